@@ -1,0 +1,31 @@
+import type { DiagnosticCode } from "./codes.js";
+import type { Span } from "./source.js";
+
+/** The values of states, actions and draws that show a fault, by name. */
+export type Witness = Record<string, number | boolean | string>;
+
+export interface Diagnostic {
+  severity: "error" | "warning";
+  code: DiagnosticCode;
+  message: string;
+  /** The place in a text file. */
+  span?: Span;
+  /** The place in a file that has no text to show, such as a row of a workbook. */
+  place?: { file: string; line?: number };
+  witness?: Witness;
+}
+
+export function error(code: DiagnosticCode, message: string, span?: Span): Diagnostic {
+  return { severity: "error", code, message, span };
+}
+
+/** Carries diagnostics out of work that cannot go on. */
+export class DiagnosticError extends Error {
+  constructor(readonly diagnostics: Diagnostic[]) {
+    super(diagnostics.map(({ message }) => message).join("\n"));
+  }
+}
+
+export function fail(code: DiagnosticCode, message: string, span?: Span): never {
+  throw new DiagnosticError([error(code, message, span)]);
+}

@@ -1,0 +1,24 @@
+import { distance } from "fastest-levenshtein";
+
+/** " Did you mean `x`?" for the nearest candidate, or "" where none is near. */
+export function suggestion(name: string, candidates: Iterable<string>): string {
+  let best: string | undefined;
+  let bestDistance = Math.min(name.length, Math.max(2, Math.floor(name.length / 3)) + 1);
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - name.length) >= bestDistance) continue;
+    const apart = distance(name.toLowerCase(), candidate.toLowerCase());
+    if (apart < bestDistance) [best, bestDistance] = [candidate, apart];
+  }
+  return best === undefined ? "" : ` Did you mean \`${best}\`?`;
+}
+
+/** "a, b and c", cut short where the list is long. */
+export function listed(items: readonly string[], conjunction = "and"): string {
+  if (items.length > 12) return `${items.slice(0, 10).join(", ")} … ${items[items.length - 1]}`;
+  if (items.length < 2) return items.join("");
+  return `${items.slice(0, -1).join(", ")} ${conjunction} ${items[items.length - 1]}`;
+}
+
+export function quoted(name: string): string {
+  return `\`${name}\``;
+}
