@@ -1,0 +1,149 @@
+import { bodyOf, type Body } from "./body.js";
+import { failAt, shown } from "./failure.js";
+import type { Header } from "./header.js";
+import { decimalMarksByColumn, isPlainNumber, readingsOf, type DecimalMark } from "./numbers.js";
+import { cellText, UNCALCULATED, type Cell } from "./sheet.js";
+import { isGarbled, SAVE_AS_UTF8 } from "./text.js";
+
+const ERROR_CELL = /^(#[\p{Lu}¡¿][\p{Lu}\d/_. ]+[!?]|#N\/[ABD]|#NV|#I\/T|#{3,}|Err:\d{3})$/u;
+const DATE = /^(\d{1,4}([-/.])\d\d?\2\d{1,4}\b|\d\d?[-./] ?\p{L}{3,4}\.?$|\p{L}{3}[-.] ?\d\d$)/u;
+const RETYPE_DATE =
+  "Spreadsheets turn entries such as 1-2 or 1.5 into dates: format the column as numbers or text, and type the value again.";
+const BOOLEANS = new Map([
+  ["true", true],
+  ["false", false],
+  ["yes", true],
+  ["no", false],
+]);
+
+/** Named columns of a table. Rows count from 0; an optional column that is absent reads as empty. */
+export class Selection {
+  readonly rowCount: number;
+  private readonly body: Body;
+  private marks?: Set<DecimalMark>[];
+
+  constructor(
+    readonly file: string,
+    private readonly header: Header,
+  ) {
+    this.body = bodyOf(file, header);
+    this.rowCount = this.body.rows.length;
+  }
+
+  /** Every heading in the file, selected or not. */
+  get headings(): string[] {
+    return this.header.headings.filter((heading) => heading !== "");
+  }
+
+  has(column: string): boolean {
+    return this.header.matches.has(column);
+  }
+
+  line(row: number): number {
+    return this.body.lines[row];
+  }
+
+  /** `NA` comes back as it is, since it may be a label. */
+  text(row: number, column: string): string {
+    const cell = this.cell(row, column);
+    const text = cellText(cell);
+    if (cell instanceof Date) this.reject(row, column, `is a date. ${RETYPE_DATE}`);
+    if (text === UNCALCULATED) {
+      const fix = "Open the workbook in a spreadsheet program and save it again.";
+      this.fail(row, `Column ${shown(column)} has a formula that was never calculated. ${fix}`);
+    }
+    if (ERROR_CELL.test(text)) {
+      this.reject(row, column, "is a spreadsheet error. Mend the cell, or leave it empty.");
+    }
+    if (isGarbled(text)) this.reject(row, column, `cannot be read. ${SAVE_AS_UTF8}`);
+    return text;
+  }
+
+  number(row: number, column: string): number | undefined {
+    const value = this.tryNumber(row, column);
+    if (value !== undefined) return value;
+    const text = this.text(row, column);
+    if (isMissing(text)) return undefined;
+    const fix = DATE.test(text) ? RETYPE_DATE : "Write a number alone, or NA for a missing value.";
+    return this.reject(row, column, `is not a number. ${fix}`);
+  }
+
+  tryNumber(row: number, column: string): number | undefined {
+    const cell = this.cell(row, column);
+    if (typeof cell === "number") return cell;
+    if (typeof cell !== "string") return undefined;
+    if (isPlainNumber(cell)) return Number(cell);
+    const text = cellText(cell);
+    const readings = readingsOf(text);
+    const { ".": withPoint, ",": withComma } = readings;
+    if (withPoint === undefined || withComma === undefined || withPoint === withComma) {
+      return withPoint ?? withComma;
+    }
+    const mark = this.decimalMark(column, text);
+    if (mark) return readings[mark];
+    const [small, large] = [withPoint, withComma].sort((a, b) => Math.abs(a) - Math.abs(b));
+    const decimal = text.replace(/[.,]\d{3}/, "$&0");
+    const whole = text.replace(/[.,]/, "");
+    return this.reject(
+      row,
+      column,
+      `could mean ${small} or ${large}, and the rest of the file does not settle it. Write ${decimal} for the first or ${whole} for the second.`,
+    );
+  }
+
+  boolean(row: number, column: string): boolean | undefined {
+    const text = this.text(row, column);
+    if (isMissing(text)) return undefined;
+    const word = BOOLEANS.get(text.toLowerCase());
+    if (word !== undefined) return word;
+    const value = this.tryNumber(row, column);
+    if (value === 0 || value === 1) return value === 1;
+    return this.reject(
+      row,
+      column,
+      "is neither true nor false. Write true or false, yes or no, or 1 or 0.",
+    );
+  }
+
+  fail(row: number, message: string): never {
+    const { name } = this.header.sheet;
+    return failAt(
+      this.file,
+      this.line(row),
+      name === undefined ? message : `Sheet ${shown(name)}: ${message}`,
+    );
+  }
+
+  private reject(row: number, column: string, fault: string): never {
+    return this.fail(
+      row,
+      `${shown(cellText(this.cell(row, column)))} in column ${shown(column)} ${fault}`,
+    );
+  }
+
+  private position(column: string): number {
+    return this.header.matches.get(column)?.[0] ?? -1;
+  }
+
+  private cell(row: number, column: string): Cell {
+    return this.body.rows[row][this.position(column)];
+  }
+
+  /** The mark that the column shows or, failing that, the file; none where they show both. */
+  private decimalMark(column: string, text: string): DecimalMark | undefined {
+    this.marks ??= decimalMarksByColumn(this.body.rows);
+    const position = this.position(column);
+    if (this.marks[position].size === 0) {
+      this.marks[position] = new Set(this.marks.flatMap((marks) => [...marks]));
+    }
+    const marks = this.marks[position];
+    const { separator } = this.header.sheet;
+    const pointIsUsual = (separator === "," || separator === " ") && text.includes(".");
+    if (pointIsUsual) return marks.has(",") ? undefined : ".";
+    return marks.size === 1 ? [...marks][0] : undefined;
+  }
+}
+
+function isMissing(text: string): boolean {
+  return text === "" || text === "NA";
+}

@@ -1,0 +1,54 @@
+import { readDelimited } from "./delimited.js";
+import { checkLimit, failAt, LIMITS } from "./failure.js";
+import { findHeader, type Request } from "./header.js";
+import { Selection } from "./selection.js";
+import type { Sheet } from "./sheet.js";
+import { decodeText } from "./text.js";
+
+export type { Selection };
+
+export interface Table {
+  /** Finds the header by the names of its columns, and gives the rows below it. */
+  select(wanted: string[], optional?: string[]): Selection;
+}
+
+const ZIP = [0x50, 0x4b, 0x03, 0x04];
+const OFFICE_BINARY = [0xd0, 0xcf, 0x11, 0xe0];
+
+/** Reads delimited text or an .xlsx workbook, told apart by content; `path` names it in messages. */
+export async function readTable(bytes: Uint8Array, path: string): Promise<Table> {
+  checkLimit(path, bytes.length / 1e6, LIMITS.fileMegabytes, "MB");
+  const sheetsFor = await open(bytes, path);
+  return {
+    select(wanted, optional = []) {
+      const request = { wanted, optional };
+      return new Selection(path, findHeader(path, sheetsFor(request), request));
+    },
+  };
+}
+
+async function open(bytes: Uint8Array, path: string): Promise<(request: Request) => Sheet[]> {
+  const startsWith = (signature: number[]): boolean =>
+    signature.every((byte, at) => bytes[at] === byte);
+  if (startsWith(ZIP)) {
+    const { readWorkbook } = await import("./workbook.js");
+    const sheets = await readWorkbook(path, bytes);
+    return () => sheets;
+  }
+  if (startsWith(OFFICE_BINARY)) {
+    failAt(
+      path,
+      undefined,
+      "This workbook has a password, or is in the old .xls format. Save it as .xlsx without a password, or as CSV.",
+    );
+  }
+  const text = decodeText(bytes);
+  if (text.includes("\0")) {
+    failAt(
+      path,
+      undefined,
+      "This is neither UTF-8 text nor an .xlsx workbook. Save it as CSV in UTF-8, or as .xlsx.",
+    );
+  }
+  return (request) => [readDelimited(path, text, request)];
+}
