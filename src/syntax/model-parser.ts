@@ -1,0 +1,336 @@
+import { ExpressionParser } from "./expression-parser.js";
+import { EXPECTED } from "./mismatch.js";
+import type { GrammarRule } from "./token-parser.js";
+import { STRING, isOneOf, type Spelling } from "./tokens.js";
+import type {
+  Assignment,
+  Criterion,
+  Declaration,
+  Definition,
+  Expression,
+  IndexBinder,
+  Name,
+  Path,
+  PolicyLine,
+  SetSyntax,
+  Target,
+} from "./tree.js";
+
+type WithoutSpan<Node> = Node extends unknown ? Omit<Node, "span"> : never;
+type Body = WithoutSpan<Declaration>;
+
+/** The rules for declarations, and the three that parsing starts from. */
+export class ModelParser extends ExpressionParser {
+  constructor({ validate = false } = {}) {
+    super(validate);
+    this.performSelfAnalysis();
+  }
+
+  model = this.RULE("model", (): Declaration[] =>
+    this.items(this.declaration, { holds: "declarations" }),
+  );
+
+  loneExpression = this.RULE("loneExpression", (): Expression | undefined =>
+    this.whole(this.expression),
+  );
+
+  loneSet = this.RULE("loneSet", (): SetSyntax | undefined => this.whole(this.set));
+
+  private declaration = this.RULE("declaration", (): Declaration => {
+    const first = this.peek();
+    const body = this.OR({ DEF: this.declarations, ERR_MSG: EXPECTED.declaration });
+    const description = first.comment;
+    return { ...body, span: this.spanFrom(first), ...(description && { description }) };
+  });
+
+  private param = this.RULE("param", (): Body => {
+    this.take("param");
+    const target = this.SUBRULE(this.target);
+    const fromFile = (): { path: Path; otherwise?: Expression } => {
+      const path = this.pathAfter("from");
+      const otherwise = this.OPTION(() => this.valueAfter("else", 1));
+      return otherwise ? { path, otherwise } : { path };
+    };
+    const values = this.OR({
+      DEF: [
+        { ALT: () => ({ value: this.valueAfter("=") }) },
+        { ALT: () => ({ from: fromFile() }) },
+      ],
+      ERR_MSG: "`=` or `from`",
+    });
+    const within = this.OPTION1(() => this.setAfter("within"));
+    return { kind: "param", ...target, ...values, ...(within && { within }) };
+  });
+
+  private namedSetDeclaration = this.RULE("namedSetDeclaration", (): Body => {
+    this.take("set");
+    const name = this.takeName();
+    return this.OR<Body>({
+      DEF: [
+        { ALT: () => ({ kind: "set", name, set: this.setAfter("=") }) },
+        { ALT: () => ({ kind: "set", name, from: this.pathAfter("from") }) },
+      ],
+      ERR_MSG: "`=` or `from`",
+    });
+  });
+
+  private state = this.RULE("state", (): Body => {
+    const hidden = this.OPTION(() => this.take("hidden")) !== undefined;
+    this.take("state");
+    const target = this.SUBRULE(this.target);
+    this.take("in");
+    const grid = this.OPTION1(() => this.take("grid")) !== undefined;
+    return { kind: "state", ...target, set: this.SUBRULE(this.set), grid, hidden };
+  });
+
+  private states = this.RULE("states", (): Body => {
+    this.take("states");
+    return { kind: "states", condition: this.valueAfter("where") };
+  });
+
+  private action = this.RULE("action", (): Body => {
+    this.take("action");
+    return { kind: "action", ...this.SUBRULE(this.target), set: this.setAfter("in") };
+  });
+
+  private require = this.RULE("require", (): Body => ({
+    kind: "require",
+    condition: this.valueAfter("require"),
+  }));
+
+  private let = this.RULE("let", (): Body => {
+    this.take("let");
+    const signature = (): Target & { parameters: Name[] } => {
+      const name = this.takeName();
+      this.open("(");
+      const parameters = this.commaList(this.parameter);
+      this.closeList(")");
+      return { name, indices: [], parameters };
+    };
+    const target = this.OR<Target>({
+      DEF: [
+        { GATE: () => this.adjoins("(", 2), ALT: signature },
+        { ALT: () => this.SUBRULE(this.target) },
+      ],
+      ERR_MSG: EXPECTED.name,
+    });
+    return { kind: "let", ...target, value: this.valueAfter("=") };
+  });
+
+  private parameter = this.RULE("parameter", (): Name => this.takeName());
+
+  private draw = this.RULE("draw", (): Body => {
+    const kind = this.takeOneOf("random", "unknown");
+    return { kind, ...this.SUBRULE(this.target), drawn: true, value: this.valueAfter("~") };
+  });
+
+  private transition = this.RULE("transition", (): Body => {
+    const kind = this.takeOneOf("next", "observe");
+    return { kind, ...this.SUBRULE(this.target), ...this.SUBRULE(this.definition) };
+  });
+
+  private reward = this.RULE("reward", (): Body => {
+    this.take("reward");
+    const name = this.takeName();
+    const atEnd = this.OPTION(() => [this.take("at"), this.take("end")]) !== undefined;
+    return { kind: "reward", name, atEnd, value: this.valueAfter("=") };
+  });
+
+  private terminal = this.RULE("terminal", (): Body => {
+    this.take("terminal");
+    return { kind: "terminal", name: this.takeName(), value: this.valueAfter("=") };
+  });
+
+  private duration = this.RULE("duration", (): Body => {
+    this.take("duration");
+    return { kind: "duration", value: this.valueAfter("=") };
+  });
+
+  private stop = this.RULE("stop", (): Body => {
+    this.take("stop");
+    return { kind: "stop", condition: this.valueAfter("when") };
+  });
+
+  private start = this.RULE("start", (): Body => {
+    this.take("start");
+    const assignments: Assignment[] = [];
+    const stage = this.OR<Expression | void>({
+      DEF: [
+        {
+          GATE: () => isOneOf(this.peek(2), "=", "~", "[", "=="),
+          ALT: () => void assignments.push(this.SUBRULE(this.assignment)),
+        },
+        { ALT: () => this.SUBRULE(this.reference) },
+      ],
+      ERR_MSG: EXPECTED.name,
+    });
+    this.MANY(() => {
+      this.take(",");
+      assignments.push(this.SUBRULE1(this.assignment));
+    });
+    return { kind: "start", ...(stage && { stage }), assignments };
+  });
+
+  private policy = this.RULE("policy", (): Body => {
+    this.take("policy");
+    const name = this.takeName();
+    const lines = this.items(this.policyLine, { holds: "policy lines", brace: this.open("{") });
+    this.close("}");
+    return { kind: "policy", name, lines };
+  });
+
+  private policyLine = this.RULE("policyLine", (): PolicyLine => {
+    const first = this.peek();
+    const stage = this.OPTION({
+      GATE: () => this.peek(2).image === ".",
+      DEF: () => {
+        const name = this.takeName();
+        this.take(".");
+        return name;
+      },
+    });
+    const target = this.SUBRULE(this.target, { ARGS: [stage ? undefined : EXPECTED.policyLine] });
+    const value = this.valueAfter("=");
+    return { ...(stage && { stage }), ...target, drawn: false, value, span: this.spanFrom(first) };
+  });
+
+  private import = this.RULE("import", (): Body => ({
+    kind: "import",
+    path: this.pathAfter("import"),
+  }));
+
+  private objective = this.RULE("objective", (): Body => {
+    const direction = this.takeOneOf("maximize", "minimize");
+    const criterion = { ...this.SUBRULE(this.criterion) };
+    this.MANY(() => {
+      this.take(",");
+      this.SUBRULE(this.criterionClause, { ARGS: [criterion] });
+    });
+    return { kind: "objective", direction, criterion };
+  });
+
+  private constraint = this.RULE("constraint", (): Body => {
+    this.take("subject");
+    this.take("to");
+    const criterion = { ...this.SUBRULE(this.criterion) };
+    const operator = this.takeOneOf("<=", ">=");
+    const bound = this.SUBRULE(this.expression);
+    this.MANY(() => {
+      this.take(",");
+      const first = this.peek();
+      this.SUBRULE(this.criterionClause, { ARGS: [criterion] });
+      if (criterion.horizon) this.refuse("A constraint shares the objective's horizon.", first);
+    });
+    return { kind: "constraint", criterion, operator, bound };
+  });
+
+  private criterion = this.RULE("criterion", (): Criterion => {
+    const kind = this.takeOneOf("total", "average");
+    const criterion: Criterion = { kind, reward: this.takeName("the name of a reward") };
+    this.OPTION(() => {
+      const first = this.take("per");
+      if (kind === "total") this.refuse("`per` goes with `average`, not with `total`.", first);
+      criterion.per = this.takeName("the name of a reward");
+    });
+    return criterion;
+  });
+
+  private criterionClause = this.RULE("criterionClause", (criterion: Criterion): void => {
+    const first = this.peek();
+    const clause = this.takeOneOf("discount", "horizon");
+    const value = this.SUBRULE(this.expression);
+    this.ACTION(() => {
+      if (criterion.kind === "average") {
+        this.refuse(
+          `\`${clause}\` goes with \`total\`; an \`average\` is over the long run.`,
+          first,
+        );
+      }
+      if (criterion[clause]) this.refuse(`\`${clause}\` is given twice.`, first);
+      criterion[clause] = value;
+    });
+  });
+
+  private learning = this.RULE("learning", (): Body => {
+    this.take("learning");
+    const mode = this.takeOneOf("active", "passive", "none");
+    const points = this.OPTION(() => {
+      this.take(",");
+      return this.valueAfter("points");
+    });
+    return { kind: "learning", mode, ...(points && { points }) };
+  });
+
+  private stage = this.RULE("stage", (): Body => {
+    this.take("stage");
+    const name = this.takeName();
+    const brace = this.open("{");
+    const declarations = this.items(this.declaration, { holds: "declarations", brace });
+    this.close("}");
+    return { kind: "stage", name, declarations };
+  });
+
+  private goto = this.RULE("goto", (): Body => ({ kind: "goto", value: this.valueAfter("goto") }));
+
+  // prettier-ignore
+  private declarations = [
+    this.param, this.namedSetDeclaration, this.state, this.states, this.action, this.require,
+    this.let, this.draw, this.transition, this.reward, this.terminal, this.duration, this.stop,
+    this.start, this.policy, this.import, this.objective, this.constraint, this.learning,
+    this.stage, this.goto,
+  ].map((rule: GrammarRule<Body>) => ({ ALT: () => this.SUBRULE(rule) }));
+
+  private assignment = this.RULE("assignment", (): Assignment => {
+    const first = this.peek();
+    const target = this.SUBRULE(this.target);
+    return { ...target, ...this.SUBRULE(this.definition), span: this.spanFrom(first) };
+  });
+
+  private definition = this.RULE("definition", (): Definition => ({
+    drawn: this.takeOneOf("=", "~") === "~",
+    value: this.SUBRULE(this.expression),
+  }));
+
+  private target = this.RULE("target", (expected?: string): Target => {
+    const name = this.takeName(expected);
+    const indices = this.OPTION({
+      GATE: () => this.adjoins("["),
+      DEF: () => {
+        this.open("[");
+        const binders = this.commaList(this.indexBinder);
+        this.closeList("]");
+        return binders;
+      },
+    });
+    return { name, indices: indices ?? [] };
+  });
+
+  private indexBinder = this.RULE("indexBinder", (): IndexBinder => {
+    const name = this.OPTION({
+      GATE: () => this.peek(2).image === "in",
+      DEF: () => {
+        const index = this.takeName();
+        this.take("in");
+        return index;
+      },
+    });
+    const set = this.SUBRULE(this.set);
+    return name ? { name, set } : { set };
+  });
+
+  private valueAfter(spelling: Spelling, occurrence = 0): Expression {
+    this.take(spelling);
+    return this.subrule(occurrence, this.expression);
+  }
+
+  private setAfter(spelling: Spelling): SetSyntax {
+    this.take(spelling);
+    return this.SUBRULE(this.set);
+  }
+
+  private pathAfter(spelling: Spelling): Path {
+    this.take(spelling);
+    const token = this.takeType(STRING, EXPECTED.path);
+    return { text: token.image.slice(1, -1), span: this.spanFrom(token) };
+  }
+}

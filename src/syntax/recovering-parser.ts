@@ -1,0 +1,162 @@
+import { isRecognitionException, type IRecognitionException } from "chevrotain";
+import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Source, Span } from "../diagnostics/source.js";
+import { checkTreeDepth } from "./depth.js";
+import { firstOnLine, leavesPolicy, resumption, startsItem, type Block } from "./layout.js";
+import { MAX_ERRORS } from "./limits.js";
+import { unexpected, unfinished } from "./messages.js";
+import { EXPECTED, type Mismatch } from "./mismatch.js";
+import { TokenParser, type GrammarRule } from "./token-parser.js";
+import { isEnd, isOneOf, isOpeningBracket, type Token } from "./tokens.js";
+
+/** Raised where a rule has ended but the text goes on. */
+class Leftover extends Error {
+  constructor(
+    readonly token: Token,
+    expected: string,
+  ) {
+    super(expected);
+  }
+}
+
+/**
+ * Reads runs of declarations or policy lines, and after an error carries on at the next one.
+ * Chevrotain's own recovery is off: it inserts and drops tokens, which breeds further errors.
+ */
+export abstract class RecoveringParser extends TokenParser {
+  diagnostics: Diagnostic[] = [];
+  private tokens: Token[] = [];
+  /** Tokens before this index belong to items that are done with. */
+  private settled = 0;
+  /** After skipping an unmatched brace, complaints about a block's braces would be echoes. */
+  private bracesInDoubt = false;
+  private abandoned = false;
+
+  /** Chevrotain's way to set the index of the last token taken, which its types leave out. */
+  declare private importLexerState: (index: number) => void;
+
+  load(source: Source, tokens: Token[]): void {
+    this.source = source;
+    this.input = this.tokens = tokens;
+    this.diagnostics = [];
+    this.enclosing = [];
+    this.settled = 0;
+    this.bracesInDoubt = this.abandoned = false;
+  }
+
+  /** One item that must be all of the text. */
+  protected whole<Item extends { span: Span }>(rule: GrammarRule<Item>): Item | undefined {
+    if (this.RECORDING_PHASE) return this.SUBRULE(rule);
+    try {
+      const item = this.SUBRULE(rule);
+      if (!isEnd(this.peek())) throw new Leftover(this.peek(), EXPECTED.nothing);
+      checkTreeDepth(item, 1);
+      return item;
+    } catch (fault) {
+      if (fault instanceof DiagnosticError) this.diagnostics.push(...fault.diagnostics);
+      else this.diagnostics.push(unexpected(this.mismatchOf(fault, this.tokens[0], 0)));
+      return undefined;
+    }
+  }
+
+  /** The items of a block that have no error. */
+  protected items<Item extends { span: Span }>(rule: GrammarRule<Item>, block: Block): Item[] {
+    const items: Item[] = [];
+    // The loop below is this repetition, except that it does not stop at a line it cannot read.
+    if (this.RECORDING_PHASE) this.MANY(() => this.SUBRULE(rule));
+    const nesting = this.enclosing.length;
+    while (!this.endsBlock(this.peek(), block)) {
+      const first = this.peek();
+      try {
+        const item = this.SUBRULE(rule);
+        const after = this.peek();
+        if (!after.startsLine && !this.endsBlock(after, block)) {
+          throw new Leftover(after, EXPECTED.lineEnd);
+        }
+        const holdsItems = this.settled > first.index;
+        if (!holdsItems) checkTreeDepth(item, 0);
+        items.push(item);
+      } catch (fault) {
+        this.recover(fault, first, block, nesting);
+        this.enclosing.length = nesting;
+      }
+      this.settled = this.peek().index;
+    }
+    return items;
+  }
+
+  private endsBlock(token: Token, block: Block): boolean {
+    if (isEnd(token) || (block.brace && token.image === "}")) return true;
+    return leavesPolicy(this.tokens, token, block);
+  }
+
+  private recover(fault: unknown, first: Token, block: Block, nesting: number): void {
+    let from = this.peek();
+    if (fault instanceof DiagnosticError) {
+      this.report(fault.diagnostics[0]);
+      // Every stage inside one that is too deep is too deep as well.
+      if (first.image === "stage") this.abandoned = true;
+    } else from = this.reportMismatch(this.mismatchOf(fault, first, nesting), block);
+
+    const { token, balanced } = resumption(this.tokens, first, from, block);
+    const isFaultyHeader = isOneOf(first, "stage", "policy") && this.settled <= first.index;
+    if (!balanced || isFaultyHeader) this.bracesInDoubt = true;
+    this.importLexerState((this.abandoned ? this.tokens.length - 1 : token.index) - 1);
+  }
+
+  /** Returns the token where the item really went wrong. */
+  private reportMismatch(mismatch: Mismatch, block: Block): Token {
+    const { first, found, expected } = mismatch;
+    const isAboutBlock = expected === "`}`" || (found === first && found.image === "}");
+    if (isAboutBlock && this.bracesInDoubt) return found;
+
+    // An unfinished line swallows the next one's keyword as a name, and fails only after that.
+    const head = firstOnLine(this.tokens, found);
+    if (head.index >= this.settled && startsItem(this.tokens, head, first, block)) {
+      const lacking = head === found ? expected : this.expectedBefore(head);
+      const bracket = this.enclosing.findLast(
+        (token) => token.index > first.index && token.index < head.index && isOpeningBracket(token),
+      );
+      this.report(unfinished({ ...mismatch, found: head, expected: lacking, bracket }));
+      return head;
+    }
+    this.report(unexpected(mismatch));
+    return found;
+  }
+
+  private expectedBefore(token: Token): string {
+    const last = this.tokens[token.index - 1];
+    if (isOneOf(last, "in", "within", "grid", "to")) return EXPECTED.set;
+    const wantsValue = isOneOf(last, "require", "when", "where", "goto", "discount", "horizon");
+    const wantsName =
+      /^\w/.test(last.image) &&
+      !isOneOf(
+        last,
+        "if",
+        "then",
+        "else",
+        "and",
+        "or",
+        "not",
+        "by",
+        "points",
+        "nodes",
+        "quantiles",
+        "match",
+      );
+    return wantsName && !wantsValue ? EXPECTED.name : EXPECTED.value;
+  }
+
+  private mismatchOf(fault: unknown, first: Token, nesting: number): Mismatch {
+    if (!(fault instanceof Leftover) && !isRecognitionException(fault as Error)) throw fault;
+    const { token, message } = fault as Leftover | IRecognitionException;
+    const bracket = this.enclosing.slice(nesting).findLast(isOpeningBracket);
+    const { source, tokens } = this;
+    return { source, tokens, first, found: token as Token, expected: message, bracket };
+  }
+
+  private report(diagnostic: Diagnostic): void {
+    if (this.abandoned) return;
+    this.abandoned = this.diagnostics.push(diagnostic) === MAX_ERRORS;
+  }
+}
