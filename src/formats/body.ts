@@ -10,31 +10,38 @@ export interface Body {
 }
 
 export function bodyOf(file: string, header: Header): Body {
-  const lines = header.sheet.lines.slice(header.row + 1);
-  let rows = header.sheet.rows.slice(header.row + 1);
-  if (header.sheet.separator !== undefined) {
-    if (hasRowNames(header, rows)) rows = rows.map((row) => row.slice(1));
-    else if (header.headings.length === 1 && header.sheet.separator === ",")
-      rows = rows.map(rejoined);
-    checkWidths(file, header, { rows, lines });
+  const { sheet, headings } = header;
+  const body = { rows: sheet.rows.slice(header.row + 1), lines: sheet.lines.slice(header.row + 1) };
+  if (sheet.separator !== undefined) {
+    if (hasRowNames(file, header, body)) body.rows = body.rows.map((row) => row.slice(1));
+    else if (headings.length === 1 && sheet.separator === ",") body.rows = asOneColumn(body.rows);
+    checkWidths(file, header, body);
   }
-  checkAllAreRecords(file, header, { rows, lines });
-  return { rows, lines };
+  checkAllAreRecords(file, header, body);
+  return body;
 }
 
 /** R's write.table gives row names no heading, but a decimal comma in each row looks much alike. */
-function hasRowNames({ sheet, row: top, headings }: Header, rows: Cell[][]): boolean {
-  const width = headings.length + 1;
-  if (!rows.every((row) => row.length === width)) return false;
-  const names = rows.map((row) => cellText(row[0]));
+function hasRowNames(file: string, header: Header, { rows, lines }: Body): boolean {
+  const { sheet, headings } = header;
+  if (rows.length === 0 || rows.some((row) => row.length !== headings.length + 1)) return false;
   const mayBeSplit = sheet.separator === "," && rows.every(hasDigitsAroundComma);
-  const lastFilled = rows.filter((row) => isFilled(row[width - 1])).length;
-  if (sheet.startsQuoted?.slice(top).every(Boolean)) {
-    const numbered = names.every((name) => /^\d+$/.test(name));
-    return lastFilled > 0 && new Set(names).size === rows.length && (numbered || !mayBeSplit);
+  const lastFilled = rows.filter((row) => isFilled(row.at(-1))).length;
+  if (!sheet.startsQuoted?.slice(header.row).every(Boolean)) {
+    return countsFromOne(rows) && lastFilled === rows.length && !mayBeSplit;
   }
-  const counted = names.every((name, row) => name === String(row + 1));
-  return counted && lastFilled === rows.length && !mayBeSplit;
+  const names = new Set(rows.map((row) => cellText(row[0])));
+  if (names.size < rows.length) return false;
+  if (lastFilled === 0) {
+    const doubt = "either row names come first, or an empty cell comes last";
+    const fix = "Give that column a heading, or write the file with row.names = FALSE.";
+    failAt(file, lines[0], `Every row has one cell more than the header: ${doubt}. ${fix}`);
+  }
+  return !mayBeSplit || [...names].every((name) => /^\d+$/.test(name));
+}
+
+function countsFromOne(rows: Cell[][]): boolean {
+  return rows.every((row, index) => row.length > 1 && row[0] === String(index + 1));
 }
 
 function hasDigitsAroundComma(row: Cell[]): boolean {
@@ -42,38 +49,49 @@ function hasDigitsAroundComma(row: Cell[]): boolean {
 }
 
 /** A file of one column has no separator, so the comma of `1,5` belongs to the number. */
-function rejoined(row: Cell[]): Cell[] {
-  if (row.length === 1) return row;
-  const whole = row.join(",");
-  const readings = readingsOf(whole.trim());
-  return (readings[","] ?? readings["."]) === undefined ? row : [whole];
+function asOneColumn(rows: Cell[][]): Cell[][] {
+  const mayBeRowNumbers = rows.length > 2 && countsFromOne(rows);
+  if (mayBeRowNumbers) return rows;
+  return rows.map((row) => {
+    if (row.length === 1) return row;
+    const whole = row.join(",");
+    const readings = readingsOf(whole.trim());
+    return (readings[","] ?? readings["."]) === undefined ? row : [whole];
+  });
 }
+
+const QUOTE_COMMAS =
+  "A decimal comma or a comma in a label can cause this: write 1.5 for 1,5, or put the cell in quotation marks.";
+const NAME_COLUMNS =
+  "Give every column a heading, and put a cell that holds the separator in quotation marks.";
+const FILL_ROW = "Write NA for a missing value, and move notes above the header.";
 
 function checkWidths(file: string, { sheet, headings, matches }: Header, body: Body): void {
   const named = headings.findLastIndex((heading) => heading !== "") + 1;
   const lastUsed = [...matches.values()].reduce((last, [column]) => Math.max(last, column), -1);
   const even = body.rows.every((row) => row.length === body.rows[0].length);
   const commas = sheet.separator === ",";
-  body.rows.forEach((row, index) => {
-    // An unquoted comma may push an empty cell off the end, so that only the row's length shows it.
-    const tooLong =
-      row.length > headings.length
-        ? (commas && !even) || row.slice(named).some(isFilled)
-        : commas && !even && row.slice(named).some(isFilled);
-    const tooShort = row.length <= lastUsed || (sheet.separator === " " && row.length < named);
-    if (!tooLong && !tooShort) return;
+  const reject = (index: number, advice: string): never => {
+    const row = body.rows[index];
     const count = `${row.length} ${row.length === 1 ? "cell" : "cells"}`;
-    const cause = tooShort
-      ? `It has none for column ${shown(headings[Math.max(row.length, lastUsed)])}. Write NA for a missing value, and move notes above the header.`
-      : commas
-        ? "A decimal comma or a comma in a label can cause this: write 1.5 for 1,5, or put the cell in quotation marks."
-        : "Give every column a heading, and put a cell that holds the separator in quotation marks.";
     const text = shown(row.join(sheet.separator));
-    failAt(
+    return failAt(
       file,
       body.lines[index],
-      `The row ${text} has ${count}, but the header has ${named}. ${cause}`,
+      `The row ${text} has ${count}, but the header has ${named}. ${advice}`,
     );
+  };
+  body.rows.forEach((row, index) => {
+    // An unquoted comma may push an empty cell off the end, so that only the row's length shows it.
+    const doubtful = commas && !even;
+    const overflows = row.slice(named).some(isFilled);
+    if (row.length > headings.length ? doubtful || overflows : doubtful && overflows) {
+      reject(index, commas ? QUOTE_COMMAS : NAME_COLUMNS);
+    }
+    // Between spaces an empty cell leaves no trace, so any of them could be the missing one.
+    const needed = sheet.separator === " " ? named : lastUsed + 1;
+    if (row.length < needed)
+      reject(index, `It has none for column ${shown(headings[needed - 1])}. ${FILL_ROW}`);
   });
 }
 
@@ -86,11 +104,10 @@ function checkAllAreRecords(
   { rows, lines }: Body,
 ): void {
   const used = [...matches.values()].map(([column]) => column);
-  const telling = used.length > 1 ? used : [...headings.keys()];
   const repeat = rows.findIndex((row) =>
-    telling.every((column) => cellText(row[column]) === headings[column]),
+    used.every((column) => cellText(row[column]) === headings[column]),
   );
-  if (repeat >= 0) {
+  if (used.length > 0 && repeat >= 0) {
     failAt(
       file,
       lines[repeat],

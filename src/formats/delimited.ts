@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { checkLimit, failAt, LIMITS } from "./failure.js";
-import { HEADER_ROWS, isComplete, likeliestHeader, type Header, type Request } from "./header.js";
+import { HEADER_ROWS, likeliestHeader, type Header, type Request } from "./header.js";
 import { isFilled, type Sheet } from "./sheet.js";
 
 // Those that are seldom part of a cell come first, and win ties.
@@ -68,15 +68,18 @@ function split(text: string, separator: string): { sheet: Sheet; badQuoteLine?: 
     delimiter: separator,
     newline: "\n",
     step({ data, errors, meta }, parser) {
-      const lineCount = occurrences(text.slice(offset, meta.cursor), "\n");
-      if (errors.length > 0 || (lineCount > 1 && swallowsRow(data, separator))) {
+      const raw = text.slice(offset, meta.cursor);
+      const lineCount = occurrences(raw, "\n");
+      if (errors.length > 0 || (lineCount > 0 && swallowsRow(data, separator))) {
         badQuoteLine = line;
         return parser.abort();
       }
       if (data.some(isFilled)) {
-        rows.push(separator === " " ? data.filter((cell) => cell !== "") : data);
+        const aligned = separator === " " && !raw.includes('"');
+        // A copy sheds the spare room of the parser's array, which would double the memory.
+        rows.push(aligned ? data.filter((cell) => cell !== "") : data.slice());
         lines.push(line);
-        startsQuoted.push(text[offset] === '"');
+        startsQuoted.push(raw.startsWith('"'));
       }
       line += lineCount;
       offset = meta.cursor;
@@ -89,8 +92,8 @@ function split(text: string, separator: string): { sheet: Sheet; badQuoteLine?: 
 function swallowsRow(cells: string[], separator: string): boolean {
   if (cells.length < 2 || separator === " ") return false;
   return cells.some((cell) => {
-    const cuts = occurrences(cell, separator);
     const breaks = occurrences(cell, "\n");
-    return breaks > 0 && cuts === breaks * (cells.length - 1) && !cell.includes(`${separator} `);
+    if (breaks === 0 || cell.includes(`${separator} `)) return false;
+    return occurrences(cell, separator) === breaks * (cells.length - 1);
   });
 }

@@ -56,15 +56,18 @@ function headerAt(sheet: Sheet, row: number, { wanted, optional }: Request): Hea
 
 /** Negative where `a` is the likelier header. */
 function compareHeaders(a: Header, b: Header): number {
-  // Two names set a header apart from a title. More must not count, or a second table further down
-  // would win and the rows above it be lost.
-  const named = ({ matches }: Header): number => Math.min(2, matches.size);
-  const words = ({ headings, matches }: Header): number =>
-    Math.min(
-      matches.size > 0 ? 2 : Infinity,
-      headings.filter((text) => /^\p{L}/u.test(text)).length,
-    );
-  return a.missing.length - b.missing.length || named(b) - named(a) || words(b) - words(a);
+  return a.missing.length - b.missing.length || named(b) - named(a) || breadth(b) - breadth(a);
+}
+
+// Two names set a header apart from a title. More must not count, or a second table further down
+// would win and the rows above it be lost.
+function named({ matches }: Header): number {
+  return Math.min(2, matches.size);
+}
+
+function breadth({ headings, matches }: Header): number {
+  if (matches.size > 0) return Math.min(2, headings.filter((text) => text !== "").length);
+  return headings.filter((text) => /^\p{L}/u.test(text)).length;
 }
 
 /** The likeliest header in any of the sheets, the earliest of equals; none if all are empty. */
@@ -74,10 +77,6 @@ export function likeliestHeader(sheets: Sheet[], request: Request): Header | und
       sheet.rows.slice(0, HEADER_ROWS).map((_, row) => headerAt(sheet, row, request)),
     )
     .sort(compareHeaders)[0];
-}
-
-export function isComplete({ missing, matches }: Header): boolean {
-  return missing.length === 0 && matches.size > 0;
 }
 
 export function findHeader(file: string, sheets: Sheet[], request: Request): Header {
@@ -94,7 +93,9 @@ export function findHeader(file: string, sheets: Sheet[], request: Request): Hea
     failAt(file, line, `The heading ${shown(garbled)} cannot be read. ${SAVE_AS_UTF8}`);
   }
   if (header.missing.length > 0) failAt(file, line, missingColumns(header));
-  const rivals = headers.filter(isComplete).map(({ sheet }) => shown(sheet.name ?? ""));
+  const rivals = headers
+    .filter((other) => other.missing.length === 0 && named(other) >= Math.max(1, named(header)))
+    .map(({ sheet }) => shown(sheet.name ?? ""));
   if (rivals.length > 1) {
     const columns = listed([...header.matches.keys()].map(quoted));
     const fix = "Keep one of them, or save the right one as a file of its own.";

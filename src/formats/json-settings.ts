@@ -1,5 +1,6 @@
 import { parse, type ObjectNode, type StringNode, type ValueNode } from "@humanwhocodes/momoa";
 import { checkLimit, failAt, LIMITS, shown } from "./failure.js";
+import { readingsOf } from "./numbers.js";
 import type { Setting } from "./settings.js";
 import { decodeText, isGarbled, SAVE_AS_UTF8 } from "./text.js";
 
@@ -21,7 +22,8 @@ function parseJson(file: string, text: string): ValueNode {
   try {
     return parse(text, { mode: "jsonc", allowTrailingCommas: true }).body;
   } catch (cause) {
-    const { line, message } = cause as Error & { line?: number };
+    const { line: reported, message } = cause as Error & { line?: number };
+    const line = message.includes("end of input") ? text.trimEnd().split("\n").length : reported;
     return failAt(file, line, `This is not valid JSON. ${message.replace(/ \(\d+:\d+\)$/, "")}`);
   }
 }
@@ -46,7 +48,7 @@ function valueOf(file: string, node: ValueNode, name: string): Setting["value"] 
     case "Array":
       return node.elements.map(({ value }) => valueOf(file, value, name));
     case "String":
-      return stringOf(file, node) || failAt(file, line, `${shown(name)} has no value.`);
+      return unquoted(stringOf(file, node) || failAt(file, line, `${shown(name)} has no value.`));
     case "Number":
       return Number.isFinite(node.value)
         ? node.value
@@ -62,4 +64,10 @@ function stringOf(file: string, { value, loc }: StringNode): string {
   if (isGarbled(value))
     failAt(file, loc.start.line, `${shown(value)} cannot be read. ${SAVE_AS_UTF8}`);
   return value.trim().normalize("NFC");
+}
+
+/** R and spreadsheet converters often write numbers and booleans as strings. */
+function unquoted(text: string): number | boolean | string {
+  if (/^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
+  return text.includes(",") ? text : (readingsOf(text)["."] ?? text);
 }

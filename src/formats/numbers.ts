@@ -38,8 +38,13 @@ function readWith(mark: DecimalMark, text: string): number | undefined {
   return Number.isFinite(size) ? factor * size : undefined;
 }
 
-/** For each column, the decimal marks shown by its cells that have only one meaning. */
-export function decimalMarksByColumn(rows: Cell[][]): Set<DecimalMark>[] {
+/** The decimal marks shown by cells that have only one meaning. */
+export interface DecimalMarks {
+  columns: Set<DecimalMark>[];
+  all: Set<DecimalMark>;
+}
+
+export function decimalMarks(rows: Cell[][]): DecimalMarks {
   const columns: Set<DecimalMark>[] = [];
   for (const row of rows) {
     row.forEach((cell, column) => {
@@ -51,5 +56,5 @@ export function decimalMarksByColumn(rows: Cell[][]): Set<DecimalMark>[] {
       if (readings[","] === undefined && readings["."] !== undefined) marks.add(".");
     });
   }
-  return columns;
+  return { columns, all: new Set(columns.flatMap((marks) => [...marks])) };
 }

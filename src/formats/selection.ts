@@ -1,14 +1,27 @@
 import { bodyOf, type Body } from "./body.js";
 import { failAt, shown } from "./failure.js";
 import type { Header } from "./header.js";
-import { decimalMarksByColumn, isPlainNumber, readingsOf, type DecimalMark } from "./numbers.js";
-import { cellText, UNCALCULATED, type Cell } from "./sheet.js";
+import {
+  decimalMarks,
+  isPlainNumber,
+  readingsOf,
+  type DecimalMark,
+  type DecimalMarks,
+} from "./numbers.js";
+import { cellText, MERGED, UNCALCULATED, type Cell } from "./sheet.js";
 import { isGarbled, SAVE_AS_UTF8 } from "./text.js";
 
 const ERROR_CELL = /^(#[\p{Lu}¡¿][\p{Lu}\d/_. ]+[!?]|#N\/[ABD]|#NV|#I\/T|#{3,}|Err:\d{3})$/u;
 const DATE = /^(\d{1,4}([-/.])\d\d?\2\d{1,4}\b|\d\d?[-./] ?\p{L}{3,4}\.?$|\p{L}{3}[-.] ?\d\d$)/u;
 const RETYPE_DATE =
   "Spreadsheets turn entries such as 1-2 or 1.5 into dates: format the column as numbers or text, and type the value again.";
+const HIDDEN_FAULTS = new Map([
+  [
+    UNCALCULATED,
+    "is a formula that was never calculated. Open the workbook in a spreadsheet program and save it.",
+  ],
+  [MERGED, "is merged with the one above. Unmerge them, and give each row its own value."],
+]);
 const BOOLEANS = new Map([
   ["true", true],
   ["false", false],
@@ -20,7 +33,7 @@ const BOOLEANS = new Map([
 export class Selection {
   readonly rowCount: number;
   private readonly body: Body;
-  private marks?: Set<DecimalMark>[];
+  private marks?: DecimalMarks;
 
   constructor(
     readonly file: string,
@@ -48,10 +61,8 @@ export class Selection {
     const cell = this.cell(row, column);
     const text = cellText(cell);
     if (cell instanceof Date) this.reject(row, column, `is a date. ${RETYPE_DATE}`);
-    if (text === UNCALCULATED) {
-      const fix = "Open the workbook in a spreadsheet program and save it again.";
-      this.fail(row, `Column ${shown(column)} has a formula that was never calculated. ${fix}`);
-    }
+    const fault = HIDDEN_FAULTS.get(text);
+    if (fault) this.fail(row, `The cell in column ${shown(column)} ${fault}`);
     if (ERROR_CELL.test(text)) {
       this.reject(row, column, "is a spreadsheet error. Mend the cell, or leave it empty.");
     }
@@ -131,15 +142,15 @@ export class Selection {
 
   /** The mark that the column shows or, failing that, the file; none where they show both. */
   private decimalMark(column: string, text: string): DecimalMark | undefined {
-    this.marks ??= decimalMarksByColumn(this.body.rows);
-    const position = this.position(column);
-    if (this.marks[position].size === 0) {
-      this.marks[position] = new Set(this.marks.flatMap((marks) => [...marks]));
-    }
-    const marks = this.marks[position];
+    this.marks ??= decimalMarks(this.body.rows);
+    const own = this.marks.columns[this.position(column)];
+    const marks = own.size > 0 ? own : this.marks.all;
     const { separator } = this.header.sheet;
     const pointIsUsual = (separator === "," || separator === " ") && text.includes(".");
     if (pointIsUsual) return marks.has(",") ? undefined : ".";
+    // Files with decimal commas often hold times such as 12.30 in other columns.
+    if (separator === ";" && text.includes(",") && own.size === 0 && marks.has("."))
+      return undefined;
     return marks.size === 1 ? [...marks][0] : undefined;
   }
 }

@@ -13,8 +13,9 @@ export interface Sheet {
   startsQuoted?: boolean[];
 }
 
-/** Stands in a workbook for a formula that was saved without its result. */
+// These stand in a workbook for cells that would otherwise pass for empty ones.
 export const UNCALCULATED = "#UNCALCULATED!";
+export const MERGED = "#MERGED!";
 
 const PLAIN = /^[\w.-]*$/;
 // The CSV writer puts an apostrophe before text that a spreadsheet would run.
@@ -30,6 +31,7 @@ export function cellText(cell: Cell): string {
   return cell
     .replace(QUOTED_AFTER_SPACE, "$1")
     .replace(INVISIBLE, "")
+    .replaceAll("\u00a0", " ")
     .replace(FORMULA_GUARD, "")
     .trim()
     .normalize("NFC");

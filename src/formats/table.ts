@@ -1,3 +1,4 @@
+import { positionOf } from "../diagnostics/source.js";
 import { readDelimited } from "./delimited.js";
 import { checkLimit, failAt, LIMITS } from "./failure.js";
 import { findHeader, type Request } from "./header.js";
@@ -43,11 +44,14 @@ async function open(bytes: Uint8Array, path: string): Promise<(request: Request)
     );
   }
   const text = decodeText(bytes);
-  if (text.includes("\0")) {
+  const nul = text.indexOf("\0");
+  if (nul >= 0) {
+    const { line } = positionOf({ path, text }, nul);
+    const cause = "so the file is damaged, or is neither UTF-8 text nor an .xlsx workbook";
     failAt(
       path,
-      undefined,
-      "This is neither UTF-8 text nor an .xlsx workbook. Save it as CSV in UTF-8, or as .xlsx.",
+      line,
+      `This line has a NUL character, ${cause}. Save it as CSV in UTF-8, or as .xlsx.`,
     );
   }
   return (request) => [readDelimited(path, text, request)];
