@@ -268,7 +268,7 @@ export abstract class ExpressionParser extends RecoveringParser {
       const first = this.take("else");
       this.take(":");
       const value = this.SUBRULE(this.expression);
-      if (this.peek().image === "," && !isClosingBracket(this.peek(2)) && this.entryFollows()) {
+      if (this.peek().image === "," && !isClosingBracket(this.peek(2))) {
         this.refuse("`else` must be the last entry of a `match`.", first);
       }
       return value;
@@ -349,11 +349,6 @@ export abstract class ExpressionParser extends RecoveringParser {
   protected adjoins(bracket: "(" | "[", ahead = 1): boolean {
     const token = this.peek(ahead);
     return token.image === bracket && !token.startsLine;
-  }
-
-  /** Tells another entry from the next declaration, which follows where the `}` is missing. */
-  private entryFollows(): boolean {
-    return !this.peek(2).startsLine || this.peek(2).indent >= this.peek().indent;
   }
 
   private atLoneName(): boolean {

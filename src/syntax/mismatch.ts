@@ -2,6 +2,16 @@ import type { Source } from "../diagnostics/source.js";
 import { quoted } from "../diagnostics/wording.js";
 import type { Token } from "./tokens.js";
 
+/** Thrown at a token that cannot stand where it is. */
+export class Unexpected extends Error {
+  constructor(
+    readonly found: Token,
+    readonly expected: string,
+  ) {
+    super(`Expected ${expected}`);
+  }
+}
+
 /** What is known when the parser meets a token that it cannot take. */
 export interface Mismatch {
   source: Source;

@@ -21,9 +21,9 @@ type Body = WithoutSpan<Declaration>;
 
 /** The rules for declarations, and the three that parsing starts from. */
 export class ModelParser extends ExpressionParser {
-  constructor({ validate = false } = {}) {
-    super(validate);
-    this.performSelfAnalysis();
+  constructor({ analyse = false } = {}) {
+    super();
+    this.finishGrammar(analyse);
   }
 
   model = this.RULE("model", (): Declaration[] =>
@@ -62,7 +62,7 @@ export class ModelParser extends ExpressionParser {
     return { kind: "param", ...target, ...values, ...(within && { within }) };
   });
 
-  private namedSetDeclaration = this.RULE("namedSetDeclaration", (): Body => {
+  private setDeclaration = this.RULE("setDeclaration", (): Body => {
     this.take("set");
     const name = this.takeName();
     return this.OR<Body>({
@@ -274,7 +274,7 @@ export class ModelParser extends ExpressionParser {
 
   // prettier-ignore
   private declarations = [
-    this.param, this.namedSetDeclaration, this.state, this.states, this.action, this.require,
+    this.param, this.setDeclaration, this.state, this.states, this.action, this.require,
     this.let, this.draw, this.transition, this.reward, this.terminal, this.duration, this.stop,
     this.start, this.policy, this.import, this.objective, this.constraint, this.learning,
     this.stage, this.goto,

@@ -1,23 +1,12 @@
-import { isRecognitionException, type IRecognitionException } from "chevrotain";
 import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Source, Span } from "../diagnostics/source.js";
 import { checkTreeDepth } from "./depth.js";
 import { firstOnLine, leavesPolicy, resumption, startsItem, type Block } from "./layout.js";
 import { MAX_ERRORS } from "./limits.js";
 import { unexpected, unfinished } from "./messages.js";
-import { EXPECTED, type Mismatch } from "./mismatch.js";
+import { EXPECTED, Unexpected, type Mismatch } from "./mismatch.js";
 import { TokenParser, type GrammarRule } from "./token-parser.js";
 import { isEnd, isOneOf, isOpeningBracket, type Token } from "./tokens.js";
-
-/** Raised where a rule has ended but the text goes on. */
-class Leftover extends Error {
-  constructor(
-    readonly token: Token,
-    expected: string,
-  ) {
-    super(expected);
-  }
-}
 
 /**
  * Reads runs of declarations or policy lines, and after an error carries on at the next one.
@@ -31,9 +20,6 @@ export abstract class RecoveringParser extends TokenParser {
   /** After skipping an unmatched brace, complaints about a block's braces would be echoes. */
   private bracesInDoubt = false;
   private abandoned = false;
-
-  /** Chevrotain's way to set the index of the last token taken, which its types leave out. */
-  declare private importLexerState: (index: number) => void;
 
   load(source: Source, tokens: Token[]): void {
     this.source = source;
@@ -49,7 +35,7 @@ export abstract class RecoveringParser extends TokenParser {
     if (this.RECORDING_PHASE) return this.SUBRULE(rule);
     try {
       const item = this.SUBRULE(rule);
-      if (!isEnd(this.peek())) throw new Leftover(this.peek(), EXPECTED.nothing);
+      if (!isEnd(this.peek())) throw new Unexpected(this.peek(), EXPECTED.nothing);
       checkTreeDepth(item, 1);
       return item;
     } catch (fault) {
@@ -71,7 +57,7 @@ export abstract class RecoveringParser extends TokenParser {
         const item = this.SUBRULE(rule);
         const after = this.peek();
         if (!after.startsLine && !this.endsBlock(after, block)) {
-          throw new Leftover(after, EXPECTED.lineEnd);
+          throw new Unexpected(after, EXPECTED.lineEnd);
         }
         const holdsItems = this.settled > first.index;
         if (!holdsItems) checkTreeDepth(item, 0);
@@ -101,7 +87,7 @@ export abstract class RecoveringParser extends TokenParser {
     const { token, balanced } = resumption(this.tokens, first, from, block);
     const isFaultyHeader = isOneOf(first, "stage", "policy") && this.settled <= first.index;
     if (!balanced || isFaultyHeader) this.bracesInDoubt = true;
-    this.importLexerState((this.abandoned ? this.tokens.length - 1 : token.index) - 1);
+    this.moveTo(this.abandoned ? this.tokens.at(-1)! : token);
   }
 
   /** Returns the token where the item really went wrong. */
@@ -148,11 +134,10 @@ export abstract class RecoveringParser extends TokenParser {
   }
 
   private mismatchOf(fault: unknown, first: Token, nesting: number): Mismatch {
-    if (!(fault instanceof Leftover) && !isRecognitionException(fault as Error)) throw fault;
-    const { token, message } = fault as Leftover | IRecognitionException;
+    if (!(fault instanceof Unexpected)) throw fault;
     const bracket = this.enclosing.slice(nesting).findLast(isOpeningBracket);
     const { source, tokens } = this;
-    return { source, tokens, first, found: token as Token, expected: message, bracket };
+    return { source, tokens, first, found: fault.found, expected: fault.expected, bracket };
   }
 
   private report(diagnostic: Diagnostic): void {

@@ -1,20 +1,14 @@
-import {
-  EmbeddedActionsParser,
-  defaultParserErrorProvider,
-  type ParserMethod,
-  type TokenType,
-} from "chevrotain";
+import { tokenMatcher, type ParserMethod, type TokenType } from "chevrotain";
 import { fail } from "../diagnostics/diagnostic.js";
 import type { Source, Span } from "../diagnostics/source.js";
 import { listed, quoted } from "../diagnostics/wording.js";
 import { MAX_NESTING } from "./limits.js";
-import { LazyLookahead } from "./lookahead.js";
 import { spanOf } from "./messages.js";
-import { EXPECTED } from "./mismatch.js";
+import { EXPECTED, Unexpected } from "./mismatch.js";
+import { TabledParser } from "./tabled-parser.js";
 import {
   NAME,
   TYPE_OF_SPELLING,
-  VOCABULARY,
   isClosingBracket,
   isOpeningBracket,
   type Spelling,
@@ -27,32 +21,12 @@ export type GrammarRule<Result> = ParserMethod<[], Result>;
 /** The occurrence that the helpers below use, clear of the 0 to 9 of chevrotain's own methods. */
 const HELPER = 10;
 
-/**
- * The small steps that the grammar's rules are written in. The message of each exception that
- * chevrotain raises here is only what was expected; messages.ts makes a sentence of it.
- */
-export abstract class TokenParser extends EmbeddedActionsParser {
+/** The small steps that the grammar's rules are written in. */
+export abstract class TokenParser extends TabledParser {
   protected source: Source = { path: "", text: "" };
   /** The brackets, operators and keywords that enclose the next token, outermost first. */
   protected enclosing: Token[] = [];
   private terminals = 0;
-
-  constructor(validate: boolean) {
-    super(VOCABULARY, {
-      skipValidations: !validate,
-      maxLookahead: 1,
-      lookaheadStrategy: new LazyLookahead(),
-      errorMessageProvider: {
-        ...defaultParserErrorProvider,
-        buildNoViableAltMessage: ({ customUserDescription }) => customUserDescription!,
-      },
-    });
-  }
-
-  /** The next token; 0 is the last one taken, and 2 the one after the next. */
-  protected peek(ahead = 1): Token {
-    return this.LA(ahead) as Token;
-  }
 
   protected spanFrom(first: Token): Span {
     return spanOf(this.source, first, this.peek(0));
@@ -60,8 +34,9 @@ export abstract class TokenParser extends EmbeddedActionsParser {
 
   protected takeType(type: TokenType, expected: string): Token {
     // Chevrotain wants a rule's terminals numbered apart, but reads the numbers only to validate.
-    const occurrence = this.RECORDING_PHASE ? this.terminals++ % 256 : 0;
-    return this.consume(occurrence, type, { ERR_MSG: expected }) as Token;
+    if (this.RECORDING_PHASE) return this.consume(this.terminals++ % 256, type) as Token;
+    if (!tokenMatcher(this.peek(), type)) throw new Unexpected(this.peek(), expected);
+    return this.CONSUME(type) as Token;
   }
 
   protected take(spelling: Spelling, expected = quoted(spelling)): Token {

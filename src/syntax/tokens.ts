@@ -1,4 +1,4 @@
-import { createToken, type IToken, type TokenType } from "chevrotain";
+import type { IToken, TokenType } from "chevrotain";
 
 // prettier-ignore
 export const RESERVED_WORDS = [
@@ -42,11 +42,12 @@ export interface Token extends IToken {
   comment: string | undefined;
 }
 
-export const NAME = createToken({ name: "NAME" });
-export const NUMBER = createToken({ name: "NUMBER" });
-export const STRING = createToken({ name: "STRING" });
+// These are plain objects, since `createToken` is slow to start. Making a parser numbers them.
+export const NAME: TokenType = { name: "NAME" };
+export const NUMBER: TokenType = { name: "NUMBER" };
+export const STRING: TokenType = { name: "STRING" };
 /** Text that is no part of the language. No rule takes it, so the parser reports it in context. */
-export const STRAY = createToken({ name: "STRAY" });
+export const STRAY: TokenType = { name: "STRAY" };
 
 const reserved = new Set<string>(RESERVED_WORDS);
 const declarationWords = new Set<string>(DECLARATION_WORDS);
@@ -57,7 +58,7 @@ for (const word of reserved) freeWords.delete(word);
 export const TYPE_OF_SPELLING = new Map<string, TokenType>(
   SPELLINGS.map((spelling) => [
     spelling,
-    createToken({ name: `"${spelling}"`, categories: freeWords.has(spelling) ? [NAME] : [] }),
+    { name: `"${spelling}"`, CATEGORIES: freeWords.has(spelling) ? [NAME] : [] },
   ]),
 );
 
