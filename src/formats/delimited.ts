@@ -76,8 +76,7 @@ function split(text: string, separator: string): { sheet: Sheet; badQuoteLine?: 
       }
       if (data.some(isFilled)) {
         const aligned = separator === " " && !raw.includes('"');
-        // A copy sheds the spare room of the parser's array, which would double the memory.
-        rows.push(aligned ? data.filter((cell) => cell !== "") : data.slice());
+        rows.push(aligned ? data.filter((cell) => cell !== "") : data);
         lines.push(line);
         startsQuoted.push(raw.startsWith('"'));
       }

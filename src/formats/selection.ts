@@ -20,7 +20,7 @@ const HIDDEN_FAULTS = new Map([
     UNCALCULATED,
     "is a formula that was never calculated. Open the workbook in a spreadsheet program and save it.",
   ],
-  [MERGED, "is merged with the one above. Unmerge them, and give each row its own value."],
+  [MERGED, "is merged with one above or below. Unmerge them, and give each row its own value."],
 ]);
 const BOOLEANS = new Map([
   ["true", true],

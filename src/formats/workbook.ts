@@ -37,12 +37,13 @@ function unpack(file: string, bytes: Uint8Array): Unzipped {
 }
 
 function prepared(file: string, parts: Unzipped): Unzipped {
+  const awaitsCalculation = /fullCalcOnLoad=["'](1|true)/.test(strFromU8(parts["xl/workbook.xml"]));
   let cells = 0;
   for (const name of Object.keys(parts).filter((name) => name.startsWith("xl/worksheets/"))) {
     const xml = strFromU8(parts[name]);
     cells += area(xml);
     checkLimit(file, cells, LIMITS.cells, "cells, counting from A1 to each sheet's last cell");
-    parts[name] = strToU8(withFaultsAsText(xml));
+    parts[name] = strToU8(withFaultsAsText(xml, awaitsCalculation));
   }
   return parts;
 }

@@ -3,13 +3,26 @@ import { MERGED, UNCALCULATED } from "./sheet.js";
 
 const ERROR_TYPE = /(<(?:\w+:)?c\s[^<>]*?\bt=)["']e["']/g;
 const FORMULA_WITHOUT_RESULT =
-  /<((?:\w+:)?c)\s([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*>(?:[^<]*<\/(?:\w+:)?f>)?\s*(<(?:\w+:)?v\s*(?:\/>|><\/(?:\w+:)?v>))?\s*<\/\1>/g;
+  /<((?:\w+:)?c)\s([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*>(?:[^<]*<\/(?:\w+:)?f>)?\s*(<(?:\w+:)?v\s*(?:\/>|>(0?)<\/(?:\w+:)?v>))?\s*<\/\1>/g;
 const FILLED_CELL = /<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>]*(?<!\/)>/g;
-const EMPTY_CELL = /<((?:\w+:)?c)\s[^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>]*(?:\/>|><\/\1>)/g;
+const ANY_CELL = /<((?:\w+:)?c)\s[^<>]*?\br=["'](\w+)["'][^<>]*?(?:\/>|>[^]*?<\/\1>)/g;
 const MERGED_RANGE = /mergeCell ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)/g;
 
 /** The reader takes errors, formulas without a result and merged cells for empty ones. */
-export function withFaultsAsText(xml: string): string {
+export function withFaultsAsText(xml: string, awaitsCalculation: boolean): string {
+  const markFormula = (
+    cell: string,
+    tag: string,
+    attributes: string,
+    value?: string,
+    zero?: string,
+  ): string => {
+    // Some programs that cannot calculate save 0 as each result.
+    const calculated = zero
+      ? !awaitsCalculation
+      : value !== undefined && /\bt=["']str/.test(attributes);
+    return calculated ? cell : textCell(tag, attributes, UNCALCULATED);
+  };
   return markMerged(
     xml.replace(ERROR_TYPE, '$1"str"').replace(FORMULA_WITHOUT_RESULT, markFormula),
   );
@@ -19,20 +32,19 @@ function textCell(tag: string, attributes: string, text: string): string {
   return `<${tag} ${attributes.replace(/\bt=["']\w+["']/, "")} t="str"><v>${text}</v></${tag}>`;
 }
 
-function markFormula(cell: string, tag: string, attributes: string, value?: string): string {
-  const gaveEmptyText = value !== undefined && /\bt=["']str/.test(attributes);
-  return gaveEmptyText ? cell : textCell(tag, attributes, UNCALCULATED);
-}
-
-/** Marking the second row of each range is enough to stop whoever reads that column. */
+/** Marks the second cell of each range, or the first where the second was not saved. */
 function markMerged(xml: string): string {
-  const covered = new Set<string>();
-  for (const [, column, top, bottom] of xml.matchAll(MERGED_RANGE)) {
-    if (top !== bottom) covered.add(`${column}${Number(top) + 1}`);
+  const ranges = [...xml.matchAll(MERGED_RANGE)].filter(([, , top, bottom]) => top !== bottom);
+  if (ranges.length === 0) return xml;
+  const firstAbove = new Map(
+    ranges.map(([, column, top]) => [column + (Number(top) + 1), column + top]),
+  );
+  const marked = new Set(firstAbove.values());
+  for (const [, , address] of xml.matchAll(ANY_CELL)) {
+    if (marked.delete(firstAbove.get(address) ?? "")) marked.add(address);
   }
-  if (covered.size === 0) return xml;
-  return xml.replace(EMPTY_CELL, (cell, tag: string, column: string, row: string) =>
-    covered.has(column + row) ? textCell(tag, `r="${column}${row}"`, MERGED) : cell,
+  return xml.replace(ANY_CELL, (cell, tag: string, address: string) =>
+    marked.has(address) ? textCell(tag, `r="${address}"`, MERGED) : cell,
   );
 }
 

@@ -44,7 +44,11 @@ function cellXml(cell: WorkbookCell) {
   return `${typeof cell === "boolean" ? ' t="b"' : ""}><v>${Number(cell)}</v></c>`;
 }
 
-export function workbook(sheets: Record<string, WorkbookCell[][]>, afterRows = "") {
+export function workbook(
+  sheets: Record<string, WorkbookCell[][]>,
+  afterRows = "",
+  afterSheets = "",
+) {
   const names = Object.keys(sheets);
   const type = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
   const entries = names.map((name, i) => `<sheet name="${name}" sheetId="${i + 1}" r:id="s${i}"/>`);
@@ -52,7 +56,7 @@ export function workbook(sheets: Record<string, WorkbookCell[][]>, afterRows = "
     (_, i) => `<Relationship Id="s${i}" Type="${type}/worksheet" Target="worksheets/s${i}.xml"/>`,
   );
   const parts: Record<string, string> = {
-    "xl/workbook.xml": `<workbook xmlns:r="${type}"><sheets>${entries.join("")}</sheets></workbook>`,
+    "xl/workbook.xml": `<workbook xmlns:r="${type}"><sheets>${entries.join("")}</sheets>${afterSheets}</workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${links.join("")}</Relationships>`,
     "xl/styles.xml":
       '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',

@@ -90,3 +90,16 @@ test("limits", async () => {
   large.writeUInt32LE(300e6, unpackedSizeField);
   expect(await fault(select(large, ["w"]))).toMatch(/^limit -: .*when unpacked/);
 });
+
+test("a merged range is noticed when only its first cell was saved", async () => {
+  const merges = '<mergeCells><mergeCell ref="B2:B3"/></mergeCells>';
+  const bytes = workbook({ A: [["x", "w"], [1, 5], [2]] }, merges);
+  expect(await fault(column(bytes, "w"))).toMatch(/^table 2: .*merged/);
+});
+
+test("a result of 0 counts only once the workbook has been calculated", async () => {
+  const sheets = { A: [["w"], [{ xml: "><f>A9</f><v>0</v></c>" }]] };
+  expect(await column(workbook(sheets), "w")).toEqual([0]);
+  const pending = workbook(sheets, "", '<calcPr fullCalcOnLoad="1"/>');
+  expect(await fault(column(pending, "w"))).toMatch("never calculated");
+});
