@@ -89,20 +89,22 @@ export function resumption(tokens: Token[], first: Token, fault: Token, block: B
   function standsAlone(token: Token): boolean {
     if (!token.startsLine || token.indent > first.indent || brackets > 0) return false;
     const last = tokens[token.index - 1];
+    const isLiteral = last.tokenType === NUMBER || last.tokenType === STRING;
     const finished =
-      isName(last) || isClosingBracket(last) || /^[\d".]|^true|^false/.test(last.image);
+      isLiteral || isName(last) || isClosingBracket(last) || isOneOf(last, "true", "false");
     return finished && isName(token) && !isOneOf(token, "within", "by", "points", "from", "per");
+  }
+
+  function resumesAt(token: Token): boolean {
+    if (isEnd(token)) return true;
+    if (token.index < fault.index || token === first) return false;
+    if (startsItem(tokens, token, first, block) || closesBlock(token)) return true;
+    return token !== fault && standsAlone(token);
   }
 
   for (let index = first.index; ; index++) {
     const token = tokens[index];
-    const passed = index >= fault.index && index > first.index;
-    if (isEnd(token)) return { token, balanced: braces === 0 };
-    if (passed && (startsItem(tokens, token, first, block) || closesBlock(token))) {
-      return { token, balanced: braces === 0 };
-    }
-    if (index > fault.index && passed && standsAlone(token))
-      return { token, balanced: braces === 0 };
+    if (resumesAt(token)) return { token, balanced: braces === 0 };
     if (isOpeningBracket(token)) brackets++;
     if (isClosingBracket(token)) brackets--;
     if (token.image === "{") braces++;

@@ -51,7 +51,7 @@ export function tokenize(text: string): Lexed {
     tokens.push({
       image,
       tokenType,
-      tokenTypeIdx: tokenType.tokenTypeIdx!,
+      tokenTypeIdx: tokenType.tokenTypeIdx ?? 0,
       startOffset,
       end: startOffset + image.length,
       index: tokens.length,

@@ -3,7 +3,7 @@ import { positionOf, type Source, type Span } from "../diagnostics/source.js";
 import { quoted } from "../diagnostics/wording.js";
 import { EXPECTED, shown, type Mismatch } from "./mismatch.js";
 import { adviceOn } from "./slips.js";
-import { isClosingBracket, isEnd, isOneOf, type Token } from "./tokens.js";
+import { isEnd, isOneOf, type Token } from "./tokens.js";
 
 const CLOSING: Record<string, string> = { "(": "`)`", "[": "`]`", "{": "`}`" };
 
@@ -31,8 +31,7 @@ export function unexpected(mismatch: Mismatch): Diagnostic {
     context = ` after ${shown(previous)}`;
   }
   const message = `Expected ${expected}${context}, but found ${shown(found)}.${remark(expected)}`;
-  const endsEarly = found.startsLine && context.startsWith(" after") && isClosingBracket(found);
-  return error("syntax", message, spanOf(source, endsEarly ? previous : found));
+  return error("syntax", message, spanOf(source, found));
 }
 
 /** The error for a declaration that stops short, where `found` starts whatever comes next. */
@@ -51,6 +50,14 @@ export function unfinished({ source, tokens, found, expected, bracket }: Mismatc
   }
   const message = `Expected ${expected} after ${shown(last)}, but the line ends there.`;
   return error("syntax", message + remark(expected), spanOf(source, last));
+}
+
+/** What a line that ends in `last` lacks, given that a name would have done. */
+export function expectedAfter(last: Token, bracket: Token | undefined, first: Token): string {
+  if (isOneOf(last, "in", "within", "grid", "to")) return EXPECTED.set;
+  if (last === first && !isOneOf(first, "require", "goto")) return EXPECTED.name;
+  const wantsName = isOneOf(last, "next", "for", "total", "average", "per", "state");
+  return wantsName || (last.image === "," && !bracket) ? EXPECTED.name : EXPECTED.value;
 }
 
 function remark(expected: string): string {

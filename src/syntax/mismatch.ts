@@ -23,6 +23,7 @@ export interface Mismatch {
   expected: string;
   /** The innermost bracket that the declaration has open. */
   bracket?: Token;
+  inPolicy?: boolean;
 }
 
 /** The expectations that messages tell apart. */

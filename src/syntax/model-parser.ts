@@ -22,8 +22,8 @@ type Body = WithoutSpan<Declaration>;
 /** The rules for declarations, and the three that parsing starts from. */
 export class ModelParser extends ExpressionParser {
   constructor({ analyse = false } = {}) {
-    super();
-    this.finishGrammar(analyse);
+    super(analyse);
+    this.finishGrammar();
   }
 
   model = this.RULE("model", (): Declaration[] =>

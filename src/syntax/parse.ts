@@ -20,7 +20,6 @@ function read<Tree>(source: Source, rule: (parser: ModelParser) => Tree): Readin
       'Keep long tables in files of their own: `param p[S] from "table.csv"`.';
     return { diagnostics: [{ ...error("limit", message), place: { file: source.path } }] };
   }
-  // The parser comes first, since making it numbers the token types.
   parser ??= new ModelParser();
   const { tokens, description } = tokenize(source.text);
   parser.load(source, tokens);

@@ -1,9 +1,9 @@
-import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, error, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Source, Span } from "../diagnostics/source.js";
 import { checkTreeDepth } from "./depth.js";
 import { firstOnLine, leavesPolicy, resumption, startsItem, type Block } from "./layout.js";
 import { MAX_ERRORS } from "./limits.js";
-import { unexpected, unfinished } from "./messages.js";
+import { expectedAfter, unexpected, unfinished } from "./messages.js";
 import { EXPECTED, Unexpected, type Mismatch } from "./mismatch.js";
 import { TokenParser, type GrammarRule } from "./token-parser.js";
 import { isEnd, isOneOf, isOpeningBracket, type Token } from "./tokens.js";
@@ -23,7 +23,9 @@ export abstract class RecoveringParser extends TokenParser {
 
   load(source: Source, tokens: Token[]): void {
     this.source = source;
-    this.input = this.tokens = tokens;
+    this.tokens = tokens;
+    // A copy, since chevrotain adds end markers of its own.
+    this.input = tokens.slice();
     this.diagnostics = [];
     this.enclosing = [];
     this.settled = 0;
@@ -39,8 +41,8 @@ export abstract class RecoveringParser extends TokenParser {
       checkTreeDepth(item, 1);
       return item;
     } catch (fault) {
-      if (fault instanceof DiagnosticError) this.diagnostics.push(...fault.diagnostics);
-      else this.diagnostics.push(unexpected(this.mismatchOf(fault, this.tokens[0], 0)));
+      const [first] = this.tokens;
+      this.report(this.refusalOf(fault, first) ?? unexpected(this.mismatchOf(fault, first, 0)));
       return undefined;
     }
   }
@@ -78,16 +80,23 @@ export abstract class RecoveringParser extends TokenParser {
 
   private recover(fault: unknown, first: Token, block: Block, nesting: number): void {
     let from = this.peek();
-    if (fault instanceof DiagnosticError) {
-      this.report(fault.diagnostics[0]);
-      // Every stage inside one that is too deep is too deep as well.
-      if (first.image === "stage") this.abandoned = true;
+    const refusal = this.refusalOf(fault, first);
+    if (refusal) {
+      this.report(refusal);
+      // Every stage inside one that is too deep is too deep as well, and a stack overflow may have
+      // cut chevrotain's own bookkeeping short.
+      if (first.image === "stage" || fault instanceof RangeError) this.abandoned = true;
     } else from = this.reportMismatch(this.mismatchOf(fault, first, nesting), block);
 
+    if (this.abandoned || isEnd(from)) {
+      // The blocks that are still open have nothing to add.
+      this.abandoned = true;
+      return this.moveTo(this.tokens[this.tokens.length - 1]);
+    }
     const { token, balanced } = resumption(this.tokens, first, from, block);
     const isFaultyHeader = isOneOf(first, "stage", "policy") && this.settled <= first.index;
     if (!balanced || isFaultyHeader) this.bracesInDoubt = true;
-    this.moveTo(this.abandoned ? this.tokens.at(-1)! : token);
+    this.moveTo(token);
   }
 
   /** Returns the token where the item really went wrong. */
@@ -99,38 +108,25 @@ export abstract class RecoveringParser extends TokenParser {
     // An unfinished line swallows the next one's keyword as a name, and fails only after that.
     const head = firstOnLine(this.tokens, found);
     if (head.index >= this.settled && startsItem(this.tokens, head, first, block)) {
-      const lacking = head === found ? expected : this.expectedBefore(head);
       const bracket = this.enclosing.findLast(
         (token) => token.index > first.index && token.index < head.index && isOpeningBracket(token),
       );
+      const lacking =
+        head === found ? expected : expectedAfter(this.tokens[head.index - 1], bracket, first);
       this.report(unfinished({ ...mismatch, found: head, expected: lacking, bracket }));
       return head;
     }
-    this.report(unexpected(mismatch));
+    this.report(unexpected({ ...mismatch, inPolicy: block.holds === "policy lines" }));
     return found;
   }
 
-  private expectedBefore(token: Token): string {
-    const last = this.tokens[token.index - 1];
-    if (isOneOf(last, "in", "within", "grid", "to")) return EXPECTED.set;
-    const wantsValue = isOneOf(last, "require", "when", "where", "goto", "discount", "horizon");
-    const wantsName =
-      /^\w/.test(last.image) &&
-      !isOneOf(
-        last,
-        "if",
-        "then",
-        "else",
-        "and",
-        "or",
-        "not",
-        "by",
-        "points",
-        "nodes",
-        "quantiles",
-        "match",
-      );
-    return wantsName && !wantsValue ? EXPECTED.name : EXPECTED.value;
+  /** The error for a fault other than an unexpected token. */
+  private refusalOf(fault: unknown, first: Token): Diagnostic | undefined {
+    if (fault instanceof DiagnosticError) return fault.diagnostics[0];
+    if (!(fault instanceof RangeError)) return undefined;
+    // The stack can run out just inside the nesting limit, if every level uses every operator.
+    const message = "This is nested too deeply. Name some of its parts with `let`.";
+    return error("limit", message, this.spanFrom(first));
   }
 
   private mismatchOf(fault: unknown, first: Token, nesting: number): Mismatch {

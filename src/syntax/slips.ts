@@ -9,7 +9,6 @@ import {
   STRING,
   isClosingBracket,
   isDeclarationWord,
-  isEnd,
   isName,
   isOneOf,
   isReserved,
@@ -111,13 +110,14 @@ function notADeclaration({ tokens, found, following, expected }: Scene): string 
   );
 }
 
-function misplacedOnLine({ tokens, first, found, following, expected }: Scene): string | undefined {
+function misplacedOnLine(scene: Scene): string | undefined {
+  const { tokens, found, following, expected, inPolicy } = scene;
   if (expected === EXPECTED.lineEnd && isDeclarationWord(found) && !following.startsLine) {
     if (isName(following) || isOneOf(following, "=", "where") || following.tokenType === STRING) {
       return `Each declaration needs a line of its own. Start a new line before ${shown(found)}.`;
     }
   }
-  if (expected === EXPECTED.lineEnd && !isDeclarationWord(first)) {
+  if (expected === EXPECTED.lineEnd && inPolicy) {
     const assigned = found.image === "," ? tokens[following.index + 1] : following;
     if (assigned?.image === "=") return "A policy takes one action a line, with no commas between.";
   }
@@ -137,13 +137,14 @@ function reservedWord({ found, previous, following, expected }: Scene): string |
   if (found.image === "grid" && expected === EXPECTED.set) {
     return "`grid` belongs in the declaration of a state: `state x in grid 0..1 by 0.1`.";
   }
-  const isAlone =
-    isEnd(following) || isClosingBracket(following) || isOneOf(following, ",", ":", "=");
-  const named = expected === EXPECTED.name && !(found.image === "in" && following.image !== "in");
-  if (
-    named ||
-    (isAlone && (expected.includes(EXPECTED.value) || expected === EXPECTED.policyLine))
-  ) {
+  // In `state in 0..3` the name is missing, and in `x and or y` an operand is.
+  const isAssigned = isOneOf(following, "in", "=", "~", "[");
+  if (expected === EXPECTED.name && (found.image !== "in" || isAssigned))
+    return reservedMessage(found);
+  if (expected === EXPECTED.policyLine && isAssigned) return reservedMessage(found);
+  const isItem = isClosingBracket(following) || isOneOf(following, ",", ":");
+  const isLabel = isItem && previous && isOneOf(previous, "{", ",", "(");
+  if (expected.includes(EXPECTED.value) && (isLabel || found.image === "grid")) {
     return reservedMessage(found);
   }
   if (found.image === "not" && previous && expected === EXPECTED.value) {
@@ -181,7 +182,6 @@ function equalsSign(scene: Scene): string | undefined {
     return `Write \`${name}: …\` to name an argument, or \`==\` to compare.`;
   }
   const afterValue = [EXPECTED.lineEnd, EXPECTED.nothing, "`then`", "`else`"].includes(expected);
-  if (first.image === "start" && previous.index === first.index + 1) return undefined;
   return afterValue || /`[)\]}]`/.test(expected)
     ? "Write `==` instead of `=` to compare."
     : undefined;
@@ -199,7 +199,7 @@ function punctuation({ tokens, found, previous, following, expected }: Scene): s
   if (!previous) return undefined;
   const joins = touches(previous, found) && touches(found, following);
   if (found.image === ":" && (expected === "`..`" || (joins && !expected.includes("`=`")))) {
-    const isSimple = [previous, following].every(({ image }) => /^\d{1,9}$/.test(image));
+    const isSimple = [previous, following].every(({ image }) => /^\w{1,20}$/.test(image));
     const [low, high] = isSimple ? [previous.image, following.image] : ["a", "b"];
     return `Write \`${low}..${high}\` instead of \`${low}:${high}\` for a range.`;
   }
@@ -224,6 +224,28 @@ function unopened(bracket: Token): string {
   return `This ${shown(bracket)} has no opening bracket to match it.`;
 }
 
+function strayClause(scene: Scene): string | undefined {
+  const { tokens, first, found, previous, following, expected, inPolicy } = scene;
+  if (!previous) return undefined;
+  if (expected === EXPECTED.lineEnd) {
+    if (first.image === "start" && previous.index === first.index + 1) {
+      return `Expected \`=\` or \`~\` after ${shown(previous)}, but found ${shown(found)}.`;
+    }
+    const startsAnother = first.image === "start" && isName(found) && isOneOf(following, "=", "~");
+    if (startsAnother || isOneOf(found, "discount", "horizon")) {
+      return `Expected a \`,\` before ${shown(found)}.`;
+    }
+  }
+  if (inPolicy && previous === first && isDeclarationWord(first) && isName(found)) {
+    return "A policy holds only lines such as `action = value`. Put declarations outside it.";
+  }
+  if (found.image === "if" && expected.startsWith("`,`")) {
+    const hasFor = tokens.slice(first.index, found.index).some(({ image }) => image === "for");
+    if (hasFor) return "Write `where` instead of `if` after a `for`.";
+  }
+  return undefined;
+}
+
 function misspeltKeyword({ found, expected }: Scene): string | undefined {
   if (!isName(found)) return undefined;
   const keywords = [...expected.matchAll(/`([a-z]{4,})`/g)].map((match) => match[1]);
@@ -240,6 +262,7 @@ const SLIPS = [
   reservedLabel,
   equalsSign,
   punctuation,
+  strayClause,
   misspeltKeyword,
 ];
 

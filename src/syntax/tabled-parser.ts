@@ -1,7 +1,7 @@
-import { EmbeddedActionsParser, tokenMatcher, type IOrAlt } from "chevrotain";
+import { EOF, EmbeddedActionsParser, type IOrAlt } from "chevrotain";
 import { LOOKAHEAD } from "./lookahead-table.js";
 import { Unexpected } from "./mismatch.js";
-import { NAME, VOCABULARY, isName, type Token } from "./tokens.js";
+import { NAME, VOCABULARY, isName, matches, type Token } from "./tokens.js";
 
 /** Says which alternative to take, or whether to enter an option or a repetition. */
 type Decision = (alternatives?: IOrAlt<unknown>[]) => number | boolean | undefined;
@@ -17,20 +17,20 @@ const KINDS = ["", "Alternation", "Option", "Repetition", "RepetitionMandatory"]
  */
 export abstract class TabledParser extends EmbeddedActionsParser {
   declare private selfAnalysisDone: boolean;
-  declare private tokenMatcher: typeof tokenMatcher;
+  declare private tokenMatcher: typeof matches;
   declare private lookAheadFuncsCache: Map<number, Decision>;
   declare private getCurrRuleFullName: () => string;
   declare private importLexerState: (lastTaken: number) => void;
 
-  constructor() {
-    super(VOCABULARY, { maxLookahead: 1 });
-    // Chevrotain chooses its matcher before it has worked out the tokens' categories.
-    this.tokenMatcher = tokenMatcher;
+  /** Analysing validates the grammar and ignores the table. Nothing else reads the vocabulary. */
+  constructor(private readonly analyse = false) {
+    super(analyse ? VOCABULARY : [EOF], { maxLookahead: 1 });
+    this.tokenMatcher = matches;
   }
 
-  /** Call once every rule is defined. Analysing validates the grammar, and ignores the table. */
-  protected finishGrammar(analyse: boolean): void {
-    if (analyse) this.performSelfAnalysis();
+  /** Call once every rule is defined. */
+  protected finishGrammar(): void {
+    if (this.analyse) this.performSelfAnalysis();
     else this.selfAnalysisDone = true;
   }
 

@@ -1,8 +1,8 @@
-import { tokenMatcher, type ParserMethod, type TokenType } from "chevrotain";
+import type { ParserMethod, TokenType } from "chevrotain";
 import { fail } from "../diagnostics/diagnostic.js";
 import type { Source, Span } from "../diagnostics/source.js";
 import { listed, quoted } from "../diagnostics/wording.js";
-import { MAX_NESTING } from "./limits.js";
+import { MAX_NAME_LENGTH, MAX_NESTING } from "./limits.js";
 import { spanOf } from "./messages.js";
 import { EXPECTED, Unexpected } from "./mismatch.js";
 import { TabledParser } from "./tabled-parser.js";
@@ -11,6 +11,7 @@ import {
   TYPE_OF_SPELLING,
   isClosingBracket,
   isOpeningBracket,
+  matches,
   type Spelling,
   type Token,
 } from "./tokens.js";
@@ -35,7 +36,7 @@ export abstract class TokenParser extends TabledParser {
   protected takeType(type: TokenType, expected: string): Token {
     // Chevrotain wants a rule's terminals numbered apart, but reads the numbers only to validate.
     if (this.RECORDING_PHASE) return this.consume(this.terminals++ % 256, type) as Token;
-    if (!tokenMatcher(this.peek(), type)) throw new Unexpected(this.peek(), expected);
+    if (!matches(this.peek(), type)) throw new Unexpected(this.peek(), expected);
     return this.CONSUME(type) as Token;
   }
 
@@ -51,7 +52,11 @@ export abstract class TokenParser extends TabledParser {
 
   protected takeName(expected = EXPECTED.name): Name {
     const token = this.takeType(NAME, expected);
-    return { text: token.image.normalize("NFC"), span: this.spanFrom(token) };
+    const span = this.spanFrom(token);
+    if (token.image.length > MAX_NAME_LENGTH) {
+      fail("limit", `This name is longer than ${MAX_NAME_LENGTH} characters.`, span);
+    }
+    return { text: token.image.normalize("NFC"), span };
   }
 
   /** Takes a token that nests what follows it, until `leave` or `close`. */

@@ -42,7 +42,7 @@ export interface Token extends IToken {
   comment: string | undefined;
 }
 
-// These are plain objects, since `createToken` is slow to start. Making a parser numbers them.
+// These are plain objects, since `createToken` is slow to start.
 export const NAME: TokenType = { name: "NAME" };
 export const NUMBER: TokenType = { name: "NUMBER" };
 export const STRING: TokenType = { name: "STRING" };
@@ -66,6 +66,10 @@ export const VOCABULARY = [NAME, NUMBER, STRING, STRAY, ...TYPE_OF_SPELLING.valu
 
 export function isName(token: IToken): boolean {
   return token.tokenType === NAME || freeWords.has(token.image);
+}
+
+export function matches(token: IToken, type: TokenType): boolean {
+  return type === NAME ? isName(token) : token.tokenType === type;
 }
 
 export function isReserved(token: IToken): boolean {

@@ -9,13 +9,13 @@ import {
 import type { ModelParser } from "../../src/syntax/model-parser.js";
 import { RESERVED_WORDS } from "../../src/syntax/tokens.js";
 
-interface Production extends ISerializedGast {
+export interface Production extends ISerializedGast {
   name: string;
   idx: number;
   definition?: Production[];
 }
 
-export function rulesOf(parser: ModelParser): Production[] {
+function rulesOf(parser: ModelParser): Production[] {
   return parser.getSerializedGastProductions() as Production[];
 }
 
@@ -48,29 +48,23 @@ ${rows.join("")}};
 `;
 }
 
-/** The rules that a model can reach, each after the first rule that uses it. */
-function inReadingOrder(rules: Production[]): Production[] {
-  const ordered = new Set(rules.filter(({ name }) => name === "model"));
-  for (const rule of ordered) {
-    for (const { type, name } of descendants(rule)) {
-      if (type === "NonTerminal") ordered.add(rules.find((other) => other.name === name)!);
-    }
-  }
-  const isDeclarative = (rule: Production) => rules.indexOf(rule) >= rules.indexOf([...ordered][0]);
-  const reached = rules.filter((rule) => ordered.has(rule));
-  return [...reached.filter(isDeclarative), ...reached.filter((rule) => !isDeclarative(rule))];
+/** Declarations first, then expressions. The entry points for a lone expression or set add nothing. */
+export function documentedRules(parser: ModelParser): Production[] {
+  const rules = rulesOf(parser).filter(({ name }) => !name.startsWith("lone"));
+  const top = rules.findIndex(({ name }) => name === "model");
+  return [...rules.slice(top), ...rules.slice(0, top)];
 }
 
-function ruleName(name: string): string {
+export function ruleName(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
 
-function notation({ type, name, definition = [] }: Production, isWholeRule = false): string {
+function notation({ type, name, definition = [] }: Production, isBracketed = false): string {
   if (type === "Terminal") return name;
   if (type === "NonTerminal") return ruleName(name);
   const isAlone = definition.length === 1 && type !== "Alternative";
   const parts = definition.map((part) => notation(part, isAlone));
-  if (type === "Alternation") return isWholeRule ? parts.join(" | ") : `( ${parts.join(" | ")} )`;
+  if (type === "Alternation") return isBracketed ? parts.join(" | ") : `( ${parts.join(" | ")} )`;
   if (type === "Option") return `[ ${parts.join(" ")} ]`;
   if (type === "Repetition") return `{ ${parts.join(" ")} }`;
   if (type === "RepetitionMandatory") return `{ ${parts.join(" ")} }+`;
@@ -79,7 +73,7 @@ function notation({ type, name, definition = [] }: Production, isWholeRule = fal
 
 function ebnfRule(rule: Production): string {
   const lines = [`${ruleName(rule.name).padEnd(16)} =`];
-  for (const word of `${notation(rule)} ;`.split(/(?<!\|) /)) {
+  for (const word of `${notation(rule)} ;`.split(/(?<![|[{(]|"\(") (?![\]});])/)) {
     if (`${lines.at(-1)} ${word}`.length > 100) lines.push(" ".repeat(18));
     lines[lines.length - 1] += ` ${word}`;
   }
@@ -87,14 +81,14 @@ function ebnfRule(rule: Production): string {
 }
 
 export function ebnf(parser: ModelParser): string {
-  return `(* The grammar of .mdp files, generated from the parser's rules. README.md adds the rules of layout.
+  return `(* The grammar of .mdp files, generated from the parser's rules. README.md covers layout.
 
    [ x ] is optional, { x } is any number of x, and { x }+ is at least one.
 
-   NAME    Unicode letters, digits and _, not starting with a digit. Any keyword can be a NAME except
+   NAME    Unicode letters, digits and _, not starting with a digit. A keyword is a NAME too, except
            ${RESERVED_WORDS.join(" ")}
    NUMBER  3, 0.5, .5 or 1e-3
    STRING  Text in double quotes, on one line, with no escapes. *)
 
-${inReadingOrder(rulesOf(parser)).map(ebnfRule).join("")}`;
+${documentedRules(parser).map(ebnfRule).join("")}`;
 }
