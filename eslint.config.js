@@ -3,18 +3,20 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 // The folders of src/ that each folder may import; docs/architecture.md gives the reasons.
-const compiler = ["diagnostics", "math", "syntax", "formats", "model", "plan", "emit", "runtime"];
+const leaves = ["diagnostics", "math", "values"];
+const compiler = [...leaves, "syntax", "formats", "model", "plan", "emit", "runtime"];
 const mayImport = {
   diagnostics: [],
   math: [],
+  values: ["diagnostics", "math"],
   syntax: ["diagnostics"],
   formats: ["diagnostics"],
-  model: ["diagnostics", "math", "syntax", "formats"],
-  plan: ["diagnostics", "math", "model", "runtime"],
-  emit: ["math", "model", "plan", "runtime"],
-  runtime: ["math"],
+  model: [...leaves, "syntax", "formats"],
+  plan: [...leaves, "model", "runtime"],
+  emit: [...leaves, "model", "plan", "runtime"],
+  runtime: leaves,
   analysis: compiler,
-  host: ["diagnostics", "model", "runtime"],
+  host: [...leaves, "model", "runtime"],
   cli: [...compiler, "analysis", "host"],
 };
 

@@ -1,0 +1,232 @@
+import { certain } from "./discrete.js";
+import { type Distribution, Impossible, type Outcomes, type Usage } from "./distribution.js";
+import { hermiteRule, jacobiRule, laguerreRule } from "./gauss.js";
+import { integrate } from "./integration.js";
+import { near } from "./scalar.js";
+import * as special from "./special.js";
+
+export function standardCdf(z: number): number {
+  return special.normalCdf(z, 0, 1);
+}
+
+export function standardQuantile(p: number): number {
+  return special.normalQuantile(p, 0, 1);
+}
+
+function mapped(rule: Outcomes, transform: (x: number) => number): Outcomes {
+  return { values: rule.values.map(transform), probabilities: rule.probabilities };
+}
+
+export abstract class Continuous implements Distribution {
+  /** Whether the n-point rule integrates polynomials of degree 2n - 1 in the draw itself. */
+  readonly polynomial: boolean = true;
+
+  abstract cdf(x: number): number;
+  abstract quantile(p: number): number;
+  /** E[X; X <= x]. */
+  abstract partialMean(x: number): number;
+  abstract gauss(n: number): Outcomes;
+
+  /** The quantile at the probability that a standard normal draw is below `z`. */
+  fromScore(z: number): number {
+    return this.quantile(standardCdf(z));
+  }
+
+  score(x: number): number {
+    return standardQuantile(this.cdf(x));
+  }
+
+  sample(uniform: number): number {
+    return this.quantile(uniform);
+  }
+
+  outcomes(usage: Usage = { bends: [], degree: Infinity, rough: false }): Outcomes {
+    return integrate(this, usage);
+  }
+}
+
+class Normal extends Continuous {
+  constructor(
+    protected readonly centre: number,
+    protected readonly spread: number,
+  ) {
+    super();
+  }
+
+  override fromScore(z: number): number {
+    return this.centre + this.spread * z;
+  }
+
+  override score(x: number): number {
+    return (x - this.centre) / this.spread;
+  }
+
+  cdf(x: number): number {
+    return standardCdf(this.score(x));
+  }
+
+  quantile(p: number): number {
+    return this.fromScore(standardQuantile(p));
+  }
+
+  partialMean(x: number): number {
+    const density = Math.exp(-(this.score(x) ** 2) / 2) / Math.sqrt(2 * Math.PI);
+    return this.centre * this.cdf(x) - this.spread * density;
+  }
+
+  gauss(n: number): Outcomes {
+    return mapped(hermiteRule(n), (z) => this.fromScore(z));
+  }
+}
+
+class Lognormal extends Normal {
+  override readonly polynomial = false;
+
+  override fromScore(z: number): number {
+    return Math.exp(super.fromScore(z));
+  }
+
+  override score(x: number): number {
+    return super.score(Math.log(Math.max(0, x)));
+  }
+
+  override partialMean(x: number): number {
+    return Math.exp(this.centre + this.spread ** 2 / 2) * standardCdf(this.score(x) - this.spread);
+  }
+}
+
+class Uniform extends Continuous {
+  constructor(
+    private readonly min: number,
+    private readonly width: number,
+  ) {
+    super();
+  }
+
+  cdf(x: number): number {
+    return Math.max(0, Math.min(1, (x - this.min) / this.width));
+  }
+
+  quantile(p: number): number {
+    return p >= 0 && p <= 1 ? this.min + p * this.width : NaN;
+  }
+
+  partialMean(x: number): number {
+    const p = this.cdf(x);
+    return p * this.quantile(p / 2);
+  }
+
+  gauss(n: number): Outcomes {
+    return mapped(jacobiRule(n, 1, 1), (p) => this.quantile(p));
+  }
+}
+
+class Gamma extends Continuous {
+  constructor(
+    private readonly shape: number,
+    private readonly rate: number,
+  ) {
+    super();
+  }
+
+  cdf(x: number): number {
+    return special.gammaCdf(x, this.shape, this.rate);
+  }
+
+  quantile(p: number): number {
+    return special.gammaQuantile(p, this.shape, this.rate);
+  }
+
+  partialMean(x: number): number {
+    return (this.shape / this.rate) * special.gammaCdf(x, this.shape + 1, this.rate);
+  }
+
+  gauss(n: number): Outcomes {
+    return mapped(laguerreRule(n, this.shape), (x) => x / this.rate);
+  }
+}
+
+class Beta extends Continuous {
+  constructor(
+    private readonly a: number,
+    private readonly b: number,
+  ) {
+    super();
+  }
+
+  cdf(x: number): number {
+    return special.betaCdf(x, this.a, this.b);
+  }
+
+  quantile(p: number): number {
+    return special.betaQuantile(p, this.a, this.b);
+  }
+
+  partialMean(x: number): number {
+    return (this.a / (this.a + this.b)) * special.betaCdf(x, this.a + 1, this.b);
+  }
+
+  gauss(n: number): Outcomes {
+    return jacobiRule(n, this.a, this.b);
+  }
+}
+
+const positive = (x: number): boolean => x > 0 && x < Infinity;
+
+/** The checks that every distribution with a centre and a spread shares. */
+function withSpread(centre: number, sd: number, make: () => Distribution): Distribution {
+  if (!Number.isFinite(centre)) return new Impossible("its mean must be finite");
+  if (positive(sd)) return make();
+  return near(sd, 0) ? certain(centre) : new Impossible("its spread must be finite and 0 or more");
+}
+
+const meanNotPositive = new Impossible("its mean must be positive");
+
+export function normal(mean: number, sd: number): Distribution {
+  return withSpread(mean, sd, () => new Normal(mean, sd));
+}
+
+export function uniform(min: number, max: number): Distribution {
+  if (positive(max - min)) return new Uniform(min, max - min);
+  if (Number.isFinite(min) && near(min, max)) return certain(min);
+  return new Impossible("its min and max must be finite, and in that order");
+}
+
+export function lognormal(meanlog: number, sdlog: number): Distribution {
+  return withSpread(Math.exp(meanlog), sdlog, () =>
+    meanlog === -Infinity ? certain(0) : new Lognormal(meanlog, sdlog),
+  );
+}
+
+export function lognormalByMean(mean: number, sd: number): Distribution {
+  return withSpread(mean, sd, () => {
+    const variance = Math.log1p((sd / mean) ** 2);
+    return mean > 0 ? lognormal(Math.log(mean) - variance / 2, Math.sqrt(variance)) : meanNotPositive;
+  });
+}
+
+export function gamma(shape: number, rate: number): Distribution {
+  if (shape === 0 && positive(rate)) return certain(0);
+  if (positive(shape) && positive(rate)) return new Gamma(shape, rate);
+  return new Impossible("its shape and rate must be positive and finite");
+}
+
+export function gammaByMean(mean: number, sd: number): Distribution {
+  return withSpread(mean, sd, () =>
+    mean > 0 ? gamma((mean / sd) ** 2, mean / sd ** 2) : meanNotPositive,
+  );
+}
+
+export function beta(shape1: number, shape2: number): Distribution {
+  if (positive(shape1) && positive(shape2)) return new Beta(shape1, shape2);
+  return new Impossible("both its shapes must be positive and finite");
+}
+
+export function betaByMean(mean: number, sd: number): Distribution {
+  if (!(mean >= 0 && mean <= 1)) return new Impossible("its mean must lie between 0 and 1");
+  return withSpread(mean, sd, () => {
+    const weight = (mean * (1 - mean)) / sd ** 2 - 1;
+    if (weight > 0) return beta(mean * weight, (1 - mean) * weight);
+    return new Impossible("its sd must be below sqrt(mean * (1 - mean))");
+  });
+}

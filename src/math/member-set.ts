@@ -1,0 +1,85 @@
+import { near } from "./scalar.js";
+
+/** Evenly spaced numbers, or a list. */
+export type Members = { low: number; high: number; count: number } | number[];
+
+/** A finite set of numbers in declared order. Labels and booleans are held as their codes. */
+export class MemberSet {
+  readonly size: number;
+  readonly low: number;
+  readonly high: number;
+  /** Whether every member is a whole number. */
+  readonly whole: boolean;
+  /** The spacing of an evenly spaced set; 0 for a list. */
+  private readonly step: number = 0;
+  /** For a list, its positions in increasing order of their members. */
+  private readonly ranked: number[] = [];
+  private materialised?: Float64Array;
+
+  constructor(readonly members: Members) {
+    if (Array.isArray(members)) {
+      this.size = members.length;
+      this.ranked = members.map((_, k) => k).sort((a, b) => members[a] - members[b]);
+      this.low = members[this.ranked[0]];
+      this.high = members[this.ranked[this.size - 1]];
+      this.whole = members.every(Number.isInteger);
+    } else {
+      ({ low: this.low, high: this.high, count: this.size } = members);
+      this.step = this.size > 1 ? (this.high - this.low) / (this.size - 1) : 1;
+      this.whole = Number.isInteger(this.low) && Number.isInteger(this.step);
+    }
+  }
+
+  /** Built on first use, so that a set too large to solve can still be measured. */
+  get values(): Float64Array {
+    return (this.materialised ??= Float64Array.from({ length: this.size }, (_, k) => this.at(k)));
+  }
+
+  at(position: number): number {
+    if (Array.isArray(this.members)) return this.members[position];
+    if (position === this.size - 1) return this.high;
+    const value = this.low + position * this.step;
+    if (this.whole || position === 0) return value;
+    // 3 * 0.05 is not the float nearest 0.15, but lies within rounding error of it.
+    const scale = Math.max(Math.abs(this.low), Math.abs(this.high));
+    const decimals = Math.min(100, Math.max(0, 11 - Math.floor(Math.log10(scale))));
+    const decimal = Number(value.toFixed(decimals)) + 0;
+    return Math.abs(decimal - value) <= 4 * Number.EPSILON * scale ? decimal : value;
+  }
+
+  /** The position of the member equal to `x`; NaN if there is none. */
+  position(x: number): number {
+    const nearest = this.nearest(x);
+    const member = this.step !== 0 && this.whole ? this.low + nearest * this.step : undefined;
+    return near(member ?? this.values[nearest], x) ? nearest : NaN;
+  }
+
+  contains(x: number): number {
+    return x !== x ? NaN : +(this.position(x) >= 0);
+  }
+
+  /** The position of the member closest to `x`. */
+  nearest(x: number): number {
+    if (this.step !== 0) {
+      const position = Math.floor((x - this.low) / this.step + 0.5);
+      return position > 0 ? Math.min(position, this.size - 1) : 0;
+    }
+    const rank = this.cell(x);
+    const [below, above] = [this.ranked[rank], this.ranked[Math.min(rank + 1, this.size - 1)]];
+    return x - this.values[below] < this.values[above] - x ? below : above;
+  }
+
+  /** The rank of the member that starts the interval holding `x`, the end intervals reaching on. */
+  cell(x: number): number {
+    let last = this.size - 2;
+    if (this.step !== 0) return Math.max(0, Math.min(last, Math.floor((x - this.low) / this.step)));
+    const { values, ranked } = this;
+    let first = 0;
+    while (first < last) {
+      const middle = (first + last + 1) >> 1;
+      if (values[ranked[middle]] <= x) first = middle;
+      else last = middle - 1;
+    }
+    return first;
+  }
+}

@@ -1,0 +1,96 @@
+// The rules that turn a continuous distribution into finitely many outcomes for solving.
+import { Continuous, standardQuantile } from "./continuous.js";
+import { Discrete } from "./discrete.js";
+import type { Distribution, Outcomes } from "./distribution.js";
+import type { MemberSet } from "./member-set.js";
+
+class Ruled implements Distribution {
+  private computed?: Outcomes;
+
+  constructor(
+    private readonly inner: Distribution,
+    private readonly compute: () => Outcomes,
+    private readonly snap: (x: number) => number = (x) => x,
+  ) {}
+
+  outcomes(): Outcomes {
+    return (this.computed ??= this.compute());
+  }
+
+  sample(uniform: number): number {
+    return this.snap(this.inner.sample(uniform));
+  }
+
+  cdf(x: number): number {
+    return this.inner.cdf(x);
+  }
+
+  quantile(p: number): number {
+    return this.inner.quantile(p);
+  }
+}
+
+export function nodes(distribution: Distribution, count: number): Distribution {
+  if (!(distribution instanceof Continuous)) return distribution;
+  return new Ruled(distribution, () => distribution.gauss(count));
+}
+
+const midScores = new Map<number, number[]>();
+
+export function quantiles(distribution: Distribution, count: number): Distribution {
+  if (!(distribution instanceof Continuous)) return distribution;
+  return new Ruled(distribution, () => {
+    let scores = midScores.get(count);
+    if (!scores) {
+      scores = Array.from({ length: count }, (_, k) => standardQuantile((k + 0.5) / count));
+      midScores.set(count, scores);
+    }
+    const values = scores.map((z) => distribution.fromScore(z));
+    return { values, probabilities: new Array<number>(count).fill(1 / count) };
+  });
+}
+
+/** `set` is in increasing order. */
+export function rounded(distribution: Distribution, set: MemberSet): Distribution {
+  const members = set.values;
+  const snap = (x: number): number => (x === x ? members[set.nearest(x)] : NaN);
+  const compute = (): Outcomes => {
+    if (!(distribution instanceof Continuous)) {
+      return { values: [snap(distribution.sample(0.5))], probabilities: [1] };
+    }
+    const outcomes: Outcomes = { values: [], probabilities: [] };
+    // Beyond these scores the distribution function is within rounding error of 0 or 1.
+    const [first, last] = [-8, 8].map((z) => set.nearest(distribution.fromScore(z)));
+    for (let k = first, below = 0; k <= last; k++) {
+      const upTo = k === last ? 1 : distribution.cdf((members[k] + members[k + 1]) / 2);
+      if (upTo <= below) continue;
+      outcomes.values.push(members[k]);
+      outcomes.probabilities.push(upTo - below);
+      below = upTo;
+    }
+    return outcomes;
+  };
+  return new Ruled(distribution, compute, snap);
+}
+
+export function cdf(distribution: Distribution, x: number): number {
+  return distribution.cdf(x);
+}
+
+export function quantile(distribution: Distribution, p: number): number {
+  return distribution.quantile(p);
+}
+
+/** The value of the k-th outcome, for a draw that several parts of a model share. */
+export function outcomeValue(distribution: Distribution, k: number): number {
+  return distribution.outcomes().values[k] ?? NaN;
+}
+
+/** Which outcome of a distribution comes up; it pairs with `outcomeValue`. */
+export function outcomeIndex(distribution: Distribution): Distribution {
+  const { probabilities } = distribution.outcomes();
+  return new Discrete(
+    probabilities.map((_, k) => k),
+    probabilities,
+  );
+}

@@ -1,0 +1,76 @@
+// What unrolling shares: the graph, the symbols, and each element's node once it is computed.
+import { fail } from "../diagnostics/diagnostic.js";
+import type { Span } from "../diagnostics/source.js";
+import type { Setting } from "../values/parameter.js";
+import type { Domain } from "../values/domain.js";
+import { type Cell, Cells, describeCycle } from "./cells.js";
+import { Graph } from "./graph.js";
+import { LIMITS } from "./limits.js";
+import type { Loaded } from "./load.js";
+import { type Node, reachable } from "./node.js";
+import type { Typer } from "./type-declarations.js";
+
+export type Scope = ReadonlyMap<string, Node>;
+
+export const EMPTY_SCOPE: Scope = new Map();
+
+export function bound(scope: Scope, name: string | undefined, value: Node): Scope {
+  return name === undefined ? scope : new Map(scope).set(name, value);
+}
+
+export class Unroller {
+  readonly graph = new Graph();
+  readonly cells = new Cells();
+  readonly time = this.graph.declare({ role: "time", name: "time" });
+  /** Where `time` is first used. */
+  timeUse?: Span;
+  /** Equal sets are one object. */
+  readonly domains = new Map<string, Domain>();
+  /** The names of the open parameters whose values a set or a rule has taken. */
+  readonly structural = new Set<string>();
+  readonly labels: string[];
+  private readonly computed = new Map<string, Cell<unknown>>();
+  private steps = 0;
+
+  constructor(
+    readonly loaded: Loaded,
+    readonly typer: Typer,
+    readonly settings: Setting[],
+    /** Whether parameters stay arguments of the compiled model, instead of being folded into it. */
+    readonly keepOpen: boolean,
+  ) {
+    this.labels = [...typer.symbols.labels.keys()];
+  }
+
+  /** Computes what `name` stands for, once. `use` is blamed if it turns out to need itself. */
+  once<T>(name: string, use: Span, compute: () => T, key = name): T {
+    let cell = this.computed.get(key) as Cell<T> | undefined;
+    if (!cell) this.computed.set(key, (cell = { name, compute }));
+    return this.cells.get(cell, (names) => fail("circular", describeCycle(names), use));
+  }
+
+  /** Counts one step of work towards the limit. */
+  step(span: Span): void {
+    this.graph.place = span;
+    if (++this.steps > LIMITS.steps) {
+      const most = LIMITS.steps.toLocaleString("en");
+      fail("limit", `Writing out the model's indices, sums and functions takes more than ${most} steps.`, span);
+    }
+  }
+
+  /** The number that a node must be when the model is compiled. */
+  valueOf(node: Node, what: string, span: Span): number {
+    this.requireConstant(node, what, span);
+    if (node.open) {
+      for (const { op, name } of reachable([node])) if (op === "parameter") this.structural.add(name!);
+    }
+    if (Number.isNaN(node.value)) fail("undefined-value", `${what} is undefined.`, span);
+    return node.value as number;
+  }
+
+  requireConstant(node: Node, what: string, span: Span): void {
+    if (node.value !== undefined) return;
+    const culprit = reachable([node]).findLast(({ variable }) => variable)!.variable!;
+    fail("not-constant", `${what} must be a constant, but it depends on \`${culprit.name}\`.`, span);
+  }
+}
