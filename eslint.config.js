@@ -25,7 +25,10 @@ const layers = Object.entries(mayImport).map(([folder, allowed]) => {
   const patterns = [{ regex: "^node:", message: "Only host/ and cli/ reach the system." }];
   if (["host", "cli"].includes(folder)) patterns.pop();
   if (barred.length > 0) patterns.push({ regex: `^(\\.\\./)+(${barred.join("|")})/` });
-  return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
+  return {
+    files: [`src/${folder}/**`],
+    rules: { "no-restricted-imports": ["error", { patterns }] },
+  };
 });
 
 export default typescript.config(

@@ -201,7 +201,9 @@ export function lognormal(meanlog: number, sdlog: number): Distribution {
 export function lognormalByMean(mean: number, sd: number): Distribution {
   return withSpread(mean, sd, () => {
     const variance = Math.log1p((sd / mean) ** 2);
-    return mean > 0 ? lognormal(Math.log(mean) - variance / 2, Math.sqrt(variance)) : meanNotPositive;
+    return mean > 0
+      ? lognormal(Math.log(mean) - variance / 2, Math.sqrt(variance))
+      : meanNotPositive;
   });
 }
 

@@ -52,7 +52,11 @@ function probability(p: number): number {
 }
 
 /** The entry at position `rest`, if there is one, takes what the others leave. */
-export function categorical(values: ArrayLike<number>, given: ArrayLike<number>, rest: number): Distribution {
+export function categorical(
+  values: ArrayLike<number>,
+  given: ArrayLike<number>,
+  rest: number,
+): Distribution {
   const kept: number[] = [];
   const probabilities: number[] = [];
   let sum = 0;

@@ -4,7 +4,11 @@
 import type { Outcomes } from "./distribution.js";
 
 /** Implicit QL on a symmetric tridiagonal matrix; `coupling(k)` joins rows k - 1 and k. */
-function ruleOf(n: number, centre: (k: number) => number, coupling: (k: number) => number): Outcomes {
+function ruleOf(
+  n: number,
+  centre: (k: number) => number,
+  coupling: (k: number) => number,
+): Outcomes {
   const diagonal = Array.from({ length: n }, (_, k) => centre(k));
   const off = Array.from({ length: n }, (_, k) => (k + 1 < n ? coupling(k + 1) : 0));
   const first = Array.from({ length: n }, (_, k) => +(k === 0));
@@ -74,7 +78,8 @@ export function jacobiRule(n: number, a: number, b: number): Outcomes {
   const sum = a + b;
   return ruleOf(
     n,
-    (k) => (k === 0 ? a / sum : 0.5 + ((a - b) * (sum - 2)) / (2 * (2 * k + sum - 2) * (2 * k + sum))),
+    (k) =>
+      k === 0 ? a / sum : 0.5 + ((a - b) * (sum - 2)) / (2 * (2 * k + sum - 2) * (2 * k + sum)),
     (k) => {
       const span = 2 * k + sum - 2;
       const shared = k === 1 ? 1 : (k + sum - 2) / (span - 1);

@@ -45,7 +45,8 @@ function rootOf(f: (x: number) => number, a: number, b: number, fa: number, fb: 
   const small = 1e-11 * Math.min(Math.abs(fb - fa), Math.max(1, Math.abs(fa)));
   for (let step = 0; step < 200; step++) {
     const secant = b - (fb * (b - a)) / (fb - fa);
-    const x = step < 30 && secant >= Math.min(a, b) && secant <= Math.max(a, b) ? secant : (a + b) / 2;
+    const x =
+      step < 30 && secant >= Math.min(a, b) && secant <= Math.max(a, b) ? secant : (a + b) / 2;
     const fx = f(x);
     if (!(Math.abs(fx) > small) || Math.abs(b - a) <= 1e-14 * Math.abs(x)) return x;
     if (fx < 0 === fb < 0) fa /= 2;

@@ -35,6 +35,12 @@ export class MemberSet {
     return (this.materialised ??= Float64Array.from({ length: this.size }, (_, k) => this.at(k)));
   }
 
+  /** As `at`, but quick when called often; NaN for no position, or one past the last member. */
+  valueAt(position: number): number {
+    if (!(position < this.size)) return NaN;
+    return this.step !== 0 && this.whole ? this.low + position * this.step : this.values[position];
+  }
+
   at(position: number): number {
     if (Array.isArray(this.members)) return this.members[position];
     if (position === this.size - 1) return this.high;
@@ -50,8 +56,7 @@ export class MemberSet {
   /** The position of the member equal to `x`; NaN if there is none. */
   position(x: number): number {
     const nearest = this.nearest(x);
-    const member = this.step !== 0 && this.whole ? this.low + nearest * this.step : undefined;
-    return near(member ?? this.values[nearest], x) ? nearest : NaN;
+    return near(this.valueAt(nearest), x) ? nearest : NaN;
   }
 
   contains(x: number): number {

@@ -1,7 +1,7 @@
 // The language's built-in functions. Booleans are 0 and 1, and NaN is the undefined value, which
 // every function here passes on.
 
-const CLOSENESS = 1e-12;
+export const CLOSENESS = 1e-12;
 
 /** Whether the language treats two numbers as equal. */
 export function near(a: number, b: number): boolean {
@@ -62,7 +62,11 @@ export function logit(p: number): number {
 }
 
 /** Piecewise linear and flat beyond its ends; undefined unless the knots increase. */
-export function interpolate(x: number, knots: ArrayLike<number>, heights: ArrayLike<number>): number {
+export function interpolate(
+  x: number,
+  knots: ArrayLike<number>,
+  heights: ArrayLike<number>,
+): number {
   let above = knots.length;
   for (let k = knots.length - 1; k >= 0; k--) {
     if (!(knots[k] > (k > 0 ? knots[k - 1] : -Infinity)) || heights[k] !== heights[k]) return NaN;

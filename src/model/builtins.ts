@@ -52,7 +52,8 @@ export function formOf(distribution: string, given: (string | undefined)[]): For
   return DISTRIBUTIONS.get(distribution)?.find(
     ({ names }) =>
       names.length === given.length &&
-      ((given.length === 1 && given[0] === undefined) || names.every((name) => given.includes(name))),
+      ((given.length === 1 && given[0] === undefined) ||
+        names.every((name) => given.includes(name))),
   );
 }
 

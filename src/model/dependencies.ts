@@ -15,35 +15,74 @@ const ROLE_WORDS: Partial<Record<Role, string>> = {
 
 export function checkDependencies(model: Model, timeUse?: Span): void {
   const report = new Report();
-  const limit = (clauses: (Clause | undefined)[], what: string, allowed: (variable: Variable) => boolean, hint = ""): void => {
+  const limit = (
+    clauses: (Clause | undefined)[],
+    what: string,
+    allowed: (variable: Variable) => boolean,
+    hint = "",
+  ): void => {
     for (const clause of clauses) {
       if (!clause) continue;
       // What an `expected` sums over is not among the variables that it reads.
-      const read = reachable([clause.node]).flatMap(({ variable }) => (variable && variable.bit & clause.node.reads ? [variable] : []));
+      const read = reachable([clause.node]).flatMap(({ variable }) =>
+        variable && variable.bit & clause.node.reads ? [variable] : [],
+      );
       const culprit = read.find((variable) => !allowed(variable));
       if (!culprit) continue;
       const advice = culprit.bit & model.graph.random ? hint : "";
-      report.error("dependency", `${what} cannot depend on ${ROLE_WORDS[culprit.role] ?? ""}\`${culprit.name}\`.${advice}`, clause.span);
+      report.error(
+        "dependency",
+        `${what} cannot depend on ${ROLE_WORDS[culprit.role] ?? ""}\`${culprit.name}\`.${advice}`,
+        clause.span,
+      );
     }
   };
-  const roles = (...allowed: Role[]) => (variable: Variable): boolean => allowed.includes(variable.role);
+  const roles =
+    (...allowed: Role[]) =>
+    (variable: Variable): boolean =>
+      allowed.includes(variable.role);
   const unseen = " The manager has not seen it when deciding; `expected(…)` gives its mean.";
 
   limit(model.requirements, "A `require`", roles("state", "action", "time"), unseen);
   limit(model.stops, "`stop when`", roles("state", "time"));
-  limit(model.existence, "`states where`", (variable) => variable.role === "state" && !variable.grid);
-  limit(model.rewards.map(({ terminal }) => terminal), "A `terminal` reward", roles("state", "time"));
-  limit(model.start ?? [], "`start`", ({ role, name }) => role === "unknown" || (role === "draw" && name.startsWith("start ")));
-  for (const policy of model.policies) limit(policy.actions, "A policy", roles("state", "time"), unseen);
-  const priors = model.unknowns.flatMap(({ node }) => (node.span ? [{ node, span: node.span }] : []));
+  limit(
+    model.existence,
+    "`states where`",
+    (variable) => variable.role === "state" && !variable.grid,
+  );
+  limit(
+    model.rewards.map(({ terminal }) => terminal),
+    "A `terminal` reward",
+    roles("state", "time"),
+  );
+  limit(
+    model.start ?? [],
+    "`start`",
+    ({ role, name }) => role === "unknown" || (role === "draw" && name.startsWith("start ")),
+  );
+  for (const policy of model.policies)
+    limit(policy.actions, "A policy", roles("state", "time"), unseen);
+  const priors = model.unknowns.flatMap(({ node }) =>
+    node.span ? [{ node, span: node.span }] : [],
+  );
   limit(priors, "An `unknown`", roles("unknown"));
 
   const { objective } = model;
-  if (objective && objective.horizon.value === Infinity && timeUse && readsOf(everyNode(model)) & model.time.bit) {
-    report.error("dependency", "`time` can be used only when the objective has a `horizon`.", timeUse);
+  if (
+    objective &&
+    objective.horizon.value === Infinity &&
+    timeUse &&
+    readsOf(everyNode(model)) & model.time.bit
+  ) {
+    report.error(
+      "dependency",
+      "`time` can be used only when the objective has a `horizon`.",
+      timeUse,
+    );
   }
   if (objective?.criterion === "average" && model.stops.length > 0) {
-    const message = "A process that stops has no long-run average. Use `total`, or let it start again instead of stopping.";
+    const message =
+      "A process that stops has no long-run average. Use `total`, or let it start again instead of stopping.";
     report.error("dependency", message, model.stops[0].span);
   }
   report.close();

@@ -14,7 +14,13 @@ export interface Element {
 
 export const WHOLE: Element = { scope: EMPTY_SCOPE, indices: [] };
 
-export function extended(unroller: Unroller, { scope, indices }: Element, binder: IndexBinder, domain: Domain, position: number): Element {
+export function extended(
+  unroller: Unroller,
+  { scope, indices }: Element,
+  binder: IndexBinder,
+  domain: Domain,
+  position: number,
+): Element {
   unroller.step(binder.set.span);
   return {
     scope: bound(scope, binder.name?.text, unroller.graph.constant(domain.at(position))),
@@ -23,7 +29,11 @@ export function extended(unroller: Unroller, { scope, indices }: Element, binder
 }
 
 /** In order, the first index changing slowest. A set may use the indices before it. */
-export function* elementsOf(unroller: Unroller, binders: IndexBinder[], from = WHOLE): Generator<Element> {
+export function* elementsOf(
+  unroller: Unroller,
+  binders: IndexBinder[],
+  from = WHOLE,
+): Generator<Element> {
   const binder = binders[from.indices.length];
   if (!binder) return yield from;
   const domain = smallDomainOf(unroller, binder.set, from.scope);
@@ -33,25 +43,38 @@ export function* elementsOf(unroller: Unroller, binders: IndexBinder[], from = W
 }
 
 export function nameOf(name: string, { indices }: Element): string {
-  return elementName(name, indices.map(({ domain, position }) => domain.show(domain.at(position))));
+  return elementName(
+    name,
+    indices.map(({ domain, position }) => domain.show(domain.at(position))),
+  );
 }
 
 const tableOrders = new WeakMap<Expression, Map<Domain, Expression[]>>();
 
 /** A table's values in the order of the set that indexes it. */
-function inOrder(unroller: Unroller, table: Expression & { kind: "table" }, domain: Domain): Expression[] {
+function inOrder(
+  unroller: Unroller,
+  table: Expression & { kind: "table" },
+  domain: Domain,
+): Expression[] {
   const known = tableOrders.get(table)?.get(domain);
   if (known) return known;
   const ordered = new Array<Expression | undefined>(domain.size).fill(undefined);
   for (const { key, value } of table.entries) {
-    const code = unroller.valueOf(unroll(unroller, key, EMPTY_SCOPE), "The key of a table", key.span);
+    const code = unroller.valueOf(
+      unroll(unroller, key, EMPTY_SCOPE),
+      "The key of a table",
+      key.span,
+    );
     const position = domain.position(code);
     if (!(position >= 0)) fail("bad-value", domain.refusal(code), key.span);
-    if (ordered[position]) fail("duplicate", `This table has ${domain.show(code)} twice.`, key.span);
+    if (ordered[position])
+      fail("duplicate", `This table has ${domain.show(code)} twice.`, key.span);
     ordered[position] = value;
   }
   const missing = ordered.indexOf(undefined);
-  if (missing >= 0) fail("missing", `This table has no value for ${domain.show(domain.at(missing))}.`, table.span);
+  if (missing >= 0)
+    fail("missing", `This table has no value for ${domain.show(domain.at(missing))}.`, table.span);
   tableOrders.set(table, (tableOrders.get(table) ?? new Map()).set(domain, ordered));
   return ordered as Expression[];
 }
@@ -62,7 +85,11 @@ export function partFor(unroller: Unroller, whole: Expression, { indices }: Elem
     if (value.kind === "table") return inOrder(unroller, value, domain)[position];
     if (value.kind !== "list") return value;
     if (value.items.length !== domain.size) {
-      fail("arguments", `This list has ${value.items.length} values, but ${domain.describe()} has ${domain.size} members.`, value.span);
+      fail(
+        "arguments",
+        `This list has ${value.items.length} values, but ${domain.describe()} has ${domain.size} members.`,
+        value.span,
+      );
     }
     return value.items[position];
   }, whole);

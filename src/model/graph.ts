@@ -1,9 +1,17 @@
 import { fail } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
+import { Impossible } from "../math/distribution.js";
 import { Domain } from "../values/domain.js";
 import { LIMITS } from "./limits.js";
-import { fixedNumber, isExpectation, type Node, reachable, readsOf, type Variable } from "./node.js";
-import { apply, type Operation } from "./operations.js";
+import {
+  fixedNumber,
+  isExpectation,
+  type Node,
+  reachable,
+  readsOf,
+  type Variable,
+} from "./node.js";
+import { apply, isDistributionFamily, type Operation } from "./operations.js";
 import { isFiniteRange, type Range, rangeOf, rangeOfValue, unbounded } from "./range.js";
 
 /** These cannot fail on finite numbers, so two places in the source may share one node. */
@@ -40,7 +48,15 @@ export class Graph {
   /** The values of a parameter that can be set after compiling. */
   parameter(name: string, defaults: Node, range: Range): Node {
     const { value } = defaults;
-    return this.add(Symbol(), { op: "parameter", args: [defaults], reads: 0n, open: true, value, range, name });
+    return this.add(Symbol(), {
+      op: "parameter",
+      args: [defaults],
+      reads: 0n,
+      open: true,
+      value,
+      range,
+      name,
+    });
   }
 
   declare(fields: Omit<Variable, "bit">): Variable {
@@ -56,9 +72,18 @@ export class Graph {
   variable(variable: Variable): Node {
     const { domain, grid, bit: reads, name, span } = variable;
     const range = domain
-      ? { ...rangeOfValue(domain), whole: domain.whole && !grid }
+      ? { ...rangeOfValue(domain), whole: domain.whole && !grid, defined: !variable.partial }
       : { low: 0, high: Number.MAX_SAFE_INTEGER, whole: true, defined: true };
-    const fields = { op: "variable" as const, args: [], reads, open: false, range, variable, name, span };
+    const fields = {
+      op: "variable" as const,
+      args: [],
+      reads,
+      open: false,
+      range,
+      variable,
+      name,
+      span,
+    };
     return this.known.get(variable) ?? this.add(variable, fields);
   }
 
@@ -90,15 +115,22 @@ export class Graph {
     const values = args.map((arg) => arg.value);
     const value = values.includes(undefined) ? undefined : apply<Node["value"]>(op, values);
     // An undefined or infinite result keeps its node, so that an error can point at it.
-    if (!open && typeof value === "number" && Number.isFinite(value)) return this.constant(value + 0);
-    if (span && !BLAMELESS.has(op) && !this.spanIds.has(span)) this.spanIds.set(span, this.spanIds.size);
+    if (!open && typeof value === "number" && Number.isFinite(value))
+      return this.constant(value + 0);
+    if (span && !BLAMELESS.has(op) && !this.spanIds.has(span))
+      this.spanIds.set(span, this.spanIds.size);
     const place = span && !BLAMELESS.has(op) ? this.spanIds.get(span) : "";
     const key = `${op}${place} ${args.map((arg) => arg.id).join()}`;
     const existing = this.known.get(key);
     if (existing) return existing;
     const setSize = values[0] instanceof Domain ? values[0].size : 0;
-    const range = rangeOf(op, args.map((arg) => arg.range), setSize);
+    const range = rangeOf(
+      op,
+      args.map((arg) => arg.range),
+      setSize,
+    );
     if (op === "position") range.defined = covers(values[0] as Domain, args[1]);
+    if (!open && value && isDistributionFamily(op)) range.defined = !(value instanceof Impossible);
     const reads = readsOf(args);
     const shared = args.find((arg) => arg.reads === reads)?.reads ?? reads;
     return this.add(key, { op, args, reads: shared, value, open, range, span });
@@ -134,7 +166,8 @@ export class Graph {
 
   /** Tried in order: the first false one ends the test. */
   all(conditions: Node[]): Node {
-    const and = (rest: Node, first: Node): Node => this.apply("if", [first, rest, this.constant(0)]);
+    const and = (rest: Node, first: Node): Node =>
+      this.apply("if", [first, rest, this.constant(0)]);
     return conditions.length === 0 ? this.constant(1) : conditions.reduceRight(and);
   }
 

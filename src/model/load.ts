@@ -42,7 +42,8 @@ export async function load(root: Source, files: Files, identity = root.path): Pr
       await use(files.read(path.text, path.span.source.path));
     } catch (thrown) {
       if (!(thrown instanceof DiagnosticError)) throw thrown;
-      const placed = (d: Diagnostic): Diagnostic => (d.span || d.place ? d : { ...d, span: path.span });
+      const placed = (d: Diagnostic): Diagnostic =>
+        d.span || d.place ? d : { ...d, span: path.span };
       diagnostics.push(...thrown.diagnostics.map(placed));
     }
   }
@@ -61,7 +62,12 @@ export async function load(root: Source, files: Files, identity = root.path): Pr
     for (const declaration of parsed.file.declarations) {
       if (declaration.kind === "import") await follow(declaration.path, include);
       else loaded.declarations.push(declaration);
-      const from = declaration.kind === "set" ? declaration.from : declaration.kind === "param" ? declaration.from?.path : undefined;
+      const from =
+        declaration.kind === "set"
+          ? declaration.from
+          : declaration.kind === "param"
+            ? declaration.from?.path
+            : undefined;
       if (!from) continue;
       await follow(from, async ({ identity, path, bytes }) => {
         const { readTable } = await import("../formats/table.js");

@@ -1,7 +1,7 @@
 import type { Span } from "../diagnostics/source.js";
 import type { Distribution } from "../math/distribution.js";
 import type { Domain } from "../values/domain.js";
-import type { Operation } from "./operations.js";
+import { isDistributionFamily, type Operation } from "./operations.js";
 import type { Range } from "./range.js";
 
 export type NodeValue = number | ArrayLike<number> | Domain | Distribution;
@@ -16,6 +16,8 @@ export interface Variable {
   /** Its set. A draw has one only to name the labels or booleans that it takes. */
   domain?: Domain;
   grid?: boolean;
+  /** Whether an auxiliary may be undefined. */
+  partial?: boolean;
 }
 
 export type Op =
@@ -66,6 +68,17 @@ export function isExpectation(node: Node): boolean {
 
 export function drawsUnder(roots: Node[]): Node[] {
   return reachable(roots, isExpectation).filter((node) => node.op === "draw");
+}
+
+export function isDistribution(node: Node): boolean {
+  while (node.op === "if") node = node.args[1];
+  return node.op === "unchosen" || isDistributionFamily(node.op);
+}
+
+/** As opposed to a list, a set or a distribution. */
+export function isNumeric(node: Node): boolean {
+  if (node.op === "constant") return typeof node.value === "number";
+  return node.op !== "list" && node.op !== "parameter" && !isDistribution(node);
 }
 
 /** The number that a node is for good; undefined if it may be anything else. */

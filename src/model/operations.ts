@@ -69,7 +69,13 @@ export const operations = {
   position: (set: math.MemberSet, x: number) => set.position(x),
   contains: (set: math.MemberSet, x: number) => set.contains(x),
   if: (condition: number, then: unknown, otherwise: unknown) =>
-    condition === 1 ? then : condition === 0 ? otherwise : typeof then === "number" ? NaN : math.unchosen,
+    condition === 1
+      ? then
+      : condition === 0
+        ? otherwise
+        : typeof then === "number"
+          ? NaN
+          : math.unchosen,
   /** What a `match` gives when nothing matches. */
   unmatched: () => NaN,
   unchosen: () => math.unchosen,

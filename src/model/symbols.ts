@@ -60,7 +60,10 @@ function distinctCells(cells: Selection, column: string): number[] | string[] {
     const text = cells.text(row, column);
     const earlier = spellings.get(text.toLowerCase()) ?? text;
     if (earlier !== text) {
-      cells.fail(row, `\`${text}\` and \`${earlier}\` in column ${column} differ only in letter case. Spell them alike.`);
+      cells.fail(
+        row,
+        `\`${text}\` and \`${earlier}\` in column ${column} differ only in letter case. Spell them alike.`,
+      );
     }
     spellings.set(text.toLowerCase(), text);
   }
@@ -86,19 +89,29 @@ export function collectSymbols(loaded: Loaded): Symbols {
   const report = new Report();
   const symbols: Symbols = { names: new Map(), labels: new Map(), fileSets: new Map() };
   const { names, labels } = symbols;
-  const addLabel = (label: string): void => void labels.set(label, labels.get(label) ?? labels.size);
+  const addLabel = (label: string): void =>
+    void labels.set(label, labels.get(label) ?? labels.size);
 
   for (const declaration of loaded.declarations) {
     const feature = unsupportedFeature(declaration);
     if (feature) report.error("not-supported", `${feature} not supported yet.`, declaration.span);
-    if (!("name" in declaration) || ["next", "policy", "terminal"].includes(declaration.kind)) continue;
+    if (!("name" in declaration) || ["next", "policy", "terminal"].includes(declaration.kind))
+      continue;
     const { text, span } = declaration.name;
     const earlier = names.get(text);
     if (earlier) {
-      report.error("duplicate", `\`${text}\` is already declared on ${whereIs(earlier.span, span)}.`, span);
+      report.error(
+        "duplicate",
+        `\`${text}\` is already declared on ${whereIs(earlier.span, span)}.`,
+        span,
+      );
     } else names.set(text, declaration as Named);
     if (declaration.kind === "let" && declaration.parameters && isBuiltinCall(text)) {
-      report.error("duplicate", `\`${text}(…)\` always calls the built-in. Give this function another name.`, span);
+      report.error(
+        "duplicate",
+        `\`${text}(…)\` always calls the built-in. Give this function another name.`,
+        span,
+      );
     }
   }
   for (const terminal of declarationsOf(loaded, "terminal")) {
@@ -106,7 +119,11 @@ export function collectSymbols(loaded: Loaded): Symbols {
     const earlier = names.get(text);
     if (!earlier) names.set(text, terminal);
     else if (earlier.kind !== "reward") {
-      report.error("duplicate", `\`${text}\` is already declared on ${whereIs(earlier.span, span)}.`, span);
+      report.error(
+        "duplicate",
+        `\`${text}\` is already declared on ${whereIs(earlier.span, span)}.`,
+        span,
+      );
     }
   }
 
@@ -126,7 +143,11 @@ export function collectSymbols(loaded: Loaded): Symbols {
       for (const member of members) {
         if (typeof member !== "string") continue;
         if (names.has(member)) {
-          report.error("duplicate", `The label \`${member}\` in ${from.text} is also a declared name.`, from.span);
+          report.error(
+            "duplicate",
+            `The label \`${member}\` in ${from.text} is also a declared name.`,
+            from.span,
+          );
         }
         addLabel(member);
       }

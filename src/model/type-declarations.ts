@@ -20,7 +20,12 @@ export class Typer extends ExpressionTyper {
   private readonly bindings = new Map<Named, Cell<Bound>>();
   private readonly calls = new Map<string, Cell<Type>>();
 
-  private once<Key, T>(cache: Map<Key, Cell<T>>, key: Key, cell: Cell<T>, onCycle: (names: string[]) => T): T {
+  private once<Key, T>(
+    cache: Map<Key, Cell<T>>,
+    key: Key,
+    cell: Cell<T>,
+    onCycle: (names: string[]) => T,
+  ): T {
     if (!cache.has(key)) cache.set(key, cell);
     return this.cells.get(cache.get(key)!, onCycle);
   }
@@ -49,7 +54,10 @@ export class Typer extends ExpressionTyper {
 
   private boundBy(symbol: Named): Bound {
     const binders = "indices" in symbol ? symbol.indices : [];
-    const cell = { name: symbol.name.text, compute: () => this.bind(binders, symbol.kind === "param") };
+    const cell = {
+      name: symbol.name.text,
+      compute: () => this.bind(binders, symbol.kind === "param"),
+    };
     return this.once(this.bindings, symbol, cell, () => ({ locals: NO_LOCALS, types: [] }));
   }
 
@@ -58,7 +66,8 @@ export class Typer extends ExpressionTyper {
     const locals = new Map<string, Type>();
     const types = binders.map(({ name, set }) => {
       const type = this.set(set, rectangular ? NO_LOCALS : locals);
-      if (name && locals.has(name.text)) this.error("duplicate", `Two indices are named \`${name.text}\`.`, name.span);
+      if (name && locals.has(name.text))
+        this.error("duplicate", `Two indices are named \`${name.text}\`.`, name.span);
       if (name) locals.set(name.text, type);
       return type;
     });
@@ -67,9 +76,11 @@ export class Typer extends ExpressionTyper {
 
   /** A value for each element: one expression, or lists and tables nested as deep as the indices. */
   private values(value: Tree.Expression, { locals, types }: Bound): Type {
-    if (types.length === 0 || (value.kind !== "list" && value.kind !== "table")) return this.type(value, locals);
+    if (types.length === 0 || (value.kind !== "list" && value.kind !== "table"))
+      return this.type(value, locals);
     if (value.kind === "table") {
-      for (const { key } of value.entries) this.comparable(types[0], this.type(key, NO_LOCALS), "The index", key.span);
+      for (const { key } of value.entries)
+        this.comparable(types[0], this.type(key, NO_LOCALS), "The index", key.span);
     }
     const parts = value.kind === "list" ? value.items : value.entries.map((entry) => entry.value);
     return this.oneOf(parts, (part) => this.values(part, { locals, types: types.slice(1) }));
@@ -84,7 +95,9 @@ export class Typer extends ExpressionTyper {
     switch (symbol.kind) {
       case "set": {
         if (symbol.set) return this.set(symbol.set, NO_LOCALS);
-        const labels = this.symbols.fileSets.get(symbol)!.filter((member) => typeof member === "string");
+        const labels = this.symbols.fileSets
+          .get(symbol)!
+          .filter((member) => typeof member === "string");
         return labels.length > 0 ? { kind: "label", labels, closed: true } : NUMBER;
       }
       case "param": {
@@ -101,9 +114,14 @@ export class Typer extends ExpressionTyper {
       case "let":
         if (!symbol.parameters) return this.values(symbol.value, bound);
         symbol.parameters.forEach(({ text, span }, k, all) => {
-          if (all.findIndex((other) => other.text === text) < k) this.error("duplicate", `Two arguments are named \`${text}\`.`, span);
+          if (all.findIndex((other) => other.text === text) < k)
+            this.error("duplicate", `Two arguments are named \`${text}\`.`, span);
         });
-        return this.typeOfFunction(symbol, symbol.parameters.map(() => ANY), symbol.span);
+        return this.typeOfFunction(
+          symbol,
+          symbol.parameters.map(() => ANY),
+          symbol.span,
+        );
       case "random":
       case "unknown":
         return this.definition(symbol, bound);
@@ -121,13 +139,20 @@ export class Typer extends ExpressionTyper {
     const type = this.definition(assignment, bound);
     if (!symbol || !this.hasIndexCount(symbol, name, indices.length)) return;
     bound.types.forEach((index, k) => {
-      this.comparable(this.indexTypes(symbol)[k], index, `The index of \`${name.text}\``, indices[k].set.span);
+      this.comparable(
+        this.indexTypes(symbol)[k],
+        index,
+        `The index of \`${name.text}\``,
+        indices[k].set.span,
+      );
     });
     this.comparable(this.typeOfSymbol(symbol), type, quoted(name.text), value.span);
   }
 
   private criterion({ reward, discount, horizon }: Tree.Criterion): void {
-    const rewards = [...this.symbols.names.values()].filter(({ kind }) => kind === "reward" || kind === "terminal");
+    const rewards = [...this.symbols.names.values()].filter(
+      ({ kind }) => kind === "reward" || kind === "terminal",
+    );
     const names = rewards.map(({ name }) => name.text);
     if (!names.includes(reward.text)) this.unknownName(reward, names, "a reward");
     for (const clause of [discount, horizon]) if (clause) this.number(clause, NO_LOCALS);
@@ -142,7 +167,9 @@ export class Typer extends ExpressionTyper {
       case "next":
         return this.assignment(declaration, "state");
       case "start":
-        return declaration.assignments.forEach((assignment) => this.assignment(assignment, "state"));
+        return declaration.assignments.forEach((assignment) =>
+          this.assignment(assignment, "state"),
+        );
       case "policy":
         return declaration.lines.forEach((line) => this.assignment(line, "action"));
       case "terminal":
@@ -158,7 +185,8 @@ export class Typer extends ExpressionTyper {
 
   /** Throws the errors, if there are any. */
   check(declarations: Tree.Declaration[]): void {
-    for (const declaration of declarations) this.report.attempt(() => this.declaration(declaration));
+    for (const declaration of declarations)
+      this.report.attempt(() => this.declaration(declaration));
     this.report.close();
   }
 }

@@ -32,13 +32,21 @@ export abstract class ExpressionTyper {
   }
 
   unknownName({ text, span }: Tree.Name, candidates: Iterable<string>, what = "declared"): Type {
-    return this.error("unknown-name", `\`${text}\` is not ${what}.${suggestion(text, candidates)}`, span);
+    return this.error(
+      "unknown-name",
+      `\`${text}\` is not ${what}.${suggestion(text, candidates)}`,
+      span,
+    );
   }
 
   number(expression: Tree.Expression, locals: Locals): Type {
     const type = this.type(expression, locals);
     if (type.kind !== "label") return NUMBER;
-    return this.error("type", `A number is needed here, but this is ${describeType(type)}.`, expression.span);
+    return this.error(
+      "type",
+      `A number is needed here, but this is ${describeType(type)}.`,
+      expression.span,
+    );
   }
 
   condition(expression: Tree.Expression, locals: Locals): Type {
@@ -52,7 +60,11 @@ export abstract class ExpressionTyper {
   /** Checks that a value of type `given`, written at `span`, can equal one of type `wanted`. */
   comparable(wanted: Type, given: Type, subject: string, span: Span): void {
     if (!either(wanted, given)) {
-      this.error("type", `${subject} is ${describeType(wanted)}, but this is ${describeType(given)}.`, span);
+      this.error(
+        "type",
+        `${subject} is ${describeType(wanted)}, but this is ${describeType(given)}.`,
+        span,
+      );
     } else if (wanted.kind === "label" && given.kind === "label" && wanted.closed) {
       if (given.labels.some((label) => wanted.labels.includes(label))) return;
       const never = listed(given.labels.map(quoted), "or");
@@ -71,7 +83,11 @@ export abstract class ExpressionTyper {
   }
 
   /** An `if` or a `match`, over values or over distributions. */
-  choice(expression: Tree.ExpressionOf<"if" | "match">, locals: Locals, typeOf: (e: Tree.Expression) => Type): Type {
+  choice(
+    expression: Tree.ExpressionOf<"if" | "match">,
+    locals: Locals,
+    typeOf: (e: Tree.Expression) => Type,
+  ): Type {
     if (expression.kind === "if") {
       this.condition(expression.condition, locals);
       return this.oneOf([expression.then, expression.otherwise], typeOf);
@@ -81,7 +97,10 @@ export abstract class ExpressionTyper {
     for (const { key } of entries) {
       this.comparable(type, this.type(key, locals), quoted(textOf(subject.span)), key.span);
     }
-    return this.oneOf([...entries.map(({ value }) => value), ...(otherwise ? [otherwise] : [])], typeOf);
+    return this.oneOf(
+      [...entries.map(({ value }) => value), ...(otherwise ? [otherwise] : [])],
+      typeOf,
+    );
   }
 
   set(set: Tree.SetSyntax, locals: Locals): Type {
@@ -93,15 +112,22 @@ export abstract class ExpressionTyper {
   private membersOf(set: Tree.SetSyntax, locals: Locals): Type {
     const { names, labels } = this.symbols;
     if (set.kind === "range") {
-      for (const bound of [set.low, set.high, set.by, set.points]) if (bound) this.number(bound, locals);
+      for (const bound of [set.low, set.high, set.by, set.points])
+        if (bound) this.number(bound, locals);
       return NUMBER;
     }
     if (set.kind === "members") {
       const bare = set.members.flatMap((member) => (member.kind === "name" ? [member.name] : []));
-      const clash = bare.find(({ text }) => names.has(text) && !locals.has(text) && this.kindOf(text) !== "label");
+      const clash = bare.find(
+        ({ text }) => names.has(text) && !locals.has(text) && this.kindOf(text) !== "label",
+      );
       if (clash && bare.some(({ text }) => labels.has(text))) {
         const where = whereIs(names.get(clash.text)!.span, clash.span);
-        return this.error("duplicate", `\`${clash.text}\` is declared on ${where}, so it cannot also be a label.`, clash.span);
+        return this.error(
+          "duplicate",
+          `\`${clash.text}\` is declared on ${where}, so it cannot also be a label.`,
+          clash.span,
+        );
       }
       return this.oneOf(set.members, (member) => this.type(member, locals));
     }
@@ -111,9 +137,14 @@ export abstract class ExpressionTyper {
     if (text === "bool") return BOOLEAN;
     // `start burn[north] = …` names one element.
     if (labels.has(text)) return { kind: "label", labels: [text], closed: true };
-    if (symbol || locals.has(text)) return this.error("type", `A set is needed here, and \`${text}\` is not one.`, span);
+    if (symbol || locals.has(text))
+      return this.error("type", `A set is needed here, and \`${text}\` is not one.`, span);
     const sets = [...names.values()].filter(({ kind }) => kind === "set");
-    return this.unknownName(set.name, ["bool", ...sets.map(({ name }) => name.text)], "a declared set");
+    return this.unknownName(
+      set.name,
+      ["bool", ...sets.map(({ name }) => name.text)],
+      "a declared set",
+    );
   }
 
   private kindOf(name: string): Type["kind"] {
@@ -131,7 +162,11 @@ export abstract class ExpressionTyper {
 
   type(expression: Tree.Expression, locals: Locals): Type {
     if (this.cells.depth++ > LIMITS.depth) {
-      fail("limit", `Functions and expressions nest more than ${LIMITS.depth} deep here.`, expression.span);
+      fail(
+        "limit",
+        `Functions and expressions nest more than ${LIMITS.depth} deep here.`,
+        expression.span,
+      );
     }
     const type = this.typeByKind(expression, locals);
     this.cells.depth--;
@@ -150,7 +185,12 @@ export abstract class ExpressionTyper {
         return this.reference(expression.name, expression.indices, locals);
       case "next":
         if (!this.symbolOfKind(expression.name, "state")) return ANY;
-        return this.element(this.symbols.names.get(expression.name.text)!, expression.name, expression.indices, locals);
+        return this.element(
+          this.symbols.names.get(expression.name.text)!,
+          expression.name,
+          expression.indices,
+          locals,
+        );
       case "call":
         return typeOfCall(this, expression, locals);
       case "aggregate":
@@ -185,7 +225,8 @@ export abstract class ExpressionTyper {
   }
 
   misplacedDistribution(span: Span): Type {
-    const message = "A distribution is not a value. Draw from it with `~`, as in `random w ~ …`, and use the draw's name here.";
+    const message =
+      "A distribution is not a value. Draw from it with `~`, as in `random w ~ …`, and use the draw's name here.";
     return this.error("type", message, span);
   }
 
@@ -193,7 +234,11 @@ export abstract class ExpressionTyper {
     const symbol = this.symbols.names.get(name.text);
     if (symbol?.kind === kind) return symbol;
     const others = [...this.symbols.names.values()].filter((other) => other.kind === kind);
-    this.unknownName(name, others.map((other) => other.name.text), kind === "state" ? "a state" : "an action");
+    this.unknownName(
+      name,
+      others.map((other) => other.name.text),
+      kind === "state" ? "a state" : "an action",
+    );
     return undefined;
   }
 
@@ -201,16 +246,34 @@ export abstract class ExpressionTyper {
     const { names, labels } = this.symbols;
     const { text, span } = name;
     const symbol = locals.has(text) ? undefined : names.get(text);
-    if (symbol?.kind === "set") return this.error("type", `\`${text}\` is a set, and a set is not a value.`, span);
+    if (symbol?.kind === "set")
+      return this.error("type", `\`${text}\` is a set, and a set is not a value.`, span);
     if (symbol?.kind === "let" && symbol.parameters) {
       const call = `${text}(${symbol.parameters.map((parameter) => parameter.text).join(", ")})`;
       return this.error("arguments", `\`${text}\` is a function. Call it as \`${call}\`.`, span);
     }
     if (symbol) return this.element(symbol, name, indices, locals);
-    const label: Type | undefined = labels.has(text) ? { kind: "label", labels: [text], closed: false } : undefined;
-    const type = locals.get(text) ?? label ?? (CONSTANTS.has(text) || text === "time" ? NUMBER : undefined);
-    if (!type && text === "rest") return this.error("type", "`rest` can stand only as a whole probability in a `categorical`.", span);
-    if (!type) return this.unknownName(name, [...locals.keys(), ...names.keys(), ...labels.keys(), "true", "false", "time", "inf"]);
+    const label: Type | undefined = labels.has(text)
+      ? { kind: "label", labels: [text], closed: false }
+      : undefined;
+    const type =
+      locals.get(text) ?? label ?? (CONSTANTS.has(text) || text === "time" ? NUMBER : undefined);
+    if (!type && text === "rest")
+      return this.error(
+        "type",
+        "`rest` can stand only as a whole probability in a `categorical`.",
+        span,
+      );
+    if (!type)
+      return this.unknownName(name, [
+        ...locals.keys(),
+        ...names.keys(),
+        ...labels.keys(),
+        "true",
+        "false",
+        "time",
+        "inf",
+      ]);
     return indices.length > 0 ? this.error("arguments", `\`${text}\` has no index.`, span) : type;
   }
 
@@ -224,31 +287,54 @@ export abstract class ExpressionTyper {
     return false;
   }
 
-  private element(symbol: Named, name: Tree.Name, indices: Tree.Expression[], locals: Locals): Type {
+  private element(
+    symbol: Named,
+    name: Tree.Name,
+    indices: Tree.Expression[],
+    locals: Locals,
+  ): Type {
     if (!this.hasIndexCount(symbol, name, indices.length)) return ANY;
     indices.forEach((index, k) => {
-      this.comparable(this.indexTypes(symbol)[k] ?? ANY, this.type(index, locals), `The index of \`${name.text}\``, index.span);
+      this.comparable(
+        this.indexTypes(symbol)[k] ?? ANY,
+        this.type(index, locals),
+        `The index of \`${name.text}\``,
+        index.span,
+      );
     });
     return this.typeOfSymbol(symbol);
   }
 
   private aggregate({ name, body, clauses }: Tree.ExpressionOf<"aggregate">, outer: Locals): Type {
     const locals = this.clauses(clauses, outer);
-    if (!AGGREGATES.includes(name.text)) return this.unknownName(name, AGGREGATES, "a function that takes `for`");
+    if (!AGGREGATES.includes(name.text))
+      return this.unknownName(name, AGGREGATES, "a function that takes `for`");
     if (["count", "any", "all"].includes(name.text)) this.condition(body, locals);
     else this.number(body, locals);
     return name.text === "any" || name.text === "all" ? BOOLEAN : NUMBER;
   }
 
-  private comparison({ operators, operands }: Tree.ExpressionOf<"comparison">, locals: Locals): Type {
+  private comparison(
+    { operators, operands }: Tree.ExpressionOf<"comparison">,
+    locals: Locals,
+  ): Type {
     const types = operands.map((operand) => this.type(operand, locals));
     operators.forEach((operator, k) => {
       const left = types[k];
       const [subject, other] = left.kind === "label" && !left.closed ? [k + 1, k] : [k, k + 1];
       if (operator === "==" || operator === "!=") {
-        this.comparable(types[subject], types[other], quoted(textOf(operands[subject].span)), operands[other].span);
+        this.comparable(
+          types[subject],
+          types[other],
+          quoted(textOf(operands[subject].span)),
+          operands[other].span,
+        );
       } else if (types[k].kind === "label" || types[k + 1].kind === "label") {
-        this.error("type", "Labels have no order. Compare them with `==`, `!=` or `in {…}`.", operands[other].span);
+        this.error(
+          "type",
+          "Labels have no order. Compare them with `==`, `!=` or `in {…}`.",
+          operands[other].span,
+        );
       }
     });
     return BOOLEAN;
@@ -258,7 +344,9 @@ export abstract class ExpressionTyper {
     const type = this.type(element, locals);
     const subject = quoted(textOf(element.span));
     if (set.kind !== "members") this.comparable(type, this.set(set, locals), subject, set.span);
-    else for (const member of set.members) this.comparable(type, this.type(member, locals), subject, member.span);
+    else
+      for (const member of set.members)
+        this.comparable(type, this.type(member, locals), subject, member.span);
     return BOOLEAN;
   }
 }

@@ -16,7 +16,11 @@ export function argumentNamed({ args }: ExpressionOf<"call">, name: string): Exp
   return (args.find((argument) => argument.name?.text === name) ?? args[0]).value;
 }
 
-function categorical(unroller: Unroller, { entries, span }: ExpressionOf<"categorical">, scope: Scope): Node {
+function categorical(
+  unroller: Unroller,
+  { entries, span }: ExpressionOf<"categorical">,
+  scope: Scope,
+): Node {
   const { graph } = unroller;
   const zero = graph.constant(0);
   const values: Node[] = [];
@@ -25,7 +29,8 @@ function categorical(unroller: Unroller, { entries, span }: ExpressionOf<"catego
   for (const { key, value, clauses } of entries) {
     forEachBinding(unroller, clauses, scope, (inner, guard) => {
       if (isRest(value, unroller.typer.symbols, inner)) {
-        if (rest >= 0 || guard.value === undefined) fail("arguments", "Exactly one outcome can take the `rest`.", value.span);
+        if (rest >= 0 || guard.value === undefined)
+          fail("arguments", "Exactly one outcome can take the `rest`.", value.span);
         rest = probabilities.push(zero) - 1;
       } else {
         const probability = graph.apply("if", [guard, unroll(unroller, value, inner), zero]);
@@ -46,14 +51,27 @@ function withRule(unroller: Unroller, distribution: Node, rule: Rule, scope: Sco
     requireIncreasing(set, "The values that a draw is rounded to", rule.set);
     return graph.apply("rounded", [distribution, graph.constant(set)], rule.span);
   }
-  const count = unroller.valueOf(unroll(unroller, rule.count, scope), `The number of ${rule.kind}`, rule.count.span);
+  const count = unroller.valueOf(
+    unroll(unroller, rule.count, scope),
+    `The number of ${rule.kind}`,
+    rule.count.span,
+  );
   if (!(near(count, Math.round(count)) && count >= 1 && count <= LIMITS[rule.kind])) {
-    fail("bad-value", `The number of ${rule.kind} must be a whole number from 1 to ${LIMITS[rule.kind]}, not ${count}.`, rule.count.span);
+    fail(
+      "bad-value",
+      `The number of ${rule.kind} must be a whole number from 1 to ${LIMITS[rule.kind]}, not ${count}.`,
+      rule.count.span,
+    );
   }
   return graph.apply(rule.kind, [distribution, graph.constant(Math.round(count))], rule.span);
 }
 
-export function unrollDistribution(unroller: Unroller, expression: Expression, scope: Scope, cell?: MultinomialCell): Node {
+export function unrollDistribution(
+  unroller: Unroller,
+  expression: Expression,
+  scope: Scope,
+  cell?: MultinomialCell,
+): Node {
   const { graph } = unroller;
   if (expression.kind === "if" || expression.kind === "match") {
     const branch = (part: Expression): Node => unrollDistribution(unroller, part, scope, cell);
@@ -65,11 +83,19 @@ export function unrollDistribution(unroller: Unroller, expression: Expression, s
     return graph.apply("choice", [graph.constant(set)], expression.span);
   }
   const call = expression as ExpressionOf<"call">;
-  const { op, names } = formOf(call.name.text, call.args.map(({ name }) => name?.text))!;
+  const { op, names } = formOf(
+    call.name.text,
+    call.args.map(({ name }) => name?.text),
+  )!;
   if (op === "multinomial") {
-    const message = "A multinomial draws along the last index of its declaration, as in `random moved[j in Class] ~ multinomial(size: n, prob: p[j])`.";
+    const message =
+      "A multinomial draws along the last index of its declaration, as in `random moved[j in Class] ~ multinomial(size: n, prob: p[j])`.";
     return cell ? cell(call) : fail("arguments", message, call.span);
   }
-  const distribution = graph.apply(op, names.map((name) => unroll(unroller, argumentNamed(call, name), scope)), call.span);
+  const distribution = graph.apply(
+    op,
+    names.map((name) => unroll(unroller, argumentNamed(call, name), scope)),
+    call.span,
+  );
   return call.rule ? withRule(unroller, distribution, call.rule, scope) : distribution;
 }

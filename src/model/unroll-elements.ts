@@ -3,8 +3,8 @@ import { fail } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
 import type { Distribution } from "../math/distribution.js";
 import type * as Tree from "../syntax/tree.js";
-import { booleans, type Domain, splitName } from "../values/domain.js";
-import { anyNumber, type Parameter, readValue } from "../values/parameter.js";
+import { booleans, type Domain, elementName, splitName } from "../values/domain.js";
+import { anyNumber, type Parameter, readValue, type Setting } from "../values/parameter.js";
 import { type Element, elementsOf, extended, nameOf, partFor, WHOLE } from "./elements.js";
 import type { Clause, Part, Unknown } from "./model.js";
 import { fixedNumber, type Node } from "./node.js";
@@ -14,7 +14,14 @@ import type { Type } from "./type.js";
 import { argumentNamed, type MultinomialCell, unrollDistribution } from "./unroll-distributions.js";
 import { unroll } from "./unroll-expressions.js";
 import { lookUpParameter, parameterOf } from "./unroll-parameters.js";
-import { domainOf, labelDomain, listedDomain, requireIncreasing, requireMembers, smallDomainOf } from "./unroll-sets.js";
+import {
+  domainOf,
+  labelDomain,
+  listedDomain,
+  requireIncreasing,
+  requireMembers,
+  smallDomainOf,
+} from "./unroll-sets.js";
 import type { Scope, Unroller } from "./unroller.js";
 
 type Assignment = Tree.Target & Tree.Definition & { span: Span };
@@ -33,7 +40,14 @@ function select(
   if (depth === binders.length) return valueAt(from);
   const domain = smallDomainOf(unroller, binders[depth].set, from.scope);
   const at = (position: number): Node =>
-    select(unroller, binders, indices, span, valueAt, extended(unroller, from, binders[depth], domain, position));
+    select(
+      unroller,
+      binders,
+      indices,
+      span,
+      valueAt,
+      extended(unroller, from, binders[depth], domain, position),
+    );
   const position = graph.apply("position", [graph.constant(domain), indices[depth]], span);
   const known = fixedNumber(position);
   if (known !== undefined) return known >= 0 ? at(known) : position;
@@ -41,14 +55,24 @@ function select(
   return graph.apply("element", [graph.apply("list", options), position], span);
 }
 
-export function partOf(unroller: Unroller, symbol: Tree.DeclarationOf<"state" | "action">, element: Element, use = symbol.span): Part {
+export function partOf(
+  unroller: Unroller,
+  symbol: Tree.DeclarationOf<"state" | "action">,
+  element: Element,
+  use = symbol.span,
+): Part {
   const name = nameOf(symbol.name.text, element);
   return unroller.once(name, use, () => {
     const domain = requireMembers(domainOf(unroller, symbol.set, element.scope), symbol.set);
     const grid = symbol.kind === "state" && symbol.grid;
     if (grid) requireIncreasing(domain, "The points of a grid", symbol.set);
     const { kind: role, description } = symbol;
-    return { ...unroller.graph.declare({ role, name, span: symbol.name.span }), domain, grid, description } as Part;
+    return {
+      ...unroller.graph.declare({ role, name, span: symbol.name.span }),
+      domain,
+      grid,
+      description,
+    } as Part;
   });
 }
 
@@ -59,36 +83,67 @@ export function domainOfType(unroller: Unroller, type: Type): Domain | undefined
 }
 
 /** A multinomial is a chain of binomials, each over what the cells before it have left. */
-function multinomialCell(unroller: Unroller, binders: Tree.IndexBinder[], element: Element, cellAt: (element: Element) => Node): MultinomialCell {
+function multinomialCell(
+  unroller: Unroller,
+  binders: Tree.IndexBinder[],
+  element: Element,
+  cellAt: (element: Element) => Node,
+): MultinomialCell {
   return (call) => {
     const { graph } = unroller;
-    const row = [...elementsOf(unroller, binders, { ...element, indices: element.indices.slice(0, -1) })];
+    const row = [
+      ...elementsOf(unroller, binders, { ...element, indices: element.indices.slice(0, -1) }),
+    ];
     const { position } = element.indices[element.indices.length - 1];
     const [sizes, probabilities] = ["size", "prob"].map((name) =>
       row.map(({ scope }) => unroll(unroller, argumentNamed(call, name), scope)),
     );
     if (sizes.some((size) => size !== sizes[0])) {
-      fail("arguments", "The size of a multinomial cannot depend on its last index.", argumentNamed(call, "size").span);
+      fail(
+        "arguments",
+        "The size of a multinomial cannot depend on its last index.",
+        argumentNamed(call, "size").span,
+      );
     }
-    const sumFrom = (first: number): Node => probabilities.slice(first).reduceRight((a, b) => graph.apply("add", [b, a]));
-    const left = row.slice(0, position).reduce((size, earlier) => graph.apply("subtract", [size, cellAt(earlier)]), sizes[0]);
-    return graph.apply("multinomial", [left, probabilities[position], sumFrom(position), sumFrom(0)], call.span);
+    const sumFrom = (first: number): Node =>
+      probabilities.slice(first).reduceRight((a, b) => graph.apply("add", [b, a]));
+    const left = row
+      .slice(0, position)
+      .reduce((size, earlier) => graph.apply("subtract", [size, cellAt(earlier)]), sizes[0]);
+    return graph.apply(
+      "multinomial",
+      [left, probabilities[position], sumFrom(position), sumFrom(0)],
+      call.span,
+    );
   };
 }
 
 /** The value that `= …` or `~ …` gives one element. `prefix` tells a next state's draw from its start's. */
-export function defined(unroller: Unroller, definition: Assignment, element: Element, prefix: string, use: Span): Node {
+export function defined(
+  unroller: Unroller,
+  definition: Assignment,
+  element: Element,
+  prefix: string,
+  use: Span,
+): Node {
   const { graph, typer } = unroller;
   const name = prefix + nameOf(definition.name.text, element);
   return unroller.once(name, use, () => {
-    if (!definition.drawn) return unroll(unroller, partFor(unroller, definition.value, element), element.scope);
+    if (!definition.drawn)
+      return unroll(unroller, partFor(unroller, definition.value, element), element.scope);
     const cellAt = (other: Element): Node => defined(unroller, definition, other, prefix, use);
-    const cell = element.indices.length > 0 ? multinomialCell(unroller, definition.indices, element, cellAt) : undefined;
+    const cell =
+      element.indices.length > 0
+        ? multinomialCell(unroller, definition.indices, element, cellAt)
+        : undefined;
     const distribution = unrollDistribution(unroller, definition.value, element.scope, cell);
     const symbol = typer.symbols.names.get(definition.name.text)!;
     const domain = domainOfType(unroller, typer.typeOfSymbol(symbol));
     const role = symbol.kind === "unknown" ? "unknown" : "draw";
-    return graph.draw(graph.declare({ role, name, domain, span: definition.value.span }), distribution);
+    return graph.draw(
+      graph.declare({ role, name, domain, span: definition.value.span }),
+      distribution,
+    );
   });
 }
 
@@ -98,21 +153,43 @@ function possibleValues(unroller: Unroller, draw: Node): Domain | undefined {
   if (draw.variable?.domain || !distribution) return draw.variable?.domain;
   if (distribution.op !== "categorical" && distribution.op !== "choice") return undefined;
   const values = (distribution.value as Distribution | undefined)?.outcomes().values;
-  return values?.every(Number.isFinite) ? listedDomain(unroller, "number", [...new Set(values)]) : undefined;
+  return values?.every(Number.isFinite)
+    ? listedDomain(unroller, "number", [...new Set(values)])
+    : undefined;
 }
 
-export function unknownOf(unroller: Unroller, symbol: Assignment, element: Element, use = symbol.span): Unknown {
+export function unknownOf(
+  unroller: Unroller,
+  symbol: Assignment,
+  element: Element,
+  use = symbol.span,
+): Unknown {
   const draw = defined(unroller, symbol, element, "", use);
   const name = nameOf(symbol.name.text, element);
-  const parameter: Parameter = { name, indices: [], within: possibleValues(unroller, draw) ?? anyNumber };
-  const setting = unroller.settings.findLast((given) => {
-    const target = splitName(given.name);
-    return [name, symbol.name.text].includes(target.indices.length > 0 ? `${target.name}[${target.indices}]` : target.name);
-  });
-  return { parameter, node: setting ? unroller.graph.constant(readValue(parameter, setting, setting.value)) : draw };
+  const parameter: Parameter = {
+    name,
+    indices: [],
+    within: possibleValues(unroller, draw) ?? anyNumber,
+  };
+  const fixed = fixedValueOf(parameter, unroller.settings);
+  return { parameter, node: fixed === undefined ? draw : unroller.graph.constant(fixed) };
 }
 
-export function valueOfElement(unroller: Unroller, symbol: Named, element: Element, use: Span): Node {
+/** The value that settings give one element of an unknown, by its own name or by that of the whole. */
+export function fixedValueOf(element: Parameter, settings: Setting[]): number | undefined {
+  const setting = settings.findLast((given) => {
+    const { name, indices } = splitName(given.name);
+    return [element.name, splitName(element.name).name].includes(elementName(name, indices));
+  });
+  return setting && readValue(element, setting, setting.value);
+}
+
+export function valueOfElement(
+  unroller: Unroller,
+  symbol: Named,
+  element: Element,
+  use: Span,
+): Node {
   const { graph } = unroller;
   switch (symbol.kind) {
     case "state":
@@ -136,20 +213,33 @@ export function valueOfElement(unroller: Unroller, symbol: Named, element: Eleme
 export function lookUp(unroller: Unroller, symbol: Named, indices: Node[], span: Span): Node {
   if (symbol.kind === "param") return lookUpParameter(unroller, symbol, indices, span);
   const binders = "indices" in symbol ? symbol.indices : [];
-  return select(unroller, binders, indices, span, (element) => valueOfElement(unroller, symbol, element, span));
+  return select(unroller, binders, indices, span, (element) =>
+    valueOfElement(unroller, symbol, element, span),
+  );
 }
 
 /** Which assignment gives each element of a state or action its value, by the element's name. */
-export function assignedElements(unroller: Unroller, assignments: Assignment[], what: string): Map<string, [Assignment, Element]> {
+export function assignedElements(
+  unroller: Unroller,
+  assignments: Assignment[],
+  what: string,
+): Map<string, [Assignment, Element]> {
   const assigned = new Map<string, [Assignment, Element]>();
   for (const assignment of assignments) {
     const { text, span } = assignment.name;
     const symbol = unroller.typer.symbols.names.get(text) as Tree.Target;
-    const declared = new Set([...elementsOf(unroller, symbol.indices)].map((element) => nameOf(text, element)));
+    const declared = new Set(
+      [...elementsOf(unroller, symbol.indices)].map((element) => nameOf(text, element)),
+    );
     for (const element of elementsOf(unroller, assignment.indices)) {
       const name = nameOf(text, element);
       const [earlier] = assigned.get(name) ?? [];
-      if (earlier) fail("duplicate", `\`${name}\` already has ${what}, on ${whereIs(earlier.span, span)}.`, span);
+      if (earlier)
+        fail(
+          "duplicate",
+          `\`${name}\` already has ${what}, on ${whereIs(earlier.span, span)}.`,
+          span,
+        );
       if (!declared.has(name)) fail("unknown-name", `There is no \`${name}\`.`, span);
       assigned.set(name, [assignment, element]);
     }
@@ -160,9 +250,17 @@ export function assignedElements(unroller: Unroller, assignments: Assignment[], 
 /** The transition of one element of a state, as written. */
 export function nextOf(unroller: Unroller, symbol: Named, name: string, use: Span): Clause {
   const { text, span } = symbol.name;
-  const written = (): Assignment[] => declarationsOf(unroller.loaded, "next").filter((next) => next.name.text === text);
-  const found = unroller.once(text, use, () => assignedElements(unroller, written(), "a `next`"), `every next ${text}`).get(name);
-  if (!found) fail("missing", `The state \`${name}\` has no \`next\`. If it never changes, write \`next ${text} = ${text}\`.`, span);
+  const written = (): Assignment[] =>
+    declarationsOf(unroller.loaded, "next").filter((next) => next.name.text === text);
+  const found = unroller
+    .once(text, use, () => assignedElements(unroller, written(), "a `next`"), `every next ${text}`)
+    .get(name);
+  if (!found)
+    fail(
+      "missing",
+      `The state \`${name}\` has no \`next\`. If it never changes, write \`next ${text} = ${text}\`.`,
+      span,
+    );
   return { node: defined(unroller, found[0], found[1], "next ", use), span: found[0].value.span };
 }
 
@@ -173,20 +271,32 @@ export function lookUpNext(unroller: Unroller, state: string, indices: Node[], s
     const { name, domain, grid } = partOf(unroller, symbol, element, span);
     const { node } = nextOf(unroller, symbol, name, span);
     if (!grid) return node;
-    return graph.apply("min", [graph.apply("max", [node, graph.constant(domain.low)]), graph.constant(domain.high)]);
+    return graph.apply("min", [
+      graph.apply("max", [node, graph.constant(domain.low)]),
+      graph.constant(domain.high),
+    ]);
   });
 }
 
 /** What a reference to a variable can be, where that is a finite set. */
-export function membersOfVariable(unroller: Unroller, reference: Tree.ExpressionOf<"name" | "index" | "next">, node: Node, scope: Scope): Domain | undefined {
+export function membersOfVariable(
+  unroller: Unroller,
+  reference: Tree.ExpressionOf<"name" | "index" | "next">,
+  node: Node,
+  scope: Scope,
+): Domain | undefined {
   const symbol = unroller.typer.symbols.names.get(reference.name.text);
   if (symbol?.kind === "param") {
     const { within } = parameterOf(unroller, symbol, reference.span);
     return symbol.within && "data" in within ? within : undefined;
   }
-  if (symbol?.kind === "random" || symbol?.kind === "unknown") return node.op === "draw" ? possibleValues(unroller, node) : undefined;
+  if (symbol?.kind === "random" || symbol?.kind === "unknown")
+    return node.op === "draw" ? possibleValues(unroller, node) : undefined;
   if (symbol?.kind !== "state" && symbol?.kind !== "action") return undefined;
-  const indices = reference.kind === "name" ? [] : reference.indices.map((index) => unroll(unroller, index, scope));
+  const indices =
+    reference.kind === "name"
+      ? []
+      : reference.indices.map((index) => unroll(unroller, index, scope));
   const { variable } = lookUp(unroller, symbol, indices, reference.span);
   return variable?.grid ? undefined : variable?.domain;
 }

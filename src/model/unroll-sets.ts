@@ -20,7 +20,11 @@ export function listedDomain(unroller: Unroller, kind: Kind, members: number[]):
 }
 
 export function labelDomain(unroller: Unroller, labels: string[]): Domain {
-  return listedDomain(unroller, "label", labels.map((label) => unroller.typer.symbols.labels.get(label)!));
+  return listedDomain(
+    unroller,
+    "label",
+    labels.map((label) => unroller.typer.symbols.labels.get(label)!),
+  );
 }
 
 function rangeDomain(unroller: Unroller, set: SetSyntax & { kind: "range" }, scope: Scope): Domain {
@@ -30,11 +34,17 @@ function rangeDomain(unroller: Unroller, set: SetSyntax & { kind: "range" }, sco
     return Number.isFinite(value) ? value : fail("bad-set", "A set must be finite.", part.span);
   }) as [number, number, number?, number?];
   const evenly = (from: number, to: number, count: number): Domain =>
-    count < 1 ? listedDomain(unroller, "number", []) : interned(unroller, { kind: "number", members: { low: from, high: to, count } });
+    count < 1
+      ? listedDomain(unroller, "number", [])
+      : interned(unroller, { kind: "number", members: { low: from, high: to, count } });
   if (points !== undefined) {
     const count = Math.round(points);
     if (!near(count, points) || count < (near(low, high) ? 1 : 2)) {
-      fail("bad-set", `The number of points must be a whole number, 2 or more, not ${shortNumber(points)}.`, set.points!.span);
+      fail(
+        "bad-set",
+        `The number of points must be a whole number, 2 or more, not ${shortNumber(points)}.`,
+        set.points!.span,
+      );
     }
     return evenly(low, high, near(low, high) ? 1 : high < low ? 0 : count);
   }
@@ -42,17 +52,29 @@ function rangeDomain(unroller: Unroller, set: SetSyntax & { kind: "range" }, sco
     const [from, to] = [Math.round(low), Math.round(high)];
     if (near(from, low) && near(to, high)) return evenly(from + 0, to + 0, to - from + 1);
     const written = `${shortNumber(low)}..${shortNumber(high)}`;
-    fail("bad-set", `${written} is not a range of whole numbers. Give its spacing with \`by\` or \`points\`.`, set.span);
+    fail(
+      "bad-set",
+      `${written} is not a range of whole numbers. Give its spacing with \`by\` or \`points\`.`,
+      set.span,
+    );
   }
   if (by <= 0) fail("bad-set", "The step of a set must be positive.", set.by!.span);
   const steps = Math.round((high - low) / by);
   if (!near(low + steps * by, high)) {
-    fail("bad-set", `Steps of ${shortNumber(by)} from ${shortNumber(low)} do not land on ${shortNumber(high)}.`, set.span);
+    fail(
+      "bad-set",
+      `Steps of ${shortNumber(by)} from ${shortNumber(low)} do not land on ${shortNumber(high)}.`,
+      set.span,
+    );
   }
   return evenly(low, high, steps + 1);
 }
 
-export function declaredDomain(unroller: Unroller, symbol: DeclarationOf<"set">, use: Span): Domain {
+export function declaredDomain(
+  unroller: Unroller,
+  symbol: DeclarationOf<"set">,
+  use: Span,
+): Domain {
   return unroller.once(symbol.name.text, use, () => {
     if (symbol.set) return domainOf(unroller, symbol.set, EMPTY_SCOPE);
     const members = unroller.typer.symbols.fileSets.get(symbol)!;
@@ -71,8 +93,13 @@ export function domainOf(unroller: Unroller, set: SetSyntax, scope: Scope): Doma
   }
   const seen = new Set<number>();
   for (const member of set.members) {
-    const value = unroller.valueOf(unroll(unroller, member, scope), "A member of a set", member.span);
-    if (seen.has(value)) fail("bad-set", `\`${textOf(member.span)}\` is in this set twice.`, member.span);
+    const value = unroller.valueOf(
+      unroll(unroller, member, scope),
+      "A member of a set",
+      member.span,
+    );
+    if (seen.has(value))
+      fail("bad-set", `\`${textOf(member.span)}\` is in this set twice.`, member.span);
     if (!Number.isFinite(value)) fail("bad-set", "A set must be finite.", member.span);
     seen.add(value);
   }
@@ -94,7 +121,10 @@ export function requireMembers(domain: Domain, { span }: SetSyntax): Domain {
 
 export function requireIncreasing(domain: Domain, what: string, { span }: SetSyntax): void {
   const { members } = domain;
-  if (domain.kind !== "number" || (Array.isArray(members) && members.some((x, k) => x <= members[k - 1]))) {
+  if (
+    domain.kind !== "number" ||
+    (Array.isArray(members) && members.some((x, k) => x <= members[k - 1]))
+  ) {
     fail("bad-set", `${what} must be numbers in increasing order.`, span);
   }
 }
@@ -113,6 +143,7 @@ export function forEachBinding(
     const inner = bound(scope, clause.name.text, unroller.graph.constant(member));
     const guard = clause.where && unroll(unroller, clause.where, inner);
     const known = guard ? fixedNumber(guard) : 1;
-    if (known !== 0) forEachBinding(unroller, later, inner, visit, known === 1 ? guards : [...guards, guard!]);
+    if (known !== 0)
+      forEachBinding(unroller, later, inner, visit, known === 1 ? guards : [...guards, guard!]);
   }
 }

@@ -54,7 +54,11 @@ export class Unroller {
     this.graph.place = span;
     if (++this.steps > LIMITS.steps) {
       const most = LIMITS.steps.toLocaleString("en");
-      fail("limit", `Writing out the model's indices, sums and functions takes more than ${most} steps.`, span);
+      fail(
+        "limit",
+        `Writing out the model's indices, sums and functions takes more than ${most} steps.`,
+        span,
+      );
     }
   }
 
@@ -62,7 +66,8 @@ export class Unroller {
   valueOf(node: Node, what: string, span: Span): number {
     this.requireConstant(node, what, span);
     if (node.open) {
-      for (const { op, name } of reachable([node])) if (op === "parameter") this.structural.add(name!);
+      for (const { op, name } of reachable([node]))
+        if (op === "parameter") this.structural.add(name!);
     }
     if (Number.isNaN(node.value)) fail("undefined-value", `${what} is undefined.`, span);
     return node.value as number;
@@ -71,6 +76,10 @@ export class Unroller {
   requireConstant(node: Node, what: string, span: Span): void {
     if (node.value !== undefined) return;
     const culprit = reachable([node]).findLast(({ variable }) => variable)!.variable!;
-    fail("not-constant", `${what} must be a constant, but it depends on \`${culprit.name}\`.`, span);
+    fail(
+      "not-constant",
+      `${what} must be a constant, but it depends on \`${culprit.name}\`.`,
+      span,
+    );
   }
 }

@@ -23,7 +23,9 @@ export function numberOf(value: unknown): number {
 }
 
 export function shortNumber(x: number): string {
-  return Number.isFinite(x) ? String(Number(x.toPrecision(10))) : String(x).replace("Infinity", "inf");
+  return Number.isFinite(x)
+    ? String(Number(x.toPrecision(10)))
+    : String(x).replace("Infinity", "inf");
 }
 
 /** A set of the language, which knows how its members are written. */

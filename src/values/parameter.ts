@@ -19,7 +19,9 @@ export interface Setting {
 }
 
 export function refuseSetting({ place }: Setting, message: string): never {
-  throw new DiagnosticError([{ severity: "error", code: place ? "bad-value" : "usage", message, place }]);
+  throw new DiagnosticError([
+    { severity: "error", code: place ? "bad-value" : "usage", message, place },
+  ]);
 }
 
 export function elementCount(indices: Domain[]): number {
@@ -37,7 +39,8 @@ export function nameOfElement({ name, indices }: Parameter, offset: number): str
 /** Why a parameter cannot have this value; undefined if it can. */
 export function complaintAbout({ within }: Parameter, code: number): string | undefined {
   if (code !== code) return "it is undefined.";
-  if ("data" in within) return within.contains(code) ? undefined : within.refusal(shortNumber(code));
+  if ("data" in within)
+    return within.contains(code) ? undefined : within.refusal(shortNumber(code));
   if (atMost(within.low, code) && atMost(code, within.high)) return undefined;
   return `${shortNumber(code)} is outside ${shortNumber(within.low)}..${shortNumber(within.high)}.`;
 }
@@ -79,7 +82,8 @@ export function applySetting(
     const { size } = indices[depth];
     const isList = Array.isArray(value) || ArrayBuffer.isView(value);
     const entries = Object.entries(value);
-    if (isList && entries.length !== size) refuse(`it needs ${size} values, not ${entries.length}.`);
+    if (isList && entries.length !== size)
+      refuse(`it needs ${size} values, not ${entries.length}.`);
     entries.forEach(([key, part], k) => {
       spread(part, depth + 1, offset * size + (isList ? k : positionOf(depth, key)));
     });
@@ -88,7 +92,10 @@ export function applySetting(
   if (given.length > 0 && given.length !== indices.length) {
     refuse(`it has ${indices.length === 1 ? "1 index" : `${indices.length} indices`}.`);
   }
-  const offset = given.reduce((sum, key, depth) => sum * indices[depth].size + positionOf(depth, key), 0);
+  const offset = given.reduce(
+    (sum, key, depth) => sum * indices[depth].size + positionOf(depth, key),
+    0,
+  );
   spread(setting.value, given.length, offset);
 }
 

@@ -1,0 +1,54 @@
+import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { chooseEngine } from "../runtime/engines/choose.js";
+import { MOST_COMBINATIONS, refuseHopeless, refuseSize } from "../runtime/engines/size.js";
+import { Fault } from "../runtime/fault.js";
+import type { Host } from "../runtime/host.js";
+import type { Program } from "../runtime/program.js";
+import { StateSpace } from "../runtime/state-space.js";
+import { validate } from "../runtime/validate.js";
+import type { Watch } from "../runtime/watch.js";
+
+/** Outcomes summed for each formula before `check` turns to sampling. */
+const BUDGET = 2e7;
+const BUDGET_IF_TOO_LARGE = 2e5;
+
+export interface Checked {
+  states: number;
+  decisions: number;
+  /** Whether every state and decision was checked, or only a sample. */
+  exhaustive: boolean;
+  /** How it would be solved, or why it cannot be. */
+  cost:
+    { engine: "sparse" | "factored"; bytes: number; multiplyAdds: number } | { refusal: string };
+}
+
+function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"] {
+  try {
+    refuseHopeless(program, host.memory);
+    const { kind, bytes, fits, sparse } = chooseEngine(space, host);
+    if (!fits) refuseSize(program, bytes, host.memory);
+    return {
+      engine: kind,
+      bytes,
+      multiplyAdds: kind === "sparse" ? sparse.entries + sparse.pairs : program.plan.sweepCost,
+    };
+  } catch (thrown) {
+    if (thrown instanceof DiagnosticError && !(thrown instanceof Fault))
+      return { refusal: thrown.message };
+    throw thrown;
+  }
+}
+
+/** Throws the first fault that depends on the state. */
+export async function check(program: Program, host: Host, watch: Watch): Promise<Checked> {
+  if (program.plan.restricted && program.combinations(program.states) > MOST_COMBINATIONS)
+    refuseHopeless(program, host.memory);
+  const space = await StateSpace.of(program, watch);
+  const cost = costOf(program, space, host);
+  const exhaustive = await validate(
+    space,
+    { budget: "refusal" in cost ? BUDGET_IF_TOO_LARGE : BUDGET },
+    watch,
+  );
+  return { states: space.size, decisions: program.decisionCount, exhaustive, cost };
+}

@@ -1,0 +1,68 @@
+// From text to something that runs.
+import { DiagnosticError, fail } from "../diagnostics/diagnostic.js";
+import type { Source } from "../diagnostics/source.js";
+import { definitionOf } from "../emit/definition.js";
+import { buildModel, type BuildOptions } from "../model/build.js";
+import { type Files, load, type Loaded } from "../model/load.js";
+import type { Model } from "../model/model.js";
+import { withTruth } from "../model/truth.js";
+import { type Planned, planOf, type PlanOptions } from "../plan/plan.js";
+import type { Definition } from "../runtime/definition.js";
+import { parse } from "../syntax/parse.js";
+import type { Setting } from "../values/parameter.js";
+
+export interface Overrides extends BuildOptions, PlanOptions {
+  /** A line that replaces the model's objective. */
+  objective?: string;
+  learning?: Model["learning"];
+  /** Makes it the world of a simulation, in which these parameters and unknowns are as given. */
+  truth?: Setting[];
+}
+
+export interface Compiled {
+  model: Model;
+  planned: Planned;
+  definition: Definition;
+}
+
+const OBJECTIVE_OPTION = "--objective";
+
+function withObjective(loaded: Loaded, line: string): Loaded {
+  const { file, diagnostics } = parse({ path: OBJECTIVE_OPTION, text: line });
+  if (diagnostics.length > 0) throw new DiagnosticError(diagnostics);
+  if (file.declarations.length !== 1 || file.declarations[0].kind !== "objective") {
+    fail(
+      "usage",
+      `The objective must be one line, such as "maximize average profit", not "${line}".`,
+    );
+  }
+  return {
+    ...loaded,
+    declarations: [
+      ...loaded.declarations.filter(({ kind }) => kind !== "objective"),
+      ...file.declarations,
+    ],
+  };
+}
+
+/** Whether a diagnostic is about the text of an option rather than of a file. */
+export function isOptionSource({ path }: Source): boolean {
+  return path === OBJECTIVE_OPTION;
+}
+
+export async function compileSource(
+  source: Source,
+  files: Files,
+  overrides: Overrides = {},
+  identity?: string,
+): Promise<Compiled> {
+  const { objective, learning, truth } = overrides;
+  const written = await load(source, files, identity);
+  const loaded = objective === undefined ? written : withObjective(written, objective);
+  const built = truth
+    ? withTruth(loaded, source.path, overrides.settings ?? [], truth)
+    : buildModel(loaded, source.path, overrides);
+  const model = { ...built, learning: learning ?? built.learning };
+  const planned = planOf(model, overrides);
+  return { model, planned, definition: definitionOf(planned) };
+}

@@ -1,0 +1,46 @@
+import type { Command } from "commander";
+import { check } from "../../analysis/check.js";
+import { fail } from "../../diagnostics/diagnostic.js";
+import { machine } from "../../host/machine.js";
+import { type ModelOptions, withModelOptions } from "../options.js";
+import type { Finish, Outcome } from "../outcome.js";
+import { Session } from "../session.js";
+
+interface Options extends ModelOptions {
+  output: string;
+}
+
+async function compile(session: Session, { output }: Options): Promise<Outcome> {
+  const [, module, language] =
+    /\.(m?)([jt])s$/.exec(output) ??
+    fail("usage", `The output must end in .ts or .mjs, and ${output} does not.`);
+  const { planned, program } = await session.compile({ keepOpen: true });
+  await check(program, machine, session.watch);
+  const { javaScriptModule, typeScriptModule } = await import("../../emit/module.js");
+  const texts = new Map<string, string>();
+  if (language === "t") texts.set(output, await typeScriptModule(planned));
+  else {
+    const { code, declarations } = await javaScriptModule(planned);
+    texts.set(output, code).set(output.replace(/m?js$/, `d.${module}ts`), declarations);
+  }
+  const drafts = [...texts].map(([path, text]) => {
+    const file = session.create(path);
+    file.write(text);
+    return file;
+  });
+  for (const draft of drafts) draft.commit();
+  const files = [...texts.keys()];
+  return { fields: { files }, text: () => `Wrote ${files.join(" and ")}.`, diagnostics: [] };
+}
+
+export function addCompile(mdpc: Command, finish: Finish): void {
+  withModelOptions(mdpc.command("compile").argument("<model>"))
+    .description("write the model as a module for programs to import")
+    .requiredOption(
+      "-o, --output <file>",
+      "TypeScript for .ts, JavaScript with declarations for .mjs",
+    )
+    .action(async (name: string, options: Options) =>
+      finish(await Session.run(name, options, (session) => compile(session, options))),
+    );
+}

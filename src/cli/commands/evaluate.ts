@@ -1,0 +1,50 @@
+import type { Command } from "commander";
+import { distributionHeader, distributionLines } from "../../analysis/result-tables.js";
+import { machine } from "../../host/machine.js";
+import { evaluate, type Observer } from "../../runtime/evaluation/evaluate.js";
+import { hasFreeUnknowns } from "../../runtime/solve.js";
+import { type TrialOptions, withTrialOptions } from "../options.js";
+import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import { Session } from "../session.js";
+import { trialFrom } from "../trial.js";
+import { describeEvaluation } from "../views/trial.js";
+
+async function evaluateModel(session: Session, options: TrialOptions): Promise<Outcome> {
+  const { trial, model, out } = await trialFrom(session, options);
+  const observer: Observer | undefined = out && {
+    begin() {
+      out.restart();
+      out.write(distributionHeader(trial.world));
+    },
+    see(...distribution) {
+      for (const line of distributionLines(...distribution)) out.write(line);
+    },
+  };
+  const evaluation = await evaluate(trial, machine, { ...options, observer }, session.watch);
+  out?.commit();
+  const { diagnostics, ...fields } = evaluation;
+  if (!evaluation.converged)
+    diagnostics.push(
+      stoppedShort(
+        `${session.reasonForStopping} short of the tolerance. The bounds shown hold for the policies as they are.`,
+      ),
+    );
+  const planning = hasFreeUnknowns(trial.world);
+  return {
+    fields: { ...fields, planning },
+    text: () => describeEvaluation(model, evaluation, planning),
+    diagnostics,
+  };
+}
+
+export function addEvaluate(mdpc: Command, finish: Finish): void {
+  withTrialOptions(
+    mdpc.command("evaluate"),
+    "the steps to describe (default: the horizon, or 20)",
+    "write the probability of every state at every step",
+  )
+    .description("compute what a policy earns and where it leads, without sampling")
+    .action(async (name: string, options: TrialOptions) =>
+      finish(await Session.run(name, options, (session) => evaluateModel(session, options))),
+    );
+}

@@ -1,0 +1,54 @@
+import type { Command } from "commander";
+import { pathLines } from "../../analysis/result-tables.js";
+import { machine } from "../../host/machine.js";
+import { DEFAULT_RUNS, simulate } from "../../runtime/simulation/simulate.js";
+import { numeric, type TrialOptions, withTrialOptions } from "../options.js";
+import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import { Session } from "../session.js";
+import { trialFrom } from "../trial.js";
+import { describeSimulation } from "../views/trial.js";
+
+interface Options extends TrialOptions {
+  runs?: number;
+  seed?: number;
+}
+
+async function simulateModel(session: Session, options: Options): Promise<Outcome> {
+  const { trial, model, out } = await trialFrom(session, options);
+  const { simulation, design, records } = await simulate(
+    trial,
+    machine,
+    { ...options, paths: out && "all" },
+    session.watch,
+  );
+  const { diagnostics, ...fields } = simulation;
+  if (!trial.solved)
+    diagnostics.push(
+      stoppedShort(
+        `${session.reasonForStopping} while solving, so the policy called optimal may not be.`,
+      ),
+    );
+  if (simulation.runs < design.runs)
+    diagnostics.push(
+      stoppedShort(`${session.reasonForStopping} after ${simulation.runs} of ${design.runs} runs.`),
+    );
+  if (out) {
+    for (const line of pathLines(trial.world, design, records, simulation.runs)) out.write(line);
+    out.commit();
+  }
+  return { fields, text: () => describeSimulation(model, simulation), diagnostics };
+}
+
+export function addSimulate(mdpc: Command, finish: Finish): void {
+  withTrialOptions(
+    mdpc.command("simulate"),
+    "the steps in a run (default: enough for the objective)",
+    "write every step of every run",
+  )
+    .description("run a policy on the model as written")
+    .option("--runs <n>", `(default: ${DEFAULT_RUNS})`, numeric("runs"))
+    .option("--seed <n>", "(default: 1)", numeric("seed"))
+    .action(async (name: string, options: Options) =>
+      finish(await Session.run(name, options, (session) => simulateModel(session, options))),
+    );
+}

@@ -1,0 +1,116 @@
+// The options that commands share.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { OPTION_RULES } from "../runtime/option-rules.js";
+import type { Setting } from "../values/parameter.js";
+import { numberOf } from "../values/domain.js";
+
+export interface ModelOptions {
+  set?: Setting[];
+  params?: string[];
+  objective?: string;
+  learning?: "active" | "passive" | "none";
+}
+
+export type Assignments = [name: string, value: string][];
+
+export interface SolvingOptions extends ModelOptions {
+  at?: Assignments[];
+  tolerance?: number;
+  timeLimit?: number;
+  threads?: number;
+  engine?: "sparse" | "factored";
+  out?: string;
+}
+
+export interface TrialOptions extends SolvingOptions {
+  policy?: string[];
+  truth?: Setting[];
+  steps?: number;
+}
+
+function repeated<T>(read: (text: string) => T): (text: string, earlier?: T[]) => T[] {
+  return (text, earlier = []) => [...earlier, read(text)];
+}
+
+function assignment(text: string): [string, string] {
+  const [, name, value] = /^\s*([^=]*[^=\s])\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
+  if (name === undefined)
+    throw new InvalidArgumentError(
+      `Write name=value, with a decimal point in a number, not "${text}".`,
+    );
+  return [name, value];
+}
+
+function setting(text: string): Setting {
+  const [name, value] = assignment(text);
+  return { name, value };
+}
+
+/** A comma inside brackets belongs to an index. */
+function assignments(text: string): Assignments {
+  return text
+    .split(/,(?![^[]*\])/)
+    .filter((part) => part.trim() !== "")
+    .map(assignment);
+}
+
+export function numeric(name: keyof typeof OPTION_RULES): (text: string) => number {
+  return (text) => {
+    const { holds, rule } = OPTION_RULES[name];
+    if (holds(numberOf(text))) return numberOf(text);
+    throw new InvalidArgumentError(`It must be ${rule}.`);
+  };
+}
+
+export function withJson(command: Command): Command {
+  return command.option("--json", "print one JSON document, also on failure");
+}
+
+export function withModelOptions(command: Command): Command {
+  return withJson(command)
+    .option(
+      "--set <name=value>",
+      "set a parameter, or fix an unknown (repeatable)",
+      repeated(setting),
+    )
+    .option("--params <file>", "the same from a JSON, CSV or xlsx file", repeated(String))
+    .option("--objective <line>", 'replace the objective, as with "maximize average profit"')
+    .addOption(
+      new Option("--learning <kind>", "replace the model's learning").choices([
+        "active",
+        "passive",
+        "none",
+      ]),
+    );
+}
+
+export function withSolvingOptions(command: Command, at: string, out: string): Command {
+  return withModelOptions(command.argument("<model>"))
+    .option("--at <x=1,y=2>", at, repeated(assignments))
+    .option("--out <file.csv>", out)
+    .option(
+      "--tolerance <share>",
+      "the widest bounds, as a share of the largest value (default: 1e-6)",
+      numeric("tolerance"),
+    )
+    .option("--time-limit <seconds>", "stop then, with the bounds reached", numeric("timeLimit"))
+    .option("--threads <n>", "(default: all cores)", numeric("threads"))
+    .addOption(
+      new Option("--engine <kind>", "(default: the quicker)").choices(["sparse", "factored"]),
+    );
+}
+
+export function withTrialOptions(command: Command, steps: string, out: string): Command {
+  return withSolvingOptions(command, "begin here instead of at the model's start", out)
+    .option(
+      "--policy <name|file.csv>",
+      "a policy of the model, a table, or optimal (repeat to compare)",
+      repeated(String),
+    )
+    .option(
+      "--truth <name=value>",
+      "change a parameter or fix an unknown in the world only (repeatable)",
+      repeated(setting),
+    )
+    .option("--steps <n>", steps, numeric("steps"));
+}

@@ -1,0 +1,81 @@
+import { isOptionSource } from "../analysis/pipeline.js";
+import { type Diagnostic, DiagnosticError, error } from "../diagnostics/diagnostic.js";
+import { plainDiagnostic } from "../diagnostics/plain.js";
+import { Interrupted } from "../runtime/watch.js";
+import { printable, renderDiagnostic } from "./views/diagnostic.js";
+
+const [DONE, FAULT, WRONG_CALL, STOPPED_SHORT] = [0, 1, 2, 3];
+
+/** What a command has to say. */
+export interface Outcome {
+  /** The JSON document, without its diagnostics. */
+  fields: object;
+  /** Made only if it is shown. */
+  text?: () => string;
+  diagnostics: Diagnostic[];
+}
+
+export type Finish = (outcome: Outcome) => void;
+
+export function stoppedShort(message: string): Diagnostic {
+  return { severity: "warning", code: "stopped-short", message };
+}
+
+export function failure(thrown: unknown): Outcome {
+  if (thrown instanceof DiagnosticError) return { fields: {}, diagnostics: thrown.diagnostics };
+  if (thrown instanceof Interrupted) {
+    const fields = { converged: false, value: null, lower: null, upper: null };
+    return {
+      fields,
+      diagnostics: [stoppedShort("Stopped before there was any result or bound to show.")],
+    };
+  }
+  const { message } = thrown as Error;
+  if (thrown instanceof RangeError && /allocat|memory|array length|maximum size/i.test(message)) {
+    return {
+      fields: {},
+      diagnostics: [
+        error("too-large", "The machine ran out of memory. Use coarser grids or fewer variables."),
+      ],
+    };
+  }
+  if (process.env.MDPC_DEBUG) throw thrown;
+  return {
+    fields: {},
+    diagnostics: [
+      error(
+        "internal",
+        `mdpc itself failed, which is a bug: ${message}\nSet MDPC_DEBUG=1 to see where.`,
+      ),
+    ],
+  };
+}
+
+function isWrongCall({ code, span, place }: Diagnostic): boolean {
+  return code === "usage" || (span ? isOptionSource(span.source) : code === "file" && !place);
+}
+
+function statusOf(diagnostics: Diagnostic[]): number {
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  if (errors.length > 0) return errors.every(isWrongCall) ? WRONG_CALL : FAULT;
+  return diagnostics.some(({ code }) => code === "stopped-short") ? STOPPED_SHORT : DONE;
+}
+
+export async function print(
+  { fields, text, diagnostics }: Outcome,
+  asJson: boolean,
+): Promise<void> {
+  process.exitCode = statusOf(diagnostics);
+  if (asJson) {
+    process.stdout.write(
+      `${JSON.stringify({ ...fields, diagnostics: diagnostics.map(plainDiagnostic) })}\n`,
+    );
+    return;
+  }
+  const shown = text?.();
+  if (shown) process.stdout.write(`${printable(shown)}\n`);
+  for (const diagnostic of diagnostics)
+    process.stderr.write(
+      `${await renderDiagnostic(diagnostic, process.stderr.isTTY && process.stderr.hasColors())}\n\n`,
+    );
+}

@@ -1,0 +1,38 @@
+import type { Progress } from "../runtime/watch.js";
+
+const QUIET_MS = 1000;
+/** A log gets a line now and then; a terminal has one line rewritten. */
+const LOG_EVERY_MS = 2000;
+
+function describe({ task, done, sweeps, gap }: Progress): string {
+  const parts = [
+    done !== undefined && `${Math.floor(100 * done)}%`,
+    sweeps !== undefined && `sweep ${sweeps}`,
+    gap !== undefined &&
+      Number.isFinite(gap) &&
+      `the bounds are ${gap.toExponential(1)} of the value apart`,
+  ].filter(Boolean);
+  return parts.length > 0 ? `${task}: ${parts.join(", ")}` : task;
+}
+
+export class ProgressLine {
+  private readonly began = Date.now();
+  private due = this.began + QUIET_MS;
+  private isShown = false;
+
+  readonly show = (progress: Progress): void => {
+    const now = Date.now();
+    if (now < this.due) return;
+    const line = `${describe(progress)} (${Math.round((now - this.began) / 1000)} s)`;
+    this.isShown = process.stderr.isTTY;
+    process.stderr.write(
+      this.isShown ? `\r${line.slice(0, process.stderr.columns - 1)}\x1b[K` : `${line}\n`,
+    );
+    if (!this.isShown) this.due = now + Math.max(LOG_EVERY_MS, (now - this.began) / 10);
+  };
+
+  clear(): void {
+    if (this.isShown) process.stderr.write("\r\x1b[K");
+    this.isShown = false;
+  }
+}

@@ -1,0 +1,51 @@
+import picocolors from "picocolors";
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import { plainDiagnostic } from "../../diagnostics/plain.js";
+import { positionOf, type Span } from "../../diagnostics/source.js";
+import { describeWitness } from "../../runtime/fault.js";
+
+const CONTEXT = { before: 1, after: 0 };
+const MOST_LINES = 6;
+/** Of a very long line, only this much on either side of the fault is shown. */
+const REACH = 60;
+
+/** Text from a user's file must not be able to steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
+}
+
+async function codeFrame({ source, start, end }: Span, useColor: boolean): Promise<string> {
+  const { default: frame } = (await import("@parcel/codeframe")).default;
+  const [from, to] = [positionOf(source, start), positionOf(source, Math.max(start, end - 1))];
+  const last = to.line - from.line < MOST_LINES ? to : { line: from.line, column: from.column };
+  const skipped = from.column > 2 * REACH ? from.column - REACH : 0;
+  const lines = source.text
+    .split(/\r\n|\r|\n/, last.line)
+    .map((line, k) =>
+      k < from.line - 2 ? "" : printable(line.slice(skipped, skipped + 3 * REACH)),
+    );
+  const within = ({ line, column }: typeof from): typeof from => ({
+    line,
+    column: Math.min(3 * REACH, Math.max(1, column - skipped)),
+  });
+  const options = {
+    useColor,
+    syntaxHighlighting: false,
+    maxLines: MOST_LINES + 2,
+    terminalWidth: 4 * REACH,
+    padding: CONTEXT,
+  };
+  return frame(lines.join("\n"), [{ start: within(from), end: within(last) }], options);
+}
+
+export async function renderDiagnostic(diagnostic: Diagnostic, useColor = false): Promise<string> {
+  const colors = picocolors.createColors(useColor);
+  const { severity, code, message, file, line, column, witness } = plainDiagnostic(diagnostic);
+  const place = [file, line, column].filter((part) => part !== undefined).join(":");
+  const label = (severity === "error" ? colors.red : colors.yellow)(`${severity}[${code}]`);
+  return [
+    `${place && `${colors.bold(printable(place))}: `}${label}: ${printable(message)}`,
+    ...(diagnostic.span ? [await codeFrame(diagnostic.span, useColor)] : []),
+    ...(witness ? [`  This happens at ${printable(describeWitness(witness))}.`] : []),
+  ].join("\n");
+}

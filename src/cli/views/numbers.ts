@@ -1,0 +1,29 @@
+import { roughCount } from "../../runtime/engines/size.js";
+import type { Value } from "../../values/domain.js";
+
+export function figure(x: number, digits = 6): string {
+  if (Number.isNaN(x)) return "none";
+  if (!Number.isFinite(x)) return x > 0 ? "inf" : "-inf";
+  const rounded = Number(x.toPrecision(digits));
+  return rounded !== 0 && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
+}
+
+export function valueText(value: Value): string {
+  return typeof value === "number" ? figure(value) : String(value);
+}
+
+/** Rounded outwards, so that what is printed still encloses the value. */
+export function boundsText(lower: number, upper: number): string {
+  if (!Number.isFinite(upper - lower)) return `${figure(lower)} to ${figure(upper)}`;
+  const size = Math.max(Math.abs(lower), Math.abs(upper));
+  const unit = 10 ** Math.floor(Math.log10(Math.max((upper - lower) / 2, size * 1e-7, 1e-300)));
+  return `${figure(Math.floor(lower / unit) * unit, 12)} to ${figure(Math.ceil(upper / unit) * unit, 12)}`;
+}
+
+export function percent(share: number): string {
+  return share > 0 && share < 1e-4 ? "<0.01%" : `${figure(100 * share, 3)}%`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${roughCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

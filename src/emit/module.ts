@@ -1,0 +1,168 @@
+// The typed module that `compile` writes around a model's equations.
+import { format } from "prettier";
+import {
+  ModuleKind,
+  ModuleResolutionKind,
+  Project,
+  ScriptTarget,
+  type SourceFile,
+  VariableDeclarationKind,
+} from "ts-morph";
+import type { ModelParameter, Part } from "../model/model.js";
+import type { Planned } from "../plan/plan.js";
+import type { Domain } from "../values/domain.js";
+import { descriptionOf } from "./definition.js";
+import { equationsBody } from "./equations.js";
+
+const quote = (text: string): string => JSON.stringify(text);
+
+/** As JSON, but with infinities, and without empty fields. */
+function literal(value: unknown): string {
+  if (typeof value === "number") return String(value);
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+  return `{ ${fields.map(([key, field]) => `${key}: ${literal(field)}`).join(", ")} }`;
+}
+
+/** The model's words stay a comment: they can neither end it nor become a directive. */
+function docs(description: string | undefined): string[] {
+  return description
+    ? [
+        description
+          .replaceAll("*/", "* /")
+          .replaceAll("@", "(at)")
+          .replace(/[\u2028\u2029]/g, " "),
+      ]
+    : [];
+}
+
+function typeOf({ kind, data }: Domain): string {
+  return kind === "label" ? data.labels!.map(quote).join(" | ") : kind;
+}
+
+function parameterType({ indices, within }: ModelParameter): string {
+  const element = "data" in within ? typeOf(within) : "number";
+  return indices.length > 0 ? `Indexed<${element}>` : element;
+}
+
+function addTypes(file: SourceFile, { model }: Planned): void {
+  const fields = (parts: Part[]): { name: string; type: string; docs: string[] }[] =>
+    parts.map(({ name, domain, description }) => ({
+      name: quote(name),
+      type: typeOf(domain),
+      docs: docs(description),
+    }));
+  const parameters = model.parameters.map((parameter) => ({
+    name: quote(parameter.name),
+    type: parameterType(parameter),
+    hasQuestionToken: true,
+    docs: docs(
+      [parameter.description, parameter.structural && "Fixed when the model was compiled."]
+        .filter(Boolean)
+        .join("\n"),
+    ),
+  }));
+  const elements = model.parameters.some(({ indices }) => indices.length > 0)
+    ? [
+        {
+          keyName: "element",
+          keyType: "`${string}[${string}]`",
+          returnType: "number | boolean | string",
+        },
+      ]
+    : [];
+  file.addInterfaces([
+    { name: "State", isExported: true, properties: fields(model.states) },
+    { name: "Action", isExported: true, properties: fields(model.actions) },
+    { name: "Params", isExported: true, properties: parameters, indexSignatures: elements },
+  ]);
+  const union = (named: { name: string }[]): string =>
+    named.map(({ name }) => quote(name)).join(" | ") || "never";
+  file.addTypeAliases([
+    { name: "Reward", isExported: true, type: union(model.rewards) },
+    { name: "Policy", isExported: true, type: union(model.policies) },
+  ]);
+}
+
+function moduleOf(planned: Planned): SourceFile {
+  const compilerOptions = {
+    target: ScriptTarget.ES2022,
+    module: ModuleKind.ES2022,
+    moduleResolution: ModuleResolutionKind.Bundler,
+    declaration: true,
+    noCheck: true,
+  };
+  const project = new Project({
+    useInMemoryFileSystem: true,
+    skipLoadingLibFiles: true,
+    compilerOptions,
+  });
+  const file = project.createSourceFile(
+    "model.ts",
+    "// Written by `mdpc compile`. Change the model, not this file.\n",
+  );
+  addTypes(file, planned);
+  const body = equationsBody(planned, true);
+  const isIndexed = planned.model.parameters.some(({ indices }) => indices.length > 0);
+  const types = [
+    "Equations",
+    isIndexed && "Indexed",
+    "MathLibrary",
+    "Model",
+    "ParameterReader",
+    body.includes("(x: Point)") && "Point",
+  ];
+  file.insertImportDeclaration(1, {
+    moduleSpecifier: "mdpc/runtime",
+    namedImports: [
+      "defineModel",
+      ...types
+        .filter((name) => typeof name === "string")
+        .map((name) => ({ name, isTypeOnly: true })),
+    ],
+  });
+  file.addFunction({
+    name: "equations",
+    docs: [
+      "`x` holds the states, then the actions, then the time. A boolean is 0 or 1, and NaN is undefined.",
+    ],
+    parameters: [
+      { name: "math", type: "MathLibrary" },
+      { name: "parameter", type: "ParameterReader" },
+    ],
+    returnType: "Equations",
+    statements: body,
+  });
+  const description = literal(descriptionOf(planned)).slice(1, -1);
+  file.addVariableStatement({
+    declarationKind: VariableDeclarationKind.Const,
+    docs: docs(planned.model.description),
+    declarations: [
+      {
+        name: "model",
+        type: `Model<State, Action, Params, Reward, Policy, ${planned.model.stops.length > 0 ? "null" : "never"}>`,
+        initializer: `defineModel({\n${description}, equations })`,
+      },
+    ],
+  });
+  file.addExportAssignment({ isExportEquals: false, expression: "model" });
+  return file;
+}
+
+function pretty(text: string): Promise<string> {
+  return format(text, { parser: "typescript", printWidth: 100 });
+}
+
+export function typeScriptModule(planned: Planned): Promise<string> {
+  return pretty(moduleOf(planned).getFullText());
+}
+
+export async function javaScriptModule(
+  planned: Planned,
+): Promise<{ code: string; declarations: string }> {
+  const outputs = moduleOf(planned).getEmitOutput().getOutputFiles();
+  const textOf = (ending: string): Promise<string> =>
+    pretty(outputs.find((output) => output.getFilePath().endsWith(ending))!.getText());
+  return { code: await textOf(".js"), declarations: await textOf(".d.ts") };
+}

@@ -1,0 +1,77 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fail } from "../diagnostics/diagnostic.js";
+import { suggestion } from "../diagnostics/wording.js";
+import type { File, Files } from "../model/load.js";
+
+export const STANDARD = "std:";
+const LARGEST_FILE = 200e6;
+const standardFolder = fileURLToPath(new URL("../../stdlib-models", import.meta.url));
+
+const REASONS: Record<string, string> = {
+  ENOENT: "there is no such file or folder",
+  ENOTDIR: "there is no such folder",
+  EACCES: "permission is denied",
+  EPERM: "permission is denied; is it open in another program?",
+  EBUSY: "it is open in another program",
+  EISDIR: "it is a folder",
+  EEXIST: "it exists already",
+  ENOSPC: "the disk is full",
+  EROFS: "the disk is read-only",
+};
+
+export function reasonOf(thrown: unknown): string {
+  const { code = "", message } = thrown as NodeJS.ErrnoException;
+  return REASONS[code] ?? message;
+}
+
+export function standardNames(): string[] {
+  return readdirSync(standardFolder)
+    .filter((name) => name.endsWith(".mdp"))
+    .map((name) => name.slice(0, -4));
+}
+
+function read(location: string, path: string): File {
+  let reason: string;
+  try {
+    const stats = statSync(location);
+    if (stats.isDirectory()) reason = REASONS.EISDIR;
+    else if (stats.size > LARGEST_FILE) reason = `it is larger than ${LARGEST_FILE / 1e6} MB`;
+    else if (stats.isCharacterDevice() || stats.isBlockDevice()) reason = "it is a device";
+    else
+      return {
+        identity: stats.isFile() ? realpathSync(location) : location,
+        path,
+        bytes: readFileSync(location),
+      };
+  } catch (thrown) {
+    reason = reasonOf(thrown);
+  }
+  const standard = standardNames().includes(basename(path, ".mdp"))
+    ? ` The standard model is \`${STANDARD}${basename(path, ".mdp")}\`.`
+    : "";
+  return fail("file", `Cannot read ${path}: ${reason}.${standard}`);
+}
+
+export const files: Files = {
+  read(name, from) {
+    if (name.startsWith(STANDARD) || from?.startsWith(STANDARD)) {
+      const model = name.replace(STANDARD, "").replace(/\.mdp$/, "");
+      const names = standardNames();
+      if (!names.includes(model)) {
+        fail(
+          "file",
+          `There is no standard model \`${model}\`.${suggestion(model, names) || " `mdpc init` lists them."}`,
+        );
+      }
+      return read(join(standardFolder, `${model}.mdp`), STANDARD + model);
+    }
+    // A model written on Windows should find its files anywhere.
+    const path =
+      from === undefined || isAbsolute(name)
+        ? name
+        : join(dirname(from), name.replaceAll("\\", "/"));
+    return read(path, path);
+  },
+};

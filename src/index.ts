@@ -1,0 +1,51 @@
+// mdpc as a library.
+import { compileSource } from "./analysis/pipeline.js";
+import { traceFault } from "./analysis/trace.js";
+import { DiagnosticError } from "./diagnostics/diagnostic.js";
+import { type PlainDiagnostic, plainDiagnostic } from "./diagnostics/plain.js";
+import { files } from "./host/files.js";
+import { machine } from "./host/machine.js";
+import type { Model } from "./runtime/api.js";
+import { Fault } from "./runtime/fault.js";
+import { check } from "./analysis/check.js";
+import { modelOf, settingsFrom } from "./runtime/model.js";
+import { Program } from "./runtime/program.js";
+import { Watch } from "./runtime/watch.js";
+
+export * from "./runtime.js";
+export type { PlainDiagnostic };
+
+export interface CompileOptions {
+  /** What messages call the source; imports and tables are found relative to it. */
+  path?: string;
+  /** New defaults for parameters, including those that shape a set; and values to fix unknowns at. */
+  params?: Record<string, unknown>;
+  /** A line that replaces the model's objective. */
+  objective?: string;
+  learning?: "active" | "passive" | "none";
+}
+
+export interface CompileResult {
+  /** Absent if there is an error among the diagnostics. */
+  model?: Model;
+  diagnostics: PlainDiagnostic[];
+}
+
+/** Checks a model as `mdpc check` does, and gives the object that a compiled module exports. */
+export async function compile(
+  source: string,
+  { path = "model.mdp", params, objective, learning }: CompileOptions = {},
+): Promise<CompileResult> {
+  try {
+    const overrides = { settings: settingsFrom(params), objective, learning, keepOpen: true };
+    const { model, definition } = await compileSource({ path, text: source }, files, overrides);
+    await check(new Program(definition), machine, new Watch()).catch((thrown: unknown) => {
+      throw thrown instanceof Fault ? new DiagnosticError([traceFault(model, thrown)]) : thrown;
+    });
+    return { model: modelOf(definition, machine), diagnostics: [] };
+  } catch (thrown) {
+    if (thrown instanceof DiagnosticError)
+      return { diagnostics: thrown.diagnostics.map(plainDiagnostic) };
+    throw thrown;
+  }
+}

@@ -1,0 +1,24 @@
+// mdpc/runtime: all that a compiled module imports.
+import { machine } from "./host/machine.js";
+import type { Model } from "./runtime/api.js";
+import type { Definition } from "./runtime/definition.js";
+import { modelOf } from "./runtime/model.js";
+
+export { type Diagnostic, DiagnosticError } from "./diagnostics/diagnostic.js";
+export type * from "./runtime/api.js";
+export type {
+  Definition,
+  Equations,
+  MathLibrary,
+  ParameterReader,
+  Point,
+} from "./runtime/definition.js";
+export type { Evaluation } from "./runtime/evaluation/evaluate.js";
+export type { Simulation } from "./runtime/simulation/simulate.js";
+export type { Transitions } from "./runtime/transitions.js";
+export { Interrupted, type Progress } from "./runtime/watch.js";
+
+/** The module that calls this states the model's own types. */
+export function defineModel<Typed = Model>(definition: Definition): Typed {
+  return modelOf(definition, machine) as Typed;
+}

@@ -1,0 +1,73 @@
+import { CLOSENESS } from "../../math/scalar.js";
+import type { StateSpace } from "../state-space.js";
+import type { Watch } from "../watch.js";
+import type { SparseMdp } from "./sparse-mdp.js";
+
+/** A policy as users see it: for each state twice its decision, plus 1 if that is tied. */
+export type Codes = Int32Array;
+/** A policy in an engine's own terms. */
+export type Choices = Int32Array;
+
+/** The code and the choice of a state in which nothing is decided. */
+export const STOPPED = -1;
+
+/** The states that end the process, and the reward of each for the solver to maximise. */
+export interface Stops {
+  states: Int32Array;
+  values: Float64Array;
+}
+
+/** All that solvers know of a model. The arrays that they pass must come from the engine itself. */
+export interface Backup {
+  readonly size: number;
+  readonly discount: number;
+  readonly stops: Stops;
+  /** A bound on the relative rounding error of one state's backup. */
+  readonly rounding: number;
+  /** Multiply-adds in one `best`, and the share of that in one `follow`. */
+  readonly sweepCost: number;
+  readonly followShare: number;
+  /** The explicit rows, where there are any: graph algorithms need them. */
+  readonly sparse?: SparseMdp;
+
+  /** Zeroed vectors, or undefined if they do not fit in memory. */
+  vectors(count: number): Float64Array[] | undefined;
+  release(vectors: Float64Array[]): void;
+  choices(): Choices;
+
+  /**
+   * The Bellman operator. With `choices`, it takes the first decision within `tie` of the best, and
+   * gives that decision's value.
+   */
+  best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): void;
+  /** The discounted mean of `values` at the next state, without rewards; 0 at a stop. */
+  follow(choices: Choices, values: Float64Array, out: Float64Array): void;
+  /** Gives up threads and memory. */
+  close(): void;
+}
+
+/** A backup of the whole model, which can also move between times and carry a distribution on. */
+export interface Engine extends Backup {
+  readonly kind: "sparse" | "factored";
+  readonly space: StateSpace;
+  setTime(time: number, watch: Watch): Promise<void>;
+  /** `values` and `tie` are those that `choices` were made with. A lower gain is never a tie. */
+  codesOf(choices: Choices, values: Float64Array, tie: number, gains?: Float64Array): Codes;
+  choicesOf(codes: Codes, choices: Choices): void;
+  /** Where `mass` is one step later. What is on a stop state leaves. */
+  push(choices: Choices, mass: Float64Array, out: Float64Array): void;
+  /** The chain of one policy with other rewards, in which `stops` replace the model's. */
+  restricted(choices: Choices, rewards: Float64Array, stops: Stops): Backup;
+}
+
+/** How far apart two worths near `worth` may be and tie: as close as equal numbers, within `tie`. */
+export function tieAt(tie: number, worth: number): number {
+  return Math.min(tie, CLOSENESS * Math.max(1, Math.abs(worth)));
+}
+
+export function applyStops({ states, values }: Stops, out: Float64Array, choices?: Choices): void {
+  for (let k = 0; k < states.length; k++) {
+    out[states[k]] = values[k];
+    if (choices) choices[states[k]] = STOPPED;
+  }
+}

@@ -1,0 +1,119 @@
+import { type Host, threadCount } from "../host.js";
+import type { Program } from "../program.js";
+import type { StateSpace } from "../state-space.js";
+import type { Watch } from "../watch.js";
+import type { Engine } from "./backup.js";
+import { WASM_BYTES } from "./factored/arena.js";
+import { layOut } from "./factored/layout.js";
+import {
+  BYTES_PER_STATE,
+  guessSparse,
+  refuseSize,
+  sampleSparse,
+  type SparseEstimate,
+} from "./size.js";
+import { SparseEngine } from "./sparse.js";
+
+export interface EngineOptions {
+  /** By default, the one that is estimated to be quicker. */
+  engine?: "sparse" | "factored";
+  /** By default, all cores. */
+  threads?: number;
+}
+
+export interface EngineChoice {
+  kind: "sparse" | "factored";
+  bytes: number;
+  /** Whether it fits in memory. */
+  fits: boolean;
+  sparse: SparseEstimate;
+  sparseFits: boolean;
+}
+
+// Rough costs, in the time of one vectorised multiply-add.
+const SPARSE_ENTRY = 4;
+const BUILD_ENTRY = 60;
+const BUILD_OUTCOME = 60;
+const KERNEL_START = 3e8;
+const USUAL_SWEEPS = 60;
+/** Sparse rows with no more entries than this are always quick enough. */
+const FEW_ENTRIES = 3e5;
+/** What solving sparse rows needs for each state, with its graph algorithms. */
+const SPARSE_BYTES_PER_STATE = 150;
+
+function factoredNeeds(program: Program, states: number): { bytes: number; building: number } {
+  const { framesAt, frameBytes } = layOut(program);
+  let [entries, outcomes] = [0, 0];
+  for (const factor of program.plan.factors) {
+    const rows = program.combinations(factor.parents.filter((slot) => slot !== program.timeSlot));
+    // Rows may turn out equal or shorter; filling them refuses in time if they do not.
+    entries += (rows * factor.entries) / 4;
+    outcomes += rows * factor.outcomes;
+  }
+  return {
+    bytes: framesAt + frameBytes + 12 * entries + BYTES_PER_STATE * states,
+    building: BUILD_OUTCOME * outcomes,
+  };
+}
+
+/** Takes the engine that should finish first, among those that fit in memory. */
+export function chooseEngine(
+  space: StateSpace,
+  host: Host,
+  { engine }: EngineOptions = {},
+): EngineChoice {
+  const { program, size } = space;
+  const { plan, criterion } = program;
+  const guess = guessSparse(space);
+  const sparse = guess.entries <= FEW_ENTRIES ? guess : sampleSparse(space, 0);
+  const sparseBytes = sparse.bytes + SPARSE_BYTES_PER_STATE * size;
+  const sparseFits = sparseBytes <= host.memory && Math.max(sparse.entries, sparse.pairs) < 2e9;
+  const asSparse = {
+    kind: "sparse" as const,
+    bytes: sparseBytes,
+    fits: sparseFits,
+    sparse,
+    sparseFits,
+  };
+  if (engine === "sparse" || plan.restricted || size === 1) return asSparse;
+  // Without a discount, only explicit rows give every loop its due, so they are worth more time.
+  const few = criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
+  if (!engine && sparse.allEntries <= few && sparseFits) return asSparse;
+
+  const factored = factoredNeeds(program, size);
+  const fits = factored.bytes <= Math.min(host.memory, WASM_BYTES);
+  const asFactored = { ...asSparse, kind: "factored" as const, bytes: factored.bytes, fits };
+  if (engine) return asFactored;
+  if (fits !== sparseFits) return fits ? asFactored : asSparse;
+  if (!fits) return factored.bytes < sparseBytes ? asFactored : asSparse;
+  const sweeps = criterion === "horizon" ? program.horizon : USUAL_SWEEPS;
+  const builds = plan.timed ? sweeps : 1;
+  const outcomes = plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
+  const sparseBuilding = BUILD_ENTRY * sparse.allEntries + BUILD_OUTCOME * sparse.pairs * outcomes;
+  const sparseTime =
+    builds * sparseBuilding + sweeps * SPARSE_ENTRY * (sparse.entries + sparse.pairs);
+  return sparseTime <= KERNEL_START + builds * factored.building + sweeps * plan.sweepCost
+    ? asSparse
+    : asFactored;
+}
+
+export async function startEngine(
+  space: StateSpace,
+  choice: EngineChoice,
+  time: number,
+  host: Host,
+  options: EngineOptions,
+  watch: Watch,
+): Promise<Engine> {
+  const { program } = space;
+  if (!(choice.kind === "sparse" ? choice.sparseFits : choice.fits))
+    refuseSize(
+      program,
+      choice.bytes,
+      choice.kind === "sparse" ? host.memory : Math.min(host.memory, WASM_BYTES),
+    );
+  if (choice.kind === "sparse")
+    return SparseEngine.create(space, time, choice.sparse, host.memory, watch);
+  const { FactoredEngine } = await import("./factored/engine.js");
+  return FactoredEngine.create(program, time, host, threadCount(host, options.threads), watch);
+}

@@ -1,0 +1,42 @@
+import { aligned } from "./layout.js";
+
+const PAGE = 65536;
+/** All that 32-bit WebAssembly can address. */
+export const WASM_BYTES = PAGE * 65536;
+
+/** Hands out the one memory that the kernels of all threads share. */
+export class Arena {
+  readonly memory = new WebAssembly.Memory({
+    initial: 1,
+    maximum: WASM_BYTES / PAGE,
+    shared: true,
+  });
+  private end = 0;
+
+  constructor(readonly limit: number) {}
+
+  get used(): number {
+    return this.end;
+  }
+
+  fits(bytes: number): boolean {
+    return this.end + bytes + PAGE <= this.limit;
+  }
+
+  /** The address of `bytes` new, zeroed bytes, which must fit. */
+  reserve(bytes: number): number {
+    const address = this.end;
+    this.end += aligned(bytes);
+    const missing = Math.ceil((this.end - this.memory.buffer.byteLength) / PAGE);
+    if (missing > 0) this.memory.grow(missing);
+    return address;
+  }
+
+  floats(address: number, length: number): Float64Array {
+    return new Float64Array(this.memory.buffer, address, length);
+  }
+
+  words(address: number, length: number): Int32Array {
+    return new Int32Array(this.memory.buffer, address, length);
+  }
+}

@@ -1,0 +1,364 @@
+// Generates the kernels of a plan. `sum0`, `sum1`, … are the steps before the last. The last step
+// is fused with the payoff and the maximum, in one of several forms, so that nothing of the size of
+// states times decisions is ever stored.
+import type { Payoff } from "../../definition.js";
+import { HEADER, type Layout, type PlacedStep, stridesOf } from "./layout.js";
+import {
+  closeness,
+  isDefined,
+  isTrue,
+  type PayoffValues,
+  preparePayoff,
+  select,
+} from "./payoff.js";
+import { type Dimension, sizeOf } from "./steps.js";
+import {
+  type Cursor,
+  type Cursors,
+  get,
+  i32,
+  Kernel,
+  load,
+  offsetOf,
+  plus,
+  splat,
+  type Vector,
+} from "./wat.js";
+
+/** An entry is a probability, then the byte offset of the slice that it weighs. */
+export const ENTRY_BYTES = 12;
+
+const header = (field: keyof typeof HEADER): string => `(i32.load ${i32(HEADER[field])})`;
+const headerSplat = (field: "discount" | "tie"): string =>
+  `(v128.load64_splat ${i32(HEADER[field])})`;
+const ONE_LANE: Vector = [new Map()];
+
+class Generator {
+  private readonly last: PlacedStep;
+  private readonly actions: Dimension[];
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly payoff: Payoff,
+  ) {
+    const { steps, shape } = layout;
+    this.last = steps[steps.length - 1];
+    this.actions = Array.from({ length: shape.actionCount }, (_, k) => shape.stateCount + k);
+  }
+
+  private counter(slot: Dimension): string {
+    return `(i32.load offset=${4 * this.layout.outer.indexOf(slot)} (local.get $frame))`;
+  }
+
+  /** A cursor at `base`, moved on by the outer loops. */
+  private cursor(kernel: Kernel, base: string, strides: Map<Dimension, number>): Cursor {
+    const moves = this.layout.outer.filter((slot) => strides.has(slot));
+    const at = moves.reduce(
+      (sum, slot) => plus(sum, `(i32.mul ${this.counter(slot)} ${i32(strides.get(slot)!)})`),
+      base,
+    );
+    return { at: kernel.local("i32", at), strides };
+  }
+
+  private source(kernel: Kernel, step: PlacedStep): Cursor {
+    const base =
+      step === this.layout.steps[0]
+        ? header("values")
+        : plus("(local.get $frame)", i32(step.source.address));
+    return this.cursor(kernel, base, step.source.strides);
+  }
+
+  private inputs(kernel: Kernel, step: PlacedStep): Cursors {
+    return {
+      source: this.source(kernel, step),
+      rows: this.cursor(kernel, i32(step.rows.address), step.rows.strides),
+    };
+  }
+
+  private byState(kernel: Kernel, field: "out" | "choices"): Cursor {
+    const { shape, stateOrder } = this.layout;
+    return this.cursor(
+      kernel,
+      header(field),
+      stridesOf(shape, stateOrder, field === "out" ? 8 : 4)[0],
+    );
+  }
+
+  /** In the order of what the step reads, so that neighbouring rows find their slices in the cache. */
+  private loopsOf({ output, source, parents, lanes }: PlacedStep): Dimension[] {
+    const order = [...source.strides.keys(), ...parents, ...output];
+    return [...new Set(order)].filter(
+      (dimension) => output.includes(dimension) && !lanes.includes(dimension),
+    );
+  }
+
+  /** Visits the entries of the row at `rows`; there is always a first. */
+  private forEachEntry(
+    kernel: Kernel,
+    { source, rows }: Cursors,
+    visit: (weight: string, slice: Cursor, isFirst: boolean) => void,
+  ): void {
+    const entry = kernel.local("i32", `(i32.load ${get(rows.at)})`);
+    const end = kernel.local("i32", `(i32.load offset=4 ${get(rows.at)})`);
+    const take = (isFirst: boolean): void => {
+      const at = kernel.local("i32", plus(get(source.at), `(i32.load offset=8 ${get(entry)})`));
+      visit(kernel.held(`(v128.load64_splat ${get(entry)})`), { ...source, at }, isFirst);
+      kernel.increase(entry, ENTRY_BYTES);
+    };
+    const more = `(i32.ne ${get(entry)} ${get(end)})`;
+    take(true);
+    kernel.when(more, () => kernel.repeat(() => take(false), more));
+  }
+
+  /** The row's weighted sum of slices, for each vector of a tile. The first step also discounts. */
+  private sums(kernel: Kernel, step: PlacedStep, cursors: Cursors, vectors: Vector[]): string[] {
+    const sums: string[] = [];
+    if (step.factor < 0)
+      sums.push(...vectors.map((vector) => kernel.local("v128", load(cursors.source, vector))));
+    else {
+      this.forEachEntry(kernel, cursors, (weight, slice, isFirst) => {
+        vectors.forEach((vector, k) => {
+          const term = `(f64x2.mul ${load(slice, vector)} ${weight})`;
+          if (isFirst) sums[k] = kernel.local("v128", term);
+          else kernel.emit(`(local.set ${sums[k]} (f64x2.add ${get(sums[k])} ${term}))`);
+        });
+      });
+    }
+    if (step !== this.layout.steps[0]) return sums.map(get);
+    const discount = kernel.held(headerSplat("discount"));
+    return sums.map((sum) => `(f64x2.mul ${get(sum)} ${discount})`);
+  }
+
+  /** The transpose of `sums`: adds each vector's mass to the slices of the row. */
+  private scatter(
+    kernel: Kernel,
+    step: PlacedStep,
+    cursors: Cursors,
+    vectors: Vector[],
+    masses: string[],
+  ): void {
+    const add = (weight: string, slice: Cursor): void =>
+      vectors.forEach((vector, k) => {
+        // A row that is never used may be undefined, and must not spoil a mass of 0.
+        const moved = `(v128.and (f64x2.mul ${masses[k]} ${weight}) ${isDefined(weight)})`;
+        kernel.store(slice, vector, `(f64x2.add ${load(slice, vector)} ${moved})`);
+      });
+    if (step.factor < 0) add(splat(1), cursors.source);
+    else this.forEachEntry(kernel, cursors, add);
+  }
+
+  private inner(position: number, backwards: boolean): Kernel {
+    const { steps, shape } = this.layout;
+    const step = steps[position];
+    const kernel = new Kernel(`${backwards ? "back" : "sum"}${position}`, shape);
+    const cursors = { ...this.inputs(kernel, step), out: this.source(kernel, steps[position + 1]) };
+    kernel.loops(this.loopsOf(step), cursors, (row) => {
+      kernel.tiles(step.lanes, row, (tile, vectors) => {
+        if (backwards)
+          this.scatter(
+            kernel,
+            step,
+            tile,
+            vectors,
+            vectors.map((vector) => kernel.held(load(tile.out, vector))),
+          );
+        const results = backwards
+          ? vectors.map(() => splat(0))
+          : this.sums(kernel, step, tile, vectors);
+        vectors.forEach((vector, k) => kernel.store(tile.out, vector, results[k]));
+      });
+    });
+    return kernel;
+  }
+
+  private innerStates(): Dimension[] {
+    return this.layout.stateOrder.filter((slot) => this.last.output.includes(slot));
+  }
+
+  private clear(): Kernel {
+    const kernel = new Kernel("clear", this.layout.shape);
+    const { lanes } = this.last;
+    kernel.loops(
+      this.innerStates().filter((slot) => !lanes.includes(slot)),
+      { out: this.byState(kernel, "out") },
+      (row) => {
+        kernel.tiles(lanes, row, ({ out }, vectors) =>
+          vectors.forEach((vector) => kernel.store(out, vector, splat("-inf"))),
+        );
+      },
+    );
+    return kernel;
+  }
+
+  private fused(
+    name: string,
+    finish: (
+      kernel: Kernel,
+      tile: Cursors,
+      vector: Vector,
+      worth: string,
+      payoff: PayoffValues,
+    ) => void,
+  ): Kernel {
+    const { last, layout } = this;
+    const kernel = new Kernel(name, layout.shape);
+    const cursors: Cursors = { ...this.inputs(kernel, last), out: this.byState(kernel, "out") };
+    layout.tables.forEach(
+      ({ address, strides }, k) =>
+        (cursors[`table${k}`] = this.cursor(kernel, i32(address), strides)),
+    );
+    if (name === "choose") {
+      cursors.choices = this.byState(kernel, "choices");
+      cursors.code = this.cursor(kernel, i32(0), stridesOf(layout.shape, this.actions, 2)[0]);
+    }
+    kernel.loops(this.loopsOf(last), cursors, (row) => {
+      const payoffAt = preparePayoff(kernel, this.payoff, last.lanes, row, name === "audit");
+      kernel.tiles(last.lanes, row, (tile, vectors) => {
+        this.sums(kernel, last, tile, vectors).forEach((future, k) => {
+          const payoff = payoffAt(tile, vectors[k]);
+          finish(
+            kernel,
+            tile,
+            vectors[k],
+            kernel.held(`(f64x2.add ${future} ${payoff.reward})`),
+            payoff,
+          );
+        });
+      });
+    });
+    return kernel;
+  }
+
+  /** The last step under a policy, one state at a time; `push` is its transpose. */
+  private underPolicy(name: "follow" | "push"): Kernel {
+    const { last, layout } = this;
+    const kernel = new Kernel(name, layout.shape);
+    const [strides] = stridesOf(layout.shape, this.actions, 2);
+    const cursors = {
+      ...this.inputs(kernel, last),
+      out: this.byState(kernel, "out"),
+      choices: this.byState(kernel, "choices"),
+    };
+    kernel.loops(this.innerStates(), cursors, (state) => {
+      const code = get(kernel.local("i32", `(i32.load ${get(state.choices.at)})`));
+      const digit = (slot: Dimension): string =>
+        `(i32.rem_u (i32.div_u ${code} ${i32(strides.get(slot)!)}) ${i32(sizeOf(layout.shape, [slot]))})`;
+      const matches = this.actions
+        .filter((slot) => layout.outer.includes(slot))
+        .map((slot) => `(i32.eq ${digit(slot)} ${this.counter(slot)})`);
+      const decided = (cursor: Cursor): Cursor => {
+        const moves = this.actions.filter(
+          (slot) => cursor.strides.has(slot) && !layout.outer.includes(slot),
+        );
+        const at = moves.reduce(
+          (sum, slot) => plus(sum, `(i32.mul ${digit(slot)} ${i32(cursor.strides.get(slot)!)})`),
+          get(cursor.at),
+        );
+        return { ...cursor, at: kernel.local("i32", at) };
+      };
+      kernel.when(
+        matches.reduce((all, one) => `(i32.and ${all} ${one})`, `(i32.ge_s ${code} ${i32(0)})`),
+        () => {
+          const row = { source: decided(state.source), rows: decided(state.rows) };
+          if (name === "follow")
+            kernel.store(state.out, ONE_LANE, this.sums(kernel, last, row, [ONE_LANE])[0]);
+          else
+            this.scatter(kernel, last, row, [ONE_LANE], [kernel.held(load(state.out, ONE_LANE))]);
+        },
+      );
+    });
+    return kernel;
+  }
+
+  all(): Kernel[] {
+    const before = this.layout.steps.slice(0, -1);
+    return [
+      ...before.flatMap((_, position) => [this.inner(position, false), this.inner(position, true)]),
+      this.clear(),
+      this.fused("best", keepBest),
+      this.fused("choose", keepChoice),
+      this.fused("audit", keepFaults),
+      this.underPolicy("follow"),
+      this.underPolicy("push"),
+    ];
+  }
+}
+
+function ifAllowed(worth: string, { allowed }: PayoffValues): string {
+  return allowed ? select(isTrue(allowed), worth, splat("-inf")) : worth;
+}
+
+function keepBest(
+  kernel: Kernel,
+  { out }: Cursors,
+  vector: Vector,
+  worth: string,
+  payoff: PayoffValues,
+): void {
+  kernel.store(out, vector, `(f64x2.pmax ${load(out, vector)} ${ifAllowed(worth, payoff)})`);
+}
+
+/** Leaves infinity in each state where an allowed decision meets something that is not finite. */
+function keepFaults(
+  kernel: Kernel,
+  tile: Cursors,
+  vector: Vector,
+  worth: string,
+  payoff: PayoffValues,
+): void {
+  const flagged = ifAllowed(
+    select(`(f64x2.lt (f64x2.abs ${worth}) ${splat("inf")})`, splat(0), splat("inf")),
+    payoff,
+  );
+  const verdict = payoff.allowed
+    ? select(isDefined(payoff.allowed), flagged, splat("inf"))
+    : flagged;
+  keepBest(kernel, tile, vector, verdict, { reward: payoff.reward });
+}
+
+/** Decisions do not come in declared order, so a tie goes to the smaller code. */
+function keepChoice(
+  kernel: Kernel,
+  { out, choices, code }: Cursors,
+  vector: Vector,
+  given: string,
+  payoff: PayoffValues,
+): void {
+  const [worth, held] = [ifAllowed(given, payoff), load(out, vector)].map((value) =>
+    kernel.held(value),
+  );
+  const tie = kernel.held(
+    `(f64x2.pmin ${headerSplat("tie")} ${closeness(`(f64x2.abs ${worth})`)})`,
+  );
+  const offsets = vector.map((lane) => offsetOf(choices, lane));
+  const at = get(choices.at);
+  const first = `(v128.load32_zero offset=${offsets[0]} ${at})`;
+  const heldCode = kernel.held(
+    offsets.length > 1 ? `(v128.load32_lane offset=${offsets[1]} 2 ${at} ${first})` : first,
+  );
+  const ownCode = kernel.held(`(i64x2.splat (i64.extend_i32_u ${get(code.at)}))`);
+  const lead = kernel.held(`(f64x2.sub ${worth} ${held})`);
+  const close = kernel.held(`(f64x2.le (f64x2.abs ${lead}) ${tie})`);
+  const takes = kernel.held(
+    `(v128.or (f64x2.gt ${lead} ${tie}) (v128.and ${close} (i64x2.lt_s ${ownCode} ${heldCode})))`,
+  );
+  kernel.store(out, vector, select(takes, worth, held));
+  const kept = kernel.held(
+    `(v128.or ${select(takes, ownCode, heldCode)} (v128.and ${close} (v128.const i64x2 1 1)))`,
+  );
+  offsets.forEach((offset, k) =>
+    kernel.emit(`(v128.store32_lane offset=${offset} ${2 * k} ${at} ${kept})`),
+  );
+}
+
+export async function compileKernels(layout: Layout, payoff: Payoff): Promise<WebAssembly.Module> {
+  const functions = new Generator(layout, payoff).all().join("\n");
+  const text = `(module (import "engine" "memory" (memory 1 65536 shared))\n${functions})`;
+  const wabt = await (await import("wabt")).default();
+  const parsed = wabt.parseWat("kernels.wat", text, { simd: true, threads: true });
+  try {
+    return new WebAssembly.Module(parsed.toBinary({}).buffer as Uint8Array<ArrayBuffer>);
+  } finally {
+    parsed.destroy();
+  }
+}

@@ -1,0 +1,119 @@
+import { hashed } from "../../math/tally.js";
+import type { Entries } from "../row.js";
+
+export function enlarged<T extends Int32Array | Float64Array>(array: T, needed: number): T {
+  if (needed <= array.length) return array;
+  const larger = new (array.constructor as new (length: number) => T)(
+    Math.ceil(Math.max(needed, 1.5 * array.length)),
+  );
+  larger.set(array);
+  return larger;
+}
+
+/** Row `r` has the entries from `start[r]` up to `start[r + 1]`. */
+export interface Rows {
+  count: number;
+  start: Int32Array;
+  next: Int32Array;
+  probability: Float64Array;
+}
+
+/** Keeps each distinct row once. Many decisions lead to the same distribution of the next state. */
+export class RowStore implements Rows {
+  count = 0;
+  start = new Int32Array(64);
+  next: Int32Array;
+  probability: Float64Array;
+  longest = 0;
+  private hashes = new Int32Array(64);
+  /** Open addressing; holds a row's number plus 1. */
+  private buckets = new Int32Array(128);
+
+  /** Room that is reserved and never written costs no memory. */
+  constructor(expectedEntries = 64) {
+    this.next = new Int32Array(expectedEntries);
+    this.probability = new Float64Array(expectedEntries);
+  }
+
+  get entryCount(): number {
+    return this.start[this.count];
+  }
+
+  get bytes(): number {
+    return 12 * this.entryCount + 20 * this.count;
+  }
+
+  /** The number of the row with these entries. */
+  add(entries: Entries): number {
+    let hash = 0;
+    for (let k = 0; k < entries.count; k++)
+      hash = hashed(hash + entries.index[k], entries.weight[k]);
+    const mask = this.buckets.length - 1;
+    let bucket = hash & mask;
+    for (; this.buckets[bucket] !== 0; bucket = (bucket + 1) & mask) {
+      const row = this.buckets[bucket] - 1;
+      if (this.hashes[row] === hash && this.holds(row, entries)) return row;
+    }
+    this.append(entries, hash);
+    this.buckets[bucket] = this.count;
+    if (2 * this.count > mask) this.rehash();
+    return this.count - 1;
+  }
+
+  private holds(row: number, { count, index, weight }: Entries): boolean {
+    const first = this.start[row];
+    if (this.start[row + 1] - first !== count) return false;
+    for (let k = 0; k < count; k++) {
+      if (this.next[first + k] !== index[k] || this.probability[first + k] !== weight[k])
+        return false;
+    }
+    return true;
+  }
+
+  private append({ count, index, weight }: Entries, hash: number): void {
+    const first = this.entryCount;
+    this.next = enlarged(this.next, first + count);
+    this.probability = enlarged(this.probability, first + count);
+    this.start = enlarged(this.start, this.count + 2);
+    this.hashes = enlarged(this.hashes, this.count + 1);
+    for (let k = 0; k < count; k++) {
+      this.next[first + k] = index[k];
+      this.probability[first + k] = weight[k];
+    }
+    this.hashes[this.count++] = hash;
+    this.start[this.count] = first + count;
+    this.longest = Math.max(this.longest, count);
+  }
+
+  private rehash(): void {
+    const buckets = (this.buckets = new Int32Array(2 * this.buckets.length));
+    const mask = buckets.length - 1;
+    for (let row = 0; row < this.count; row++) {
+      let bucket = this.hashes[row] & mask;
+      while (buckets[bucket] !== 0) bucket = (bucket + 1) & mask;
+      buckets[bucket] = row + 1;
+    }
+  }
+}
+
+export function meanOver(
+  { start, next, probability }: Rows,
+  row: number,
+  values: Float64Array,
+): number {
+  let mean = 0;
+  for (let k = start[row], end = start[row + 1]; k < end; k++)
+    mean += probability[k] * values[next[k]];
+  return mean;
+}
+
+/** Adds `amount` times a row to `to`. */
+export function addRow(
+  { start, next, probability }: Rows,
+  row: number,
+  amount: number,
+  to: Float64Array,
+): void {
+  for (let k = start[row], end = start[row + 1]; k < end; k++)
+    to[next[k]] += amount * probability[k];
+}

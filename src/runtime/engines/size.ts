@@ -1,0 +1,164 @@
+// What each engine would need, so that the cheaper is taken and a hopeless model is refused at once.
+import { fail } from "../../diagnostics/diagnostic.js";
+import { splitName } from "../../values/domain.js";
+import { Dynamics } from "../dynamics.js";
+import { Fault } from "../fault.js";
+import type { Program } from "../program.js";
+import { Streams } from "../random.js";
+import type { StateSpace } from "../state-space.js";
+import { RowStore } from "./row-store.js";
+
+/** Codes hold twice a decision's number in 32 bits, and each decision is tried at least once. */
+export const MOST_DECISIONS = 2 ** 26;
+/** Under `states where`, every combination is tried. */
+export const MOST_COMBINATIONS = 2e9;
+/** The joint outcomes of the draws behind one row. */
+export const MOST_OUTCOMES = 1e8;
+/** Two vectors of values and a policy. */
+export const BYTES_PER_STATE = 20;
+
+export interface SparseEstimate {
+  pairs: number;
+  /** In the distinct rows, and in all rows. */
+  entries: number;
+  allEntries: number;
+  bytes: number;
+}
+
+export function roughCount(count: number): string {
+  if (count < 1e12) return Math.round(count).toLocaleString("en");
+  return Number.isFinite(count) ? count.toExponential(1).replace("+", "") : "over 1e308";
+}
+
+export function roughBytes(bytes: number): string {
+  const units = ["kB", "MB", "GB", "TB", "PB"];
+  const unit = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(bytes) / 3) - 1));
+  const amount = bytes / 1000 ** (unit + 1);
+  return `${amount < 1000 ? Number(amount.toPrecision(2)) : roughCount(amount)} ${units[unit]}`;
+}
+
+/** "ducks (60^3) × mallards (60^3)", largest first, with the elements of one name together. */
+export function describeProduct(program: Program, slots: number[]): string {
+  const groups = new Map<string, number[]>();
+  for (const { name, size } of slots.map((slot) => program.slots[slot])) {
+    groups.set(splitName(name).name, [...(groups.get(splitName(name).name) ?? []), size]);
+  }
+  const product = (sizes: number[]): number => sizes.reduce((a, b) => a * b);
+  const described = (sizes: number[]): string =>
+    sizes.length > 1 && sizes.every((size) => size === sizes[0])
+      ? `${roughCount(sizes[0])}^${sizes.length}`
+      : roughCount(product(sizes));
+  return [...groups]
+    .sort(([, a], [, b]) => product(b) - product(a))
+    .map(([name, sizes]) => `${name} (${described(sizes)})`)
+    .join(" × ");
+}
+
+export function refuse(program: Program, reason: string): never {
+  const { states, actions, plan } = program;
+  const lines = [
+    `The model is too large to solve exactly: ${reason}.`,
+    `It has ${roughCount(program.combinations(states))} ${plan.restricted ? "combinations of states" : "states"}: ${describeProduct(program, states)}.`,
+  ];
+  if (actions.length > 0)
+    lines.push(
+      `It has ${roughCount(program.decisionCount)} decisions: ${describeProduct(program, actions)}.`,
+    );
+  const widest = plan.factors.reduce(
+    (a, b) =>
+      program.combinations(b.parents) * b.entries > program.combinations(a.parents) * a.entries
+        ? b
+        : a,
+    plan.factors[0],
+  );
+  if (
+    widest &&
+    program.combinations(widest.parents) * widest.entries > program.combinations(states)
+  ) {
+    const targets = widest.targets.map((slot) => program.slots[slot].name).join(", ");
+    lines.push(
+      `Its largest table is that of the next ${targets}, with a row for each of ${describeProduct(program, widest.parents) || "one"}.`,
+    );
+  }
+  lines.push(
+    "Use coarser grids or fewer variables. A policy of the model's own can still be simulated.",
+  );
+  return fail("too-large", lines.join("\n"));
+}
+
+export function refuseSize(program: Program, bytes: number, memory: number): never {
+  return refuse(
+    program,
+    `it needs about ${roughBytes(bytes)} of memory, and ${roughBytes(memory)} can be used`,
+  );
+}
+
+/** The refusals that need no look at any state. */
+export function refuseHopeless(program: Program, memory: number): void {
+  const { plan } = program;
+  const combinations = program.combinations(program.states);
+  if (!plan.restricted && combinations * BYTES_PER_STATE > memory)
+    refuseSize(program, combinations * BYTES_PER_STATE, memory);
+  if (combinations > MOST_COMBINATIONS)
+    refuse(program, `at most ${roughCount(MOST_COMBINATIONS)} combinations of states can be tried`);
+  if (program.decisionCount > MOST_DECISIONS)
+    refuse(program, `at most ${roughCount(MOST_DECISIONS)} decisions can be tried`);
+  const outcomes = Math.max(
+    ...[...plan.factors, ...plan.doubts.rewards].map((part) => part?.outcomes ?? 0),
+  );
+  if (outcomes > MOST_OUTCOMES)
+    refuse(program, `the draws of one step have about ${roughCount(outcomes)} joint outcomes`);
+}
+
+/** From the plan's own guesses, which are never far too low. */
+export function guessSparse({ program, size }: StateSpace): SparseEstimate {
+  const pairs = size * program.decisionCount;
+  const entries =
+    pairs *
+    Math.min(
+      size,
+      program.plan.factors.reduce((product, factor) => product * factor.entries, 1),
+    );
+  return { pairs, entries, allEntries: entries, bytes: 16 * pairs + 12 * entries };
+}
+
+/** From a sample of states and decisions. Rows met twice in it show how few distinct ones there are. */
+export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
+  const { program, size } = space;
+  const dynamics = new Dynamics(space);
+  const uniform = new Streams(1).stream(0);
+  const x = program.point(time);
+  const store = new RowStore();
+  const outcomes = program.plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
+  let [tried, allowed, entries, stored, work] = [0, 0, 0, 0, 0];
+  while (tried < 2000 && work < 2e5) {
+    tried++;
+    space.assign(x, Math.floor(uniform() * size));
+    program.assign(
+      x,
+      program.actions,
+      program.decisions[Math.floor(uniform() * program.decisions.length)] ?? 0,
+    );
+    if (program.stopAt(x) !== -1 || program.equations.allows(x) !== 1) continue;
+    allowed++;
+    try {
+      const count = dynamics.check(x);
+      entries += count;
+      work += outcomes + Math.min(count, 1000);
+      if (count <= 1000) stored += Math.sign(1 + store.add(dynamics.successors(x)));
+    } catch (thrown) {
+      // Building the rows finds it again, in the first state that has it.
+      if (!(thrown instanceof Fault)) throw thrown;
+    }
+  }
+  const pairs = (size * program.decisions.length * (allowed + 1)) / (tried + 1);
+  const repeats = stored - store.count;
+  const distinct = repeats >= 5 ? Math.min(pairs, (2 * stored ** 2) / repeats) : pairs;
+  const length = Math.max(1, entries / Math.max(1, allowed));
+  return {
+    pairs,
+    entries: distinct * length,
+    allEntries: pairs * length,
+    bytes: 16 * pairs + distinct * (20 + 12 * length),
+  };
+}

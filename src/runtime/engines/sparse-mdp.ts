@@ -1,0 +1,89 @@
+import { Dynamics } from "../dynamics.js";
+import { forEachDecision, meanReward } from "../formulas.js";
+import type { StateSpace } from "../state-space.js";
+import type { Stops } from "./backup.js";
+import { enlarged, type Rows, RowStore } from "./row-store.js";
+import { refuseSize, type SparseEstimate } from "./size.js";
+import { stopsOf } from "./stops.js";
+
+/** State `s` has the pairs of a state and a decision from `pairStart[s]` up to `pairStart[s + 1]`. */
+export interface SparseMdp {
+  size: number;
+  pairStart: Int32Array;
+  /** By pair. */
+  decision: Int32Array;
+  reward: Float64Array;
+  row: Int32Array;
+  rows: Rows;
+  longestRow: number;
+  /** Exactly the states that have no pair. */
+  stops: Stops;
+}
+
+const MOST_INDICES = 2 ** 31 - 2 ** 26;
+
+/** Rewards are the objective's, with the sign that solvers maximise. Throws the first fault. */
+export function* buildSparse(
+  space: StateSpace,
+  time: number,
+  expected: SparseEstimate,
+  memory: number,
+): Generator<number, SparseMdp> {
+  const { program, size } = space;
+  const objective = program.definition.objective?.reward;
+  const dynamics = new Dynamics(space);
+  const stops = stopsOf(space, time);
+  const room = (count: number): number =>
+    Math.ceil(Math.min(1.25 * count + 64, memory / 32, MOST_INDICES));
+  const rows = new RowStore(room(expected.entries));
+  const pairStart = new Int32Array(size + 1);
+  let decision = new Int32Array(room(expected.pairs));
+  let reward = new Float64Array(decision.length);
+  let row = new Int32Array(decision.length);
+  const x = program.point(time);
+  let pairs = 0;
+  let work = 0;
+
+  const addPair = (chosen: number): void => {
+    if (pairs === decision.length) {
+      [decision, reward, row] = [
+        enlarged(decision, pairs + 1),
+        enlarged(reward, pairs + 1),
+        enlarged(row, pairs + 1),
+      ];
+    }
+    const successors = dynamics.successors(x);
+    work += successors.count;
+    decision[pairs] = chosen;
+    reward[pairs] = objective === undefined ? 0 : program.sign * meanReward(program, x, objective);
+    row[pairs++] = rows.add(successors);
+  };
+  for (let state = 0, nextStop = 0; state < size; state++) {
+    space.assign(x, state);
+    if (stops.states[nextStop] === state) nextStop++;
+    else forEachDecision(program, x, addPair);
+    pairStart[state + 1] = pairs;
+    if ((work += program.decisions.length) < 20_000) continue;
+    work = 0;
+    const bytes = 16 * pairs + rows.bytes;
+    if (bytes > memory || Math.max(pairs, rows.entryCount) > MOST_INDICES)
+      refuseSize(program, (bytes * size) / (state + 1), memory);
+    yield state / size;
+  }
+  const used = <T extends Int32Array | Float64Array>(array: T): T => array.subarray(0, pairs) as T;
+  return {
+    size,
+    pairStart,
+    decision: used(decision),
+    reward: used(reward),
+    row: used(row),
+    rows,
+    longestRow: rows.longest,
+    stops,
+  };
+}
+
+/** A bound on the relative rounding error of one row's sum. */
+export function roundingOf({ longestRow }: SparseMdp): number {
+  return (longestRow + 4) * Number.EPSILON;
+}

@@ -1,0 +1,147 @@
+// Carries the distribution of the state forwards under a policy.
+import type { Point } from "../definition.js";
+import { Dynamics } from "../dynamics.js";
+import { type Choices, type Codes, type Engine, STOPPED } from "../engines/backup.js";
+import { Fault } from "../fault.js";
+import { meanReward, stopAt, terminalReward } from "../formulas.js";
+import type { Decider } from "../policies.js";
+import { FactorRow } from "../row.js";
+import { forEachStart } from "../start.js";
+
+/** Where the process is one step after a start between grid points, and what it collected on the way. */
+export interface Beginning {
+  /** The part of the start that is on states. */
+  mass: Float64Array;
+  /** The rest, split between grid points to be shown, and where it is a step later. */
+  shown: Map<number, number>;
+  later: Map<number, number>;
+  rewards: number[];
+  /** By `stop when`: the chance of starting there, between grid points. */
+  stops: number[];
+}
+
+/** The policy's decision, if the world allows it too; else -1. */
+export function decisionAt({ space: { program } }: Engine, decider: Decider, x: Point): number {
+  const decision = decider.decide(x);
+  if (decision >= 0) program.assign(x, program.actions, decision);
+  return decision >= 0 && program.equations.allows(x) === 1 ? decision : -1;
+}
+
+export function undecided({ space: { program } }: Engine, decider: Decider, x: Point): Fault {
+  if (decider.decide(x) < 0) return decider.fault(x);
+  const message =
+    "The policy takes a decision that a `require` forbids in the true model. `simulate` can run it.";
+  return new Fault(program, { kind: "row" }, x, "forbidden-decision", message);
+}
+
+export function beginningOf(
+  engine: Engine,
+  decider: Decider,
+  mass: Float64Array,
+  from?: Point,
+): Beginning {
+  const { space } = engine;
+  const { program } = space;
+  const { rewards: names } = program.definition;
+  const beginning: Beginning = {
+    mass,
+    shown: new Map(),
+    later: new Map(),
+    rewards: names.map(() => 0),
+    stops: program.equations.stops.map(() => 0),
+  };
+  const dynamics = new Dynamics(space);
+  const corners = new FactorRow(
+    program.states.map((slot) => program.slots[slot]),
+    space.strides,
+  );
+  const add = (to: Map<number, number>, state: number, share: number): unknown =>
+    to.set(state, (to.get(state) ?? 0) + share);
+  const visit = (x: Point, probability: number): void => {
+    const state = space.indexAt(x);
+    if (state >= 0) return void (mass[state] += probability);
+    corners.clear();
+    corners.addAll(probability, Array.from(x));
+    for (let k = 0; k < corners.count; k++)
+      add(beginning.shown, space.indexOf(corners.offset(k)), corners.weight[k]);
+    const stop = stopAt(program, x);
+    const isOver = stop >= 0 || x[program.timeSlot] >= program.horizon;
+    if (!isOver && decisionAt(engine, decider, x) < 0) throw undecided(engine, decider, x);
+    names.forEach(
+      (_, k) =>
+        (beginning.rewards[k] +=
+          probability * (isOver ? terminalReward : meanReward)(program, x, k)),
+    );
+    if (stop >= 0) beginning.stops[stop] += probability;
+    if (isOver) return;
+    const { count, index, weight } = dynamics.successors(x);
+    for (let k = 0; k < count; k++) add(beginning.later, index[k], probability * weight[k]);
+  };
+  if (from) {
+    const x = program.point();
+    x.set(from.subarray(0, program.timeSlot + 1));
+    visit(x, 1);
+  } else forEachStart(program, visit);
+  return beginning;
+}
+
+export interface Step {
+  /** The distribution of the state; what has stopped stays where it stopped. */
+  distribution: Float64Array;
+  /** Each reward's mean in this step, not discounted. */
+  rewards: number[];
+  /** By `stop when`: the chance of having stopped there by now. */
+  stops: number[];
+}
+
+/** Gives the steps one by one from `time`, for as long as they are asked for or until the horizon. */
+export async function* flowFrom(
+  engine: Engine,
+  decider: Decider,
+  beginning: Beginning,
+  choices: Choices,
+  time: number,
+  setTime: (time: number) => Promise<void>,
+): AsyncGenerator<Step> {
+  const { space, size } = engine;
+  const { program } = space;
+  const vectors = engine.vectors(2)!;
+  let [mass, after] = vectors;
+  mass.set(beginning.mass);
+  const [stopped, distribution] = [new Float64Array(size), new Float64Array(size)];
+  const codes: Codes = new Int32Array(size);
+  const stops = [...beginning.stops];
+  try {
+    for (let isFirst = true; ; isFirst = false, time++) {
+      const x = program.point(
+        program.criterion === "horizon" || !program.definition.objective ? time : 0,
+      );
+      const isHorizon = time >= program.horizon;
+      const rewards = beginning.rewards.map((reward) => (isFirst ? reward : 0));
+      codes.fill(STOPPED);
+      for (let state = 0; state < size; state++) {
+        distribution[state] = mass[state] + stopped[state];
+        if (mass[state] === 0) continue;
+        space.assign(x, state);
+        const stop = stopAt(program, x);
+        const isOver = stop >= 0 || isHorizon;
+        if (stop >= 0)
+          [stops[stop], stopped[state]] = [stops[stop] + mass[state], distribution[state]];
+        if (!isOver && (codes[state] = 2 * decisionAt(engine, decider, x)) < 0)
+          throw undecided(engine, decider, x);
+        for (let k = 0; k < rewards.length; k++)
+          rewards[k] += mass[state] * (isOver ? terminalReward : meanReward)(program, x, k);
+      }
+      if (isFirst) beginning.shown.forEach((share, state) => (distribution[state] += share));
+      yield { distribution, rewards, stops };
+      if (isHorizon) return;
+      await setTime(x[program.timeSlot]);
+      engine.choicesOf(codes, choices);
+      engine.push(choices, mass, after);
+      if (isFirst) beginning.later.forEach((share, state) => (after[state] += share));
+      [mass, after] = [after, mass];
+    }
+  } finally {
+    engine.release(vectors);
+  }
+}

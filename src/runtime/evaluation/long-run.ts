@@ -1,0 +1,176 @@
+// A policy followed for ever: each reward's value, and where the process spends its time.
+import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
+import { meanReward, stopAt, terminalReward } from "../formulas.js";
+import type { Decider } from "../policies.js";
+import { type EndlessCriterion, solveEndless } from "../solvers/endless.js";
+import { DAMPING } from "../solvers/iterate.js";
+import { Recurrence } from "../solvers/recurrence.js";
+import { EndlessLoop, type Task } from "../solvers/solved.js";
+import type { Watch } from "../watch.js";
+import { type Beginning, decisionAt, undecided } from "./flow.js";
+
+const MOST_STEPS = 5000;
+/** Iterated shares are within about this of their limit, in all. */
+const SETTLED = 1e-7;
+
+async function reachedFrom(
+  engine: Engine,
+  choices: Choices,
+  start: Float64Array,
+  watch: Watch,
+): Promise<Uint8Array> {
+  const reached = Uint8Array.from(start, (mass) => Number(mass > 0));
+  if (engine.sparse) {
+    const { rows, row } = engine.sparse;
+    const queue = Array.from(reached.keys()).filter((state) => reached[state]);
+    for (const state of queue) {
+      if (choices[state] === STOPPED) continue;
+      for (const next of rows.next.subarray(
+        rows.start[row[choices[state]]],
+        rows.start[row[choices[state]] + 1],
+      )) {
+        if (!reached[next]) reached[next] = Math.sign(queue.push(next));
+      }
+    }
+    return reached;
+  }
+  const [marks, after] = engine.vectors(2)!;
+  for (let grew = true; grew; await watch.proceed("Finding the states that are reached")) {
+    marks.set(reached);
+    engine.push(choices, marks, after);
+    grew = after.some((mass, state) => mass > 0 && !reached[state]);
+    after.forEach((mass, state) => (reached[state] ||= Number(mass > 0)));
+  }
+  engine.release([marks, after]);
+  return reached;
+}
+
+export class LongRun {
+  private constructor(
+    private readonly engine: Engine,
+    private readonly choices: Choices,
+    private readonly codes: Int32Array,
+    private readonly beginning: Beginning,
+  ) {}
+
+  /** A state that the start cannot lead to needs no decision, and its loops do not count. */
+  static async of(
+    engine: Engine,
+    decider: Decider,
+    beginning: Beginning,
+    choices: Choices,
+    watch: Watch,
+  ): Promise<LongRun> {
+    const { space, size } = engine;
+    const { program } = space;
+    const x = program.point();
+    const codes = new Int32Array(size).fill(STOPPED);
+    const lacking: number[] = [];
+    for (let state = 0; state < size; state++) {
+      space.assign(x, state);
+      if (
+        stopAt(program, x) < 0 &&
+        (codes[state] = Math.max(STOPPED, 2 * decisionAt(engine, decider, x))) < 0
+      )
+        lacking.push(state);
+      if (state % 2 ** 16 === 0) await watch.proceed("Applying the policy", state / size);
+    }
+    engine.choicesOf(codes, choices);
+    const run = new LongRun(engine, choices, codes, beginning);
+    if (lacking.length === 0 && program.criterion !== "total") return run;
+    const reached = await reachedFrom(engine, choices, run.start(), watch);
+    const met = lacking.find((state) => reached[state]);
+    if (met !== undefined) {
+      space.assign(x, met);
+      throw undecided(engine, decider, x);
+    }
+    reached.forEach((isReached, state) => isReached || (codes[state] = choices[state] = STOPPED));
+    return run;
+  }
+
+  private start(): Float64Array {
+    const start = this.beginning.mass.slice();
+    this.beginning.later.forEach((share, state) => (start[state] += share));
+    return start;
+  }
+
+  /** One reward's value from the start, or the loop that leaves it without one. */
+  async valueOf(
+    reward: number,
+    task: Omit<Task, "backup">,
+    hasFallback: boolean,
+  ): Promise<{ mean: number; lower: number; upper: number; converged: boolean } | EndlessLoop> {
+    const { engine, codes, beginning } = this;
+    const { program, size } = engine.space;
+    const x = program.point();
+    const rewards = new Float64Array(size);
+    const stopped: number[] = [];
+    for (let state = 0; state < size; state++) {
+      engine.space.assign(x, state);
+      if (codes[state] === STOPPED) {
+        stopped.push(state);
+        if (stopAt(program, x) >= 0) rewards[state] = terminalReward(program, x, reward);
+      } else {
+        program.assign(x, program.actions, codes[state] >> 1);
+        rewards[state] = meanReward(program, x, reward);
+      }
+    }
+    const stops = {
+      states: Int32Array.from(stopped),
+      values: Float64Array.from(stopped, (state) => rewards[state]),
+    };
+    const backup = engine.restricted(this.choices, rewards, stops);
+    try {
+      const { values, gains, below, above, converged } = await solveEndless(
+        { ...task, backup },
+        program.criterion as EndlessCriterion,
+        hasFallback,
+      );
+      const at = (state: number): number =>
+        typeof gains === "number" ? gains : (gains ?? values)[state];
+      let mean = beginning.mass.reduce(
+        (sum, mass, state) => (mass > 0 ? sum + mass * at(state) : sum),
+        gains === undefined ? beginning.rewards[reward] : 0,
+      );
+      beginning.later.forEach((share, state) => (mean += program.discount * share * at(state)));
+      return { mean, lower: mean - below, upper: mean + above, converged };
+    } catch (thrown) {
+      if (thrown instanceof EndlessLoop) return thrown;
+      throw thrown;
+    } finally {
+      backup.close();
+    }
+  }
+
+  /** The share of the long run spent in each state; undefined if it does not settle. */
+  async shares(watch: Watch): Promise<Float64Array | undefined> {
+    const { engine, choices } = this;
+    if (engine.sparse)
+      return (await Recurrence.of(engine.sparse, choices, watch)).longRun(this.start(), choices);
+    const vectors = engine.vectors(2)!;
+    const [mass, after] = vectors;
+    mass.set(this.start());
+    try {
+      for (
+        let step = 0, before = Infinity;
+        step < MOST_STEPS && !(await watch.stopped({ task: "Finding the long run", sweeps: step }));
+        step++
+      ) {
+        engine.push(choices, mass, after);
+        let change = 0;
+        for (let state = 0; state < mass.length; state++) {
+          const inflow = choices[state] === STOPPED ? after[state] : after[state] - mass[state];
+          mass[state] += DAMPING * inflow;
+          change += Math.abs(inflow);
+        }
+        // What is left to move, if the changes go on shrinking as they do now.
+        if (change < 1e-14 || (change < before && change / (1 - change / before) < SETTLED))
+          return mass.slice();
+        before = change;
+      }
+      return undefined;
+    } finally {
+      engine.release(vectors);
+    }
+  }
+}

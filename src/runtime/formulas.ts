@@ -1,0 +1,95 @@
+// The model's formulas at one point, each refusing a value that it must not have.
+import type { Point } from "./definition.js";
+import { Fault, notFinite } from "./fault.js";
+import type { Program } from "./program.js";
+
+export function exists(program: Program, x: Point): boolean {
+  const holds = program.equations.exists(x);
+  if (holds === holds) return holds === 1;
+  throw new Fault(
+    program,
+    { kind: "exists" },
+    x,
+    "undefined-value",
+    "`states where` is undefined.",
+  );
+}
+
+/** The number of the `stop when` that holds, or -1. */
+export function stopAt(program: Program, x: Point): number {
+  const stop = program.stopAt(x);
+  if (stop === stop) return stop;
+  throw new Fault(program, { kind: "stop" }, x, "undefined-value", "`stop when` is undefined.");
+}
+
+export function allows(program: Program, x: Point): boolean {
+  const holds = program.equations.allows(x);
+  if (holds === holds) return holds === 1;
+  throw new Fault(program, { kind: "require" }, x, "undefined-value", "A `require` is undefined.");
+}
+
+export function rewardFault(program: Program, x: Point, reward: number, value: number): Fault {
+  const [code, word] = notFinite(value);
+  return new Fault(
+    program,
+    { kind: "step" },
+    x,
+    code,
+    `The reward \`${program.definition.rewards[reward]}\` is ${word}.`,
+  );
+}
+
+export function meanReward(program: Program, x: Point, reward: number): number {
+  const value = program.equations.rewards[reward](x);
+  if (Number.isFinite(value)) return value;
+  throw rewardFault(program, x, reward, value);
+}
+
+export function terminalReward(program: Program, x: Point, reward: number): number {
+  const value = program.equations.terminals[reward](x);
+  if (Number.isFinite(value)) return value;
+  const [code, word] = notFinite(value);
+  throw new Fault(
+    program,
+    { kind: "terminal", reward },
+    x,
+    code,
+    `\`terminal ${program.definition.rewards[reward]}\` is ${word}.`,
+  );
+}
+
+export function deadEnd(program: Program, x: Point): Fault {
+  const message =
+    "No decision is allowed in this state. Loosen a `require`, or end the process here with `stop when`.";
+  return new Fault(program, { kind: "dead-end" }, x, "dead-end", message);
+}
+
+export function noSuchState(
+  program: Program,
+  site: "step" | "start",
+  x: Point,
+  reached: Point,
+): Fault {
+  const state = program.states.map(
+    (slot) => `${program.slots[slot].name} = ${program.slots[slot].domain.show(reached[slot])}`,
+  );
+  const message = `${site === "start" ? "The start is" : "A step leads to"} ${state.join(", ")}, which \`states where\` rules out.`;
+  return new Fault(program, { kind: site }, x, "no-such-state", message);
+}
+
+/** Calls `visit` with `x` set to each allowed decision, in declared order. There must be one. */
+export function forEachDecision(
+  program: Program,
+  x: Point,
+  visit: (decision: number) => void,
+): void {
+  const { decisions, actions } = program;
+  let any = false;
+  for (let k = 0; k < decisions.length; k++) {
+    program.assign(x, actions, decisions[k]);
+    if (!allows(program, x)) continue;
+    any = true;
+    visit(decisions[k]);
+  }
+  if (!any) throw deadEnd(program, x);
+}

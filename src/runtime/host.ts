@@ -1,0 +1,12 @@
+/** What the runtime needs from the machine that it runs on. */
+export interface Host {
+  cores: number;
+  /** The bytes that one piece of work may use. */
+  memory: number;
+  /** Starts a thread that passes `job` to `serve`. Work must finish even if it never starts. */
+  startThread(job: unknown): { stop(): void };
+}
+
+export function threadCount(host: Host, asked: number | undefined): number {
+  return Math.max(1, Math.min(asked ?? host.cores, 256));
+}

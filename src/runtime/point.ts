@@ -1,0 +1,57 @@
+import { fail } from "../diagnostics/diagnostic.js";
+import { listed, quoted, suggestion } from "../diagnostics/wording.js";
+import { atMost } from "../math/scalar.js";
+import { elementName, splitName } from "../values/domain.js";
+import type { Point } from "./definition.js";
+import { exists } from "./formulas.js";
+import type { Program } from "./program.js";
+
+/** The point that a user names: a value for every state, and under a horizon perhaps a `time`. */
+export function pointFrom(program: Program, named: [name: string, value: unknown][]): Point {
+  const names = program.states.map((slot) => program.slots[slot].name);
+  const x = program.point();
+  const seen = new Set<string>();
+  for (const [written, value] of named) {
+    const parts = splitName(written);
+    const name = elementName(parts.name, parts.indices);
+    if (seen.has(name)) fail("usage", `\`${name}\` is given twice.`);
+    seen.add(name);
+    const slot = names.indexOf(name);
+    if (slot < 0 && name === "time") {
+      if (program.criterion !== "horizon")
+        fail("usage", "`time` matters only under a horizon, and the objective has none.");
+      const time = program.slots[program.timeSlot].domain.read(value);
+      if (!(Number.isInteger(time) && time >= 0 && time <= program.horizon)) {
+        fail(
+          "usage",
+          `\`time\` must be a whole number from 0 to ${program.horizon}, not ${String(value)}.`,
+        );
+      }
+      x[program.timeSlot] = time;
+      continue;
+    }
+    if (slot < 0)
+      fail(
+        "usage",
+        `\`${name}\` is not a state.${suggestion(name, names) || ` The states are ${listed(names)}.`}`,
+      );
+    const { domain, grid } = program.slots[slot];
+    const code = domain.read(value);
+    const member = domain.valueAt(domain.position(code));
+    x[slot] =
+      member === member || !grid
+        ? member
+        : atMost(domain.low, code) && atMost(code, domain.high)
+          ? code
+          : NaN;
+    if (Number.isNaN(x[slot])) fail("usage", `For \`${name}\`, ${domain.refusal(value)}`);
+  }
+  const missing = names.filter((name) => !seen.has(name));
+  if (missing.length > 0)
+    fail(
+      "usage",
+      `Every state needs a value, and none is given for ${listed(missing.map(quoted))}.`,
+    );
+  if (!exists(program, x)) fail("usage", "`states where` rules out that state.");
+  return x;
+}

@@ -1,0 +1,172 @@
+// The kinds of policy that can be simulated or evaluated.
+import { shortNumber } from "../values/domain.js";
+import type { Point } from "./definition.js";
+import { type Codes, STOPPED } from "./engines/backup.js";
+import { Fault, notFinite } from "./fault.js";
+import { allows, deadEnd } from "./formulas.js";
+import type { Program } from "./program.js";
+import { Solution, type SolutionData } from "./solution.js";
+import { type Numbering, StateSpace } from "./state-space.js";
+
+/** In a table, the key of the decisions that hold at every time. */
+export const ANY_TIME = -1;
+
+export type PolicyData = { name: string } & (
+  | { kind: "written" }
+  /** For a model with nothing to decide. */
+  | { kind: "none" }
+  | { kind: "optimal"; solution: SolutionData }
+  | { kind: "table"; numbering: Numbering; codes: Map<number, Codes> }
+);
+
+export interface Decider {
+  /** The decision at a point of the manager's model; -1 if the policy has no allowed one. */
+  decide(x: Point): number;
+  /** Why it has none. */
+  fault(x: Point): Fault;
+}
+
+function written(program: Program, name: string): Decider {
+  const { actions, slots } = program;
+  const rule = program.equations.policies[program.definition.policies.indexOf(name)];
+  const site = { kind: "policy" as const, policy: name };
+  return {
+    decide(x) {
+      x.set(rule(x), program.states.length);
+      const decision = program.combinationAt(x, actions);
+      if (!(decision >= 0)) return -1;
+      program.assign(x, actions, decision);
+      return program.equations.allows(x) === 1 ? decision : -1;
+    },
+    fault(x) {
+      this.decide(x);
+      const stray = actions.find((slot) => !slots[slot].domain.contains(x[slot]));
+      if (stray === undefined) {
+        allows(program, x);
+        return new Fault(
+          program,
+          site,
+          x,
+          "forbidden-decision",
+          `The policy \`${name}\` takes a decision that a \`require\` forbids.`,
+        );
+      }
+      const { name: action, domain } = slots[stray];
+      const [code, word] = notFinite(x[stray]);
+      if (!Number.isFinite(x[stray]))
+        return new Fault(
+          program,
+          site,
+          x,
+          code,
+          `In the policy \`${name}\`, \`${action}\` is ${word}.`,
+        );
+      const value = domain.kind === "label" ? "a label" : shortNumber(x[stray]);
+      return new Fault(
+        program,
+        site,
+        x,
+        "outside-set",
+        `The policy \`${name}\` sets \`${action}\` to ${value}, which is not in ${domain.describe()}.`,
+      );
+    },
+  };
+}
+
+/** The states at the corners of the grid cell around a point, nearest first. */
+function cornersAround(space: StateSpace, x: Point): number[] {
+  let corners = [{ combination: 0, distance: 0 }];
+  for (const slot of space.program.states) {
+    const { domain } = space.program.slots[slot];
+    const cell = domain.cell(x[slot]);
+    const share =
+      (x[slot] - domain.valueAt(cell)) / (domain.valueAt(cell + 1) - domain.valueAt(cell));
+    const sides = domain.contains(x[slot])
+      ? [[domain.position(x[slot]), 0]]
+      : [
+          [cell, share],
+          [cell + 1, 1 - share],
+        ];
+    corners = corners.flatMap(({ combination, distance }) =>
+      sides.map(([position, gap]) => ({
+        combination: combination + position * space.strides[slot],
+        distance: distance + gap ** 2,
+      })),
+    );
+  }
+  return corners
+    .sort((a, b) => a.distance - b.distance)
+    .map(({ combination }) => space.indexOf(combination));
+}
+
+/** Between grid points, a table gives the decision of the nearest point whose decision is allowed here. */
+function table(
+  program: Program,
+  name: string,
+  numbering: Numbering,
+  byTime: Map<number, Codes>,
+): Decider {
+  const space = new StateSpace(program, numbering);
+  const codesAt = (x: Point): Codes | undefined =>
+    byTime.get(x[program.timeSlot]) ?? byTime.get(ANY_TIME);
+  const nearest = (x: Point): number =>
+    space.indexOf(
+      program.states.reduce(
+        (sum, slot) => sum + program.slots[slot].domain.nearest(x[slot]) * space.strides[slot],
+        0,
+      ),
+    );
+  const isUsable = (x: Point, state: number): boolean => {
+    const code = codesAt(x)?.[state] ?? STOPPED;
+    if (code !== STOPPED) program.assign(x, program.actions, code >> 1);
+    return code !== STOPPED && program.equations.allows(x) === 1;
+  };
+  return {
+    decide(x) {
+      const first = nearest(x);
+      const state = isUsable(x, first)
+        ? first
+        : cornersAround(space, x).find((corner) => isUsable(x, corner));
+      return state === undefined ? -1 : codesAt(x)![state] >> 1;
+    },
+    fault(x) {
+      const hasRow = (codesAt(x)?.[nearest(x)] ?? STOPPED) !== STOPPED;
+      isUsable(x, nearest(x));
+      return hasRow
+        ? new Fault(
+            program,
+            { kind: "policy", policy: name },
+            x,
+            "forbidden-decision",
+            `${name} gives a decision that a \`require\` forbids.`,
+          )
+        : new Fault(
+            program,
+            { kind: "row" },
+            x,
+            "missing",
+            `${name} gives no decision for a state that the process reaches.`,
+          );
+    },
+  };
+}
+
+export function deciderOf(program: Program, policy: PolicyData): Decider {
+  if (policy.kind === "written") return written(program, policy.name);
+  if (policy.kind === "table") return table(program, policy.name, policy.numbering, policy.codes);
+  const solution = policy.kind === "optimal" ? new Solution(program, policy.solution) : undefined;
+  return {
+    decide: (x) => solution?.decide(x) ?? (allows(program, x) ? 0 : -1),
+    fault: (x) => deadEnd(program, x),
+  };
+}
+
+/** Lets a policy of the manager's model decide at points of the world's. */
+export function inWorld(manager: Program, decider: Decider): Decider {
+  const own = manager.point();
+  const seen = (x: Point): Point => {
+    for (let slot = 0; slot <= manager.timeSlot; slot++) own[slot] = x[slot];
+    return own;
+  };
+  return { decide: (x) => decider.decide(seen(x)), fault: (x) => decider.fault(seen(x)) };
+}

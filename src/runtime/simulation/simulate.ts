@@ -1,0 +1,140 @@
+import { type Diagnostic, fail } from "../../diagnostics/diagnostic.js";
+import { roughBytes, roughCount } from "../engines/size.js";
+import { type Host, threadCount } from "../host.js";
+import type { Program } from "../program.js";
+import { forEachStart } from "../start.js";
+import type { Trial } from "../trial.js";
+import type { Watch } from "../watch.js";
+import { runAll } from "./runs.js";
+import { type Design, pathWidth, recordBytes, type Records } from "./simulator.js";
+import { type SimulatedPolicy, statisticsOf } from "./statistics.js";
+
+export const DEFAULT_RUNS = 1000;
+const STEPS = { withoutObjective: 100, average: 500, mostByDefault: 100_000, untilStop: 10_000 };
+/** By default a discounted run goes on until what is left weighs less than this. */
+const NEGLIGIBLE = 1e-6;
+/** What is kept of the paths for the summaries by step, unless all of them are asked for. */
+const KEPT = { steps: 1000, numbers: 2e7 };
+
+export interface SimulateSettings {
+  runs?: number;
+  steps?: number;
+  /** A whole number from 0 to 2^32 - 1; 1 by default. */
+  seed?: number;
+  threads?: number;
+  /** By unknown: its value in the simulated world, or NaN to draw it. */
+  truths?: number[];
+  /** Which paths to keep: by default, enough for the summaries by step. */
+  paths?: "all" | "none";
+}
+
+export interface Simulation<Reward extends string = string> {
+  /** False if it was stopped before all runs were done, or solving for the optimal policy stopped short. */
+  converged: boolean;
+  runs: number;
+  steps: number;
+  seed: number;
+  /** Under `average`, how many first steps each mean leaves out. */
+  burnIn: number;
+  /** How many of the runs `byStep` summarises. */
+  pathRuns: number;
+  policies: SimulatedPolicy<Reward>[];
+  diagnostics: Diagnostic[];
+}
+
+export function defaultSteps(
+  { criterion, discount, horizon, definition }: Program,
+  negligible = NEGLIGIBLE,
+): number {
+  if (!definition.objective) return STEPS.withoutObjective;
+  if (criterion === "discounted")
+    return Math.min(
+      STEPS.mostByDefault,
+      Math.max(1, Math.ceil(Math.log(negligible) / Math.log(discount))),
+    );
+  return criterion === "horizon"
+    ? horizon
+    : criterion === "average"
+      ? STEPS.average
+      : STEPS.untilStop;
+}
+
+function designOf({ world, policies, from }: Trial, settings: SimulateSettings): Design {
+  const {
+    runs = DEFAULT_RUNS,
+    seed = 1,
+    paths,
+    truths = world.definition.unknowns.map(() => NaN),
+  } = settings;
+  const steps = Math.min(
+    settings.steps ?? defaultSteps(world),
+    world.horizon - (from?.[world.timeSlot] ?? 0),
+  );
+  const pathSteps = paths === "all" ? steps : Math.min(steps, KEPT.steps);
+  const room = Math.floor(KEPT.numbers / ((pathSteps + 1) * pathWidth(world) * policies.length));
+  const pathRuns =
+    paths === "all" ? runs : paths === "none" ? 0 : Math.max(1, Math.min(runs, room));
+  const burnIn = world.criterion === "average" ? Math.floor(steps / 5) : 0;
+  return { policies, seed, runs, steps, burnIn, from, truths, pathRuns, pathSteps };
+}
+
+/** Says so where the runs ended while there was still much to collect. */
+function cutShort(
+  world: Program,
+  { steps, from }: Design,
+  all: Records[],
+  runs: number,
+): Diagnostic[] {
+  const reachesHorizon = steps + (from?.[world.timeSlot] ?? 0) >= world.horizon;
+  if (
+    !world.definition.objective ||
+    world.criterion === "average" ||
+    reachesHorizon ||
+    world.discount ** steps < 1e-3
+  )
+    return [];
+  const going = Math.max(
+    ...all.map(({ endings }) => endings.subarray(0, runs).filter((ending) => ending < 0).length),
+  );
+  const message = `${roughCount(going)} of the runs were still going after ${roughCount(steps)} steps, so the totals leave out what comes later. Raise the number of steps to include it.`;
+  return going > 0 ? [{ severity: "warning", code: "cut-short", message }] : [];
+}
+
+export async function simulate(
+  trial: Trial,
+  host: Host,
+  settings: SimulateSettings,
+  watch: Watch,
+): Promise<{ simulation: Simulation; design: Design; records: Records[] }> {
+  const { manager, world, policies } = trial;
+  const design = designOf(trial, settings);
+  const bytes = policies.length * Object.values(recordBytes(world, design)).reduce((a, b) => a + b);
+  const memory = Math.min(host.memory, 2 ** 32);
+  if (bytes > memory) {
+    fail(
+      "too-large",
+      `Keeping the results needs about ${roughBytes(bytes)} of memory, and ${roughBytes(memory)} can be used. Take fewer runs or steps.`,
+    );
+  }
+  if (!design.from && world.plan.startOutcomes === 1) forEachStart(world, () => {});
+  const { records, runs } = await runAll(
+    manager,
+    world,
+    design,
+    host,
+    threadCount(host, settings.threads),
+    watch,
+  );
+  const { steps, seed, burnIn } = design;
+  const simulation = {
+    converged: trial.solved && runs === design.runs,
+    runs,
+    steps,
+    seed,
+    burnIn,
+    pathRuns: Math.min(runs, design.pathRuns),
+    policies: statisticsOf(world, design, records, runs),
+    diagnostics: cutShort(world, design, records, runs),
+  };
+  return { simulation, design, records };
+}

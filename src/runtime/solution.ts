@@ -1,0 +1,193 @@
+import { fail, type Witness } from "../diagnostics/diagnostic.js";
+import { near } from "../math/scalar.js";
+import type { Point } from "./definition.js";
+import { Dynamics } from "./dynamics.js";
+import { STOPPED, tieAt } from "./engines/backup.js";
+import { forEachDecision, meanReward, stopAt, terminalReward } from "./formulas.js";
+import type { Program } from "./program.js";
+import type { Frame } from "./solvers/horizon.js";
+import { forEachStart } from "./start.js";
+import { type Numbering, StateSpace } from "./state-space.js";
+
+/** All of a solution, as data that can be sent to another thread. Values are those maximised. */
+export interface SolutionData {
+  numbering: Numbering;
+  /** By time; without a horizon there is only time 0. Under `average` the values are relative. */
+  frames: Map<number, Frame>;
+  gains?: number | Float64Array;
+  below: number;
+  above: number;
+  tie: number;
+  converged: boolean;
+  sweeps: number;
+  engine: "sparse" | "factored";
+}
+
+export interface Bounded {
+  value: number;
+  lower: number;
+  upper: number;
+}
+
+export interface Answer<State = Witness, Action = Witness> extends Bounded {
+  state: State;
+  /** Null at a stop, and at the horizon. */
+  action: Action | null;
+  /** Whether another decision is as good. */
+  tied: boolean;
+  /** Every allowed decision, in declared order. The loss is null where it lowers the long run itself. */
+  choices: { action: Action; loss: number | null }[];
+}
+
+interface Option {
+  decision: number;
+  worth: number;
+  gain: number;
+}
+
+/** Answers for any point: on a state from what was stored, and between states by one Bellman step. */
+export class Solution {
+  readonly space: StateSpace;
+  private readonly dynamics: Dynamics;
+
+  constructor(
+    readonly program: Program,
+    readonly data: SolutionData,
+  ) {
+    this.space = new StateSpace(program, data.numbering);
+    this.dynamics = new Dynamics(this.space);
+  }
+
+  frameAt(time: number): Frame | undefined {
+    return this.data.frames.get(this.program.criterion === "horizon" ? time : 0);
+  }
+
+  private valuesAt(time: number): Float64Array {
+    return (
+      this.frameAt(time)?.values ??
+      fail("usage", "The values at that time were not kept. Name it in `times` when solving.")
+    );
+  }
+
+  /** With the objective's own sign. */
+  bounded(maximised: number): Bounded {
+    const { below, above } = this.data;
+    const [lower, upper] =
+      this.program.sign > 0
+        ? [maximised - below, maximised + above]
+        : [-maximised - above, below - maximised];
+    return { value: this.program.sign * maximised + 0, lower, upper };
+  }
+
+  /** The stored value of a state, as maximised. */
+  storedValue(state: number, time: number): number {
+    const { gains } = this.data;
+    return gains === undefined
+      ? this.valuesAt(time)[state]
+      : typeof gains === "number"
+        ? gains
+        : gains[state];
+  }
+
+  private options(x: Point): Option[] {
+    const { program, dynamics } = this;
+    const { gains = 0 } = this.data;
+    const later = this.valuesAt(x[program.timeSlot] + 1);
+    const options: Option[] = [];
+    forEachDecision(program, x, (decision) => {
+      const reward = program.sign * meanReward(program, x, program.definition.objective!.reward);
+      const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains);
+      options.push({
+        decision,
+        gain,
+        worth: reward + program.discount * dynamics.expectation(x, later),
+      });
+    });
+    return options;
+  }
+
+  private lowersGain(gain: number, best: number): boolean {
+    return gain < best - (this.data.below + this.data.above) && !near(gain, best);
+  }
+
+  private bestOf(options: Option[]): Option {
+    const gain = options.reduce((most, option) => Math.max(most, option.gain), -Infinity);
+    const lasting = options.filter((option) => !this.lowersGain(option.gain, gain));
+    const worth = lasting.reduce((most, option) => Math.max(most, option.worth), -Infinity);
+    return lasting.find((option) => option.worth >= worth - tieAt(this.data.tie, worth))!;
+  }
+
+  private storedCode(x: Point): number {
+    const state = this.space.indexAt(x);
+    return state < 0
+      ? STOPPED
+      : (this.frameAt(x[this.program.timeSlot])?.codes?.[state] ?? STOPPED);
+  }
+
+  /** The best decision at a point where the process goes on. */
+  decide(x: Point): number {
+    const code = this.storedCode(x);
+    return code === STOPPED ? this.bestOf(this.options(x)).decision : code >> 1;
+  }
+
+  private hasEnded(x: Point): boolean {
+    return x[this.program.timeSlot] >= this.program.horizon || stopAt(this.program, x) >= 0;
+  }
+
+  private valueAt(x: Point): number {
+    const { program } = this;
+    if (this.hasEnded(x))
+      return program.sign * terminalReward(program, x, program.definition.objective!.reward);
+    const state = this.space.indexAt(x);
+    if (state >= 0) return this.storedValue(state, x[program.timeSlot]);
+    const { gain, worth } = this.bestOf(this.options(x));
+    return program.criterion === "average" ? gain : worth;
+  }
+
+  /** From the start; undefined if the model has none. */
+  headline(): Bounded | undefined {
+    if (!this.program.equations.start) return undefined;
+    let mean = 0;
+    forEachStart(this.program, (x, probability) => (mean += probability * this.valueAt(x)));
+    return this.bounded(mean);
+  }
+
+  answer(x: Point): Answer {
+    const { program } = this;
+    const state = program.show(x, program.states);
+    const bounded = this.bounded(this.valueAt(x));
+    if (this.hasEnded(x)) {
+      return {
+        state,
+        action: null,
+        value: bounded.value,
+        lower: bounded.value,
+        upper: bounded.value,
+        tied: false,
+        choices: [],
+      };
+    }
+    const options = this.options(x);
+    const stored = this.storedCode(x);
+    const chosen =
+      options.find(({ decision }) => stored !== STOPPED && decision === stored >> 1) ??
+      this.bestOf(options);
+    const actionOf = (decision: number): Witness => {
+      program.assign(x, program.actions, decision);
+      return program.show(x, program.actions);
+    };
+    const choices = options.map(({ decision, worth, gain }) => {
+      const loss = chosen.worth - worth;
+      return {
+        action: actionOf(decision),
+        loss: this.lowersGain(gain, chosen.gain)
+          ? null
+          : loss > tieAt(this.data.tie, worth)
+            ? loss
+            : 0,
+      };
+    });
+    const tied = choices.filter(({ loss }) => loss === 0).length > 1;
+    return { state, action: actionOf(chosen.decision), ...bounded, tied, choices };
+  }
+}

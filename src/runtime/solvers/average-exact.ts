@@ -1,0 +1,176 @@
+// Long-run average reward on explicit rows, by multichain policy iteration (Puterman 1994, 9.2 and
+// 10.3): improve the gain g, then the bias h, then the next term, which makes the bias optimal too.
+// The gain of an end component is at most the largest r + P h - h within it, and that of a closed
+// class of the policy at least the smallest; where gains differ, slack.ts bounds the ways into them.
+import { CLOSENESS } from "../../math/scalar.js";
+import type { Choices } from "../engines/backup.js";
+import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
+import type { Watch } from "../watch.js";
+import { closedClasses, endComponents, ownersOf } from "./graph.js";
+import { advantages, firstOfTies, improve } from "./improve.js";
+import { Recurrence } from "./recurrence.js";
+import { slackOf } from "./slack.js";
+import { largestSize, meets, type Solved, type Task } from "./solved.js";
+
+const MOST_ITERATIONS = 500;
+/** Classes whose gains differ by a smaller share than this are ranked by their bias instead. */
+const SAME_GAIN = 1e-11;
+
+interface Evaluation {
+  recurrence: Recurrence;
+  gains: Float64Array;
+  bias: Float64Array;
+  /** By pair: how much it raises the gain, and then the bias. The second is minus infinity for a loss of gain. */
+  gainLead: Float64Array;
+  biasLead: Float64Array;
+  /** What rounding and the linear solver leave uncertain in each. */
+  gainNoise: number;
+  biasNoise: number;
+}
+
+function worstOn(choices: Choices, lead: Float64Array): number {
+  return choices.reduce(
+    (worst, pair) => (pair >= 0 ? Math.max(worst, Math.abs(lead[pair])) : worst),
+    0,
+  );
+}
+
+function withNearOnesEqual(gains: number[], closeness: number): number[] {
+  const equalised = new Map<number, number>();
+  let leader = -Infinity;
+  for (const gain of Float64Array.from(gains).sort())
+    equalised.set(gain, gain - leader > closeness ? (leader = gain) : leader);
+  return gains.map((gain) => equalised.get(gain)!);
+}
+
+async function evaluate(mdp: SparseMdp, choices: Choices, watch: Watch): Promise<Evaluation> {
+  const recurrence = await Recurrence.of(mdp, choices, watch);
+  const rewards = Float64Array.from(choices, (pair) => mdp.reward[pair] ?? 0);
+  const byClass = recurrence.meansOf(rewards);
+  const gains = await recurrence.spread(
+    withNearOnesEqual(byClass, SAME_GAIN * largestSize(byClass)),
+  );
+  const bias = await recurrence.deviation(rewards.map((reward, state) => reward - gains[state]));
+  const gainLead = advantages(mdp, gains, () => 0);
+  const gainNoise = 2 * (worstOn(choices, gainLead) + roundingOf(mdp) * largestSize(gains));
+  const biasLead = advantages(mdp, bias, (pair, state) =>
+    gainLead[pair] < -gainNoise ? -Infinity : mdp.reward[pair] - gains[state],
+  );
+  const biasNoise =
+    2 * (worstOn(choices, biasLead) + roundingOf(mdp) * (largestSize(bias) + largestSize(gains)));
+  return { recurrence, gains, bias, gainLead, biasLead, gainNoise, biasNoise };
+}
+
+async function improved(
+  mdp: SparseMdp,
+  choices: Choices,
+  evaluation: Evaluation,
+): Promise<boolean> {
+  const { recurrence, gains, bias, gainLead, biasLead, gainNoise, biasNoise } = evaluation;
+  if (gainLead.some((lead) => lead > gainNoise) && improve(mdp, gains, choices, () => 0, gainNoise))
+    return true;
+  const excess = (pair: number, state: number): number =>
+    biasLead[pair] === -Infinity ? -Infinity : mdp.reward[pair] - gains[state];
+  if (biasLead.some((lead) => lead > biasNoise) && improve(mdp, bias, choices, excess, biasNoise))
+    return true;
+  const ties = (pair: number): boolean => biasLead[pair] >= -biasNoise;
+  if (!ownersOf(mdp).some((state, pair) => ties(pair) && mdp.row[pair] !== mdp.row[choices[state]]))
+    return false;
+  const haste = await recurrence.deviation(bias.map((value) => -value));
+  const sooner = (pair: number, state: number): number => (ties(pair) ? -bias[state] : -Infinity);
+  return improve(
+    mdp,
+    haste,
+    choices,
+    sooner,
+    1e-9 * (largestSize(haste) + largestSize(bias)) + biasNoise,
+  );
+}
+
+/** How far the gains of end components can lie above `gains`, and those of the policy's classes below. */
+function gainErrors(
+  mdp: SparseMdp,
+  choices: Choices,
+  { gains, bias }: Evaluation,
+  classes: Int32Array[],
+): [number, number] {
+  const owner = ownersOf(mdp);
+  const excess = advantages(mdp, bias, (pair, state) => mdp.reward[pair] - gains[state]);
+  const sizes = bias.map(Math.abs);
+  const noise = advantages(
+    mdp,
+    sizes,
+    (pair, state) => Math.abs(mdp.reward[pair]) + 2 * sizes[state],
+  ).map((size) => roundingOf(mdp) * size);
+  const { inside, of } = endComponents(mdp, () => true);
+  const lowest = new Float64Array(mdp.size).fill(Infinity);
+  of.forEach((component, state) => (lowest[component] = Math.min(lowest[component], gains[state])));
+  let [below, above] = [0, 0];
+  inside.forEach((stays, pair) => {
+    if (stays)
+      above = Math.max(
+        above,
+        excess[pair] + noise[pair] + gains[owner[pair]] - lowest[of[owner[pair]]],
+      );
+  });
+  for (const states of classes) {
+    const highest = states.reduce((most, state) => Math.max(most, gains[state]), -Infinity);
+    for (const state of states)
+      below = Math.max(
+        below,
+        noise[choices[state]] - excess[choices[state]] + highest - gains[state],
+      );
+  }
+  return [below, above];
+}
+
+/** `start` is any policy, and is overwritten; a good one saves iterations. */
+export async function solveAverageExactly(
+  { backup, tolerance, watch }: Task,
+  start: Choices,
+): Promise<Solved> {
+  const mdp = backup.sparse!;
+  let sweeps = 0;
+  let evaluation: Evaluation;
+  do evaluation = await evaluate(mdp, start, watch);
+  while (
+    ++sweeps < MOST_ITERATIONS &&
+    !(await watch.stopped({ task: "Improving the policy", sweeps })) &&
+    (await improved(mdp, start, evaluation))
+  );
+
+  const { gains, bias, gainLead, biasLead, biasNoise } = evaluation;
+  const largest = largestSize(gains);
+  const scale = largest + largestSize(bias);
+  const tie = Math.min(CLOSENESS * scale, Math.max((tolerance * largest) / 8, biasNoise));
+  const choices = await firstOfTies(mdp, start, biasLead, bias, tie, async (candidate) => {
+    const recurrence = await Recurrence.of(mdp, candidate, watch);
+    const postponed = recurrence.meansOf(bias);
+    return recurrence.classes.filter((_, k) => postponed[k] > 1e-9 * scale);
+  });
+  const classes = choices === start ? evaluation.recurrence.classes : closedClasses(mdp, choices);
+  const [below, above] = gainErrors(mdp, choices, evaluation, classes);
+  const isUniform = gains.every((gain) => gain === gains[0]);
+  const range = gains.reduce((a, b) => Math.max(a, b)) - gains.reduce((a, b) => Math.min(a, b));
+  const error = isUniform
+    ? 0
+    : Math.min(range, (await slackOf(mdp, gains, gainLead, choices, 0, watch)).error);
+  const converged = meets(
+    tolerance,
+    below + above + 2 * error,
+    largest,
+    largestSize(mdp.reward),
+    true,
+  );
+  return {
+    values: bias,
+    gains: isUniform ? gains[0] : gains,
+    below: below + error,
+    above: above + error,
+    choices,
+    basis: bias,
+    tie,
+    converged,
+    sweeps,
+  };
+}

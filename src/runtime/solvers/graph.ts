@@ -1,0 +1,180 @@
+// The structure of an MDP: which states can reach which, and where a policy can stay for ever.
+import type { Choices } from "../engines/backup.js";
+import type { SparseMdp } from "../engines/sparse-mdp.js";
+
+/** Lists by state, one after another. */
+export interface Lists {
+  start: Int32Array;
+  items: Int32Array;
+}
+
+/** Some of each state's pairs. */
+export type Subgraph = Lists;
+
+export function subgraph(
+  { size, pairStart, row }: SparseMdp,
+  keep: (pair: number, state: number) => boolean,
+): Subgraph {
+  const start = new Int32Array(size + 1);
+  const items = new Int32Array(row.length);
+  for (let state = 0, count = 0; state < size; state++) {
+    for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++)
+      if (keep(pair, state)) items[count++] = pair;
+    start[state + 1] = count;
+  }
+  return { start, items };
+}
+
+export function policyGraph(choices: Choices): Subgraph {
+  const start = new Int32Array(choices.length + 1);
+  choices.forEach((pair, state) => (start[state + 1] = start[state] + Number(pair >= 0)));
+  return { start, items: choices.filter((pair) => pair >= 0) };
+}
+
+export function everySuccessor(
+  { row, rows }: SparseMdp,
+  pair: number,
+  holds: (next: number) => boolean,
+): boolean {
+  for (let k = rows.start[row[pair]]; k < rows.start[row[pair] + 1]; k++)
+    if (!holds(rows.next[k])) return false;
+  return true;
+}
+
+/** Sorts items into lists. `each` is called twice, and must add the same items both times. */
+export function grouped(
+  listCount: number,
+  each: (add: (list: number, item: number) => void) => void,
+): Lists {
+  const start = new Int32Array(listCount + 1);
+  each((list) => start[list + 1]++);
+  for (let list = 0; list < listCount; list++) start[list + 1] += start[list];
+  const items = new Int32Array(start[listCount]);
+  const filled = start.slice();
+  each((list, item) => (items[filled[list]++] = item));
+  return { start, items };
+}
+
+export function listOf({ start, items }: Lists, list: number): Int32Array {
+  return items.subarray(start[list], start[list + 1]);
+}
+
+export function ownersOf({ size, pairStart, row }: SparseMdp): Int32Array {
+  const owner = new Int32Array(row.length);
+  for (let state = 0; state < size; state++)
+    owner.fill(state, pairStart[state], pairStart[state + 1]);
+  return owner;
+}
+
+/** For each state, the pairs that can lead to it. */
+export function predecessors({ size, row, rows }: SparseMdp, { start, items }: Subgraph): Lists {
+  return grouped(size, (add) => {
+    for (const pair of items.subarray(0, start[size])) {
+      for (let k = rows.start[row[pair]]; k < rows.start[row[pair] + 1]; k++)
+        add(rows.next[k], pair);
+    }
+  });
+}
+
+export interface Components {
+  count: number;
+  /** By state. An edge never leads to a component with a higher number. */
+  of: Int32Array;
+}
+
+/** Strongly connected components, by Tarjan's algorithm with a stack of its own. */
+export function components({ size, row, rows }: SparseMdp, { start, items }: Subgraph): Components {
+  const of = new Int32Array(size).fill(-1);
+  const [found, low, open, path, item, entry] = Array.from(
+    { length: 6 },
+    () => new Int32Array(size),
+  );
+  let [count, clock, openCount, depth] = [0, 0, 0, 0];
+  const enter = (state: number): void => {
+    found[state] = low[state] = ++clock;
+    open[openCount++] = path[depth++] = state;
+    item[state] = start[state];
+  };
+  for (let root = 0; root < size; root++) {
+    if (found[root] === 0) enter(root);
+    while (depth > 0) {
+      const state = path[depth - 1];
+      if (item[state] < start[state + 1]) {
+        const own = row[items[item[state]]];
+        const at = rows.start[own] + entry[state]++;
+        if (at + 1 >= rows.start[own + 1]) {
+          item[state]++;
+          entry[state] = 0;
+        }
+        const next = rows.next[at];
+        if (found[next] === 0) enter(next);
+        else if (of[next] < 0) low[state] = Math.min(low[state], found[next]);
+        continue;
+      }
+      if (--depth > 0) low[path[depth - 1]] = Math.min(low[path[depth - 1]], low[state]);
+      if (low[state] !== found[state]) continue;
+      while (of[state] < 0) of[open[--openCount]] = count;
+      count++;
+    }
+  }
+  return { count, of };
+}
+
+export function membersOf({ count, of }: Components): Lists {
+  return grouped(count, (add) => of.forEach((component, state) => add(component, state)));
+}
+
+/** The sets of states that a policy never leaves, other than those where it has stopped. */
+export function closedClasses(mdp: SparseMdp, choices: Choices): Int32Array[] {
+  const found = components(mdp, policyGraph(choices));
+  const leaks = new Uint8Array(found.count);
+  choices.forEach((pair, state) => {
+    const own = found.of[state];
+    if (pair < 0 || !everySuccessor(mdp, pair, (next) => found.of[next] === own)) leaks[own] = 1;
+  });
+  const members = membersOf(found);
+  const classes: Int32Array[] = [];
+  leaks.forEach((leaking, component) => leaking || classes.push(listOf(members, component)));
+  return classes;
+}
+
+export interface EndComponents extends Components {
+  /** By pair: whether it stays within its state's end component. A state in none has no such pair. */
+  inside: Uint8Array;
+}
+
+/** The largest sets of states in which these pairs can keep the process for ever, visiting all. */
+export function endComponents(
+  mdp: SparseMdp,
+  usable: (pair: number, state: number) => boolean,
+): EndComponents {
+  const owner = ownersOf(mdp);
+  const inside = Uint8Array.from(owner, (state, pair) => Number(usable(pair, state)));
+  const present = (): Subgraph => subgraph(mdp, (pair) => inside[pair] === 1);
+  const into = predecessors(mdp, present());
+  const moves = (pair: number): boolean =>
+    !everySuccessor(mdp, pair, (next) => next === owner[pair]);
+  const movesLeft = new Int32Array(mdp.size);
+  inside.forEach((kept, pair) => kept && moves(pair) && movesLeft[owner[pair]]++);
+  // Nothing returns from a state that can no longer move. Dropping what leads there at once keeps
+  // a long chain from being peeled one state a round.
+  const stuck = Array.from(movesLeft.keys()).filter((state) => movesLeft[state] === 0);
+  const drop = (pair: number): void => {
+    inside[pair] = 0;
+    if (--movesLeft[owner[pair]] === 0) stuck.push(owner[pair]);
+  };
+  for (;;) {
+    for (let state; (state = stuck.pop()) !== undefined;) {
+      for (const pair of listOf(into, state)) if (inside[pair] && owner[pair] !== state) drop(pair);
+    }
+    const found = components(mdp, present());
+    let settled = true;
+    inside.forEach((kept, pair) => {
+      if (!kept || everySuccessor(mdp, pair, (next) => found.of[next] === found.of[owner[pair]]))
+        return;
+      drop(pair);
+      settled = false;
+    });
+    if (settled) return { ...found, inside };
+  }
+}

@@ -1,0 +1,62 @@
+// BiCGSTAB (van der Vorst 1992) for A x = b, needing only products with A. Its shadow vector is
+// pseudo-random, since the usual choice of b itself breaks down when b has few non-zero entries.
+import type { Watch } from "../watch.js";
+
+export const KRYLOV_VECTORS = 4;
+const PERIOD = 4093;
+const SHADOW = Float64Array.from(
+  { length: PERIOD },
+  (_, k) => ((Math.imul(k + 1, 0x9e3779b1) ^ Math.imul(k * k, 0x85ebca6b)) >> 8) / 2 ** 23,
+);
+
+export interface KrylovTask {
+  apply: (x: Float64Array, out: Float64Array) => void;
+  /** The share of the residual's length at which to stop. */
+  precision: number;
+  /** How many iterations may pass without the residual halving. */
+  patience: number;
+  watch: Watch;
+}
+
+function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let k = 0; k < a.length; k++) sum += a[k] * b[k];
+  return sum;
+}
+
+function shadowDot(a: Float64Array): number {
+  let sum = 0;
+  for (let k = 0; k < a.length; k++) sum += a[k] * SHADOW[k % PERIOD];
+  return sum;
+}
+
+/** Leaves the solution in the first of `work`, and overwrites `b`. Says whether it got there. */
+export async function bicgstab(
+  { apply, precision, patience, watch }: KrylovTask,
+  b: Float64Array,
+  work: Float64Array[],
+): Promise<boolean> {
+  const [x, p, v, t] = work.map((vector) => vector.fill(0));
+  const r = b;
+  const goal = precision ** 2 * dot(r, r);
+  let [rho, alpha, omega, record, sinceRecord] = [1, 1, 1, Infinity, 0];
+  for (;;) {
+    const length = dot(r, r);
+    if (length <= goal) return true;
+    if (length < record / 4) [record, sinceRecord] = [length, 0];
+    if (!(length < Infinity) || ++sinceRecord > patience || (await watch.stopped())) return false;
+    const previous = rho;
+    rho = shadowDot(r);
+    const beta = (rho / previous) * (alpha / omega);
+    for (let k = 0; k < p.length; k++) p[k] = r[k] + beta * (p[k] - omega * v[k]);
+    apply(p, v);
+    alpha = rho / shadowDot(v);
+    for (let k = 0; k < r.length; k++) r[k] -= alpha * v[k];
+    apply(r, t);
+    omega = dot(t, r) / dot(t, t) || Number.EPSILON;
+    for (let k = 0; k < r.length; k++) {
+      x[k] += alpha * p[k] + omega * r[k];
+      r[k] -= omega * t[k];
+    }
+  }
+}

@@ -1,0 +1,78 @@
+// Long-run averages that differ between states, without explicit rows. Any policy's gain is the
+// long-run mean of r + P v - v, for any v. So a vector that lies above Tv - v, and that no
+// transition raises, lies above the optimal gain; likewise below, for the greedy policy's own
+// transitions. Damped value iteration takes Tv - v to the gain, and both vectors with it.
+import { CLOSENESS } from "../../math/scalar.js";
+import type { Backup } from "../engines/backup.js";
+import type { Watch } from "../watch.js";
+import { DAMPING } from "./iterate.js";
+import { changeOf, largestSize, meets, type Solved, type Task } from "./solved.js";
+
+/** Values times this power of two swamp the rewards exactly, which leaves the transition alone. */
+const SWAMP = 2 ** 400;
+
+/** The greatest mean of `values` over the next state, among allowed decisions. */
+export function bestMean(backup: Backup, values: Float64Array, out: Float64Array): void {
+  for (let state = 0; state < values.length; state++) values[state] *= SWAMP;
+  backup.best(values, out);
+  for (let state = 0; state < values.length; state++) {
+    values[state] /= SWAMP;
+    out[state] /= SWAMP;
+  }
+}
+
+/** Moves `bound` outwards until `step` no longer does, but for rounding; else to its own extreme. */
+async function settle(
+  bound: Float64Array,
+  side: 1 | -1,
+  step: () => Float64Array,
+  noise: number,
+  sweeps: number,
+  watch: Watch,
+): Promise<void> {
+  const extreme = side * bound.reduce((most, value) => Math.max(most, side * value), -Infinity);
+  for (let sweep = 0; sweep < sweeps && !(await watch.stopped()); sweep++) {
+    let moved = 0;
+    step().forEach((mean, state) => {
+      moved = Math.max(moved, side * (mean - bound[state]));
+      if (side * mean > side * bound[state]) bound[state] = mean;
+    });
+    if (moved <= noise) return;
+  }
+  bound.fill(extreme);
+}
+
+/** Carries on from where `iterate` stalled, for as long as the bounds keep closing. */
+export async function solveMultichain(
+  { backup, tolerance, watch }: Task,
+  stalled: Solved,
+): Promise<Solved> {
+  const spare = backup.vectors(3);
+  if (!spare) return stalled;
+  const [lower, upper, gains] = spare;
+  const { basis: values, values: out, choices } = stalled;
+  let { sweeps } = stalled;
+  let scale = largestSize(values);
+  for (let run = 32, record = Infinity, strikes = 0; ; run *= 2) {
+    for (let k = 0; k < run && !(await watch.stopped({ task: "Solving", sweeps })); k++, sweeps++) {
+      backup.best(values, out);
+      for (let state = 0; state < out.length; state++)
+        values[state] += DAMPING * (out[state] - values[state]);
+    }
+    const tie = Math.min(CLOSENESS * scale, (tolerance * Math.abs(stalled.gains as number)) / 32);
+    backup.best(values, out, choices, tie);
+    ({ scale } = changeOf(values, out));
+    out.forEach((value, state) => (lower[state] = upper[state] = value - values[state]));
+    const noise = backup.rounding * largestSize(upper);
+    await settle(upper, 1, () => (bestMean(backup, upper, out), out), noise, 4 * run, watch);
+    await settle(lower, -1, () => (backup.follow(choices, lower, out), out), noise, 4 * run, watch);
+    upper.forEach((value, state) => (gains[state] = (value + lower[state]) / 2));
+    const below = changeOf(lower, upper).high / 2 + backup.rounding * scale;
+    const above = below + 2 * tie;
+    const converged = meets(tolerance, below + above, largestSize(gains), 0, true);
+    strikes = below < 0.9 * record ? 0 : strikes + 1;
+    record = Math.min(record, below);
+    if (converged || strikes > 3 || watch.expired)
+      return { values, gains, below, above, choices, basis: values, tie, converged, sweeps };
+  }
+}

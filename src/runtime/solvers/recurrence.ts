@@ -1,0 +1,93 @@
+// The long run of one policy. One state of each closed class is cut out as its renewal state; the
+// visits between two renewals give the class's stationary distribution, and every other question
+// is a linear system that ends at the renewals.
+import { type Choices, STOPPED } from "../engines/backup.js";
+import { addRow } from "../engines/row-store.js";
+import type { SparseMdp } from "../engines/sparse-mdp.js";
+import type { Watch } from "../watch.js";
+import { Chain } from "./chain.js";
+import { closedClasses } from "./graph.js";
+
+const WARM_UP_STEPS = 20;
+/** A renewal state visited this much less than another costs too many digits. */
+const TOO_RARE = 1000;
+
+function commonest(states: Int32Array, weights: Float64Array): number {
+  return states.reduce((best, state) => (weights[state] > weights[best] ? state : best));
+}
+
+export class Recurrence {
+  private constructor(
+    readonly classes: Int32Array[],
+    /** Within each class; 0 for a transient state. */
+    readonly stationary: Float64Array,
+    private readonly renewals: number[],
+    private readonly chain: Chain,
+    private readonly hasStops: boolean,
+  ) {}
+
+  static async of(mdp: SparseMdp, choices: Choices, watch: Watch): Promise<Recurrence> {
+    const { size, rows, row } = mdp;
+    const classes = closedClasses(mdp, choices);
+    let weights: Float64Array = new Float64Array(size).fill(1);
+    for (let step = 0; step < WARM_UP_STEPS; step++) {
+      const from = weights;
+      weights = from.slice();
+      for (const states of classes)
+        for (const state of states) addRow(rows, row[choices[state]], from[state], weights);
+    }
+    for (let attempt = 1; ; attempt++) {
+      const renewals = classes.map((states) => commonest(states, weights));
+      const cut = choices.slice();
+      const mass = new Float64Array(size);
+      for (const state of renewals) {
+        addRow(rows, row[choices[state]], 1, mass);
+        cut[state] = STOPPED;
+      }
+      const chain = new Chain(mdp, cut, 1, watch);
+      weights = await chain.visits(mass);
+      if (attempt < 8 && weights.some((visits) => visits > TOO_RARE)) continue;
+      for (const states of classes) {
+        const total = states.reduce((sum, state) => sum + weights[state], 0);
+        for (const state of states) weights[state] /= total;
+      }
+      return new Recurrence(classes, weights, renewals, chain, choices.includes(STOPPED));
+    }
+  }
+
+  /** The long-run mean of a number by state, in each class. */
+  meansOf(values: Float64Array): number[] {
+    return this.classes.map((states) =>
+      states.reduce((sum, state) => sum + this.stationary[state] * values[state], 0),
+    );
+  }
+
+  /** For each state, the mean of a number by class over the class that it ends in; 0 for a stop. */
+  async spread(byClass: number[]): Promise<Float64Array> {
+    const values = new Float64Array(this.stationary.length);
+    if (!this.hasStops && byClass.every((value) => value === byClass[0]))
+      return values.fill(byClass[0]);
+    this.renewals.forEach((state, k) => (values[state] = byClass[k]));
+    await this.chain.solve(values);
+    this.classes.forEach((states, k) => states.forEach((state) => (values[state] = byClass[k])));
+    return values;
+  }
+
+  /** The expected sum for ever of `excess`, whose long-run mean is 0. Overwrites it. */
+  async deviation(excess: Float64Array): Promise<Float64Array> {
+    for (const state of this.renewals) excess[state] = 0;
+    const sums = await this.chain.solve(excess);
+    const offsets = await this.spread(this.meansOf(sums));
+    return sums.map((sum, state) => sum - offsets[state]);
+  }
+
+  /** The share of the long run spent in each state from `mass`; for a stop, the chance of ending there. */
+  async longRun(mass: Float64Array, choices: Choices): Promise<Float64Array> {
+    const visits = await this.chain.visits(mass.slice());
+    const shares = visits.map((count, state) => (choices[state] === STOPPED ? count : 0));
+    this.classes.forEach((states, k) => {
+      for (const state of states) shares[state] = visits[this.renewals[k]] * this.stationary[state];
+    });
+    return shares;
+  }
+}

@@ -1,0 +1,69 @@
+export interface Progress {
+  /** What is being done, in words. */
+  task: string;
+  /** The share of it that is done, where that is known. */
+  done?: number;
+  sweeps?: number;
+  /** The distance between the bounds, as a share of the largest value. */
+  gap?: number;
+}
+
+export interface WatchOptions {
+  signal?: AbortSignal;
+  /** In seconds. */
+  timeLimit?: number;
+  onProgress?: (progress: Progress) => void;
+}
+
+const PAUSE_EVERY_MS = 100;
+
+/** Work was told to stop before it had anything to show. */
+export class Interrupted extends Error {}
+
+/** Lets long work report its progress and learn that it must stop. */
+export class Watch {
+  private readonly began = Date.now();
+  private lastPause = this.began;
+
+  constructor(private readonly options: WatchOptions = {}) {}
+
+  get seconds(): number {
+    return (Date.now() - this.began) / 1000;
+  }
+
+  get expired(): boolean {
+    const { signal, timeLimit = Infinity } = this.options;
+    return signal?.aborted === true || this.seconds > timeLimit;
+  }
+
+  /** Whether to stop. Now and then it yields to the event loop, or no signal could arrive. */
+  async stopped(progress?: Progress): Promise<boolean> {
+    if (Date.now() - this.lastPause >= PAUSE_EVERY_MS) {
+      if (progress) this.options.onProgress?.(progress);
+      await new Promise((resume) => setTimeout(resume));
+      this.lastPause = Date.now();
+    }
+    return this.expired;
+  }
+
+  /** For work that is worth nothing until it is whole. */
+  async proceed(task: string, done?: number): Promise<void> {
+    if (await this.stopped({ task, done })) throw new Interrupted();
+  }
+}
+
+/** Runs work that says how far it has come, letting it be interrupted. */
+export async function watched<T>(
+  work: Generator<number, T>,
+  task: string,
+  watch: Watch,
+): Promise<T> {
+  for (let step = work.next(); ; step = work.next()) {
+    if (step.done) return step.value;
+    await watch.proceed(task, step.value);
+  }
+}
+
+export function finished<T>(work: Generator<number, T>): T {
+  for (let step = work.next(); ; step = work.next()) if (step.done) return step.value;
+}
