@@ -1,30 +1,36 @@
 // Builds the library with tsc, and the command as a bundle, since start-up time is part of solving time.
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { build } from "esbuild";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const prelude = '"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename);';
 
 const common = {
   bundle: true,
   platform: "node",
   target: "node20",
   format: "cjs",
-  outdir: "dist/bin",
-  outExtension: { ".js": ".cjs" },
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: !process.argv.includes("--readable"),
   supported: { "dynamic-import": false },
-  // Large, and loaded only by the work that needs them.
-  external: ["wabt", "ts-morph", "prettier", "@parcel/codeframe"],
+  // Loaded only by the work that needs them.
+  external: [
+    "@humanwhocodes/momoa",
+    "@parcel/codeframe",
+    "fflate",
+    "papaparse",
+    "prettier",
+    "read-excel-file",
+    "ts-morph",
+    "wabt",
+  ],
   define: { VERSION: JSON.stringify(version), "import.meta.url": "bundleUrl" },
-  banner: { js: '"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename);' },
 };
 
-/** Leaves the special functions in a file of their own, which is read when one is first called. */
-const lazySpecialFunctions = {
-  name: "lazy-special-functions",
+/** Puts off loading what most runs never call, though the source imports it plainly. */
+const onFirstUse = {
+  name: "on-first-use",
   setup({ onLoad, onResolve }) {
     onResolve({ filter: /special\.cjs$/ }, ({ path }) => ({ path, external: true }));
     onLoad({ filter: /src.math.special\.ts$/ }, ({ path }) => {
@@ -35,18 +41,46 @@ const lazySpecialFunctions = {
         `export let ${name} = (x, a, b) => (${name} = require("./special.cjs").${name})(x, a, b);`;
       return { contents: names.map(lazy).join("\n") };
     });
+    const namespace = "lazy";
+    onResolve({ filter: /^node:(child_process|worker_threads)$/ }, ({ path, namespace: from }) =>
+      from === namespace ? { path, external: true } : { path, namespace },
+    );
+    onLoad({ filter: /child_process/, namespace }, ({ path }) => ({
+      contents: `exports.spawn = (...args) => require("${path}").spawn(...args);`,
+    }));
+    onLoad({ filter: /worker_threads/, namespace }, ({ path }) => ({
+      contents: `export function Worker(...args) { return new (require("${path}").Worker)(...args); }`,
+    }));
   },
 };
 
-rmSync("dist", { recursive: true, force: true });
-if (!process.argv.includes("--command-only")) {
-  execFileSync(process.execPath, [createRequire(import.meta.url).resolve("typescript/bin/tsc")], {
-    stdio: "inherit",
+const node = (args, env) =>
+  execFileSync(process.execPath, args, {
+    stdio: ["ignore", env ? "ignore" : "inherit", "inherit"],
+    env: { ...process.env, ...env },
   });
-}
-await build({ ...common, entryPoints: { special: "src/math/special.ts" } });
-await build({
-  ...common,
-  entryPoints: { mdpc: "src/cli/main.ts", worker: "src/host/worker.ts" },
-  plugins: [lazySpecialFunctions],
-});
+const bundle = (entry, name, options) =>
+  build({ ...common, entryPoints: [`src/${entry}.ts`], outfile: `dist/bin/${name}`, ...options });
+
+rmSync("dist", { recursive: true, force: true });
+if (!process.argv.includes("--command-only"))
+  node([createRequire(import.meta.url).resolve("typescript/bin/tsc")]);
+await Promise.all([
+  bundle("math/special", "special.cjs"),
+  bundle("host/worker", "worker.cjs"),
+  bundle("host/launcher", "mdpc.cjs"),
+  bundle("cli/main", "command.js", {
+    plugins: [onFirstUse],
+    banner: { js: `(function(require,__filename){${prelude}` },
+    footer: { js: "})" },
+  }),
+]);
+// Node reads pure ASCII several times faster, and esbuild leaves regular expressions as they are.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync(
+  "dist/bin/command.js",
+  readFileSync("dist/bin/command.js", "utf8").replace(/[\u0080-\uffff]/g, escaped),
+);
+// The bytecode saved is that of every function that ran.
+writeFileSync("dist/bin/command.cache", "");
+node(["dist/bin/mdpc.cjs", "solve", "std:fire"], { MDPC_SAVE_BYTECODE: "1" });

@@ -7,6 +7,7 @@ import { addInit } from "./commands/init.js";
 import { addSimulate } from "./commands/simulate.js";
 import { addSolve } from "./commands/solve.js";
 import { failure, type Outcome, print } from "./outcome.js";
+import { stderr, stdout } from "./terminal.js";
 
 /** Set by the build. */
 declare const VERSION: string;
@@ -19,7 +20,11 @@ async function run(args: string[]): Promise<Outcome | undefined> {
     )
     .version(VERSION)
     .exitOverride()
-    .configureOutput({ outputError: () => {} });
+    .configureOutput({
+      outputError: () => {},
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+    });
   for (const add of [addCheck, addSolve, addSimulate, addEvaluate, addCompile, addInit])
     add(mdpc, (result) => (outcome = result));
   try {
@@ -35,9 +40,6 @@ async function run(args: string[]): Promise<Outcome | undefined> {
     return failure(new DiagnosticError([error("usage", message)]));
   }
 }
-
-// A reader that has seen enough, such as `head`, is no fault.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 const args = process.argv.slice(2);
 void run(args).then((outcome) => outcome && print(outcome, args.includes("--json")));

@@ -2,6 +2,7 @@ import { isOptionSource } from "../analysis/pipeline.js";
 import { type Diagnostic, DiagnosticError, error } from "../diagnostics/diagnostic.js";
 import { plainDiagnostic } from "../diagnostics/plain.js";
 import { Interrupted } from "../runtime/watch.js";
+import { stderr, stdout } from "./terminal.js";
 import { printable, renderDiagnostic } from "./views/diagnostic.js";
 
 const [DONE, FAULT, WRONG_CALL, STOPPED_SHORT] = [0, 1, 2, 3];
@@ -67,15 +68,13 @@ export async function print(
 ): Promise<void> {
   process.exitCode = statusOf(diagnostics);
   if (asJson) {
-    process.stdout.write(
+    stdout.write(
       `${JSON.stringify({ ...fields, diagnostics: diagnostics.map(plainDiagnostic) })}\n`,
     );
     return;
   }
   const shown = text?.();
-  if (shown) process.stdout.write(`${printable(shown)}\n`);
+  if (shown) stdout.write(`${printable(shown)}\n`);
   for (const diagnostic of diagnostics)
-    process.stderr.write(
-      `${await renderDiagnostic(diagnostic, process.stderr.isTTY && process.stderr.hasColors())}\n\n`,
-    );
+    stderr.write(`${await renderDiagnostic(diagnostic, stderr.terminal?.hasColors())}\n\n`);
 }

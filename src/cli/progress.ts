@@ -1,4 +1,5 @@
 import type { Progress } from "../runtime/watch.js";
+import { stderr } from "./terminal.js";
 
 const QUIET_MS = 1000;
 /** A log gets a line now and then; a terminal has one line rewritten. */
@@ -24,15 +25,14 @@ export class ProgressLine {
     const now = Date.now();
     if (now < this.due) return;
     const line = `${describe(progress)} (${Math.round((now - this.began) / 1000)} s)`;
-    this.isShown = process.stderr.isTTY;
-    process.stderr.write(
-      this.isShown ? `\r${line.slice(0, process.stderr.columns - 1)}\x1b[K` : `${line}\n`,
-    );
+    const { terminal } = stderr;
+    this.isShown = terminal !== undefined;
+    stderr.write(terminal ? `\r${line.slice(0, (terminal.columns || 80) - 1)}\x1b[K` : `${line}\n`);
     if (!this.isShown) this.due = now + Math.max(LOG_EVERY_MS, (now - this.began) / 10);
   };
 
   clear(): void {
-    if (this.isShown) process.stderr.write("\r\x1b[K");
+    if (this.isShown) stderr.write("\r\x1b[K");
     this.isShown = false;
   }
 }

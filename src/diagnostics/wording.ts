@@ -22,3 +22,9 @@ export function listed(items: readonly string[], conjunction = "and"): string {
 export function quoted(name: string): string {
   return `\`${name}\``;
 }
+
+/** With commas between thousands. `toLocaleString` takes longer to start than a small model to solve. */
+export function roughCount(count: number): string {
+  if (count < 1e12) return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+  return Number.isFinite(count) ? count.toExponential(1).replace("+", "") : "over 1e308";
+}

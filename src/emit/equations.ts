@@ -86,6 +86,7 @@ export function equationsBody(planned: Planned, typed: boolean): string {
       planned.factors.map((summation) => `(x, row) => ${rowFilling(summation)}`),
       targetNames,
     ),
+    rowKey: planned.rowKey && formula(planned.rowKey),
     tables: list(planned.tables.map(formula)),
     policies: list(
       model.policies.map(({ actions }) => `(x) => ${tuple(nodesOf(actions))}`),

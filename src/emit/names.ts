@@ -9,10 +9,14 @@ const RESERVED = `
   while with yield Infinity NaN Math Float64Array Point
   math parameter x row draw settle unknowns next rewards mean`;
 
+/** All but the Latin, Greek and Cyrillic letters, which every version of JavaScript takes. */
+const UNSAFE =
+  /[^\w\xc0-\xd6\xd8-\xf6\xf8-\u017f\u0391-\u03a1\u03a3-\u03a9\u03b1-\u03c9\u0410-\u044f]+/g;
+
 /** A word that is safe in code and in comments, whatever the model's own name holds. */
 export function identifierFrom(name: string): string {
   const word = name
-    .replace(/[^A-Za-z0-9_À-ÖØ-öø-ſΑ-ΡΣ-Ωα-ωА-я]+/g, "_")
+    .replace(UNSAFE, "_")
     .replace(/^_+|_+$/g, "")
     .slice(0, 60);
   return /^[^0-9]/.test(word) ? word : `v${word}`;

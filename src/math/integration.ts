@@ -85,7 +85,9 @@ function cutsOf(bends: Bend[], mesh: number[]): number[] {
 
 function atConditionalMeans(distribution: Continuous, cuts: number[]): Outcomes {
   const outcomes: Outcomes = { values: [], probabilities: [] };
-  let [left, mass, moment] = [-Infinity, 0, 0];
+  let left = -Infinity;
+  let mass = 0;
+  let moment = 0;
   for (const right of [...cuts, Infinity]) {
     const [toMass, toMoment] = [distribution.cdf(right), distribution.partialMean(right)];
     if (toMass - mass > 1e-14) {

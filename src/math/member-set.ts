@@ -11,7 +11,7 @@ export class MemberSet {
   /** Whether every member is a whole number. */
   readonly whole: boolean;
   /** The spacing of an evenly spaced set; 0 for a list. */
-  private readonly step: number = 0;
+  readonly step: number = 0;
   /** For a list, its positions in increasing order of their members. */
   private readonly ranked: number[] = [];
   private materialised?: Float64Array;

@@ -5,6 +5,7 @@ import { isFiniteRange, valueCount } from "../model/range.js";
 import type { Doubt, Plan } from "../runtime/definition.js";
 import { cheapestFactoring, targetsOf } from "./factoring.js";
 import { payoffOf } from "./payoff.js";
+import { rowKeyOf } from "./row-key.js";
 import { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
 
@@ -19,6 +20,7 @@ export interface Planned {
   means: Node[];
   allows: Node;
   possible: Node;
+  rowKey?: Node;
   expectation(node: Node): Summation;
   /** The argument over whose few values a costly operation is computed once, if it has one. */
   tabulatedOver(node: Node): Node | undefined;
@@ -96,6 +98,7 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
     ...(terminal && stops.length > 0 ? [terminal.node] : []),
   ];
   const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
+  const rowKey = rowKeyOf(model, plain);
   const plan: Plan = {
     auxiliaries: auxiliaries.map(({ variable: { name, domain, partial } }) => ({
       name,
@@ -107,6 +110,7 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
     outer: schedule.outer,
     payoff,
     sweepCost: schedule.cost,
+    rowKeys: rowKey?.count ?? 0,
     stepCost: reachable(
       nodesOf([...model.next, ...model.rewards.map(({ step }) => step)]),
       isExpectation,
@@ -149,6 +153,7 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
     means,
     allows,
     possible,
+    rowKey: rowKey?.key,
     expectation,
     tabulatedOver,
   };

@@ -31,6 +31,8 @@ export interface Equations {
   rewards: Formula[];
   terminals: Formula[];
   factors: ((x: Point, row: Sink) => void)[];
+  /** A whole number below `Plan.rowKeys`; points with the same one have the same transition. */
+  rowKey?: Formula;
   /** The parts of the payoff that the factored engine tabulates. */
   tables: Formula[];
   policies: ((x: Point) => number[])[];
@@ -110,6 +112,8 @@ export interface Plan {
   payoff: Payoff;
   /** Estimated multiply-adds for one factored sweep. */
   sweepCost: number;
+  /** How many values `Equations.rowKey` has; 0 if there is none. */
+  rowKeys: number;
   /** Estimated nanoseconds for one simulated step. */
   stepCost: number;
   /** What `require` and `stop when` read. */

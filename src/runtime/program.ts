@@ -135,7 +135,7 @@ export class Program {
   assign(x: Point, slots: number[], combination: number): void {
     for (let k = slots.length - 1; k >= 0; k--) {
       const { domain, size } = this.slots[slots[k]];
-      const rest = Math.floor(combination / size);
+      const rest = k > 0 ? Math.floor(combination / size) : 0;
       x[slots[k]] = domain.valueAt(combination - rest * size);
       combination = rest;
     }

@@ -1,4 +1,4 @@
-import { near } from "../math/scalar.js";
+import { CLOSENESS } from "../math/scalar.js";
 import type { Sink } from "./definition.js";
 import type { Slot } from "./program.js";
 
@@ -49,6 +49,8 @@ export class Entries {
 export class FactorRow extends Entries implements Sink {
   /** The first outcome that no member stands for: which target, and its value. */
   stray?: { target: number; value: number };
+  /** How far the value last located lies towards the next grid point. An array keeps it unboxed. */
+  private readonly share = new Float64Array(1);
 
   /** `strides` say how far each target moves the index that `offset` gives. */
   constructor(
@@ -75,47 +77,55 @@ export class FactorRow extends Entries implements Sink {
   }
 
   add(probability: number, value: number): void {
-    const place = this.locate(0, value);
-    if (place !== place) return;
-    const below = Math.floor(place);
-    if (below === place) return this.put(below, probability);
-    const share = this.share(0, below, value);
+    const below = this.locate(0, value);
+    if (below < 0) return;
+    const share = this.share[0];
     this.put(below, probability * (1 - share));
-    this.put(below + 1, probability * share);
+    if (share > 0) this.put(below + 1, probability * share);
   }
 
   addAll(probability: number, values: number[], target = 0, index = 0): void {
     if (target === this.targets.length) return this.put(index, probability);
-    const place = this.locate(target, values[target]);
-    if (place !== place) return;
-    const below = Math.floor(place);
-    const share = below === place ? 0 : this.share(target, below, values[target]);
+    const below = this.locate(target, values[target]);
+    if (below < 0) return;
+    const share = this.share[0];
     const first = index * this.targets[target].size + below;
     this.addAll(probability * (1 - share), values, target + 1, first);
     if (share > 0) this.addAll(probability * share, values, target + 1, first + 1);
   }
 
-  /** A member's position, or that and a half for a value between it and the next grid point. */
+  /** The position of a value's member, or of the grid point below it; -1 if it has none. */
   private locate(target: number, value: number): number {
-    const { domain, grid, size } = this.targets[target];
-    if (grid && Number.isFinite(value)) {
-      if (value <= domain.low) return 0;
-      if (value >= domain.high) return size - 1;
-      const cell = domain.cell(value);
-      // A sliver of probability from rounding would join states that the model keeps apart.
-      if (near(value, domain.valueAt(cell))) return cell;
-      return near(value, domain.valueAt(cell + 1)) ? cell + 1 : cell + 0.5;
-    }
-    const position = domain.position(value);
-    if (position === position) return position;
-    if (size > domain.size) return domain.size;
-    this.stray ??= { target, value };
-    return NaN;
+    const { domain, grid } = this.targets[target];
+    const { low, high, step } = domain;
+    this.share[0] = 0;
+    if (step === 0 || !(value >= low && value <= high)) return this.locateSlowly(target, value);
+    const place = (value - low) / step;
+    const nearest = Math.floor(place + 0.5);
+    // A sliver of probability from rounding would join states that the model keeps apart.
+    if (Math.abs(place - nearest) * step <= CLOSENESS * Math.max(1, Math.abs(value)))
+      return nearest;
+    if (!grid) return this.locateSlowly(target, value);
+    const below = Math.floor(place);
+    this.share[0] = place - below;
+    return below;
   }
 
-  private share(target: number, cell: number, value: number): number {
-    const { domain } = this.targets[target];
-    const left = domain.valueAt(cell);
-    return (value - left) / (domain.valueAt(cell + 1) - left);
+  private locateSlowly(target: number, value: number): number {
+    const { domain, grid, size } = this.targets[target];
+    const isHeld = grid && Number.isFinite(value);
+    if (isHeld && (value <= domain.low || value >= domain.high))
+      return value <= domain.low ? 0 : size - 1;
+    const position = domain.position(value);
+    if (position >= 0) return position;
+    if (isHeld) {
+      const below = domain.cell(value);
+      const left = domain.valueAt(below);
+      this.share[0] = (value - left) / (domain.valueAt(below + 1) - left);
+      return below;
+    }
+    if (size > domain.size) return domain.size;
+    this.stray ??= { target, value };
+    return -1;
   }
 }

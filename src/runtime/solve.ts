@@ -1,4 +1,5 @@
-import { fail } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, fail } from "../diagnostics/diagnostic.js";
+import { coarserProgram, interpolateInto } from "./coarse-start.js";
 import type { Engine } from "./engines/backup.js";
 import { chooseEngine, type EngineOptions, startEngine } from "./engines/choose.js";
 import { refuseHopeless, refuseSize } from "./engines/size.js";
@@ -14,7 +15,8 @@ import { validate } from "./validate.js";
 import type { Watch } from "./watch.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
-/** Under a horizon, every time is kept if all of them together have no more states than this. */
+const COARSE_TOLERANCE = 3e-3;
+/** Under a horizon, every time is kept by default if all of them together have no more states than this. */
 const ALWAYS_KEPT = 4e6;
 
 export interface SolveSettings extends EngineOptions {
@@ -89,13 +91,13 @@ export function loopFault(space: StateSpace, { states, kind }: EndlessLoop): Fau
 
 function timesKept(
   { program, size }: StateSpace,
-  { times = [], wantsPolicy }: SolveSettings,
+  { times, wantsPolicy }: SolveSettings,
   host: Host,
 ): Keep {
   const all = (): boolean => true;
-  if (size * (program.horizon + 1) <= ALWAYS_KEPT && program.horizon <= 1e4)
+  if (!times && size * (program.horizon + 1) <= ALWAYS_KEPT && program.horizon <= 1e4)
     return { values: all, codes: all };
-  if (Array.isArray(times)) {
+  if (typeof times !== "string") {
     const asked = new Set(times);
     return {
       values: (time) => asked.has(time) || asked.has(time - 1),
@@ -109,6 +111,30 @@ function timesKept(
   const bytes = program.horizon * (size * (withValues ? 12 : 4) + 1000);
   if (bytes > host.memory / 2) refuseSize(program, 2 * bytes, host.memory);
   return { values: () => withValues, codes: all };
+}
+
+async function coarseSolution(
+  program: Program,
+  host: Host,
+  { threads }: SolveSettings,
+  watch: Watch,
+): Promise<Solution | undefined> {
+  const coarser = coarserProgram(program);
+  try {
+    const solution =
+      coarser &&
+      (await solve(
+        coarser,
+        host,
+        { threads, tolerance: COARSE_TOLERANCE, engine: "factored" },
+        watch,
+      ));
+    return solution?.data.converged ? solution : undefined;
+  } catch (thrown) {
+    // The coarse grid has points of its own, where the model need not make sense.
+    if (thrown instanceof DiagnosticError) return undefined;
+    throw thrown;
+  }
 }
 
 export async function solve(
@@ -150,9 +176,15 @@ export async function solve(
           )),
         };
       }
+      const coarse =
+        engine.kind === "factored"
+          ? await coarseSolution(program, host, settings, watch)
+          : undefined;
+      const guess =
+        coarse && ((values: Float64Array): void => interpolateInto(values, engine.space, coarse));
       try {
         const { values, choices, basis, ...solved } = await solveEndless(
-          { backup: engine, tolerance, watch },
+          { backup: engine, tolerance, watch, guess },
           criterion,
           hasFallback,
         );

@@ -1,6 +1,7 @@
+import { roughCount } from "../diagnostics/wording.js";
 import { atMost } from "../math/scalar.js";
 import type { Point } from "./definition.js";
-import { MOST_OUTCOMES, refuse, roughCount } from "./engines/size.js";
+import { MOST_OUTCOMES, refuse } from "./engines/size.js";
 import { strayValue } from "./fault.js";
 import { exists, noSuchState } from "./formulas.js";
 import type { Program } from "./program.js";

@@ -52,7 +52,8 @@ export class StateSpace {
   indexOf(combination: number): number {
     const { existing } = this.numbering;
     if (!existing) return combination;
-    let [first, last] = [0, existing.length - 1];
+    let first = 0;
+    let last = existing.length - 1;
     while (first < last) {
       const middle = (first + last) >>> 1;
       if (existing[middle] < combination) first = middle + 1;

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { check, type Checked } from "../../analysis/check.js";
 import { type Diagnostic, DiagnosticError } from "../../diagnostics/diagnostic.js";
+import { roughCount } from "../../diagnostics/wording.js";
 import { machine } from "../../host/machine.js";
-import { roughBytes, roughCount } from "../../runtime/engines/size.js";
+import { roughBytes } from "../../runtime/engines/size.js";
 import { type ModelOptions, withModelOptions } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";

@@ -1,4 +1,3 @@
-import picocolors from "picocolors";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { plainDiagnostic } from "../../diagnostics/plain.js";
 import { positionOf, type Span } from "../../diagnostics/source.js";
@@ -39,7 +38,7 @@ async function codeFrame({ source, start, end }: Span, useColor: boolean): Promi
 }
 
 export async function renderDiagnostic(diagnostic: Diagnostic, useColor = false): Promise<string> {
-  const colors = picocolors.createColors(useColor);
+  const colors = (await import("picocolors")).default.createColors(useColor);
   const { severity, code, message, file, line, column, witness } = plainDiagnostic(diagnostic);
   const place = [file, line, column].filter((part) => part !== undefined).join(":");
   const label = (severity === "error" ? colors.red : colors.yellow)(`${severity}[${code}]`);

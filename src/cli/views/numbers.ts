@@ -1,4 +1,4 @@
-import { roughCount } from "../../runtime/engines/size.js";
+import { roughCount } from "../../diagnostics/wording.js";
 import type { Value } from "../../values/domain.js";
 
 export function figure(x: number, digits = 6): string {

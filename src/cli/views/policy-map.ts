@@ -4,10 +4,11 @@ import type { Point } from "../../runtime/definition.js";
 import { STOPPED } from "../../runtime/engines/backup.js";
 import { describeWitness } from "../../runtime/fault.js";
 import type { Solution } from "../../runtime/solution.js";
+import { stdout } from "../terminal.js";
 import { figure, valueText } from "./numbers.js";
 import { tableText, tableWidth, thinned } from "./table.js";
 
-const WIDTH = Math.max(60, process.stdout.isTTY ? process.stdout.columns : 120);
+const WIDTH = Math.max(60, stdout.terminal?.columns || 120);
 const MOST_ROWS = 40;
 const MOST_MAPS = 4;
 /** A longer axis is sampled before anything else is done. */

@@ -1,6 +1,7 @@
 import { CLOSENESS } from "../../math/scalar.js";
 import type { StateSpace } from "../state-space.js";
 import type { Watch } from "../watch.js";
+import type { Change } from "./change.js";
 import type { SparseMdp } from "./sparse-mdp.js";
 
 /** A policy as users see it: for each state twice its decision, plus 1 if that is tied. */
@@ -39,7 +40,7 @@ export interface Backup {
    * The Bellman operator. With `choices`, it takes the first decision within `tie` of the best, and
    * gives that decision's value.
    */
-  best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): void;
+  best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change;
   /** The discounted mean of `values` at the next state, without rewards; 0 at a stop. */
   follow(choices: Choices, values: Float64Array, out: Float64Array): void;
   /** Gives up threads and memory. */

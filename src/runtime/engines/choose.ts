@@ -31,10 +31,11 @@ export interface EngineChoice {
 }
 
 // Rough costs, in the time of one vectorised multiply-add.
-const SPARSE_ENTRY = 4;
-const BUILD_ENTRY = 60;
-const BUILD_OUTCOME = 60;
-const KERNEL_START = 3e8;
+const SPARSE_ENTRY = 6;
+const BUILD_ENTRY = 200;
+const BUILD_OUTCOME = 120;
+const BUILD_PAIR = 300;
+const KERNEL_START = 5e8;
 const USUAL_SWEEPS = 60;
 /** Sparse rows with no more entries than this are always quick enough. */
 const FEW_ENTRIES = 3e5;
@@ -43,7 +44,8 @@ const SPARSE_BYTES_PER_STATE = 150;
 
 function factoredNeeds(program: Program, states: number): { bytes: number; building: number } {
   const { framesAt, frameBytes } = layOut(program);
-  let [entries, outcomes] = [0, 0];
+  let entries = 0;
+  let outcomes = 0;
   for (const factor of program.plan.factors) {
     const rows = program.combinations(factor.parents.filter((slot) => slot !== program.timeSlot));
     // Rows may turn out equal or shorter; filling them refuses in time if they do not.
@@ -89,7 +91,10 @@ export function chooseEngine(
   const sweeps = criterion === "horizon" ? program.horizon : USUAL_SWEEPS;
   const builds = plan.timed ? sweeps : 1;
   const outcomes = plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
-  const sparseBuilding = BUILD_ENTRY * sparse.allEntries + BUILD_OUTCOME * sparse.pairs * outcomes;
+  const rows = Math.min(sparse.pairs, plan.rowKeys || Infinity);
+  const sparseBuilding =
+    rows * (BUILD_ENTRY * (sparse.allEntries / sparse.pairs) + BUILD_OUTCOME * outcomes) +
+    BUILD_PAIR * sparse.pairs;
   const sparseTime =
     builds * sparseBuilding + sweeps * SPARSE_ENTRY * (sparse.entries + sparse.pairs);
   return sparseTime <= KERNEL_START + builds * factored.building + sweeps * plan.sweepCost

@@ -1,5 +1,6 @@
 // What each engine would need, so that the cheaper is taken and a hopeless model is refused at once.
 import { fail } from "../../diagnostics/diagnostic.js";
+import { roughCount } from "../../diagnostics/wording.js";
 import { splitName } from "../../values/domain.js";
 import { Dynamics } from "../dynamics.js";
 import { Fault } from "../fault.js";
@@ -23,11 +24,6 @@ export interface SparseEstimate {
   entries: number;
   allEntries: number;
   bytes: number;
-}
-
-export function roughCount(count: number): string {
-  if (count < 1e12) return Math.round(count).toLocaleString("en");
-  return Number.isFinite(count) ? count.toExponential(1).replace("+", "") : "over 1e308";
 }
 
 export function roughBytes(bytes: number): string {
@@ -130,7 +126,11 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   const x = program.point(time);
   const store = new RowStore();
   const outcomes = program.plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
-  let [tried, allowed, entries, stored, work] = [0, 0, 0, 0, 0];
+  let tried = 0;
+  let allowed = 0;
+  let entries = 0;
+  let stored = 0;
+  let work = 0;
   while (tried < 2000 && work < 2e5) {
     tried++;
     space.assign(x, Math.floor(uniform() * size));

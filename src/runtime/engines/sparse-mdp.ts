@@ -40,6 +40,8 @@ export function* buildSparse(
   let decision = new Int32Array(room(expected.pairs));
   let reward = new Float64Array(decision.length);
   let row = new Int32Array(decision.length);
+  const { rowKey } = program.equations;
+  const rowByKey = new Int32Array(program.plan.rowKeys || 1).fill(-1);
   const x = program.point(time);
   let pairs = 0;
   let work = 0;
@@ -52,11 +54,15 @@ export function* buildSparse(
         enlarged(row, pairs + 1),
       ];
     }
-    const successors = dynamics.successors(x);
-    work += successors.count;
+    const key = rowKey ? rowKey(x) : 0;
+    if (!rowKey || rowByKey[key] < 0) {
+      const successors = dynamics.successors(x);
+      work += successors.count;
+      rowByKey[key] = rows.add(successors);
+    }
     decision[pairs] = chosen;
     reward[pairs] = objective === undefined ? 0 : program.sign * meanReward(program, x, objective);
-    row[pairs++] = rows.add(successors);
+    row[pairs++] = rowByKey[key];
   };
   for (let state = 0, nextStop = 0; state < size; state++) {
     space.assign(x, state);

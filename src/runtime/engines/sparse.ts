@@ -11,6 +11,7 @@ import {
   type Stops,
   tieAt,
 } from "./backup.js";
+import { type Change, changeOf } from "./change.js";
 import { addRow, meanOver } from "./row-store.js";
 import type { SparseEstimate } from "./size.js";
 import { buildSparse, roundingOf, type SparseMdp } from "./sparse-mdp.js";
@@ -65,7 +66,7 @@ export class SparseBackup implements Backup {
     return this.future;
   }
 
-  best(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): void {
+  best(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
     const { size, pairStart, reward, row } = this.sparse;
     const future = this.lookAhead(values);
     for (let state = 0; state < size; state++) {
@@ -83,6 +84,7 @@ export class SparseBackup implements Backup {
       out[state] = reward[pair] + future[row[pair]];
     }
     applyStops(this.stops, out, choices);
+    return changeOf(values, out);
   }
 
   follow(choices: Choices, values: Float64Array, out: Float64Array): void {

@@ -99,7 +99,8 @@ class Evaluator {
     evaluation.policies.push(policy);
 
     const totals = names.map(() => 0);
-    let [step, weight] = [0, 1];
+    let step = 0;
+    let weight = 1;
     for await (const { distribution, rewards, stops } of flowFrom(
       engine,
       decider,

@@ -3,7 +3,7 @@ import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
 import { meanReward, stopAt, terminalReward } from "../formulas.js";
 import type { Decider } from "../policies.js";
 import { type EndlessCriterion, solveEndless } from "../solvers/endless.js";
-import { DAMPING } from "../solvers/iterate.js";
+import { DAMPING } from "../solvers/pace.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
 import type { Watch } from "../watch.js";

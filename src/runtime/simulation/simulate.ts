@@ -1,5 +1,6 @@
 import { type Diagnostic, fail } from "../../diagnostics/diagnostic.js";
-import { roughBytes, roughCount } from "../engines/size.js";
+import { roughCount } from "../../diagnostics/wording.js";
+import { roughBytes } from "../engines/size.js";
 import { type Host, threadCount } from "../host.js";
 import type { Program } from "../program.js";
 import { forEachStart } from "../start.js";

@@ -105,7 +105,8 @@ function gainErrors(
   const { inside, of } = endComponents(mdp, () => true);
   const lowest = new Float64Array(mdp.size).fill(Infinity);
   of.forEach((component, state) => (lowest[component] = Math.min(lowest[component], gains[state])));
-  let [below, above] = [0, 0];
+  let below = 0;
+  let above = 0;
   inside.forEach((stays, pair) => {
     if (stays)
       above = Math.max(

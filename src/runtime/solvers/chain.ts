@@ -86,7 +86,8 @@ export class Chain {
     if (this.choices[state] < 0) return;
     const { start, next, probability } = this.mdp.rows;
     const row = this.mdp.row[this.choices[state]];
-    let [leaving, returns] = [0, false];
+    let leaving = 0;
+    let returns = false;
     for (let k = start[row]; k < start[row + 1]; k++) {
       if (next[k] === state) returns = true;
       else leaving += probability[k];

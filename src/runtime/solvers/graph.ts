@@ -89,7 +89,10 @@ export function components({ size, row, rows }: SparseMdp, { start, items }: Sub
     { length: 6 },
     () => new Int32Array(size),
   );
-  let [count, clock, openCount, depth] = [0, 0, 0, 0];
+  let count = 0;
+  let clock = 0;
+  let openCount = 0;
+  let depth = 0;
   const enter = (state: number): void => {
     found[state] = low[state] = ++clock;
     open[openCount++] = path[depth++] = state;

@@ -2,9 +2,9 @@
 // Stopped early, the steps still to go are bounded by the least and greatest change in the last one.
 import { CLOSENESS } from "../../math/scalar.js";
 import type { Codes, Engine } from "../engines/backup.js";
+import { scaleOf } from "../engines/change.js";
 import { terminalReward } from "../formulas.js";
 import { Interrupted, type Watch } from "../watch.js";
-import { type Change, changeOf } from "./solved.js";
 
 /** The values and the policy at one time. */
 export interface Frame {
@@ -56,19 +56,20 @@ export async function solveHorizon(
   if (keep.values(horizon)) frames.set(horizon, { values: sharedCopy(values) });
 
   await engine.setTime(horizon - 1, watch);
-  engine.best(values, out);
-  let change: Change = changeOf(values, out);
-  let [below, above, largest] = [0, 0, 0];
+  let scale = scaleOf(engine.best(values, out));
+  let below = 0;
+  let above = 0;
+  let largest = 0;
   for (let time = horizon - 1; ; time--) {
     const ending =
       time === 0 || (await watch.stopped({ task: "Solving", done: 1 - time / horizon }));
     const choosing = ending || keep.codes(time);
-    const tie = choosing ? Math.min(CLOSENESS, tolerance / (32 * horizon)) * change.scale : 0;
-    engine.best(values, out, choosing ? choices : undefined, tie);
-    change = changeOf(values, out);
-    largest = Math.max(largest, -change.least, change.most, change.scale / 3);
-    below += rounding * change.scale;
-    above += rounding * change.scale + 2 * tie;
+    const tie = choosing ? Math.min(CLOSENESS, tolerance / (32 * horizon)) * scale : 0;
+    const change = engine.best(values, out, choosing ? choices : undefined, tie);
+    scale = scaleOf(change);
+    largest = Math.max(largest, -change.least, change.most, scale / 3);
+    below += rounding * scale;
+    above += rounding * scale + 2 * tie;
     const codes = choosing ? engine.codesOf(choices, values, tie) : undefined;
     if (time === 0) {
       // Nothing overwrites the last two vectors, so they need no copies.
@@ -95,8 +96,7 @@ export async function solveHorizon(
         out.map((value) => value + (toGo(time - at) * (change.low + change.high)) / 2);
       for (let at = 0; at <= time; at++)
         if (at <= 1 || keep.values(at)) frames.set(at, { values: estimate(at), codes });
-      const spread =
-        toGo(time) * ((change.high - change.low) / 2 + rounding * change.scale + 2 * tie);
+      const spread = toGo(time) * ((change.high - change.low) / 2 + rounding * scale + 2 * tie);
       return {
         frames,
         below: below + spread,

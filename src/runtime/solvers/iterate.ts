@@ -5,15 +5,14 @@
 // slowly, v jumps to the value of the greedy policy.
 import { CLOSENESS } from "../../math/scalar.js";
 import { applyStops } from "../engines/backup.js";
+import { scaleOf } from "../engines/change.js";
 import { correct } from "./correct.js";
 import { improve } from "./improve.js";
-import { changeOf, meets, type Solved, type Task } from "./solved.js";
+import { Pace } from "./pace.js";
+import { meets, moveTowards, type Solved, type Task } from "./solved.js";
 
 /** A problem with cheaper sweeps than this is solved to rounding error, which shows its true ties. */
 export const CHEAP_SWEEP = 2e5;
-/** The share of a sweep's change that is taken, once periodicity is suspected. */
-export const DAMPING = 0.7;
-const WINDOW = 4;
 /** Policy iteration takes about this many steps, each with this many products. */
 const JUMPS = 6;
 const PRODUCTS = 60;
@@ -24,39 +23,9 @@ export interface Iteration {
   patient: boolean;
 }
 
-/** Decides, from the widths of the bounds so far, when to jump and when to give up. */
-class Pace {
-  rate = 0;
-  jumping = false;
-  sinceRecord = 0;
-  failures = 0;
-  private widths: number[] = [];
-  private record = Infinity;
-  private restUntil = WINDOW;
-
-  constructor(private readonly jumpCost: number) {}
-
-  note(width: number, goal: number, sweeps: number): void {
-    this.widths = [...this.widths.slice(-WINDOW), width];
-    this.rate = (width / this.widths[0]) ** (1 / Math.max(1, this.widths.length - 1));
-    if (width < 0.99 * this.record) [this.record, this.sinceRecord] = [width, 0];
-    else this.sinceRecord++;
-    const remaining = this.rate < 1 ? Math.log(goal / width) / Math.log(this.rate) : Infinity;
-    // The first sweeps say little about the rate, so dearer jumps wait for more evidence.
-    this.jumping ||=
-      sweeps >= Math.max(this.restUntil, this.jumpCost / 8) && remaining > this.jumpCost;
-  }
-
-  rest(sweeps: number): void {
-    this.jumping = false;
-    this.restUntil = sweeps + 10 * 2 ** ++this.failures;
-    [this.record, this.sinceRecord] = [Infinity, 0];
-  }
-}
-
 /** Ends unconverged if it is stopped, if rounding allows no better, or if it stalls. */
 export async function iterate(
-  { backup, tolerance, watch }: Task,
+  { backup, tolerance, watch, guess }: Task,
   { average, patient }: Iteration,
 ): Promise<Solved> {
   const { size, discount, rounding, sparse, stops } = backup;
@@ -64,25 +33,33 @@ export async function iterate(
   const choices = backup.choices();
   const reach = average ? 1 : 1 / (1 - discount);
   const lead = average ? 1 : discount * reach;
-  const polishing = backup.sweepCost <= CHEAP_SWEEP && !average;
-  const pace = new Pace(polishing ? 0 : JUMPS * (1 + PRODUCTS * backup.followShare));
-  let [choosing, ending, damped, tie, largestReward, jumps] = [false, false, false, 0, 0, 0];
+  const isCheap = backup.sweepCost <= CHEAP_SWEEP;
+  const polishing = isCheap && !average;
+  const pace = new Pace(isCheap ? 0 : JUMPS * (1 + PRODUCTS * backup.followShare), average);
+  let choosing = false;
+  let ending = false;
+
+  let tie = 0;
+  let largestReward = 0;
+  let jumps = 0;
+  guess?.(values);
   applyStops(stops, values);
 
   for (let sweeps = 1; ; sweeps++) {
-    backup.best(values, out, choosing ? choices : undefined, tie);
-    const { low, high, least, most, scale } = changeOf(values, out);
-    if (sweeps === 1) largestReward = Math.max(-least, most);
+    const change = backup.best(values, out, choosing ? choices : undefined, tie);
+    const { low, high, least, most } = change;
+    const scale = scaleOf(change);
+    if (sweeps === 1) largestReward = Math.max(-low, high);
     const centre = (lead * (low + high)) / 2;
     const below = (lead * (high - low)) / 2 + reach * rounding * scale;
-    const above = below + (choosing ? 2 * reach * tie : 0);
+    const above: number = below + (choosing ? 2 * reach * tie : 0);
     const largest = average ? Math.abs(centre) : Math.max(-least - centre, most + centre);
     const atFloor = !(high - low > 2 * (rounding * scale + tie));
     const converged = meets(tolerance, below + above, largest, largestReward, atFloor);
-    pace.note(below + above, polishing ? 0 : tolerance * largest, sweeps);
+    pace.note(below + above, polishing ? 0 : tolerance * largest);
 
     const stalled = average
-      ? pace.failures > 2 || pace.sinceRecord > 200 || (pace.jumping && !!sparse)
+      ? pace.failures > (sparse ? 0 : 2) || pace.sinceRecord > 200 || (isCheap && !!sparse)
       : pace.failures > (patient ? 20 : 2);
     const finished = converged && (!polishing || pace.sinceRecord > 1 || sweeps > 50);
     const progress = { task: "Solving", sweeps, gap: (below + above) / largest };
@@ -115,9 +92,10 @@ export async function iterate(
         watch,
       };
       const jumped = await correct(backup, choices, values, out, options);
-      if (!jumped || pace.sinceRecord > (sparse ? 200 : 12)) pace.rest(sweeps);
+      if (!jumped || pace.sinceRecord > (sparse && !average ? 200 : 12)) pace.rest();
       else if (
         sparse &&
+        !average &&
         ++jumps > 2 * JUMPS &&
         improve(
           sparse,
@@ -134,12 +112,13 @@ export async function iterate(
         );
         await correct(backup, choices, values, out, options);
       }
-    } else if ((damped ||= average && sweeps > 2 * WINDOW && pace.rate > 0.95)) {
-      // The gain is taken out too, or the values would grow and take their rounding error along.
-      const drift = stops.states.length === 0 ? centre : 0;
-      for (let state = 0; state < size; state++)
-        values[state] += DAMPING * (out[state] - values[state] - drift);
-    } else [values, out] = [out, values];
+    } else {
+      const step = pace.step();
+      // The constant part of the change is left out: it moves no bound, and only adds rounding error.
+      const drift = stops.states.length === 0 ? (low + high) / 2 : 0;
+      if (step === 1) [values, out] = [out, values];
+      else moveTowards(values, out, step, drift);
+    }
 
     choosing =
       ending ||

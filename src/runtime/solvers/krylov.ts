@@ -39,7 +39,11 @@ export async function bicgstab(
   const [x, p, v, t] = work.map((vector) => vector.fill(0));
   const r = b;
   const goal = precision ** 2 * dot(r, r);
-  let [rho, alpha, omega, record, sinceRecord] = [1, 1, 1, Infinity, 0];
+  let rho = 1;
+  let alpha = 1;
+  let omega = 1;
+  let record = Infinity;
+  let sinceRecord = 0;
   for (;;) {
     const length = dot(r, r);
     if (length <= goal) return true;

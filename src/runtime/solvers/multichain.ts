@@ -4,9 +4,10 @@
 // transitions. Damped value iteration takes Tv - v to the gain, and both vectors with it.
 import { CLOSENESS } from "../../math/scalar.js";
 import type { Backup } from "../engines/backup.js";
+import { changeOf, scaleOf } from "../engines/change.js";
 import type { Watch } from "../watch.js";
-import { DAMPING } from "./iterate.js";
-import { changeOf, largestSize, meets, type Solved, type Task } from "./solved.js";
+import { DAMPING } from "./pace.js";
+import { largestSize, meets, moveTowards, type Solved, type Task } from "./solved.js";
 
 /** Values times this power of two swamp the rewards exactly, which leaves the transition alone. */
 const SWAMP = 2 ** 400;
@@ -56,12 +57,10 @@ export async function solveMultichain(
   for (let run = 32, record = Infinity, strikes = 0; ; run *= 2) {
     for (let k = 0; k < run && !(await watch.stopped({ task: "Solving", sweeps })); k++, sweeps++) {
       backup.best(values, out);
-      for (let state = 0; state < out.length; state++)
-        values[state] += DAMPING * (out[state] - values[state]);
+      moveTowards(values, out, DAMPING);
     }
     const tie = Math.min(CLOSENESS * scale, (tolerance * Math.abs(stalled.gains as number)) / 32);
-    backup.best(values, out, choices, tie);
-    ({ scale } = changeOf(values, out));
+    scale = scaleOf(backup.best(values, out, choices, tie));
     out.forEach((value, state) => (lower[state] = upper[state] = value - values[state]));
     const noise = backup.rounding * largestSize(upper);
     await settle(upper, 1, () => (bestMean(backup, upper, out), out), noise, 4 * run, watch);

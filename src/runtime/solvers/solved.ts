@@ -6,6 +6,8 @@ export interface Task {
   backup: Backup;
   tolerance: number;
   watch: Watch;
+  /** Writes values to start from. */
+  guess?: (values: Float64Array) => void;
 }
 
 export interface Solved {
@@ -40,29 +42,6 @@ export function largestSize(numbers: ArrayLike<number>): number {
   return largest;
 }
 
-/** The least and greatest of `after - before`, and of `after`. */
-export interface Change {
-  low: number;
-  high: number;
-  least: number;
-  most: number;
-  /** The largest size of `before` plus that of `after`, at most: what rounding error scales with. */
-  scale: number;
-}
-
-export function changeOf(before: Float64Array, after: Float64Array): Change {
-  let [low, high, least, most] = [Infinity, -Infinity, Infinity, -Infinity];
-  for (let state = 0; state < after.length; state++) {
-    const value = after[state];
-    const change = value - before[state];
-    if (change < low) low = change;
-    if (change > high) high = change;
-    if (value < least) least = value;
-    if (value > most) most = value;
-  }
-  return { low, high, least, most, scale: 2 * Math.max(-least, most) + Math.max(-low, high) };
-}
-
 /**
  * Whether bounds this far apart meet the tolerance. Values are taken to be all 0, and measured
  * against the largest reward, only once the bounds have closed in on 0 far more than was asked.
@@ -76,4 +55,15 @@ export function meets(
 ): boolean {
   if (width <= tolerance * largestValue) return Number.isFinite(width);
   return largestValue <= width && width <= tolerance * largestReward * (isFinal ? 1 : 1e-3);
+}
+
+/** Adds `share` of what separates `values` from `target`, less `drift`. */
+export function moveTowards(
+  values: Float64Array,
+  target: Float64Array,
+  share: number,
+  drift = 0,
+): void {
+  for (let state = 0; state < values.length; state++)
+    values[state] += share * (target[state] - values[state] - drift);
 }

@@ -5,10 +5,11 @@
 // a policy can loop at no loss there is no such vector, and this gives up.
 import { CLOSENESS } from "../../math/scalar.js";
 import { applyStops, type Backup, type Choices, STOPPED } from "../engines/backup.js";
+import { changeOf, scaleOf } from "../engines/change.js";
 import type { Watch } from "../watch.js";
 import { correct } from "./correct.js";
 import { bestMean } from "./multichain.js";
-import { changeOf, largestSize, meets, type Solved, type Task } from "./solved.js";
+import { largestSize, meets, type Solved, type Task } from "./solved.js";
 
 const ROUNDS = 60;
 const SWEEPS_A_ROUND = 12;
@@ -84,8 +85,9 @@ export async function solveTotalByIteration({ backup, tolerance, watch }: Task):
     }
     sweep(values, choices);
     if (!times || round > ROUNDS || watch.expired) return solved;
-    const { low, high, scale } = changeOf(values, out);
-    const [largest, noise] = [largestSize(values), rounding * scale];
+    const change = changeOf(values, out);
+    const { low, high } = change;
+    const [largest, noise] = [largestSize(values), rounding * scaleOf(change)];
     out.forEach((value, state) => (out[state] = value - values[state]));
     if (
       Math.max(-low, high) >

@@ -12,10 +12,11 @@ import {
   type Engine,
   type Stops,
 } from "../backup.js";
+import { type Change, changeOf } from "../change.js";
 import { stopsOf } from "../stops.js";
 import { Arena, WASM_BYTES } from "./arena.js";
 import { compileKernels } from "./kernels.js";
-import { HEADER, type Layout, layOut } from "./layout.js";
+import { FRAME, HEADER, type Layout, layOut } from "./layout.js";
 import { CONTROL, type KernelJob, type Mode, MODES, Runner } from "./runner.js";
 import { independentLoops, sizeOf } from "./steps.js";
 import { Tables } from "./tables.js";
@@ -39,6 +40,8 @@ export class FactoredEngine implements Engine {
   private readonly runner: Runner;
   private readonly header: DataView;
   private readonly threads: { stop(): void }[] = [];
+  /** What each thread has measured of a sweep. */
+  private readonly extremes: Float64Array[];
   private readonly spare: Float64Array[] = [];
 
   private constructor(
@@ -78,12 +81,16 @@ export class FactoredEngine implements Engine {
     )
       taskLoops++;
     this.arena.reserve(framesAt + count * frameBytes);
+    this.extremes = Array.from({ length: count }, (_, k) =>
+      this.arena.floats(framesAt + k * frameBytes, FRAME.counters / 8),
+    );
     this.header = new DataView(this.arena.memory.buffer);
     const job: KernelJob = {
       kind: "kernels",
       module,
       memory: this.arena.memory,
       frame: framesAt,
+      countersAt: FRAME.counters,
       loops: outer.map((slot) => ({ size: shape.sizes[slot], isAction: slot >= shape.stateCount })),
       taskLoops,
       depths: steps.slice(0, -1).map(({ depth }) => depth),
@@ -197,9 +204,16 @@ export class FactoredEngine implements Engine {
     }
   }
 
-  best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): void {
+  best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change {
+    const { extremes } = this;
+    for (const own of extremes) own.fill(-Infinity);
     this.sweep(choices ? "choose" : "best", values, out, choices, tie);
     applyStops(this.stops, out, choices);
+    // The kernels know nothing of stops, so what they measured there does not count.
+    if (this.stops.states.length > 0) return changeOf(values, out);
+    const largest = (k: number): number =>
+      Math.max(...extremes.flatMap((own) => [own[2 * k], own[2 * k + 1]]));
+    return { low: -largest(0), high: largest(1), least: -largest(2), most: largest(3) };
   }
 
   follow(choices: Choices, values: Float64Array, out: Float64Array): void {
@@ -241,6 +255,7 @@ export class FactoredEngine implements Engine {
         this.follow(policy, values, out);
         for (let state = 0; state < size; state++) out[state] += rewards[state];
         applyStops(stops, out);
+        return changeOf(values, out);
       },
     };
   }

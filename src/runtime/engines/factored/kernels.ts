@@ -2,7 +2,7 @@
 // is fused with the payoff and the maximum, in one of several forms, so that nothing of the size of
 // states times decisions is ever stored.
 import type { Payoff } from "../../definition.js";
-import { HEADER, type Layout, type PlacedStep, stridesOf } from "./layout.js";
+import { FRAME, HEADER, type Layout, type PlacedStep, stridesOf } from "./layout.js";
 import {
   closeness,
   isDefined,
@@ -47,7 +47,7 @@ class Generator {
   }
 
   private counter(slot: Dimension): string {
-    return `(i32.load offset=${4 * this.layout.outer.indexOf(slot)} (local.get $frame))`;
+    return `(i32.load offset=${FRAME.counters + 4 * this.layout.outer.indexOf(slot)} (local.get $frame))`;
   }
 
   /** A cursor at `base`, moved on by the outer loops. */
@@ -75,12 +75,12 @@ class Generator {
     };
   }
 
-  private byState(kernel: Kernel, field: "out" | "choices"): Cursor {
+  private byState(kernel: Kernel, field: "values" | "out" | "choices"): Cursor {
     const { shape, stateOrder } = this.layout;
     return this.cursor(
       kernel,
       header(field),
-      stridesOf(shape, stateOrder, field === "out" ? 8 : 4)[0],
+      stridesOf(shape, stateOrder, field === "choices" ? 4 : 8)[0],
     );
   }
 
@@ -175,17 +175,42 @@ class Generator {
     return this.layout.stateOrder.filter((slot) => this.last.output.includes(slot));
   }
 
-  private clear(): Kernel {
-    const kernel = new Kernel("clear", this.layout.shape);
+  /** Visits the present block of states, in the order of memory. */
+  private overBlock(kernel: Kernel, visit: (cursors: Cursors, vector: Vector) => void): void {
     const { lanes } = this.last;
+    const cursors = { values: this.byState(kernel, "values"), out: this.byState(kernel, "out") };
     kernel.loops(
       this.innerStates().filter((slot) => !lanes.includes(slot)),
-      { out: this.byState(kernel, "out") },
+      cursors,
       (row) => {
-        kernel.tiles(lanes, row, ({ out }, vectors) =>
-          vectors.forEach((vector) => kernel.store(out, vector, splat("-inf"))),
+        kernel.tiles(lanes, row, (tile, vectors) =>
+          vectors.forEach((vector) => visit(tile, vector)),
         );
       },
+    );
+  }
+
+  private clear(): Kernel {
+    const kernel = new Kernel("clear", this.layout.shape);
+    this.overBlock(kernel, ({ out }, vector) => kernel.store(out, vector, splat("-inf")));
+    return kernel;
+  }
+
+  /** Keeps the greatest of minus the change, the change, minus the value and the value, while the block is in the cache. */
+  private measure(): Kernel {
+    const kernel = new Kernel("measure", this.layout.shape);
+    const extremes = [0, 1, 2, 3].map((k) =>
+      kernel.local("v128", `(v128.load offset=${16 * k} (local.get $frame))`),
+    );
+    this.overBlock(kernel, ({ values, out }, vector) => {
+      const value = kernel.held(load(out, vector));
+      const change = kernel.held(`(f64x2.sub ${value} ${load(values, vector)})`);
+      [`(f64x2.neg ${change})`, change, `(f64x2.neg ${value})`, value].forEach((measured, k) => {
+        kernel.emit(`(local.set ${extremes[k]} (f64x2.pmax ${get(extremes[k])} ${measured}))`);
+      });
+    });
+    extremes.forEach((extreme, k) =>
+      kernel.emit(`(v128.store offset=${16 * k} (local.get $frame) ${get(extreme)})`),
     );
     return kernel;
   }
@@ -275,6 +300,7 @@ class Generator {
     return [
       ...before.flatMap((_, position) => [this.inner(position, false), this.inner(position, true)]),
       this.clear(),
+      this.measure(),
       this.fused("best", keepBest),
       this.fused("choose", keepChoice),
       this.fused("audit", keepFaults),

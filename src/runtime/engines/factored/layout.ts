@@ -9,6 +9,9 @@ export const TILE = 16;
 /** Addresses of what the main thread tells the kernels; the first words are the pool's own. */
 export const HEADER = { values: 32, out: 36, choices: 40, discount: 48, tie: 56, end: 64 };
 
+/** A frame starts with four vectors in which its thread measures a sweep; the counters follow. */
+export const FRAME = { counters: 64 };
+
 export interface Tensor {
   /** In bytes. */
   address: number;
@@ -31,7 +34,7 @@ export interface Layout {
   /** The states, from the one that changes slowest. */
   stateOrder: number[];
   tables: Tensor[];
-  /** Each thread has a frame: the outer loops' counters, then its tensors. */
+  /** Each thread has a frame, which holds the outer loops' counters and its tensors. */
   framesAt: number;
   frameBytes: number;
 }
@@ -115,7 +118,7 @@ export function layOut(program: Program): Layout {
     const [strides, bytes] = stridesOf(shape, dimensions, 8);
     return { address: (end += aligned(bytes)) - aligned(bytes), strides };
   };
-  let frameBytes = aligned(4 * outer.length + 1);
+  let frameBytes = aligned(FRAME.counters + 4 * outer.length);
   const steps = plain.map((step, k): PlacedStep => {
     const dimensions =
       k === 0 ? stateOrder.map((slot) => ~slot) : lastIn(step.input, step.summed, lanes[k]);

@@ -13,6 +13,7 @@ export interface KernelJob {
   memory: WebAssembly.Memory;
   /** The address of this thread's frame. */
   frame: number;
+  countersAt: number;
   loops: { size: number; isAction: boolean }[];
   /** A task is one combination of this many outermost loops. */
   taskLoops: number;
@@ -37,7 +38,7 @@ export class Runner {
       .exports as Runner["kernels"];
     this.sums = depths.map((_, step) => this.kernels[`sum${step}`]);
     this.control = new Int32Array(memory.buffer, 0, 4);
-    this.counters = new Int32Array(memory.buffer, frame, loops.length);
+    this.counters = new Int32Array(memory.buffer, frame + job.countersAt, loops.length);
     this.taskCount = loops.slice(0, taskLoops).reduce((count, { size }) => count * size, 1);
   }
 
@@ -81,12 +82,16 @@ export class Runner {
     if (sweep !== this.sweep) [changed, this.sweep] = [-1, sweep];
     for (;;) {
       for (let step = 0; step < sums.length; step++) if (depths[step] > changed) sums[step](frame);
-      if (
-        mode !== "follow" &&
-        loops.every(({ isAction }, loop) => !isAction || counters[loop] === 0)
-      )
-        kernels.clear(frame);
+      let isFirst = mode !== "follow";
+      let isLast = mode === "best" || mode === "choose";
+      for (let loop = taskLoops; loop < loops.length; loop++) {
+        if (!loops[loop].isAction) continue;
+        isFirst &&= counters[loop] === 0;
+        isLast &&= counters[loop] === loops[loop].size - 1;
+      }
+      if (isFirst) kernels.clear(frame);
       kernels[mode](frame);
+      if (isLast) kernels.measure(frame);
       if ((changed = this.nextLoop(taskLoops)) < taskLoops) return;
       this.advance(changed);
     }
