@@ -1,12 +1,12 @@
 // mdpc as a library.
 import { compileSource } from "./analysis/pipeline.js";
-import { traceFault } from "./analysis/trace.js";
+import { withPlace } from "./analysis/trace.js";
 import { DiagnosticError } from "./diagnostics/diagnostic.js";
 import { type PlainDiagnostic, plainDiagnostic } from "./diagnostics/plain.js";
 import { files } from "./host/files.js";
 import { machine } from "./host/machine.js";
 import type { Model } from "./runtime/api.js";
-import { Fault } from "./runtime/fault.js";
+
 import { check } from "./analysis/check.js";
 import { modelOf, settingsFrom } from "./runtime/model.js";
 import { Program } from "./runtime/program.js";
@@ -37,10 +37,15 @@ export async function compile(
   { path = "model.mdp", params, objective, learning }: CompileOptions = {},
 ): Promise<CompileResult> {
   try {
-    const overrides = { settings: settingsFrom(params), objective, learning, keepOpen: true };
+    const overrides = {
+      settings: settingsFrom(params),
+      objective,
+      learning: { mode: learning },
+      keepOpen: true,
+    };
     const { model, definition } = await compileSource({ path, text: source }, files, overrides);
     await check(new Program(definition), machine, new Watch()).catch((thrown: unknown) => {
-      throw thrown instanceof Fault ? new DiagnosticError([traceFault(model, thrown)]) : thrown;
+      throw withPlace(model, thrown);
     });
     return { model: modelOf(definition, machine), diagnostics: [] };
   } catch (thrown) {

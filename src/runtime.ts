@@ -7,6 +7,7 @@ import { modelOf } from "./runtime/model.js";
 export { type Diagnostic, DiagnosticError } from "./diagnostics/diagnostic.js";
 export type * from "./runtime/api.js";
 export type {
+  BeliefReader,
   Definition,
   Equations,
   MathLibrary,

@@ -1,9 +1,11 @@
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { requireLikelihood } from "../runtime/beliefs/quantities.js";
 import { chooseEngine } from "../runtime/engines/choose.js";
 import { MOST_COMBINATIONS, refuseHopeless, refuseSize } from "../runtime/engines/size.js";
 import { Fault } from "../runtime/fault.js";
 import type { Host } from "../runtime/host.js";
 import type { Program } from "../runtime/program.js";
+import { openEngine } from "../runtime/solve.js";
 import { StateSpace } from "../runtime/state-space.js";
 import { validate } from "../runtime/validate.js";
 import type { Watch } from "../runtime/watch.js";
@@ -41,14 +43,27 @@ function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"
 
 /** Throws the first fault that depends on the state. */
 export async function check(program: Program, host: Host, watch: Watch): Promise<Checked> {
-  if (program.plan.restricted && program.combinations(program.states) > MOST_COMBINATIONS)
+  if (program.plan.restricted && program.stateCount > MOST_COMBINATIONS)
     refuseHopeless(program, host.memory);
   const space = await StateSpace.of(program, watch);
   const cost = costOf(program, space, host);
+  // Loops that take no time show only in the rows as a whole.
+  if (
+    (program.plan.lasting || program.definition.objective?.per !== undefined) &&
+    "bytes" in cost &&
+    cost.multiplyAdds < BUDGET
+  )
+    await openEngine(program, host, {}, watch);
   const exhaustive = await validate(
     space,
     { budget: "refusal" in cost ? BUDGET_IF_TOO_LARGE : BUDGET },
     watch,
   );
+  for (const group of program.plan.evidence) {
+    const plansBeliefs =
+      program.definition.learning.mode === "active" || program.slots.some(({ hidden }) => hidden);
+    if (plansBeliefs && group.informative)
+      for (const quantity of group.quantities) requireLikelihood(program, group, quantity);
+  }
   return { states: space.size, decisions: program.decisionCount, exhaustive, cost };
 }

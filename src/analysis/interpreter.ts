@@ -1,9 +1,17 @@
 // Evaluates the unrolled model node by node, to find the draws and the expression behind a fault.
 import { type Distribution, Impossible } from "../math/distribution.js";
 import type { Model } from "../model/model.js";
-import { drawsUnder, isExpectation, type Node, type NodeValue, reachable } from "../model/node.js";
+import {
+  drawsUnder,
+  isExpectation,
+  type Node,
+  type NodeValue,
+  reachable,
+  readsOf,
+} from "../model/node.js";
 import { apply, type Operation } from "../model/operations.js";
 import type { Point } from "../runtime/definition.js";
+import type { Program } from "../runtime/program.js";
 import { Streams } from "../runtime/random.js";
 
 /** Nodes evaluated in a search for the draws, first in order and then at random. */
@@ -16,10 +24,37 @@ export class Interpreter {
   private readonly means = new Map<Node, number>();
 
   constructor(
-    { states, actions, time }: Model,
-    private readonly x: Point,
+    private readonly model: Model,
+    private readonly program: Program,
+    readonly x: Point,
   ) {
-    this.slots = new Map([...states, ...actions, time].map((variable, slot) => [variable, slot]));
+    const { states, actions, time, unknowns } = model;
+    const known = [...states, ...actions, time].map((variable, slot): [unknown, number] => [
+      variable,
+      slot,
+    ]);
+    this.slots = new Map([
+      ...known,
+      ...unknowns.map(({ variable }, k): [unknown, number] => [variable, program.unknowns[k]]),
+    ]);
+  }
+
+  /** Tries `visit` with each case of the unseen that `roots` may be in, until it says true. */
+  private inSomeCase(roots: Node[], isMean: boolean, visit: () => boolean): boolean {
+    const { beliefs } = this.program;
+    if (!(readsOf(roots) & this.model.graph.unseen)) return visit();
+    const count = isMean ? beliefs.size : beliefs.cases.hypotheses.length;
+    for (let k = 0; k < count; k++) {
+      if (isMean) beliefs.assign(this.x, k);
+      else beliefs.suppose(this.x, k);
+      if (visit()) return true;
+    }
+    return false;
+  }
+
+  /** Visits the joint outcomes of the draws and unknowns under `roots` until `visit` says true. Says whether it did. */
+  search(roots: Node[], visit: (values: Values) => boolean, isMean = false): boolean {
+    return this.inSomeCase(roots, isMean, () => this.searchDraws(roots, visit));
   }
 
   /** `pick` gives each draw its value. */
@@ -36,8 +71,10 @@ export class Interpreter {
     return values;
   }
 
-  /** Visits the joint outcomes of the draws under `roots` until `visit` says true. Says whether it did. */
-  search(roots: Node[], visit: (values: Values, probability: number) => boolean): boolean {
+  private searchDraws(
+    roots: Node[],
+    visit: (values: Values, probability: number) => boolean,
+  ): boolean {
     const draws = drawsUnder(roots);
     const tries = Math.ceil(SEARCH_BUDGET / 2 / (reachable(roots).length + 20));
     const positions = draws.map(() => 0);
@@ -70,12 +107,22 @@ export class Interpreter {
 
   private mean(node: Node): number {
     if (!this.means.has(node)) {
-      let mean = 0;
-      this.search(node.args, (values, probability) => {
-        const value = values.get(node.args[0]) as number;
-        mean += Number.isFinite(value) ? probability * value : value;
-        return Number.isNaN(mean);
-      });
+      const { beliefs } = this.program;
+      const given = (): number => {
+        let mean = 0;
+        this.searchDraws(node.args, (values, probability) => {
+          const value = values.get(node.args[0]) as number;
+          mean += Number.isFinite(value) ? probability * value : value;
+          return Number.isNaN(mean);
+        });
+        return mean;
+      };
+      const saved = this.x.slice();
+      const mean =
+        node.args[0].reads & this.model.graph.unseen
+          ? beliefs.mean(saved, (supposed) => (this.x.set(supposed), given()))
+          : given();
+      this.x.set(saved);
       this.means.set(node, mean);
     }
     return this.means.get(node)!;
@@ -91,6 +138,7 @@ export class Interpreter {
         const found = this.search(
           [operand],
           (inner) => !Number.isFinite((values = new Map([...at, ...inner])).get(operand)),
+          true,
         );
         if (!found) return { node, values: at };
         node = operand;

@@ -14,7 +14,7 @@ import type { Setting } from "../values/parameter.js";
 export interface Overrides extends BuildOptions, PlanOptions {
   /** A line that replaces the model's objective. */
   objective?: string;
-  learning?: Model["learning"];
+
   /** Makes it the world of a simulation, in which these parameters and unknowns are as given. */
   truth?: Setting[];
 }
@@ -56,13 +56,12 @@ export async function compileSource(
   overrides: Overrides = {},
   identity?: string,
 ): Promise<Compiled> {
-  const { objective, learning, truth } = overrides;
+  const { objective, truth } = overrides;
   const written = await load(source, files, identity);
   const loaded = objective === undefined ? written : withObjective(written, objective);
-  const built = truth
-    ? withTruth(loaded, source.path, overrides.settings ?? [], truth)
+  const model = truth
+    ? withTruth(loaded, source.path, overrides, truth)
     : buildModel(loaded, source.path, overrides);
-  const model = { ...built, learning: learning ?? built.learning };
   const planned = planOf(model, overrides);
   return { model, planned, definition: definitionOf(planned) };
 }

@@ -1,98 +1,168 @@
 // A policy as a table: written by `solve --out`, and read back, perhaps edited, by `--policy`.
 import { csvLine } from "../formats/csv-writer.js";
 import type { Table } from "../formats/table.js";
-import { cellCode } from "../model/unroll-parameters.js";
+import type { Weights } from "../runtime/beliefs/beliefs.js";
+import { stepsFor, visibleSpace } from "../runtime/beliefs/gridded.js";
+import type { Manager } from "../runtime/beliefs/manager.js";
+import { Simplex } from "../runtime/beliefs/simplex.js";
+import { gaugesOf } from "../runtime/beliefs/situation.js";
+import { OnGrid } from "../runtime/beliefs/strategy.js";
+import { Tracking } from "../runtime/beliefs/tracking.js";
+import type { Point } from "../runtime/definition.js";
 import { type Codes, STOPPED } from "../runtime/engines/backup.js";
 import { ANY_TIME, type PolicyData } from "../runtime/policies.js";
 import type { Program } from "../runtime/program.js";
-import type { Solution } from "../runtime/solution.js";
+import type { Bounded, Solution } from "../runtime/solution.js";
 import type { StateSpace } from "../runtime/state-space.js";
-import type { Domain, Value } from "../values/domain.js";
+import { fail } from "../diagnostics/diagnostic.js";
+import { cellsOf, freeHeading, isBlank, memberIn, slotIn, visibleColumns } from "./columns.js";
 
-/** The heading of a column of ours, kept apart from the model's own names. */
-export function freeHeading(wish: string, program: Program): string {
-  const taken = [
-    ...program.slots.slice(0, program.timeSlot).map(({ name }) => name),
-    ...program.definition.rewards,
-  ];
-  const isTaken = (heading: string): boolean =>
-    taken.some((name) => name.toLowerCase() === heading);
-  let heading = wish;
-  while (isTaken(heading)) heading = `.${heading}`;
-  return heading;
+/** What a table says of one state. */
+export interface Entry extends Bounded {
+  code: number;
+  relative?: number;
 }
 
-export function cellsOf(program: Program, x: ArrayLike<number>, slots: number[]): (Value | null)[] {
-  return slots.map((slot) =>
-    Number.isNaN(x[slot]) ? null : program.slots[slot].domain.show(x[slot]),
+export function storedEntries(solution: Solution): (state: number, time: number) => Entry {
+  const { program } = solution;
+  return (state, time) => {
+    const { values, codes } = solution.frameAt(time)!;
+    const relative =
+      program.criterion === "average"
+        ? program.sign * (values![state] - values![0]) + 0
+        : undefined;
+    return {
+      code: codes![state],
+      ...solution.bounded(solution.storedValue(state, time)),
+      relative,
+    };
+  };
+}
+
+/** For a strategy that stores no table at these beliefs, by one step from the state. */
+export function entryAt(manager: Manager, x: Point, weights: Weights): Entry {
+  const situation = { x, weights };
+  const strategy = manager.strategyAt(situation);
+  const point = strategy instanceof OnGrid ? strategy.gridded.pointOf(situation) : undefined;
+  const state = point ? (strategy as OnGrid).solution.space.indexAt(point) : -1;
+  if (state >= 0)
+    return storedEntries((strategy as OnGrid).solution)(state, x[manager.program.timeSlot]);
+  const { action, tied, value, lower, upper } = strategy.answer(situation);
+  return {
+    code: action ? 2 * strategy.decide(situation) + Number(tied) : STOPPED,
+    value,
+    lower,
+    upper,
+  };
+}
+
+function* linesOf(
+  space: StateSpace,
+  program: Program,
+  beliefs: (Weights | undefined)[],
+  entryOf: (x: Point, state: number, weights?: Weights) => Entry,
+): Generator<string> {
+  const timed = program.criterion === "horizon";
+  const columns = visibleColumns(program);
+  const gauges = beliefs[0] ? gaugesOf(program) : [];
+  const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, program));
+  const isRelative = program.criterion === "average" && !beliefs[0];
+  yield csvLine([
+    ...(timed ? ours("time") : []),
+    ...gauges.map(({ name }) => name),
+    ...columns.map(({ name }) => name),
+    ...ours("value", "lower", "upper", ...(isRelative ? ["relative_value"] : []), "tied"),
+  ]);
+  for (let time = 0; time < (timed ? program.horizon : 1); time++) {
+    for (const weights of beliefs) {
+      const x = program.point(time);
+      const shown = gauges.map(({ read }) => Number(read(weights!).toPrecision(12)));
+      for (const state of space.inDeclaredOrder(x)) {
+        const { code, value, lower, upper, relative } = entryOf(x, state, weights);
+        if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
+        else program.decide(x, code >> 1);
+        yield csvLine([
+          ...(timed ? [time] : []),
+          ...shown,
+          ...cellsOf(program, x, columns),
+          value,
+          lower,
+          upper,
+          ...(isRelative ? [relative!] : []),
+          code % 2 === 1,
+        ]);
+      }
+    }
+  }
+}
+
+export function policyLines(solution: Solution): Generator<string> {
+  const entryOf = storedEntries(solution);
+  return linesOf(solution.space, solution.program, [undefined], (x, state) =>
+    entryOf(state, x[solution.program.timeSlot]),
   );
 }
 
-export function* policyLines(solution: Solution): Generator<string> {
-  const { program, space } = solution;
-  const { states, actions, criterion } = program;
-  const timed = criterion === "horizon";
-  const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, program));
-  const names = [...states, ...actions].map((slot) => program.slots[slot].name);
-  yield csvLine([
-    ...(timed ? ours("time") : []),
-    ...names,
-    ...ours(
-      "value",
-      "lower",
-      "upper",
-      ...(criterion === "average" ? ["relative_value"] : []),
-      "tied",
-    ),
-  ]);
-  const x = program.point();
-  for (let time = 0; time < (timed ? program.horizon : 1); time++) {
-    const { values, codes } = solution.frameAt(time)!;
-    const origin = values![space.indexAt(program.point())] ?? values![0];
-    for (const state of space.inDeclaredOrder(x)) {
-      const code = codes![state];
-      if (code === STOPPED) x.fill(NaN, states.length, program.timeSlot);
-      else program.assign(x, actions, code >> 1);
-      const { value, lower, upper } = solution.bounded(solution.storedValue(state, time));
-      const relative =
-        criterion === "average" ? [program.sign * (values![state] - origin) + 0] : [];
-      const tied = code !== STOPPED && code % 2 === 1;
-      yield csvLine([
-        ...(timed ? [time] : []),
-        ...cellsOf(program, x, [...states, ...actions]),
-        value,
-        lower,
-        upper,
-        ...relative,
-        tied,
-      ]);
-    }
-  }
+/** A row for each state and each point of a grid of beliefs. A passive manager's are solved for now. */
+export async function beliefPolicyLines(
+  manager: Manager,
+  first: Weights,
+): Promise<Generator<string>> {
+  const { program } = manager;
+  const { beliefs } = program;
+  const isFixed = !manager.foresees && beliefs.cases.hidden.length > 0;
+  const tracking = new Tracking(beliefs, isFixed ? beliefs.ofHypotheses(first) : undefined);
+  const simplex = new Simplex(
+    tracking.size,
+    stepsFor(program, tracking.size) ??
+      fail(
+        "too-large",
+        "There are too many beliefs to list in a table. Ask about some with `--at`.",
+      ),
+  );
+  const grid = Array.from({ length: simplex.size }, (_, index) =>
+    tracking.expand(simplex.point(index)),
+  );
+  await manager
+    .plan(grid.map((weights) => ({ x: program.point(), weights })))
+    .finally(() => manager.close());
+  return linesOf(visibleSpace(program), program, grid, (x, _, weights) =>
+    entryAt(manager, x, weights!),
+  );
 }
 
 /** A row without a decision is a stop state's. Without a time column, the rows hold at every time. */
 export function readPolicyTable(table: Table, name: string, space: StateSpace): PolicyData {
   const { program } = space;
-  const { states, actions, slots } = program;
+  const { slots, states } = program;
+  if (slots.some(({ hidden }) => hidden))
+    fail(
+      "usage",
+      "With hidden states a policy depends on beliefs, so it cannot be given as a table.",
+    );
   const time = freeHeading("time", program);
+  const columns = visibleColumns(program);
   const cells = table.select(
-    [...states, ...actions].map((slot) => slots[slot].name),
+    columns.map((column) => column.name),
     [time],
   );
   const codes = new Map<number, Codes>();
-  const x = program.point();
   for (let row = 0; row < cells.rowCount; row++) {
-    const isBlank = (slot: number): boolean =>
-      cells.text(row, slots[slot].name) === "" ||
-      (cells.text(row, slots[slot].name) === "NA" && Number.isNaN(slots[slot].domain.read("NA")));
-    const isDecided = !actions.every(isBlank) || actions.length === 0;
-    for (const slot of isDecided ? [...states, ...actions] : states) {
-      const { name: column, domain } = slots[slot];
-      if (isBlank(slot)) cells.fail(row, `Column ${column} is empty.`);
-      x[slot] = memberNear(domain, cellCode(cells, row, column, domain));
-      if (Number.isNaN(x[slot]))
-        cells.fail(row, `In column ${column}, ${domain.refusal(cells.text(row, column))}`);
+    const x = program.point();
+    const blanks: number[] = [];
+    // With stages, the first column is the stage, which says what the others are.
+    for (const column of columns) {
+      const slot = slotIn(program, x, column);
+      if (slot === undefined) continue;
+      if (isBlank(cells, row, column.name, slots[slot].domain)) blanks.push(slot);
+      else x[slot] = memberIn(cells, row, column.name, slots[slot].domain);
     }
+    const isDecided = blanks.length === 0;
+    if (
+      !isDecided &&
+      (blanks[0] < states.length || blanks.length < program.stageAt(x).actions.length)
+    )
+      cells.fail(row, `Column ${slots[blanks[0]].name} is empty.`);
     const state = space.indexAt(x);
     if (state < 0) cells.fail(row, "`states where` rules out this state.");
     const at = cells.has(time)
@@ -108,19 +178,10 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     }
     if (!isDecided || at >= program.horizon) continue;
     if (!codes.has(at)) codes.set(at, new Int32Array(space.size).fill(STOPPED));
-    const code = 2 * program.combinationAt(x, actions);
+    const code = 2 * program.decisionAt(x);
     if (![STOPPED, code].includes(codes.get(at)![state]))
       cells.fail(row, "An earlier row gives this state another decision.");
     codes.get(at)![state] = code;
   }
   return { name, kind: "table", numbering: space.numbering, codes };
-}
-
-/** A spreadsheet saves 1/3 with as many digits as it shows, so a member may have lost its last ones. */
-function memberNear(domain: Domain, code: number): number {
-  const nearest = domain.valueAt(domain.nearest(code));
-  return Math.abs(nearest - code) <= (domain.whole ? 0 : 1e-6 * Math.abs(nearest)) ||
-    domain.contains(code)
-    ? nearest
-    : NaN;
 }

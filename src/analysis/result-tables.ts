@@ -1,55 +1,60 @@
 // The tidy tables of `simulate --out` and `evaluate --out`.
 import { csvLine } from "../formats/csv-writer.js";
-import type { Program } from "../runtime/program.js";
-import { type Design, pathWidth, type Records } from "../runtime/simulation/simulator.js";
+import type { Column, Program } from "../runtime/program.js";
+import { type Design, pathColumns, type Records } from "../runtime/simulation/records.js";
 import type { StateSpace } from "../runtime/state-space.js";
-import { cellsOf, freeHeading } from "./policy-table.js";
+import { Domain } from "../values/domain.js";
+import { cellsOf, freeHeading, partColumns } from "./columns.js";
 
 /** A row for each run and step. A run's last row has no decision, and its terminal rewards. */
 export function* pathLines(
   world: Program,
-  { policies, pathSteps }: Design,
+  { policies, pathSteps, gauges }: Design,
   records: Records[],
   runs: number,
 ): Generator<string> {
-  const slots = [...world.states, ...world.actions];
-  const width = pathWidth(world);
-  const ours = ["policy", "run", "step"].map((wish) => freeHeading(wish, world));
-  yield csvLine([
-    ...ours,
-    ...slots.map((slot) => world.slots[slot].name),
-    ...world.definition.rewards,
-  ]);
+  const { observations, rewards } = world.definition;
+  const parts = partColumns(world);
+  const columns = pathColumns(world, gauges);
+  const domains = observations.map(({ domain }) => domain && new Domain(domain));
+  const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, world));
+  const shows = (column: number): boolean => column !== columns.duration || world.plan.lasting;
+  const others = [
+    ...observations.map(({ name }) => name),
+    ...rewards,
+    ...ours("duration"),
+    ...gauges,
+  ].filter((_, k) => shows(columns.observations + k));
+  yield csvLine([...ours("policy", "run", "step"), ...parts.map(({ name }) => name), ...others]);
   for (const [policy, { paths, lengths }] of records.entries()) {
     for (let run = 0; run < runs; run++) {
       for (let step = 0; step <= lengths[run]; step++) {
-        const at = (run * (pathSteps + 1) + step) * width;
-        const row = paths.subarray(at, at + width);
-        const rewards = Array.from(row.subarray(world.timeSlot), (reward) =>
-          Number.isNaN(reward) ? null : reward,
+        const at = (run * (pathSteps + 1) + step) * columns.width;
+        const row = paths.subarray(at, at + columns.width);
+        const rest = Array.from(row.subarray(columns.observations), (value, k) =>
+          Number.isNaN(value) ? null : (domains[k]?.show(value) ?? value),
         );
         yield csvLine([
           policies[policy].name,
           run + 1,
           step,
-          ...cellsOf(world, row, slots),
-          ...rewards,
+          ...cellsOf(world, row, parts),
+          ...rest.filter((_, k) => shows(columns.observations + k)),
         ]);
       }
     }
   }
 }
 
-export function distributionHeader(world: Program): string {
+function stateColumns({ program }: StateSpace): Column[] {
+  return program.columns(program.states);
+}
+
+export function distributionHeader(space: StateSpace): string {
   const [policy, step, probability] = ["policy", "step", "probability"].map((wish) =>
-    freeHeading(wish, world),
+    freeHeading(wish, space.program),
   );
-  return csvLine([
-    policy,
-    step,
-    ...world.states.map((slot) => world.slots[slot].name),
-    probability,
-  ]);
+  return csvLine([policy, step, ...stateColumns(space).map(({ name }) => name), probability]);
 }
 
 /** A row for each state that is possible. The long run is step Inf. */
@@ -59,10 +64,10 @@ export function* distributionLines(
   space: StateSpace,
   distribution: Float64Array,
 ): Generator<string> {
-  const { program } = space;
-  const x = program.point();
+  const x = space.program.point();
+  const columns = stateColumns(space);
   for (const state of space.inDeclaredOrder(x)) {
     if (distribution[state] > 0)
-      yield csvLine([policy, step, ...cellsOf(program, x, program.states), distribution[state]]);
+      yield csvLine([policy, step, ...cellsOf(space.program, x, columns), distribution[state]]);
   }
 }

@@ -1,10 +1,11 @@
 // Turns a fault that the runtime met into a diagnostic with its place in the source and its cause.
-import type { Diagnostic, Witness } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, type Witness } from "../diagnostics/diagnostic.js";
 import { type Span, textOf } from "../diagnostics/source.js";
 import { Impossible } from "../math/distribution.js";
-import { type Clause, type Model, nodesOf, type Part } from "../model/model.js";
+import { DISTRIBUTIONS } from "../model/builtins.js";
+import { type Clause, type Model, nodesOf, type Part, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "../model/node.js";
-import type { Fault } from "../runtime/fault.js";
+import { Fault, Refusal } from "../runtime/fault.js";
 import { type Domain, shortNumber } from "../values/domain.js";
 import { Interpreter, type Values } from "./interpreter.js";
 
@@ -14,10 +15,15 @@ interface Suspect extends Clause {
   part?: Part;
 }
 
-function suspectsOf(model: Model, { site }: Fault): Suspect[] {
-  const called =
-    (subject: string) =>
-    (clause: Clause): Suspect => ({ ...clause, subject });
+function stepOf({ steps }: Model, { x }: Fault): Step {
+  return steps[steps.length > 1 ? x[0] : 0] ?? steps[0];
+}
+
+function suspectsOf(model: Model, fault: Fault): Suspect[] {
+  const { site } = fault;
+  const step = stepOf(model, fault);
+  const called = (subject: string, ...clauses: (Clause | undefined)[]): Suspect[] =>
+    clauses.flatMap((clause) => (clause ? [{ ...clause, subject }] : []));
   const forParts = (parts: Part[], clauses: Clause[], prefix: string): Suspect[] =>
     clauses.map((clause, k) => ({
       ...clause,
@@ -26,31 +32,39 @@ function suspectsOf(model: Model, { site }: Fault): Suspect[] {
     }));
   switch (site.kind) {
     case "exists":
-      return model.existence.map(called("`states where`"));
+      return called("`states where`", ...model.existence);
     case "stop":
-      return model.stops.map(called("`stop when`"));
+      return called("`stop when`", ...step.stops);
     case "require":
-      return model.requirements.map(called("a `require`"));
+      return called("a `require`", ...step.requirements);
     case "start":
       return forParts(model.states, model.start!, "the start of `");
+    case "prior":
+      return model.unknowns.flatMap(({ prior: node, parameter }) =>
+        called(`the unknown \`${parameter.name}\``, node.span && { node, span: node.span }),
+      );
     case "terminal":
-      return [
-        called(`\`terminal ${model.rewards[site.reward].name}\``)(
-          model.rewards[site.reward].terminal!,
-        ),
-      ];
+      return called(
+        `\`terminal ${model.rewards[site.reward]}\``,
+        step.rewards[site.reward].terminal,
+      );
     case "policy":
       return forParts(
         model.actions,
-        model.policies.find(({ name }) => name === site.policy)?.actions ?? [],
+        step.policies[model.policies.findIndex(({ name }) => name === site.policy)] ?? [],
         "the policy's `",
       );
-    case "step": {
-      const rewards = model.rewards.flatMap(({ name, step }) =>
-        step ? [called(`the reward \`${name}\``)(step)] : [],
-      );
-      return [...forParts(model.states, model.next, "`next "), ...rewards];
-    }
+    case "step":
+      return [
+        ...forParts(model.states, step.next, step.name ? "the next `" : "`next "),
+        ...step.observations.flatMap((clause, k) =>
+          called(`the observation \`${model.observations[k].name}\``, clause),
+        ),
+        ...step.rewards.flatMap((parts, k) =>
+          called(`the reward \`${model.rewards[k]}\``, parts.step, parts.end),
+        ),
+        ...called("the duration", step.duration),
+      ];
     default:
       return [];
   }
@@ -64,24 +78,24 @@ function isFaulty({ node, part }: Suspect, values: Values): boolean {
 }
 
 /** A place for a fault that no single expression is to blame for. */
-function placeOf(
-  model: Model,
-  { site, diagnostics: [{ code }] }: Fault,
-  interpreter: Interpreter,
-): Span | undefined {
-  if (site.kind === "loop") return model.objective?.span;
+function placeOf(model: Model, fault: Fault, interpreter: Interpreter): Span | undefined {
+  const {
+    site,
+    diagnostics: [{ code }],
+  } = fault;
+  const { requirements, duration } = stepOf(model, fault);
+  if (code === "no-time" && model.objective?.per === undefined) return duration.span;
+  if (site.kind === "loop" || site.kind === "objective") return model.objective?.span;
   if (code === "no-such-state")
     return (site.kind === "start" ? model.start![0] : model.existence[0]).span;
-  if (site.kind === "start")
-    return model.start!.find(
-      ({ node }, k) =>
-        typeof node.value === "number" &&
-        (node.value < model.states[k].domain.low || node.value > model.states[k].domain.high),
-    )?.span;
+  const isOutside = ({ node: { value } }: Clause, k: number): boolean =>
+    (value as number) < model.states[k].domain.low ||
+    (value as number) > model.states[k].domain.high;
+  if (site.kind === "start") return model.start!.find(isOutside)?.span;
   if (site.kind === "policy") return model.policies.find(({ name }) => name === site.policy)?.span;
   if (site.kind !== "dead-end") return undefined;
-  const values = interpreter.evaluate(nodesOf(model.requirements), () => NaN);
-  return model.requirements.find(({ node }) => values.get(node) === 0)?.span;
+  const values = interpreter.evaluate(nodesOf(requirements), () => NaN);
+  return requirements.find(({ node }) => values.get(node) === 0)?.span;
 }
 
 function snippet(span: Span): string {
@@ -93,10 +107,12 @@ function causeOf(model: Model, node: Node, values: Values): string {
   const numbers = node.args.filter(isNumeric).map((arg) => shortNumber(values.get(arg) as number));
   const value = values.get(node);
   if (value instanceof Impossible) {
-    const given =
-      node.op === "categorical" || node.op === "multinomial"
-        ? ""
-        : `, and it is given ${numbers.join(" and ")}`;
+    const names = [...DISTRIBUTIONS.values()]
+      .flat()
+      .find(({ op }) => op === node.op && op !== "multinomial")?.names;
+    const given = names
+      ? `, and it is given ${numbers.map((number, k) => (names.length > 1 ? `${names[k]}: ${number}` : number)).join(", ")}`
+      : "";
     return value.reason + given;
   }
   switch (node.op) {
@@ -110,6 +126,11 @@ function causeOf(model: Model, node: Node, values: Values): string {
       return "none of its cases matches";
     case "interpolate":
       return "its first list does not increase";
+    case "log":
+    case "log10":
+    case "sqrt":
+    case "logit":
+      return `it takes the ${node.op} of ${numbers[0]}`;
     case "power":
       return `it raises ${numbers[0]} to the power ${numbers[1]}`;
     default:
@@ -133,7 +154,8 @@ function describe(
   const show = (code: number, domain?: Domain): Witness[string] =>
     domain?.kind === "label" ? model.labels[code] : (domain?.show(code) ?? code);
   const draws = reachable([node], isExpectation).filter(
-    (draw) => draw.op === "draw" && Number.isFinite(values.get(draw)),
+    (draw) =>
+      ["draw", "unknown"].includes(draw.variable?.role ?? "") && Number.isFinite(values.get(draw)),
   );
   const witness = Object.fromEntries(
     draws.map((draw) => [draw.name!, show(values.get(draw) as number, draw.variable!.domain)]),
@@ -143,7 +165,7 @@ function describe(
     const shown = domain.kind === "number" ? shortNumber(value) : show(value, domain);
     const isBetween = value > domain.low && value < domain.high;
     const advice =
-      domain.kind !== "number"
+      domain.kind !== "number" || root.value !== undefined
         ? ""
         : !isBetween
           ? " Nothing is clipped silently: use `min`, `max` or `clamp`, or widen the set."
@@ -178,23 +200,43 @@ function replay(
   model: Model,
   interpreter: Interpreter,
   suspects: Suspect[],
-  { unknowns, draws }: NonNullable<Fault["chance"]>,
+  { program, x, draws }: Fault,
 ): Values {
-  const given = new Map(model.unknowns.map(({ node }, k) => [node, unknowns[k]]));
-  drawsUnder(nodesOf(suspects))
-    .filter((draw) => !given.has(draw))
-    .forEach((draw, k) => given.set(draw, draws[k]));
-  return interpreter.evaluate(nodesOf(suspects), (draw) => given.get(draw)!);
+  const unknowns = new Map(
+    model.unknowns.map(({ variable }, k) => [variable, x[program.unknowns[k]]]),
+  );
+  const own = drawsUnder(nodesOf(suspects)).filter(({ variable }) => !unknowns.has(variable!));
+  return interpreter.evaluate(
+    nodesOf(suspects),
+    (draw) => unknowns.get(draw.variable!) ?? draws![own.indexOf(draw)],
+  );
 }
 
-export function traceFault(model: Model, fault: Fault): Diagnostic {
+function placeRefusal(model: Model, { about, diagnostics: [general] }: Refusal): Diagnostic {
+  if (typeof about === "object") {
+    const { next, observations } = model.steps[about.stage];
+    return { ...general, span: [...next, ...observations][about.quantity]?.span };
+  }
+  const unseen =
+    model.unknowns.find(({ prior }) => prior.span)?.prior.span ??
+    model.states.find((state) => state.unseen)?.span;
+  return {
+    ...general,
+    span:
+      about === "existence"
+        ? model.existence[0].span
+        : about === "learning"
+          ? (model.learning.span ?? unseen)
+          : model.objective?.span,
+  };
+}
+
+function traceFault(model: Model, fault: Fault): Diagnostic {
   const [general] = fault.diagnostics;
-  const interpreter = new Interpreter(model, fault.x);
+  const interpreter = new Interpreter(model, fault.program, fault.x.slice());
   const suspects = general.code === "no-such-state" ? [] : suspectsOf(model, fault);
   const replayed =
-    fault.chance && suspects.length > 0
-      ? replay(model, interpreter, suspects, fault.chance)
-      : undefined;
+    fault.draws && suspects.length > 0 ? replay(model, interpreter, suspects, fault) : undefined;
   for (const suspect of suspects) {
     let values = replayed;
     const isFound = values
@@ -208,4 +250,10 @@ export function traceFault(model: Model, fault: Fault): Diagnostic {
     general.message.toLowerCase().includes(subject.toLowerCase()),
   );
   return { ...general, span: placeOf(model, fault, interpreter) ?? named?.span };
+}
+
+/** What the runtime threw, with its place in the model's source if it is a fault of the model. */
+export function withPlace(model: Model, thrown: unknown): unknown {
+  if (thrown instanceof Fault) return new DiagnosticError([traceFault(model, thrown)]);
+  return thrown instanceof Refusal ? new DiagnosticError([placeRefusal(model, thrown)]) : thrown;
 }

@@ -9,11 +9,19 @@ export interface ModelOptions {
   params?: string[];
   objective?: string;
   learning?: "active" | "passive" | "none";
+  points?: number;
+}
+
+export interface DataOptions {
+  data?: string;
+  by?: string;
+  time?: string;
+  column?: Assignments;
 }
 
 export type Assignments = [name: string, value: string][];
 
-export interface SolvingOptions extends ModelOptions {
+export interface SolvingOptions extends ModelOptions, DataOptions {
   at?: Assignments[];
   tolerance?: number;
   timeLimit?: number;
@@ -33,12 +41,12 @@ function repeated<T>(read: (text: string) => T): (text: string, earlier?: T[]) =
 }
 
 function assignment(text: string): [string, string] {
-  const [, name, value] = /^\s*([^=]*[^=\s])\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
+  const [, name, value] = /^\s*((?:\[[^\]]*\]|[^=[])+?)\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
   if (name === undefined)
     throw new InvalidArgumentError(
       `Write name=value, with a decimal point in a number, not "${text}".`,
     );
-  return [name, value];
+  return [name, value.replace(/^"(.*)"$/s, "$1")];
 }
 
 function setting(text: string): Setting {
@@ -46,10 +54,9 @@ function setting(text: string): Setting {
   return { name, value };
 }
 
-/** A comma inside brackets belongs to an index. */
+/** A comma inside brackets or double quotes belongs to an index or a label. */
 function assignments(text: string): Assignments {
-  return text
-    .split(/,(?![^[]*\])/)
+  return (text.match(/(?:"[^"]*"|\[[^\]]*\]|[^,])+/g) ?? [])
     .filter((part) => part.trim() !== "")
     .map(assignment);
 }
@@ -81,13 +88,28 @@ export function withModelOptions(command: Command): Command {
         "passive",
         "none",
       ]),
+    )
+    .option(
+      "--points <n>",
+      "how many values a weight takes on a grid of beliefs",
+      numeric("points"),
     );
 }
 
-export function withSolvingOptions(command: Command, at: string, out: string): Command {
+export function withDataOptions(command: Command, data: string, isRequired = false): Command {
+  return command
+    .addOption(new Option("--data <file>", data).makeOptionMandatory(isRequired))
+    .option("--by <column>", "the column that tells animals or sites apart")
+    .option("--time <column>", "the column that orders the rows; its gaps are unrecorded steps")
+    .option(
+      "--column <name=heading>",
+      "where the file has another heading (repeatable)",
+      repeated(assignment),
+    );
+}
+
+export function withSolverOptions(command: Command): Command {
   return withModelOptions(command.argument("<model>"))
-    .option("--at <x=1,y=2>", at, repeated(assignments))
-    .option("--out <file.csv>", out)
     .option(
       "--tolerance <share>",
       "the widest bounds, as a share of the largest value (default: 1e-6)",
@@ -100,11 +122,22 @@ export function withSolvingOptions(command: Command, at: string, out: string): C
     );
 }
 
+export function withAt(command: Command, description: string): Command {
+  return command.option("--at <x=1,y=2>", description, repeated(assignments));
+}
+
+export function withSolvingOptions(command: Command, at: string, out: string): Command {
+  return withDataOptions(
+    withAt(withSolverOptions(command), at).option("--out <file.csv>", out),
+    "records that set the beliefs",
+  );
+}
+
 export function withTrialOptions(command: Command, steps: string, out: string): Command {
   return withSolvingOptions(command, "begin here instead of at the model's start", out)
     .option(
       "--policy <name|file.csv>",
-      "a policy of the model, a table, or optimal (repeat to compare)",
+      "optimal, a policy of the model, a table, or active, passive or none (repeat to compare)",
       repeated(String),
     )
     .option(

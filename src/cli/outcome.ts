@@ -28,7 +28,7 @@ export function failure(thrown: unknown): Outcome {
     const fields = { converged: false, value: null, lower: null, upper: null };
     return {
       fields,
-      diagnostics: [stoppedShort("Stopped before there was any result or bound to show.")],
+      diagnostics: [stoppedShort(thrown.message)],
     };
   }
   const { message } = thrown as Error;

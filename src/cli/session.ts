@@ -1,20 +1,26 @@
 // One command's work on one model: its files, its compilations, and the means to stop it.
 import { existsSync, realpathSync } from "node:fs";
 import { type Compiled, compileSource, type Overrides } from "../analysis/pipeline.js";
-import { traceFault } from "../analysis/trace.js";
-import { DiagnosticError, fail } from "../diagnostics/diagnostic.js";
+import { withPlace } from "../analysis/trace.js";
+import { type Diagnostic, DiagnosticError, fail } from "../diagnostics/diagnostic.js";
+import { roughCount } from "../diagnostics/wording.js";
+import type { Table } from "../formats/table.js";
 import { AtomicFile } from "../host/atomic-file.js";
 import { files } from "../host/files.js";
 import { type File, type Files, sourceOf } from "../model/load.js";
 import type { Model } from "../model/model.js";
-import { Fault } from "../runtime/fault.js";
+import type { Beliefs } from "../runtime/beliefs/beliefs.js";
+import type { Definition } from "../runtime/definition.js";
+import { Fault, Refusal } from "../runtime/fault.js";
 import { Program } from "../runtime/program.js";
-import { Watch } from "../runtime/watch.js";
+import { Interrupted, Watch } from "../runtime/watch.js";
 import type { Setting } from "../values/parameter.js";
-import type { ModelOptions } from "./options.js";
+import type { SolvingOptions } from "./options.js";
 import { ProgressLine } from "./progress.js";
 
 const EXIT_ON_SECOND_INTERRUPT = 130;
+const EXIT_ON_TERMINATION = 143;
+const LINES_BETWEEN_PAUSES = 20_000;
 
 export class Session implements Files {
   readonly watch: Watch;
@@ -22,11 +28,11 @@ export class Session implements Files {
   private readonly stopper = new AbortController();
   /** Each file is read once, so a pipe works too. */
   private readonly known = new Map<string, File>();
-  private readonly models = new Map<Program, Model>();
+  private readonly models = new Map<Definition, Model>();
 
   private constructor(
     readonly name: string,
-    private readonly options: ModelOptions & { timeLimit?: number },
+    private readonly options: SolvingOptions,
   ) {
     this.watch = new Watch({
       signal: this.stopper.signal,
@@ -44,17 +50,31 @@ export class Session implements Files {
     const session = new Session(name, options);
     const interrupt = (): void =>
       session.wasInterrupted ? process.exit(EXIT_ON_SECOND_INTERRUPT) : session.stopper.abort();
-    process.on("SIGINT", interrupt);
+    const quit = (): never => process.exit(EXIT_ON_TERMINATION);
+    process.on("SIGINT", interrupt).on("SIGTERM", quit);
     try {
       return await work(session);
     } catch (thrown) {
-      throw thrown instanceof Fault
-        ? new DiagnosticError([traceFault(session.models.get(thrown.program)!, thrown)])
-        : thrown;
+      throw session.placed(thrown);
     } finally {
-      process.off("SIGINT", interrupt);
+      process.off("SIGINT", interrupt).off("SIGTERM", quit);
       session.progress.clear();
     }
+  }
+
+  private placed(thrown: unknown): unknown {
+    const model =
+      (thrown instanceof Fault || thrown instanceof Refusal) &&
+      this.models.get(thrown.program.definition);
+    const traced = model ? withPlace(model, thrown) : thrown;
+    if (!(traced instanceof DiagnosticError)) return traced;
+    const isOfModel = ({ code, span, place }: Diagnostic): boolean =>
+      !span && !place && code !== "usage" && code !== "file";
+    return new DiagnosticError(
+      traced.diagnostics.map((diagnostic) =>
+        isOfModel(diagnostic) ? { ...diagnostic, place: { file: this.name } } : diagnostic,
+      ),
+    );
   }
 
   get wasInterrupted(): boolean {
@@ -85,17 +105,37 @@ export class Session implements Files {
     return [...settings, ...(this.options.set ?? [])];
   }
 
-  async compile(overrides: Overrides = {}): Promise<Compiled & { program: Program }> {
+  async table(path: string): Promise<Table> {
+    const { readTable } = await import("../formats/table.js");
+    return readTable(this.read(path).bytes, path);
+  }
+
+  /** A simulated world is given its manager's `beliefs`. */
+  async compile(
+    overrides: Overrides = {},
+    beliefs?: Beliefs,
+  ): Promise<Compiled & { program: Program }> {
     const file = this.read(this.name);
-    const { objective, learning } = this.options;
+    const {
+      objective,
+      points,
+      data,
+      at = [],
+      policy = [],
+    } = this.options as Session["options"] & { policy?: string[] };
+    const learning = { mode: this.options.learning, points };
+    const believed =
+      data !== undefined ||
+      at.flat().some(([name]) => name.includes(":")) ||
+      policy.some((name) => name === "active" || name === "passive");
     const compiled = await compileSource(
       sourceOf(file),
       this,
-      { settings: await this.settings(), objective, learning, ...overrides },
+      { settings: await this.settings(), objective, learning, believed, ...overrides },
       file.identity,
     );
-    const program = new Program(compiled.definition);
-    this.models.set(program, compiled.model);
+    const program = new Program(compiled.definition, [], beliefs);
+    this.models.set(compiled.definition, compiled.model);
     return { ...compiled, program };
   }
 
@@ -107,7 +147,22 @@ export class Session implements Files {
     return new AtomicFile(path);
   }
 
+  /** Ctrl-C leaves the file as it was. A time limit is for solving, and does not. */
+  async fill(file: AtomicFile, lines: Iterable<string>): Promise<void> {
+    const wasInterrupted = this.wasInterrupted;
+    let count = 0;
+    for (const line of lines) {
+      file.write(line);
+      if (++count % LINES_BETWEEN_PAUSES > 0) continue;
+      await this.watch.stopped({ task: `Writing row ${roughCount(count)}` });
+      if (this.wasInterrupted && !wasInterrupted) throw new Interrupted();
+    }
+    file.commit();
+  }
+
   createTable(path: string | undefined): AtomicFile | undefined {
+    if (path === "-")
+      fail("usage", "--out names a file. For a document on standard output, use --json.");
     if (path !== undefined && /\.(xlsx?|ods|json|mdp)$/i.test(path))
       fail("usage", `--out writes CSV, so ${path} should end in .csv.`);
     return path === undefined ? undefined : this.create(path);

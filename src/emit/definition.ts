@@ -1,11 +1,11 @@
-import type { Part } from "../model/model.js";
+import { isStaged, type Part } from "../model/model.js";
 import type { Planned } from "../plan/plan.js";
 import type { Definition, ParameterData, PartData } from "../runtime/definition.js";
 import type { Parameter } from "../values/parameter.js";
 import { equationsBody } from "./equations.js";
 
-function partData({ name, domain, grid }: Part): PartData {
-  return { name, domain: domain.data, grid: grid || undefined };
+function partData({ name, domain, grid, unseen }: Part): PartData {
+  return { name, domain: domain.data, grid: grid || undefined, hidden: unseen || undefined };
 }
 
 function parameterData({ name, indices, within }: Parameter): ParameterData {
@@ -28,17 +28,26 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
       ...parameterData(parameter),
       structural: parameter.structural || undefined,
     })),
-    unknowns: model.unknowns.map(({ parameter, node }) => ({
+    unknowns: model.unknowns.map(({ parameter, prior }) => ({
       ...parameterData(parameter),
-      structural: node.op !== "draw" || undefined,
+      structural: prior.op !== "draw" || undefined,
     })),
-    learning: model.learning,
-    rewards: model.rewards.map(({ name }) => name),
+    observations: model.observations.map(({ name, domain }) => ({ name, domain: domain?.data })),
+    stages: isStaged(model)
+      ? model.steps.map(({ name, states, actions }) => ({
+          name: name!,
+          states,
+          actions: actions.map((k) => model.states.length + k),
+        }))
+      : undefined,
+    learning: { mode: model.learning.mode, points: model.learning.points },
+    rewards: model.rewards,
     policies: model.policies.map(({ name }) => name),
     objective: objective && {
       direction: objective.direction,
       criterion: objective.criterion,
       reward: objective.reward,
+      per: objective.per,
     },
     plan,
   };
@@ -49,6 +58,7 @@ export function definitionOf(planned: Planned): Definition {
   const equations = new Function(
     "math",
     "parameter",
+    "belief",
     `"use strict";\n${equationsBody(planned, false)}`,
   );
   return { ...descriptionOf(planned), equations: equations as Definition["equations"] };

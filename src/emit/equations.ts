@@ -1,6 +1,8 @@
 // The body of the function that gives a model's equations. `solve` runs it and `compile` writes it out.
-import { nodesOf } from "../model/model.js";
+import { type Clause, isStaged, nodesOf, type Step } from "../model/model.js";
 import { drawsUnder, type Node } from "../model/node.js";
+import type { Formulas } from "../plan/formulas.js";
+import { isIntegrated } from "../plan/outcomes.js";
 import type { Planned } from "../plan/plan.js";
 import type { Summation } from "../plan/summation.js";
 import { Block } from "./block.js";
@@ -9,23 +11,38 @@ import { identifierFrom } from "./names.js";
 import { Writer } from "./writer.js";
 
 function list(items: string[], names: string[] = []): string {
-  const described = items.map((item, k) =>
-    names[k] === undefined ? item : `// ${names[k]}\n${item}`,
-  );
+  const described = items.map((item, k) => (names[k] ? `// ${names[k]}\n${item}` : item));
   return `[\n${described.join(",\n")}\n]`;
 }
 
+/** What one simulated step gives, in the order of `Equations.step`. */
+export function stepResults({
+  next,
+  observations,
+  rewards,
+  duration,
+}: Step): (Clause | undefined)[] {
+  return [
+    ...next,
+    ...observations,
+    ...rewards.map(({ step }) => step),
+    ...rewards.map(({ end }) => end),
+    duration,
+  ];
+}
+
 export function equationsBody(planned: Planned, typed: boolean): string {
-  const { model, plan, slots } = planned;
+  const { model, plan, slots, formulas } = planned;
   const { graph, objective } = model;
   const writer = new Writer(planned, typed);
-  const unknowns = model.unknowns.map(({ node }) => node);
+  const zero = graph.constant(0);
+  const slotOf = ({ variable }: Node): string => `x[${slots.variables.indexOf(variable!)}]`;
 
-  /** In simulation, the unknowns have been drawn already. */
-  const blockFor = (roots: Node[], truth: Node[] = []): Block => {
+  const blockFor = (roots: Node[]): Block => {
+    // Outside the sums of solving, the unknowns have been drawn already.
     const outside = (node: Node): string | undefined =>
-      node.op === "draw" && truth.includes(node)
-        ? `unknowns[${truth.indexOf(node)}]`
+      node.op === "draw" && node.variable!.role === "unknown"
+        ? slotOf(node)
         : writer.inFunction.outside(node);
     const block = new Block({ ...writer.inFunction, outside }, roots);
     block.declareReady();
@@ -35,67 +52,100 @@ export function equationsBody(planned: Planned, typed: boolean): string {
     const block = blockFor([root]);
     return `(x) => ${bodyText(block, block.textOf(root))}`;
   };
-  const tuple = (roots: Node[], truth?: Node[]): string => {
-    const block = blockFor(roots, truth);
+  const tuple = (roots: Node[]): string => {
+    const block = blockFor(roots);
     return bodyText(block, `[${roots.map(block.textOf).join(", ")}]`);
   };
-  const rowFilling = (summation: Summation): string => {
+  const rowFilling = (summation: Summation, always = false): string => {
     const add = (p: string, values: string[]): string =>
-      values.length === 1
+      values.length === 1 && !always
         ? `row.add(${p}, ${values[0]});`
         : `row.addAll(${p}, [${values.join(", ")}]);`;
-    return `{\n${summationLines(writer, summation, add).join("\n")}\n}`;
+    return `(x, row) => {\n${summationLines(writer, summation, add).join("\n")}\n}`;
   };
-  const step = (): string => {
-    const [next, rewards] = [
-      nodesOf(model.next),
-      model.rewards.map((reward) => reward.step?.node ?? graph.constant(0)),
-    ];
-    const block = blockFor([...next, ...rewards], unknowns);
-    const stores = (array: string, roots: Node[]): string[] =>
-      roots.map((root, k) => `${array}[${k}] = ${block.textOf(root)};`);
-    return `{\n${[...block.lines, ...stores("next", next), ...stores("rewards", rewards)].join("\n")}\n}`;
+  const step = ({ step }: Formulas): string => {
+    const results = stepResults(step);
+    const block = blockFor(nodesOf(results));
+    const absent = (k: number): string =>
+      k < step.next.length + step.observations.length ? "NaN" : "0";
+    const stores = results.map(
+      (clause, k) => `out[${k}] = ${clause ? block.textOf(clause.node) : absent(k)};`,
+    );
+    return `(x, draw, out) => {\n${[...block.lines, ...stores].join("\n")}\n}`;
   };
   const drawUnknowns = (): string => {
-    const compute = (node: Node, textOf: (arg: Node) => string): string => {
-      const text = writer.inFunction.compute(node, textOf);
-      return node.op === "draw" ? `settle(${unknowns.indexOf(node)}, ${text})` : text;
-    };
-    const block = new Block({ ...writer.inFunction, compute }, drawsUnder(unknowns));
+    const compute = (node: Node, textOf: (arg: Node) => string): string =>
+      node.op === "draw" && !isIntegrated(node)
+        ? `draw(${writer.library("discretised")}(${textOf(node.args[0])}))`
+        : writer.inFunction.compute(node, textOf);
+    const priors = model.unknowns.map(({ prior }) => prior);
+    const block = new Block({ ...writer.inFunction, compute }, drawsUnder(priors));
     block.declareReady();
-    return `{\n${block.lines.join("\n")}\n}`;
+    return `(x, draw) => ${bodyText(block, `[${priors.map(block.textOf).join(", ")}]`)}`;
   };
+  const staged = (write: (formulas: Formulas) => string): string =>
+    isStaged(model)
+      ? `${writer.library("byStage")}(${list(
+          formulas.map(write),
+          formulas.map(({ step }) => identifierFrom(step.name!)),
+        )})`
+      : write(formulas[0]);
+  const eachStaged = (names: string[], write: (formulas: Formulas, k: number) => string): string =>
+    list(
+      names.map((_, k) => staged((stage) => write(stage, k))),
+      names.map((name) => name && identifierFrom(name)),
+    );
 
-  const rewardNames = model.rewards.map(({ name }) => identifierFrom(name));
-  const targetNames = plan.factors.map(({ targets }) =>
-    targets.map((slot) => identifierFrom(slots.variables[slot].name)).join(", "),
+  const quantityNames = [...model.states, ...model.observations].map(({ name }) =>
+    identifierFrom(name),
+  );
+  const hasEnds = formulas.some(({ means, undiscounted }) =>
+    means.some((mean, k) => mean !== undiscounted[k]),
   );
   const members = {
     discount: writer.inFunction.outside(objective?.discount ?? graph.constant(1)),
     horizon: writer.inFunction.outside(objective?.horizon ?? graph.constant(Infinity)),
     exists: formula(graph.all(nodesOf(model.existence))),
-    stops: list(nodesOf(model.stops).map(formula)),
-    allows: formula(planned.allows),
-    possible: formula(planned.possible),
-    rewards: list(planned.means.map(formula), rewardNames),
-    terminals: list(
-      model.rewards.map(({ terminal }) => formula(terminal?.node ?? graph.constant(0))),
-      rewardNames,
+    stops: eachStaged(
+      model.stops.map(() => ""),
+      ({ step }, k) => formula(step.stops[k]?.node ?? zero),
     ),
+    allows: staged(({ allows }) => formula(allows)),
+    possible: staged(({ possible }) => formula(possible)),
+    rewards: eachStaged(model.rewards, ({ means }, k) => formula(means[k])),
+    undiscounted:
+      hasEnds && eachStaged(model.rewards, ({ undiscounted }, k) => formula(undiscounted[k])),
+    terminals: eachStaged(model.rewards, ({ terminals }, k) => formula(terminals[k])),
+    trueTerminals:
+      model.believed &&
+      eachStaged(model.rewards, ({ step }, k) => formula(step.rewards[k].terminal?.node ?? zero)),
+    duration: staged(({ duration }) => formula(duration)),
     factors: list(
-      planned.factors.map((summation) => `(x, row) => ${rowFilling(summation)}`),
-      targetNames,
+      planned.factors.map((summation, k) => rowFilling(summation, plan.factors[k].lasts)),
+      plan.factors.map(({ targets, lasts }) =>
+        [
+          ...targets.map((slot) => identifierFrom(slots.variables[slot].name)),
+          ...(lasts ? ["duration"] : []),
+        ].join(", "),
+      ),
     ),
     rowKey: planned.rowKey && formula(planned.rowKey),
     tables: list(planned.tables.map(formula)),
-    policies: list(
-      model.policies.map(({ actions }) => `(x) => ${tuple(nodesOf(actions))}`),
-      model.policies.map(({ name }) => identifierFrom(name)),
+    evidence: list(
+      planned.evidence.map((summation) => rowFilling(summation, true)),
+      plan.evidence.map(({ quantities }) =>
+        quantities.map(({ id }) => quantityNames[id]).join(", "),
+      ),
     ),
-    start: planned.start && `(x, row) => ${rowFilling(planned.start)}`,
-    drawUnknowns: `(x, draw, settle) => ${drawUnknowns()}`,
-    drawStart: model.start && `(x, unknowns, draw) => ${tuple(nodesOf(model.start), unknowns)}`,
-    step: `(x, unknowns, draw, next, rewards) => ${step()}`,
+    policies: eachStaged(
+      model.policies.map(({ name }) => name),
+      ({ step }, k) => `(x) => ${tuple(nodesOf(step.policies[k]))}`,
+    ),
+    prior: planned.prior && rowFilling(planned.prior, true),
+    start: planned.start && rowFilling(planned.start, true),
+    drawUnknowns: drawUnknowns(),
+    drawStart: model.start && `(x, draw) => ${tuple(nodesOf(model.start))}`,
+    step: staged(step),
   };
   const entries = Object.entries(members).flatMap(([key, text]) =>
     text ? [`${key}: ${text},`] : [],

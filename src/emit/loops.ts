@@ -44,7 +44,7 @@ export function summationLines(
     loops.flatMap(({ carried }) => carried ?? []),
   );
   const { lines } = block;
-  let [drawn, probability, open] = [0n, "1", 0];
+  let [drawn, probability, open] = [writer.planned.model.graph.unseen, "1", 0];
   block.declareReady(drawn);
   const tallyAt = (draw: Node): string => writer.names.of(`tally ${draw.id}`, "tally");
   for (const { draw, carried } of loops)

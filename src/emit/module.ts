@@ -3,12 +3,14 @@ import { format } from "prettier";
 import {
   ModuleKind,
   ModuleResolutionKind,
+  type OptionalKind,
   Project,
+  type PropertySignatureStructure,
   ScriptTarget,
   type SourceFile,
   VariableDeclarationKind,
 } from "ts-morph";
-import type { ModelParameter, Part } from "../model/model.js";
+import { isStaged, type ModelParameter, type Part } from "../model/model.js";
 import type { Planned } from "../plan/plan.js";
 import type { Domain } from "../values/domain.js";
 import { descriptionOf } from "./definition.js";
@@ -47,12 +49,14 @@ function parameterType({ indices, within }: ModelParameter): string {
 }
 
 function addTypes(file: SourceFile, { model }: Planned): void {
-  const fields = (parts: Part[]): { name: string; type: string; docs: string[] }[] =>
-    parts.map(({ name, domain, description }) => ({
-      name: quote(name),
-      type: typeOf(domain),
-      docs: docs(description),
-    }));
+  // Stages may reuse a name, and each has only some of the states.
+  const fields = (parts: Part[], isOptional: boolean): OptionalKind<PropertySignatureStructure>[] =>
+    [...new Set(parts.map(({ name }) => name))].map((name) => {
+      const namesakes = parts.filter((part) => part.name === name);
+      const type = [...new Set(namesakes.map(({ domain }) => typeOf(domain)))].join(" | ");
+      const hasQuestionToken = (isOptional && name !== "stage") || !!namesakes[0].unseen;
+      return { name: quote(name), type, hasQuestionToken, docs: docs(namesakes[0].description) };
+    });
   const parameters = model.parameters.map((parameter) => ({
     name: quote(parameter.name),
     type: parameterType(parameter),
@@ -73,15 +77,21 @@ function addTypes(file: SourceFile, { model }: Planned): void {
       ]
     : [];
   file.addInterfaces([
-    { name: "State", isExported: true, properties: fields(model.states) },
-    { name: "Action", isExported: true, properties: fields(model.actions) },
+    { name: "State", isExported: true, properties: fields(model.states, isStaged(model)) },
+    { name: "Action", isExported: true, properties: fields(model.actions, isStaged(model)) },
     { name: "Params", isExported: true, properties: parameters, indexSignatures: elements },
   ]);
-  const union = (named: { name: string }[]): string =>
-    named.map(({ name }) => quote(name)).join(" | ") || "never";
+  const union = (names: string[]): string => names.map(quote).join(" | ") || "never";
   file.addTypeAliases([
     { name: "Reward", isExported: true, type: union(model.rewards) },
-    { name: "Policy", isExported: true, type: union(model.policies) },
+    {
+      name: "Policy",
+      isExported: true,
+      type: union([
+        ...model.policies.map(({ name }) => name),
+        ...(model.believed ? ["active", "passive", "none"] : []),
+      ]),
+    },
   ]);
 }
 
@@ -106,6 +116,7 @@ function moduleOf(planned: Planned): SourceFile {
   const body = equationsBody(planned, true);
   const isIndexed = planned.model.parameters.some(({ indices }) => indices.length > 0);
   const types = [
+    body.includes("belief.") && "BeliefReader",
     "Equations",
     isIndexed && "Indexed",
     "MathLibrary",
@@ -130,6 +141,7 @@ function moduleOf(planned: Planned): SourceFile {
     parameters: [
       { name: "math", type: "MathLibrary" },
       { name: "parameter", type: "ParameterReader" },
+      ...(body.includes("belief.") ? [{ name: "belief", type: "BeliefReader" }] : []),
     ],
     returnType: "Equations",
     statements: body,

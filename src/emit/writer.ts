@@ -1,4 +1,5 @@
 import type { Node, NodeValue } from "../model/node.js";
+import { readsBeliefs } from "../plan/formulas.js";
 import type { Planned } from "../plan/plan.js";
 import { Domain } from "../values/domain.js";
 import { Block, type Surroundings } from "./block.js";
@@ -100,8 +101,13 @@ export class Writer {
         return `x[${slots.variables.indexOf(node.variable!)}]`;
       case "draw":
         return `draw(${textOf(node.args[0])})`;
-      case "expected":
-        return `${this.expectation(node)}(x)`;
+      case "observed":
+        return `belief.observed(${node.args.map(textOf).join(", ")})`;
+      case "expected": {
+        if (!(node.args[0].reads & model.graph.unseen)) return `${this.expectation(node)}(x)`;
+        const reads = readsBeliefs(model, node.args) ? "" : `, [${slots.of(node.reads)}]`;
+        return `belief.mean(x, ${this.expectation(node)}${reads})`;
+      }
       default: {
         const over = node.value === undefined ? this.planned.tabulatedOver(node) : undefined;
         return over

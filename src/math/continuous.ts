@@ -21,6 +21,7 @@ export abstract class Continuous implements Distribution {
   /** Whether the n-point rule integrates polynomials of degree 2n - 1 in the draw itself. */
   readonly polynomial: boolean = true;
 
+  abstract density(x: number): number;
   abstract cdf(x: number): number;
   abstract quantile(p: number): number;
   /** E[X; X <= x]. */
@@ -34,6 +35,10 @@ export abstract class Continuous implements Distribution {
 
   score(x: number): number {
     return standardQuantile(this.cdf(x));
+  }
+
+  upperTail(x: number): number {
+    return 1 - this.cdf(x);
   }
 
   sample(uniform: number): number {
@@ -65,13 +70,21 @@ class Normal extends Continuous {
     return standardCdf(this.score(x));
   }
 
+  override upperTail(x: number): number {
+    return standardCdf(-this.score(x));
+  }
+
   quantile(p: number): number {
     return this.fromScore(standardQuantile(p));
   }
 
+  density(x: number): number {
+    const z = this.score(x);
+    return Math.exp((-z * z) / 2) / (Math.sqrt(2 * Math.PI) * this.spread);
+  }
+
   partialMean(x: number): number {
-    const density = Math.exp(-(this.score(x) ** 2) / 2) / Math.sqrt(2 * Math.PI);
-    return this.centre * this.cdf(x) - this.spread * density;
+    return this.centre * this.cdf(x) - this.spread ** 2 * this.density(x);
   }
 
   gauss(n: number): Outcomes {
@@ -90,6 +103,10 @@ class Lognormal extends Normal {
     return super.score(Math.log(Math.max(0, x)));
   }
 
+  override density(x: number): number {
+    return x > 0 ? super.density(x) / x : 0;
+  }
+
   override partialMean(x: number): number {
     return Math.exp(this.centre + this.spread ** 2 / 2) * standardCdf(this.score(x) - this.spread);
   }
@@ -101,6 +118,10 @@ class Uniform extends Continuous {
     private readonly width: number,
   ) {
     super();
+  }
+
+  density(x: number): number {
+    return x >= this.min && x <= this.min + this.width ? 1 / this.width : 0;
   }
 
   cdf(x: number): number {
@@ -129,6 +150,10 @@ class Gamma extends Continuous {
     super();
   }
 
+  density(x: number): number {
+    return special.gammaPdf(x, this.shape, this.rate);
+  }
+
   cdf(x: number): number {
     return special.gammaCdf(x, this.shape, this.rate);
   }
@@ -152,6 +177,10 @@ class Beta extends Continuous {
     private readonly b: number,
   ) {
     super();
+  }
+
+  density(x: number): number {
+    return special.betaPdf(x, this.a, this.b);
   }
 
   cdf(x: number): number {

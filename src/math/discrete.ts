@@ -77,8 +77,11 @@ export function categorical(
     sum = 1;
   }
   if (!(Math.abs(sum - 1) <= SUM_TOLERANCE * (1 + 1e-9))) {
-    const those = rest >= 0 ? "the probabilities before `rest`" : "the probabilities";
-    const reason = `${those} add up to ${Number(sum.toPrecision(7))}, not 1`;
+    const total = Number(sum.toPrecision(7));
+    const reason =
+      rest >= 0
+        ? `the probabilities before \`rest\` add up to ${total}, more than 1`
+        : `the probabilities add up to ${total}, not 1`;
     return new Impossible(reason, "probability-sum");
   }
   if (sum !== 1) for (let k = 0; k < probabilities.length; k++) probabilities[k] /= sum;

@@ -83,7 +83,8 @@ function cutsOf(bends: Bend[], mesh: number[]): number[] {
   return increasing(cuts);
 }
 
-function atConditionalMeans(distribution: Continuous, cuts: number[]): Outcomes {
+/** One point for each cell between `cuts`, which are in increasing order. */
+export function atConditionalMeans(distribution: Continuous, cuts: number[]): Outcomes {
   const outcomes: Outcomes = { values: [], probabilities: [] };
   let left = -Infinity;
   let mass = 0;

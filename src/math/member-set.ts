@@ -3,6 +3,8 @@ import { near } from "./scalar.js";
 /** Evenly spaced numbers, or a list. */
 export type Members = { low: number; high: number; count: number } | number[];
 
+const LARGEST_LISTED = 1e7;
+
 /** A finite set of numbers in declared order. Labels and booleans are held as their codes. */
 export class MemberSet {
   readonly size: number;
@@ -38,7 +40,8 @@ export class MemberSet {
   /** As `at`, but quick when called often; NaN for no position, or one past the last member. */
   valueAt(position: number): number {
     if (!(position < this.size)) return NaN;
-    return this.step !== 0 && this.whole ? this.low + position * this.step : this.values[position];
+    if (this.step !== 0 && this.whole) return this.low + position * this.step;
+    return this.size > LARGEST_LISTED ? this.at(position) : this.values[position];
   }
 
   at(position: number): number {

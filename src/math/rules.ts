@@ -8,9 +8,9 @@ class Ruled implements Distribution {
   private computed?: Outcomes;
 
   constructor(
-    private readonly inner: Distribution,
+    readonly inner: Distribution,
     private readonly compute: () => Outcomes,
-    private readonly snap: (x: number) => number = (x) => x,
+    readonly snap?: (x: number) => number,
   ) {}
 
   outcomes(): Outcomes {
@@ -18,7 +18,8 @@ class Ruled implements Distribution {
   }
 
   sample(uniform: number): number {
-    return this.snap(this.inner.sample(uniform));
+    const drawn = this.inner.sample(uniform);
+    return this.snap ? this.snap(drawn) : drawn;
   }
 
   cdf(x: number): number {
@@ -93,4 +94,15 @@ export function outcomeIndex(distribution: Distribution): Distribution {
     probabilities.map((_, k) => k),
     probabilities,
   );
+}
+
+/** A prior takes only its rule's values, in simulation too. */
+export function discretised(distribution: Distribution): Distribution {
+  const { values, probabilities } = distribution.outcomes();
+  return new Discrete(values, probabilities);
+}
+
+/** The continuous distribution under `nodes` or `quantiles`; any other as it is. */
+export function withoutRule(distribution: Distribution): Distribution {
+  return distribution instanceof Ruled && !distribution.snap ? distribution.inner : distribution;
 }

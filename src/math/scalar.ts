@@ -93,3 +93,10 @@ export function tabulated(
   const values = Float64Array.from({ length: high - low + 1 }, (_, k) => compute(low + k));
   return (x) => (x >= low && x <= high ? values[x - low] : compute(x));
 }
+
+/** One function for all stages, from one for each. A point's first number is its stage. */
+export function byStage<Rest extends unknown[], Result>(
+  functions: ((x: Float64Array, ...rest: Rest) => Result)[],
+): (x: Float64Array, ...rest: Rest) => Result {
+  return (x, ...rest) => functions[x[0]](x, ...rest);
+}

@@ -5,3 +5,5 @@ export { default as gammaCdf } from "@stdlib/stats-base-dists-gamma-cdf";
 export { default as gammaQuantile } from "@stdlib/stats-base-dists-gamma-quantile";
 export { default as normalCdf } from "@stdlib/stats-base-dists-normal-cdf";
 export { default as normalQuantile } from "@stdlib/stats-base-dists-normal-quantile";
+export { default as betaPdf } from "@stdlib/stats-base-dists-beta-pdf";
+export { default as gammaPdf } from "@stdlib/stats-base-dists-gamma-pdf";

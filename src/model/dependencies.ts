@@ -1,24 +1,35 @@
 // What each kind of declaration may depend on.
 import type { Span } from "../diagnostics/source.js";
-import { type Clause, type Model, nodesOf } from "./model.js";
-import { type Node, reachable, readsOf, type Variable } from "./node.js";
+import { type Clause, clausesOf, type Model, nodesOf } from "./model.js";
+import { reachable, readsOf, type Variable } from "./node.js";
 import { Report } from "./report.js";
 
-type Role = Variable["role"];
+type Allowed = (variable: Variable) => boolean;
 
-const ROLE_WORDS: Partial<Record<Role, string>> = {
+const ROLE_WORDS: Partial<Record<Variable["role"], string>> = {
   state: "the state ",
   action: "the action ",
   draw: "the draw ",
   unknown: "the unknown ",
 };
+const NOT_SEEN = " The manager has not seen it when deciding; `expected(…)` gives its mean.";
+
+const roles =
+  (...allowed: Variable["role"][]): Allowed =>
+  ({ role }) =>
+    allowed.includes(role);
+const seen =
+  (...allowed: Variable["role"][]): Allowed =>
+  (variable) =>
+    allowed.includes(variable.role) && !variable.unseen;
 
 export function checkDependencies(model: Model, timeUse?: Span): void {
+  const { objective, steps, graph } = model;
   const report = new Report();
   const limit = (
     clauses: (Clause | undefined)[],
     what: string,
-    allowed: (variable: Variable) => boolean,
+    allowed: Allowed,
     hint = "",
   ): void => {
     for (const clause of clauses) {
@@ -29,51 +40,55 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
       );
       const culprit = read.find((variable) => !allowed(variable));
       if (!culprit) continue;
-      const advice = culprit.bit & model.graph.random ? hint : "";
+      const role =
+        culprit.role === "state" && culprit.unseen
+          ? "the hidden state "
+          : (ROLE_WORDS[culprit.role] ?? "");
       report.error(
         "dependency",
-        `${what} cannot depend on ${ROLE_WORDS[culprit.role] ?? ""}\`${culprit.name}\`.${advice}`,
+        `${what} cannot depend on ${role}\`${culprit.name}\`.${culprit.bit & graph.random ? hint : ""}`,
         clause.span,
       );
     }
   };
-  const roles =
-    (...allowed: Role[]) =>
-    (variable: Variable): boolean =>
-      allowed.includes(variable.role);
-  const unseen = " The manager has not seen it when deciding; `expected(…)` gives its mean.";
 
-  limit(model.requirements, "A `require`", roles("state", "action", "time"), unseen);
-  limit(model.stops, "`stop when`", roles("state", "time"));
-  limit(
-    model.existence,
-    "`states where`",
-    (variable) => variable.role === "state" && !variable.grid,
-  );
-  limit(
-    model.rewards.map(({ terminal }) => terminal),
-    "A `terminal` reward",
-    roles("state", "time"),
-  );
+  for (const step of steps) {
+    limit(step.requirements, "A `require`", seen("state", "action", "time"), NOT_SEEN);
+    limit(
+      step.stops,
+      "`stop when`",
+      seen("state", "time"),
+      " Stopping is seen, so give it a visible state of its own.",
+    );
+    limit(
+      step.rewards.map(({ terminal }) => terminal),
+      "A `terminal` reward",
+      roles("state", "time", "unknown"),
+    );
+    limit(step.policies.flat(), "A policy", seen("state", "time"), NOT_SEEN);
+    if (step.name === undefined) continue;
+    const isOwn: Allowed = ({ stage }) => stage === undefined || stage === step.name;
+    limit(
+      clausesOf(step),
+      `The stage \`${step.name}\``,
+      isOwn,
+      " That was drawn in an earlier step: pass it on in a state.",
+    );
+  }
+  limit(model.existence, "`states where`", (variable) => seen("state")(variable) && !variable.grid);
   limit(
     model.start ?? [],
     "`start`",
     ({ role, name }) => role === "unknown" || (role === "draw" && name.startsWith("start ")),
   );
-  for (const policy of model.policies)
-    limit(policy.actions, "A policy", roles("state", "time"), unseen);
-  const priors = model.unknowns.flatMap(({ node }) =>
-    node.span ? [{ node, span: node.span }] : [],
+  limit(
+    model.unknowns.flatMap(({ prior }) => (prior.span ? [{ node: prior, span: prior.span }] : [])),
+    "An `unknown`",
+    roles("unknown"),
   );
-  limit(priors, "An `unknown`", roles("unknown"));
 
-  const { objective } = model;
-  if (
-    objective &&
-    objective.horizon.value === Infinity &&
-    timeUse &&
-    readsOf(everyNode(model)) & model.time.bit
-  ) {
+  const reads = readsOf(nodesOf([...steps.flatMap(clausesOf), ...model.existence]));
+  if (objective && objective.horizon.value === Infinity && timeUse && reads & model.time.bit) {
     report.error(
       "dependency",
       "`time` can be used only when the objective has a `horizon`.",
@@ -83,19 +98,7 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
   if (objective?.criterion === "average" && model.stops.length > 0) {
     const message =
       "A process that stops has no long-run average. Use `total`, or let it start again instead of stopping.";
-    report.error("dependency", message, model.stops[0].span);
+    report.error("dependency", message, model.stops[0]);
   }
   report.close();
-}
-
-export function everyNode(model: Model): Node[] {
-  return nodesOf([
-    ...model.next,
-    ...(model.start ?? []),
-    ...model.existence,
-    ...model.requirements,
-    ...model.stops,
-    ...model.rewards.flatMap(({ step, terminal }) => [step, terminal]),
-    ...model.policies.flatMap(({ actions }) => actions),
-  ]);
 }

@@ -21,12 +21,16 @@ const BLAMELESS = new Set(
 
 /** Builds nodes, sharing equal ones and folding constants. */
 export class Graph {
-  /** The bits of every draw and unknown. */
+  /** The bits of all that the manager does not know when deciding: draws, unknowns and hidden states. */
   random = 0n;
+  /** The bits of what beliefs are about. */
+  unseen = 0n;
+  /** A bit that all of those read besides their own, since beliefs may tie any two together. */
+  readonly believed = 1n;
   /** The place being unrolled, for a message about limits. */
   place?: Span;
   private count = 0;
-  private variableCount = 0;
+  private variableCount = 1;
   private readonly known = new Map<unknown, Node>();
   private readonly spanIds = new Map<Span, number>();
 
@@ -60,20 +64,25 @@ export class Graph {
   }
 
   declare(fields: Omit<Variable, "bit">): Variable {
-    if (this.variableCount >= LIMITS.variables && fields.role !== "auxiliary") {
+    if (this.variableCount > LIMITS.variables + 1 && fields.role !== "auxiliary") {
       const message = `The model has more than ${LIMITS.variables} states, actions and draws, counting each element.`;
       fail("limit", message, fields.span);
     }
     const variable = { ...fields, bit: 1n << BigInt(this.variableCount++) };
     if (fields.role === "draw" || fields.role === "unknown") this.random |= variable.bit;
+    if (fields.unseen) this.unseen |= variable.bit | this.believed;
+    this.random |= this.unseen;
     return variable;
   }
 
-  variable(variable: Variable): Node {
-    const { domain, grid, bit: reads, name, span } = variable;
-    const range = domain
-      ? { ...rangeOfValue(domain), whole: domain.whole && !grid, defined: !variable.partial }
-      : { low: 0, high: Number.MAX_SAFE_INTEGER, whole: true, defined: true };
+  variable(variable: Variable, given?: Range): Node {
+    const { domain, grid, bit, name, span } = variable;
+    const reads = variable.unseen ? bit | this.believed : bit;
+    const range = given
+      ? given
+      : domain
+        ? { ...rangeOfValue(domain), whole: domain.whole && !grid, defined: !variable.partial }
+        : { low: 0, high: Number.MAX_SAFE_INTEGER, whole: true, defined: true };
     const fields = {
       op: "variable" as const,
       args: [],
@@ -104,6 +113,18 @@ export class Graph {
     return this.known.get(key) ?? this.add(key, { op: "expected", ...fields });
   }
 
+  observed(distribution: Node, a: Node, b: Node, quantity: number): Node {
+    const args = [distribution, a, b, this.constant(quantity)];
+    return this.add(Symbol(), {
+      op: "observed",
+      args,
+      reads: readsOf(args),
+      open: true,
+      range: unbounded,
+      span: distribution.span,
+    });
+  }
+
   isRandom(node: Node): boolean {
     return (node.reads & this.random) !== 0n;
   }
@@ -124,16 +145,24 @@ export class Graph {
     const existing = this.known.get(key);
     if (existing) return existing;
     const setSize = values[0] instanceof Domain ? values[0].size : 0;
-    const range = rangeOf(
-      op,
-      args.map((arg) => arg.range),
-      setSize,
-    );
+    const range = {
+      ...rangeOf(
+        op,
+        args.map((arg) => arg.range),
+        setSize,
+      ),
+    };
     if (op === "position") range.defined = covers(values[0] as Domain, args[1]);
     if (!open && value && isDistributionFamily(op)) range.defined = !(value instanceof Impossible);
     const reads = readsOf(args);
     const shared = args.find((arg) => arg.reads === reads)?.reads ?? reads;
     return this.add(key, { op, args, reads: shared, value, open, range, span });
+  }
+
+  private like({ op, variable, span }: Node, args: Node[]): Node {
+    if (op === "observed") return this.observed(args[0], args[1], args[2], args[3].value as number);
+    if (op === "expected") return this.expected(args[0], span);
+    return variable ? this.draw(variable, args[0]) : this.apply(op as Operation, args, span);
   }
 
   private simplified(op: Operation, args: Node[]): Node | undefined {
@@ -151,8 +180,9 @@ export class Graph {
         if ((x === 0 && isFiniteRange(b.range)) || y === 1) return a;
         return (y === 0 && isFiniteRange(a.range)) || x === 1 ? b : undefined;
       case "divide":
-      case "power":
         return y === 1 ? a : undefined;
+      case "power":
+        return y === 1 || (x === 1 && b.range.defined) ? a : undefined;
       case "element":
         return a.op === "list" && y !== undefined ? a.args[y] : undefined;
       default:
@@ -176,17 +206,15 @@ export class Graph {
     return conditions.length === 0 ? this.constant(0) : conditions.reduceRight(or);
   }
 
-  /** `roots` with some nodes replaced. What stands inside an `expected` stays as it is. */
-  substitute(roots: Node[], replacements: ReadonlyMap<Node, Node>): Node[] {
+  /** `roots` with some nodes replaced. What stands inside an `expected` stays, unless `everywhere`. */
+  substitute(roots: Node[], replacements: ReadonlyMap<Node, Node>, everywhere = false): Node[] {
     const result = new Map(replacements);
     const isLeaf = (node: Node): boolean =>
-      replacements.has(node) || isExpectation(node) || node.reads === 0n;
+      replacements.has(node) || (isExpectation(node) && !everywhere) || node.value !== undefined;
     for (const node of reachable(roots, isLeaf)) {
       if (isLeaf(node) || !node.args.some((arg) => result.has(arg))) continue;
       const args = node.args.map((arg) => result.get(arg) ?? arg);
-      const rebuilt = node.variable
-        ? this.draw(node.variable, args[0])
-        : this.apply(node.op as Operation, args, node.span);
+      const rebuilt = this.like(node, args);
       if (rebuilt.reads !== 0n) rebuilt.name ??= node.name;
       result.set(node, rebuilt);
     }

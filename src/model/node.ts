@@ -18,6 +18,10 @@ export interface Variable {
   grid?: boolean;
   /** Whether an auxiliary may be undefined. */
   partial?: boolean;
+  /** For a hidden state, and an unknown that is weighed by beliefs. */
+  unseen?: boolean;
+  /** For a draw, the stage that makes it. */
+  stage?: string;
 }
 
 export type Op =
@@ -29,7 +33,9 @@ export type Op =
   | "variable"
   /** One argument, its distribution. */
   | "draw"
-  | "expected";
+  | "expected"
+  /** A draw's distribution given what was seen of `a + b * draw`: the distribution, a, b, and which quantity. */
+  | "observed";
 
 /** One operation of the unrolled model. Arguments always have smaller ids than their users. */
 export interface Node {
@@ -72,7 +78,7 @@ export function drawsUnder(roots: Node[]): Node[] {
 
 export function isDistribution(node: Node): boolean {
   while (node.op === "if") node = node.args[1];
-  return node.op === "unchosen" || isDistributionFamily(node.op);
+  return node.op === "unchosen" || node.op === "observed" || isDistributionFamily(node.op);
 }
 
 /** As opposed to a list, a set or a distribution. */

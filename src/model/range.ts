@@ -11,7 +11,12 @@ export interface Range {
   defined: boolean;
 }
 
-export const unbounded: Range = { low: -Infinity, high: Infinity, whole: false, defined: false };
+export const unbounded: Readonly<Range> = {
+  low: -Infinity,
+  high: Infinity,
+  whole: false,
+  defined: false,
+};
 
 export function isFiniteRange({ low, high, defined }: Range): boolean {
   return defined && low > -Infinity && high < Infinity;

@@ -1,5 +1,5 @@
 import type { DiagnosticCode } from "../diagnostics/codes.js";
-import { type Diagnostic, DiagnosticError, error } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, error, fail } from "../diagnostics/diagnostic.js";
 import { positionOf, type Span } from "../diagnostics/source.js";
 
 const MOST_ERRORS = 20;
@@ -7,6 +7,10 @@ const MOST_ERRORS = 20;
 /** Gathers the errors of a phase, each once, so that the phase can carry on past them. */
 export class Report {
   private readonly found = new Map<string, Diagnostic>();
+
+  get hasErrors(): boolean {
+    return this.found.size > 0;
+  }
 
   add(diagnostic: Diagnostic): void {
     const { span, place, code, message } = diagnostic;
@@ -45,4 +49,17 @@ export class Report {
 export function whereIs(span: Span, from?: Span): string {
   const line = `line ${positionOf(span.source, span.start).line}`;
   return span.source === from?.source ? line : `${line} of ${span.source.path}`;
+}
+
+export function atMostOne<T extends { span: Span }>(
+  [first, second]: T[],
+  what: string,
+): T | undefined {
+  if (second)
+    fail(
+      "duplicate",
+      `There is already ${what}, on ${whereIs(first.span, second.span)}.`,
+      second.span,
+    );
+  return first;
 }

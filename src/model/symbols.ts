@@ -6,7 +6,16 @@ import type { Loaded } from "./load.js";
 import { Report, whereIs } from "./report.js";
 
 export type Named = DeclarationOf<
-  "param" | "set" | "state" | "action" | "let" | "random" | "unknown" | "reward" | "terminal"
+  | "param"
+  | "set"
+  | "state"
+  | "action"
+  | "let"
+  | "random"
+  | "unknown"
+  | "observe"
+  | "reward"
+  | "terminal"
 >;
 
 export interface Symbols {
@@ -24,28 +33,11 @@ export function declarationsOf<Kind extends Declaration["kind"]>(
   return declarations.filter((d): d is DeclarationOf<Kind> => d.kind === kind);
 }
 
-function unsupportedFeature(declaration: Declaration): string | undefined {
-  switch (declaration.kind) {
-    case "stage":
-    case "goto":
-      return "Stages are";
-    case "start":
-      return declaration.stage && "Stages are";
-    case "duration":
-      return "`duration` is";
-    case "observe":
-      return "`observe` is";
-    case "constraint":
-      return "`subject to` is";
-    case "state":
-      return declaration.hidden ? "Hidden states are" : undefined;
-    case "reward":
-      return declaration.atEnd ? "`reward … at end` is" : undefined;
-    case "objective":
-      return declaration.criterion.per && "`average … per` is";
-    default:
-      return undefined;
-  }
+/** A part of a reward that may share its name with the first. */
+export function isLaterPart(
+  declaration: Declaration,
+): declaration is DeclarationOf<"reward" | "terminal"> {
+  return declaration.kind === "terminal" || (declaration.kind === "reward" && declaration.atEnd);
 }
 
 function distinctCells(cells: Selection, column: string): number[] | string[] {
@@ -76,7 +68,10 @@ function labelCandidates(declaration: Declaration): Expression[][] {
   if ("indices" in declaration) sets.push(...declaration.indices.map(({ set }) => set));
   if ("set" in declaration) sets.push(declaration.set);
   if (declaration.kind === "param") sets.push(declaration.within);
-  const drawn = declaration.kind === "unknown" || declaration.kind === "random";
+  const drawn =
+    declaration.kind === "unknown" ||
+    declaration.kind === "random" ||
+    declaration.kind === "observe";
   if (drawn && declaration.value.kind === "choice") sets.push(declaration.value.set);
   const groups = sets.map((set) => (set?.kind === "members" ? set.members : []));
   if (declaration.kind === "unknown" && declaration.value.kind === "categorical") {
@@ -93,9 +88,13 @@ export function collectSymbols(loaded: Loaded): Symbols {
     void labels.set(label, labels.get(label) ?? labels.size);
 
   for (const declaration of loaded.declarations) {
-    const feature = unsupportedFeature(declaration);
-    if (feature) report.error("not-supported", `${feature} not supported yet.`, declaration.span);
-    if (!("name" in declaration) || ["next", "policy", "terminal"].includes(declaration.kind))
+    if (declaration.kind === "constraint")
+      report.error("not-supported", "`subject to` is not supported yet.", declaration.span);
+    if (
+      !("name" in declaration) ||
+      ["next", "policy"].includes(declaration.kind) ||
+      isLaterPart(declaration)
+    )
       continue;
     const { text, span } = declaration.name;
     const earlier = names.get(text);
@@ -114,11 +113,11 @@ export function collectSymbols(loaded: Loaded): Symbols {
       );
     }
   }
-  for (const terminal of declarationsOf(loaded, "terminal")) {
+  for (const terminal of loaded.declarations.filter(isLaterPart)) {
     const { text, span } = terminal.name;
     const earlier = names.get(text);
     if (!earlier) names.set(text, terminal);
-    else if (earlier.kind !== "reward") {
+    else if (earlier.kind !== "reward" && earlier.kind !== "terminal") {
       report.error(
         "duplicate",
         `\`${text}\` is already declared on ${whereIs(earlier.span, span)}.`,

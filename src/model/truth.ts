@@ -1,11 +1,11 @@
 import { splitName } from "../values/domain.js";
 import { refuseSetting, type Setting } from "../values/parameter.js";
-import { buildModel } from "./build.js";
+import { buildModel, type BuildOptions } from "./build.js";
 import type { Loaded } from "./load.js";
-import { type Clause, type Model, nodesOf } from "./model.js";
+import { mapStep, type Model, nodesOf } from "./model.js";
 import type { Node } from "./node.js";
 import { declarationsOf } from "./symbols.js";
-import { fixedValueOf } from "./unroll-elements.js";
+import { fixedValueOf } from "./unroll-unknowns.js";
 
 /**
  * The world in which `truth` holds. A parameter changes everywhere. An unknown is fixed everywhere
@@ -14,9 +14,10 @@ import { fixedValueOf } from "./unroll-elements.js";
 export function withTruth(
   loaded: Loaded,
   path: string,
-  settings: Setting[],
+  options: BuildOptions,
   truth: Setting[],
 ): Model {
+  const { settings = [] } = options;
   const unknowns = declarationsOf(loaded, "unknown").map(({ name }) => name.text);
   const isFixed = (name: string): boolean =>
     settings.some((setting) => splitName(setting.name).name === name);
@@ -24,6 +25,7 @@ export function withTruth(
     ({ name }) => unknowns.includes(splitName(name).name) && !isFixed(splitName(name).name),
   );
   const model = buildModel(loaded, path, {
+    ...options,
     settings: [...settings, ...truth.filter((setting) => !unseen.includes(setting))],
   });
 
@@ -33,27 +35,21 @@ export function withTruth(
     const values = model.unknowns.map(({ parameter }) => fixedValueOf(parameter, [setting]));
     if (values.every((value) => value === undefined))
       refuseSetting(setting, `There is no \`${setting.name}\`.`);
-    values.forEach(
-      (value, k) => value !== undefined && fixed.set(model.unknowns[k].node, graph.constant(value)),
-    );
+    model.unknowns.forEach(({ node, prior }, k) => {
+      if (values[k] !== undefined)
+        fixed.set(node, graph.constant(values[k])).set(prior, graph.constant(values[k]));
+    });
   }
-  const roots = [
-    ...nodesOf([...model.next, ...(model.start ?? []), ...model.rewards.map(({ step }) => step)]),
-    ...model.unknowns.map(({ node }) => node),
-  ];
-  const changed = new Map(graph.substitute(roots, fixed).map((node, k) => [roots[k], node]));
-  const inWorld = <Holder extends Pick<Clause, "node">>(holder: Holder): Holder => ({
-    ...holder,
-    node: changed.get(holder.node)!,
-  });
+  const inWorld = (nodes: Node[]): Node[] => graph.substitute(nodes, fixed);
+  const start = inWorld(nodesOf(model.start ?? []));
   return {
     ...model,
-    next: model.next.map(inWorld),
-    start: model.start?.map(inWorld),
-    rewards: model.rewards.map((reward) => ({
-      ...reward,
-      step: reward.step && inWorld(reward.step),
+    steps: model.steps.map((step) => mapStep(step, inWorld)),
+    start: model.start?.map(({ span }, k) => ({ node: start[k], span })),
+    unknowns: model.unknowns.map((unknown) => ({
+      ...unknown,
+      prior: inWorld([unknown.prior])[0],
+      node: inWorld([unknown.node])[0],
     })),
-    unknowns: model.unknowns.map(inWorld),
   };
 }

@@ -3,6 +3,7 @@ import type { Span } from "../diagnostics/source.js";
 import { quoted } from "../diagnostics/wording.js";
 import type * as Tree from "../syntax/tree.js";
 import { type Cell, describeCycle } from "./cells.js";
+import { unqualified } from "./stage-scopes.js";
 import type { Named } from "./symbols.js";
 import { typeOfDraw } from "./type-calls.js";
 import { ExpressionTyper, type Locals } from "./type-expressions.js";
@@ -123,10 +124,10 @@ export class Typer extends ExpressionTyper {
           symbol.span,
         );
       case "random":
+      case "observe":
       case "unknown":
         return this.definition(symbol, bound);
       case "reward":
-        return this.number(symbol.value, NO_LOCALS);
       case "terminal":
         return NUMBER;
     }
@@ -149,12 +150,29 @@ export class Typer extends ExpressionTyper {
     this.comparable(this.typeOfSymbol(symbol), type, quoted(name.text), value.span);
   }
 
-  private criterion({ reward, discount, horizon }: Tree.Criterion): void {
+  private goto(target: Tree.Expression): Type {
+    if (target.kind === "if" || target.kind === "match")
+      return this.choice(target, NO_LOCALS, (branch) => this.goto(branch));
+    for (const { name, value } of (target as Tree.ExpressionOf<"call">).args) {
+      const state = this.symbols.names.get(name!.text)!;
+      const types = this.indexTypes(state);
+      const whole = value.kind === "name" ? this.symbols.names.get(value.name.text) : undefined;
+      const isWhole = whole && types.length > 0 && this.indexTypes(whole).length === types.length;
+      const type = isWhole
+        ? this.typeOfSymbol(whole)
+        : this.values(value, { locals: NO_LOCALS, types });
+      this.comparable(this.typeOfSymbol(state), type, quoted(unqualified(name!.text)), value.span);
+    }
+    return ANY;
+  }
+
+  private criterion({ reward, per, discount, horizon }: Tree.Criterion): void {
     const rewards = [...this.symbols.names.values()].filter(
       ({ kind }) => kind === "reward" || kind === "terminal",
     );
-    const names = rewards.map(({ name }) => name.text);
-    if (!names.includes(reward.text)) this.unknownName(reward, names, "a reward");
+    const names = rewards.map(({ name }) => unqualified(name.text));
+    for (const name of [reward, per])
+      if (name && !names.includes(name.text)) this.unknownName(name, names, "a reward");
     for (const clause of [discount, horizon]) if (clause) this.number(clause, NO_LOCALS);
   }
 
@@ -167,11 +185,16 @@ export class Typer extends ExpressionTyper {
       case "next":
         return this.assignment(declaration, "state");
       case "start":
+        if (declaration.stage) this.goto(declaration.stage);
         return declaration.assignments.forEach((assignment) =>
           this.assignment(assignment, "state"),
         );
       case "policy":
         return declaration.lines.forEach((line) => this.assignment(line, "action"));
+      case "goto":
+        return void this.goto(declaration.value);
+      case "reward":
+      case "duration":
       case "terminal":
         return void this.number(declaration.value, NO_LOCALS);
       case "objective":

@@ -8,6 +8,7 @@ import { AGGREGATES, CONSTANTS } from "./builtins.js";
 import { Cells } from "./cells.js";
 import { LIMITS } from "./limits.js";
 import { Report, whereIs } from "./report.js";
+import { unqualified } from "./stage-scopes.js";
 import type { Named, Symbols } from "./symbols.js";
 import { typeOfCall } from "./type-calls.js";
 import { ANY, BOOLEAN, closed, describeType, either, NUMBER, type Type } from "./type.js";
@@ -32,9 +33,16 @@ export abstract class ExpressionTyper {
   }
 
   unknownName({ text, span }: Tree.Name, candidates: Iterable<string>, what = "declared"): Type {
+    const all = [...candidates];
+    const elsewhere = all.find(
+      (candidate) => candidate !== text && unqualified(candidate) === text,
+    );
+    const hint = elsewhere
+      ? ` It belongs to the stage \`${elsewhere.split(".")[0]}\`, and is seen only inside that.`
+      : suggestion(text, all.map(unqualified));
     return this.error(
       "unknown-name",
-      `\`${text}\` is not ${what}.${suggestion(text, candidates)}`,
+      `\`${text}\` is not ${what}${elsewhere ? " here" : ""}.${hint}`,
       span,
     );
   }

@@ -3,12 +3,12 @@ import { fail } from "../diagnostics/diagnostic.js";
 import type { Span } from "../diagnostics/source.js";
 import type { Distribution } from "../math/distribution.js";
 import type * as Tree from "../syntax/tree.js";
-import { booleans, type Domain, elementName, splitName } from "../values/domain.js";
-import { anyNumber, type Parameter, readValue, type Setting } from "../values/parameter.js";
+import { booleans, type Domain } from "../values/domain.js";
 import { type Element, elementsOf, extended, nameOf, partFor, WHOLE } from "./elements.js";
-import type { Clause, Part, Unknown } from "./model.js";
+import type { Clause, Part } from "./model.js";
 import { fixedNumber, type Node } from "./node.js";
 import { whereIs } from "./report.js";
+import { type Stage, unqualified } from "./stage-scopes.js";
 import { declarationsOf, type Named } from "./symbols.js";
 import type { Type } from "./type.js";
 import { argumentNamed, type MultinomialCell, unrollDistribution } from "./unroll-distributions.js";
@@ -22,6 +22,7 @@ import {
   requireMembers,
   smallDomainOf,
 } from "./unroll-sets.js";
+import { unknownOf } from "./unroll-unknowns.js";
 import type { Scope, Unroller } from "./unroller.js";
 
 type Assignment = Tree.Target & Tree.Definition & { span: Span };
@@ -68,7 +69,13 @@ export function partOf(
     if (grid) requireIncreasing(domain, "The points of a grid", symbol.set);
     const { kind: role, description } = symbol;
     return {
-      ...unroller.graph.declare({ role, name, span: symbol.name.span }),
+      ...unroller.graph.declare({
+        role,
+        name: unqualified(name),
+        span: symbol.name.span,
+        unseen: symbol.kind === "state" && symbol.hidden,
+      }),
+      key: name,
       domain,
       grid,
       description,
@@ -141,14 +148,20 @@ export function defined(
     const domain = domainOfType(unroller, typer.typeOfSymbol(symbol));
     const role = symbol.kind === "unknown" ? "unknown" : "draw";
     return graph.draw(
-      graph.declare({ role, name, domain, span: definition.value.span }),
+      graph.declare({
+        role,
+        name: unqualified(name),
+        domain,
+        span: definition.value.span,
+        stage: unroller.loaded.owners.get(definition)?.name,
+      }),
       distribution,
     );
   });
 }
 
 /** The values of a discrete draw, where they are the same in every state. */
-function possibleValues(unroller: Unroller, draw: Node): Domain | undefined {
+export function possibleValues(unroller: Unroller, draw: Node): Domain | undefined {
   const [distribution] = draw.args;
   if (draw.variable?.domain || !distribution) return draw.variable?.domain;
   if (distribution.op !== "categorical" && distribution.op !== "choice") return undefined;
@@ -156,32 +169,6 @@ function possibleValues(unroller: Unroller, draw: Node): Domain | undefined {
   return values?.every(Number.isFinite)
     ? listedDomain(unroller, "number", [...new Set(values)])
     : undefined;
-}
-
-export function unknownOf(
-  unroller: Unroller,
-  symbol: Assignment,
-  element: Element,
-  use = symbol.span,
-): Unknown {
-  const draw = defined(unroller, symbol, element, "", use);
-  const name = nameOf(symbol.name.text, element);
-  const parameter: Parameter = {
-    name,
-    indices: [],
-    within: possibleValues(unroller, draw) ?? anyNumber,
-  };
-  const fixed = fixedValueOf(parameter, unroller.settings);
-  return { parameter, node: fixed === undefined ? draw : unroller.graph.constant(fixed) };
-}
-
-/** The value that settings give one element of an unknown, by its own name or by that of the whole. */
-export function fixedValueOf(element: Parameter, settings: Setting[]): number | undefined {
-  const setting = settings.findLast((given) => {
-    const { name, indices } = splitName(given.name);
-    return [element.name, splitName(element.name).name].includes(elementName(name, indices));
-  });
-  return setting && readValue(element, setting, setting.value);
 }
 
 export function valueOfElement(
@@ -198,11 +185,13 @@ export function valueOfElement(
     case "unknown":
       return unknownOf(unroller, symbol, element, use).node;
     case "random":
+    case "observe":
       return defined(unroller, symbol, element, "", use);
     case "let":
     case "reward": {
+      if (symbol.kind === "reward" && symbol.atEnd) return graph.constant(0);
       const node = defined(unroller, { indices: [], ...symbol, drawn: false }, element, "", use);
-      if (node.op !== "constant") node.name ??= nameOf(symbol.name.text, element);
+      if (node.op !== "constant") node.name ??= unqualified(nameOf(symbol.name.text, element));
       return node;
     }
     default:
@@ -247,33 +236,63 @@ export function assignedElements(
   return assigned;
 }
 
-/** The transition of one element of a state, as written. */
-export function nextOf(unroller: Unroller, symbol: Named, name: string, use: Span): Clause {
+/** The transition of one element of a top-level state, as written. A stage may leave it as it is. */
+export function nextOf(
+  unroller: Unroller,
+  symbol: Named,
+  part: Part,
+  use: Span,
+  stage?: Stage,
+): Clause {
+  const { loaded, graph } = unroller;
   const { text, span } = symbol.name;
+  const prefix = stage ? `${stage.name}: next ` : "next ";
   const written = (): Assignment[] =>
-    declarationsOf(unroller.loaded, "next").filter((next) => next.name.text === text);
+    declarationsOf(loaded, "next").filter(
+      (next) => next.name.text === text && loaded.owners.get(next) === stage,
+    );
   const found = unroller
-    .once(text, use, () => assignedElements(unroller, written(), "a `next`"), `every next ${text}`)
-    .get(name);
-  if (!found)
+    .once(
+      text,
+      use,
+      () => assignedElements(unroller, written(), "a `next`"),
+      `every ${prefix}${text}`,
+    )
+    .get(part.key);
+  if (found)
+    return { node: defined(unroller, found[0], found[1], prefix, use), span: found[0].value.span };
+  if (!stage)
     fail(
       "missing",
-      `The state \`${name}\` has no \`next\`. If it never changes, write \`next ${text} = ${text}\`.`,
+      `The state \`${part.name}\` has no \`next\`. If it never changes, write \`next ${text} = ${text}\`.`,
       span,
     );
-  return { node: defined(unroller, found[0], found[1], "next ", use), span: found[0].value.span };
+  return { node: graph.variable(part), span };
 }
 
-export function lookUpNext(unroller: Unroller, state: string, indices: Node[], span: Span): Node {
-  const { graph } = unroller;
-  const symbol = unroller.typer.symbols.names.get(state) as Tree.DeclarationOf<"state">;
+export function lookUpNext(
+  unroller: Unroller,
+  reference: Tree.ExpressionOf<"next">,
+  indices: Node[],
+): Node {
+  const { graph, loaded } = unroller;
+  const { name, span } = reference;
+  const symbol = unroller.typer.symbols.names.get(name.text) as Tree.DeclarationOf<"state">;
+  const stage = loaded.owners.get(reference);
+  if (loaded.stages.length > 0 && (!stage || loaded.owners.has(symbol))) {
+    fail(
+      "stage",
+      "With stages, `next` can be read only inside a stage, and only of a state at the top level.",
+      span,
+    );
+  }
   return select(unroller, symbol.indices, indices, span, (element) => {
-    const { name, domain, grid } = partOf(unroller, symbol, element, span);
-    const { node } = nextOf(unroller, symbol, name, span);
-    if (!grid) return node;
+    const part = partOf(unroller, symbol, element, span);
+    const { node } = nextOf(unroller, symbol, part, span, stage);
+    if (!part.grid) return node;
     return graph.apply("min", [
-      graph.apply("max", [node, graph.constant(domain.low)]),
-      graph.constant(domain.high),
+      graph.apply("max", [node, graph.constant(part.domain.low)]),
+      graph.constant(part.domain.high),
     ]);
   });
 }
@@ -291,7 +310,7 @@ export function membersOfVariable(
     return symbol.within && "data" in within ? within : undefined;
   }
   if (symbol?.kind === "random" || symbol?.kind === "unknown")
-    return node.op === "draw" ? possibleValues(unroller, node) : undefined;
+    return node.variable ? possibleValues(unroller, unroller.priors.get(node) ?? node) : undefined;
   if (symbol?.kind !== "state" && symbol?.kind !== "action") return undefined;
   const indices =
     reference.kind === "name"

@@ -13,12 +13,13 @@ import { CONSTANTS, isBuiltinCall } from "./builtins.js";
 import type { Graph } from "./graph.js";
 import { LIMITS } from "./limits.js";
 import { meanOf } from "./mean.js";
+import type { Clause } from "./model.js";
 import { fixedNumber, type Node } from "./node.js";
 import type { Operation } from "./operations.js";
 import { unrollDistribution } from "./unroll-distributions.js";
 import { lookUp, lookUpNext, membersOfVariable } from "./unroll-elements.js";
 import { domainOf, forEachBinding } from "./unroll-sets.js";
-import type { Scope, Unroller } from "./unroller.js";
+import { EMPTY_SCOPE, type Scope, type Unroller } from "./unroller.js";
 
 const ARITHMETIC = {
   "+": "add",
@@ -216,12 +217,7 @@ function byKind(unroller: Unroller, expression: Expression, scope: Scope): Node 
     case "index":
       return reference(unroller, expression, scope);
     case "next":
-      return lookUpNext(
-        unroller,
-        expression.name.text,
-        expression.indices.map(inner),
-        expression.span,
-      );
+      return lookUpNext(unroller, expression, expression.indices.map(inner));
     case "call":
       return call(unroller, expression, scope);
     case "aggregate":
@@ -275,4 +271,8 @@ export function unroll(unroller: Unroller, expression: Expression, scope: Scope)
   const node = byKind(unroller, expression, scope);
   unroller.cells.depth = depth;
   return node;
+}
+
+export function clauseOf(unroller: Unroller, expression: Expression): Clause {
+  return { node: unroll(unroller, expression, EMPTY_SCOPE), span: expression.span };
 }

@@ -205,7 +205,9 @@ function define(unroller: Unroller, symbol: Declared): ModelParameter {
   const { within } = parameter;
   const range =
     "data" in within ? rangeOfValue(within) : { ...within, whole: false, defined: true };
-  const node = unroller.keepOpen ? graph.parameter(name, defaults, range) : defaults;
+  const { keepOpen } = unroller;
+  const isOpen = Array.isArray(keepOpen) ? keepOpen.includes(name) : keepOpen;
+  const node = isOpen ? graph.parameter(name, defaults, range) : defaults;
   return { ...parameter, node, structural: false, description: symbol.description };
 }
 

@@ -6,8 +6,9 @@ import type { Domain } from "../values/domain.js";
 import { type Cell, Cells, describeCycle } from "./cells.js";
 import { Graph } from "./graph.js";
 import { LIMITS } from "./limits.js";
-import type { Loaded } from "./load.js";
+
 import { type Node, reachable } from "./node.js";
+import type { Flattened } from "./stage-scopes.js";
 import type { Typer } from "./type-declarations.js";
 
 export type Scope = ReadonlyMap<string, Node>;
@@ -29,15 +30,18 @@ export class Unroller {
   /** The names of the open parameters whose values a set or a rule has taken. */
   readonly structural = new Set<string>();
   readonly labels: string[];
+  /** The draw behind each unknown that is such a variable. */
+  readonly priors = new Map<Node, Node>();
   private readonly computed = new Map<string, Cell<unknown>>();
   private steps = 0;
 
   constructor(
-    readonly loaded: Loaded,
+    readonly loaded: Flattened,
     readonly typer: Typer,
     readonly settings: Setting[],
-    /** Whether parameters stay arguments of the compiled model, instead of being folded into it. */
-    readonly keepOpen: boolean,
+    readonly keepOpen: boolean | string[],
+    /** Whether unknowns are variables that beliefs weigh, rather than draws from their priors. */
+    readonly believed: boolean,
   ) {
     this.labels = [...typer.symbols.labels.keys()];
   }

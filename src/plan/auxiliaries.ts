@@ -70,7 +70,7 @@ function auxiliaryFor(graph: Graph, node: Node): Auxiliary | undefined {
 export function candidatesOf(model: Model): { draws: Auxiliary[]; values: Auxiliary[] } {
   const { graph } = model;
   const users = new Map<Node, number>();
-  for (const root of nodesOf(model.next)) {
+  for (const root of nodesOf(model.steps[0].next)) {
     for (const node of reachable([root], isExpectation))
       users.set(node, (users.get(node) ?? 0) + 1);
   }
@@ -102,5 +102,5 @@ export function rewritten(
     replacements.set(node, index ? graph.apply("outcomeValue", [own, stand]) : stand);
     return index ? graph.draw(index, graph.apply("outcomeIndex", [own])) : own;
   });
-  return { definitions, next: graph.substitute(nodesOf(model.next), replacements) };
+  return { definitions, next: graph.substitute(nodesOf(model.steps[0].next), replacements) };
 }

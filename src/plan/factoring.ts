@@ -1,9 +1,11 @@
 // Splits the transition into factors, with whichever auxiliaries make solving cheapest.
-import type { Model } from "../model/model.js";
-import { readsOf } from "../model/node.js";
+import { isStaged, type Model, nodesOf, type Step } from "../model/model.js";
+import { fixedNumber, type Node, readsOf } from "../model/node.js";
 import type { Factor } from "../runtime/definition.js";
+import { type Schedule, scheduleOf } from "../runtime/engines/factored/schedule.js";
 import { type Auxiliary, candidatesOf, rewritten } from "./auxiliaries.js";
-import { type Schedule, scheduleOf } from "./order.js";
+import { joined } from "./groups.js";
+import { hypothesisCount } from "./outcomes.js";
 import { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
 import type { Target } from "./usage.js";
@@ -25,29 +27,59 @@ const CHEAP = 2e7;
 /** Past this many pairs of a state and a decision no plan helps, so none is sought. */
 const HOPELESS = 1e14;
 
-interface Group {
-  slots: number[];
-  targets: Target[];
-  draws: bigint;
+/** Without a slot, it is the duration, which comes last. */
+type Placed = Target & { slot?: number };
+
+export function targetsOf({ states }: Model, nodes: Node[]): Placed[] {
+  return states.map(({ name, domain, grid, unseen }, slot) => ({
+    node: nodes[slot],
+    slot,
+    ...(grid ? { grid: domain, curved: unseen } : { member: name }),
+  }));
 }
 
-export function targetsOf({ states }: Model, nodes: Target["node"][]): Target[] {
-  return states.map(({ name, domain, grid }, slot) =>
-    grid ? { node: nodes[slot], grid: domain } : { node: nodes[slot], member: name },
+export function isLasting({ steps }: Model): boolean {
+  return steps.some(({ duration }) => fixedNumber(duration.node) !== 1);
+}
+
+/** Targets that share a draw are one factor, and so are all that read an unknown which beliefs weigh. */
+function factorsOf(
+  model: Model,
+  slots: Slots,
+  targets: Placed[],
+  stage: number,
+): Pick<Factoring, "factors" | "summations"> {
+  const { graph } = model;
+  const unknowns = model.unknowns.reduce(
+    (bits, { variable }) => bits | (variable.bit & graph.unseen),
+    0n,
   );
-}
-
-/** Targets that share a draw are one factor. */
-function joined(singles: Group[]): Group[] {
-  return singles.reduce((groups: Group[], single) => {
-    const sharing = [...groups.filter(({ draws }) => draws & single.draws), single];
-    const merged = {
-      slots: sharing.flatMap(({ slots }) => slots),
-      targets: sharing.flatMap(({ targets }) => targets),
-      draws: sharing.reduce((bits, { draws }) => bits | draws, 0n),
+  const groups = joined(
+    targets,
+    ({ node: { reads } }) =>
+      (reads & graph.random & ~graph.unseen) | (reads & unknowns ? graph.believed : 0n),
+  );
+  const summations = groups.map((group) => summationOf(graph, group));
+  const factors = groups.map((group, k): Factor => {
+    const reads = readsOf(summations[k].roots);
+    const mixed = (reads & unknowns) !== 0n;
+    const outcomes = summations[k].outcomes * (mixed ? hypothesisCount(model) : 1);
+    const own = group.flatMap(({ slot }) => slot ?? []);
+    const entries = Math.min(
+      outcomes * 2 ** group.filter(({ grid }) => grid).length,
+      own.reduce((count, slot) => count * slots.sizes[slot], 1),
+    );
+    return {
+      targets: own,
+      parents: slots.of(reads),
+      outcomes,
+      entries,
+      stage: stage || undefined,
+      mixed: mixed || undefined,
+      lasts: own.length < group.length || undefined,
     };
-    return [...groups.filter((group) => !sharing.includes(group)), merged];
-  }, []);
+  });
+  return { factors, summations };
 }
 
 function pairCount({ states, actions }: Model): number {
@@ -60,7 +92,7 @@ function factoringWith(
   chosen: Auxiliary[],
   payoffCost: number,
 ): Factoring | undefined {
-  const { graph, states, actions } = model;
+  const { states, actions } = model;
   const auxiliaries = chosen.toSorted((a, b) => a.node.id - b.node.id);
   const slots = new Slots(
     model,
@@ -68,36 +100,30 @@ function factoringWith(
   );
   const { definitions, next } = rewritten(model, auxiliaries);
   const firstAuxiliary = states.length + actions.length + 1;
-  const single = (target: Target, slot: number): Group => ({
-    slots: [slot],
-    targets: [target],
-    draws: target.node.reads & graph.random,
-  });
-  const groups = joined([
-    ...definitions.map((node, k) => single({ node }, firstAuxiliary + k)),
-    ...targetsOf(model, next).map(single),
-  ]);
   const read = readsOf([...definitions, ...next]);
+  if (auxiliaries.some(({ variable }) => !(variable.bit & read))) return undefined;
+  const { factors, summations } = factorsOf(
+    model,
+    slots,
+    [
+      ...definitions.map((node, k) => ({ node, slot: firstAuxiliary + k })),
+      ...targetsOf(model, next),
+    ],
+    0,
+  );
   if (
-    groups.some(
-      (group) => group.slots.length > 1 && group.slots.some((slot) => slot >= firstAuxiliary),
+    factors.some(
+      ({ targets }) => targets.length > 1 && targets.some((slot) => slot >= firstAuxiliary),
     )
   )
     return undefined;
-  if (auxiliaries.some(({ variable }) => !(variable.bit & read))) return undefined;
 
-  const summations = groups.map(({ targets }) => summationOf(graph, targets));
-  let tableCost = 0;
-  const factors = groups.map((group, k): Factor => {
-    const { roots, outcomes } = summations[k];
-    const corners = 2 ** group.targets.filter(({ grid }) => grid).length;
-    const entries = Math.min(
-      outcomes * corners,
-      group.slots.reduce((count, slot) => count * slots.sizes[slot], 1),
-    );
-    tableCost += slots.combinations(readsOf(roots)) * (outcomes + entries) * OUTCOME_COST;
-    return { targets: group.slots, parents: slots.of(readsOf(roots)), outcomes, entries };
-  });
+  const rowsOf = ({ parents }: Factor): number =>
+    parents.reduce((count, slot) => count * slots.sizes[slot], 1);
+  const tableCost = factors.reduce(
+    (sum, factor) => sum + rowsOf(factor) * (factor.outcomes + factor.entries) * OUTCOME_COST,
+    0,
+  );
   const shape = {
     sizes: slots.sizes,
     stateCount: states.length,
@@ -118,10 +144,37 @@ function factoringWith(
   };
 }
 
+/** With stages or durations only the sparse engine serves, and it needs no schedule. */
+function explicitFactoring(model: Model): Factoring {
+  const slots = new Slots(model);
+  const ofStep = (step: Step, stage: number): ReturnType<typeof factorsOf> => {
+    // A state that is certain to be at its first value moves no index.
+    const moving = targetsOf(model, nodesOf(step.next)).filter(
+      ({ node, slot }) => fixedNumber(node) !== model.states[slot!].domain.at(0),
+    );
+    return factorsOf(model, slots, [...moving, { node: step.duration.node }], stage);
+  };
+  const byStage = model.steps.map(ofStep);
+  const [factors, summations] = [
+    byStage.flatMap((one) => one.factors),
+    byStage.flatMap((one) => one.summations),
+  ];
+  return {
+    auxiliaries: [],
+    slots,
+    factors,
+    summations,
+    schedule: { order: [], outer: [], cost: 0 },
+    cost: 0,
+  };
+}
+
 /** With `thorough`, auxiliaries are sought for even the smallest model, and taken wherever they can be. */
 export function cheapestFactoring(model: Model, payoffCost: number, thorough: boolean): Factoring {
+  if (isStaged(model) || isLasting(model)) return explicitFactoring(model);
   let best = factoringWith(model, [], payoffCost)!;
-  if ((best.cost < CHEAP && !thorough) || pairCount(model) > HOPELESS) return best;
+  if ((best.cost < CHEAP && !thorough) || pairCount(model) > HOPELESS || model.believed)
+    return best;
   const consider = (auxiliaries: Auxiliary[]): void => {
     const tried = factoringWith(model, auxiliaries, payoffCost);
     if (tried && (thorough ? auxiliaries.length > best.auxiliaries.length : tried.cost < best.cost))

@@ -1,6 +1,7 @@
 // What can be told of a draw before the model runs.
 import type { Distribution } from "../math/distribution.js";
-import type { Node } from "../model/node.js";
+import type { Model } from "../model/model.js";
+import { drawsUnder, type Node } from "../model/node.js";
 import { isContinuousFamily } from "../model/operations.js";
 import type { Domain } from "../values/domain.js";
 
@@ -34,6 +35,8 @@ export function mostOutcomes({ op, args, value, open, range }: Node): number | u
       return 2;
     case "unchosen":
       return 1;
+    case "observed":
+      return undefined;
     case "choice":
     case "rounded":
       return (args[args.length - 1].value as Domain).size;
@@ -56,4 +59,11 @@ export function likelyOutcomes(draw: Node): number {
       : most;
   });
   return Math.max(1, ...counts);
+}
+
+export function hypothesisCount({ unknowns }: Model): number {
+  return drawsUnder(unknowns.map(({ prior }) => prior)).reduce(
+    (count, draw) => count * likelyOutcomes(draw),
+    1,
+  );
 }

@@ -1,9 +1,12 @@
-import { meanOf } from "../model/mean.js";
-import { type Model, nodesOf } from "../model/model.js";
-import { isExpectation, type Node, reachable, readsOf } from "../model/node.js";
+import { fail } from "../diagnostics/diagnostic.js";
+import { clausesOf, isStaged, type Model, nodesOf, type Step } from "../model/model.js";
+import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isFiniteRange, valueCount } from "../model/range.js";
 import type { Doubt, Plan } from "../runtime/definition.js";
-import { cheapestFactoring, targetsOf } from "./factoring.js";
+import { evidenceOf } from "./evidence.js";
+import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
+import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
+import { isIntegrated } from "./outcomes.js";
 import { payoffOf } from "./payoff.js";
 import { rowKeyOf } from "./row-key.js";
 import { Slots } from "./slots.js";
@@ -14,12 +17,13 @@ export interface Planned {
   model: Model;
   plan: Plan;
   slots: Slots;
+  /** One for each stage. */
+  formulas: Formulas[];
   factors: Summation[];
+  evidence: Summation[];
+  prior?: Summation;
   start?: Summation;
   tables: Node[];
-  means: Node[];
-  allows: Node;
-  possible: Node;
   rowKey?: Node;
   expectation(node: Node): Summation;
   /** The argument over whose few values a costly operation is computed once, if it has one. */
@@ -29,6 +33,8 @@ export interface Planned {
 export interface PlanOptions {
   /** Uses every device of the factored engine however small the model, so that tests reach them. */
   thorough?: boolean;
+  /** Whether likelihoods are wanted even though nothing is unseen, for fitting. */
+  records?: boolean;
 }
 
 const COSTLY = ["power", "exp", "log", "log10", "sin", "cos", "logistic", "logit"];
@@ -47,19 +53,36 @@ const LONGEST_HOISTED_TABLE = 1e5;
 /** A mean over more outcomes than this is listed even if it is finite, so that its cost is known. */
 const MANY_OUTCOMES = 1e6;
 
-export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Planned {
-  const { graph, objective, time } = model;
-  const plain = new Slots(model);
-  const zero = graph.constant(0);
-  const means = model.rewards.map(({ step }) =>
-    step ? meanOf(graph, step.node, step.span) : zero,
-  );
-  const requirements = nodesOf(model.requirements);
-  const allows = graph.all(requirements);
-  const actionBits = model.actions.reduce((bits, { bit }) => bits | bit, 0n);
-  const possible = graph.all(requirements.filter(({ reads }) => (reads & ~actionBits) === 0n));
+function priorOf({ graph, unknowns, believed }: Model): Summation | undefined {
+  const priors = unknowns.map(({ prior }) => prior);
+  const unruled = believed ? drawsUnder(priors).find(isIntegrated) : undefined;
+  if (unruled)
+    fail(
+      "needs-rule",
+      `Beliefs about \`${unruled.name}\` need a finite list of values. Give its prior a rule, such as \`nodes 7\` or \`quantiles 9\`.`,
+      unruled.span,
+    );
+  return believed
+    ? summationOf(
+        graph,
+        priors.map((node) => ({ node })),
+      )
+    : undefined;
+}
 
-  const earned = objective ? means[objective.reward] : zero;
+export function planOf(
+  model: Model,
+  { thorough = false, records = false }: PlanOptions = {},
+): Planned {
+  const { graph, objective, time, steps } = model;
+  const plain = new Slots(model);
+  const formulas = steps.map((step) => formulasOf(model, step));
+  const inEveryStage = (nodesIn: (formulas: Formulas) => Node[]): Node[] =>
+    formulas.flatMap(nodesIn);
+  const prior = priorOf(model);
+
+  const [{ means, allows }] = formulas;
+  const earned = objective ? means[objective.reward] : graph.constant(0);
   const maximised = objective?.direction === "minimize" ? graph.apply("negate", [earned]) : earned;
   const { payoff, tables } = payoffOf(
     graph,
@@ -73,6 +96,13 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
     payoff.instructions.length / 2,
     thorough,
   );
+  const evidence =
+    model.believed || records || model.observations.length > 0
+      ? steps.flatMap((step) => evidenceOf(model, step, plain))
+      : [];
+  const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
+  const rowKey =
+    isStaged(model) || isLasting(model) || model.believed ? undefined : rowKeyOf(model, plain);
 
   const expectations = new Map<Node, Summation>();
   const expectation = (node: Node): Summation => {
@@ -80,25 +110,37 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
       expectations.set(node, summationOf(graph, [{ node: node.args[0] }]));
     return expectations.get(node)!;
   };
-  const doubtAbout = (node: Node): Doubt | null => {
-    const outcomes = reachable([node])
-      .filter(isExpectation)
-      .reduce((sum, inner) => sum + expectation(inner).outcomes, 1);
-    return isFiniteRange(node.range) && outcomes < MANY_OUTCOMES
-      ? null
-      : { reads: plain.of(node.reads), outcomes };
-  };
-  const stops = nodesOf(model.stops);
-  const terminal = objective && model.rewards[objective.reward].terminal;
-  const stepping = [
-    ...nodesOf(model.next),
-    ...means,
-    allows,
-    ...stops,
-    ...(terminal && stops.length > 0 ? [terminal.node] : []),
-  ];
-  const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
-  const rowKey = rowKeyOf(model, plain);
+  const doubtsAbout = (key: "means" | "terminals"): (Doubt | null)[] =>
+    model.rewards.map((_, reward) => {
+      const nodes = inEveryStage((stage) => [stage[key][reward]]);
+      const outcomes = reachable(nodes)
+        .filter(isExpectation)
+        .reduce((sum, inner) => sum + expectation(inner).outcomes, 1);
+      return nodes.every(({ range }) => isFiniteRange(range)) && outcomes < MANY_OUTCOMES
+        ? null
+        : { reads: plain.of(readsOf(nodes)), outcomes };
+    });
+  const stepCost = (step: Step): number =>
+    reachable(
+      nodesOf([...step.next, ...step.rewards.map((parts) => parts.step)]),
+      isExpectation,
+    ).reduce(
+      (cost, node) =>
+        cost +
+        (isExpectation(node) ? 60 * expectation(node).outcomes : (STEP_COSTS[node.op] ?? 10)),
+      STEP_OVERHEAD,
+    );
+  const stops = inEveryStage(({ step }) => nodesOf(step.stops));
+  const moves = inEveryStage(({ step }) =>
+    nodesOf([...step.next, ...step.observations, step.duration]),
+  );
+  const aimedAt = inEveryStage(({ step }) =>
+    objective ? nodesOf(Object.values(step.rewards[objective.reward])) : [],
+  );
+  const ends = inEveryStage(({ step }) =>
+    objective ? nodesOf([step.rewards[objective.reward].terminal]) : [],
+  );
+  const decided = [...moves, ...stops, ...inEveryStage((stage) => [stage.allows])];
   const plan: Plan = {
     auxiliaries: auxiliaries.map(({ variable: { name, domain, partial } }) => ({
       name,
@@ -111,25 +153,31 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
     payoff,
     sweepCost: schedule.cost,
     rowKeys: rowKey?.count ?? 0,
-    stepCost: reachable(
-      nodesOf([...model.next, ...model.rewards.map(({ step }) => step)]),
-      isExpectation,
-    ).reduce(
-      (cost, node) =>
-        cost +
-        (isExpectation(node) ? 60 * expectation(node).outcomes : (STEP_COSTS[node.op] ?? 10)),
-      STEP_OVERHEAD,
-    ),
-    allowsReads: plain.of(allows.reads),
+    stepCost: Math.max(...steps.map(stepCost)),
+    allowsReads: plain.of(readsOf(inEveryStage((stage) => [stage.allows]))),
     stopsReads: plain.of(readsOf(stops)),
     restricted: model.existence.length > 0,
-    timed: (readsOf(stepping) & time.bit) !== 0n,
-    ends: terminal !== undefined,
+    lasting: isLasting(model),
+    timed:
+      (readsOf([
+        ...decided,
+        ...inEveryStage((stage) => stage.means),
+        ...(stops.length > 0 ? ends : []),
+      ]) &
+        time.bit) !==
+      0n,
+    ends: model.rewards.map((_, k) => steps.some(({ rewards }) => rewards[k].terminal)),
     startOutcomes: start?.outcomes ?? 0,
-    doubts: {
-      rewards: means.map(doubtAbout),
-      terminals: model.rewards.map((reward) => doubtAbout(reward.terminal?.node ?? zero)),
-    },
+    doubts: { rewards: doubtsAbout("means"), terminals: doubtsAbout("terminals") },
+    evidence: evidence.map(({ group }) => group),
+    beliefs: model.believed
+      ? {
+          inMoves: readsBeliefs(model, moves),
+          inProblem: readsBeliefs(model, [...decided, ...aimedAt]),
+          inAnything: readsBeliefs(model, nodesOf(steps.flatMap(clausesOf))),
+          inStart: (readsOf(nodesOf(model.start ?? [])) & graph.unseen) !== 0n,
+        }
+      : undefined,
   };
 
   const pairs = plain.sizes.reduce((count, size) => count * size);
@@ -139,7 +187,8 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
       : [];
     const count =
       varying && more.length === 0 && varying.range.whole ? valueCount(varying.range) : Infinity;
-    return count <= LONGEST_HOISTED_TABLE && (thorough || pairs >= Math.max(1e5, 10 * count))
+    return count <= LONGEST_HOISTED_TABLE &&
+      (thorough || (!isStaged(model) && pairs >= Math.max(1e5, 10 * count)))
       ? varying
       : undefined;
   };
@@ -147,12 +196,12 @@ export function planOf(model: Model, { thorough = false }: PlanOptions = {}): Pl
     model,
     plan,
     slots,
+    formulas,
     factors: summations,
+    evidence: evidence.map(({ summation }) => summation),
+    prior,
     start,
     tables,
-    means,
-    allows,
-    possible,
     rowKey: rowKey?.key,
     expectation,
     tabulatedOver,

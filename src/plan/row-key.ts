@@ -20,9 +20,10 @@ export function rowKeyOf(model: Model, slots: Slots): { key: Node; count: number
     (!graph.isRandom(node) &&
       isWhole(node) &&
       valueCount(node.range) < slots.combinations(node.reads));
-  const inputs = reachable(nodesOf(model.next), (node) => isFixed(node) || isInput(node)).filter(
-    (node) => !isFixed(node) && isInput(node),
-  );
+  const inputs = reachable(
+    nodesOf(model.steps[0].next),
+    (node) => isFixed(node) || isInput(node),
+  ).filter((node) => !isFixed(node) && isInput(node));
   const count = inputs.reduce(
     (product, node) => product * (isWhole(node) ? valueCount(node.range) : Infinity),
     1,

@@ -1,17 +1,23 @@
 import type { Model } from "../model/model.js";
 import type { Variable } from "../model/node.js";
 
-/** Where each variable stands in a point: the states, the actions, the time, then the auxiliaries. */
+/** Where each variable stands in a point: the states, the actions, the time, the auxiliaries, the unknowns. */
 export class Slots {
   readonly variables: Variable[];
-  /** The time counts as 1, since tables are made for one time. */
+  /** The time and the unknowns count as 1, since no table has a row for each of their values. */
   readonly sizes: number[];
   private readonly known = new Map<bigint, number[]>();
 
-  constructor({ states, actions, time }: Model, auxiliaries: Variable[] = []) {
-    this.variables = [...states, ...actions, time, ...auxiliaries];
-    this.sizes = this.variables.map(
-      ({ domain, partial }) => (domain?.size ?? 1) + Number(partial ?? false),
+  constructor({ states, actions, time, unknowns }: Model, auxiliaries: Variable[] = []) {
+    this.variables = [
+      ...states,
+      ...actions,
+      time,
+      ...auxiliaries,
+      ...unknowns.map(({ variable }) => variable),
+    ];
+    this.sizes = this.variables.map(({ role, domain, partial }) =>
+      role === "unknown" ? 1 : (domain?.size ?? 1) + Number(partial ?? false),
     );
   }
 
@@ -19,7 +25,9 @@ export class Slots {
     if (!this.known.has(reads))
       this.known.set(
         reads,
-        this.variables.flatMap(({ bit }, slot) => (reads & bit ? [slot] : [])),
+        this.variables.flatMap(({ bit, role }, slot) =>
+          reads & bit && role !== "unknown" ? [slot] : [],
+        ),
       );
     return this.known.get(reads)!;
   }

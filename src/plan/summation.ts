@@ -60,7 +60,7 @@ export function summationOf(graph: Graph, targets: Target[]): Summation {
   const roots = targets.map(({ node }) => node);
   const draws = inOrder(drawsUnder(roots));
   const lastIntegrated = draws.findLastIndex(isIntegrated);
-  let [drawn, paths, before] = [0n, 1, 0];
+  let [drawn, paths, before] = [graph.unseen, 1, 0];
   const loops = draws.map((draw, k): Loop => {
     const usage = isIntegrated(draw)
       ? usageOf(graph, draw, draws.slice(k + 1), targets)

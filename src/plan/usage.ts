@@ -18,6 +18,8 @@ import { alternatives, isIntegrated } from "./outcomes.js";
 export interface Target {
   node: Node;
   grid?: Domain;
+  /** Whether its spread within a cell of the grid matters, besides its mean there. */
+  curved?: boolean;
   /** The name of the state that it goes to, if it must be a member of that state's set. */
   member?: string;
 }
@@ -43,7 +45,7 @@ const STEEP_LEVELS = [0.002, 0.03, 0.2, 0.5, 0.8, 0.97, 0.998];
 /** A later draw blurs a jump; it is traced at these quantiles of that draw. */
 const BLUR = [0.001, 0.1, 0.5, 0.9, 0.999];
 const PIECEWISE = ["add", "subtract", "negate", "min", "max", "abs", "if", "list", "element"];
-const STEPWISE = ["equal", "less", "atMost", "floor", "ceil", "round", "contains"];
+export const STEPWISE = ["equal", "less", "atMost", "floor", "ceil", "round", "contains"];
 
 function bendsOf(graph: Graph, node: Node): Found[] {
   const [a, b] = node.args;
@@ -144,7 +146,7 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
     reachable([root], ({ op }) => op === "draw" || op === "expected").includes(draw);
   const usage: UsagePlan = { bends: [], degree: 0, rough: false };
 
-  for (const { node, member } of targets) {
+  for (const { node, member, curved } of targets) {
     const degree = shapes.degree(node);
     if (member && degree > 0 && directly(node)) {
       const advice =
@@ -155,12 +157,13 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
         draw.span,
       );
     }
-    usage.degree += degree;
+    usage.degree += curved ? 2 * degree : degree;
   }
   for (const other of later) {
     // Probabilities follow the draw smoothly; moving values, or many narrow outcomes, may not.
     const follows = (distribution: Node): boolean =>
       distribution.op === "bernoulli" ||
+      distribution.op === "observed" ||
       (distribution.op === "categorical" && shapes.degree(distribution.args[0]) === 0);
     if (shapes.degree(other) === 0) continue;
     usage.degree = Infinity;

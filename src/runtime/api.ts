@@ -12,9 +12,14 @@ export type Indexed<Element> =
   Element | ArrayLike<Indexed<Element>> | { [member: string]: Indexed<Element> };
 
 /** Under a horizon, `time` is the number of steps already taken; 0 by default. */
-export type Where<State> = State & ("time" extends keyof State ? unknown : { time?: number });
+export type Where<State> = State &
+  ("time" extends keyof State ? unknown : { time?: number }) & {
+    [belief: `${string}:${string}`]: number;
+  };
 
-export interface Options<Params> extends EngineOptions, WatchOptions {
+export interface Options<Params> extends Omit<EngineOptions, "solves">, WatchOptions {
+  /** Weights in place of the priors, named as in `{ "mortality:additive": 0.3 }`. */
+  beliefs?: Record<string, number>;
   params?: Params;
   /** The widest that the bounds may be, as a share of the largest value; 1e-6 by default. */
   tolerance?: number;
@@ -71,6 +76,7 @@ export interface Model<
   evaluate(options?: TrialOptions<State, Params, Policy>): Promise<Evaluation<Reward>>;
   transitions(options?: { params?: Params; time?: number }): Transitions & {
     stateAt(index: number): State;
-    actionAt(index: number): Action;
+    /** With stages, a decision's number means something only with its state's. */
+    actionAt(index: number, state?: number): Action;
   };
 }

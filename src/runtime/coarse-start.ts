@@ -29,6 +29,7 @@ export function coarserProgram(program: Program): Program | undefined {
   const grids = definition.states.filter(({ grid }) => grid).length;
   if (
     grids === 0 ||
+    plan.isLowered ||
     plan.sweepCost < WORTHWHILE_SWEEP ||
     (criterion !== "discounted" && criterion !== "average")
   )
@@ -46,6 +47,7 @@ export function coarserProgram(program: Program): Program | undefined {
   return new Program(
     { ...coarse, plan: { ...plan, sweepCost: plan.sweepCost / shrinking } },
     settings,
+    program.beliefs,
   );
 }
 

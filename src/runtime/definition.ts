@@ -4,8 +4,8 @@ import type * as math from "../math/index.js";
 import type { DomainData } from "../values/domain.js";
 
 /**
- * One value for each slot: the states, then the actions, then the time, then the plan's
- * auxiliaries. Labels and booleans are held as their codes.
+ * One value for each slot: the states, then the actions, then the time, the plan's
+ * auxiliaries and the unknowns. Labels and booleans are held as their codes.
  */
 export type Point = Float64Array;
 
@@ -16,6 +16,7 @@ export interface Sink {
 }
 
 export type Formula = (x: Point) => number;
+export type Filling = (x: Point, row: Sink) => void;
 export type Draw = (distribution: Distribution) => number;
 
 /** Conditions give 1, 0, or NaN where they are undefined. */
@@ -27,27 +28,40 @@ export interface Equations {
   allows: Formula;
   /** Whether the requirements that read only actions hold. */
   possible: Formula;
-  /** Each reward's mean, given the state and the decision. */
+  /** Each reward's mean, given the state and the decision. What comes at the end is discounted. */
   rewards: Formula[];
+  undiscounted?: Formula[];
+  /** Under beliefs, the first are means over what is unseen. */
   terminals: Formula[];
-  factors: ((x: Point, row: Sink) => void)[];
+  trueTerminals?: Formula[];
+  /** The mean. */
+  duration: Formula;
+  factors: Filling[];
   /** A whole number below `Plan.rowKeys`; points with the same one have the same transition. */
   rowKey?: Formula;
   /** The parts of the payoff that the factored engine tabulates. */
   tables: Formula[];
+  /** One for each of `Plan.evidence`, given the unknowns and hidden states at the point. */
+  evidence: Filling[];
   policies: ((x: Point) => number[])[];
-  start?: (x: Point, row: Sink) => void;
-  /** `settle` may put a fixed truth in the place of what was drawn. */
-  drawUnknowns(x: Point, draw: Draw, settle: (unknown: number, drawn: number) => number): void;
-  drawStart?: (x: Point, unknowns: Float64Array, draw: Draw) => number[];
-  /** One step of the model as written. */
-  step(
-    x: Point,
-    unknowns: Float64Array,
-    draw: Draw,
-    next: Float64Array,
-    rewards: Float64Array,
-  ): void;
+  /** The joint prior of the unknowns, where beliefs weigh them. */
+  prior?: Filling;
+  start?: Filling;
+  drawUnknowns(x: Point, draw: Draw): number[];
+  drawStart?: (x: Point, draw: Draw) => number[];
+  /**
+   * One step of the model as written. It gives the next states, the observations, each reward,
+   * each reward's part at the end, and the duration.
+   */
+  step(x: Point, draw: Draw, out: Float64Array): void;
+}
+
+/** What generated code asks about the unseen. */
+export interface BeliefReader {
+  /** Under the present beliefs. `reads` are all the slots that the formula's other terms depend on. */
+  mean(x: Point, formula: Formula, reads?: number[]): number;
+  /** The distribution of w, weighted by the likelihood of what was seen of `a + b * w`. */
+  observed(distribution: Distribution, a: number, b: number, quantity: number): Distribution;
 }
 
 export type MathLibrary = typeof math;
@@ -58,6 +72,7 @@ export interface PartData {
   name: string;
   domain: DomainData;
   grid?: boolean;
+  hidden?: boolean;
   /** An auxiliary that may be undefined has one more position, after its members. */
   partial?: boolean;
 }
@@ -76,6 +91,31 @@ export interface Factor {
   /** Estimates: the outcomes summed for one row, and the entries that the row then has. */
   outcomes: number;
   entries: number;
+  /** The stage in which it applies, if not the first. */
+  stage?: number;
+  /** Whether it reads unknowns from the point, and so must be mixed over them. */
+  mixed?: boolean;
+  /** Whether each of its outcomes ends with the step's duration. */
+  lasts?: boolean;
+}
+
+/** A next state by its slot, or an observation by its position after the states. */
+export interface Quantity {
+  id: number;
+  /** Whether it has a density, and whether a hidden state reads its draw too. */
+  continuous?: boolean;
+  entangled?: boolean;
+  /** Why its likelihood cannot be computed. */
+  problem?: string;
+}
+
+/** Next states and observations that share draws. Given the unseen, groups are independent. */
+export interface EvidenceGroup {
+  stage: number;
+  quantities: Quantity[];
+  parents: number[];
+  /** Whether it can teach anything about the unseen, or moves a hidden state. */
+  informative: boolean;
 }
 
 /** One operation of the payoff. Its arguments are earlier operations; a table's is its number. */
@@ -122,11 +162,29 @@ export interface Plan {
   /** Whether the model has `states where`, and whether a step depends on the time. */
   restricted: boolean;
   timed: boolean;
-  /** Whether the objective's reward has a terminal part. */
-  ends: boolean;
+  /** Whether a step can take another time than 1. */
+  lasting: boolean;
+  /** By reward, whether it has a terminal part. */
+  ends: boolean[];
+  /** Whether this is not a model's own plan, but one with beliefs as a last state. */
+  isLowered?: boolean;
   /** The start's joint outcomes, by estimate. */
   startOutcomes: number;
   doubts: { rewards: (Doubt | null)[]; terminals: (Doubt | null)[] };
+  evidence: EvidenceGroup[];
+  /**
+   * Present where beliefs weigh the unseen. Says where an `expected` reads them: in the transition,
+   * anywhere in what is solved, or anywhere at all; and whether the start depends on the unseen.
+   */
+  beliefs?: { inMoves: boolean; inProblem: boolean; inAnything: boolean; inStart: boolean };
+}
+
+export type LearningMode = "active" | "passive" | "none";
+
+export interface Stage {
+  name: string;
+  states: number[];
+  actions: number[];
 }
 
 export interface Definition {
@@ -135,15 +193,19 @@ export interface Definition {
   actions: PartData[];
   parameters: ParameterData[];
   unknowns: ParameterData[];
-  learning: "active" | "passive" | "none";
+  observations: { name: string; domain?: DomainData }[];
+  /** With the slots that exist in each. The first state then says which stage it is. */
+  stages?: Stage[];
+  learning: { mode: LearningMode; points?: number };
   rewards: string[];
   policies: string[];
   objective?: {
     direction: "maximize" | "minimize";
     criterion: "total" | "average";
     reward: number;
+    per?: number;
   };
   plan: Plan;
   /** Uses nothing but its arguments, so that its text can be sent to another thread. */
-  equations: (math: MathLibrary, parameter: ParameterReader) => Equations;
+  equations: (math: MathLibrary, parameter: ParameterReader, belief: BeliefReader) => Equations;
 }

@@ -8,15 +8,30 @@ import type { Program } from "./program.js";
 export type Site =
   | {
       kind:
-        "exists" | "stop" | "require" | "dead-end" | "step" | "start" | "unknown" | "loop" | "row";
+        | "exists"
+        | "stop"
+        | "require"
+        | "dead-end"
+        | "step"
+        | "start"
+        | "prior"
+        | "loop"
+        | "objective"
+        | "row";
     }
   | { kind: "terminal"; reward: number }
   | { kind: "policy"; policy: string };
 
-/** In simulation, what chance gave: the unknowns, and the step's draws in order. */
-export interface Chance {
-  unknowns: number[];
-  draws: number[];
+/** A fault of the model as a whole, with what in the source to point at. */
+export class Refusal extends DiagnosticError {
+  constructor(
+    readonly program: Program,
+    readonly about: "objective" | "learning" | "existence" | { stage: number; quantity: number },
+    code: DiagnosticCode,
+    message: string,
+  ) {
+    super([{ severity: "error", code, message }]);
+  }
 }
 
 export function describeWitness(witness: Witness): string {
@@ -30,7 +45,8 @@ export function describeWitness(witness: Witness): string {
 /** A fault that shows at one point. The compiler's side can trace it to a place in the source. */
 export class Fault extends DiagnosticError {
   readonly x: Point;
-  chance?: Chance;
+  /** In simulation, the step's draws in order. */
+  draws?: number[];
 
   constructor(
     readonly program: Program,
@@ -40,9 +56,9 @@ export class Fault extends DiagnosticError {
     message: string,
   ) {
     const { states, actions, timeSlot, plan } = program;
-    const decided = ["require", "step", "policy"].includes(site.kind);
+    const decided = ["require", "step", "policy", "objective"].includes(site.kind);
     const slots =
-      site.kind === "start" || site.kind === "unknown"
+      site.kind === "start" || site.kind === "prior"
         ? []
         : [...states, ...(decided ? actions : [])];
     const witness = program.show(x, plan.timed || x[timeSlot] > 0 ? [...slots, timeSlot] : slots);

@@ -1,6 +1,6 @@
 // The model's formulas at one point, each refusing a value that it must not have.
 import type { Point } from "./definition.js";
-import { Fault, notFinite } from "./fault.js";
+import { describeWitness, Fault, notFinite } from "./fault.js";
 import type { Program } from "./program.js";
 
 export function exists(program: Program, x: Point): boolean {
@@ -45,8 +45,13 @@ export function meanReward(program: Program, x: Point, reward: number): number {
   throw rewardFault(program, x, reward, value);
 }
 
-export function terminalReward(program: Program, x: Point, reward: number): number {
-  const value = program.equations.terminals[reward](x);
+export function terminalReward(
+  program: Program,
+  x: Point,
+  reward: number,
+  formulas = program.equations.terminals,
+): number {
+  const value = formulas[reward](x);
   if (Number.isFinite(value)) return value;
   const [code, word] = notFinite(value);
   throw new Fault(
@@ -55,6 +60,27 @@ export function terminalReward(program: Program, x: Point, reward: number): numb
     x,
     code,
     `\`terminal ${program.definition.rewards[reward]}\` is ${word}.`,
+  );
+}
+
+export function durationFault(program: Program, x: Point, value: number): Fault {
+  const [code, word] =
+    value < 0 && value > -Infinity ? (["bad-value", "negative"] as const) : notFinite(value);
+  return new Fault(program, { kind: "step" }, x, code, `The duration is ${word}.`);
+}
+
+/** What an average is taken over in this step: the reward after `per`, or the duration. */
+export function meanDivisor(program: Program, x: Point): number {
+  const { objective, rewards } = program.definition;
+  if (objective?.per === undefined) return program.equations.duration(x);
+  const value = meanReward(program, x, objective.per);
+  if (value >= 0) return value;
+  throw new Fault(
+    program,
+    { kind: "objective" },
+    x,
+    "bad-value",
+    `\`${rewards[objective.per]}\` is negative, so nothing can be averaged over it.`,
   );
 }
 
@@ -70,10 +96,8 @@ export function noSuchState(
   x: Point,
   reached: Point,
 ): Fault {
-  const state = program.states.map(
-    (slot) => `${program.slots[slot].name} = ${program.slots[slot].domain.show(reached[slot])}`,
-  );
-  const message = `${site === "start" ? "The start is" : "A step leads to"} ${state.join(", ")}, which \`states where\` rules out.`;
+  const state = describeWitness(program.show(reached, program.states));
+  const message = `${site === "start" ? "The start is" : "A step leads to"} ${state}, which \`states where\` rules out.`;
   return new Fault(program, { kind: site }, x, "no-such-state", message);
 }
 
@@ -83,10 +107,10 @@ export function forEachDecision(
   x: Point,
   visit: (decision: number) => void,
 ): void {
-  const { decisions, actions } = program;
+  const decisions = program.decisionsAt(x);
   let any = false;
   for (let k = 0; k < decisions.length; k++) {
-    program.assign(x, actions, decisions[k]);
+    program.decide(x, decisions[k]);
     if (!allows(program, x)) continue;
     any = true;
     visit(decisions[k]);

@@ -1,14 +1,17 @@
 import { fail, type Witness } from "../diagnostics/diagnostic.js";
 import { readValue, type Setting } from "../values/parameter.js";
 import type { Model, Options, TrialOptions } from "./api.js";
+import type { Weights } from "./beliefs/beliefs.js";
+import { firstWeights, reweighedBy, situationFrom } from "./beliefs/situation.js";
 import type { Definition } from "./definition.js";
 import { evaluate } from "./evaluation/evaluate.js";
 import type { Host } from "./host.js";
 import { OPTION_RULES } from "./option-rules.js";
-import { pointFrom } from "./point.js";
+
 import { parameterFrom, Program } from "./program.js";
 import { simulate } from "./simulation/simulate.js";
-import { solve } from "./solve.js";
+import type { SolveSettings } from "./solve.js";
+import { answerAt, solveModel, stateCountOf } from "./solved-model.js";
 import { StateSpace } from "./state-space.js";
 import { transitionsOf } from "./transitions.js";
 import { OPTIMAL, prepareTrial, type Trial } from "./trial.js";
@@ -37,22 +40,32 @@ function begin(
   };
 }
 
+/** The weights that `beliefs` puts in place of the priors. */
+function weightsFrom(program: Program, { beliefs }: Options<Params>): Weights | undefined {
+  return beliefs && reweighedBy(program, Object.entries(beliefs), firstWeights(program));
+}
+
 export function modelOf(definition: Definition, host: Host): Model {
   async function trial(
     options: TrialOptions<Witness, Params, string>,
     truth: Setting[],
+    settings: SolveSettings = options,
   ): Promise<[Trial, Watch]> {
     const { program: manager, watch } = begin(definition, options);
-    const world = new Program(definition, [...manager.settings, ...truth]);
-    const from = options.at && pointFrom(manager, Object.entries(options.at));
+    const world =
+      truth.length > 0
+        ? new Program(definition, [...manager.settings, ...truth], manager.beliefs)
+        : manager;
+    const believed = weightsFrom(manager, options);
+    const at = options.at && situationFrom(manager, Object.entries(options.at), believed);
+    const setup = {
+      manager,
+      world,
+      from: at?.x,
+      weights: manager.plan.beliefs && (at?.weights ?? believed),
+    };
     return [
-      await prepareTrial(
-        { manager, world, from },
-        [options.policy ?? OPTIMAL].flat(),
-        host,
-        options,
-        watch,
-      ),
+      await prepareTrial(setup, [options.policy ?? OPTIMAL].flat(), host, settings, watch),
       watch,
     ];
   }
@@ -62,12 +75,13 @@ export function modelOf(definition: Definition, host: Host): Model {
 
     async solve(options = {}) {
       const { program, watch } = begin(definition, options);
-      const solution = await solve(program, host, options, watch);
+      const weights = weightsFrom(program, options);
+      const solved = await solveModel(program, [], weights, host, options, watch);
       return {
-        states: solution.space.size,
-        converged: solution.data.converged,
-        ...(solution.headline() ?? { value: NaN, lower: NaN, upper: NaN }),
-        at: (state) => solution.answer(pointFrom(program, Object.entries(state))),
+        states: stateCountOf(solved),
+        converged: solved.manager.converged,
+        ...(solved.headline ?? { value: NaN, lower: NaN, upper: NaN }),
+        at: (state) => answerAt(solved, situationFrom(program, Object.entries(state), weights)),
       };
     },
 
@@ -88,7 +102,10 @@ export function modelOf(definition: Definition, host: Host): Model {
     },
 
     async evaluate(options = {}) {
-      const [prepared, watch] = await trial(options, settingsFrom(options.truth));
+      const [prepared, watch] = await trial(options, settingsFrom(options.truth), {
+        ...options,
+        onGrid: true,
+      });
       return evaluate(prepared, host, options, watch);
     },
 
@@ -100,8 +117,9 @@ export function modelOf(definition: Definition, host: Host): Model {
       return {
         ...transitions,
         stateAt: (index) => (space.assign(x, index), program.show(x, program.states)),
-        actionAt: (index) => (
-          program.assign(x, program.actions, index),
+        actionAt: (index, state = 0) => (
+          space.assign(x, state),
+          program.decide(x, index),
           program.show(x, program.actions)
         ),
       };

@@ -9,6 +9,10 @@ export const OPTION_RULES = {
     rule: "a whole number, 1 or more",
     holds: (x: number) => Number.isInteger(x) && x >= 1,
   },
+  points: {
+    rule: "a whole number, 2 or more",
+    holds: (x: number) => Number.isInteger(x) && x >= 2,
+  },
   runs: {
     rule: "a whole number from 1 to 1e9",
     holds: (x: number) => Number.isInteger(x) && x >= 1 && x <= 1e9,

@@ -8,15 +8,25 @@ import type { Program } from "./program.js";
 
 /** The point that a user names: a value for every state, and under a horizon perhaps a `time`. */
 export function pointFrom(program: Program, named: [name: string, value: unknown][]): Point {
-  const names = program.states.map((slot) => program.slots[slot].name);
   const x = program.point();
+  const { stages } = program.definition;
+  if (stages) {
+    const { domain } = program.slots[0];
+    const [, stage] =
+      named.find(([name]) => name === "stage") ??
+      fail("usage", `Say which stage, as in \`stage=${stages[0].name}\`.`);
+    if (Number.isNaN((x[0] = domain.read(stage))))
+      fail("usage", `For \`stage\`, ${domain.refusal(stage)}`);
+  }
+  const slots = program.stageAt(x).states.filter((slot) => !program.slots[slot].hidden);
+  const names = slots.map((slot) => program.slots[slot].name);
   const seen = new Set<string>();
   for (const [written, value] of named) {
     const parts = splitName(written);
     const name = elementName(parts.name, parts.indices);
     if (seen.has(name)) fail("usage", `\`${name}\` is given twice.`);
     seen.add(name);
-    const slot = names.indexOf(name);
+    const slot = slots[names.indexOf(name)] ?? -1;
     if (slot < 0 && name === "time") {
       if (program.criterion !== "horizon")
         fail("usage", "`time` matters only under a horizon, and the objective has none.");
@@ -33,7 +43,7 @@ export function pointFrom(program: Program, named: [name: string, value: unknown
     if (slot < 0)
       fail(
         "usage",
-        `\`${name}\` is not a state.${suggestion(name, names) || ` The states are ${listed(names)}.`}`,
+        `\`${name}\` is not a state${stages ? " of that stage" : ""}.${suggestion(name, names) || ` The states are ${listed(names)}.`}`,
       );
     const { domain, grid } = program.slots[slot];
     const code = domain.read(value);

@@ -1,6 +1,7 @@
 // The kinds of policy that can be simulated or evaluated.
 import { shortNumber } from "../values/domain.js";
-import type { Point } from "./definition.js";
+import type { Manager } from "./beliefs/manager.js";
+import type { LearningMode, Point } from "./definition.js";
 import { type Codes, STOPPED } from "./engines/backup.js";
 import { Fault, notFinite } from "./fault.js";
 import { allows, deadEnd } from "./formulas.js";
@@ -11,13 +12,21 @@ import { type Numbering, StateSpace } from "./state-space.js";
 /** In a table, the key of the decisions that hold at every time. */
 export const ANY_TIME = -1;
 
-export type PolicyData = { name: string } & (
-  | { kind: "written" }
-  /** For a model with nothing to decide. */
-  | { kind: "none" }
-  | { kind: "optimal"; solution: SolutionData }
-  | { kind: "table"; numbering: Numbering; codes: Map<number, Codes> }
-);
+export type PolicyData = {
+  name: string;
+  /** How its manager learns, if not as the model says, and their first weights, if not everyone's. */
+  mode?: LearningMode;
+  told?: Float64Array;
+} &
+  /** It decides by the program's present beliefs, and cannot go to another thread. */
+  (
+    | { kind: "managed"; manager: Manager }
+    | { kind: "written" }
+    /** For a model with nothing to decide. */
+    | { kind: "none" }
+    | { kind: "optimal"; solution: SolutionData }
+    | { kind: "table"; numbering: Numbering; codes: Map<number, Codes> }
+  );
 
 export interface Decider {
   /** The decision at a point of the manager's model; -1 if the policy has no allowed one. */
@@ -27,20 +36,22 @@ export interface Decider {
 }
 
 function written(program: Program, name: string): Decider {
-  const { actions, slots } = program;
+  const { slots } = program;
   const rule = program.equations.policies[program.definition.policies.indexOf(name)];
   const site = { kind: "policy" as const, policy: name };
   return {
     decide(x) {
       x.set(rule(x), program.states.length);
-      const decision = program.combinationAt(x, actions);
+      const decision = program.decisionAt(x);
       if (!(decision >= 0)) return -1;
-      program.assign(x, actions, decision);
+      program.decide(x, decision);
       return program.equations.allows(x) === 1 ? decision : -1;
     },
     fault(x) {
       this.decide(x);
-      const stray = actions.find((slot) => !slots[slot].domain.contains(x[slot]));
+      const stray = program
+        .stageAt(x)
+        .actions.find((slot) => !slots[slot].domain.contains(x[slot]));
       if (stray === undefined) {
         allows(program, x);
         return new Fault(
@@ -118,7 +129,7 @@ function table(
     );
   const isUsable = (x: Point, state: number): boolean => {
     const code = codesAt(x)?.[state] ?? STOPPED;
-    if (code !== STOPPED) program.assign(x, program.actions, code >> 1);
+    if (code !== STOPPED) program.decide(x, code >> 1);
     return code !== STOPPED && program.equations.allows(x) === 1;
   };
   return {
@@ -154,6 +165,15 @@ function table(
 export function deciderOf(program: Program, policy: PolicyData): Decider {
   if (policy.kind === "written") return written(program, policy.name);
   if (policy.kind === "table") return table(program, policy.name, policy.numbering, policy.codes);
+  if (policy.kind === "managed") {
+    const decide = (x: Point): number => {
+      const situation = { x, weights: program.beliefs.weights };
+      const decision = policy.manager.strategyNear(situation).decide(situation);
+      program.beliefs.weights = situation.weights;
+      return decision;
+    };
+    return { decide, fault: (x) => deadEnd(program, x) };
+  }
   const solution = policy.kind === "optimal" ? new Solution(program, policy.solution) : undefined;
   return {
     decide: (x) => solution?.decide(x) ?? (allows(program, x) ? 0 : -1),

@@ -11,12 +11,23 @@ import {
   refuseSetting,
   type Setting,
 } from "../values/parameter.js";
-import type { Definition, Equations, ParameterData, PartData, Plan, Point } from "./definition.js";
+import { Beliefs } from "./beliefs/beliefs.js";
+import type {
+  BeliefReader,
+  Definition,
+  Equations,
+  ParameterData,
+  PartData,
+  Plan,
+  Point,
+  Stage,
+} from "./definition.js";
 
 export interface Slot {
   name: string;
   domain: Domain;
   grid: boolean;
+  hidden: boolean;
   size: number;
 }
 
@@ -28,7 +39,7 @@ export function parameterFrom({ name, indices, within }: ParameterData): Paramet
   };
 }
 
-function instantiate(definition: Definition, settings: Setting[]): Equations {
+function instantiate(definition: Definition, settings: Setting[], belief: BeliefReader): Equations {
   const names = definition.parameters.map(({ name }) => name);
   for (const setting of settings) {
     const { name } = splitName(setting.name);
@@ -41,36 +52,52 @@ function instantiate(definition: Definition, settings: Setting[]): Equations {
     if (!names.includes(name))
       refuseSetting(setting, `The model has no parameter \`${name}\`.${suggestion(name, names)}`);
   }
-  return definition.equations(math, (position, defaults) => {
-    const data = definition.parameters[position];
-    const parameter = parameterFrom(data);
-    const values = Float64Array.from(defaults);
-    for (const setting of settings.filter(({ name }) => splitName(name).name === data.name)) {
-      applySetting(parameter, setting, (offset, code) => {
-        if (data.structural && code !== values[offset]) {
-          refuseSetting(
-            setting,
-            `\`${data.name}\` shapes a set or a rule, so it can be changed only by compiling again.`,
+  return definition.equations(
+    math,
+    (position, defaults) => {
+      const data = definition.parameters[position];
+      const parameter = parameterFrom(data);
+      const values = Float64Array.from(defaults);
+      for (const setting of settings.filter(({ name }) => splitName(name).name === data.name)) {
+        applySetting(parameter, setting, (offset, code) => {
+          if (data.structural && code !== values[offset]) {
+            refuseSetting(
+              setting,
+              `\`${data.name}\` shapes a set or a rule, so it can be changed only by compiling again.`,
+            );
+          }
+          values[offset] = code;
+        });
+      }
+      values.forEach((code, offset) => {
+        const complaint = complaintAbout(parameter, code);
+        if (complaint)
+          fail(
+            "bad-value",
+            `\`${nameOfElement(parameter, offset)}\` cannot have this value: ${complaint}`,
           );
-        }
-        values[offset] = code;
       });
-    }
-    values.forEach((code, offset) => {
-      const complaint = complaintAbout(parameter, code);
-      if (complaint)
-        fail(
-          "bad-value",
-          `\`${nameOfElement(parameter, offset)}\` cannot have this value: ${complaint}`,
-        );
-    });
-    return values;
-  });
+      return values;
+    },
+    belief,
+  );
 }
 
-function slotFrom({ name, domain: data, grid = false, partial = false }: PartData): Slot {
+function slotFrom({
+  name,
+  domain: data,
+  grid = false,
+  hidden = false,
+  partial = false,
+}: PartData): Slot {
   const domain = new Domain(data);
-  return { name, domain, grid, size: domain.size + Number(partial) };
+  return { name, domain, grid, hidden, size: domain.size + Number(partial) };
+}
+
+/** The parts that share a name, of which each stage has at most one. */
+export interface Column {
+  name: string;
+  slots: number[];
 }
 
 /** A compiled model with its parameters given values. */
@@ -81,21 +108,33 @@ export class Program {
   readonly states: number[];
   readonly actions: number[];
   readonly timeSlot: number;
+  readonly unknowns: number[];
+  /** A model without stages has one, with all its states and actions. */
+  readonly stages: Stage[];
+  readonly beliefs: Beliefs;
   readonly discount: number;
   readonly horizon: number;
   /** Solvers maximise the objective's reward times this. */
   readonly sign: number;
+  /** In the stage that has most. */
   readonly decisionCount: number;
-  private possibleDecisions?: Int32Array;
+  private readonly possibleDecisions: Int32Array[] = [];
 
+  /** A simulated world is given the beliefs of the manager in it. */
   constructor(
     readonly definition: Definition,
     readonly settings: Setting[] = [],
+    beliefs?: Beliefs,
   ) {
-    const { states, actions, plan, objective } = definition;
+    const { states, actions, plan, objective, unknowns } = definition;
     this.plan = plan;
-    this.equations = instantiate(definition, settings);
-    const { discount, horizon } = this.equations;
+    this.beliefs = beliefs ?? new Beliefs(this);
+    const equations = instantiate(definition, settings, this.beliefs);
+    const factors = equations.factors.map((factor, k) =>
+      plan.factors[k].mixed ? this.beliefs.mixed(factor, plan.factors[k].parents) : factor,
+    );
+    this.equations = { ...equations, factors };
+    const { discount, horizon } = equations;
     if (!isDiscount(discount))
       fail("bad-value", `The discount is ${discount}, but it must be ${DISCOUNT_RULE}.`);
     if (!isHorizon(horizon))
@@ -103,16 +142,81 @@ export class Program {
     this.discount = discount;
     this.horizon = Math.round(horizon);
     this.sign = objective?.direction === "minimize" ? -1 : 1;
-    const times = Number.isFinite(horizon) ? this.horizon : 1;
-    const time: PartData = {
-      name: "time",
-      domain: { kind: "number", members: { low: 0, high: times - 1, count: times } },
-    };
-    this.slots = [...states, ...actions, time, ...plan.auxiliaries].map(slotFrom);
+    const counting = (name: string, count: number): PartData => ({
+      name,
+      domain: { kind: "number", members: { low: 0, high: count - 1, count } },
+    });
+    const time = counting("time", Number.isFinite(horizon) ? this.horizon : 1);
+    this.slots = [
+      ...states,
+      ...actions,
+      time,
+      ...plan.auxiliaries,
+      ...unknowns.map(({ name }) => counting(name, 1)),
+    ].map(slotFrom);
     this.states = states.map((_, k) => k);
     this.actions = actions.map((_, k) => states.length + k);
     this.timeSlot = states.length + actions.length;
-    this.decisionCount = this.combinations(this.actions);
+    this.unknowns = unknowns.map((_, k) => this.slots.length - unknowns.length + k);
+    this.stages = definition.stages ?? [{ name: "", states: this.states, actions: this.actions }];
+    this.decisionCount = Math.max(...this.stages.map((stage) => this.combinations(stage.actions)));
+  }
+
+  /** Whether only the sparse engine can serve. */
+  get needsRows(): boolean {
+    const { plan, definition } = this;
+    return (
+      plan.restricted ||
+      plan.lasting ||
+      definition.stages !== undefined ||
+      definition.objective?.per !== undefined
+    );
+  }
+
+  /** What solvers discount a step by. With durations, the rows hold the discount instead. */
+  get stepDiscount(): number {
+    return this.plan.lasting ? 1 : this.discount;
+  }
+
+  /** Before `states where` takes any away. */
+  get stateCount(): number {
+    return (
+      this.stages.reduce((sum, { states }) => sum + this.combinations(states), 0) /
+      this.stages.length
+    );
+  }
+
+  stageAt(x: ArrayLike<number>): Stage {
+    return this.stages[this.stages.length > 1 ? x[0] : 0];
+  }
+
+  columns(slots: number[]): Column[] {
+    const names = [...new Set(slots.map((slot) => this.slots[slot].name))];
+    return names.map((name) => ({
+      name,
+      slots: slots.filter((slot) => this.slots[slot].name === name),
+    }));
+  }
+
+  /** Whether a slot means anything in the point's stage. */
+  has(x: ArrayLike<number>, slot: number): boolean {
+    return this.hasIn(x[0], slot);
+  }
+
+  hasIn(stage: number, slot: number): boolean {
+    if (this.stages.length === 1 || slot >= this.timeSlot) return true;
+    const { states, actions } = this.stages[stage];
+    return states.includes(slot) || actions.includes(slot);
+  }
+
+  /** With its stage's name before it, where another stage has a namesake. */
+  qualifiedName(slot: number): string {
+    const { name } = this.slots[slot];
+    const kind = slot < this.states.length ? "states" : "actions";
+    const isShared = this[kind].some((other) => other !== slot && this.slots[other].name === name);
+    return isShared
+      ? `${this.stages.find((stage) => stage[kind].includes(slot))!.name}.${name}`
+      : name;
   }
 
   get criterion(): "horizon" | "discounted" | "total" | "average" {
@@ -151,19 +255,29 @@ export class Program {
     return combination;
   }
 
-  /** The decisions worth trying in any state, in declared order. */
-  get decisions(): Int32Array {
-    if (!this.possibleDecisions) {
-      const x = this.point();
-      const all = new Int32Array(this.decisionCount);
+  /** Sets the actions of the point's stage to one of its decisions. */
+  decide(x: Point, decision: number): void {
+    this.assign(x, this.stageAt(x).actions, decision);
+  }
+
+  decisionAt(x: Point): number {
+    return this.combinationAt(x, this.stageAt(x).actions);
+  }
+
+  /** The decisions worth trying in any state of the point's stage, in declared order. */
+  decisionsAt(point: Point): Int32Array {
+    const stage = this.stages.length > 1 ? point[0] : 0;
+    if (!this.possibleDecisions[stage]) {
+      const x = point.slice();
+      const all = new Int32Array(this.combinations(this.stages[stage].actions));
       let count = 0;
       for (let decision = 0; decision < all.length; decision++) {
-        this.assign(x, this.actions, decision);
+        this.decide(x, decision);
         if (this.equations.possible(x) !== 0) all[count++] = decision;
       }
-      this.possibleDecisions = all.slice(0, count);
+      this.possibleDecisions[stage] = all.slice(0, count);
     }
-    return this.possibleDecisions;
+    return this.possibleDecisions[stage];
   }
 
   /** The number of the first `stop when` that holds; -1 if none does, NaN if one is undefined. */
@@ -179,7 +293,9 @@ export class Program {
   /** The values of some slots, as users write them. */
   show(x: Point, slots: number[]): Witness {
     return Object.fromEntries(
-      slots.map((slot) => [this.slots[slot].name, this.slots[slot].domain.show(x[slot])]),
+      slots
+        .filter((slot) => this.has(x, slot))
+        .map((slot) => [this.slots[slot].name, this.slots[slot].domain.show(x[slot])]),
     );
   }
 }

@@ -73,7 +73,7 @@ export class FactorRow extends Entries implements Sink {
       offset += (combination - rest * this.targets[k].size) * this.strides[k];
       combination = rest;
     }
-    return offset + combination * this.strides[0];
+    return offset + combination * (this.strides[0] ?? 0);
   }
 
   add(probability: number, value: number): void {

@@ -3,7 +3,7 @@ import { near } from "../math/scalar.js";
 import type { Point } from "./definition.js";
 import { Dynamics } from "./dynamics.js";
 import { STOPPED, tieAt } from "./engines/backup.js";
-import { forEachDecision, meanReward, stopAt, terminalReward } from "./formulas.js";
+import { forEachDecision, meanDivisor, meanReward, stopAt, terminalReward } from "./formulas.js";
 import type { Program } from "./program.js";
 import type { Frame } from "./solvers/horizon.js";
 import { forEachStart } from "./start.js";
@@ -97,10 +97,11 @@ export class Solution {
     forEachDecision(program, x, (decision) => {
       const reward = program.sign * meanReward(program, x, program.definition.objective!.reward);
       const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains);
+      const forgone = program.criterion === "average" ? gain * meanDivisor(program, x) : 0;
       options.push({
         decision,
         gain,
-        worth: reward + program.discount * dynamics.expectation(x, later),
+        worth: reward - forgone + program.stepDiscount * dynamics.expectation(x, later),
       });
     });
     return options;
@@ -125,8 +126,8 @@ export class Solution {
   }
 
   /** The best decision at a point where the process goes on. */
-  decide(x: Point): number {
-    const code = this.storedCode(x);
+  decide(x: Point, trustsStored = true): number {
+    const code = trustsStored ? this.storedCode(x) : STOPPED;
     return code === STOPPED ? this.bestOf(this.options(x)).decision : code >> 1;
   }
 
@@ -144,9 +145,11 @@ export class Solution {
     return program.criterion === "average" ? gain : worth;
   }
 
-  /** From the start; undefined if the model has none. */
+  /** From the start. Without one, only a long-run average that is the same everywhere. */
   headline(): Bounded | undefined {
-    if (!this.program.equations.start) return undefined;
+    const { gains } = this.data;
+    if (!this.program.equations.start)
+      return typeof gains === "number" ? this.bounded(gains) : undefined;
     let mean = 0;
     forEachStart(this.program, (x, probability) => (mean += probability * this.valueAt(x)));
     return this.bounded(mean);
@@ -173,7 +176,7 @@ export class Solution {
       options.find(({ decision }) => stored !== STOPPED && decision === stored >> 1) ??
       this.bestOf(options);
     const actionOf = (decision: number): Witness => {
-      program.assign(x, program.actions, decision);
+      program.decide(x, decision);
       return program.show(x, program.actions);
     };
     const choices = options.map(({ decision, worth, gain }) => {

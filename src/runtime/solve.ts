@@ -1,18 +1,24 @@
 import { DiagnosticError, fail } from "../diagnostics/diagnostic.js";
 import { coarserProgram, interpolateInto } from "./coarse-start.js";
 import type { Engine } from "./engines/backup.js";
-import { chooseEngine, type EngineOptions, startEngine } from "./engines/choose.js";
+import {
+  chooseEngine,
+  type EngineChoice,
+  type EngineOptions,
+  startEngine,
+} from "./engines/choose.js";
 import { refuseHopeless, refuseSize } from "./engines/size.js";
-import { describeWitness, Fault } from "./fault.js";
+
 import type { Host } from "./host.js";
+import { loopFault } from "./loops.js";
 import type { Program } from "./program.js";
 import { Solution, type SolutionData } from "./solution.js";
-import { solveEndless } from "./solvers/endless.js";
+import { endlessCriterion, solveEndless } from "./solvers/endless.js";
 import { type Keep, solveHorizon } from "./solvers/horizon.js";
-import { EndlessLoop } from "./solvers/solved.js";
+import { EndlessLoop, type Task } from "./solvers/solved.js";
 import { StateSpace } from "./state-space.js";
 import { validate } from "./validate.js";
-import type { Watch } from "./watch.js";
+import { Interrupted, type Watch } from "./watch.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
 const COARSE_TOLERANCE = 3e-3;
@@ -25,6 +31,8 @@ export interface SolveSettings extends EngineOptions {
   times?: number[] | "all" | "policy";
   /** Whether to keep the policy at every time besides, where that takes little memory. */
   wantsPolicy?: boolean;
+  /** Whether beliefs go on a grid even where bounds for all beliefs could be had. */
+  onGrid?: boolean;
 }
 
 export function hasFreeUnknowns({ definition }: Program): boolean {
@@ -33,6 +41,35 @@ export function hasFreeUnknowns({ definition }: Program): boolean {
 
 export function hasGrids({ slots }: Program): boolean {
   return slots.some(({ grid }) => grid);
+}
+
+export function requireObjective({ definition }: Program): void {
+  if (!definition.objective)
+    fail(
+      "missing",
+      "The model has no objective to solve for. Add a line such as `maximize total profit, discount 0.95`.",
+    );
+}
+
+async function choiceFor(
+  program: Program,
+  host: Host,
+  options: EngineOptions,
+  watch: Watch,
+): Promise<[StateSpace, EngineChoice]> {
+  refuseHopeless(program, host.memory);
+  const space = await StateSpace.of(program, watch);
+  return [space, chooseEngine(space, host, options)];
+}
+
+/** For an endless problem that will be solved again and again. The caller closes it. */
+export async function openEngine(
+  program: Program,
+  host: Host,
+  options: EngineOptions,
+  watch: Watch,
+): Promise<Engine> {
+  return startEngine(...(await choiceFor(program, host, options, watch)), 0, host, options, watch);
 }
 
 /** Runs `work` on the quicker engine, and again on explicit rows if that falls short and they fit. */
@@ -44,9 +81,7 @@ export async function withEngine<T extends { converged: boolean }>(
   firstTime: number,
   work: (engine: Engine, hasFallback: boolean) => Promise<T>,
 ): Promise<T> {
-  refuseHopeless(program, host.memory);
-  const space = await StateSpace.of(program, watch);
-  const choice = chooseEngine(space, host, options);
+  const [space, choice] = await choiceFor(program, host, options, watch);
   const hasFallback =
     choice.kind === "factored" &&
     choice.sparseFits &&
@@ -66,27 +101,10 @@ export async function withEngine<T extends { converged: boolean }>(
     }
   };
   const result = await attempt(choice.kind);
-  return result.converged || !hasFallback || watch.expired ? result : attempt("sparse");
-}
-
-const LOOP_WORDS = {
-  gains: "The total is unbounded: the best policy goes round a loop that pays for ever",
-  trapped:
-    "The total does not exist: the process can get into a loop that it cannot leave, and that collects rewards for ever",
-  swings: "The total does not exist: the best policy goes round a loop whose rewards never settle",
-};
-
-export function loopFault(space: StateSpace, { states, kind }: EndlessLoop): Fault {
-  const { program } = space;
-  const x = program.point();
-  const shown = states.slice(0, 4).map((state) => {
-    space.assign(x, state);
-    return `(${describeWitness(program.show(x, program.states))})`;
-  });
-  space.assign(x, states[0]);
-  const more = states.length > shown.length ? ` and ${states.length - shown.length} more` : "";
-  const message = `${LOOP_WORDS[kind]}, through ${shown.join(", ")}${more}. Add a discount or a horizon, or use \`average\`.`;
-  return new Fault(program, { kind: "loop" }, x, "no-total", message);
+  if (result.converged || !hasFallback || watch.expired) return result;
+  return attempt("sparse").catch((thrown: unknown) =>
+    thrown instanceof Interrupted ? result : Promise.reject(thrown),
+  );
 }
 
 function timesKept(
@@ -96,7 +114,7 @@ function timesKept(
 ): Keep {
   const all = (): boolean => true;
   if (!times && size * (program.horizon + 1) <= ALWAYS_KEPT && program.horizon <= 1e4)
-    return { values: all, codes: all };
+    return { values: all, codes: all, last: Infinity };
   if (typeof times !== "string") {
     const asked = new Set(times);
     return {
@@ -105,12 +123,14 @@ function timesKept(
         wantsPolicy && size * program.horizon <= 10 * ALWAYS_KEPT && program.horizon <= 1e4
           ? all
           : (time) => asked.has(time),
+      last: Math.max(0, ...asked) + 1,
     };
   }
-  const withValues = times === "all" || hasGrids(program);
+  const withValues =
+    times === "all" || hasGrids(program) || !!program.plan.beliefs || !!program.plan.isLowered;
   const bytes = program.horizon * (size * (withValues ? 12 : 4) + 1000);
   if (bytes > host.memory / 2) refuseSize(program, 2 * bytes, host.memory);
-  return { values: () => withValues, codes: all };
+  return { values: () => withValues, codes: all, last: Infinity };
 }
 
 async function coarseSolution(
@@ -137,67 +157,63 @@ async function coarseSolution(
   }
 }
 
+export async function solveOn(
+  engine: Engine,
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+  hasFallback: boolean,
+  guess?: Task["guess"],
+): Promise<SolutionData> {
+  const { space, kind } = engine;
+  const { tolerance = DEFAULT_TOLERANCE } = settings;
+  const about = { numbering: space.numbering, engine: kind };
+  if (space.program.criterion === "horizon")
+    return {
+      ...about,
+      ...(await solveHorizon(engine, timesKept(space, settings, host), tolerance, watch)),
+    };
+  try {
+    const { values, choices, basis, ...solved } = await solveEndless(
+      { backup: engine, tolerance, watch, guess },
+      endlessCriterion(space.program),
+      hasFallback,
+    );
+    const codes = engine.codesOf(choices, basis, solved.tie, solved.gains);
+    return { ...about, ...solved, frames: new Map([[0, { values, codes }]]) };
+  } catch (thrown) {
+    throw thrown instanceof EndlessLoop ? loopFault(space, thrown) : thrown;
+  }
+}
+
+/** With everything seen, or with the present weights held fixed. */
 export async function solve(
   program: Program,
   host: Host,
   settings: SolveSettings,
   watch: Watch,
 ): Promise<Solution> {
-  const { criterion, definition, horizon } = program;
-  const { tolerance = DEFAULT_TOLERANCE } = settings;
-  if (!definition.objective)
-    fail(
-      "missing",
-      "The model has no objective to solve for. Add a line such as `maximize total profit, discount 0.95`.",
-    );
-  if (definition.learning === "active" && hasFreeUnknowns(program)) {
-    fail(
-      "not-supported",
-      "Active learning, the default for an `unknown`, is not supported yet. To solve with fixed weights, add `learning none` or `--learning none`.",
-    );
-  }
-  const firstTime = criterion === "horizon" ? horizon - 1 : 0;
+  requireObjective(program);
+  const firstTime = program.criterion === "horizon" ? program.horizon - 1 : 0;
   const data = await withEngine(
     program,
     host,
     settings,
     watch,
     firstTime,
-    async (engine, hasFallback): Promise<SolutionData> => {
-      const about = { numbering: engine.space.numbering, engine: engine.kind };
-      if (criterion === "horizon") {
-        return {
-          ...about,
-          ...(await solveHorizon(
-            engine,
-            timesKept(engine.space, settings, host),
-            tolerance,
-            watch,
-          )),
-        };
-      }
+    async (engine, hasFallback) => {
       const coarse =
         engine.kind === "factored"
           ? await coarseSolution(program, host, settings, watch)
           : undefined;
-      const guess =
-        coarse && ((values: Float64Array): void => interpolateInto(values, engine.space, coarse));
-      try {
-        const { values, choices, basis, ...solved } = await solveEndless(
-          { backup: engine, tolerance, watch, guess },
-          criterion,
-          hasFallback,
-        );
-        const codes = engine.codesOf(
-          choices,
-          basis,
-          solved.tie,
-          typeof solved.gains === "object" ? solved.gains : undefined,
-        );
-        return { ...about, ...solved, frames: new Map([[0, { values, codes }]]) };
-      } catch (thrown) {
-        throw thrown instanceof EndlessLoop ? loopFault(engine.space, thrown) : thrown;
-      }
+      return solveOn(
+        engine,
+        host,
+        settings,
+        watch,
+        hasFallback,
+        coarse && ((values) => interpolateInto(values, engine.space, coarse)),
+      );
     },
   );
   return new Solution(program, data);

@@ -27,12 +27,12 @@ export function placeStates(
   if (program.plan.restricted && !exists(program, to)) throw noSuchState(program, site, from, to);
 }
 
-/** Visits each state that the start can be, with its probability. */
+/** Visits each state that the start can be, with its probability. `x` holds the unknowns that beliefs weigh. */
 export function forEachStart(
   program: Program,
   visit: (x: Point, probability: number) => void,
+  x = program.point(),
 ): void {
-  const x = program.point();
   if (program.plan.startOutcomes > MOST_OUTCOMES)
     refuse(program, `its start has about ${roughCount(program.plan.startOutcomes)} outcomes`);
   const addAll = (probability: number, values: number[]): void => {

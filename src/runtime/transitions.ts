@@ -1,3 +1,4 @@
+import { fail } from "../diagnostics/diagnostic.js";
 import { guessSparse, refuseHopeless, refuseSize, sampleSparse } from "./engines/size.js";
 import { buildSparse } from "./engines/sparse-mdp.js";
 import type { Host } from "./host.js";
@@ -20,6 +21,8 @@ export interface Transitions {
   reward: Float64Array;
   state: Int32Array;
   action: Int32Array;
+  /** By row, the step's mean duration. The probabilities hold no discount. */
+  duration: Float64Array;
   /** The stop states, and the terminal reward of each. */
   stop: Int32Array;
   terminal: Float64Array;
@@ -27,6 +30,8 @@ export interface Transitions {
 }
 
 export function transitionsOf(program: Program, time: number, host: Host): Transitions {
+  if (program.slots.some(({ hidden }) => hidden))
+    fail("usage", "A model with hidden states has no transitions among states that are seen.");
   refuseHopeless(program, host.memory);
   const space = finished(StateSpace.listed(program));
   const guess = guessSparse(space);
@@ -37,7 +42,7 @@ export function transitionsOf(program: Program, time: number, host: Host): Trans
       refuseSize(program, expected.bytes + 12 * entries, memory);
   };
   requireRoom(expected.allEntries);
-  const mdp = finished(buildSparse(space, time, expected, host.memory));
+  const mdp = finished(buildSparse(space, time, expected, host.memory, 1));
   const { decision, reward, row, rows, stops } = mdp;
   const lengthOf = (own: number): number => rows.start[own + 1] - rows.start[own];
   requireRoom(row.reduce((sum, own) => sum + lengthOf(own), 0));
@@ -68,8 +73,9 @@ export function transitionsOf(program: Program, time: number, host: Host): Trans
     reward: reward.map(signed),
     state: ownersOf(mdp),
     action: decision.slice(),
-    stop: stops.states,
-    terminal: stops.values.map(signed),
+    duration: mdp.duration ?? new Float64Array(row.length).fill(1),
+    stop: stops.states.filter((state) => state < space.size),
+    terminal: stops.values.filter((_, k) => stops.states[k] < space.size).map(signed),
     states: space.size,
   };
 }

@@ -1,14 +1,21 @@
 // What `simulate` and `evaluate` have in common: finding the policies, and checking the request.
 import { fail } from "../diagnostics/diagnostic.js";
 import { listed, suggestion } from "../diagnostics/wording.js";
-import type { Point } from "./definition.js";
+import type { Weights } from "./beliefs/beliefs.js";
+import { Manager } from "./beliefs/manager.js";
+import { firstWeights } from "./beliefs/situation.js";
+import type { FixedWeights } from "./beliefs/strategy.js";
+import type { LearningMode, Point } from "./definition.js";
 import type { Host } from "./host.js";
 import type { PolicyData } from "./policies.js";
 import type { Program } from "./program.js";
-import { hasFreeUnknowns, solve, type SolveSettings } from "./solve.js";
+import type { SolveSettings } from "./solve.js";
+import { anySituation, startsOf } from "./solved-model.js";
 import type { Watch } from "./watch.js";
 
 export const OPTIMAL = "optimal";
+/** As policies, these are the optimal one under each way of learning. */
+export const LEARNERS: LearningMode[] = ["active", "passive", "none"];
 
 /** Policies, the model that they see, and the world in which they are followed. */
 export interface Trial {
@@ -17,11 +24,15 @@ export interface Trial {
   policies: PolicyData[];
   /** Where to begin, if not at the model's start. */
   from?: Point;
+  /** What is believed at first, if not the priors. The world's unseen is then drawn by these. */
+  weights?: Weights;
   /** False if the optimal policy is among them, and solving for it stopped short. */
   solved: boolean;
 }
 
-function checkTrial(manager: Program, world: Program, from?: Point): void {
+export type Setup = Pick<Trial, "manager" | "world" | "from" | "weights">;
+
+function checkTrial({ manager, world, from }: Setup): void {
   const shape = ({ definition: { states, actions } }: Program): string =>
     JSON.stringify([states, actions]);
   if (shape(manager) !== shape(world))
@@ -33,41 +44,59 @@ function checkTrial(manager: Program, world: Program, from?: Point): void {
     fail("missing", "The model has no `start`. Add one, or say where to begin with `--at`.");
 }
 
-/** Solves the manager's model if the optimal policy is among those asked for. */
+/** Solves the manager's model for the optimal policies among those asked for. */
 export async function prepareTrial(
-  { manager, world, from }: Pick<Trial, "manager" | "world" | "from">,
+  setup: Setup,
   asked: (string | PolicyData)[],
   host: Host,
   settings: SolveSettings,
   watch: Watch,
 ): Promise<Trial> {
-  checkTrial(manager, world, from);
-  const { policies: names, learning } = manager.definition;
-  for (const name of asked) {
-    if (typeof name !== "string" || name === OPTIMAL || names.includes(name)) continue;
-    const all = [OPTIMAL, ...names];
+  checkTrial(setup);
+  const { manager: program, from, weights } = setup;
+  const { policies: names, learning } = program.definition;
+  const known = [OPTIMAL, ...names, ...(program.plan.beliefs ? LEARNERS : [])];
+  const stranger = asked.find((name) => typeof name === "string" && !known.includes(name)) as
+    string | undefined;
+  if (stranger !== undefined)
     fail(
       "usage",
-      `The model has no policy \`${name}\`.${suggestion(name, all) || ` It has ${listed(all)}.`}`,
+      `The model has no policy \`${stranger}\`.${suggestion(stranger, known) || ` It has ${listed(known)}.`}`,
     );
-  }
-  const solves = asked.includes(OPTIMAL) && manager.decisionCount > 1;
-  if (solves && learning === "passive" && hasFreeUnknowns(manager)) {
-    fail(
-      "not-supported",
-      "Following a policy whose weights move, as under `learning passive`, is not supported yet. To keep them at the prior, add `--learning none`.",
+
+  const managers = new Map<LearningMode, Manager>();
+  const optimal = async (name: string): Promise<PolicyData> => {
+    const mode = name === OPTIMAL ? learning.mode : (name as LearningMode);
+    if (program.decisionCount === 1) return { name, kind: "none", mode };
+    const manager =
+      managers.get(mode) ??
+      new Manager(program, mode, host, { ...settings, times: "policy" }, watch);
+    managers.set(mode, manager);
+    const starts = !program.plan.beliefs
+      ? [anySituation(program)]
+      : from
+        ? [{ x: from, weights: weights ?? firstWeights(program, from) }]
+        : startsOf(program, weights);
+    await manager.plan(starts);
+    if (program.plan.beliefs) return { name, kind: "managed", manager, mode };
+    return {
+      name,
+      kind: "optimal",
+      solution: (manager.strategyAt(starts[0]) as FixedWeights).solution.data,
+    };
+  };
+  const policies: PolicyData[] = [];
+  for (const name of asked)
+    policies.push(
+      typeof name !== "string"
+        ? name
+        : names.includes(name)
+          ? { name, kind: "written" }
+          : await optimal(name),
     );
-  }
-  const solution = solves
-    ? (await solve(manager, host, { ...settings, times: "policy" }, watch)).data
-    : undefined;
-  const policies = asked.map((name): PolicyData => {
-    if (typeof name !== "string") return name;
-    return name !== OPTIMAL
-      ? { name, kind: "written" }
-      : solution
-        ? { name, kind: "optimal", solution }
-        : { name, kind: "none" };
-  });
-  return { manager, world, policies, from, solved: solution?.converged ?? true };
+  return { ...setup, policies, solved: [...managers.values()].every(({ converged }) => converged) };
+}
+
+export function closeTrial({ policies }: Trial): void {
+  for (const policy of policies) if (policy.kind === "managed") policy.manager.close();
 }

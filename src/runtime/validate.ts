@@ -1,5 +1,7 @@
 // Looks for faults without solving. Each formula is tried on the variables that it reads alone;
 // where it fails, a whole state and decision are sought in which that matters.
+import { groupsAt, quantityFault } from "./beliefs/quantities.js";
+import { startSituations } from "./beliefs/situation.js";
 import type { Doubt, Point } from "./definition.js";
 import { Dynamics } from "./dynamics.js";
 import {
@@ -101,8 +103,8 @@ class Validation {
   private hasDecision(): boolean {
     const { program, x } = this;
     let any = false;
-    for (const decision of program.decisions) {
-      program.assign(x, program.actions, decision);
+    for (const decision of program.decisionsAt(x)) {
+      program.decide(x, decision);
       const allowed = program.equations.allows(x);
       if (allowed !== allowed) return false;
       any ||= allowed === 1;
@@ -115,7 +117,7 @@ class Validation {
     const reads = program.plan.allowsReads.filter((slot) => !program.actions.includes(slot));
     if (program.decisionCount > this.scope.budget) return void (this.exhaustive = false);
     await this.scan(
-      { reads, outcomes: program.decisions.length + 1 },
+      { reads, outcomes: program.decisionsAt(x).length + 1 },
       () => !this.hasDecision(),
       liveness,
       () => {
@@ -152,31 +154,109 @@ class Validation {
     }
   }
 
-  /** Under `states where`, most combinations do not exist, so the states are taken one by one. */
+  /** Where only some combinations exist, the states are taken one by one. */
   private async existingStates(): Promise<void> {
-    const { program, space, x } = this;
-    const outcomes = program.plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
-    const stride = Math.ceil(
-      (space.size * program.decisionCount * outcomes) / (4 * this.scope.budget),
+    const { program, space, x, scope } = this;
+    const { plan, equations } = program;
+    const doubted = (doubts: (Doubt | null)[]): number[] =>
+      doubts.flatMap((doubt, k) => (doubt ? [k] : []));
+    const rewards = doubted(plan.doubts.rewards).filter((reward) => reward !== scope.solving);
+    const terminals = doubted(plan.doubts.terminals);
+    const isWhole = scope.solving === undefined;
+    if (!isWhole && rewards.length + terminals.length === 0) return;
+    const outcomes = isWhole
+      ? plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0) / program.stages.length
+      : 1;
+    const times = plan.timed && program.criterion === "horizon" ? program.horizon : 1;
+    const stride = Math.max(
+      1,
+      Math.ceil((space.size * times * program.decisionCount * outcomes) / (4 * scope.budget)),
     );
     if (stride > 1) this.exhaustive = false;
+    const checkDecision = (): void => {
+      if (isWhole) this.dynamics.check(x);
+      if (isWhole && equations.evidence.length > 0) this.confirmObservations();
+      for (const reward of rewards) meanReward(program, x, reward);
+    };
     for (
       let index = 0;
-      index < space.size && outcomes <= 100 * this.scope.budget;
+      index < space.size * times && outcomes <= 100 * scope.budget;
       index += stride
     ) {
-      space.assign(x, index);
-      if (this.isLive()) forEachDecision(program, x, () => this.dynamics.check(x));
-      await this.watch.proceed("Checking", index / space.size);
+      space.assign(x, index % space.size);
+      x[program.timeSlot] = Math.floor(index / space.size);
+      if (this.isLive()) forEachDecision(program, x, checkDecision);
+      else for (const reward of terminals) terminalReward(program, x, reward);
+      x[program.timeSlot] = program.horizon;
+      if (program.criterion === "horizon")
+        for (const reward of terminals) terminalReward(program, x, reward);
+      if (index % 256 === 0 || outcomes > 1000)
+        await this.watch.proceed("Checking", index / space.size / times);
     }
+  }
+
+  /** Throws if, under some hypothesis, an observation is not finite. */
+  private confirmObservations(): void {
+    const { program, x } = this;
+    const { beliefs, equations, states } = program;
+    for (const { number, quantities } of groupsAt(program, x).filter((group) =>
+      group.quantities.some(({ id }) => id >= states.length),
+    )) {
+      for (const { id, entangled = false } of quantities)
+        beliefs.evidence.sights[id] = { kind: "nothing", entangled };
+      const addAll = (_: number, values: number[]): void => {
+        const k = values.findIndex(
+          (value, j) => !Number.isFinite(value) && quantities[j].id >= states.length,
+        );
+        if (k >= 0) throw quantityFault(program, x, quantities[k].id, values[k]);
+      };
+      for (let hypothesis = 0; hypothesis < beliefs.cases.hypotheses.length; hypothesis++) {
+        beliefs.suppose(x, hypothesis);
+        equations.evidence[number](x, { add() {}, addAll });
+      }
+    }
+  }
+
+  private async observations(guards: number[]): Promise<void> {
+    const { program, x } = this;
+    const reads = [
+      ...new Set(
+        program.plan.evidence.flatMap(({ quantities, parents }) =>
+          quantities.some(({ id }) => id >= program.states.length) ? parents : [],
+        ),
+      ),
+    ];
+    if (program.definition.observations.length === 0) return;
+    const confirm = (): unknown =>
+      this.isLive() && allows(program, x) && this.confirmObservations();
+    const fails = (): boolean => {
+      try {
+        return (this.confirmObservations(), false);
+      } catch {
+        return true;
+      }
+    };
+    await this.scan(
+      { reads, outcomes: 50 * program.beliefs.cases.hypotheses.length },
+      fails,
+      guards,
+      confirm,
+    );
+  }
+
+  private start(): void {
+    const { program, scope } = this;
+    if (!program.equations.start || program.plan.startOutcomes > scope.budget) return;
+    if (program.plan.beliefs) startSituations(program);
+    else forEachStart(program, () => {});
   }
 
   async run(): Promise<void> {
     const { program, x, scope } = this;
     const { plan, equations, timeSlot } = program;
-    const liveness = plan.restricted
-      ? [...new Set([...program.states, ...plan.stopsReads])]
-      : plan.stopsReads;
+    this.start();
+    if (plan.restricted || program.definition.stages) return this.existingStates();
+    const liveness = plan.stopsReads;
     const guards = [...new Set([...liveness, ...plan.allowsReads])];
     if (scope.solving === undefined) {
       await this.scan(
@@ -186,7 +266,8 @@ class Validation {
         () => this.isLive(),
       );
       await this.decisions(liveness);
-      await (plan.restricted ? this.existingStates() : this.factors(guards));
+      await (plan.lasting ? this.existingStates() : this.factors(guards));
+      await this.observations(guards);
     }
     for (const [reward, doubt] of plan.doubts.rewards.entries()) {
       if (!doubt || reward === scope.solving) continue;
@@ -203,17 +284,14 @@ class Validation {
       if (!doubt) continue;
       const fails = (): boolean => !Number.isFinite(equations.terminals[reward](x));
       await this.scan(doubt, fails, liveness, () => {
-        if (exists(program, x) && stopAt(program, x) >= 0) terminalReward(program, x, reward);
+        if (stopAt(program, x) >= 0) terminalReward(program, x, reward);
       });
       if (program.criterion !== "horizon") continue;
       x[timeSlot] = program.horizon;
       const reads = doubt.reads.filter((slot) => slot !== timeSlot);
-      await this.scan({ ...doubt, reads }, fails, plan.restricted ? program.states : [], () => {
-        if (exists(program, x)) terminalReward(program, x, reward);
-      });
+      await this.scan({ ...doubt, reads }, fails, [], () => terminalReward(program, x, reward));
       x[timeSlot] = 0;
     }
-    if (equations.start && plan.startOutcomes <= scope.budget) forEachStart(program, () => {});
   }
 }
 

@@ -18,7 +18,13 @@ export interface WatchOptions {
 const PAUSE_EVERY_MS = 100;
 
 /** Work was told to stop before it had anything to show. */
-export class Interrupted extends Error {}
+export class Interrupted extends Error {
+  override readonly name = "AbortError";
+
+  constructor() {
+    super("Stopped before there was any result or bound to show.");
+  }
+}
 
 /** Lets long work report its progress and learn that it must stop. */
 export class Watch {
@@ -29,6 +35,10 @@ export class Watch {
 
   get seconds(): number {
     return (Date.now() - this.began) / 1000;
+  }
+
+  get isLimited(): boolean {
+    return this.options.timeLimit !== undefined;
   }
 
   get expired(): boolean {

@@ -93,6 +93,8 @@ export function elementName(name: string, indices: Value[]): string {
 /** Splits `rate[open, 2]` into its name and its indices as text. */
 export function splitName(text: string): { name: string; indices: string[] } {
   const [, name, inside] = /^([^[]*)(?:\[(.*)\])?$/s.exec(text.trim()) ?? [text, text];
-  const indices = inside?.split(",").map((index) => index.trim()) ?? [];
+  const indices =
+    inside?.match(/(?:"[^"]*"|[^,])+/g)?.map((index) => index.trim().replace(/^"(.*)"$/s, "$1")) ??
+    [];
   return { name: name.trim().normalize("NFC"), indices };
 }

@@ -35,12 +35,7 @@ async function checkAll(names: string[], options: ModelOptions): Promise<Outcome
       models.push({ model, ...checked });
     } catch (thrown) {
       if (!(thrown instanceof DiagnosticError)) throw thrown;
-      diagnostics.push(
-        ...thrown.diagnostics.map((diagnostic) => ({
-          place: diagnostic.code === "file" ? undefined : { file: model },
-          ...diagnostic,
-        })),
-      );
+      diagnostics.push(...thrown.diagnostics);
     }
   }
   return {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { distributionHeader, distributionLines } from "../../analysis/result-tables.js";
 import { machine } from "../../host/machine.js";
 import { evaluate, type Observer } from "../../runtime/evaluation/evaluate.js";
-import { hasFreeUnknowns } from "../../runtime/solve.js";
+
 import { type TrialOptions, withTrialOptions } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { Session } from "../session.js";
@@ -10,11 +10,11 @@ import { trialFrom } from "../trial.js";
 import { describeEvaluation } from "../views/trial.js";
 
 async function evaluateModel(session: Session, options: TrialOptions): Promise<Outcome> {
-  const { trial, model, out } = await trialFrom(session, options);
+  const { trial, model, out, warnings } = await trialFrom(session, options, true);
   const observer: Observer | undefined = out && {
-    begin() {
+    begin(space) {
       out.restart();
-      out.write(distributionHeader(trial.world));
+      out.write(distributionHeader(space));
     },
     see(...distribution) {
       for (const line of distributionLines(...distribution)) out.write(line);
@@ -29,11 +29,10 @@ async function evaluateModel(session: Session, options: TrialOptions): Promise<O
         `${session.reasonForStopping} short of the tolerance. The bounds shown hold for the policies as they are.`,
       ),
     );
-  const planning = hasFreeUnknowns(trial.world);
   return {
-    fields: { ...fields, planning },
-    text: () => describeEvaluation(model, evaluation, planning),
-    diagnostics,
+    fields,
+    text: () => describeEvaluation(model, evaluation),
+    diagnostics: [...warnings, ...diagnostics],
   };
 }
 

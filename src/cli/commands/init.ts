@@ -21,7 +21,7 @@ function list(): Outcome {
     .flatMap((name) => {
       const { declarations, description = "" } = standard(name);
       const summary = description.replaceAll("\n", " ").split(/(?<=\.) /)[0];
-      return declarations.some(({ kind }) => kind === "state")
+      return declarations.some(({ kind }) => kind === "state" || kind === "stage")
         ? [{ name, description: summary }]
         : [];
     });

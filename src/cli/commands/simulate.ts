@@ -14,7 +14,7 @@ interface Options extends TrialOptions {
 }
 
 async function simulateModel(session: Session, options: Options): Promise<Outcome> {
-  const { trial, model, out } = await trialFrom(session, options);
+  const { trial, model, out, warnings } = await trialFrom(session, options);
   const { simulation, design, records } = await simulate(
     trial,
     machine,
@@ -22,7 +22,8 @@ async function simulateModel(session: Session, options: Options): Promise<Outcom
     session.watch,
   );
   const { diagnostics, ...fields } = simulation;
-  if (!trial.solved)
+  diagnostics.unshift(...warnings);
+  if (!simulation.converged && (!trial.solved || simulation.runs === design.runs))
     diagnostics.push(
       stoppedShort(
         `${session.reasonForStopping} while solving, so the policy called optimal may not be.`,
@@ -32,10 +33,7 @@ async function simulateModel(session: Session, options: Options): Promise<Outcom
     diagnostics.push(
       stoppedShort(`${session.reasonForStopping} after ${simulation.runs} of ${design.runs} runs.`),
     );
-  if (out) {
-    for (const line of pathLines(trial.world, design, records, simulation.runs)) out.write(line);
-    out.commit();
-  }
+  if (out) await session.fill(out, pathLines(trial.world, design, records, simulation.runs));
   return { fields, text: () => describeSimulation(model, simulation), diagnostics };
 }
 

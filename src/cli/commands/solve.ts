@@ -1,45 +1,74 @@
 import type { Command } from "commander";
-import { policyLines } from "../../analysis/policy-table.js";
+import { beliefPolicyLines, policyLines } from "../../analysis/policy-table.js";
 import { machine } from "../../host/machine.js";
-import { pointFrom } from "../../runtime/point.js";
+import { marginalsOf, situationFrom } from "../../runtime/beliefs/situation.js";
+import { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { tryAsWritten } from "../../runtime/simulation/as-written.js";
-import { hasFreeUnknowns, hasGrids, solve } from "../../runtime/solve.js";
+import { hasFreeUnknowns, hasGrids } from "../../runtime/solve.js";
+import { answerAt, solveModel, stateCountOf } from "../../runtime/solved-model.js";
+import { beliefsFrom } from "../data.js";
 import { type SolvingOptions, withSolvingOptions } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { Session } from "../session.js";
+import { beliefPolicyOf } from "../views/beliefs.js";
 import { describeSolution } from "../views/solution.js";
 
-async function solveModel(session: Session, options: SolvingOptions): Promise<Outcome> {
+async function solve(session: Session, options: SolvingOptions): Promise<Outcome> {
   const { program, model } = await session.compile();
-  const points = (options.at ?? []).map((named) => pointFrom(program, named));
+  const { weights, now, warnings: diagnostics } = await beliefsFrom(session, program, options);
+  const asked =
+    options.at?.map((named) => situationFrom(program, named, weights)) ??
+    (now ? [{ x: now, weights: weights! }] : []);
   const out = session.createTable(options.out);
-  const times = out ? "all" : points.map((x) => x[program.timeSlot]);
+  const times = out ? "all" : asked.map(({ x }) => x[program.timeSlot]);
   const wantsPolicy = hasGrids(program) || hasFreeUnknowns(program);
-  const solution = await solve(program, machine, { ...options, times, wantsPolicy }, session.watch);
+  const solved = await solveModel(
+    program,
+    asked,
+    weights,
+    machine,
+    { ...options, times, wantsPolicy },
+    session.watch,
+  );
 
-  const { converged, sweeps, engine, below, above } = solution.data;
-  const headline = solution.headline();
-  const at = points.map((x) => solution.answer(x));
-  const { asWritten, diagnostics } = converged
-    ? await tryAsWritten(solution, machine)
-    : { asWritten: undefined, diagnostics: [] };
+  const { manager, main, strategy, headline } = solved;
+  const { converged } = manager;
+  const at = asked.map((situation) => ({
+    ...answerAt(solved, situation),
+    beliefs: program.plan.beliefs && marginalsOf(program, situation.weights),
+  }));
+  const solution = strategy instanceof FixedWeights ? strategy.solution : undefined;
+  program.beliefs.weights = main.weights;
+  const { asWritten, diagnostics: trouble = [] } =
+    converged && solution ? await tryAsWritten(solution, machine) : {};
+  diagnostics.push(...trouble);
   if (!converged) {
-    const bounds = Number.isFinite(below + above)
-      ? `The bounds are ${(below + above).toPrecision(2)} apart. They hold, but the policy may not be the best.`
+    const { lower, upper } = headline ?? at[0] ?? solution?.bounded(0) ?? { lower: 0, upper: 0 };
+    const bounds = Number.isFinite(upper - lower)
+      ? "The bounds shown hold, but the policy may not be the best."
       : "No bounds could be proved.";
     diagnostics.push(
       stoppedShort(
-        `${session.reasonForStopping} short of the tolerance, after ${sweeps} sweeps. ${bounds}`,
+        `${session.reasonForStopping} short of the tolerance, after ${strategy.sweeps} sweeps. ${bounds}`,
       ),
     );
   }
-  if (out) {
-    for (const line of policyLines(solution)) out.write(line);
-    out.commit();
-  }
-  const planning = hasFreeUnknowns(program);
+  if (out)
+    await session.fill(
+      out,
+      solution && !options.points
+        ? policyLines(solution)
+        : await beliefPolicyLines(manager, main.weights),
+    );
+  const beliefPolicy = program.plan.beliefs ? beliefPolicyOf(solved) : {};
+  const about = program.plan.beliefs && {
+    beliefs: marginalsOf(program, main.weights),
+    covers: strategy.covers,
+    ...beliefPolicy,
+  };
+  const planning = hasFreeUnknowns(program) && !manager.foresees;
   const fields = {
-    states: solution.space.size,
+    states: stateCountOf(solved),
     converged,
     value: null,
     lower: null,
@@ -47,13 +76,14 @@ async function solveModel(session: Session, options: SolvingOptions): Promise<Ou
     ...headline,
     at,
     planning,
+    ...about,
     asWritten,
-    engine,
-    sweeps,
+    engine: solution?.data.engine,
+    sweeps: strategy.sweeps,
   };
   return {
     fields,
-    text: () => describeSolution({ model, solution, headline, points, at, asWritten }),
+    text: () => describeSolution({ model, solved, asked, at, beliefPolicy, asWritten }),
     diagnostics,
   };
 }
@@ -61,11 +91,11 @@ async function solveModel(session: Session, options: SolvingOptions): Promise<Ou
 export function addSolve(mdpc: Command, finish: Finish): void {
   withSolvingOptions(
     mdpc.command("solve"),
-    "a state to report on (repeatable)",
+    "a state, and perhaps beliefs, to report on (repeatable)",
     "write the policy and value of every state",
   )
     .description("find the optimal policy, and its value with bounds")
     .action(async (name: string, options: SolvingOptions) =>
-      finish(await Session.run(name, options, (session) => solveModel(session, options))),
+      finish(await Session.run(name, options, (session) => solve(session, options))),
     );
 }

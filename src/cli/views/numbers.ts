@@ -16,7 +16,7 @@ export function valueText(value: Value): string {
 export function boundsText(lower: number, upper: number): string {
   if (!Number.isFinite(upper - lower)) return `${figure(lower)} to ${figure(upper)}`;
   const size = Math.max(Math.abs(lower), Math.abs(upper));
-  const unit = 10 ** Math.floor(Math.log10(Math.max((upper - lower) / 2, size * 1e-7, 1e-300)));
+  const unit = 10 ** Math.floor(Math.log10(Math.max((upper - lower) / 2, size * 1e-5, 1e-300)));
   return `${figure(Math.floor(lower / unit) * unit, 12)} to ${figure(Math.ceil(upper / unit) * unit, 12)}`;
 }
 
@@ -26,4 +26,19 @@ export function percent(share: number): string {
 
 export function counted(count: number, noun: string): string {
   return `${roughCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** With its 95% margin, and no more digits than that supports. */
+export function estimateText({ mean, se }: { mean: number; se: number }): string {
+  if (!(se > 0)) return figure(mean, 5);
+  const margin = 1.96 * se;
+  const decimals = 1 - Math.floor(Math.log10(margin));
+  const shown = (x: number): string =>
+    decimals >= 0 && decimals <= 8
+      ? x.toFixed(decimals)
+      : figure(
+          x,
+          Math.min(12, Math.max(1, decimals + 1 + Math.floor(Math.log10(Math.abs(x) || 1)))),
+        );
+  return `${shown(mean)} ± ${shown(margin)}`;
 }

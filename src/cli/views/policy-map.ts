@@ -1,9 +1,11 @@
 // The policy as a manager reads it: one state down, another across, and the rest held fixed.
+import type { Entry } from "../../analysis/policy-table.js";
 import { listed } from "../../diagnostics/wording.js";
 import type { Point } from "../../runtime/definition.js";
 import { STOPPED } from "../../runtime/engines/backup.js";
 import { describeWitness } from "../../runtime/fault.js";
-import type { Solution } from "../../runtime/solution.js";
+import type { Program } from "../../runtime/program.js";
+import type { StateSpace } from "../../runtime/state-space.js";
 import { stdout } from "../terminal.js";
 import { figure, valueText } from "./numbers.js";
 import { tableText, tableWidth, thinned } from "./table.js";
@@ -15,6 +17,15 @@ const MOST_MAPS = 4;
 const MOST_POSITIONS = 2000;
 const PROBES = 200;
 const [STOP_MARK, TIE_MARK] = ["-", "*"];
+const SOME_SHOWN = "only some states are shown: --out writes all";
+
+/** A policy over the visible states. */
+export interface Shown {
+  program: Program;
+  space: StateSpace;
+  /** Undefined where there is no such state. */
+  entryAt(x: Point): Entry | undefined;
+}
 
 /** Neighbouring values of a state for which the policy is the same. */
 interface Band {
@@ -22,62 +33,49 @@ interface Band {
   last: number;
 }
 
+function keyText(marks: string[], ...others: (string | false)[]): string[] {
+  const key = [
+    ...others,
+    marks.some((mark) => mark.endsWith(TIE_MARK)) && `${TIE_MARK} another decision is as good`,
+    marks.includes(STOP_MARK) && `${STOP_MARK} the process has stopped`,
+  ].filter(Boolean);
+  return key.length > 0 ? [`  (${key.join("; ")})`] : [];
+}
+
+/** `action` is undefined for a model without decisions, whose values are shown instead. */
+function cellText(
+  { program }: Shown,
+  x: Point,
+  entry: Entry | undefined,
+  action: number | undefined,
+): string {
+  if (!entry || action === undefined) return entry ? figure(entry.value, 4) : "";
+  if (entry.code === STOPPED) return STOP_MARK;
+  program.decide(x, entry.code >> 1);
+  return (
+    valueText(program.slots[action].domain.show(x[action])) + (entry.code % 2 === 1 ? TIE_MARK : "")
+  );
+}
+
 class PolicyMap {
-  private readonly codes: Int32Array;
-  private readonly x: Point;
+  private readonly entries = new Map<string, Entry | undefined>();
 
   constructor(
-    private readonly solution: Solution,
+    private readonly shown: Shown,
     private readonly anchor: Point,
-  ) {
-    this.codes = solution.frameAt(anchor[solution.program.timeSlot])!.codes!;
-    this.x = anchor.slice();
-  }
+    private readonly axes: number[],
+  ) {}
 
-  /** The two states along which the decision changes most, in declared order. */
-  axes(): number[] {
-    const { program, space } = this.solution;
-    const { x, codes } = this;
-    const changes = program.states.map((slot) => {
-      const { domain, size } = program.slots[slot];
-      let count = 0;
-      for (let probe = 0; probe < PROBES && program.states.length > 2 && size > 1; probe++) {
-        space.assign(x, Math.floor(((probe * 0.618034) % 1) * space.size));
-        const seen = thinned(
-          Array.from({ length: Math.min(size, MOST_POSITIONS) }, (_, k) => k),
-          12,
-        ).map((position) => {
-          x[slot] = domain.at(position);
-          return codes[space.indexAt(x)] >> 1;
-        });
-        count += new Set(seen).size - 1;
-      }
-      return size > 1 ? count : -1;
-    });
-    const busiest = program.states.toSorted((a, b) => changes[b] - changes[a]).slice(0, 2);
-    return busiest.sort((a, b) => a - b);
-  }
-
-  /** `action` is undefined for a model without decisions, whose values are shown instead. */
-  private cell(action: number | undefined, axes: number[], positions: number[]): string {
-    const { solution, x, codes } = this;
-    const { program, space } = solution;
-    x.set(this.anchor);
-    axes.forEach((slot, k) => (x[slot] = program.slots[slot].domain.at(positions[k])));
-    const state = space.indexAt(x);
-    if (state < 0) return "";
-    if (action === undefined)
-      return figure(solution.bounded(solution.storedValue(state, x[program.timeSlot])).value, 4);
-    if (codes[state] === STOPPED) return STOP_MARK;
-    program.assign(x, program.actions, codes[state] >> 1);
-    return (
-      valueText(program.slots[action].domain.show(x[action])) +
-      (codes[state] % 2 === 1 ? TIE_MARK : "")
-    );
+  private cell(action: number | undefined, positions: number[]): string {
+    const { shown, axes, entries } = this;
+    const x = this.anchor.slice();
+    axes.forEach((slot, k) => (x[slot] = shown.program.slots[slot].domain.at(positions[k])));
+    if (!entries.has(`${positions}`)) entries.set(`${positions}`, shown.entryAt(x));
+    return cellText(shown, x, entries.get(`${positions}`), action);
   }
 
   private bands(slot: number | undefined): Band[] {
-    const size = slot === undefined ? 1 : this.solution.program.slots[slot].size;
+    const size = slot === undefined ? 1 : this.shown.program.slots[slot].size;
     const stride = Math.ceil(size / MOST_POSITIONS);
     return Array.from({ length: Math.ceil(size / stride) }, (_, k) => ({
       first: k * stride,
@@ -86,24 +84,38 @@ class PolicyMap {
   }
 
   private label(slot: number, { first, last }: Band): string {
-    const { domain } = this.solution.program.slots[slot];
+    const { domain } = this.shown.program.slots[slot];
     const shown = (position: number): string => valueText(domain.show(domain.at(position)));
     return first === last ? shown(first) : `${shown(first)} to ${shown(last)}`;
   }
 
-  text(action: number | undefined, axes: number[], title: string): string {
-    const { slots } = this.solution.program;
-    const [down, across] = axes;
-    const cell = (row: Band, column: Band): string =>
-      this.cell(action, axes, [row.first, column.first]);
-    const canMerge = (slot: number): boolean =>
-      slots[slot].domain.kind === "number" && slots[slot].size <= MOST_POSITIONS;
+  /** How many different decisions a rough look finds. */
+  variety(): number {
+    const { program } = this.shown;
+    const [rows, columns] = [0, 1].map((k) => thinned(this.bands(this.axes[k]), 8));
+    const { actions } = program.stageAt(this.anchor);
+    const seen = rows.flatMap((row) =>
+      columns.map((column) =>
+        actions.map((action) => this.cell(action, [row.first, column.first])).join(),
+      ),
+    );
+    return new Set(
+      seen.filter((cells) => !cells.includes(TIE_MARK) && !cells.startsWith(STOP_MARK)),
+    ).size;
+  }
+
+  text(action: number | undefined): string {
+    const { slots } = this.shown.program;
+    const [down, across] = this.axes;
+    const title = action === undefined ? "value" : slots[action].name;
+    const cell = (row: Band, column: Band): string => this.cell(action, [row.first, column.first]);
     let [rows, columns] = [this.bands(down), this.bands(across)];
     let short = new Map<string, string>();
     const grid = (): string[][] => [
-      across === undefined
-        ? [slots[down].name, title]
-        : [slots[down].name, ...columns.map((column) => this.label(across, column))],
+      [
+        slots[down].name,
+        ...columns.map((column) => (across === undefined ? title : this.label(across, column))),
+      ],
       ...rows.map((row) => [
         this.label(down, row),
         ...columns.map((column) => abbreviated(cell(row, column), short)),
@@ -112,7 +124,7 @@ class PolicyMap {
 
     const allColumns = thinned(columns, 200);
     let isThinned = slots[down].size > rows.length;
-    if (rows.length > MOST_ROWS && canMerge(down))
+    if (rows.length > MOST_ROWS / 2 && slots[down].domain.kind === "number" && !isThinned)
       rows = merged(rows, (row) => allColumns.map((column) => cell(row, column)).join());
     if (rows.length > MOST_ROWS) [rows, isThinned] = [thinned(this.bands(down), MOST_ROWS), true];
     if (columns.length > WIDTH / 3) [columns, isThinned] = [thinned(columns, WIDTH / 3), true];
@@ -123,12 +135,8 @@ class PolicyMap {
 
     const table = grid();
     const marks = table.slice(1).flatMap((row) => row.slice(1));
-    const key = [
-      ...[...short].map(([label, letters]) => `${letters} ${label}`),
-      marks.some((mark) => mark.endsWith(TIE_MARK)) && `${TIE_MARK} another decision is as good`,
-      marks.includes(STOP_MARK) && `${STOP_MARK} the process has stopped`,
-      isThinned && "only some states are shown: --out writes all",
-    ].filter(Boolean);
+    if (new Set(marks).size === 1 && !isThinned && !marks[0].endsWith(TIE_MARK))
+      return `  ${title} is ${cell(rows[0], columns[0])} at every ${listed(this.axes.map((slot) => slots[slot].name))}`;
     const heading =
       across === undefined
         ? []
@@ -136,7 +144,11 @@ class PolicyMap {
     return [
       ...heading,
       tableText(table),
-      ...(key.length > 0 ? [`  (${key.join("; ")})`] : []),
+      ...keyText(
+        marks,
+        ...[...short].map(([label, letters]) => `${letters} ${label}`),
+        isThinned && SOME_SHOWN,
+      ),
     ].join("\n");
   }
 }
@@ -172,70 +184,127 @@ function abbreviated(cell: string, short: Map<string, string>): string {
   return (short.get(label) ?? label) + cell.slice(label.length);
 }
 
-/** Where most combinations do not exist, a slice shows next to nothing, so states are listed instead. */
-function stateList(solution: Solution, anchor: Point): string {
-  const { program, space } = solution;
-  const { states, actions, slots, timeSlot } = program;
-  const { codes } = solution.frameAt(anchor[timeSlot])!;
-  const x = anchor.slice();
-  const shown = thinned(
-    Array.from({ length: space.size }, (_, state) => state),
-    MOST_ROWS,
-  );
-  const rows = shown.map((state) => {
-    space.assign(x, state);
-    program.assign(x, actions, Math.max(0, codes![state] >> 1));
-    const cells = [...states, ...actions].map((slot) =>
-      slot >= states.length && codes![state] === STOPPED
-        ? STOP_MARK
-        : valueText(slots[slot].domain.show(x[slot])),
+/** Points spread evenly over some states, the others as at `anchor`. */
+function probes({ slots }: Program, anchor: Point, states: number[], count: number): Point[] {
+  return Array.from({ length: count }, (_, probe) => {
+    const x = anchor.slice();
+    states.forEach(
+      (slot, k) =>
+        (x[slot] = slots[slot].domain.at(
+          Math.floor((((probe + 1) * Math.sqrt(2 + k * 1.3)) % 1) * slots[slot].size),
+        )),
     );
-    return [
-      ...cells,
-      figure(solution.bounded(solution.storedValue(state, x[timeSlot])).value),
-      codes![state] % 2 === 1 ? "tied" : "",
-    ];
+    return x;
   });
-  const table = tableText(
-    [[...[...states, ...actions].map((slot) => slots[slot].name), "value"], ...rows],
-    0,
-  );
-  return shown.length < space.size
-    ? `${table}\n  (only some states are shown: --out writes all)`
-    : table;
 }
 
-/** `near` says where to hold the states that are not shown. */
-export function describePolicy(solution: Solution, near: Point): string {
-  const { program } = solution;
-  const { states, actions, slots, timeSlot } = program;
-  const anchor = near.slice();
+/** The two states along which the decision changes most, in declared order. */
+function busiestAxes(shown: Shown, anchor: Point, states: number[]): number[] {
+  const { slots } = shown.program;
+  if (states.length <= 2) return states;
+  const changes = states.map((slot) =>
+    probes(shown.program, anchor, states, Math.ceil(PROBES / states.length)).reduce((count, x) => {
+      const positions = thinned(
+        Array.from({ length: Math.min(slots[slot].size, MOST_POSITIONS) }, (_, k) => k),
+        12,
+      );
+      const codes = positions.map(
+        (position) => (
+          (x[slot] = slots[slot].domain.at(position)),
+          shown.entryAt(x)?.code ?? STOPPED
+        ),
+      );
+      // A yes-or-no state makes a poor axis, however much it matters.
+      return (
+        count +
+        Math.max(0, new Set(codes.filter((code) => code % 2 === 0)).size - 1) *
+          Math.min(slots[slot].size - 1, 4)
+      );
+    }, slots[slot].size / 1e6),
+  );
+  return states
+    .toSorted((a, b) => changes[states.indexOf(b)] - changes[states.indexOf(a)])
+    .slice(0, 2)
+    .sort((a, b) => a - b);
+}
+
+/** Where states are few, or most combinations do not exist, they are listed instead of sliced. */
+function stateList(shown: Shown, anchor: Point, states: number[]): string {
+  const { program, space } = shown;
+  const { actions } = program.stageAt(anchor);
+  const x = anchor.slice();
+  const isFlat = !program.definition.stages;
+  const count = isFlat ? space.size : program.combinations(states);
+  const rows = thinned(
+    Array.from({ length: count }, (_, k) => k),
+    MOST_ROWS,
+  ).flatMap((k) => {
+    if (isFlat) space.assign(x, k);
+    else program.assign(x, states, k);
+    const entry = shown.entryAt(x);
+    const cells = states.map((slot) => valueText(program.slots[slot].domain.show(x[slot])));
+    return entry
+      ? [
+          [
+            ...cells,
+            ...actions.map((action) => cellText(shown, x, entry, action)),
+            figure(entry.value),
+          ],
+        ]
+      : [];
+  });
+  const header = [...[...states, ...actions].map((slot) => program.slots[slot].name), "value"];
+  return [
+    tableText([header, ...rows], 0),
+    ...keyText(
+      rows.flatMap((row) => row.slice(states.length)),
+      count > MOST_ROWS && SOME_SHOWN,
+    ),
+  ].join("\n");
+}
+
+/** `near` says where to hold the states that are not shown. Unless it `isAsked`, a slice with more to show may be taken. */
+export function describePolicy(shown: Shown, near: Point, isAsked: boolean): string {
+  const { program, space } = shown;
+  const { slots, timeSlot, definition } = program;
+  const stage = program.stageAt(near);
+  const states = stage.states
+    .slice(definition.stages ? 1 : 0)
+    .filter((slot) => !slots[slot].hidden);
+  let anchor: Point = near.slice();
   for (const slot of states)
     anchor[slot] = slots[slot].domain.at(slots[slot].domain.nearest(near[slot]));
   anchor[timeSlot] = near[timeSlot] < program.horizon ? near[timeSlot] : 0;
   const when =
     program.criterion === "horizon"
       ? ` at time ${anchor[timeSlot]}, with ${program.horizon - anchor[timeSlot]} to go`
-      : "";
-  const subject = actions.length > 0 ? "The best decision" : "The value";
-  const isListed =
-    solution.space.numbering.existing ||
-    states.length === 0 ||
-    (states.length === 1 && solution.space.size <= MOST_ROWS);
-  if (isListed) return `${subject}${when}:\n\n${stateList(solution, anchor)}`;
+      : stage.name && ` in ${stage.name}`;
+  const subject = stage.actions.length > 0 ? "The best decision" : "The value";
+  if (
+    (space.numbering.existing && !definition.stages) ||
+    (states.length <= 1 && program.combinations(states) <= MOST_ROWS)
+  )
+    return `${subject}${when}:\n\n${stateList(shown, anchor, states)}`;
 
-  const map = new PolicyMap(solution, anchor);
-  const axes = map.axes();
+  const axes = busiestAxes(shown, anchor, states);
   const held = states.filter((slot) => !axes.includes(slot));
+  if (!isAsked && held.length > 0 && new PolicyMap(shown, anchor, axes).variety() < 2) {
+    const tried = [anchor, ...probes(program, anchor, held, 24)].map((x) => ({
+      x,
+      variety: new PolicyMap(shown, x, axes).variety(),
+    }));
+    anchor = tried.reduce((best, other) => (other.variety > best.variety ? other : best)).x;
+  }
+  const map = new PolicyMap(shown, anchor, axes);
   const where =
     held.length > 0
       ? `, where ${describeWitness(program.show(anchor, held))} (--at moves this slice)`
       : "";
   const maps =
-    actions.length === 0
-      ? [map.text(undefined, axes, "value")]
-      : actions.slice(0, MOST_MAPS).map((action) => map.text(action, axes, slots[action].name));
-  const others = actions.slice(MOST_MAPS).map((slot) => slots[slot].name);
+    stage.actions.length === 0
+      ? [map.text(undefined)]
+      : stage.actions.slice(0, MOST_MAPS).map((action) => map.text(action));
+  const others = stage.actions.slice(MOST_MAPS).map((slot) => slots[slot].name);
   return [
     `${subject}${when}${where}:`,
     ...maps,

@@ -1,23 +1,30 @@
+import { entryAt, storedEntries } from "../../analysis/policy-table.js";
 import { textOf } from "../../diagnostics/source.js";
 import type { Model } from "../../model/model.js";
+import { visibleSpace } from "../../runtime/beliefs/gridded.js";
+import type { Situation } from "../../runtime/beliefs/situation.js";
+import { FixedWeights, OnGrid } from "../../runtime/beliefs/strategy.js";
 import type { Point } from "../../runtime/definition.js";
 import { describeWitness } from "../../runtime/fault.js";
+import type { Program } from "../../runtime/program.js";
 import type { AsWritten } from "../../runtime/simulation/as-written.js";
-import type { Answer, Bounded, Solution } from "../../runtime/solution.js";
+import type { Answer, Bounded } from "../../runtime/solution.js";
 import { hasFreeUnknowns } from "../../runtime/solve.js";
+import { type SolvedModel, stateCountOf } from "../../runtime/solved-model.js";
 import { forEachStart } from "../../runtime/start.js";
-import { boundsText, counted, figure, percent, valueText } from "./numbers.js";
-import { describePolicy } from "./policy-map.js";
+import { type BeliefPolicy, beliefText, describeBeliefPolicy } from "./beliefs.js";
+import { boundsText, counted, estimateText, figure, percent, valueText } from "./numbers.js";
+import { describePolicy, type Shown } from "./policy-map.js";
 import { tableText } from "./table.js";
 
 const MOST_CHOICES = 12;
 
 export interface Solved {
   model: Model;
-  solution: Solution;
-  headline?: Bounded;
-  points: Point[];
+  solved: SolvedModel;
+  asked: Situation[];
   at: Answer[];
+  beliefPolicy: BeliefPolicy;
   asWritten?: AsWritten;
 }
 
@@ -40,15 +47,21 @@ export function heldText(held: AsWritten["held"]): string[] {
       ];
 }
 
-/** A value that its bounds cannot tell from 0 is not shown as 3e-17. */
-function boundedText({ value, lower, upper }: Bounded): string {
-  const shown = figure(lower <= 0 && upper >= 0 && upper - lower < 1e-6 ? 0 : value);
-  return lower === upper ? shown : `${shown}  (proved to lie in ${boundsText(lower, upper)})`;
+/** With no more digits than its bounds support; one that they cannot tell from 0 is not shown as 3e-17. */
+export function boundedText({ value, lower, upper }: Bounded): string {
+  const digits = Math.min(
+    6,
+    Math.max(2, 2 + Math.floor(Math.log10(Math.abs(value) / (upper - lower)))),
+  );
+  const shown = figure(lower <= 0 && upper >= 0 && upper - lower < 1e-6 ? 0 : value, digits || 6);
+  return lower === upper
+    ? figure(value)
+    : `${shown}  (proved to lie in ${boundsText(lower, upper)})`;
 }
 
-function answerText(answer: Answer, time: string): string {
+export function answerText(answer: Answer, where: string): string {
   const { state, action, choices } = answer;
-  const lines = [`At ${describeWitness(state)}${time}:`];
+  const lines = [`At ${[describeWitness(state), where].filter(Boolean).join(", ")}:`];
   if (action === null) lines.push("  The process has ended.");
   else if (Object.keys(action).length > 0)
     lines.push(
@@ -71,51 +84,120 @@ function answerText(answer: Answer, time: string): string {
   return [...lines, tableText([[...names, "loss"], ...rows], names.length), ...more].join("\n");
 }
 
-function likeliestStart({ program }: Solution): Point {
-  let [likeliest, most] = [program.point(), 0];
-  for (const slot of program.states)
-    likeliest[slot] = program.slots[slot].domain.at(program.slots[slot].size >> 1);
-  if (program.equations.start)
-    forEachStart(
-      program,
-      (x, probability) => probability > most && ([likeliest, most] = [x.slice(), probability]),
-    );
+/** The middle of a stage's states, or what of them the likeliest start has. */
+function usualPoint(program: Program, stage: number, start?: Point): Point {
+  const x = program.point();
+  for (const slot of program.stages[stage].states) {
+    const { domain, size } = program.slots[slot];
+    x[slot] =
+      start && program.has(start, slot)
+        ? start[slot]
+        : domain.at(domain.kind === "number" ? size >> 1 : 0);
+  }
+  if (program.definition.stages) x[0] = stage;
+  return x;
+}
+
+function likeliestStart({ manager: { program }, main }: SolvedModel): Point | undefined {
+  if (!program.equations.start || program.plan.beliefs) return program.equations.start && main.x;
+  let [likeliest, most] = [main.x, 0];
+  forEachStart(
+    program,
+    (x, probability) => probability > most && ([likeliest, most] = [x.slice(), probability]),
+  );
   return likeliest;
 }
 
-export function describeSolution({
-  model,
-  solution,
-  headline,
-  points,
-  at,
-  asWritten,
-}: Solved): string {
-  const { program, space, data } = solution;
-  const planning = hasFreeUnknowns(program);
-  const summary = [
+function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
+  const { manager, main } = solved;
+  const { program } = manager;
+  const { weights } = asked[0] ?? main;
+  const ownForms = describeBeliefPolicy(
+    beliefPolicy,
+    program.criterion === "horizon" ? " at time 0" : "",
+  );
+  if (ownForms.length > 0) return ownForms;
+  const strategy = manager.strategyAt({ weights });
+  const stored = strategy instanceof FixedWeights && storedEntries(strategy.solution);
+  const space = strategy instanceof FixedWeights ? strategy.solution.space : visibleSpace(program);
+  const shown: Shown = {
+    program,
+    space,
+    entryAt(x) {
+      const state = space.indexAt(
+        x.map((value, slot) =>
+          program.slots[slot].hidden ? program.slots[slot].domain.at(0) : value,
+        ),
+      );
+      return state < 0
+        ? undefined
+        : stored
+          ? stored(state, x[program.timeSlot])
+          : entryAt(manager, x, weights);
+    },
+  };
+  const start = likeliestStart(solved);
+  const deciding = program.stages.flatMap(({ actions }, stage) =>
+    actions.length > 0 || program.actions.length === 0 ? [stage] : [],
+  );
+  const maps = deciding.map((stage) => {
+    const given = asked.find(({ x }) => program.stageAt(x) === program.stages[stage])?.x;
+    return describePolicy(shown, given ?? usualPoint(program, stage, start), given !== undefined);
+  });
+  return program.plan.beliefs ? [`Beliefs: ${beliefText(program, weights)}`, ...maps] : maps;
+}
+
+function summaryText({ solved: { manager, strategy, headline }, asWritten }: Solved): string {
+  const { program } = manager;
+  const planning = hasFreeUnknowns(program) && !manager.foresees;
+  const from = program.equations.start ? "from the start" : "from every state";
+  const lines = [
     headline
-      ? `${planning ? "Planning value" : "Value"} from the start: ${boundedText(headline)}`
+      ? `${planning ? "Planning value" : "Value"} ${from}: ${boundedText(headline)}`
       : "The model has no `start`, so there is no headline value; --at gives any state's.",
-    ...(planning
-      ? ["It treats each unknown as drawn afresh every step, with the prior's weights."]
-      : []),
   ];
-  if (asWritten) {
-    const { mean, se, runs, steps, held } = asWritten;
-    summary.push(
-      `On the model as written, reading this table at the nearest point earns ${figure(mean, 4)} ± ${figure(1.96 * se, 2)}`,
-    );
-    summary.push(
-      `(95%, from ${counted(runs, "run")} of ${counted(steps, "step")}). ${heldText(held).join("")}`.trim(),
+  if (planning)
+    lines.push("It treats each unknown as drawn afresh every step, with fixed weights.");
+  if (strategy instanceof OnGrid) {
+    const { size, steps } = strategy.gridded.simplex;
+    lines.push(
+      `The bounds cover the model with its beliefs on a grid: ${counted(size, "belief")}, in steps of ${figure(1 / steps, 3)}.`,
     );
   }
-  const timeOf = (x: Point): string =>
-    program.criterion === "horizon" ? `, time = ${x[program.timeSlot]}` : "";
+  if (asWritten) {
+    const { runs, steps, held } = asWritten;
+    lines.push(
+      `On the model as written, reading this table at the nearest point earns ${estimateText(asWritten)}`,
+    );
+    const isRough = 1.96 * asWritten.se > 0.05 * Math.abs(asWritten.mean);
+    lines.push(
+      `(95%, from ${counted(runs, "run")} of ${counted(steps, "step")}${isRough ? ": too few to judge by, so try `simulate`" : ""}).`,
+      ...heldText(held),
+    );
+  }
+  return lines.join("\n");
+}
+
+export function describeSolution(result: Solved): string {
+  const { model, solved, asked, at } = result;
+  const { program, converged } = solved.manager;
+  const size = [
+    counted(stateCountOf(solved), "state"),
+    program.definition.stages
+      ? counted(program.stages.length, "stage")
+      : program.actions.length > 0 && counted(program.decisionCount, "decision"),
+  ];
+  const whereOf = ({ x, weights }: Situation): string =>
+    [
+      program.criterion === "horizon" && `time = ${x[program.timeSlot]}`,
+      program.plan.beliefs && `believing ${beliefText(program, weights)}`,
+    ]
+      .filter(Boolean)
+      .join(", ");
   return [
-    `${model.path}: ${objectiveText(model)}\n${counted(space.size, "state")}, ${counted(program.decisionCount, "decision")}${data.converged ? "" : "; NOT SOLVED to the tolerance"}`,
-    describePolicy(solution, points[0] ?? likeliestStart(solution)),
-    summary.join("\n"),
-    ...at.map((answer, k) => answerText(answer, timeOf(points[k]))),
+    `${model.path}: ${objectiveText(model)}\n${size.filter(Boolean).join(", ")}${converged ? "" : "; NOT SOLVED to the tolerance"}`,
+    ...policyText(result),
+    summaryText(result),
+    ...at.map((answer, k) => answerText(answer, whereOf(asked[k]))),
   ].join("\n\n");
 }

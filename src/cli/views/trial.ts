@@ -1,25 +1,28 @@
 // The results of `simulate` and `evaluate`.
 import { textOf } from "../../diagnostics/source.js";
-import type { Model } from "../../model/model.js";
-import type { Evaluation } from "../../runtime/evaluation/evaluate.js";
+import { isStaged, type Model } from "../../model/model.js";
+import type { EvaluatedPolicy, Evaluation } from "../../runtime/evaluation/evaluate.js";
 import type { Simulation } from "../../runtime/simulation/simulate.js";
 import type { Summary } from "../../runtime/summary.js";
-import { boundsText, counted, figure, percent } from "./numbers.js";
+import { boundsText, counted, estimateText, figure, percent } from "./numbers.js";
 import { heldText, objectiveText } from "./solution.js";
-import { tableText, thinned } from "./table.js";
+import { tableText } from "./table.js";
 
-const MOST_STEPS = 11;
-const MOST_COLUMNS = 6;
+const MOST_COLUMNS = 7;
 const SPREAD_KEY = "mean (5% to 95%), or the commonest values";
+
+type Cell = Summary | { mean: number };
 
 interface Step {
   step: number;
   running: number;
-  states: Record<string, Summary>;
-  rewards: Record<string, Summary | { mean: number }>;
+  states: Record<string, Cell>;
+  actions?: Record<string, Cell>;
+  rewards: Record<string, Cell>;
+  beliefs?: Record<string, Cell>;
 }
 
-function summaryText(summary: Summary | { mean: number } | undefined): string {
+function summaryText(summary: Cell | undefined): string {
   if (!summary) return "";
   if ("mean" in summary) {
     const spread =
@@ -30,81 +33,145 @@ function summaryText(summary: Summary | { mean: number } | undefined): string {
   }
   if ("true" in summary.shares) return `true ${percent(summary.shares.true)}`;
   const commonest = Object.entries(summary.shares)
-    .filter(([, share]) => share > 0)
+    .filter(([, share]) => share >= 0.005)
     .sort(([, a], [, b]) => b - a);
   return commonest
-    .slice(0, 3)
-    .map(([label, share]) => `${label} ${percent(share)}`)
+    .slice(0, 2)
+    .map(([label, share]) => `${label} ${Math.round(100 * share)}%`)
     .join(", ");
+}
+
+/** The first steps one by one, then ever fewer, and the last. */
+function isShown(step: number, last: number): boolean {
+  return step <= 3 || step === last || /^[125]0*$/.test(String(step));
+}
+
+function stepTable(
+  steps: Step[],
+  columns: [part: "states" | "actions" | "rewards" | "beliefs", name: string][],
+  running: boolean,
+  longRun?: Record<string, Cell>,
+): string {
+  const rows = steps
+    .filter(({ step }) => isShown(step, steps.length - 1))
+    .map((step) => [
+      String(step.step),
+      ...columns.map(([part, name]) => summaryText(step[part]?.[name])),
+      ...(running ? [percent(step.running)] : []),
+    ]);
+  if (longRun)
+    rows.push([
+      "long run",
+      ...columns.map(([part, name]) => (part === "states" ? summaryText(longRun[name]) : "")),
+    ]);
+  return tableText(
+    [["step", ...columns.map(([, name]) => name), ...(running ? ["running"] : [])], ...rows],
+    Infinity,
+  );
 }
 
 function courseText(
   model: Model,
   name: string,
   steps: Step[],
-  longRun?: Record<string, Summary>,
+  longRun?: Record<string, Cell>,
 ): string[] {
   if (steps.length === 0) return [];
-  const states = Object.keys(steps[0].states).slice(0, MOST_COLUMNS - 1);
-  const rewards = Object.keys(steps[0].rewards).slice(0, MOST_COLUMNS - states.length);
-  const stops = model.stops.length > 0;
-  const rows = thinned(steps, MOST_STEPS).map((step) => [
-    String(step.step),
-    ...states.map((state) => summaryText(step.states[state])),
-    ...rewards.map((reward) => summaryText(step.rewards[reward])),
-    ...(stops ? [percent(step.running)] : []),
-  ]);
-  if (longRun) rows.push(["long run", ...states.map((state) => summaryText(longRun[state]))]);
-  const isCut =
-    states.length + rewards.length <
-    Object.keys({ ...steps[0].states, ...steps[0].rewards }).length;
-  const heading = `Under ${name}, by step: ${SPREAD_KEY}${isCut ? "; --json has every column" : ""}`;
+  const namesIn = <Part extends "states" | "actions" | "rewards" | "beliefs">(
+    part: Part,
+    most: number,
+  ): [Part, string][] =>
+    [...new Set(steps.flatMap((step) => Object.keys(step[part] ?? {})))]
+      .slice(0, most)
+      .map((own) => [part, own]);
+  const all = [
+    ...namesIn("states", Infinity),
+    ...namesIn("actions", Infinity),
+    ...namesIn("rewards", Infinity),
+  ];
+  const columns =
+    all.length > MOST_COLUMNS
+      ? [...namesIn("states", 4), ...namesIn("actions", 1), ...namesIn("rewards", 2)]
+      : all;
+  const heading = `${model.actions.length > 0 ? `Under ${name}, by` : "By"} step: ${SPREAD_KEY}${columns.length < all.length ? "; --json has every column" : ""}`;
+  const beliefs = namesIn("beliefs", MOST_COLUMNS - 1);
   return [
     heading,
-    tableText([["step", ...states, ...rewards, ...(stops ? ["running"] : [])], ...rows], Infinity),
+    stepTable(steps, columns, model.stops.length > 0, longRun),
+    ...(beliefs.length > 0
+      ? ["\n  What the manager believes:", stepTable(steps, beliefs, false)]
+      : []),
   ];
 }
 
 function stopsText({ stops }: Model, shares: number[] = []): string[] {
   return shares.map(
     (share, k) =>
-      `  Chance of stopping with \`${textOf(stops[k].span).replace(/\s+/g, " ")}\`: ${percent(share)}`,
+      `  Chance of stopping with \`${textOf(stops[k]).replace(/\s+/g, " ")}\`: ${percent(share)}`,
   );
 }
 
-function criterionText({ objective }: Model): string {
-  if (objective?.criterion === "average") return "Average reward a step";
+/** With stages, a step is no unit of anything, so the long run is shown by time instead. */
+function steadyText(model: Model, { name, longRun = {}, perTime }: EvaluatedPolicy): string[] {
+  const shares = Object.entries(longRun).map(([state, summary]) => {
+    const all =
+      "shares" in summary
+        ? Object.entries(summary.shares!).filter(([, share]) => share >= 5e-4)
+        : [];
+    return [
+      state,
+      all.length > 0 && all.length <= 12
+        ? all.map(([value, share]) => `${value}: ${percent(share)}`).join("  ")
+        : summaryText(summary),
+    ];
+  });
+  const rates = Object.entries(perTime ?? {}).map(([reward, rate]) => `${reward} ${figure(rate)}`);
+  const heading = `${model.actions.length > 0 ? `Under ${name}, in` : "In"} the long run, by share of time (a stage's state, of the time in which it exists):`;
+  return [
+    heading,
+    tableText(shares, Infinity),
+    ...(rates.length > 0 ? [`  For each unit of time: ${rates.join(", ")}`] : []),
+  ];
+}
+
+function criterionText({ objective, rewards }: Model): string {
+  if (objective?.criterion === "average")
+    return `Average reward for each unit of ${objective.per === undefined ? "time" : rewards[objective.per]}`;
   return objective && objective.discount.value !== 1 ? "Discounted total reward" : "Total reward";
+}
+
+/** A model without decisions has no policy to name. */
+function rewardTable(model: Model, header: string[], rows: string[][]): string {
+  const named = model.actions.length > 0;
+  return tableText(
+    [["reward", "policy", ...header], ...rows].map((row) => (named ? row : row.toSpliced(1, 1))),
+    named ? 2 : 1,
+  );
 }
 
 export function describeSimulation(
   model: Model,
   { runs, steps, seed, burnIn, pathRuns, policies }: Simulation,
 ): string {
-  const compares = policies.length > 1;
-  const rows = model.rewards.flatMap(({ name: reward }) =>
+  const rows = model.rewards.flatMap((reward) =>
     policies.map(({ name, rewards }) => {
-      const { mean, se, quantiles, difference } = rewards[reward];
+      const { quantiles, difference } = rewards[reward];
       const lead = difference
-        ? [
-            `${difference.mean > 0 ? "+" : ""}${figure(difference.mean, 3)} ± ${figure(1.96 * difference.se, 2)}`,
-          ]
+        ? [`${difference.mean > 0 ? "+" : ""}${estimateText(difference)}`]
         : [];
       return [
         reward,
         name,
-        `${figure(mean, 5)} ± ${figure(1.96 * se, 2)}`,
+        estimateText(rewards[reward]),
         `${figure(quantiles[0.05], 4)} to ${figure(quantiles[0.95], 4)}`,
         ...lead,
       ];
     }),
   );
   const header = [
-    "reward",
-    "policy",
     "mean (95%)",
     "90% of runs",
-    ...(compares ? [`against ${policies[0].name}`] : []),
+    ...(policies.length > 1 ? [`against ${policies[0].name}`] : []),
   ];
   const notes = [
     burnIn > 0 && `the first ${burnIn} left out of averages`,
@@ -112,7 +179,7 @@ export function describeSimulation(
   ].filter(Boolean);
   return [
     `${model.path}: ${objectiveText(model)}\n${[`${counted(runs, "run")} of up to ${counted(steps, "step")}`, ...notes, `seed ${seed}`].join("; ")}`,
-    ...(rows.length > 0 ? [`${criterionText(model)}:\n${tableText([header, ...rows], 2)}`] : []),
+    ...(rows.length > 0 ? [`${criterionText(model)}:\n${rewardTable(model, header, rows)}`] : []),
     ...policies.map(({ name, byStep, stops, held }) =>
       [
         ...courseText(model, name, byStep),
@@ -123,32 +190,25 @@ export function describeSimulation(
   ].join("\n\n");
 }
 
-export function describeEvaluation(
-  model: Model,
-  { policies }: Evaluation,
-  planning: boolean,
-): string {
-  const rows = model.rewards.flatMap(({ name: reward }) =>
+export function describeEvaluation(model: Model, { policies, planning }: Evaluation): string {
+  const rows = model.rewards.flatMap((reward) =>
     policies.map(({ name, rewards }) => {
       const { mean, lower, upper } = rewards[reward];
       return [reward, name, figure(mean), lower < upper ? boundsText(lower, upper) : ""];
     }),
   );
-  const header = [
-    "reward",
-    "policy",
-    "mean",
-    rows.some((row) => row[3] !== "") ? "proved to lie in" : "",
-  ];
+  const header = ["mean", rows.some((row) => row[3] !== "") ? "proved to lie in" : ""];
   const over = model.objective ? "" : ` over ${counted(policies[0].byStep.length - 1, "step")}`;
-  const basis = `On the model as discretised${planning ? ", with each unknown drawn afresh every step" : ""}.`;
+  const basis = `On the model as discretised${planning ? ", with fixed weights and each unknown drawn afresh every step" : ""}.`;
+  const course = (policy: EvaluatedPolicy): string[] =>
+    isStaged(model) && policy.perTime
+      ? steadyText(model, policy)
+      : courseText(model, policy.name, policy.byStep, policy.longRun);
   return [
     `${model.path}: ${objectiveText(model)}\n${basis}`,
     ...(rows.length > 0
-      ? [`${criterionText(model)}${over}:\n${tableText([header, ...rows], 2)}`]
+      ? [`${criterionText(model)}${over}:\n${rewardTable(model, header, rows)}`]
       : []),
-    ...policies.map(({ name, byStep, longRun, stops }) =>
-      [...courseText(model, name, byStep, longRun), ...stopsText(model, stops)].join("\n"),
-    ),
+    ...policies.map((policy) => [...course(policy), ...stopsText(model, policy.stops)].join("\n")),
   ].join("\n\n");
 }

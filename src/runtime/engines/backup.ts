@@ -52,8 +52,15 @@ export interface Engine extends Backup {
   readonly kind: "sparse" | "factored";
   readonly space: StateSpace;
   setTime(time: number, watch: Watch): Promise<void>;
+  /** Reads the model again, as its beliefs have changed. Arrays that it gave out before are void. */
+  reload(watch: Watch): Promise<void>;
   /** `values` and `tie` are those that `choices` were made with. A lower gain is never a tie. */
-  codesOf(choices: Choices, values: Float64Array, tie: number, gains?: Float64Array): Codes;
+  codesOf(
+    choices: Choices,
+    values: Float64Array,
+    tie: number,
+    gains?: number | Float64Array,
+  ): Codes;
   choicesOf(codes: Codes, choices: Choices): void;
   /** Where `mass` is one step later. What is on a stop state leaves. */
   push(choices: Choices, mass: Float64Array, out: Float64Array): void;

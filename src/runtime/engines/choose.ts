@@ -1,3 +1,4 @@
+import { fail } from "../../diagnostics/diagnostic.js";
 import { type Host, threadCount } from "../host.js";
 import type { Program } from "../program.js";
 import type { StateSpace } from "../state-space.js";
@@ -19,6 +20,8 @@ export interface EngineOptions {
   engine?: "sparse" | "factored";
   /** By default, all cores. */
   threads?: number;
+  /** How many times the engine will be filled and used; 1 by default. */
+  solves?: number;
 }
 
 export interface EngineChoice {
@@ -62,7 +65,7 @@ function factoredNeeds(program: Program, states: number): { bytes: number; build
 export function chooseEngine(
   space: StateSpace,
   host: Host,
-  { engine }: EngineOptions = {},
+  { engine, solves = 1 }: EngineOptions = {},
 ): EngineChoice {
   const { program, size } = space;
   const { plan, criterion } = program;
@@ -77,10 +80,15 @@ export function chooseEngine(
     sparse,
     sparseFits,
   };
-  if (engine === "sparse" || plan.restricted || size === 1) return asSparse;
+  if (engine === "factored" && program.needsRows)
+    fail(
+      "usage",
+      "With `states where`, stages, durations or `per`, only the sparse engine can serve.",
+    );
+  if (engine === "sparse" || program.needsRows || size === 1) return asSparse;
   // Without a discount, only explicit rows give every loop its due, so they are worth more time.
   const few = criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
-  if (!engine && sparse.allEntries <= few && sparseFits) return asSparse;
+  if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;
 
   const factored = factoredNeeds(program, size);
   const fits = factored.bytes <= Math.min(host.memory, WASM_BYTES);
@@ -97,7 +105,7 @@ export function chooseEngine(
     BUILD_PAIR * sparse.pairs;
   const sparseTime =
     builds * sparseBuilding + sweeps * SPARSE_ENTRY * (sparse.entries + sparse.pairs);
-  return sparseTime <= KERNEL_START + builds * factored.building + sweeps * plan.sweepCost
+  return sparseTime <= KERNEL_START / solves + builds * factored.building + sweeps * plan.sweepCost
     ? asSparse
     : asFactored;
 }

@@ -19,18 +19,55 @@ export interface Rows {
 }
 
 /** Keeps each distinct row once. Many decisions lead to the same distribution of the next state. */
-export class RowStore implements Rows {
+export abstract class RowIndex {
   count = 0;
-  start = new Int32Array(64);
-  next: Int32Array;
-  probability: Float64Array;
   longest = 0;
   private hashes = new Int32Array(64);
   /** Open addressing; holds a row's number plus 1. */
   private buckets = new Int32Array(128);
 
+  protected abstract holds(row: number, entries: Entries): boolean;
+  protected abstract append(entries: Entries): void;
+
+  /** The number of the row with these entries. */
+  add(entries: Entries): number {
+    const { count, index, weight } = entries;
+    let hash = count;
+    for (let k = 0; k < count; k++) hash = hashed(hash + index[k], weight[k]);
+    const mask = this.buckets.length - 1;
+    let bucket = hash & mask;
+    for (; this.buckets[bucket] !== 0; bucket = (bucket + 1) & mask) {
+      const row = this.buckets[bucket] - 1;
+      if (this.hashes[row] === hash && this.holds(row, entries)) return row;
+    }
+    this.append(entries);
+    this.hashes = enlarged(this.hashes, this.count + 1);
+    this.hashes[this.count] = hash;
+    this.buckets[bucket] = ++this.count;
+    this.longest = Math.max(this.longest, count);
+    if (2 * this.count > mask) this.rehash();
+    return this.count - 1;
+  }
+
+  private rehash(): void {
+    const buckets = (this.buckets = new Int32Array(2 * this.buckets.length));
+    const mask = buckets.length - 1;
+    for (let row = 0; row < this.count; row++) {
+      let bucket = this.hashes[row] & mask;
+      while (buckets[bucket] !== 0) bucket = (bucket + 1) & mask;
+      buckets[bucket] = row + 1;
+    }
+  }
+}
+
+export class RowStore extends RowIndex implements Rows {
+  start = new Int32Array(64);
+  next: Int32Array;
+  probability: Float64Array;
+
   /** Room that is reserved and never written costs no memory. */
   constructor(expectedEntries = 64) {
+    super();
     this.next = new Int32Array(expectedEntries);
     this.probability = new Float64Array(expectedEntries);
   }
@@ -43,24 +80,7 @@ export class RowStore implements Rows {
     return 12 * this.entryCount + 20 * this.count;
   }
 
-  /** The number of the row with these entries. */
-  add(entries: Entries): number {
-    let hash = 0;
-    for (let k = 0; k < entries.count; k++)
-      hash = hashed(hash + entries.index[k], entries.weight[k]);
-    const mask = this.buckets.length - 1;
-    let bucket = hash & mask;
-    for (; this.buckets[bucket] !== 0; bucket = (bucket + 1) & mask) {
-      const row = this.buckets[bucket] - 1;
-      if (this.hashes[row] === hash && this.holds(row, entries)) return row;
-    }
-    this.append(entries, hash);
-    this.buckets[bucket] = this.count;
-    if (2 * this.count > mask) this.rehash();
-    return this.count - 1;
-  }
-
-  private holds(row: number, { count, index, weight }: Entries): boolean {
+  protected holds(row: number, { count, index, weight }: Entries): boolean {
     const first = this.start[row];
     if (this.start[row + 1] - first !== count) return false;
     for (let k = 0; k < count; k++) {
@@ -70,29 +90,16 @@ export class RowStore implements Rows {
     return true;
   }
 
-  private append({ count, index, weight }: Entries, hash: number): void {
+  protected append({ count, index, weight }: Entries): void {
     const first = this.entryCount;
     this.next = enlarged(this.next, first + count);
     this.probability = enlarged(this.probability, first + count);
     this.start = enlarged(this.start, this.count + 2);
-    this.hashes = enlarged(this.hashes, this.count + 1);
     for (let k = 0; k < count; k++) {
       this.next[first + k] = index[k];
       this.probability[first + k] = weight[k];
     }
-    this.hashes[this.count++] = hash;
-    this.start[this.count] = first + count;
-    this.longest = Math.max(this.longest, count);
-  }
-
-  private rehash(): void {
-    const buckets = (this.buckets = new Int32Array(2 * this.buckets.length));
-    const mask = buckets.length - 1;
-    for (let row = 0; row < this.count; row++) {
-      let bucket = this.hashes[row] & mask;
-      while (buckets[bucket] !== 0) bucket = (bucket + 1) & mask;
-      buckets[bucket] = row + 1;
-    }
+    this.start[this.count + 1] = first + count;
   }
 }
 

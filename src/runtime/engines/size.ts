@@ -51,14 +51,18 @@ export function describeProduct(program: Program, slots: number[]): string {
 }
 
 export function refuse(program: Program, reason: string): never {
-  const { states, actions, plan } = program;
+  const { plan, stages } = program;
+  const largest = stages.reduce((a, b) =>
+    program.combinations(b.states) > program.combinations(a.states) ? b : a,
+  );
+  const [states, actions] = [largest.states.slice(largest.name ? 1 : 0), largest.actions];
   const lines = [
     `The model is too large to solve exactly: ${reason}.`,
-    `It has ${roughCount(program.combinations(states))} ${plan.restricted ? "combinations of states" : "states"}: ${describeProduct(program, states)}.`,
+    `${largest.name ? `The stage ${largest.name}` : "It"} has ${roughCount(program.combinations(states))} ${plan.restricted ? "combinations of states" : "states"}: ${describeProduct(program, states)}.`,
   ];
   if (actions.length > 0)
     lines.push(
-      `It has ${roughCount(program.decisionCount)} decisions: ${describeProduct(program, actions)}.`,
+      `It has ${roughCount(program.combinations(actions))} decisions: ${describeProduct(program, actions)}.`,
     );
   const widest = plan.factors.reduce(
     (a, b) =>
@@ -92,7 +96,7 @@ export function refuseSize(program: Program, bytes: number, memory: number): nev
 /** The refusals that need no look at any state. */
 export function refuseHopeless(program: Program, memory: number): void {
   const { plan } = program;
-  const combinations = program.combinations(program.states);
+  const combinations = program.stateCount;
   if (!plan.restricted && combinations * BYTES_PER_STATE > memory)
     refuseSize(program, combinations * BYTES_PER_STATE, memory);
   if (combinations > MOST_COMBINATIONS)
@@ -109,12 +113,13 @@ export function refuseHopeless(program: Program, memory: number): void {
 /** From the plan's own guesses, which are never far too low. */
 export function guessSparse({ program, size }: StateSpace): SparseEstimate {
   const pairs = size * program.decisionCount;
-  const entries =
-    pairs *
-    Math.min(
-      size,
-      program.plan.factors.reduce((product, factor) => product * factor.entries, 1),
+  const lengthIn = (stage: number): number =>
+    program.plan.factors.reduce(
+      (product, factor) => product * ((factor.stage ?? 0) === stage ? factor.entries : 1),
+      1,
     );
+  const entries =
+    pairs * Math.min(size, Math.max(...program.stages.map((_, stage) => lengthIn(stage))));
   return { pairs, entries, allEntries: entries, bytes: 16 * pairs + 12 * entries };
 }
 
@@ -127,6 +132,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   const store = new RowStore();
   const outcomes = program.plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
   let tried = 0;
+  let offered = 0;
   let allowed = 0;
   let entries = 0;
   let stored = 0;
@@ -134,11 +140,9 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   while (tried < 2000 && work < 2e5) {
     tried++;
     space.assign(x, Math.floor(uniform() * size));
-    program.assign(
-      x,
-      program.actions,
-      program.decisions[Math.floor(uniform() * program.decisions.length)] ?? 0,
-    );
+    const decisions = program.decisionsAt(x);
+    offered += decisions.length;
+    program.decide(x, decisions[Math.floor(uniform() * decisions.length)] ?? 0);
     if (program.stopAt(x) !== -1 || program.equations.allows(x) !== 1) continue;
     allowed++;
     try {
@@ -151,7 +155,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
       if (!(thrown instanceof Fault)) throw thrown;
     }
   }
-  const pairs = (size * program.decisions.length * (allowed + 1)) / (tried + 1);
+  const pairs = (size * (offered / tried) * (allowed + 1)) / (tried + 1);
   const repeats = stored - store.count;
   const distinct = repeats >= 5 ? Math.min(pairs, (2 * stored ** 2) / repeats) : pairs;
   const length = Math.max(1, entries / Math.max(1, allowed));

@@ -1,5 +1,5 @@
 import { Dynamics } from "../dynamics.js";
-import { forEachDecision, meanReward } from "../formulas.js";
+import { forEachDecision, meanDivisor, meanReward } from "../formulas.js";
 import type { StateSpace } from "../state-space.js";
 import type { Stops } from "./backup.js";
 import { enlarged, type Rows, RowStore } from "./row-store.js";
@@ -18,25 +18,37 @@ export interface SparseMdp {
   longestRow: number;
   /** Exactly the states that have no pair. */
   stops: Stops;
+  /** By pair, where it is not always 1: the mean duration, and what an average is taken over. */
+  duration?: Float64Array;
+  divisor?: Float64Array;
 }
 
 const MOST_INDICES = 2 ** 31 - 2 ** 26;
 
-/** Rewards are the objective's, with the sign that solvers maximise. Throws the first fault. */
+/**
+ * Rewards are the objective's, with the sign that solvers maximise. Throws the first fault. With
+ * durations, what `discount` takes from a step goes to one more state, a stop that is worth nothing.
+ */
 export function* buildSparse(
   space: StateSpace,
   time: number,
   expected: SparseEstimate,
   memory: number,
+  discount = space.program.discount,
 ): Generator<number, SparseMdp> {
   const { program, size } = space;
   const objective = program.definition.objective?.reward;
-  const dynamics = new Dynamics(space);
+  const dynamics = new Dynamics(space, discount);
+  const { lasting } = program.plan;
+  const durations: number[] = [];
+  const divisors: number[] = [];
+  const isRatio =
+    program.criterion === "average" && (lasting || program.definition.objective?.per !== undefined);
   const stops = stopsOf(space, time);
   const room = (count: number): number =>
     Math.ceil(Math.min(1.25 * count + 64, memory / 32, MOST_INDICES));
   const rows = new RowStore(room(expected.entries));
-  const pairStart = new Int32Array(size + 1);
+  const pairStart = new Int32Array(size + 1 + Number(lasting));
   let decision = new Int32Array(room(expected.pairs));
   let reward = new Float64Array(decision.length);
   let row = new Int32Array(decision.length);
@@ -57,9 +69,12 @@ export function* buildSparse(
     const key = rowKey ? rowKey(x) : 0;
     if (!rowKey || rowByKey[key] < 0) {
       const successors = dynamics.successors(x);
+      if (lasting) successors.put(size, dynamics.lapsed);
       work += successors.count;
       rowByKey[key] = rows.add(successors);
     }
+    if (lasting) durations.push(program.equations.duration(x));
+    if (isRatio) divisors.push(meanDivisor(program, x));
     decision[pairs] = chosen;
     reward[pairs] = objective === undefined ? 0 : program.sign * meanReward(program, x, objective);
     row[pairs++] = rowByKey[key];
@@ -69,7 +84,7 @@ export function* buildSparse(
     if (stops.states[nextStop] === state) nextStop++;
     else forEachDecision(program, x, addPair);
     pairStart[state + 1] = pairs;
-    if ((work += program.decisions.length) < 20_000) continue;
+    if ((work += program.decisionsAt(x).length) < 20_000) continue;
     work = 0;
     const bytes = 16 * pairs + rows.bytes;
     if (bytes > memory || Math.max(pairs, rows.entryCount) > MOST_INDICES)
@@ -77,7 +92,7 @@ export function* buildSparse(
     yield state / size;
   }
   const used = <T extends Int32Array | Float64Array>(array: T): T => array.subarray(0, pairs) as T;
-  return {
+  const mdp = {
     size,
     pairStart,
     decision: used(decision),
@@ -86,6 +101,20 @@ export function* buildSparse(
     rows,
     longestRow: rows.longest,
     stops,
+  };
+  const divisor = isRatio ? Float64Array.from(divisors) : undefined;
+  const duration = lasting ? Float64Array.from(durations) : undefined;
+  if (!lasting || program.discount === 1)
+    return { ...mdp, pairStart: pairStart.subarray(0, size + 1), duration, divisor };
+  pairStart[size + 1] = pairs;
+  return {
+    ...mdp,
+    size: size + 1,
+    duration,
+    stops: {
+      states: Int32Array.from([...stops.states, size]),
+      values: Float64Array.from([...stops.values, 0]),
+    },
   };
 }
 

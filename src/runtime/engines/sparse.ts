@@ -1,4 +1,5 @@
 import { near } from "../../math/scalar.js";
+import { refuseTimelessLoops } from "../loops.js";
 import type { StateSpace } from "../state-space.js";
 import { type Watch, watched } from "../watch.js";
 import {
@@ -108,7 +109,7 @@ export class SparseEngine extends SparseBackup implements Engine {
     private time: number,
     private readonly rebuild: (time: number, watch: Watch) => Promise<SparseMdp>,
   ) {
-    super(mdp, space.program.discount);
+    super(mdp, space.program.stepDiscount);
   }
 
   static async create(
@@ -117,9 +118,17 @@ export class SparseEngine extends SparseBackup implements Engine {
     expected: SparseEstimate,
     memory: number,
     watch: Watch,
+    discount?: number,
   ): Promise<SparseEngine> {
-    const build = (at: number, by: Watch): Promise<SparseMdp> =>
-      watched(buildSparse(space, at, expected, memory), "Building rows", by);
+    const build = async (at: number, by: Watch): Promise<SparseMdp> => {
+      const mdp = await watched(
+        buildSparse(space, at, expected, memory, discount),
+        "Building rows",
+        by,
+      );
+      refuseTimelessLoops(space, mdp);
+      return mdp;
+    };
     return new SparseEngine(space, await build(time, watch), time, build);
   }
 
@@ -129,9 +138,22 @@ export class SparseEngine extends SparseBackup implements Engine {
     this.time = time;
   }
 
-  codesOf(choices: Choices, values: Float64Array, tie: number, gains?: Float64Array): Codes {
-    const { pairStart, reward, row, rows, decision } = this.sparse;
-    const gainOf = (pair: number): number => (gains ? meanOver(rows, row[pair], gains) : 0);
+  async reload(watch: Watch): Promise<void> {
+    this.sparse = await this.rebuild(this.time, watch);
+  }
+
+  codesOf(
+    choices: Choices,
+    values: Float64Array,
+    tie: number,
+    gains?: number | Float64Array,
+  ): Codes {
+    const { pairStart, row, rows, decision, divisor } = this.sparse;
+    const gainOf = (pair: number): number =>
+      typeof gains === "object" ? meanOver(rows, row[pair], gains) : (gains ?? 0);
+    const reward = divisor
+      ? this.sparse.reward.map((own, pair) => own - gainOf(pair) * divisor[pair])
+      : this.sparse.reward;
     const future = this.lookAhead(values);
     return choices.map((chosen, state) => {
       if (chosen === STOPPED) return STOPPED;
@@ -172,8 +194,10 @@ export class SparseEngine extends SparseBackup implements Engine {
       live.map((state) => byPair[choices[state]]),
     );
     const reward = Float64Array.from(live, (state) => rewards[state]);
+    const { divisor: byPair } = this.sparse;
+    const divisor = byPair && Float64Array.from(live, (state) => byPair[choices[state]]);
     return new SparseBackup(
-      { ...this.sparse, pairStart, decision, reward, row, stops },
+      { ...this.sparse, pairStart, decision, reward, row, stops, divisor },
       this.discount,
     );
   }

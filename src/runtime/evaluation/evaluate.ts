@@ -1,19 +1,24 @@
 // What a policy earns and where it leads, on the model as discretised, without sampling.
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import type { Point } from "../definition.js";
 import type { Choices, Engine } from "../engines/backup.js";
+import { guessSparse } from "../engines/size.js";
+import { SparseEngine } from "../engines/sparse.js";
 import { stopAt } from "../formulas.js";
 import type { Host } from "../host.js";
+import { loopFault } from "../loops.js";
 import { type Decider, deciderOf, inWorld } from "../policies.js";
 import { defaultSteps } from "../simulation/simulate.js";
-import { DEFAULT_TOLERANCE, loopFault, type SolveSettings, withEngine } from "../solve.js";
+import { DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solve.js";
 import { EndlessLoop } from "../solvers/solved.js";
+import { forEachStart } from "../start.js";
 import type { StateSpace } from "../state-space.js";
-import { type Summary, summaryOfShares } from "../summary.js";
-import type { Trial } from "../trial.js";
+import type { Summary } from "../summary.js";
+import { closeTrial, type Trial } from "../trial.js";
 import type { Watch } from "../watch.js";
-import { beginningOf, flowFrom } from "./flow.js";
+import { beginningOf, flowFrom, type Starts, type Step } from "./flow.js";
 import { LongRun } from "./long-run.js";
+import { marginals } from "./marginals.js";
+import { loweredTrial } from "./with-beliefs.js";
 
 /** How many steps are described where the process has no last one. */
 const STEPS_SHOWN = 20;
@@ -22,7 +27,7 @@ const MOST_STEPS_SHOWN = 1000;
 /** Is shown each whole distribution. */
 export interface Observer {
   /** Called again if the work starts over on another engine. */
-  begin(): void;
+  begin(space: StateSpace): void;
   /** The long run is step infinity. */
   see(policy: string, step: number, space: StateSpace, distribution: Float64Array): void;
 }
@@ -30,6 +35,8 @@ export interface Observer {
 export interface EvaluateSettings extends SolveSettings {
   steps?: number;
   observer?: Observer;
+  /** Whether passive and fixed managers too are followed with the truth drawn once, over a grid of beliefs. */
+  drawsOnce?: boolean;
 }
 
 export interface EvaluatedPolicy<Reward extends string = string> {
@@ -44,94 +51,101 @@ export interface EvaluatedPolicy<Reward extends string = string> {
     states: Record<string, Summary>;
     rewards: Record<string, { mean: number }>;
   }[];
-  /** Absent under a horizon. */
+  /** By share of time; absent under a horizon. */
   longRun?: Record<string, Summary>;
+  /** Each reward for a unit of time in the long run, undiscounted. */
+  perTime?: Record<Reward, number>;
 }
 
 export interface Evaluation<Reward extends string = string> {
   converged: boolean;
+  /** Whether the unknowns were taken as drawn afresh in each step. */
+  planning: boolean;
   policies: EvaluatedPolicy<Reward>[];
   diagnostics: Diagnostic[];
 }
 
-function marginals(
-  { program, strides, numbering }: StateSpace,
-  distribution: Float64Array,
-): Record<string, Summary> {
-  const summaries = program.states.map((slot) => {
-    const { name, domain, size } = program.slots[slot];
-    const shares = new Float64Array(size);
-    for (let state = 0; state < distribution.length; state++) {
-      if (distribution[state] > 0)
-        shares[Math.floor((numbering.existing?.[state] ?? state) / strides[slot]) % size] +=
-          distribution[state];
-    }
-    return [name, summaryOfShares(domain, shares)];
-  });
-  return Object.fromEntries(summaries);
+/** With durations, values need rows that hold the discount, and distributions rows that do not. */
+interface Rows {
+  engine: Engine;
+  choices: Choices;
+  discount: number;
 }
 
 class Evaluator {
-  readonly evaluation: Evaluation = { converged: true, policies: [], diagnostics: [] };
-  private readonly choices: Choices;
+  converged = true;
+  readonly diagnostics: Diagnostic[] = [];
 
   constructor(
-    private readonly engine: Engine,
+    private readonly valued: Rows,
+    private readonly plain: Rows,
+    private readonly starts: Starts,
+    private readonly firstTime: number,
     private readonly settings: EvaluateSettings,
     private readonly hasFallback: boolean,
     private readonly watch: Watch,
-  ) {
-    this.choices = engine.choices();
+  ) {}
+
+  private async *flow(
+    { engine, choices, discount }: Rows,
+    decider: Decider,
+    steps: number,
+  ): AsyncGenerator<[number, Step]> {
+    let step = 0;
+    const setTime = (time: number): Promise<void> => engine.setTime(time, this.watch);
+    for await (const found of flowFrom(
+      engine,
+      decider,
+      beginningOf(engine, decider, this.starts, discount),
+      choices,
+      this.firstTime,
+      setTime,
+    )) {
+      yield [step, found];
+      if (step++ === steps) return;
+      await this.watch.proceed("Following the policy", step / steps);
+    }
   }
 
-  async add(name: string, decider: Decider, from?: Point): Promise<void> {
-    const { engine, choices, watch, settings, evaluation } = this;
-    const { space } = engine;
+  async evaluate(name: string, decider: Decider): Promise<EvaluatedPolicy> {
+    const { valued, plain, settings } = this;
+    const { space } = plain.engine;
     const { program } = space;
     const { rewards: names, objective } = program.definition;
     const isFinite = program.criterion === "horizon" || !objective;
-    const firstTime = from?.[program.timeSlot] ?? 0;
     const shown =
       settings.steps ??
       (isFinite ? Math.min(defaultSteps(program), MOST_STEPS_SHOWN) : STEPS_SHOWN);
-    const beginning = beginningOf(engine, decider, new Float64Array(space.size), from);
+    const last = program.criterion === "horizon" ? program.horizon - this.firstTime : shown;
     const policy: EvaluatedPolicy = { name, rewards: {}, byStep: [] };
-    evaluation.policies.push(policy);
-
     const totals = names.map(() => 0);
-    let step = 0;
-    let weight = 1;
-    for await (const { distribution, rewards, stops } of flowFrom(
-      engine,
-      decider,
-      beginning,
-      choices,
-      firstTime,
-      (time) => engine.setTime(time, watch),
-    )) {
-      if (step <= shown) {
-        const means = Object.fromEntries(names.map((reward, k) => [reward, { mean: rewards[k] }]));
-        const running = Math.max(
-          0,
-          stops.reduce((left, share) => left - share, 1),
-        );
-        policy.byStep.push({
-          step,
-          running,
-          states: marginals(space, distribution),
-          rewards: means,
-        });
-        settings.observer?.see(name, step, space, distribution);
-      }
-      if (isFinite) policy.stops = [...stops];
-      if (step === shown && program.criterion !== "horizon") break;
-      rewards.forEach((reward, k) => (totals[k] += weight * reward));
-      [step, weight] = [step + 1, weight * program.discount];
-      await watch.proceed(
-        "Following the policy",
-        step / (program.criterion === "horizon" ? program.horizon : shown),
+    const collect = (step: number, { rewards }: Step): void => {
+      if (step < last || objective)
+        rewards.forEach((reward, k) => (totals[k] += program.stepDiscount ** step * reward));
+    };
+
+    for await (const [step, found] of this.flow(plain, decider, last)) {
+      if (valued === plain) collect(step, found);
+      if (isFinite) policy.stops = [...found.stops];
+      if (step > shown) continue;
+      const isHorizon = step + this.firstTime === program.horizon;
+      const means = names.flatMap((reward, k) =>
+        isHorizon && !program.plan.ends[k] ? [] : [[reward, { mean: found.rewards[k] }]],
       );
+      const running = Math.max(
+        0,
+        found.stops.reduce((left, share) => left - share, 1),
+      );
+      policy.byStep.push({
+        step,
+        running,
+        states: marginals(space, found.distribution),
+        rewards: Object.fromEntries(means),
+      });
+      settings.observer?.see(name, step, space, found.distribution);
     }
+    if (isFinite && valued !== plain)
+      for await (const [step, found] of this.flow(valued, decider, last)) collect(step, found);
     if (isFinite)
       policy.rewards = Object.fromEntries(
         names.map((reward, k) => [
@@ -139,40 +153,67 @@ class Evaluator {
           { mean: totals[k], se: 0, lower: totals[k], upper: totals[k] },
         ]),
       );
-    if (program.criterion === "horizon" || program.plan.timed) return;
+    if (program.criterion !== "horizon" && !program.plan.timed)
+      await this.addLongRun(policy, decider);
+    return policy;
+  }
 
-    const longRun = await LongRun.of(engine, decider, beginning, choices, watch);
-    if (objective) policy.rewards = await this.values(name, longRun);
+  private async addLongRun(policy: EvaluatedPolicy, decider: Decider): Promise<void> {
+    const { valued, plain, watch, settings } = this;
+    const { space, stops: stopStates } = plain.engine;
+    const { program } = space;
+    const { rewards: names, objective } = program.definition;
+    const runOn = ({ engine, choices, discount }: Rows): Promise<LongRun> =>
+      LongRun.of(
+        engine,
+        decider,
+        beginningOf(engine, decider, this.starts, discount),
+        choices,
+        watch,
+      );
+    const longRun = await runOn(plain);
+    if (objective)
+      policy.rewards = await this.values(
+        policy.name,
+        valued === plain ? longRun : await runOn(valued),
+      );
+    if (settings.steps === 0) return;
     const shares = await longRun.shares(watch);
-    if (!shares) return void (evaluation.converged = false);
-    policy.longRun = marginals(space, shares);
-    settings.observer?.see(name, Infinity, space, shares);
+    if (!shares) return void (this.converged = false);
     const x = program.point();
-    const stops = [...beginning.stops];
-    for (const state of engine.stops.states) {
+    const stops = [...longRun.beginning.stops];
+    for (const state of stopStates.states.filter((own) => own < space.size)) {
       space.assign(x, state);
       stops[stopAt(program, x)] += shares[state];
     }
     if (objective) policy.stops = stops;
+    const { ofTime, perTime } = longRun.overTime(shares);
+    policy.longRun = marginals(space, ofTime, true);
+    if (stops.length === 0)
+      policy.perTime = Object.fromEntries(names.map((name, k) => [name, perTime[k]]));
+    settings.observer?.see(policy.name, Infinity, space, ofTime);
   }
 
   private async values(policy: string, longRun: LongRun): Promise<EvaluatedPolicy["rewards"]> {
-    const { engine, watch, evaluation } = this;
-    const { rewards: names, objective } = engine.space.program.definition;
+    const { space } = this.valued.engine;
+    const { rewards: names, objective } = space.program.definition;
     const values: [string, EvaluatedPolicy["rewards"][string]][] = [];
     for (const [reward, name] of names.entries()) {
       const found = await longRun.valueOf(
         reward,
-        { tolerance: this.settings.tolerance ?? DEFAULT_TOLERANCE, watch },
+        { tolerance: this.settings.tolerance ?? DEFAULT_TOLERANCE, watch: this.watch },
         this.hasFallback,
       );
       if (found instanceof EndlessLoop) {
-        if (reward === objective!.reward) throw loopFault(engine.space, found);
-        const message = `Under \`${policy}\`, \`${name}\` is collected for ever, so it has no total.`;
-        evaluation.diagnostics.push({ severity: "warning", code: "no-total", message });
+        if (reward === objective!.reward) throw loopFault(space, found);
+        this.diagnostics.push({
+          severity: "warning",
+          code: "no-total",
+          message: `Under \`${policy}\`, \`${name}\` is collected for ever, so it has no total.`,
+        });
         values.push([name, { mean: NaN, se: 0, lower: NaN, upper: NaN }]);
       } else {
-        evaluation.converged &&= found.converged;
+        this.converged &&= found.converged;
         values.push([name, { mean: found.mean, se: 0, lower: found.lower, upper: found.upper }]);
       }
     }
@@ -181,25 +222,66 @@ class Evaluator {
 }
 
 export async function evaluate(
-  { manager, world, policies, from, solved }: Trial,
+  trial: Trial,
   host: Host,
   settings: EvaluateSettings,
   watch: Watch,
 ): Promise<Evaluation> {
-  const firstTime = Math.min(from?.[world.timeSlot] ?? 0, world.horizon - 1);
+  const { manager, from } = trial;
+  const lowered = await loweredTrial(trial, settings).finally(() => closeTrial(trial));
+  const world = lowered?.program ?? trial.world;
+  const deciders =
+    lowered?.deciders ??
+    trial.policies.map((policy) => inWorld(manager, deciderOf(manager, policy)));
+  const starts: Starts =
+    lowered?.starts ??
+    ((visit) =>
+      from
+        ? visit(
+            world.point().map((value, slot) => (slot <= world.timeSlot ? from[slot] : value)),
+            1,
+          )
+        : forEachStart(world, visit));
+  const firstTime = from?.[manager.timeSlot] ?? 0;
+  const builtFor = Math.min(firstTime, world.horizon - 1);
+  const planning = !lowered && world.definition.unknowns.some(({ structural }) => !structural);
+
   const evaluation = await withEngine(
     world,
     host,
     settings,
     watch,
-    firstTime,
-    async (engine, hasFallback) => {
-      settings.observer?.begin();
-      const evaluator = new Evaluator(engine, settings, hasFallback, watch);
-      for (const policy of policies)
-        await evaluator.add(policy.name, inWorld(manager, deciderOf(manager, policy)), from);
-      return evaluator.evaluation;
+    builtFor,
+    async (engine, hasFallback): Promise<Evaluation> => {
+      const { space } = engine;
+      const valued = { engine, choices: engine.choices(), discount: world.discount };
+      const undiscounted =
+        world.plan.lasting &&
+        world.discount < 1 &&
+        (await SparseEngine.create(space, builtFor, guessSparse(space), host.memory, watch, 1));
+      const plain = undiscounted
+        ? { engine: undiscounted, choices: undiscounted.choices(), discount: 1 }
+        : valued;
+      const evaluator = new Evaluator(
+        valued,
+        plain,
+        starts,
+        firstTime,
+        settings,
+        hasFallback,
+        watch,
+      );
+      settings.observer?.begin(space);
+      const policies: EvaluatedPolicy[] = [];
+      for (const [k, { name }] of trial.policies.entries())
+        policies.push(await evaluator.evaluate(name, deciders[k]));
+      return {
+        converged: evaluator.converged,
+        planning,
+        policies,
+        diagnostics: evaluator.diagnostics,
+      };
     },
   );
-  return { ...evaluation, converged: solved && evaluation.converged };
+  return { ...evaluation, converged: trial.solved && evaluation.converged };
 }

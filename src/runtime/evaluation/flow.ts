@@ -6,7 +6,6 @@ import { Fault } from "../fault.js";
 import { meanReward, stopAt, terminalReward } from "../formulas.js";
 import type { Decider } from "../policies.js";
 import { FactorRow } from "../row.js";
-import { forEachStart } from "../start.js";
 
 /** Where the process is one step after a start between grid points, and what it collected on the way. */
 export interface Beginning {
@@ -23,7 +22,7 @@ export interface Beginning {
 /** The policy's decision, if the world allows it too; else -1. */
 export function decisionAt({ space: { program } }: Engine, decider: Decider, x: Point): number {
   const decision = decider.decide(x);
-  if (decision >= 0) program.assign(x, program.actions, decision);
+  if (decision >= 0) program.decide(x, decision);
   return decision >= 0 && program.equations.allows(x) === 1 ? decision : -1;
 }
 
@@ -34,13 +33,17 @@ export function undecided({ space: { program } }: Engine, decider: Decider, x: P
   return new Fault(program, { kind: "row" }, x, "forbidden-decision", message);
 }
 
+/** Visits each point that the process can begin at, with its chance. */
+export type Starts = (visit: (x: Point, probability: number) => void) => void;
+
 export function beginningOf(
   engine: Engine,
   decider: Decider,
-  mass: Float64Array,
-  from?: Point,
+  starts: Starts,
+  discount: number,
 ): Beginning {
   const { space } = engine;
+  const mass = new Float64Array(engine.size);
   const { program } = space;
   const { rewards: names } = program.definition;
   const beginning: Beginning = {
@@ -50,7 +53,7 @@ export function beginningOf(
     rewards: names.map(() => 0),
     stops: program.equations.stops.map(() => 0),
   };
-  const dynamics = new Dynamics(space);
+  const dynamics = new Dynamics(space, discount);
   const corners = new FactorRow(
     program.states.map((slot) => program.slots[slot]),
     space.strides,
@@ -61,7 +64,12 @@ export function beginningOf(
     const state = space.indexAt(x);
     if (state >= 0) return void (mass[state] += probability);
     corners.clear();
-    corners.addAll(probability, Array.from(x));
+    corners.addAll(
+      probability,
+      program.states.map((slot) =>
+        program.plan.isLowered && slot === program.states.length - 1 ? 0 : x[slot],
+      ),
+    );
     for (let k = 0; k < corners.count; k++)
       add(beginning.shown, space.indexOf(corners.offset(k)), corners.weight[k]);
     const stop = stopAt(program, x);
@@ -77,11 +85,7 @@ export function beginningOf(
     const { count, index, weight } = dynamics.successors(x);
     for (let k = 0; k < count; k++) add(beginning.later, index[k], probability * weight[k]);
   };
-  if (from) {
-    const x = program.point();
-    x.set(from.subarray(0, program.timeSlot + 1));
-    visit(x, 1);
-  } else forEachStart(program, visit);
+  starts(visit);
   return beginning;
 }
 

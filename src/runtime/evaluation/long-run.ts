@@ -2,7 +2,7 @@
 import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
 import { meanReward, stopAt, terminalReward } from "../formulas.js";
 import type { Decider } from "../policies.js";
-import { type EndlessCriterion, solveEndless } from "../solvers/endless.js";
+import { endlessCriterion, solveEndless } from "../solvers/endless.js";
 import { DAMPING } from "../solvers/pace.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
@@ -50,7 +50,7 @@ export class LongRun {
     private readonly engine: Engine,
     private readonly choices: Choices,
     private readonly codes: Int32Array,
-    private readonly beginning: Beginning,
+    readonly beginning: Beginning,
   ) {}
 
   /** A state that the start cannot lead to needs no decision, and its loops do not count. */
@@ -66,7 +66,7 @@ export class LongRun {
     const x = program.point();
     const codes = new Int32Array(size).fill(STOPPED);
     const lacking: number[] = [];
-    for (let state = 0; state < size; state++) {
+    for (let state = 0; state < space.size; state++) {
       space.assign(x, state);
       if (
         stopAt(program, x) < 0 &&
@@ -103,15 +103,16 @@ export class LongRun {
     const { engine, codes, beginning } = this;
     const { program, size } = engine.space;
     const x = program.point();
-    const rewards = new Float64Array(size);
+    const rewards = new Float64Array(engine.size);
     const stopped: number[] = [];
-    for (let state = 0; state < size; state++) {
-      engine.space.assign(x, state);
+    for (let state = 0; state < engine.size; state++) {
+      if (state < size) engine.space.assign(x, state);
       if (codes[state] === STOPPED) {
         stopped.push(state);
-        if (stopAt(program, x) >= 0) rewards[state] = terminalReward(program, x, reward);
+        if (state < size && stopAt(program, x) >= 0)
+          rewards[state] = terminalReward(program, x, reward);
       } else {
-        program.assign(x, program.actions, codes[state] >> 1);
+        program.decide(x, codes[state] >> 1);
         rewards[state] = meanReward(program, x, reward);
       }
     }
@@ -123,7 +124,7 @@ export class LongRun {
     try {
       const { values, gains, below, above, converged } = await solveEndless(
         { ...task, backup },
-        program.criterion as EndlessCriterion,
+        endlessCriterion(program),
         hasFallback,
       );
       const at = (state: number): number =>
@@ -132,7 +133,7 @@ export class LongRun {
         (sum, mass, state) => (mass > 0 ? sum + mass * at(state) : sum),
         gains === undefined ? beginning.rewards[reward] : 0,
       );
-      beginning.later.forEach((share, state) => (mean += program.discount * share * at(state)));
+      beginning.later.forEach((share, state) => (mean += program.stepDiscount * share * at(state)));
       return { mean, lower: mean - below, upper: mean + above, converged };
     } catch (thrown) {
       if (thrown instanceof EndlessLoop) return thrown;
@@ -142,7 +143,29 @@ export class LongRun {
     }
   }
 
-  /** The share of the long run spent in each state; undefined if it does not settle. */
+  /** From shares of steps to shares of time, and each reward for a unit of it. */
+  overTime(shares: Float64Array): { ofTime: Float64Array; perTime: number[] } {
+    const { space } = this.engine;
+    const { program } = space;
+    const { rewards, undiscounted = rewards, duration } = program.equations;
+    const x = program.point();
+    const ofTime = shares.slice();
+    const earned = rewards.map(() => 0);
+    let [steps, time] = [0, 0];
+    for (let state = 0; state < space.size; state++) {
+      if (!(shares[state] > 0) || this.codes[state] === STOPPED) continue;
+      space.assign(x, state);
+      program.decide(x, this.codes[state] >> 1);
+      steps += shares[state];
+      time += ofTime[state] *= duration(x);
+      for (let k = 0; k < earned.length; k++) earned[k] += shares[state] * undiscounted[k](x);
+    }
+    for (let state = 0; state < space.size; state++)
+      if (this.codes[state] !== STOPPED && time > 0) ofTime[state] *= steps / time;
+    return { ofTime, perTime: earned.map((total) => total / time) };
+  }
+
+  /** The share of the long run's steps spent in each state; undefined if it does not settle. */
   async shares(watch: Watch): Promise<Float64Array | undefined> {
     const { engine, choices } = this;
     if (engine.sparse)

@@ -13,7 +13,7 @@ import type { SimulatedPolicy } from "./statistics.js";
 /** In estimated nanoseconds. Counting work instead of time keeps the result the same in every run. */
 const LEAST_BUDGET = 4e7;
 const SHARE_OF_SOLVING = 0.01;
-const RUNS = { least: 8, most: 5000 };
+const RUNS = { least: 16, most: 5000 };
 
 export interface AsWritten extends Estimate {
   runs: number;
@@ -31,8 +31,11 @@ export async function tryAsWritten(
   const affordable = Math.floor(budget / plan.stepCost);
   const steps =
     criterion === "average"
-      ? Math.min(250, Math.floor(affordable / RUNS.least))
-      : Math.min(defaultSteps(program, 1e-3), criterion === "total" ? 1000 : Infinity);
+      ? Math.min(250 * program.stages.length, Math.floor(affordable / RUNS.least))
+      : Math.min(
+          defaultSteps(program, 1e-3),
+          criterion === "total" ? 1000 : plan.lasting ? 2000 : Infinity,
+        );
   const runs = Math.min(RUNS.most, Math.floor(affordable / steps));
   const codes = new Map(
     [...data.frames].flatMap(([time, frame]) =>
@@ -51,12 +54,19 @@ export async function tryAsWritten(
   const policy: PolicyData = {
     name: "The policy's table",
     kind: "table",
+    mode: "none",
     numbering: data.numbering,
     codes,
   };
   try {
     const { simulation } = await simulate(
-      { manager: program, world: program, policies: [policy], solved: true },
+      {
+        manager: program,
+        world: program,
+        policies: [policy],
+        weights: plan.beliefs && program.beliefs.weights,
+        solved: true,
+      },
       host,
       { runs, steps, threads: 1, paths: "none" },
       new Watch(),

@@ -1,11 +1,13 @@
 // Shares runs among threads. Each run has its own stream and its own place in the records, so the
 // result is the same whoever takes it.
 import type { Setting } from "../../values/parameter.js";
+import { withSolving } from "../beliefs/manager.js";
 import type { Definition } from "../definition.js";
 import type { Host } from "../host.js";
 import { Program } from "../program.js";
 import type { Watch } from "../watch.js";
-import { type Design, emptyRecords, type Records, Simulator } from "./simulator.js";
+import { type Design, emptyRecords, type Records } from "./records.js";
+import { Simulator } from "./simulator.js";
 
 /** Threads are started only for work that has this many seconds to go. */
 const WORTH_THREADS = 0.5;
@@ -86,6 +88,13 @@ export async function runAll(
   const { runs, steps } = design;
   const records = design.policies.map(() => emptyRecords(world, design));
   const simulator = new Simulator(manager, world, design, records);
+  if (design.tracks) {
+    // Plans are made as the runs need them, each from the one before, so the runs go in turn.
+    let run = 0;
+    do await withSolving(() => simulator.run(run));
+    while (++run < runs && !(await watch.stopped({ task: "Simulating", done: run / runs })));
+    return { records, runs: run };
+  }
   const batchSize = Math.max(1, Math.min(Math.floor(2000 / steps), Math.floor(runs / 64)));
   const batches = Math.ceil(runs / batchSize);
   const control = new Int32Array(new SharedArrayBuffer(4 * (FIRST_STATUS + batches)));

@@ -4,10 +4,17 @@ import { roughBytes } from "../engines/size.js";
 import { type Host, threadCount } from "../host.js";
 import type { Program } from "../program.js";
 import { forEachStart } from "../start.js";
-import type { Trial } from "../trial.js";
+import { closeTrial, type Trial } from "../trial.js";
 import type { Watch } from "../watch.js";
 import { runAll } from "./runs.js";
-import { type Design, pathWidth, recordBytes, type Records } from "./simulator.js";
+import {
+  CUT_SHORT,
+  type Design,
+  gaugeNames,
+  pathColumns,
+  recordBytes,
+  type Records,
+} from "./records.js";
 import { type SimulatedPolicy, statisticsOf } from "./statistics.js";
 
 export const DEFAULT_RUNS = 1000;
@@ -44,10 +51,11 @@ export interface Simulation<Reward extends string = string> {
 }
 
 export function defaultSteps(
-  { criterion, discount, horizon, definition }: Program,
+  { criterion, discount, horizon, definition, plan, stages }: Program,
   negligible = NEGLIGIBLE,
 ): number {
   if (!definition.objective) return STEPS.withoutObjective;
+  if (criterion === "discounted" && plan.lasting) return STEPS.mostByDefault;
   if (criterion === "discounted")
     return Math.min(
       STEPS.mostByDefault,
@@ -56,11 +64,14 @@ export function defaultSteps(
   return criterion === "horizon"
     ? horizon
     : criterion === "average"
-      ? STEPS.average
+      ? STEPS.average * stages.length
       : STEPS.untilStop;
 }
 
-function designOf({ world, policies, from }: Trial, settings: SimulateSettings): Design {
+function designOf(
+  { manager, world, policies, from, weights }: Trial,
+  settings: SimulateSettings,
+): Design {
   const {
     runs = DEFAULT_RUNS,
     seed = 1,
@@ -72,33 +83,56 @@ function designOf({ world, policies, from }: Trial, settings: SimulateSettings):
     world.horizon - (from?.[world.timeSlot] ?? 0),
   );
   const pathSteps = paths === "all" ? steps : Math.min(steps, KEPT.steps);
-  const room = Math.floor(KEPT.numbers / ((pathSteps + 1) * pathWidth(world) * policies.length));
+  const { beliefs: believed } = manager.plan;
+  const tracks =
+    !!believed &&
+    (believed.inAnything || policies.some(({ kind }) => kind === "managed" || kind === "none"));
+  const gauges = tracks && paths !== "none" ? gaugeNames(manager) : [];
+  const room = Math.floor(
+    KEPT.numbers / ((pathSteps + 1) * pathColumns(world, gauges).width * policies.length),
+  );
   const pathRuns =
     paths === "all" ? runs : paths === "none" ? 0 : Math.max(1, Math.min(runs, room));
   const burnIn = world.criterion === "average" ? Math.floor(steps / 5) : 0;
-  return { policies, seed, runs, steps, burnIn, from, truths, pathRuns, pathSteps };
+  const negligible =
+    settings.steps === undefined && world.plan.lasting && world.criterion === "discounted"
+      ? NEGLIGIBLE
+      : 0;
+  return {
+    policies,
+    seed,
+    runs,
+    steps,
+    negligible,
+    burnIn,
+    from,
+    weights,
+    truths,
+    tracks,
+    gauges,
+    pathRuns,
+    pathSteps,
+  };
 }
 
-/** Says so where the runs ended while there was still much to collect. */
-function cutShort(
-  world: Program,
-  { steps, from }: Design,
-  all: Records[],
-  runs: number,
-): Diagnostic[] {
-  const reachesHorizon = steps + (from?.[world.timeSlot] ?? 0) >= world.horizon;
-  if (
-    !world.definition.objective ||
-    world.criterion === "average" ||
-    reachesHorizon ||
-    world.discount ** steps < 1e-3
-  )
-    return [];
-  const going = Math.max(
-    ...all.map(({ endings }) => endings.subarray(0, runs).filter((ending) => ending < 0).length),
+function warningsOf(world: Program, { steps }: Design, all: Records[], runs: number): Diagnostic[] {
+  const most = (count: (records: Records) => Int32Array): number =>
+    Math.max(...all.map((records) => count(records).length));
+  const isSum = world.definition.objective && world.criterion !== "average";
+  const going = isSum
+    ? most(({ endings }) => endings.subarray(0, runs).filter((ending) => ending === CUT_SHORT))
+    : 0;
+  const surprised = most(({ surprises }) =>
+    surprises.subarray(0, runs).filter((count) => count > 0),
   );
-  const message = `${roughCount(going)} of the runs were still going after ${roughCount(steps)} steps, so the totals leave out what comes later. Raise the number of steps to include it.`;
-  return going > 0 ? [{ severity: "warning", code: "cut-short", message }] : [];
+  const cut = `${roughCount(going)} of the runs were still going after ${roughCount(steps)} steps, so the totals leave out what comes later. Raise the number of steps to include it.`;
+  const surprise = `In ${roughCount(surprised)} of the runs the manager saw something that all their hypotheses rule out. They learnt nothing from those steps.`;
+  return [
+    ...(going > 0 ? [{ severity: "warning", code: "cut-short", message: cut } as const] : []),
+    ...(surprised > 0
+      ? [{ severity: "warning", code: "ruled-out", message: surprise } as const]
+      : []),
+  ];
 }
 
 export async function simulate(
@@ -117,7 +151,8 @@ export async function simulate(
       `Keeping the results needs about ${roughBytes(bytes)} of memory, and ${roughBytes(memory)} can be used. Take fewer runs or steps.`,
     );
   }
-  if (!design.from && world.plan.startOutcomes === 1) forEachStart(world, () => {});
+  if (!design.from && world.plan.startOutcomes === 1 && !world.plan.beliefs?.inStart)
+    forEachStart(world, () => {});
   const { records, runs } = await runAll(
     manager,
     world,
@@ -125,17 +160,20 @@ export async function simulate(
     host,
     threadCount(host, settings.threads),
     watch,
-  );
+  ).finally(() => closeTrial(trial));
   const { steps, seed, burnIn } = design;
   const simulation = {
-    converged: trial.solved && runs === design.runs,
+    converged:
+      trial.solved &&
+      policies.every((policy) => policy.kind !== "managed" || policy.manager.converged) &&
+      runs === design.runs,
     runs,
     steps,
     seed,
     burnIn,
     pathRuns: Math.min(runs, design.pathRuns),
     policies: statisticsOf(world, design, records, runs),
-    diagnostics: cutShort(world, design, records, runs),
+    diagnostics: warningsOf(world, design, records, runs),
   };
   return { simulation, design, records };
 }

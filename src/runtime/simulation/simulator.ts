@@ -1,96 +1,52 @@
 // Runs of the model as written: continuous draws, states between grid points, unknowns drawn once.
+import { Discrete } from "../../math/discrete.js";
+import { quantityFault } from "../beliefs/quantities.js";
+import { gaugesOf } from "../beliefs/situation.js";
 import type { Draw, Point } from "../definition.js";
 import { Fault } from "../fault.js";
-import { rewardFault, stopAt, terminalReward } from "../formulas.js";
-import { type Decider, deciderOf, inWorld, type PolicyData } from "../policies.js";
+import { durationFault, rewardFault, stopAt, terminalReward } from "../formulas.js";
+import { type Decider, deciderOf, inWorld } from "../policies.js";
 import type { Program } from "../program.js";
 import { Streams, type Uniform } from "../random.js";
 import { placeStates } from "../start.js";
+import { Learner } from "./learner.js";
+import { CUT_SHORT, type Design, FINISHED, pathColumns, type Records } from "./records.js";
 
-/** What is to be run. */
-export interface Design {
-  policies: PolicyData[];
-  seed: number;
-  runs: number;
-  steps: number;
-  /** Under `average`, the first steps of a run, which are left out of its mean. */
-  burnIn: number;
-  /** Where every run begins, if not at the model's start. */
-  from?: Point;
-  /** By unknown: its value in the simulated world, or NaN to draw it. */
-  truths: number[];
-  /** How many runs, and how many steps of each, are kept in full. */
-  pathRuns: number;
-  pathSteps: number;
-}
-
-/** One policy's results, by run, in memory that all threads write to. */
-export interface Records {
-  /** Each reward under the objective's criterion. */
-  totals: Float64Array;
-  /** The steps taken, and the number of the `stop when` that ended the run, or -1. */
-  lengths: Int32Array;
-  endings: Int32Array;
-  /** For each state, how often it was held at the low and at the high end of its grid. */
-  held: Int32Array;
-  /** For each step up to the run's end: the states, the actions (NaN at the end) and the rewards. */
-  paths: Float64Array;
-}
-
-export function pathWidth({ timeSlot, definition }: Program): number {
-  return timeSlot + definition.rewards.length;
-}
-
-export function recordBytes(
-  world: Program,
-  { runs, pathRuns, pathSteps }: Design,
-): Record<keyof Records, number> {
-  return {
-    totals: 8 * runs * world.definition.rewards.length,
-    lengths: 4 * runs,
-    endings: 4 * runs,
-    held: 8 * runs * world.states.length,
-    paths: 8 * pathRuns * (pathSteps + 1) * pathWidth(world),
-  };
-}
-
-export function emptyRecords(world: Program, design: Design): Records {
-  const bytes = recordBytes(world, design);
-  const floats = (key: keyof Records): Float64Array =>
-    new Float64Array(new SharedArrayBuffer(bytes[key]));
-  const whole = (key: keyof Records): Int32Array =>
-    new Int32Array(new SharedArrayBuffer(bytes[key]));
-  return {
-    totals: floats("totals"),
-    lengths: whole("lengths"),
-    endings: whole("endings"),
-    held: whole("held"),
-    paths: floats("paths"),
-  };
-}
+/** A run that ends while a step still weighs more than this has left something out. */
+const STILL_COUNTS = 1e-3;
 
 export class Simulator {
   private readonly streams: Streams;
   private readonly deciders: Decider[];
-  private readonly unknowns: Float64Array;
-  private readonly next: Float64Array;
-  private readonly rewards: Float64Array;
+  private readonly learners: Learner[];
+  private readonly gauges: ReturnType<typeof gaugesOf>;
+  /** What `Equations.step` gives, and where its rewards and their end parts start. */
+  private readonly results: Float64Array;
+  private readonly firstReward: number;
+  private readonly firstEnd: number;
+  private readonly columns: ReturnType<typeof pathColumns>;
   private uniform!: Uniform;
   /** The present step's draws, for tracing a fault. */
   private drawn: number[] = [];
   private drawCount = 0;
 
   constructor(
-    manager: Program,
+    private readonly manager: Program,
     private readonly world: Program,
     private readonly design: Design,
     private readonly records: Records[],
   ) {
+    const { observations, rewards, learning } = world.definition;
     this.streams = new Streams(design.seed);
     this.deciders = design.policies.map((policy) => inWorld(manager, deciderOf(manager, policy)));
-    this.unknowns = new Float64Array(design.truths.length);
-    this.next = new Float64Array(world.states.length);
-    this.rewards = new Float64Array(world.definition.rewards.length);
+    this.learners = design.tracks
+      ? design.policies.map(({ mode = learning.mode, told }) => new Learner(manager, mode, told))
+      : [];
+    this.gauges = design.gauges.length > 0 ? gaugesOf(manager) : [];
+    this.firstReward = world.states.length + observations.length;
+    this.firstEnd = this.firstReward + rewards.length;
+    this.results = new Float64Array(this.firstEnd + rewards.length + 1);
+    this.columns = pathColumns(world, design.gauges);
   }
 
   /** Each draw takes exactly one number, so policies that share a stream meet the same luck. */
@@ -101,83 +57,131 @@ export class Simulator {
     for (let policy = 0; policy < this.deciders.length; policy++) {
       this.uniform = this.streams.stream(run);
       try {
-        this.follow(this.deciders[policy], run, this.records[policy]);
+        this.follow(policy, run);
       } catch (thrown) {
         // A policy's own lookahead sums over the draws instead of taking these.
-        if (thrown instanceof Fault && this.drawCount > 0) {
-          thrown.chance = {
-            unknowns: Array.from(this.unknowns),
-            draws: this.drawn.slice(0, this.drawCount),
-          };
-        }
+        if (thrown instanceof Fault && this.drawCount > 0)
+          thrown.draws = this.drawn.slice(0, this.drawCount);
         throw thrown;
       }
     }
   }
 
   private begin(): Point {
-    const { world, unknowns, draw } = this;
-    const { from, truths } = this.design;
+    const { world, draw } = this;
+    const { from, truths, weights } = this.design;
+    const { beliefs, unknowns, equations } = world;
     const x = world.point();
-    world.equations.drawUnknowns(
-      x,
-      draw,
-      (k, drawn) => (unknowns[k] = Number.isNaN(truths[k]) ? drawn : truths[k]),
-    );
+    const unseen = weights && draw(new Discrete(Array.from(weights.keys()), Array.from(weights)));
+    const drawn =
+      unseen === undefined
+        ? equations.drawUnknowns(x, draw)
+        : beliefs.cases.hypotheses[Math.floor(unseen / beliefs.cases.hiddenCount)];
+    unknowns.forEach((slot, k) => (x[slot] = Number.isNaN(truths[k]) ? drawn[k] : truths[k]));
     this.drawCount = 0;
     if (from) x.set(from.subarray(0, world.timeSlot + 1));
-    else placeStates(world, "start", x, world.equations.drawStart!(x, unknowns, draw), x);
+    else placeStates(world, "start", x, equations.drawStart!(x, draw), x);
+    if (unseen !== undefined)
+      world.assign(x, beliefs.cases.hidden, unseen % beliefs.cases.hiddenCount);
     return x;
   }
 
-  private follow(
-    decider: Decider,
+  /** Fills `results` and `after`, and gives the step's duration. */
+  private step(x: Point, after: Point): number {
+    const { world, results, firstReward, firstEnd } = this;
+    world.equations.step(x, this.draw, results);
+    placeStates(world, "step", x, results, after);
+    for (let k = firstReward; k < results.length - 1; k++) {
+      if (!Number.isFinite(results[k]))
+        throw rewardFault(world, x, (k - firstReward) % (firstEnd - firstReward), results[k]);
+    }
+    for (let k = world.states.length; k < firstReward && !world.definition.stages; k++) {
+      if (!Number.isFinite(results[k])) throw quantityFault(world, x, k, results[k]);
+    }
+    const duration = results[results.length - 1];
+    if (!(duration >= 0 && duration < Infinity)) throw durationFault(world, x, duration);
+    return duration;
+  }
+
+  /** What a path's row holds before anything is decided. */
+  private openRow(
+    paths: Float64Array,
     run: number,
-    { totals, lengths, endings, held, paths }: Records,
-  ): void {
-    const { world, next, rewards } = this;
-    const { steps, burnIn, pathRuns, pathSteps } = this.design;
-    const { timeSlot, states, actions, slots } = world;
-    const width = pathWidth(world);
-    const total = totals.subarray(run * rewards.length, (run + 1) * rewards.length).fill(0);
-    let [x, after] = [this.begin(), world.point()];
-    let weight = world.criterion === "average" ? 1 / (steps - burnIn) : 1;
+    step: number,
+    x: Point,
+  ): Float64Array | undefined {
+    const { design, columns, world } = this;
+    if (run >= design.pathRuns || step > design.pathSteps) return undefined;
+    const at = (run * (design.pathSteps + 1) + step) * columns.width;
+    const row = paths.subarray(at, at + columns.width).fill(NaN);
+    for (let slot = 0; slot < world.states.length; slot++) row[slot] = x[slot];
+    for (let k = 0; k < this.gauges.length; k++)
+      row[columns.gauges + k] = this.gauges[k].read(this.manager.beliefs.weights);
+    return row;
+  }
+
+  private follow(policy: number, run: number): void {
+    const { world, results, firstReward, firstEnd, columns } = this;
+    const { totals, divisors, lengths, endings, held, surprises, paths } = this.records[policy];
+    const { steps, burnIn, negligible, weights } = this.design;
+    const { timeSlot, states, slots, definition, equations } = world;
+    const [decider, learner] = [this.deciders[policy], this.learners[policy]];
+    const count = definition.rewards.length;
+    const per = definition.objective?.per;
+    const keepsTime = world.criterion === "horizon" || !definition.objective;
+    const total = totals.subarray(run * count, (run + 1) * count).fill(0);
+    const heldHere = held.subarray(2 * run * states.length, 2 * (run + 1) * states.length).fill(0);
+    divisors[run] = surprises[run] = 0;
+    let x = this.begin();
+    let after: Point = x.slice();
+    let weight = 1;
+    learner?.begin(x, weights);
 
     for (let step = 0; ; step++) {
       this.drawCount = 0;
+      const row = this.openRow(paths, run, step, x);
       const stop = stopAt(world, x);
       const isOver = stop >= 0 || x[timeSlot] >= world.horizon;
-      const isLast = isOver || step === steps;
-      if (isLast) {
-        x.fill(NaN, states.length, timeSlot);
-        for (let k = 0; k < rewards.length; k++)
-          rewards[k] = isOver ? terminalReward(world, x, k) : NaN;
-      } else {
-        const decision = decider.decide(x);
-        if (decision < 0) throw decider.fault(x);
-        world.assign(x, actions, decision);
-        world.equations.step(x, this.unknowns, this.draw, next, rewards);
-        for (let k = 0; k < rewards.length; k++)
-          if (!Number.isFinite(rewards[k])) throw rewardFault(world, x, k, rewards[k]);
-        placeStates(world, "step", x, next, after);
+      for (let k = 0; isOver && k < count; k++) {
+        const terminal = terminalReward(world, x, k, equations.trueTerminals);
+        total[k] += weight * terminal;
+        if (row && (stop >= 0 || world.plan.ends[k])) row[columns.rewards + k] = terminal;
       }
-      if (step >= burnIn && (isOver || !isLast))
-        for (let k = 0; k < rewards.length; k++) total[k] += weight * rewards[k];
-      if (run < pathRuns && step <= pathSteps) {
-        const at = (run * (pathSteps + 1) + step) * width;
-        for (let slot = 0; slot < timeSlot; slot++) paths[at + slot] = x[slot];
-        paths.set(rewards, at + timeSlot);
+      if (isOver || step === steps || weight < negligible) {
+        lengths[run] = step;
+        endings[run] = stop >= 0 ? stop : isOver || weight < STILL_COUNTS ? FINISHED : CUT_SHORT;
+        return;
       }
-      if (isLast) return void ([lengths[run], endings[run]] = [step, stop]);
+
+      const decision = decider.decide(x);
+      if (decision < 0) throw decider.fault(x);
+      world.decide(x, decision);
+      const duration = this.step(x, after);
+      const wait = duration === 1 ? world.discount : world.discount ** duration;
+      if (step >= burnIn) {
+        for (let k = 0; k < count; k++)
+          total[k] += weight * (results[firstReward + k] + wait * results[firstEnd + k]);
+        divisors[run] +=
+          per === undefined ? duration : results[firstReward + per] + results[firstEnd + per];
+      }
+      if (row) {
+        for (let slot = states.length; slot < timeSlot; slot++) row[slot] = x[slot];
+        for (let k = states.length; k < firstReward; k++)
+          row[columns.observations + k - states.length] = results[k];
+        for (let k = 0; k < count; k++)
+          row[columns.rewards + k] = results[firstReward + k] + results[firstEnd + k];
+        row[columns.duration] = duration;
+      }
       for (let slot = 0; slot < states.length; slot++) {
-        const overshoot = next[slot] - after[slot];
+        const overshoot = results[slot] - after[slot];
         if (slots[slot].grid && Math.abs(overshoot) > 1e-9)
-          held[2 * (run * states.length + slot) + Number(overshoot > 0)]++;
+          heldHere[2 * slot + Number(overshoot > 0)]++;
       }
-      after[timeSlot] =
-        world.criterion === "horizon" || !world.definition.objective ? x[timeSlot] + 1 : 0;
+      this.drawCount = 0;
+      if (learner && !learner.see(x, after, results)) surprises[run]++;
+      after[timeSlot] = keepsTime ? x[timeSlot] + 1 : 0;
       [x, after] = [after, x];
-      weight *= world.discount;
+      weight *= wait;
     }
   }
 }

@@ -1,6 +1,6 @@
-import type { Program } from "../program.js";
+import type { Column, Program } from "../program.js";
 import { type Estimate, estimateOf, type Summary, summaryOfSample } from "../summary.js";
-import { type Design, pathWidth, type Records } from "./simulator.js";
+import { type Design, pathColumns, type Records } from "./records.js";
 
 export interface RewardEstimate extends Estimate {
   /** The 95% confidence interval of the mean. */
@@ -15,8 +15,12 @@ export interface StepSummary {
   step: number;
   /** The share of runs that have not stopped. One that has keeps its state and earns 0. */
   running: number;
+  /** A state or action is summarised over the runs that have it in that step. */
   states: Record<string, Summary>;
+  actions: Record<string, Summary>;
   rewards: Record<string, Summary>;
+  /** The manager's weights, where they move. */
+  beliefs?: Record<string, Summary>;
 }
 
 export interface SimulatedPolicy<Reward extends string = string> {
@@ -29,45 +33,93 @@ export interface SimulatedPolicy<Reward extends string = string> {
   byStep: StepSummary[];
 }
 
-function totalsOf(world: Program, { totals }: Records, runs: number, reward: number): Float64Array {
+const sum = (numbers: Float64Array | Int32Array): number =>
+  (numbers as Float64Array).reduce((a, b) => a + b, 0);
+
+/** By run: what it earned, and a number with the same mean as the estimate and the spread that this has. */
+export function samplesOf(
+  world: Program,
+  { totals, divisors }: Records,
+  runs: number,
+  reward: number,
+): { own: Float64Array; pooled: Float64Array } {
   const count = world.definition.rewards.length;
-  return Float64Array.from({ length: runs }, (_, run) => totals[run * count + reward]);
+  const earned = new Float64Array(runs).map((_, run) => totals[run * count + reward]);
+  if (world.criterion !== "average") return { own: earned, pooled: earned };
+  // A mean of each run's own ratio would be biased where runs differ in length.
+  const typical = sum(divisors.subarray(0, runs)) / runs;
+  const ratio = sum(earned) / runs / typical;
+  return {
+    own: earned.map((total, run) => total / divisors[run]),
+    pooled: earned.map((total, run) => ratio + (total - ratio * divisors[run]) / typical),
+  };
 }
 
 function byStep(
   world: Program,
-  { pathSteps }: Design,
+  { pathSteps, gauges }: Design,
   { paths, lengths, endings }: Records,
   runs: number,
 ): StepSummary[] {
-  const width = pathWidth(world);
+  const columns = pathColumns(world, gauges);
   const kept = lengths.subarray(0, runs);
   const last = Math.min(
     pathSteps,
     kept.reduce((a, b) => Math.max(a, b), 0),
   );
+  const [states, actions] = [world.columns(world.states), world.columns(world.actions)];
   return Array.from({ length: runs > 0 ? last + 1 : 0 }, (_, step) => {
-    const at = (run: number, column: number): number =>
-      paths[(run * (pathSteps + 1) + Math.min(step, kept[run])) * width + column];
-    const column = (read: (run: number) => number): Float64Array =>
-      new Float64Array(runs).map((_, run) => read(run));
-    const states = world.states.map((slot) => [
-      world.slots[slot].name,
-      summaryOfSample(
-        column((run) => at(run, slot)),
-        world.slots[slot].domain,
+    const rowAt = (run: number): number =>
+      (run * (pathSteps + 1) + Math.min(step, kept[run])) * columns.width;
+    const summary = (
+      name: string,
+      read: (run: number) => number,
+      slot?: number,
+    ): [string, Summary][] => {
+      const sample = new Float64Array(runs)
+        .map((_, run) => read(run))
+        .filter((value) => value === value);
+      return sample.length > 0
+        ? [
+            [
+              name,
+              summaryOfSample(sample, slot === undefined ? undefined : world.slots[slot].domain),
+            ],
+          ]
+        : [];
+    };
+    const parts = (all: Column[]): Record<string, Summary> =>
+      Object.fromEntries(
+        all.flatMap(({ name, slots }) =>
+          slots.flatMap((slot) =>
+            summary(
+              slots.length > 1 ? world.qualifiedName(slot) : name,
+              (run) => (world.hasIn(paths[rowAt(run)], slot) ? paths[rowAt(run) + slot] : NaN),
+              slot,
+            ),
+          ),
+        ),
+      );
+    const rewards = world.definition.rewards.flatMap((name, k) =>
+      summary(name, (run) =>
+        step <= kept[run]
+          ? paths[rowAt(run) + columns.rewards + k]
+          : endings[run] >= 0 && step < last
+            ? 0
+            : NaN,
       ),
-    ]);
-    const rewards = world.definition.rewards.flatMap((name, k) => {
-      const sample = column((run) => (step > kept[run] ? 0 : at(run, world.timeSlot + k)));
-      return sample.some(Number.isNaN) ? [] : [[name, summaryOfSample(sample)]];
-    });
+    );
+    const beliefs = gauges.flatMap((name, k) =>
+      summary(name, (run) => paths[rowAt(run) + columns.gauges + k]),
+    );
     const running = kept.filter((length, run) => step < length || endings[run] < 0).length / runs;
     return {
       step,
       running,
-      states: Object.fromEntries(states),
+      states: parts(states),
+      actions: parts(actions),
       rewards: Object.fromEntries(rewards),
+      beliefs: gauges.length > 0 ? Object.fromEntries(beliefs) : undefined,
     };
   });
 }
@@ -80,24 +132,23 @@ export function statisticsOf(
 ): SimulatedPolicy[] {
   return all.map((records, policy) => {
     const rewards = world.definition.rewards.map((name, reward): [string, RewardEstimate] => {
-      const totals = totalsOf(world, records, runs, reward);
-      const { mean, se } = estimateOf(totals);
+      const { own, pooled } = samplesOf(world, records, runs, reward);
+      const { mean, se } = estimateOf(pooled);
       const difference =
         policy > 0
           ? estimateOf(
-              totalsOf(world, all[0], runs, reward).map((first, run) => totals[run] - first),
+              samplesOf(world, all[0], runs, reward).pooled.map(
+                (first, run) => pooled[run] - first,
+              ),
             )
           : undefined;
-      const { quantiles } = summaryOfSample(totals) as { quantiles: Record<string, number> };
+      const { quantiles } = summaryOfSample(own) as { quantiles: Record<string, number> };
       return [
         name,
         { mean, se, interval: [mean - 1.96 * se, mean + 1.96 * se], quantiles, difference },
       ];
     });
-    const steps = Math.max(
-      1,
-      records.lengths.subarray(0, runs).reduce((a, b) => a + b, 0),
-    );
+    const steps = Math.max(1, sum(records.lengths.subarray(0, runs)));
     const heldShare = (slot: number, end: number): number => {
       let count = 0;
       for (let run = 0; run < runs; run++)
@@ -114,7 +165,7 @@ export function statisticsOf(
       ),
       held: Object.fromEntries(
         grids.map((slot) => [
-          world.slots[slot].name,
+          world.qualifiedName(slot),
           { low: heldShare(slot, 0), high: heldShare(slot, 1) },
         ]),
       ),

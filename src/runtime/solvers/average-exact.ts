@@ -2,14 +2,16 @@
 // 10.3): improve the gain g, then the bias h, then the next term, which makes the bias optimal too.
 // The gain of an end component is at most the largest r + P h - h within it, and that of a closed
 // class of the policy at least the smallest; where gains differ, slack.ts bounds the ways into them.
+// For a ratio to a divisor q, such as the duration, r - g q takes the place of r - g: nothing is
+// divided by q, which is often 0, and the bounds are divided by its least long-run mean.
 import { CLOSENESS } from "../../math/scalar.js";
 import type { Choices } from "../engines/backup.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
 import type { Watch } from "../watch.js";
 import { closedClasses, endComponents, ownersOf } from "./graph.js";
-import { advantages, firstOfTies, improve } from "./improve.js";
+import { advantages, firstOfTies, improve, type PairReward } from "./improve.js";
 import { Recurrence } from "./recurrence.js";
-import { slackOf } from "./slack.js";
+import { leastMeanDivisor, slackOf } from "./slack.js";
 import { largestSize, meets, type Solved, type Task } from "./solved.js";
 
 const MOST_ITERATIONS = 500;
@@ -43,21 +45,33 @@ function withNearOnesEqual(gains: number[], closeness: number): number[] {
   return gains.map((gain) => equalised.get(gain)!);
 }
 
+function excessOver({ reward, divisor }: SparseMdp, gains: Float64Array): PairReward {
+  return (pair, state) => reward[pair] - gains[state] * (divisor ? divisor[pair] : 1);
+}
+
 async function evaluate(mdp: SparseMdp, choices: Choices, watch: Watch): Promise<Evaluation> {
   const recurrence = await Recurrence.of(mdp, choices, watch);
   const rewards = Float64Array.from(choices, (pair) => mdp.reward[pair] ?? 0);
-  const byClass = recurrence.meansOf(rewards);
+  const divisors = recurrence.meansOf(
+    Float64Array.from(choices, (pair) => mdp.divisor?.[pair] ?? 1),
+  );
+  const byClass = recurrence
+    .meansOf(rewards)
+    .map((mean, k) => (mdp.divisor ? mean / divisors[k] : mean));
   const gains = await recurrence.spread(
     withNearOnesEqual(byClass, SAME_GAIN * largestSize(byClass)),
   );
-  const bias = await recurrence.deviation(rewards.map((reward, state) => reward - gains[state]));
+  const excess = excessOver(mdp, gains);
+  const bias = await recurrence.deviation(
+    Float64Array.from(choices, (pair, state) => (pair < 0 ? 0 : excess(pair, state))),
+  );
   const gainLead = advantages(mdp, gains, () => 0);
   const gainNoise = 2 * (worstOn(choices, gainLead) + roundingOf(mdp) * largestSize(gains));
   const biasLead = advantages(mdp, bias, (pair, state) =>
-    gainLead[pair] < -gainNoise ? -Infinity : mdp.reward[pair] - gains[state],
+    gainLead[pair] < -gainNoise ? -Infinity : excess(pair, state),
   );
   const biasNoise =
-    2 * (worstOn(choices, biasLead) + roundingOf(mdp) * (largestSize(bias) + largestSize(gains)));
+    2 * (worstOn(choices, biasLead) + roundingOf(mdp) * (largestSize(bias) + largestSize(rewards)));
   return { recurrence, gains, bias, gainLead, biasLead, gainNoise, biasNoise };
 }
 
@@ -69,8 +83,9 @@ async function improved(
   const { recurrence, gains, bias, gainLead, biasLead, gainNoise, biasNoise } = evaluation;
   if (gainLead.some((lead) => lead > gainNoise) && improve(mdp, gains, choices, () => 0, gainNoise))
     return true;
-  const excess = (pair: number, state: number): number =>
-    biasLead[pair] === -Infinity ? -Infinity : mdp.reward[pair] - gains[state];
+  const plain = excessOver(mdp, gains);
+  const excess: PairReward = (pair, state) =>
+    biasLead[pair] === -Infinity ? -Infinity : plain(pair, state);
   if (biasLead.some((lead) => lead > biasNoise) && improve(mdp, bias, choices, excess, biasNoise))
     return true;
   const ties = (pair: number): boolean => biasLead[pair] >= -biasNoise;
@@ -95,7 +110,7 @@ function gainErrors(
   classes: Int32Array[],
 ): [number, number] {
   const owner = ownersOf(mdp);
-  const excess = advantages(mdp, bias, (pair, state) => mdp.reward[pair] - gains[state]);
+  const excess = advantages(mdp, bias, excessOver(mdp, gains));
   const sizes = bias.map(Math.abs);
   const noise = advantages(
     mdp,
@@ -150,7 +165,8 @@ export async function solveAverageExactly(
     return recurrence.classes.filter((_, k) => postponed[k] > 1e-9 * scale);
   });
   const classes = choices === start ? evaluation.recurrence.classes : closedClasses(mdp, choices);
-  const [below, above] = gainErrors(mdp, choices, evaluation, classes);
+  const pace = await leastMeanDivisor(mdp, watch);
+  const [below, above] = gainErrors(mdp, choices, evaluation, classes).map((error) => error / pace);
   const isUniform = gains.every((gain) => gain === gains[0]);
   const range = gains.reduce((a, b) => Math.max(a, b)) - gains.reduce((a, b) => Math.min(a, b));
   const error = isUniform

@@ -4,7 +4,13 @@ import type { Choices } from "../engines/backup.js";
 import { addRow, meanOver } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import type { Watch } from "../watch.js";
-import { type Block, eliminate, type Factors, substitute } from "./elimination.js";
+import {
+  type Block,
+  eliminate,
+  eliminationOrder,
+  type Factors,
+  substitute,
+} from "./elimination.js";
 import {
   type Components,
   components,
@@ -95,55 +101,45 @@ export class Chain {
     if (returns) b[state] /= 1 - this.discount + this.discount * leaving;
   }
 
-  private piece(component: number): Piece {
+  /** The rows among `states`, in that order. */
+  private blockOf(states: Int32Array, component: number): Block {
     const { local, discount, choices } = this;
     const { rows, row } = this.mdp;
-    const members = listOf(this.members, component);
-    const forEachEntry = (
-      state: number,
-      visit: (next: number, probability: number) => void,
-    ): void => {
-      const own = row[choices[state]];
-      for (let k = rows.start[own]; k < rows.start[own + 1]; k++)
-        if (rows.next[k] !== state) visit(rows.next[k], rows.probability[k]);
-    };
-    const isInside = (state: number): boolean => this.found.of[state] === component;
-    let entries = 0;
-    for (const state of members) local[state] = 0;
-    for (const state of members) {
-      forEachEntry(state, (next) => {
-        if (!isInside(next)) return;
-        entries++;
-        local[state]++;
-        local[next]++;
-      });
-    }
-    // Eliminating a state that many others meet, such as "replace", would join them all: it goes last.
-    const isHub = (state: number): boolean => local[state] > (8 * entries) / members.length + 8;
-    const states = new Int32Array(members.length);
-    const plain = members.filter((state) => !isHub(state));
-    states.set(plain);
-    states.set(members.filter(isHub), plain.length);
-    states.forEach((state, k) => (local[state] = k));
-
     const count = states.length;
-    const block: Block = {
+    let room = 0;
+    for (let k = 0; k < count; k++) {
+      local[states[k]] = k;
+      room += rows.start[row[choices[states[k]]] + 1] - rows.start[row[choices[states[k]]]];
+    }
+    const block = {
       count,
       start: new Int32Array(count + 1),
-      next: new Int32Array(entries),
-      probability: new Float64Array(entries),
+      next: new Int32Array(room),
+      probability: new Float64Array(room),
       leak: new Float64Array(count).fill(1 - discount),
     };
     let filled = 0;
-    states.forEach((state, k) => {
-      forEachEntry(state, (next, probability) => {
-        if (!isInside(next)) return void (block.leak[k] += discount * probability);
-        block.next[filled] = local[next];
-        block.probability[filled++] = discount * probability;
-      });
+    for (let k = 0; k < count; k++) {
+      const own = row[choices[states[k]]];
+      for (let entry = rows.start[own]; entry < rows.start[own + 1]; entry++) {
+        const next = rows.next[entry];
+        if (this.found.of[next] !== component) block.leak[k] += discount * rows.probability[entry];
+        else if (next !== states[k]) {
+          block.next[filled] = local[next];
+          block.probability[filled++] = discount * rows.probability[entry];
+        }
+      }
       block.start[k + 1] = filled;
-    });
-    const budget = QUICK_ELIMINATION.perEntry * entries + QUICK_ELIMINATION.atLeast;
+    }
+    return block;
+  }
+
+  private piece(component: number): Piece {
+    const members = listOf(this.members, component);
+    const states = eliminationOrder(this.blockOf(members, component)).map((k) => members[k]);
+    const block = this.blockOf(states, component);
+    const budget =
+      QUICK_ELIMINATION.perEntry * block.start[block.count] + QUICK_ELIMINATION.atLeast;
     return { states, block, factors: eliminate(block, budget) };
   }
 

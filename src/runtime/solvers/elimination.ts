@@ -2,6 +2,7 @@
 // sum of what leaves its state, never 1 minus what stays. Nothing is subtracted, so the factors are
 // accurate however slowly the chain leaks.
 import { addRow, enlarged, meanOver, type Rows } from "../engines/row-store.js";
+import { finishingOrder } from "./graph.js";
 
 /** Rows among some states, without their diagonals; `leak` is what leaves those states. */
 export interface Block extends Rows {
@@ -60,11 +61,33 @@ class MinHeap {
 }
 
 const MOST_ENTRIES = 6e7;
+const MOST_RENEWALS = 40;
 
 export interface Factors {
   lower: Rows;
   upper: Rows;
   pivot: Float64Array;
+}
+
+/**
+ * Where a few renewal states close every cycle, as in a hierarchic process, the others go first,
+ * successors before their predecessors, and nothing fills in but the renewals' columns. Otherwise
+ * the states keep their order, which suits a grid, and those that many others meet go last.
+ */
+export function eliminationOrder(block: Block): Int32Array {
+  const { count, start, next } = block;
+  const meetings = start.slice(1).map((end, state) => end - start[state]);
+  for (let entry = 0; entry < start[count]; entry++) meetings[next[entry]]++;
+  const busiest = meetings.reduce((best, own, state) => (own > meetings[best] ? state : best), 0);
+  const { order, isRenewal } = finishingOrder(block, busiest);
+  const isHierarchic = isRenewal.reduce((a, b) => a + b, 0) <= Math.min(MOST_RENEWALS, count / 8);
+  const isLast = (state: number): boolean =>
+    isHierarchic ? isRenewal[state] === 1 : meetings[state] > (8 * start[count]) / count + 8;
+  const states = isHierarchic ? order : order.map((_, state) => state);
+  const [first, last] = [states.filter((state) => !isLast(state)), states.filter(isLast)];
+  states.set(first);
+  states.set(last, first.length);
+  return states;
 }
 
 /** Eliminates the states in their order. Undefined if that takes more than `budget` multiply-adds. */

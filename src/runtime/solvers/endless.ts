@@ -1,6 +1,7 @@
 // Picks the solver for a problem without a horizon.
+import type { Program } from "../program.js";
 import { solveAverageExactly } from "./average-exact.js";
-import { closedClasses } from "./graph.js";
+import { closedClasses, firstChoices } from "./graph.js";
 import { CHEAP_SWEEP, iterate } from "./iterate.js";
 import { solveMultichain } from "./multichain.js";
 import type { Solved, Task } from "./solved.js";
@@ -8,6 +9,15 @@ import { solveTotalExactly } from "./total-exact.js";
 import { solveTotalByIteration } from "./total-iterate.js";
 
 export type EndlessCriterion = "discounted" | "total" | "average";
+
+/** With durations, what discounting takes is a way of stopping, so the problem is one of a total. */
+export function endlessCriterion({ criterion, plan }: Program): EndlessCriterion {
+  return criterion === "average"
+    ? criterion
+    : criterion === "discounted" && !plan.lasting
+      ? criterion
+      : "total";
+}
 
 /** `hasFallback` says that the caller can try explicit rows if this does not converge. */
 export async function solveEndless(
@@ -18,6 +28,7 @@ export async function solveEndless(
   const { backup, watch } = task;
   if (criterion === "total")
     return backup.sparse ? solveTotalExactly(task) : solveTotalByIteration(task);
+  if (backup.sparse?.divisor) return solveAverageExactly(task, firstChoices(backup.sparse));
   const average = criterion === "average";
   const iterated = await iterate(task, { average, patient: !hasFallback });
   if (!average || watch.expired) return iterated;

@@ -1,5 +1,6 @@
 // The structure of an MDP: which states can reach which, and where a policy can stay for ever.
-import type { Choices } from "../engines/backup.js";
+import { type Choices, STOPPED } from "../engines/backup.js";
+import type { Rows } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 
 /** Lists by state, one after another. */
@@ -29,6 +30,12 @@ export function policyGraph(choices: Choices): Subgraph {
   const start = new Int32Array(choices.length + 1);
   choices.forEach((pair, state) => (start[state + 1] = start[state] + Number(pair >= 0)));
   return { start, items: choices.filter((pair) => pair >= 0) };
+}
+
+export function firstChoices({ pairStart }: SparseMdp): Choices {
+  return pairStart
+    .slice(0, -1)
+    .map((first, state) => (first < pairStart[state + 1] ? first : STOPPED));
 }
 
 export function everySuccessor(
@@ -180,4 +187,62 @@ export function endComponents(
     });
     if (settled) return { ...found, inside };
   }
+}
+
+/**
+ * A depth-first search. Each state is finished after its successors, but for the renewal states,
+ * which close the cycles: without them, one sweep in this order solves the rest.
+ */
+export function finishingOrder(
+  { count, start, next }: Rows,
+  first = 0,
+): { order: Int32Array; isRenewal: Uint8Array } {
+  const [order, path] = [new Int32Array(count), new Int32Array(count)];
+  const [isRenewal, status] = [new Uint8Array(count), new Uint8Array(count)];
+  const [OPEN, DONE] = [1, 2];
+  const cursor = start.slice(0, count);
+  let finished = 0;
+  for (let k = -1; k < count; k++) {
+    path[0] = k < 0 ? first : k;
+    for (let depth = status[path[0]] ? 0 : 1; depth > 0;) {
+      const state = path[depth - 1];
+      status[state] = OPEN;
+      if (cursor[state] === start[state + 1]) {
+        status[state] = DONE;
+        order[finished++] = state;
+        depth--;
+        continue;
+      }
+      const reached = next[cursor[state]++];
+      if (status[reached] === 0) path[depth++] = reached;
+      else if (status[reached] === OPEN && reached !== state) isRenewal[reached] = 1;
+    }
+  }
+  return { order, isRenewal };
+}
+
+const sweepOrders = new WeakMap<Int32Array, Int32Array>();
+
+/** The states, each after those that it can lead to, as far as the cycles allow. */
+export function sweepOrder(mdp: SparseMdp): Int32Array {
+  if (!sweepOrders.has(mdp.row)) {
+    const { size, pairStart, row, rows } = mdp;
+    // Rows are shared, so they are nodes of their own, after the states.
+    const start = new Int32Array(size + rows.count + 1);
+    start.set(pairStart);
+    start.set(
+      rows.start.subarray(0, rows.count + 1).map((entry) => entry + row.length),
+      size,
+    );
+    const next = new Int32Array(start[size + rows.count]);
+    next.set(row.map((own) => size + own));
+    next.set(rows.next.subarray(0, rows.start[rows.count]), row.length);
+    sweepOrders.set(
+      row,
+      finishingOrder({ ...rows, count: size + rows.count, start, next }).order.filter(
+        (node) => node < size,
+      ),
+    );
+  }
+  return sweepOrders.get(mdp.row)!;
 }

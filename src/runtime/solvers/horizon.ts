@@ -25,6 +25,8 @@ export interface Induction {
 export interface Keep {
   values: (time: number) => boolean;
   codes: (time: number) => boolean;
+  /** No later time is wanted. */
+  last: number;
 }
 
 /** In memory that other threads can read without a copy of their own. */
@@ -42,14 +44,18 @@ export async function solveHorizon(
   tolerance: number,
   watch: Watch,
 ): Promise<Induction> {
-  const { space, size, discount, rounding } = engine;
+  const { space, discount, rounding } = engine;
   const { program } = space;
   const { horizon, sign } = program;
   let [values, out] = engine.vectors(2)!;
   const choices = engine.choices();
   const frames = new Map<number, Frame>();
   const x = program.point(horizon);
-  for (let state = 0; state < size && program.plan.ends; state++) {
+  for (
+    let state = 0;
+    state < space.size && program.plan.ends[program.definition.objective!.reward];
+    state++
+  ) {
     space.assign(x, state);
     values[state] = sign * terminalReward(program, x, program.definition.objective!.reward);
   }
@@ -94,8 +100,10 @@ export async function solveHorizon(
         discount === 1 ? steps : (discount * (1 - discount ** steps)) / (1 - discount);
       const estimate = (at: number): Float64Array =>
         out.map((value) => value + (toGo(time - at) * (change.low + change.high)) / 2);
-      for (let at = 0; at <= time; at++)
-        if (at <= 1 || keep.values(at)) frames.set(at, { values: estimate(at), codes });
+      for (let at = 0; at <= Math.min(time, keep.last); at++) {
+        if (at <= 1 || keep.values(at) || keep.codes(at))
+          frames.set(at, { values: at <= 1 || keep.values(at) ? estimate(at) : undefined, codes });
+      }
       const spread = toGo(time) * ((change.high - change.low) / 2 + rounding * scale + 2 * tie);
       return {
         frames,

@@ -1,6 +1,7 @@
 import { type Choices, tieAt } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
+import { sweepOrder } from "./graph.js";
 
 /** What a pair collects now; minus infinity rules it out. */
 export type PairReward = (pair: number, state: number) => number;
@@ -24,8 +25,8 @@ export function advantages(
 
 /**
  * The improvement step of policy iteration: a choice changes only where another is better by more
- * than `margin`. It works in place, forwards and then backwards, so that along a chain of states
- * good news travels the whole way instead of one state an iteration. Says whether any changed.
+ * than `margin`. It works in place, successors first and then the other way, so that between
+ * renewals good news travels the whole way instead of one state an iteration. Says whether any changed.
  */
 export function improve(
   mdp: SparseMdp,
@@ -37,13 +38,14 @@ export function improve(
 ): boolean {
   const { size, pairStart, row, rows } = mdp;
   const values = policyValues.slice();
+  const order = sweepOrder(mdp);
   const worthOf = (pair: number, state: number): number => {
     const reward = rewardOf(pair, state);
     return reward === -Infinity ? reward : reward + discount * meanOver(rows, row[pair], values);
   };
   let changed = false;
   for (let step = 0; step < 2 * size && (step < size || changed); step++) {
-    const state = step < size ? step : 2 * size - 1 - step;
+    const state = order[step < size ? step : 2 * size - 1 - step];
     let best =
       choices[state] >= 0 ? Math.max(values[state], worthOf(choices[state], state)) : values[state];
     for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++) {

@@ -3,11 +3,18 @@
 // raised by a sweep, and so lies above the optimum; v - η w lies below the value of any policy
 // that keeps to those pairs. Steps within an end component of such pairs change nothing and are
 // not counted.
-import { type Choices, STOPPED } from "../engines/backup.js";
+import type { Choices } from "../engines/backup.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
 import type { Watch } from "../watch.js";
 import { Chain } from "./chain.js";
-import { type EndComponents, endComponents, grouped, ownersOf } from "./graph.js";
+import {
+  type EndComponents,
+  endComponents,
+  firstChoices,
+  grouped,
+  ownersOf,
+  subgraph,
+} from "./graph.js";
 import { advantages, improve } from "./improve.js";
 import { largestSize } from "./solved.js";
 
@@ -35,9 +42,7 @@ function collapsed(
 
 /** A bound on the expected steps until a state without pairs, which every policy reaches. */
 async function longestExpectedTime(mdp: SparseMdp, watch: Watch): Promise<number> {
-  const choices = mdp.pairStart
-    .slice(0, -1)
-    .map((first, state) => (first < mdp.pairStart[state + 1] ? first : STOPPED));
+  const choices = firstChoices(mdp);
   for (let iteration = 0; iteration < MOST_ITERATIONS && !(await watch.stopped()); iteration++) {
     const times = await new Chain(mdp, choices, 1, watch, 1e-8).solve(
       Float64Array.from(choices, (pair) => Number(pair >= 0)),
@@ -50,6 +55,28 @@ async function longestExpectedTime(mdp: SparseMdp, watch: Watch): Promise<number
     if (!improve(mdp, times, choices, () => 1, 0.1)) break;
   }
   return Infinity;
+}
+
+/** A lower bound on the long-run mean of the divisor in a step, under any policy. */
+export async function leastMeanDivisor(mdp: SparseMdp, watch: Watch): Promise<number> {
+  const { divisor } = mdp;
+  if (!divisor) return 1;
+  const typical = divisor.reduce((a, b) => a + b, 0) / divisor.length;
+  const loops = (below: number): boolean =>
+    endComponents(mdp, (pair) => divisor[pair] < below).inside.includes(1);
+  const least = divisor.reduce(
+    (smallest, own) => (own > 0 ? Math.min(smallest, own) : smallest),
+    Infinity,
+  );
+  const enough = least < typical / 100 && !loops(typical / 100) ? typical / 100 : least;
+  // Between two steps that count, there are only so many that do not.
+  const { start, items } = subgraph(mdp, (pair) => divisor[pair] < enough);
+  const between = {
+    ...mdp,
+    pairStart: start,
+    row: items.subarray(0, start[mdp.size]).map((pair) => mdp.row[pair]),
+  };
+  return enough / (1 + (await longestExpectedTime(between, watch)));
 }
 
 export interface Slack {

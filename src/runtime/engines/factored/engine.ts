@@ -42,7 +42,10 @@ export class FactoredEngine implements Engine {
   private readonly threads: { stop(): void }[] = [];
   /** What each thread has measured of a sweep. */
   private readonly extremes: Float64Array[];
+  private readonly made: Float64Array[] = [];
   private readonly spare: Float64Array[] = [];
+  private readonly policies: Choices[] = [];
+  private choicesGiven = 0;
 
   private constructor(
     private readonly program: Program,
@@ -132,9 +135,20 @@ export class FactoredEngine implements Engine {
   async setTime(time: number, watch: Watch): Promise<void> {
     const { plan } = this.program;
     if (time === this.time || (!plan.timed && this.time >= 0)) return;
+    await this.load(time, Number.isNaN(this.time), watch);
+  }
+
+  async reload(watch: Watch): Promise<void> {
+    this.spare.splice(0, Infinity, ...this.made);
+    this.choicesGiven = 0;
+    await this.load(this.time, true, watch);
+  }
+
+  private async load(time: number, isWhole: boolean, watch: Watch): Promise<void> {
+    const { plan } = this.program;
     this.time = time;
     this.stops = stopsOf(this.space, time);
-    await watched(this.tables.fill(time), "Filling tables", watch);
+    await watched(this.tables.fill(time, isWhole), "Filling tables", watch);
     if (this.tables.hasStrayRows || !plan.payoff.sound || plan.payoff.allowed !== undefined)
       this.audit();
   }
@@ -161,10 +175,9 @@ export class FactoredEngine implements Engine {
   vectors(count: number): Float64Array[] | undefined {
     const { arena, spare, size } = this;
     if (!arena.fits(8 * size * (count - spare.length))) return undefined;
-    return Array.from(
-      { length: count },
-      () => spare.pop()?.fill(0) ?? arena.floats(arena.reserve(8 * size), size),
-    );
+    const fresh = (): Float64Array =>
+      this.made[this.made.push(arena.floats(arena.reserve(8 * size), size)) - 1];
+    return Array.from({ length: count }, () => spare.pop()?.fill(0) ?? fresh());
   }
 
   release(vectors: Float64Array[]): void {
@@ -172,7 +185,10 @@ export class FactoredEngine implements Engine {
   }
 
   choices(): Choices {
-    return this.arena.words(this.arena.reserve(4 * this.size), this.size);
+    return (this.policies[this.choicesGiven++] ??= this.arena.words(
+      this.arena.reserve(4 * this.size),
+      this.size,
+    ));
   }
 
   private announce(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): void {

@@ -8,7 +8,7 @@ import {
   sizeOf,
   stepsOf,
   summedBy,
-} from "../runtime/engines/factored/steps.js";
+} from "./steps.js";
 
 export interface Schedule {
   order: number[];

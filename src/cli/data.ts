@@ -1,0 +1,55 @@
+// `--data`, and what it makes of the beliefs.
+import { readRecords, type RecordOptions, type Records } from "../analysis/records.js";
+import { updateAll } from "../analysis/update.js";
+import { type Diagnostic, fail } from "../diagnostics/diagnostic.js";
+import type { Weights } from "../runtime/beliefs/beliefs.js";
+import type { Point } from "../runtime/definition.js";
+import type { Program } from "../runtime/program.js";
+import type { DataOptions } from "./options.js";
+import type { Session } from "./session.js";
+
+export function recordOptions({ by, time, column = [] }: DataOptions): RecordOptions {
+  return { by, time, headings: new Map(column) };
+}
+
+export async function recordsFrom(
+  session: Session,
+  program: Program,
+  options: DataOptions,
+  defaults?: Map<string, string>,
+): Promise<Records> {
+  return readRecords(await session.table(options.data!), program, {
+    ...recordOptions(options),
+    defaults,
+  });
+}
+
+export function requireUnseen({ plan }: Program, command: string): void {
+  if (!plan.beliefs)
+    fail(
+      "missing",
+      `The model has no unknown and no hidden state, so there are no beliefs for ${command} to work on.`,
+    );
+}
+
+/** The beliefs, and perhaps the state, that the records lead to. */
+export async function beliefsFrom(
+  session: Session,
+  program: Program,
+  options: DataOptions,
+): Promise<{ weights?: Weights; now?: Point; warnings: Diagnostic[] }> {
+  if (options.data === undefined) {
+    if (options.by || options.time || options.column)
+      fail("usage", "--by, --time and --column describe the file that --data names.");
+    return { warnings: [] };
+  }
+  requireUnseen(program, "--data");
+  const records = await recordsFrom(session, program, options);
+  if (records.units.length > 1)
+    fail(
+      "usage",
+      `Here --data sets one belief, but --by finds ${records.units.length}. \`update\` gives each its own decision.`,
+    );
+  const [{ weights, x }] = updateAll(program, records);
+  return { weights, now: x, warnings: records.warnings };
+}

@@ -1,0 +1,116 @@
+import {
+  type GraphNode,
+  graphFrom,
+  type Stretch,
+  thresholdsAt,
+} from "../../analysis/belief-policy.js";
+import type { Witness } from "../../diagnostics/diagnostic.js";
+import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import { visibleSpace } from "../../runtime/beliefs/gridded.js";
+import {
+  aspectsOf,
+  gaugesOf,
+  marginalOf,
+  seenState,
+  valueName,
+} from "../../runtime/beliefs/situation.js";
+import { ByVectors } from "../../runtime/beliefs/strategy.js";
+import { Tracking } from "../../runtime/beliefs/tracking.js";
+import { describeWitness } from "../../runtime/fault.js";
+import type { Program } from "../../runtime/program.js";
+import type { SolvedModel } from "../../runtime/solved-model.js";
+import { figure, valueText } from "./numbers.js";
+import { tableText } from "./table.js";
+
+const MOST_STATES = 12;
+
+export function beliefText(program: Program, weights: Weights): string {
+  const gauges = gaugesOf(program);
+  const parts = aspectsOf(program).map((aspect) => {
+    const [mean] = gauges.filter(({ name }) => name === aspect.name);
+    if (mean) return `${aspect.name}: mean ${figure(mean.read(weights), 4)}`;
+    return `${aspect.name}: ${Array.from(marginalOf(aspect, weights), (share, k) => `${valueName(aspect, k)} ${figure(share, 3)}`).join(", ")}`;
+  });
+  return parts.join("; ");
+}
+
+export function decisionText(action: Witness): string {
+  const values = Object.values(action);
+  return values.length === 1 && typeof values[0] === "string"
+    ? valueText(values[0])
+    : describeWitness(action);
+}
+
+export interface BeliefPolicy {
+  /** For two cases: the weight that the stretches are of, and the stretches at each visible state. */
+  thresholds?: { weight: string; states: { state: Witness; stretches: Stretch[] }[] };
+  graph?: GraphNode[];
+}
+
+export function beliefPolicyOf({ manager, main, strategy }: SolvedModel): BeliefPolicy {
+  const { program } = manager;
+  const { beliefs } = program;
+  if (strategy.covers === "fixed weights" || program.decisionCount === 1) return {};
+  const tracking = new Tracking(
+    beliefs,
+    manager.foresees ? undefined : beliefs.ofHypotheses(main.weights),
+  );
+  const space = visibleSpace(program);
+  const graph = strategy instanceof ByVectors ? graphFrom(strategy, main) : undefined;
+  if (tracking.size !== 2 || space.size > MOST_STATES) return { graph };
+  const [first, second] = [0, 1].map((k) => tracking.expand(tracking.certainty(k)));
+  const { name } = gaugesOf(program).findLast(
+    ({ read }) => read(second) > 0.999 && read(first) < 0.001,
+  ) ?? { name: "the second case" };
+  const x = program.point();
+  const states = Array.from(space.inDeclaredOrder(x), () => x.slice())
+    .filter((point) => program.stopAt(point) < 0)
+    .map((point) => ({
+      state: seenState(program, point),
+      stretches: thresholdsAt(program, strategy, point, (weight) =>
+        tracking.expand(Float64Array.of(1 - weight, weight)),
+      ),
+    }));
+  return { graph, thresholds: { weight: name, states } };
+}
+
+function graphText(graph: GraphNode[]): string {
+  const lines = graph.map(({ action, repeats, staying, next }, own) => {
+    const goes = (node: number): string =>
+      node === own ? (repeats > 1 ? "start this again" : "repeat") : `go to ${node + 1}`;
+    const head = `  ${own + 1}. ${decisionText(action)}`;
+    if (new Set(next.map(({ node }) => node)).size === 1 && repeats === 1)
+      return next[0].node === own ? `${head}, for ever` : `${head}, then ${goes(next[0].node)}`;
+    const exits = next
+      .filter(({ seen }) => seen !== staying)
+      .map(({ seen, node }) => `if ${describeWitness(seen)}, ${goes(node)}`);
+    const stay = next.find(({ seen }) => seen === staying);
+    return stay
+      ? `${head} for ${repeats} steps, then ${goes(stay.node)}${exits.map((exit) => `; but ${exit}`).join("")}`
+      : `${head}: ${exits.join("; ")}`;
+  });
+  return ["The policy from the start:", "", ...lines].join("\n");
+}
+
+export function describeBeliefPolicy({ thresholds, graph }: BeliefPolicy, when: string): string[] {
+  const rows = thresholds?.states.flatMap(({ state, stretches }) =>
+    stretches.map(({ from, to, action }, k) => [
+      ...Object.values(state).map((value) => (k === 0 ? valueText(value) : "")),
+      `${figure(from, 3)} to ${figure(to, 3)}`,
+      decisionText(action),
+    ]),
+  );
+  const header = thresholds && [
+    ...Object.keys(thresholds.states[0]?.state ?? {}),
+    thresholds.weight,
+    "decision",
+  ];
+  return [
+    ...(header
+      ? [
+          `The best decision${when}, by the weight of ${thresholds.weight}:\n\n${tableText([header, ...rows!], Infinity)}`,
+        ]
+      : []),
+    ...(graph ? [graphText(graph)] : []),
+  ];
+}

@@ -1,0 +1,51 @@
+// The means and conditions that solving needs of one step.
+import { meanOf } from "../model/mean.js";
+import { type Clause, type Model, nodesOf, type Step } from "../model/model.js";
+import { isExpectation, type Node, reachable } from "../model/node.js";
+
+export interface Formulas {
+  step: Step;
+  /** Each reward's mean, with what comes at the end discounted to the start of the step, and without. */
+  means: Node[];
+  undiscounted: Node[];
+  terminals: Node[];
+  duration: Node;
+  allows: Node;
+  /** The requirements that read only actions. */
+  possible: Node;
+}
+
+/** Whether a node holds an `expected` over something unseen, and so changes with the beliefs. */
+export function readsBeliefs({ graph }: Model, nodes: Node[]): boolean {
+  return reachable(nodes).some(
+    (node) => isExpectation(node) && (node.args[0].reads & graph.unseen) !== 0n,
+  );
+}
+
+export function formulasOf(model: Model, step: Step): Formulas {
+  const { graph, objective } = model;
+  const zero = graph.constant(0);
+  const mean = (clause?: Clause): Node => (clause ? meanOf(graph, clause.node, clause.span) : zero);
+  const wait = graph.apply("power", [objective?.discount ?? graph.constant(1), step.duration.node]);
+  const withEnds = (weight?: Node): Node[] =>
+    step.rewards.map(({ step: now, end }) => {
+      const later =
+        end && weight ? { node: graph.apply("multiply", [end.node, weight]), span: end.span } : end;
+      return graph.apply("add", [mean(now), mean(later)]);
+    });
+  const requirements = nodesOf(step.requirements);
+  const actionBits = model.actions.reduce((bits, { bit }) => bits | bit, 0n);
+  return {
+    step,
+    means: withEnds(wait),
+    undiscounted: withEnds(),
+    terminals: step.rewards.map(({ terminal }) => mean(terminal)),
+    duration: mean(step.duration),
+    allows: graph.all(requirements),
+    possible: graph.all(
+      requirements.filter(
+        (node) => (node.reads & ~actionBits) === 0n && !readsBeliefs(model, [node]),
+      ),
+    ),
+  };
+}

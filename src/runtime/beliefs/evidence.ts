@@ -1,0 +1,80 @@
+// What is known of each continuous seen quantity a + b * w, and what that makes of its draw w.
+import { Continuous } from "../../math/continuous.js";
+import { certain, Discrete } from "../../math/discrete.js";
+import type { Distribution } from "../../math/distribution.js";
+import { atConditionalMeans } from "../../math/integration.js";
+import { quantiles, withoutRule } from "../../math/rules.js";
+
+export type Sight =
+  /** Its value. At either end, it was held there. */
+  | { kind: "value"; value: number; low: number; high: number }
+  /** Nothing yet, but which of these cells it falls in is wanted. */
+  | { kind: "cells"; cuts: ArrayLike<number> }
+  /** Nothing yet, but an outline of its distribution is wanted, to draw cells by. */
+  | { kind: "outline" }
+  /** Nothing. Unless something else reads its draw, one outcome can stand for all. */
+  | { kind: "nothing"; entangled: boolean };
+
+const OUTLINE_POINTS = 200;
+const NOTHING = new Discrete([], []);
+
+/** Records are written with fewer digits than a float has. */
+export function matches(recorded: number, value: number): boolean {
+  return Math.abs(recorded - value) <= 1e-9 * Math.max(1, Math.abs(value));
+}
+
+export class Evidence {
+  /** By quantity. */
+  sights: Sight[] = [];
+  /**
+   * The quantities whose value was hit with a positive probability, and those where only a density
+   * was. The first is infinitely likelier, so the caller may rule densities out and try again.
+   */
+  readonly hits = new Set<number>();
+  readonly densities = new Set<number>();
+  readonly withoutDensity = new Set<number>();
+
+  observed(given: Distribution, a: number, b: number, quantity: number): Distribution {
+    const sight = this.sights[quantity];
+    const draw = withoutRule(given);
+    if (!Number.isFinite(a + b)) return certain(NaN);
+    if (sight.kind === "nothing") return sight.entangled ? given : certain(draw.sample(0.5));
+    if (sight.kind === "outline") return quantiles(draw, OUTLINE_POINTS);
+    const spreads = draw instanceof Continuous && b !== 0;
+    if (sight.kind === "cells") {
+      if (!spreads) return given;
+      const cuts = Array.from(sight.cuts, (cut) => (cut - a) / b);
+      const { values, probabilities } = atConditionalMeans(draw, b > 0 ? cuts : cuts.reverse());
+      return new Discrete(values, probabilities);
+    }
+    const { value, low, high } = sight;
+    if (!spreads) {
+      const { values, probabilities } = given.outcomes();
+      const fits = values.map(
+        (w) => w !== w || matches(value, Math.min(Math.max(a + b * w, low), high)),
+      );
+      if (fits.includes(true)) this.hits.add(quantity);
+      return new Discrete(
+        values.filter((_, k) => fits[k]),
+        probabilities.filter((_, k) => fits[k]),
+      );
+    }
+    const w = (value - a) / b;
+    if (value <= low || value >= high) {
+      const isBelow = value <= low === b > 0;
+      const tail = isBelow ? draw.cdf(w) : draw.upperTail(w);
+      if (tail > 0) this.hits.add(quantity);
+      return tail > 0
+        ? new Discrete(
+            [tail > 1e-12 ? draw.quantile(isBelow ? tail / 2 : 1 - tail / 2) : w],
+            [tail],
+          )
+        : NOTHING;
+    }
+    const density = this.withoutDensity.has(quantity)
+      ? 0
+      : Math.min(draw.density(w) / Math.abs(b), 1e100);
+    if (density > 0) this.densities.add(quantity);
+    return density > 0 ? new Discrete([w], [density]) : NOTHING;
+  }
+}

@@ -1,0 +1,100 @@
+// What is to be run, and where the results go.
+import type { Weights } from "../beliefs/beliefs.js";
+import { gaugesOf } from "../beliefs/situation.js";
+import type { Point } from "../definition.js";
+import type { PolicyData } from "../policies.js";
+import type { Program } from "../program.js";
+
+export interface Design {
+  policies: PolicyData[];
+  seed: number;
+  runs: number;
+  steps: number;
+  /** A run also ends once discounting leaves a step less weight than this. */
+  negligible: number;
+  /** Under `average`, the first steps of a run, which are left out of its mean. */
+  burnIn: number;
+  from?: Point;
+  weights?: Weights;
+  /** By unknown: its value in the simulated world, or NaN to draw it. */
+  truths: number[];
+  /** Whether the manager's beliefs are followed, and the names of the numbers that show them. */
+  tracks: boolean;
+  gauges: string[];
+  /** How many runs, and how many steps of each, are kept in full. */
+  pathRuns: number;
+  pathSteps: number;
+}
+
+/** How a run ended, if not by a `stop when`. */
+export const [FINISHED, CUT_SHORT] = [-1, -2];
+
+/** One policy's results, by run, in memory that all threads write to. */
+export interface Records {
+  /** Each reward's total, and under `average` the total of what it is averaged over. */
+  totals: Float64Array;
+  divisors: Float64Array;
+  /** The steps taken, and the number of the `stop when` that ended the run. */
+  lengths: Int32Array;
+  endings: Int32Array;
+  /** For each state, how often it was held at the low and at the high end of its grid. */
+  held: Int32Array;
+  /** How often the manager saw what they had held to be impossible. */
+  surprises: Int32Array;
+  /** A row for each step up to the run's end; NaN for what that step does not have. */
+  paths: Float64Array;
+}
+
+/** Where the parts of a path's row start. The states and actions come first, by slot. */
+export function pathColumns(
+  { timeSlot, definition }: Program,
+  gauges: string[],
+): Record<"observations" | "rewards" | "duration" | "gauges" | "width", number> {
+  const rewards = timeSlot + definition.observations.length;
+  const duration = rewards + definition.rewards.length;
+  return {
+    observations: timeSlot,
+    rewards,
+    duration,
+    gauges: duration + 1,
+    width: duration + 1 + gauges.length,
+  };
+}
+
+export function gaugeNames(manager: Program): string[] {
+  return gaugesOf(manager).map(({ name, aspect }) =>
+    name === aspect.name ? `${name}:mean` : name,
+  );
+}
+
+export function recordBytes(
+  world: Program,
+  { runs, pathRuns, pathSteps, gauges }: Design,
+): Record<keyof Records, number> {
+  return {
+    totals: 8 * runs * world.definition.rewards.length,
+    divisors: 8 * runs,
+    lengths: 4 * runs,
+    endings: 4 * runs,
+    held: 8 * runs * world.states.length,
+    surprises: 4 * runs,
+    paths: 8 * pathRuns * (pathSteps + 1) * pathColumns(world, gauges).width,
+  };
+}
+
+export function emptyRecords(world: Program, design: Design): Records {
+  const bytes = recordBytes(world, design);
+  const floats = (key: keyof Records): Float64Array =>
+    new Float64Array(new SharedArrayBuffer(bytes[key]));
+  const whole = (key: keyof Records): Int32Array =>
+    new Int32Array(new SharedArrayBuffer(bytes[key]));
+  return {
+    totals: floats("totals"),
+    divisors: floats("divisors"),
+    lengths: whole("lengths"),
+    endings: whole("endings"),
+    held: whole("held"),
+    surprises: whole("surprises"),
+    paths: floats("paths"),
+  };
+}
