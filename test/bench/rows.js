@@ -1,0 +1,86 @@
+// What `npm run bench` measures.
+//
+// A program has a `label`, the number of timed `runs`, and its arguments under one of `mdpc`,
+// `node`, `python` or `c`. Paths are relative to this folder.
+//
+// A row has a `name`, the `program` that it measures, and `targets`. A target is one of:
+//   { against, timeAtMost }       the program's time, as a multiple of the other's
+//   { against, fasterAtLeast }    the other's time, as a multiple of the program's
+//   { against, growthAtMost }     the ratio of two mdpc runs' times for each state
+//   { against, memoryAtMost }     the program's peak memory, as a multiple of the other's
+//   { megabytesUnder }            the program's peak memory
+// With `agreeWithin`, both solve the same problem, and their values may differ by that share.
+
+const stocks = (...args) => ["solve", "std:mallard-stocks", ...args];
+
+const r4 = { label: "mdpc R4", runs: 3, mdpc: stocks("--set", "step=0.25") };
+const r5 = { label: "mdpc R5", runs: 5, mdpc: stocks("--set", "step=0.5") };
+const stocksInC = { label: "stocks.c", runs: 3, c: ["baselines/stocks.c"] };
+const reservoirInQuantEcon = {
+  label: "QuantEcon",
+  runs: 1,
+  python: ["baselines/reservoir.py", "5000"],
+  needs: ["numpy", "scipy", "quantecon"],
+};
+
+export const rows = [
+  {
+    name: "fire",
+    program: { label: "mdpc", runs: 21, mdpc: ["solve", "std:fire"] },
+    targets: [{ against: { label: "node -e 0", runs: 21, node: ["-e", "0"] }, timeAtMost: 3 }],
+  },
+  {
+    name: "black-duck",
+    program: { label: "mdpc", runs: 5, mdpc: ["solve", "std:black-duck"] },
+    targets: [{ against: stocksInC, timeAtMost: 1 }],
+  },
+  {
+    name: "reservoir",
+    program: { label: "mdpc", runs: 3, mdpc: ["solve", "reservoir.mdp", "--set", "capacity=5000"] },
+    targets: [
+      // Tolerances are shares of the largest value, and the start's is far smaller.
+      { against: reservoirInQuantEcon, fasterAtLeast: 2, agreeWithin: 1e-4 },
+      { against: reservoirInQuantEcon, memoryAtMost: 0.25 },
+    ],
+  },
+  {
+    name: "R3",
+    program: {
+      label: "mdpc",
+      runs: 5,
+      mdpc: stocks("--set", "pond_nodes=1", "--objective", "maximize total utility, discount 0.98"),
+    },
+    targets: [
+      {
+        against: {
+          label: "QuantEcon",
+          runs: 1,
+          python: ["baselines/stocks.py", "quantecon", "1", "--pond-nodes", "1"],
+          needs: ["numpy", "scipy", "quantecon"],
+        },
+        fasterAtLeast: 15,
+        agreeWithin: 5e-6,
+      },
+      { megabytesUnder: 300 },
+    ],
+  },
+  {
+    name: "R4",
+    program: r4,
+    targets: [
+      { against: stocksInC, timeAtMost: 2.5, agreeWithin: 5e-6 },
+      {
+        against: {
+          label: "NumPy",
+          runs: 1,
+          python: ["baselines/stocks.py", "numpy", "0.25", "--discount", "1"],
+          needs: ["numpy", "scipy"],
+        },
+        fasterAtLeast: 3,
+        agreeWithin: 5e-6,
+      },
+      { megabytesUnder: 600 },
+    ],
+  },
+  { name: "growth", program: r4, targets: [{ against: r5, growthAtMost: 1.5 }] },
+];
