@@ -1,0 +1,131 @@
+// MDPC_CASES and MDPC_SEED ask for a longer run, or for other models.
+import { describe, expect, test } from "vitest";
+import { expectEnclosed, expectNear } from "../support/assertions.js";
+import { bestValues } from "../support/brute-force.js";
+import { codeOf, planned, refusal } from "../support/models.js";
+import { CRITERIA, randomModel } from "../support/random-models.js";
+
+const seeds = (count) =>
+  Array.from(
+    { length: Number(process.env.MDPC_CASES ?? count) },
+    (_, k) => Number(process.env.MDPC_SEED ?? 0) + k,
+  );
+
+const largestOf = (values) => values.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
+
+/** Each way to compile and solve a model, with the options that its calls take. */
+async function* routesOf({ source, params }) {
+  const plain = await planned(source, { params });
+  yield ["sparse", plain, { engine: "sparse" }];
+  yield ["factored", plain, { engine: "factored" }];
+  yield ["thorough", await planned(source, { params, thorough: true }), { engine: "factored" }];
+  const open = await planned(source, { keepOpen: true, thorough: true });
+  yield ["open, sparse", open, { engine: "sparse", params }];
+  yield ["open, factored", open, { engine: "factored", params }];
+}
+
+/** Adds the model to the message of a failure. */
+async function showing({ source, params }, seed, work) {
+  try {
+    await work();
+  } catch (thrown) {
+    thrown.message += `\nseed ${seed}, ${JSON.stringify(params)}\n${source}`;
+    throw thrown;
+  }
+}
+
+async function checkSmall(description) {
+  const { criterion, sign, points, start } = description;
+  const best = bestValues(description);
+  // Whether a loop of rewards that cancel spoils the total is tested on models written for it.
+  if (best.some(Number.isNaN)) return false;
+  for await (const [route, model, options] of routesOf(description)) {
+    // Without explicit rows, loops that cost nothing can keep the bounds apart.
+    const mayStopShort = options.engine === "factored" && ["total", "average"].includes(criterion);
+    const solving = model.solve({ ...options, threads: 1 });
+    if (!best.every(Number.isFinite)) {
+      const outcome = await solving.then(({ converged }) => converged, codeOf);
+      expect(mayStopShort ? ["no-total", false] : ["no-total"], route).toContain(outcome);
+      continue;
+    }
+    const solution = await solving;
+    if (!mayStopShort) expect(solution.converged, route).toBe(true);
+    const answers = points.map((point) => solution.at(point));
+    answers.forEach((answer, i) =>
+      expectEnclosed(answer, sign * best[i], `${route}: state ${i}`, 1e-11),
+    );
+    expectEnclosed(solution, sign * best[start], `${route}: the start`, 1e-11);
+
+    const isReported = (point, time, action) => {
+      const reported = solution.at(criterion === "horizon" ? { ...point, time } : point).action;
+      return Object.keys(action).every((name) => action[name] === reported[name]);
+    };
+    bestValues(description, isReported).forEach((earned, i) => {
+      const promised = sign > 0 ? answers[i].lower : -answers[i].upper;
+      if (promised > -Infinity)
+        expect(earned, `${route}: the policy at state ${i}`).toBeGreaterThanOrEqual(
+          promised - 1e-10,
+        );
+    });
+    if (!solution.converged) continue;
+    const largest = largestOf(best);
+    for (const { lower, upper } of largest > 1e-9 ? answers : [])
+      expect(upper - lower, route).toBeLessThanOrEqual(1.001e-6 * largest);
+
+    const { converged, policies } = await model.evaluate({ ...options, threads: 1, steps: 2 });
+    if (converged)
+      expectNear(
+        policies[0].rewards.r.mean,
+        sign * best[start],
+        3e-6 * largest + 1e-4 * (largest < 1e-9),
+        `${route}: evaluate`,
+      );
+  }
+  return true;
+}
+
+async function checkLarge(description) {
+  const { criterion, sign, points } = description;
+  let first;
+  for await (const [route, model, options] of routesOf(description)) {
+    if (!first && (await refusal(model.solve(options))) === "no-total") return false;
+    const solution = await model.solve({ ...options, threads: 1 });
+    const sample = points.filter((_, i) => i % 7 === 0 || i === points.length - 1);
+    const answers = sample.map((point) => solution.at(point));
+    if (!first || ["horizon", "discounted"].includes(criterion))
+      expect(solution.converged, route).toBe(true);
+    first ??= answers;
+    answers.forEach(({ lower, upper }, i) => {
+      const overlaps = lower <= first[i].upper && first[i].lower <= upper;
+      expect(
+        overlaps,
+        `${route}: [${lower}, ${upper}] at ${JSON.stringify(sample[i])}, against ${first[i].value}`,
+      ).toBe(true);
+    });
+    if (criterion === "horizon" && answers === first) {
+      const best = bestValues(description);
+      sample.forEach((point, i) => expectEnclosed(answers[i], sign * best[points.indexOf(point)]));
+    }
+    if (!solution.converged || route.startsWith("open")) continue;
+
+    const { converged, policies } = await model.evaluate({ ...options, threads: 1, steps: 2 });
+    const slack = 1e-4 * Math.max(1, largestOf(answers.map(({ value }) => value)));
+    if (converged)
+      expectNear(policies[0].rewards.r.mean, solution.value, slack, `${route}: evaluate`);
+  }
+  return true;
+}
+
+describe.each(CRITERIA)("random models under %s", (criterion) => {
+  test.each([
+    ["small ones agree with trying every policy", false, 20, checkSmall],
+    ["the engines agree on large ones", true, 2, checkLarge],
+  ])("%s", async (_, large, count, check) => {
+    let checked = 0;
+    for (const seed of seeds(count)) {
+      const description = randomModel(seed, criterion, { large });
+      await showing(description, seed, async () => (checked += await check(description)));
+    }
+    expect(checked).toBeGreaterThanOrEqual(seeds(count).length / 4);
+  });
+});
