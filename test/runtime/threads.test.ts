@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { expectNear } from "../support/assertions.js";
+import { model } from "../support/models.js";
+
+// Three stocks that do not interact, so that the value is the sum of three small models' values.
+// Together they are enough work to start threads, in sizes that no tile divides.
+const SIZES = { a: 37, b: 29, c: 23 };
+const stock = (name) => `
+  state ${name} in 0..${SIZES[name] - 1}
+  action take_${name} in 0..2
+  require take_${name} <= ${name}
+  random born_${name} ~ binomial(size: 6, prob: 0.1 + ${name} / 200)
+  next ${name} = min(floor(0.9 * (${name} - take_${name})) + born_${name}, ${SIZES[name] - 1})`;
+const stocks = (names, objective) => `
+  ${names.map(stock).join("")}
+  reward r = ${names.map((name) => `sqrt(take_${name}) + ${name} / 20`).join(" + ")}
+  maximize ${objective}
+  start ${names.map((name) => `${name} = 11`).join(", ")}`;
+
+test.each(["total r, horizon 6", "total r, discount 0.98", "average r"])(
+  "`%s` is the sum of its parts, and the same on 1, 2 and 3 threads",
+  async (objective) => {
+    const names = Object.keys(SIZES);
+    let sum = 0;
+    for (const name of names)
+      sum += (await (await model(stocks([name], objective))).solve({ engine: "sparse" })).value;
+
+    const whole = await model(stocks(names, objective));
+    const points = Array.from({ length: 37 }, (_, a) => ({ a, b: (5 * a) % 29, c: (7 * a) % 23 }));
+    const results = [];
+    for (const threads of [1, 2, 3]) {
+      const solution = await whole.solve({ engine: "factored", threads });
+      expect(solution.converged).toBe(true);
+      expectNear(solution.value, sum, 2e-6 * sum);
+      results.push(points.map((point) => solution.at(point)));
+    }
+    expect(results[1]).toEqual(results[0]);
+    expect(results[2]).toEqual(results[0]);
+  },
+);
