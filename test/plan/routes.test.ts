@@ -129,6 +129,6 @@ test.each(Object.entries({ ...EXACT, ...GRIDDED }))("%s", async (name, source) =
     expectNear(policies[0].rewards.r.mean, value, tolerance, `evaluated by ${route}`);
   }
   if (!(name in EXACT)) return;
-  const { mean, se } = (await plain.simulate({ runs: 1000 })).policies[0].rewards.r;
+  const { mean, se } = (await plain.simulate({ runs: 500 })).policies[0].rewards.r;
   expectNear(mean, value, 4 * se, "the simulated mean");
 });

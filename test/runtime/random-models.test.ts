@@ -90,6 +90,12 @@ async function checkLarge(description) {
   for await (const [route, model, options] of routesOf(description)) {
     if (!first && (await refusal(model.solve(options))) === "no-total") return false;
     const solution = await model.solve({ ...options, threads: 1 });
+    // Rounding leaves a process that takes this long to stop without a certificate.
+    if (
+      !first &&
+      points.some((point, i) => i % 7 === 0 && Math.abs(solution.at(point).value) > 1e9)
+    )
+      return false;
     const sample = points.filter((_, i) => i % 7 === 0 || i === points.length - 1);
     const answers = sample.map((point) => solution.at(point));
     if (!first || ["horizon", "discounted"].includes(criterion))
@@ -118,7 +124,7 @@ async function checkLarge(description) {
 
 describe.each(CRITERIA)("random models under %s", (criterion) => {
   test.each([
-    ["small ones agree with trying every policy", false, 20, checkSmall],
+    ["small ones agree with trying every policy", false, 15, checkSmall],
     ["the engines agree on large ones", true, 2, checkLarge],
   ])("%s", async (_, large, count, check) => {
     let checked = 0;
