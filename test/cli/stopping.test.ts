@@ -9,7 +9,7 @@ random w ~ choice(-20..20)
 next n = clamp(n + w + a, 0, 999)
 reward r = sin(n) - a / 10
 start n = 0
-maximize total r, discount 0.9999999, horizon 1e8
+maximize total r, discount 0.9999999, horizon 1e7
 policy idle { a = 0 }`;
 
 const stoppedShort = (reason) => ({
@@ -21,7 +21,7 @@ const stoppedShort = (reason) => ({
 });
 
 describe.concurrent("stopping short", () => {
-  const { json, mdpc } = folder({ "m.mdp": endless });
+  const { json, mdpc } = folder({ "m.mdp": endless, "long.mdp": endless.replace("1e7", "20000") });
 
   test.each([
     "solve m.mdp",
@@ -29,6 +29,11 @@ describe.concurrent("stopping short", () => {
     "evaluate m.mdp --policy idle",
   ])("%s heeds --time-limit", async (line) => {
     expect(await json(`${line} --time-limit 0.5`)).toMatchObject(stoppedShort(/Stopped/));
+  });
+
+  test("simulate heeds a time limit that falls while it is solving", async () => {
+    const result = await json("simulate long.mdp --runs 100000 --time-limit 2");
+    expect(result).toMatchObject(stoppedShort(/Stopped/));
   });
 
   test.skipIf(process.platform === "win32")("progress shows, and Ctrl-C gives bounds", async () => {

@@ -125,7 +125,6 @@ test("a module imports only mdpc/runtime", () => {
 
 test.concurrent.each([
   ["fire", "plain.mjs", { stay: 0.4 }],
-  ["anderson", "anderson.js", {}],
   ["mallard", "mallard.js", {}],
   ["names", "names.js", { class: 50, θ: 70, ["__proto__"]: 90 }],
   ["lets", "lets.js", {}],

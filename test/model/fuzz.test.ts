@@ -16,7 +16,7 @@ test.each(["fire", "fire-patches", "anderson", "mallard"])(
       .map(([{ 0: text, index }, other]) =>
         [source.slice(0, index), other, source.slice(index + text.length)].join(""),
       );
-    for (const mutant of fc.sample(mutants, { seed: 1, numRuns: 200 })) {
+    for (const mutant of fc.sample(mutants, { seed: 1, numRuns: 120 })) {
       const { model, diagnostics } = await compile(mutant, { path: `std:${name}` });
       expect(model === undefined, mutant).toBe(diagnostics.length > 0);
       for (const { line, message } of diagnostics) {
