@@ -19,6 +19,7 @@ const common = {
     "@humanwhocodes/momoa",
     "@parcel/codeframe",
     "fflate",
+    "ml-matrix",
     "papaparse",
     "prettier",
     "read-excel-file",

@@ -3,9 +3,13 @@ import { DiagnosticError, error } from "../diagnostics/diagnostic.js";
 import { addCheck } from "./commands/check.js";
 import { addCompile } from "./commands/compile.js";
 import { addEvaluate } from "./commands/evaluate.js";
+import { addFit } from "./commands/fit.js";
 import { addInit } from "./commands/init.js";
+import { addRank } from "./commands/rank.js";
 import { addSimulate } from "./commands/simulate.js";
 import { addSolve } from "./commands/solve.js";
+import { addUpdate } from "./commands/update.js";
+import { addVoi } from "./commands/voi.js";
 import { failure, type Outcome, print } from "./outcome.js";
 import { stderr, stdout } from "./terminal.js";
 
@@ -25,7 +29,18 @@ async function run(args: string[]): Promise<Outcome | undefined> {
       writeOut: (text) => stdout.write(text),
       writeErr: (text) => stderr.write(text),
     });
-  for (const add of [addCheck, addSolve, addSimulate, addEvaluate, addCompile, addInit])
+  for (const add of [
+    addCheck,
+    addSolve,
+    addSimulate,
+    addEvaluate,
+    addUpdate,
+    addVoi,
+    addFit,
+    addRank,
+    addCompile,
+    addInit,
+  ])
     add(mdpc, (result) => (outcome = result));
   try {
     await mdpc.parseAsync(args, { from: "user" });

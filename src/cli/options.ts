@@ -36,11 +36,11 @@ export interface TrialOptions extends SolvingOptions {
   steps?: number;
 }
 
-function repeated<T>(read: (text: string) => T): (text: string, earlier?: T[]) => T[] {
+export function repeated<T>(read: (text: string) => T): (text: string, earlier?: T[]) => T[] {
   return (text, earlier = []) => [...earlier, read(text)];
 }
 
-function assignment(text: string): [string, string] {
+export function assignment(text: string): [string, string] {
   const [, name, value] = /^\s*((?:\[[^\]]*\]|[^=[])+?)\s*=\s*(.*\S)\s*$/s.exec(text) ?? [];
   if (name === undefined)
     throw new InvalidArgumentError(
@@ -55,10 +55,10 @@ function setting(text: string): Setting {
 }
 
 /** A comma inside brackets or double quotes belongs to an index or a label. */
-function assignments(text: string): Assignments {
+export function commaSeparated(text: string): string[] {
   return (text.match(/(?:"[^"]*"|\[[^\]]*\]|[^,])+/g) ?? [])
-    .filter((part) => part.trim() !== "")
-    .map(assignment);
+    .map((part) => part.trim())
+    .filter(Boolean);
 }
 
 export function numeric(name: keyof typeof OPTION_RULES): (text: string) => number {
@@ -123,7 +123,11 @@ export function withSolverOptions(command: Command): Command {
 }
 
 export function withAt(command: Command, description: string): Command {
-  return command.option("--at <x=1,y=2>", description, repeated(assignments));
+  return command.option(
+    "--at <x=1,y=2>",
+    description,
+    repeated((text) => commaSeparated(text).map(assignment)),
+  );
 }
 
 export function withSolvingOptions(command: Command, at: string, out: string): Command {

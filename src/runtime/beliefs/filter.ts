@@ -31,7 +31,13 @@ interface Row {
   hits: number;
   offsets: number[];
   weights: number[];
+  /** Of the weights. */
+  sum: number;
 }
+
+const IMPOSSIBLE: Row = { scale: 0, hits: 0, offsets: [], weights: [], sum: 0 };
+const CERTAIN: Row = { scale: 1, hits: 0, offsets: [0], weights: [1], sum: 1 };
+const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 export interface FilterOptions {
   /** Whether every quantity counts, or only those that can teach about the unseen. */
@@ -47,13 +53,20 @@ export function unknownIn(program: Program, values: ArrayLike<number>): number[]
 function times(a: Row, b: Row): Row {
   const [scale, hits] = [a.scale * b.scale, a.hits + b.hits];
   if (a.offsets.length === 1 && a.offsets[0] === 0)
-    return { scale: scale * a.weights[0], hits, offsets: b.offsets, weights: b.weights };
+    return {
+      scale: scale * a.weights[0],
+      hits,
+      offsets: b.offsets,
+      weights: b.weights,
+      sum: b.sum,
+    };
   if (b.offsets.length === 1 && b.offsets[0] === 0) return times(b, a);
   return {
     scale,
     hits,
     offsets: a.offsets.flatMap((x) => b.offsets.map((y) => x + y)),
     weights: a.weights.flatMap((x) => b.weights.map((y) => x * y)),
+    sum: a.sum * b.sum,
   };
 }
 
@@ -140,6 +153,7 @@ export class Filter {
       hits: evidence.hits.size,
       offsets: [...sums.keys()].map(offsetOf),
       weights: [...sums.values()],
+      sum: sumOf([...sums.values()]),
     };
   }
 
@@ -171,9 +185,9 @@ export class Filter {
       const cache = this.groupRows.get(key)!;
       return (x: Point) => cache.get(x, () => compute(x));
     });
-    const unit: Row = { scale: 1, hits: 0, offsets: [0], weights: [1] };
+
     const decided = (x: Point): Row =>
-      parts.reduce((row, part) => (row.scale === 0 ? row : times(row, part(x))), unit);
+      parts.reduce((row, part) => (row.scale === 0 ? row : times(row, part(x))), CERTAIN);
     if (!isUndecided(program, from, groups)) return decided;
     // Where the decision was not recorded, each allowed one is taken to be as likely.
     return (x) => {
@@ -188,6 +202,7 @@ export class Filter {
         hits: Math.max(0, ...fitting.map(({ hits }) => hits)),
         offsets: fitting.flatMap(({ offsets }) => offsets),
         weights,
+        sum: sumOf(weights),
       };
     };
   }
@@ -234,29 +249,55 @@ export class Operator {
     program.beliefs.suppose(x, Math.floor(source / this.sizes[0]));
     program.assign(x, this.before, source % this.sizes[0]);
     // A process that had stopped would have left no further record.
-    return program.stopAt(x) >= 0 ? { scale: 0, hits: 0, offsets: [], weights: [] } : this.rowAt(x);
+    return program.stopAt(x) >= 0 ? IMPOSSIBLE : this.rowAt(x);
   }
 
-  /** The weights after the passage, not normalised: they add up to its likelihood. */
-  apply(weights: Float64Array): Float64Array {
-    const { rows, sizes } = this;
+  /** Visits the rows that count, with their weights. One with more hits makes all before it void. */
+  private forEachRow(
+    weights: Float64Array,
+    restart: () => void,
+    visit: (row: Row, weight: number, source: number) => void,
+  ): void {
+    const { rows } = this;
     const { program } = this.filter;
     if (program.plan.beliefs?.inMoves) {
       rows.length = 0;
       if (weights.length === program.beliefs.size) program.beliefs.weights = weights;
     }
-    const after = new Float64Array((weights.length / sizes[0]) * sizes[1]);
     let mostHits = 0;
     for (let source = 0; source < weights.length; source++) {
       if (!(weights[source] > NEGLIGIBLE)) continue;
-      const { scale, hits, offsets, weights: shares } = (rows[source] ??= this.row(source));
-      if (scale === 0 || hits < mostHits) continue;
-      if (hits > mostHits) after.fill(0);
-      mostHits = hits;
-      const first = Math.floor(source / sizes[0]) * sizes[1];
-      const weight = weights[source] * scale;
-      for (let k = 0; k < offsets.length; k++) after[first + offsets[k]] += weight * shares[k];
+      const row = (rows[source] ??= this.row(source));
+      if (row.scale === 0 || row.hits < mostHits) continue;
+      if (row.hits > mostHits) restart();
+      mostHits = row.hits;
+      visit(row, weights[source] * row.scale, source);
     }
+  }
+
+  /** The weights after the passage, not normalised: they add up to its likelihood. */
+  apply(weights: Float64Array): Float64Array {
+    const [before, size] = this.sizes;
+    const after = new Float64Array((weights.length / before) * size);
+    this.forEachRow(
+      weights,
+      () => after.fill(0),
+      ({ offsets, weights: shares }, weight, source) => {
+        const first = Math.floor(source / before) * size;
+        for (let k = 0; k < offsets.length; k++) after[first + offsets[k]] += weight * shares[k];
+      },
+    );
     return after;
+  }
+
+  /** Its likelihood alone. */
+  total(weights: Float64Array): number {
+    let total = 0;
+    this.forEachRow(
+      weights,
+      () => (total = 0),
+      (row, weight) => (total += weight * row.sum),
+    );
+    return total;
   }
 }

@@ -1,0 +1,93 @@
+import type { Command } from "commander";
+import { type Information, valueOfInformation } from "../../analysis/information.js";
+import { fail } from "../../diagnostics/diagnostic.js";
+import { machine } from "../../host/machine.js";
+import { firstWeights, situationFrom } from "../../runtime/beliefs/situation.js";
+import { beliefsFrom, requireUnseen } from "../data.js";
+import {
+  numeric,
+  type SolvingOptions,
+  withAt,
+  withDataOptions,
+  withSolverOptions,
+} from "../options.js";
+import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import { Session } from "../session.js";
+import { beliefText } from "../views/beliefs.js";
+import { estimateText, figure, percent } from "../views/numbers.js";
+import { objectiveText } from "../views/solution.js";
+import { tableText } from "../views/table.js";
+
+const METHODS = {
+  solved: "from the solved values",
+  "belief grid": "followed on a grid of beliefs",
+  simulated: "by simulation, with 95% margins",
+};
+
+function describe({ method, value, perfect, partial, se }: Information, mode: string): string {
+  const row = (name: string, mean: number, error?: number): string[] => [
+    name,
+    error === undefined ? figure(mean, 4) : estimateText({ mean, se: error }),
+    percent(Math.abs(mean) < 1e-12 ? 0 : mean / Math.abs(value)),
+  ];
+  const rows = [
+    row("everything", perfect, se?.perfect),
+    ...Object.entries(partial).map(([name, mean]) => row(name, mean, se?.partial[name])),
+  ];
+  return `Under \`learning ${mode}\` the objective comes to ${figure(value, 5)}. Knowing the truth from the start would improve that,\n${METHODS[method]}:\n\n${tableText([["knowing", "is worth", "of the objective"], ...rows])}`;
+}
+
+async function voi(session: Session, options: SolvingOptions): Promise<Outcome> {
+  const { program, model } = await session.compile({ believed: true });
+  requireUnseen(program, "`voi`");
+  const { weights, now, warnings } = await beliefsFrom(session, program, options);
+  const [named, another] = options.at ?? [];
+  if (another)
+    fail(
+      "usage",
+      "Here `--at` says where to begin, so give it once, with its parts joined by commas.",
+    );
+  const at = named ? situationFrom(program, named, weights) : now && { x: now, weights: weights! };
+  const information = await valueOfInformation(
+    program,
+    at,
+    weights,
+    machine,
+    options,
+    session.watch,
+  );
+  const diagnostics = information.converged
+    ? warnings
+    : [
+        ...warnings,
+        stoppedShort(
+          `${session.reasonForStopping} short of the tolerance, so these values are rough.`,
+        ),
+      ];
+  const beliefs = (): string =>
+    beliefText(program, at?.weights ?? weights ?? firstWeights(program));
+  return {
+    fields: information,
+    text: () =>
+      `${model.path}: ${objectiveText(model)}\nBeliefs: ${beliefs()}\n\n${describe(information, model.learning.mode)}`,
+    diagnostics,
+  };
+}
+
+export function addVoi(mdpc: Command, finish: Finish): void {
+  withDataOptions(
+    withAt(withSolverOptions(mdpc.command("voi")), "begin here instead of at the model's start"),
+    "records that set the beliefs",
+  )
+    .description("give what resolving each unknown is worth")
+    .option(
+      "--runs <n>",
+      "simulate this many runs (default: 200, where a passive or fixed manager must be simulated)",
+      numeric("runs"),
+    )
+    .option("--steps <n>", "the steps in a simulated run", numeric("steps"))
+    .option("--seed <n>", "(default: 1)", numeric("seed"))
+    .action(async (name: string, options: SolvingOptions) =>
+      finish(await Session.run(name, options, (session) => voi(session, options))),
+    );
+}
