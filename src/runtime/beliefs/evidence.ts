@@ -23,16 +23,33 @@ export function matches(recorded: number, value: number): boolean {
   return Math.abs(recorded - value) <= 1e-9 * Math.max(1, Math.abs(value));
 }
 
+function note(quantities: number[], quantity: number): void {
+  if (!quantities.includes(quantity)) quantities.push(quantity);
+}
+
 export class Evidence {
   /** By quantity. */
   sights: Sight[] = [];
-  /**
-   * The quantities whose value was hit with a positive probability, and those where only a density
-   * was. The first is infinitely likelier, so the caller may rule densities out and try again.
-   */
-  readonly hits = new Set<number>();
-  readonly densities = new Set<number>();
-  readonly withoutDensity = new Set<number>();
+  /** The quantities whose value was hit with a positive probability, and those where only a density was. */
+  private readonly hits: number[] = [];
+  private readonly densities: number[] = [];
+  private readonly withoutDensity: number[] = [];
+
+  get hitCount(): number {
+    return this.hits.length;
+  }
+
+  forget(): void {
+    this.hits.length = this.densities.length = this.withoutDensity.length = 0;
+  }
+
+  /** A hit is infinitely likelier than a density. Where both were met, this rules the density out, and says to try again. */
+  preferHits(): boolean {
+    if (!this.hits.some((quantity) => this.densities.includes(quantity))) return false;
+    this.withoutDensity.push(...this.hits);
+    this.hits.length = this.densities.length = 0;
+    return true;
+  }
 
   observed(given: Distribution, a: number, b: number, quantity: number): Distribution {
     const sight = this.sights[quantity];
@@ -53,7 +70,7 @@ export class Evidence {
       const fits = values.map(
         (w) => w !== w || matches(value, Math.min(Math.max(a + b * w, low), high)),
       );
-      if (fits.includes(true)) this.hits.add(quantity);
+      if (fits.includes(true)) note(this.hits, quantity);
       return new Discrete(
         values.filter((_, k) => fits[k]),
         probabilities.filter((_, k) => fits[k]),
@@ -63,7 +80,7 @@ export class Evidence {
     if (value <= low || value >= high) {
       const isBelow = value <= low === b > 0;
       const tail = isBelow ? draw.cdf(w) : draw.upperTail(w);
-      if (tail > 0) this.hits.add(quantity);
+      if (tail > 0) note(this.hits, quantity);
       return tail > 0
         ? new Discrete(
             [tail > 1e-12 ? draw.quantile(isBelow ? tail / 2 : 1 - tail / 2) : w],
@@ -71,10 +88,10 @@ export class Evidence {
           )
         : NOTHING;
     }
-    const density = this.withoutDensity.has(quantity)
+    const density = this.withoutDensity.includes(quantity)
       ? 0
       : Math.min(draw.density(w) / Math.abs(b), 1e100);
-    if (density > 0) this.densities.add(quantity);
+    if (density > 0) note(this.densities, quantity);
     return density > 0 ? new Discrete([w], [density]) : NOTHING;
   }
 }

@@ -5,10 +5,9 @@ import { listed, quoted } from "../../diagnostics/wording.js";
 import type { Point } from "../definition.js";
 import { forEachDecision } from "../formulas.js";
 import type { Program } from "../program.js";
-import { matches, type Sight } from "./evidence.js";
-import { spreadOver } from "./placing.js";
 import { PointCache } from "./point-cache.js";
-import { type Group, groupsAt, quantityFault, requireLikelihood, slotOf } from "./quantities.js";
+import { groupsAt, requireLikelihood } from "./quantities.js";
+import { groupRows, IMPOSSIBLE, meanOf, productOf, type Row } from "./rows.js";
 
 const MOST_CARRIED = 5e6;
 /** Negative shares of a cubic split can leave this much of nothing. */
@@ -24,21 +23,6 @@ export interface Passage {
   blind?: boolean;
 }
 
-/** Where one case goes, weighted by the likelihood of what was seen. */
-interface Row {
-  scale: number;
-  /** How many continuous quantities were hit with a positive probability instead of a density. */
-  hits: number;
-  offsets: number[];
-  weights: number[];
-  /** Of the weights. */
-  sum: number;
-}
-
-const IMPOSSIBLE: Row = { scale: 0, hits: 0, offsets: [], weights: [], sum: 0 };
-const CERTAIN: Row = { scale: 1, hits: 0, offsets: [0], weights: [1], sum: 1 };
-const sumOf = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
-
 export interface FilterOptions {
   /** Whether every quantity counts, or only those that can teach about the unseen. */
   whole: boolean;
@@ -50,112 +34,13 @@ export function unknownIn(program: Program, values: ArrayLike<number>): number[]
   return program.states.filter((slot) => program.slots[slot].hidden || Number.isNaN(values[slot]));
 }
 
-function times(a: Row, b: Row): Row {
-  const [scale, hits] = [a.scale * b.scale, a.hits + b.hits];
-  if (a.offsets.length === 1 && a.offsets[0] === 0)
-    return {
-      scale: scale * a.weights[0],
-      hits,
-      offsets: b.offsets,
-      weights: b.weights,
-      sum: b.sum,
-    };
-  if (b.offsets.length === 1 && b.offsets[0] === 0) return times(b, a);
-  return {
-    scale,
-    hits,
-    offsets: a.offsets.flatMap((x) => b.offsets.map((y) => x + y)),
-    weights: a.weights.flatMap((x) => b.weights.map((y) => x * y)),
-    sum: a.sum * b.sum,
-  };
-}
-
 export class Filter {
-  private readonly groupRows = new Map<string, PointCache<Row>>();
+  private readonly remembered = new Map<string, (x: Point) => Row>();
 
   constructor(
     readonly program: Program,
     readonly options: FilterOptions,
   ) {}
-
-  private sightOf(id: number, entangled: boolean, seen: Float64Array): Sight {
-    const grid = slotOf(this.program, id)?.domain;
-    if (seen[id] === seen[id])
-      return {
-        kind: "value",
-        value: seen[id],
-        low: grid?.low ?? -Infinity,
-        high: grid?.high ?? Infinity,
-      };
-    return grid ? { kind: "cells", cuts: grid.values } : { kind: "nothing", entangled };
-  }
-
-  private computeRow(group: Group, x: Point, seen: Float64Array, carried: number[]): Row {
-    const { program } = this;
-    const { evidence } = program.beliefs;
-    const { quantities } = group;
-    const targets = quantities.flatMap(({ id }, k) =>
-      carried.includes(id)
-        ? [
-            {
-              k,
-              slot: program.slots[id],
-              stride: program.combinations(carried.slice(carried.indexOf(id) + 1)),
-            },
-          ]
-        : [],
-    );
-    const slots = targets.map(({ slot }) => slot);
-    const sums = new Map<number, number>();
-    const addAll = (probability: number, values: number[]): void => {
-      for (let k = 0; k < values.length; k++) {
-        const { id, continuous } = quantities[k];
-        const slot = slotOf(program, id);
-        if (!Number.isFinite(values[k]) || (slot && !slot.grid && !slot.domain.contains(values[k])))
-          throw quantityFault(program, x, id, values[k]);
-        const held = slot?.grid
-          ? Math.min(Math.max(values[k], slot.domain.low), slot.domain.high)
-          : values[k];
-        if (
-          !continuous &&
-          !carried.includes(id) &&
-          seen[id] === seen[id] &&
-          !matches(seen[id], held)
-        )
-          return;
-      }
-      spreadOver(
-        slots,
-        targets.map(({ k }) => values[k]),
-        this.options.whole,
-        (combination, share) => {
-          sums.set(combination, (sums.get(combination) ?? 0) + probability * share);
-        },
-      );
-    };
-    for (const { id, continuous, entangled = false } of quantities)
-      if (continuous) evidence.sights[id] = this.sightOf(id, entangled, seen);
-    evidence.withoutDensity.clear();
-    for (let isMixed = true; isMixed;) {
-      for (const cleared of [sums, evidence.hits, evidence.densities]) cleared.clear();
-      program.equations.evidence[group.number](x, { add() {}, addAll });
-      for (const id of evidence.hits) evidence.withoutDensity.add(id);
-      isMixed = [...evidence.hits].some((id) => evidence.densities.has(id));
-    }
-    const offsetOf = (combination: number): number =>
-      targets.reduceRight((offset, { slot, stride }) => {
-        const position = combination % slot.size;
-        combination = (combination - position) / slot.size;
-        return offset + position * stride;
-      }, 0);
-    return {
-      scale: sums.size > 0 ? 1 : 0,
-      hits: evidence.hits.size,
-      offsets: [...sums.keys()].map(offsetOf),
-      weights: [...sums.values()],
-      sum: sumOf([...sums.values()]),
-    };
-  }
 
   /** Gives a function from a case, as a point, to its row. */
   rowsFor({ from, seen: given, blind }: Passage): (x: Point) => Row {
@@ -177,33 +62,26 @@ export class Filter {
       return moves || (teaches && group.quantities.some(({ id }) => isRecorded(id)));
     });
     const parts = groups.map((group) => {
-      const compute = (x: Point): Row => this.computeRow(group, x, seen, carried);
-      if (!options.repeats || program.plan.beliefs?.inMoves) return compute;
+      const made = (): ((x: Point) => Row) =>
+        groupRows(program, group, seen, carried, options.whole);
+      if (!options.repeats || program.plan.beliefs?.inMoves) return made();
       const key = `${group.number} ${carried} ${group.quantities.map(({ id }) => seen[id])}`;
-      if (!this.groupRows.has(key))
-        this.groupRows.set(key, new PointCache([...group.parents, ...program.unknowns]));
-      const cache = this.groupRows.get(key)!;
-      return (x: Point) => cache.get(x, () => compute(x));
+      if (!this.remembered.has(key)) {
+        const [cache, compute] = [
+          new PointCache<Row>([...group.parents, ...program.unknowns]),
+          made(),
+        ];
+        this.remembered.set(key, (x) => cache.get(x, compute));
+      }
+      return this.remembered.get(key)!;
     });
-
-    const decided = (x: Point): Row =>
-      parts.reduce((row, part) => (row.scale === 0 ? row : times(row, part(x))), CERTAIN);
+    const decided = (x: Point): Row => productOf(parts, x);
     if (!isUndecided(program, from, groups)) return decided;
     // Where the decision was not recorded, each allowed one is taken to be as likely.
     return (x) => {
       const rows: Row[] = [];
       forEachDecision(program, x, () => rows.push(decided(x)));
-      const fitting = rows.filter(({ scale }) => scale !== 0);
-      const weights = fitting.flatMap((row) =>
-        row.weights.map((weight) => (weight * row.scale) / rows.length),
-      );
-      return {
-        scale: Math.sign(fitting.length),
-        hits: Math.max(0, ...fitting.map(({ hits }) => hits)),
-        offsets: fitting.flatMap(({ offsets }) => offsets),
-        weights,
-        sum: sumOf(weights),
-      };
+      return meanOf(rows);
     };
   }
 }
@@ -223,6 +101,7 @@ export function isUndecided(
 export class Operator {
   private readonly rows: (Row | undefined)[] = [];
   private readonly rowAt: (x: Point) => Row;
+  private readonly x: Point;
   private readonly before: number[];
   private readonly sizes: [before: number, after: number];
 
@@ -240,12 +119,14 @@ export class Operator {
         `Too much is unrecorded at once: ${listed(after.map((slot) => quoted(program.slots[slot].name)))} have too many combinations to follow.`,
       );
     }
+    this.x = program.point();
     this.rowAt = filter.rowsFor(passage);
   }
 
   private row(source: number): Row {
     const { program } = this.filter;
-    const x = this.passage.from.slice();
+    const { x } = this;
+    x.set(this.passage.from);
     program.beliefs.suppose(x, Math.floor(source / this.sizes[0]));
     program.assign(x, this.before, source % this.sizes[0]);
     // A process that had stopped would have left no further record.
@@ -282,8 +163,8 @@ export class Operator {
     this.forEachRow(
       weights,
       () => after.fill(0),
-      ({ offsets, weights: shares }, weight, source) => {
-        const first = Math.floor(source / before) * size;
+      ({ shift, spread: { offsets, weights: shares } }, weight, source) => {
+        const first = Math.floor(source / before) * size + shift;
         for (let k = 0; k < offsets.length; k++) after[first + offsets[k]] += weight * shares[k];
       },
     );
@@ -296,7 +177,7 @@ export class Operator {
     this.forEachRow(
       weights,
       () => (total = 0),
-      (row, weight) => (total += weight * row.sum),
+      (row, weight) => (total += weight * row.spread.sum),
     );
     return total;
   }

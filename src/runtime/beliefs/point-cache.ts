@@ -14,14 +14,14 @@ export class PointCache<T> {
     return true;
   }
 
-  get(x: ArrayLike<number>, compute: () => T): T {
+  get<X extends ArrayLike<number>>(x: X, compute: (x: X) => T): T {
     if (this.last && this.fits(this.last.key, x)) return this.last.result;
     let hash = 0;
     for (const slot of this.slots) hash = hashed(hash, x[slot]);
     let entry = this.kept.get(hash >> 2);
     if (!entry || !this.fits(entry.key, x)) {
       if (this.kept.size >= MOST_KEPT) this.kept.clear();
-      entry = { key: this.slots.map((slot) => x[slot]), result: compute() };
+      entry = { key: this.slots.map((slot) => x[slot]), result: compute(x) };
       this.kept.set(hash >> 2, entry);
     }
     return (this.last = entry).result;

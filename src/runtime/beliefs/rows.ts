@@ -1,0 +1,161 @@
+// Where one case goes in one step, weighted by the likelihood of what was seen.
+import type { Point } from "../definition.js";
+import type { Program } from "../program.js";
+import { matches, type Sight } from "./evidence.js";
+import { spreadOver } from "./placing.js";
+import { type Group, quantityFault, slotOf } from "./quantities.js";
+
+export interface Spread {
+  offsets: Int32Array;
+  weights: Float64Array;
+  /** Of the weights. */
+  sum: number;
+}
+
+export class Row {
+  constructor(
+    readonly scale: number,
+    /** How many continuous quantities were hit with a positive probability instead of a density. */
+    readonly hits: number,
+    /** Added to every offset, so that rows can share a spread. */
+    readonly shift: number,
+    readonly spread: Spread,
+  ) {}
+}
+
+function spreadOf(offsets: number[], weights: number[]): Spread {
+  return {
+    offsets: Int32Array.from(offsets),
+    weights: Float64Array.from(weights),
+    sum: weights.reduce((a, b) => a + b, 0),
+  };
+}
+
+const SINGLE = spreadOf([0], [1]);
+export const IMPOSSIBLE = new Row(0, 0, 0, SINGLE);
+
+/** The row of independent parts. */
+export function productOf(parts: ((x: Point) => Row)[], x: Point): Row {
+  let [scale, hits, shift, spread] = [1, 0, 0, SINGLE];
+  for (const part of parts) {
+    const row = part(x);
+    if (row.scale === 0) return IMPOSSIBLE;
+    scale *= row.scale;
+    hits += row.hits;
+    shift += row.shift;
+    if (row.spread !== SINGLE)
+      spread = spread === SINGLE ? row.spread : crossed(spread, row.spread);
+  }
+  return new Row(scale, hits, shift, spread);
+}
+
+function crossed(a: Spread, b: Spread): Spread {
+  const count = b.offsets.length;
+  const offsets = new Int32Array(a.offsets.length * count);
+  const weights = new Float64Array(offsets.length);
+  for (let i = 0; i < a.offsets.length; i++) {
+    for (let j = 0; j < count; j++) {
+      offsets[i * count + j] = a.offsets[i] + b.offsets[j];
+      weights[i * count + j] = a.weights[i] * b.weights[j];
+    }
+  }
+  return { offsets, weights, sum: a.sum * b.sum };
+}
+
+/** The row of equally likely alternatives. */
+export function meanOf(rows: Row[]): Row {
+  const fitting = rows.filter(({ scale }) => scale !== 0);
+  if (fitting.length === 0) return IMPOSSIBLE;
+  const spread = spreadOf(
+    fitting.flatMap(({ shift, spread }) => [...spread.offsets].map((offset) => offset + shift)),
+    fitting.flatMap(({ scale, spread }) => [...spread.weights].map((weight) => weight * scale)),
+  );
+  return new Row(1 / rows.length, Math.max(...fitting.map(({ hits }) => hits)), 0, spread);
+}
+
+/**
+ * Gives a function from a case to its row for one group of quantities. `seen` holds what was
+ * recorded of them, and the offsets count combinations of the `carried` states.
+ */
+export function groupRows(
+  program: Program,
+  { quantities, number }: Group,
+  seen: Float64Array,
+  carried: number[],
+  curved: boolean,
+): (x: Point) => Row {
+  const { evidence } = program.beliefs;
+  const held = quantities.map(({ id }) => slotOf(program, id));
+  const moving = quantities.flatMap(({ id }, k) => (carried.includes(id) ? [k] : []));
+  const slots = moving.map((k) => held[k]!);
+  const strides = moving.map((k) =>
+    program.combinations(carried.slice(carried.indexOf(quantities[k].id) + 1)),
+  );
+  const mustMatch = quantities.map(
+    ({ id, continuous }) => !continuous && !carried.includes(id) && !Number.isNaN(seen[id]),
+  );
+  const sights = quantities.map(({ id, entangled = false }, k): Sight => {
+    const grid = held[k]?.domain;
+    if (!Number.isNaN(seen[id]))
+      return {
+        kind: "value",
+        value: seen[id],
+        low: grid?.low ?? -Infinity,
+        high: grid?.high ?? Infinity,
+      };
+    return grid ? { kind: "cells", cuts: grid.values } : { kind: "nothing", entangled };
+  });
+  const offsetOf = (combination: number): number =>
+    slots.reduceRight((offset, { size }, k) => {
+      const position = combination % size;
+      combination = (combination - position) / size;
+      return offset + position * strides[k];
+    }, 0);
+
+  let point: Point;
+  let [likelihood, chance] = [0, 0];
+  const sums = new Map<number, number>();
+  const addShare = (combination: number, share: number): void =>
+    void sums.set(combination, (sums.get(combination) ?? 0) + chance * share);
+  const outcomes = {
+    add(): void {},
+    addAll(probability: number, values: number[]): void {
+      for (let k = 0; k < values.length; k++) {
+        const [slot, value] = [held[k], values[k]];
+        if (!Number.isFinite(value) || (slot && !slot.grid && !slot.domain.contains(value)))
+          throw quantityFault(program, point, quantities[k].id, value);
+        if (
+          mustMatch[k] &&
+          !matches(
+            seen[quantities[k].id],
+            slot?.grid ? Math.min(Math.max(value, slot.domain.low), slot.domain.high) : value,
+          )
+        )
+          return;
+      }
+      likelihood += chance = probability;
+      if (moving.length > 0)
+        spreadOver(
+          slots,
+          moving.map((k) => values[k]),
+          curved,
+          addShare,
+        );
+    },
+  };
+
+  return (x) => {
+    point = x;
+    quantities.forEach(({ id }, k) => (evidence.sights[id] = sights[k]));
+    evidence.forget();
+    do {
+      likelihood = 0;
+      if (sums.size > 0) sums.clear();
+      program.equations.evidence[number](x, outcomes);
+    } while (evidence.preferHits());
+    const hits = evidence.hitCount;
+    if (sums.size > 1)
+      return new Row(1, hits, 0, spreadOf([...sums.keys()].map(offsetOf), [...sums.values()]));
+    return new Row(likelihood, hits, sums.size > 0 ? offsetOf([...sums.keys()][0]) : 0, SINGLE);
+  };
+}
