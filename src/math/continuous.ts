@@ -1,5 +1,6 @@
 import { certain } from "./discrete.js";
 import { type Distribution, Impossible, type Outcomes, type Usage } from "./distribution.js";
+import { gammaCdf, gammaQuantile } from "./gamma.js";
 import { hermiteRule, jacobiRule, laguerreRule } from "./gauss.js";
 import { integrate } from "./integration.js";
 import { near } from "./scalar.js";
@@ -155,15 +156,15 @@ class Gamma extends Continuous {
   }
 
   cdf(x: number): number {
-    return special.gammaCdf(x, this.shape, this.rate);
+    return gammaCdf(x, this.shape, this.rate);
   }
 
   quantile(p: number): number {
-    return special.gammaQuantile(p, this.shape, this.rate);
+    return gammaQuantile(p, this.shape, this.rate);
   }
 
   partialMean(x: number): number {
-    return (this.shape / this.rate) * special.gammaCdf(x, this.shape + 1, this.rate);
+    return (this.shape / this.rate) * gammaCdf(x, this.shape + 1, this.rate);
   }
 
   gauss(n: number): Outcomes {

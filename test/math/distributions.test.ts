@@ -115,6 +115,7 @@ test.each([
   ["quantile(gamma(shape: 1, rate: 2), 0.9)", Math.LN10 / 2],
   ["cdf(gamma(shape: 2500, rate: 1), 2460)", 0.21254224860540064],
   ["quantile(gamma(shape: 1000, rate: 1), 0.6)", 1007.6980760189172],
+  ["quantile(gamma(shape: 500, rate: 1), 1e-30)", 285.22471044820156],
   ["cdf(beta(shape1: 0.5, shape2: 0.5), 0.25)", 1 / 3],
   ["quantile(beta(shape1: 3, shape2: 1), 0.008)", 0.2],
   ["cdf(uniform(min: 1, max: 5), 2)", 0.25],
