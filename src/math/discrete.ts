@@ -9,6 +9,8 @@ const LARGEST_COUNT = 1e10;
 const MOST_OUTCOMES = 1e7;
 
 export class Discrete implements Distribution, Outcomes {
+  private order?: number[];
+
   constructor(
     readonly values: number[],
     readonly probabilities: number[],
@@ -34,10 +36,11 @@ export class Discrete implements Distribution, Outcomes {
 
   quantile(p: number): number {
     if (!(p >= 0 && p <= 1)) return NaN;
-    const order = this.values.map((_, k) => k).sort((a, b) => this.values[a] - this.values[b]);
+    const { values } = this;
+    const order = (this.order ??= values.map((_, k) => k).sort((a, b) => values[a] - values[b]));
     let sum = 0;
     const found = order.find((k) => atMost(p, (sum += this.probabilities[k])));
-    return this.values[found ?? order[order.length - 1]];
+    return values[found ?? order[order.length - 1]];
   }
 }
 

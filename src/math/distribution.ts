@@ -7,7 +7,10 @@ export interface Outcomes {
 /** Where a function of a continuous draw jumps or bends: wherever `signal` crosses a level. */
 export interface Bend {
   signal: (draw: number) => number;
-  /** In increasing order, or every whole number. */
+  /**
+   * In increasing order, or every whole number. With none, the signal is an integrand that may turn
+   * sharply anywhere, and the cells are refined until they follow it.
+   */
   levels: ArrayLike<number> | "whole";
 }
 

@@ -1,10 +1,10 @@
 // Integrates over a continuous draw that has no rule. The draw's range is cut wherever the model
 // jumps or bends, each cell gets its exact probability, and within a cell one point (the
-// conditional mean, exact for a linear function) or a few Gauss-Legendre points stand for it.
+// conditional mean, exact for a linear function) or the Gauss points of cells.ts stand for it.
+import { atGaussPoints } from "./cells.js";
 import type { Continuous } from "./continuous.js";
 import type { Bend, Outcomes, Usage } from "./distribution.js";
-import { jacobiRule } from "./gauss.js";
-import { normalCdf, normalQuantile } from "./special.js";
+import { normalQuantile } from "./special.js";
 
 /** In normal scores. Beyond the outermost lies a probability of 1e-12. */
 const MESH = [-7, -5.5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5.5, 7];
@@ -14,7 +14,6 @@ const MOST_CROSSINGS = 100_000;
 const HIGHEST_GAUSS_DEGREE = 19;
 
 let roughMesh: number[] | undefined;
-let legendre: { narrow: Outcomes; wide: Outcomes } | undefined;
 
 function meshOf(rough: boolean): number[] {
   if (!rough) return MESH;
@@ -42,7 +41,9 @@ function levelsBetween(levels: Bend["levels"], low: number, high: number): numbe
 
 /** The Illinois method, which needs one step where the function is linear. */
 function rootOf(f: (x: number) => number, a: number, b: number, fa: number, fb: number): number {
-  const small = 1e-11 * Math.min(Math.abs(fb - fa), Math.max(1, Math.abs(fa)));
+  // Beside a pole one end is huge, and says nothing of the function's size near the root.
+  const size = Math.max(1, Math.min(Math.abs(fa), Math.abs(fb)));
+  const small = 1e-11 * Math.min(Math.abs(fb - fa), size);
   for (let step = 0; step < 200; step++) {
     const secant = b - (fb * (b - a)) / (fb - fa);
     const x =
@@ -104,28 +105,9 @@ export function atConditionalMeans(distribution: Continuous, cuts: number[]): Ou
   return outcomes;
 }
 
-function atGaussPoints(distribution: Continuous, scores: number[]): Outcomes {
-  legendre ??= { narrow: jacobiRule(2, 1, 1), wide: jacobiRule(4, 1, 1) };
-  const outcomes: Outcomes = { values: [], probabilities: [] };
-  let below = 0;
-  for (let k = 1; k < scores.length; k++) {
-    const [left, width] = [scores[k - 1], scores[k] - scores[k - 1]];
-    const upTo = k === scores.length - 1 ? 1 : normalCdf(scores[k], 0, 1);
-    if (upTo - below <= 1e-14) continue;
-    const rule = width < 0.3 ? legendre.narrow : legendre.wide;
-    const points = rule.values.map((share) => left + share * width);
-    const weights = points.map((z, j) => rule.probabilities[j] * Math.exp((-z * z) / 2));
-    const scale = (upTo - below) / weights.reduce((sum, weight) => sum + weight);
-    points.forEach((z, j) => {
-      outcomes.values.push(distribution.fromScore(z));
-      outcomes.probabilities.push(weights[j] * scale);
-    });
-    below = upTo;
-  }
-  return outcomes;
-}
-
-export function integrate(distribution: Continuous, { bends, degree, rough }: Usage): Outcomes {
+export function integrate(distribution: Continuous, usage: Usage): Outcomes {
+  const { degree, rough } = usage;
+  const bends = usage.bends.filter(({ levels }) => levels.length > 0);
   const mesh = meshOf(rough);
   const probes = bends.length > 0 ? mesh.map((z) => distribution.fromScore(z)) : [];
   const cuts = bends.length > 0 ? cutsOf(bends, probes) : [];
@@ -134,5 +116,8 @@ export function integrate(distribution: Continuous, { bends, degree, rough }: Us
     return distribution.gauss(Math.ceil((degree + 1) / 2));
   }
   const scores = cuts.map((x) => distribution.score(x)).filter((z) => Math.abs(z) < -MESH[0]);
-  return atGaussPoints(distribution, increasing([...mesh, ...scores]));
+  const integrands = usage.bends
+    .filter((bend) => !bends.includes(bend))
+    .map(({ signal }) => signal);
+  return atGaussPoints(distribution, increasing([...mesh, ...scores]), integrands);
 }

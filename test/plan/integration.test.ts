@@ -5,6 +5,7 @@ import { codeOf, ENGINES, model, refusal } from "../support/models.js";
 import { meanOf } from "../support/one-step.js";
 
 const W = "random w ~ normal(mean: 0, sd: 1)";
+const U = "random w ~ uniform(min: 0, max: 1)";
 const WV = `${W}\nrandom v ~ normal(mean: 0, sd: 1)`;
 
 const SURE = [
@@ -25,6 +26,19 @@ const SURE = [
   [WV, "w + v > 1", 0.2397501],
   [WV, "w > 1 and v < 0.5", 0.1097042],
   [WV, "max(w, v)", 0.5641896],
+  [W, "1 / (1 + exp(-3000 * (w - 0.02)))", 0.4920217],
+  [W, "100 * exp(-5000 * (w - 0.5) * (w - 0.5))", 0.8824638],
+  [W, "1 / (1 + exp(-400 * (w - 0.45))) - 1 / (1 + exp(-400 * (w - 0.5)))", 0.01781754],
+  [W, "sin(200 * w) ^ 2", 0.5],
+  [W, "1 / sqrt(abs(w))", 1.72008],
+  [W, "if w > 1 then 1 / w else 0", 0.1116584],
+  [W, "exp(8 * w - 32)", 1],
+  [WV, "v ^ 2 / (1 + exp(-30 * (w - 0.4)))", 0.3448465],
+  [`${W}\nrandom v ~ bernoulli(logistic(w))`, "1 / (1 + exp(-30 * (w - 0.4 + 0.7 * v)))", 0.484501],
+  [U, "quantile(poisson(3 + x), w) == 2", 0.2240418],
+  [U, "quantile(categorical {0.5 + x: 0.3, 0.7: 0.01, 2.5: rest}, w)", 1.882],
+  [W, "cdf(poisson(3 + x), 2 + 2 * w)", 0.360999],
+  [WV, "quantile(poisson(3), cdf(normal(mean: 0, sd: 1), 0.6 * w + 0.8 * v)) > 3", 0.3527681],
 ];
 const HARD = [
   [W, "w ^ 2 < 0.04", 0.1585194],
@@ -86,6 +100,10 @@ test.each(titled(HARD))("%s is right or refused (%s)", async (quantity, _, draws
   else expectNear(outcome, truth, allowance(truth));
 });
 
+test.each(["1 / w", "1 / (w - 0.5) ^ 2"])("%s has no mean, and is given none", async (quantity) => {
+  expect(await refusal(meanOf(W, quantity))).toBeDefined();
+});
+
 const moving = (set, next, terminal) => `
   state x in ${set}
   ${WV}
@@ -102,6 +120,14 @@ describe.each(ENGINES)("into a state, on the %s engine", (engine) => {
     ["grid 0..2", "x + 0.6 * w + 0.8 * v", "x == 1", 0.3687464, 1e-3],
     ["grid 0..200", "x * exp(0.5 * w)", "x", Math.exp(0.125), 1e-3],
     ["grid 0..60 by 0.25", "x + w ^ 2", "x", 2, 1e-3],
+    ["grid 0..1", "x / (1 + exp(-30 * (w - 0.4)))", "x", 0.3448465, 1e-4],
+    [
+      "0..3",
+      "quantile(binomial(size: 3, prob: 0.3 * x), cdf(normal(mean: 0, sd: 1), w))",
+      "x <= 1",
+      0.784,
+      1e-7,
+    ],
     ["0..2", "clamp(round(x + w), 0, 2)", "x == 2", 0.3085375, 1e-7],
     ["0..1", "w + v > x", "x", 0.2397501, 1e-3],
   ])("%s by %s", async (set, next, terminal, truth, tolerance) => {
