@@ -140,6 +140,21 @@ describe.each(ENGINES)("distributions on the %s engine", (engine) => {
     else expect(policies[0].longRun).toBeUndefined();
   });
 
+  test("a rare switch evens out in the long run, or that is left unsaid", async () => {
+    const compiled = await model(`
+      state x in 0..9
+      state on in bool
+      random flips ~ bernoulli(1e-11)
+      next on = on != flips
+      next x ~ choice(0..9)
+      reward r = on
+      maximize total r, discount 0.9
+      start x = 0, on = true`);
+    const { converged, policies } = await compiled.evaluate({ engine });
+    if (converged || engine === "sparse") expectNear(policies[0].longRun.on.shares.true, 0.5, 1e-6);
+    else expect(policies[0].longRun).toBeUndefined();
+  });
+
   test("the long run of a start that splits between a cycle and a trap", async () => {
     const compiled = await model(`
       state x in 0..3
@@ -235,6 +250,7 @@ test("transitions lists a row for each allowed state and decision", async () => 
     rowStart: [0, 2, 4, 6],
     next: [0, 1, 1, 2, 0, 2],
     probability: [0.75, 0.25, 0.75, 0.25, 0.75, 0.25],
+    duration: [1, 1, 1],
     stop: [2],
     terminal: [7],
   });

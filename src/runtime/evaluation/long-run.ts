@@ -3,15 +3,11 @@ import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
 import { meanReward, stopAt, terminalReward } from "../formulas.js";
 import type { Decider } from "../policies.js";
 import { endlessCriterion, solveEndless } from "../solvers/endless.js";
-import { DAMPING } from "../solvers/pace.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
 import type { Watch } from "../watch.js";
 import { type Beginning, decisionAt, undecided } from "./flow.js";
-
-const MOST_STEPS = 5000;
-/** Iterated shares are within about this of their limit, in all. */
-const SETTLED = 1e-7;
+import { iteratedShares } from "./shares.js";
 
 async function reachedFrom(
   engine: Engine,
@@ -165,35 +161,13 @@ export class LongRun {
     return { ofTime, perTime: earned.map((total) => total / time) };
   }
 
-  /** The share of the long run's steps spent in each state; undefined if it does not settle. */
+  /** The share of the long run's steps spent in each state; undefined if it is not certain. */
   async shares(watch: Watch): Promise<Float64Array | undefined> {
     const { engine, choices } = this;
     if (engine.sparse)
       return (await Recurrence.of(engine.sparse, choices, watch)).longRun(this.start(), choices);
-    const vectors = engine.vectors(2)!;
-    const [mass, after] = vectors;
-    mass.set(this.start());
-    try {
-      for (
-        let step = 0, before = Infinity;
-        step < MOST_STEPS && !(await watch.stopped({ task: "Finding the long run", sweeps: step }));
-        step++
-      ) {
-        engine.push(choices, mass, after);
-        let change = 0;
-        for (let state = 0; state < mass.length; state++) {
-          const inflow = choices[state] === STOPPED ? after[state] : after[state] - mass[state];
-          mass[state] += DAMPING * inflow;
-          change += Math.abs(inflow);
-        }
-        // What is left to move, if the changes go on shrinking as they do now.
-        if (change < 1e-14 || (change < before && change / (1 - change / before) < SETTLED))
-          return mass.slice();
-        before = change;
-      }
-      return undefined;
-    } finally {
-      engine.release(vectors);
-    }
+    const start = this.start();
+    const reached = await reachedFrom(engine, choices, start, watch);
+    return iteratedShares(engine, choices, start, reached, watch);
   }
 }

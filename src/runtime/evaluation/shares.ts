@@ -1,0 +1,160 @@
+// The long-run distribution of a policy without explicit rows, by damped steps m → m P. A small
+// change proves nothing, as a slow leak shows. So take one anchor in each closed class, and let T
+// bound the expected steps from any state to an anchor. Then m lies within T × |m P - m| of a
+// stationary distribution, and so within twice that of its own limit. If every state meets an anchor
+// within n steps with probability h or more, n / h will do for T. It ends when that bound is small,
+// and gives up when doubling the steps has not halved it.
+import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
+import { DAMPING } from "../solvers/pace.js";
+import type { Watch } from "../watch.js";
+
+/** The shares are within this of their limit, in all. */
+const CERTIFIED = 1e-6;
+/** Anchors are picked once the shares seem to be within the first, or change by less than the second. */
+const SEEMS_SETTLED = 1e-7;
+const SEEMS_STILL = 1e-12;
+/** Cheap steps may be many: up to this much work, with this much for starting each one. */
+const BUDGET = { steps: 15_000, work: 1e9, perStep: 5000 };
+const FIRST_REVIEW = 64;
+
+class Settling {
+  private steps = 0;
+  private readonly mostSteps: number;
+  private readonly anchors: Uint8Array;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly choices: Choices,
+    private readonly reached: Uint8Array,
+    private readonly watch: Watch,
+    private readonly mass: Float64Array,
+    private readonly hits: Float64Array,
+    private readonly out: Float64Array,
+  ) {
+    const work = engine.sweepCost + engine.size + BUDGET.perStep;
+    this.mostSteps = Math.max(BUDGET.steps, BUDGET.work / work);
+    this.anchors = Uint8Array.from(choices, (choice) => Number(choice === STOPPED));
+  }
+
+  /** Moves the mass until it is certain to be near its limit. Says whether it got there. */
+  async settle(): Promise<boolean> {
+    let change = Infinity;
+    for (let seemsSettled = false; !seemsSettled;) {
+      if (!(await this.mayStep())) return false;
+      const before = change;
+      change = this.advance();
+      // What is left to move, if the changes go on shrinking as they do now.
+      const left = change < before ? change / (1 - change / before) : Infinity;
+      seemsSettled = change < SEEMS_STILL || left < SEEMS_SETTLED;
+    }
+    if (!(await this.pickAnchors())) return false;
+
+    this.hits.set(this.anchors);
+    let longest = Infinity;
+    let reviewed = Infinity;
+    let review = Math.max(FIRST_REVIEW, this.steps / 2);
+    for (let n = 1; await this.mayStep(); n++) {
+      longest = Math.min(longest, n / this.leastHit());
+      change = Math.min(change, this.advance());
+      const error = 2 * longest * (change + this.engine.rounding);
+      if (error <= CERTIFIED) return true;
+      if (n < review || longest === Infinity) continue;
+      if (!(error < reviewed / 2)) return false;
+      reviewed = error;
+      review = 2 * n;
+    }
+    return false;
+  }
+
+  private async mayStep(): Promise<boolean> {
+    const progress = { task: "Finding the long run", sweeps: this.steps };
+    return ++this.steps <= this.mostSteps && !(await this.watch.stopped(progress));
+  }
+
+  /** One damped step. Gives |m P - m|, which no later step raises. */
+  private advance(): number {
+    const { engine, choices, mass, out } = this;
+    engine.push(choices, mass, out);
+    let change = 0;
+    for (let state = 0; state < mass.length; state++) {
+      const inflow = choices[state] === STOPPED ? out[state] : out[state] - mass[state];
+      mass[state] += DAMPING * inflow;
+      change += Math.abs(inflow);
+    }
+    return change;
+  }
+
+  /** Allows one more step for meeting an anchor, and gives the least chance of that. */
+  private leastHit(): number {
+    const { engine, anchors, reached, hits, out } = this;
+    engine.follow(this.choices, hits, out);
+    let least = 1;
+    for (let state = 0; state < hits.length; state++) {
+      hits[state] = anchors[state] ? 1 : out[state] / engine.discount;
+      if (reached[state]) least = Math.min(least, hits[state]);
+    }
+    return least;
+  }
+
+  /**
+   * Stops are anchors. While some state leads to no anchor, the heaviest such becomes one. An
+   * earlier anchor that leads to it is then known to lie in no closed class, and is given up.
+   */
+  private async pickAnchors(): Promise<boolean> {
+    const { anchors, reached, mass, hits } = this;
+    const covered = new Uint8Array(anchors.length);
+    for (let state = 0; state < hits.length; state++) hits[state] = anchors[state] & reached[state];
+    for (let newest = -1; ;) {
+      if (!(await this.markWaysIn())) return false;
+      let heaviest = -1;
+      for (let state = 0; state < hits.length; state++) {
+        if (hits[state] > 0) {
+          covered[state] = 1;
+          if (newest >= 0) anchors[state] = Number(state === newest);
+        }
+        if (reached[state] && !covered[state] && (heaviest < 0 || mass[state] > mass[heaviest]))
+          heaviest = state;
+      }
+      if (heaviest < 0) return true;
+      newest = heaviest;
+      hits.fill(0)[newest] = 1;
+    }
+  }
+
+  /** Adds to the marks in `hits` every reached state that leads to one. */
+  private async markWaysIn(): Promise<boolean> {
+    const { engine, reached, hits, out } = this;
+    for (let grew = hits.includes(1); grew;) {
+      if (!(await this.mayStep())) return false;
+      engine.follow(this.choices, hits, out);
+      grew = false;
+      for (let state = 0; state < hits.length; state++) {
+        if (!reached[state] || hits[state] > 0 || !(out[state] > 0)) continue;
+        hits[state] = 1;
+        grew = true;
+      }
+    }
+    return true;
+  }
+}
+
+/** `reached` marks the states that `start` leads to. Undefined if the limit is not certain. */
+export async function iteratedShares(
+  engine: Engine,
+  choices: Choices,
+  start: Float64Array,
+  reached: Uint8Array,
+  watch: Watch,
+): Promise<Float64Array | undefined> {
+  // Looking a step ahead is discounted, so at a discount of 0 it shows nothing.
+  const vectors = engine.discount > 0 ? engine.vectors(3) : undefined;
+  if (!vectors) return undefined;
+  const [mass, hits, out] = vectors;
+  mass.set(start);
+  try {
+    const settled = await new Settling(engine, choices, reached, watch, mass, hits, out).settle();
+    return settled ? mass.slice() : undefined;
+  } finally {
+    engine.release(vectors);
+  }
+}
