@@ -218,6 +218,23 @@ describe.each(ENGINES)("closed forms on the %s engine", (engine) => {
   });
 });
 
+test("two long queues are served by the cμ rule, without a long search", async () => {
+  const solution = await solved(`
+    state a in 0..50
+    state b in 0..50
+    action serve in {first, second}
+    random e ~ categorical {0: 0.2, 1: 0.22, 2: rest}
+    next a = if e == 0 then min(a + 1, 50) else if e == 2 and serve == first then max(a - 1, 0) else a
+    next b = if e == 1 then min(b + 1, 50) else if e == 2 and serve == second then max(b - 1, 0) else b
+    reward cost = 2 * a + b
+    minimize average cost
+    start a = 0, b = 0`);
+  expect(solution.converged).toBe(true);
+  // The first queue, and the two together, are each a simple queue.
+  expectNear(solution.value, 0.2 / 0.38 + 0.42 / 0.16, 1e-4);
+  expect(solution.at({ a: 3, b: 9 }).action).toEqual({ serve: "first" });
+});
+
 describe("totals with loops", () => {
   const cashIn = (objective) => `
     state done in bool

@@ -3,41 +3,70 @@ import type { Watch } from "../watch.js";
 import { Chain } from "./chain.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
 
-const PATIENCE = 60;
+/** Iterations without progress: at first, their growth after a failure, and the work they may take. */
+const PATIENCE = { first: 60, growth: 4, work: 1e9 };
 
-/**
- * Solves x = residual + discount × P x for a policy, and adds x to `values`. With the policy's
- * Bellman residual, that is one step of policy iteration. `upToConstant` leaves out the part of x
- * that is the same everywhere, which is slow to find and, without a discount, infinite.
- * Overwrites `residual`. Says whether it succeeded; if not, `values` are as they were.
- */
-export async function correct(
-  backup: Backup,
-  choices: Choices,
-  values: Float64Array,
-  residual: Float64Array,
-  { upToConstant, precision, watch }: { upToConstant: boolean; precision: number; watch: Watch },
-): Promise<boolean> {
-  const { size, sparse, discount } = backup;
-  const add = (correction: Float64Array): void =>
-    correction.forEach((change, state) => (values[state] += change));
-  const meanOf = (vector: Float64Array): number =>
-    upToConstant ? vector.reduce((a, b) => a + b) / size : 0;
-  const shift = meanOf(residual);
-  for (let state = 0; state < size; state++) residual[state] -= shift;
-  if (sparse && discount < 1) {
-    add(await new Chain(sparse, choices, discount, watch, precision).solve(residual));
-    return true;
+/** Takes steps of policy iteration, and learns from those that fail how long to keep at one. */
+export class Corrector {
+  /** The products with the policy's matrix that the last correction took. */
+  products = 0;
+  private patience = PATIENCE.first;
+
+  constructor(
+    private readonly backup: Backup,
+    private readonly watch: Watch,
+  ) {}
+
+  /**
+   * Solves x = residual + discount × P x for a policy, and adds x to `values`. With the policy's
+   * Bellman residual, that is one step of policy iteration. `upToConstant` leaves out the part of x
+   * that is the same everywhere, which is slow to find and, without a discount, infinite.
+   * Overwrites `residual`. Says whether it succeeded; if not, `values` are as they were.
+   */
+  async correct(
+    choices: Choices,
+    values: Float64Array,
+    residual: Float64Array,
+    { upToConstant, precision }: { upToConstant: boolean; precision: number },
+  ): Promise<boolean> {
+    const { backup, watch, patience } = this;
+    const { size, sparse, discount } = backup;
+    const add = (correction: Float64Array): void =>
+      correction.forEach((change, state) => (values[state] += change));
+    const meanOf = (vector: Float64Array): number => (upToConstant ? sumOf(vector) / size : 0);
+    const shift = meanOf(residual);
+    for (let state = 0; state < size; state++) residual[state] -= shift;
+    this.products = 0;
+    if (sparse && discount < 1) {
+      add(await new Chain(sparse, choices, discount, watch, precision).solve(residual));
+      return true;
+    }
+    const work = backup.vectors(KRYLOV_VECTORS);
+    if (!work) return false;
+    const apply = (x: Float64Array, out: Float64Array): void => {
+      this.products++;
+      backup.follow(choices, x, out);
+      const mean = discount * meanOf(x);
+      for (let state = 0; state < size; state++) out[state] = x[state] - out[state] + mean;
+    };
+    const succeeded = await bicgstab({ apply, precision, patience, watch }, residual, work);
+    if (succeeded) add(work[0]);
+    else this.waitLonger();
+    backup.release(work);
+    return succeeded;
   }
-  const work = backup.vectors(KRYLOV_VECTORS);
-  if (!work) return false;
-  const apply = (x: Float64Array, out: Float64Array): void => {
-    backup.follow(choices, x, out);
-    const mean = discount * meanOf(x);
-    for (let state = 0; state < size; state++) out[state] = x[state] - out[state] + mean;
-  };
-  const succeeded = await bicgstab({ apply, precision, patience: PATIENCE, watch }, residual, work);
-  if (succeeded) add(work[0]);
-  backup.release(work);
-  return succeeded;
+
+  /** On a long chain nothing improves until the iterations have crossed it. */
+  private waitLonger(): void {
+    const { size, sweepCost, followShare } = this.backup;
+    const affordable = PATIENCE.work / (size + sweepCost * followShare);
+    const longer = Math.min(this.patience * PATIENCE.growth, 4 * size, affordable);
+    this.patience = Math.max(this.patience, longer);
+  }
+}
+
+function sumOf(vector: Float64Array): number {
+  let sum = 0;
+  for (let k = 0; k < vector.length; k++) sum += vector[k];
+  return sum;
 }

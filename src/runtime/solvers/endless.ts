@@ -27,7 +27,7 @@ export async function solveEndless(
 ): Promise<Solved> {
   const { backup, watch } = task;
   if (criterion === "total")
-    return backup.sparse ? solveTotalExactly(task) : solveTotalByIteration(task);
+    return backup.sparse ? solveTotalExactly(task) : solveTotalByIteration(task, !hasFallback);
   if (backup.sparse?.divisor) return solveAverageExactly(task, firstChoices(backup.sparse));
   const average = criterion === "average";
   const iterated = await iterate(task, { average, patient: !hasFallback });

@@ -4,9 +4,9 @@
 // The greedy policy earns the lower bound. These hold for any v, so whenever the bounds close too
 // slowly, v jumps to the value of the greedy policy.
 import { CLOSENESS } from "../../math/scalar.js";
-import { applyStops } from "../engines/backup.js";
+import { applyStops, type Backup } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
-import { correct } from "./correct.js";
+import { Corrector } from "./correct.js";
 import { improve } from "./improve.js";
 import { Pace } from "./pace.js";
 import { meets, moveTowards, type Solved, type Task } from "./solved.js";
@@ -16,11 +16,22 @@ export const CHEAP_SWEEP = 2e5;
 /** Policy iteration takes about this many steps, each with this many products. */
 const JUMPS = 6;
 const PRODUCTS = 60;
+/** Sweeps that ready a policy for the exact solver: none below this size, and up to this much work. */
+const WARM_UP = { fromSize: 1000, work: 4e8 };
 
 export interface Iteration {
   average: boolean;
   /** Whether to go on however slow it is, as nothing else could be tried. */
   patient: boolean;
+}
+
+/**
+ * Under `average`, explicit rows go on to exact policy iteration. Each step of that can cost
+ * thousands of sweeps, so where there is a policy to choose, plain sweeps find a good one first.
+ */
+function warmUpSweeps({ size, sparse, sweepCost }: Backup): number {
+  if (!sparse || size < WARM_UP.fromSize || sparse.reward.length <= size) return 0;
+  return Math.min(size, WARM_UP.work / sweepCost);
 }
 
 /** Ends unconverged if it is stopped, if rounding allows no better, or if it stalls. */
@@ -36,6 +47,9 @@ export async function iterate(
   const isCheap = backup.sweepCost <= CHEAP_SWEEP;
   const polishing = isCheap && !average;
   const pace = new Pace(isCheap ? 0 : JUMPS * (1 + PRODUCTS * backup.followShare), average);
+  const corrector = new Corrector(backup, watch);
+  const warmUp = average && isCheap ? warmUpSweeps(backup) : 0;
+  if (warmUp > 0) pace.pause(warmUp);
   let choosing = false;
   let ending = false;
 
@@ -59,7 +73,8 @@ export async function iterate(
     pace.note(below + above, polishing ? 0 : tolerance * largest);
 
     const stalled = average
-      ? pace.failures > (sparse ? 0 : 2) || pace.sinceRecord > 200 || (isCheap && !!sparse)
+      ? sweeps > warmUp &&
+        (pace.failures > (sparse ? 0 : 2) || pace.sinceRecord > 200 || (isCheap && !!sparse))
       : pace.failures > (patient ? 20 : 2);
     const finished = converged && (!polishing || pace.sinceRecord > 1 || sweeps > 50);
     const progress = { task: "Solving", sweeps, gap: (below + above) / largest };
@@ -89,14 +104,17 @@ export async function iterate(
       const options = {
         upToConstant: stops.states.length === 0,
         precision: polishing ? 1e-12 : 1e-4,
-        watch,
       };
-      const jumped = await correct(backup, choices, values, out, options);
-      if (!jumped || pace.sinceRecord > (sparse && !average ? 200 : 12)) pace.rest();
+      const jumped = await corrector.correct(choices, values, out, options);
+      const cost = corrector.products * backup.followShare;
+      const isDragging = ++jumps > 2 * JUMPS;
+      if (!jumped || pace.sinceRecord > (sparse && !average ? 200 : 12)) pace.rest(cost);
+      // Along a chain a jump mends one state's decision, as does a sweep: give each half the work.
+      else if (isDragging && !sparse) pace.pause(cost);
       else if (
+        isDragging &&
         sparse &&
         !average &&
-        ++jumps > 2 * JUMPS &&
         improve(
           sparse,
           values,
@@ -110,7 +128,7 @@ export async function iterate(
         choices.forEach(
           (pair, state) => (out[state] += pair < 0 ? 0 : sparse.reward[pair] - values[state]),
         );
-        await correct(backup, choices, values, out, options);
+        await corrector.correct(choices, values, out, options);
       }
     } else {
       const step = pace.step();

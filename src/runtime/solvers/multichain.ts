@@ -11,6 +11,9 @@ import { largestSize, meets, moveTowards, type Solved, type Task } from "./solve
 
 /** Values times this power of two swamp the rewards exactly, which leaves the transition alone. */
 const SWAMP = 2 ** 400;
+const FIRST_RUN = 32;
+/** Bounds are still closing if a run of sweeps leaves less than this share of their width. */
+const CLOSING = 0.9;
 
 /** The greatest mean of `values` over the next state, among allowed decisions. */
 export function bestMean(backup: Backup, values: Float64Array, out: Float64Array): void {
@@ -34,10 +37,12 @@ async function settle(
   const extreme = side * bound.reduce((most, value) => Math.max(most, side * value), -Infinity);
   for (let sweep = 0; sweep < sweeps && !(await watch.stopped()); sweep++) {
     let moved = 0;
-    step().forEach((mean, state) => {
-      moved = Math.max(moved, side * (mean - bound[state]));
-      if (side * mean > side * bound[state]) bound[state] = mean;
-    });
+    const means = step();
+    for (let state = 0; state < bound.length; state++) {
+      const outwards = side * (means[state] - bound[state]);
+      moved = Math.max(moved, outwards);
+      if (outwards > 0) bound[state] = means[state];
+    }
     if (moved <= noise) return;
   }
   bound.fill(extreme);
@@ -54,22 +59,33 @@ export async function solveMultichain(
   const { basis: values, values: out, choices } = stalled;
   let { sweeps } = stalled;
   let scale = largestSize(values);
-  for (let run = 32, record = Infinity, strikes = 0; ; run *= 2) {
+  for (let run = FIRST_RUN, record = Infinity, span = Infinity, strikes = 0; ; run *= 2) {
     for (let k = 0; k < run && !(await watch.stopped({ task: "Solving", sweeps })); k++, sweeps++) {
       backup.best(values, out);
       moveTowards(values, out, DAMPING);
     }
     const tie = Math.min(CLOSENESS * scale, (tolerance * Math.abs(stalled.gains as number)) / 32);
-    scale = scaleOf(backup.best(values, out, choices, tie));
+    const change = backup.best(values, out, choices, tie);
+    scale = scaleOf(change);
+    // While the extremes of Tv - v close in on each other, they are bounds enough.
+    const settling = change.high - change.low < CLOSING * span && run > FIRST_RUN ? 0 : 4 * run;
+    span = change.high - change.low;
     out.forEach((value, state) => (lower[state] = upper[state] = value - values[state]));
     const noise = backup.rounding * largestSize(upper);
-    await settle(upper, 1, () => (bestMean(backup, upper, out), out), noise, 4 * run, watch);
-    await settle(lower, -1, () => (backup.follow(choices, lower, out), out), noise, 4 * run, watch);
+    await settle(upper, 1, () => (bestMean(backup, upper, out), out), noise, settling, watch);
+    await settle(
+      lower,
+      -1,
+      () => (backup.follow(choices, lower, out), out),
+      noise,
+      settling,
+      watch,
+    );
     upper.forEach((value, state) => (gains[state] = (value + lower[state]) / 2));
     const below = changeOf(lower, upper).high / 2 + backup.rounding * scale;
     const above = below + 2 * tie;
     const converged = meets(tolerance, below + above, largestSize(gains), 0, true);
-    strikes = below < 0.9 * record ? 0 : strikes + 1;
+    strikes = below < CLOSING * record ? 0 : strikes + 1;
     record = Math.min(record, below);
     if (converged || strikes > 3 || watch.expired)
       return { values, gains, below, above, choices, basis: values, tie, converged, sweeps };

@@ -47,10 +47,15 @@ export class Pace {
     this.damped ||= this.mayBePeriodic && this.sweeps > 4 * WINDOW && this.rate > 0.95;
   }
 
-  /** After a jump that failed. */
-  rest(): void {
+  /** Sweeps for a while before the next jump. */
+  pause(sweeps: number): void {
     this.jumping = false;
-    this.restUntil = this.sweeps + 10 * 2 ** ++this.failures;
+    this.restUntil = this.sweeps + sweeps;
+  }
+
+  /** After a jump that failed, and cost this many sweeps. */
+  rest(cost: number): void {
+    this.pause(Math.max(cost, 10 * 2 ** ++this.failures));
     [this.record, this.sinceRecord] = [Infinity, 0];
   }
 

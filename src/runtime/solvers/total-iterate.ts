@@ -7,10 +7,11 @@ import { CLOSENESS } from "../../math/scalar.js";
 import { applyStops, type Backup, type Choices, STOPPED } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
 import type { Watch } from "../watch.js";
-import { correct } from "./correct.js";
+import { Corrector } from "./correct.js";
 import { bestMean } from "./multichain.js";
 import { largestSize, meets, type Solved, type Task } from "./solved.js";
 
+/** Rounds before giving up; when patient, those in which the policy changed are not counted. */
 const ROUNDS = 60;
 const SWEEPS_A_ROUND = 12;
 const TRIES_FOR_UPPER = 200;
@@ -24,20 +25,63 @@ async function findLive(
 ): Promise<Uint8Array> {
   backup.best(marks.fill(0), out);
   const live = Uint8Array.from(out, (value) => Number(value !== 0));
-  for (let grew = true; grew; await watch.proceed("Finding where the process ends")) {
+  const decided = live.slice().fill(1);
+  for (const state of backup.stops.states) decided[state] = 0;
+  const isOpen = (alive: number, state: number): boolean => decided[state] > alive;
+  for (let grew = true; grew && live.some(isOpen);) {
     marks.set(live);
     bestMean(backup, marks, out);
     grew = false;
-    out.forEach((mean, state) => {
-      if (mean > 1e-90 && !live[state]) [live[state], grew] = [1, true];
-    });
+    for (let state = 0; state < live.length; state++) {
+      if (live[state] || !(out[state] > 1e-90)) continue;
+      live[state] = 1;
+      grew = true;
+    }
+    await watch.proceed("Finding where the process ends");
   }
   for (const state of backup.stops.states) live[state] = 0;
   return live;
 }
 
-export async function solveTotalByIteration({ backup, tolerance, watch }: Task): Promise<Solved> {
+/**
+ * Counts the expected steps to the end by sweeps, from `times` of 0. The n-th sweep adds the chance
+ * of lasting n steps, so τ falls by enough once that is small from every state.
+ */
+async function countSteps(
+  { backup, watch }: Task,
+  choices: Choices,
+  live: Uint8Array,
+  times: Float64Array,
+  out: Float64Array,
+): Promise<boolean> {
+  for (let k = 0, before = Infinity; k < mostSweeps(backup) && !(await watch.stopped()); k++) {
+    backup.follow(choices, times, out);
+    let likeliest = 0;
+    let lasting = 0;
+    for (let state = 0; state < live.length; state++) {
+      if (!live[state]) continue;
+      const chance = 1 + out[state] - times[state];
+      likeliest = Math.max(likeliest, chance);
+      lasting += chance;
+      times[state] += chance;
+    }
+    if (likeliest < 0.25) return true;
+    if (!(lasting < before * (1 - 1e-9))) return false;
+    before = lasting;
+  }
+  return false;
+}
+
+/** Enough to carry a reward along a chain through every state. */
+function mostSweeps({ size }: Backup): number {
+  return ROUNDS * SWEEPS_A_ROUND + 4 * size;
+}
+
+/** `patient` says to go on while the policy improves, as nothing else could be tried. */
+export async function solveTotalByIteration(task: Task, patient: boolean): Promise<Solved> {
+  const { backup, tolerance, watch } = task;
   const { stops, rounding } = backup;
+  const corrector = new Corrector(backup, watch);
   const [values, out] = backup.vectors(2)!;
   const choices = backup.choices();
   const live = await findLive(backup, values, out, watch);
@@ -59,10 +103,9 @@ export async function solveTotalByIteration({ backup, tolerance, watch }: Task):
     const ended = new Map<number, number>();
     live.forEach((alive, state) => alive || ended.set(state, choices[state]));
     for (const state of ended.keys()) [choices[state], out[state]] = [STOPPED, 0];
-    const succeeded = await correct(backup, choices, target, out, {
+    const succeeded = await corrector.correct(choices, target, out, {
       upToConstant: false,
       precision: 1e-6,
-      watch,
     });
     for (const [state, choice] of ended) choices[state] = choice;
     return succeeded;
@@ -74,16 +117,20 @@ export async function solveTotalByIteration({ backup, tolerance, watch }: Task):
   const largestOnLive = (measure: (state: number) => number): number =>
     live.reduce((most, alive, state) => (alive ? Math.max(most, measure(state)) : most), -Infinity);
 
-  for (let round = 1; ; round++) {
+  const previous = choices.slice();
+  for (let round = 1, run = SWEEPS_A_ROUND; ; round++) {
     for (
       let k = 0;
-      k < SWEEPS_A_ROUND && !(await watch.stopped({ task: "Solving", sweeps: solved.sweeps }));
+      k < run && !(await watch.stopped({ task: "Solving", sweeps: solved.sweeps }));
       k++
     ) {
       sweep(values);
       values.set(out);
     }
     sweep(values, choices);
+    const hasChanged = choices.some((choice, state) => choice !== previous[state]);
+    if (patient && hasChanged && solved.sweeps < mostSweeps(backup)) round--;
+    previous.set(choices);
     if (!times || round > ROUNDS || watch.expired) return solved;
     const change = changeOf(values, out);
     const { low, high } = change;
@@ -93,12 +140,21 @@ export async function solveTotalByIteration({ backup, tolerance, watch }: Task):
       Math.max(-low, high) >
       (tolerance * largest) / 16 / Math.max(1, largestSize(times)) + 2 * noise + solved.tie
     ) {
-      await corrected(values);
+      // Sweeps get as much work as a failed correction took, if they are getting anywhere.
+      const isSweepingBetter = !(await corrected(values)) && hasChanged;
+      run = Math.max(
+        SWEEPS_A_ROUND,
+        isSweepingBetter ? corrector.products * backup.followShare : 0,
+      );
       continue;
     }
 
+    run = SWEEPS_A_ROUND;
     out.fill(1);
-    if (!(await corrected(times.fill(0)))) return solved;
+    const isTimed =
+      (await corrected(times.fill(0))) ||
+      (patient && (await countSteps(task, choices, live, times, out)));
+    if (!isTimed) return solved;
     backup.follow(choices, times, out);
     const fall = Math.min(1, -largestOnLive((state) => out[state] - times[state]));
     if (!(fall > 0.5) || times.some((time) => time < -1e-6)) return solved;
