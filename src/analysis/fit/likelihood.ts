@@ -66,10 +66,11 @@ export class Likelihood {
     const firstWeights = firstWeightsBy(program, true);
     const terms = new Float64Array(this.counts.length);
     const open = [...this.roots.values()].map(({ first, children }) => ({
-      weights: firstWeights(first),
+      weights: firstWeights(first).slice() as Float64Array,
       children,
     }));
-    for (let parent; (parent = open.pop());) {
+    const spares: Float64Array[] = [];
+    for (let parent; (parent = open.pop()); spares.push(parent.weights)) {
       for (const { number, passage, row, children } of parent.children.values()) {
         const operator =
           passage < 0
@@ -79,7 +80,7 @@ export class Likelihood {
           terms[number] = Math.log(operator.total(parent.weights));
         else {
           const weights = operator
-            ? operator.apply(parent.weights)
+            ? operator.apply(parent.weights, spares.pop())
             : resumed(program, parent.weights);
           let total = 0;
           for (let k = 0; k < weights.length; k++) total += weights[k];

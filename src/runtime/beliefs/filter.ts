@@ -7,7 +7,7 @@ import { forEachDecision } from "../formulas.js";
 import type { Program } from "../program.js";
 import { PointCache } from "./point-cache.js";
 import { groupsAt, requireLikelihood } from "./quantities.js";
-import { groupRows, IMPOSSIBLE, meanOf, productOf, type Row } from "./rows.js";
+import { addRow, groupRows, IMPOSSIBLE, meanOf, productOf, type Row, strideOf } from "./rows.js";
 
 const MOST_CARRIED = 5e6;
 /** Negative shares of a cubic split can leave this much of nothing. */
@@ -37,10 +37,17 @@ export function unknownIn(program: Program, values: ArrayLike<number>): number[]
 export class Filter {
   private readonly remembered = new Map<string, (x: Point) => Row>();
 
+  private space = new Float64Array(0);
+
   constructor(
     readonly program: Program,
     readonly options: FilterOptions,
   ) {}
+
+  /** Room that the operators share. */
+  scratch(length: number): Float64Array {
+    return this.space.length < length ? (this.space = new Float64Array(length)) : this.space;
+  }
 
   /** Gives a function from a case, as a point, to its row. */
   rowsFor({ from, seen: given, blind }: Passage): (x: Point) => Row {
@@ -65,7 +72,7 @@ export class Filter {
       const made = (): ((x: Point) => Row) =>
         groupRows(program, group, seen, carried, options.whole);
       if (!options.repeats || program.plan.beliefs?.inMoves) return made();
-      const key = `${group.number} ${carried} ${group.quantities.map(({ id }) => seen[id])}`;
+      const key = `${group.number} ${group.quantities.map(({ id }) => [seen[id], strideOf(program, carried, id)])}`;
       if (!this.remembered.has(key)) {
         const [cache, compute] = [
           new PointCache<Row>([...group.parents, ...program.unknowns]),
@@ -133,52 +140,46 @@ export class Operator {
     return program.stopAt(x) >= 0 ? IMPOSSIBLE : this.rowAt(x);
   }
 
-  /** Visits the rows that count, with their weights. One with more hits makes all before it void. */
-  private forEachRow(
-    weights: Float64Array,
-    restart: () => void,
-    visit: (row: Row, weight: number, source: number) => void,
-  ): void {
+  /** Each source's weight times its row's scale. Only the rows with the most hits count. */
+  private factors(weights: Float64Array): Float64Array {
     const { rows } = this;
     const { program } = this.filter;
     if (program.plan.beliefs?.inMoves) {
       rows.length = 0;
       if (weights.length === program.beliefs.size) program.beliefs.weights = weights;
     }
+    const factors = this.filter.scratch(weights.length);
     let mostHits = 0;
     for (let source = 0; source < weights.length; source++) {
-      if (!(weights[source] > NEGLIGIBLE)) continue;
-      const row = (rows[source] ??= this.row(source));
-      if (row.scale === 0 || row.hits < mostHits) continue;
-      if (row.hits > mostHits) restart();
-      mostHits = row.hits;
-      visit(row, weights[source] * row.scale, source);
+      const row = weights[source] > NEGLIGIBLE ? (rows[source] ??= this.row(source)) : IMPOSSIBLE;
+      if (row.hits > mostHits && row.scale !== 0) {
+        mostHits = row.hits;
+        factors.fill(0, 0, source);
+      }
+      factors[source] = row.hits < mostHits ? 0 : weights[source] * row.scale;
     }
+    return factors;
   }
 
   /** The weights after the passage, not normalised: they add up to its likelihood. */
-  apply(weights: Float64Array): Float64Array {
+  apply(weights: Float64Array, spare?: Float64Array): Float64Array {
     const [before, size] = this.sizes;
-    const after = new Float64Array((weights.length / before) * size);
-    this.forEachRow(
-      weights,
-      () => after.fill(0),
-      ({ shift, spread: { offsets, weights: shares } }, weight, source) => {
-        const first = Math.floor(source / before) * size + shift;
-        for (let k = 0; k < offsets.length; k++) after[first + offsets[k]] += weight * shares[k];
-      },
-    );
+    const length = (weights.length / before) * size;
+    const after = spare?.length === length ? spare.fill(0) : new Float64Array(length);
+    const factors = this.factors(weights);
+    for (let source = 0; source < weights.length; source++) {
+      if (factors[source] !== 0)
+        addRow(after, Math.floor(source / before) * size, this.rows[source]!, factors[source]);
+    }
     return after;
   }
 
   /** Its likelihood alone. */
   total(weights: Float64Array): number {
+    const factors = this.factors(weights);
     let total = 0;
-    this.forEachRow(
-      weights,
-      () => (total = 0),
-      (row, weight) => (total += weight * row.spread.sum),
-    );
+    for (let source = 0; source < weights.length; source++)
+      if (factors[source] !== 0) total += factors[source] * this.rows[source]!.spread.sum;
     return total;
   }
 }

@@ -18,12 +18,12 @@ export function sharesOf(
   const cell = domain.cell(held);
   const positions =
     curved && cell > 0 && cell + 2 < size ? [cell - 1, cell, cell + 1, cell + 2] : [cell, cell + 1];
-  return positions.map((own) => {
+  const values = positions.map((position) => domain.valueAt(position));
+  return positions.map((position, own) => {
     let share = 1;
-    for (const other of positions)
-      if (other !== own)
-        share *= (held - domain.valueAt(other)) / (domain.valueAt(own) - domain.valueAt(other));
-    return [own, share];
+    for (let other = 0; other < values.length; other++)
+      if (other !== own) share *= (held - values[other]) / (values[own] - values[other]);
+    return [position, share];
   });
 }
 

@@ -10,6 +10,8 @@ export interface Spread {
   weights: Float64Array;
   /** Of the weights. */
   sum: number;
+  /** Whether the offsets are consecutive. */
+  isRun: boolean;
 }
 
 export class Row {
@@ -24,15 +26,38 @@ export class Row {
 }
 
 function spreadOf(offsets: number[], weights: number[]): Spread {
+  const order = offsets.map((_, k) => k).sort((a, b) => offsets[a] - offsets[b]);
   return {
-    offsets: Int32Array.from(offsets),
-    weights: Float64Array.from(weights),
+    offsets: new Int32Array(order.map((k) => offsets[k])),
+    weights: new Float64Array(order.map((k) => weights[k])),
     sum: weights.reduce((a, b) => a + b, 0),
+    isRun: order.every((k, place) => offsets[k] === offsets[order[0]] + place),
   };
 }
 
 const SINGLE = spreadOf([0], [1]);
 export const IMPOSSIBLE = new Row(0, 0, 0, SINGLE);
+
+/** Adds a row's spread, times `factor`, to the weights that begin at `first`. */
+export function addRow(
+  to: Float64Array,
+  first: number,
+  { shift, spread }: Row,
+  factor: number,
+): void {
+  const { offsets, weights } = spread;
+  const start = (first + shift) | 0;
+  let k = 0;
+  if (spread.isRun) {
+    for (let at = start + offsets[0]; k + 4 <= weights.length; k += 4, at += 4) {
+      to[at] += factor * weights[k];
+      to[at + 1] += factor * weights[k + 1];
+      to[at + 2] += factor * weights[k + 2];
+      to[at + 3] += factor * weights[k + 3];
+    }
+  }
+  for (; k < weights.length; k++) to[start + offsets[k]] += factor * weights[k];
+}
 
 /** The row of independent parts. */
 export function productOf(parts: ((x: Point) => Row)[], x: Point): Row {
@@ -59,7 +84,7 @@ function crossed(a: Spread, b: Spread): Spread {
       weights[i * count + j] = a.weights[i] * b.weights[j];
     }
   }
-  return { offsets, weights, sum: a.sum * b.sum };
+  return { offsets, weights, sum: a.sum * b.sum, isRun: false };
 }
 
 /** The row of equally likely alternatives. */
@@ -71,6 +96,13 @@ export function meanOf(rows: Row[]): Row {
     fitting.flatMap(({ scale, spread }) => [...spread.weights].map((weight) => weight * scale)),
   );
   return new Row(1 / rows.length, Math.max(...fitting.map(({ hits }) => hits)), 0, spread);
+}
+
+/** How far apart a state's members lie among the combinations of the `carried` states; 0 if it is not one. */
+export function strideOf(program: Program, carried: number[], slot: number): number {
+  return carried.includes(slot)
+    ? program.combinations(carried.slice(carried.indexOf(slot) + 1))
+    : 0;
 }
 
 /**
@@ -88,9 +120,7 @@ export function groupRows(
   const held = quantities.map(({ id }) => slotOf(program, id));
   const moving = quantities.flatMap(({ id }, k) => (carried.includes(id) ? [k] : []));
   const slots = moving.map((k) => held[k]!);
-  const strides = moving.map((k) =>
-    program.combinations(carried.slice(carried.indexOf(quantities[k].id) + 1)),
-  );
+  const strides = moving.map((k) => strideOf(program, carried, quantities[k].id));
   const mustMatch = quantities.map(
     ({ id, continuous }) => !continuous && !carried.includes(id) && !Number.isNaN(seen[id]),
   );
