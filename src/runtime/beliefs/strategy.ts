@@ -4,7 +4,8 @@ import type { Program } from "../program.js";
 import type { Answer, Bounded, Solution } from "../solution.js";
 import type { Weights } from "./beliefs.js";
 import type { Gridded } from "./gridded.js";
-import { dot, type PointBased } from "./point-based.js";
+import { dot } from "./known-beliefs.js";
+import type { PointBased } from "./point-based.js";
 import { seenState, type Situation } from "./situation.js";
 
 export interface Strategy {
