@@ -1,7 +1,8 @@
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { requireLikelihood } from "../runtime/beliefs/quantities.js";
 import { chooseEngine } from "../runtime/engines/choose.js";
-import { MOST_COMBINATIONS, refuseHopeless, refuseSize } from "../runtime/engines/size.js";
+import { WASM_BYTES } from "../runtime/engines/factored/arena.js";
+import { refuseHopeless, refuseSize, refuseUnlistable } from "../runtime/engines/size.js";
 import { Fault } from "../runtime/fault.js";
 import type { Host } from "../runtime/host.js";
 import type { Program } from "../runtime/program.js";
@@ -19,6 +20,8 @@ export interface Checked {
   decisions: number;
   /** Whether every state and decision was checked, or only a sample. */
   exhaustive: boolean;
+  /** What the model must be given before it can be solved. */
+  lacks?: "state" | "objective";
   /** How it would be solved, or why it cannot be. */
   cost:
     { engine: "sparse" | "factored"; bytes: number; multiplyAdds: number } | { refusal: string };
@@ -28,7 +31,12 @@ function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"
   try {
     refuseHopeless(program, host.memory);
     const { kind, bytes, fits, sparse } = chooseEngine(space, host);
-    if (!fits) refuseSize(program, bytes, host.memory);
+    if (!fits)
+      refuseSize(
+        program,
+        bytes,
+        kind === "sparse" ? host.memory : Math.min(host.memory, WASM_BYTES),
+      );
     return {
       engine: kind,
       bytes,
@@ -43,8 +51,7 @@ function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"
 
 /** Throws the first fault that depends on the state. */
 export async function check(program: Program, host: Host, watch: Watch): Promise<Checked> {
-  if (program.plan.restricted && program.stateCount > MOST_COMBINATIONS)
-    refuseHopeless(program, host.memory);
+  refuseUnlistable(program, host.memory);
   const space = await StateSpace.of(program, watch);
   const cost = costOf(program, space, host);
   // Loops that take no time show only in the rows as a whole.
@@ -65,5 +72,7 @@ export async function check(program: Program, host: Host, watch: Watch): Promise
     if (plansBeliefs && group.informative)
       for (const quantity of group.quantities) requireLikelihood(program, group, quantity);
   }
-  return { states: space.size, decisions: program.decisionCount, exhaustive, cost };
+  const isEmpty = program.states.length + program.actions.length === 0;
+  const lacks = program.definition.objective ? undefined : isEmpty ? "state" : "objective";
+  return { states: space.size, decisions: program.decisionCount, exhaustive, lacks, cost };
 }

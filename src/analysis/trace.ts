@@ -5,6 +5,7 @@ import { Impossible } from "../math/distribution.js";
 import { DISTRIBUTIONS } from "../model/builtins.js";
 import { type Clause, type Model, nodesOf, type Part, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "../model/node.js";
+import { TooManyOutcomes } from "../runtime/engines/size.js";
 import { Fault, Refusal } from "../runtime/fault.js";
 import { type Domain, shortNumber } from "../values/domain.js";
 import { Interpreter, type Values } from "./interpreter.js";
@@ -231,6 +232,18 @@ function placeRefusal(model: Model, { about, diagnostics: [general] }: Refusal):
   };
 }
 
+/** At the declaration that most of the draws come from. */
+function placeDraws(model: Model, { reward, diagnostics: [general] }: TooManyOutcomes): Diagnostic {
+  const clauses = model.steps.flatMap(({ next, rewards }) =>
+    reward === undefined ? next : Object.values(rewards[model.rewards.indexOf(reward)]),
+  );
+  const spans = reachable(nodesOf(clauses)).flatMap(({ op, span }) =>
+    op === "draw" ? [span] : [],
+  );
+  const count = (span?: Span): number => spans.filter((other) => other === span).length;
+  return { ...general, span: [...new Set(spans)].sort((a, b) => count(b) - count(a))[0] };
+}
+
 function traceFault(model: Model, fault: Fault): Diagnostic {
   const [general] = fault.diagnostics;
   const interpreter = new Interpreter(model, fault.program, fault.x.slice());
@@ -254,6 +267,7 @@ function traceFault(model: Model, fault: Fault): Diagnostic {
 
 /** What the runtime threw, with its place in the model's source if it is a fault of the model. */
 export function withPlace(model: Model, thrown: unknown): unknown {
+  if (thrown instanceof TooManyOutcomes) return new DiagnosticError([placeDraws(model, thrown)]);
   if (thrown instanceof Fault) return new DiagnosticError([traceFault(model, thrown)]);
   return thrown instanceof Refusal ? new DiagnosticError([placeRefusal(model, thrown)]) : thrown;
 }

@@ -52,6 +52,18 @@ export function equationsBody(planned: Planned, typed: boolean): string {
     const block = blockFor([root]);
     return `(x) => ${bodyText(block, block.textOf(root))}`;
   };
+  const existence = (): string => {
+    const exact = graph.all(nodesOf(model.existence));
+    if (!planned.pruning) return formula(exact);
+    const { test, uppers } = planned.pruning;
+    const outside = (node: Node): string | undefined =>
+      uppers.includes(node) ? `upper[${uppers.indexOf(node)}]` : writer.inFunction.outside(node);
+    const [box, point] = [new Block({ ...writer.inFunction, outside }, [test]), blockFor([exact])];
+    box.declareReady();
+    const forBox = `if (upper) {\n${[...box.lines, `return ${box.textOf(test)};`].join("\n")}\n}`;
+    const lines = [forBox, ...point.lines, `return ${point.textOf(exact)};`];
+    return `(x, upper${typed ? "?: Point" : ""}) => {\n${lines.join("\n")}\n}`;
+  };
   const tuple = (roots: Node[]): string => {
     const block = blockFor(roots);
     return bodyText(block, `[${roots.map(block.textOf).join(", ")}]`);
@@ -105,7 +117,7 @@ export function equationsBody(planned: Planned, typed: boolean): string {
   const members = {
     discount: writer.inFunction.outside(objective?.discount ?? graph.constant(1)),
     horizon: writer.inFunction.outside(objective?.horizon ?? graph.constant(Infinity)),
-    exists: formula(graph.all(nodesOf(model.existence))),
+    exists: existence(),
     stops: eachStaged(
       model.stops.map(() => ""),
       ({ step }, k) => formula(step.stops[k]?.node ?? zero),

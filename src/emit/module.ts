@@ -122,7 +122,7 @@ function moduleOf(planned: Planned): SourceFile {
     "MathLibrary",
     "Model",
     "ParameterReader",
-    body.includes("(x: Point)") && "Point",
+    body.includes(": Point)") && "Point",
   ];
   file.insertImportDeclaration(1, {
     moduleSpecifier: "mdpc/runtime",

@@ -1,4 +1,4 @@
-import type { Node, NodeValue } from "../model/node.js";
+import { type Node, type NodeValue, reachable } from "../model/node.js";
 import { readsBeliefs } from "../plan/formulas.js";
 import type { Planned } from "../plan/plan.js";
 import { Domain } from "../values/domain.js";
@@ -122,11 +122,15 @@ export class Writer {
     const parameters = this.planned.model.parameters
       .map(({ node }) => node)
       .filter(({ open }) => open);
-    const roots = [...new Set([...this.hoisted, ...parameters])];
+    const roots = [...new Set([...this.hoisted, ...parameters.flatMap(({ args }) => args)])];
+    const read = new Set(reachable(roots));
     const outside = (node: Node): string | undefined =>
       !node.open && typeof node.value === "number" ? numberText(node.value) : undefined;
     const block = new Block({ ...this.inFunction, outside }, roots, roots);
     block.declareReady();
+    // A parameter that no equation reads is still asked for, since that checks what it is set to.
+    for (const node of parameters.filter((parameter) => !read.has(parameter)))
+      block.lines.push(`${this.compute(node, block.textOf)};`);
     const imports =
       this.used.size > 0 ? [`const { ${[...this.used].sort().join(", ")} } = math;`] : [];
     return [

@@ -1,4 +1,5 @@
 import { fail } from "../diagnostics/diagnostic.js";
+import { boundsOf } from "../model/bounds.js";
 import { clausesOf, isStaged, type Model, nodesOf, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isFiniteRange, valueCount } from "../model/range.js";
@@ -11,6 +12,13 @@ import { payoffOf } from "./payoff.js";
 import { rowKeyOf } from "./row-key.js";
 import { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
+
+/** `states where` for a whole box of states: `test` is 0 only if none of them exists. */
+export interface Pruning {
+  test: Node;
+  /** For each state, the variable that holds the box's upper end. The state itself holds the lower. */
+  uppers: Node[];
+}
 
 /** The plan that the runtime follows, and the formulas that must be generated for it. */
 export interface Planned {
@@ -25,6 +33,7 @@ export interface Planned {
   start?: Summation;
   tables: Node[];
   rowKey?: Node;
+  pruning?: Pruning;
   expectation(node: Node): Summation;
   /** The argument over whose few values a costly operation is computed once, if it has one. */
   tabulatedOver(node: Node): Node | undefined;
@@ -52,6 +61,21 @@ const STEP_OVERHEAD = 1000;
 const LONGEST_HOISTED_TABLE = 1e5;
 /** A mean over more outcomes than this is listed even if it is finite, so that its cost is known. */
 const MANY_OUTCOMES = 1e6;
+const WORTH_PRUNING = 1e4;
+/** Bounds take several nodes for each of the condition's. */
+const MOST_NODES_BOUNDED = 5000;
+
+function pruningOf({ graph, states, existence }: Model): Pruning | undefined {
+  const combinations = states.reduce((count, { domain }) => count * domain.size, 1);
+  if (existence.length === 0 || combinations < WORTH_PRUNING) return undefined;
+  const condition = graph.all(nodesOf(existence));
+  if (reachable([condition]).length > MOST_NODES_BOUNDED) return undefined;
+  const uppers = states.map(({ name, domain }) =>
+    graph.variable(graph.declare({ role: "auxiliary", name: `upper ${name}`, domain })),
+  );
+  const ends = new Map(states.map((state, k) => [graph.variable(state), uppers[k]]));
+  return { test: boundsOf(graph, condition, ends).high, uppers };
+}
 
 function priorOf({ graph, unknowns, believed }: Model): Summation | undefined {
   const priors = unknowns.map(({ prior }) => prior);
@@ -203,6 +227,7 @@ export function planOf(
     start,
     tables,
     rowKey: rowKey?.key,
+    pruning: pruningOf(model),
     expectation,
     tabulatedOver,
   };

@@ -69,7 +69,7 @@ export function refuseTimelessLoops(space: StateSpace, mdp: SparseMdp): void {
     );
   const barren = objective?.per === undefined ? undefined : loopWithout(mdp, mdp.divisor);
   if (barren) {
-    const what = `A policy could go round for ever without any \`${rewards[objective!.per!]}\`, so there is no average over it`;
+    const what = `There is no average per \`${rewards[objective!.per!]}\`: a policy could go round for ever without any`;
     throw faultIn(
       space,
       barren,

@@ -1,7 +1,9 @@
 import type { Point } from "./definition.js";
+import { enlarged } from "./engines/row-store.js";
 import { Refusal } from "./fault.js";
 import { exists } from "./formulas.js";
 import type { Program } from "./program.js";
+import { Streams } from "./random.js";
 import { type Watch, watched } from "./watch.js";
 
 /** All that another thread needs to number the states alike. */
@@ -10,6 +12,38 @@ export interface Numbering {
   order: number[];
   /** Under `states where`, the places in the whole union that exist, in increasing order. */
   existing?: Float64Array;
+}
+
+const DESCENTS = 300;
+const MEMBERS_TRIED = 32;
+
+/** The states that agree with `point` in the first few slots of `order`. */
+class Box {
+  private readonly lower: Point;
+  private readonly upper: Point;
+
+  constructor(
+    private readonly program: Program,
+    private readonly order: number[],
+    readonly point: Point,
+  ) {
+    [this.lower, this.upper] = [point.slice(), point.slice()];
+  }
+
+  /** False only if no state exists that agrees in `fixed` slots. */
+  mayHold(fixed: number): boolean {
+    const { program, order, point, lower, upper } = this;
+    // Generated code that can judge a box takes its upper corner as a second argument.
+    const test: (lower: Point, upper: Point) => number = program.equations.exists;
+    if (fixed === order.length) return program.equations.exists(point) !== 0;
+    if (test.length < 2) return true;
+    order.forEach((slot, k) => {
+      const { domain } = program.slots[slot];
+      lower[slot] = k < fixed ? point[slot] : domain.low;
+      upper[slot] = k < fixed ? point[slot] : domain.high;
+    });
+    return test(lower, upper) !== 0;
+  }
 }
 
 /**
@@ -45,13 +79,7 @@ export class StateSpace {
   static *listed(program: Program): Generator<number, StateSpace> {
     const whole = new StateSpace(program, { order: program.states });
     if (!program.plan.restricted) return whole;
-    const x = program.point();
-    const existing: number[] = [];
-    for (let place = 0; place < whole.size; place++) {
-      whole.assign(x, place);
-      if (exists(program, x)) existing.push(place);
-      if (place % 2 ** 20 === 2 ** 20 - 1) yield place / whole.size;
-    }
+    const existing = yield* whole.existingPlaces();
     if (existing.length === 0)
       throw new Refusal(
         program,
@@ -59,10 +87,67 @@ export class StateSpace {
         "no-such-state",
         "`states where` leaves no state at all.",
       );
-    return new StateSpace(program, {
-      order: program.states,
-      existing: Float64Array.from(existing),
+    return new StateSpace(program, { order: program.states, existing });
+  }
+
+  /** Goes through the states one inside another, and passes over each box in which none exists. */
+  private *existingPlaces(): Generator<number, Float64Array> {
+    const { program } = this;
+    let found = new Float64Array(64);
+    let count = 0;
+    let tried = 0;
+    for (const [stage, { order, first }] of this.blocks.entries()) {
+      const box = this.boxOf(stage);
+      const strides = order.map((slot) => this.strides[slot]);
+      const size = program.combinations(order);
+      for (let place = 0; place < size;) {
+        program.assign(box.point, order, place);
+        // Only the boxes that begin at this place have not been tested yet.
+        let depth = strides.findIndex((stride) => place % stride === 0);
+        while (depth >= 0 && strides[depth] > 1 && box.mayHold(depth + 1)) depth++;
+        const stride = strides[depth] ?? 1;
+        if (stride === 1 && exists(program, box.point)) {
+          found = enlarged(found, count + 1);
+          found[count++] = first + place;
+        }
+        place += stride;
+        if (++tried % 2 ** 18 === 0) yield (first + place) / this.size;
+      }
+    }
+    return found.slice(0, count);
+  }
+
+  private boxOf(stage: number): Box {
+    const point = this.program.point();
+    this.enter(point, stage);
+    return new Box(this.program, this.blocks[stage].order, point);
+  }
+
+  /** How many states exist, and how many tests listing them takes, from random descents (Knuth, 1975). */
+  static estimate(program: Program): { states: number; tests: number } {
+    const whole = new StateSpace(program, { order: program.states });
+    const uniform = new Streams(1).stream(0);
+    const anyOf = (count: number): number => Math.floor(uniform() * count);
+    let [states, tests] = [0, 0];
+    whole.blocks.forEach(({ order }, stage) => {
+      const box = whole.boxOf(stage);
+      for (let descent = 0; descent < DESCENTS; descent++) {
+        let weight = 1 / DESCENTS;
+        for (const [depth, slot] of order.entries()) {
+          const { domain, size } = program.slots[slot];
+          const tried = Array.from({ length: Math.min(size, MEMBERS_TRIED) }, (_, k) =>
+            domain.valueAt(size > MEMBERS_TRIED ? anyOf(size) : k),
+          );
+          const kept = tried.filter((value) => ((box.point[slot] = value), box.mayHold(depth + 1)));
+          tests += weight * size;
+          weight *= (size * kept.length) / tried.length;
+          if (weight === 0) break;
+          box.point[slot] = kept[anyOf(kept.length)];
+        }
+        states += weight;
+      }
     });
+    return { states, tests };
   }
 
   static of(program: Program, watch: Watch): Promise<StateSpace> {

@@ -14,11 +14,14 @@ function describe({
   states,
   decisions,
   exhaustive,
+  lacks,
   cost,
 }: Checked & { model: string }): string {
   const verdict = exhaustive ? "no errors" : "no errors in a sample of its states and decisions";
-  const solving =
-    "refusal" in cost
+  if (lacks === "state") return `${model}: ${verdict}. It has no state, action or objective.`;
+  const solving = lacks
+    ? "It has no objective, so it can be simulated but not solved."
+    : "refusal" in cost
       ? cost.refusal.replaceAll("\n", "\n  ")
       : `Solving uses the ${cost.engine} engine: about ${roughBytes(cost.bytes)}, and ${roughCount(Number(cost.multiplyAdds.toPrecision(2)))} operations a sweep.`;
   return `${model}: ${verdict}. ${counted(states, "state")}, ${counted(decisions, "decision")}.\n  ${solving}`;

@@ -3,16 +3,23 @@ import { fail } from "../../diagnostics/diagnostic.js";
 import { roughCount } from "../../diagnostics/wording.js";
 import { splitName } from "../../values/domain.js";
 import { Dynamics } from "../dynamics.js";
-import { Fault } from "../fault.js";
+import { Fault, Refusal } from "../fault.js";
 import type { Program } from "../program.js";
 import { Streams } from "../random.js";
-import type { StateSpace } from "../state-space.js";
+import { StateSpace } from "../state-space.js";
 import { RowStore } from "./row-store.js";
 
 /** Codes hold twice a decision's number in 32 bits, and each decision is tried at least once. */
 export const MOST_DECISIONS = 2 ** 26;
-/** Under `states where`, every combination is tried. */
-export const MOST_COMBINATIONS = 2e9;
+/** States are numbered in 32 bits. Under `states where`, it also bounds the tests that list them. */
+const MOST_COMBINATIONS = 2e9;
+/** Up to this many combinations, listing is too quick to need an estimate first. */
+const FEW_COMBINATIONS = 1e6;
+/** What solving sparse rows needs for each state, before any row. */
+const BYTES_PER_LISTED_STATE = 170;
+const PETABYTE = 1e15;
+const USUAL_ADVICE = "Use coarser grids or fewer variables.";
+const SIMULATING = "A policy of the model's own can still be simulated.";
 /** The joint outcomes of the draws behind one row. */
 export const MOST_OUTCOMES = 1e8;
 /** Two vectors of values and a policy. */
@@ -50,7 +57,16 @@ export function describeProduct(program: Program, slots: number[]): string {
     .join(" × ");
 }
 
-export function refuse(program: Program, reason: string): never {
+/** "1,000 states: n (10^3)", or with one variable only "10 states, the values of n". */
+function describeCount(program: Program, slots: number[], what: string): string {
+  const count = `${roughCount(program.combinations(slots))} ${what}`;
+  if (slots.length === 0) return "one state";
+  return slots.length === 1
+    ? `${count}, the values of ${program.slots[slots[0]].name}`
+    : `${count}: ${describeProduct(program, slots)}`;
+}
+
+export function refuse(program: Program, reason: string, advice = USUAL_ADVICE): never {
   const { plan, stages } = program;
   const largest = stages.reduce((a, b) =>
     program.combinations(b.states) > program.combinations(a.states) ? b : a,
@@ -58,12 +74,9 @@ export function refuse(program: Program, reason: string): never {
   const [states, actions] = [largest.states.slice(largest.name ? 1 : 0), largest.actions];
   const lines = [
     `The model is too large to solve exactly: ${reason}.`,
-    `${largest.name ? `The stage ${largest.name}` : "It"} has ${roughCount(program.combinations(states))} ${plan.restricted ? "combinations of states" : "states"}: ${describeProduct(program, states)}.`,
+    `${largest.name ? `The stage ${largest.name}` : "It"} has ${describeCount(program, states, plan.restricted ? "combinations of states" : "states")}.`,
   ];
-  if (actions.length > 0)
-    lines.push(
-      `It has ${roughCount(program.combinations(actions))} decisions: ${describeProduct(program, actions)}.`,
-    );
+  if (actions.length > 0) lines.push(`It has ${describeCount(program, actions, "decisions")}.`);
   const widest = plan.factors.reduce(
     (a, b) =>
       program.combinations(b.parents) * b.entries > program.combinations(a.parents) * a.entries
@@ -80,34 +93,68 @@ export function refuse(program: Program, reason: string): never {
       `Its largest table is that of the next ${targets}, with a row for each of ${describeProduct(program, widest.parents) || "one"}.`,
     );
   }
-  lines.push(
-    "Use coarser grids or fewer variables. A policy of the model's own can still be simulated.",
-  );
+  lines.push(`${advice} ${SIMULATING}`);
   return fail("too-large", lines.join("\n"));
 }
 
 export function refuseSize(program: Program, bytes: number, memory: number): never {
   return refuse(
     program,
-    `it needs about ${roughBytes(bytes)} of memory, and ${roughBytes(memory)} can be used`,
+    bytes < PETABYTE
+      ? `it needs about ${roughBytes(bytes)} of memory, and ${roughBytes(memory)} can be used`
+      : "it needs far more memory than any machine has",
   );
 }
 
-/** The refusals that need no look at any state. */
+/** It is the draws, not the states, that are too many. The compiler's side can say which. */
+export class TooManyOutcomes extends Refusal {
+  constructor(
+    program: Program,
+    outcomes: number,
+    /** The reward whose mean needs them; absent for the next state. */
+    readonly reward?: string,
+  ) {
+    const behind = reward === undefined ? "the next state" : `the reward \`${reward}\``;
+    const message = `The model is too large to solve exactly: the draws behind ${behind} have about ${roughCount(outcomes)} joint outcomes in one step.
+Use fewer draws or fewer nodes, or draw a total at once, as with \`binomial\`. ${SIMULATING}`;
+    super(program, "objective", "too-large", message);
+  }
+}
+
+/** Under `states where`, refuses what would take too long or too much memory even to list. */
+export function refuseUnlistable(program: Program, memory: number): void {
+  if (!program.plan.restricted || program.stateCount <= FEW_COMBINATIONS) return;
+  const advice =
+    "Narrow each state's set to the values that `states where` leaves it, or use fewer variables.";
+  if (program.stateCount * program.stages.length > Number.MAX_SAFE_INTEGER)
+    refuse(program, "there are too many combinations of states to number", advice);
+  const { states, tests } = StateSpace.estimate(program);
+  if (states * BYTES_PER_LISTED_STATE > memory)
+    refuseSize(program, states * BYTES_PER_LISTED_STATE, memory);
+  if (tests > MOST_COMBINATIONS)
+    refuse(
+      program,
+      `at most ${roughCount(MOST_COMBINATIONS)} combinations of states can be tried`,
+      advice,
+    );
+}
+
+/** The refusals that need no look at every state. */
 export function refuseHopeless(program: Program, memory: number): void {
-  const { plan } = program;
-  const combinations = program.stateCount;
-  if (!plan.restricted && combinations * BYTES_PER_STATE > memory)
-    refuseSize(program, combinations * BYTES_PER_STATE, memory);
-  if (combinations > MOST_COMBINATIONS)
-    refuse(program, `at most ${roughCount(MOST_COMBINATIONS)} combinations of states can be tried`);
+  const { plan, stateCount, definition } = program;
+  refuseUnlistable(program, memory);
+  if (!plan.restricted && stateCount * BYTES_PER_STATE > memory)
+    refuseSize(program, stateCount * BYTES_PER_STATE, memory);
+  if (!plan.restricted && stateCount > MOST_COMBINATIONS)
+    refuse(program, `at most ${roughCount(MOST_COMBINATIONS)} states can be numbered`);
   if (program.decisionCount > MOST_DECISIONS)
     refuse(program, `at most ${roughCount(MOST_DECISIONS)} decisions can be tried`);
-  const outcomes = Math.max(
-    ...[...plan.factors, ...plan.doubts.rewards].map((part) => part?.outcomes ?? 0),
-  );
-  if (outcomes > MOST_OUTCOMES)
-    refuse(program, `the draws of one step have about ${roughCount(outcomes)} joint outcomes`);
+  for (const { outcomes } of plan.factors)
+    if (outcomes > MOST_OUTCOMES) throw new TooManyOutcomes(program, outcomes);
+  plan.doubts.rewards.forEach((doubt, reward) => {
+    if (doubt && doubt.outcomes > MOST_OUTCOMES)
+      throw new TooManyOutcomes(program, doubt.outcomes, definition.rewards[reward]);
+  });
 }
 
 /** From the plan's own guesses, which are never far too low. */

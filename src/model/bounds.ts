@@ -1,0 +1,83 @@
+// Interval arithmetic as nodes, so that generated code can rule out many states with one test.
+import type { Graph } from "./graph.js";
+import { type Node, reachable } from "./node.js";
+import type { Operation } from "./operations.js";
+import { isFiniteRange } from "./range.js";
+
+export interface Bounds {
+  low: Node;
+  high: Node;
+}
+
+type Apply = (op: Operation, ...args: Node[]) => Node;
+type Rule = (apply: Apply, args: Bounds[]) => Bounds;
+
+const rising =
+  (op: Operation): Rule =>
+  (apply, [a, b]) => ({ low: apply(op, a.low, b.low), high: apply(op, a.high, b.high) });
+
+const ordering =
+  (op: Operation): Rule =>
+  (apply, [a, b]) => ({ low: apply(op, a.high, b.low), high: apply(op, a.low, b.high) });
+
+const RULES: Partial<Record<Node["op"], Rule>> = {
+  add: rising("add"),
+  min: rising("min"),
+  max: rising("max"),
+  less: ordering("less"),
+  atMost: ordering("atMost"),
+  negate: (apply, [a]) => ({ low: apply("negate", a.high), high: apply("negate", a.low) }),
+  subtract: (apply, [a, b]) => ({
+    low: apply("subtract", a.low, b.high),
+    high: apply("subtract", a.high, b.low),
+  }),
+  multiply(apply, [a, b]) {
+    const corners = [a.low, a.high].flatMap((x) =>
+      [b.low, b.high].map((y) => apply("multiply", x, y)),
+    );
+    const extreme = (op: Operation): Node => corners.reduce((x, y) => apply(op, x, y));
+    return { low: extreme("min"), high: extreme("max") };
+  },
+  equal(apply, [a, b]) {
+    const both = [ordering("atMost")(apply, [a, b]), ordering("atMost")(apply, [b, a])];
+    return rising("min")(apply, both);
+  },
+  if(apply, [test, a, b]) {
+    const end = (side: keyof Bounds, either: Operation): Node =>
+      apply(
+        "if",
+        test.low,
+        a[side],
+        apply("if", test.high, apply(either, a[side], b[side]), b[side]),
+      );
+    return { low: end("low", "min"), high: end("high", "max") };
+  },
+};
+
+/**
+ * What `root` can be while each variable lies between its own node and that in `uppers`. The bounds
+ * are undefined wherever `root` might be, so that they never hide a fault.
+ */
+export function boundsOf(graph: Graph, root: Node, uppers: ReadonlyMap<Node, Node>): Bounds {
+  const apply: Apply = (op, ...args) => graph.apply(op, args);
+  const withoutRule = (node: Node): Bounds => {
+    if (node.reads === 0n || uppers.has(node)) return { low: node, high: uppers.get(node) ?? node };
+    const read = [...uppers].filter(([{ reads }]) => reads & node.reads);
+    const isPinned = graph.all(read.map((ends) => apply("equal", ...ends)));
+    const end = (side: keyof Bounds): Node =>
+      apply(
+        "if",
+        isPinned,
+        node,
+        graph.constant(isFiniteRange(node.range) ? node.range[side] : NaN),
+      );
+    return { low: end("low"), high: end("high") };
+  };
+  const isLeaf = (node: Node): boolean => node.reads === 0n || !RULES[node.op];
+  const found = new Map<Node, Bounds>();
+  for (const node of reachable([root], isLeaf)) {
+    const args = node.args.map((arg) => found.get(arg)!);
+    found.set(node, isLeaf(node) ? withoutRule(node) : RULES[node.op]!(apply, args));
+  }
+  return found.get(root)!;
+}
