@@ -1,4 +1,5 @@
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { unqualified } from "./stage-scopes.js";
 
 /** Past this depth of recursion, a definition is put off instead of being entered. */
 const DEFER_DEPTH = 400;
@@ -73,7 +74,8 @@ export class Cells {
   }
 }
 
-export function describeCycle(names: string[]): string {
+export function describeCycle(qualified: string[]): string {
+  const names = qualified.map(unqualified);
   const shown = names.length > 9 ? [...names.slice(0, 4), "…", ...names.slice(-4)] : names;
   return `\`${names[0]}\` depends on itself: ${shown.join(" → ")}.`;
 }

@@ -44,9 +44,10 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
         culprit.role === "state" && culprit.unseen
           ? "the hidden state "
           : (ROLE_WORDS[culprit.role] ?? "");
+      const why = culprit.grid && allowed({ ...culprit, grid: false }) ? ", which is a grid" : "";
       report.error(
         "dependency",
-        `${what} cannot depend on ${role}\`${culprit.name}\`.${culprit.bit & graph.random ? hint : ""}`,
+        `${what} cannot depend on ${role}\`${culprit.name}\`${why}.${culprit.bit & graph.random ? hint : ""}`,
         clause.span,
       );
     }

@@ -28,6 +28,25 @@ export function extended(
   };
 }
 
+function mentions(part: unknown, name: string): boolean {
+  if (typeof part !== "object" || part === null || "source" in part) return false;
+  return "text" in part
+    ? part.text === name
+    : Object.values(part).some((field) => mentions(field, name));
+}
+
+/** How many elements there are, without listing them; 0 where a set uses an index before it. */
+function leastElements(unroller: Unroller, binders: IndexBinder[]): number {
+  const isRagged = binders.some(({ set }, k) =>
+    binders.slice(0, k).some(({ name }) => name && mentions(set, name.text)),
+  );
+  if (isRagged) return 0;
+  return binders.reduce(
+    (count, { set }) => count && count * smallDomainOf(unroller, set, EMPTY_SCOPE).size,
+    1,
+  );
+}
+
 /** In order, the first index changing slowest. A set may use the indices before it. */
 export function* elementsOf(
   unroller: Unroller,
@@ -36,6 +55,7 @@ export function* elementsOf(
 ): Generator<Element> {
   const binder = binders[from.indices.length];
   if (!binder) return yield from;
+  if (from === WHOLE) unroller.foresee(leastElements(unroller, binders), binder.set.span);
   const domain = smallDomainOf(unroller, binder.set, from.scope);
   for (let position = 0; position < domain.size; position++) {
     yield* elementsOf(unroller, binders, extended(unroller, from, binder, domain, position));

@@ -34,19 +34,33 @@ export class Graph {
   private readonly known = new Map<unknown, Node>();
   private readonly spanIds = new Map<Span, number>();
 
-  private add(key: unknown, fields: Omit<Node, "id">): Node {
+  private add(
+    key: unknown,
+    { op, args, reads, value, open, range, variable, name, span }: Omit<Node, "id">,
+  ): Node {
     if (this.count >= LIMITS.operations) {
       const most = LIMITS.operations.toLocaleString("en");
       fail("limit", `Written out in full, the model has more than ${most} operations.`, this.place);
     }
-    const node = { id: this.count++, ...fields };
+    // One shape for every node keeps all that reads them quick.
+    const node = { id: this.count++, op, args, reads, value, open, range, variable, name, span };
     this.known.set(key, node);
     return node;
   }
 
   constant(value: number | ArrayLike<number> | Domain, name?: string): Node {
-    const fields = { op: "constant" as const, args: [], reads: 0n, open: false, value, name };
-    return this.known.get(value) ?? this.add(value, { ...fields, range: rangeOfValue(value) });
+    const known = this.known.get(value);
+    if (known) return known;
+    const range = rangeOfValue(value);
+    return this.add(value, {
+      op: "constant",
+      args: [],
+      reads: 0n,
+      open: false,
+      value,
+      name,
+      range,
+    });
   }
 
   /** The values of a parameter that can be set after compiling. */
@@ -76,6 +90,8 @@ export class Graph {
   }
 
   variable(variable: Variable, given?: Range): Node {
+    const known = this.known.get(variable);
+    if (known) return known;
     const { domain, grid, bit, name, span } = variable;
     const reads = variable.unseen ? bit | this.believed : bit;
     const range = given
@@ -93,7 +109,7 @@ export class Graph {
       name,
       span,
     };
-    return this.known.get(variable) ?? this.add(variable, fields);
+    return this.add(variable, fields);
   }
 
   draw(variable: Variable, distribution: Node): Node {
@@ -145,15 +161,14 @@ export class Graph {
     const existing = this.known.get(key);
     if (existing) return existing;
     const setSize = values[0] instanceof Domain ? values[0].size : 0;
-    const range = {
-      ...rangeOf(
-        op,
-        args.map((arg) => arg.range),
-        setSize,
-      ),
-    };
-    if (op === "position") range.defined = covers(values[0] as Domain, args[1]);
-    if (!open && value && isDistributionFamily(op)) range.defined = !(value instanceof Impossible);
+    let range = rangeOf(
+      op,
+      args.map((arg) => arg.range),
+      setSize,
+    );
+    if (op === "position") range = { ...range, defined: covers(values[0] as Domain, args[1]) };
+    if (!open && value && isDistributionFamily(op))
+      range = { ...range, defined: !(value instanceof Impossible) };
     const reads = readsOf(args);
     const shared = args.find((arg) => arg.reads === reads)?.reads ?? reads;
     return this.add(key, { op, args, reads: shared, value, open, range, span });
@@ -167,7 +182,8 @@ export class Graph {
 
   private simplified(op: Operation, args: Node[]): Node | undefined {
     const [a, b, c] = args;
-    const [x, y] = args.slice(0, 2).map(fixedNumber);
+    const x = a && fixedNumber(a);
+    const y = b && fixedNumber(b);
     switch (op) {
       case "if":
         return x === 1 || (b === c && a.range.defined) ? b : x === 0 ? c : undefined;

@@ -1,6 +1,7 @@
 import { fail } from "../diagnostics/diagnostic.js";
 import type { Expression } from "../syntax/tree.js";
 import { DISCOUNT_RULE, HORIZON_RULE, isDiscount, isHorizon } from "../values/criterion.js";
+import { shortNumber } from "../values/domain.js";
 import type { Learning, Objective } from "./model.js";
 import type { Node } from "./node.js";
 import { atMostOne } from "./report.js";
@@ -22,9 +23,10 @@ export function objectiveOf(unroller: Unroller, rewards: string[]): Objective | 
     if (!written) return unroller.graph.constant(absent);
     const { node } = clauseOf(unroller, written);
     unroller.requireConstant(node, `The ${what}`, written.span);
-    return valid(node.value as number)
-      ? node
-      : fail("bad-value", `The ${what} is ${node.value}, but it must be ${rule}.`, written.span);
+    const value = node.value as number;
+    if (valid(value)) return node;
+    const shown = Number.isNaN(value) ? "undefined" : shortNumber(value);
+    return fail("bad-value", `The ${what} is ${shown}, but it must be ${rule}.`, written.span);
   };
   return {
     direction,

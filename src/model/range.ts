@@ -1,7 +1,7 @@
 // Interval analysis. It proves that values are defined or whole, which gives simpler code and
 // fewer checks, and it bounds how many values a node can have, which guides the planner.
 import { MemberSet } from "../math/member-set.js";
-import { apply, type Operation } from "./operations.js";
+import { type Operation, operations } from "./operations.js";
 
 export interface Range {
   low: number;
@@ -55,9 +55,10 @@ function union(ranges: Range[], defined = true): Range {
 
 /** For an operation that is monotone in each argument, so that its extremes lie at the corners. */
 function atCorners(op: Operation, [a, b]: Range[], whole: boolean): Range {
-  const corners = [a.low, a.high].flatMap((x) =>
-    b ? [b.low, b.high].map((y) => apply<number>(op, [x, y])) : [apply<number>(op, [x])],
-  );
+  const at = operations[op] as (x: number, y?: number) => number;
+  const corners = b
+    ? [at(a.low, b.low), at(a.low, b.high), at(a.high, b.low), at(a.high, b.high)]
+    : [at(a.low), at(a.high)];
   if (corners.some(Number.isNaN)) return { ...unbounded, whole };
   const defined = a.defined && (b?.defined ?? true);
   return { low: Math.min(...corners), high: Math.max(...corners), whole, defined };
@@ -69,7 +70,8 @@ function within(low: number, high: number, whole: boolean, defined: boolean): Ra
 
 export function rangeOf(op: Operation, args: Range[], setSize: number): Range {
   const [a, b] = args;
-  const { whole, defined } = union(args);
+  const whole = args.every((range) => range.whole);
+  const defined = args.every((range) => range.defined);
   switch (op) {
     case "add":
     case "subtract":
@@ -78,8 +80,8 @@ export function rangeOf(op: Operation, args: Range[], setSize: number): Range {
     case "max":
       return atCorners(op, args, whole);
     case "multiply": {
-      const product = atCorners(op, args, whole);
-      return { ...product, defined: product.defined && args.every(isFiniteRange) };
+      const { low, high } = atCorners(op, args, whole);
+      return within(low, high, whole, args.every(isFiniteRange));
     }
     case "divide":
       return b.low > 0 || b.high < 0 ? atCorners(op, args, false) : unbounded;

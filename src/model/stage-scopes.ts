@@ -41,6 +41,29 @@ function declaredName(declaration: Declaration): Name | undefined {
     : undefined;
 }
 
+/** An enclosing stage's reward is 0 in a stage that does not declare it, also when read as a value. */
+function absentRewards(declarations: Declaration[], outer: Declaration[]): Declaration[] {
+  const taken = new Set(declarations.map((declaration) => declaredName(declaration)?.text));
+  return outer.flatMap((reward): Declaration[] => {
+    if (reward.kind !== "reward" || taken.has(reward.name.text)) return [];
+    taken.add(reward.name.text);
+    return [
+      { ...reward, atEnd: false, value: { kind: "number", value: 0, span: reward.value.span } },
+    ];
+  });
+}
+
+/** Results name the stage beside the states and actions. */
+function refuseNamedStage(declaration: Declaration): void {
+  if (declaration.kind !== "state" && declaration.kind !== "action") return;
+  if (declaration.name.text !== "stage") return;
+  fail(
+    "duplicate",
+    `With stages, \`stage\` names the stage that the process is in. Give this ${declaration.kind} another name.`,
+    declaration.name.span,
+  );
+}
+
 class Flattener {
   readonly report = new Report();
   readonly stages: Stage[] = [];
@@ -63,12 +86,12 @@ class Flattener {
       name: name.text,
       span: name.span,
       enclosing,
-      written: declarations,
+      written: [...declarations, ...absentRewards(declarations, outer)],
       names: new Map(enclosing.at(-1)?.names),
     };
     this.stages.push(stage);
     const isReward = ({ kind }: Declaration): boolean => kind === "reward" || kind === "terminal";
-    for (const declaration of declarations) {
+    for (const declaration of stage.written) {
       const own = declaredName(declaration);
       const earlier =
         own &&
@@ -252,17 +275,12 @@ class Flattener {
         declaration.criterion.horizon.span,
       );
     }
-    if (isStaged && declaration.kind === "state" && declaration.name.text === "stage") {
-      fail(
-        "duplicate",
-        "With stages, `stage` names the stage that the process is in. Give this state another name.",
-        declaration.name.span,
-      );
-    }
+    if (isStaged) refuseNamedStage(declaration);
     return declaration;
   }
 
   within(stage: Stage, declaration: Declaration): Declaration {
+    refuseNamedStage(declaration);
     if (declaration.kind === "next" && stage.names.has(declaration.name.text)) {
       fail(
         "stage",

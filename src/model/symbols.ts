@@ -1,4 +1,5 @@
 // The model's names and labels, before anything is evaluated.
+import { textOf } from "../diagnostics/source.js";
 import type { Selection } from "../formats/table.js";
 import type { Declaration, DeclarationOf, Expression, SetSyntax } from "../syntax/tree.js";
 import { isBuiltinCall } from "./builtins.js";
@@ -101,14 +102,14 @@ export function collectSymbols(loaded: Loaded): Symbols {
     if (earlier) {
       report.error(
         "duplicate",
-        `\`${text}\` is already declared on ${whereIs(earlier.span, span)}.`,
+        `\`${textOf(span)}\` is already declared on ${whereIs(earlier.span, span)}.`,
         span,
       );
     } else names.set(text, declaration as Named);
-    if (declaration.kind === "let" && declaration.parameters && isBuiltinCall(text)) {
+    if (declaration.kind === "let" && declaration.parameters && isBuiltinCall(textOf(span))) {
       report.error(
         "duplicate",
-        `\`${text}(…)\` always calls the built-in. Give this function another name.`,
+        `\`${textOf(span)}(…)\` always calls the built-in. Give this function another name.`,
         span,
       );
     }
@@ -120,7 +121,7 @@ export function collectSymbols(loaded: Loaded): Symbols {
     else if (earlier.kind !== "reward" && earlier.kind !== "terminal") {
       report.error(
         "duplicate",
-        `\`${text}\` is already declared on ${whereIs(earlier.span, span)}.`,
+        `\`${textOf(span)}\` is already declared on ${whereIs(earlier.span, span)}.`,
         span,
       );
     }

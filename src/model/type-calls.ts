@@ -3,6 +3,8 @@ import { listed } from "../diagnostics/wording.js";
 import type { Expression, ExpressionOf } from "../syntax/tree.js";
 import { AGGREGATES, DISTRIBUTIONS, formOf, FUNCTIONS, SPECIAL_FUNCTIONS } from "./builtins.js";
 import { isContinuousFamily } from "./operations.js";
+import { adviceForR } from "./r-spellings.js";
+import { unqualified } from "./stage-scopes.js";
 import type { Symbols } from "./symbols.js";
 import type { ExpressionTyper, Locals } from "./type-expressions.js";
 import { ANY, BOOLEAN, NUMBER, type Type } from "./type.js";
@@ -45,6 +47,7 @@ export function typeOfCall(
   typer: ExpressionTyper,
   call: ExpressionOf<"call">,
   locals: Locals,
+  what = "a function",
 ): Type {
   const { name, rule, span } = call;
   const { text } = name;
@@ -59,14 +62,17 @@ export function typeOfCall(
     if (symbol)
       return typer.error(
         "type",
-        `\`${text}\` is not a function. An index goes in square brackets, and a product needs \`*\`.`,
+        `\`${unqualified(text)}\` is not a function. An index goes in square brackets, and a product needs \`*\`.`,
         name.span,
       );
+    const advice = adviceForR(text);
+    if (advice)
+      return typer.error("unknown-name", `\`${text}\` is not ${what}.${advice}`, name.span);
     const declared = [...typer.symbols.names.values()].filter(
       (d) => d.kind === "let" && d.parameters,
     );
     const builtin = [...FUNCTIONS.keys(), ...SPECIAL_FUNCTIONS.keys(), ...DISTRIBUTIONS.keys()];
-    return typer.unknownName(name, [...declared.map((d) => d.name.text), ...builtin], "a function");
+    return typer.unknownName(name, [...declared.map((d) => d.name.text), ...builtin], what);
   }
   if (rule) typer.error("arguments", "Only a continuous distribution takes a rule.", rule.span);
   const named = call.args.find((argument) => argument.name)?.name;
@@ -75,7 +81,11 @@ export function typeOfCall(
   const args = call.args.map(({ value }) => value);
   if (args.length < arity[0] || args.length > arity[1]) {
     const count = `${arity[0]}${arity[1] > arity[0] ? " or more" : ""} argument${arity[1] === 1 ? "" : "s"}`;
-    return typer.error("arguments", `\`${text}\` takes ${count}, not ${args.length}.`, span);
+    return typer.error(
+      "arguments",
+      `\`${unqualified(text)}\` takes ${count}, not ${args.length}.`,
+      span,
+    );
   }
   if (own) {
     // A function may well compare its argument with labels that one call does not pass.
@@ -147,7 +157,11 @@ export function typeOfDraw(typer: ExpressionTyper, distribution: Expression, loc
       if (DISTRIBUTIONS.has(distribution.name.text))
         return typeOfFamily(typer, distribution, locals);
   }
-  if (typer.type(distribution, locals) === ANY) return ANY;
+  const type =
+    distribution.kind === "call"
+      ? typeOfCall(typer, distribution, locals, "a distribution")
+      : typer.type(distribution, locals);
+  if (type === ANY) return ANY;
   const message =
     "A distribution is needed here. Use `=` for a value that is certain, or `categorical {value: 1}` in one branch of several.";
   return typer.error("type", message, distribution.span);

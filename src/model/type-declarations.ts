@@ -1,5 +1,5 @@
 // Names and types of declarations.
-import type { Span } from "../diagnostics/source.js";
+import { type Span, textOf } from "../diagnostics/source.js";
 import { quoted } from "../diagnostics/wording.js";
 import type * as Tree from "../syntax/tree.js";
 import { type Cell, describeCycle } from "./cells.js";
@@ -49,7 +49,9 @@ export class Typer extends ExpressionTyper {
       // A cycle through an indexed `let` may be a recurrence.
       const isFunction = (other: string): boolean =>
         (this.symbols.names.get(other) as Tree.DeclarationOf<"let">).parameters !== undefined;
-      return names.every(isFunction) ? this.error("circular", describeCycle(names), call) : ANY;
+      if (!names.every(isFunction)) return ANY;
+      const advice = `Write a recurrence with an index, as in \`let ${unqualified(name)}[k in 1..10] = …\`.`;
+      return this.error("circular", `${describeCycle(names)} ${advice}`, call);
     });
   }
 
@@ -57,16 +59,26 @@ export class Typer extends ExpressionTyper {
     const binders = "indices" in symbol ? symbol.indices : [];
     const cell = {
       name: symbol.name.text,
-      compute: () => this.bind(binders, symbol.kind === "param"),
+      compute: () => this.bind(binders, symbol.kind),
     };
     return this.once(this.bindings, symbol, cell, () => ({ locals: NO_LOCALS, types: [] }));
   }
 
-  /** The sets of a `rectangular` declaration cannot use the indices before them. */
-  private bind(binders: Tree.IndexBinder[], rectangular = false): Bound {
+  /** A parameter's sets cannot use the indices before them. Only an assignment can name one element. */
+  private bind(binders: Tree.IndexBinder[], owner: Named["kind"] | "assignment"): Bound {
     const locals = new Map<string, Type>();
-    const types = binders.map(({ name, set }) => {
-      const type = this.set(set, rectangular ? NO_LOCALS : locals);
+    const types = binders.map(({ name, set, single }) => {
+      const named = set.kind === "named" ? this.symbols.names.get(set.name.text) : undefined;
+      if (owner === "assignment" && !name && named?.kind === "param")
+        return this.type(
+          { kind: "name", name: { ...named.name, span: set.span }, span: set.span },
+          NO_LOCALS,
+        );
+      if (owner !== "assignment" && single) {
+        const advice = `For that many elements, write \`1..${textOf(set.span)}\`.`;
+        this.error("type", `A declaration is indexed by a set. ${advice}`, set.span);
+      }
+      const type = this.set(set, owner === "param" ? NO_LOCALS : locals);
       if (name && locals.has(name.text))
         this.error("duplicate", `Two indices are named \`${name.text}\`.`, name.span);
       if (name) locals.set(name.text, type);
@@ -136,7 +148,7 @@ export class Typer extends ExpressionTyper {
   private assignment(assignment: Tree.Target & Tree.Definition, kind: "state" | "action"): void {
     const { name, indices, value } = assignment;
     const symbol = this.symbolOfKind(name, kind);
-    const bound = this.bind(indices);
+    const bound = this.bind(indices, "assignment");
     const type = this.definition(assignment, bound);
     if (!symbol || !this.hasIndexCount(symbol, name, indices.length)) return;
     bound.types.forEach((index, k) => {
@@ -147,7 +159,7 @@ export class Typer extends ExpressionTyper {
         indices[k].set.span,
       );
     });
-    this.comparable(this.typeOfSymbol(symbol), type, quoted(name.text), value.span);
+    this.comparable(this.typeOfSymbol(symbol), type, quoted(unqualified(name.text)), value.span);
   }
 
   private goto(target: Tree.Expression): Type {
@@ -158,6 +170,11 @@ export class Typer extends ExpressionTyper {
       const types = this.indexTypes(state);
       const whole = value.kind === "name" ? this.symbols.names.get(value.name.text) : undefined;
       const isWhole = whole && types.length > 0 && this.indexTypes(whole).length === types.length;
+      const subject = `The index of ${quoted(unqualified(name!.text))}`;
+      if (isWhole)
+        types.forEach((index, k) =>
+          this.comparable(index, this.indexTypes(whole)[k], subject, value.span),
+        );
       const type = isWhole
         ? this.typeOfSymbol(whole)
         : this.values(value, { locals: NO_LOCALS, types });

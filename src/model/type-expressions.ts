@@ -85,7 +85,7 @@ export abstract class ExpressionTyper {
   oneOf(branches: Tree.Expression[], typeOf: (branch: Tree.Expression, k: number) => Type): Type {
     return branches.reduce<Type>((sofar, branch, k) => {
       const type = typeOf(branch, k);
-      const message = `This is ${describeType(type)}, where the earlier values are ${describeType(sofar)}.`;
+      const message = `This is ${describeType(type)}, but each value before it is ${describeType(sofar)}.`;
       return either(sofar, type) ?? this.error("type", message, branch.span);
     }, ANY);
   }
@@ -253,12 +253,13 @@ export abstract class ExpressionTyper {
   private reference(name: Tree.Name, indices: Tree.Expression[], locals: Locals): Type {
     const { names, labels } = this.symbols;
     const { text, span } = name;
+    const shown = unqualified(text);
     const symbol = locals.has(text) ? undefined : names.get(text);
     if (symbol?.kind === "set")
       return this.error("type", `\`${text}\` is a set, and a set is not a value.`, span);
     if (symbol?.kind === "let" && symbol.parameters) {
-      const call = `${text}(${symbol.parameters.map((parameter) => parameter.text).join(", ")})`;
-      return this.error("arguments", `\`${text}\` is a function. Call it as \`${call}\`.`, span);
+      const call = `${shown}(${symbol.parameters.map((parameter) => unqualified(parameter.text)).join(", ")})`;
+      return this.error("arguments", `\`${shown}\` is a function. Call it as \`${call}\`.`, span);
     }
     if (symbol) return this.element(symbol, name, indices, locals);
     const label: Type | undefined = labels.has(text)
@@ -282,16 +283,21 @@ export abstract class ExpressionTyper {
         "time",
         "inf",
       ]);
-    return indices.length > 0 ? this.error("arguments", `\`${text}\` has no index.`, span) : type;
+    return indices.length > 0 ? this.error("arguments", `\`${shown}\` has no index.`, span) : type;
   }
 
   /** Whether as many indices are given as the symbol has; says so if not. */
-  hasIndexCount(symbol: Named, { text, span }: Tree.Name, count: number): boolean {
+  hasIndexCount(symbol: Named, name: Tree.Name, count: number): boolean {
+    const text = unqualified(name.text);
     const binders = "indices" in symbol ? symbol.indices : [];
     if (binders.length === count) return true;
     const declared = `${text}[${binders.map(({ set }) => textOf(set.span)).join(", ")}]`;
     const needs = `needs ${binders.length === 1 ? "1 index" : `${binders.length} indices`}: it is declared as \`${declared}\``;
-    this.error("arguments", `\`${text}\` ${binders.length === 0 ? "has no index" : needs}.`, span);
+    this.error(
+      "arguments",
+      `\`${text}\` ${binders.length === 0 ? "has no index" : needs}.`,
+      name.span,
+    );
     return false;
   }
 
@@ -306,7 +312,7 @@ export abstract class ExpressionTyper {
       this.comparable(
         this.indexTypes(symbol)[k] ?? ANY,
         this.type(index, locals),
-        `The index of \`${name.text}\``,
+        `The index of \`${unqualified(name.text)}\``,
         index.span,
       );
     });

@@ -1,6 +1,6 @@
 // What each element of a state, action, let, draw or next state stands for.
 import { fail } from "../diagnostics/diagnostic.js";
-import type { Span } from "../diagnostics/source.js";
+import { type Span, textOf } from "../diagnostics/source.js";
 import type { Distribution } from "../math/distribution.js";
 import type * as Tree from "../syntax/tree.js";
 import { booleans, type Domain } from "../values/domain.js";
@@ -56,6 +56,22 @@ function select(
   return graph.apply("element", [graph.apply("list", options), position], span);
 }
 
+/** The commonest slip of a beginner is `action a in 0..n`, with `n` a state. */
+function refuseVaryingRange(
+  unroller: Unroller,
+  { name, set }: Tree.DeclarationOf<"state" | "action">,
+  { scope }: Element,
+): void {
+  if (set.kind !== "range") return;
+  for (const [end, operator] of [
+    [set.low, ">="],
+    [set.high, "<="],
+  ] as const) {
+    const advice = ` Declare the widest set, and add \`require ${textOf(name.span)} ${operator} ${textOf(end.span)}\`.`;
+    unroller.requireConstant(unroll(unroller, end, scope), "A bound of a set", end.span, advice);
+  }
+}
+
 export function partOf(
   unroller: Unroller,
   symbol: Tree.DeclarationOf<"state" | "action">,
@@ -64,6 +80,7 @@ export function partOf(
 ): Part {
   const name = nameOf(symbol.name.text, element);
   return unroller.once(name, use, () => {
+    if (symbol.kind === "action") refuseVaryingRange(unroller, symbol, element);
     const domain = requireMembers(domainOf(unroller, symbol.set, element.scope), symbol.set);
     const grid = symbol.kind === "state" && symbol.grid;
     if (grid) requireIncreasing(domain, "The points of a grid", symbol.set);

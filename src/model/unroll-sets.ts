@@ -84,11 +84,21 @@ export function declaredDomain(
   });
 }
 
+/** The one element that `next n[last] = …` names. */
+function parameterIndex(unroller: Unroller, symbol: DeclarationOf<"param">, span: Span): Domain {
+  const node = unroll(unroller, { kind: "name", name: symbol.name, span }, EMPTY_SCOPE);
+  const { kind } = unroller.typer.typeOfSymbol(symbol);
+  return listedDomain(unroller, kind === "any" ? "number" : kind, [
+    unroller.valueOf(node, "An index", span),
+  ]);
+}
+
 export function domainOf(unroller: Unroller, set: SetSyntax, scope: Scope): Domain {
   if (set.kind === "range") return rangeDomain(unroller, set, scope);
   if (set.kind === "named") {
     const symbol = unroller.typer.symbols.names.get(set.name.text);
     if (symbol?.kind === "set") return declaredDomain(unroller, symbol, set.span);
+    if (symbol?.kind === "param") return parameterIndex(unroller, symbol, set.span);
     return set.name.text === "bool" ? booleans : labelDomain(unroller, [set.name.text]);
   }
   const seen = new Set<number>();
@@ -138,9 +148,10 @@ export function forEachBinding(
   guards: Node[] = [],
 ): void {
   if (!clause) return visit(scope, unroller.graph.all(guards));
-  for (const member of smallDomainOf(unroller, clause.set, scope).values) {
+  const domain = smallDomainOf(unroller, clause.set, scope);
+  for (let position = 0; position < domain.size; position++) {
     unroller.step(clause.set.span);
-    const inner = bound(scope, clause.name.text, unroller.graph.constant(member));
+    const inner = bound(scope, clause.name.text, unroller.graph.constant(domain.valueAt(position)));
     const guard = clause.where && unroll(unroller, clause.where, inner);
     const known = guard ? fixedNumber(guard) : 1;
     if (known !== 0)

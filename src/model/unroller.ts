@@ -16,7 +16,11 @@ export type Scope = ReadonlyMap<string, Node>;
 export const EMPTY_SCOPE: Scope = new Map();
 
 export function bound(scope: Scope, name: string | undefined, value: Node): Scope {
-  return name === undefined ? scope : new Map(scope).set(name, value);
+  if (name === undefined) return scope;
+  // Twice as quick as the copying constructor, and a sum binds a name for every term.
+  const wider = new Map<string, Node>();
+  scope.forEach((node, other) => wider.set(other, node));
+  return wider.set(name, value);
 }
 
 export class Unroller {
@@ -56,7 +60,13 @@ export class Unroller {
   /** Counts one step of work towards the limit. */
   step(span: Span): void {
     this.graph.place = span;
-    if (++this.steps > LIMITS.steps) {
+    this.steps++;
+    this.foresee(0, span);
+  }
+
+  /** Refuses at once work that is certain to pass the limit. */
+  foresee(steps: number, span: Span): void {
+    if (this.steps + steps > LIMITS.steps) {
       const most = LIMITS.steps.toLocaleString("en");
       fail(
         "limit",
@@ -77,12 +87,12 @@ export class Unroller {
     return node.value as number;
   }
 
-  requireConstant(node: Node, what: string, span: Span): void {
+  requireConstant(node: Node, what: string, span: Span, advice = ""): void {
     if (node.value !== undefined) return;
     const culprit = reachable([node]).findLast(({ variable }) => variable)!.variable!;
     fail(
       "not-constant",
-      `${what} must be a constant, but it depends on \`${culprit.name}\`.`,
+      `${what} must be a constant, but it depends on \`${culprit.name}\`.${advice}`,
       span,
     );
   }

@@ -59,7 +59,7 @@ export abstract class ExpressionParser extends RecoveringParser {
     return this.prefixed("not", nots, result);
   });
 
-  private sum = this.RULE("sum", (): Expression => {
+  protected sum = this.RULE("sum", (): Expression => {
     const first = this.peek();
     let left = this.SUBRULE(this.product);
     this.MANY(() => {

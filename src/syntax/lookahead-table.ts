@@ -82,4 +82,5 @@ export const LOOKAHEAD: Record<string, string[]> = {
   "target Repetition 10": ['","'],
   "target Option 10": ['","'],
   "indexBinder Option 0": ['NAME'],
+  "indexBinder Alternation 0": ['"{" NAME "-" NUMBER "true" "false" "next" "(" "if" "match" "categorical" "["', '"-" NUMBER "true" "false" "choice" NAME "next" "(" "if" "match" "categorical" "[" "{"'],
 };

@@ -1,7 +1,7 @@
 import { ExpressionParser } from "./expression-parser.js";
 import { EXPECTED } from "./mismatch.js";
 import type { GrammarRule } from "./token-parser.js";
-import { STRING, isOneOf, type Spelling } from "./tokens.js";
+import { STRING, isClosingBracket, isOneOf, isOpeningBracket, type Spelling } from "./tokens.js";
 import type {
   Assignment,
   Criterion,
@@ -314,9 +314,36 @@ export class ModelParser extends ExpressionParser {
         return index;
       },
     });
-    const set = this.SUBRULE(this.set);
-    return name ? { name, set } : { set };
+    const set = this.OR<IndexBinder>({
+      DEF: [
+        {
+          GATE: () => name !== undefined || this.atSet(),
+          ALT: () => ({ set: this.SUBRULE(this.set) }),
+          IGNORE_AMBIGUITIES: true,
+        },
+        { ALT: () => this.SUBRULE(this.oneIndex) },
+      ],
+      ERR_MSG: EXPECTED.set,
+    });
+    return name ? { name, ...set } : set;
   });
+
+  private oneIndex = this.RULE("oneIndex", (): IndexBinder => {
+    const member = this.SUBRULE(this.sum);
+    return { single: true, set: { kind: "members", members: [member], span: member?.span } };
+  });
+
+  /** Whether the index ahead is a set, or a name that may be one, and not a number or a sum. */
+  private atSet(): boolean {
+    const isValue = isOneOf(this.peek(), "true", "false") || /^[\d.]/.test(this.peek().image);
+    if (this.peek().image === "{" || (!isValue && isOneOf(this.peek(2), ",", "]"))) return true;
+    for (let ahead = 1, depth = 0; ; ahead++) {
+      const token = this.peek(ahead);
+      if (token.image === ".." || token.image === "") return true;
+      if (depth === 0 && isOneOf(token, ",", "]")) return false;
+      depth += Number(isOpeningBracket(token)) - Number(isClosingBracket(token));
+    }
+  }
 
   private valueAfter(spelling: Spelling, occurrence = 0): Expression {
     this.take(spelling);

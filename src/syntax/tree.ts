@@ -74,6 +74,8 @@ export type SetSyntax = { span: Span } & (
 /** `[Patch]` or `[p in Patch]`. */
 export interface IndexBinder {
   name?: Name;
+  /** For the `[1]` of `next n[1]`, whose set has that one member. */
+  single?: true;
   set: SetSyntax;
 }
 

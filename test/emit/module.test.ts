@@ -50,6 +50,13 @@ const awkward = {
     reward r = worth[pick] + count(seen == l for l in L)
     start seen ~ choice(L)
     maximize total r, horizon 2`,
+  counts: `param size = 3
+    state n[1..6] in 0..9
+    states where sum(n[i] for i in 1..6) == size and mod(n[1], 3) != 2
+    next n[i in 1..6] = n[i]
+    reward r = n[1]
+    start n[1] = size, n[2..6] = 0
+    maximize total r, horizon 2`,
   chain: "state n in 0..1\nnext n = 1 - n",
 };
 
@@ -98,7 +105,7 @@ beforeAll(async () => {
   here.write("usage.ts", usage);
   compiler = await here.node(
     join(root, "node_modules/typescript/bin/tsc"),
-    ..."--strict --target es2022 --module nodenext usage.ts".split(" "),
+    ..."--strict --noUnusedLocals --target es2022 --module nodenext usage.ts".split(" "),
     ...modules.map((name) => `${name}.ts`),
   );
 }, 120_000);
@@ -128,6 +135,7 @@ test.concurrent.each([
   ["mallard", "mallard.js", {}],
   ["names", "names.js", { class: 50, θ: 70, ["__proto__"]: 90 }],
   ["lets", "lets.js", {}],
+  ["counts", "counts.js", { size: 4 }],
   ["labels", "labels.js", { gain: 2 }],
 ])("%s gives the command's value", async (name, file, params) => {
   const settings = Object.entries(params).flatMap((pair) => ["--set", pair.join("=")]);

@@ -299,3 +299,34 @@ test("the first comment describes the model", async () => {
   const model = await modelOf("# A lake.\n\n# Depth.\nstate x in 0..1\nnext x = x");
   expect(model.description).toBe("A lake.");
 });
+
+describe("an assignment to one element", () => {
+  const model = (lines) => `param last = 3
+    state n[1..last] in 0..9
+    state flag[bool] in 0..1
+    action take[0..1] in 0..1
+    next flag[true] = 1
+    next flag[false] = 0
+    reward r = 100 * n[1] + 10 * n[2] + n[3] + 1000 * (take[0] + flag[true])
+    policy first {
+      take[0] = 1
+      take[1] = 0
+    }
+    start n[1] = 1, n[last - 1] = 2, n[last] = 3, flag[bool] = 0
+    maximize total r, horizon 2
+    ${lines}`;
+
+  test("names it by a number, a sum or a parameter", async () => {
+    const lines = "next n[1] = n[last]\nnext n[i in 2..last] = n[i - 1]";
+    expect((await solved(model(lines))).value).toBe(1123 + 2312);
+  });
+
+  test.each([
+    ["next n[1..3] = 0\nnext n[2] = 0", "duplicate"],
+    ["next n[1..3] = 0\nnext n[4] = 0", "unknown-name"],
+    ["next n[1] = 0\nnext n[2] = 0", "missing"],
+    ["next n[n[1]] = 0", "not-constant"],
+  ])("%j is refused", async (lines, code) => {
+    expect((await faultOf(model(lines))).code).toBe(code);
+  });
+});

@@ -106,6 +106,31 @@ test.each([
   expect(await faultsOf(acting + line)).toMatchObject([{ code, file: "model.mdp", line: 4 }]);
 });
 
+test.each([
+  ["state x in grid 0..3\nnext x = x\nstates where x < 2", "`x`, which is a grid"],
+  ["reward r = ifelse(n > 0, 1, 2)", "`if c then a else b`"],
+  ["reward r = ceiling(n / 2)", "write `ceil`"],
+  ["reward r = Inf", "`inf`"],
+  ["random w ~ rnorm(1, 0, 1)", "`rnorm` is not a distribution. Here, draw with"],
+  ["action cull in 0..n", "add `require cull <= n`"],
+  ["let f(k) = if k == 0 then 1 else f(k - 1)", "`let f[k in 1..10] = …`"],
+  ["let b = if n > 0 then wait else 1", "each value before it is a label (wait)"],
+  ["reward r = 1\nmaximize total r, discount 0/0", "The discount is undefined"],
+  ["state herd[3] in 0..1", "write `1..3`"],
+])("a common slip gets advice: %s", async (lines, advice) => {
+  const [first] = await faultsOf(acting + lines);
+  expect(first.message).toContain(advice);
+});
+
+test.each([
+  ["", "It has no state"],
+  [still, "It has no objective"],
+])("check says what a model lacks before it can be solved: %j", async (source, lack) => {
+  const { stdout } = await folder({ "m.mdp": source }).mdpc("check m.mdp");
+  expect(stdout).toContain(lack);
+  expect(stdout).not.toContain("engine");
+});
+
 test("a run reports every independent fault, and none that only follows from another", async () => {
   const faults = await faultsOf(
     `${acting}let b = nothing\nlet c = b + 1\nrequire n\nlet d = a * 2`,

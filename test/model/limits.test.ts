@@ -7,6 +7,8 @@ test.each([
   ["variables", `random w[1..${LIMITS.variables + 1}] ~ bernoulli(0.5)`],
   ["members", `let s = sum(i for i in 0..${LIMITS.members})`],
   ["parameter elements", "param p[1..100000, 1..100000] = 0"],
+  ["elements of a let", "let p[1..1000000, 1..1000000] = one"],
+  ["computed elements", "param p[i in 1..3000, j in 1..3000] = i * j"],
   ["operations", "let s = sum(sin(one + i) * cos(one - i) for i in 1..900000)"],
   ["steps", "let s = sum(0 for i in 1..100000 for j in 1..100000)"],
   ["nodes", `random w ~ normal(mean: 0, sd: 1) nodes ${LIMITS.nodes + 1}`],
@@ -47,6 +49,14 @@ test.each([
     "states where",
     "state big[1..20] in 0..9\nnext big[i in 1..20] = big[i]\nstates where big[1] < 9",
   ],
+  [
+    "too many that exist",
+    "state big[1..12] in 0..9\nnext big[i in 1..12] = big[i]\nstates where big[1] < 9",
+  ],
+  [
+    "too many to try",
+    "state big[1..12] in 0..9\nnext big[i in 1..12] = big[i]\nstates where sin(sum(big[i] for i in 1..12)) == 0",
+  ],
 ])("a model with %s is refused, naming what makes it large", async (_, declarations) => {
   const { json } = folder({
     "m.mdp": `${declarations}\nreward r = 1\nmaximize total r, discount 0.9`,
@@ -55,4 +65,12 @@ test.each([
     status: 1,
     diagnostics: [{ code: "too-large", message: expect.stringContaining("big") }],
   });
+});
+
+test("too many joint outcomes are blamed on the draws, not on the states", async () => {
+  const sum = "sin(sum(w[i] * sqrt(i) for i in 1..60))";
+  const { json } = folder({ "m.mdp": rewarding(sum, "random w[1..60] ~ bernoulli(0.5)") });
+  expect((await json("solve m.mdp")).diagnostics).toMatchObject([
+    { code: "too-large", line: 2, message: expect.stringContaining("the reward `result`") },
+  ]);
 });
