@@ -144,6 +144,15 @@ function factoringWith(
   };
 }
 
+/** None where every step takes 1, since the solvers then discount and the rows must not. */
+function durationTargets(model: Model, { duration: { node } }: Step): Placed[] {
+  const { graph, objective } = model;
+  if (!isLasting(model)) return [];
+  // A continuous draw must be integrated for `discount ^ duration`, which its mean does not give.
+  const wait = graph.apply("power", [objective?.discount ?? graph.constant(1), node]);
+  return wait.reads & graph.random & ~graph.unseen ? [{ node: wait }, { node }] : [{ node }];
+}
+
 /** With stages or durations only the sparse engine serves, and it needs no schedule. */
 function explicitFactoring(model: Model): Factoring {
   const slots = new Slots(model);
@@ -152,7 +161,7 @@ function explicitFactoring(model: Model): Factoring {
     const moving = targetsOf(model, nodesOf(step.next)).filter(
       ({ node, slot }) => fixedNumber(node) !== model.states[slot!].domain.at(0),
     );
-    return factorsOf(model, slots, [...moving, { node: step.duration.node }], stage);
+    return factorsOf(model, slots, [...moving, ...durationTargets(model, step)], stage);
   };
   const byStage = model.steps.map(ofStep);
   const [factors, summations] = [

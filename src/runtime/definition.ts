@@ -23,7 +23,8 @@ export type Draw = (distribution: Distribution) => number;
 export interface Equations {
   discount: number;
   horizon: number;
-  exists: Formula;
+  /** With `upper`, the answer for the whole box of states from `x` up to it. */
+  exists(x: Point, upper?: Point): number;
   stops: Formula[];
   allows: Formula;
   /** Whether the requirements that read only actions hold. */

@@ -123,7 +123,7 @@ export async function* flowFrom(
       const isHorizon = time >= program.horizon;
       const rewards = beginning.rewards.map((reward) => (isFirst ? reward : 0));
       codes.fill(STOPPED);
-      for (let state = 0; state < size; state++) {
+      for (let state = 0; state < space.size; state++) {
         distribution[state] = mass[state] + stopped[state];
         if (mass[state] === 0) continue;
         space.assign(x, state);
