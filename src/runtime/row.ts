@@ -65,6 +65,23 @@ export class FactorRow extends Entries implements Sink {
     this.stray = undefined;
   }
 
+  /** Turns each entry's index into its offset by the strides, in units of `unit`. */
+  toOffsets(unit: number): void {
+    const { index, count, targets, strides } = this;
+    if (targets.length !== 2) {
+      for (let entry = 0; entry < count; entry++) index[entry] = this.offset(entry) / unit;
+      return;
+    }
+    // Neighbouring entries mostly share their first target, which saves the division.
+    const [size, outer, inner] = [targets[1].size, strides[0] / unit, strides[1] / unit];
+    for (let entry = 0, first = 0; entry < count; entry++) {
+      let rest = index[entry] - first * size;
+      if (rest < 0 || rest >= size)
+        rest = index[entry] - (first = Math.floor(index[entry] / size)) * size;
+      index[entry] = first * outer + rest * inner;
+    }
+  }
+
   offset(entry: number): number {
     let combination = this.index[entry];
     let offset = 0;

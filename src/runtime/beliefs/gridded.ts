@@ -16,7 +16,7 @@ import { Program } from "../program.js";
 import type { FactorRow } from "../row.js";
 import { StateSpace } from "../state-space.js";
 import { finished } from "../watch.js";
-import { afterSignal, Kernels } from "./kernel.js";
+import { afterSignal, Kernels, type Signal } from "./kernel.js";
 import { Simplex, simplexSize } from "./simplex.js";
 import type { Situation } from "./situation.js";
 import type { Tracking } from "./tracking.js";
@@ -125,22 +125,27 @@ export class Gridded {
       domain: base.slots[slot].domain,
       at: kernels.seen.indexOf(slot),
     }));
+    const combinationOf = ({ values }: Signal): number =>
+      moved.reduce((sum, { domain, at }) => sum * domain.size + domain.position(values[at]), 0);
     return (x, sink) => {
       // Positions are known here, so they go straight into the row that every caller passes.
       const row = sink as FactorRow;
-      const signals = kernels.at(this.enter(x), x[this.beliefSlot] !== EXACT);
+      const inner = this.enter(x);
+      const isListed =
+        x[this.beliefSlot] !== EXACT ||
+        kernels.parents.every(
+          (slot) => slot === base.timeSlot || base.slots[slot].domain.position(inner[slot]) >= 0,
+        );
+      const signals = kernels.at(inner, isListed);
       if (!signals) return row.addAll(1, new Array<number>(moved.length + 1).fill(NaN));
+      const { vertices, shares, size } = simplex;
       for (const signal of signals) {
         const chance = afterSignal(signal, this.belief, after);
         if (!(chance > 0)) continue;
-        const first =
-          simplex.size *
-          (signal.combination ??= moved.reduce(
-            (sum, { domain, at }) => sum * domain.size + domain.position(signal.values[at]),
-            0,
-          ));
+        if (signal.combination < 0) signal.combination = combinationOf(signal);
+        const first = size * signal.combination;
         for (let k = 0, count = simplex.split(after, chance); k < count; k++)
-          row.put(first + simplex.vertices[k], chance * simplex.shares[k]);
+          row.put(first + vertices[k], chance * shares[k]);
       }
     };
   }

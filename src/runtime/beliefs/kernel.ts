@@ -21,8 +21,8 @@ export interface Signal {
   from: number[];
   to: number[];
   chance: number[];
-  /** The number of its visible states' combination, once a caller has worked that out. */
-  combination?: number;
+  /** The number of its visible states' combination, once a caller has worked that out; -1 till then. */
+  combination: number;
 }
 
 interface Part {
@@ -206,7 +206,13 @@ export class Kernels {
           return;
         }
         if (!signals.has(id))
-          signals.set(id, { values: trie.paths[id], from: [], to: [], chance: [] });
+          signals.set(id, {
+            values: trie.paths[id],
+            from: [],
+            to: [],
+            chance: [],
+            combination: -1,
+          });
         const signal = signals.get(id)!;
         signal.from.push(from);
         signal.to.push(tracking.place(unseen - (unseen % cases.hiddenCount) + hidden)[0]);

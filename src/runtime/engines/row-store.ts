@@ -18,6 +18,20 @@ export interface Rows {
   probability: Float64Array;
 }
 
+/** Three sums cost far less than mixing in every entry, and tell rows apart as well. */
+function hashOf({ count, index, weight }: Entries): number {
+  let weights = 0;
+  let indices = 0;
+  let both = 0;
+  for (let k = 0; k < count; k++) {
+    const place = (index[k] + 0.31) * (index[k] + k + 0.73);
+    weights += weight[k] * (weight[k] + k + 0.57);
+    indices += place;
+    both += weight[k] * place;
+  }
+  return hashed(hashed(hashed(count, weights), indices), both);
+}
+
 /** Keeps each distinct row once. Many decisions lead to the same distribution of the next state. */
 export abstract class RowIndex {
   count = 0;
@@ -31,9 +45,8 @@ export abstract class RowIndex {
 
   /** The number of the row with these entries. */
   add(entries: Entries): number {
-    const { count, index, weight } = entries;
-    let hash = count;
-    for (let k = 0; k < count; k++) hash = hashed(hash + index[k], weight[k]);
+    const { count } = entries;
+    const hash = hashOf(entries);
     const mask = this.buckets.length - 1;
     let bucket = hash & mask;
     for (; this.buckets[bucket] !== 0; bucket = (bucket + 1) & mask) {

@@ -78,7 +78,7 @@ export class Tables {
       row.clear();
       if (!knowsIfAllowed || program.equations.allows(x) !== 0) factor(x, row);
       this.hasStrayRows ||= row.stray !== undefined;
-      for (let entry = 0; entry < row.count; entry++) row.index[entry] = row.offset(entry) / 8;
+      row.toOffsets(8);
       // An undefined weight marks whatever uses a row that has none.
       if (row.stray || row.count === 0) [row.count, row.index[0], row.weight[0]] = [1, 0, NaN];
       const number = store.add(row);
