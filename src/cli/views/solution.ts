@@ -5,6 +5,7 @@ import { visibleSpace } from "../../runtime/beliefs/gridded.js";
 import type { Situation } from "../../runtime/beliefs/situation.js";
 import { FixedWeights, OnGrid } from "../../runtime/beliefs/strategy.js";
 import type { Point } from "../../runtime/definition.js";
+import { STOPPED } from "../../runtime/engines/backup.js";
 import { describeWitness } from "../../runtime/fault.js";
 import type { Program } from "../../runtime/program.js";
 import type { AsWritten } from "../../runtime/simulation/as-written.js";
@@ -140,9 +141,23 @@ function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
   const deciding = program.stages.flatMap(({ actions }, stage) =>
     actions.length > 0 || program.actions.length === 0 ? [stage] : [],
   );
+  const decided = new Map<string, number>();
   const maps = deciding.map((stage) => {
     const given = asked.find(({ x }) => program.stageAt(x) === program.stages[stage])?.x;
-    return describePolicy(shown, given ?? usualPoint(program, stage, start), given !== undefined);
+    const x = given ?? usualPoint(program, stage, start);
+    const { states, actions } = program.stages[stage];
+    // An outer stage's decision is a state of those inside it, which are shown as it leaves them.
+    for (const slot of given ? [] : states) {
+      const { name, domain } = program.slots[slot];
+      if (domain.contains(decided.get(name) ?? NaN) === 1) x[slot] = decided.get(name)!;
+    }
+    const code = program.definition.stages ? (shown.entryAt(x)?.code ?? STOPPED) : STOPPED;
+    if (code !== STOPPED) {
+      const best = x.slice();
+      program.decide(best, code >> 1);
+      for (const slot of actions) decided.set(program.slots[slot].name, best[slot]);
+    }
+    return describePolicy(shown, x, given !== undefined);
   });
   return program.plan.beliefs ? [`Beliefs: ${beliefText(program, weights)}`, ...maps] : maps;
 }

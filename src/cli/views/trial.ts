@@ -84,14 +84,19 @@ function courseText(
     [...new Set(steps.flatMap((step) => Object.keys(step[part] ?? {})))]
       .slice(0, most)
       .map((own) => [part, own]);
-  const all = [
-    ...namesIn("states", Infinity),
-    ...namesIn("actions", Infinity),
-    ...namesIn("rewards", Infinity),
-  ];
+  const states = namesIn("states", Infinity);
+  // With stages, a decision goes on as a state of the same name.
+  const actions = namesIn("actions", Infinity).filter(
+    ([, own]) => !states.some(([, state]) => state === own),
+  );
+  const all = [...states, ...actions, ...namesIn("rewards", Infinity)];
   const columns =
     all.length > MOST_COLUMNS
-      ? [...namesIn("states", 4), ...namesIn("actions", 1), ...namesIn("rewards", 2)]
+      ? [
+          ...states.slice(0, 4),
+          ...(isStaged(model) ? actions.slice(-1) : actions.slice(0, 1)),
+          ...namesIn("rewards", 2),
+        ]
       : all;
   const heading = `${model.actions.length > 0 ? `Under ${name}, by` : "By"} step: ${SPREAD_KEY}${columns.length < all.length ? "; --json has every column" : ""}`;
   const beliefs = namesIn("beliefs", MOST_COLUMNS - 1);
@@ -126,11 +131,12 @@ function steadyText(model: Model, { name, longRun = {}, perTime }: EvaluatedPoli
     ];
   });
   const rates = Object.entries(perTime ?? {}).map(([reward, rate]) => `${reward} ${figure(rate)}`);
-  const heading = `${model.actions.length > 0 ? `Under ${name}, in` : "In"} the long run, by share of time (a stage's state, of the time in which it exists):`;
+  const heading = `${model.actions.length > 0 ? `Under ${name}, in` : "In"} the long run:`;
   return [
     heading,
+    ...(rates.length > 0 ? [`  For each unit of time: ${rates.join(", ")}\n`] : []),
+    "  Shares of time, or the mean (5% to 95%). A state counts only while it exists, so a step that takes no time has no share.",
     tableText(shares, Infinity),
-    ...(rates.length > 0 ? [`  For each unit of time: ${rates.join(", ")}`] : []),
   ];
 }
 

@@ -10,6 +10,16 @@ export function enlarged<T extends Int32Array | Float64Array>(array: T, needed: 
   return larger;
 }
 
+/** As `Float64Array.from`, which is several times slower. */
+export function mapped(
+  items: Int32Array,
+  valueOf: (item: number, k: number) => number,
+): Float64Array {
+  const values = new Float64Array(items.length);
+  for (let k = 0; k < items.length; k++) values[k] = valueOf(items[k], k);
+  return values;
+}
+
 /** Row `r` has the entries from `start[r]` up to `start[r + 1]`. */
 export interface Rows {
   count: number;

@@ -184,7 +184,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   let entries = 0;
   let stored = 0;
   let work = 0;
-  while (tried < 2000 && work < 2e5) {
+  while (tried < Math.min(2000, 300 + size / 100) && work < 2e5) {
     tried++;
     space.assign(x, Math.floor(uniform() * size));
     const decisions = program.decisionsAt(x);

@@ -47,7 +47,7 @@ export async function tryAsWritten(
     !(hasGrids(program) || hasFreeUnknowns(program)) ||
     !program.equations.start ||
     !isWhole ||
-    !(runs >= 2 && steps > 0)
+    !(runs >= (plan.lasting ? RUNS.least : 2) && steps > 0)
   )
     return { diagnostics: [] };
 

@@ -135,6 +135,32 @@ function warningsOf(world: Program, { steps }: Design, all: Records[], runs: num
   ];
 }
 
+/** Runs that end by themselves are tried without their paths first, to see how much room those need. */
+async function stepsNeeded(
+  { manager, world }: Trial,
+  design: Design,
+  host: Host,
+  threads: number,
+  watch: Watch,
+): Promise<number> {
+  for (
+    let steps = 64;
+    steps < design.steps && design.runs * design.steps > KEPT.numbers / 10;
+    steps *= 3
+  ) {
+    const { records } = await runAll(
+      manager,
+      world,
+      { ...design, steps, pathRuns: 0, pathSteps: 0 },
+      host,
+      threads,
+      watch,
+    );
+    if (records.every(({ endings }) => !endings.includes(CUT_SHORT))) return steps;
+  }
+  return design.steps;
+}
+
 export async function simulate(
   trial: Trial,
   host: Host,
@@ -143,6 +169,13 @@ export async function simulate(
 ): Promise<{ simulation: Simulation; design: Design; records: Records[] }> {
   const { manager, world, policies } = trial;
   const design = designOf(trial, settings);
+  const threads = threadCount(host, settings.threads);
+  if (!design.from && world.plan.startOutcomes === 1 && !world.plan.beliefs?.inStart)
+    forEachStart(world, () => {});
+  const endsByItself =
+    design.negligible > 0 || (world.criterion === "total" && settings.steps === undefined);
+  if (settings.paths === "all" && endsByItself)
+    design.pathSteps = await stepsNeeded(trial, design, host, threads, watch);
   const bytes = policies.length * Object.values(recordBytes(world, design)).reduce((a, b) => a + b);
   const memory = Math.min(host.memory, 2 ** 32);
   if (bytes > memory) {
@@ -151,16 +184,9 @@ export async function simulate(
       `Keeping the results needs about ${roughBytes(bytes)} of memory, and ${roughBytes(memory)} can be used. Take fewer runs or steps.`,
     );
   }
-  if (!design.from && world.plan.startOutcomes === 1 && !world.plan.beliefs?.inStart)
-    forEachStart(world, () => {});
-  const { records, runs } = await runAll(
-    manager,
-    world,
-    design,
-    host,
-    threadCount(host, settings.threads),
-    watch,
-  ).finally(() => closeTrial(trial));
+  const { records, runs } = await runAll(manager, world, design, host, threads, watch).finally(() =>
+    closeTrial(trial),
+  );
   const { steps, seed, burnIn } = design;
   const simulation = {
     converged:

@@ -6,6 +6,7 @@
 // divided by q, which is often 0, and the bounds are divided by its least long-run mean.
 import { CLOSENESS } from "../../math/scalar.js";
 import type { Choices } from "../engines/backup.js";
+import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
 import type { Watch } from "../watch.js";
 import { closedClasses, endComponents, ownersOf } from "./graph.js";
@@ -49,12 +50,15 @@ function excessOver({ reward, divisor }: SparseMdp, gains: Float64Array): PairRe
   return (pair, state) => reward[pair] - gains[state] * (divisor ? divisor[pair] : 1);
 }
 
-async function evaluate(mdp: SparseMdp, choices: Choices, watch: Watch): Promise<Evaluation> {
-  const recurrence = await Recurrence.of(mdp, choices, watch);
-  const rewards = Float64Array.from(choices, (pair) => mdp.reward[pair] ?? 0);
-  const divisors = recurrence.meansOf(
-    Float64Array.from(choices, (pair) => mdp.divisor?.[pair] ?? 1),
-  );
+async function evaluate(
+  mdp: SparseMdp,
+  choices: Choices,
+  watch: Watch,
+  before?: Evaluation,
+): Promise<Evaluation> {
+  const recurrence = await Recurrence.of(mdp, choices, watch, before?.recurrence);
+  const rewards = mapped(choices, (pair) => mdp.reward[pair] ?? 0);
+  const divisors = recurrence.meansOf(mapped(choices, (pair) => mdp.divisor?.[pair] ?? 1));
   const byClass = recurrence
     .meansOf(rewards)
     .map((mean, k) => (mdp.divisor ? mean / divisors[k] : mean));
@@ -63,7 +67,7 @@ async function evaluate(mdp: SparseMdp, choices: Choices, watch: Watch): Promise
   );
   const excess = excessOver(mdp, gains);
   const bias = await recurrence.deviation(
-    Float64Array.from(choices, (pair, state) => (pair < 0 ? 0 : excess(pair, state))),
+    mapped(choices, (pair, state) => (pair < 0 ? 0 : excess(pair, state))),
   );
   const gainLead = advantages(mdp, gains, () => 0);
   const gainNoise = 2 * (worstOn(choices, gainLead) + roundingOf(mdp) * largestSize(gains));
@@ -147,8 +151,8 @@ export async function solveAverageExactly(
 ): Promise<Solved> {
   const mdp = backup.sparse!;
   let sweeps = 0;
-  let evaluation: Evaluation;
-  do evaluation = await evaluate(mdp, start, watch);
+  let evaluation!: Evaluation;
+  do evaluation = await evaluate(mdp, start, watch, evaluation);
   while (
     ++sweeps < MOST_ITERATIONS &&
     !(await watch.stopped({ task: "Improving the policy", sweeps })) &&

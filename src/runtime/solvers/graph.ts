@@ -28,8 +28,12 @@ export function subgraph(
 
 export function policyGraph(choices: Choices): Subgraph {
   const start = new Int32Array(choices.length + 1);
-  choices.forEach((pair, state) => (start[state + 1] = start[state] + Number(pair >= 0)));
-  return { start, items: choices.filter((pair) => pair >= 0) };
+  const items = new Int32Array(choices.length);
+  for (let state = 0, count = 0; state < choices.length; state++) {
+    if (choices[state] >= 0) items[count++] = choices[state];
+    start[state + 1] = count;
+  }
+  return { start, items };
 }
 
 export function firstChoices({ pairStart }: SparseMdp): Choices {
@@ -69,14 +73,15 @@ export function listOf({ start, items }: Lists, list: number): Int32Array {
 export function ownersOf({ size, pairStart, row }: SparseMdp): Int32Array {
   const owner = new Int32Array(row.length);
   for (let state = 0; state < size; state++)
-    owner.fill(state, pairStart[state], pairStart[state + 1]);
+    for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++) owner[pair] = state;
   return owner;
 }
 
 /** For each state, the pairs that can lead to it. */
 export function predecessors({ size, row, rows }: SparseMdp, { start, items }: Subgraph): Lists {
   return grouped(size, (add) => {
-    for (const pair of items.subarray(0, start[size])) {
+    for (let item = 0; item < start[size]; item++) {
+      const pair = items[item];
       for (let k = rows.start[row[pair]]; k < rows.start[row[pair] + 1]; k++)
         add(rows.next[k], pair);
     }
@@ -111,14 +116,16 @@ export function components({ size, row, rows }: SparseMdp, { start, items }: Sub
       const state = path[depth - 1];
       if (item[state] < start[state + 1]) {
         const own = row[items[item[state]]];
-        const at = rows.start[own] + entry[state]++;
-        if (at + 1 >= rows.start[own + 1]) {
-          item[state]++;
-          entry[state] = 0;
+        const first = rows.start[own];
+        const end = rows.start[own + 1];
+        let at = first + entry[state];
+        for (; at < end && found[rows.next[at]] !== 0; at++) {
+          const next = rows.next[at];
+          if (of[next] < 0 && found[next] < low[state]) low[state] = found[next];
         }
-        const next = rows.next[at];
-        if (found[next] === 0) enter(next);
-        else if (of[next] < 0) low[state] = Math.min(low[state], found[next]);
+        entry[state] = at < end ? at + 1 - first : 0;
+        if (at < end) enter(rows.next[at]);
+        else item[state]++;
         continue;
       }
       if (--depth > 0) low[path[depth - 1]] = Math.min(low[path[depth - 1]], low[state]);
@@ -131,17 +138,30 @@ export function components({ size, row, rows }: SparseMdp, { start, items }: Sub
 }
 
 export function membersOf({ count, of }: Components): Lists {
-  return grouped(count, (add) => of.forEach((component, state) => add(component, state)));
+  return grouped(count, (add) => {
+    for (let state = 0; state < of.length; state++) add(of[state], state);
+  });
+}
+
+function staysIn(
+  { row, rows }: SparseMdp,
+  pair: number,
+  of: Int32Array,
+  component: number,
+): boolean {
+  for (let k = rows.start[row[pair]]; k < rows.start[row[pair] + 1]; k++)
+    if (of[rows.next[k]] !== component) return false;
+  return true;
 }
 
 /** The sets of states that a policy never leaves, other than those where it has stopped. */
 export function closedClasses(mdp: SparseMdp, choices: Choices): Int32Array[] {
   const found = components(mdp, policyGraph(choices));
   const leaks = new Uint8Array(found.count);
-  choices.forEach((pair, state) => {
+  for (let state = 0; state < choices.length; state++) {
     const own = found.of[state];
-    if (pair < 0 || !everySuccessor(mdp, pair, (next) => found.of[next] === own)) leaks[own] = 1;
-  });
+    if (choices[state] < 0 || !staysIn(mdp, choices[state], found.of, own)) leaks[own] = 1;
+  }
   const members = membersOf(found);
   const classes: Int32Array[] = [];
   leaks.forEach((leaking, component) => leaking || classes.push(listOf(members, component)));
@@ -159,32 +179,42 @@ export function endComponents(
   usable: (pair: number, state: number) => boolean,
 ): EndComponents {
   const owner = ownersOf(mdp);
-  const inside = Uint8Array.from(owner, (state, pair) => Number(usable(pair, state)));
+  const inside = new Uint8Array(owner.length);
+  const movesLeft = new Int32Array(mdp.size);
+  const { row, rows } = mdp;
+  for (let pair = 0; pair < owner.length; pair++) {
+    if (!usable(pair, owner[pair])) continue;
+    inside[pair] = 1;
+    for (let k = rows.start[row[pair]]; k < rows.start[row[pair] + 1]; k++) {
+      if (rows.next[k] === owner[pair]) continue;
+      movesLeft[owner[pair]]++;
+      break;
+    }
+  }
   const present = (): Subgraph => subgraph(mdp, (pair) => inside[pair] === 1);
   const into = predecessors(mdp, present());
-  const moves = (pair: number): boolean =>
-    !everySuccessor(mdp, pair, (next) => next === owner[pair]);
-  const movesLeft = new Int32Array(mdp.size);
-  inside.forEach((kept, pair) => kept && moves(pair) && movesLeft[owner[pair]]++);
   // Nothing returns from a state that can no longer move. Dropping what leads there at once keeps
   // a long chain from being peeled one state a round.
-  const stuck = Array.from(movesLeft.keys()).filter((state) => movesLeft[state] === 0);
+  const stuck: number[] = [];
+  for (let state = 0; state < mdp.size; state++) if (movesLeft[state] === 0) stuck.push(state);
   const drop = (pair: number): void => {
     inside[pair] = 0;
     if (--movesLeft[owner[pair]] === 0) stuck.push(owner[pair]);
   };
   for (;;) {
     for (let state; (state = stuck.pop()) !== undefined;) {
-      for (const pair of listOf(into, state)) if (inside[pair] && owner[pair] !== state) drop(pair);
+      for (let k = into.start[state]; k < into.start[state + 1]; k++) {
+        const pair = into.items[k];
+        if (inside[pair] && owner[pair] !== state) drop(pair);
+      }
     }
     const found = components(mdp, present());
     let settled = true;
-    inside.forEach((kept, pair) => {
-      if (!kept || everySuccessor(mdp, pair, (next) => found.of[next] === found.of[owner[pair]]))
-        return;
+    for (let pair = 0; pair < owner.length; pair++) {
+      if (!inside[pair] || staysIn(mdp, pair, found.of, found.of[owner[pair]])) continue;
       drop(pair);
       settled = false;
-    });
+    }
     if (settled) return { ...found, inside };
   }
 }

@@ -13,7 +13,8 @@ export function advantages(
   rewardOf: PairReward,
 ): Float64Array {
   const { size, pairStart, row, rows } = mdp;
-  const future = Float64Array.from({ length: rows.count }, (_, k) => meanOver(rows, k, values));
+  const future = new Float64Array(rows.count);
+  for (let k = 0; k < rows.count; k++) future[k] = meanOver(rows, k, values);
   const advantage = new Float64Array(row.length);
   for (let state = 0; state < size; state++) {
     for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++) {
@@ -46,11 +47,14 @@ export function improve(
   let changed = false;
   for (let step = 0; step < 2 * size && (step < size || changed); step++) {
     const state = order[step < size ? step : 2 * size - 1 - step];
-    let best =
-      choices[state] >= 0 ? Math.max(values[state], worthOf(choices[state], state)) : values[state];
+    const chosen = choices[state];
+    let best = chosen >= 0 ? Math.max(values[state], worthOf(chosen, state)) : values[state];
     for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++) {
-      const worth = worthOf(pair, state);
-      if (worth > best + margin) [best, choices[state], changed] = [worth, pair, true];
+      const worth = pair === chosen ? best : worthOf(pair, state);
+      if (!(worth > best + margin)) continue;
+      best = worth;
+      choices[state] = pair;
+      changed = true;
     }
     if (best > values[state] + margin) values[state] = best;
   }

@@ -26,11 +26,19 @@ export class Recurrence {
     private readonly hasStops: boolean,
   ) {}
 
-  static async of(mdp: SparseMdp, choices: Choices, watch: Watch): Promise<Recurrence> {
+  /** `similar` is the long run of a policy much like this one, which shows the common states. */
+  static async of(
+    mdp: SparseMdp,
+    choices: Choices,
+    watch: Watch,
+    similar?: Recurrence,
+  ): Promise<Recurrence> {
     const { size, rows, row } = mdp;
     const classes = closedClasses(mdp, choices);
-    let weights: Float64Array = new Float64Array(size).fill(1);
-    for (let step = 0; step < WARM_UP_STEPS; step++) {
+    const isGuided =
+      similar && classes.every((states) => states.some((state) => similar.stationary[state] > 0));
+    let weights: Float64Array = isGuided ? similar.stationary : new Float64Array(size).fill(1);
+    for (let step = 0; step < WARM_UP_STEPS && !isGuided; step++) {
       const from = weights;
       weights = from.slice();
       for (const states of classes)

@@ -4,6 +4,7 @@
 // that keeps to those pairs. Steps within an end component of such pairs change nothing and are
 // not counted.
 import type { Choices } from "../engines/backup.js";
+import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
 import type { Watch } from "../watch.js";
 import { Chain } from "./chain.js";
@@ -45,7 +46,7 @@ async function longestExpectedTime(mdp: SparseMdp, watch: Watch): Promise<number
   const choices = firstChoices(mdp);
   for (let iteration = 0; iteration < MOST_ITERATIONS && !(await watch.stopped()); iteration++) {
     const times = await new Chain(mdp, choices, 1, watch, 1e-8).solve(
-      Float64Array.from(choices, (pair) => Number(pair >= 0)),
+      mapped(choices, (pair) => Number(pair >= 0)),
     );
     const longest = largestSize(times);
     const noise = 2 * roundingOf(mdp) * longest;

@@ -5,6 +5,7 @@
 import { CLOSENESS } from "../../math/scalar.js";
 import { applyStops, type Choices, STOPPED } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
+import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
 import { Chain } from "./chain.js";
 import {
@@ -33,7 +34,7 @@ function endingPolicy(mdp: SparseMdp, idle: EndComponents): Choices {
   idle.inside.forEach((stays, pair) => stays && (choices[owner[pair]] = STAYING));
   const isEnd = (state: number): boolean =>
     choices[state] === STAYING || pairStart[state] === pairStart[state + 1];
-  const distance = Float64Array.from(choices, (_, state) => (isEnd(state) ? 0 : Infinity));
+  const distance = mapped(choices, (_, state) => (isEnd(state) ? 0 : Infinity));
   const queue = Array.from(distance.keys()).filter(isEnd);
   const into = predecessors(
     mdp,
@@ -102,7 +103,7 @@ export async function solveTotalExactly({ backup, tolerance, watch }: Task): Pro
   const idle = endComponents(mdp, (pair) => mdp.reward[pair] === 0);
   let choices = endingPolicy(mdp, idle);
   const collected = (): Float64Array => {
-    const rewards = Float64Array.from(choices, (pair) => (pair >= 0 ? mdp.reward[pair] : 0));
+    const rewards = mapped(choices, (pair) => (pair >= 0 ? mdp.reward[pair] : 0));
     applyStops(mdp.stops, rewards);
     return rewards;
   };
