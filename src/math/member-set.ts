@@ -4,6 +4,8 @@ import { near } from "./scalar.js";
 export type Members = { low: number; high: number; count: number } | number[];
 
 const LARGEST_LISTED = 1e7;
+/** A list this short is quicker read through than searched. */
+const FEW = 16;
 
 /** A finite set of numbers in declared order. Labels and booleans are held as their codes. */
 export class MemberSet {
@@ -58,6 +60,8 @@ export class MemberSet {
 
   /** The position of the member equal to `x`; NaN if there is none. */
   position(x: number): number {
+    const listed = this.step === 0 && this.size <= FEW ? (this.members as number[]).indexOf(x) : -1;
+    if (listed >= 0) return listed;
     const nearest = this.nearest(x);
     return near(this.valueAt(nearest), x) ? nearest : NaN;
   }

@@ -133,7 +133,7 @@ export class FactorRow extends Entries implements Sink {
     const isHeld = grid && Number.isFinite(value);
     if (isHeld && (value <= domain.low || value >= domain.high))
       return value <= domain.low ? 0 : size - 1;
-    const position = domain.position(value);
+    const position = value === value ? domain.position(value) : NaN;
     if (position >= 0) return position;
     if (isHeld) {
       const below = domain.cell(value);

@@ -128,7 +128,10 @@ export class Solution {
   /** The best decision at a point where the process goes on. */
   decide(x: Point, trustsStored = true): number {
     const code = trustsStored ? this.storedCode(x) : STOPPED;
-    return code === STOPPED ? this.bestOf(this.options(x)).decision : code >> 1;
+    if (code !== STOPPED) return code >> 1;
+    const allowed: number[] = [];
+    forEachDecision(this.program, x, (decision) => allowed.push(decision));
+    return allowed.length === 1 ? allowed[0] : this.bestOf(this.options(x)).decision;
   }
 
   private hasEnded(x: Point): boolean {

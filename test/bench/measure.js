@@ -1,6 +1,6 @@
 // Runs the programs of rows.js, and takes their time, peak memory and value.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -34,9 +34,17 @@ function pythonWith(modules) {
   );
 }
 
+const folder = mkdtempSync(join(tmpdir(), "mdpc-bench-"));
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+
+/** An argument `{ name, text }` is a file that is made when it is needed. */
+function pathOf(argument) {
+  if (typeof argument === "string") return argument;
+  writeFileSync(join(folder, argument.name), argument.text());
+  return join(folder, argument.name);
+}
+
 function compiled(source) {
-  const folder = mkdtempSync(join(tmpdir(), "mdpc-bench-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
   const file = join(folder, basename(source, ".c"));
   const flags = ["-O3", "-march=native", "-ffast-math", "-fopenmp"];
   if (process.arch === "x64") flags.push("-mprefer-vector-width=512");
@@ -51,7 +59,7 @@ function commandOf({ mdpc, node, python, needs, c }) {
   return {
     file: process.execPath,
     probe: ["--require", "./peak.cjs"],
-    args: mdpc ? [MDPC, ...mdpc] : node,
+    args: mdpc ? [MDPC, ...mdpc.map(pathOf)] : node,
     answers: false,
     asJson: mdpc && ["--json"],
   };

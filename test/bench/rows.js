@@ -1,7 +1,7 @@
 // What `npm run bench` measures.
 //
 // A program has a `label`, the number of timed `runs`, and its arguments under one of `mdpc`,
-// `node`, `python` or `c`. Paths are relative to this folder.
+// `node`, `python` or `c`. Paths are relative to this folder; inputs.js makes the larger files.
 //
 // A row has a `name`, the `program` that it measures, and `targets`. A target is one of:
 //   { against, timeAtMost }       the program's time, as a multiple of the other's
@@ -10,6 +10,8 @@
 //   { against, memoryAtMost }     the program's peak memory, as a multiple of the other's
 //   { megabytesUnder }            the program's peak memory
 // With `agreeWithin`, both solve the same problem, and their values may differ by that share.
+
+import { finerSow, litters } from "./inputs.js";
 
 const stocks = (...args) => ["solve", "std:mallard-stocks", ...args];
 
@@ -22,6 +24,36 @@ const reservoirInQuantEcon = {
   python: ["baselines/reservoir.py", "5000"],
   needs: ["numpy", "scipy", "quantecon"],
 };
+
+const againstC = (name, timeAtMost, runs, mdpc, ...others) => ({
+  name,
+  program: { label: "mdpc", runs, mdpc },
+  targets: [{ against: stocksInC, timeAtMost }, ...others],
+});
+const tenfold = (name, runs, small, large) => {
+  const against = { label: "a tenth", runs, mdpc: small };
+  return {
+    name,
+    program: { label: "mdpc", runs, mdpc: large },
+    targets: [
+      { against, timeAtMost: 12 },
+      { against, memoryAtMost: 12 },
+    ],
+  };
+};
+const sow = (...args) => ["solve", "std:sow", ...args];
+const fit = (sows) => [
+  "fit",
+  "std:litter-size",
+  "--data",
+  litters(sows),
+  "--by",
+  "sow",
+  "--time",
+  "parity",
+  "--estimate",
+  "theta1,theta2,theta3,theta4,theta5,sigma,tau,alpha",
+];
 
 export const rows = [
   {
@@ -83,4 +115,27 @@ export const rows = [
     ],
   },
   { name: "growth", program: r4, targets: [{ against: r5, growthAtMost: 1.5 }] },
+  againstC(
+    "active",
+    6,
+    1,
+    [
+      "solve",
+      "std:mallard",
+      "--learning",
+      "active",
+      "--objective",
+      "maximize total utility, discount 0.95",
+    ],
+    { megabytesUnder: 2000 },
+  ),
+  againstC("passive", 3, 1, ["simulate", "std:mallard", "--runs", "100", "--steps", "200"]),
+  againstC("tiger-sumatran", 0.25, 3, ["solve", "std:sumatran-tiger"]),
+  againstC("tiger-doors", 0.25, 3, ["solve", "tiger-doors.mdp"]),
+  againstC("sow-discounted", 0.2, 5, sow()),
+  againstC("sow-average", 0.2, 5, sow("--objective", "maximize average profit")),
+  againstC("sow-ratio", 0.2, 5, sow("--objective", "maximize average profit per piglets")),
+  againstC("fit", 2, 1, fit(1500)),
+  tenfold("tenfold-states", 1, sow(), ["solve", finerSow]),
+  tenfold("tenfold-records", 1, fit(1500), fit(15000)),
 ];

@@ -75,11 +75,15 @@ if (stray !== undefined) {
 }
 
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+const measured = new Map();
 for (const row of rows) {
   if (filters.length > 0 && !filters.some((filter) => matches(row, filter))) continue;
   console.log(`\n${row.name}`);
   try {
-    const results = measure([row.program, ...row.targets.flatMap(({ against }) => against ?? [])]);
+    const programs = [row.program, ...row.targets.flatMap(({ against }) => against ?? [])];
+    for (const entry of measure(programs.filter((program) => !measured.has(program))))
+      measured.set(...entry);
+    const results = new Map(programs.map((program) => [program, measured.get(program)]));
     for (const [program, result] of results) console.log(`  ${describe(program, result)}`);
     for (const target of row.targets) {
       const { verdict, text } = judge(
