@@ -1,5 +1,6 @@
 // The output that pages show is what the built command prints. To refresh the `console` blocks:
 //   npx vitest run test/docs --update
+// That writes out in full an excerpt that no longer holds; shorten it again by hand.
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -17,25 +18,45 @@ function outputOf(line: string, cwd?: string): string {
   return (stdout + messages).replace(/ +$/gm, "").trimEnd();
 }
 
-test("the tutorial shows real output", async () => {
-  const page = "examples/README.md";
-  const folder = mkdtempSync(join(tmpdir(), "mdpc-docs-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  cpSync("examples", folder, { recursive: true });
-  let blocks = 0;
-  const rerun = readFileSync(page, "utf8").replace(
-    /^```console\n\$ mdpc (.*)\n[^]*?^```$/gm,
-    (_, line: string) => {
-      blocks++;
-      return ["```console", `$ mdpc ${line}`, outputOf(line, folder), "```"].join("\n");
-    },
-  );
-  expect(blocks).toBeGreaterThan(0);
-  await expect(rerun).toMatchFileSnapshot(resolve(page));
-});
+function isSameLine(shown: string, printed: string): boolean {
+  const [a, b] = [shown, printed].map((line) => line.trim().split(/ +/));
+  const isNear = (word: string, k: number) =>
+    word === b[k] || (word.includes(".") && Math.abs(Number(b[k]) / Number(word) - 1) < 0.01);
+  return a.length === b.length && a.every(isNear);
+}
 
-test("the tutorial quotes its own files", () => {
-  const page = readFileSync("examples/README.md", "utf8");
+/** In an excerpt, `…` stands for any lines, and decimals need only be right to 1%. */
+function isExcerpt([first, ...rest]: string[], printed: string[]): boolean {
+  if (first === undefined) return printed.length === 0;
+  if (first === "…")
+    return rest.length === 0 || printed.some((_, k) => isExcerpt(rest, printed.slice(k)));
+  return printed.length > 0 && isSameLine(first, printed[0]) && isExcerpt(rest, printed.slice(1));
+}
+
+test.each(["examples/README.md", "examples/mallard.md", "examples/sows.md", "docs/beliefs.md"])(
+  "%s shows real output",
+  async (page) => {
+    const folder = mkdtempSync(join(tmpdir(), "mdpc-docs-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    cpSync("examples", folder, { recursive: true });
+    let blocks = 0;
+    const rerun = readFileSync(page, "utf8").replace(
+      /^```console\n\$ mdpc (.*)\n([^]*?)^```$/gm,
+      (block, line: string, text: string) => {
+        blocks++;
+        const [shown, printed] = [text.trimEnd().split("\n"), outputOf(line, folder)];
+        return shown.includes("…") && isExcerpt(shown, printed.split("\n"))
+          ? block
+          : ["```console", `$ mdpc ${line}`, printed, "```"].join("\n");
+      },
+    );
+    expect(blocks).toBeGreaterThan(0);
+    await expect(rerun).toMatchFileSnapshot(resolve(page));
+  },
+);
+
+test.each(["README.md", "mallard.md", "sows.md"])("examples/%s quotes real models", (name) => {
+  const page = readFileSync(join("examples", name), "utf8");
   const sections = page.split(/^## /m).filter((section) => section.includes("```mdp"));
   expect(sections).not.toEqual([]);
   for (const section of sections) {
