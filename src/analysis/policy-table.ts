@@ -180,7 +180,10 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     if (!codes.has(at)) codes.set(at, new Int32Array(space.size).fill(STOPPED));
     const code = 2 * program.decisionAt(x);
     if (![STOPPED, code].includes(codes.get(at)![state]))
-      cells.fail(row, "An earlier row gives this state another decision.");
+      cells.fail(
+        row,
+        `An earlier row gives this state another decision.${program.plan.beliefs ? " A table cannot depend on beliefs: keep the rows of one belief, or use --policy passive or --policy active." : ""}`,
+      );
     codes.get(at)![state] = code;
   }
   return { name, kind: "table", numbering: space.numbering, codes };

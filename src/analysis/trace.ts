@@ -262,7 +262,20 @@ function traceFault(model: Model, fault: Fault): Diagnostic {
   const named = suspects.find(({ subject }) =>
     general.message.toLowerCase().includes(subject.toLowerCase()),
   );
-  return { ...general, span: placeOf(model, fault, interpreter) ?? named?.span };
+  const span = placeOf(model, fault, interpreter) ?? named?.span;
+  if (
+    general.code !== "undefined-value" ||
+    !named ||
+    fault.draws ||
+    drawsUnder([named.node]).length === 0
+  )
+    return { ...general, span };
+  // No single outcome is at fault, so the integral over them is.
+  return {
+    ...general,
+    span,
+    message: `${general.message} It has no mean over its draws, as when one that can come near 0 divides something. Bound the formula, or the draw.`,
+  };
 }
 
 /** What the runtime threw, with its place in the model's source if it is a fault of the model. */

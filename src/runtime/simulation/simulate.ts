@@ -125,7 +125,7 @@ function warningsOf(world: Program, { steps }: Design, all: Records[], runs: num
   const surprised = most(({ surprises }) =>
     surprises.subarray(0, runs).filter((count) => count > 0),
   );
-  const cut = `${roughCount(going)} of the runs were still going after ${roughCount(steps)} steps, so the totals leave out what comes later. Raise the number of steps to include it.`;
+  const cut = `${roughCount(going)} of the runs were still going after ${roughCount(steps)} step${steps === 1 ? "" : "s"}, so the totals leave out what comes later. Raise the number of steps to include it.`;
   const surprise = `In ${roughCount(surprised)} of the runs the manager saw something that all their hypotheses rule out. They learnt nothing from those steps.`;
   return [
     ...(going > 0 ? [{ severity: "warning", code: "cut-short", message: cut } as const] : []),
