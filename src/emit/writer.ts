@@ -96,7 +96,7 @@ export class Writer {
       case "constant":
         return this.literal(node.value!);
       case "parameter":
-        return `parameter(${model.parameters.findIndex((parameter) => parameter.node === node)}, ${textOf(node.args[0])})`;
+        return `parameter(${model.parameters.filter((parameter) => parameter.node.open).findIndex((parameter) => parameter.node === node)}, ${textOf(node.args[0])})`;
       case "variable":
         return `x[${slots.variables.indexOf(node.variable!)}]`;
       case "draw":
