@@ -22,9 +22,14 @@ export interface History {
   /** The visible states that the first weights go with. */
   first: Point;
   legs: Leg[];
+  /** The rows whose steps are passed over. */
+  unused: Row[];
 }
 
-export function requireColumns(program: Program, records: Records): void {
+/** A step of a unit, with the row that records it, if one does. */
+type Step = Row & { recorded?: Row };
+
+function requireColumns(program: Program, records: Records): void {
   const { observations } = program.definition;
   const teaching = program.plan.evidence
     .filter(({ informative }) => informative || !program.plan.beliefs)
@@ -57,17 +62,13 @@ function isWhole(program: Program, x: Point): boolean {
 }
 
 /** Rows for the steps that the time column shows to be missing, back to the start where that counts them too. */
-function withGapsFilled(
-  program: Program,
-  records: Records,
-  { rows }: Unit,
-): (Row & { isRecorded?: boolean })[] {
+function withGapsFilled(program: Program, records: Records, { rows }: Unit): Step[] {
   const { clock } = records;
   const hasHidden = program.beliefs.cases.hidden.length > 0;
   const starts =
     clock !== undefined && hasHidden && program.equations.start ? startSituations(program) : [];
   const begins = starts.length === 1 ? starts[0].x[clock!] : rows[0].time;
-  const filled: (Row & { isRecorded?: boolean })[] = [];
+  const filled: Step[] = [];
   for (const row of rows) {
     const previous =
       filled.at(-1)?.time ??
@@ -87,7 +88,7 @@ function withGapsFilled(
       if (clock !== undefined) x[clock] = time;
       filled.push({ line: row.line, time, x, observations: row.observations.map(() => NaN) });
     }
-    filled.push({ ...row, x: row.x.slice(), isRecorded: true });
+    filled.push({ ...row, x: row.x.slice(), recorded: row });
   }
   if (program.plan.timed || program.criterion === "horizon")
     filled.forEach(({ x }, step) => (x[program.timeSlot] = step));
@@ -95,7 +96,7 @@ function withGapsFilled(
 }
 
 /** A row's observations come after its step. The last row's step has been taken if anything shows that it has. */
-export function historyOf(program: Program, records: Records, unit: Unit): History {
+function historyOf(program: Program, records: Records, unit: Unit): History {
   const { states, actions, beliefs } = program;
   const hasHidden = beliefs.cases.hidden.length > 0;
   const all = withGapsFilled(program, records, unit);
@@ -111,8 +112,8 @@ export function historyOf(program: Program, records: Records, unit: Unit): Histo
       `The first row${unit.name && ` of ${unit.name}`} must give every visible state, and it has no ${listed(missing, "or")}.`,
     );
   }
-  const recorded = (k: number): Row | undefined =>
-    all[k]?.isRecorded ? unit.rows.find(({ time }) => time === all[k].time) : undefined;
+  const recorded = (k: number): Row | undefined => all[k]?.recorded;
+  const unused = all.slice(0, firstWhole).flatMap((step) => step.recorded ?? []);
   const legs: Leg[] = [];
   for (let k = firstWhole; k < all.length; k++) {
     const [row, next] = [all[k], all[k + 1]];
@@ -122,8 +123,10 @@ export function historyOf(program: Program, records: Records, unit: Unit): Histo
     if (!next && !isStepped) break;
     if (!hasHidden && isUndecided(program, row.x)) {
       // What followed an unknown decision says nothing certain about the hypotheses.
-      const resumed = all.findIndex(({ x }, j) => j > k && isWhole(program, x));
-      if (resumed < 0) break;
+      let resumed = k + 1;
+      while (resumed < all.length && !isWhole(program, all[resumed].x)) resumed++;
+      for (let j = k; j < resumed; j++) if (recorded(j)) unused.push(recorded(j)!);
+      if (resumed === all.length) break;
       legs.push({ row: all[resumed], leaves: recorded(k), reaches: recorded(resumed) });
       k = resumed - 1;
       continue;
@@ -139,7 +142,26 @@ export function historyOf(program: Program, records: Records, unit: Unit): Histo
       reaches: recorded(k + 1),
     });
   }
-  return { first: all[firstWhole].x, legs };
+  return { first: all[firstWhole].x, legs, unused };
+}
+
+/** Each unit's history. What the records lack, and the rows that this makes useless, are warned of. */
+export function historiesOf(program: Program, records: Records): History[] {
+  requireColumns(program, records);
+  const histories = records.units.map((unit) => historyOf(program, records, unit));
+  const lines = histories
+    .flatMap(({ unused }) => unused.map(({ line }) => line))
+    .sort((a, b) => a - b);
+  if (lines.length > 0) {
+    const [steps, them] = lines.length === 1 ? ["step of line", "it"] : ["steps of lines", "them"];
+    records.warnings.push({
+      severity: "warning",
+      code: "missing",
+      message: `Nothing is learnt from the ${steps} ${listed(lines.map(String))}, since the decision or the state before ${them} is not recorded.`,
+      place: { file: records.file, line: lines[0] },
+    });
+  }
+  return histories;
 }
 
 /** The weights of the hypotheses alone, with every state known again. */

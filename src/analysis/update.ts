@@ -7,7 +7,7 @@ import type { Point } from "../runtime/definition.js";
 import type { Program } from "../runtime/program.js";
 import { Domain } from "../values/domain.js";
 import { cellsOf, visibleColumns } from "./columns.js";
-import { firstWeightsBy, historyOf, passageKey, requireColumns, resumed } from "./history.js";
+import { firstWeightsBy, historiesOf, passageKey, resumed } from "./history.js";
 import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";
 
 export interface Updated {
@@ -47,12 +47,12 @@ function settled(
 }
 
 export function updateAll(program: Program, records: Records): Updated[] {
-  requireColumns(program, records);
+  const histories = historiesOf(program, records);
   const filter = new Filter(program, { whole: false, repeats: true });
   const operators = new Map<string, Operator>();
   const firstWeights = firstWeightsBy(program, false);
-  return records.units.map((unit) => {
-    const { first, legs } = historyOf(program, records, unit);
+  return records.units.map((unit, number) => {
+    const { first, legs } = histories[number];
     let weights = firstWeights(first);
     let now = settled(program, weights, first);
     let time = first[program.timeSlot];
@@ -113,6 +113,16 @@ export function updateAll(program: Program, records: Records): Updated[] {
   });
 }
 
+/** Sums leave noise in their last digits, which shows where a mean is 0. */
+export function cleanGauges(program: Program): ReturnType<typeof gaugesOf> {
+  return gaugesOf(program).map(({ name, aspect, read }) => {
+    const isMean = name === aspect.name;
+    const noise = isMean ? 1e-12 * Math.min(-aspect.domain.low, aspect.domain.high) : 0;
+    const cleaned = (value: number): number => (Math.abs(value) < noise ? 0 : value);
+    return { name, aspect, read: (weights) => cleaned(read(weights)) };
+  });
+}
+
 /** The records again, with the beliefs beside them. A hidden state has columns for before and after its row's step. */
 export function* updateLines(
   program: Program,
@@ -122,14 +132,16 @@ export function* updateLines(
   const columns = visibleColumns(program);
   const { observations } = program.definition;
   const domains = observations.map(({ domain }) => domain && new Domain(domain));
-  const gauges = gaugesOf(program);
+  const gauges = cleanGauges(program);
   const hidden = gauges.filter(({ aspect }) => aspect.isHidden);
-  const hasTime =
-    time !== undefined && !columns.some(({ name }) => name.toLowerCase() === time.toLowerCase());
+  const [hasBy, hasTime] = [by, time].map(
+    (heading) =>
+      heading && !columns.some(({ name }) => name.toLowerCase() === heading.toLowerCase()),
+  );
   const recorded = [...columns, ...observations].map(({ name }) => name);
   yield csvLine([
-    ...(by ? [by] : []),
-    ...(hasTime ? [time] : []),
+    ...(hasBy ? [by!] : []),
+    ...(hasTime ? [time!] : []),
     ...recorded,
     ...gauges.map(({ name }) => name),
     ...hidden.map(({ name }) => `next ${name}`),
@@ -144,7 +156,7 @@ export function* updateLines(
         ...hidden.map(({ read }) => read(after)),
       ];
       yield csvLine([
-        ...(by ? [name] : []),
+        ...(hasBy ? [name] : []),
         ...(hasTime ? [row.time] : []),
         ...cellsOf(program, row.x, columns),
         ...seen,

@@ -3,7 +3,7 @@
 // ends when the step promises a gain in log-likelihood that no one could care about.
 import { Matrix, solve } from "ml-matrix";
 import type { Watch } from "../../runtime/watch.js";
-import type { Spot, Surface } from "./surface.js";
+import type { Slopes, Spot, Surface } from "./surface.js";
 
 const NO_GAIN = 2e-6;
 /** If no step gains anything, the top is taken as reached unless more than this was promised. */
@@ -16,10 +16,8 @@ const APPROACH = { share: 0.9, snap: 0.05 };
 /** Keeps the step finite along a direction that the data say nothing about. */
 const RIDGE = 1e-6;
 
-export interface Top extends Spot {
+export interface Top extends Spot, Slopes {
   converged: boolean;
-  gradient: number[];
-  information: Matrix;
   /** The parameters that are not held on an edge. */
   free: number[];
 }
@@ -76,10 +74,11 @@ export async function climb(surface: Surface, start: Spot, watch: Watch): Promis
   let spot = start;
   let before: { values: number[]; gradient: number[]; curvature: Matrix } | undefined;
   for (let count = 1; ; count++) {
-    const { gradient, information } = await surface.slopes(spot);
+    const slopes = await surface.slopes(spot);
+    const { gradient, information } = slopes;
     const { values } = spot;
     surface.scales = values.map((value, k) =>
-      Math.min(information.get(k, k) ** -0.5, 10 * (Math.abs(value) || 1)),
+      Math.min(information.get(k, k) ** -0.5, 10 * Math.max(Math.abs(value), 1)),
     );
     const curvature = before
       ? updated(
@@ -90,7 +89,7 @@ export async function climb(surface: Surface, start: Spot, watch: Watch): Promis
       : information;
     const { step, free } = newtonStep(surface, values, gradient, curvature);
     const promised = step.reduce((sum, move, k) => sum + move * gradient[k], 0) / 2;
-    const top = (converged: boolean): Top => ({ ...spot, converged, gradient, information, free });
+    const top = (converged: boolean): Top => ({ ...spot, ...slopes, converged, free });
     if (promised < NO_GAIN * (1 + free.length)) return top(true);
     if (count === MOST_STEPS || watch.expired) return top(false);
 

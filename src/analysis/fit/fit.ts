@@ -7,8 +7,8 @@ import type { Watch } from "../../runtime/watch.js";
 import { splitName } from "../../values/domain.js";
 import { applySetting, nameOfElement } from "../../values/parameter.js";
 import { climb, type Top } from "./climb.js";
-import type { Likelihood } from "./likelihood.js";
-import { type Box, Surface } from "./surface.js";
+import type { Likelihood, Terms } from "./likelihood.js";
+import { type Box, type Spot, Surface } from "./surface.js";
 
 /** A direction with less curvature than this, in squared standard errors of its parts alone, is flat. */
 const FLAT = 1e-4;
@@ -23,6 +23,7 @@ export interface Targets extends Box {
 
 export function targetsOf({ parameters }: Model, asked: string[]): Targets {
   const elements = new Map<string, { start: number; low: number; high: number }>();
+  if (asked.length === 0) fail("usage", "--estimate names no parameter.");
   const names = parameters.map(({ name }) => name);
   for (const written of asked) {
     const { name } = splitName(written);
@@ -83,13 +84,26 @@ export interface Shape {
   /** Over all the parameters; 0 for those on an edge, and along flat directions. */
   covariance: Matrix;
   flat: number[][];
+  /** The slope, without the half step by which a one-sided difference misses it. */
+  slope: number[];
 }
 
 export async function shapeAt(surface: Surface, top: Top): Promise<Shape> {
   const { free, values, information } = top;
   const covariance = new Matrix(values.length, values.length);
-  if (free.length === 0) return { covariance, flat: [] };
+  const slope = [...top.gradient];
+  // A parameter that moves nothing stays on the edge where it began, which is no finding.
+  const flat = values.flatMap((_, k) =>
+    !free.includes(k) && information.get(k, k) === 0 && slope[k] === 0 ? [new Set([k])] : [],
+  );
+  const shape = (): Shape => ({
+    covariance,
+    slope,
+    flat: flat.map((set) => [...set].sort((a, b) => a - b)),
+  });
+  if (free.length === 0) return shape();
   const curvature = (await surface.curvature(top, free)) ?? information.selection(free, free);
+  free.forEach((k, i) => (slope[k] += (curvature.get(i, i) * top.steps[k]) / 2));
   const units = free.map((k, i) =>
     curvature.get(i, i) * surface.scales[k] ** 2 > FLAT
       ? curvature.get(i, i) ** -0.5
@@ -101,7 +115,6 @@ export async function shapeAt(surface: Surface, top: Top): Promise<Shape> {
   const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(bends, {
     assumeSymmetric: true,
   });
-  const flat: Set<number>[] = [];
   realEigenvalues.forEach((bend, j) => {
     const direction = eigenvectorMatrix.getColumnVector(j);
     // Differences leave a little curvature along a bent ridge, where the slopes show that there is none.
@@ -127,7 +140,14 @@ export async function shapeAt(surface: Surface, top: Top): Promise<Shape> {
       ),
     );
   });
-  return { covariance, flat: flat.map((set) => [...set].sort((a, b) => a - b)) };
+  return shape();
+}
+
+/** The climb ends within a few thousandths of a standard error. One exact Newton step gets the printed digits right. */
+async function polished(surface: Surface, top: Top, { covariance, slope }: Shape): Promise<Spot> {
+  const step = covariance.mmul(Matrix.columnVector(slope)).to1DArray();
+  const spot = await surface.at(top.values.map((value, k) => value + step[k]));
+  return spot && spot.height > top.height ? spot : top;
 }
 
 export function describeConfounded(names: string[]): string {
@@ -137,7 +157,7 @@ export function describeConfounded(names: string[]): string {
 }
 
 export async function topOf(
-  likelihood: Likelihood,
+  likelihood: Terms,
   targets: Targets,
   watch: Watch,
   logPrior?: (values: number[]) => number,
@@ -163,15 +183,15 @@ export async function topOf(
 export async function fit(likelihood: Likelihood, targets: Targets, watch: Watch): Promise<Fit> {
   const { names } = targets;
   const [surface, top] = await topOf(likelihood, targets, watch);
-  const { covariance, flat } = top.converged
-    ? await shapeAt(surface, top)
-    : { covariance: undefined, flat: [] };
+  const shape = top.converged ? await shapeAt(surface, top) : undefined;
+  const { covariance, flat } = shape ?? { covariance: undefined, flat: [] };
+  const { values, height } = shape ? await polished(surface, top, shape) : top;
   const isKnown = (k: number): boolean =>
     !!covariance && top.free.includes(k) && !flat.flat().includes(k);
   const estimates = names.map((name, k): [string, Estimate] => [
     name,
     {
-      value: top.values[k],
+      value: values[k],
       se: isKnown(k) ? Math.sqrt(covariance!.get(k, k)) : null,
       onBound: !top.free.includes(k),
     },
@@ -179,8 +199,8 @@ export async function fit(likelihood: Likelihood, targets: Targets, watch: Watch
   const confounded = flat.map((set) => set.map((k) => names[k]));
   return {
     converged: top.converged,
-    logLikelihood: top.height,
-    aic: 2 * names.length - 2 * top.height,
+    logLikelihood: height,
+    aic: 2 * names.length - 2 * height,
     estimates: Object.fromEntries(estimates),
     covariance: names.map((_, i) =>
       names.map((_, j) => (isKnown(i) && isKnown(j) ? covariance!.get(i, j) : null)),

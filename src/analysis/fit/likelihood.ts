@@ -5,7 +5,7 @@ import { Filter, Operator, type Passage } from "../../runtime/beliefs/filter.js"
 import type { Point } from "../../runtime/definition.js";
 import { Refusal } from "../../runtime/fault.js";
 import { Program } from "../../runtime/program.js";
-import { firstWeightsBy, historyOf, passageKey, requireColumns, resumed } from "../history.js";
+import { firstWeightsBy, historiesOf, passageKey, resumed } from "../history.js";
 import { failAtRow, type Records, type Row } from "../records.js";
 
 /** Units whose records begin alike share the work for as long as they do. */
@@ -16,6 +16,8 @@ interface Prefix {
   row: Row;
   children: Map<string, Prefix>;
 }
+
+export type Terms = Pick<Likelihood, "counts" | "termsAt" | "tryTermsAt">;
 
 export class Likelihood {
   /** How many units go through each term. */
@@ -28,10 +30,8 @@ export class Likelihood {
     private readonly records: Records,
     private readonly names: string[],
   ) {
-    requireColumns(program, records);
     const numbers = new Map<string, number>();
-    for (const unit of records.units) {
-      const { first, legs } = historyOf(program, records, unit);
+    for (const { first, legs } of historiesOf(program, records)) {
       const firstKey = program.plan.beliefs ? first.subarray(0, program.states.length).join() : "";
       if (!this.roots.has(firstKey)) this.roots.set(firstKey, { first, children: new Map() });
       let { children } = this.roots.get(firstKey)!;
@@ -51,8 +51,8 @@ export class Likelihood {
     }
   }
 
-  get steps(): number {
-    return this.counts.reduce((a, b) => a + b, 0);
+  get isEmpty(): boolean {
+    return this.passages.length === 0;
   }
 
   /** The log of each step's likelihood given those before it. Throws where that is 0, or the model fails. */

@@ -9,10 +9,11 @@ import { Streams, type Uniform } from "../../runtime/random.js";
 import { summaryOfSample } from "../../runtime/summary.js";
 import type { Watch } from "../../runtime/watch.js";
 import { diagnose } from "./chains.js";
-import { describeConfounded, shapeAt, type Targets, topOf } from "./fit.js";
+import { describeConfounded, shapeAt, topOf } from "./fit.js";
 import type { Likelihood } from "./likelihood.js";
 import type { Priors } from "./priors.js";
 import type { Spot, Surface } from "./surface.js";
+import { through, unbounded } from "./unbounded.js";
 
 const CHAINS = 4;
 const DEGREES_OF_FREEDOM = 8;
@@ -97,36 +98,43 @@ async function move(
   return to && Math.log(uniform()) < to.height - from.height + bias ? to : from;
 }
 
+/** Along a direction that neither the data nor a prior ends, there is no posterior. */
+async function requireProper(
+  likelihood: Likelihood,
+  { targets, improper }: Priors,
+  watch: Watch,
+): Promise<void> {
+  if (improper.length === 0) return;
+  const own = <T>(all: T[]): T[] => improper.map((k) => all[k]);
+  const { names, start, low, high } = targets;
+  const [surface, top] = await topOf(
+    through(likelihood, (some) => start.map((value, k) => some[improper.indexOf(k)] ?? value)),
+    { names: own(names), start: own(start), low: own(low), high: own(high) },
+    watch,
+  );
+  const [set] = top.converged ? (await shapeAt(surface, top)).flat : [];
+  if (set)
+    fail(
+      "not-identified",
+      `${describeConfounded(set.map((k) => names[improper[k]]))} Or give a prior with --prior.`,
+    );
+}
+
 export async function samplePosterior(
   likelihood: Likelihood,
-  targets: Targets,
   priors: Priors,
   count: number,
   seed: number,
   watch: Watch,
 ): Promise<Posterior> {
-  const { names, low, high } = targets;
-  const [surface, mode] = await topOf(likelihood, targets, watch, priors.logDensity);
+  await requireProper(likelihood, priors, watch);
+  const { targets, valuesAt, logPrior } = unbounded(priors);
+  const { names } = targets;
+  const [surface, mode] = await topOf(through(likelihood, valuesAt), targets, watch, logPrior);
   const { covariance, flat } = await shapeAt(surface, mode);
-  for (const set of flat) {
-    const isImproper = set.some(
-      (k) => priors.stated[names[k]].startsWith("flat") && !Number.isFinite(high[k] - low[k]),
-    );
-    if (isImproper)
-      fail(
-        "not-identified",
-        `${describeConfounded(set.map((k) => names[k]))} Or give a prior with --prior.`,
-      );
-  }
-  names.forEach((_, k) => {
-    // Against an edge the posterior falls away with the slope; along a ridge, only the bounds end it.
-    const width = !mode.free.includes(k)
-      ? Math.min(2 * surface.scales[k], 2 / Math.abs(mode.gradient[k]))
-      : flat.flat().includes(k)
-        ? Math.min((high[k] - low[k]) / 4, 10 * surface.scales[k])
-        : 0;
-    covariance.set(k, k, covariance.get(k, k) + width ** 2);
-  });
+  // Along a ridge the curvature says nothing of the width, so the warm-up must find it.
+  for (const k of flat.flat())
+    covariance.set(k, k, covariance.get(k, k) + (10 * surface.scales[k]) ** 2);
 
   let proposal = new Proposal(mode.values, covariance);
   const streams = new Streams(seed);
@@ -169,7 +177,7 @@ export async function samplePosterior(
     !watch.expired
   );
 
-  const all = chains.flatMap(({ draws }) => draws);
+  const all = chains.flatMap(({ draws }) => draws.map(valuesAt));
   const estimates = checks().map((check, k) => {
     const sample = Float64Array.from(all, (values) => values[k]);
     const { mean, quantiles } = summaryOfSample(sample) as {

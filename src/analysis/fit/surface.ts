@@ -16,6 +16,13 @@ export interface Spot {
   height: number;
 }
 
+export interface Slopes {
+  gradient: number[];
+  information: Matrix;
+  /** The differences that they were taken over. */
+  steps: number[];
+}
+
 export class Surface {
   /** About one standard error of each parameter, refined as the search goes. */
   scales: number[] = [];
@@ -55,8 +62,9 @@ export class Surface {
     );
   }
 
-  /** The slope, and the sum of each term's slope times itself, which estimates the information (Berndt et al. 1974). */
-  async slopes(spot: Spot): Promise<{ gradient: number[]; information: Matrix }> {
+  /** The slope, and the sum of each term's slope times itself, which estimates the information (Berndt et al. 1974). The prior adds its curvature. */
+  async slopes(spot: Spot): Promise<Slopes> {
+    const steps: number[] = [];
     const gradient: number[] = [];
     const scores: Float64Array[] = [];
     for (const [k, scale] of this.scales.entries()) {
@@ -65,6 +73,7 @@ export class Surface {
         (await this.moved(spot, [k, step])) ??
         (await this.moved(spot, [k, (step = -step)])) ??
         spot;
+      steps.push(step);
       gradient.push((near.height - spot.height) / step);
       scores.push(near.terms.map((term, j) => (term - spot.terms[j]) / step));
     }
@@ -73,7 +82,14 @@ export class Surface {
         scores.map((b) => a.reduce((sum, score, j) => sum + this.counts[j] * score * b[j], 0)),
       ),
     );
-    return { gradient, information };
+    steps.forEach((step, k) => {
+      const [below, here, above] = [-step, 0, step].map((by) =>
+        this.logPrior(spot.values.with(k, spot.values[k] + by)),
+      );
+      const bend = (2 * here - below - above) / step ** 2;
+      if (bend > 0 && bend < Infinity) information.set(k, k, information.get(k, k) + bend);
+    });
+    return { gradient, information, steps };
   }
 
   /** Minus the second derivatives in the `free` parameters. Beside an edge they are taken just inside it. */

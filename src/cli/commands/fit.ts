@@ -82,10 +82,10 @@ async function fitModel(session: Session, options: Options): Promise<Outcome> {
       ? session.create(options.out)
       : session.createTable(options.out);
   const likelihood = new Likelihood(program, records, targets.names);
-  if (likelihood.steps === 0)
+  if (likelihood.isEmpty)
     fail(
       "missing",
-      `${records.file} records no step to learn from: each needs an observation, or a row for the state after it.`,
+      `${records.file} records no step to learn from: each needs its decision, and an observation or a row for the state after it.`,
     );
   const rows = records.units.reduce((sum, unit) => sum + unit.rows.length, 0);
   const heading = `${model.path}: ${counted(rows, "row")} of ${records.file}${options.by ? `, for ${counted(records.units.length, options.by)}` : ""}`;
@@ -98,7 +98,6 @@ async function fitModel(session: Session, options: Options): Promise<Outcome> {
     const count = options.posterior === true ? USUAL_DRAWS : options.posterior;
     const posterior = await samplePosterior(
       likelihood,
-      targets,
       priorsFrom(options.prior ?? [], targets),
       count,
       options.seed ?? 1,
@@ -160,7 +159,6 @@ export function addFit(mdpc: Command, finish: Finish): void {
     )
     .option("--seed <n>", "(default: 1)", numeric("seed"))
     .option("--time-limit <seconds>", "stop then", numeric("timeLimit"))
-    .option("--threads <n>", "accepted for scripts; fitting uses one", numeric("threads"))
     .action(async (name: string, options: Options) =>
       finish(await Session.run(name, options, (session) => fitModel(session, options))),
     );

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { type Updated, updateAll, updateLines } from "../../analysis/update.js";
+import { cleanGauges, type Updated, updateAll, updateLines } from "../../analysis/update.js";
 import { roughCount } from "../../diagnostics/wording.js";
-import { gaugesOf, marginalsOf } from "../../runtime/beliefs/situation.js";
+import { marginalsOf } from "../../runtime/beliefs/situation.js";
 import { describeWitness } from "../../runtime/fault.js";
 import type { Program } from "../../runtime/program.js";
 import type { Answer } from "../../runtime/solution.js";
@@ -23,7 +23,7 @@ function describeOne(
   now: Answer | undefined,
   time?: string,
 ): string[] {
-  const gauges = gaugesOf(program);
+  const gauges = cleanGauges(program);
   const table = rows
     .slice(-MOST_ROWS)
     .map(({ row, after }) => [
@@ -44,7 +44,7 @@ function describeMany(
   answers: (Answer | undefined)[],
   by: string,
 ): string[] {
-  const gauges = gaugesOf(program);
+  const gauges = cleanGauges(program);
   const rows = updated
     .slice(0, MOST_ROWS)
     .map(({ name, weights }, k) => [
