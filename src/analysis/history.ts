@@ -1,8 +1,9 @@
 // One unit's rows as the passages that a filter goes through, unrecorded steps included.
 import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import { listed, quoted } from "../diagnostics/wording.js";
+import { near } from "../math/scalar.js";
 import { isUndecided, type Passage, unknownIn } from "../runtime/beliefs/filter.js";
-import { quantityCount } from "../runtime/beliefs/quantities.js";
+import { groupsAt, quantityCount } from "../runtime/beliefs/quantities.js";
 import { firstWeights, startSituations } from "../runtime/beliefs/situation.js";
 import type { Point } from "../runtime/definition.js";
 import type { Program } from "../runtime/program.js";
@@ -47,6 +48,18 @@ function requireColumns(program: Program, records: Records): void {
       { severity: "error", code: "table", message, place: { file: records.file } },
     ]);
   }
+  observations.forEach(({ name }, k) => {
+    const isEmpty = records.units.every(({ rows }) =>
+      rows.every((row) => Number.isNaN(row.observations[k])),
+    );
+    if (isEmpty && !records.absent.includes(name))
+      records.warnings.push({
+        severity: "warning",
+        code: "missing",
+        message: `The column for \`${name}\` is empty in every row.`,
+        place: { file: records.file },
+      });
+  });
   if (records.absent.length === 0) return;
   const message = `There is no column for ${listed(records.absent.map(quoted), "or")}, which is taken as not recorded. If it has another heading, add --column "${records.absent[0]}=HEADING".`;
   records.warnings.push({
@@ -145,10 +158,47 @@ function historyOf(program: Program, records: Records, unit: Unit): History {
   return { first: all[firstWhole].x, legs, unused };
 }
 
+/**
+ * A state that follows for certain, such as an age, teaches nothing, so Bayes' rule never reads it.
+ * But where it is wrong the rows are out of order, or of several units.
+ */
+function requireSequence(
+  program: Program,
+  records: Records,
+  { passage, leaves, reaches }: Leg,
+): void {
+  if (!passage || !leaves || !reaches || program.definition.stages) return;
+  for (const { number, informative, parents, quantities } of groupsAt(program, passage.from)) {
+    const [{ id, continuous, problem }] = quantities;
+    if (informative || continuous || problem || quantities.length > 1) continue;
+    if (id >= program.states.length || program.slots[id].grid) continue;
+    if (Number.isNaN(parents.reduce((sum, slot) => sum + passage.from[slot], passage.seen[id])))
+      continue;
+    const outcomes: number[] = [];
+    program.equations.evidence[number](passage.from, {
+      add() {},
+      addAll: (_, [value]) => void outcomes.push(value),
+    });
+    const { name, domain } = program.slots[id];
+    if (
+      outcomes.length === 1 &&
+      domain.contains(outcomes[0]) &&
+      !near(outcomes[0], passage.seen[id])
+    )
+      failAtRow(
+        records,
+        reaches,
+        "ruled-out",
+        `After line ${leaves.line} the model gives ${name} = ${domain.show(outcomes[0])}, but this row has ${domain.show(passage.seen[id])}. Mend it if it is mistyped. If the rows are of several animals or sites, add --by; if they are out of order or have gaps, add --time.`,
+      );
+  }
+}
+
 /** Each unit's history. What the records lack, and the rows that this makes useless, are warned of. */
 export function historiesOf(program: Program, records: Records): History[] {
   requireColumns(program, records);
   const histories = records.units.map((unit) => historyOf(program, records, unit));
+  for (const { legs } of histories) for (const leg of legs) requireSequence(program, records, leg);
   const lines = histories
     .flatMap(({ unused }) => unused.map(({ line }) => line))
     .sort((a, b) => a - b);

@@ -147,6 +147,7 @@ export function readRecords(
   program: Program,
   { by, time, headings = new Map(), defaults = new Map() }: RecordOptions,
 ): Records {
+  if (by === "" || time === "") fail("usage", "--by and --time each need a column's heading.");
   const columns = visibleColumns(program);
   const names = [...columns, ...program.definition.observations].map(({ name }) => name);
   for (const name of [...headings.keys(), ...defaults.keys()]) {
