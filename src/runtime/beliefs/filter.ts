@@ -71,7 +71,11 @@ export class Filter {
     const parts = groups.map((group) => {
       const made = (): ((x: Point) => Row) =>
         groupRows(program, group, seen, carried, options.whole);
-      if (!options.repeats || program.plan.beliefs?.inMoves) return made();
+      const recurs =
+        options.repeats ||
+        (group.quantities.every(({ id }) => !isRecorded(id)) &&
+          group.parents.every((slot) => program.slots[slot]?.hidden || !program.slots[slot]?.grid));
+      if (!recurs || program.plan.beliefs?.inMoves) return made();
       const key = `${group.number} ${group.quantities.map(({ id }) => [seen[id], strideOf(program, carried, id)])}`;
       if (!this.remembered.has(key)) {
         const [cache, compute] = [
