@@ -4,6 +4,7 @@ import { type Diagnostic, fail } from "../diagnostics/diagnostic.js";
 import type { AtomicFile } from "../host/atomic-file.js";
 import { machine } from "../host/machine.js";
 import type { Model } from "../model/model.js";
+import { fixedValueOf } from "../model/unroll-unknowns.js";
 import { refuseHopeless } from "../runtime/engines/size.js";
 import { situationFrom } from "../runtime/beliefs/situation.js";
 import type { PolicyData } from "../runtime/policies.js";
@@ -32,11 +33,17 @@ export async function trialFrom(
   session: Session,
   options: TrialOptions,
   onGrid = false,
-): Promise<{ trial: Trial; model: Model; out?: AtomicFile; warnings: Diagnostic[] }> {
+): Promise<{
+  trial: Trial;
+  model: Model;
+  truths: number[];
+  out?: AtomicFile;
+  warnings: Diagnostic[];
+}> {
   const { program: manager, model } = await session.compile();
-  const world = options.truth
-    ? (await session.compile({ truth: options.truth }, manager.beliefs)).program
-    : manager;
+  const { truth = [] } = options;
+  const real = truth.length > 0 ? await session.compile({ truth }, manager.beliefs) : undefined;
+  const world = real?.program ?? manager;
   const [at, another] = options.at ?? [];
   if (another)
     fail(
@@ -53,6 +60,9 @@ export async function trialFrom(
   return {
     trial: await prepareTrial(setup, asked, machine, { ...options, onGrid }, session.watch),
     model,
+    truths: model.unknowns.map(({ parameter }, k) =>
+      manager.definition.unknowns[k].structural ? NaN : (fixedValueOf(parameter, truth) ?? NaN),
+    ),
     out,
     warnings,
   };

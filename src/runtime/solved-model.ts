@@ -2,7 +2,7 @@
 import { fail } from "../diagnostics/diagnostic.js";
 import type { Weights } from "./beliefs/beliefs.js";
 import { Manager } from "./beliefs/manager.js";
-import { firstWeights, type Situation, startSituations } from "./beliefs/situation.js";
+import { afterStart, firstWeights, type Situation, startSituations } from "./beliefs/situation.js";
 import { type ByVectors, FixedWeights, OnGrid, type Strategy } from "./beliefs/strategy.js";
 import type { Host } from "./host.js";
 import type { Program } from "./program.js";
@@ -26,7 +26,9 @@ export function startsOf(
   const { beliefs, equations } = program;
   if (!equations.start) return [];
   const starts = startSituations(program, weights && beliefs.ofHypotheses(weights));
-  return weights ? starts.map((start) => ({ ...start, weights })) : starts;
+  return weights
+    ? starts.map((start) => ({ ...start, weights: afterStart(program, start.x, weights) }))
+    : starts;
 }
 
 /** Somewhere to plan from, where nothing else is asked. */

@@ -14,11 +14,11 @@ interface Options extends TrialOptions {
 }
 
 async function simulateModel(session: Session, options: Options): Promise<Outcome> {
-  const { trial, model, out, warnings } = await trialFrom(session, options);
+  const { trial, model, truths, out, warnings } = await trialFrom(session, options);
   const { simulation, design, records } = await simulate(
     trial,
     machine,
-    { ...options, paths: out && "all" },
+    { ...options, truths, paths: out && "all" },
     session.watch,
   );
   const { diagnostics, ...fields } = simulation;

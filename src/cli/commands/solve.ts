@@ -39,8 +39,10 @@ async function solve(session: Session, options: SolvingOptions): Promise<Outcome
   }));
   const solution = strategy instanceof FixedWeights ? strategy.solution : undefined;
   program.beliefs.weights = main.weights;
+  // A start that tells of an unknown has a table for each thing that it can tell.
+  const hasOneTable = !program.plan.beliefs?.inStart;
   const { asWritten, diagnostics: trouble = [] } =
-    converged && solution ? await tryAsWritten(solution, machine) : {};
+    converged && solution && hasOneTable ? await tryAsWritten(solution, machine) : {};
   diagnostics.push(...trouble);
   if (!converged) {
     const { lower, upper } = headline ?? at[0] ?? solution?.bounded(0) ?? { lower: 0, upper: 0 };

@@ -161,18 +161,20 @@ export function startSituations(
   }));
 }
 
+function looksLike({ states, slots }: Program, a: Point, b: Point): boolean {
+  return states.every((slot) => slots[slot].hidden || near(a[slot], b[slot]));
+}
+
 /** What is believed before anything has been seen but, perhaps, this visible state. */
 export function firstWeights(program: Program, x?: Point, curved = false): Weights {
-  const { beliefs, slots, states } = program;
+  const { beliefs } = program;
   if (
     !program.equations.start ||
     (beliefs.cases.hidden.length === 0 && !(x && program.plan.beliefs?.inStart))
   )
     return beliefs.joint(beliefs.cases.prior);
   const starts = startSituations(program, undefined, curved);
-  const same = starts.filter(
-    (start) => x && states.every((slot) => slots[slot].hidden || near(start.x[slot], x[slot])),
-  );
+  const same = starts.filter((start) => x && looksLike(program, start.x, x));
   return normalised(
     new Float64Array(beliefs.size).map((_, unseen) =>
       (same.length > 0 ? same : starts).reduce(
@@ -181,6 +183,36 @@ export function firstWeights(program: Program, x?: Point, curved = false): Weigh
       ),
     ),
   );
+}
+
+/** Weights that replace the priors, once the start has been seen to be `x`. */
+export function afterStart(program: Program, x: Point, weights: Weights): Weights {
+  const { beliefs, plan } = program;
+  if (!plan.beliefs?.inStart) return weights;
+  const before = beliefs.ofHypotheses(weights);
+  const seen = startSituations(program, before).find((start) => looksLike(program, start.x, x));
+  if (!seen) return weights;
+  const after = beliefs.ofHypotheses(seen.weights);
+  return weights.map((weight, unseen) => {
+    const hypothesis = Math.floor(unseen / beliefs.cases.hiddenCount);
+    return weight && (weight * after[hypothesis]) / before[hypothesis];
+  });
+}
+
+/**
+ * The weights of a world in which some unknowns have these values (NaN for the others), since what
+ * else is unseen may depend on them. A value that has no weight goes by the nearest that has.
+ */
+export function givenTruths({ beliefs }: Program, weights: Weights, truths: number[]): Weights {
+  const { hypotheses, hiddenCount } = beliefs.cases;
+  return truths.reduce((left, truth, k) => {
+    if (Number.isNaN(truth)) return left;
+    const distances = left.map((weight, unseen) =>
+      weight > 0 ? Math.abs(hypotheses[Math.floor(unseen / hiddenCount)][k] - truth) : Infinity,
+    );
+    const least = distances.reduce((a, b) => Math.min(a, b));
+    return normalised(left.map((weight, unseen) => (distances[unseen] === least ? weight : 0)));
+  }, weights);
 }
 
 /** Gives some of an aspect's values these weights. The others share the rest as before, or equally. */

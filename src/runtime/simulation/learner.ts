@@ -2,7 +2,7 @@
 import type { Weights } from "../beliefs/beliefs.js";
 import { Filter, Operator } from "../beliefs/filter.js";
 import { quantityCount } from "../beliefs/quantities.js";
-import { firstWeights, normalised } from "../beliefs/situation.js";
+import { afterStart, firstWeights, normalised } from "../beliefs/situation.js";
 import type { LearningMode, Point } from "../definition.js";
 import type { Program } from "../program.js";
 
@@ -12,32 +12,31 @@ export class Learner {
   private readonly seen: Float64Array;
   private readonly from: Point;
 
-  /** `ofHypotheses` replaces the first weights of the unknowns, for a manager who has been told something. */
+  /** A manager who has been told something rules out the hypotheses that have no weight in `told`. */
   constructor(
     private readonly manager: Program,
     private readonly mode: LearningMode,
-    private readonly ofHypotheses?: Float64Array,
+    private readonly told?: Float64Array,
   ) {
     this.filter = new Filter(manager, { whole: false, repeats: false });
     this.seen = new Float64Array(quantityCount(manager));
     this.from = manager.point();
   }
 
-  begin(x: Point, given?: Weights): void {
-    const { manager, first, ofHypotheses } = this;
+  /** `given` replaces the priors. With `isStart`, `x` was drawn from the model's start, which may tell something. */
+  begin(x: Point, given: Weights | undefined, isStart: boolean): void {
+    const { manager, first, told } = this;
     const { beliefs } = manager;
-    const key = manager.states
-      .map((slot) => (manager.slots[slot].hidden || manager.slots[slot].grid ? "" : x[slot]))
-      .join();
-    if (!given && !first.has(key)) first.set(key, firstWeights(manager, x));
-    const weights = given ?? first.get(key)!;
-    const before = beliefs.ofHypotheses(weights);
-    const hypothesisOf = (unseen: number): number => Math.floor(unseen / beliefs.cases.hiddenCount);
-    beliefs.weights = ofHypotheses
-      ? weights.map(
-          (weight, k) =>
-            weight && (weight * ofHypotheses[hypothesisOf(k)]) / before[hypothesisOf(k)],
-        )
+    const key = manager.states.map((slot) => (manager.slots[slot].hidden ? "" : x[slot])).join();
+    if (!first.has(key))
+      first.set(
+        key,
+        !given ? firstWeights(manager, x) : isStart ? afterStart(manager, x, given) : given,
+      );
+    const weights = first.get(key)!;
+    const { hiddenCount } = beliefs.cases;
+    beliefs.weights = told
+      ? normalised(weights.map((weight, k) => (told[Math.floor(k / hiddenCount)] > 0 ? weight : 0)))
       : weights;
   }
 

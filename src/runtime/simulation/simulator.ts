@@ -1,7 +1,7 @@
 // Runs of the model as written: continuous draws, states between grid points, unknowns drawn once.
 import { Discrete } from "../../math/discrete.js";
 import { quantityFault } from "../beliefs/quantities.js";
-import { gaugesOf } from "../beliefs/situation.js";
+import { gaugesOf, givenTruths } from "../beliefs/situation.js";
 import type { Draw, Point } from "../definition.js";
 import { Fault } from "../fault.js";
 import { durationFault, rewardFault, stopAt, terminalReward } from "../formulas.js";
@@ -25,6 +25,8 @@ export class Simulator {
   private readonly firstReward: number;
   private readonly firstEnd: number;
   private readonly columns: ReturnType<typeof pathColumns>;
+  /** The world's case of the unseen, where weights replace the priors. */
+  private readonly unseen?: Discrete;
   private uniform!: Uniform;
   /** The present step's draws, for tracing a fault. */
   private drawn: number[] = [];
@@ -47,6 +49,8 @@ export class Simulator {
     this.firstEnd = this.firstReward + rewards.length;
     this.results = new Float64Array(this.firstEnd + rewards.length + 1);
     this.columns = pathColumns(world, design.gauges);
+    const weights = design.weights && givenTruths(manager, design.weights, design.truths);
+    this.unseen = weights && new Discrete(Array.from(weights.keys()), Array.from(weights));
   }
 
   /** Each draw takes exactly one number, so policies that share a stream meet the same luck. */
@@ -69,10 +73,10 @@ export class Simulator {
 
   private begin(): Point {
     const { world, draw } = this;
-    const { from, truths, weights } = this.design;
+    const { from, truths } = this.design;
     const { beliefs, unknowns, equations } = world;
     const x = world.point();
-    const unseen = weights && draw(new Discrete(Array.from(weights.keys()), Array.from(weights)));
+    const unseen = this.unseen && draw(this.unseen);
     const drawn =
       unseen === undefined
         ? equations.drawUnknowns(x, draw)
@@ -135,7 +139,7 @@ export class Simulator {
     let x = this.begin();
     let after: Point = x.slice();
     let weight = 1;
-    learner?.begin(x, weights);
+    learner?.begin(x, weights, !this.design.from);
 
     for (let step = 0; ; step++) {
       this.drawCount = 0;
