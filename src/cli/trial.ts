@@ -12,6 +12,7 @@ import type { Program } from "../runtime/program.js";
 import { StateSpace } from "../runtime/state-space.js";
 import { OPTIMAL, prepareTrial, type Trial } from "../runtime/trial.js";
 import { beliefsFrom } from "./data.js";
+import { idleTruths } from "./idle-truths.js";
 import type { TrialOptions } from "./options.js";
 import type { Session } from "./session.js";
 
@@ -57,6 +58,8 @@ export async function trialFrom(
     asked.push(await policyFrom(session, manager, given));
   const out = session.createTable(options.out);
   const setup = { manager, world, from: first.x, weights: manager.plan.beliefs && first.weights };
+  const replaced = { start: !!setup.from, priors: !!setup.weights };
+  if (real) warnings.push(...(await idleTruths(session, [model, real.model], truth, replaced)));
   return {
     trial: await prepareTrial(setup, asked, machine, { ...options, onGrid }, session.watch),
     model,
