@@ -28,8 +28,10 @@ export interface Information {
   value: number;
   perfect: number;
   partial: Record<string, number>;
+  /** The step between weights, where the values rest on a grid of beliefs. */
+  gridStep?: number;
   /** Where the method is simulation. */
-  se?: { perfect: number; partial: Record<string, number> };
+  se?: { value: number; perfect: number; partial: Record<string, number> };
 }
 
 type Start = Situation & { probability: number };
@@ -167,7 +169,8 @@ class Inquiry {
       this.converged &&= simulation.converged;
       simulation.policies.forEach(({ rewards }, k) => {
         values[k] += weight * rewards[reward].mean;
-        variances[k] += (weight * (rewards[reward].difference?.se ?? 0)) ** 2;
+        // The first is the manager as things are, and the others count by their difference from that.
+        variances[k] += (weight * (rewards[reward].difference ?? rewards[reward]).se) ** 2;
       });
     }
     return { values, errors: variances.map(Math.sqrt) };
@@ -221,12 +224,17 @@ export async function valueOfInformation(
       perfect: numbers[1],
       partial: Object.fromEntries(tellings.slice(2).map(({ name }, k) => [name, numbers[k + 2]])),
     });
+    const isOnGrid =
+      method === "belief grid" ||
+      (method === "solved" &&
+        manager.strategyAt({ weights: beliefs.joint(inquiry.prior) }).covers === "belief grid");
     return {
       converged: inquiry.converged && manager.converged,
       method,
       value: values[0],
       ...named(values.map((value) => sign * (value - values[0]) + 0)),
-      se: errors && named(errors),
+      gridStep: isOnGrid ? 1 / stepsFor(program, beliefs.size)! : undefined,
+      se: errors && { value: errors[0], ...named(errors) },
     };
   } finally {
     manager.close();

@@ -20,21 +20,39 @@ import { tableText } from "../views/table.js";
 
 const METHODS = {
   solved: "from the solved values",
-  "belief grid": "followed on a grid of beliefs",
+  "belief grid": "by following the beliefs",
   simulated: "by simulation, with 95% margins",
 };
 
-function describe({ method, value, perfect, partial, se }: Information, mode: string): string {
+function describe(information: Information, mode: string): string {
+  const { method, value, perfect, partial, gridStep, se } = information;
+  const shown = (mean: number, digits: number, error?: number): string =>
+    error === undefined ? figure(mean, digits) : estimateText({ mean, se: error });
   const row = (name: string, mean: number, error?: number): string[] => [
     name,
-    error === undefined ? figure(mean, 4) : estimateText({ mean, se: error }),
-    percent(Math.abs(mean) < 1e-12 ? 0 : mean / Math.abs(value)),
+    shown(mean, 4, error),
+    value === 0 ? "-" : percent(Math.abs(mean) < 1e-12 ? 0 : mean / Math.abs(value)),
   ];
-  const rows = [
-    row("everything", perfect, se?.perfect),
-    ...Object.entries(partial).map(([name, mean]) => row(name, mean, se?.partial[name])),
-  ];
-  return `Under \`learning ${mode}\` the objective comes to ${figure(value, 5)}. Knowing the truth from the start would improve that,\n${METHODS[method]}:\n\n${tableText([["knowing", "is worth", "of the objective"], ...rows])}`;
+  const each = Object.entries(partial);
+  const rows =
+    each.length === 1
+      ? [row(each[0][0], perfect, se?.perfect)]
+      : [
+          row("every unknown", perfect, se?.perfect),
+          ...each.map(([name, mean]) => row(`${name} alone`, mean, se?.partial[name])),
+        ];
+  return [
+    `Under \`learning ${mode}\` the objective comes to ${shown(value, 5, se?.value)}.`,
+    `What knowing the truth from the start would improve it by (${METHODS[method]}):`,
+    "",
+    tableText([["knowing", "is worth", "of the objective"], ...rows]),
+    ...(gridStep
+      ? [
+          "",
+          `Beliefs are on a grid, in steps of ${figure(gridStep, 3)}. See whether more --points move these values.`,
+        ]
+      : []),
+  ].join("\n");
 }
 
 async function voi(session: Session, options: SolvingOptions): Promise<Outcome> {

@@ -8,9 +8,11 @@ import type { Witness } from "../../diagnostics/diagnostic.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
 import { visibleSpace } from "../../runtime/beliefs/gridded.js";
 import {
+  type Aspect,
   aspectsOf,
   gaugesOf,
   marginalOf,
+  MOST_VALUES_LISTED,
   seenState,
   valueName,
 } from "../../runtime/beliefs/situation.js";
@@ -23,15 +25,40 @@ import { figure, valueText } from "./numbers.js";
 import { tableText } from "./table.js";
 
 const MOST_STATES = 12;
+const LIKELIEST = 5;
+
+/** Many numbers by their mean and spread, and many labels by the likeliest few. */
+function aspectText(aspect: Aspect, weights: Weights): string {
+  const { domain } = aspect;
+  const shares = marginalOf(aspect, weights);
+  const positions = Array.from(shares.keys());
+  const isNumber = domain.kind === "number";
+  if (isNumber && domain.size > MOST_VALUES_LISTED) {
+    const meanOf = (score: (value: number) => number): number =>
+      shares.reduce((sum, share, k) => sum + share * score(domain.valueAt(k)), 0);
+    const mean = meanOf((value) => value);
+    const sd = Math.sqrt(meanOf((value) => (value - mean) ** 2));
+    return `mean ${figure(Math.abs(mean) < 1e-12 * sd ? 0 : mean, 4)}, sd ${figure(sd, 3)}`;
+  }
+  if (isNumber)
+    return positions
+      .map((k) => `${figure(domain.valueAt(k), 4)} (weight ${figure(shares[k], 3)})`)
+      .join(", ");
+  const listed =
+    domain.size > MOST_VALUES_LISTED
+      ? positions.toSorted((a, b) => shares[b] - shares[a]).slice(0, LIKELIEST)
+      : positions;
+  const rest = domain.size - listed.length;
+  return [
+    ...listed.map((k) => `${valueName(aspect, k)} ${figure(shares[k], 3)}`),
+    ...(rest > 0 ? [`and ${rest} others with no more weight each`] : []),
+  ].join(", ");
+}
 
 export function beliefText(program: Program, weights: Weights): string {
-  const gauges = gaugesOf(program);
-  const parts = aspectsOf(program).map((aspect) => {
-    const [mean] = gauges.filter(({ name }) => name === aspect.name);
-    if (mean) return `${aspect.name}: mean ${figure(mean.read(weights), 4)}`;
-    return `${aspect.name}: ${Array.from(marginalOf(aspect, weights), (share, k) => `${valueName(aspect, k)} ${figure(share, 3)}`).join(", ")}`;
-  });
-  return parts.join("; ");
+  return aspectsOf(program)
+    .map((aspect) => `${aspect.name}: ${aspectText(aspect, weights)}`)
+    .join("; ");
 }
 
 export function decisionText(action: Witness): string {

@@ -159,7 +159,12 @@ function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
     }
     return describePolicy(shown, x, given !== undefined);
   });
-  return program.plan.beliefs ? [`Beliefs: ${beliefText(program, weights)}`, ...maps] : maps;
+  if (!program.plan.beliefs) return maps;
+  const caveat =
+    strategy.covers === "fixed weights" && !program.plan.beliefs.inStart
+      ? ""
+      : "\nThe decisions below are for these beliefs only; --at gives those for others.";
+  return [`Beliefs: ${beliefText(program, weights)}${caveat}`, ...maps];
 }
 
 function summaryText({ solved: { manager, strategy, headline }, asWritten }: Solved): string {
@@ -177,6 +182,7 @@ function summaryText({ solved: { manager, strategy, headline }, asWritten }: Sol
     const { size, steps } = strategy.gridded.simplex;
     lines.push(
       `The bounds cover the model with its beliefs on a grid: ${counted(size, "belief")}, in steps of ${figure(1 / steps, 3)}.`,
+      "They leave out the grid's own error: see whether more --points move the value.",
     );
   }
   if (asWritten) {

@@ -88,7 +88,7 @@ export function marginalsOf(program: Program, weights: Weights): Marginals {
   );
 }
 
-const MOST_VALUES_LISTED = 8;
+export const MOST_VALUES_LISTED = 8;
 
 /** A belief in a few numbers: a weight for each label or few values, and otherwise the mean. */
 export function gaugesOf(
