@@ -86,14 +86,17 @@ export function equationsBody(planned: Planned, typed: boolean): string {
     return `(x, draw, out) => {\n${[...block.lines, ...stores].join("\n")}\n}`;
   };
   const drawUnknowns = (): string => {
-    const compute = (node: Node, textOf: (arg: Node) => string): string =>
-      node.op === "draw" && !isIntegrated(node)
-        ? `draw(${writer.library("discretised")}(${textOf(node.args[0])}))`
-        : writer.inFunction.compute(node, textOf);
     const priors = model.unknowns.map(({ prior }) => prior);
+    const compute = (node: Node, textOf: (arg: Node) => string): string => {
+      const text =
+        node.op === "draw" && !isIntegrated(node)
+          ? `draw(${writer.library("discretised")}(${textOf(node.args[0])}))`
+          : writer.inFunction.compute(node, textOf);
+      return priors.includes(node) ? `(truths[${priors.indexOf(node)}] ?? ${text})` : text;
+    };
     const block = new Block({ ...writer.inFunction, compute }, drawsUnder(priors));
     block.declareReady();
-    return `(x, draw) => ${bodyText(block, `[${priors.map(block.textOf).join(", ")}]`)}`;
+    return `(x, draw, truths) => ${bodyText(block, `[${priors.map(block.textOf).join(", ")}]`)}`;
   };
   const staged = (write: (formulas: Formulas) => string): string =>
     isStaged(model)

@@ -48,7 +48,8 @@ export interface Equations {
   /** The joint prior of the unknowns, where beliefs weigh them. */
   prior?: Filling;
   start?: Filling;
-  drawUnknowns(x: Point, draw: Draw): number[];
+  /** Those that have `truths` are not drawn, and priors that read them see those. */
+  drawUnknowns(x: Point, draw: Draw, truths: (number | undefined)[]): number[];
   drawStart?: (x: Point, draw: Draw) => number[];
   /**
    * One step of the model as written. It gives the next states, the observations, each reward,

@@ -79,7 +79,11 @@ export class Simulator {
     const unseen = this.unseen && draw(this.unseen);
     const drawn =
       unseen === undefined
-        ? equations.drawUnknowns(x, draw)
+        ? equations.drawUnknowns(
+            x,
+            draw,
+            truths.map((truth) => (Number.isNaN(truth) ? undefined : truth)),
+          )
         : beliefs.cases.hypotheses[Math.floor(unseen / beliefs.cases.hiddenCount)];
     unknowns.forEach((slot, k) => (x[slot] = Number.isNaN(truths[k]) ? drawn[k] : truths[k]));
     this.drawCount = 0;
