@@ -244,7 +244,8 @@ export async function evaluate(
         : forEachStart(world, visit));
   const firstTime = from?.[manager.timeSlot] ?? 0;
   const builtFor = Math.min(firstTime, world.horizon - 1);
-  const planning = !lowered && world.definition.unknowns.some(({ structural }) => !structural);
+  const planning =
+    !lowered?.learns && trial.world.definition.unknowns.some(({ structural }) => !structural);
 
   const evaluation = await withEngine(
     world,

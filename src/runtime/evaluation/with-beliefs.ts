@@ -1,5 +1,6 @@
 // Where beliefs move, a policy is evaluated on the model that has them as one more state.
 import { fail } from "../../diagnostics/diagnostic.js";
+import { near } from "../../math/scalar.js";
 import { Gridded } from "../beliefs/gridded.js";
 import { withSolving } from "../beliefs/manager.js";
 import { firstWeights } from "../beliefs/situation.js";
@@ -17,7 +18,7 @@ import type { Starts } from "./flow.js";
 export async function loweredTrial(
   trial: Trial,
   { drawsOnce }: EvaluateSettings,
-): Promise<{ program: Program; deciders: Decider[]; starts: Starts } | undefined> {
+): Promise<{ program: Program; deciders: Decider[]; starts: Starts; learns: boolean } | undefined> {
   const { manager: base, world, policies, from, weights } = trial;
   const { beliefs, definition, plan } = base;
   if (!plan.beliefs) return undefined;
@@ -26,7 +27,16 @@ export async function loweredTrial(
     : startsOf(base, weights);
   const modes = policies.map(({ mode = definition.learning.mode }) => mode);
   const learns = beliefs.cases.hypotheses.length > 1 && (drawsOnce || modes.includes("active"));
-  beliefs.weights = weights ?? firstWeights(base);
+  beliefs.weights = weights ?? firstWeights(base, from);
+  const prior = beliefs.ofHypotheses(beliefs.weights);
+  const isTold = situations.some((start) =>
+    beliefs.ofHypotheses(start.weights).some((weight, k) => !near(weight, prior[k])),
+  );
+  if (isTold && (!learns || modes.includes("none")))
+    fail(
+      "usage",
+      "The start tells the manager something about the unknowns, so there is no one set of weights to hold fixed. Choose a start with `--at`, or use `simulate`.",
+    );
   if (!learns && beliefs.cases.hidden.length === 0) return undefined;
   if (world !== base)
     fail(
@@ -43,7 +53,6 @@ export async function loweredTrial(
   }
 
   beliefs.remembers = true;
-  const prior = beliefs.ofHypotheses(beliefs.weights);
   const gridded = new Gridded(base, new Tracking(beliefs, learns ? undefined : prior));
   const x = gridded.program.point();
   const deciders: Decider[] = [];
@@ -79,6 +88,7 @@ export async function loweredTrial(
   return {
     program: gridded.program,
     deciders,
+    learns,
     starts: (visit) =>
       situations.forEach((situation) => visit(gridded.pointOf(situation), situation.probability)),
   };
