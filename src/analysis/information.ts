@@ -191,6 +191,11 @@ export async function valueOfInformation(
     fail("missing", "The model has no unknown left open, so there is nothing to find out.");
   if (!at && !program.equations.start)
     fail("missing", "The model has no `start`. Add one, or say where to begin with `--at`.");
+  if (at && (at.x[program.timeSlot] >= program.horizon || program.stopAt(at.x) >= 0))
+    fail(
+      "usage",
+      "The process has ended where `--at` or the records leave it, so no decision is left to inform. Say where to begin with `--at`.",
+    );
   const inquiry = new Inquiry(
     program,
     at ? [{ ...at, probability: 1 }] : startsOf(program, weights),

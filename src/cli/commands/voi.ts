@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { type Information, valueOfInformation } from "../../analysis/information.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
-import { firstWeights, situationFrom } from "../../runtime/beliefs/situation.js";
+import { firstWeights, seenState, situationFrom } from "../../runtime/beliefs/situation.js";
+import { describeWitness } from "../../runtime/fault.js";
 import { beliefsFrom, requireUnseen } from "../data.js";
 import {
   numeric,
@@ -43,7 +44,7 @@ function describe(information: Information, mode: string): string {
         ];
   return [
     `Under \`learning ${mode}\` the objective comes to ${shown(value, 5, se?.value)}.`,
-    `What knowing the truth from the start would improve it by (${METHODS[method]}):`,
+    `What knowing the truth from the start is worth, ${METHODS[method]}:`,
     "",
     tableText([["knowing", "is worth", "of the objective"], ...rows]),
     ...(gridStep
@@ -84,10 +85,14 @@ async function voi(session: Session, options: SolvingOptions): Promise<Outcome> 
       ];
   const beliefs = (): string =>
     beliefText(program, at?.weights ?? weights ?? firstWeights(program));
+  const where = describeWitness({
+    ...(at && seenState(program, at.x)),
+    ...(at && program.criterion === "horizon" && { time: at.x[program.timeSlot] }),
+  });
   return {
     fields: information,
     text: () =>
-      `${model.path}: ${objectiveText(model)}\nBeliefs: ${beliefs()}\n\n${describe(information, model.learning.mode)}`,
+      `${model.path}: ${objectiveText(model)}${where && `\nFrom ${where}`}\nBeliefs: ${beliefs()}\n\n${describe(information, model.learning.mode)}`,
     diagnostics,
   };
 }
