@@ -65,7 +65,7 @@ const CASES = BITS.flatMap((v) => BITS.flatMap((r) => BITS.map((i) => ({ v, r, i
 const total = (weights) => weights.reduce((a, b) => a + b);
 
 /** The first weights of the outbreak's cases, with those that are not \`kept\` at 0. */
-export function outbreakPrior(kept = (_) => true) {
+export function outbreakPrior(kept = (c) => CASES.includes(c)) {
   return CASES.map((c) => +kept(c) * flip(0.4, c.v) * flip(0.3, c.r) * flip(0.1 + 0.6 * c.v, c.i));
 }
 

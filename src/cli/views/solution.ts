@@ -1,5 +1,6 @@
 import { entryAt, storedEntries } from "../../analysis/policy-table.js";
 import { textOf } from "../../diagnostics/source.js";
+import { listed } from "../../diagnostics/wording.js";
 import type { Model } from "../../model/model.js";
 import { visibleSpace } from "../../runtime/beliefs/gridded.js";
 import type { Situation } from "../../runtime/beliefs/situation.js";
@@ -167,6 +168,14 @@ function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
   return [`Beliefs: ${beliefText(program, weights)}${caveat}`, ...maps];
 }
 
+/** The continuous observations that a plan over beliefs cuts into cells. */
+function rangedObservations({ plan, states, definition }: Program): string[] {
+  return plan.evidence
+    .flatMap(({ informative, quantities }) => (informative ? quantities : []))
+    .filter(({ id, continuous }) => continuous && id >= states.length)
+    .map(({ id }) => `\`${definition.observations[id - states.length].name}\``);
+}
+
 function summaryText({ solved: { manager, strategy, headline }, asWritten }: Solved): string {
   const { program } = manager;
   const planning = hasFreeUnknowns(program) && !manager.foresees;
@@ -185,6 +194,11 @@ function summaryText({ solved: { manager, strategy, headline }, asWritten }: Sol
       "They leave out the grid's own error: see whether more --points move the value.",
     );
   }
+  const ranged = strategy instanceof FixedWeights ? [] : rangedObservations(program);
+  if (ranged.length > 0)
+    lines.push(
+      `The plan reads ${listed(ranged)} only by ranges. The exact readings may earn a little more, which \`simulate\` shows.`,
+    );
   if (asWritten) {
     const { runs, steps, held } = asWritten;
     lines.push(
