@@ -63,7 +63,8 @@ export function boundedText({ value, lower, upper }: Bounded): string {
 
 export function answerText(answer: Answer, where: string): string {
   const { state, action, choices } = answer;
-  const lines = [`At ${[describeWitness(state), where].filter(Boolean).join(", ")}:`];
+  const place = [describeWitness(state), where].filter(Boolean).join(", ");
+  const lines = [`${place.startsWith("believing") ? "When" : "At"} ${place}:`];
   if (action === null) lines.push("  The process has ended.");
   else if (Object.keys(action).length > 0)
     lines.push(
@@ -217,7 +218,10 @@ export function describeSolution(result: Solved): string {
   const { model, solved, asked, at } = result;
   const { program, converged } = solved.manager;
   const size = [
-    counted(stateCountOf(solved), "state"),
+    counted(
+      stateCountOf(solved),
+      program.slots.some(({ hidden }) => hidden) ? "visible state" : "state",
+    ),
     program.definition.stages
       ? counted(program.stages.length, "stage")
       : program.actions.length > 0 && counted(program.decisionCount, "decision"),

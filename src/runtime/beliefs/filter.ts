@@ -53,7 +53,8 @@ export class Filter {
   rowsFor({ from, seen: given, blind }: Passage): (x: Point) => Row {
     const { program, options } = this;
     const carried = unknownIn(program, given);
-    const seen = blind ? given.map(() => NaN) : given;
+    // A simulated world passes its hidden states too, which the manager must not see.
+    const seen = given.map((value, id) => (blind || carried.includes(id) ? NaN : value));
     const unsure = unknownIn(program, from).filter((slot) => !program.slots[slot].hidden);
     const isRecorded = (id: number): boolean => !carried.includes(id) && seen[id] === seen[id];
     const groups = groupsAt(program, from).filter((group) => {

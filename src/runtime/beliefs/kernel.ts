@@ -11,7 +11,7 @@ import { type Group, groupsAt, requireLikelihood, slotOf } from "./quantities.js
 import type { Tracking } from "./tracking.js";
 
 /** Cells for each continuous observation, by how many there are. */
-const CELLS = [32, 32, 10, 6, 4];
+const CELLS = [32, 32, 16, 6, 4];
 const OUTERMOST_SCORE = 2.8;
 
 /** Something that the manager can see after a step, with the chance of it and of each tracked change. */
