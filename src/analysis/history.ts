@@ -4,7 +4,7 @@ import { listed, quoted } from "../diagnostics/wording.js";
 import { near } from "../math/scalar.js";
 import { isUndecided, type Passage, unknownIn } from "../runtime/beliefs/filter.js";
 import { groupsAt, quantityCount } from "../runtime/beliefs/quantities.js";
-import { firstWeights, startSituations } from "../runtime/beliefs/situation.js";
+import { firstWeights, type Situation, startSituations } from "../runtime/beliefs/situation.js";
 import type { Point } from "../runtime/definition.js";
 import type { Program } from "../runtime/program.js";
 import { failAtRow, LONGEST_GAP, type Records, type Row, type Unit } from "./records.js";
@@ -74,12 +74,20 @@ function isWhole(program: Program, x: Point): boolean {
   return unknownIn(program, x).every((slot) => program.slots[slot].hidden);
 }
 
+const knownStarts = new WeakMap<Program, Situation[]>();
+
+/** Every unit asks for them. */
+function startsOf(program: Program): Situation[] {
+  if (!knownStarts.has(program)) knownStarts.set(program, startSituations(program));
+  return knownStarts.get(program)!;
+}
+
 /** Rows for the steps that the time column shows to be missing, back to the start where that counts them too. */
 function withGapsFilled(program: Program, records: Records, { rows }: Unit): Step[] {
   const { clock } = records;
   const hasHidden = program.beliefs.cases.hidden.length > 0;
   const starts =
-    clock !== undefined && hasHidden && program.equations.start ? startSituations(program) : [];
+    clock !== undefined && hasHidden && program.equations.start ? startsOf(program) : [];
   const begins = starts.length === 1 ? starts[0].x[clock!] : rows[0].time;
   const filled: Step[] = [];
   for (const row of rows) {

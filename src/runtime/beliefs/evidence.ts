@@ -35,17 +35,20 @@ export class Evidence {
   private readonly densities: number[] = [];
   private readonly withoutDensity: number[] = [];
 
+  private readonly lists = [this.hits, this.densities, this.withoutDensity];
+
   get hitCount(): number {
     return this.hits.length;
   }
 
   forget(): void {
-    this.hits.length = this.densities.length = this.withoutDensity.length = 0;
+    for (const list of this.lists) while (list.length > 0) list.pop();
   }
 
   /** A hit is infinitely likelier than a density. Where both were met, this rules the density out, and says to try again. */
   preferHits(): boolean {
-    if (!this.hits.some((quantity) => this.densities.includes(quantity))) return false;
+    if (this.hits.length === 0 || !this.hits.some((quantity) => this.densities.includes(quantity)))
+      return false;
     this.withoutDensity.push(...this.hits);
     this.hits.length = this.densities.length = 0;
     return true;

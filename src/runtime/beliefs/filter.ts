@@ -7,7 +7,17 @@ import { forEachDecision } from "../formulas.js";
 import type { Program } from "../program.js";
 import { PointCache } from "./point-cache.js";
 import { groupsAt, requireLikelihood } from "./quantities.js";
-import { addRow, groupRows, IMPOSSIBLE, meanOf, productOf, type Row, strideOf } from "./rows.js";
+import {
+  addFour,
+  addSpread,
+  type Spread,
+  groupRows,
+  IMPOSSIBLE,
+  meanOf,
+  productOf,
+  type Row,
+  strideOf,
+} from "./rows.js";
 
 const MOST_CARRIED = 5e6;
 /** Negative shares of a cubic split can leave this much of nothing. */
@@ -72,10 +82,12 @@ export class Filter {
     const parts = groups.map((group) => {
       const made = (): ((x: Point) => Row) =>
         groupRows(program, group, seen, carried, options.whole);
-      const recurs =
-        options.repeats ||
-        (group.quantities.every(({ id }) => !isRecorded(id)) &&
-          group.parents.every((slot) => program.slots[slot]?.hidden || !program.slots[slot]?.grid));
+      // One density is quicker worked out again than looked up.
+      const isQuick = group.quantities.every(({ id, continuous }) => continuous && isRecorded(id));
+      const recurs = options.repeats
+        ? !isQuick
+        : group.quantities.every(({ id }) => !isRecorded(id)) &&
+          group.parents.every((slot) => program.slots[slot]?.hidden || !program.slots[slot]?.grid);
       if (!recurs || program.plan.beliefs?.inMoves) return made();
       const key = `${group.number} ${group.quantities.map(({ id }) => [seen[id], strideOf(program, carried, id)])}`;
       if (!this.remembered.has(key)) {
@@ -111,7 +123,11 @@ export function isUndecided(
 
 /** One passage as a linear map, whose rows are computed when first needed. */
 export class Operator {
-  private readonly rows: (Row | undefined)[] = [];
+  /** Its rows, by source. They are kept in parts, since so many small objects would be slow to collect. */
+  private readonly spreads: (Spread | undefined)[];
+  private readonly scales: number[];
+  private readonly hits: number[];
+  private readonly shifts: number[];
   private readonly rowAt: (x: Point) => Row;
   private readonly x: Point;
   private readonly before: number[];
@@ -131,37 +147,48 @@ export class Operator {
         `Too much is unrecorded at once: ${listed(after.map((slot) => quoted(program.slots[slot].name)))} have too many combinations to follow.`,
       );
     }
+    const sources = this.sizes[0] * program.beliefs.cases.hypotheses.length;
+    this.spreads = new Array<Spread | undefined>(sources).fill(undefined);
+    this.scales = new Array<number>(sources).fill(NaN);
+    this.hits = new Array<number>(sources).fill(0);
+    this.shifts = new Array<number>(sources).fill(0);
     this.x = program.point();
     this.rowAt = filter.rowsFor(passage);
   }
 
-  private row(source: number): Row {
+  private fillRow(source: number): void {
     const { program } = this.filter;
     const { x } = this;
     x.set(this.passage.from);
     program.beliefs.suppose(x, Math.floor(source / this.sizes[0]));
     program.assign(x, this.before, source % this.sizes[0]);
     // A process that had stopped would have left no further record.
-    return program.stopAt(x) >= 0 ? IMPOSSIBLE : this.rowAt(x);
+    const row = program.stopAt(x) >= 0 ? IMPOSSIBLE : this.rowAt(x);
+    this.spreads[source] = row.spread;
+    this.scales[source] = row.scale;
+    this.hits[source] = row.scale === 0 ? 0 : row.hits;
+    this.shifts[source] = row.shift;
   }
 
   /** Each source's weight times its row's scale. Only the rows with the most hits count. */
   private factors(weights: Float64Array): Float64Array {
-    const { rows } = this;
+    const { spreads, scales, hits } = this;
     const { program } = this.filter;
     if (program.plan.beliefs?.inMoves) {
-      rows.length = 0;
+      spreads.fill(undefined);
       if (weights.length === program.beliefs.size) program.beliefs.weights = weights;
     }
     const factors = this.filter.scratch(weights.length);
     let mostHits = 0;
     for (let source = 0; source < weights.length; source++) {
-      const row = weights[source] > NEGLIGIBLE ? (rows[source] ??= this.row(source)) : IMPOSSIBLE;
-      if (row.hits > mostHits && row.scale !== 0) {
-        mostHits = row.hits;
+      factors[source] = 0;
+      if (!(weights[source] > NEGLIGIBLE)) continue;
+      if (!spreads[source]) this.fillRow(source);
+      if (hits[source] > mostHits) {
+        mostHits = hits[source];
         factors.fill(0, 0, source);
       }
-      factors[source] = row.hits < mostHits ? 0 : weights[source] * row.scale;
+      if (hits[source] === mostHits) factors[source] = weights[source] * scales[source];
     }
     return factors;
   }
@@ -172,9 +199,17 @@ export class Operator {
     const length = (weights.length / before) * size;
     const after = spare?.length === length ? spare.fill(0) : new Float64Array(length);
     const factors = this.factors(weights);
+    const { spreads, shifts } = this;
     for (let source = 0; source < weights.length; source++) {
-      if (factors[source] !== 0)
-        addRow(after, Math.floor(source / before) * size, this.rows[source]!, factors[source]);
+      if (factors[source] === 0) continue;
+      const first = (Math.floor(source / before) * size + shifts[source]) | 0;
+      const areAlike =
+        (source % before) + 3 < before &&
+        shifts[source + 1] === shifts[source] &&
+        shifts[source + 2] === shifts[source] &&
+        shifts[source + 3] === shifts[source];
+      if (areAlike && addFour(after, first, spreads, factors, source)) source += 3;
+      else addSpread(after, first, spreads[source]!, factors[source]);
     }
     return after;
   }
@@ -184,7 +219,7 @@ export class Operator {
     const factors = this.factors(weights);
     let total = 0;
     for (let source = 0; source < weights.length; source++)
-      if (factors[source] !== 0) total += factors[source] * this.rows[source]!.spread.sum;
+      if (factors[source] !== 0) total += factors[source] * this.spreads[source]!.sum;
     return total;
   }
 }

@@ -16,15 +16,22 @@ export function sharesOf(
   if (near(domain.valueAt(nearest), held)) return [[nearest, 1]];
   if (!grid || !Number.isFinite(held)) return [];
   const cell = domain.cell(held);
-  const positions =
-    curved && cell > 0 && cell + 2 < size ? [cell - 1, cell, cell + 1, cell + 2] : [cell, cell + 1];
-  const values = positions.map((position) => domain.valueAt(position));
-  return positions.map((position, own) => {
-    let share = 1;
-    for (let other = 0; other < values.length; other++)
-      if (other !== own) share *= (held - values[other]) / (values[own] - values[other]);
-    return [position, share];
-  });
+  const left = domain.valueAt(cell);
+  const t = (held - left) / (domain.valueAt(cell + 1) - left);
+  if (!(curved && cell > 0 && cell + 2 < size))
+    return [
+      [cell, 1 - t],
+      [cell + 1, t],
+    ];
+  // Lagrange's weights, with the cell from 0 to 1 and its neighbours at a and b.
+  const a = (domain.valueAt(cell - 1) - left) / (domain.valueAt(cell + 1) - left);
+  const b = (domain.valueAt(cell + 2) - left) / (domain.valueAt(cell + 1) - left);
+  return [
+    [cell - 1, (t * (t - 1) * (t - b)) / (a * (a - 1) * (a - b))],
+    [cell, ((t - a) * (t - 1) * (t - b)) / (-a * b)],
+    [cell + 1, ((t - a) * t * (t - b)) / ((1 - a) * (1 - b))],
+    [cell + 2, ((t - a) * t * (t - 1)) / ((b - a) * b * (b - 1))],
+  ];
 }
 
 /** Visits the combinations that stand for some values, the first slot changing slowest. Says whether there are any. */
@@ -39,18 +46,11 @@ export function spreadOver(
 ): boolean {
   if (k === slots.length) return (visit(combination, share), true);
   const shares = sharesOf(slots[k], values[k], curved && slots[k].hidden);
-  return (
-    shares.length > 0 &&
-    shares.every(([position, part]) =>
-      spreadOver(
-        slots,
-        values,
-        curved,
-        visit,
-        k + 1,
-        combination * slots[k].size + position,
-        share * part,
-      ),
-    )
-  );
+  for (let own = 0; own < shares.length; own++) {
+    const reached = combination * slots[k].size + shares[own][0];
+    if (k === slots.length - 1) visit(reached, share * shares[own][1]);
+    else if (!spreadOver(slots, values, curved, visit, k + 1, reached, share * shares[own][1]))
+      return false;
+  }
+  return shares.length > 0;
 }

@@ -38,25 +38,40 @@ function spreadOf(offsets: number[], weights: number[]): Spread {
 const SINGLE = spreadOf([0], [1]);
 export const IMPOSSIBLE = new Row(0, 0, 0, SINGLE);
 
-/** Adds a row's spread, times `factor`, to the weights that begin at `first`. */
-export function addRow(
+/** Adds a spread, times `factor`, to the weights that begin at `first`. */
+export function addSpread(
   to: Float64Array,
   first: number,
-  { shift, spread }: Row,
+  { offsets, weights }: Spread,
   factor: number,
 ): void {
-  const { offsets, weights } = spread;
-  const start = (first + shift) | 0;
-  let k = 0;
-  if (spread.isRun) {
-    for (let at = start + offsets[0]; k + 4 <= weights.length; k += 4, at += 4) {
-      to[at] += factor * weights[k];
-      to[at + 1] += factor * weights[k + 1];
-      to[at + 2] += factor * weights[k + 2];
-      to[at + 3] += factor * weights[k + 3];
-    }
+  for (let k = 0; k < weights.length; k++) to[first + offsets[k]] += factor * weights[k];
+}
+
+/** As `addSpread` for the four from `source` on, in one pass. Says whether it could: they must cover the same run. */
+export function addFour(
+  to: Float64Array,
+  first: number,
+  spreads: (Spread | undefined)[],
+  factors: Float64Array,
+  source: number,
+): boolean {
+  const { offsets, weights: a } = spreads[source]!;
+  for (let k = source; k < source + 4; k++) {
+    const other = spreads[k];
+    if (!other?.isRun || other.offsets[0] !== offsets[0] || other.weights.length !== a.length)
+      return false;
   }
-  for (; k < weights.length; k++) to[start + offsets[k]] += factor * weights[k];
+  const b = spreads[source + 1]!.weights;
+  const c = spreads[source + 2]!.weights;
+  const d = spreads[source + 3]!.weights;
+  const ofA = factors[source];
+  const ofB = factors[source + 1];
+  const ofC = factors[source + 2];
+  const ofD = factors[source + 3];
+  for (let k = 0, at = first + offsets[0]; k < a.length; k++, at++)
+    to[at] += ofA * a[k] + ofB * b[k] + (ofC * c[k] + ofD * d[k]);
+  return true;
 }
 
 /** The row of independent parts. */
@@ -142,6 +157,8 @@ export function groupRows(
       return offset + position * strides[k];
     }, 0);
 
+  const count = slots.reduce((product, { size }) => product * size, 1);
+  let every: number[] | undefined;
   let point: Point;
   let [likelihood, chance] = [0, 0];
   const sums = new Map<number, number>();
@@ -176,7 +193,7 @@ export function groupRows(
 
   return (x) => {
     point = x;
-    quantities.forEach(({ id }, k) => (evidence.sights[id] = sights[k]));
+    for (let k = 0; k < sights.length; k++) evidence.sights[quantities[k].id] = sights[k];
     evidence.forget();
     do {
       likelihood = 0;
@@ -184,8 +201,22 @@ export function groupRows(
       program.equations.evidence[number](x, outcomes);
     } while (evidence.preferHits());
     const hits = evidence.hitCount;
-    if (sums.size > 1)
-      return new Row(1, hits, 0, spreadOf([...sums.keys()].map(offsetOf), [...sums.values()]));
+    if (sums.size > 1) {
+      // Spreads that are written out in full are alike, and so can be added several at a time.
+      const reached =
+        4 * sums.size >= count
+          ? (every ??= Array.from({ length: count }, (_, k) => k))
+          : [...sums.keys()];
+      return new Row(
+        1,
+        hits,
+        0,
+        spreadOf(
+          reached.map(offsetOf),
+          reached.map((combination) => sums.get(combination) ?? 0),
+        ),
+      );
+    }
     return new Row(likelihood, hits, sums.size > 0 ? offsetOf([...sums.keys()][0]) : 0, SINGLE);
   };
 }
