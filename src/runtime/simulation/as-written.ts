@@ -29,9 +29,13 @@ export async function tryAsWritten(
   const { plan, criterion, definition } = program;
   const budget = Math.max(LEAST_BUDGET, SHARE_OF_SOLVING * data.sweeps * plan.sweepCost);
   const affordable = Math.floor(budget / plan.stepCost);
+  // With durations a short run may cover hardly any time, so the trial is made in full or not at all.
   const steps =
     criterion === "average"
-      ? Math.min(250 * program.stages.length, Math.floor(affordable / RUNS.least))
+      ? Math.min(
+          250 * program.stages.length,
+          plan.lasting ? Infinity : Math.floor(affordable / RUNS.least),
+        )
       : Math.min(
           defaultSteps(program, 1e-3),
           criterion === "total" ? 1000 : plan.lasting ? 2000 : Infinity,

@@ -18,6 +18,7 @@ import { largestSize, meets, type Solved, type Task } from "./solved.js";
 const MOST_ITERATIONS = 500;
 /** Classes whose gains differ by a smaller share than this are ranked by their bias instead. */
 const SAME_GAIN = 1e-11;
+const TIGHT = 1e-11;
 
 interface Evaluation {
   recurrence: Recurrence;
@@ -93,8 +94,11 @@ async function improved(
   if (biasLead.some((lead) => lead > biasNoise) && improve(mdp, bias, choices, excess, biasNoise))
     return true;
   const ties = (pair: number): boolean => biasLead[pair] >= -biasNoise;
-  if (!ownersOf(mdp).some((state, pair) => ties(pair) && mdp.row[pair] !== mdp.row[choices[state]]))
-    return false;
+  let isTied = false;
+  for (let state = 0; state < mdp.size && !isTied; state++)
+    for (let pair = mdp.pairStart[state]; pair < mdp.pairStart[state + 1]; pair++)
+      isTied ||= ties(pair) && mdp.row[pair] !== mdp.row[choices[state]];
+  if (!isTied) return false;
   const haste = await recurrence.deviation(bias.map((value) => -value));
   const sooner = (pair: number, state: number): number => (ties(pair) ? -bias[state] : -Infinity);
   return improve(
@@ -113,7 +117,6 @@ function gainErrors(
   { gains, bias }: Evaluation,
   classes: Int32Array[],
 ): [number, number] {
-  const owner = ownersOf(mdp);
   const excess = advantages(mdp, bias, excessOver(mdp, gains));
   const sizes = bias.map(Math.abs);
   const noise = advantages(
@@ -121,18 +124,27 @@ function gainErrors(
     sizes,
     (pair, state) => Math.abs(mdp.reward[pair]) + 2 * sizes[state],
   ).map((size) => roundingOf(mdp) * size);
-  const { inside, of } = endComponents(mdp, () => true);
-  const lowest = new Float64Array(mdp.size).fill(Infinity);
-  of.forEach((component, state) => (lowest[component] = Math.min(lowest[component], gains[state])));
   let below = 0;
-  let above = 0;
-  inside.forEach((stays, pair) => {
-    if (stays)
-      above = Math.max(
-        above,
-        excess[pair] + noise[pair] + gains[owner[pair]] - lowest[of[owner[pair]]],
-      );
-  });
+  let above = excess.reduce((most, own, pair) => Math.max(most, own + noise[pair]), 0);
+  // With one gain, all pairs together give a bound too, and it is usually tight enough.
+  if (!gains.every((gain) => gain === gains[0]) || !(above <= TIGHT * Math.abs(gains[0]))) {
+    const owner = ownersOf(mdp);
+    const { inside, of } = endComponents(mdp, () => true);
+    const lowest = new Float64Array(mdp.size).fill(Infinity);
+    of.forEach(
+      (component, state) => (lowest[component] = Math.min(lowest[component], gains[state])),
+    );
+    above = inside.reduce(
+      (most, stays, pair) =>
+        stays
+          ? Math.max(
+              most,
+              excess[pair] + noise[pair] + gains[owner[pair]] - lowest[of[owner[pair]]],
+            )
+          : most,
+      0,
+    );
+  }
   for (const states of classes) {
     const highest = states.reduce((most, state) => Math.max(most, gains[state]), -Infinity);
     for (const state of states)

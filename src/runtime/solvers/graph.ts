@@ -97,39 +97,50 @@ export interface Components {
 /** Strongly connected components, by Tarjan's algorithm with a stack of its own. */
 export function components({ size, row, rows }: SparseMdp, { start, items }: Subgraph): Components {
   const of = new Int32Array(size).fill(-1);
-  const [found, low, open, path, item, entry] = Array.from(
-    { length: 6 },
-    () => new Int32Array(size),
-  );
+  const found = new Int32Array(size);
+  const low = new Int32Array(size);
+  const open = new Int32Array(size);
+  // By depth: the state, and the pair and the entry of its row to go on from.
+  const path = new Int32Array(size);
+  const pairs = new Int32Array(size);
+  const entries = new Int32Array(size);
+  const { start: rowStart, next: successors } = rows;
   let count = 0;
   let clock = 0;
   let openCount = 0;
-  let depth = 0;
-  const enter = (state: number): void => {
-    found[state] = low[state] = ++clock;
-    open[openCount++] = path[depth++] = state;
-    item[state] = start[state];
-  };
   for (let root = 0; root < size; root++) {
-    if (found[root] === 0) enter(root);
-    while (depth > 0) {
-      const state = path[depth - 1];
-      if (item[state] < start[state + 1]) {
-        const own = row[items[item[state]]];
-        const first = rows.start[own];
-        const end = rows.start[own + 1];
-        let at = first + entry[state];
-        for (; at < end && found[rows.next[at]] !== 0; at++) {
-          const next = rows.next[at];
-          if (of[next] < 0 && found[next] < low[state]) low[state] = found[next];
-        }
-        entry[state] = at < end ? at + 1 - first : 0;
-        if (at < end) enter(rows.next[at]);
-        else item[state]++;
-        continue;
+    if (found[root] !== 0) continue;
+    for (let depth = -1, entering = root; depth >= 0 || entering >= 0;) {
+      if (entering >= 0) {
+        found[entering] = low[entering] = ++clock;
+        open[openCount++] = path[++depth] = entering;
+        pairs[depth] = start[entering];
+        entries[depth] = 0;
+        entering = -1;
       }
-      if (--depth > 0) low[path[depth - 1]] = Math.min(low[path[depth - 1]], low[state]);
-      if (low[state] !== found[state]) continue;
+      const state = path[depth];
+      let lowest = low[state];
+      for (
+        let item = pairs[depth], skipped = entries[depth];
+        item < start[state + 1] && entering < 0;
+        item++, skipped = 0
+      ) {
+        const own = row[items[item]];
+        for (let at = rowStart[own] + skipped; at < rowStart[own + 1]; at++) {
+          const next = successors[at];
+          if (found[next] === 0) {
+            entering = next;
+            pairs[depth] = item;
+            entries[depth] = at + 1 - rowStart[own];
+            break;
+          }
+          if (found[next] < lowest && of[next] < 0) lowest = found[next];
+        }
+      }
+      low[state] = lowest;
+      if (entering >= 0) continue;
+      if (--depth >= 0 && lowest < low[path[depth]]) low[path[depth]] = lowest;
+      if (lowest !== found[state]) continue;
       while (of[state] < 0) of[open[--openCount]] = count;
       count++;
     }
