@@ -33,16 +33,15 @@ class Box {
   /** False only if no state exists that agrees in `fixed` slots. */
   mayHold(fixed: number): boolean {
     const { program, order, point, lower, upper } = this;
-    // Generated code that can judge a box takes its upper corner as a second argument.
-    const test: (lower: Point, upper: Point) => number = program.equations.exists;
     if (fixed === order.length) return program.equations.exists(point) !== 0;
-    if (test.length < 2) return true;
+    // Only generated code that can judge a box takes a second argument.
+    if (program.equations.exists.length < 2) return true;
     order.forEach((slot, k) => {
       const { domain } = program.slots[slot];
       lower[slot] = k < fixed ? point[slot] : domain.low;
       upper[slot] = k < fixed ? point[slot] : domain.high;
     });
-    return test(lower, upper) !== 0;
+    return program.equations.exists(lower, upper) !== 0;
   }
 }
 

@@ -66,7 +66,7 @@ export class Filter {
     // A simulated world passes its hidden states too, which the manager must not see.
     const seen = given.map((value, id) => (blind || carried.includes(id) ? NaN : value));
     const unsure = unknownIn(program, from).filter((slot) => !program.slots[slot].hidden);
-    const isRecorded = (id: number): boolean => !carried.includes(id) && seen[id] === seen[id];
+    const isRecorded = (id: number): boolean => !Number.isNaN(seen[id]);
     const groups = groupsAt(program, from).filter((group) => {
       const moves = group.quantities.some(({ id }) => carried.includes(id));
       const teaches =

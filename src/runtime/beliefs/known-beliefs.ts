@@ -1,5 +1,6 @@
 // A set of beliefs with an upper bound at each and a lower bound from vectors, and the bounds that
 // these give anywhere else.
+import { dot } from "../../math/vector.js";
 import { mixtureOf } from "./hull.js";
 import { afterSignal } from "./kernel.js";
 import type { Move, Place, Places } from "./places.js";
@@ -28,12 +29,6 @@ export interface Root {
   place: Place;
   at: number;
   belief: Float64Array;
-}
-
-export function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let k = 0; k < a.length; k++) sum += a[k] * b[k];
-  return sum;
 }
 
 function keyOf(at: number, belief: Float64Array): string {

@@ -3,6 +3,7 @@
 // (Poupart et al. 2011). Above: the finite MDP in which every next belief is split among known
 // ones. Below: the exact values, as vectors, of controllers with a node for each known belief.
 // Each round adds the next beliefs where the gap, weighted by how often they are met, is largest.
+import { dot } from "../../math/vector.js";
 import { STOPPED } from "../engines/backup.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import { SparseBackup } from "../engines/sparse.js";
@@ -11,7 +12,7 @@ import { solveEndless } from "../solvers/endless.js";
 import { largestSize, meets, type Solved } from "../solvers/solved.js";
 import type { Watch } from "../watch.js";
 import { mixtureOf } from "./hull.js";
-import { dot, type Known, KnownBeliefs, type Root } from "./known-beliefs.js";
+import { type Known, KnownBeliefs, type Root } from "./known-beliefs.js";
 import type { Move, Places } from "./places.js";
 
 type Mixture = [Known, number][];

@@ -121,8 +121,8 @@ export function strideOf(program: Program, carried: number[], slot: number): num
 }
 
 /**
- * Gives a function from a case to its row for one group of quantities. `seen` holds what was
- * recorded of them, and the offsets count combinations of the `carried` states.
+ * Gives a function from a case to its row for one group of quantities. The offsets count
+ * combinations of the `carried` states, and `seen` holds what was recorded of the other quantities.
  */
 export function groupRows(
   program: Program,
@@ -136,9 +136,7 @@ export function groupRows(
   const moving = quantities.flatMap(({ id }, k) => (carried.includes(id) ? [k] : []));
   const slots = moving.map((k) => held[k]!);
   const strides = moving.map((k) => strideOf(program, carried, quantities[k].id));
-  const mustMatch = quantities.map(
-    ({ id, continuous }) => !continuous && !carried.includes(id) && !Number.isNaN(seen[id]),
-  );
+  const mustMatch = quantities.map(({ id, continuous }) => !continuous && !Number.isNaN(seen[id]));
   const sights = quantities.map(({ id, entangled = false }, k): Sight => {
     const grid = held[k]?.domain;
     if (!Number.isNaN(seen[id]))

@@ -1,10 +1,10 @@
 // A solved problem with beliefs, in whichever way it was solved.
 import { near } from "../../math/scalar.js";
+import { dot } from "../../math/vector.js";
 import type { Program } from "../program.js";
 import type { Answer, Bounded, Solution } from "../solution.js";
 import type { Weights } from "./beliefs.js";
 import type { Gridded } from "./gridded.js";
-import { dot } from "./known-beliefs.js";
 import type { PointBased } from "./point-based.js";
 import { seenState, type Situation } from "./situation.js";
 

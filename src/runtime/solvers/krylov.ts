@@ -1,5 +1,6 @@
 // BiCGSTAB (van der Vorst 1992) for A x = b, needing only products with A. Its shadow vector is
 // pseudo-random, since the usual choice of b itself breaks down when b has few non-zero entries.
+import { dot } from "../../math/vector.js";
 import type { Watch } from "../watch.js";
 
 export const KRYLOV_VECTORS = 4;
@@ -16,12 +17,6 @@ export interface KrylovTask {
   /** How many iterations may pass without the residual halving. */
   patience: number;
   watch: Watch;
-}
-
-function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let k = 0; k < a.length; k++) sum += a[k] * b[k];
-  return sum;
 }
 
 function shadowDot(a: Float64Array): number {
