@@ -41,7 +41,7 @@ const onFirstUse = {
   name: "on-first-use",
   setup({ onLoad, onResolve }) {
     onResolve({ filter: /special\.cjs$/ }, ({ path }) => ({ path, external: true }));
-    onLoad({ filter: /src.math.special\.ts$/ }, ({ path }) => {
+    onLoad({ filter: /src.base.math.special\.ts$/ }, ({ path }) => {
       const names = [...readFileSync(path, "utf8").matchAll(/default as (\w+)/g)].map(
         ([, name]) => name,
       );
@@ -77,7 +77,7 @@ if (wants("library")) node([createRequire(import.meta.url).resolve("typescript/b
 await Promise.all([
   wants("report") && buildReport(),
   wants("editors") && buildEditors(),
-  bundle("math/special", "special.cjs"),
+  bundle("base/math/special", "special.cjs"),
   bundle("host/worker", "worker.cjs"),
   bundle("host/launcher", "mdpc.cjs"),
   bundle("cli/main", "command.js", {

@@ -3,33 +3,37 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 // The folders of src/ that each folder may import; docs/architecture.md gives the reasons.
-const leaves = ["diagnostics", "math", "values"];
-const compiler = [...leaves, "syntax", "formats", "model", "plan", "emit", "runtime"];
+const base = ["diagnostics", "math", "values"];
+const compiler = [...base, "syntax", "formats", "model", "plan", "emit", "compiler", "runtime"];
 const mayImport = {
+  compiler,
   diagnostics: [],
   math: [],
   values: ["diagnostics", "math"],
   syntax: ["diagnostics"],
   formats: ["diagnostics"],
-  model: [...leaves, "syntax", "formats"],
-  plan: [...leaves, "model", "runtime"],
-  emit: [...leaves, "model", "plan", "runtime"],
-  runtime: leaves,
-  analysis: compiler,
-  lint: [...compiler, "analysis"],
-  report: [...compiler, "analysis", "lint"],
-  editor: [...compiler, "analysis", "lint", "report"],
-  host: [...leaves, "model", "runtime"],
-  cli: [...compiler, "analysis", "lint", "report", "editor", "host"],
+  model: [...base, "syntax", "formats"],
+  plan: [...base, "model", "runtime"],
+  emit: [...base, "model", "plan", "runtime"],
+  runtime: base,
+  tasks: compiler,
+  lint: [...compiler, "tasks"],
+  report: [...compiler, "tasks", "lint"],
+  editor: [...compiler, "tasks", "lint", "report"],
+  host: [...base, "model", "runtime"],
+  cli: [...compiler, "tasks", "lint", "report", "editor", "host"],
 };
 
 const layers = Object.entries(mayImport).map(([folder, allowed]) => {
   const barred = Object.keys(mayImport).filter((name) => ![folder, ...allowed].includes(name));
   const patterns = [{ regex: "^node:", message: "Only host/ and cli/ reach the system." }];
   if (["host", "cli"].includes(folder)) patterns.pop();
-  if (barred.length > 0) patterns.push({ regex: `^(\\.\\./)+(${barred.join("|")})/` });
+  // The files at the top of compiler/ are a layer above its folders.
+  const paths = barred.map((name) => (name === "compiler" ? "compiler/[^/]+$" : `${name}/`));
+  if (barred.length > 0)
+    patterns.push({ regex: `^(\\.\\./)+(base/|compiler/)?(${paths.join("|")})` });
   return {
-    files: [`src/${folder}/**`],
+    files: [`src/{,base/,compiler/}${folder}/**`],
     rules: { "no-restricted-imports": ["error", { patterns }] },
   };
 });

@@ -1,12 +1,12 @@
 // mdpc as a library.
-import { fingerprintOf } from "./analysis/fingerprint.js";
-import { DiagnosticError } from "./diagnostics/diagnostic.js";
-import { type PlainDiagnostic, plainDiagnostic } from "./diagnostics/plain.js";
+import { fingerprintOf } from "./compiler/fingerprint.js";
+import { DiagnosticError } from "./base/diagnostics/diagnostic.js";
+import { type PlainDiagnostic, plainDiagnostic } from "./base/diagnostics/plain.js";
 import { files } from "./host/files.js";
 import { machine } from "./host/machine.js";
 import { diagnose } from "./lint/diagnose.js";
-import type { Model } from "./runtime/api.js";
-import { modelOf, settingsFrom } from "./runtime/model.js";
+import type { Model } from "./runtime/library/api.js";
+import { modelOf, settingsFrom } from "./runtime/library/model.js";
 
 export * from "./runtime.js";
 export type { PlainDiagnostic };

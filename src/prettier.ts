@@ -1,2 +1,2 @@
 // The entry `mdpc/prettier`, for `prettier --plugin mdpc/prettier`.
-export { plugin as default } from "./syntax/plugin.js";
+export { plugin as default } from "./compiler/syntax/plugin.js";

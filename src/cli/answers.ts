@@ -1,8 +1,8 @@
 import { machine } from "../host/machine.js";
 import { Manager, withSolving } from "../runtime/beliefs/manager.js";
 import type { Situation } from "../runtime/beliefs/situation.js";
-import type { Program } from "../runtime/program.js";
-import type { Answer } from "../runtime/solution.js";
+import type { Program } from "../runtime/mdp/program.js";
+import type { Answer } from "../runtime/solving/solution.js";
 import type { SolvingOptions } from "./options.js";
 import type { Session } from "./session.js";
 

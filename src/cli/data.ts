@@ -1,11 +1,11 @@
 // `--data`, and what it makes of the beliefs.
-import { readRecords, type RecordOptions, type Records } from "../analysis/records.js";
-import { updateAll } from "../analysis/update.js";
-import { type Diagnostic, fail } from "../diagnostics/diagnostic.js";
+import { readRecords, type RecordOptions, type Records } from "../tasks/records/records.js";
+import { updateAll } from "../tasks/records/update.js";
+import { type Diagnostic, fail } from "../base/diagnostics/diagnostic.js";
 import type { Weights } from "../runtime/beliefs/beliefs.js";
 import { type Situation, situationFrom } from "../runtime/beliefs/situation.js";
-import type { Point } from "../runtime/definition.js";
-import type { Program } from "../runtime/program.js";
+import type { Point } from "../runtime/mdp/definition.js";
+import type { Program } from "../runtime/mdp/program.js";
 import type { Assignments, DataOptions } from "./options.js";
 import type { Session } from "./session.js";
 

@@ -1,9 +1,9 @@
 // A `--truth` that changes nothing would pass for a policy that is robust to it.
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { clausesOf, type Model, nodesOf } from "../model/model.js";
-import { type Node, reachable } from "../model/node.js";
-import { fixedValueOf } from "../model/unroll-unknowns.js";
-import type { Setting } from "../values/parameter.js";
+import type { Diagnostic } from "../base/diagnostics/diagnostic.js";
+import { clausesOf, type Model, nodesOf } from "../compiler/model/model.js";
+import { type Node, reachable } from "../compiler/model/node.js";
+import { fixedValueOf } from "../compiler/model/unroll-unknowns.js";
+import type { Setting } from "../base/values/parameter.js";
 import type { Session } from "./session.js";
 
 /** Which of the model's own beginnings a run does without. */

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { DiagnosticError, error } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, error } from "../base/diagnostics/diagnostic.js";
 import { failure, type Finish, type Outcome, print } from "./outcome.js";
 import { stderr, stdout } from "./terminal.js";
 

@@ -1,9 +1,9 @@
 // The options that commands share.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { fail } from "../diagnostics/diagnostic.js";
-import { OPTION_RULES } from "../runtime/option-rules.js";
-import type { Setting } from "../values/parameter.js";
-import { numberOf } from "../values/domain.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
+import { OPTION_RULES } from "../runtime/library/option-rules.js";
+import type { Setting } from "../base/values/parameter.js";
+import { numberOf } from "../base/values/domain.js";
 
 export interface ModelOptions {
   set?: Setting[];

@@ -1,7 +1,7 @@
-import { isOptionSource } from "../analysis/pipeline.js";
-import { type Diagnostic, DiagnosticError, error } from "../diagnostics/diagnostic.js";
-import { plainDiagnostic } from "../diagnostics/plain.js";
-import { Interrupted } from "../runtime/watch.js";
+import { isOptionSource } from "../compiler/pipeline.js";
+import { type Diagnostic, DiagnosticError, error } from "../base/diagnostics/diagnostic.js";
+import { plainDiagnostic } from "../base/diagnostics/plain.js";
+import { Interrupted } from "../runtime/context/watch.js";
 import { stderr, stdout } from "./terminal.js";
 import { printable, renderDiagnostic } from "./views/diagnostic.js";
 

@@ -1,6 +1,6 @@
 // `--plot FILE.svg`.
 import { createRequire } from "node:module";
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
 import type { svgOf } from "../report/svg.js";
 import type { Spec } from "../report/theme.js";
 import type { Session } from "./session.js";

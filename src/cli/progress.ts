@@ -1,4 +1,4 @@
-import type { Progress } from "../runtime/watch.js";
+import type { Progress } from "../runtime/context/watch.js";
 import { stderr } from "./terminal.js";
 
 const QUIET_MS = 1000;

@@ -1,8 +1,8 @@
 // `solve --refine`.
-import type { Compiled } from "../analysis/pipeline.js";
-import { refine, type RefineSettings } from "../analysis/refine/refine.js";
+import type { Compiled } from "../compiler/pipeline.js";
+import { refine, type RefineSettings } from "../tasks/refine/refine.js";
 import { machine } from "../host/machine.js";
-import type { SolvedModel } from "../runtime/solved-model.js";
+import type { SolvedModel } from "../runtime/solving/solved-model.js";
 import { type Outcome, stoppedShort } from "./outcome.js";
 import type { Session } from "./session.js";
 import { describeRefinement } from "./views/refinement.js";

@@ -1,12 +1,12 @@
 // Reads what `search --save` wrote, for `--policy FILE.json`.
-import { differences, type Fingerprint, fingerprintOf } from "../analysis/fingerprint.js";
-import { fail } from "../diagnostics/diagnostic.js";
+import { differences, type Fingerprint, fingerprintOf } from "../compiler/fingerprint.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
 import { decodeText } from "../formats/text.js";
-import type { PolicyData } from "../runtime/policies.js";
+import type { PolicyData } from "../runtime/policies/policies.js";
 import { asPolicy } from "../runtime/search/problem.js";
 import { checkedPolicy } from "../runtime/search/saved.js";
 import { textOf } from "../runtime/simulation/runs.js";
-import { splitName } from "../values/domain.js";
+import { splitName } from "../base/values/domain.js";
 import type { Session } from "./session.js";
 
 function parsed(text: string, path: string): unknown {

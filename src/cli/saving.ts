@@ -1,11 +1,11 @@
 // `--load` and `--save`: the files behind a session's store of plans.
 import { existsSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { differences, type Fingerprint, fingerprintOf } from "../analysis/fingerprint.js";
-import type { Compiled } from "../analysis/pipeline.js";
-import { type Diagnostic, DiagnosticError, fail } from "../diagnostics/diagnostic.js";
+import { differences, type Fingerprint, fingerprintOf } from "../compiler/fingerprint.js";
+import type { Compiled } from "../compiler/pipeline.js";
+import { type Diagnostic, DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
 import { readSolutionFile, refuseSaved, writeSolutionFile } from "../host/solution-file.js";
-import { type Checkpoints, type Contents, Store } from "../runtime/store.js";
+import { type Checkpoints, type Contents, Store } from "../runtime/solving/store.js";
 import type { SolvingOptions } from "./options.js";
 import type { Outcome } from "./outcome.js";
 import type { Session } from "./session.js";

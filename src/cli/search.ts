@@ -1,5 +1,5 @@
 // The work of `mdpc search`, which is loaded only when it is run.
-import { fingerprintOf } from "../analysis/fingerprint.js";
+import { fingerprintOf } from "../compiler/fingerprint.js";
 import {
   type Plan,
   planSearch,
@@ -7,21 +7,21 @@ import {
   search,
   type Searched,
   type SearchSettings,
-} from "../analysis/search/search.js";
-import { policyRows, type Rows, traceOf } from "../analysis/search/tables.js";
-import { settable } from "../analysis/vary.js";
-import { type Diagnostic, fail } from "../diagnostics/diagnostic.js";
-import { roughCount } from "../diagnostics/wording.js";
+} from "../tasks/search/search.js";
+import { policyRows, type Rows, traceOf } from "../tasks/search/tables.js";
+import { settable } from "../compiler/vary.js";
+import { type Diagnostic, fail } from "../base/diagnostics/diagnostic.js";
+import { roughCount } from "../base/diagnostics/wording.js";
 import { csvLine } from "../formats/csv-writer.js";
 import { machine } from "../host/machine.js";
-import { fixedValueOf } from "../model/unroll-unknowns.js";
-import { pointFrom } from "../runtime/point.js";
-import type { Program } from "../runtime/program.js";
+import { fixedValueOf } from "../compiler/model/unroll-unknowns.js";
+import { pointFrom } from "../runtime/mdp/point.js";
+import type { Program } from "../runtime/mdp/program.js";
 import { scheduleRows } from "../runtime/search/genes.js";
 import { savedPolicy } from "../runtime/search/saved.js";
 import { timeCount } from "../runtime/search/tabular.js";
-import { Watch } from "../runtime/watch.js";
-import type { Setting } from "../values/parameter.js";
+import { Watch } from "../runtime/context/watch.js";
+import type { Setting } from "../base/values/parameter.js";
 import { type Assignments, type ModelOptions, onlyAt } from "./options.js";
 import { type Outcome, stoppedShort } from "./outcome.js";
 import type { Session } from "./session.js";

@@ -3,7 +3,7 @@ import { csvLine } from "../formats/csv-writer.js";
 import { machine } from "../host/machine.js";
 import { tradeOffChart } from "../report/charts/curves.js";
 import { type TradeOff, tradeOff } from "../runtime/constrained/trade-off.js";
-import { figure } from "../values/numbers.js";
+import { figure } from "../base/values/numbers.js";
 import type { SolvingOptions } from "./options.js";
 import type { Outcome } from "./outcome.js";
 import { openPlot } from "./plot.js";

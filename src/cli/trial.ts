@@ -1,16 +1,16 @@
 // What `simulate` and `evaluate` share: from their options to the policies and the world.
-import { readPolicyTable } from "../analysis/policy-table.js";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { readPolicyTable } from "../tasks/tables/policy-table.js";
+import type { Diagnostic } from "../base/diagnostics/diagnostic.js";
 import type { AtomicFile } from "../host/atomic-file.js";
 import { machine } from "../host/machine.js";
-import type { Model } from "../model/model.js";
-import { fixedValueOf } from "../model/unroll-unknowns.js";
+import type { Model } from "../compiler/model/model.js";
+import { fixedValueOf } from "../compiler/model/unroll-unknowns.js";
 import { refuseHopeless } from "../runtime/engines/size.js";
 import { situationFrom } from "../runtime/beliefs/situation.js";
-import type { PolicyData } from "../runtime/policies.js";
-import type { Program } from "../runtime/program.js";
-import { StateSpace } from "../runtime/state-space.js";
-import { OPTIMAL, prepareTrial, type Trial } from "../runtime/trial.js";
+import type { PolicyData } from "../runtime/policies/policies.js";
+import type { Program } from "../runtime/mdp/program.js";
+import { StateSpace } from "../runtime/mdp/state-space.js";
+import { OPTIMAL, prepareTrial, type Trial } from "../runtime/simulation/trial.js";
 import { beliefsFrom } from "./data.js";
 import { idleTruths } from "./idle-truths.js";
 import { onlyAt, type TrialOptions } from "./options.js";

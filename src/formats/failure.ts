@@ -1,5 +1,5 @@
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import { quoted } from "../diagnostics/wording.js";
+import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
+import { quoted } from "../base/diagnostics/wording.js";
 
 export const LIMITS = {
   fileMegabytes: 200,

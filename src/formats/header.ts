@@ -1,4 +1,4 @@
-import { listed, quoted, suggestion } from "../diagnostics/wording.js";
+import { listed, quoted, suggestion } from "../base/diagnostics/wording.js";
 import { failAt, shown } from "./failure.js";
 import { cellText, type Sheet } from "./sheet.js";
 import { isGarbled, SAVE_AS_UTF8 } from "./text.js";

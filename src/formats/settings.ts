@@ -1,4 +1,4 @@
-import { listed } from "../diagnostics/wording.js";
+import { listed } from "../base/diagnostics/wording.js";
 import { failAt, shown } from "./failure.js";
 import { readTable, type Selection, type Table } from "./table.js";
 import { decodeText } from "./text.js";

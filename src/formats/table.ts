@@ -1,4 +1,4 @@
-import { positionOf } from "../diagnostics/source.js";
+import { positionOf } from "../base/diagnostics/source.js";
 import { readDelimited } from "./delimited.js";
 import { checkLimit, failAt, LIMITS } from "./failure.js";
 import { findHeader, type Request } from "./header.js";

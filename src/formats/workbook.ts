@@ -1,6 +1,6 @@
 import { strFromU8, strToU8, unzipSync, zipSync, type Unzipped } from "fflate";
 import readXlsxFile from "read-excel-file/universal";
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
 import { checkLimit, failAt, LIMITS } from "./failure.js";
 import { isFilled, type Cell, type Sheet } from "./sheet.js";
 import { area, withFaultsAsText } from "./worksheet-xml.js";

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
 import { reasonOf } from "./files.js";
 
 const BUFFERED = 1 << 20;

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { fail } from "../diagnostics/diagnostic.js";
-import { suggestion } from "../diagnostics/wording.js";
-import type { File, Files } from "../model/load.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
+import { suggestion } from "../base/diagnostics/wording.js";
+import type { File, Files } from "../compiler/model/load.js";
 
 export const STANDARD = "std:";
 const LARGEST_FILE = 200e6;

@@ -1,6 +1,6 @@
 import { availableParallelism, totalmem } from "node:os";
 import { Worker } from "node:worker_threads";
-import type { Host } from "../runtime/host.js";
+import type { Host } from "../runtime/context/host.js";
 
 /** The rest is left to the system and the user's other programs. */
 const SHARE_OF_MEMORY = 0.7;

@@ -2,8 +2,8 @@
 // arrays that the header names, and a SHA-256 of all that. Nothing is held twice, whatever its size.
 import { createHash } from "node:crypto";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { DiagnosticError, fail } from "../diagnostics/diagnostic.js";
-import { roughCount } from "../diagnostics/wording.js";
+import { DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
+import { roughCount } from "../base/diagnostics/wording.js";
 import { AtomicFile } from "./atomic-file.js";
 import { reasonOf } from "./files.js";
 

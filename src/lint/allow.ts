@@ -1,8 +1,8 @@
 // `# allow code` comments, which silence a lint on one declaration.
-import { allowedBy, isLintCode, LINT_CODES } from "../diagnostics/lint-codes.js";
-import type { Source, Span } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/wording.js";
-import type { Declaration } from "../syntax/tree.js";
+import { allowedBy, isLintCode, LINT_CODES } from "../base/diagnostics/lint-codes.js";
+import type { Source, Span } from "../base/diagnostics/source.js";
+import { suggestion } from "../base/diagnostics/wording.js";
+import type { Declaration } from "../compiler/syntax/tree.js";
 import type { Lint } from "./subject.js";
 
 interface Allowance {

@@ -1,11 +1,11 @@
 // Which states can follow which in the model as discretised: for all its variables together, or for
 // one alone, with whatever else its table reads set to every value in turn.
-import type { Point } from "../runtime/definition.js";
-import { Dynamics } from "../runtime/dynamics.js";
-import { forEachDecision } from "../runtime/formulas.js";
-import { Odometer } from "../runtime/odometer.js";
-import { Entries, FactorRow } from "../runtime/row.js";
-import type { StateSpace } from "../runtime/state-space.js";
+import type { Point } from "../runtime/mdp/definition.js";
+import { Dynamics } from "../runtime/mdp/dynamics.js";
+import { forEachDecision } from "../runtime/mdp/formulas.js";
+import { Odometer } from "../runtime/mdp/odometer.js";
+import { Entries, FactorRow } from "../runtime/mdp/row.js";
+import type { StateSpace } from "../runtime/mdp/state-space.js";
 
 export interface Chain {
   /** The states that it follows, and how many combinations of them it numbers. */

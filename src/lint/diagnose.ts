@@ -1,14 +1,14 @@
 // All that can be said about a model without solving it.
-import { check, type Checked } from "../analysis/check.js";
-import { finiteGrids } from "../analysis/finite.js";
-import { type Compiled, compileSource, type Overrides } from "../analysis/pipeline.js";
-import { withPlace } from "../analysis/trace.js";
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
-import type { Source } from "../diagnostics/source.js";
-import type { Files } from "../model/load.js";
-import type { Host } from "../runtime/host.js";
-import { Program } from "../runtime/program.js";
-import { Watch } from "../runtime/watch.js";
+import { check, type Checked } from "../tasks/check/check.js";
+import { finiteGrids } from "../compiler/finite.js";
+import { type Compiled, compileSource, type Overrides } from "../compiler/pipeline.js";
+import { withPlace } from "../compiler/trace.js";
+import { type Diagnostic, DiagnosticError } from "../base/diagnostics/diagnostic.js";
+import type { Source } from "../base/diagnostics/source.js";
+import type { Files } from "../compiler/model/load.js";
+import type { Host } from "../runtime/context/host.js";
+import { Program } from "../runtime/mdp/program.js";
+import { Watch } from "../runtime/context/watch.js";
 import { lint } from "./lint.js";
 import { Subject } from "./subject.js";
 

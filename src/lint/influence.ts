@@ -1,6 +1,6 @@
 // What can affect what, in this step or in any later one.
-import { isStaged, type Model, nodesOf, type Step } from "../model/model.js";
-import { type Node, reachable, type Variable } from "../model/node.js";
+import { isStaged, type Model, nodesOf, type Step } from "../compiler/model/model.js";
+import { type Node, reachable, type Variable } from "../compiler/model/node.js";
 
 /** The variables that `roots` read, and those that the states among them come from. */
 export function causesOf({ states, steps }: Model, roots: Node[]): Set<Variable> {

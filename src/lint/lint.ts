@@ -1,6 +1,6 @@
 // Finds what a model means but its author probably did not.
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { Watch } from "../runtime/watch.js";
+import type { Diagnostic } from "../base/diagnostics/diagnostic.js";
+import type { Watch } from "../runtime/context/watch.js";
 import { unsilenced } from "./allow.js";
 import { deadBranch } from "./rules/dead-branch.js";
 import { discountRate } from "./rules/discount-rate.js";

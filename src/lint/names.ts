@@ -1,5 +1,5 @@
 // Where a declaration or an expression uses names.
-import type { Expression, ForClause, IndexBinder, Name } from "../syntax/tree.js";
+import type { Expression, ForClause, IndexBinder, Name } from "../compiler/syntax/tree.js";
 
 export interface Uses {
   /** The references to what is declared elsewhere, labels included. */

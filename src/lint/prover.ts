@@ -1,11 +1,11 @@
 // Whether a condition can hold, by interval branch and bound (Moore, 1966). A box of values of the
 // variables and draws is dropped if the condition is false throughout it, and else halved. The
 // search ends at a box where it is true throughout, when no box is left, or when the budget is spent.
-import type { Witness } from "../diagnostics/diagnostic.js";
-import type { Model } from "../model/model.js";
-import { isExpectation, type Node, reachable } from "../model/node.js";
-import type { Domain } from "../values/domain.js";
-import { EVERYTHING, type Interval, Intervals } from "../analysis/intervals.js";
+import type { Witness } from "../base/diagnostics/diagnostic.js";
+import type { Model } from "../compiler/model/model.js";
+import { isExpectation, type Node, reachable } from "../compiler/model/node.js";
+import type { Domain } from "../base/values/domain.js";
+import { EVERYTHING, type Interval, Intervals } from "../compiler/intervals.js";
 
 /** Nodes evaluated for one condition, and for all of a model's. */
 const BUDGET = 4e4;

@@ -1,11 +1,11 @@
 // Seeded steps and short runs of the model under simple policies. They show what is likely, and prove nothing.
-import type { Witness } from "../diagnostics/diagnostic.js";
-import type { Draw, Point } from "../runtime/definition.js";
-import { Fault } from "../runtime/fault.js";
-import type { Program } from "../runtime/program.js";
-import { Streams } from "../runtime/random.js";
-import { placeStates } from "../runtime/start.js";
-import type { StateSpace } from "../runtime/state-space.js";
+import type { Witness } from "../base/diagnostics/diagnostic.js";
+import type { Draw, Point } from "../runtime/mdp/definition.js";
+import { Fault } from "../runtime/mdp/fault.js";
+import type { Program } from "../runtime/mdp/program.js";
+import { Streams } from "../runtime/context/random.js";
+import { placeStates } from "../runtime/mdp/start.js";
+import type { StateSpace } from "../runtime/mdp/state-space.js";
 
 export interface Move {
   /** The state, with the decision taken and the unknowns. */

@@ -1,18 +1,18 @@
 // What the rules look at.
-import type { Compiled } from "../analysis/pipeline.js";
-import { type Diagnostic, DiagnosticError } from "../diagnostics/diagnostic.js";
-import type { LintCode } from "../diagnostics/lint-codes.js";
-import type { Source, Span } from "../diagnostics/source.js";
-import { unrolled } from "../model/build.js";
-import type { Model } from "../model/model.js";
-import { reachable } from "../model/node.js";
-import { flatten, type Flattened } from "../model/stage-scopes.js";
-import type { Unroller } from "../model/unroller.js";
-import type { Program } from "../runtime/program.js";
-import type { StateSpace } from "../runtime/state-space.js";
-import type { Declaration } from "../syntax/tree.js";
-import { splitName } from "../values/domain.js";
-import type { Setting } from "../values/parameter.js";
+import type { Compiled } from "../compiler/pipeline.js";
+import { type Diagnostic, DiagnosticError } from "../base/diagnostics/diagnostic.js";
+import type { LintCode } from "../base/diagnostics/lint-codes.js";
+import type { Source, Span } from "../base/diagnostics/source.js";
+import { unrolled } from "../compiler/model/build.js";
+import type { Model } from "../compiler/model/model.js";
+import { reachable } from "../compiler/model/node.js";
+import { flatten, type Flattened } from "../compiler/model/stage-scopes.js";
+import type { Unroller } from "../compiler/model/unroller.js";
+import type { Program } from "../runtime/mdp/program.js";
+import type { StateSpace } from "../runtime/mdp/state-space.js";
+import type { Declaration } from "../compiler/syntax/tree.js";
+import { splitName } from "../base/values/domain.js";
+import type { Setting } from "../base/values/parameter.js";
 import { Prover } from "./prover.js";
 import { Sampler } from "./sampler.js";
 

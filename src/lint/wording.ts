@@ -1,7 +1,7 @@
-import { listed, quoted } from "../diagnostics/wording.js";
-import type { Part } from "../model/model.js";
-import { type Node, reachable } from "../model/node.js";
-import { type Domain, shortNumber, splitName } from "../values/domain.js";
+import { listed, quoted } from "../base/diagnostics/wording.js";
+import type { Part } from "../compiler/model/model.js";
+import { type Node, reachable } from "../compiler/model/node.js";
+import { type Domain, shortNumber, splitName } from "../base/values/domain.js";
 
 export function roughPercent(share: number): string {
   return `${Number((100 * share).toPrecision(share < 0.1 ? 1 : 2))}%`;

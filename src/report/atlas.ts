@@ -5,17 +5,17 @@ import {
   shownBy,
   type Slice,
   slicesOf,
-} from "../analysis/policy-slice.js";
-import type { Entry } from "../analysis/policy-table.js";
-import type { Model, Part } from "../model/model.js";
+} from "../tasks/tables/policy-slice.js";
+import type { Entry } from "../tasks/tables/policy-table.js";
+import type { Model, Part } from "../compiler/model/model.js";
 import type { Situation } from "../runtime/beliefs/situation.js";
 import { FixedWeights } from "../runtime/beliefs/strategy.js";
-import type { Point } from "../runtime/definition.js";
+import type { Point } from "../runtime/mdp/definition.js";
 import { STOPPED } from "../runtime/engines/backup.js";
-import { merged } from "../runtime/lottery.js";
-import type { SolvedModel } from "../runtime/solved-model.js";
-import { Watch } from "../runtime/watch.js";
-import { exactText } from "../values/numbers.js";
+import { merged } from "../runtime/policies/lottery.js";
+import type { SolvedModel } from "../runtime/solving/solved-model.js";
+import { Watch } from "../runtime/context/watch.js";
+import { exactText } from "../base/values/numbers.js";
 import { BeliefRanges } from "./belief-ranges.js";
 import { withoutImplied } from "./implied.js";
 import { dimensionOf, narrowed, type Range, slotRange, timeRange } from "./ranges.js";

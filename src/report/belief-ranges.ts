@@ -1,7 +1,7 @@
 // The beliefs that a sheet is drawn for. Each is one that `--at` can name.
-import { spread } from "../analysis/policy-slice.js";
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
-import { near } from "../math/scalar.js";
+import { spread } from "../tasks/tables/policy-slice.js";
+import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
+import { near } from "../base/math/scalar.js";
 import type { Weights } from "../runtime/beliefs/beliefs.js";
 import type { Manager } from "../runtime/beliefs/manager.js";
 import {
@@ -11,8 +11,8 @@ import {
   reweighedBy,
   valueName,
 } from "../runtime/beliefs/situation.js";
-import type { Point } from "../runtime/definition.js";
-import { figure } from "../values/numbers.js";
+import type { Point } from "../runtime/mdp/definition.js";
+import { figure } from "../base/values/numbers.js";
 import type { Range } from "./ranges.js";
 
 /** With more values than this, an unknown or hidden state is shown as at first, or as certain. */

@@ -1,6 +1,6 @@
 // With many yes-or-no states a map shows little, so a report also lists the states most often met.
-import type { Witness } from "../diagnostics/diagnostic.js";
-import type { Program } from "../runtime/program.js";
+import type { Witness } from "../base/diagnostics/diagnostic.js";
+import type { Program } from "../runtime/mdp/program.js";
 import { pathColumns } from "../runtime/simulation/records.js";
 import type { Simulated } from "./courses.js";
 

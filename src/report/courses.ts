@@ -1,9 +1,9 @@
 // How each quantity goes in a simulation, as plain data.
-import type { Program } from "../runtime/program.js";
+import type { Program } from "../runtime/mdp/program.js";
 import { type Design, pathColumns, type Records } from "../runtime/simulation/records.js";
 import type { Simulation } from "../runtime/simulation/simulate.js";
 import { statisticsOf, type StepSummary } from "../runtime/simulation/statistics.js";
-import type { Summary } from "../runtime/summary.js";
+import type { Summary } from "../runtime/simulation/summary.js";
 
 const MOST_TIMES = 100;
 /** How far a course is followed without a horizon. */

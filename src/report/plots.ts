@@ -1,15 +1,15 @@
 // The charts that `--plot` writes.
-import type { Means } from "../analysis/fit/means.js";
-import type { Model } from "../model/model.js";
+import type { Means } from "../tasks/fit/means.js";
+import type { Model } from "../compiler/model/model.js";
 import type { Situation } from "../runtime/beliefs/situation.js";
-import type { SolvedModel } from "../runtime/solved-model.js";
+import type { SolvedModel } from "../runtime/solving/solved-model.js";
 import { atlasOf } from "./atlas.js";
 import { meansChart } from "./charts/curves.js";
 import { policyCharts, valueChart } from "./charts/maps.js";
 import { courseChart, courseKey } from "./charts/paths.js";
 import { coursesOf, type Simulated } from "./courses.js";
-import type { Program } from "../runtime/program.js";
-import { counted } from "../values/numbers.js";
+import type { Program } from "../runtime/mdp/program.js";
+import { counted } from "../base/values/numbers.js";
 import { firstSelection } from "./sheet.js";
 import type { Spec } from "./theme.js";
 

@@ -1,10 +1,10 @@
 // The dimensions of a sheet, and how they are thinned when there is no room for all their values.
-import { spread } from "../analysis/policy-slice.js";
+import { spread } from "../tasks/tables/policy-slice.js";
 import type { FixedWeights } from "../runtime/beliefs/strategy.js";
-import type { Point } from "../runtime/definition.js";
-import type { Program } from "../runtime/program.js";
-import type { SolvedModel } from "../runtime/solved-model.js";
-import { exactText } from "../values/numbers.js";
+import type { Point } from "../runtime/mdp/definition.js";
+import type { Program } from "../runtime/mdp/program.js";
+import type { SolvedModel } from "../runtime/solving/solved-model.js";
+import { exactText } from "../base/values/numbers.js";
 import type { Dimension } from "./sheet.js";
 
 /** What one map, one of its axes and one selector can hold and still answer at once. */

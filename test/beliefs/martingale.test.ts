@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { compileSource } from "../../src/analysis/pipeline.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
 import { afterSignal, Kernels } from "../../src/runtime/beliefs/kernel.js";
 import { Simplex } from "../../src/runtime/beliefs/simplex.js";
 import { Tracking } from "../../src/runtime/beliefs/tracking.js";
-import { Program } from "../../src/runtime/program.js";
+import { Program } from "../../src/runtime/mdp/program.js";
 import { expectNear } from "../support/assertions.js";
 import { bandit, outbreak, pest } from "./support.js";
 

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { boundOf } from "../../src/analysis/bound/bound.js";
-import { compileSource } from "../../src/analysis/pipeline.js";
+import { boundOf } from "../../src/tasks/bound/bound.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
-import { modelOf, settingsFrom } from "../../src/runtime/model.js";
-import { Streams } from "../../src/runtime/random.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { modelOf, settingsFrom } from "../../src/runtime/library/model.js";
+import { Streams } from "../../src/runtime/context/random.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 import { randomModel } from "../support/random-models.js";
 
 const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 25) }, (_, seed) => seed);

@@ -1,7 +1,7 @@
 // Small random models against the linear program over occupancies, written out in full.
 import loadHighs from "highs";
 import { expect, test } from "vitest";
-import { Streams } from "../../src/runtime/random.js";
+import { Streams } from "../../src/runtime/context/random.js";
 import { expectEnclosed, expectNear } from "../support/assertions.js";
 import { codeOf, planned } from "../support/models.js";
 

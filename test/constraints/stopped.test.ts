@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
-import { Program } from "../../src/runtime/program.js";
-import { solve } from "../../src/runtime/solve.js";
-import { Interrupted, Watch } from "../../src/runtime/watch.js";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { solve } from "../../src/runtime/solving/solve.js";
+import { Interrupted, Watch } from "../../src/runtime/context/watch.js";
 import { compiled } from "../sweep/support.js";
 
 const pump = (limit) => `state wear in 0..5

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compileSource } from "../../src/analysis/pipeline.js";
-import { edited } from "../../src/diagnostics/edits.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { edited } from "../../src/base/diagnostics/edits.js";
 import { distributions, formulas } from "../../src/editor/language/builtins.js";
 import { complete } from "../../src/editor/language/complete.js";
 import { hover } from "../../src/editor/language/hover.js";
@@ -12,8 +12,8 @@ import {
   DISTRIBUTIONS,
   FUNCTIONS,
   SPECIAL_FUNCTIONS,
-} from "../../src/model/builtins.js";
-import { sourceOf } from "../../src/model/load.js";
+} from "../../src/compiler/model/builtins.js";
+import { sourceOf } from "../../src/compiler/model/load.js";
 
 const table = new TextEncoder().encode("Site,area,age\nnorth,1,1\nsouth,2,2\n");
 const withTable = {

@@ -5,8 +5,8 @@ import { expect, test } from "vitest";
 import { distributions, formulas } from "../../src/editor/language/builtins.js";
 import { Names } from "../../src/editor/language/names.js";
 import { files, standardNames } from "../../src/host/files.js";
-import { sourceOf } from "../../src/model/load.js";
-import { RESERVED_WORDS } from "../../src/syntax/tokens.js";
+import { sourceOf } from "../../src/compiler/model/load.js";
+import { RESERVED_WORDS } from "../../src/compiler/syntax/tokens.js";
 
 const require = createRequire(import.meta.url);
 const oniguruma = require("vscode-oniguruma");

@@ -1,15 +1,15 @@
 // Import and export without files or processes.
 import { expect } from "vitest";
-import { exportModel } from "../../src/analysis/exchange/export.js";
-import { importProcess } from "../../src/analysis/exchange/import.js";
-import { modelText } from "../../src/analysis/exchange/model-text.js";
-import { compileSource } from "../../src/analysis/pipeline.js";
-import { plainDiagnostic } from "../../src/diagnostics/plain.js";
+import { exportModel } from "../../src/tasks/exchange/export.js";
+import { importProcess } from "../../src/tasks/exchange/import.js";
+import { modelText } from "../../src/tasks/exchange/model-text.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { plainDiagnostic } from "../../src/base/diagnostics/plain.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
-import { modelOf } from "../../src/runtime/model.js";
-import { Program } from "../../src/runtime/program.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { modelOf } from "../../src/runtime/library/model.js";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 
 const bytesOf = (content) => (typeof content === "string" ? Buffer.from(content) : content);
 

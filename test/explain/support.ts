@@ -1,15 +1,15 @@
 import { expect } from "vitest";
-import { explainAt } from "../../src/analysis/explain/explain.js";
-import { compileSource } from "../../src/analysis/pipeline.js";
-import { refine } from "../../src/analysis/refine/refine.js";
-import { simpleRules } from "../../src/analysis/rules/simple-rules.js";
+import { explainAt } from "../../src/tasks/explain/explain.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { refine } from "../../src/tasks/refine/refine.js";
+import { simpleRules } from "../../src/tasks/rules/simple-rules.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
 import { situationFrom } from "../../src/runtime/beliefs/situation.js";
-import { settingsFrom } from "../../src/runtime/model.js";
-import { Program } from "../../src/runtime/program.js";
-import { answerAt, solveModel } from "../../src/runtime/solved-model.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { settingsFrom } from "../../src/runtime/library/model.js";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { answerAt, solveModel } from "../../src/runtime/solving/solved-model.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 
 export const near = (value, digits = 6) => expect.closeTo(value, digits);
 

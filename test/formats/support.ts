@@ -1,5 +1,5 @@
 import { strToU8, zipSync } from "fflate";
-import { DiagnosticError } from "../../src/diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../src/base/diagnostics/diagnostic.js";
 import { readTable } from "../../src/formats/table.js";
 
 type Content = string | Uint8Array;

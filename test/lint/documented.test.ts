@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { edited } from "../../src/diagnostics/edits.js";
-import { LINT_CODES } from "../../src/diagnostics/lint-codes.js";
+import { edited } from "../../src/base/diagnostics/edits.js";
+import { LINT_CODES } from "../../src/base/diagnostics/lint-codes.js";
 import { folder } from "../model/support.js";
 import { codesOf, lintsOf } from "./support.js";
 

@@ -1,6 +1,6 @@
 // Each mistake in other spellings than the documented one, and the sound models that resemble it.
 import { describe, expect, test } from "vitest";
-import { edited } from "../../src/diagnostics/edits.js";
+import { edited } from "../../src/base/diagnostics/edits.js";
 import { compile, folder, standardModels } from "../model/support.js";
 import { codesOf, lintsOf } from "./support.js";
 

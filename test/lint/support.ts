@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
 import { diagnose } from "../../src/lint/diagnose.js";
-import { settingsFrom } from "../../src/runtime/model.js";
+import { settingsFrom } from "../../src/runtime/library/model.js";
 
 /** The lints of a model, which must have no errors. */
 export async function lintsOf(text, { params, path = "m.mdp", ...options } = {}) {

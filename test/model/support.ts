@@ -8,7 +8,7 @@ import { afterAll, expect } from "vitest";
 import { compile } from "../../src/index.js";
 
 export { compile };
-export { LIMITS } from "../../src/model/limits.js";
+export { LIMITS } from "../../src/compiler/model/limits.js";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 

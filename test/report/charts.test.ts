@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { meansOf } from "../../src/analysis/fit/means.js";
-import { readRecords } from "../../src/analysis/records.js";
+import { meansOf } from "../../src/tasks/fit/means.js";
+import { readRecords } from "../../src/tasks/records/records.js";
 import { readTable } from "../../src/formats/table.js";
 import { machine } from "../../src/host/machine.js";
 import { policyCharts, valueChart } from "../../src/report/charts/maps.js";
@@ -8,8 +8,8 @@ import { coursesOf } from "../../src/report/courses.js";
 import { ABSENT, firstSelection } from "../../src/report/sheet.js";
 import { orderedColours } from "../../src/report/theme.js";
 import { simulate } from "../../src/runtime/simulation/simulate.js";
-import { prepareTrial } from "../../src/runtime/trial.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { prepareTrial } from "../../src/runtime/simulation/trial.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 import { atlas, BANDIT, compiled, CULLED, FADING, read } from "./support.js";
 
 const names = ({ dimensions }) => dimensions.map(({ name }) => name);

@@ -1,11 +1,11 @@
-import { compileSource } from "../../src/analysis/pipeline.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
 import { atlasOf } from "../../src/report/atlas.js";
 import { cellAt } from "../../src/report/sheet.js";
-import { Program } from "../../src/runtime/program.js";
-import { solveModel } from "../../src/runtime/solved-model.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { solveModel } from "../../src/runtime/solving/solved-model.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 
 export async function compiled(text, overrides = {}) {
   const { model, definition } = await compileSource({ path: "m.mdp", text }, files, overrides);

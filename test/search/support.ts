@@ -1,12 +1,12 @@
-import { compileSource } from "../../src/analysis/pipeline.js";
-import { planSearch, search } from "../../src/analysis/search/search.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { planSearch, search } from "../../src/tasks/search/search.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
 import { evaluate } from "../../src/runtime/evaluation/evaluate.js";
-import { Program } from "../../src/runtime/program.js";
+import { Program } from "../../src/runtime/mdp/program.js";
 import { trialOf } from "../../src/runtime/search/measure.js";
 import { asPolicy } from "../../src/runtime/search/problem.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 
 /** It is best cut when fully grown. */
 export const tree = (objective = "maximize total wood, discount 0.9", more = "") => `

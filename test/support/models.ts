@@ -1,9 +1,9 @@
 // The one place where the numerical tests reach inside the package.
-import { compileSource } from "../../src/analysis/pipeline.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
 import { compile } from "../../src/index.js";
-import { modelOf, settingsFrom } from "../../src/runtime/model.js";
+import { modelOf, settingsFrom } from "../../src/runtime/library/model.js";
 
 export const ENGINES = ["sparse", "factored"];
 

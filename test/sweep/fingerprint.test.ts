@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { differences, fingerprintOf } from "../../src/analysis/fingerprint.js";
-import { readVary } from "../../src/analysis/vary.js";
+import { differences, fingerprintOf } from "../../src/compiler/fingerprint.js";
+import { readVary } from "../../src/compiler/vary.js";
 import { folder } from "../model/support.js";
 import { compiled } from "./support.js";
 

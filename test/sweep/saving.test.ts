@@ -10,10 +10,10 @@ import { failure } from "../../src/cli/outcome.js";
 import { machine } from "../../src/host/machine.js";
 import { readSolutionFile, writeSolutionFile } from "../../src/host/solution-file.js";
 import { stores } from "../../src/runtime/beliefs/manager.js";
-import { Program } from "../../src/runtime/program.js";
-import { solveModel } from "../../src/runtime/solved-model.js";
-import { Store } from "../../src/runtime/store.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { solveModel } from "../../src/runtime/solving/solved-model.js";
+import { Store } from "../../src/runtime/solving/store.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 import { folder } from "../model/support.js";
 import { bakery, compiled, drift } from "./support.js";
 

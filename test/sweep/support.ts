@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { compileSource } from "../../src/analysis/pipeline.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
-import { settingsFrom } from "../../src/runtime/model.js";
+import { settingsFrom } from "../../src/runtime/library/model.js";
 
 export function compiled(text, { params, path = "model.mdp", ...options } = {}) {
   return compileSource({ path, text }, files, { ...options, settings: settingsFrom(params) });

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { combined, scenariosIn, variedBy } from "../../src/analysis/sweep/scenarios.js";
-import { locate } from "../../src/analysis/sweep/switches.js";
+import { combined, scenariosIn, variedBy } from "../../src/tasks/sweep/scenarios.js";
+import { locate } from "../../src/tasks/sweep/switches.js";
 import { readTable } from "../../src/formats/table.js";
 import { folder, rowsOf } from "../model/support.js";
 import { planned } from "../support/models.js";

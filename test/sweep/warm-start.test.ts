@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
 import { Manager } from "../../src/runtime/beliefs/manager.js";
-import { Program } from "../../src/runtime/program.js";
-import { solve } from "../../src/runtime/solve.js";
-import { Watch } from "../../src/runtime/watch.js";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { solve } from "../../src/runtime/solving/solve.js";
+import { Watch } from "../../src/runtime/context/watch.js";
 import { ENGINES } from "../support/models.js";
 import { randomModel } from "../support/random-models.js";
 import { compiled } from "./support.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { textOf } from "../../src/diagnostics/source.js";
-import { RESERVED_WORDS, TYPE_OF_SPELLING } from "../../src/syntax/tokens.js";
+import { textOf } from "../../src/base/diagnostics/source.js";
+import { RESERVED_WORDS, TYPE_OF_SPELLING } from "../../src/compiler/syntax/tokens.js";
 import { declarationsOf, outline, parsed, standardModels } from "./support.js";
 
 test.each(standardModels)("$path parses", ({ text }) => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { textOf } from "../../src/diagnostics/source.js";
-import { MAX_ERRORS } from "../../src/syntax/limits.js";
+import { textOf } from "../../src/base/diagnostics/source.js";
+import { MAX_ERRORS } from "../../src/compiler/syntax/limits.js";
 import { errorLines, outline, parsed } from "./support.js";
 
 // Each case is a source, the text that the error points at, and part of its message.

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { textOf } from "../../src/diagnostics/source.js";
-import { parseExpression, parseSet } from "../../src/syntax/parse.js";
+import { textOf } from "../../src/base/diagnostics/source.js";
+import { parseExpression, parseSet } from "../../src/compiler/syntax/parse.js";
 import { expressionOutline, outline } from "./support.js";
 
 test.each([

@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { sourceOf } from "../../src/model/load.js";
+import { sourceOf } from "../../src/compiler/model/load.js";
 import { folder, rewarding, root, solved } from "../model/support.js";
 
 const [UNTIDY, TIDY] = ["# Søer\nparam år=2\n", "# Søer\nparam år = 2\n"];

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import { expect, test, vi } from "vitest";
 import { renderDiagnostic } from "../../src/cli/views/diagnostic.js";
-import { edited } from "../../src/diagnostics/edits.js";
-import { oddSpaces } from "../../src/syntax/spaces.js";
+import { edited } from "../../src/base/diagnostics/edits.js";
+import { oddSpaces } from "../../src/compiler/syntax/spaces.js";
 import { declarationsOf, errorsOf, outline } from "./support.js";
 
 // Vitest unwraps a CommonJS module's `default`, which Node does not.

@@ -1,8 +1,8 @@
 import { format as prettier } from "prettier/standalone";
 import { describe, expect, test } from "vitest";
 import plugin from "../../src/prettier.js";
-import { format } from "../../src/syntax/format.js";
-import { tokenize } from "../../src/syntax/lexer.js";
+import { format } from "../../src/compiler/syntax/format.js";
+import { tokenize } from "../../src/compiler/syntax/lexer.js";
 import { randomTexts } from "./random-text.js";
 import { outline, parsed, standardModels } from "./support.js";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { tokenize } from "../../src/syntax/lexer.js";
-import { MAX_ERRORS } from "../../src/syntax/limits.js";
-import { parse, parseExpression, parseSet } from "../../src/syntax/parse.js";
-import { TYPE_OF_SPELLING } from "../../src/syntax/tokens.js";
+import { tokenize } from "../../src/compiler/syntax/lexer.js";
+import { MAX_ERRORS } from "../../src/compiler/syntax/limits.js";
+import { parse, parseExpression, parseSet } from "../../src/compiler/syntax/parse.js";
+import { TYPE_OF_SPELLING } from "../../src/compiler/syntax/tokens.js";
 import { standardModels } from "./support.js";
 
 const word = fc.constantFrom(

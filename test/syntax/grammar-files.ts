@@ -6,8 +6,8 @@ import {
   type LookaheadProductionType,
   type Rule,
 } from "chevrotain";
-import type { ModelParser } from "../../src/syntax/model-parser.js";
-import { RESERVED_WORDS } from "../../src/syntax/tokens.js";
+import type { ModelParser } from "../../src/compiler/syntax/model-parser.js";
+import { RESERVED_WORDS } from "../../src/compiler/syntax/tokens.js";
 
 export interface Production extends ISerializedGast {
   name: string;

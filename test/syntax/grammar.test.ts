@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { tokenize } from "../../src/syntax/lexer.js";
-import { ModelParser } from "../../src/syntax/model-parser.js";
+import { tokenize } from "../../src/compiler/syntax/lexer.js";
+import { ModelParser } from "../../src/compiler/syntax/model-parser.js";
 import { ebnf, lookaheadTable } from "./grammar-files.js";
 import { railroad } from "./railroad.js";
 import { declarationsOf, outline, standardModels } from "./support.js";
@@ -11,7 +11,7 @@ test("the grammar passes chevrotain's validations", () => {
 
 describe("generated files are current (npx vitest run test/syntax/grammar --update)", () => {
   test.each([
-    ["src/syntax/lookahead-table.ts", lookaheadTable],
+    ["src/compiler/syntax/lookahead-table.ts", lookaheadTable],
     ["grammar/mdp.ebnf", ebnf],
     ["grammar/railroad.html", railroad],
   ])("%s", async (path, make) => {

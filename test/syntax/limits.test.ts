@@ -4,8 +4,8 @@ import {
   MAX_NESTING,
   MAX_SOURCE_LENGTH,
   MAX_TREE_DEPTH,
-} from "../../src/syntax/limits.js";
-import { parseExpression } from "../../src/syntax/parse.js";
+} from "../../src/compiler/syntax/limits.js";
+import { parseExpression } from "../../src/compiler/syntax/parse.js";
 import { declarationsOf, parsed } from "./support.js";
 
 function codes(text: string) {

@@ -1,6 +1,6 @@
 // Draws the parser's rules as railroad diagrams, in one page that needs nothing else.
 
-import type { ModelParser } from "../../src/syntax/model-parser.js";
+import type { ModelParser } from "../../src/compiler/syntax/model-parser.js";
 import { documentedRules, ruleName, type Production } from "./grammar-files.js";
 
 /** A drawing whose track enters at (0, 0) and leaves at (width, 0). Nothing rises above a box. */

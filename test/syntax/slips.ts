@@ -1,7 +1,7 @@
 // Seeded one-token slips in the standard models, and where their first errors are.
-import { positionOf } from "../../src/diagnostics/source.js";
+import { positionOf } from "../../src/base/diagnostics/source.js";
 import { compile } from "../../src/index.js";
-import { tokenize } from "../../src/syntax/lexer.js";
+import { tokenize } from "../../src/compiler/syntax/lexer.js";
 import { dice, standardModels } from "./support.js";
 
 const KINDS = ["delete", "double", "swap", "replace", "misspell"];

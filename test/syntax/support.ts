@@ -2,11 +2,11 @@ import { readFileSync, readdirSync } from "node:fs";
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
 import { expect } from "vitest";
-import { compileSource } from "../../src/analysis/pipeline.js";
-import { DiagnosticError } from "../../src/diagnostics/diagnostic.js";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { DiagnosticError } from "../../src/base/diagnostics/diagnostic.js";
 import { files } from "../../src/host/files.js";
-import { positionOf } from "../../src/diagnostics/source.js";
-import { parse, parseExpression } from "../../src/syntax/parse.js";
+import { positionOf } from "../../src/base/diagnostics/source.js";
+import { parse, parseExpression } from "../../src/compiler/syntax/parse.js";
 
 const folder = new URL("../../stdlib-models/", import.meta.url);
 

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { type Diagnostic, DiagnosticError } from "../../diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
 import { diagnose } from "../../lint/diagnose.js";
-import { sourceOf } from "../../model/load.js";
+import { sourceOf } from "../../compiler/model/load.js";
 import { type ModelOptions, withModelOptions } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";

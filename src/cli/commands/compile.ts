@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { check } from "../../analysis/check.js";
-import { fingerprintOf } from "../../analysis/fingerprint.js";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { check } from "../../tasks/check/check.js";
+import { fingerprintOf } from "../../compiler/fingerprint.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
 import { type ModelOptions, withModelOptions } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
@@ -18,7 +18,7 @@ async function compile(session: Session, { output }: Options): Promise<Outcome> 
   const compiled = await session.compile({ keepOpen: true });
   const { planned, program } = compiled;
   await check(program, machine, session.watch);
-  const { javaScriptModule, typeScriptModule } = await import("../../emit/module.js");
+  const { javaScriptModule, typeScriptModule } = await import("../../compiler/emit/module.js");
   const { hash } = await fingerprintOf(compiled);
   const texts = new Map<string, string>();
   if (language === "t") texts.set(output, await typeScriptModule(planned, hash));

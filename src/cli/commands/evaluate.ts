@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { distributionHeader, distributionLines } from "../../analysis/result-tables.js";
+import { distributionHeader, distributionLines } from "../../tasks/tables/result-tables.js";
 import { machine } from "../../host/machine.js";
 import { evaluate, type Observer } from "../../runtime/evaluation/evaluate.js";
 

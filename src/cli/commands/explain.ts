@@ -1,17 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { descriptionsAt, explainAt, type Known } from "../../analysis/explain/explain.js";
-import { rollOut } from "../../analysis/explain/rollouts.js";
-import type { Compiled } from "../../analysis/pipeline.js";
-import { MOST_RULES, simpleRules } from "../../analysis/rules/simple-rules.js";
-import { DiagnosticError, fail } from "../../diagnostics/diagnostic.js";
+import { descriptionsAt, explainAt, type Known } from "../../tasks/explain/explain.js";
+import { rollOut } from "../../tasks/explain/rollouts.js";
+import type { Compiled } from "../../compiler/pipeline.js";
+import { MOST_RULES, simpleRules } from "../../tasks/rules/simple-rules.js";
+import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
 import { withSolving } from "../../runtime/beliefs/manager.js";
 import { type Situation } from "../../runtime/beliefs/situation.js";
-import { deciderOf } from "../../runtime/policies.js";
-import type { Program } from "../../runtime/program.js";
-import { hasGrids, hasFreeUnknowns } from "../../runtime/solve.js";
-import { answerAt, type SolvedModel, solveModel } from "../../runtime/solved-model.js";
-import { closeTrial, OPTIMAL, prepareTrial, type Trial } from "../../runtime/trial.js";
+import { deciderOf } from "../../runtime/policies/policies.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { hasGrids, hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import { answerAt, type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import { closeTrial, OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
 import { beliefsFrom, situationsAsked } from "../data.js";
 import {
   numeric,

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import { type Command, Option } from "commander";
-import { exportModel, type Format, FORMATS } from "../../analysis/exchange/export.js";
-import { fail } from "../../diagnostics/diagnostic.js";
-import { listed } from "../../diagnostics/wording.js";
+import { exportModel, type Format, FORMATS } from "../../tasks/exchange/export.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { isCassandra } from "../../formats/exchange/cassandra-reader.js";
 import { sizeText } from "../../formats/exchange/process.js";
 import { files } from "../../host/files.js";
 import { machine } from "../../host/machine.js";
-import { sourceOf } from "../../model/load.js";
+import { sourceOf } from "../../compiler/model/load.js";
 import { type ModelOptions, withModelOptions } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import type { Fit } from "../../analysis/fit/fit.js";
-import type { Posterior } from "../../analysis/fit/posterior.js";
-import { fail } from "../../diagnostics/diagnostic.js";
+import type { Fit } from "../../tasks/fit/fit.js";
+import type { Posterior } from "../../tasks/fit/posterior.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import { csvLine } from "../../formats/csv-writer.js";
-import { Program } from "../../runtime/program.js";
-import { splitName } from "../../values/domain.js";
-import { counted, figure } from "../../values/numbers.js";
+import { Program } from "../../runtime/mdp/program.js";
+import { splitName } from "../../base/values/domain.js";
+import { counted, figure } from "../../base/values/numbers.js";
 import { recordsFrom } from "../data.js";
 import {
   commaSeparated,
@@ -69,8 +69,8 @@ function estimateLines({ estimates }: Fit, path: string): string[] {
 
 async function fitModel(session: Session, options: Options): Promise<Outcome> {
   const [{ fit, targetsOf }, { Likelihood }] = await Promise.all([
-    import("../../analysis/fit/fit.js"),
-    import("../../analysis/fit/likelihood.js"),
+    import("../../tasks/fit/fit.js"),
+    import("../../tasks/fit/likelihood.js"),
   ]);
   if (options.prior && !options.posterior) fail("usage", "--prior goes with --posterior.");
   const asked = options.estimate.flat();
@@ -88,7 +88,7 @@ async function fitModel(session: Session, options: Options): Promise<Outcome> {
   const draw = async ({ estimates }: Fit | Posterior): Promise<void> => {
     if (!plot) return;
     const [{ meansOf }, { meansPlot }] = await Promise.all([
-      import("../../analysis/fit/means.js"),
+      import("../../tasks/fit/means.js"),
       import("../../report/plots.js"),
     ]);
     const settings = Object.entries(estimates).map(([name, { value }]) => ({ name, value }));
@@ -107,8 +107,8 @@ async function fitModel(session: Session, options: Options): Promise<Outcome> {
 
   if (options.posterior) {
     const [{ samplePosterior }, { priorsFrom }] = await Promise.all([
-      import("../../analysis/fit/posterior.js"),
-      import("../../analysis/fit/priors.js"),
+      import("../../tasks/fit/posterior.js"),
+      import("../../tasks/fit/priors.js"),
     ]);
     const count = options.posterior === true ? USUAL_DRAWS : options.posterior;
     const posterior = await samplePosterior(

@@ -1,15 +1,20 @@
 import type { Command } from "commander";
-import { type Diagnostic, DiagnosticError, error, fail } from "../../diagnostics/diagnostic.js";
+import {
+  type Diagnostic,
+  DiagnosticError,
+  error,
+  fail,
+} from "../../base/diagnostics/diagnostic.js";
 import { encodeLike } from "../../formats/text.js";
 import { writeAtomically } from "../../host/atomic-file.js";
 import { files, STANDARD } from "../../host/files.js";
-import { sourceOf } from "../../model/load.js";
+import { sourceOf } from "../../compiler/model/load.js";
 import { withJson } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 
 /** Returns whether the file was out of layout. */
 async function formatFile(name: string, onlyChecks: boolean): Promise<boolean> {
-  const { format } = await import("../../syntax/format.js");
+  const { format } = await import("../../compiler/syntax/format.js");
   const file = files.read(name);
   const source = sourceOf(file);
   const text = await format(source);

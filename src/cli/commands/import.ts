@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type ImportOptions, importProcess } from "../../analysis/exchange/import.js";
-import { modelText } from "../../analysis/exchange/model-text.js";
-import { fail } from "../../diagnostics/diagnostic.js";
-import { listed } from "../../diagnostics/wording.js";
+import { type ImportOptions, importProcess } from "../../tasks/exchange/import.js";
+import { modelText } from "../../tasks/exchange/model-text.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { LAYOUTS } from "../../formats/exchange/matrices.js";
 import { sizeText } from "../../formats/exchange/process.js";
-import { DISCOUNT_RULE, HORIZON_RULE, isDiscount, isHorizon } from "../../values/criterion.js";
-import { numberOf } from "../../values/domain.js";
+import { DISCOUNT_RULE, HORIZON_RULE, isDiscount, isHorizon } from "../../base/values/criterion.js";
+import { numberOf } from "../../base/values/domain.js";
 import { withJson } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
@@ -44,7 +44,7 @@ async function importFile(session: Session, options: Options): Promise<Outcome> 
     file.write(table);
     return { path, file };
   });
-  const { format } = await import("../../syntax/format.js");
+  const { format } = await import("../../compiler/syntax/format.js");
   model.write(await format({ path: output, text }));
   await session.watch.proceed("Writing");
   // The model comes last, so that it never stands without its tables.

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { fail } from "../../diagnostics/diagnostic.js";
-import { listed } from "../../diagnostics/wording.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { writeAtomically } from "../../host/atomic-file.js";
 import { files, STANDARD, standardNames } from "../../host/files.js";
-import { sourceOf } from "../../model/load.js";
-import { parse } from "../../syntax/parse.js";
-import type { ModelFile } from "../../syntax/tree.js";
+import { sourceOf } from "../../compiler/model/load.js";
+import { parse } from "../../compiler/syntax/parse.js";
+import type { ModelFile } from "../../compiler/syntax/tree.js";
 import { withJson } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { tableText } from "../views/table.js";

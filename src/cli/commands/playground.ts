@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { listed } from "../../diagnostics/wording.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { withJson } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { serveSite, USUAL_PORT } from "../playground/server.js";

@@ -1,17 +1,17 @@
 import type { Command } from "commander";
-import { freeHeading } from "../../analysis/columns.js";
+import { freeHeading } from "../../tasks/tables/columns.js";
 import {
   candidatesOf,
   cullOf,
   type Ranked,
   ranking,
   unrankedWarning,
-} from "../../analysis/rank.js";
-import { fail } from "../../diagnostics/diagnostic.js";
-import { roughCount } from "../../diagnostics/wording.js";
+} from "../../tasks/rank/rank.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import { csvLine } from "../../formats/csv-writer.js";
-import type { Value } from "../../values/domain.js";
-import { counted, figure, valueText } from "../../values/numbers.js";
+import type { Value } from "../../base/values/domain.js";
+import { counted, figure, valueText } from "../../base/values/numbers.js";
 import { answersFor } from "../answers.js";
 import { recordsFrom } from "../data.js";
 import {

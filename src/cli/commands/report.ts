@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { AtomicFile } from "../../host/atomic-file.js";
 import { DEFAULT_RUNS } from "../../runtime/simulation/simulate.js";
-import { numberOf } from "../../values/domain.js";
+import { numberOf } from "../../base/values/domain.js";
 import { numeric, repeated, withAt, withDataOptions, withSolverOptions } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { USUAL_EXTRA_TIME } from "../report/extras.js";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { METHODS, type Method } from "../../analysis/search/names.js";
-import { listed, suggestion } from "../../diagnostics/wording.js";
+import { METHODS, type Method } from "../../tasks/search/names.js";
+import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import {
   assignment,
   commaSeparated,

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { pathLines } from "../../analysis/result-tables.js";
+import { pathLines } from "../../tasks/tables/result-tables.js";
 import { machine } from "../../host/machine.js";
 import { DEFAULT_RUNS, simulate } from "../../runtime/simulation/simulate.js";
 import { numeric, type TrialOptions, withTrialOptions } from "../options.js";

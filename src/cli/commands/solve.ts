@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { constrainedOf } from "../../analysis/constraints.js";
-import { beliefPolicyLines, policyLines } from "../../analysis/policy-table.js";
+import { constrainedOf } from "../../tasks/solve/constraints.js";
+import { beliefPolicyLines, policyLines } from "../../tasks/tables/policy-table.js";
 import { machine } from "../../host/machine.js";
 import { marginalsOf } from "../../runtime/beliefs/situation.js";
 import { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { tryAsWritten } from "../../runtime/simulation/as-written.js";
-import { hasFreeUnknowns, hasGrids } from "../../runtime/solve.js";
-import { answerAt, solveModel, stateCountOf } from "../../runtime/solved-model.js";
+import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
+import { answerAt, solveModel, stateCountOf } from "../../runtime/solving/solved-model.js";
 import { beliefsFrom, situationsAsked } from "../data.js";
 import { type SolvingOptions, withSolvingOptions } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";

@@ -1,13 +1,8 @@
 import { type Command, Option } from "commander";
-import {
-  documentOf,
-  type Findings,
-  settingsOf,
-  tableLines,
-} from "../../analysis/sweep/findings.js";
-import { type Diagnostic, error, fail } from "../../diagnostics/diagnostic.js";
-import { describeWitness } from "../../runtime/fault.js";
-import { counted } from "../../values/numbers.js";
+import { documentOf, type Findings, settingsOf, tableLines } from "../../tasks/sweep/findings.js";
+import { type Diagnostic, error, fail } from "../../base/diagnostics/diagnostic.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import { counted } from "../../base/values/numbers.js";
 import { numeric, repeated, withAt, withSolverSettings } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { openPlot } from "../plot.js";

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { cleanGauges, type Updated, updateAll, updateLines } from "../../analysis/update.js";
-import { roughCount } from "../../diagnostics/wording.js";
+import { cleanGauges, type Updated, updateAll, updateLines } from "../../tasks/records/update.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import { marginalsOf } from "../../runtime/beliefs/situation.js";
-import { describeWitness } from "../../runtime/fault.js";
-import type { Program } from "../../runtime/program.js";
-import type { Answer } from "../../runtime/solution.js";
-import { counted, figure } from "../../values/numbers.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { Answer } from "../../runtime/solving/solution.js";
+import { counted, figure } from "../../base/values/numbers.js";
 import { answersFor } from "../answers.js";
 import { recordOptions, recordsFrom, requireUnseen } from "../data.js";
 import { type SolvingOptions, withDataOptions, withSolverOptions } from "../options.js";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { type Information, valueOfInformation } from "../../analysis/information.js";
+import { type Information, valueOfInformation } from "../../tasks/voi/information.js";
 import { machine } from "../../host/machine.js";
 import { firstWeights, seenState, situationFrom } from "../../runtime/beliefs/situation.js";
-import { describeWitness } from "../../runtime/fault.js";
-import { estimateText, figure, percent } from "../../values/numbers.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import { estimateText, figure, percent } from "../../base/values/numbers.js";
 import { beliefsFrom, requireUnseen } from "../data.js";
 import {
   numeric,

@@ -1,9 +1,9 @@
 // Files as the editor has them: an unsaved text stands in for what is on disk.
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import { files, STANDARD, standardNames } from "../../host/files.js";
-import type { Files } from "../../model/load.js";
+import type { Files } from "../../compiler/model/load.js";
 
 /** The open texts, by their files' identities. */
 export type Buffers = Map<string, string>;

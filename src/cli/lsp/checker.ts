@@ -1,8 +1,8 @@
 // Models are checked in a second process, so that a huge one neither holds up the editor's requests
 // nor has to be waited for once its text has changed.
 import { type ChildProcess, spawn } from "node:child_process";
-import { error } from "../../diagnostics/diagnostic.js";
-import type { Source } from "../../diagnostics/source.js";
+import { error } from "../../base/diagnostics/diagnostic.js";
+import type { Source } from "../../base/diagnostics/source.js";
 import { type Finding, findingsOf, Reading } from "../../editor/language/findings.js";
 import { machine } from "../../host/machine.js";
 import { diagnose } from "../../lint/diagnose.js";

@@ -2,8 +2,8 @@
 import { fileURLToPath } from "node:url";
 import * as lsp from "vscode-languageserver/node";
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
-import type { Span } from "../../diagnostics/source.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import type { Span } from "../../base/diagnostics/source.js";
 import { complete, type Completion } from "../../editor/language/complete.js";
 import { hover } from "../../editor/language/hover.js";
 import { covers, type Names } from "../../editor/language/names.js";
@@ -181,7 +181,7 @@ export function serve(version: string): void {
     if (!document) return null;
     const source = workspace.sourceOf(document);
     const range = rangeIn(document, { start: 0, end: source.text.length });
-    const { format } = await import("../../syntax/format.js");
+    const { format } = await import("../../compiler/syntax/format.js");
     try {
       const newText = await format(source);
       return newText === source.text ? [] : [{ range, newText }];

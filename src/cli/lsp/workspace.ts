@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Range, TextDocuments } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
-import type { Source } from "../../diagnostics/source.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import type { Source } from "../../base/diagnostics/source.js";
 import { Names } from "../../editor/language/names.js";
-import { sourceOf } from "../../model/load.js";
+import { sourceOf } from "../../compiler/model/load.js";
 import { type Buffers, identityOf, withBuffers } from "./buffers.js";
 
 export function rangeIn(

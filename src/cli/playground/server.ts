@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname } from "node:path";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import { reasonOf } from "../../host/files.js";
 import type { Site } from "./site.js";
 

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { DiagnosticError, fail } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import {
   CONTENTS,
   type Contents,
@@ -13,7 +13,7 @@ import {
 } from "../../editor/playground/project.js";
 import { writeAtomically } from "../../host/atomic-file.js";
 import { files, reasonOf, STANDARD, standardNames } from "../../host/files.js";
-import { type Files, load, sourceOf } from "../../model/load.js";
+import { type Files, load, sourceOf } from "../../compiler/model/load.js";
 import { standardModels } from "../commands/init.js";
 
 /** By name. */

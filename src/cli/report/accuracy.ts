@@ -1,13 +1,13 @@
 // The checks on the numbers, and what they cannot show.
 import { basename } from "node:path";
-import { sizeOfMove } from "../../analysis/refine/refine.js";
-import { plainDiagnostic } from "../../diagnostics/plain.js";
-import { listed } from "../../diagnostics/wording.js";
+import { sizeOfMove } from "../../tasks/refine/refine.js";
+import { plainDiagnostic } from "../../base/diagnostics/plain.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { type Content, heading, list, paragraph, table } from "../../report/html.js";
 import { OnGrid } from "../../runtime/beliefs/strategy.js";
-import { hasFreeUnknowns, hasGrids } from "../../runtime/solve.js";
-import { stateCountOf } from "../../runtime/solved-model.js";
-import { boundsText, counted, estimateText, figure, percent } from "../../values/numbers.js";
+import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
+import { stateCountOf } from "../../runtime/solving/solved-model.js";
+import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "./findings.js";
 import type { Optimum } from "./optimum.js";
 import { amountText, BEST, goalOf } from "./words.js";

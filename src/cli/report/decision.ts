@@ -1,5 +1,5 @@
 // What to do and what that is worth, and the policy as a whole.
-import { listed, quoted } from "../../diagnostics/wording.js";
+import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { tradeOffChart } from "../../report/charts/curves.js";
 import { policyCharts } from "../../report/charts/maps.js";
 import { commonestOf } from "../../report/commonest.js";
@@ -7,9 +7,9 @@ import { splitGauge } from "../../report/courses.js";
 import type { Figures } from "../../report/figures.js";
 import { type Content, heading, list, markup, paragraph, prose, table } from "../../report/html.js";
 import { firstSelection, isThinned, type Sheet } from "../../report/sheet.js";
-import type { Answer } from "../../runtime/solution.js";
-import { startsOf, stateCountOf } from "../../runtime/solved-model.js";
-import { boundedText, counted, figure, percent } from "../../values/numbers.js";
+import type { Answer } from "../../runtime/solving/solution.js";
+import { startsOf, stateCountOf } from "../../runtime/solving/solved-model.js";
+import { boundedText, counted, figure, percent } from "../../base/values/numbers.js";
 import { decisionText, graphLines, thresholdTable } from "../views/beliefs.js";
 import { BEST_POLICY, type Findings } from "./findings.js";
 import type { Optimum } from "./optimum.js";

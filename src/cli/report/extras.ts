@@ -1,7 +1,7 @@
 // What a report can do without gets some seconds, or else is left out and said to be.
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
-import { Interrupted, type Watch } from "../../runtime/watch.js";
-import { counted } from "../../values/numbers.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import { counted } from "../../base/values/numbers.js";
 import type { Session } from "../session.js";
 
 export const USUAL_EXTRA_TIME = 15;

@@ -1,14 +1,14 @@
 // All the work behind a report.
-import type { Compiled } from "../../analysis/pipeline.js";
-import { type Diagnostic, DiagnosticError } from "../../diagnostics/diagnostic.js";
+import type { Compiled } from "../../compiler/pipeline.js";
+import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
 import { diagnose } from "../../lint/diagnose.js";
-import { load, sourceOf } from "../../model/load.js";
+import { load, sourceOf } from "../../compiler/model/load.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
 import { type Situation } from "../../runtime/beliefs/situation.js";
-import type { Program } from "../../runtime/program.js";
-import type { Declaration } from "../../syntax/tree.js";
-import type { Setting } from "../../values/parameter.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { Declaration } from "../../compiler/syntax/tree.js";
+import type { Setting } from "../../base/values/parameter.js";
 import { beliefsFrom, situationsAsked } from "../data.js";
 import type { TrialOptions } from "../options.js";
 import type { Session } from "../session.js";

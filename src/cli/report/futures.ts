@@ -1,12 +1,12 @@
 // What the simulation shows: paths, policies side by side, and how beliefs move.
-import { textOf } from "../../diagnostics/source.js";
+import { textOf } from "../../base/diagnostics/source.js";
 import { outcomeChart } from "../../report/charts/curves.js";
 import { courseChart, courseKey } from "../../report/charts/paths.js";
 import { type Course, type Courses, coursesOf } from "../../report/courses.js";
 import type { Figures } from "../../report/figures.js";
 import { type Content, markup, paragraph, table } from "../../report/html.js";
-import { hasFreeUnknowns } from "../../runtime/solve.js";
-import { counted, estimateText, figure, percent } from "../../values/numbers.js";
+import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import { counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "./findings.js";
 import { amountText, goalOf, measureText, policyName, short, sourceText } from "./words.js";
 

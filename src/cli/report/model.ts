@@ -1,13 +1,13 @@
 // The model's parts and numbers, with its author's descriptions.
 import { basename } from "node:path";
-import { listed } from "../../diagnostics/wording.js";
-import type { ModelParameter, Part } from "../../model/model.js";
-import { fixedValueOf } from "../../model/unroll-unknowns.js";
+import { listed } from "../../base/diagnostics/wording.js";
+import type { ModelParameter, Part } from "../../compiler/model/model.js";
+import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
 import { type Content, heading, markup, paragraph, table } from "../../report/html.js";
 import { aspectsOf, firstWeights } from "../../runtime/beliefs/situation.js";
-import { splitName } from "../../values/domain.js";
-import { exactText } from "../../values/numbers.js";
-import { nameOfElement, type Parameter } from "../../values/parameter.js";
+import { splitName } from "../../base/values/domain.js";
+import { exactText } from "../../base/values/numbers.js";
+import { nameOfElement, type Parameter } from "../../base/values/parameter.js";
 import { objectiveText } from "../views/solution.js";
 import type { Findings } from "./findings.js";
 import { chancesText, short, sourceText } from "./words.js";

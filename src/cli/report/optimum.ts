@@ -1,21 +1,21 @@
 // Solving a model for its report.
-import { type Constrained, constrainedOf } from "../../analysis/constraints.js";
-import { likeliestStart } from "../../analysis/policy-slice.js";
-import { type Refinement, refine } from "../../analysis/refine/refine.js";
-import { type SimpleRules, simpleRules } from "../../analysis/rules/simple-rules.js";
+import { type Constrained, constrainedOf } from "../../tasks/solve/constraints.js";
+import { likeliestStart } from "../../tasks/tables/policy-slice.js";
+import { type Refinement, refine } from "../../tasks/refine/refine.js";
+import { type SimpleRules, simpleRules } from "../../tasks/rules/simple-rules.js";
 import { machine } from "../../host/machine.js";
-import { near } from "../../math/scalar.js";
+import { near } from "../../base/math/scalar.js";
 import { atlasOf } from "../../report/atlas.js";
 import type { Sheet } from "../../report/sheet.js";
 import type { Situation } from "../../runtime/beliefs/situation.js";
 import { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { type TradeOff, tradeOff } from "../../runtime/constrained/trade-off.js";
-import type { Program } from "../../runtime/program.js";
+import type { Program } from "../../runtime/mdp/program.js";
 import { type AsWritten, tryAsWritten } from "../../runtime/simulation/as-written.js";
-import type { Answer } from "../../runtime/solution.js";
-import { hasFreeUnknowns } from "../../runtime/solve.js";
-import { answerAt, type SolvedModel, solveModel } from "../../runtime/solved-model.js";
-import { Interrupted } from "../../runtime/watch.js";
+import type { Answer } from "../../runtime/solving/solution.js";
+import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import { answerAt, type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import { Interrupted } from "../../runtime/context/watch.js";
 import { type BeliefPolicy, beliefPolicyOf } from "../views/beliefs.js";
 import type { Inquiry } from "./findings.js";
 

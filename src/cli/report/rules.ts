@@ -1,8 +1,8 @@
 // The policy in a few plain rules.
-import type { RuleSet } from "../../analysis/rules/simple-rules.js";
-import type { WordedList } from "../../analysis/rules/wording.js";
+import type { RuleSet } from "../../tasks/rules/simple-rules.js";
+import type { WordedList } from "../../tasks/rules/wording.js";
 import { type Content, heading, list, markup, paragraph, table } from "../../report/html.js";
-import { figure } from "../../values/numbers.js";
+import { figure } from "../../base/values/numbers.js";
 import type { Findings } from "./findings.js";
 import { amountText, short, sourceText, stateText } from "./words.js";
 

@@ -1,15 +1,15 @@
 // Simulating for a report: the policy that has been solved already, and others on the same draws.
-import { fail } from "../../diagnostics/diagnostic.js";
-import { listed, quoted } from "../../diagnostics/wording.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { machine } from "../../host/machine.js";
 import type { Simulated } from "../../report/courses.js";
 import type { FixedWeights } from "../../runtime/beliefs/strategy.js";
-import { Fault } from "../../runtime/fault.js";
-import type { PolicyData } from "../../runtime/policies.js";
+import { Fault } from "../../runtime/mdp/fault.js";
+import type { PolicyData } from "../../runtime/policies/policies.js";
 import { simulate } from "../../runtime/simulation/simulate.js";
-import { hasGrids } from "../../runtime/solve.js";
-import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/trial.js";
-import { Interrupted, type Watch } from "../../runtime/watch.js";
+import { hasGrids } from "../../runtime/solving/solve.js";
+import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/simulation/trial.js";
+import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import { policyFrom } from "../trial.js";
 import type { Inquiry } from "./findings.js";
 import { keepsAllTimes, type Optimum, UNSOLVED } from "./optimum.js";

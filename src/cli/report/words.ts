@@ -1,7 +1,7 @@
 // The model's terms, for a reader who has never seen it.
-import type { Witness } from "../../diagnostics/diagnostic.js";
-import { type Span, textOf } from "../../diagnostics/source.js";
-import { listed } from "../../diagnostics/wording.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { type Span, textOf } from "../../base/diagnostics/source.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
 import {
   type Aspect,
@@ -10,9 +10,9 @@ import {
   MOST_VALUES_LISTED,
   valueName,
 } from "../../runtime/beliefs/situation.js";
-import { describeWitness } from "../../runtime/fault.js";
-import type { Program } from "../../runtime/program.js";
-import { counted, exactText, figure, percent } from "../../values/numbers.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { counted, exactText, figure, percent } from "../../base/values/numbers.js";
 import { aspectText } from "../views/beliefs.js";
 
 /** What the optimal policy is called. No policy of a model can have this name. */

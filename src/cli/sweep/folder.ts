@@ -3,8 +3,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import type { Done } from "../../analysis/sweep/jobs.js";
-import { DiagnosticError, fail } from "../../diagnostics/diagnostic.js";
+import type { Done } from "../../tasks/sweep/jobs.js";
+import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { reasonOf } from "../../host/files.js";
 import { readSolutionFile, writeSolutionFile } from "../../host/solution-file.js";
 

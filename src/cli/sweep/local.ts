@@ -1,9 +1,9 @@
 // Does jobs on this machine, in as many processes as its cores and memory allow. A process that runs
 // out of memory takes only its own job with it.
 import { type ChildProcess, spawn } from "node:child_process";
-import type { Estimate } from "../../analysis/sweep/estimate.js";
-import { anchorOf, type Done, type Job } from "../../analysis/sweep/jobs.js";
-import { threadCount } from "../../runtime/host.js";
+import type { Estimate } from "../../tasks/sweep/estimate.js";
+import { anchorOf, type Done, type Job } from "../../tasks/sweep/jobs.js";
+import { threadCount } from "../../runtime/context/host.js";
 import { machine } from "../../host/machine.js";
 import type { WorkFolder } from "./folder.js";
 import { workerArguments } from "./worker.js";

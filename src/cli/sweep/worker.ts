@@ -1,13 +1,13 @@
 // A process that does a sweep's jobs: those that its parent sends, or those of one task of an array.
-import type { Done, Job, ScenarioJob, SwitchJob } from "../../analysis/sweep/jobs.js";
-import type { Scenario } from "../../analysis/sweep/scenarios.js";
-import { type Result, ScenarioSolver, type Study } from "../../analysis/sweep/solver.js";
-import { locate } from "../../analysis/sweep/switches.js";
-import { DiagnosticError, fail } from "../../diagnostics/diagnostic.js";
+import type { Done, Job, ScenarioJob, SwitchJob } from "../../tasks/sweep/jobs.js";
+import type { Scenario } from "../../tasks/sweep/scenarios.js";
+import { type Result, ScenarioSolver, type Study } from "../../tasks/sweep/solver.js";
+import { locate } from "../../tasks/sweep/switches.js";
+import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
-import { describeWitness } from "../../runtime/fault.js";
-import type { SolutionData } from "../../runtime/solution.js";
-import { Watch } from "../../runtime/watch.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { SolutionData } from "../../runtime/solving/solution.js";
+import { Watch } from "../../runtime/context/watch.js";
 import { failure } from "../outcome.js";
 import { stdout } from "../terminal.js";
 import { WorkFolder } from "./folder.js";

@@ -3,8 +3,8 @@ import {
   graphFrom,
   type Stretch,
   thresholdsAt,
-} from "../../analysis/belief-policy.js";
-import type { Witness } from "../../diagnostics/diagnostic.js";
+} from "../../tasks/tables/belief-policy.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
 import { visibleSpace } from "../../runtime/beliefs/gridded.js";
 import {
@@ -18,10 +18,10 @@ import {
 } from "../../runtime/beliefs/situation.js";
 import { ByVectors } from "../../runtime/beliefs/strategy.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
-import { describeWitness } from "../../runtime/fault.js";
-import type { Program } from "../../runtime/program.js";
-import type { SolvedModel } from "../../runtime/solved-model.js";
-import { figure, valueText } from "../../values/numbers.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { SolvedModel } from "../../runtime/solving/solved-model.js";
+import { figure, valueText } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 
 const MOST_STATES = 12;

@@ -1,8 +1,8 @@
 // What `check` says of a model that has no errors.
-import type { Checked, Cost, Table } from "../../analysis/check.js";
-import { listed, roughCount } from "../../diagnostics/wording.js";
+import type { Checked, Cost, Table } from "../../tasks/check/check.js";
+import { listed, roughCount } from "../../base/diagnostics/wording.js";
 import { roughBytes } from "../../runtime/engines/size.js";
-import { counted, figure } from "../../values/numbers.js";
+import { counted, figure } from "../../base/values/numbers.js";
 
 export interface CheckedModel extends Checked {
   model: string;

@@ -1,9 +1,9 @@
-import type { Constrained } from "../../analysis/constraints.js";
-import { textOf } from "../../diagnostics/source.js";
-import { listed } from "../../diagnostics/wording.js";
-import type { Model } from "../../model/model.js";
-import { describeWitness } from "../../runtime/fault.js";
-import { figure, percent } from "../../values/numbers.js";
+import type { Constrained } from "../../tasks/solve/constraints.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import { listed } from "../../base/diagnostics/wording.js";
+import type { Model } from "../../compiler/model/model.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import { figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 
 const MOST_TOSSES = 10;

@@ -1,9 +1,9 @@
-import type { Diagnostic, Fix } from "../../diagnostics/diagnostic.js";
-import { edited } from "../../diagnostics/edits.js";
-import { isLintCode } from "../../diagnostics/lint-codes.js";
-import { plainDiagnostic } from "../../diagnostics/plain.js";
-import { positionOf, type Span, textOf } from "../../diagnostics/source.js";
-import { describeWitness } from "../../runtime/fault.js";
+import type { Diagnostic, Fix } from "../../base/diagnostics/diagnostic.js";
+import { edited } from "../../base/diagnostics/edits.js";
+import { isLintCode } from "../../base/diagnostics/lint-codes.js";
+import { plainDiagnostic } from "../../base/diagnostics/plain.js";
+import { positionOf, type Span, textOf } from "../../base/diagnostics/source.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
 
 const CONTEXT = { before: 1, after: 0 };
 const MOST_LINES = 6;

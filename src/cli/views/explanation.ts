@@ -1,14 +1,14 @@
-import type { Forbidden, Quotation } from "../../analysis/explain/decisions.js";
-import type { Choice, Description, Explanation } from "../../analysis/explain/explain.js";
-import type { Outcome, Outlook } from "../../analysis/explain/outlook.js";
-import type { Witness } from "../../diagnostics/diagnostic.js";
-import { listed } from "../../diagnostics/wording.js";
+import type { Forbidden, Quotation } from "../../tasks/explain/decisions.js";
+import type { Choice, Description, Explanation } from "../../tasks/explain/explain.js";
+import type { Outcome, Outlook } from "../../tasks/explain/outlook.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import type { Marginals } from "../../runtime/beliefs/situation.js";
-import { describeWitness } from "../../runtime/fault.js";
-import type { Program } from "../../runtime/program.js";
-import type { Bounded } from "../../runtime/solution.js";
-import type { Summary } from "../../runtime/summary.js";
-import { splitName } from "../../values/domain.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { Bounded } from "../../runtime/solving/solution.js";
+import type { Summary } from "../../runtime/simulation/summary.js";
+import { splitName } from "../../base/values/domain.js";
 import {
   boundedText,
   counted,
@@ -16,7 +16,7 @@ import {
   figure,
   percent,
   valueText,
-} from "../../values/numbers.js";
+} from "../../base/values/numbers.js";
 import { decisionText } from "./beliefs.js";
 import { tableText } from "./table.js";
 

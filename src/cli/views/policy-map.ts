@@ -1,12 +1,12 @@
 // The policy as a manager reads it: one state down, another across, and the rest held fixed.
-import type { Shown, Slice } from "../../analysis/policy-slice.js";
-import type { Entry } from "../../analysis/policy-table.js";
-import { listed } from "../../diagnostics/wording.js";
-import type { Point } from "../../runtime/definition.js";
+import type { Shown, Slice } from "../../tasks/tables/policy-slice.js";
+import type { Entry } from "../../tasks/tables/policy-table.js";
+import { listed } from "../../base/diagnostics/wording.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import { STOPPED } from "../../runtime/engines/backup.js";
-import { describeWitness } from "../../runtime/fault.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
 
-import { figure, thinned, valueText } from "../../values/numbers.js";
+import { figure, thinned, valueText } from "../../base/values/numbers.js";
 import { stdout } from "../terminal.js";
 import { tableText, tableWidth } from "./table.js";
 

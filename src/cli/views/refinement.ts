@@ -1,8 +1,8 @@
-import { type Refined, type Refinement, sizeOfMove } from "../../analysis/refine/refine.js";
-import type { Witness } from "../../diagnostics/diagnostic.js";
-import { describeWitness } from "../../runtime/fault.js";
-import type { Program } from "../../runtime/program.js";
-import { counted, figure, percent } from "../../values/numbers.js";
+import { type Refined, type Refinement, sizeOfMove } from "../../tasks/refine/refine.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { counted, figure, percent } from "../../base/values/numbers.js";
 import { decisionText } from "./beliefs.js";
 import { tableText } from "./table.js";
 

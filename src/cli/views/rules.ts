@@ -1,7 +1,7 @@
-import type { RuleSet, SimpleRules } from "../../analysis/rules/simple-rules.js";
-import type { WordedList } from "../../analysis/rules/wording.js";
-import { describeWitness } from "../../runtime/fault.js";
-import { counted, figure, percent } from "../../values/numbers.js";
+import type { RuleSet, SimpleRules } from "../../tasks/rules/simple-rules.js";
+import type { WordedList } from "../../tasks/rules/wording.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import { counted, figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 
 function listText({ stage, rules, otherwise }: WordedList): string {

@@ -1,11 +1,11 @@
-import type { Plan, Result, Searched } from "../../analysis/search/search.js";
-import type { Rows } from "../../analysis/search/tables.js";
-import type { Witness } from "../../diagnostics/diagnostic.js";
-import { roughCount } from "../../diagnostics/wording.js";
-import { describeWitness } from "../../runtime/fault.js";
+import type { Plan, Result, Searched } from "../../tasks/search/search.js";
+import type { Rows } from "../../tasks/search/tables.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Schedule, Tuned } from "../../runtime/search/found.js";
 import { scheduleRows } from "../../runtime/search/genes.js";
-import { hasFreeUnknowns } from "../../runtime/solve.js";
+import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import {
   boundedText,
   boundsText,
@@ -15,7 +15,7 @@ import {
   percent,
   thinned,
   valueText,
-} from "../../values/numbers.js";
+} from "../../base/values/numbers.js";
 import { objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 

@@ -1,16 +1,16 @@
-import type { Constrained } from "../../analysis/constraints.js";
-import { shownBy, slicesOf } from "../../analysis/policy-slice.js";
-import { textOf } from "../../diagnostics/source.js";
-import { listed } from "../../diagnostics/wording.js";
-import type { Model } from "../../model/model.js";
+import type { Constrained } from "../../tasks/solve/constraints.js";
+import { shownBy, slicesOf } from "../../tasks/tables/policy-slice.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import { listed } from "../../base/diagnostics/wording.js";
+import type { Model } from "../../compiler/model/model.js";
 import type { Situation } from "../../runtime/beliefs/situation.js";
 import { FixedWeights, OnGrid } from "../../runtime/beliefs/strategy.js";
-import { describeWitness } from "../../runtime/fault.js";
-import type { Program } from "../../runtime/program.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Program } from "../../runtime/mdp/program.js";
 import type { AsWritten } from "../../runtime/simulation/as-written.js";
-import type { Answer } from "../../runtime/solution.js";
-import { hasFreeUnknowns } from "../../runtime/solve.js";
-import { type SolvedModel, stateCountOf } from "../../runtime/solved-model.js";
+import type { Answer } from "../../runtime/solving/solution.js";
+import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import { type SolvedModel, stateCountOf } from "../../runtime/solving/solved-model.js";
 import {
   boundedText,
   counted,
@@ -18,7 +18,7 @@ import {
   figure,
   percent,
   valueText,
-} from "../../values/numbers.js";
+} from "../../base/values/numbers.js";
 import { type BeliefPolicy, beliefText, describeBeliefPolicy } from "./beliefs.js";
 import { describeConstraints } from "./constraints.js";
 import { describePolicy } from "./policy-map.js";

@@ -1,5 +1,5 @@
 // For each place, the value along the finest axis and, where more varies, a map of the decisions.
-import { type Findings, settingsOf } from "../../analysis/sweep/findings.js";
+import { type Findings, settingsOf } from "../../tasks/sweep/findings.js";
 import {
   GREY,
   INK,
@@ -9,8 +9,8 @@ import {
   PALETTE,
   type Spec,
 } from "../../report/theme.js";
-import { describeWitness } from "../../runtime/fault.js";
-import { thinned } from "../../values/numbers.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import { thinned } from "../../base/values/numbers.js";
 import { decisionText } from "./sweep.js";
 
 const MOST = { lines: 30, named: 6, points: 200 };

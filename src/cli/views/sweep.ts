@@ -1,8 +1,8 @@
-import type { Witness } from "../../diagnostics/diagnostic.js";
-import { type Findings, type Found, settingsOf } from "../../analysis/sweep/findings.js";
-import type { Model } from "../../model/model.js";
-import { describeWitness } from "../../runtime/fault.js";
-import { counted, figure, thinned, valueText } from "../../values/numbers.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { type Findings, type Found, settingsOf } from "../../tasks/sweep/findings.js";
+import type { Model } from "../../compiler/model/model.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import { counted, figure, thinned, valueText } from "../../base/values/numbers.js";
 import { objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 

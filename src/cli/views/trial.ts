@@ -1,10 +1,10 @@
 // The results of `simulate` and `evaluate`.
-import { textOf } from "../../diagnostics/source.js";
-import { isStaged, type Model } from "../../model/model.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import { isStaged, type Model } from "../../compiler/model/model.js";
 import type { EvaluatedPolicy, Evaluation } from "../../runtime/evaluation/evaluate.js";
 import type { Simulation } from "../../runtime/simulation/simulate.js";
-import type { Summary } from "../../runtime/summary.js";
-import { boundsText, counted, estimateText, figure, percent } from "../../values/numbers.js";
+import type { Summary } from "../../runtime/simulation/summary.js";
+import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import { heldText, objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 

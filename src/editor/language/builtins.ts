@@ -1,5 +1,5 @@
 // What an editor says about the names that the language brings.
-import { DISTRIBUTIONS } from "../../model/builtins.js";
+import { DISTRIBUTIONS } from "../../compiler/model/builtins.js";
 
 export interface Builtin {
   name: string;

@@ -1,7 +1,7 @@
 // What may come at the cursor. The declaration there seldom parses, so its tokens are read instead.
-import { DISTRIBUTIONS } from "../../model/builtins.js";
-import { startsDeclaration } from "../../syntax/layout.js";
-import { tokenize } from "../../syntax/lexer.js";
+import { DISTRIBUTIONS } from "../../compiler/model/builtins.js";
+import { startsDeclaration } from "../../compiler/syntax/layout.js";
+import { tokenize } from "../../compiler/syntax/lexer.js";
 import {
   DECLARATION_WORDS,
   isClosingBracket,
@@ -12,7 +12,7 @@ import {
   NUMBER,
   STRING,
   type Token,
-} from "../../syntax/tokens.js";
+} from "../../compiler/syntax/tokens.js";
 import { type Builtin, distributions, formulas } from "./builtins.js";
 import { descriptionOf, excerptOf } from "./hover.js";
 import type { Entity, Names, Scope } from "./names.js";

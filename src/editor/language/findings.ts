@@ -1,13 +1,13 @@
 // A model's diagnostics as an editor shows them: each has a place in the text that is open.
-import type { Diagnostic, Fix } from "../../diagnostics/diagnostic.js";
-import { isLintCode } from "../../diagnostics/lint-codes.js";
-import { plainDiagnostic } from "../../diagnostics/plain.js";
-import type { Source, Span } from "../../diagnostics/source.js";
-import type { Files } from "../../model/load.js";
-import { describeWitness } from "../../runtime/fault.js";
-import { tokenize } from "../../syntax/lexer.js";
-import { parse } from "../../syntax/parse.js";
-import type { Declaration } from "../../syntax/tree.js";
+import type { Diagnostic, Fix } from "../../base/diagnostics/diagnostic.js";
+import { isLintCode } from "../../base/diagnostics/lint-codes.js";
+import { plainDiagnostic } from "../../base/diagnostics/plain.js";
+import type { Source, Span } from "../../base/diagnostics/source.js";
+import type { Files } from "../../compiler/model/load.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import { tokenize } from "../../compiler/syntax/lexer.js";
+import { parse } from "../../compiler/syntax/parse.js";
+import type { Declaration } from "../../compiler/syntax/tree.js";
 
 export interface Finding extends Pick<Diagnostic, "severity" | "code" | "message"> {
   start: number;

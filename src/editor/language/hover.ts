@@ -1,19 +1,19 @@
 // What a name is: its declaration, its comment, and the values that it takes.
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
-import { type Span, textOf } from "../../diagnostics/source.js";
-import { listed, roughCount } from "../../diagnostics/wording.js";
-import { elementsOf } from "../../model/elements.js";
-import { load } from "../../model/load.js";
-import { type Range, rangeOfValue } from "../../model/range.js";
-import { flatten } from "../../model/stage-scopes.js";
-import { collectSymbols, isLaterPart, type Named } from "../../model/symbols.js";
-import { Typer } from "../../model/type-declarations.js";
-import { partOf, valueOfElement } from "../../model/unroll-elements.js";
-import { parameterOf } from "../../model/unroll-parameters.js";
-import { declaredDomain } from "../../model/unroll-sets.js";
-import { Unroller } from "../../model/unroller.js";
-import type { Declaration } from "../../syntax/tree.js";
-import { type Domain, shortNumber } from "../../values/domain.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { type Span, textOf } from "../../base/diagnostics/source.js";
+import { listed, roughCount } from "../../base/diagnostics/wording.js";
+import { elementsOf } from "../../compiler/model/elements.js";
+import { load } from "../../compiler/model/load.js";
+import { type Range, rangeOfValue } from "../../compiler/model/range.js";
+import { flatten } from "../../compiler/model/stage-scopes.js";
+import { collectSymbols, isLaterPart, type Named } from "../../compiler/model/symbols.js";
+import { Typer } from "../../compiler/model/type-declarations.js";
+import { partOf, valueOfElement } from "../../compiler/model/unroll-elements.js";
+import { parameterOf } from "../../compiler/model/unroll-parameters.js";
+import { declaredDomain } from "../../compiler/model/unroll-sets.js";
+import { Unroller } from "../../compiler/model/unroller.js";
+import type { Declaration } from "../../compiler/syntax/tree.js";
+import { type Domain, shortNumber } from "../../base/values/domain.js";
 import { distributions, formulas } from "./builtins.js";
 import type { Entity, Names } from "./names.js";
 

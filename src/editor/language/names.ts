@@ -1,12 +1,12 @@
 // What each name in a model's text stands for. Unlike the compiler, this carries on past errors,
 // since text in an editor is mostly unfinished. Its scopes follow model/stage-scopes.ts.
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
-import type { Source, Span } from "../../diagnostics/source.js";
-import { isBuiltinCall } from "../../model/builtins.js";
-import { LIMITS } from "../../model/limits.js";
-import { type Files, sourceOf } from "../../model/load.js";
-import { parse } from "../../syntax/parse.js";
-import type * as Tree from "../../syntax/tree.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import type { Source, Span } from "../../base/diagnostics/source.js";
+import { isBuiltinCall } from "../../compiler/model/builtins.js";
+import { LIMITS } from "../../compiler/model/limits.js";
+import { type Files, sourceOf } from "../../compiler/model/load.js";
+import { parse } from "../../compiler/syntax/parse.js";
+import type * as Tree from "../../compiler/syntax/tree.js";
 
 export interface Entity {
   name: string;

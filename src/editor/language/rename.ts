@@ -1,15 +1,15 @@
 // Renaming is checked rather than reasoned about: after the edits, every name in every model that
 // they touch must stand for the same thing as before.
-import { DiagnosticError, type Edit } from "../../diagnostics/diagnostic.js";
-import { edited } from "../../diagnostics/edits.js";
-import type { Source, Span } from "../../diagnostics/source.js";
-import { type Files, load } from "../../model/load.js";
-import { whereIs } from "../../model/report.js";
-import { flatten } from "../../model/stage-scopes.js";
-import { collectSymbols } from "../../model/symbols.js";
-import { tokenize } from "../../syntax/lexer.js";
-import { isName, isReserved } from "../../syntax/tokens.js";
-import type { Declaration, SetSyntax } from "../../syntax/tree.js";
+import { DiagnosticError, type Edit } from "../../base/diagnostics/diagnostic.js";
+import { edited } from "../../base/diagnostics/edits.js";
+import type { Source, Span } from "../../base/diagnostics/source.js";
+import { type Files, load } from "../../compiler/model/load.js";
+import { whereIs } from "../../compiler/model/report.js";
+import { flatten } from "../../compiler/model/stage-scopes.js";
+import { collectSymbols } from "../../compiler/model/symbols.js";
+import { tokenize } from "../../compiler/syntax/lexer.js";
+import { isName, isReserved } from "../../compiler/syntax/tokens.js";
+import type { Declaration, SetSyntax } from "../../compiler/syntax/tree.js";
 import { type Entity, Names, type Use } from "./names.js";
 
 /** Why a name cannot be changed, for the user. */

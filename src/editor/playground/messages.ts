@@ -1,7 +1,7 @@
 // What the page and its worker say to each other.
 import type { Courses } from "../../report/courses.js";
 import type { Sheet } from "../../report/sheet.js";
-import type { Value } from "../../values/domain.js";
+import type { Value } from "../../base/values/domain.js";
 import type { Finding } from "../language/findings.js";
 import type { Contents, Project } from "./project.js";
 

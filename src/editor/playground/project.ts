@@ -1,5 +1,5 @@
 // A model with all that it needs, as a link, a draft and the page's own file hold it.
-import type { Value } from "../../values/domain.js";
+import type { Value } from "../../base/values/domain.js";
 
 export const FORMAT = 1;
 /** Beside the page: what the command adds to the built files. */

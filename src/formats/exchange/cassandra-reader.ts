@@ -1,6 +1,6 @@
 // Cassandra's format for POMDPs and MDPs. Later entries replace earlier ones, and `*` is every member.
-import type { Source, Span } from "../../diagnostics/source.js";
-import { suggestion } from "../../diagnostics/wording.js";
+import type { Source, Span } from "../../base/diagnostics/source.js";
+import { suggestion } from "../../base/diagnostics/wording.js";
 import { checkLimit, shown } from "../failure.js";
 import { HEADER, Words } from "./cassandra-words.js";
 import { checkSize, numberIn, refuse, RowCheck } from "./input.js";

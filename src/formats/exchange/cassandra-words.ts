@@ -1,5 +1,5 @@
 // The words of a file in Cassandra's format, in which line breaks mean nothing.
-import type { Source, Span } from "../../diagnostics/source.js";
+import type { Source, Span } from "../../base/diagnostics/source.js";
 import { shown } from "../failure.js";
 import { numberIn, refuse } from "./input.js";
 

@@ -1,6 +1,6 @@
 // MLHMP's XML for hierarchic processes. Every state of every level becomes a state of one process.
 import { parseXml, XmlElement, XmlError } from "@rgrove/parse-xml";
-import type { Source, Span } from "../../diagnostics/source.js";
+import type { Source, Span } from "../../base/diagnostics/source.js";
 import { checkLimit, shown } from "../failure.js";
 import { checkSize, numberIn, refuse, RowCheck } from "./input.js";
 import {

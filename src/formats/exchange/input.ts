@@ -1,7 +1,7 @@
 // What the readers share: saying where a file is wrong, and holding it to the limits.
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
-import { positionOf, type Span } from "../../diagnostics/source.js";
-import { roughCount } from "../../diagnostics/wording.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { positionOf, type Span } from "../../base/diagnostics/source.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import { checkLimit } from "../failure.js";
 import { LIMITS, type Row, sumOf } from "./process.js";
 

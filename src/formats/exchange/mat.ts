@@ -1,6 +1,6 @@
 // MATLAB's MAT-file, level 5, which `save -v6` and `-v7` write: a header, then tagged elements.
 import { strFromU8, strToU8, zlibSync } from "fflate";
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import {
   bytesOf,
   joined,

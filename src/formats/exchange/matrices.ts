@@ -1,5 +1,5 @@
 // An array over actions, states and next states, in any of the layouts that toolboxes use, as rows.
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import { checkLimit } from "../failure.js";
 import { type Dense, lengthOf, type Sparse, stridesOf, type Variable } from "./arrays.js";
 import { checkSize, refuse } from "./input.js";

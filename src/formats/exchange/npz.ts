@@ -1,6 +1,6 @@
 // NumPy's .npz: a zip archive of .npy files, each a header in Python's notation and then the values.
 import { strFromU8, strToU8, Unzip, UnzipInflate, ZipPassThrough, zipSync } from "fflate";
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { shown } from "../failure.js";
 import {
   bytesOf,

@@ -1,5 +1,5 @@
 // A decision process with every state listed: what other tools' files hold, coming or going.
-import { roughCount } from "../../diagnostics/wording.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 
 /** The chances of some members of a set. Rows may be shared, and are never changed. */
 export interface Row {

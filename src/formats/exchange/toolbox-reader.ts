@@ -1,5 +1,5 @@
 // A process from the arrays of MDPtoolbox or QuantEcon, found by their usual names.
-import { listed } from "../../diagnostics/wording.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { shown } from "../failure.js";
 import type { Variables } from "./arrays.js";
 import { checkSize, refuse, RowCheck } from "./input.js";

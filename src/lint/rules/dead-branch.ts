@@ -1,19 +1,19 @@
 // Goes through each `if` and `match` once for every element, term and call that it is written out
 // for. A branch is reported only if it is proved not to be taken in any of them.
-import { snippet } from "../../analysis/trace.js";
-import type { Source } from "../../diagnostics/source.js";
-import { elementsOf, partFor } from "../../model/elements.js";
-import { fixedNumber, type Node } from "../../model/node.js";
-import { unroll, unrollChoice } from "../../model/unroll-expressions.js";
-import { forEachBinding } from "../../model/unroll-sets.js";
-import { EMPTY_SCOPE, type Scope } from "../../model/unroller.js";
+import { snippet } from "../../compiler/trace.js";
+import type { Source } from "../../base/diagnostics/source.js";
+import { elementsOf, partFor } from "../../compiler/model/elements.js";
+import { fixedNumber, type Node } from "../../compiler/model/node.js";
+import { unroll, unrollChoice } from "../../compiler/model/unroll-expressions.js";
+import { forEachBinding } from "../../compiler/model/unroll-sets.js";
+import { EMPTY_SCOPE, type Scope } from "../../compiler/model/unroller.js";
 import type {
   Declaration,
   DeclarationOf,
   Expression,
   ExpressionOf,
   ForClause,
-} from "../../syntax/tree.js";
+} from "../../compiler/syntax/tree.js";
 import { everyExpressionIn, expressionsIn } from "../names.js";
 import type { General, Lint, Subject } from "../subject.js";
 import { describeSets } from "../wording.js";

@@ -1,7 +1,7 @@
-import { textOf } from "../../diagnostics/source.js";
-import { declarationsOf } from "../../model/symbols.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import { declarationsOf } from "../../compiler/model/symbols.js";
 
-import { shortNumber } from "../../values/domain.js";
+import { shortNumber } from "../../base/values/domain.js";
 import { everyExpressionIn } from "../names.js";
 import type { Lint, Subject } from "../subject.js";
 

@@ -1,13 +1,13 @@
 // Compares the chance of a comparison under a draw's rule with its chance under the continuous
 // distribution, which comes from the quantiles at which the comparison turns.
-import { Interpreter, type Values } from "../../analysis/interpreter.js";
-import { textOf } from "../../diagnostics/source.js";
-import type { Distribution } from "../../math/distribution.js";
-import { clausesOf, isStaged, nodesOf, type Step } from "../../model/model.js";
-import { drawsUnder, isExpectation, type Node, reachable } from "../../model/node.js";
-import { isContinuousFamily } from "../../model/operations.js";
-import { alternatives, isIntegrated } from "../../plan/outcomes.js";
-import type { Point } from "../../runtime/definition.js";
+import { Interpreter, type Values } from "../../compiler/interpreter.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import type { Distribution } from "../../base/math/distribution.js";
+import { clausesOf, isStaged, nodesOf, type Step } from "../../compiler/model/model.js";
+import { drawsUnder, isExpectation, type Node, reachable } from "../../compiler/model/node.js";
+import { isContinuousFamily } from "../../compiler/model/operations.js";
+import { alternatives, isIntegrated } from "../../compiler/plan/outcomes.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import type { Lint, Subject } from "../subject.js";
 import { roughPercent } from "../wording.js";
 

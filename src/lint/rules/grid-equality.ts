@@ -1,7 +1,7 @@
-import { near } from "../../math/scalar.js";
-import { clausesOf } from "../../model/model.js";
-import { reachable } from "../../model/node.js";
-import { shortNumber } from "../../values/domain.js";
+import { near } from "../../base/math/scalar.js";
+import { clausesOf } from "../../compiler/model/model.js";
+import { reachable } from "../../compiler/model/node.js";
+import { shortNumber } from "../../base/values/domain.js";
 import type { Lint, Subject } from "../subject.js";
 
 export function* gridEquality({ model, sampler }: Subject): Iterable<Lint> {

@@ -1,11 +1,11 @@
 // Solving splits a value between the grid points around it. That is harmless unless there is no way
 // back from one of them: then a state that could recover is partly counted as lost for good.
-import { snippet } from "../../analysis/trace.js";
-import { nodesOf } from "../../model/model.js";
-import { type Node, reachable, readsOf } from "../../model/node.js";
-import { STEPWISE } from "../../plan/usage.js";
-import type { Point } from "../../runtime/definition.js";
-import { shortNumber } from "../../values/domain.js";
+import { snippet } from "../../compiler/trace.js";
+import { nodesOf } from "../../compiler/model/model.js";
+import { type Node, reachable, readsOf } from "../../compiler/model/node.js";
+import { STEPWISE } from "../../compiler/plan/usage.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import { shortNumber } from "../../base/values/domain.js";
 import type { Move, Trial } from "../sampler.js";
 import type { Lint, Subject } from "../subject.js";
 import { roughPercent } from "../wording.js";

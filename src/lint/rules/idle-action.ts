@@ -1,5 +1,5 @@
-import { listed, quoted } from "../../diagnostics/wording.js";
-import { nodesOf } from "../../model/model.js";
+import { listed, quoted } from "../../base/diagnostics/wording.js";
+import { nodesOf } from "../../compiler/model/model.js";
 import { bearingOn, causesOf } from "../influence.js";
 import type { Lint, Subject } from "../subject.js";
 import { byDeclaration } from "../wording.js";

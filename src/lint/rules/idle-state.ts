@@ -1,4 +1,4 @@
-import { nodesOf } from "../../model/model.js";
+import { nodesOf } from "../../compiler/model/model.js";
 import { bearingOn, causesOf } from "../influence.js";
 import type { Lint, Subject } from "../subject.js";
 import { byDeclaration } from "../wording.js";

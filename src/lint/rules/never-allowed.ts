@@ -1,6 +1,6 @@
-import { snippet } from "../../analysis/trace.js";
-import { nodesOf } from "../../model/model.js";
-import type { Node } from "../../model/node.js";
+import { snippet } from "../../compiler/trace.js";
+import { nodesOf } from "../../compiler/model/model.js";
+import type { Node } from "../../compiler/model/node.js";
 import type { Lint, Subject } from "../subject.js";
 import { describeMembers, describeSets } from "../wording.js";
 

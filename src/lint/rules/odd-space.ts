@@ -1,4 +1,4 @@
-import { oddSpaces } from "../../syntax/spaces.js";
+import { oddSpaces } from "../../compiler/syntax/spaces.js";
 import type { Lint, Subject } from "../subject.js";
 
 export function* oddSpace({ declarations }: Subject): Iterable<Lint> {

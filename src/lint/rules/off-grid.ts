@@ -1,6 +1,6 @@
 // The best policy is not known yet, and a poor one may drive any population off its grid. So it
 // takes either a small share under every policy tried, or a large one under random decisions.
-import { shortNumber } from "../../values/domain.js";
+import { shortNumber } from "../../base/values/domain.js";
 import type { Move } from "../sampler.js";
 import type { Lint, Subject } from "../subject.js";
 import { roughPercent } from "../wording.js";

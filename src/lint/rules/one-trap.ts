@@ -1,12 +1,12 @@
 // Every policy ends among the states that none can leave if no other state lies in an end component
 // (de Alfaro, 1997). If the best reward is the same all over those, it is the best long-run average.
-import { near } from "../../math/scalar.js";
-import { listed } from "../../diagnostics/wording.js";
-import type { Point } from "../../runtime/definition.js";
+import { near } from "../../base/math/scalar.js";
+import { listed } from "../../base/diagnostics/wording.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import { MdpBuilder } from "../../runtime/engines/mdp-builder.js";
 import { guessSparse } from "../../runtime/engines/size.js";
-import { forEachDecision, meanDivisor, meanReward } from "../../runtime/formulas.js";
-import type { Program } from "../../runtime/program.js";
+import { forEachDecision, meanDivisor, meanReward } from "../../runtime/mdp/formulas.js";
+import type { Program } from "../../runtime/mdp/program.js";
 import {
   components,
   endComponents,
@@ -14,7 +14,7 @@ import {
   ownersOf,
   subgraph,
 } from "../../runtime/solvers/graph.js";
-import { shortNumber } from "../../values/domain.js";
+import { shortNumber } from "../../base/values/domain.js";
 import { type Chain, chainOf, wholeChain } from "../chains.js";
 import type { Lint, Subject } from "../subject.js";
 

@@ -1,12 +1,12 @@
 // At sampled states and decisions, finds all that a seen quantity can be under each hypothesis. It
 // reveals an unknown if nothing is possible under two of the unknown's values.
-import { Interpreter, type Values } from "../../analysis/interpreter.js";
-import { atMost } from "../../math/scalar.js";
-import type { Part, Unknown } from "../../model/model.js";
-import { drawsUnder, type Node } from "../../model/node.js";
-import { isContinuousFamily } from "../../model/operations.js";
-import { alternatives, hypothesisCount, likelyOutcomes } from "../../plan/outcomes.js";
-import type { Point } from "../../runtime/definition.js";
+import { Interpreter, type Values } from "../../compiler/interpreter.js";
+import { atMost } from "../../base/math/scalar.js";
+import type { Part, Unknown } from "../../compiler/model/model.js";
+import { drawsUnder, type Node } from "../../compiler/model/node.js";
+import { isContinuousFamily } from "../../compiler/model/operations.js";
+import { alternatives, hypothesisCount, likelyOutcomes } from "../../compiler/plan/outcomes.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import type { Lint, Subject } from "../subject.js";
 
 const POINTS_TRIED = 24;

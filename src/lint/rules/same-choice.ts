@@ -1,6 +1,6 @@
 // Equal expressions are one node, so two choices do the same if putting each in gives the same nodes.
-import { clausesOf, nodesOf } from "../../model/model.js";
-import { type Node, reachable } from "../../model/node.js";
+import { clausesOf, nodesOf } from "../../compiler/model/model.js";
+import { type Node, reachable } from "../../compiler/model/node.js";
 import type { Lint, Subject } from "../subject.js";
 import { describeMembers } from "../wording.js";
 

@@ -1,8 +1,8 @@
-import type { Fix } from "../../diagnostics/diagnostic.js";
-import { type Clause, nodesOf, type Part, type Step } from "../../model/model.js";
-import { drawsUnder, isExpectation, type Node, reachable } from "../../model/node.js";
-import { declarationsOf } from "../../model/symbols.js";
-import { splitName } from "../../values/domain.js";
+import type { Fix } from "../../base/diagnostics/diagnostic.js";
+import { type Clause, nodesOf, type Part, type Step } from "../../compiler/model/model.js";
+import { drawsUnder, isExpectation, type Node, reachable } from "../../compiler/model/node.js";
+import { declarationsOf } from "../../compiler/model/symbols.js";
+import { splitName } from "../../base/values/domain.js";
 import { everyExpressionIn } from "../names.js";
 import type { Lint, Subject } from "../subject.js";
 

@@ -1,7 +1,7 @@
-import { snippet } from "../../analysis/trace.js";
-import { textOf } from "../../diagnostics/source.js";
-import { type Model, nodesOf } from "../../model/model.js";
-import { type Node, reachable } from "../../model/node.js";
+import { snippet } from "../../compiler/trace.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import { type Model, nodesOf } from "../../compiler/model/model.js";
+import { type Node, reachable } from "../../compiler/model/node.js";
 import type { Lint, Subject } from "../subject.js";
 
 const MOST_TESTS = 10;

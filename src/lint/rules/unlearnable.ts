@@ -1,6 +1,6 @@
-import { clausesOf, nodesOf } from "../../model/model.js";
-import { readsOf } from "../../model/node.js";
-import { splitName } from "../../values/domain.js";
+import { clausesOf, nodesOf } from "../../compiler/model/model.js";
+import { readsOf } from "../../compiler/model/node.js";
+import { splitName } from "../../base/values/domain.js";
 import { seenIn } from "../influence.js";
 import type { Lint, Subject } from "../subject.js";
 

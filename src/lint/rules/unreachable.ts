@@ -1,9 +1,9 @@
 // Single values, not combinations: most sound models have combinations that never arise.
-import { isStaged, nodesOf, type Part } from "../../model/model.js";
-import { type Node, reachable } from "../../model/node.js";
-import type { Point } from "../../runtime/definition.js";
-import type { Program } from "../../runtime/program.js";
-import { forEachStart } from "../../runtime/start.js";
+import { isStaged, nodesOf, type Part } from "../../compiler/model/model.js";
+import { type Node, reachable } from "../../compiler/model/node.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { forEachStart } from "../../runtime/mdp/start.js";
 import { type Chain, chainOf, wholeChain } from "../chains.js";
 import { causesOf } from "../influence.js";
 import type { General, Lint, Subject } from "../subject.js";

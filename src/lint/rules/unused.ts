@@ -1,8 +1,8 @@
-import { isOptionSource } from "../../analysis/pipeline.js";
-import type { Fix } from "../../diagnostics/diagnostic.js";
-import { textOf } from "../../diagnostics/source.js";
-import { quoted } from "../../diagnostics/wording.js";
-import type { Declaration, DeclarationOf } from "../../syntax/tree.js";
+import { isOptionSource } from "../../compiler/pipeline.js";
+import type { Fix } from "../../base/diagnostics/diagnostic.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import { quoted } from "../../base/diagnostics/wording.js";
+import type { Declaration, DeclarationOf } from "../../compiler/syntax/tree.js";
 import { usesIn } from "../names.js";
 import type { Lint, Subject } from "../subject.js";
 

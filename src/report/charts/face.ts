@@ -1,6 +1,6 @@
 // One face of a sheet, as a map or a line. Neighbouring cells of one colour are drawn as one, so that
 // large maps stay quick.
-import { roughCount } from "../../diagnostics/wording.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import {
   cellAt,
   heldBy,

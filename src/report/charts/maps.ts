@@ -1,6 +1,6 @@
 // The maps of a policy and of its value.
 import { STOPPED } from "../../runtime/engines/backup.js";
-import { figure } from "../../values/numbers.js";
+import { figure } from "../../base/values/numbers.js";
 import { ABSENT, type Selection, type Sheet } from "../sheet.js";
 import { GREY, orderedColours, type Spec } from "../theme.js";
 import { type Colouring, Face, FEW } from "./face.js";

@@ -1,7 +1,7 @@
-import { roughCount } from "../../diagnostics/wording.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import { STOPPED } from "../../runtime/engines/backup.js";
-import { splitName } from "../../values/domain.js";
-import { figure } from "../../values/numbers.js";
+import { splitName } from "../../base/values/domain.js";
+import { figure } from "../../base/values/numbers.js";
 import { edgesOf } from "../charts/face.js";
 import { policyCharts, valueChart } from "../charts/maps.js";
 import {

@@ -1,10 +1,10 @@
-import { fail } from "../../diagnostics/diagnostic.js";
-import { roughCount } from "../../diagnostics/wording.js";
-import type { Distribution } from "../../math/distribution.js";
-import { Tally } from "../../math/tally.js";
-import type { BeliefReader, Filling, Formula, Point } from "../definition.js";
-import { Fault } from "../fault.js";
-import type { Program } from "../program.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import type { Distribution } from "../../base/math/distribution.js";
+import { Tally } from "../../base/math/tally.js";
+import type { BeliefReader, Filling, Formula, Point } from "../mdp/definition.js";
+import { Fault } from "../mdp/fault.js";
+import type { Program } from "../mdp/program.js";
 import { Evidence } from "./evidence.js";
 import { PointCache } from "./point-cache.js";
 

@@ -1,9 +1,9 @@
 // What is known of each continuous seen quantity a + b * w, and what that makes of its draw w.
-import { Continuous } from "../../math/continuous.js";
-import { certain, Discrete } from "../../math/discrete.js";
-import type { Distribution } from "../../math/distribution.js";
-import { atConditionalMeans } from "../../math/integration.js";
-import { quantiles, withoutRule } from "../../math/rules.js";
+import { Continuous } from "../../base/math/continuous.js";
+import { certain, Discrete } from "../../base/math/discrete.js";
+import type { Distribution } from "../../base/math/distribution.js";
+import { atConditionalMeans } from "../../base/math/integration.js";
+import { quantiles, withoutRule } from "../../base/math/rules.js";
 
 export type Sight =
   /** Its value. At either end, it was held there. */

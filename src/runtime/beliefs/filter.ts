@@ -1,10 +1,10 @@
 // Bayes' rule over one step. It carries a weight for each hypothesis and each combination of the
 // states that are not known: the hidden ones, and in records those whose cells are empty.
-import { fail } from "../../diagnostics/diagnostic.js";
-import { listed, quoted } from "../../diagnostics/wording.js";
-import type { Point } from "../definition.js";
-import { forEachDecision } from "../formulas.js";
-import type { Program } from "../program.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { listed, quoted } from "../../base/diagnostics/wording.js";
+import type { Point } from "../mdp/definition.js";
+import { forEachDecision } from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
 import { PointCache } from "./point-cache.js";
 import { groupsAt, requireLikelihood } from "./quantities.js";
 import {

@@ -1,5 +1,5 @@
 // Lowers a problem with beliefs to an ordinary one, whose last state is a point of a grid of beliefs.
-import { roughCount } from "../../diagnostics/wording.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import type {
   Definition,
   Equations,
@@ -9,13 +9,13 @@ import type {
   PartData,
   Plan,
   Point,
-} from "../definition.js";
+} from "../mdp/definition.js";
 import { scheduleOf } from "../engines/factored/schedule.js";
-import { Refusal } from "../fault.js";
-import { Program } from "../program.js";
-import type { FactorRow } from "../row.js";
-import { StateSpace } from "../state-space.js";
-import { finished } from "../watch.js";
+import { Refusal } from "../mdp/fault.js";
+import { Program } from "../mdp/program.js";
+import type { FactorRow } from "../mdp/row.js";
+import { StateSpace } from "../mdp/state-space.js";
+import { finished } from "../context/watch.js";
 import { afterSignal, Kernels, type Signal } from "./kernel.js";
 import { Simplex, simplexSize } from "./simplex.js";
 import type { Situation } from "./situation.js";

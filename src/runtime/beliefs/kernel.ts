@@ -2,9 +2,9 @@
 // the chance of each signal and Bayes' rule, so beliefs are a martingale under it. A continuous
 // quantity has the exact probabilities of its distribution, whatever its rule: a state is seen as
 // the grid point that it is moved to, and an observation as one of a few dozen cells.
-import { standardCdf } from "../../math/continuous.js";
-import type { Point } from "../definition.js";
-import type { Program } from "../program.js";
+import { standardCdf } from "../../base/math/continuous.js";
+import type { Point } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
 import { sharesOf, spreadOver } from "./placing.js";
 import { PointCache } from "./point-cache.js";
 import { type Group, groupsAt, requireLikelihood, slotOf } from "./quantities.js";

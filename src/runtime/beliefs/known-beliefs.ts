@@ -1,7 +1,7 @@
 // A set of beliefs with an upper bound at each and a lower bound from vectors, and the bounds that
 // these give anywhere else.
-import { hashed } from "../../math/tally.js";
-import { dot } from "../../math/vector.js";
+import { hashed } from "../../base/math/tally.js";
+import { dot } from "../../base/math/vector.js";
 import { mixtureOf, supportOf } from "./hull.js";
 import { afterSignal } from "./kernel.js";
 import type { Branch, Move, Place, Places } from "./places.js";

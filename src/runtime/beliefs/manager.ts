@@ -1,11 +1,11 @@
 // A manager who learns in one of the three ways, and plans only as much as they are asked to.
-import type { LearningMode } from "../definition.js";
+import type { LearningMode } from "../mdp/definition.js";
 import type { Engine } from "../engines/backup.js";
 import { refuseHopeless } from "../engines/size.js";
-import { Refusal } from "../fault.js";
-import type { Host } from "../host.js";
-import type { Program } from "../program.js";
-import { Solution, type SolutionData } from "../solution.js";
+import { Refusal } from "../mdp/fault.js";
+import type { Host } from "../context/host.js";
+import type { Program } from "../mdp/program.js";
+import { Solution, type SolutionData } from "../solving/solution.js";
 import {
   DEFAULT_TOLERANCE,
   openEngine,
@@ -14,11 +14,11 @@ import {
   solveOn,
   type SolveSettings,
   solveWarm,
-} from "../solve.js";
-import { StateSpace } from "../state-space.js";
-import type { Store } from "../store.js";
-import { validate } from "../validate.js";
-import type { Watch } from "../watch.js";
+} from "../solving/solve.js";
+import { StateSpace } from "../mdp/state-space.js";
+import type { Store } from "../solving/store.js";
+import { validate } from "../mdp/validate.js";
+import type { Watch } from "../context/watch.js";
 import type { Weights } from "./beliefs.js";
 import { Gridded, stepsFor, visibleStates } from "./gridded.js";
 import { afterSignal } from "./kernel.js";

@@ -1,10 +1,10 @@
 // The visible side of a problem with beliefs, made explicit: for each visible state and time, each
 // decision's reward in every tracked case, and the signals that can follow.
-import type { Point } from "../definition.js";
-import { forEachDecision, meanReward, stopAt, terminalReward } from "../formulas.js";
-import type { Program } from "../program.js";
-import { FactorRow } from "../row.js";
-import type { StateSpace } from "../state-space.js";
+import type { Point } from "../mdp/definition.js";
+import { forEachDecision, meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
+import { FactorRow } from "../mdp/row.js";
+import type { StateSpace } from "../mdp/state-space.js";
 import { visibleSpace } from "./gridded.js";
 import { Kernels, type Signal } from "./kernel.js";
 import type { Tracking } from "./tracking.js";

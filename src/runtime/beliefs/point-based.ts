@@ -3,14 +3,14 @@
 // (Poupart et al. 2011). Above: the finite MDP in which every next belief is split among known
 // ones. Below: the exact values, as vectors, of controllers whose nodes are the first known beliefs.
 // Each round adds the next beliefs where the gap, weighted by how often they are met, is largest.
-import { dot } from "../../math/vector.js";
+import { dot } from "../../base/math/vector.js";
 import { STOPPED } from "../engines/backup.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import { SparseBackup } from "../engines/sparse.js";
 import { Chain } from "../solvers/chain.js";
 import { solveEndless } from "../solvers/endless.js";
 import { largestSize, meets, type Solved } from "../solvers/solved.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import { FEW_WEIGHTS } from "./hull.js";
 import { type Known, KnownBeliefs, type Mixture, type Root, upperOf } from "./known-beliefs.js";
 import type { Move, Places } from "./places.js";

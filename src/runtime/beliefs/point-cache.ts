@@ -1,4 +1,4 @@
-import { hashed } from "../../math/tally.js";
+import { hashed } from "../../base/math/tally.js";
 
 const MOST_KEPT = 2 ** 18;
 

@@ -1,7 +1,7 @@
 // A step's quantities are its next states, by slot, and then its observations.
-import type { EvidenceGroup, Point, Quantity } from "../definition.js";
-import { Fault, notFinite, Refusal, strayValue } from "../fault.js";
-import type { Program, Slot } from "../program.js";
+import type { EvidenceGroup, Point, Quantity } from "../mdp/definition.js";
+import { Fault, notFinite, Refusal, strayValue } from "../mdp/fault.js";
+import type { Program, Slot } from "../mdp/program.js";
 
 export interface Group extends EvidenceGroup {
   number: number;

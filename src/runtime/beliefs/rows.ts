@@ -1,6 +1,6 @@
 // Where one case goes in one step, weighted by the likelihood of what was seen.
-import type { Point } from "../definition.js";
-import type { Program } from "../program.js";
+import type { Point } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
 import { matches, type Sight } from "./evidence.js";
 import { spreadOver } from "./placing.js";
 import { type Group, quantityFault, slotOf } from "./quantities.js";

@@ -1,12 +1,12 @@
 // Where a manager stands: a visible state, and a belief. Also how users write and read beliefs.
-import { fail, type Witness } from "../../diagnostics/diagnostic.js";
-import { suggestion } from "../../diagnostics/wording.js";
-import { near } from "../../math/scalar.js";
-import { Domain, numberOf, shortNumber } from "../../values/domain.js";
-import type { Point } from "../definition.js";
-import { pointFrom } from "../point.js";
-import type { Program } from "../program.js";
-import { forEachStart } from "../start.js";
+import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { suggestion } from "../../base/diagnostics/wording.js";
+import { near } from "../../base/math/scalar.js";
+import { Domain, numberOf, shortNumber } from "../../base/values/domain.js";
+import type { Point } from "../mdp/definition.js";
+import { pointFrom } from "../mdp/point.js";
+import type { Program } from "../mdp/program.js";
+import { forEachStart } from "../mdp/start.js";
 import type { Weights } from "./beliefs.js";
 import { spreadOver } from "./placing.js";
 

@@ -1,8 +1,8 @@
 // A solved problem with beliefs, in whichever way it was solved.
-import { near } from "../../math/scalar.js";
-import { dot } from "../../math/vector.js";
-import type { Program } from "../program.js";
-import type { Answer, Bounded, Solution } from "../solution.js";
+import { near } from "../../base/math/scalar.js";
+import { dot } from "../../base/math/vector.js";
+import type { Program } from "../mdp/program.js";
+import type { Answer, Bounded, Solution } from "../solving/solution.js";
 import type { Weights } from "./beliefs.js";
 import type { Gridded } from "./gridded.js";
 import type { PointBased } from "./point-based.js";

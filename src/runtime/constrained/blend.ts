@@ -3,8 +3,8 @@
 import { type Choices, STOPPED } from "../engines/backup.js";
 import type { RowStore } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import { likeliest } from "../lottery.js";
-import { Entries } from "../row.js";
+import { likeliest } from "../policies/lottery.js";
+import { Entries } from "../mdp/row.js";
 import type { Layer, Process } from "./process.js";
 
 /** Pairs, each with its probability. */

@@ -3,11 +3,11 @@
 // finds the best mixture of those known, and a price for each floor. The ordinary problem with those
 // prices then gives a better policy, or shows that there is none. For any prices, its value less the
 // priced floors bounds the optimum from above.
-import { dot } from "../../math/vector.js";
+import { dot } from "../../base/math/vector.js";
 import type { Choices } from "../engines/backup.js";
-import { loopFault } from "../loops.js";
+import { loopFault } from "../solvers/loops.js";
 import { EndlessLoop, largestSize } from "../solvers/solved.js";
-import { Interrupted, type Watch } from "../watch.js";
+import { Interrupted, type Watch } from "../context/watch.js";
 import { bestMixture, type Candidate, type Mixture } from "./master.js";
 import { bestLoop, type Priced, solvePriced, totalsOf, visitsOf } from "./priced.js";
 import type { Process } from "./process.js";

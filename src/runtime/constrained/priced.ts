@@ -1,5 +1,5 @@
 // The ordinary problem that is left once every measure has a price, and what its policies collect.
-import { dot } from "../../math/vector.js";
+import { dot } from "../../base/math/vector.js";
 import { type Choices, STOPPED } from "../engines/backup.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import { addRow } from "../engines/row-store.js";
@@ -10,7 +10,7 @@ import { endlessCriterion, solveEndless } from "../solvers/endless.js";
 import { closedClasses, everySuccessor } from "../solvers/graph.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { largestSize } from "../solvers/solved.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import type { Layer, Process } from "./process.js";
 
 /** Prices magnify the inner problem's error, so it is solved far more closely than the whole. */

@@ -1,15 +1,21 @@
 // A model as explicit rows with several rewards, and its start: all that constrained solving reads.
-import type { Formula, Limit, Point } from "../definition.js";
-import { Dynamics } from "../dynamics.js";
+import type { Formula, Limit, Point } from "../mdp/definition.js";
+import { Dynamics } from "../mdp/dynamics.js";
 import type { Engine } from "../engines/backup.js";
 import type { RowStore } from "../engines/row-store.js";
 import { refuseSize } from "../engines/size.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import { forEachDecision, meanDivisor, rewardFault, stopAt, terminalReward } from "../formulas.js";
-import type { Program } from "../program.js";
-import { forEachStart } from "../start.js";
-import type { StateSpace } from "../state-space.js";
-import type { Watch } from "../watch.js";
+import {
+  forEachDecision,
+  meanDivisor,
+  rewardFault,
+  stopAt,
+  terminalReward,
+} from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
+import { forEachStart } from "../mdp/start.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import type { Watch } from "../context/watch.js";
 
 /** Under a horizon, what is kept for each state and time: the policies tried, and the result. */
 const BYTES_PER_STEP = 240;

@@ -1,17 +1,17 @@
 // Solves a model with `subject to`. The lower bound is what the randomised policy is found to earn.
-import { quoted } from "../../diagnostics/wording.js";
-import { near } from "../../math/scalar.js";
-import { shortNumber } from "../../values/domain.js";
+import { quoted } from "../../base/diagnostics/wording.js";
+import { near } from "../../base/math/scalar.js";
+import { shortNumber } from "../../base/values/domain.js";
 import { type Engine, STOPPED } from "../engines/backup.js";
-import { Refusal } from "../fault.js";
-import type { Host } from "../host.js";
-import { type Chances, keyOfPoint, type Lottery } from "../lottery.js";
-import type { Program } from "../program.js";
-import { Solution, type SolutionData } from "../solution.js";
-import { DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solve.js";
+import { Refusal } from "../mdp/fault.js";
+import type { Host } from "../context/host.js";
+import { type Chances, keyOfPoint, type Lottery } from "../policies/lottery.js";
+import type { Program } from "../mdp/program.js";
+import { Solution, type SolutionData } from "../solving/solution.js";
+import { DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solving/solve.js";
 import { closedClasses } from "../solvers/graph.js";
 import { EndlessLoop, largestSize, meets } from "../solvers/solved.js";
-import { Watch } from "../watch.js";
+import { Watch } from "../context/watch.js";
 import { type Blend, blendOf, following } from "./blend.js";
 import { Columns, type Optimum } from "./columns.js";
 import { type Priced, solvePriced, visitsOf } from "./priced.js";

@@ -1,12 +1,12 @@
 // The best objective for each level of another reward. That is a concave polygon, so between two
 // known points it lies above their chord and below their tangents. The next point is taken where
 // those are furthest apart (Rote 1992), which finds the corners exactly if there are few.
-import { fail } from "../../diagnostics/diagnostic.js";
-import { listed, suggestion } from "../../diagnostics/wording.js";
-import type { Host } from "../host.js";
-import type { Program } from "../program.js";
-import { hasFreeUnknowns, openEngine, requireObjective } from "../solve.js";
-import type { Watch } from "../watch.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { listed, suggestion } from "../../base/diagnostics/wording.js";
+import type { Host } from "../context/host.js";
+import type { Program } from "../mdp/program.js";
+import { hasFreeUnknowns, openEngine, requireObjective } from "../solving/solve.js";
+import type { Watch } from "../context/watch.js";
 import { Columns, type Optimum } from "./columns.js";
 import { type Measure, measureOf, objectiveMeasure, processOf } from "./process.js";
 import { floorsOf, refuseInfeasible } from "./solve.js";

@@ -1,6 +1,6 @@
-import { CLOSENESS } from "../../math/scalar.js";
-import type { StateSpace } from "../state-space.js";
-import type { Watch } from "../watch.js";
+import { CLOSENESS } from "../../base/math/scalar.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import type { Watch } from "../context/watch.js";
 import type { Change } from "./change.js";
 import type { SparseMdp } from "./sparse-mdp.js";
 

@@ -1,8 +1,8 @@
-import { fail } from "../../diagnostics/diagnostic.js";
-import { type Host, threadCount } from "../host.js";
-import type { Program } from "../program.js";
-import type { StateSpace } from "../state-space.js";
-import type { Watch } from "../watch.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { type Host, threadCount } from "../context/host.js";
+import type { Program } from "../mdp/program.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import type { Watch } from "../context/watch.js";
 import type { Engine } from "./backup.js";
 import { WASM_BYTES } from "./factored/arena.js";
 import { layOut } from "./factored/layout.js";

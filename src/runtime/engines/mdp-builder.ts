@@ -1,4 +1,4 @@
-import { Entries } from "../row.js";
+import { Entries } from "../mdp/row.js";
 import { RowStore } from "./row-store.js";
 import type { SparseMdp } from "./sparse-mdp.js";
 

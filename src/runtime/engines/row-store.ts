@@ -1,5 +1,5 @@
-import { hashed } from "../../math/tally.js";
-import type { Entries } from "../row.js";
+import { hashed } from "../../base/math/tally.js";
+import type { Entries } from "../mdp/row.js";
 
 export function enlarged<T extends Int32Array | Float64Array>(array: T, needed: number): T {
   if (needed <= array.length) return array;

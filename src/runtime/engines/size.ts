@@ -1,12 +1,12 @@
 // What each engine would need, so that the cheaper is taken and a hopeless model is refused at once.
-import { fail } from "../../diagnostics/diagnostic.js";
-import { roughCount } from "../../diagnostics/wording.js";
-import { splitName } from "../../values/domain.js";
-import { Dynamics } from "../dynamics.js";
-import { Fault, Refusal } from "../fault.js";
-import type { Program } from "../program.js";
-import { Streams } from "../random.js";
-import { StateSpace } from "../state-space.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import { splitName } from "../../base/values/domain.js";
+import { Dynamics } from "../mdp/dynamics.js";
+import { Fault, Refusal } from "../mdp/fault.js";
+import type { Program } from "../mdp/program.js";
+import { Streams } from "../context/random.js";
+import { StateSpace } from "../mdp/state-space.js";
 import { RowStore } from "./row-store.js";
 
 /** Codes hold twice a decision's number in 32 bits, and each decision is tried at least once. */

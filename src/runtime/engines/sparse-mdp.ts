@@ -1,6 +1,6 @@
-import { Dynamics } from "../dynamics.js";
-import { forEachDecision, meanDivisor, meanReward } from "../formulas.js";
-import type { StateSpace } from "../state-space.js";
+import { Dynamics } from "../mdp/dynamics.js";
+import { forEachDecision, meanDivisor, meanReward } from "../mdp/formulas.js";
+import type { StateSpace } from "../mdp/state-space.js";
 import type { Stops } from "./backup.js";
 import { enlarged, type Rows, RowStore } from "./row-store.js";
 import { refuseSize, type SparseEstimate } from "./size.js";

@@ -1,7 +1,7 @@
-import { near } from "../../math/scalar.js";
-import { refuseTimelessLoops } from "../loops.js";
-import type { StateSpace } from "../state-space.js";
-import { type Watch, watched } from "../watch.js";
+import { near } from "../../base/math/scalar.js";
+import { refuseTimelessLoops } from "../solvers/loops.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import { type Watch, watched } from "../context/watch.js";
 import {
   applyStops,
   type Backup,

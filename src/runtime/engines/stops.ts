@@ -1,5 +1,5 @@
-import { stopAt, terminalReward } from "../formulas.js";
-import type { StateSpace } from "../state-space.js";
+import { stopAt, terminalReward } from "../mdp/formulas.js";
+import type { StateSpace } from "../mdp/state-space.js";
 import type { Stops } from "./backup.js";
 
 /** The stop states at a time, with the terminal part of the objective's reward. */

@@ -1,12 +1,12 @@
 // Carries the distribution of the state forwards under a policy.
-import type { Point } from "../definition.js";
-import { Dynamics } from "../dynamics.js";
+import type { Point } from "../mdp/definition.js";
+import { Dynamics } from "../mdp/dynamics.js";
 import { type Choices, type Codes, type Engine, STOPPED } from "../engines/backup.js";
-import { Fault } from "../fault.js";
-import { meanReward, stopAt, terminalReward } from "../formulas.js";
-import { type Chances, likeliest } from "../lottery.js";
-import type { Decider } from "../policies.js";
-import { FactorRow } from "../row.js";
+import { Fault } from "../mdp/fault.js";
+import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
+import { type Chances, likeliest } from "../policies/lottery.js";
+import type { Decider } from "../policies/policies.js";
+import { FactorRow } from "../mdp/row.js";
 import { blendRows, chancesAt, meanByChances } from "./randomised.js";
 
 /** Where the process is one step after a start between grid points, and what it collected on the way. */

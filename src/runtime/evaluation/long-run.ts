@@ -1,13 +1,13 @@
 // A policy followed for ever: each reward's value, and where the process spends its time.
-import type { Formula } from "../definition.js";
+import type { Formula } from "../mdp/definition.js";
 import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
-import { meanReward, stopAt, terminalReward } from "../formulas.js";
-import type { Chances } from "../lottery.js";
-import type { Decider } from "../policies.js";
+import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
+import type { Chances } from "../policies/lottery.js";
+import type { Decider } from "../policies/policies.js";
 import { endlessCriterion, solveEndless } from "../solvers/endless.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import { type Beginning, decisionAt, undecided } from "./flow.js";
 import { blendRows, chancesAt, meanByChances } from "./randomised.js";
 import { iteratedShares } from "./shares.js";

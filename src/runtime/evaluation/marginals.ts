@@ -1,5 +1,5 @@
-import type { StateSpace } from "../state-space.js";
-import { type Summary, summaryOfShares } from "../summary.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import { type Summary, summaryOfShares } from "../simulation/summary.js";
 
 /** In the long run, a number with no more members than this is also given member by member. */
 const MOST_LISTED = 50;

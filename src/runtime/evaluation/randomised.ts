@@ -1,11 +1,11 @@
 // Evaluates a randomised policy as its likeliest decisions, whose rows and rewards become mixtures.
 import { meanOverShares, mixedRow, type Shares } from "../constrained/blend.js";
-import type { Formula, Point } from "../definition.js";
+import type { Formula, Point } from "../mdp/definition.js";
 import type { Engine } from "../engines/backup.js";
-import { type Chances, likeliest, merged } from "../lottery.js";
-import type { Decider } from "../policies.js";
-import type { Program } from "../program.js";
-import { Entries } from "../row.js";
+import { type Chances, likeliest, merged } from "../policies/lottery.js";
+import type { Decider } from "../policies/policies.js";
+import type { Program } from "../mdp/program.js";
+import { Entries } from "../mdp/row.js";
 
 /** Undefined where the decision is certain. */
 export function chancesAt(decider: Decider, x: Point): Chances | undefined {

@@ -6,7 +6,7 @@
 // and gives up when doubling the steps has not halved it.
 import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
 import { DAMPING } from "../solvers/pace.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 
 /** The shares are within this of their limit, in all. */
 const CERTIFIED = 1e-6;

@@ -1,16 +1,16 @@
 // Where beliefs move, a policy is evaluated on the model that has them as one more state.
-import { fail } from "../../diagnostics/diagnostic.js";
-import { near } from "../../math/scalar.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { near } from "../../base/math/scalar.js";
 import { Gridded } from "../beliefs/gridded.js";
 import { withSolving } from "../beliefs/manager.js";
 import { firstWeights } from "../beliefs/situation.js";
 import { OnGrid } from "../beliefs/strategy.js";
 import { Tracking } from "../beliefs/tracking.js";
-import { Refusal } from "../fault.js";
-import { type Decider, deciderOf } from "../policies.js";
-import type { Program } from "../program.js";
-import { startsOf } from "../solved-model.js";
-import type { Trial } from "../trial.js";
+import { Refusal } from "../mdp/fault.js";
+import { type Decider, deciderOf } from "../policies/policies.js";
+import type { Program } from "../mdp/program.js";
+import { startsOf } from "../solving/solved-model.js";
+import type { Trial } from "../simulation/trial.js";
 import type { EvaluateSettings } from "./evaluate.js";
 import type { Starts } from "./flow.js";
 

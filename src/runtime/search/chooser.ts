@@ -1,12 +1,12 @@
 // Finds a good decision where there may be too many to list. Few are all tried. Otherwise it takes
 // the best of a shortlist and climbs: it moves one action at a time while that gains, and two at
 // once where a `require` bars a single move, as a budget does. It stops at a local optimum.
-import { fail } from "../../diagnostics/diagnostic.js";
-import type { Point } from "../definition.js";
-import { describeWitness } from "../fault.js";
-import { allows, deadEnd } from "../formulas.js";
-import type { Program } from "../program.js";
-import { Streams, type Uniform } from "../random.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { Point } from "../mdp/definition.js";
+import { describeWitness } from "../mdp/fault.js";
+import { allows, deadEnd } from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
+import { Streams, type Uniform } from "../context/random.js";
 import { anyOf } from "./walker.js";
 
 /** Up to this many decisions are gone through in looking for an allowed one, and else so many drawn. */

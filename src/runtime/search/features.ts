@@ -1,8 +1,8 @@
 // Chooses the tables of a value function. One table over all states serves if it can be fine enough.
 // Otherwise each state has a table of its own, as have the totals of indexed states and the model's
 // summaries; and tables are added over the pairs that explain most of what those leave unexplained.
-import { splitName } from "../../values/domain.js";
-import type { Program } from "../program.js";
+import { splitName } from "../../base/values/domain.js";
+import type { Program } from "../mdp/program.js";
 import { TARGET, WEIGHT } from "./paths.js";
 import type { Problem } from "./problem.js";
 import { regress } from "./regression.js";

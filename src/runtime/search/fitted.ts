@@ -2,7 +2,7 @@
 // greedy for the present value function, and fits a new function to what it earned. Its level, or
 // the gain, first moves so that the mean residual is 0. It stops after a fixed number of rounds, which grow in
 // size. A round need not improve on the last, so several are compared on the same draws at the end.
-import { Streams } from "../random.js";
+import { Streams } from "../context/random.js";
 import { stageOf } from "./chooser.js";
 import { fitSurface, surfaceCost } from "./features.js";
 import { type Greedy, MOST_CASES } from "./found.js";

@@ -1,14 +1,14 @@
 // The forms that a found policy can have, as plain data, and how each decides.
-import type { Value } from "../../values/domain.js";
+import type { Value } from "../../base/values/domain.js";
 import type { Weights } from "../beliefs/beliefs.js";
-import type { Point } from "../definition.js";
+import type { Point } from "../mdp/definition.js";
 import { STOPPED } from "../engines/backup.js";
-import { deadEnd } from "../formulas.js";
-import { ANY_TIME, type Decider, deciderOf } from "../policies.js";
-import { Program } from "../program.js";
+import { deadEnd } from "../mdp/formulas.js";
+import { ANY_TIME, type Decider, deciderOf } from "../policies/policies.js";
+import { Program } from "../mdp/program.js";
 import { programFrom, type ProgramText } from "../simulation/runs.js";
-import { StateSpace } from "../state-space.js";
-import { finished } from "../watch.js";
+import { StateSpace } from "../mdp/state-space.js";
+import { finished } from "../context/watch.js";
 import { Chooser, stageOf, type Worth } from "./chooser.js";
 import { Lookahead, type Outlook } from "./lookahead.js";
 import { type Sampling, Scenarios } from "./scenarios.js";

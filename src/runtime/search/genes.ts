@@ -1,17 +1,17 @@
 // A policy as a list of numbers, for `genetic` and `annealing`, and how good such a list is: its mean
 // over a fixed set of runs, the same for every candidate (Kleywegt, Shapiro & Homem-de-Mello, 2002).
-import type { Witness } from "../../diagnostics/diagnostic.js";
-import { standardQuantile } from "../../math/continuous.js";
-import type { Value } from "../../values/domain.js";
-import type { Point } from "../definition.js";
-import { Fault } from "../fault.js";
-import type { Program } from "../program.js";
-import type { Uniform } from "../random.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { standardQuantile } from "../../base/math/continuous.js";
+import type { Value } from "../../base/values/domain.js";
+import type { Point } from "../mdp/definition.js";
+import { Fault } from "../mdp/fault.js";
+import type { Program } from "../mdp/program.js";
+import type { Uniform } from "../context/random.js";
 import { emptyRecords } from "../simulation/records.js";
 import { defaultSteps, designOf } from "../simulation/simulate.js";
 import { Simulator } from "../simulation/simulator.js";
 import { samplesOf } from "../simulation/statistics.js";
-import { estimateOf } from "../summary.js";
+import { estimateOf } from "../simulation/summary.js";
 import { digitsOf } from "./chooser.js";
 import type { Schedule, Tuned } from "./found.js";
 import { OVERHEAD, runLength, stepsUntil, trialOf } from "./measure.js";

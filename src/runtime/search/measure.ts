@@ -1,12 +1,12 @@
 // Follows found policies through the simulator, with as many runs as a fixed amount of work allows.
 import { firstWeights } from "../beliefs/situation.js";
-import type { Point } from "../definition.js";
-import type { PolicyData } from "../policies.js";
-import { Program } from "../program.js";
+import type { Point } from "../mdp/definition.js";
+import type { PolicyData } from "../policies/policies.js";
+import { Program } from "../mdp/program.js";
 import { defaultSteps, simulate, type SimulateSettings } from "../simulation/simulate.js";
 import type { RewardEstimate } from "../simulation/statistics.js";
-import { hasGrids } from "../solve.js";
-import type { Trial } from "../trial.js";
+import { hasGrids } from "../solving/solve.js";
+import type { Trial } from "../simulation/trial.js";
 import { followsBeliefs, MOST_REMEMBERED, situationCount } from "./found.js";
 import { asPolicy, type Finding, type Problem, within } from "./problem.js";
 

@@ -6,9 +6,9 @@
 //
 // The level of V would settle slowly, and sooner on long paths than on short ones. So each sample also
 // says how its residual and its target would change if V, or the gain, were raised everywhere.
-import type { Point } from "../definition.js";
-import type { Program } from "../program.js";
-import { Streams } from "../random.js";
+import type { Point } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
+import { Streams } from "../context/random.js";
 import { Chooser, stageOf } from "./chooser.js";
 import type { Greedy } from "./found.js";
 import { Lookahead } from "./lookahead.js";

@@ -1,6 +1,6 @@
 // Shares rounds of numbered tasks among threads that stay alive between rounds. A task's result
 // depends only on the round's message and its own number, so it is the same whoever takes it.
-import type { Program } from "../program.js";
+import type { Program } from "../mdp/program.js";
 import { type ProgramText, textOf } from "../simulation/runs.js";
 import type { Problem } from "./problem.js";
 

@@ -1,10 +1,10 @@
 // What every method is given, and what it gives back.
-import type { Witness } from "../../diagnostics/diagnostic.js";
-import type { Point } from "../definition.js";
-import type { Host } from "../host.js";
-import type { PolicyData } from "../policies.js";
-import type { Program } from "../program.js";
-import type { Watch } from "../watch.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import type { Point } from "../mdp/definition.js";
+import type { Host } from "../context/host.js";
+import type { PolicyData } from "../policies/policies.js";
+import type { Program } from "../mdp/program.js";
+import type { Watch } from "../context/watch.js";
 import type { FoundPolicy } from "./found.js";
 import type { Survey } from "./survey.js";
 

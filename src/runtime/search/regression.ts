@@ -1,7 +1,7 @@
 // The heights of a value function's tables, by penalised least squares. A penalty on bends (Eilers &
 // Marx, 1996) carries the function on in straight lines where samples are few.
 import { CholeskyDecomposition, Matrix } from "ml-matrix";
-import type { Program } from "../program.js";
+import type { Program } from "../mdp/program.js";
 import { TARGET, WEIGHT } from "./paths.js";
 import { type Layout, Surface, type SurfaceData, tableSize } from "./surface.js";
 

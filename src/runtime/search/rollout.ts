@@ -1,7 +1,7 @@
 // Rollout (Bertsekas & Tsitsiklis, 1996): at each state, simulate each candidate decision followed by
 // a base policy, on the same draws, and take the best. Nothing is learnt beforehand, so the work here
 // is only to share a decision's budget between the number of runs and their length.
-import { hasGrids } from "../solve.js";
+import { hasGrids } from "../solving/solve.js";
 import { defaultSteps } from "../simulation/simulate.js";
 import { type Schedule, situationCount, type Tuned } from "./found.js";
 import { follow, meanLength, objectiveOf } from "./measure.js";

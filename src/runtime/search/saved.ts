@@ -1,5 +1,5 @@
 // A found policy as a JSON document that users keep.
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { FoundPolicy } from "./found.js";
 
 const [FORMAT, VERSION] = ["mdpc policy", 1];

@@ -1,11 +1,11 @@
 // A first look at a model: what a step costs, and how far its inner sums can be shortened. Costs are
 // counted, in rough nanoseconds, and never timed, so that a seed gives the same policy on any machine.
-import { Continuous } from "../../math/continuous.js";
-import { Discrete } from "../../math/discrete.js";
-import type { Distribution } from "../../math/distribution.js";
-import type { Draw, MathLibrary, Point } from "../definition.js";
-import type { Program } from "../program.js";
-import { Streams } from "../random.js";
+import { Continuous } from "../../base/math/continuous.js";
+import { Discrete } from "../../base/math/discrete.js";
+import type { Distribution } from "../../base/math/distribution.js";
+import type { Draw, MathLibrary, Point } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
+import { Streams } from "../context/random.js";
 import { Chooser } from "./chooser.js";
 import { outcomeCount } from "./scenarios.js";
 import { sampling, Walker } from "./walker.js";

@@ -8,11 +8,11 @@
 // allows (Wainwright, 2019). The n-th visit of a state meets the same draws whatever is decided, from
 // an evenly spread sequence. And the policy is read from the mean of the entries' later values
 // (Polyak & Juditsky, 1992). It stops after a fixed number of steps.
-import type { Draw, Point } from "../definition.js";
-import { forEachDecision } from "../formulas.js";
-import type { Program } from "../program.js";
-import { Streams, type Uniform } from "../random.js";
-import { StateSpace } from "../state-space.js";
+import type { Draw, Point } from "../mdp/definition.js";
+import { forEachDecision } from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
+import { Streams, type Uniform } from "../context/random.js";
+import { StateSpace } from "../mdp/state-space.js";
 import { type Finding, type Problem, type Visits, within } from "./problem.js";
 import { anyOf, sampling, Walker } from "./walker.js";
 import { discretisedWorld, simplified } from "./worlds.js";

@@ -1,10 +1,10 @@
 // Single steps, reduced to what a learner needs of them.
-import { choice } from "../../math/discrete.js";
-import type { Draw, Point } from "../definition.js";
-import { durationFault, rewardFault, stopAt, terminalReward } from "../formulas.js";
-import type { Program } from "../program.js";
-import type { Uniform } from "../random.js";
-import { placeStates } from "../start.js";
+import { choice } from "../../base/math/discrete.js";
+import type { Draw, Point } from "../mdp/definition.js";
+import { durationFault, rewardFault, stopAt, terminalReward } from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
+import type { Uniform } from "../context/random.js";
+import { placeStates } from "../mdp/start.js";
 import { drawUnknowns } from "./worlds.js";
 
 const TRIES_FOR_A_STATE = 50;

@@ -1,10 +1,10 @@
 // Variants of a model that a search learns on, or is measured on.
-import { uniform } from "../../math/continuous.js";
-import type { Distribution } from "../../math/distribution.js";
-import { discretised, nodes, withoutRule } from "../../math/rules.js";
+import { uniform } from "../../base/math/continuous.js";
+import type { Distribution } from "../../base/math/distribution.js";
+import { discretised, nodes, withoutRule } from "../../base/math/rules.js";
 import { Beliefs } from "../beliefs/beliefs.js";
-import type { Draw, Equations, Formula, MathLibrary, Point } from "../definition.js";
-import { Program } from "../program.js";
+import type { Draw, Equations, Formula, MathLibrary, Point } from "../mdp/definition.js";
+import { Program } from "../mdp/program.js";
 
 const COIN = uniform(0, 1);
 

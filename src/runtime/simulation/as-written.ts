@@ -1,12 +1,12 @@
 // The bounds say nothing of the grid's own error, so a solved policy is also tried on the model as written.
-import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import { Fault } from "../fault.js";
-import type { Host } from "../host.js";
-import { ANY_TIME, type PolicyData } from "../policies.js";
-import type { Solution } from "../solution.js";
-import { hasFreeUnknowns, hasGrids } from "../solve.js";
-import type { Estimate } from "../summary.js";
-import { Watch } from "../watch.js";
+import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import { Fault } from "../mdp/fault.js";
+import type { Host } from "../context/host.js";
+import { ANY_TIME, type PolicyData } from "../policies/policies.js";
+import type { Solution } from "../solving/solution.js";
+import { hasFreeUnknowns, hasGrids } from "../solving/solve.js";
+import type { Estimate } from "./summary.js";
+import { Watch } from "../context/watch.js";
 import { defaultSteps, simulate } from "./simulate.js";
 import type { SimulatedPolicy } from "./statistics.js";
 

@@ -3,8 +3,8 @@ import type { Weights } from "../beliefs/beliefs.js";
 import { Filter, Operator } from "../beliefs/filter.js";
 import { quantityCount } from "../beliefs/quantities.js";
 import { afterStart, firstWeights, normalised } from "../beliefs/situation.js";
-import type { LearningMode, Point } from "../definition.js";
-import type { Program } from "../program.js";
+import type { LearningMode, Point } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
 
 export class Learner {
   private readonly filter: Filter;

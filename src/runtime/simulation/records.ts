@@ -1,9 +1,9 @@
 // What is to be run, and where the results go.
 import type { Weights } from "../beliefs/beliefs.js";
 import { gaugesOf } from "../beliefs/situation.js";
-import type { Point } from "../definition.js";
-import type { PolicyData } from "../policies.js";
-import type { Program } from "../program.js";
+import type { Point } from "../mdp/definition.js";
+import type { PolicyData } from "../policies/policies.js";
+import type { Program } from "../mdp/program.js";
 
 export interface Design {
   policies: PolicyData[];

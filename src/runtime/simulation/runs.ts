@@ -1,11 +1,11 @@
 // Shares runs among threads. Each run has its own stream and its own place in the records, so the
 // result is the same whoever takes it.
-import type { Setting } from "../../values/parameter.js";
+import type { Setting } from "../../base/values/parameter.js";
 import { withSolving } from "../beliefs/manager.js";
-import type { Definition } from "../definition.js";
-import type { Host } from "../host.js";
-import { Program } from "../program.js";
-import type { Watch } from "../watch.js";
+import type { Definition } from "../mdp/definition.js";
+import type { Host } from "../context/host.js";
+import { Program } from "../mdp/program.js";
+import type { Watch } from "../context/watch.js";
 import { type Design, emptyRecords, type Records } from "./records.js";
 import { Simulator } from "./simulator.js";
 

@@ -1,12 +1,12 @@
-import { type Diagnostic, fail } from "../../diagnostics/diagnostic.js";
-import { roughCount } from "../../diagnostics/wording.js";
+import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import { roughBytes } from "../engines/size.js";
-import { type Host, threadCount } from "../host.js";
-import type { Program } from "../program.js";
+import { type Host, threadCount } from "../context/host.js";
+import type { Program } from "../mdp/program.js";
 import { followsBeliefs } from "../search/found.js";
-import { forEachStart } from "../start.js";
-import { closeTrial, type Trial } from "../trial.js";
-import type { Watch } from "../watch.js";
+import { forEachStart } from "../mdp/start.js";
+import { closeTrial, type Trial } from "./trial.js";
+import type { Watch } from "../context/watch.js";
 import { runAll } from "./runs.js";
 import {
   CUT_SHORT,

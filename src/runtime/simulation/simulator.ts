@@ -1,16 +1,16 @@
 // Runs of the model as written: continuous draws, states between grid points, unknowns drawn once.
-import { Discrete } from "../../math/discrete.js";
+import { Discrete } from "../../base/math/discrete.js";
 import { quantityFault } from "../beliefs/quantities.js";
 import { gaugesOf, givenTruths } from "../beliefs/situation.js";
-import type { Draw, Point } from "../definition.js";
-import { Fault } from "../fault.js";
-import { durationFault, rewardFault, stopAt, terminalReward } from "../formulas.js";
-import { tossed } from "../lottery.js";
-import { type Decider, deciderOf, inWorld } from "../policies.js";
-import type { Program } from "../program.js";
-import { Streams, type Uniform } from "../random.js";
+import type { Draw, Point } from "../mdp/definition.js";
+import { Fault } from "../mdp/fault.js";
+import { durationFault, rewardFault, stopAt, terminalReward } from "../mdp/formulas.js";
+import { tossed } from "../policies/lottery.js";
+import { type Decider, deciderOf, inWorld } from "../policies/policies.js";
+import type { Program } from "../mdp/program.js";
+import { Streams, type Uniform } from "../context/random.js";
 import { discretisedWorld } from "../search/worlds.js";
-import { placeStates } from "../start.js";
+import { placeStates } from "../mdp/start.js";
 import { Learner } from "./learner.js";
 import { CUT_SHORT, type Design, FINISHED, pathColumns, type Records } from "./records.js";
 

@@ -1,5 +1,5 @@
-import type { Column, Program } from "../program.js";
-import { type Estimate, estimateOf, type Summary, summaryOfSample } from "../summary.js";
+import type { Column, Program } from "../mdp/program.js";
+import { type Estimate, estimateOf, type Summary, summaryOfSample } from "./summary.js";
 import { type Design, pathColumns, type Records } from "./records.js";
 
 export interface RewardEstimate extends Estimate {

@@ -4,11 +4,11 @@
 // class of the policy at least the smallest; where gains differ, slack.ts bounds the ways into them.
 // For a ratio to a divisor q, such as the duration, r - g q takes the place of r - g: nothing is
 // divided by q, which is often 0, and the bounds are divided by its least long-run mean.
-import { CLOSENESS } from "../../math/scalar.js";
+import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Choices } from "../engines/backup.js";
 import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import { closedClasses, endComponents, ownersOf } from "./graph.js";
 import { advantages, firstOfTies, improve, type PairReward } from "./improve.js";
 import { Recurrence } from "./recurrence.js";

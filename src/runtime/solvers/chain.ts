@@ -3,7 +3,7 @@
 import type { Choices } from "../engines/backup.js";
 import { addRow, meanOver } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import {
   type Block,
   eliminate,

@@ -1,5 +1,5 @@
 // Picks the solver for a problem without a horizon.
-import type { Program } from "../program.js";
+import type { Program } from "../mdp/program.js";
 import { solveAverageExactly } from "./average-exact.js";
 import { closedClasses, firstChoices } from "./graph.js";
 import { CHEAP_SWEEP, iterate } from "./iterate.js";

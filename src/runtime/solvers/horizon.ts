@@ -1,10 +1,10 @@
 // Backward induction. It is exact but for rounding and ties, which the bounds add up step by step.
 // Stopped early, the steps still to go are bounded by the least and greatest change in the last one.
-import { CLOSENESS } from "../../math/scalar.js";
+import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Codes, Engine } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
-import { terminalReward } from "../formulas.js";
-import { Interrupted, type Watch } from "../watch.js";
+import { terminalReward } from "../mdp/formulas.js";
+import { Interrupted, type Watch } from "../context/watch.js";
 import type { Bookmark } from "./solved.js";
 
 /** The values and the policy at one time. */

@@ -3,7 +3,7 @@
 // Tv + high × d / (1 - d) (MacQueen 1966), and the optimal gain between low and high (Odoni 1969).
 // The greedy policy earns the lower bound. These hold for any v, so whenever the bounds close too
 // slowly, v jumps to the value of the greedy policy.
-import { CLOSENESS } from "../../math/scalar.js";
+import { CLOSENESS } from "../../base/math/scalar.js";
 import { applyStops, type Backup } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
 import { Corrector } from "./correct.js";

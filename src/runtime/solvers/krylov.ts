@@ -1,7 +1,7 @@
 // BiCGSTAB (van der Vorst 1992) for A x = b, needing only products with A. Its shadow vector is
 // pseudo-random, since the usual choice of b itself breaks down when b has few non-zero entries.
-import { dot } from "../../math/vector.js";
-import type { Watch } from "../watch.js";
+import { dot } from "../../base/math/vector.js";
+import type { Watch } from "../context/watch.js";
 
 export const KRYLOV_VECTORS = 4;
 const PERIOD = 4093;

@@ -2,10 +2,10 @@
 // long-run mean of r + P v - v, for any v. So a vector that lies above Tv - v, and that no
 // transition raises, lies above the optimal gain; likewise below, for the greedy policy's own
 // transitions. Damped value iteration takes Tv - v to the gain, and both vectors with it.
-import { CLOSENESS } from "../../math/scalar.js";
+import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Backup } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import { DAMPING } from "./pace.js";
 import { largestSize, meets, moveTowards, type Solved, type Task } from "./solved.js";
 

@@ -4,7 +4,7 @@
 import { type Choices, STOPPED } from "../engines/backup.js";
 import { addRow } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import { Chain } from "./chain.js";
 import { closedClasses } from "./graph.js";
 

@@ -6,7 +6,7 @@
 import type { Choices } from "../engines/backup.js";
 import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import { Chain } from "./chain.js";
 import {
   type EndComponents,

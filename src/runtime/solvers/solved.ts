@@ -1,5 +1,5 @@
 import type { Backup, Choices } from "../engines/backup.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 
 /** Where to begin, instead of from nothing. */
 export interface Start {

@@ -2,7 +2,7 @@
 // there for a total of 0. Policy iteration starts from a policy that always stops or stays, and
 // changes a choice only for a strictly better one; a loop can then close only if its gain is
 // positive, and the total unbounded (Bertsekas and Tsitsiklis 1991).
-import { CLOSENESS } from "../../math/scalar.js";
+import { CLOSENESS } from "../../base/math/scalar.js";
 import { applyStops, type Choices, STOPPED } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
 import { mapped } from "../engines/row-store.js";

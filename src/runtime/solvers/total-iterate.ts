@@ -3,10 +3,10 @@
 // earns at least v - η τ, where η is its largest residual. A vector that a sweep strictly lowers
 // lies above the optimum, since every policy that does not end then loses without bound. Where
 // a policy can loop at no loss there is no such vector, and this gives up.
-import { CLOSENESS } from "../../math/scalar.js";
+import { CLOSENESS } from "../../base/math/scalar.js";
 import { applyStops, type Backup, type Choices, STOPPED } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
-import type { Watch } from "../watch.js";
+import type { Watch } from "../context/watch.js";
 import { Corrector } from "./correct.js";
 import { bestMean } from "./multichain.js";
 import { largestSize, meets, type Solved, type Task } from "./solved.js";

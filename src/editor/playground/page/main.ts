@@ -1,8 +1,8 @@
 // The playground's page: which model is open, and what is asked of the worker.
-import { listed } from "../../../diagnostics/wording.js";
+import { listed } from "../../../base/diagnostics/wording.js";
 import { element } from "../../../report/dom/chart.js";
 import { CHART_STYLE } from "../../../report/style.js";
-import type { Value } from "../../../values/domain.js";
+import type { Value } from "../../../base/values/domain.js";
 import { BadLink, pack, PREFIX, unpack } from "../link.js";
 import type { Job, Reply } from "../messages.js";
 import { CONTENTS, type Contents, type Project, standardProject } from "../project.js";

@@ -1,6 +1,6 @@
 // A row for each parameter: a slider where it has a bound, and a field or a menu with its value.
 import { element } from "../../../report/dom/chart.js";
-import { shortNumber, type Value } from "../../../values/domain.js";
+import { shortNumber, type Value } from "../../../base/values/domain.js";
 import type { Control } from "../messages.js";
 import { prose } from "./prose.js";
 

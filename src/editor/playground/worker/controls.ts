@@ -1,5 +1,5 @@
-import type { Model } from "../../../model/model.js";
-import { elementCount, nameOfElement } from "../../../values/parameter.js";
+import type { Model } from "../../../compiler/model/model.js";
+import { elementCount, nameOfElement } from "../../../base/values/parameter.js";
 import type { Control } from "../messages.js";
 
 const MOST = { elements: 24, controls: 200, members: 200, characters: 300 };

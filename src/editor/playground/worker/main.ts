@@ -1,5 +1,5 @@
 // The worker: it does the newest job, and gives up any other.
-import { Interrupted, type Progress, Watch } from "../../../runtime/watch.js";
+import { Interrupted, type Progress, Watch } from "../../../runtime/context/watch.js";
 import type { Job, News } from "../messages.js";
 import { Workbench } from "./workbench.js";
 

@@ -1,32 +1,32 @@
 // One text's compilation and last solution, kept so that a slider's move costs only a warm solve.
 import { fromBase64 } from "@exodus/bytes/base64.js";
-import { type Compiled, compileSource } from "../../../analysis/pipeline.js";
-import { withPlace } from "../../../analysis/trace.js";
-import { DiagnosticError, fail } from "../../../diagnostics/diagnostic.js";
-import { type Source, textOf } from "../../../diagnostics/source.js";
-import { suggestion } from "../../../diagnostics/wording.js";
+import { type Compiled, compileSource } from "../../../compiler/pipeline.js";
+import { withPlace } from "../../../compiler/trace.js";
+import { DiagnosticError, fail } from "../../../base/diagnostics/diagnostic.js";
+import { type Source, textOf } from "../../../base/diagnostics/source.js";
+import { suggestion } from "../../../base/diagnostics/wording.js";
 import { diagnose } from "../../../lint/diagnose.js";
-import type { Files } from "../../../model/load.js";
-import { whereIs } from "../../../model/report.js";
+import type { Files } from "../../../compiler/model/load.js";
+import { whereIs } from "../../../compiler/model/report.js";
 import { atlasOf } from "../../../report/atlas.js";
 import { coursesOf } from "../../../report/courses.js";
 import type { Scale, Sheet } from "../../../report/sheet.js";
 import { OnGrid } from "../../../runtime/beliefs/strategy.js";
-import type { Host } from "../../../runtime/host.js";
-import { Program } from "../../../runtime/program.js";
+import type { Host } from "../../../runtime/context/host.js";
+import { Program } from "../../../runtime/mdp/program.js";
 import { simulate } from "../../../runtime/simulation/simulate.js";
-import type { SolutionData } from "../../../runtime/solution.js";
-import { hasFreeUnknowns, hasGrids, type SolveSettings } from "../../../runtime/solve.js";
+import type { SolutionData } from "../../../runtime/solving/solution.js";
+import { hasFreeUnknowns, hasGrids, type SolveSettings } from "../../../runtime/solving/solve.js";
 import {
   type SolvedModel,
   solveModel,
   stateCountOf,
   valuesOf,
-} from "../../../runtime/solved-model.js";
-import { OPTIMAL, prepareTrial } from "../../../runtime/trial.js";
-import type { Watch } from "../../../runtime/watch.js";
-import { splitName } from "../../../values/domain.js";
-import { boundedText, counted } from "../../../values/numbers.js";
+} from "../../../runtime/solving/solved-model.js";
+import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";
+import type { Watch } from "../../../runtime/context/watch.js";
+import { splitName } from "../../../base/values/domain.js";
+import { boundedText, counted } from "../../../base/values/numbers.js";
 import { findingsOf, Reading } from "../../language/findings.js";
 import type { Job, News } from "../messages.js";
 import { pathFrom, type Project } from "../project.js";

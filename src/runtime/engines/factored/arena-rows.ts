@@ -1,4 +1,4 @@
-import type { Entries } from "../../row.js";
+import type { Entries } from "../../mdp/row.js";
 import { RowIndex } from "../row-store.js";
 import type { Arena } from "./arena.js";
 import { ENTRY_BYTES } from "./kernels.js";

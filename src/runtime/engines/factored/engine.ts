@@ -1,9 +1,9 @@
-import { Dynamics } from "../../dynamics.js";
-import { forEachDecision, meanReward } from "../../formulas.js";
-import type { Host } from "../../host.js";
-import type { Program } from "../../program.js";
-import { StateSpace } from "../../state-space.js";
-import { type Watch, watched } from "../../watch.js";
+import { Dynamics } from "../../mdp/dynamics.js";
+import { forEachDecision, meanReward } from "../../mdp/formulas.js";
+import type { Host } from "../../context/host.js";
+import type { Program } from "../../mdp/program.js";
+import { StateSpace } from "../../mdp/state-space.js";
+import { type Watch, watched } from "../../context/watch.js";
 import {
   applyStops,
   type Backup,

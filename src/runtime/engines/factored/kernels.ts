@@ -1,7 +1,7 @@
 // Generates the kernels of a plan. `sum0`, `sum1`, … are the steps before the last. The last step
 // is fused with the payoff and the maximum, in one of several forms, so that nothing of the size of
 // states times decisions is ever stored.
-import type { Payoff } from "../../definition.js";
+import type { Payoff } from "../../mdp/definition.js";
 import { FRAME, HEADER, type Layout, type PlacedStep, stridesOf } from "./layout.js";
 import {
   closeness,

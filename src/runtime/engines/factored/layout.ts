@@ -1,6 +1,6 @@
 // Where everything lies in memory. Each step works in vectors along some free dimensions, its
 // lanes, so these come last in what it reads; the step before writes them there, transposing as it goes.
-import type { Program } from "../../program.js";
+import type { Program } from "../../mdp/program.js";
 import { type Dimension, freeDimensions, type Shape, sizeOf, type Step, stepsOf } from "./steps.js";
 
 /** Lanes are worth gathering until there are this many: enough to fill the registers. */

@@ -1,6 +1,6 @@
 // The reward and the requirements, computed in vectors from their tabulated parts.
-import { CLOSENESS } from "../../../math/scalar.js";
-import type { Instruction, Payoff } from "../../definition.js";
+import { CLOSENESS } from "../../../base/math/scalar.js";
+import type { Instruction, Payoff } from "../../mdp/definition.js";
 import { BINARY, UNARY } from "./operations.js";
 import type { Dimension } from "./steps.js";
 import { type Cursors, type Kernel, load, splat, type Vector } from "./wat.js";

@@ -1,7 +1,7 @@
 // The expected next value, summed out one factor at a time. Each step takes a tensor, sums over its
 // factor's targets, and gains that factor's parents as dimensions; the first tensor is the value
 // vector, and the last has a number for each state and decision.
-import type { Factor } from "../../definition.js";
+import type { Factor } from "../../mdp/definition.js";
 
 /** A dimension is a slot's number; the next value of the state in slot k is dimension ~k. */
 export type Dimension = number;

@@ -1,7 +1,7 @@
 // Fills the factors' rows and the payoff's tables.
-import { Odometer } from "../../odometer.js";
-import type { Program } from "../../program.js";
-import { FactorRow } from "../../row.js";
+import { Odometer } from "../../mdp/odometer.js";
+import type { Program } from "../../mdp/program.js";
+import { FactorRow } from "../../mdp/row.js";
 
 import { refuseSize } from "../size.js";
 import type { Arena } from "./arena.js";

@@ -1,0 +1,65 @@
+import { isStaged, type Part } from "../model/model.js";
+import type { Planned } from "../plan/plan.js";
+import type { Definition, ParameterData, PartData } from "../../runtime/mdp/definition.js";
+import type { Parameter } from "../../base/values/parameter.js";
+import { equationsBody } from "./equations.js";
+
+function partData({ name, domain, grid, unseen }: Part): PartData {
+  return { name, domain: domain.data, grid: grid || undefined, hidden: unseen || undefined };
+}
+
+function parameterData({ name, indices, within }: Parameter): ParameterData {
+  return {
+    name,
+    indices: indices.map(({ data }) => data),
+    within: "data" in within ? within.data : within,
+  };
+}
+
+/** All of a definition but its equations. */
+export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equations"> {
+  const { objective } = model;
+  const open = model.parameters.filter(({ node }) => node.open);
+  return {
+    description: model.description,
+    states: model.states.map(partData),
+    actions: model.actions.map(partData),
+    parameters: open.map((parameter) => ({
+      ...parameterData(parameter),
+      structural: parameter.structural || undefined,
+    })),
+    unknowns: model.unknowns.map(({ parameter, prior }) => ({
+      ...parameterData(parameter),
+      structural: prior.op !== "draw" || undefined,
+    })),
+    observations: model.observations.map(({ name, domain }) => ({ name, domain: domain?.data })),
+    stages: isStaged(model)
+      ? model.steps.map(({ name, states, actions }) => ({
+          name: name!,
+          states,
+          actions: actions.map((k) => model.states.length + k),
+        }))
+      : undefined,
+    learning: { mode: model.learning.mode, points: model.learning.points },
+    rewards: model.rewards,
+    policies: model.policies.map(({ name }) => name),
+    objective: objective && {
+      direction: objective.direction,
+      criterion: objective.criterion,
+      reward: objective.reward,
+      per: objective.per,
+    },
+    plan,
+  };
+}
+
+/** A definition that can be run at once, without writing a module. */
+export function definitionOf(planned: Planned): Definition {
+  const equations = new Function(
+    "math",
+    "parameter",
+    "belief",
+    `"use strict";\n${equationsBody(planned, false)}`,
+  );
+  return { ...descriptionOf(planned), equations: equations as Definition["equations"] };
+}

@@ -1,0 +1,143 @@
+import { type Node, type NodeValue, reachable } from "../model/node.js";
+import { readsBeliefs } from "../plan/formulas.js";
+import type { Planned } from "../plan/plan.js";
+import { Domain } from "../../base/values/domain.js";
+import { Block, type Surroundings } from "./block.js";
+import { numberText, operationText } from "./expressions.js";
+import { summationLines } from "./loops.js";
+import { Names } from "./names.js";
+
+/** What the generated functions share: names, constants computed once, and the sums behind `expected`. */
+export class Writer {
+  readonly names = new Names();
+  readonly inFunction: Surroundings;
+  private readonly used = new Set<string>();
+  private readonly hoisted = new Set<Node>();
+  private readonly helpers = new Map<Node, string>();
+
+  constructor(
+    readonly planned: Planned,
+    /** Whether to write TypeScript. */
+    private readonly typed: boolean,
+  ) {
+    this.inFunction = {
+      random: planned.model.graph.random,
+      nameOf: (node) => this.nameOf(node),
+      outside: (node) => (node.value === undefined ? undefined : this.fixed(node)),
+      compute: (node, textOf) => this.compute(node, textOf),
+    };
+  }
+
+  nameOf(node: Node): string {
+    const isTable =
+      node.op === "parameter" || (node.op === "constant" && !(node.value instanceof Domain));
+    const fallback =
+      node.value instanceof Domain ? "members" : node.op === "if" ? "chosen" : `${node.op} value`;
+    return this.names.of(
+      node,
+      node.name === undefined ? fallback : node.name + (isTable ? " values" : ""),
+    );
+  }
+
+  library = (name: string): string => {
+    this.used.add(name);
+    return name;
+  };
+
+  constant(value: Domain): string {
+    return this.fixed(this.planned.model.graph.constant(value));
+  }
+
+  /** A node that needs no variable is a literal, or is computed once before the functions. */
+  private fixed(node: Node): string {
+    if (!node.open && typeof node.value === "number") return numberText(node.value);
+    this.hoisted.add(node);
+    return this.nameOf(node);
+  }
+
+  private literal(value: NodeValue): string {
+    if (value instanceof Domain)
+      return `new ${this.library("MemberSet")}(${JSON.stringify(value.members)})`;
+    return `[${Array.from(value as ArrayLike<number>).join(", ")}]`;
+  }
+
+  private helper(node: Node, wish: string, write: (name: string) => string): string {
+    const name = this.names.of(`helper ${node.id}`, wish);
+    if (!this.helpers.has(node)) this.helpers.set(node, write(name));
+    return name;
+  }
+
+  private expectation(node: Node): string {
+    return this.helper(node, `expected ${node.args[0].name ?? ""}`, (name) => {
+      const lines = summationLines(
+        this,
+        this.planned.expectation(node),
+        (p, [value]) => `mean += ${p} * ${value};`,
+      );
+      const signature = this.typed ? "(x: Point): number" : "(x)";
+      return `function ${name}${signature} {\nlet mean = 0;\n${lines.join("\n")}\nreturn mean;\n}`;
+    });
+  }
+
+  private table(node: Node, over: Node): string {
+    return this.helper(node, `${node.op} table`, (name) => {
+      const text = operationText(
+        node,
+        node.args.map((arg) => (arg === over ? "x" : this.fixed(arg))),
+        this.library,
+      );
+      return `const ${name} = ${this.library("tabulated")}(${over.range.low}, ${over.range.high}, (x) => ${text});`;
+    });
+  }
+
+  private compute(node: Node, textOf: (arg: Node) => string): string {
+    const { model, slots } = this.planned;
+    switch (node.op) {
+      case "constant":
+        return this.literal(node.value!);
+      case "parameter":
+        return `parameter(${model.parameters.filter((parameter) => parameter.node.open).findIndex((parameter) => parameter.node === node)}, ${textOf(node.args[0])})`;
+      case "variable":
+        return `x[${slots.variables.indexOf(node.variable!)}]`;
+      case "draw":
+        return `draw(${textOf(node.args[0])})`;
+      case "observed":
+        return `belief.observed(${node.args.map(textOf).join(", ")})`;
+      case "expected": {
+        if (!(node.args[0].reads & model.graph.unseen)) return `${this.expectation(node)}(x)`;
+        const reads = readsBeliefs(model, node.args) ? "" : `, [${slots.of(node.reads)}]`;
+        return `belief.mean(x, ${this.expectation(node)}${reads})`;
+      }
+      default: {
+        const over = node.value === undefined ? this.planned.tabulatedOver(node) : undefined;
+        return over
+          ? `${this.table(node, over)}(${textOf(over)})`
+          : operationText(node, node.args.map(textOf), this.library);
+      }
+    }
+  }
+
+  /** What must stand before the functions written so far. */
+  preamble(): string[] {
+    const parameters = this.planned.model.parameters
+      .map(({ node }) => node)
+      .filter(({ open }) => open);
+    const roots = [...new Set([...this.hoisted, ...parameters.flatMap(({ args }) => args)])];
+    const read = new Set(reachable(roots));
+    const outside = (node: Node): string | undefined =>
+      !node.open && typeof node.value === "number" ? numberText(node.value) : undefined;
+    const block = new Block({ ...this.inFunction, outside }, roots, roots);
+    block.declareReady();
+    // A parameter that no equation reads is still asked for, since that checks what it is set to.
+    for (const node of parameters.filter((parameter) => !read.has(parameter)))
+      block.lines.push(`${this.compute(node, block.textOf)};`);
+    const imports =
+      this.used.size > 0 ? [`const { ${[...this.used].sort().join(", ")} } = math;`] : [];
+    return [
+      ...imports,
+      ...block.lines,
+      "",
+      ...[...this.helpers.values()].map((helper) => `${helper}\n`),
+    ];
+  }
+}

@@ -1,0 +1,183 @@
+// Puts the checked model together from its declarations.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { Span } from "../../base/diagnostics/source.js";
+import { listed, suggestion } from "../../base/diagnostics/wording.js";
+import { splitName } from "../../base/values/domain.js";
+import { refuseSetting, type Setting } from "../../base/values/parameter.js";
+import { afterGoto, assigned, resolved } from "./assignments.js";
+import { checkDependencies } from "./dependencies.js";
+import { elementsOf } from "./elements.js";
+import type { Loaded } from "./load.js";
+import type { Clause, Learning, Model, Unknown } from "./model.js";
+import { learningOf, objectiveOf } from "./objective.js";
+import { partsOf, type Placed } from "./parts.js";
+import { atMostOne, Report } from "./report.js";
+import { flatten } from "./stage-scopes.js";
+import { StepBuilder } from "./steps.js";
+import { collectSymbols, declarationsOf } from "./symbols.js";
+import { Typer } from "./type-declarations.js";
+import { valueOfElement } from "./unroll-elements.js";
+import { clauseOf } from "./unroll-expressions.js";
+import { parameterOf } from "./unroll-parameters.js";
+import { declaredDomain } from "./unroll-sets.js";
+import { fixedValueOf, unknownOf } from "./unroll-unknowns.js";
+import { Unroller } from "./unroller.js";
+
+export interface BuildOptions {
+  settings?: Setting[];
+  /** The parameters that stay arguments of the compiled model, instead of being folded into it. */
+  keepOpen?: boolean | string[];
+  learning?: Partial<Learning>;
+  /** Whether the weights of the unknowns may be set from outside, even under `learning none`. */
+  believed?: boolean;
+  /** The grids and rules to make finer, by the span of the state's name or of the rule. */
+  finer?: Span[];
+}
+
+function checkSettings({ typer, settings }: Unroller): void {
+  const settable = [...typer.symbols.names.values()].filter(
+    ({ kind }) => kind === "param" || kind === "unknown",
+  );
+  const names = settable.map(({ name }) => name.text);
+  for (const setting of settings) {
+    const { name } = splitName(setting.name);
+    if (names.includes(name)) continue;
+    const hint = suggestion(name, names) || (names.length > 0 ? ` It has ${listed(names)}.` : "");
+    refuseSetting(setting, `The model has no parameter or unknown \`${name}\`.${hint}`);
+  }
+}
+
+function checkFixings({ typer, settings }: Unroller, unknowns: Unknown[]): void {
+  for (const setting of settings.filter(
+    ({ name }) => typer.symbols.names.get(splitName(name).name)?.kind === "unknown",
+  )) {
+    if (unknowns.every(({ parameter }) => fixedValueOf(parameter, [setting]) === undefined))
+      refuseSetting(setting, `There is no \`${setting.name}\`.`);
+  }
+}
+
+function startOf(unroller: Unroller, states: Placed[]): Clause[] | undefined {
+  const starts = declarationsOf(unroller.loaded, "start");
+  if (starts.length === 0) return undefined;
+  const lasting = states.filter(({ symbol, owner }) => symbol && !owner);
+  const given = assigned(
+    unroller,
+    lasting,
+    starts.flatMap(({ assignments }) => assignments),
+    "start",
+    starts[0].span,
+  );
+  const first = atMostOne(
+    starts.filter(({ stage }) => stage),
+    "a first stage",
+  )?.stage;
+  const [outermost] = unroller.loaded.stages;
+  if (outermost && !first)
+    fail(
+      "missing",
+      `With stages, \`start\` begins with one, as in \`start ${outermost.name}\`.`,
+      starts[0].span,
+    );
+  return resolved(
+    unroller,
+    states,
+    states.map((state) => given[lasting.indexOf(state)] ?? afterGoto(unroller, state, first!)),
+  );
+}
+
+/** With the unroller, which can turn further expressions of the model into nodes. */
+export function unrolled(
+  written: Loaded,
+  path: string,
+  options: BuildOptions = {},
+): { model: Model; unroller: Unroller } {
+  const loaded = flatten(written);
+  const typer = new Typer(collectSymbols(loaded));
+  typer.check(loaded.declarations);
+  const mode = options.learning?.mode ?? declarationsOf(loaded, "learning")[0]?.mode;
+  const believed =
+    mode !== "none" ||
+    !!options.believed ||
+    declarationsOf(loaded, "state").some(({ hidden }) => hidden);
+  const unroller = new Unroller(
+    loaded,
+    typer,
+    options.settings ?? [],
+    options.keepOpen ?? false,
+    believed,
+  );
+  unroller.finer = options.finer ?? [];
+  checkSettings(unroller);
+
+  const report = new Report();
+  const each = <From, To>(items: From[], make: (item: From) => To | To[]): To[] =>
+    items.flatMap((item) => report.attempt(() => make(item)) ?? []);
+  each(declarationsOf(loaded, "set"), (symbol) => declaredDomain(unroller, symbol, symbol.span));
+  const parameters = each(declarationsOf(loaded, "param"), (symbol) =>
+    parameterOf(unroller, symbol, symbol.span),
+  );
+  const parts = partsOf(unroller, report);
+  report.close();
+  const unknowns = each(declarationsOf(loaded, "unknown"), (symbol) =>
+    Array.from(elementsOf(unroller, symbol.indices), (element) =>
+      unknownOf(unroller, symbol, element),
+    ),
+  );
+  report.close();
+  checkFixings(unroller, unknowns);
+
+  // What nothing uses is checked too.
+  const values = [
+    ...declarationsOf(loaded, "random"),
+    ...declarationsOf(loaded, "let").filter(({ parameters }) => !parameters),
+  ];
+  each(values, (symbol) =>
+    Array.from(elementsOf(unroller, symbol.indices), (element) =>
+      valueOfElement(unroller, symbol, element, symbol.span),
+    ),
+  );
+  const builder = new StepBuilder(unroller, parts, report);
+  const steps = (loaded.stages.length > 0 ? loaded.stages : [undefined]).map((stage) =>
+    builder.build(stage)!,
+  );
+  const learning = report.attempt(() => learningOf(unroller))!;
+  const model: Model = {
+    path,
+    description: loaded.description,
+    graph: unroller.graph,
+    labels: unroller.labels,
+    parameters,
+    states: parts.states.map(({ part }) => part),
+    actions: parts.actions.map(({ part }) => part),
+    time: unroller.time,
+    unknowns,
+    observations: [...builder.observations.values()],
+    learning: {
+      ...learning,
+      mode: options.learning?.mode ?? learning?.mode,
+      points: options.learning?.points ?? learning?.points,
+    },
+    believed: unroller.graph.unseen !== 0n,
+    steps,
+    start: report.attempt(() => startOf(unroller, parts.states)),
+    existence: each(declarationsOf(loaded, "states"), ({ condition }) =>
+      clauseOf(unroller, condition),
+    ),
+    stops: builder.stops.map(({ condition }) => condition.span),
+    rewards: builder.rewards,
+    policies: declarationsOf(loaded, "policy").map(({ name }) => ({
+      name: name.text,
+      span: name.span,
+    })),
+    objective: report.attempt(() => objectiveOf(unroller, builder.rewards)),
+  };
+  report.close();
+  for (const parameter of parameters)
+    parameter.structural = unroller.structural.has(parameter.name);
+  checkDependencies(model, unroller.timeUse);
+  return { model, unroller };
+}
+
+export function buildModel(written: Loaded, path: string, options?: BuildOptions): Model {
+  return unrolled(written, path, options).model;
+}

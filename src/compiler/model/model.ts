@@ -1,0 +1,172 @@
+import type { Span } from "../../base/diagnostics/source.js";
+import type { Domain } from "../../base/values/domain.js";
+import type { Parameter } from "../../base/values/parameter.js";
+import type { Graph } from "./graph.js";
+import type { Node, Variable } from "./node.js";
+
+/** An unrolled expression, and the place where the model writes it. */
+export interface Clause {
+  node: Node;
+  span: Span;
+}
+
+/** One element of a state or an action. */
+export interface Part extends Variable {
+  domain: Domain;
+  span: Span;
+  /** Unlike its name, this tells it from a namesake in another stage. */
+  key: string;
+  description?: string;
+}
+
+export interface ModelParameter extends Parameter {
+  /** A list of its elements' values. */
+  node: Node;
+  /** Whether it shapes a set or a rule, so that changing it needs a new compilation. */
+  structural: boolean;
+  description?: string;
+}
+
+export interface Unknown {
+  /** Its name and the values that it may be fixed at. */
+  parameter: Parameter;
+  /** Where a point holds its value. */
+  variable: Variable;
+  /** Its draw, or a constant once it has been fixed. */
+  prior: Node;
+  /** What the model's expressions read: the prior itself, or under beliefs the variable. */
+  node: Node;
+}
+
+export interface Observation {
+  name: string;
+  /** For labels and booleans. */
+  domain?: Domain;
+}
+
+export interface RewardParts {
+  step?: Clause;
+  end?: Clause;
+  /** The top level's and the stage's own add up. */
+  terminal?: Clause;
+}
+
+/** What happens in one stage; a model without stages has one of these. */
+export interface Step {
+  name?: string;
+  /** Which of the model's states and actions exist here, by position. The others keep their first value. */
+  states: number[];
+  actions: number[];
+  /** These lists follow the model's: one for each state, observation, `stop when` and reward. */
+  next: Clause[];
+  observations: (Clause | undefined)[];
+  stops: (Clause | undefined)[];
+  rewards: RewardParts[];
+  /** For each policy, one clause for each of the model's actions. */
+  policies: Clause[][];
+  requirements: Clause[];
+  duration: Clause;
+}
+
+/** A `subject to`. */
+export interface Constraint {
+  criterion: "total" | "average";
+  /** Positions among the model's rewards. */
+  reward: number;
+  per?: number;
+  /** 1 where it gives none. */
+  discount: Node;
+  atMost: boolean;
+  bound: Node;
+  span: Span;
+}
+
+export interface Objective {
+  direction: "maximize" | "minimize";
+  criterion: "total" | "average";
+  /** Positions among the model's rewards. */
+  reward: number;
+  per?: number;
+  /** 1 and infinity where the model gives none. */
+  discount: Node;
+  horizon: Node;
+  constraints: Constraint[];
+  span: Span;
+}
+
+export interface Learning {
+  mode: "active" | "passive" | "none";
+  /** How many values a weight takes on a grid of beliefs. */
+  points?: number;
+  span?: Span;
+}
+
+/** A checked model, with indices, sums and functions written out. */
+export interface Model {
+  path: string;
+  description?: string;
+  graph: Graph;
+  /** Each label's name, by code. */
+  labels: string[];
+  parameters: ModelParameter[];
+  /** With stages, the first state is the stage. */
+  states: Part[];
+  actions: Part[];
+  time: Variable;
+  unknowns: Unknown[];
+  observations: Observation[];
+  learning: Learning;
+  /** Whether what is unseen is weighed by beliefs that the runtime holds, rather than by the priors. */
+  believed: boolean;
+  steps: Step[];
+  /** One clause for each state. */
+  start?: Clause[];
+  existence: Clause[];
+  stops: Span[];
+  rewards: string[];
+  policies: { name: string; span: Span }[];
+  objective?: Objective;
+}
+
+export function nodesOf(clauses: (Clause | undefined)[]): Node[] {
+  return clauses.flatMap((clause) => (clause ? [clause.node] : []));
+}
+
+export function isStaged({ steps }: Model): boolean {
+  return steps[0].name !== undefined;
+}
+
+export function clausesOf(step: Step): (Clause | undefined)[] {
+  const rewards = step.rewards.flatMap((parts) => [parts.step, parts.end, parts.terminal]);
+  return [
+    ...step.next,
+    ...step.observations,
+    ...step.stops,
+    ...rewards,
+    ...step.policies.flat(),
+    ...step.requirements,
+    step.duration,
+  ];
+}
+
+/** The step with each of its nodes replaced by what `change` makes of them all. */
+export function mapStep(step: Step, change: (nodes: Node[]) => Node[]): Step {
+  const nodes = nodesOf(clausesOf(step));
+  const changed = new Map(change(nodes).map((node, k) => [nodes[k], node]));
+  const one = <C extends Clause | undefined>(clause: C): C =>
+    clause && { ...clause, node: changed.get(clause.node)! };
+  return {
+    ...step,
+    next: step.next.map(one),
+    observations: step.observations.map(one),
+    stops: step.stops.map(one),
+    rewards: step.rewards.map((parts) => ({
+      step: one(parts.step),
+      end: one(parts.end),
+      terminal: one(parts.terminal),
+    })),
+    policies: step.policies.map((actions) => actions.map(one)),
+    requirements: step.requirements.map(one),
+    duration: one(step.duration),
+  };
+}

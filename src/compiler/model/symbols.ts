@@ -1,0 +1,156 @@
+// The model's names and labels, before anything is evaluated.
+import { textOf } from "../../base/diagnostics/source.js";
+import type { Selection } from "../../formats/table.js";
+import type { Declaration, DeclarationOf, Expression, SetSyntax } from "../syntax/tree.js";
+import { isBuiltinCall } from "./builtins.js";
+import type { Loaded } from "./load.js";
+import { Report, whereIs } from "./report.js";
+
+export type Named = DeclarationOf<
+  | "param"
+  | "set"
+  | "state"
+  | "action"
+  | "let"
+  | "random"
+  | "unknown"
+  | "observe"
+  | "reward"
+  | "terminal"
+>;
+
+export interface Symbols {
+  names: Map<string, Named>;
+  /** Each label's code. */
+  labels: Map<string, number>;
+  /** The members of the sets that come from files. */
+  fileSets: Map<Declaration, number[] | string[]>;
+}
+
+export function declarationsOf<Kind extends Declaration["kind"]>(
+  { declarations }: Loaded,
+  kind: Kind,
+): DeclarationOf<Kind>[] {
+  return declarations.filter((d): d is DeclarationOf<Kind> => d.kind === kind);
+}
+
+/** A part of a reward that may share its name with the first. */
+export function isLaterPart(
+  declaration: Declaration,
+): declaration is DeclarationOf<"reward" | "terminal"> {
+  return declaration.kind === "terminal" || (declaration.kind === "reward" && declaration.atEnd);
+}
+
+function distinctCells(cells: Selection, column: string): number[] | string[] {
+  const rows = Array.from({ length: cells.rowCount }, (_, row) => row);
+  const filled = rows.filter((row) => cells.text(row, column) !== "");
+  const numeric = filled.filter((row) => cells.tryNumber(row, column) !== undefined);
+  if (numeric.length === filled.length) {
+    return [...new Set(filled.map((row) => cells.number(row, column)!))];
+  }
+  const spellings = new Map<string, string>();
+  for (const row of filled) {
+    const text = cells.text(row, column);
+    const earlier = spellings.get(text.toLowerCase()) ?? text;
+    if (earlier !== text) {
+      cells.fail(
+        row,
+        `\`${text}\` and \`${earlier}\` in column ${column} differ only in letter case. Spell them alike.`,
+      );
+    }
+    spellings.set(text.toLowerCase(), text);
+  }
+  return [...spellings.values()];
+}
+
+/** The expressions that can bring in a label: members of declared sets, and an unknown's outcomes. */
+function labelCandidates(declaration: Declaration): Expression[][] {
+  const sets: (SetSyntax | undefined)[] = [];
+  if ("indices" in declaration) sets.push(...declaration.indices.map(({ set }) => set));
+  if ("set" in declaration) sets.push(declaration.set);
+  if (declaration.kind === "param") sets.push(declaration.within);
+  const drawn =
+    declaration.kind === "unknown" ||
+    declaration.kind === "random" ||
+    declaration.kind === "observe";
+  if (drawn && declaration.value.kind === "choice") sets.push(declaration.value.set);
+  const groups = sets.map((set) => (set?.kind === "members" ? set.members : []));
+  if (declaration.kind === "unknown" && declaration.value.kind === "categorical") {
+    groups.push(declaration.value.entries.filter((e) => e.clauses.length === 0).map((e) => e.key));
+  }
+  return groups;
+}
+
+export function collectSymbols(loaded: Loaded): Symbols {
+  const report = new Report();
+  const symbols: Symbols = { names: new Map(), labels: new Map(), fileSets: new Map() };
+  const { names, labels } = symbols;
+  const addLabel = (label: string): void =>
+    void labels.set(label, labels.get(label) ?? labels.size);
+
+  for (const declaration of loaded.declarations) {
+    if (
+      !("name" in declaration) ||
+      ["next", "policy"].includes(declaration.kind) ||
+      isLaterPart(declaration)
+    )
+      continue;
+    const { text, span } = declaration.name;
+    const earlier = names.get(text);
+    if (earlier) {
+      report.error(
+        "duplicate",
+        `\`${textOf(span)}\` is already declared on ${whereIs(earlier.span, span)}.`,
+        span,
+      );
+    } else names.set(text, declaration as Named);
+    if (declaration.kind === "let" && declaration.parameters && isBuiltinCall(textOf(span))) {
+      report.error(
+        "duplicate",
+        `\`${textOf(span)}(…)\` always calls the built-in. Give this function another name.`,
+        span,
+      );
+    }
+  }
+  for (const terminal of loaded.declarations.filter(isLaterPart)) {
+    const { text, span } = terminal.name;
+    const earlier = names.get(text);
+    if (!earlier) names.set(text, terminal);
+    else if (earlier.kind !== "reward" && earlier.kind !== "terminal") {
+      report.error(
+        "duplicate",
+        `\`${textOf(span)}\` is already declared on ${whereIs(earlier.span, span)}.`,
+        span,
+      );
+    }
+  }
+
+  for (const declaration of loaded.declarations) {
+    const bound = "indices" in declaration ? declaration.indices.map(({ name }) => name?.text) : [];
+    for (const members of labelCandidates(declaration)) {
+      // Beside a number, a bare name is a misspelt parameter or a constant such as `pi`.
+      if (!members.every((member) => member.kind === "name")) continue;
+      const fresh = members.map(({ name }) => name.text).filter((text) => !bound.includes(text));
+      fresh.filter((text) => !names.has(text)).forEach(addLabel);
+    }
+    if (declaration.kind !== "set" || !declaration.from) continue;
+    const { from, name } = declaration;
+    report.attempt(() => {
+      const members = distinctCells(loaded.tables.get(from)!.select([name.text]), name.text);
+      symbols.fileSets.set(declaration, members);
+      for (const member of members) {
+        if (typeof member !== "string") continue;
+        if (names.has(member)) {
+          report.error(
+            "duplicate",
+            `The label \`${member}\` in ${from.text} is also a declared name.`,
+            from.span,
+          );
+        }
+        addLabel(member);
+      }
+    });
+  }
+  report.close();
+  return symbols;
+}

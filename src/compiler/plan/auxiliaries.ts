@@ -1,0 +1,106 @@
+// A draw that several next states share, or a value that makes each of them depend on everything,
+// can become a variable with a factor of its own. Given it, the others are small and independent.
+import type { Distribution } from "../../base/math/distribution.js";
+import type { Graph } from "../model/graph.js";
+import { type Model, nodesOf } from "../model/model.js";
+import { isExpectation, isNumeric, type Node, reachable, type Variable } from "../model/node.js";
+import { valueCount } from "../model/range.js";
+import { Domain } from "../../base/values/domain.js";
+import { alternatives, mostOutcomes } from "./outcomes.js";
+import { Slots } from "./slots.js";
+
+const MOST_VALUES = 256;
+const MOST_CANDIDATES = 8;
+
+export interface Auxiliary {
+  /** What it stands in for. */
+  node: Node;
+  variable: Variable;
+  /** Present where the variable says which outcome of a draw came up, rather than its value. */
+  index?: Variable;
+}
+
+function wholeNumbers(low: number, count: number): Domain {
+  return new Domain({ kind: "number", members: { low, high: low + count - 1, count } });
+}
+
+/** The values of a node, if they are few and the same in every state. */
+function valuesOf({ op, args, open, range }: Node): Domain | undefined {
+  const distribution =
+    op === "draw" && !open && mostOutcomes(args[0]) !== undefined
+      ? (args[0].value as Distribution | undefined)
+      : undefined;
+  const values = distribution && [...new Set(distribution.outcomes().values)];
+  if (values?.every(Number.isFinite) && values.length <= MOST_VALUES)
+    return new Domain({ kind: "number", members: values });
+  return range.whole && range.low < range.high && valueCount(range) <= MOST_VALUES
+    ? wholeNumbers(range.low, valueCount(range))
+    : undefined;
+}
+
+function auxiliaryFor(graph: Graph, node: Node): Auxiliary | undefined {
+  const name = node.name ?? "shared";
+  const values = valuesOf(node);
+  const counts =
+    node.op === "draw"
+      ? alternatives(node.args[0]).map((one) => mostOutcomes(one) ?? Infinity)
+      : [Infinity];
+  const outcomes = Math.max(...counts);
+  if (values && (values.size <= 2 * outcomes || outcomes > MOST_VALUES)) {
+    return {
+      node,
+      variable: graph.declare({
+        role: "auxiliary",
+        name,
+        domain: values,
+        partial: !node.range.defined,
+      }),
+    };
+  }
+  if (outcomes > MOST_VALUES) return undefined;
+  const variable = graph.declare({
+    role: "auxiliary",
+    name: `${name} outcome`,
+    domain: wholeNumbers(0, outcomes),
+  });
+  return { node, variable, index: graph.declare({ role: "draw", name: `${name} outcome` }) };
+}
+
+/** The shared draws, and the most promising shared values. */
+export function candidatesOf(model: Model): { draws: Auxiliary[]; values: Auxiliary[] } {
+  const { graph } = model;
+  const users = new Map<Node, number>();
+  for (const root of nodesOf(model.steps[0].next)) {
+    for (const node of reachable([root], isExpectation))
+      users.set(node, (users.get(node) ?? 0) + 1);
+  }
+  const shared = [...users]
+    .filter(([node, count]) => count > 1 && node.op !== "variable" && isNumeric(node))
+    .map(([node]) => node);
+  const slots = new Slots(model);
+  const saving = (node: Node): number =>
+    (slots.combinations(node.reads) * (graph.isRandom(node) ? 100 : 1)) / valueCount(node.range);
+  const values = shared
+    .filter((node) => node.op !== "draw" && saving(node) >= 2 && valuesOf(node))
+    .sort((a, b) => saving(b) - saving(a) || b.id - a.id)
+    .slice(0, MOST_CANDIDATES);
+  const made = (nodes: Node[]): Auxiliary[] =>
+    nodes.flatMap((node) => auxiliaryFor(graph, node) ?? []);
+  return { draws: made(shared.filter(({ op }) => op === "draw")), values: made(values) };
+}
+
+/** The next states in terms of these auxiliaries, and each auxiliary in terms of those before it. */
+export function rewritten(
+  model: Model,
+  auxiliaries: Auxiliary[],
+): { definitions: Node[]; next: Node[] } {
+  const { graph } = model;
+  const replacements = new Map<Node, Node>();
+  const definitions = auxiliaries.map(({ node, variable, index }) => {
+    const [own] = graph.substitute([index ? node.args[0] : node], replacements);
+    const stand = graph.variable(variable);
+    replacements.set(node, index ? graph.apply("outcomeValue", [own, stand]) : stand);
+    return index ? graph.draw(index, graph.apply("outcomeIndex", [own])) : own;
+  });
+  return { definitions, next: graph.substitute(nodesOf(model.steps[0].next), replacements) };
+}

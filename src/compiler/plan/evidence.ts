@@ -1,0 +1,169 @@
+// The likelihood of what is seen after a step. Each seen quantity is discrete, or a + b * w for a
+// continuous draw w of its own, whose distribution the runtime then conditions on what was seen.
+import type { Graph } from "../model/graph.js";
+import type { Model, Step } from "../model/model.js";
+import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
+import { isContinuousFamily, type Operation } from "../model/operations.js";
+import type { EvidenceGroup, Quantity } from "../../runtime/mdp/definition.js";
+import { joined } from "./groups.js";
+import { alternatives } from "./outcomes.js";
+import type { Slots } from "./slots.js";
+import { type Summation, summationOf } from "./summation.js";
+import { STEPWISE } from "./usage.js";
+
+const hasRule = ({ op }: Node): boolean => op === "nodes" || op === "quantiles";
+
+function isContinuous(draw: Node): boolean {
+  return alternatives(draw.args[0]).some((one) => hasRule(one) || isContinuousFamily(one.op));
+}
+
+/** The continuous draws that a value moves with, rather than jumps with. */
+function continuousSources(root: Node): Node[] {
+  const found = new Set([root]);
+  for (const node of found) {
+    const outcomes = (): Node[] =>
+      alternatives(node.args[0]).flatMap(({ op, args }) => (op === "categorical" ? [args[0]] : []));
+    const inner =
+      node.op === "draw"
+        ? outcomes()
+        : STEPWISE.includes(node.op) || isExpectation(node)
+          ? []
+          : node.args;
+    for (const arg of inner) found.add(arg);
+  }
+  return [...found]
+    .filter((node) => node.op === "draw" && isContinuous(node))
+    .sort((a, b) => b.id - a.id);
+}
+
+/** `root` as a + b * draw, where neither a nor b depends on the draw. */
+function affineIn(graph: Graph, root: Node, draw: Node): [Node, Node] | undefined {
+  const isFree = ({ reads }: Node): boolean => (reads & draw.variable!.bit) === 0n;
+  const zero = graph.constant(0);
+  const forms = new Map<Node, [Node, Node]>([[draw, [zero, graph.constant(1)]]]);
+  for (const node of reachable([root], (inner) => isFree(inner) || inner === draw)) {
+    if (isFree(node) || node === draw) continue;
+    const { op, args, span } = node;
+    const sums = ["add", "subtract", "negate", "list"].includes(op);
+    const moving = args.map(
+      (arg, k) => sums || (op === "if" ? k > 0 : op === "multiply" ? !isFree(arg) : k === 0),
+    );
+    const isLinear =
+      sums ||
+      (["multiply", "divide", "if", "element"].includes(op) &&
+        args.every((arg, k) => moving[k] || isFree(arg)));
+    if (!isLinear || (op === "multiply" && !moving.includes(false))) return undefined;
+    const part = (side: 0 | 1): Node =>
+      graph.apply(
+        op as Operation,
+        args.map((arg, k) => (moving[k] ? (forms.get(arg) ?? [arg, zero])[side] : arg)),
+        span,
+      );
+    const isProductOfZero = op === "multiply" && args.some((arg) => forms.get(arg)?.[0] === zero);
+    forms.set(node, [isProductOfZero ? zero : part(0), part(1)]);
+  }
+  return forms.get(root);
+}
+
+function withoutRules(graph: Graph, distribution: Node): Node {
+  return graph.substitute(
+    [distribution],
+    new Map(
+      alternatives(distribution)
+        .filter(hasRule)
+        .map((ruled) => [ruled, ruled.args[0]]),
+    ),
+  )[0];
+}
+
+interface Seen {
+  /** A state's position, or the number of states plus an observation's. */
+  id: number;
+  node: Node;
+  hidden: boolean;
+}
+
+function groupOf(model: Model, members: Seen[]): { quantities: Quantity[]; summation: Summation } {
+  const { graph, states } = model;
+  const changes = new Map<Node, (distribution: Node) => Node>();
+  const parts = new Map<Node, Node[]>();
+  const quantities = members.map(({ id, node, hidden }): Quantity => {
+    const sources = hidden ? [] : continuousSources(node);
+    const others = members.filter((other) => other.id !== id);
+    const isOwn = ({ variable }: Node): boolean =>
+      others.every((other) => other.hidden || !(other.node.reads & variable!.bit));
+    for (const draw of sources.filter(isOwn)) {
+      const form = affineIn(graph, node, draw);
+      if (!form) continue;
+      parts.set(draw, form);
+      changes.set(draw, (distribution) =>
+        graph.observed(distribution, ...(parts.get(draw) as [Node, Node]), id),
+      );
+      return {
+        id,
+        continuous: true,
+        entangled: others.some((other) => other.node.reads & draw.variable!.bit),
+      };
+    }
+    if (sources.length > 0) {
+      const [{ name }] = sources;
+      const why = sources.some(isOwn)
+        ? `it is not of the form a + b * \`${name}\``
+        : `another seen quantity reads its draw \`${name}\` too`;
+      return { id, problem: why };
+    }
+    // A few nodes would put a threshold's probability at 0 under one hypothesis and not under another.
+    const direct = hidden ? [] : reachable([node], ({ op }) => op === "draw" || op === "expected");
+    for (const draw of direct.filter(({ op }) => op === "draw").filter(isContinuous)) {
+      if (!changes.has(draw))
+        changes.set(draw, (distribution) => withoutRules(graph, distribution));
+    }
+    return { id };
+  });
+
+  // A draw's new distribution may read others that change, so each waits for those.
+  const replaced = new Map<Node, Node>();
+  const needs = (draw: Node): Node[] =>
+    drawsUnder([draw.args[0], ...(parts.get(draw) ?? [])]).filter((other) => changes.has(other));
+  const change = (draw: Node): void => {
+    if (replaced.has(draw)) return;
+    needs(draw).forEach(change);
+    if (parts.has(draw)) parts.set(draw, graph.substitute(parts.get(draw)!, replaced));
+    const [distribution] = graph.substitute(draw.args, replaced);
+    replaced.set(draw, graph.draw(draw.variable!, changes.get(draw)!(distribution)));
+  };
+  [...changes.keys()].forEach(change);
+  const roots = graph.substitute(
+    members.map(({ node }) => node),
+    replaced,
+  );
+  const targets = members.map(({ id, hidden }, k) =>
+    hidden && states[id].grid
+      ? { node: roots[k], grid: states[id].domain, curved: true }
+      : { node: roots[k] },
+  );
+  return { quantities, summation: summationOf(graph, targets) };
+}
+
+export function evidenceOf(
+  model: Model,
+  step: Step,
+  slots: Slots,
+): { group: EvidenceGroup; summation: Summation }[] {
+  const { graph, states, steps } = model;
+  const all: Seen[] = [
+    ...step.next.map(({ node }, id) => ({ id, node, hidden: !!states[id].unseen })),
+    ...step.observations.flatMap((clause, k) =>
+      clause ? [{ id: states.length + k, node: clause.node, hidden: false }] : [],
+    ),
+  ];
+  return joined(all, ({ node }) => node.reads & graph.random & ~graph.unseen).map((members) => {
+    const { quantities, summation } = groupOf(model, members);
+    const reads = readsOf(members.map(({ node }) => node));
+    const informative = (reads & graph.unseen) !== 0n || members.some(({ hidden }) => hidden);
+    return {
+      group: { stage: steps.indexOf(step), quantities, parents: slots.of(reads), informative },
+      summation,
+    };
+  });
+}

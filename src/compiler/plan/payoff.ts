@@ -1,0 +1,57 @@
+// Splits the objective's reward and the requirements into tables, and what kernels compute from them.
+import type { Graph } from "../model/graph.js";
+import { type Node, reachable } from "../model/node.js";
+import type { Operation } from "../model/operations.js";
+import { isFiniteRange } from "../model/range.js";
+import type { Instruction, Payoff } from "../../runtime/mdp/definition.js";
+import { isKernelOperation } from "../../runtime/engines/factored/operations.js";
+import type { Slots } from "./slots.js";
+
+const LARGEST_TABLE = 2 ** 18;
+
+/** Dividing by a constant is multiplying, which is several times quicker, and two constants are one. */
+function scaled(graph: Graph, op: Operation, [a, b]: Node[]): Node | undefined {
+  if ((op !== "divide" && op !== "multiply") || b.reads !== 0n) return undefined;
+  const factor = op === "divide" ? graph.apply("divide", [graph.constant(1), b]) : b;
+  if (a.op !== "multiply" || a.args[1].reads !== 0n) return graph.apply("multiply", [a, factor]);
+  return graph.apply("multiply", [a.args[0], graph.apply("multiply", [a.args[1], factor])]);
+}
+
+/** With `thorough`, kernels compute all that they can, however small the tables would be. */
+export function payoffOf(
+  graph: Graph,
+  slots: Slots,
+  reward: Node,
+  allowed: Node | undefined,
+  thorough: boolean,
+): { payoff: Payoff; tables: Node[] } {
+  const isTable = (node: Node): boolean =>
+    !isKernelOperation(node.op) || slots.combinations(node.reads) <= (thorough ? 1 : LARGEST_TABLE);
+  const given = allowed ? [reward, allowed] : [reward];
+  const quicker = new Map<Node, Node>();
+  for (const node of reachable(given, isTable)) {
+    const args = node.args.map((arg) => quicker.get(arg)!);
+    const op = node.op as Operation;
+    quicker.set(
+      node,
+      isTable(node) ? node : (scaled(graph, op, args) ?? graph.apply(op, args, node.span)),
+    );
+  }
+  const roots = given.map((root) => quicker.get(root)!);
+  const nodes = reachable(roots, isTable);
+  const numbers = new Map(nodes.map((node, k) => [node, k]));
+  const tables: Node[] = [];
+  const instructions = nodes.map((node): Instruction =>
+    isTable(node)
+      ? { op: "table", args: [tables.push(node) - 1] }
+      : { op: node.op, args: node.args.map((arg) => numbers.get(arg)!) },
+  );
+  const payoff = {
+    tables: tables.map(({ reads }) => slots.of(reads)),
+    instructions,
+    reward: numbers.get(roots[0])!,
+    allowed: numbers.get(roots[1]),
+    sound: given.every(({ range }) => isFiniteRange(range)),
+  };
+  return { payoff, tables };
+}

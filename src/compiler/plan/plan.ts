@@ -1,0 +1,234 @@
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { boundsOf } from "../model/bounds.js";
+import { clausesOf, isStaged, type Model, nodesOf, type Step } from "../model/model.js";
+import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
+import { isFiniteRange, valueCount } from "../model/range.js";
+import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
+import { evidenceOf } from "./evidence.js";
+import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
+import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
+import { isIntegrated } from "./outcomes.js";
+import { payoffOf } from "./payoff.js";
+import { rowKeyOf } from "./row-key.js";
+import { Slots } from "./slots.js";
+import { type Summation, summationOf } from "./summation.js";
+
+/** `states where` for a whole box of states: `test` is 0 only if none of them exists. */
+export interface Pruning {
+  test: Node;
+  /** For each state, the variable that holds the box's upper end. The state itself holds the lower. */
+  uppers: Node[];
+}
+
+/** The plan that the runtime follows, and the formulas that must be generated for it. */
+export interface Planned {
+  model: Model;
+  plan: Plan;
+  slots: Slots;
+  /** One for each stage. */
+  formulas: Formulas[];
+  factors: Summation[];
+  evidence: Summation[];
+  prior?: Summation;
+  start?: Summation;
+  tables: Node[];
+  rowKey?: Node;
+  pruning?: Pruning;
+  expectation(node: Node): Summation;
+  /** The argument over whose few values a costly operation is computed once, if it has one. */
+  tabulatedOver(node: Node): Node | undefined;
+}
+
+export interface PlanOptions {
+  /** Uses every device of the factored engine however small the model, so that tests reach them. */
+  thorough?: boolean;
+  /** Whether likelihoods are wanted even though nothing is unseen, for fitting. */
+  records?: boolean;
+}
+
+const COSTLY = ["power", "exp", "log", "log10", "sin", "cos", "logistic", "logit"];
+/** Rough nanoseconds in a simulated step. */
+const STEP_COSTS: Record<string, number> = {
+  draw: 200,
+  gamma: 5000,
+  gammaByMean: 5000,
+  beta: 10_000,
+  betaByMean: 10_000,
+  binomial: 1000,
+  poisson: 1000,
+};
+const STEP_OVERHEAD = 1000;
+const LONGEST_HOISTED_TABLE = 1e5;
+/** A mean over more outcomes than this is listed even if it is finite, so that its cost is known. */
+const MANY_OUTCOMES = 1e6;
+const WORTH_PRUNING = 1e4;
+/** Bounds take several nodes for each of the condition's. */
+const MOST_NODES_BOUNDED = 5000;
+
+function pruningOf({ graph, states, existence }: Model): Pruning | undefined {
+  const combinations = states.reduce((count, { domain }) => count * domain.size, 1);
+  if (existence.length === 0 || combinations < WORTH_PRUNING) return undefined;
+  const condition = graph.all(nodesOf(existence));
+  if (reachable([condition]).length > MOST_NODES_BOUNDED) return undefined;
+  const uppers = states.map(({ name, domain }) =>
+    graph.variable(graph.declare({ role: "auxiliary", name: `upper ${name}`, domain })),
+  );
+  const ends = new Map(states.map((state, k) => [graph.variable(state), uppers[k]]));
+  return { test: boundsOf(graph, condition, ends).high, uppers };
+}
+
+function priorOf({ graph, unknowns, believed }: Model): Summation | undefined {
+  const priors = unknowns.map(({ prior }) => prior);
+  const unruled = believed ? drawsUnder(priors).find(isIntegrated) : undefined;
+  if (unruled)
+    fail(
+      "needs-rule",
+      `Beliefs about \`${unruled.name}\` need a finite list of values. Give its prior a rule, such as \`nodes 7\` or \`quantiles 9\`.`,
+      unruled.span,
+    );
+  return believed
+    ? summationOf(
+        graph,
+        priors.map((node) => ({ node })),
+      )
+    : undefined;
+}
+
+export function planOf(
+  model: Model,
+  { thorough = false, records = false }: PlanOptions = {},
+): Planned {
+  const { graph, objective, time, steps } = model;
+  const plain = new Slots(model);
+  const formulas = steps.map((step) => formulasOf(model, step));
+  const inEveryStage = (nodesIn: (formulas: Formulas) => Node[]): Node[] =>
+    formulas.flatMap(nodesIn);
+  const prior = priorOf(model);
+
+  const [{ means, allows }] = formulas;
+  const earned = objective ? means[objective.reward] : graph.constant(0);
+  const maximised = objective?.direction === "minimize" ? graph.apply("negate", [earned]) : earned;
+  const { payoff, tables } = payoffOf(
+    graph,
+    plain,
+    maximised,
+    allows.value === 1 && !allows.open ? undefined : allows,
+    thorough,
+  );
+  const { auxiliaries, slots, factors, summations, schedule } = cheapestFactoring(
+    model,
+    payoff.instructions.length / 2,
+    thorough,
+  );
+  const evidence =
+    model.believed || records || model.observations.length > 0
+      ? steps.flatMap((step) => evidenceOf(model, step, plain))
+      : [];
+  const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
+  const rowKey =
+    isStaged(model) || isLasting(model) || model.believed ? undefined : rowKeyOf(model, plain);
+
+  const expectations = new Map<Node, Summation>();
+  const expectation = (node: Node): Summation => {
+    if (!expectations.has(node))
+      expectations.set(node, summationOf(graph, [{ node: node.args[0] }]));
+    return expectations.get(node)!;
+  };
+  const doubtsAbout = (key: "means" | "terminals"): (Doubt | null)[] =>
+    model.rewards.map((_, reward) => {
+      const nodes = inEveryStage((stage) => [stage[key][reward]]);
+      const outcomes = reachable(nodes)
+        .filter(isExpectation)
+        .reduce((sum, inner) => sum + expectation(inner).outcomes, 1);
+      return nodes.every(({ range }) => isFiniteRange(range)) && outcomes < MANY_OUTCOMES
+        ? null
+        : { reads: plain.of(readsOf(nodes)), outcomes };
+    });
+  const stepCost = (step: Step): number =>
+    reachable(
+      nodesOf([...step.next, ...step.rewards.map((parts) => parts.step)]),
+      isExpectation,
+    ).reduce(
+      (cost, node) =>
+        cost +
+        (isExpectation(node) ? 60 * expectation(node).outcomes : (STEP_COSTS[node.op] ?? 10)),
+      STEP_OVERHEAD,
+    );
+  const stops = inEveryStage(({ step }) => nodesOf(step.stops));
+  const moves = inEveryStage(({ step }) =>
+    nodesOf([...step.next, ...step.observations, step.duration]),
+  );
+  const aimedAt = inEveryStage(({ step }) =>
+    objective ? nodesOf(Object.values(step.rewards[objective.reward])) : [],
+  );
+  const ends = inEveryStage(({ step }) =>
+    objective ? nodesOf([step.rewards[objective.reward].terminal]) : [],
+  );
+  const decided = [...moves, ...stops, ...inEveryStage((stage) => [stage.allows])];
+  const plan: Plan = {
+    auxiliaries: auxiliaries.map(({ variable: { name, domain, partial } }) => ({
+      name,
+      domain: domain!.data,
+      partial,
+    })),
+    factors,
+    order: schedule.order,
+    outer: schedule.outer,
+    payoff,
+    sweepCost: schedule.cost,
+    rowKeys: rowKey?.count ?? 0,
+    stepCost: Math.max(...steps.map(stepCost)),
+    allowsReads: plain.of(readsOf(inEveryStage((stage) => [stage.allows]))),
+    stopsReads: plain.of(readsOf(stops)),
+    restricted: model.existence.length > 0,
+    lasting: isLasting(model),
+    timed:
+      (readsOf([
+        ...decided,
+        ...inEveryStage((stage) => stage.means),
+        ...(stops.length > 0 ? ends : []),
+      ]) &
+        time.bit) !==
+      0n,
+    ends: model.rewards.map((_, k) => steps.some(({ rewards }) => rewards[k].terminal)),
+    startOutcomes: start?.outcomes ?? 0,
+    doubts: { rewards: doubtsAbout("means"), terminals: doubtsAbout("terminals") },
+    evidence: evidence.map(({ group }) => group),
+    beliefs: model.believed
+      ? {
+          inMoves: readsBeliefs(model, moves),
+          inProblem: readsBeliefs(model, [...decided, ...aimedAt]),
+          inAnything: readsBeliefs(model, nodesOf(steps.flatMap(clausesOf))),
+          inStart: (readsOf(nodesOf(model.start ?? [])) & graph.unseen) !== 0n,
+        }
+      : undefined,
+  };
+
+  const pairs = plain.sizes.reduce((count, size) => count * size);
+  const tabulatedOver = ({ op, args }: Node): Node | undefined => {
+    const [varying, ...more] = COSTLY.includes(op)
+      ? args.filter(({ value }) => value === undefined)
+      : [];
+    const count =
+      varying && more.length === 0 && varying.range.whole ? valueCount(varying.range) : Infinity;
+    return count <= LONGEST_HOISTED_TABLE &&
+      (thorough || (!isStaged(model) && pairs >= Math.max(1e5, 10 * count)))
+      ? varying
+      : undefined;
+  };
+  return {
+    model,
+    plan,
+    slots,
+    formulas,
+    factors: summations,
+    evidence: evidence.map(({ summation }) => summation),
+    prior,
+    start,
+    tables,
+    rowKey: rowKey?.key,
+    pruning: pruningOf(model),
+    expectation,
+    tabulatedOver,
+  };
+}

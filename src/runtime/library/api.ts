@@ -1,0 +1,89 @@
+// The types that programs see.
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import type { EngineOptions } from "../engines/choose.js";
+import type { Evaluation } from "../evaluation/evaluate.js";
+import type { Simulation } from "../simulation/simulate.js";
+import type { Answer, Attained } from "../solving/solution.js";
+import type { Transitions } from "./transitions.js";
+import type { WatchOptions } from "../context/watch.js";
+
+/** The values of an indexed parameter: one for all, a list in the set's order, or some by name. */
+export type Indexed<Element> =
+  Element | ArrayLike<Indexed<Element>> | { [member: string]: Indexed<Element> };
+
+/** Under a horizon, `time` is the number of steps already taken; 0 by default. */
+export type Where<State> = State &
+  ("time" extends keyof State ? unknown : { time?: number }) & {
+    [belief: `${string}:${string}`]: number;
+  };
+
+export interface Options<Params> extends Omit<EngineOptions, "solves">, WatchOptions {
+  /** Weights in place of the priors, named as in `{ "mortality:additive": 0.3 }`. */
+  beliefs?: Record<string, number>;
+  params?: Params;
+  /** The widest that the bounds may be, as a share of the largest value; 1e-6 by default. */
+  tolerance?: number;
+}
+
+export interface SolveOptions<Params> extends Options<Params> {
+  /** A large model with a horizon keeps only time 0 and these. */
+  times?: number[] | "all";
+}
+
+/** The parsed contents of a file that `mdpc search --save` wrote. */
+export type Saved = { format: string };
+
+export interface TrialOptions<State, Params, Policy> extends Options<Params> {
+  /** One policy, or several to compare on the same draws; by default the optimal one. */
+  policy?: Policy | "optimal" | Saved | (Policy | "optimal" | Saved)[];
+  /** Parameters, and in simulation unknowns, as they are in the world; the manager's model stays. */
+  truth?: Params | Witness;
+  /** Where to begin, if not at the model's start. */
+  at?: Where<State>;
+  steps?: number;
+}
+
+export interface SimulateOptions<State, Params, Policy> extends TrialOptions<
+  State,
+  Params,
+  Policy
+> {
+  runs?: number;
+  seed?: number;
+}
+
+export interface Solved<State, Action, Ended = null> {
+  /** The number of states, without time. */
+  states: number;
+  /** False if it was stopped, or could not reach the tolerance; the bounds hold all the same. */
+  converged: boolean;
+  /** Under `subject to`: each limit's level and price. */
+  constraints?: Attained[];
+  /** From the start; NaN if the model has none. */
+  value: number;
+  lower: number;
+  upper: number;
+  /** `action` is null at a stop state and at the horizon; its type says so only if the model can stop. */
+  at(state: Where<State>): Omit<Answer<State, Action>, "action"> & { action: Action | Ended };
+}
+
+export interface Model<
+  State = Witness,
+  Action = Witness,
+  Params = Record<string, unknown>,
+  Reward extends string = string,
+  Policy extends string = string,
+  Ended = null,
+> {
+  description?: string;
+  solve(options?: SolveOptions<Params>): Promise<Solved<State, Action, Ended>>;
+  simulate(options?: SimulateOptions<State, Params, Policy>): Promise<Simulation<Reward>>;
+  evaluate(options?: TrialOptions<State, Params, Policy>): Promise<Evaluation<Reward>>;
+  /** `action` is null where the process has ended. */
+  policy(saved: Saved): { at(state: Where<State>): { action: Action | Ended } };
+  transitions(options?: { params?: Params; time?: number }): Transitions & {
+    stateAt(index: number): State;
+    /** With stages, a decision's number means something only with its state's. */
+    actionAt(index: number, state?: number): Action;
+  };
+}

@@ -1,0 +1,157 @@
+import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { readValue, type Setting } from "../../base/values/parameter.js";
+import type { Model, Options, Saved, TrialOptions } from "./api.js";
+import type { Weights } from "../beliefs/beliefs.js";
+import { firstWeights, reweighedBy, situationFrom } from "../beliefs/situation.js";
+import type { Definition } from "../mdp/definition.js";
+import { evaluate } from "../evaluation/evaluate.js";
+import { stopAt } from "../mdp/formulas.js";
+import type { Host } from "../context/host.js";
+import { OPTION_RULES } from "./option-rules.js";
+import { deciderOf, type PolicyData } from "../policies/policies.js";
+import { parameterFrom, Program } from "../mdp/program.js";
+import { checkedPolicy } from "../search/saved.js";
+import { simulate } from "../simulation/simulate.js";
+import type { SolveSettings } from "../solving/solve.js";
+import { answerAt, solveModel, stateCountOf, valuesOf } from "../solving/solved-model.js";
+import { StateSpace } from "../mdp/state-space.js";
+import { transitionsOf } from "./transitions.js";
+import { OPTIMAL, prepareTrial, type Trial } from "../simulation/trial.js";
+import { finished, Watch } from "../context/watch.js";
+
+type Params = Record<string, unknown>;
+
+export function settingsFrom(params: Params = {}): Setting[] {
+  return Object.entries(params).flatMap(([name, value]) =>
+    value === undefined ? [] : [{ name, value }],
+  );
+}
+
+function begin(
+  definition: Definition,
+  options: Options<Params>,
+): { program: Program; watch: Watch } {
+  for (const [name, { rule, holds }] of Object.entries(OPTION_RULES)) {
+    const value = (options as Params)[name];
+    if (value !== undefined && !(typeof value === "number" && holds(value)))
+      fail("usage", `\`${name}\` must be ${rule}.`);
+  }
+  return {
+    program: new Program(definition, settingsFrom(options.params)),
+    watch: new Watch(options),
+  };
+}
+
+/** The weights that `beliefs` puts in place of the priors. */
+function weightsFrom(program: Program, { beliefs }: Options<Params>): Weights | undefined {
+  return beliefs && reweighedBy(program, Object.entries(beliefs), firstWeights(program));
+}
+
+/** `fingerprint` is the hash of the model as compiled, which a saved policy must have been found for. */
+export function modelOf(definition: Definition, host: Host, fingerprint?: string): Model {
+  function found(saved: Saved, { settings }: Program): PolicyData {
+    const { method, model, policy } = checkedPolicy(saved, "The policy");
+    if (model.hash !== fingerprint || settings.length > 0)
+      fail(
+        "saved",
+        "The policy was found for another model, or for other parameters. Compile the model with the options that the search had, and give no `params`; to try it in a world that differs, use `truth`.",
+      );
+    return { name: method, kind: "found", found: policy };
+  }
+
+  async function trial(
+    options: TrialOptions<Witness, Params, string>,
+    truth: Setting[],
+    settings: SolveSettings = options,
+  ): Promise<[Trial, Watch]> {
+    const { program: manager, watch } = begin(definition, options);
+    const world =
+      truth.length > 0
+        ? new Program(definition, [...manager.settings, ...truth], manager.beliefs)
+        : manager;
+    const believed = weightsFrom(manager, options);
+    const at = options.at && situationFrom(manager, Object.entries(options.at), believed);
+    const setup = {
+      manager,
+      world,
+      from: at?.x,
+      weights: manager.plan.beliefs && (at?.weights ?? believed),
+    };
+    const asked = [options.policy ?? OPTIMAL]
+      .flat()
+      .map((policy) => (typeof policy === "string" ? policy : found(policy, manager)));
+    return [await prepareTrial(setup, asked, host, settings, watch), watch];
+  }
+
+  return {
+    description: definition.description,
+
+    async solve(options = {}) {
+      const { program, watch } = begin(definition, options);
+      const weights = weightsFrom(program, options);
+      const solved = await solveModel(program, [], weights, host, options, watch);
+      return {
+        states: stateCountOf(solved),
+        converged: solved.manager.converged,
+        constraints: valuesOf(solved)?.constrained?.limits,
+        ...(solved.headline ?? { value: NaN, lower: NaN, upper: NaN }),
+        at: (state) => answerAt(solved, situationFrom(program, Object.entries(state), weights)),
+      };
+    },
+
+    async simulate(options = {}) {
+      const given = settingsFrom(options.truth);
+      const free = definition.unknowns.filter(({ structural }) => !structural);
+      const truths = definition.unknowns.map((unknown) => {
+        const setting = free.includes(unknown)
+          ? given.find(({ name }) => name === unknown.name)
+          : undefined;
+        return setting ? readValue(parameterFrom(unknown), setting, setting.value) : NaN;
+      });
+      const [prepared, watch] = await trial(
+        options,
+        given.filter(({ name }) => !free.some((unknown) => unknown.name === name)),
+      );
+      return (await simulate(prepared, host, { ...options, truths }, watch)).simulation;
+    },
+
+    async evaluate(options = {}) {
+      const [prepared, watch] = await trial(options, settingsFrom(options.truth), {
+        ...options,
+        onGrid: true,
+      });
+      return evaluate(prepared, host, options, watch);
+    },
+
+    policy(saved) {
+      const program = new Program(definition);
+      const decider = deciderOf(program, found(saved, program));
+      return {
+        at(state) {
+          const { x, weights } = situationFrom(program, Object.entries(state));
+          if (x[program.timeSlot] >= program.horizon || stopAt(program, x) >= 0)
+            return { action: null };
+          program.beliefs.weights = weights;
+          if (decider.decide(x) < 0) throw decider.fault(x);
+          return { action: program.show(x, program.actions) };
+        },
+      };
+    },
+
+    transitions({ params, time = 0 } = {}) {
+      const { program } = begin(definition, { params });
+      const transitions = transitionsOf(program, time, host);
+      const space = finished(StateSpace.listed(program));
+      const x = program.point();
+      return {
+        ...transitions,
+        stateAt: (index) => (space.assign(x, index), program.show(x, program.states)),
+        actionAt: (index, state = 0) => (
+          space.assign(x, state),
+          program.decide(x, index),
+          program.show(x, program.actions)
+        ),
+      };
+    },
+  };
+}

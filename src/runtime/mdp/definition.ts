@@ -1,0 +1,226 @@
+// What the compiler hands to the runtime: a description of the model, a plan, and its equations.
+import type { Distribution } from "../../base/math/distribution.js";
+import type * as math from "../../base/math/index.js";
+import type { DomainData } from "../../base/values/domain.js";
+
+/**
+ * One value for each slot: the states, then the actions, then the time, the plan's
+ * auxiliaries and the unknowns. Labels and booleans are held as their codes.
+ */
+export type Point = Float64Array;
+
+/** Takes the outcomes of one factor; equal ones add up. */
+export interface Sink {
+  add(probability: number, value: number): void;
+  addAll(probability: number, values: number[]): void;
+}
+
+export type Formula = (x: Point) => number;
+export type Filling = (x: Point, row: Sink) => void;
+export type Draw = (distribution: Distribution) => number;
+
+/** A `subject to`. */
+export interface Limit {
+  reward: number;
+  atMost: boolean;
+  bound: number;
+  discount: number;
+  /** As in `Equations.rewards`, but with this discount. */
+  mean: Formula;
+}
+
+/** Conditions give 1, 0, or NaN where they are undefined. */
+export interface Equations {
+  discount: number;
+  horizon: number;
+  /** With `upper`, the answer for the whole box of states from `x` up to it. */
+  exists(x: Point, upper?: Point): number;
+  stops: Formula[];
+  allows: Formula;
+  /** Whether the requirements that read only actions hold. */
+  possible: Formula;
+  /** Each reward's mean, given the state and the decision. What comes at the end is discounted. */
+  rewards: Formula[];
+  undiscounted?: Formula[];
+  constraints?: Limit[];
+  /** Under beliefs, the first are means over what is unseen. */
+  terminals: Formula[];
+  trueTerminals?: Formula[];
+  /** The mean. */
+  duration: Formula;
+  factors: Filling[];
+  /** A whole number below `Plan.rowKeys`; points with the same one have the same transition. */
+  rowKey?: Formula;
+  /** The parts of the payoff that the factored engine tabulates. */
+  tables: Formula[];
+  /** One for each of `Plan.evidence`, given the unknowns and hidden states at the point. */
+  evidence: Filling[];
+  policies: ((x: Point) => number[])[];
+  /** The joint prior of the unknowns, where beliefs weigh them. */
+  prior?: Filling;
+  start?: Filling;
+  /** Those that have `truths` are not drawn, and priors that read them see those. */
+  drawUnknowns(x: Point, draw: Draw, truths: (number | undefined)[]): number[];
+  drawStart?: (x: Point, draw: Draw) => number[];
+  /**
+   * One step of the model as written. It gives the next states, the observations, each reward,
+   * each reward's part at the end, and the duration. What needs a draw is done anew while `again` says so.
+   */
+  step(x: Point, draw: Draw, out: Float64Array, again?: () => boolean): void;
+  /** The model's `let`s that read several states and nothing else, with the slots that they read. */
+  summaries?: { name: string; reads: number[]; formula: Formula }[];
+}
+
+/** What generated code asks about the unseen. */
+export interface BeliefReader {
+  /** Under the present beliefs. `reads` are all the slots that the formula's other terms depend on. */
+  mean(x: Point, formula: Formula, reads?: number[]): number;
+  /** The distribution of w, weighted by the likelihood of what was seen of `a + b * w`. */
+  observed(distribution: Distribution, a: number, b: number, quantity: number): Distribution;
+}
+
+export type MathLibrary = typeof math;
+/** Gives a parameter's values from its defaults, by its position. */
+export type ParameterReader = (position: number, defaults: ArrayLike<number>) => Float64Array;
+
+export interface PartData {
+  name: string;
+  domain: DomainData;
+  grid?: boolean;
+  hidden?: boolean;
+  /** An auxiliary that may be undefined has one more position, after its members. */
+  partial?: boolean;
+}
+
+export interface ParameterData {
+  name: string;
+  indices: DomainData[];
+  within: DomainData | { low: number; high: number };
+  structural?: boolean;
+}
+
+/** A conditional table: the joint distribution of some next states, or of one auxiliary. */
+export interface Factor {
+  targets: number[];
+  parents: number[];
+  /** Estimates: the outcomes summed for one row, and the entries that the row then has. */
+  outcomes: number;
+  entries: number;
+  /** The stage in which it applies, if not the first. */
+  stage?: number;
+  /** Whether it reads unknowns from the point, and so must be mixed over them. */
+  mixed?: boolean;
+  /** Whether each of its outcomes ends with the step's duration. */
+  lasts?: boolean;
+}
+
+/** A next state by its slot, or an observation by its position after the states. */
+export interface Quantity {
+  id: number;
+  /** Whether it has a density, and whether a hidden state reads its draw too. */
+  continuous?: boolean;
+  entangled?: boolean;
+  /** Why its likelihood cannot be computed. */
+  problem?: string;
+}
+
+/** Next states and observations that share draws. Given the unseen, groups are independent. */
+export interface EvidenceGroup {
+  stage: number;
+  quantities: Quantity[];
+  parents: number[];
+  /** Whether it can teach anything about the unseen, or moves a hidden state. */
+  informative: boolean;
+}
+
+/** One operation of the payoff. Its arguments are earlier operations; a table's is its number. */
+export interface Instruction {
+  op: string;
+  args: number[];
+}
+
+export interface Payoff {
+  /** The slots that each table reads. */
+  tables: number[][];
+  instructions: Instruction[];
+  /** The instructions that give the reward to maximise, and whether the decision is allowed. */
+  reward: number;
+  allowed?: number;
+  /** Whether both are certain to be finite. */
+  sound: boolean;
+}
+
+/** What a formula reads and costs, where it could not be proved finite. */
+export interface Doubt {
+  reads: number[];
+  outcomes: number;
+}
+
+export interface Plan {
+  auxiliaries: PartData[];
+  /** Those of auxiliaries come first, each after those of its parents. */
+  factors: Factor[];
+  /** The factors in order of summation. A final -1 is a step that only adds the payoff. */
+  order: number[];
+  /** The states and actions looped over outside the kernels, outermost first. */
+  outer: number[];
+  payoff: Payoff;
+  /** Estimated multiply-adds for one factored sweep. */
+  sweepCost: number;
+  /** How many values `Equations.rowKey` has; 0 if there is none. */
+  rowKeys: number;
+  /** Estimated nanoseconds for one simulated step. */
+  stepCost: number;
+  /** What `require` and `stop when` read. */
+  allowsReads: number[];
+  stopsReads: number[];
+  /** Whether the model has `states where`, and whether a step depends on the time. */
+  restricted: boolean;
+  timed: boolean;
+  /** Whether a step can take another time than 1. */
+  lasting: boolean;
+  /** By reward, whether it has a terminal part. */
+  ends: boolean[];
+  /** Whether this is not a model's own plan, but one with beliefs as a last state. */
+  isLowered?: boolean;
+  /** The start's joint outcomes, by estimate. */
+  startOutcomes: number;
+  doubts: { rewards: (Doubt | null)[]; terminals: (Doubt | null)[] };
+  evidence: EvidenceGroup[];
+  /**
+   * Present where beliefs weigh the unseen. Says where an `expected` reads them: in the transition,
+   * anywhere in what is solved, or anywhere at all; and whether the start depends on the unseen.
+   */
+  beliefs?: { inMoves: boolean; inProblem: boolean; inAnything: boolean; inStart: boolean };
+}
+
+export type LearningMode = "active" | "passive" | "none";
+
+export interface Stage {
+  name: string;
+  states: number[];
+  actions: number[];
+}
+
+export interface Definition {
+  description?: string;
+  states: PartData[];
+  actions: PartData[];
+  parameters: ParameterData[];
+  unknowns: ParameterData[];
+  observations: { name: string; domain?: DomainData }[];
+  /** With the slots that exist in each. The first state then says which stage it is. */
+  stages?: Stage[];
+  learning: { mode: LearningMode; points?: number };
+  rewards: string[];
+  policies: string[];
+  objective?: {
+    direction: "maximize" | "minimize";
+    criterion: "total" | "average";
+    reward: number;
+    per?: number;
+  };
+  plan: Plan;
+  /** Uses nothing but its arguments, so that its text can be sent to another thread. */
+  equations: (math: MathLibrary, parameter: ParameterReader, belief: BeliefReader) => Equations;
+}

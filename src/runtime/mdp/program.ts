@@ -1,0 +1,302 @@
+import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { suggestion } from "../../base/diagnostics/wording.js";
+import * as math from "../../base/math/index.js";
+import { DISCOUNT_RULE, HORIZON_RULE, isDiscount, isHorizon } from "../../base/values/criterion.js";
+import { Domain, splitName } from "../../base/values/domain.js";
+import {
+  applySetting,
+  complaintAbout,
+  nameOfElement,
+  type Parameter,
+  refuseSetting,
+  type Setting,
+} from "../../base/values/parameter.js";
+import { Beliefs } from "../beliefs/beliefs.js";
+import type {
+  BeliefReader,
+  Definition,
+  Equations,
+  ParameterData,
+  PartData,
+  Plan,
+  Point,
+  Stage,
+} from "./definition.js";
+
+export interface Slot {
+  name: string;
+  domain: Domain;
+  grid: boolean;
+  hidden: boolean;
+  size: number;
+}
+
+export function parameterFrom({ name, indices, within }: ParameterData): Parameter {
+  return {
+    name,
+    indices: indices.map((data) => new Domain(data)),
+    within: "kind" in within ? new Domain(within) : within,
+  };
+}
+
+function instantiate(definition: Definition, settings: Setting[], belief: BeliefReader): Equations {
+  const names = definition.parameters.map(({ name }) => name);
+  for (const setting of settings) {
+    const { name } = splitName(setting.name);
+    if (definition.unknowns.some((unknown) => splitName(unknown.name).name === name)) {
+      refuseSetting(
+        setting,
+        `\`${name}\` is an unknown, so it can be fixed only when the model is compiled.`,
+      );
+    }
+    if (!names.includes(name))
+      refuseSetting(setting, `The model has no parameter \`${name}\`.${suggestion(name, names)}`);
+  }
+  return definition.equations(
+    math,
+    (position, defaults) => {
+      const data = definition.parameters[position];
+      const parameter = parameterFrom(data);
+      const values = Float64Array.from(defaults);
+      for (const setting of settings.filter(({ name }) => splitName(name).name === data.name)) {
+        applySetting(parameter, setting, (offset, code) => {
+          if (data.structural && code !== values[offset]) {
+            refuseSetting(
+              setting,
+              `\`${data.name}\` shapes a set or a rule, so it can be changed only by compiling again.`,
+            );
+          }
+          values[offset] = code;
+        });
+      }
+      values.forEach((code, offset) => {
+        const complaint = complaintAbout(parameter, code);
+        if (complaint)
+          fail(
+            "bad-value",
+            `\`${nameOfElement(parameter, offset)}\` cannot have this value: ${complaint}`,
+          );
+      });
+      return values;
+    },
+    belief,
+  );
+}
+
+function slotFrom({
+  name,
+  domain: data,
+  grid = false,
+  hidden = false,
+  partial = false,
+}: PartData): Slot {
+  const domain = new Domain(data);
+  return { name, domain, grid, hidden, size: domain.size + Number(partial) };
+}
+
+/** The parts that share a name, of which each stage has at most one. */
+export interface Column {
+  name: string;
+  slots: number[];
+}
+
+/** A compiled model with its parameters given values. */
+export class Program {
+  readonly equations: Equations;
+  readonly plan: Plan;
+  readonly slots: Slot[];
+  readonly states: number[];
+  readonly actions: number[];
+  readonly timeSlot: number;
+  readonly unknowns: number[];
+  /** A model without stages has one, with all its states and actions. */
+  readonly stages: Stage[];
+  readonly beliefs: Beliefs;
+  readonly discount: number;
+  readonly horizon: number;
+  /** Solvers maximise the objective's reward times this. */
+  readonly sign: number;
+  /** In the stage that has most. */
+  readonly decisionCount: number;
+  private readonly possibleDecisions: Int32Array[] = [];
+
+  /** A simulated world is given the beliefs of the manager in it. */
+  constructor(
+    readonly definition: Definition,
+    readonly settings: Setting[] = [],
+    beliefs?: Beliefs,
+  ) {
+    const { states, actions, plan, objective, unknowns } = definition;
+    this.plan = plan;
+    this.beliefs = beliefs ?? new Beliefs(this);
+    const equations = instantiate(definition, settings, this.beliefs);
+    const factors = equations.factors.map((factor, k) =>
+      plan.factors[k].mixed ? this.beliefs.mixed(factor, plan.factors[k].parents) : factor,
+    );
+    this.equations = { ...equations, factors };
+    const { discount, horizon } = equations;
+    if (!isDiscount(discount))
+      fail("bad-value", `The discount is ${discount}, but it must be ${DISCOUNT_RULE}.`);
+    if (!isHorizon(horizon))
+      fail("bad-value", `The horizon is ${horizon}, but it must be ${HORIZON_RULE}.`);
+    this.discount = discount;
+    this.horizon = Math.round(horizon);
+    this.sign = objective?.direction === "minimize" ? -1 : 1;
+    const counting = (name: string, count: number): PartData => ({
+      name,
+      domain: { kind: "number", members: { low: 0, high: count - 1, count } },
+    });
+    const time = counting("time", Number.isFinite(horizon) ? this.horizon : 1);
+    this.slots = [
+      ...states,
+      ...actions,
+      time,
+      ...plan.auxiliaries,
+      ...unknowns.map(({ name }) => counting(name, 1)),
+    ].map(slotFrom);
+    this.states = states.map((_, k) => k);
+    this.actions = actions.map((_, k) => states.length + k);
+    this.timeSlot = states.length + actions.length;
+    this.unknowns = unknowns.map((_, k) => this.slots.length - unknowns.length + k);
+    this.stages = definition.stages ?? [{ name: "", states: this.states, actions: this.actions }];
+    this.decisionCount = Math.max(...this.stages.map((stage) => this.combinations(stage.actions)));
+  }
+
+  /** Whether only the sparse engine can serve. */
+  get needsRows(): boolean {
+    const { plan, definition } = this;
+    return (
+      this.equations.constraints !== undefined ||
+      plan.restricted ||
+      plan.lasting ||
+      definition.stages !== undefined ||
+      definition.objective?.per !== undefined
+    );
+  }
+
+  /** What solvers discount a step by. With durations, the rows hold the discount instead. */
+  get stepDiscount(): number {
+    return this.plan.lasting ? 1 : this.discount;
+  }
+
+  /** Before `states where` takes any away. */
+  get stateCount(): number {
+    return (
+      this.stages.reduce((sum, { states }) => sum + this.combinations(states), 0) /
+      this.stages.length
+    );
+  }
+
+  stageAt(x: ArrayLike<number>): Stage {
+    return this.stages[this.stages.length > 1 ? x[0] : 0];
+  }
+
+  columns(slots: number[]): Column[] {
+    const names = [...new Set(slots.map((slot) => this.slots[slot].name))];
+    return names.map((name) => ({
+      name,
+      slots: slots.filter((slot) => this.slots[slot].name === name),
+    }));
+  }
+
+  /** Whether a slot means anything in the point's stage. */
+  has(x: ArrayLike<number>, slot: number): boolean {
+    return this.hasIn(x[0], slot);
+  }
+
+  hasIn(stage: number, slot: number): boolean {
+    if (this.stages.length === 1 || slot >= this.timeSlot) return true;
+    const { states, actions } = this.stages[stage];
+    return states.includes(slot) || actions.includes(slot);
+  }
+
+  /** With its stage's name before it, where another stage has a namesake. */
+  qualifiedName(slot: number): string {
+    const { name } = this.slots[slot];
+    const kind = slot < this.states.length ? "states" : "actions";
+    const isShared = this[kind].some((other) => other !== slot && this.slots[other].name === name);
+    return isShared
+      ? `${this.stages.find((stage) => stage[kind].includes(slot))!.name}.${name}`
+      : name;
+  }
+
+  get criterion(): "horizon" | "discounted" | "total" | "average" {
+    if (this.definition.objective?.criterion === "average") return "average";
+    return Number.isFinite(this.horizon) ? "horizon" : this.discount < 1 ? "discounted" : "total";
+  }
+
+  combinations(slots: number[]): number {
+    return slots.reduce((count, slot) => count * this.slots[slot].size, 1);
+  }
+
+  /** The first state and decision, at `time`. */
+  point(time = 0): Point {
+    const x = Float64Array.from(this.slots, ({ domain }) => domain.at(0));
+    x[this.timeSlot] = time;
+    return x;
+  }
+
+  /** Sets `slots` to their combination of this number, the first slot changing slowest. */
+  assign(x: Point, slots: number[], combination: number): void {
+    for (let k = slots.length - 1; k >= 0; k--) {
+      const { domain, size } = this.slots[slots[k]];
+      const rest = k > 0 ? Math.floor(combination / size) : 0;
+      x[slots[k]] = domain.valueAt(combination - rest * size);
+      combination = rest;
+    }
+  }
+
+  /** The inverse of `assign`; NaN if a value is not a member of its set. */
+  combinationAt(x: Point, slots: number[]): number {
+    let combination = 0;
+    for (const slot of slots) {
+      const { domain, size } = this.slots[slot];
+      combination = combination * size + domain.position(x[slot]);
+    }
+    return combination;
+  }
+
+  /** Sets the actions of the point's stage to one of its decisions. */
+  decide(x: Point, decision: number): void {
+    this.assign(x, this.stageAt(x).actions, decision);
+  }
+
+  decisionAt(x: Point): number {
+    return this.combinationAt(x, this.stageAt(x).actions);
+  }
+
+  /** The decisions worth trying in any state of the point's stage, in declared order. */
+  decisionsAt(point: Point): Int32Array {
+    const stage = this.stages.length > 1 ? point[0] : 0;
+    if (!this.possibleDecisions[stage]) {
+      const x = point.slice();
+      const all = new Int32Array(this.combinations(this.stages[stage].actions));
+      let count = 0;
+      for (let decision = 0; decision < all.length; decision++) {
+        this.decide(x, decision);
+        if (this.equations.possible(x) !== 0) all[count++] = decision;
+      }
+      this.possibleDecisions[stage] = all.slice(0, count);
+    }
+    return this.possibleDecisions[stage];
+  }
+
+  /** The number of the first `stop when` that holds; -1 if none does, NaN if one is undefined. */
+  stopAt(x: Point): number {
+    const { stops } = this.equations;
+    for (let k = 0; k < stops.length; k++) {
+      const holds = stops[k](x);
+      if (holds !== 0) return holds === 1 ? k : NaN;
+    }
+    return -1;
+  }
+
+  /** The values of some slots, as users write them. */
+  show(x: Point, slots: number[]): Witness {
+    return Object.fromEntries(
+      slots
+        .filter((slot) => this.has(x, slot))
+        .map((slot) => [this.slots[slot].name, this.slots[slot].domain.show(x[slot])]),
+    );
+  }
+}

@@ -1,0 +1,226 @@
+import type { Point } from "./definition.js";
+import { enlarged } from "../engines/row-store.js";
+import { Refusal } from "./fault.js";
+import { exists } from "./formulas.js";
+import type { Program } from "./program.js";
+import { Streams } from "../context/random.js";
+import { type Watch, watched } from "../context/watch.js";
+
+/** All that another thread needs to number the states alike. */
+export interface Numbering {
+  /** Without stages, the states from the one that changes slowest. */
+  order: number[];
+  /** Under `states where`, the places in the whole union that exist, in increasing order. */
+  existing?: Float64Array;
+}
+
+const DESCENTS = 300;
+const MEMBERS_TRIED = 32;
+
+/** The states that agree with `point` in the first few slots of `order`. */
+class Box {
+  private readonly lower: Point;
+  private readonly upper: Point;
+
+  constructor(
+    private readonly program: Program,
+    private readonly order: number[],
+    readonly point: Point,
+  ) {
+    [this.lower, this.upper] = [point.slice(), point.slice()];
+  }
+
+  /** False only if no state exists that agrees in `fixed` slots. */
+  mayHold(fixed: number): boolean {
+    const { program, order, point, lower, upper } = this;
+    if (fixed === order.length) return program.equations.exists(point) !== 0;
+    // Only generated code that can judge a box takes a second argument.
+    if (program.equations.exists.length < 2) return true;
+    order.forEach((slot, k) => {
+      const { domain } = program.slots[slot];
+      lower[slot] = k < fixed ? point[slot] : domain.low;
+      upper[slot] = k < fixed ? point[slot] : domain.high;
+    });
+    return program.equations.exists(lower, upper) !== 0;
+  }
+}
+
+/**
+ * Numbers the states of the model as discretised: a union of product spaces, one for each stage.
+ * A combination is the sum of each state's position times its stride. Stages that do not enclose
+ * each other reuse strides, since a state that does not exist stays at position 0.
+ */
+export class StateSpace {
+  readonly size: number;
+  /** By slot. */
+  readonly strides: number[] = [];
+  /** For each stage, its states from the one that changes slowest, and the place of its first combination. */
+  private readonly blocks: { order: number[]; first: number }[] = [];
+  private readonly isStaged: boolean;
+
+  constructor(
+    readonly program: Program,
+    readonly numbering: Numbering,
+  ) {
+    this.isStaged = program.definition.stages !== undefined;
+    let first = 0;
+    for (const { states } of program.stages) {
+      const order = this.isStaged ? states.slice(1).reverse() : numbering.order;
+      order.forEach((slot, k) => (this.strides[slot] = program.combinations(order.slice(k + 1))));
+      this.blocks.push({ order, first });
+      first += program.combinations(order);
+    }
+    if (this.isStaged) this.strides[0] = first;
+    this.size = numbering.existing?.length ?? first;
+  }
+
+  /** In declared order. */
+  static *listed(program: Program): Generator<number, StateSpace> {
+    const whole = new StateSpace(program, { order: program.states });
+    if (!program.plan.restricted) return whole;
+    const existing = yield* whole.existingPlaces();
+    if (existing.length === 0)
+      throw new Refusal(
+        program,
+        "existence",
+        "no-such-state",
+        "`states where` leaves no state at all.",
+      );
+    return new StateSpace(program, { order: program.states, existing });
+  }
+
+  /** Goes through the states one inside another, and passes over each box in which none exists. */
+  private *existingPlaces(): Generator<number, Float64Array> {
+    const { program } = this;
+    let found = new Float64Array(64);
+    let count = 0;
+    let tried = 0;
+    for (const [stage, { order, first }] of this.blocks.entries()) {
+      const box = this.boxOf(stage);
+      const strides = order.map((slot) => this.strides[slot]);
+      const size = program.combinations(order);
+      for (let place = 0; place < size;) {
+        program.assign(box.point, order, place);
+        // Only the boxes that begin at this place have not been tested yet.
+        let depth = strides.findIndex((stride) => place % stride === 0);
+        while (depth >= 0 && strides[depth] > 1 && box.mayHold(depth + 1)) depth++;
+        const stride = strides[depth] ?? 1;
+        if (stride === 1 && exists(program, box.point)) {
+          found = enlarged(found, count + 1);
+          found[count++] = first + place;
+        }
+        place += stride;
+        if (++tried % 2 ** 18 === 0) yield (first + place) / this.size;
+      }
+    }
+    return found.slice(0, count);
+  }
+
+  private boxOf(stage: number): Box {
+    const point = this.program.point();
+    this.enter(point, stage);
+    return new Box(this.program, this.blocks[stage].order, point);
+  }
+
+  /** How many states exist, and how many tests listing them takes, from random descents (Knuth, 1975). */
+  static estimate(program: Program): { states: number; tests: number } {
+    const whole = new StateSpace(program, { order: program.states });
+    const uniform = new Streams(1).stream(0);
+    const anyOf = (count: number): number => Math.floor(uniform() * count);
+    let [states, tests] = [0, 0];
+    whole.blocks.forEach(({ order }, stage) => {
+      const box = whole.boxOf(stage);
+      for (let descent = 0; descent < DESCENTS; descent++) {
+        let weight = 1 / DESCENTS;
+        for (const [depth, slot] of order.entries()) {
+          const { domain, size } = program.slots[slot];
+          const tried = Array.from({ length: Math.min(size, MEMBERS_TRIED) }, (_, k) =>
+            domain.valueAt(size > MEMBERS_TRIED ? anyOf(size) : k),
+          );
+          const kept = tried.filter((value) => ((box.point[slot] = value), box.mayHold(depth + 1)));
+          tests += weight * size;
+          weight *= (size * kept.length) / tried.length;
+          if (weight === 0) break;
+          box.point[slot] = kept[anyOf(kept.length)];
+        }
+        states += weight;
+      }
+    });
+    return { states, tests };
+  }
+
+  static of(program: Program, watch: Watch): Promise<StateSpace> {
+    return watched(StateSpace.listed(program), "Listing states", watch);
+  }
+
+  private placeOf(combination: number): number {
+    if (!this.isStaged) return combination;
+    const stage = Math.floor(combination / this.strides[0]);
+    return this.blocks[stage].first + combination - stage * this.strides[0];
+  }
+
+  /** The state that a combination is; -1 if it does not exist. */
+  indexOf(combination: number): number {
+    const { existing } = this.numbering;
+    const place = this.placeOf(combination);
+    if (!existing) return place;
+    let first = 0;
+    let last = existing.length - 1;
+    while (first < last) {
+      const middle = (first + last) >>> 1;
+      if (existing[middle] < place) first = middle + 1;
+      else last = middle;
+    }
+    return existing[first] === place ? first : -1;
+  }
+
+  /** The state that a point is on; -1 between grid points, or where there is no such state. */
+  indexAt(x: Point): number {
+    const stage = this.isStaged ? x[0] : 0;
+    const combination = this.program.combinationAt(x, this.blocks[stage].order);
+    return combination >= 0
+      ? this.indexOf(this.isStaged ? stage * this.strides[0] + combination : combination)
+      : -1;
+  }
+
+  private enter(x: Point, stage: number): void {
+    if (!this.isStaged) return;
+    const { states, slots } = this.program;
+    for (let slot = 1; slot < states.length; slot++) x[slot] = slots[slot].domain.valueAt(0);
+    x[0] = stage;
+  }
+
+  private assignPlace(x: Point, place: number): void {
+    let stage = this.blocks.length - 1;
+    while (this.blocks[stage].first > place) stage--;
+    this.enter(x, stage);
+    this.program.assign(x, this.blocks[stage].order, place - this.blocks[stage].first);
+  }
+
+  assign(x: Point, index: number): void {
+    const { existing } = this.numbering;
+    this.assignPlace(x, existing ? existing[index] : index);
+  }
+
+  /** Also for a combination that does not exist. */
+  assignCombination(x: Point, combination: number): void {
+    this.assignPlace(x, this.placeOf(combination));
+  }
+
+  /** Sets `x` to each state in declared order, and gives its number. */
+  *inDeclaredOrder(x: Point): Generator<number> {
+    if (this.numbering.existing && !this.isStaged) {
+      for (let index = 0; index < this.size; index++) yield (this.assign(x, index), index);
+      return;
+    }
+    for (const [stage, { order }] of this.blocks.entries()) {
+      const declared = order.toSorted((a, b) => a - b);
+      for (let k = 0, count = this.program.combinations(order); k < count; k++) {
+        this.enter(x, stage);
+        this.program.assign(x, declared, k);
+        const index = this.indexAt(x);
+        if (index >= 0) yield index;
+      }
+    }
+  }
+}

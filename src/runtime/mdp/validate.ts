@@ -1,0 +1,306 @@
+// Looks for faults without solving. Each formula is tried on the variables that it reads alone;
+// where it fails, a whole state and decision are sought in which that matters.
+import { groupsAt, quantityFault } from "../beliefs/quantities.js";
+import { startSituations } from "../beliefs/situation.js";
+import type { Doubt, Point } from "./definition.js";
+import { Dynamics } from "./dynamics.js";
+import {
+  allows,
+  deadEnd,
+  exists,
+  forEachDecision,
+  meanReward,
+  stopAt,
+  terminalReward,
+} from "./formulas.js";
+import { Odometer } from "./odometer.js";
+import type { Program } from "./program.js";
+import { Streams, type Uniform } from "../context/random.js";
+import { FactorRow } from "./row.js";
+import { forEachStart } from "./start.js";
+import type { StateSpace } from "./state-space.js";
+import type { Watch } from "../context/watch.js";
+
+export interface Scope {
+  /** Outcomes to sum for each formula, past which it is sampled instead. */
+  budget: number;
+  /** Leaves out what an engine finds anyway: the transition, `require`, and this reward. */
+  solving?: number;
+  /** States whose next value is known to be sound. */
+  proved?: number[];
+}
+
+class Validation {
+  exhaustive = true;
+  private readonly x: Point;
+  private readonly dynamics: Dynamics;
+  private uniform?: Uniform;
+  /** What is left of the present formula's budget. */
+  private left = 0;
+
+  constructor(
+    private readonly space: StateSpace,
+    private readonly program: Program,
+    private readonly scope: Scope,
+    private readonly watch: Watch,
+  ) {
+    this.x = program.point();
+    this.dynamics = new Dynamics(space);
+  }
+
+  /** Sets `slots` to every combination, or to random ones if `budget` does not cover them all. */
+  private *combinations(slots: number[], cost: number, budget: number): Generator<number> {
+    const { program, x } = this;
+    const total = program.combinations(slots);
+    if (total * cost <= budget) {
+      const odometer = new Odometer(program, slots, x);
+      for (let k = 0; k < total; k++, odometer.advance()) yield k / total;
+      return;
+    }
+    this.exhaustive = false;
+    const uniform = (this.uniform ??= new Streams(1).stream(0));
+    for (let spent = cost + slots.length; spent <= budget / 2; spent += cost + slots.length) {
+      for (const slot of slots) {
+        const { domain, size } = program.slots[slot];
+        // Faults gather at the ends of sets.
+        const share = Math.min(Math.max(1.5 * uniform() - 0.25, 0), 1 - 1e-12);
+        x[slot] = share * size < domain.size ? domain.at(Math.floor(share * size)) : NaN;
+      }
+      yield (2 * spent) / budget;
+    }
+  }
+
+  /** Where `isSuspect` holds, tries `confirm` on each setting of the `others`, for it to throw. */
+  private async scan(
+    { reads, outcomes }: Doubt,
+    isSuspect: () => boolean,
+    others: number[],
+    confirm: () => void,
+  ): Promise<void> {
+    const { x } = this;
+    const free = others.filter((slot) => !reads.includes(slot));
+    const saved = x.slice();
+    this.left = this.scope.budget;
+    let spent = 0;
+    for (const done of this.combinations(reads, outcomes, this.scope.budget)) {
+      if (isSuspect()) {
+        saved.set(x);
+        const completions = this.combinations(free, 1, Math.max(this.left / 8, 1));
+        while (!completions.next().done) {
+          this.left--;
+          confirm();
+        }
+        x.set(saved);
+      }
+      if ((spent += outcomes) < 1e5) continue;
+      spent = 0;
+      await this.watch.proceed("Checking", done);
+    }
+  }
+
+  private isLive(): boolean {
+    return exists(this.program, this.x) && stopAt(this.program, this.x) < 0;
+  }
+
+  private hasDecision(): boolean {
+    const { program, x } = this;
+    let any = false;
+    for (const decision of program.decisionsAt(x)) {
+      program.decide(x, decision);
+      const allowed = program.equations.allows(x);
+      if (allowed !== allowed) return false;
+      any ||= allowed === 1;
+    }
+    return any;
+  }
+
+  private async decisions(liveness: number[]): Promise<void> {
+    const { program, x } = this;
+    const reads = program.plan.allowsReads.filter((slot) => !program.actions.includes(slot));
+    if (program.decisionCount > this.scope.budget) return void (this.exhaustive = false);
+    await this.scan(
+      { reads, outcomes: program.decisionsAt(x).length + 1 },
+      () => !this.hasDecision(),
+      liveness,
+      () => {
+        if (!this.isLive()) return;
+        forEachDecision(program, x, () => {});
+        throw deadEnd(program, x);
+      },
+    );
+  }
+
+  private async factors(guards: number[]): Promise<void> {
+    const { program, x } = this;
+    for (const [number, { targets, parents, outcomes }] of program.plan.factors.entries()) {
+      if (targets.every((slot) => this.scope.proved?.includes(slot))) continue;
+      const row = new FactorRow(
+        targets.map((slot) => program.slots[slot]),
+        [],
+      );
+      const strays = (): boolean => {
+        row.clear();
+        program.equations.factors[number](x, row);
+        return row.stray !== undefined;
+      };
+      // An auxiliary's value is not chosen: it follows from what its own factor reads.
+      const hidden = parents.some((slot) => slot > program.timeSlot);
+      const causes = hidden
+        ? program.plan.factors.slice(0, program.plan.auxiliaries.length).flatMap((f) => f.parents)
+        : [];
+      const others = [...new Set([...guards, ...causes])].filter(
+        (slot) => slot <= program.timeSlot,
+      );
+      await this.scan({ reads: parents, outcomes }, strays, others, () => {
+        if (this.isLive() && allows(program, x)) this.dynamics.check(x);
+      });
+    }
+  }
+
+  /** Where only some combinations exist, the states are taken one by one. */
+  private async existingStates(): Promise<void> {
+    const { program, space, x, scope } = this;
+    const { plan, equations } = program;
+    const doubted = (doubts: (Doubt | null)[]): number[] =>
+      doubts.flatMap((doubt, k) => (doubt ? [k] : []));
+    const rewards = doubted(plan.doubts.rewards).filter((reward) => reward !== scope.solving);
+    const terminals = doubted(plan.doubts.terminals);
+    const isWhole = scope.solving === undefined;
+    if (!isWhole && rewards.length + terminals.length === 0) return;
+    const outcomes = isWhole
+      ? plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0) / program.stages.length
+      : 1;
+    const times = plan.timed && program.criterion === "horizon" ? program.horizon : 1;
+    const stride = Math.max(
+      1,
+      Math.ceil((space.size * times * program.decisionCount * outcomes) / (4 * scope.budget)),
+    );
+    if (stride > 1) this.exhaustive = false;
+    const checkDecision = (): void => {
+      if (isWhole) this.dynamics.check(x);
+      if (isWhole && equations.evidence.length > 0) this.confirmObservations();
+      for (const reward of rewards) meanReward(program, x, reward);
+    };
+    for (
+      let index = 0;
+      index < space.size * times && outcomes <= 100 * scope.budget;
+      index += stride
+    ) {
+      space.assign(x, index % space.size);
+      x[program.timeSlot] = Math.floor(index / space.size);
+      if (this.isLive()) forEachDecision(program, x, checkDecision);
+      else for (const reward of terminals) terminalReward(program, x, reward);
+      x[program.timeSlot] = program.horizon;
+      if (program.criterion === "horizon")
+        for (const reward of terminals) terminalReward(program, x, reward);
+      if (index % 256 === 0 || outcomes > 1000)
+        await this.watch.proceed("Checking", index / space.size / times);
+    }
+  }
+
+  /** Throws if, under some hypothesis, an observation is not finite. */
+  private confirmObservations(): void {
+    const { program, x } = this;
+    const { beliefs, equations, states } = program;
+    for (const { number, quantities } of groupsAt(program, x).filter((group) =>
+      group.quantities.some(({ id }) => id >= states.length),
+    )) {
+      for (const { id, entangled = false } of quantities)
+        beliefs.evidence.sights[id] = { kind: "nothing", entangled };
+      const addAll = (_: number, values: number[]): void => {
+        const k = values.findIndex(
+          (value, j) => !Number.isFinite(value) && quantities[j].id >= states.length,
+        );
+        if (k >= 0) throw quantityFault(program, x, quantities[k].id, values[k]);
+      };
+      for (let hypothesis = 0; hypothesis < beliefs.cases.hypotheses.length; hypothesis++) {
+        beliefs.suppose(x, hypothesis);
+        equations.evidence[number](x, { add() {}, addAll });
+      }
+    }
+  }
+
+  private async observations(guards: number[]): Promise<void> {
+    const { program, x } = this;
+    const reads = [
+      ...new Set(
+        program.plan.evidence.flatMap(({ quantities, parents }) =>
+          quantities.some(({ id }) => id >= program.states.length) ? parents : [],
+        ),
+      ),
+    ];
+    if (program.definition.observations.length === 0) return;
+    const confirm = (): unknown =>
+      this.isLive() && allows(program, x) && this.confirmObservations();
+    const fails = (): boolean => {
+      try {
+        return (this.confirmObservations(), false);
+      } catch {
+        return true;
+      }
+    };
+    await this.scan(
+      { reads, outcomes: 50 * program.beliefs.cases.hypotheses.length },
+      fails,
+      guards,
+      confirm,
+    );
+  }
+
+  private start(): void {
+    const { program, scope } = this;
+    if (!program.equations.start || program.plan.startOutcomes > scope.budget) return;
+    if (program.plan.beliefs) startSituations(program);
+    else forEachStart(program, () => {});
+  }
+
+  async run(): Promise<void> {
+    const { program, x, scope } = this;
+    const { plan, equations, timeSlot } = program;
+    this.start();
+    if (plan.restricted || program.definition.stages) return this.existingStates();
+    const liveness = plan.stopsReads;
+    const guards = [...new Set([...liveness, ...plan.allowsReads])];
+    if (scope.solving === undefined) {
+      await this.scan(
+        { reads: plan.stopsReads, outcomes: 1 },
+        () => Number.isNaN(program.stopAt(x)),
+        liveness,
+        () => this.isLive(),
+      );
+      await this.decisions(liveness);
+      await (plan.lasting ? this.existingStates() : this.factors(guards));
+      await this.observations(guards);
+    }
+    for (const [reward, doubt] of plan.doubts.rewards.entries()) {
+      if (!doubt || reward === scope.solving) continue;
+      await this.scan(
+        doubt,
+        () => !Number.isFinite(equations.rewards[reward](x)),
+        guards,
+        () => {
+          if (this.isLive() && allows(program, x)) meanReward(program, x, reward);
+        },
+      );
+    }
+    for (const [reward, doubt] of plan.doubts.terminals.entries()) {
+      if (!doubt) continue;
+      const fails = (): boolean => !Number.isFinite(equations.terminals[reward](x));
+      await this.scan(doubt, fails, liveness, () => {
+        if (stopAt(program, x) >= 0) terminalReward(program, x, reward);
+      });
+      if (program.criterion !== "horizon") continue;
+      x[timeSlot] = program.horizon;
+      const reads = doubt.reads.filter((slot) => slot !== timeSlot);
+      await this.scan({ ...doubt, reads }, fails, [], () => terminalReward(program, x, reward));
+      x[timeSlot] = 0;
+    }
+  }
+}
+
+/** Throws the first fault found. Says whether every state and decision was covered. */
+export async function validate(space: StateSpace, scope: Scope, watch: Watch): Promise<boolean> {
+  const validation = new Validation(space, space.program, scope, watch);
+  await validation.run();
+  return validation.exhaustive;
+}

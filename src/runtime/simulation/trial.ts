@@ -1,0 +1,102 @@
+// What `simulate` and `evaluate` have in common: finding the policies, and checking the request.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { listed, suggestion } from "../../base/diagnostics/wording.js";
+import type { Weights } from "../beliefs/beliefs.js";
+import { Manager } from "../beliefs/manager.js";
+import { firstWeights } from "../beliefs/situation.js";
+import type { FixedWeights } from "../beliefs/strategy.js";
+import type { LearningMode, Point } from "../mdp/definition.js";
+import type { Host } from "../context/host.js";
+import type { PolicyData } from "../policies/policies.js";
+import type { Program } from "../mdp/program.js";
+import type { SolveSettings } from "../solving/solve.js";
+import { anySituation, startsOf } from "../solving/solved-model.js";
+import type { Watch } from "../context/watch.js";
+
+export const OPTIMAL = "optimal";
+/** As policies, these are the optimal one under each way of learning. */
+export const LEARNERS: LearningMode[] = ["active", "passive", "none"];
+
+/** Policies, the model that they see, and the world in which they are followed. */
+export interface Trial {
+  manager: Program;
+  world: Program;
+  policies: PolicyData[];
+  /** Where to begin, if not at the model's start. */
+  from?: Point;
+  /** What is believed at first, if not the priors. The world's unseen is then drawn by these. */
+  weights?: Weights;
+  /** False if the optimal policy is among them, and solving for it stopped short. */
+  solved: boolean;
+}
+
+export type Setup = Pick<Trial, "manager" | "world" | "from" | "weights">;
+
+function checkTrial({ manager, world, from }: Setup): void {
+  const shape = ({ definition: { states, actions } }: Program): string =>
+    JSON.stringify([states, actions]);
+  if (shape(manager) !== shape(world))
+    fail(
+      "usage",
+      "The truth cannot change the states or the actions, since the manager's policy must fit them.",
+    );
+  if (!from && !world.equations.start)
+    fail("missing", "The model has no `start`. Add one, or say where to begin with `--at`.");
+}
+
+/** Solves the manager's model for the optimal policies among those asked for. */
+export async function prepareTrial(
+  setup: Setup,
+  asked: (string | PolicyData)[],
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+): Promise<Trial> {
+  checkTrial(setup);
+  const { manager: program, from, weights } = setup;
+  const { policies: names, learning } = program.definition;
+  const known = [OPTIMAL, ...names, ...(program.plan.beliefs ? LEARNERS : [])];
+  const stranger = asked.find((name) => typeof name === "string" && !known.includes(name)) as
+    string | undefined;
+  if (stranger !== undefined)
+    fail(
+      "usage",
+      `The model has no policy \`${stranger}\`.${suggestion(stranger, known) || ` It has ${listed(known)}.`}`,
+    );
+
+  const managers = new Map<LearningMode, Manager>();
+  const optimal = async (name: string): Promise<PolicyData> => {
+    const mode = name === OPTIMAL ? learning.mode : (name as LearningMode);
+    if (program.decisionCount === 1) return { name, kind: "none", mode };
+    const manager =
+      managers.get(mode) ??
+      new Manager(program, mode, host, { ...settings, times: "policy" }, watch);
+    managers.set(mode, manager);
+    const starts = !program.plan.beliefs
+      ? [anySituation(program)]
+      : from
+        ? [{ x: from, weights: weights ?? firstWeights(program, from) }]
+        : startsOf(program, weights);
+    await manager.plan(starts);
+    if (program.plan.beliefs) return { name, kind: "managed", manager, mode };
+    return {
+      name,
+      kind: "optimal",
+      solution: (manager.strategyAt(starts[0]) as FixedWeights).solution.data,
+    };
+  };
+  const policies: PolicyData[] = [];
+  for (const name of asked)
+    policies.push(
+      typeof name !== "string"
+        ? name
+        : names.includes(name)
+          ? { name, kind: "written" }
+          : await optimal(name),
+    );
+  return { ...setup, policies, solved: [...managers.values()].every(({ converged }) => converged) };
+}
+
+export function closeTrial({ policies }: Trial): void {
+  for (const policy of policies) if (policy.kind === "managed") policy.manager.close();
+}

@@ -1,0 +1,261 @@
+import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { near } from "../../base/math/scalar.js";
+import type { Point } from "../mdp/definition.js";
+import { Dynamics } from "../mdp/dynamics.js";
+import { STOPPED, tieAt } from "../engines/backup.js";
+import {
+  forEachDecision,
+  meanDivisor,
+  meanReward,
+  stopAt,
+  terminalReward,
+} from "../mdp/formulas.js";
+import { type Chances, chancesBy, likeliest, type Lottery, merged } from "../policies/lottery.js";
+import type { Program } from "../mdp/program.js";
+import type { Frame } from "../solvers/horizon.js";
+import { forEachStart } from "../mdp/start.js";
+import { type Numbering, StateSpace } from "../mdp/state-space.js";
+
+/** All of a solution, as data that can be sent to another thread. Values are those maximised. */
+export interface SolutionData {
+  numbering: Numbering;
+  /** By time; without a horizon there is only time 0. Under `average` the values are relative. */
+  frames: Map<number, Frame>;
+  gains?: number | Float64Array;
+  below: number;
+  above: number;
+  tie: number;
+  converged: boolean;
+  sweeps: number;
+  engine: "sparse" | "factored";
+  /** Under `subject to`. The values are then the policy's own, and the codes its likeliest decisions. */
+  constrained?: {
+    lottery: Lottery;
+    fromStart: { value: number; below: number; above: number };
+    limits: Attained[];
+  };
+}
+
+/** How a `subject to` comes out. */
+export interface Attained {
+  reward: string;
+  relation: "<=" | ">=";
+  bound: number;
+  level: number;
+  /** By how much the objective improves for each unit by which the bound is loosened. */
+  price: number;
+}
+
+export interface Bounded {
+  value: number;
+  lower: number;
+  upper: number;
+}
+
+export interface Answer<State = Witness, Action = Witness> extends Bounded {
+  state: State;
+  /** Null at a stop, and at the horizon. */
+  action: Action | null;
+  /** Whether another decision is as good. */
+  tied: boolean;
+  /**
+   * Every allowed decision, in declared order. The loss is null where it lowers the long run itself.
+   * Under `subject to` there are no losses, and `action` is the likeliest decision.
+   */
+  choices: { action: Action; loss: number | null; probability?: number }[];
+}
+
+interface Option {
+  decision: number;
+  worth: number;
+  gain: number;
+}
+
+/** Answers for any point: on a state from what was stored, and between states by one Bellman step. */
+export class Solution {
+  readonly space: StateSpace;
+  /** Only a randomised policy has these. */
+  readonly chances?: (x: Point) => Chances;
+  private readonly dynamics: Dynamics;
+
+  constructor(
+    readonly program: Program,
+    readonly data: SolutionData,
+  ) {
+    this.space = new StateSpace(program, data.numbering);
+    this.dynamics = new Dynamics(this.space);
+    const keyOf = (time: number): number => (program.criterion === "horizon" ? time : 0);
+    this.chances =
+      data.constrained &&
+      chancesBy(this.space, data.constrained.lottery, (time) => [
+        keyOf(time),
+        this.frameAt(time)?.codes,
+      ]);
+  }
+
+  frameAt(time: number): Frame | undefined {
+    return this.data.frames.get(this.program.criterion === "horizon" ? time : 0);
+  }
+
+  private valuesAt(time: number): Float64Array {
+    return (
+      this.frameAt(time)?.values ??
+      fail("usage", "The values at that time were not kept. Name it in `times` when solving.")
+    );
+  }
+
+  /** With the objective's own sign. */
+  bounded(
+    maximised: number,
+    { below, above }: { below: number; above: number } = this.data,
+  ): Bounded {
+    const [lower, upper] =
+      this.program.sign > 0
+        ? [maximised - below, maximised + above]
+        : [-maximised - above, below - maximised];
+    return { value: this.program.sign * maximised + 0, lower, upper };
+  }
+
+  /** The stored value of a state, as maximised. */
+  storedValue(state: number, time: number): number {
+    const { gains } = this.data;
+    return gains === undefined
+      ? this.valuesAt(time)[state]
+      : typeof gains === "number"
+        ? gains
+        : gains[state];
+  }
+
+  options(x: Point, isWanted?: (decision: number) => boolean): Option[] {
+    const { program, dynamics } = this;
+    const { gains = 0 } = this.data;
+    const later = this.valuesAt(x[program.timeSlot] + 1);
+    const options: Option[] = [];
+    forEachDecision(program, x, (decision) => {
+      if (isWanted && !isWanted(decision)) return;
+      const reward = program.sign * meanReward(program, x, program.definition.objective!.reward);
+      const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains);
+      const forgone = program.criterion === "average" ? gain * meanDivisor(program, x) : 0;
+      options.push({
+        decision,
+        gain,
+        worth: reward - forgone + program.stepDiscount * dynamics.expectation(x, later),
+      });
+    });
+    return options;
+  }
+
+  private lowersGain(gain: number, best: number): boolean {
+    return gain < best - (this.data.below + this.data.above) && !near(gain, best);
+  }
+
+  private bestOf(options: Option[]): Option {
+    const gain = options.reduce((most, option) => Math.max(most, option.gain), -Infinity);
+    const lasting = options.filter((option) => !this.lowersGain(option.gain, gain));
+    const worth = lasting.reduce((most, option) => Math.max(most, option.worth), -Infinity);
+    return lasting.find((option) => option.worth >= worth - tieAt(this.data.tie, worth))!;
+  }
+
+  private storedCode(x: Point): number {
+    const state = this.space.indexAt(x);
+    return state < 0
+      ? STOPPED
+      : (this.frameAt(x[this.program.timeSlot])?.codes?.[state] ?? STOPPED);
+  }
+
+  /** The best decision at a point where the process goes on. */
+  decide(x: Point, trustsStored = true): number {
+    if (this.chances) return likeliest(this.chancesAt(x));
+    const code = trustsStored ? this.storedCode(x) : STOPPED;
+    if (code !== STOPPED) return code >> 1;
+    const allowed: number[] = [];
+    forEachDecision(this.program, x, (decision) => allowed.push(decision));
+    return allowed.length === 1 ? allowed[0] : this.bestOf(this.options(x)).decision;
+  }
+
+  /** Where nothing that the points around do is allowed, a randomised policy does what is best for the objective. */
+  private chancesAt(x: Point): Chances {
+    const chances = this.chances!(x);
+    return chances.length > 0 ? merged(chances) : [[this.bestOf(this.options(x)).decision, 1]];
+  }
+
+  private hasEnded(x: Point): boolean {
+    return x[this.program.timeSlot] >= this.program.horizon || stopAt(this.program, x) >= 0;
+  }
+
+  private valueAt(x: Point): number {
+    const { program } = this;
+    if (this.hasEnded(x))
+      return program.sign * terminalReward(program, x, program.definition.objective!.reward);
+    const state = this.space.indexAt(x);
+    if (state >= 0) return this.storedValue(state, x[program.timeSlot]);
+    const options = this.options(x);
+    const valueOf = ({ gain, worth }: Option): number =>
+      program.criterion === "average" ? gain : worth;
+    if (!this.chances) return valueOf(this.bestOf(options));
+    const chances = new Map(this.chancesAt(x));
+    return options.reduce(
+      (sum, option) => sum + (chances.get(option.decision) ?? 0) * valueOf(option),
+      0,
+    );
+  }
+
+  /** From the start. Without one, only a long-run average that is the same everywhere. */
+  headline(): Bounded | undefined {
+    const { gains, constrained } = this.data;
+    if (constrained) return this.bounded(constrained.fromStart.value, constrained.fromStart);
+    if (!this.program.equations.start)
+      return typeof gains === "number" ? this.bounded(gains) : undefined;
+    let mean = 0;
+    forEachStart(this.program, (x, probability) => (mean += probability * this.valueAt(x)));
+    return this.bounded(mean);
+  }
+
+  answer(x: Point): Answer {
+    const { program } = this;
+    const state = program.show(x, program.states);
+    const bounded = this.bounded(this.valueAt(x));
+    if (this.hasEnded(x)) {
+      return {
+        state,
+        action: null,
+        value: bounded.value,
+        lower: bounded.value,
+        upper: bounded.value,
+        tied: false,
+        choices: [],
+      };
+    }
+    const options = this.options(x);
+    const stored = this.storedCode(x);
+    const chosen =
+      options.find(({ decision }) => stored !== STOPPED && decision === stored >> 1) ??
+      this.bestOf(options);
+    const actionOf = (decision: number): Witness => {
+      program.decide(x, decision);
+      return program.show(x, program.actions);
+    };
+    if (this.chances) {
+      const chances = new Map(this.chancesAt(x));
+      const choices = options.map(({ decision }) => ({
+        action: actionOf(decision),
+        loss: null,
+        probability: chances.get(decision) ?? 0,
+      }));
+      return { state, action: actionOf(this.decide(x)), ...bounded, tied: false, choices };
+    }
+    const choices = options.map(({ decision, worth, gain }) => {
+      const loss = chosen.worth - worth;
+      return {
+        action: actionOf(decision),
+        loss: this.lowersGain(gain, chosen.gain)
+          ? null
+          : loss > tieAt(this.data.tie, worth)
+            ? loss
+            : 0,
+      };
+    });
+    const tied = choices.filter(({ loss }) => loss === 0).length > 1;
+    return { state, action: actionOf(chosen.decision), ...bounded, tied, choices };
+  }
+}

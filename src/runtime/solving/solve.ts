@@ -1,0 +1,273 @@
+import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { coarserProgram, interpolateInto } from "./coarse-start.js";
+import type { Engine } from "../engines/backup.js";
+import {
+  chooseEngine,
+  type EngineChoice,
+  type EngineOptions,
+  startEngine,
+} from "../engines/choose.js";
+import { refuseHopeless, refuseSize } from "../engines/size.js";
+
+import type { Host } from "../context/host.js";
+import { loopFault } from "../solvers/loops.js";
+import type { Program } from "../mdp/program.js";
+import { Solution, type SolutionData } from "./solution.js";
+import { endlessCriterion, solveEndless } from "../solvers/endless.js";
+import { holds, type Keep, solveHorizon } from "../solvers/horizon.js";
+import { type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
+import { StateSpace } from "../mdp/state-space.js";
+import { validate } from "../mdp/validate.js";
+import { owesNothingToStart, startFrom } from "./warm-start.js";
+import { Interrupted, type Watch } from "../context/watch.js";
+
+export const DEFAULT_TOLERANCE = 1e-6;
+const COARSE_TOLERANCE = 3e-3;
+/** Under a horizon, every time is kept by default if all of them together have no more states than this. */
+const ALWAYS_KEPT = 4e6;
+
+export interface SolveSettings extends EngineOptions {
+  tolerance?: number;
+  /** Under a horizon, the times to answer for besides 0: some, all, or all for following the policy. */
+  times?: number[] | "all" | "policy";
+  /** Whether to keep the policy at every time besides, where that takes little memory. */
+  wantsPolicy?: boolean;
+  /** Whether beliefs go on a grid even where bounds for all beliefs could be had. */
+  onGrid?: boolean;
+  /** The solution of a problem like this one, to start from. Any at all is safe. */
+  from?: SolutionData;
+  /** Whether to keep every time, whatever `times` says, where that fits in memory. */
+  keepsAll?: boolean;
+  /** For checkpoints of this one solve. */
+  bookmark?: Bookmark;
+}
+
+export function hasFreeUnknowns({ definition }: Program): boolean {
+  return definition.unknowns.some(({ structural }) => !structural);
+}
+
+export function hasGrids({ slots }: Program): boolean {
+  return slots.some(({ grid }) => grid);
+}
+
+export function requireObjective({ definition }: Program): void {
+  if (!definition.objective)
+    fail(
+      "missing",
+      "The model has no objective to solve for. Add a line such as `maximize total profit, discount 0.95`.",
+    );
+}
+
+async function choiceFor(
+  program: Program,
+  host: Host,
+  options: EngineOptions,
+  watch: Watch,
+): Promise<[StateSpace, EngineChoice]> {
+  refuseHopeless(program, host.memory);
+  const space = await StateSpace.of(program, watch);
+  return [space, chooseEngine(space, host, options)];
+}
+
+/** For an endless problem that will be solved again and again. The caller closes it. */
+export async function openEngine(
+  program: Program,
+  host: Host,
+  options: EngineOptions,
+  watch: Watch,
+): Promise<Engine> {
+  return startEngine(...(await choiceFor(program, host, options, watch)), 0, host, options, watch);
+}
+
+/** Runs `work` on the quicker engine, and again on explicit rows if that falls short and they fit. */
+export async function withEngine<T extends { converged: boolean }>(
+  program: Program,
+  host: Host,
+  options: EngineOptions,
+  watch: Watch,
+  firstTime: number,
+  work: (engine: Engine, hasFallback: boolean) => Promise<T>,
+): Promise<T> {
+  const [space, choice] = await choiceFor(program, host, options, watch);
+  const hasFallback =
+    choice.kind === "factored" &&
+    choice.sparseFits &&
+    !options.engine &&
+    program.criterion !== "horizon";
+  const attempt = async (kind: Engine["kind"]): Promise<T> => {
+    const engine = await startEngine(space, { ...choice, kind }, firstTime, host, options, watch);
+    try {
+      await validate(
+        space,
+        { budget: Infinity, solving: program.definition.objective?.reward ?? -1 },
+        watch,
+      );
+      return await work(engine, hasFallback && kind === "factored");
+    } finally {
+      engine.close();
+    }
+  };
+  const result = await attempt(choice.kind);
+  if (result.converged || !hasFallback || watch.expired) return result;
+  return attempt("sparse").catch((thrown: unknown) =>
+    thrown instanceof Interrupted ? result : Promise.reject(thrown),
+  );
+}
+
+function timesKept(
+  { program, size }: StateSpace,
+  { times, wantsPolicy, keepsAll }: SolveSettings,
+  memory: number,
+): Keep {
+  const all = (): boolean => true;
+  const bytesFor = (withValues: boolean): number =>
+    program.horizon * (size * (withValues ? 12 : 4) + 1000);
+  if (
+    (keepsAll && bytesFor(true) <= memory / 4) ||
+    (!times && size * (program.horizon + 1) <= ALWAYS_KEPT && program.horizon <= 1e4)
+  )
+    return { values: all, codes: all, last: Infinity };
+  if (typeof times !== "string") {
+    const asked = new Set(times);
+    return {
+      values: (time) => asked.has(time) || asked.has(time - 1),
+      codes:
+        wantsPolicy && size * program.horizon <= 10 * ALWAYS_KEPT && program.horizon <= 1e4
+          ? all
+          : (time) => asked.has(time),
+      last: Math.max(0, ...asked) + 1,
+    };
+  }
+  const withValues =
+    times === "all" || hasGrids(program) || !!program.plan.beliefs || !!program.plan.isLowered;
+  if (bytesFor(withValues) > memory / 2) refuseSize(program, 2 * bytesFor(withValues), memory);
+  return { values: () => withValues, codes: all, last: Infinity };
+}
+
+/** Whether a solution answers for all the times that one made with these settings would. */
+export function hasTimesFor(
+  space: StateSpace,
+  data: SolutionData,
+  settings: SolveSettings,
+): boolean {
+  const { criterion, horizon } = space.program;
+  return (
+    criterion !== "horizon" || holds(data.frames, timesKept(space, settings, Infinity), 0, horizon)
+  );
+}
+
+async function coarseSolution(
+  program: Program,
+  host: Host,
+  { threads }: SolveSettings,
+  watch: Watch,
+): Promise<Solution | undefined> {
+  const coarser = coarserProgram(program);
+  try {
+    const solution =
+      coarser &&
+      (await solve(
+        coarser,
+        host,
+        { threads, tolerance: COARSE_TOLERANCE, engine: "factored" },
+        watch,
+      ));
+    return solution?.data.converged ? solution : undefined;
+  } catch (thrown) {
+    // The coarse grid has points of its own, where the model need not make sense.
+    if (thrown instanceof DiagnosticError) return undefined;
+    throw thrown;
+  }
+}
+
+export async function solveOn(
+  engine: Engine,
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+  hasFallback: boolean,
+  start?: Start,
+): Promise<SolutionData> {
+  const { space, kind } = engine;
+  const { tolerance = DEFAULT_TOLERANCE } = settings;
+  const about = { numbering: space.numbering, engine: kind };
+  // What a solver leaves is in its engine's own terms.
+  const terms = `${kind} ${space.numbering.order.join()}`;
+  const bookmark: Bookmark | undefined = settings.bookmark && {
+    take: (solver) => settings.bookmark!.take(`${terms}, ${solver}`),
+    leave: (solver, state) => settings.bookmark!.leave(`${terms}, ${solver}`, state),
+  };
+  if (space.program.criterion === "horizon") {
+    const keep = timesKept(space, settings, host.memory);
+    return { ...about, ...(await solveHorizon(engine, keep, tolerance, watch, bookmark)) };
+  }
+  try {
+    const { values, choices, basis, ...solved } = await solveEndless(
+      { backup: engine, tolerance, watch, bookmark, ...start },
+      endlessCriterion(space.program),
+      hasFallback,
+    );
+    const codes = engine.codesOf(choices, basis, solved.tie, solved.gains);
+    return { ...about, ...solved, frames: new Map([[0, { values, codes }]]) };
+  } catch (thrown) {
+    throw thrown instanceof EndlessLoop ? loopFault(space, thrown) : thrown;
+  }
+}
+
+/** Starts from `settings.from`. Undefined if that is of no use, or may have left its mark. */
+export async function solveWarm(
+  engine: Engine,
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+): Promise<SolutionData | undefined> {
+  const { from, tolerance = DEFAULT_TOLERANCE } = settings;
+  const start = from && startFrom(engine, from);
+  if (!start) return undefined;
+  const warm = await solveOn(engine, host, settings, watch, true, start);
+  if (watch.expired || owesNothingToStart(engine, warm, tolerance)) return warm;
+  if (!engine.sparse) await engine.reload(watch);
+  return undefined;
+}
+
+/** With everything seen, or with the present weights held fixed. */
+export async function solve(
+  program: Program,
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+): Promise<Solution> {
+  requireObjective(program);
+  if (program.equations.constraints)
+    return (await import("../constrained/solve.js")).solveConstrained(
+      program,
+      host,
+      settings,
+      watch,
+    );
+  const firstTime = program.criterion === "horizon" ? program.horizon - 1 : 0;
+  const data = await withEngine(
+    program,
+    host,
+    settings,
+    watch,
+    firstTime,
+    async (engine, hasFallback) => {
+      const warm = await solveWarm(engine, host, settings, watch);
+      if (warm) return warm;
+      const coarse =
+        engine.kind === "factored"
+          ? await coarseSolution(program, host, settings, watch)
+          : undefined;
+      return solveOn(
+        engine,
+        host,
+        settings,
+        watch,
+        hasFallback,
+        coarse && { guess: (values) => interpolateInto(values, engine.space, coarse) },
+      );
+    },
+  );
+  return new Solution(program, data);
+}

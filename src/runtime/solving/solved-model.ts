@@ -1,0 +1,99 @@
+// A whole `solve`: the plans that the start and the asked situations need, and what they come to.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { Weights } from "../beliefs/beliefs.js";
+import { Manager } from "../beliefs/manager.js";
+import { afterStart, firstWeights, type Situation, startSituations } from "../beliefs/situation.js";
+import { type ByVectors, FixedWeights, OnGrid, type Strategy } from "../beliefs/strategy.js";
+import type { Host } from "../context/host.js";
+import type { Program } from "../mdp/program.js";
+import type { Answer, Bounded, SolutionData } from "./solution.js";
+import type { SolveSettings } from "./solve.js";
+import type { Watch } from "../context/watch.js";
+
+export interface SolvedModel {
+  manager: Manager;
+  /** That of the start, or without one, of the first beliefs. */
+  main: Situation;
+  strategy: Strategy;
+  headline?: Bounded;
+}
+
+/** The start's situations, under `weights` if those replace the priors. */
+export function startsOf(
+  program: Program,
+  weights?: Weights,
+): (Situation & { probability: number })[] {
+  const { beliefs, equations } = program;
+  if (!equations.start) return [];
+  const starts = startSituations(program, weights && beliefs.ofHypotheses(weights));
+  return weights
+    ? starts.map((start) => ({ ...start, weights: afterStart(program, start.x, weights) }))
+    : starts;
+}
+
+/** Somewhere to plan from, where nothing else is asked. */
+export function anySituation(program: Program, weights?: Weights): Situation {
+  return { x: program.point(), weights: weights ?? firstWeights(program) };
+}
+
+export function meanBounds(parts: [probability: number, bounded: Bounded][]): Bounded {
+  const mean = (key: keyof Bounded): number =>
+    parts.reduce((sum, [probability, bounded]) => sum + probability * bounded[key], 0);
+  return { value: mean("value"), lower: mean("lower"), upper: mean("upper") };
+}
+
+export async function solveModel(
+  program: Program,
+  asked: Situation[],
+  weights: Weights | undefined,
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+): Promise<SolvedModel> {
+  const manager = new Manager(program, program.definition.learning.mode, host, settings, watch);
+  const starts = program.plan.beliefs ? startsOf(program, weights) : [];
+  const main =
+    starts.reduce((a, b) => (b.probability > a.probability ? b : a), starts[0]) ??
+    anySituation(program, weights);
+  try {
+    await manager.plan(starts.length > 0 ? starts : [main], asked);
+  } finally {
+    manager.close();
+  }
+  const strategy = manager.strategyAt(main);
+  const headline =
+    starts.length > 0
+      ? meanBounds(
+          starts.map((start) => [start.probability, manager.strategyAt(start).answer(start)]),
+        )
+      : strategy instanceof FixedWeights
+        ? strategy.solution.headline()
+        : undefined;
+  return { manager, main, strategy, headline };
+}
+
+export function answerAt({ manager }: SolvedModel, situation: Situation): Answer {
+  const strategy: Strategy | undefined = manager.strategyAt(situation);
+  return (
+    strategy ??
+    fail(
+      "usage",
+      "With fixed weights, a solution answers only for the weights that it was solved with. Give these as `beliefs` when solving.",
+    )
+  ).answer(situation);
+}
+
+/** Without beliefs or time. */
+export function stateCountOf({ strategy }: SolvedModel): number {
+  if (strategy instanceof FixedWeights) return strategy.solution.space.size;
+  return strategy instanceof OnGrid
+    ? strategy.solution.space.size / strategy.gridded.simplex.size
+    : (strategy as ByVectors).solver.places.space.size;
+}
+
+/** What a later solve can start `from`. Bounds for all beliefs give nothing of the kind. */
+export function valuesOf({ strategy }: SolvedModel): SolutionData | undefined {
+  return strategy instanceof FixedWeights || strategy instanceof OnGrid
+    ? strategy.solution.data
+    : undefined;
+}

@@ -1,0 +1,119 @@
+// The plans that a manager has made for one model, so that another need not make them again.
+import type { Known, Root } from "../beliefs/known-beliefs.js";
+import type { Learnt, PointBased } from "../beliefs/point-based.js";
+import type { Program } from "../mdp/program.js";
+import { Solution, type SolutionData } from "./solution.js";
+import { DEFAULT_TOLERANCE, hasTimesFor, type SolveSettings } from "./solve.js";
+import type { Bookmark } from "../solvers/solved.js";
+import { StateSpace } from "../mdp/state-space.js";
+import { gapOf, isWithin } from "./warm-start.js";
+
+/** Saved files hold these, so their fields are part of that format. */
+export interface StoredPlan {
+  /** What it was solved to. */
+  tolerance: number;
+  solution?: SolutionData;
+  /** In place of that, where the bounds are for all beliefs. */
+  learnt?: Learnt;
+}
+
+export interface Contents {
+  /** By method and weights. */
+  plans: Map<string, StoredPlan>;
+  /** Where the solvers of unfinished plans had got to. */
+  progress: Map<string, object>;
+}
+
+/** Writes the contents down, now and then. */
+export interface Checkpoints {
+  readonly isDue: boolean;
+  write(contents: Contents): void;
+}
+
+export class Store {
+  /** How many plans were taken as they were, were carried on from, and were made. */
+  readonly counts = { taken: 0, resumed: 0, made: 0 };
+  /** One that was taken although it falls short of the tolerance. */
+  short?: { tolerance: number; converged: boolean };
+
+  /** With `checkpoints` it is being saved, so it finishes what falls short. */
+  constructor(
+    readonly contents: Contents,
+    private readonly checkpoints?: Checkpoints,
+  ) {}
+
+  has(key: string): boolean {
+    return this.contents.plans.has(key);
+  }
+
+  private bookmark(key: string): Bookmark | undefined {
+    const { checkpoints, contents } = this;
+    return (
+      checkpoints && {
+        take: <State>(solver: string) => {
+          const state = contents.progress.get(`${key}, ${solver}`);
+          if (contents.progress.delete(`${key}, ${solver}`)) this.counts.resumed++;
+          return state as State | undefined;
+        },
+        leave(solver, state) {
+          if (!checkpoints.isDue) return;
+          const progress = new Map(contents.progress).set(`${key}, ${solver}`, state());
+          checkpoints.write({ ...contents, progress });
+        },
+      }
+    );
+  }
+
+  async solution(
+    key: string,
+    program: Program,
+    settings: SolveSettings,
+    solve: (settings: SolveSettings) => Promise<Solution>,
+  ): Promise<Solution> {
+    const { tolerance = DEFAULT_TOLERANCE } = settings;
+    const plan = this.contents.plans.get(key);
+    const old = plan?.solution;
+    if (old && hasTimesFor(new StateSpace(program, old.numbering), old, settings)) {
+      const converged = old.converged && (plan.tolerance <= tolerance || isWithin(tolerance, old));
+      if (converged || !this.checkpoints) {
+        this.counts.taken++;
+        if (!converged) this.short = { tolerance: plan.tolerance, converged: old.converged };
+        return new Solution(program, { ...old, converged });
+      }
+    }
+    this.counts.made++;
+    if (old) this.counts.resumed++;
+    const solution = await solve({
+      ...settings,
+      from: old,
+      bookmark: this.bookmark(key),
+      keepsAll: !!this.checkpoints,
+    });
+    const { data } = solution;
+    const isWorse = old && !data.converged && gapOf(old) < gapOf(data);
+    if (this.checkpoints && !isWorse) this.contents.plans.set(key, { tolerance, solution: data });
+    return solution;
+  }
+
+  /** A finished plan is extended to roots that it was not made for. */
+  async roots(
+    key: string,
+    solver: PointBased,
+    ...[asked, seeds, tolerance, budget]: [Root[], Float64Array[], number, number]
+  ): Promise<Known[]> {
+    const bookmark = this.bookmark(key);
+    const plan = this.contents.plans.get(key);
+    const old = plan?.learnt;
+    const learnt = bookmark?.take<Learnt>("vectors") ?? old;
+    if (learnt) solver.restore(learnt);
+    const staysShort = old && !bookmark && !(old.converged && plan.tolerance <= tolerance);
+    const roots = await solver.solve(asked, seeds, tolerance, staysShort ? 0 : budget, () =>
+      bookmark?.leave("vectors", () => solver.learnt()),
+    );
+    this.counts[old ? "taken" : "made"]++;
+    if (staysShort && !solver.converged)
+      this.short = { tolerance: plan.tolerance, converged: old.converged };
+    if (bookmark) this.contents.plans.set(key, { tolerance, learnt: solver.learnt() });
+    return roots;
+  }
+}

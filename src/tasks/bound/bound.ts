@@ -1,0 +1,255 @@
+// A proved bound on the optimum of a model that is too large to solve, by Lagrangian relaxation
+// (Hawkins 2003; Adelman and Mersereau 2008). The model is cut into parts, each with its own copy of
+// whatever they share, and prices stand in for the agreement between them. For any prices, the sum of
+// the parts' values is a function that no Bellman step can raise, and so lies above the optimum.
+// Prices are sought that make it low, and the first step from the start is then taken exactly.
+import { rangeOfValue } from "../../compiler/model/range.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import { forEachDecision, meanReward, stopAt, terminalReward } from "../../runtime/mdp/formulas.js";
+import { Program } from "../../runtime/mdp/program.js";
+import { forEachStart } from "../../runtime/mdp/start.js";
+import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import type { Compiled } from "../../compiler/pipeline.js";
+import { lowestPoint, type Plane } from "./box-step.js";
+import { Market } from "./market.js";
+import { PartSolver, stepsCounted } from "./part-solver.js";
+import { type Relaxation, relaxationOf } from "./relaxation.js";
+import { Unprovable } from "./unprovable.js";
+
+const MOST_STATES_IN_A_PART = 20_000;
+const MOST_STARTS = 1e5;
+/** In multiply-adds, so that the bound is the same on every machine. */
+const BUDGET = { prices: 1.2e10, firstStep: 3e8 };
+const MOST_ROUNDS = 300;
+const MOST_PRICES = 2000;
+/** As shares of a step's reward. */
+const PRECISION = { seeking: 2e-3, last: 1e-6, rounding: 1e-9 };
+
+/** The bound is an upper one for `maximize`, and a lower one for `minimize`. */
+export type Bound = { bound: number; parts: number } | { bound: null; reason: string };
+
+export interface BoundSettings {
+  /** Where to begin, if not at the model's start. */
+  from?: Point;
+  mostStates?: number;
+}
+
+function refuseUnsuited({ model, definition: { plan, stages } }: Compiled): void {
+  const { objective, states, learning, unknowns } = model;
+  const isLearnt =
+    learning.mode === "active" && unknowns.some(({ prior }) => prior.value === undefined);
+  const isEndless =
+    objective?.criterion === "total" &&
+    objective.discount.value === 1 &&
+    objective.horizon.value === Infinity;
+  const obstacle =
+    (!objective && "no objective") ||
+    (stages && "stages") ||
+    (plan.lasting && "durations") ||
+    (objective?.per !== undefined && "a ratio as its objective") ||
+    (isEndless && "neither a discount nor a horizon") ||
+    (states.some(({ unseen }) => unseen) && "hidden states") ||
+    (isLearnt && "active learning");
+  if (obstacle) throw new Unprovable(`the model has ${obstacle}`);
+}
+
+function startsOf(program: Program, from?: Point): [Point, number][] {
+  if (from || !program.equations.start) {
+    if (!from && program.criterion !== "average") throw new Unprovable("the model has no start");
+    return [[from ?? program.point(), 1]];
+  }
+  if (program.plan.startOutcomes > MOST_STARTS)
+    throw new Unprovable("the start has too many outcomes");
+  const starts: [Point, number][] = [];
+  forEachStart(program, (x, chance) => starts.push([x.slice(), chance]));
+  return starts;
+}
+
+/** Leaves the parts solved at the best prices found, and gives what a step's reward can hold besides. */
+async function settle(
+  { tabulator, pieces, ties, constant }: Relaxation,
+  solvers: PartSolver[],
+  watch: Watch,
+): Promise<number> {
+  const market = new Market(
+    tabulator.program,
+    pieces.map(({ table }) => table),
+    ties,
+  );
+  const payoffs = pieces.map(({ base }) => base.slice());
+  const planesAt = async (
+    prices: Float64Array,
+    scale: number,
+    precision: number,
+  ): Promise<Plane[]> => {
+    const planes = market.remainders(prices);
+    for (const [k, { table, base }] of pieces.entries()) {
+      const slopesOf = market.price(table, base, prices, payoffs[k]);
+      solvers[k].work += base.length * ties.reduce((sum, { regimes }) => sum + regimes.length, 1);
+      await solvers[k].solve(payoffs[k], (precision * scale) / pieces.length, watch);
+      planes.push(market.planeOf(solvers[k], payoffs[k], slopesOf, PRECISION.seeking));
+    }
+    return planes;
+  };
+  let prices: Float64Array = new Float64Array(market.size);
+  const first = await planesAt(prices, Infinity, 1).then(async (rough) => {
+    const size = rough.reduce((sum, { value }) => sum + Math.abs(value), 0);
+    return planesAt(prices, size, PRECISION.seeking);
+  });
+  const scale = first.reduce((sum, { value }) => sum + Math.abs(value), 0) || 1;
+  if (market.size > 0 && market.size <= MOST_PRICES) {
+    // Each price is counted in a part's share of the reward.
+    const unit = scale / Math.max(1, pieces.length);
+    const scaled = (planes: Plane[]): Plane[] =>
+      planes.map(({ value, slopes }) => ({
+        value: value / scale,
+        slopes: slopes.map((slope) => (slope * unit) / scale),
+      }));
+    let rounds = 0;
+    const best = await lowestPoint(scaled(first), async (point) => {
+      const done = Math.max(
+        ++rounds / MOST_ROUNDS,
+        solvers.reduce((sum, { work }) => sum + work, 0) / BUDGET.prices,
+      );
+      if (done > 1 || (await watch.stopped({ task: "Tightening the bound", done })))
+        return undefined;
+      return scaled(
+        await planesAt(
+          point.map((price) => price * unit),
+          scale,
+          PRECISION.seeking,
+        ),
+      );
+    });
+    prices = best.map((price) => price * unit);
+  }
+  const planes = await planesAt(prices, scale, PRECISION.last);
+  return planes
+    .slice(0, ties.length)
+    .reduce((sum, { value }) => sum + value, constant + PRECISION.rounding * scale);
+}
+
+/** What must be added to the parts' values, by time, for a bound at every state. */
+function offsetsOf(
+  { tabulator: { program }, lastConstant, mostTerminal }: Relaxation,
+  solvers: PartSolver[],
+  perStep: number,
+): number[] {
+  const { criterion, discount, horizon } = program;
+  const offsets =
+    criterion === "horizon"
+      ? Array.from(
+          { length: horizon + 1 },
+          (_, time) =>
+            perStep * stepsCounted(program, time) + discount ** (horizon - time) * lastConstant,
+        )
+      : [perStep * stepsCounted(program)];
+  if (program.equations.stops.length === 0) return offsets;
+  // The parts go on for ever, so their values are raised until they cover stopping anywhere.
+  const least = offsets.map((offset, time) =>
+    solvers.reduce((sum, { values }) => sum + rangeOfValue(values[time]).low, offset),
+  );
+  const raise = Math.max(0, mostTerminal - rangeOfValue(least).low);
+  return offsets.map((offset) => offset + raise);
+}
+
+/** The mean of a part's values after the step from `x`. */
+function meanAfter(
+  { table: { drift, steer } }: PartSolver,
+  x: Point,
+  values: Float64Array,
+): number {
+  if (!drift.fill(x) || !steer.fill(x)) throw new Unprovable("a step from the start is undefined");
+  let mean = 0;
+  for (let a = 0; a < drift.row.count; a++)
+    for (let b = 0; b < steer.row.count; b++)
+      mean +=
+        drift.row.weight[a] *
+        steer.row.weight[b] *
+        values[drift.row.index[a] * steer.size + steer.row.index[b]];
+  return mean;
+}
+
+function valueAt(
+  { tabulator, cuts }: Relaxation,
+  solvers: PartSolver[],
+  offsets: number[],
+  start: Point,
+  isExact: boolean,
+): number {
+  const { program } = tabulator;
+  const { sign, timeSlot, discount, definition } = program;
+  const { reward } = definition.objective!;
+  const x = program.point();
+  x.set(start.subarray(0, timeSlot + 1));
+  if (stopAt(program, x) >= 0 || x[timeSlot] >= program.horizon)
+    return sign * terminalReward(program, x, reward);
+  const [now, later] = program.criterion === "horizon" ? [x[timeSlot], x[timeSlot] + 1] : [0, 0];
+  if (!isExact) {
+    const value = solvers.reduce(
+      (sum, { table, values }) => sum + values[now][program.combinationAt(x, table.states)],
+      offsets[now],
+    );
+    if (Number.isNaN(value))
+      throw new Unprovable("the start lies between grid points, and has too many decisions to try");
+    return value;
+  }
+  cuts.forEach((node, k) => (x[timeSlot + 1 + k] = tabulator.formula(node)(x)));
+  let best = -Infinity;
+  forEachDecision(program, x, () => {
+    const after = solvers.reduce(
+      (sum, solver) => sum + meanAfter(solver, x, solver.values[later]),
+      offsets[later],
+    );
+    best = Math.max(best, sign * meanReward(program, x, reward) + discount * after);
+  });
+  return best;
+}
+
+/** For the model as discretised, with each unknown drawn afresh in every step by its prior. */
+export async function boundOf(
+  given: Compiled,
+  watch: Watch,
+  { from, mostStates = MOST_STATES_IN_A_PART }: BoundSettings = {},
+): Promise<Bound> {
+  try {
+    refuseUnsuited(given);
+    const { planned, definition } = given.recompile({
+      learning: { mode: "none" },
+      believed: false,
+      keepOpen: false,
+    });
+    const starts = startsOf(new Program(definition), from);
+    const relaxation = await relaxationOf(planned, starts, mostStates, watch);
+    const { program } = relaxation.tabulator;
+    const solvers = relaxation.pieces.map(
+      ({ table, start, last }) => new PartSolver(table, program, start, last),
+    );
+    const perStep = await settle(relaxation, solvers, watch);
+    let bound = solvers.reduce((sum, { gain }) => sum + gain, perStep);
+    if (program.criterion !== "average") {
+      const offsets = offsetsOf(relaxation, solvers, perStep);
+      const outcomes = solvers.reduce(
+        (sum, { table: { drift, steer } }) => sum + 100 + drift.rows.longest * steer.rows.longest,
+        0,
+      );
+      const rewardOutcomes =
+        definition.plan.doubts.rewards[definition.objective!.reward]?.outcomes ?? 0;
+      const isExact =
+        starts.length * program.decisionCount * (outcomes + rewardOutcomes) <= BUDGET.firstStep;
+      bound = starts.reduce(
+        (sum, [x, chance]) => sum + chance * valueAt(relaxation, solvers, offsets, x, isExact),
+        0,
+      );
+    }
+    if (!Number.isFinite(bound)) throw new Unprovable("a reward has no finite bound");
+    return {
+      bound: program.sign * (bound + PRECISION.rounding * Math.abs(bound)),
+      parts: solvers.length,
+    };
+  } catch (thrown) {
+    if (thrown instanceof Interrupted) return { bound: null, reason: "there was no time for it" };
+    if (thrown instanceof Unprovable) return { bound: null, reason: thrown.message };
+    throw thrown;
+  }
+}

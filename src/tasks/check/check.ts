@@ -1,0 +1,127 @@
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { requireLikelihood } from "../../runtime/beliefs/quantities.js";
+import { chooseEngine } from "../../runtime/engines/choose.js";
+import { WASM_BYTES } from "../../runtime/engines/factored/arena.js";
+import { refuseHopeless, refuseSize, refuseUnlistable } from "../../runtime/engines/size.js";
+import { Fault } from "../../runtime/mdp/fault.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { openEngine } from "../../runtime/solving/solve.js";
+import { StateSpace } from "../../runtime/mdp/state-space.js";
+import { validate } from "../../runtime/mdp/validate.js";
+import type { Watch } from "../../runtime/context/watch.js";
+
+/** Outcomes summed for each formula before `check` turns to sampling. */
+const BUDGET = 2e7;
+const BUDGET_IF_TOO_LARGE = 2e5;
+
+/** Multiply-adds in a second on one core: in the factored engine's kernels, and over sparse rows. */
+const SPEEDS = { factored: 6e9, sparse: 3e8 };
+
+/** One factor of the plan: the next states that share draws, and what they depend on. */
+export interface Table {
+  stage?: string;
+  gives: string[];
+  reads: string[];
+  rows: number;
+}
+
+export interface Cost {
+  engine: "sparse" | "factored";
+  bytes: number;
+  /** For one sweep. */
+  multiplyAdds: number;
+  seconds: number;
+}
+
+export interface Checked {
+  states: number;
+  decisions: number;
+  /** Whether every state and decision was checked, or only a sample. */
+  exhaustive: boolean;
+  /** What the model must be given before it can be solved. */
+  lacks?: "state" | "objective";
+  /** How it would be solved, or why it cannot be. */
+  cost: Cost | { refusal: string };
+  tables: Table[];
+  /** Whether solving also tracks beliefs, which the cost leaves out. */
+  beliefs: boolean;
+}
+
+function tablesOf(program: Program): Table[] {
+  const { plan, slots, definition } = program;
+  const names = (some: number[]): string[] => some.map((slot) => slots[slot].name);
+  return plan.factors.map(({ stage = 0, targets, parents }) => ({
+    stage: definition.stages?.[stage].name,
+    gives: names(targets),
+    reads: names(parents),
+    rows: program.combinations(parents),
+  }));
+}
+
+function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"] {
+  try {
+    refuseHopeless(program, host.memory);
+    const { kind, bytes, fits, sparse } = chooseEngine(space, host);
+    if (!fits)
+      refuseSize(
+        program,
+        bytes,
+        kind === "sparse" ? host.memory : Math.min(host.memory, WASM_BYTES),
+      );
+    const multiplyAdds = kind === "sparse" ? sparse.entries + sparse.pairs : program.plan.sweepCost;
+    const seconds = multiplyAdds / SPEEDS[kind] / (kind === "sparse" ? 1 : host.cores);
+    return { engine: kind, bytes, multiplyAdds, seconds };
+  } catch (thrown) {
+    if (thrown instanceof DiagnosticError && !(thrown instanceof Fault))
+      return { refusal: thrown.message };
+    throw thrown;
+  }
+}
+
+/** Throws the first fault that depends on the state. The next values of the `proved` states can have none. */
+export async function check(
+  program: Program,
+  host: Host,
+  watch: Watch,
+  proved?: number[],
+): Promise<{ checked: Checked; space: StateSpace }> {
+  refuseUnlistable(program, host.memory);
+  const space = await StateSpace.of(program, watch);
+  const cost = costOf(program, space, host);
+  // Loops that take no time show only in the rows as a whole.
+  const { objective, observations } = program.definition;
+  const isBuilt =
+    (program.plan.lasting || objective?.per !== undefined) &&
+    "bytes" in cost &&
+    cost.multiplyAdds < BUDGET;
+  if (isBuilt) await openEngine(program, host, {}, watch);
+  const isCovered = isBuilt && !program.plan.timed && observations.length === 0;
+  const exhaustive = await validate(
+    space,
+    {
+      budget: "refusal" in cost ? BUDGET_IF_TOO_LARGE : BUDGET,
+      solving: isCovered ? objective?.reward : undefined,
+      proved,
+    },
+    watch,
+  );
+  const plansBeliefs =
+    program.definition.learning.mode === "active" || program.slots.some(({ hidden }) => hidden);
+  for (const group of program.plan.evidence) {
+    if (plansBeliefs && group.informative)
+      for (const quantity of group.quantities) requireLikelihood(program, group, quantity);
+  }
+  const isEmpty = program.states.length + program.actions.length === 0;
+  const lacks = objective ? undefined : isEmpty ? "state" : "objective";
+  const checked = {
+    states: space.size,
+    decisions: program.decisionCount,
+    exhaustive,
+    lacks,
+    cost,
+    tables: tablesOf(program),
+    beliefs: plansBeliefs && program.plan.beliefs !== undefined,
+  } as const;
+  return { checked, space };
+}

@@ -1,0 +1,206 @@
+// A model in another tool's format, with the same optimum, or the reason why there is none.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import { cassandraLines } from "../../formats/exchange/cassandra-writer.js";
+import { prismFiles } from "../../formats/exchange/prism.js";
+import { countEntries, LIMITS, type Process, sumOf } from "../../formats/exchange/process.js";
+import { pairArrays, toolboxArrays } from "../../formats/exchange/toolbox-writer.js";
+import { Tracking } from "../../runtime/beliefs/tracking.js";
+import { refuseHopeless, roughBytes, sampleSparse } from "../../runtime/engines/size.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import { StateSpace } from "../../runtime/mdp/state-space.js";
+import { type Watch, watched } from "../../runtime/context/watch.js";
+import { check } from "../check/check.js";
+import { forPrism } from "./for-prism.js";
+import { listBeliefs } from "./listing-beliefs.js";
+import { cannot, listModel, requireRoom } from "./listing.js";
+import {
+  mendSums,
+  withEqualSteps,
+  withEveryAction,
+  withOneDiscount,
+  withoutStops,
+} from "./lowering.js";
+
+export const FORMATS = ["npz", "mat", "quantecon", "cassandra", "prism"] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface Target {
+  format: Format;
+  sparse?: boolean;
+}
+
+export interface Exported {
+  process: Process;
+  content: Uint8Array | Iterable<string>;
+  /** PRISM's other files by extension, and what to ask it. */
+  beside?: Record<string, Iterable<string>>;
+  property?: string;
+}
+
+/** What the manager's beliefs follow, if the optimum depends on them. Refuses what the format cannot say. */
+function trackingFor(program: Program, format: Format): Tracking | undefined {
+  const { definition, equations, criterion, plan, beliefs } = program;
+  if (equations.constraints)
+    cannot(
+      "No format that mdpc writes has constraints, and without `subject to` the optimum is another.",
+    );
+  if (format === "cassandra" && (criterion === "average" || !definition.objective))
+    cannot(
+      "Cassandra's format holds only a total. Give one with `--objective`, or export to .npz or .mat.",
+    );
+  const isHidden = program.slots.some(({ hidden }) => hidden);
+  const learns = definition.learning.mode === "active" && beliefs.cases.hypotheses.length > 1;
+  if (!isHidden && !learns) {
+    if (plan.beliefs?.inStart)
+      cannot(
+        "The start tells something about an unknown, so the model has no one set of weights to plan with. Fix the unknown with `--set`.",
+      );
+    return undefined;
+  }
+  if (format !== "cassandra")
+    cannot(
+      isHidden
+        ? "The model has hidden states, and in this format every state is seen. Export it to a .pomdp file."
+        : "The model learns about its unknowns, which this format cannot. Export it to a .pomdp file, fix the unknowns with `--set`, or hold their weights with `--learning none`.",
+    );
+  if (definition.stages || plan.lasting)
+    cannot("Beliefs cannot be exported together with stages or durations.");
+  if (plan.beliefs!.inProblem)
+    cannot("An `expected` makes the model depend on the beliefs themselves, which no POMDP can.");
+  return new Tracking(beliefs, learns ? undefined : beliefs.cases.prior);
+}
+
+function requireDenseRoom({ format, sparse }: Target, states: number, pairs: number): void {
+  const bytes = 8 * pairs * states;
+  if (sparse || format === "cassandra" || format === "prism" || bytes <= LIMITS.bytes) return;
+  fail(
+    "too-large",
+    `The model is too large for a dense matrix: ${roughCount(pairs)} rows of ${roughCount(states)} states would take ${roughBytes(bytes)}, and the limit is ${roughBytes(LIMITS.bytes)}. Try \`--sparse\`.`,
+  );
+}
+
+/** By estimate, so that a model that is far too large costs no time. `copies` are the times and hypotheses. */
+async function spaceIfRoom(
+  program: Program,
+  target: Target,
+  copies: number,
+  host: Host,
+  watch: Watch,
+): Promise<StateSpace> {
+  const { stateCount, decisionCount, plan } = program;
+  if (!plan.restricted && stateCount > LIMITS.members) {
+    const length = plan.factors.reduce((product, { entries }) => product * entries, 1);
+    const pairs = stateCount * decisionCount;
+    requireRoom(stateCount, pairs, pairs * Math.min(length, stateCount));
+  }
+  refuseHopeless(program, host.memory);
+  const space = await StateSpace.of(program, watch);
+  const { pairs, allEntries } = sampleSparse(space, 0);
+  requireRoom(copies * space.size, copies * pairs, copies * allEntries);
+  requireDenseRoom(target, copies * space.size, copies * pairs);
+  await check(program, host, watch);
+  return space;
+}
+
+async function processFor(
+  program: Program,
+  target: Target,
+  host: Host,
+  watch: Watch,
+): Promise<Process> {
+  const { definition, criterion, plan, beliefs } = program;
+  const { format } = target;
+  const tracking = trackingFor(program, format);
+  const hasTerminal = definition.objective !== undefined && plan.ends[definition.objective.reward];
+  const isUnrolled =
+    criterion === "horizon" &&
+    (plan.timed || format === "cassandra" || (format === "prism" && hasTerminal));
+  const copies =
+    (isUnrolled ? program.horizon + 1 : 1) *
+    (tracking ? tracking.size / beliefs.cases.hiddenCount : 1);
+  const space = await spaceIfRoom(program, target, copies, host, watch);
+  if (tracking) return watched(listBeliefs(program, tracking), "Listing rows", watch);
+  let process = await watched(listModel(space, isUnrolled), "Listing rows", watch);
+  if (criterion === "average") process = withEqualSteps(process);
+  else if (plan.lasting && program.discount < 1) process = withOneDiscount(process);
+  process = withoutStops(process);
+  if (format === "quantecon" || format === "prism") return process;
+  requireRoom(
+    process.states.count,
+    process.states.count * process.actions.count,
+    countEntries(process),
+  );
+  return withEveryAction(process);
+}
+
+function notesOn({ goal, start, sight }: Process, program: Program, format: Format): string[] {
+  const isArrays = format !== "cassandra" && format !== "prism";
+  const notes: [boolean | undefined, string][] = [
+    [!program.definition.objective, "The model has no objective, so all rewards are 0."],
+    [
+      hasFreeUnknowns(program) && program.definition.learning.mode !== "active",
+      "The unknowns are drawn afresh in each step, so values are planning values.",
+    ],
+    [
+      isArrays && goal.minimizes,
+      "Toolboxes maximise, so R holds the costs with their sign changed, and so will their values.",
+    ],
+    [
+      format !== "prism" && goal.discount === 1 && !goal.horizon,
+      "The discount is 1, which some solvers do not take.",
+    ],
+    [
+      format === "cassandra" && goal.horizon !== undefined,
+      `The process has ended after ${goal.horizon} steps, so that or any longer horizon gives the same.`,
+    ],
+    [
+      format === "cassandra" && !sight,
+      "The state is seen, so the file is an MDP, without observations.",
+    ],
+    [
+      format === "cassandra" && !sight && start && start.index.length > 1,
+      "The start is a distribution, which some readers of MDPs do not take.",
+    ],
+  ];
+  return notes.flatMap(([holds, note]) => (holds ? [note] : []));
+}
+
+export async function exportModel(
+  program: Program,
+  target: Target,
+  host: Host,
+  watch: Watch,
+): Promise<Exported> {
+  const { format, sparse = false } = target;
+  const listed = await processFor(program, target, host, watch);
+  const notes = [...listed.notes, ...notesOn(listed, program, format)];
+  const noted = { ...listed, notes, description: program.definition.description };
+  const { process, property, end } =
+    format === "prism" ? forPrism(noted) : { process: noted, property: undefined, end: undefined };
+  const [states, pairs] = [
+    process.states.count,
+    sumOf(process.choices.map(({ length }) => length)),
+  ];
+  requireRoom(states, pairs, countEntries(process));
+  requireDenseRoom(target, states, pairs);
+  mendSums(process);
+  if (format === "cassandra") return { process, content: cassandraLines(process) };
+  if (format === "prism") {
+    const { tra, ...beside } = prismFiles(process, end);
+    return { process, content: tra, beside, property };
+  }
+  if (format === "mat") {
+    const { writeMat } = await import("../../formats/exchange/mat.js");
+    return { process, content: writeMat(toolboxArrays(process, true, sparse)) };
+  }
+  const { writeNpz } = await import("../../formats/exchange/npz.js");
+  return {
+    process,
+    content: writeNpz(
+      format === "npz" ? toolboxArrays(process, false, sparse) : pairArrays(process, sparse),
+    ),
+  };
+}

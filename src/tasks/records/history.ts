@@ -1,0 +1,245 @@
+// One unit's rows as the passages that a filter goes through, unrecorded steps included.
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { listed, quoted } from "../../base/diagnostics/wording.js";
+import { near } from "../../base/math/scalar.js";
+import { isUndecided, type Passage, unknownIn } from "../../runtime/beliefs/filter.js";
+import { groupsAt, quantityCount } from "../../runtime/beliefs/quantities.js";
+import { firstWeights, type Situation, startSituations } from "../../runtime/beliefs/situation.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { failAtRow, LONGEST_GAP, type Records, type Row, type Unit } from "./records.js";
+
+export interface Leg {
+  /** The row whose values it weighs last, and to blame if they cannot be. */
+  row: Row;
+  /** Absent where nothing can be learnt, and the states are simply taken up again at `row`. */
+  passage?: Passage;
+  /** The row that it starts from, and the one that it ends at, where those are recorded. */
+  leaves?: Row;
+  reaches?: Row;
+}
+
+export interface History {
+  /** The visible states that the first weights go with. */
+  first: Point;
+  legs: Leg[];
+  /** The rows whose steps are passed over. */
+  unused: Row[];
+}
+
+/** A step of a unit, with the row that records it, if one does. */
+type Step = Row & { recorded?: Row };
+
+function requireColumns(program: Program, records: Records): void {
+  const { observations } = program.definition;
+  const teaching = program.plan.evidence
+    .filter(({ informative }) => informative || !program.plan.beliefs)
+    .flatMap(({ quantities }) => quantities);
+  const names = teaching.flatMap(({ id }) =>
+    id >= program.states.length
+      ? [observations[id - program.states.length].name]
+      : program.slots[id].hidden
+        ? []
+        : [program.slots[id].name],
+  );
+  if (names.length > 0 && names.every((name) => records.absent.includes(name))) {
+    const message = `There is no column for ${listed([...new Set(names)].map(quoted), "or")}, so these records can teach nothing. If it has another heading, add --column "${names[0]}=HEADING".`;
+    throw new DiagnosticError([
+      { severity: "error", code: "table", message, place: { file: records.file } },
+    ]);
+  }
+  observations.forEach(({ name }, k) => {
+    const isEmpty = records.units.every(({ rows }) =>
+      rows.every((row) => Number.isNaN(row.observations[k])),
+    );
+    if (isEmpty && !records.absent.includes(name))
+      records.warnings.push({
+        severity: "warning",
+        code: "missing",
+        message: `The column for \`${name}\` is empty in every row.`,
+        place: { file: records.file },
+      });
+  });
+  if (records.absent.length === 0) return;
+  const message = `There is no column for ${listed(records.absent.map(quoted), "or")}, which is taken as not recorded. If it has another heading, add --column "${records.absent[0]}=HEADING".`;
+  records.warnings.push({
+    severity: "warning",
+    code: "missing",
+    message,
+    place: { file: records.file },
+  });
+}
+
+function isWhole(program: Program, x: Point): boolean {
+  return unknownIn(program, x).every((slot) => program.slots[slot].hidden);
+}
+
+const knownStarts = new WeakMap<Program, Situation[]>();
+
+/** Every unit asks for them. */
+function startsOf(program: Program): Situation[] {
+  if (!knownStarts.has(program)) knownStarts.set(program, startSituations(program));
+  return knownStarts.get(program)!;
+}
+
+/** Rows for the steps that the time column shows to be missing, back to the start where that counts them too. */
+function withGapsFilled(program: Program, records: Records, { rows }: Unit): Step[] {
+  const { clock } = records;
+  const hasHidden = program.beliefs.cases.hidden.length > 0;
+  const starts =
+    clock !== undefined && hasHidden && program.equations.start ? startsOf(program) : [];
+  const begins = starts.length === 1 ? starts[0].x[clock!] : rows[0].time;
+  const filled: Step[] = [];
+  for (const row of rows) {
+    const previous =
+      filled.at(-1)?.time ??
+      (Number.isInteger(row.time - begins) && row.time - begins <= LONGEST_GAP
+        ? begins
+        : row.time) - 1;
+    for (let time = previous + 1; time < row.time - 0.5; time++) {
+      if (program.definition.stages)
+        failAtRow(
+          records,
+          row,
+          "not-supported",
+          "With stages, every step must have a row, and the one before this has none.",
+        );
+      const x = program.point().fill(NaN, 0, program.timeSlot);
+      if (filled.length === 0) x.set(starts[0].x.subarray(0, program.states.length));
+      if (clock !== undefined) x[clock] = time;
+      filled.push({ line: row.line, time, x, observations: row.observations.map(() => NaN) });
+    }
+    filled.push({ ...row, x: row.x.slice(), recorded: row });
+  }
+  if (program.plan.timed || program.criterion === "horizon")
+    filled.forEach(({ x }, step) => (x[program.timeSlot] = step));
+  return filled;
+}
+
+/** A row's observations come after its step. The last row's step has been taken if anything shows that it has. */
+function historyOf(program: Program, records: Records, unit: Unit): History {
+  const { states, actions, beliefs } = program;
+  const hasHidden = beliefs.cases.hidden.length > 0;
+  const all = withGapsFilled(program, records, unit);
+  const firstWhole = all.findIndex(({ x }) => isWhole(program, x));
+  if (firstWhole < 0 || (firstWhole > 0 && hasHidden)) {
+    const missing = unknownIn(program, all[0].x)
+      .filter((slot) => !program.slots[slot].hidden)
+      .map((slot) => quoted(program.slots[slot].name));
+    failAtRow(
+      records,
+      all[0],
+      "missing",
+      `The first row${unit.name && ` of ${unit.name}`} must give every visible state, and it has no ${listed(missing, "or")}.`,
+    );
+  }
+  const recorded = (k: number): Row | undefined => all[k]?.recorded;
+  const unused = all.slice(0, firstWhole).flatMap((step) => step.recorded ?? []);
+  const legs: Leg[] = [];
+  for (let k = firstWhole; k < all.length; k++) {
+    const [row, next] = [all[k], all[k + 1]];
+    const isStepped =
+      row.observations.some((value) => value === value) ||
+      (hasHidden && actions.length > 0 && actions.every((slot) => row.x[slot] === row.x[slot]));
+    if (!next && !isStepped) break;
+    if (!hasHidden && isUndecided(program, row.x)) {
+      // What followed an unknown decision says nothing certain about the hypotheses.
+      let resumed = k + 1;
+      while (resumed < all.length && !isWhole(program, all[resumed].x)) resumed++;
+      for (let j = k; j < resumed; j++) if (recorded(j)) unused.push(recorded(j)!);
+      if (resumed === all.length) break;
+      legs.push({ row: all[resumed], leaves: recorded(k), reaches: recorded(resumed) });
+      k = resumed - 1;
+      continue;
+    }
+    const seen = new Float64Array(quantityCount(program)).fill(NaN);
+    if (next) seen.set(next.x.subarray(0, states.length));
+    seen.set(row.observations, states.length);
+    const blamed = next && !row.observations.some((value) => value === value) ? next : row;
+    legs.push({
+      row: blamed,
+      passage: { from: row.x, seen },
+      leaves: recorded(k),
+      reaches: recorded(k + 1),
+    });
+  }
+  return { first: all[firstWhole].x, legs, unused };
+}
+
+/**
+ * A state that follows for certain, such as an age, teaches nothing, so Bayes' rule never reads it.
+ * But where it is wrong the rows are out of order, or of several units.
+ */
+function requireSequence(
+  program: Program,
+  records: Records,
+  { passage, leaves, reaches }: Leg,
+): void {
+  if (!passage || !leaves || !reaches || program.definition.stages) return;
+  for (const { number, informative, parents, quantities } of groupsAt(program, passage.from)) {
+    const [{ id, continuous, problem }] = quantities;
+    if (informative || continuous || problem || quantities.length > 1) continue;
+    if (id >= program.states.length || program.slots[id].grid) continue;
+    if (Number.isNaN(parents.reduce((sum, slot) => sum + passage.from[slot], passage.seen[id])))
+      continue;
+    const outcomes: number[] = [];
+    program.equations.evidence[number](passage.from, {
+      add() {},
+      addAll: (_, [value]) => void outcomes.push(value),
+    });
+    const { name, domain } = program.slots[id];
+    if (
+      outcomes.length === 1 &&
+      domain.contains(outcomes[0]) &&
+      !near(outcomes[0], passage.seen[id])
+    )
+      failAtRow(
+        records,
+        reaches,
+        "ruled-out",
+        `After line ${leaves.line} the model gives ${name} = ${domain.show(outcomes[0])}, but this row has ${domain.show(passage.seen[id])}. Mend it if it is mistyped. If the rows are of several animals or sites, add --by; if they are out of order or have gaps, add --time.`,
+      );
+  }
+}
+
+/** Each unit's history. What the records lack, and the rows that this makes useless, are warned of. */
+export function historiesOf(program: Program, records: Records): History[] {
+  requireColumns(program, records);
+  const histories = records.units.map((unit) => historyOf(program, records, unit));
+  for (const { legs } of histories) for (const leg of legs) requireSequence(program, records, leg);
+  const lines = histories
+    .flatMap(({ unused }) => unused.map(({ line }) => line))
+    .sort((a, b) => a - b);
+  if (lines.length > 0) {
+    const [steps, them] = lines.length === 1 ? ["step of line", "it"] : ["steps of lines", "them"];
+    records.warnings.push({
+      severity: "warning",
+      code: "missing",
+      message: `Nothing is learnt from the ${steps} ${listed(lines.map(String))}, since the decision or the state before ${them} is not recorded.`,
+      place: { file: records.file, line: lines[0] },
+    });
+  }
+  return histories;
+}
+
+/** The weights of the hypotheses alone, with every state known again. */
+export function resumed(program: Program, weights: Float64Array): Float64Array {
+  const count = program.beliefs.cases.hypotheses.length;
+  const sums = new Float64Array(count);
+  weights.forEach((weight, k) => (sums[Math.floor((k * count) / weights.length)] += weight));
+  return sums;
+}
+
+/** The first weights of each distinct first state, computed once. */
+export function firstWeightsBy(program: Program, curved: boolean): (first: Point) => Float64Array {
+  const known = new Map<string, Float64Array>();
+  return (first) => {
+    const key = program.plan.beliefs ? first.subarray(0, program.states.length).join() : "";
+    if (!known.has(key)) known.set(key, firstWeights(program, first, curved));
+    return known.get(key)!;
+  };
+}
+
+export function passageKey(program: Program, { from, seen }: Passage): string {
+  return `${from.subarray(0, program.timeSlot + Number(program.plan.timed))} ${seen}`;
+}

@@ -1,0 +1,213 @@
+// Records as people keep them: a row for each step, in any order, with gaps and empty cells.
+import { type Diagnostic, DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { listed, quoted, roughCount, suggestion } from "../../base/diagnostics/wording.js";
+import type { Selection, Table } from "../../formats/table.js";
+import { cellCode } from "../../compiler/model/unroll-parameters.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { Domain, shortNumber } from "../../base/values/domain.js";
+import { isBlank, memberIn, slotIn, visibleColumns } from "../tables/columns.js";
+
+export const LONGEST_GAP = 1000;
+
+export interface RecordOptions {
+  /** The headings of the columns that tell animals or sites apart, and that order the rows. */
+  by?: string;
+  time?: string;
+  /** By name in the model, where the file has another heading. */
+  headings?: Map<string, string>;
+  /** By name in the model, the value to take where the file has none. */
+  defaults?: Map<string, string>;
+}
+
+/** NaN is not recorded. */
+export interface Row {
+  line: number;
+  /** In steps. Without a time column, the rows of a unit follow each other. */
+  time: number;
+  x: Point;
+  observations: Float64Array;
+}
+
+/** An animal or a site. */
+export interface Unit {
+  name: string;
+  rows: Row[];
+}
+
+export interface Records {
+  file: string;
+  units: Unit[];
+  /** The state that the time column is, if it is one. */
+  clock?: number;
+  /** The model's names that no column has. */
+  absent: string[];
+  warnings: Diagnostic[];
+}
+
+export function failAtRow(
+  { file }: Records,
+  { line }: Row,
+  code: Diagnostic["code"],
+  message: string,
+): never {
+  throw new DiagnosticError([{ severity: "error", code, message, place: { file, line } }]);
+}
+
+class Reader {
+  /** By state, how many values lay beyond the ends of its grid. */
+  readonly held = new Map<string, number>();
+  private readonly domains: (Domain | undefined)[];
+
+  constructor(
+    private readonly program: Program,
+    private readonly cells: Selection,
+    private readonly headingOf: (name: string) => string,
+    private readonly defaults: Map<string, string>,
+  ) {
+    this.domains = program.definition.observations.map(
+      ({ domain }) => domain && new Domain(domain),
+    );
+  }
+
+  private part(row: number, slot: number): number {
+    const { name, domain, grid } = this.program.slots[slot];
+    const heading = this.headingOf(name);
+    if (isBlank(this.cells, row, heading, domain)) {
+      const given = this.defaults.get(name);
+      const code = given === undefined ? NaN : domain.read(given);
+      return given === undefined ||
+        (grid ? code >= domain.low && code <= domain.high : domain.contains(code) === 1)
+        ? code
+        : fail("usage", `For \`${name}\`, ${domain.refusal(given)}`);
+    }
+    if (!grid) return memberIn(this.cells, row, heading, domain);
+    const value = this.finite(row, heading, this.cells.number(row, heading)!);
+    if (value < domain.low || value > domain.high)
+      this.held.set(name, (this.held.get(name) ?? 0) + 1);
+    return Math.min(Math.max(value, domain.low), domain.high);
+  }
+
+  private finite(row: number, heading: string, value: number): number {
+    return Number.isFinite(value)
+      ? value
+      : this.cells.fail(row, `In column ${heading}, ${shortNumber(value)} is not a finite number.`);
+  }
+
+  read(row: number, columns: ReturnType<typeof visibleColumns>): Pick<Row, "x" | "observations"> {
+    const { program, cells } = this;
+    const x = program.point();
+    for (const slot of program.beliefs.cases.hidden) x[slot] = NaN;
+    for (const column of columns) {
+      const slot = slotIn(program, x, column);
+      if (slot !== undefined) x[slot] = this.part(row, slot);
+      if (program.definition.stages && Number.isNaN(x[0]))
+        cells.fail(
+          row,
+          `This row does not say which stage it is in. Add a column \`stage\`, or give one for all rows with --at stage=${program.stages.at(-1)!.name}.`,
+        );
+    }
+    const observations = Float64Array.from(program.definition.observations, ({ name }, k) => {
+      const heading = this.headingOf(name);
+      return isBlank(cells, row, heading, this.domains[k])
+        ? NaN
+        : this.finite(row, heading, cellCode(cells, row, heading, this.domains[k]));
+    });
+    return { x, observations };
+  }
+}
+
+function ordered(records: Records, { rows, name }: Unit, time: string): void {
+  rows.sort((a, b) => a.time - b.time || a.line - b.line);
+  const whose = name === "" ? "" : ` of ${name}`;
+  rows.slice(1).forEach((row, k) => {
+    const gap = row.time - rows[k].time;
+    const earlier = `${shortNumber(rows[k].time)}, on line ${rows[k].line}`;
+    if (gap === 0)
+      failAtRow(records, row, "duplicate", `This is a second row${whose} with ${time} ${earlier}.`);
+    if (Math.abs(gap - Math.round(gap)) > 1e-9)
+      failAtRow(
+        records,
+        row,
+        "table",
+        `In column ${time}, ${shortNumber(row.time)} is not a whole number of steps after ${earlier}.`,
+      );
+    if (gap > LONGEST_GAP)
+      failAtRow(
+        records,
+        row,
+        "limit",
+        `In column ${time}, ${shortNumber(row.time)} is more than ${LONGEST_GAP} steps after ${earlier}. Is it mistyped?`,
+      );
+  });
+}
+
+export function readRecords(
+  table: Table,
+  program: Program,
+  { by, time, headings = new Map(), defaults = new Map() }: RecordOptions,
+): Records {
+  if (by === "" || time === "") fail("usage", "--by and --time each need a column's heading.");
+  const columns = visibleColumns(program);
+  const names = [...columns, ...program.definition.observations].map(({ name }) => name);
+  for (const name of [...headings.keys(), ...defaults.keys()]) {
+    if (!names.includes(name))
+      fail(
+        "usage",
+        `\`${name}\` is not a state, action or observation that can be recorded.${suggestion(name, names)}`,
+      );
+  }
+  const headingOf = (name: string): string => headings.get(name) ?? name;
+  const [byHeading, timeHeading] = [by, time].map((given) => given && headingOf(given));
+  const wanted = [...new Set([byHeading, timeHeading, ...headings.values()])].filter(
+    (heading) => heading !== undefined,
+  );
+  const cells = table.select(
+    wanted,
+    names.map(headingOf).filter((heading) => !wanted.includes(heading)),
+  );
+  const absent = names.filter((name) => !cells.has(headingOf(name)) && !defaults.has(name));
+  const place = { file: cells.file };
+  if (absent.length === names.length || cells.rowCount === 0) {
+    const message =
+      cells.rowCount === 0
+        ? "The table has no rows."
+        : `None of the columns is named as the model's ${listed(names.map(quoted))}. Map a heading with --column, as in --column "${names.at(-1)}=${cells.headings.at(-1)}".`;
+    throw new DiagnosticError([{ severity: "error", code: "table", message, place }]);
+  }
+
+  const reader = new Reader(program, cells, headingOf, defaults);
+  const units = new Map<string, Unit>();
+  for (let row = 0; row < cells.rowCount; row++) {
+    const name = byHeading
+      ? cells.text(row, byHeading) ||
+        cells.fail(row, `Column ${byHeading} is empty, so this row belongs to nothing.`)
+      : "";
+    const unit = units.get(name.toLowerCase()) ?? { name, rows: [] };
+    if (unit.name !== name)
+      cells.fail(
+        row,
+        `\`${name}\` and \`${unit.name}\` in column ${byHeading} differ only in letter case. Spell them alike.`,
+      );
+    units.set(name.toLowerCase(), unit);
+    const when = timeHeading
+      ? (cells.number(row, timeHeading) ??
+        cells.fail(row, `Column ${timeHeading} is empty, so this row has no place in time.`))
+      : unit.rows.length;
+    unit.rows.push({ line: cells.line(row), time: when, ...reader.read(row, columns) });
+  }
+  const clock = program.states.find(
+    (slot) =>
+      !program.definition.stages &&
+      headingOf(program.slots[slot].name).toLowerCase() === timeHeading?.toLowerCase(),
+  );
+  const warnings = [...reader.held].map(([name, count]): Diagnostic => ({
+    severity: "warning",
+    code: "outside-set",
+    message: `${roughCount(count)} of the values of \`${name}\` lie beyond the ends of its grid, and are taken as held there.`,
+    place,
+  }));
+  const records = { file: cells.file, units: [...units.values()], clock, absent, warnings };
+  if (timeHeading) for (const unit of records.units) ordered(records, unit, timeHeading);
+  return records;
+}

@@ -1,0 +1,167 @@
+// Beliefs after each row of records.
+import { csvLine } from "../../formats/csv-writer.js";
+import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import { Filter, Operator, unknownIn } from "../../runtime/beliefs/filter.js";
+import { gaugesOf, normalised } from "../../runtime/beliefs/situation.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { Domain } from "../../base/values/domain.js";
+import { cellsOf, visibleColumns } from "../tables/columns.js";
+import { firstWeightsBy, historiesOf, passageKey, resumed } from "./history.js";
+import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";
+
+export interface Updated {
+  name: string;
+  /** On reaching the row, and once its observations are in. Its hidden states are then the next ones. */
+  rows: { row: Row; before: Weights; after: Weights }[];
+  /** Now; with the visible states, if all of them are certain. */
+  weights: Weights;
+  x?: Point;
+}
+
+/** From weights over hypotheses and `carried` states: the belief, and the states that are certain. */
+function settled(
+  program: Program,
+  weights: Float64Array,
+  known: ArrayLike<number>,
+): { weights: Weights; x?: Point } {
+  const { hidden, hiddenCount } = program.beliefs.cases;
+  const carried = unknownIn(program, known);
+  const combinations = program.combinations(carried);
+  const belief = new Float64Array(program.beliefs.size);
+  const x = program.point();
+  for (const slot of program.states) if (!carried.includes(slot)) x[slot] = known[slot];
+  const visible = new Set<number>();
+  weights.forEach((weight, k) => {
+    if (!(weight > 0)) return;
+    program.assign(x, carried, k % combinations);
+    belief[Math.floor(k / combinations) * hiddenCount + program.combinationAt(x, hidden)] += weight;
+    visible.add(
+      program.combinationAt(
+        x,
+        carried.filter((slot) => !hidden.includes(slot)),
+      ),
+    );
+  });
+  return { weights: normalised(belief), x: visible.size === 1 ? x : undefined };
+}
+
+export function updateAll(program: Program, records: Records): Updated[] {
+  const histories = historiesOf(program, records);
+  const filter = new Filter(program, { whole: false, repeats: true });
+  const operators = new Map<string, Operator>();
+  const firstWeights = firstWeightsBy(program, false);
+  return records.units.map((unit, number) => {
+    const { first, legs } = histories[number];
+    let weights = firstWeights(first);
+    let now = settled(program, weights, first);
+    let time = first[program.timeSlot];
+    const [start, before, after] = [now.weights, new Map<Row, Weights>(), new Map<Row, Weights>()];
+    for (const { row, passage, leaves, reaches } of legs) {
+      if (passage) {
+        const key = passageKey(program, passage);
+        const operator = operators.get(key) ?? new Operator(filter, passage);
+        if (operators.size < 1e4) operators.set(key, operator);
+        // The row's own observations, without what the next row will show.
+        const hasObserved = leaves?.observations.some((value) => value === value);
+        const alone =
+          hasObserved &&
+          reaches &&
+          passage.seen.map((value, k) => (k < program.states.length ? NaN : value));
+        const own =
+          alone &&
+          program.plan.evidence.some(
+            ({ informative, quantities }) =>
+              informative &&
+              quantities.some(({ id }) => id < program.states.length && !program.slots[id].hidden),
+          );
+        const early =
+          own &&
+          settled(program, new Operator(filter, { ...passage, seen: alone }).apply(weights), alone)
+            .weights;
+        weights = operator.apply(weights);
+        if (!weights.some((weight) => weight > 0)) {
+          failAtRow(
+            records,
+            row,
+            "ruled-out",
+            `No hypothesis can give this row${unit.name && ` of ${unit.name}`}, after those before it. If it is mistyped, mend it or empty its cells; otherwise the model needs more noise or another hypothesis.`,
+          );
+        }
+        now = settled(program, (weights = normalised(weights)), passage.seen);
+        if (leaves && (hasObserved || program.beliefs.cases.hidden.length > 0))
+          after.set(leaves, early || now.weights);
+      } else now = settled(program, (weights = resumed(program, weights)), row.x);
+      time = passage
+        ? passage.from[program.timeSlot] + Number(program.criterion === "horizon")
+        : row.x[program.timeSlot];
+      if (reaches) before.set(reaches, now.weights);
+    }
+    let latest = start;
+    const rows = unit.rows.map((row) => {
+      const own = before.get(row) ?? latest;
+      return { row, before: own, after: (latest = after.get(row) ?? own) };
+    });
+    const last = unit.rows.at(-1)!;
+    // Where the records end with steps that could not be followed, the state now is not known.
+    const isCurrent =
+      legs.length === 0
+        ? unit.rows.length === 1
+        : legs.some(({ leaves, reaches }) => leaves === last || reaches === last);
+    if (now.x) now.x[program.timeSlot] = Math.min(time, program.horizon);
+    return { name: unit.name, rows, weights: now.weights, x: isCurrent ? now.x : undefined };
+  });
+}
+
+/** Sums leave noise in their last digits, which shows where a mean is 0. */
+export function cleanGauges(program: Program): ReturnType<typeof gaugesOf> {
+  return gaugesOf(program).map(({ name, aspect, read }) => {
+    const isMean = name === aspect.name;
+    const noise = isMean ? 1e-12 * Math.min(-aspect.domain.low, aspect.domain.high) : 0;
+    const cleaned = (value: number): number => (Math.abs(value) < noise ? 0 : value);
+    return { name, aspect, read: (weights) => cleaned(read(weights)) };
+  });
+}
+
+/** The records again, with the beliefs beside them. A hidden state has columns for before and after its row's step. */
+export function* updateLines(
+  program: Program,
+  updated: Updated[],
+  { by, time }: RecordOptions,
+): Generator<string> {
+  const columns = visibleColumns(program);
+  const { observations } = program.definition;
+  const domains = observations.map(({ domain }) => domain && new Domain(domain));
+  const gauges = cleanGauges(program);
+  const hidden = gauges.filter(({ aspect }) => aspect.isHidden);
+  const [hasBy, hasTime] = [by, time].map(
+    (heading) =>
+      heading && !columns.some(({ name }) => name.toLowerCase() === heading.toLowerCase()),
+  );
+  const recorded = [...columns, ...observations].map(({ name }) => name);
+  yield csvLine([
+    ...(hasBy ? [by!] : []),
+    ...(hasTime ? [time!] : []),
+    ...recorded,
+    ...gauges.map(({ name }) => name),
+    ...hidden.map(({ name }) => `next ${name}`),
+  ]);
+  for (const { name, rows } of updated) {
+    for (const { row, before, after } of rows) {
+      const seen = Array.from(row.observations, (value, k) =>
+        Number.isNaN(value) ? null : (domains[k]?.show(value) ?? value),
+      );
+      const beliefs = [
+        ...gauges.map(({ aspect, read }) => read(aspect.isHidden ? before : after)),
+        ...hidden.map(({ read }) => read(after)),
+      ];
+      yield csvLine([
+        ...(hasBy ? [name] : []),
+        ...(hasTime ? [row.time] : []),
+        ...cellsOf(program, row.x, columns),
+        ...seen,
+        ...beliefs,
+      ]);
+    }
+  }
+}

@@ -1,0 +1,137 @@
+// How a finer model's solution differs from the first, at the first one's states.
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { visibleSpace } from "../../runtime/beliefs/gridded.js";
+import { seenState, type Situation } from "../../runtime/beliefs/situation.js";
+import { ByVectors, FixedWeights, type Strategy } from "../../runtime/beliefs/strategy.js";
+import { evaluate } from "../../runtime/evaluation/evaluate.js";
+import type { Host } from "../../runtime/context/host.js";
+import { ANY_TIME, type PolicyData } from "../../runtime/policies/policies.js";
+import { Streams } from "../../runtime/context/random.js";
+import type { Bounded } from "../../runtime/solving/solution.js";
+import type { SolveSettings } from "../../runtime/solving/solve.js";
+import type { SolvedModel } from "../../runtime/solving/solved-model.js";
+import type { Watch } from "../../runtime/context/watch.js";
+import { actionAt } from "../explain/decisions.js";
+
+const MOST = { states: 5000, examples: 5 };
+
+export interface Change {
+  state: Witness;
+  from: Witness;
+  to: Witness;
+  /** Of the first decision, on the finer model; null where it lowers the long run, or is not allowed. */
+  loss: number | null;
+}
+
+export interface Comparison {
+  /** At time 0 and the first beliefs: how many states were compared, and whether those are all. */
+  compared: number;
+  isSample: boolean;
+  /** Over those states; absent where values are known only from the start. */
+  largestMove?: number;
+  /** How many have a decision that is no longer among the best, and those that lose most. */
+  changed?: number;
+  examples: Change[];
+}
+
+/** 0 where the bounds cannot tell the two apart. */
+export function moveBetween(before: Bounded, after: Bounded): number {
+  return after.lower > before.upper || after.upper < before.lower ? after.value - before.value : 0;
+}
+
+function valueAt(strategy: Strategy, situation: Situation): Bounded {
+  if (!(strategy instanceof FixedWeights)) return strategy.answer(situation);
+  const { solution } = strategy;
+  return solution.bounded(solution.storedValue(solution.space.indexAt(situation.x), 0));
+}
+
+export async function compare(
+  coarse: SolvedModel,
+  fine: SolvedModel,
+  watch: Watch,
+): Promise<Comparison> {
+  const both = [coarse, fine];
+  const { program } = coarse.manager;
+  const space =
+    coarse.strategy instanceof FixedWeights
+      ? coarse.strategy.solution.space
+      : visibleSpace(program);
+  const hasValues = both.every(({ strategy }) => !(strategy instanceof ByVectors));
+  const decides = program.actions.length > 0 && !program.equations.constraints;
+  const uniform = new Streams(1).stream(0);
+  const stride = Math.max(1, space.size / MOST.states);
+  const changes: Change[] = [];
+  let [compared, largestMove] = [0, 0];
+  for (let k = 0; k < Math.min(space.size, MOST.states); k++) {
+    await watch.proceed("Comparing policies");
+    const state = Math.floor(k * stride) + Math.floor(uniform() * Math.floor(stride));
+    const [before, after] = both.map(({ manager, main }): Situation => {
+      const x = manager.program.point();
+      space.assign(x, state);
+      return { x, weights: main.weights };
+    });
+    if (program.stopAt(before.x) >= 0) continue;
+    compared++;
+    const move = hasValues
+      ? moveBetween(valueAt(coarse.strategy, before), valueAt(fine.strategy, after))
+      : 0;
+    if (Math.abs(move) > Math.abs(largestMove)) largestMove = move;
+    const decision = coarse.strategy.decide(before);
+    if (!decides || decision === fine.strategy.decide(after)) continue;
+    const from = actionAt(program, before.x, decision);
+    const { action, choices, lower, upper } = fine.strategy.answer(after);
+    const loss =
+      choices.find((choice) => JSON.stringify(choice.action) === JSON.stringify(from))?.loss ??
+      null;
+    if (loss === null || loss > upper - lower)
+      changes.push({ state: seenState(program, before.x), from, to: action!, loss });
+  }
+  const size = ({ loss }: Change): number => loss ?? Number.MAX_VALUE;
+  return {
+    compared,
+    isSample: stride > 1,
+    largestMove: hasValues ? largestMove : undefined,
+    changed: decides ? changes.length : undefined,
+    examples: changes.sort((a, b) => size(b) - size(a)).slice(0, MOST.examples),
+  };
+}
+
+/** What the first model's table, read at the nearest point, loses from the start of the finer one. */
+export async function tableLoss(
+  { strategy, manager: { program } }: SolvedModel,
+  { manager: { program: world }, main, headline }: SolvedModel,
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+): Promise<number | undefined> {
+  const { criterion, equations, definition, plan } = program;
+  if (!(strategy instanceof FixedWeights) || !equations.start || equations.constraints)
+    return undefined;
+  const { frames, numbering } = strategy.solution.data;
+  const times =
+    criterion === "horizon" ? Array.from({ length: program.horizon }, (_, time) => time) : [0];
+  if (
+    program.actions.length === 0 ||
+    plan.beliefs?.inStart ||
+    times.some((time) => !frames.get(time)?.codes)
+  )
+    return undefined;
+  const codes = new Map(
+    times.map((time) => [criterion === "horizon" ? time : ANY_TIME, frames.get(time)!.codes!]),
+  );
+  const policy: PolicyData = { name: "The table", kind: "table", mode: "none", numbering, codes };
+  world.beliefs.weights = main.weights;
+  const trial = {
+    manager: program,
+    world,
+    policies: [policy],
+    weights: plan.beliefs && strategy.weights,
+    solved: true,
+  };
+  const { policies, converged } = await evaluate(trial, host, { ...settings, steps: 0 }, watch);
+  const { mean, lower, upper } =
+    policies[0].rewards[definition.rewards[definition.objective!.reward]];
+  return converged
+    ? Math.max(0, program.sign * moveBetween({ value: mean, lower, upper }, headline!))
+    : undefined;
+}

@@ -1,0 +1,212 @@
+// The situations that rules are fitted to, with what each choice loses there.
+//
+// What rules lose from the start is the sum, over the states, of how often they visit each times the
+// loss of their decision there (Kakade & Langford, 2002). Of many states, each is drawn with a known
+// chance, and its visits are divided by that (Horvitz & Thompson, 1952).
+import type { Situation } from "../../runtime/beliefs/situation.js";
+import { STOPPED } from "../../runtime/engines/backup.js";
+import { guessSparse } from "../../runtime/engines/size.js";
+import { Streams } from "../../runtime/context/random.js";
+import type { Watch } from "../../runtime/context/watch.js";
+import type { Compiled } from "../../compiler/pipeline.js";
+import { choicesAt, MOST_DECISIONS } from "./choices.js";
+import { type Column, columnsOf } from "./cuts.js";
+import { featuresIn } from "./features.js";
+import { Fitter } from "./fit.js";
+import type { Follower } from "./follower.js";
+import type { Choice, Feature, Lists } from "./list.js";
+import type { Problem } from "./problem.js";
+
+/** How many states to draw, and how many outcomes their decisions may have in all. */
+const ROWS = { least: 1000, most: 4000, outcomes: 1.5e8 };
+/** The share that is drawn without regard to visits. */
+const EVENLY = 0.25;
+const MOST_STARTS = 200;
+/** A decision that lowers the long run does so for about as many steps as visits are counted for. */
+const LONG_RUN = 400;
+
+interface Row extends Situation {
+  /** How much it counts; 0 for one that only shows what is allowed. */
+  weight: number;
+  /** Of the losses here. */
+  greatest?: number;
+  /** For a state of the problem: which, and its chance of having been drawn. */
+  drawn?: { state: number; chance: number };
+}
+
+interface Table {
+  features: Feature[];
+  choices: Choice[];
+  rows: Row[];
+  /** By feature or choice, then by row. A choice that is not allowed has an infinite loss. */
+  values: number[][];
+  losses: number[][];
+  columns?: Column[];
+}
+
+async function drawRows(problem: Problem, follower: Follower): Promise<Row[]> {
+  const { solution, program } = problem;
+  const { space } = solution;
+  const times = program.criterion === "horizon" ? program.horizon : 1;
+  const count = space.size * times;
+  const { discount } = program;
+  const length = discount < 1 ? (1 - discount ** times) / (1 - discount) : times;
+  const { entries, pairs } = guessSparse(space);
+  const outcomes = (entries / pairs) * Math.min(program.decisionCount, MOST_DECISIONS);
+  const wanted = Math.max(ROWS.least, Math.min(ROWS.most, ROWS.outcomes / outcomes));
+  const uniform = new Streams(1).stream(0);
+  const rows: Row[] = [];
+  await follower.visits(undefined, (time, visits) => {
+    const codes = solution.frameAt(time)!.codes!;
+    const total = visits.reduce(
+      (sum, own, state) => (codes[state] === STOPPED ? sum : sum + own),
+      0,
+    );
+    const scale = total && ((1 - EVENLY) * discount ** time) / length / total;
+    visits.forEach((weight, state) => {
+      const chance =
+        count <= 1.5 * wanted ? 1 : Math.min(1, wanted * (scale * weight + EVENLY / count));
+      if (codes[state] !== STOPPED && uniform() < chance)
+        rows.push({
+          ...problem.situationAt(state, time),
+          weight: weight / chance,
+          drawn: { state, chance },
+        });
+    });
+  });
+  const between = problem.starts.filter(
+    (start) => space.indexAt(problem.pointOf(start)) < 0 && program.stopAt(start.x) < 0,
+  );
+  return [
+    ...rows,
+    ...between
+      .slice(0, MOST_STARTS)
+      .map(({ x, weights, probability }) => ({ x, weights, weight: probability })),
+  ];
+}
+
+export class Sample {
+  private constructor(
+    private readonly problem: Problem,
+    private readonly tables: Table[],
+  ) {}
+
+  static async of(
+    compiled: Compiled,
+    problem: Problem,
+    follower: Follower,
+    watch: Watch,
+  ): Promise<Sample> {
+    const { program, solution } = problem;
+    const rows = await drawRows(problem, follower);
+    const tables = program.stages.map((_, stage): Table => {
+      const point = program.point();
+      if (program.definition.stages) point[0] = stage;
+      const features = featuresIn(compiled, program, stage);
+      const examples = rows
+        .filter(({ x }) => problem.stageOf(x) === stage)
+        .map((row) => ({ ...row, best: solution.decide(problem.pointOf(row)) }));
+      const choices = choicesAt(program, point, features, examples);
+      return {
+        features,
+        choices,
+        rows: [],
+        values: features.map(() => []),
+        losses: choices.map(() => []),
+      };
+    });
+    const sample = new Sample(problem, tables);
+    for (const [k, row] of rows.entries()) {
+      await watch.proceed("Weighing decisions", k / rows.length);
+      sample.add(row, sample.lossesAt(row));
+    }
+    return sample;
+  }
+
+  get situations(): Situation[] {
+    return this.tables.flatMap(({ rows }) => rows);
+  }
+
+  /** By decision, for those that some choice takes. */
+  private lossesAt(row: Row): Map<number, number> {
+    const { problem } = this;
+    const { solution, program } = problem;
+    const { choices } = this.tables[problem.stageOf(row.x)];
+    if (choices.length === 1) return new Map();
+    const x = problem.pointOf(row);
+    const own = problem.enter(x);
+    const wanted = new Set(choices.map((choice) => choice.decide(own)));
+    const best = solution.decide(x);
+    const options = solution.options(x, (decision) => decision === best || wanted.has(decision));
+    const chosen = options.find(({ decision }) => decision === best)!;
+    const { below, above } = solution.data;
+    // Without a discount a tie may put the reward off for ever, so the solver's own pick is favoured.
+    const least = program.criterion === "total" ? 1e-6 * Math.abs(chosen.worth) : 0;
+    return new Map(
+      options.map(({ decision, worth, gain }) => {
+        const loss =
+          Math.max(0, chosen.worth - worth) +
+          LONG_RUN * Math.max(0, chosen.gain - gain - below - above);
+        return [decision, decision === best ? 0 : Math.max(least, loss)];
+      }),
+    );
+  }
+
+  private add(row: Row, losses?: Map<number, number>): void {
+    const { problem } = this;
+    const table = this.tables[problem.stageOf(row.x)];
+    problem.program.beliefs.weights = row.weights;
+    table.features.forEach(({ read }, k) => table.values[k].push(read(row.x)));
+    table.choices.forEach((choice, k) => {
+      const decision = choice.decide(row.x);
+      table.losses[k].push(
+        problem.allows(row.x, decision) ? (losses?.get(decision) ?? 0) : Infinity,
+      );
+    });
+    table.rows.push({ ...row, greatest: losses && Math.max(0, ...losses.values()) });
+    table.columns = undefined;
+    problem.restore();
+  }
+
+  /** From now on, rules must give an allowed decision in these too. */
+  require(situations: Situation[]): void {
+    for (const { x, weights } of situations) this.add({ x, weights, weight: 0 });
+  }
+
+  /** Moves the weights half way to where these rules lead; all the way could swing back and forth. */
+  async follow(follower: Follower, lists: Lists): Promise<void> {
+    const { timeSlot } = this.problem.program;
+    const byTime: Row[][] = [];
+    for (const row of this.tables.flatMap(({ rows }) => rows))
+      (byTime[row.x[timeSlot]] ??= []).push(row);
+    await follower.visits(lists, (time, visits) => {
+      for (const row of byTime[time] ?? [])
+        if (row.drawn) row.weight = (row.weight + visits[row.drawn.state] / row.drawn.chance) / 2;
+    });
+  }
+
+  /** One for each stage. */
+  fitters(price: number): Fitter[] {
+    // More than all allowed choices could cost together.
+    let forbidden = 0;
+    for (const { rows } of this.tables)
+      for (const { weight, greatest = 0 } of rows) forbidden += 2 * weight * greatest;
+    forbidden ||= 1;
+    return this.tables.map((table) => {
+      const { features, values, choices, losses, rows } = table;
+      table.columns ??= columnsOf(features, values);
+      const costs = choices.map((choice, k): [Choice, Float64Array] => {
+        const own = new Float64Array(losses[k]);
+        for (let row = 0; row < own.length; row++)
+          own[row] = own[row] < Infinity ? own[row] * rows[row].weight : forbidden;
+        return [choice, own];
+      });
+      return new Fitter(
+        table.columns,
+        new Map(costs),
+        forbidden,
+        Math.max(price, 1e-11 * forbidden),
+      );
+    });
+  }
+}

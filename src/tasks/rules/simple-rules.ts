@@ -1,0 +1,321 @@
+// A few plain rules that lose little. Rules are added one at a time. Each set is fitted to the losses
+// of its decisions, weighted by where it leads, as in Bastani, Pu & Solar-Lezama (2018). It is then
+// evaluated exactly, the weights are moved, and it is fitted again; the best of each size is kept.
+import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import type { Strategy } from "../../runtime/beliefs/strategy.js";
+import { Refusal } from "../../runtime/mdp/fault.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import {
+  DEFAULT_TOLERANCE,
+  hasFreeUnknowns,
+  openEngine,
+  type SolveSettings,
+} from "../../runtime/solving/solve.js";
+import { type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import type { Compiled } from "../../compiler/pipeline.js";
+import { straysBetween } from "./between.js";
+import type { Fitter } from "./fit.js";
+import { ANYWHERE, Follower, type Judged } from "./follower.js";
+import { conditionsIn, countOf, type Lists } from "./list.js";
+import { isWhole, Problem } from "./problem.js";
+import { Sample } from "./sample.js";
+import { policyBlock, type WordedList, wordedLists } from "./wording.js";
+
+export const MOST_RULES = 20;
+/** By default, this many are tried, and one more for each further stage that decides. */
+const USUAL_RULES = 6;
+/** For each number of rules: the fits that are evaluated, and the multiply-adds that those may take. */
+const ROUNDS = { most: 4, work: 1e8 };
+/** Where an evaluation takes more multiply-adds than this, only one set of rules is evaluated. */
+const COSTLY = 1e10;
+const MOST_REPAIRS = 12;
+/** A condition must win this share of what was lost with one rule fewer. */
+const PRICE = 0.005;
+/** More rules are worth reading if they win this share of what rules can win, or of the whole value. */
+const WORTH_READING = { ofGain: 0.05, ofValue: 0.005 };
+/** As a share of the value: a loss not worth the name. */
+const NEGLIGIBLE = 1e-4;
+
+export interface RuleSettings extends SolveSettings {
+  /** The most rules to give. By default, the fewest that do nearly as well as any. */
+  rules?: number;
+  /** In place of the priors. */
+  weights?: Weights;
+  /** Used if it has the values of all states and times. */
+  solved?: SolvedModel;
+}
+
+export interface RuleSet {
+  count: number;
+  /** From the start, if there is one. */
+  value: number | null;
+  loss: number | null;
+  worst: { loss: number; state: Witness; isEverywhere: boolean };
+  /** How far the solvers' bounds let a loss be off. A smaller loss is given as 0. */
+  accuracy: number;
+  lists: WordedList[];
+  /** To paste into the model; null if it would need a label that the language cannot spell. */
+  policy: string | null;
+}
+
+export interface SimpleRules {
+  converged: boolean;
+  optimum: number | null;
+  planning: boolean;
+  covers: Strategy["covers"];
+  chosen: RuleSet;
+  /** Each does better than the one before. */
+  bySize: RuleSet[];
+}
+
+interface Found extends Judged {
+  lists: Lists;
+  /** The loss from the start, with a little of that from anywhere. */
+  score: number;
+}
+
+class Search {
+  readonly found: Found[] = [];
+  private readonly judged = new Set<string>();
+  private price = 0;
+
+  /** The `optimum` is as maximised. */
+  constructor(
+    private readonly problem: Problem,
+    private readonly follower: Follower,
+    private readonly sample: Sample,
+    private readonly optimum: number,
+    private readonly watch: Watch,
+  ) {}
+
+  private fitters(): Fitter[] {
+    return this.sample.fitters(this.price);
+  }
+
+  /** Adds a rule to the stage where that gains most. */
+  private grown(lists: Lists): Lists {
+    const fitters = this.fitters();
+    const grown = fitters.map((fitter, stage) => fitter.grown(lists[stage]));
+    const gains = fitters.map(
+      (fitter, stage) => fitter.costOf(lists[stage]) - fitter.costOf(grown[stage]),
+    );
+    const stage = gains.indexOf(Math.max(...gains));
+    return lists.with(stage, grown[stage]);
+  }
+
+  private refitted(lists: Lists): Lists {
+    return this.fitters().map((fitter, stage) => fitter.refitted(lists[stage]));
+  }
+
+  /** Mends the rules until their decisions are all allowed, if they can be, and evaluates them. */
+  private async tried(lists: Lists): Promise<{ lists: Lists; isNew: boolean }> {
+    const { problem, follower, sample, judged } = this;
+    for (let repair = 0; repair < MOST_REPAIRS; repair++, lists = this.refitted(lists)) {
+      await this.watch.proceed("Fitting rules");
+      const key = JSON.stringify(wordedLists(problem.program, lists));
+
+      if (
+        judged.has(key) ||
+        !this.fitters().every((fitter, stage) => fitter.isAllowed(lists[stage]))
+      )
+        break;
+      let strays = straysBetween(problem, lists, sample.situations);
+      if (strays.length === 0) {
+        const result = await follower.judge(lists);
+        if (result || (strays = follower.strays).length === 0) {
+          judged.add(key);
+          if (result && result.error < Infinity) this.keep(lists, result);
+          return { lists, isNew: true };
+        }
+      }
+      sample.require(strays);
+    }
+    return { lists, isNew: false };
+  }
+
+  private keep(lists: Lists, judged: Judged): void {
+    const { value, meanLoss } = judged;
+    const score =
+      value === undefined
+        ? meanLoss
+        : (1 - ANYWHERE) * (this.optimum - value) + ANYWHERE * meanLoss;
+    this.found.push({ ...judged, lists, score });
+  }
+
+  private fittedLoss(lists: Lists): number {
+    return this.fitters().reduce((sum, fitter, stage) => sum + fitter.lossOf(lists[stage]), 0);
+  }
+
+  /** Adds rules by the fit alone, for as long as each wins this share of what those before it did. */
+  private grownUpTo(lists: Lists, most: number, share: number): Lists {
+    const first = this.fittedLoss(lists);
+    for (let count = 0; count < most; count++) {
+      const loss = this.fittedLoss(lists);
+      this.price = PRICE * loss;
+      const grown = this.grown(lists);
+      if (loss - this.fittedLoss(grown) < share * (first - loss)) break;
+      lists = grown;
+    }
+    return lists;
+  }
+
+  /** Unless a number is `asked` for, it goes on past the usual one while no rules are allowed everywhere. */
+  async run(asked?: number): Promise<void> {
+    const { problem, follower, sample, found } = this;
+    const deciding = problem.program.stages.filter(({ actions }) => actions.length > 0).length;
+    const usual = asked ?? Math.min(MOST_RULES, USUAL_RULES + deciding - 1);
+    const rounds = Math.max(1, Math.min(ROUNDS.most, Math.floor(ROUNDS.work / follower.work)));
+    const isCostly = follower.work > COSTLY;
+    let lists: Lists = this.fitters().map((fitter) => ({
+      rules: [],
+      otherwise: fitter.bestChoice(),
+    }));
+    if (isCostly)
+      lists = this.grownUpTo(lists, usual, asked === undefined ? WORTH_READING.ofGain : 0);
+    for (
+      let count = countOf(lists);
+      count <= (found.length > 0 ? usual : (asked ?? MOST_RULES));
+      count++
+    ) {
+      const before = found.length;
+      this.price = PRICE * this.fittedLoss(lists);
+      for (let round = 0; round < rounds; round++) {
+        if (round > 0) lists = this.refitted(lists);
+        if (countOf(lists) < count) lists = this.grown(lists);
+        const tried = await this.tried(lists);
+        ({ lists } = tried);
+        if (!tried.isNew) break;
+        if (found.some(({ worst, error }) => isCostly || worst.loss <= error)) return;
+        if (rounds > 1) await sample.follow(follower, lists);
+      }
+      lists = found.slice(before).sort((a, b) => a.score - b.score)[0]?.lists ?? lists;
+    }
+  }
+}
+
+/** The best of each size, as long as it beats the smaller ones by more than it could be off. */
+function frontier(found: Found[]): Found[] {
+  const kept: Found[] = [];
+  for (let count = 0; count <= MOST_RULES; count++) {
+    const last = kept[kept.length - 1]?.score;
+    const priced = ({ score, lists }: Found): number =>
+      score + PRICE * (last ?? score) * conditionsIn(lists).length;
+    const [best] = found
+      .filter(({ lists }) => countOf(lists) === count)
+      .sort((a, b) => priced(a) - priced(b));
+    if (best && !(best.score >= last - ANYWHERE * best.error)) kept.push(best);
+  }
+  return kept;
+}
+
+function plainest(kept: Found[], optimum: number): Found {
+  const best = kept[kept.length - 1];
+  const slack = Math.min(
+    WORTH_READING.ofGain * (kept[0].score - best.score),
+    WORTH_READING.ofValue * Math.abs(optimum),
+  );
+  return kept.find(
+    ({ score, error }) =>
+      score <= Math.max(best.score + slack, NEGLIGIBLE * Math.abs(optimum)) + error,
+  )!;
+}
+
+export async function simpleRules(
+  compiled: Compiled,
+  program: Program,
+  host: Host,
+  settings: RuleSettings,
+  watch: Watch,
+): Promise<SimpleRules> {
+  const { weights, rules, tolerance = DEFAULT_TOLERANCE } = settings;
+  if (program.actions.length === 0)
+    fail("missing", "The model has no actions, so there is nothing for rules to decide.");
+  if (program.equations.constraints)
+    fail(
+      "not-supported",
+      "Simple rules might break a `subject to`, so none are fitted. `explain --at` shows the policy in any state.",
+    );
+  const solved =
+    settings.solved && isWhole(settings.solved)
+      ? settings.solved
+      : await solveModel(
+          program,
+          [],
+          weights,
+          host,
+          { ...settings, times: "all", onGrid: true },
+          watch,
+        ).catch((thrown) => {
+          if (
+            thrown instanceof Refusal &&
+            thrown.diagnostics[0].code === "too-large" &&
+            program.plan.beliefs
+          )
+            thrown.diagnostics[0].message +=
+              "\nRules are evaluated on a grid of beliefs. `solve` and `explain --at` may do without one.";
+          throw thrown;
+        });
+  const problem = new Problem(solved, weights);
+  const { solution, starts } = problem;
+  const optimum = program.sign * (solved.headline?.value ?? NaN);
+  const engine = await openEngine(
+    solution.program,
+    host,
+    { ...settings, engine: solution.data.engine },
+    watch,
+  );
+  let search: Search | undefined;
+  let isComplete = true;
+  try {
+    const follower = new Follower(problem, engine, tolerance, watch);
+    search = new Search(
+      problem,
+      follower,
+      await Sample.of(compiled, problem, follower, watch),
+      optimum,
+      watch,
+    );
+    await search.run(rules);
+  } catch (thrown) {
+    if (!(thrown instanceof Interrupted && search?.found.length)) throw thrown;
+    isComplete = false;
+  } finally {
+    engine.close();
+  }
+
+  const kept = frontier(search.found);
+  if (kept.length === 0)
+    fail(
+      "not-supported",
+      `No list of at most ${rules ?? MOST_RULES} rules was found that gives an allowed decision and a finite value in every state. A \`let\` for what each \`require\` compares would give rules something to ask about.`,
+    );
+  const bySize = kept.map(({ lists, value, worst, meanLoss, error }): RuleSet => {
+    const told = (loss: number): number => (loss > error ? loss : 0);
+    return {
+      count: countOf(lists),
+      value: value === undefined ? null : program.sign * value + 0,
+      loss: value === undefined ? null : told(optimum - value),
+      worst: {
+        loss: told(worst.loss),
+        state: problem.show(problem.situationAt(worst.state, worst.time)),
+        isEverywhere: program.criterion === "average" && worst.loss - meanLoss <= 1e-9 * worst.loss,
+      },
+      accuracy: error,
+      lists: wordedLists(program, lists),
+      policy: policyBlock(program, lists),
+    };
+  });
+  problem.restore();
+  const scale = starts.length > 0 ? optimum : solution.storedValue(kept[0].worst.state, 0);
+  return {
+    converged: isComplete && solved.manager.converged && kept.every(({ converged }) => converged),
+    optimum: starts.length > 0 ? solved.headline!.value : null,
+    planning: hasFreeUnknowns(program) && !solved.manager.foresees,
+    covers: solved.strategy.covers,
+    chosen: bySize[rules === undefined ? kept.indexOf(plainest(kept, scale)) : kept.length - 1],
+    bySize,
+  };
+}

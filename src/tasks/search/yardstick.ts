@@ -1,0 +1,172 @@
+// What a found policy is held against: the optimum where that is within reach, or else a proved bound.
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { stores } from "../../runtime/beliefs/manager.js";
+import { firstWeights } from "../../runtime/beliefs/situation.js";
+import { FixedWeights } from "../../runtime/beliefs/strategy.js";
+import { Fault } from "../../runtime/mdp/fault.js";
+import type { PolicyData } from "../../runtime/policies/policies.js";
+import { Streams } from "../../runtime/context/random.js";
+import { foundDecider, type FoundPolicy } from "../../runtime/search/found.js";
+import type { Problem } from "../../runtime/search/problem.js";
+import { sampling, Walker } from "../../runtime/search/walker.js";
+import { discretisedWorld } from "../../runtime/search/worlds.js";
+import type { Bounded, Solution } from "../../runtime/solving/solution.js";
+import { answerAt, solveModel } from "../../runtime/solving/solved-model.js";
+import { OPTIMAL } from "../../runtime/simulation/trial.js";
+import { Interrupted } from "../../runtime/context/watch.js";
+import { boundOf } from "../bound/bound.js";
+import type { Compiled } from "../../compiler/pipeline.js";
+import { isSolvable, WORTH_SOLVING } from "./methods.js";
+
+/** Planning over beliefs takes about as long as this many plain solves. */
+const SOLVES_FOR_BELIEFS = 300;
+const DECISIONS_COMPARED = 3000;
+const STEPS_COMPARED = 100;
+const MOST_SHOWN = 5;
+
+export interface Yardstick {
+  /** No policy does better on the model that `value` is measured on. */
+  bound?: number;
+  /** Why there is no bound, as a clause. */
+  reason?: string;
+  /** What `solve` gives; with its solution, if that holds the weights fixed. */
+  solved?: { optimum: Bounded; policy: PolicyData; solution?: Solution };
+}
+
+async function exactly(
+  { program, from, host, threads, watch }: Problem,
+  learns: boolean,
+  isExact: boolean,
+): Promise<Yardstick> {
+  const at = from && { x: from, weights: firstWeights(program, from) };
+  const solved = await solveModel(
+    program,
+    at ? [at] : [],
+    undefined,
+    host,
+    { threads, times: "policy", keepsAll: true },
+    watch,
+  );
+  const { manager, strategy } = solved;
+  const { value, lower, upper } = at ? answerAt(solved, at) : solved.headline!;
+  const bound = program.sign > 0 ? upper : lower;
+  const isProved =
+    Number.isFinite(bound) &&
+    (!learns ||
+      (isExact &&
+        strategy.covers === "all beliefs" &&
+        (manager.foresees || program.beliefs.cases.hypotheses.length === 1)));
+  const proved = isProved
+    ? { bound }
+    : {
+        reason: manager.converged
+          ? "what solving proves does not cover every manager who learns"
+          : "solving stopped short",
+      };
+  if (!manager.converged) return proved;
+  manager.mayPlan = () => !watch.expired;
+  const solution = !learns && strategy instanceof FixedWeights ? strategy.solution : undefined;
+  const policy: PolicyData = solution
+    ? { name: OPTIMAL, kind: "optimal", solution: solution.data }
+    : { name: OPTIMAL, kind: "managed", manager };
+  return { ...proved, solved: { optimum: { value, lower, upper }, policy, solution } };
+}
+
+/** With `learns`, beliefs move and policies are measured as written. `isExact` says that discretising changes nothing. */
+export async function yardstickOf(
+  problem: Problem,
+  compiled: Compiled,
+  learns: boolean,
+  isExact: boolean,
+): Promise<Yardstick> {
+  const { program, from, host, watch } = problem;
+  try {
+    if (
+      stores.has(program) ||
+      isSolvable(program, host, WORTH_SOLVING / (learns ? SOLVES_FOR_BELIEFS : 1))
+    )
+      return await exactly(problem, learns, isExact);
+    if (learns) return { reason: "the model is too large to solve, and its manager learns" };
+    const relaxed = await boundOf(compiled, watch, { from });
+    return relaxed.bound === null ? { reason: relaxed.reason } : { bound: relaxed.bound };
+  } catch (thrown) {
+    if (thrown instanceof Interrupted) return { reason: "there was no time for it" };
+    const isOutOfReach =
+      thrown instanceof DiagnosticError &&
+      !(thrown instanceof Fault) &&
+      ["too-large", "learning", "not-supported"].includes(thrown.diagnostics[0].code);
+    if (isOutOfReach)
+      return { reason: "the model cannot be solved with its beliefs, or at its size" };
+    throw thrown;
+  }
+}
+
+export interface Differences {
+  /** Of the found policy's decisions, discounted: the share that lose anything against the optimal one. */
+  share: number;
+  /** Where most is lost. A `loss` is that of deciding so once; null if it lowers the long run itself. */
+  states: {
+    state: Witness;
+    found: Witness;
+    optimal: Witness;
+    share: number;
+    loss: number | null;
+  }[];
+}
+
+/** Along the found policy's own paths on the model as discretised. */
+export function differencesOf(
+  { program, from, seed, watch }: Problem,
+  found: FoundPolicy,
+  solution: Solution,
+): Differences | undefined {
+  // A large model with a horizon keeps only its decisions, from which no loss follows.
+  if (!solution.frameAt(program.horizon - 1)?.values) return undefined;
+  const [walker, decider] = [new Walker(discretisedWorld(program)), foundDecider(program, found)];
+  const draw = sampling(new Streams(seed).stream(0));
+  const slots =
+    program.criterion === "horizon" ? [program.timeSlot, ...program.states] : program.states;
+  const met = new Map<string, Differences["states"][number]>();
+  let total = 0;
+  for (let count = 0; count < DECISIONS_COMPARED && !(count > 0 && watch.expired); count++) {
+    const x = walker.begin(draw, from);
+    const last =
+      count +
+      Math.min(
+        DECISIONS_COMPARED,
+        program.horizon < Infinity ? program.horizon : STEPS_COMPARED * program.stages.length,
+      );
+    for (
+      let weight = 1;
+      count < last && Number.isNaN(walker.ending(x));
+      count++, weight *= walker.wait
+    ) {
+      const decision = decider.decide(x);
+      if (decision < 0) throw decider.fault(x);
+      total += weight;
+      if (decision !== solution.decide(x.slice())) {
+        const [state, action] = [program.show(x, slots), program.show(x, program.actions)];
+        const key = JSON.stringify(state);
+        if (!met.has(key)) {
+          const { choices, action: optimal } = solution.answer(x.slice());
+          const { loss } = choices.find(
+            (choice) => JSON.stringify(choice.action) === JSON.stringify(action),
+          )!;
+          met.set(key, { state, found: action, optimal: optimal!, share: 0, loss });
+        }
+        met.get(key)!.share += weight;
+      }
+      walker.advance(x.slice(), draw, x);
+    }
+  }
+  const states = [...met.values()]
+    .filter(({ loss }) => loss !== 0)
+    .map((own) => ({ ...own, share: own.share / total }));
+  const cost = ({ share, loss }: Differences["states"][number]): number =>
+    share * (loss ?? Number.MAX_VALUE);
+  return {
+    share: states.reduce((sum, { share }) => sum + share, 0),
+    states: states.sort((a, b) => cost(b) - cost(a)).slice(0, MOST_SHOWN),
+  };
+}

@@ -1,0 +1,104 @@
+// What the dearest scenario of a sweep should take, from the planner's counts.
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { Gridded, stepsFor } from "../../runtime/beliefs/gridded.js";
+import { Tracking } from "../../runtime/beliefs/tracking.js";
+import { chooseEngine } from "../../runtime/engines/choose.js";
+import { refuseHopeless } from "../../runtime/engines/size.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { SolveSettings } from "../../runtime/solving/solve.js";
+import { StateSpace } from "../../runtime/mdp/state-space.js";
+import type { Watch } from "../../runtime/context/watch.js";
+import type { Scenario } from "./scenarios.js";
+import { isOpen, ScenarioSolver, type Study } from "./solver.js";
+
+/** Rough, and on the slow side. Work is in vectorised multiply-adds. */
+const PACE = { perSecond: 2e9, sweeps: 100, sparseEntry: 6, buildEntry: 200, leastSeconds: 0.02 };
+/** What a process takes before it has a model, and how far the planner may be off. */
+const MEMORY = { base: 3e8, margin: 1.5 };
+/** The solver for hidden states works up to a budget, which no count foretells. */
+const HIDDEN_SECONDS = 30;
+
+export interface Estimate {
+  bytes: number;
+  /** On one thread. */
+  seconds: number;
+  /** Whether one solve can use several threads. */
+  isParallel: boolean;
+  /** In this machine's memory. */
+  fits: boolean;
+}
+
+async function estimateOf(
+  own: Program,
+  host: Host,
+  settings: SolveSettings,
+  watch: Watch,
+): Promise<Estimate> {
+  const { beliefs, definition } = own;
+  const isHidden = beliefs.cases.hidden.length > 0;
+  const isGridded =
+    !isHidden &&
+    beliefs.size > 1 &&
+    definition.learning.mode === "active" &&
+    stepsFor(own, beliefs.size);
+  const program = isGridded ? new Gridded(own, new Tracking(beliefs)).program : own;
+  const { kind, bytes, fits, sparse } = chooseEngine(
+    await StateSpace.of(program, watch),
+    host,
+    settings,
+  );
+  const sweeps = program.criterion === "horizon" ? program.horizon : PACE.sweeps;
+  const work =
+    kind === "sparse"
+      ? (sparse.entries + sparse.pairs) *
+        (PACE.buildEntry * (program.plan.timed ? sweeps : 1) + PACE.sparseEntry * sweeps)
+      : program.plan.sweepCost * sweeps;
+  return {
+    bytes: MEMORY.base + MEMORY.margin * bytes,
+    seconds: PACE.leastSeconds + work / PACE.perSecond + (isHidden ? HIDDEN_SECONDS : 0),
+    isParallel: kind === "factored" && work > PACE.perSecond,
+    fits,
+  };
+}
+
+/**
+ * Looks at the first and the last scenario, and at both ends of each axis that shapes the model.
+ * Those that need more bytes than `room` will be refused, and do not count.
+ */
+export async function estimate(
+  study: Study,
+  list: Scenario[],
+  host: Host,
+  room: number,
+  watch: Watch,
+): Promise<Estimate> {
+  const ends = study.axes.flatMap((axis, k) => {
+    if (isOpen(study, axis) || axis.kind === "belief" || axis.kind === "remark") return [];
+    const sorted = list.toSorted((a, b) => Number(a[k]) - Number(b[k]));
+    return [sorted[0], sorted.at(-1)!];
+  });
+  const solver = new ScenarioSolver(study, host, 1, watch);
+  const most: Estimate = {
+    bytes: MEMORY.base,
+    seconds: PACE.leastSeconds,
+    isParallel: false,
+    fits: true,
+  };
+  for (const scenario of new Set([list[0], list.at(-1)!, ...ends])) {
+    try {
+      const { program } = await solver.prepare(scenario, study.open);
+      refuseHopeless(program, room);
+      const own = await estimateOf(program, host, solver.settings, watch);
+      if (!own.fits && own.bytes > room) continue;
+      most.fits &&= own.fits;
+      most.bytes = Math.max(most.bytes, own.bytes);
+      most.seconds = Math.max(most.seconds, own.seconds);
+      most.isParallel ||= own.isParallel;
+    } catch (thrown) {
+      // It will fail again, and be recorded then.
+      if (!(thrown instanceof DiagnosticError)) throw thrown;
+    }
+  }
+  return most;
+}

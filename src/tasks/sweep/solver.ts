@@ -1,0 +1,188 @@
+// Solves one scenario after another, compiling again only for what shapes the model.
+import { DiagnosticError, fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { type File, type Files, sourceOf } from "../../compiler/model/load.js";
+import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import { firstWeights, reweighedBy, situationFrom } from "../../runtime/beliefs/situation.js";
+import type { LearningMode } from "../../runtime/mdp/definition.js";
+import type { Host } from "../../runtime/context/host.js";
+import { Program } from "../../runtime/mdp/program.js";
+import type { Answer, Attained, Bounded, SolutionData } from "../../runtime/solving/solution.js";
+import type { SolveSettings } from "../../runtime/solving/solve.js";
+import { answerAt, solveModel, startsOf, valuesOf } from "../../runtime/solving/solved-model.js";
+import type { Watch } from "../../runtime/context/watch.js";
+import { splitName } from "../../base/values/domain.js";
+import type { Setting } from "../../base/values/parameter.js";
+import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
+import { withPlace } from "../../compiler/trace.js";
+import type { Axis, Scenario } from "./scenarios.js";
+
+/** Solves that share the cost of compiling kernels. It is fixed, so that the engine never depends on who else is solved. */
+const SOLVES = 8;
+
+/** All that another process needs to solve any scenario just as this one would. */
+export interface Study extends Pick<SolveSettings, "tolerance" | "engine"> {
+  model: string;
+  /** A session's, as they were when the sweep began. */
+  files: Map<string, File>;
+  overrides: Overrides;
+  axes: Axis[];
+  /** The parameters that can change without compiling. */
+  open: string[];
+  at: [name: string, value: string][][];
+  /** What engines are chosen by, wherever the work is done. */
+  memory: number;
+}
+
+/** The value and the decision at the start, or at one `--at`. */
+export interface Verdict extends Partial<Bounded> {
+  /** Null at a stop, and absent where the start is not one state. */
+  action?: Witness | null;
+  tied?: boolean;
+  /** The next best decision, and its loss. */
+  second?: Witness;
+  margin?: number;
+  /** Of `action`, under `subject to`. */
+  probability?: number;
+}
+
+export interface Result {
+  converged: boolean;
+  sweeps: number;
+  /** The start, and then each `--at`. */
+  verdicts: Verdict[];
+  constraints?: Attained[];
+}
+
+export function isSame(a: Verdict["action"], b: Verdict["action"]): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
+function verdictOf({ action, value, lower, upper, tied, choices }: Answer): Verdict {
+  const [second] = choices
+    .filter((choice) => choice.loss !== null && !isSame(choice.action, action))
+    .sort((a, b) => a.loss! - b.loss!);
+  const { probability } = choices.find((choice) => isSame(choice.action, action)) ?? {};
+  const margin = second?.loss ?? undefined;
+  return { action, value, lower, upper, tied, second: second?.action, margin, probability };
+}
+
+export function isOpen({ open }: Pick<Study, "open">, { name, kind }: Axis): boolean {
+  return kind === "parameter" && open.includes(splitName(name).name);
+}
+
+export class ScenarioSolver implements Files {
+  private last?: { key: string; compiled: Compiled };
+
+  constructor(
+    private readonly study: Study,
+    private readonly host: Host,
+    private readonly threads: number,
+    private readonly watch: Watch,
+  ) {}
+
+  read(name: string, from?: string): File {
+    return this.study.files.get(JSON.stringify([name, from]))!;
+  }
+
+  private given(scenario: Scenario, wanted: (axis: Axis) => boolean): Setting[] {
+    return this.study.axes.flatMap((axis, k) =>
+      scenario[k] !== null && wanted(axis) ? [{ name: axis.name, value: scenario[k] }] : [],
+    );
+  }
+
+  /** With the parameters in `open` left as arguments. */
+  async prepare(
+    scenario: Scenario,
+    open: string[],
+  ): Promise<Compiled & { program: Program; weights?: Weights }> {
+    const { model, overrides } = this.study;
+    const isFolded = (axis: Axis): boolean =>
+      (axis.kind === "parameter" || axis.kind === "unknown") && !isOpen({ open }, axis);
+    const [objective, learning] = ["objective", "learning"].map(
+      (wanted) =>
+        this.given(scenario, ({ kind }) => kind === wanted)[0]?.value as string | undefined,
+    );
+    if (learning && !["active", "passive", "none"].includes(learning))
+      fail("bad-value", `\`learning\` is active, passive or none, not \`${learning}\`.`);
+    const own: Overrides = {
+      ...overrides,
+      settings: [...overrides.settings!, ...this.given(scenario, isFolded)],
+      objective: objective ?? overrides.objective,
+      learning: {
+        ...overrides.learning,
+        mode: (learning as LearningMode) ?? overrides.learning?.mode,
+      },
+      keepOpen: open,
+    };
+    const key = JSON.stringify(own);
+    if (this.last?.key !== key) {
+      const file = this.read(model);
+      this.last = { key, compiled: await compileSource(sourceOf(file), this, own, file.identity) };
+    }
+    const { compiled } = this.last;
+    const program = new Program(
+      compiled.definition,
+      this.given(scenario, (axis) => isOpen({ open }, axis)),
+    );
+    const beliefs = this.given(scenario, ({ kind }) => kind === "belief").map(
+      ({ name, value }): [string, unknown] => [name, value],
+    );
+    const weights =
+      beliefs.length > 0 ? reweighedBy(program, beliefs, firstWeights(program)) : undefined;
+    return { ...compiled, program, weights };
+  }
+
+  get settings(): SolveSettings {
+    const { tolerance, engine } = this.study;
+    return { tolerance, engine, threads: this.threads, solves: SOLVES };
+  }
+
+  private async solveWith(
+    scenario: Scenario,
+    open: string[],
+    from?: SolutionData,
+  ): Promise<[Result, SolutionData | undefined]> {
+    const { program, model, weights } = await this.prepare(scenario, open);
+    try {
+      const asked = this.study.at.map((named) => situationFrom(program, named, weights));
+      const starts = startsOf(program, weights);
+      const explained = starts.length === 1 ? [starts[0], ...asked] : asked;
+      const times = explained.map(({ x }) => x[program.timeSlot]);
+      const solved = await solveModel(
+        program,
+        explained,
+        weights,
+        { ...this.host, memory: this.study.memory },
+        { ...this.settings, times, from },
+        this.watch,
+      );
+      const verdicts = explained.map((situation) => verdictOf(answerAt(solved, situation)));
+      const first = starts.length === 1 ? verdicts.shift() : {};
+      const data = valuesOf(solved);
+      const result = {
+        converged: solved.manager.converged,
+        sweeps: solved.strategy.sweeps,
+        verdicts: [{ ...first, ...solved.headline }, ...verdicts],
+        constraints: data?.constrained?.limits,
+      };
+      return [result, program.criterion === "horizon" ? undefined : data];
+    } catch (thrown) {
+      throw open.length > 0 ? thrown : withPlace(model, thrown);
+    }
+  }
+
+  /** Also gives what a neighbour can start from. */
+  async solve(
+    scenario: Scenario,
+    from?: SolutionData,
+  ): Promise<[Result, SolutionData | undefined]> {
+    const { open } = this.study;
+    try {
+      return await this.solveWith(scenario, open, from);
+    } catch (thrown) {
+      // With its values folded in, as `solve` has them, a model may pass; if not, the fault can be traced.
+      if (!(thrown instanceof DiagnosticError) || open.length === 0) throw thrown;
+      return this.solveWith(scenario, [], from);
+    }
+  }
+}

@@ -1,0 +1,247 @@
+// The value of information: what knowing an unknown from the start would add to what the manager
+// earns under their way of learning, with the truth drawn once.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import { stepsFor, visibleStates } from "../../runtime/beliefs/gridded.js";
+import { Manager } from "../../runtime/beliefs/manager.js";
+import { simplexSize } from "../../runtime/beliefs/simplex.js";
+import { aspectsOf, normalised, type Situation } from "../../runtime/beliefs/situation.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import { evaluate } from "../../runtime/evaluation/evaluate.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { PolicyData } from "../../runtime/policies/policies.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { simulate, type SimulateSettings } from "../../runtime/simulation/simulate.js";
+import { requireObjective, type SolveSettings } from "../../runtime/solving/solve.js";
+import { startsOf } from "../../runtime/solving/solved-model.js";
+import type { Watch } from "../../runtime/context/watch.js";
+
+/** Up to this many rows, a manager whose weights move is followed exactly on a grid of beliefs. */
+const FEW_ROWS = 2e4;
+const USUAL_RUNS = 200;
+const LEAST_RUNS = 8;
+
+export interface Information {
+  converged: boolean;
+  method: "solved" | "belief grid" | "simulated";
+  /** What the manager earns as things are. */
+  value: number;
+  perfect: number;
+  partial: Record<string, number>;
+  /** The step between weights, where the values rest on a grid of beliefs. */
+  gridStep?: number;
+  /** Where the method is simulation. */
+  se?: { value: number; perfect: number; partial: Record<string, number> };
+}
+
+type Start = Situation & { probability: number };
+
+/** What being told something could be: for each hypothesis, which of the answers it gives. */
+interface Telling {
+  name: string;
+  answers: number[];
+}
+
+function given(weights: Float64Array, isPossible: (k: number) => boolean): Float64Array {
+  return weights.map((weight, k) => (isPossible(k) ? weight : 0));
+}
+
+class Inquiry {
+  converged = true;
+  readonly manager: Manager;
+  readonly prior: Float64Array;
+  /** Nothing, everything, and then each unknown alone. */
+  readonly tellings: Telling[];
+
+  constructor(
+    private readonly program: Program,
+    private readonly starts: Start[],
+    private readonly from: Point | undefined,
+    private readonly weights: Weights | undefined,
+    private readonly host: Host,
+    private readonly settings: SolveSettings & SimulateSettings,
+    private readonly watch: Watch,
+  ) {
+    const { beliefs, definition } = program;
+    const { hypotheses, hiddenCount, prior } = beliefs.cases;
+    this.manager = new Manager(
+      program,
+      definition.learning.mode,
+      host,
+      { ...settings, times: "policy" },
+      watch,
+    );
+    this.prior = weights ? beliefs.ofHypotheses(weights) : prior;
+    const unknowns = aspectsOf(program).filter(({ isHidden }) => !isHidden);
+    const each = unknowns.map(({ name, positions }) => ({
+      name,
+      answers: hypotheses.map((_, k) => positions[k * hiddenCount]),
+    }));
+    this.tellings = [
+      { name: "", answers: hypotheses.map(() => 0) },
+      { name: "", answers: hypotheses.map((_, k) => k) },
+      ...each,
+    ];
+  }
+
+  /** The starts of a manager who has been told, each with its chance and the answer that led to it. */
+  private after({ answers }: Telling): Start[] {
+    const { hiddenCount } = this.program.beliefs.cases;
+    return [...new Set(answers)].flatMap((answer) =>
+      this.starts.flatMap(({ x, weights, probability }) => {
+        const left = given(weights, (k) => answers[Math.floor(k / hiddenCount)] === answer);
+        const chance = left.reduce((a, b) => a + b);
+        return chance > 0
+          ? [{ x, weights: normalised(left), probability: probability * chance }]
+          : [];
+      }),
+    );
+  }
+
+  /** An active manager's solved value is what they earn. */
+  async solved(): Promise<number[]> {
+    const starts = this.tellings.map((telling) => this.after(telling));
+    await this.manager.plan(starts.flat());
+    return starts.map((own) =>
+      own.reduce(
+        (sum, start) =>
+          sum + start.probability * this.manager.strategyAt(start).answer(start).value,
+        0,
+      ),
+    );
+  }
+
+  async onGrid(): Promise<number[]> {
+    const { program, manager, host, watch } = this;
+    const reward = program.definition.rewards[program.definition.objective!.reward];
+    const values: number[] = [];
+    for (const telling of this.tellings) {
+      let value = 0;
+      for (const { x, weights, probability } of this.after(telling)) {
+        await manager.plan([{ x, weights }]);
+        const policy: PolicyData = { name: "", kind: "managed", manager, mode: manager.mode };
+        const { policies, converged } = await evaluate(
+          { manager: program, world: program, policies: [policy], from: x, weights, solved: true },
+          host,
+          { ...this.settings, steps: 0, drawsOnce: true },
+          watch,
+        );
+        this.converged &&= converged;
+        value += probability * policies[0].rewards[reward].mean;
+      }
+      values.push(value);
+    }
+    return values;
+  }
+
+  /** Each hypothesis gets its share of the runs, in which all the managers meet the same luck. */
+  async simulated(): Promise<{ values: number[]; errors: number[] }> {
+    const { program, manager, prior, tellings, settings, from } = this;
+    const { beliefs, definition } = program;
+    const reward = definition.rewards[definition.objective!.reward];
+    const [values, variances] = [tellings.map(() => 0), tellings.map(() => 0)];
+    await manager.plan(tellings.flatMap((telling) => this.after(telling)));
+    for (const [hypothesis, weight] of prior.entries()) {
+      if (weight === 0) continue;
+      const toldOf = ({ answers }: Telling): Float64Array =>
+        normalised(given(prior, (k) => answers[k] === answers[hypothesis]));
+      const policies = tellings.map((telling): PolicyData => ({
+        name: "",
+        kind: "managed",
+        manager,
+        mode: manager.mode,
+        told: toldOf(telling),
+      }));
+      const runs = Math.max(LEAST_RUNS, Math.round(weight * (settings.runs ?? USUAL_RUNS)));
+      const design = {
+        ...settings,
+        runs,
+        seed: ((settings.seed ?? 1) + 7919 * hypothesis) % 2 ** 32,
+        truths: beliefs.cases.hypotheses[hypothesis],
+        paths: "none" as const,
+      };
+      const { simulation } = await simulate(
+        { manager: program, world: program, policies, from, weights: this.weights, solved: true },
+        this.host,
+        design,
+        this.watch,
+      );
+      this.converged &&= simulation.converged;
+      simulation.policies.forEach(({ rewards }, k) => {
+        values[k] += weight * rewards[reward].mean;
+        // The first is the manager as things are, and the others count by their difference from that.
+        variances[k] += (weight * (rewards[reward].difference ?? rewards[reward]).se) ** 2;
+      });
+    }
+    return { values, errors: variances.map(Math.sqrt) };
+  }
+}
+
+export async function valueOfInformation(
+  program: Program,
+  at: Situation | undefined,
+  weights: Weights | undefined,
+  host: Host,
+  settings: SolveSettings & SimulateSettings,
+  watch: Watch,
+): Promise<Information> {
+  const { beliefs, definition, plan, criterion, sign } = program;
+  requireObjective(program);
+  if (beliefs.cases.hypotheses.length < 2)
+    fail("missing", "The model has no unknown left open, so there is nothing to find out.");
+  if (!at && !program.equations.start)
+    fail("missing", "The model has no `start`. Add one, or say where to begin with `--at`.");
+  if (at && (at.x[program.timeSlot] >= program.horizon || program.stopAt(at.x) >= 0))
+    fail(
+      "usage",
+      "The process has ended where `--at` or the records leave it, so no decision is left to inform. Say where to begin with `--at`.",
+    );
+  const inquiry = new Inquiry(
+    program,
+    at ? [{ ...at, probability: 1 }] : startsOf(program, weights),
+    at?.x,
+    at?.weights ?? weights,
+    host,
+    settings,
+    watch,
+  );
+  const { manager, tellings } = inquiry;
+  const rows =
+    simplexSize(beliefs.size, stepsFor(program, beliefs.size) ?? Infinity) *
+    program.combinations([...visibleStates(program), ...program.actions]);
+  const hasGrid =
+    rows <= FEW_ROWS &&
+    !plan.beliefs!.inProblem &&
+    !plan.lasting &&
+    !definition.stages &&
+    criterion !== "average" &&
+    settings.runs === undefined;
+  const method = manager.foresees ? "solved" : hasGrid ? "belief grid" : "simulated";
+  try {
+    const { values, errors } =
+      method === "simulated"
+        ? await inquiry.simulated()
+        : {
+            values: await (hasGrid && !manager.foresees ? inquiry.onGrid() : inquiry.solved()),
+            errors: undefined,
+          };
+    const named = (numbers: number[]): Pick<Information, "perfect" | "partial"> => ({
+      perfect: numbers[1],
+      partial: Object.fromEntries(tellings.slice(2).map(({ name }, k) => [name, numbers[k + 2]])),
+    });
+    const isOnGrid =
+      method === "belief grid" ||
+      (method === "solved" &&
+        manager.strategyAt({ weights: beliefs.joint(inquiry.prior) }).covers === "belief grid");
+    return {
+      converged: inquiry.converged && manager.converged,
+      method,
+      value: values[0],
+      ...named(values.map((value) => sign * (value - values[0]) + 0)),
+      gridStep: isOnGrid ? 1 / stepsFor(program, beliefs.size)! : undefined,
+      se: errors && { value: errors[0], ...named(errors) },
+    };
+  } finally {
+    manager.close();
+  }
+}
