@@ -1,15 +1,8 @@
-// MDPC_CASES and MDPC_SEED ask for a longer run, or for other models.
 import { describe, expect, test } from "vitest";
 import { expectEnclosed, expectNear } from "../support/assertions.js";
 import { bestValues } from "../support/brute-force.js";
 import { codeOf, planned, refusal } from "../support/models.js";
-import { CRITERIA, randomModel } from "../support/random-models.js";
-
-const seeds = (count) =>
-  Array.from(
-    { length: Number(process.env.MDPC_CASES ?? count) },
-    (_, k) => Number(process.env.MDPC_SEED ?? 0) + k,
-  );
+import { CRITERIA, randomModel, seeds, showing } from "../support/random-models.js";
 
 const largestOf = (values) => values.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
 
@@ -22,16 +15,6 @@ async function* routesOf({ source, params }) {
   const open = await planned(source, { keepOpen: true, thorough: true });
   yield ["open, sparse", open, { engine: "sparse", params }];
   yield ["open, factored", open, { engine: "factored", params }];
-}
-
-/** Adds the model to the message of a failure. */
-async function showing({ source, params }, seed, work) {
-  try {
-    await work();
-  } catch (thrown) {
-    thrown.message += `\nseed ${seed}, ${JSON.stringify(params)}\n${source}`;
-    throw thrown;
-  }
 }
 
 async function checkSmall(description) {

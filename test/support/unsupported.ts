@@ -1,0 +1,21 @@
+// The combinations of features that mdpc refuses, although they have a meaning. The tests of crossed
+// features skip these, and fail if one is no longer refused. Delete a line when it has been built.
+export const UNSUPPORTED = [
+  ["factored", "stages"],
+  ["factored", "durations"],
+  ["factored", "per"],
+  ["factored", "where"],
+  ["factored", "constraint"],
+  ["horizon", "stages"],
+  ["hidden", "stages"],
+  ["hidden", "durations"],
+  ["active", "stages"],
+  ["active", "durations"],
+  ["constraint", "hidden"],
+  ["constraint", "active"],
+  ["constraint", "passive"],
+];
+
+export function isSupported(features) {
+  return !UNSUPPORTED.some((together) => together.every((feature) => features.includes(feature)));
+}
