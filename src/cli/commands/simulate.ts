@@ -21,13 +21,14 @@ async function simulateModel(session: Session, options: Options): Promise<Outcom
   const simulated = await simulate(
     trial,
     machine,
-    { ...options, truths, paths: out && "all" },
+    { ...options, truths, paths: out && "all", settles: true },
     session.watch,
   );
   const { simulation, design, records } = simulated;
   const { diagnostics, ...fields } = simulation;
   diagnostics.unshift(...warnings);
-  if (!simulation.converged && (!trial.solved || simulation.runs === design.runs))
+  const isPlanned = trial.policies.every((own) => own.kind !== "managed" || own.manager.converged);
+  if (!trial.solved || !isPlanned)
     diagnostics.push(
       stoppedShort(
         `${session.reasonForStopping} while solving, so the policy called optimal may not be.`,

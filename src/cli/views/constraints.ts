@@ -27,7 +27,7 @@ export function describeConstraints(
     ? "The decision is taken by chance in these states, with one toss for the whole run:"
     : "The decision is taken by chance, afresh at each visit, in these states:";
   return [
-    tableText([["", "level", "price"], ...rows]),
+    tableText([["", "from the start", "price"], ...rows]),
     `A price is by how much \`${rewards[objective!.reward]}\` improves for each unit by which that limit is loosened.`,
     "",
     tosses.length > 0 ? heading : "No decision needs to be taken by chance.",

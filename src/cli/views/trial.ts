@@ -5,6 +5,7 @@ import type { EvaluatedPolicy, Evaluation } from "../../runtime/evaluation/evalu
 import type { Simulation } from "../../runtime/simulation/simulate.js";
 import type { Summary } from "../../runtime/simulation/summary.js";
 import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
+import { describeLimits, ownMeasures } from "./limits.js";
 import { heldText, objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 
@@ -149,22 +150,18 @@ function criterionText({ objective, rewards }: Model): string {
 /** A model without decisions has no policy to name. */
 function rewardTable(model: Model, header: string[], rows: string[][]): string {
   const named = model.actions.length > 0;
-  const { objective, rewards } = model;
-  const cautions = (objective?.constraints ?? [])
-    .filter(({ discount }) => discount.value !== objective!.discount.value)
-    .map(
-      ({ reward }) =>
-        `  \`${rewards[reward]}\` is discounted here as the objective is, so this is not the level that its \`subject to\` limits.`,
-    );
   const cells = [["reward", "policy", ...header], ...rows].map((row) =>
     named ? row : row.toSpliced(1, 1),
   );
-  return [tableText(cells, named ? 2 : 1), ...cautions].join("\n");
+  const notes = ownMeasures(model).map(
+    ([reward, measure]) => `  \`${reward}\` is ${measure}, as in its \`subject to\`.`,
+  );
+  return [tableText(cells, named ? 2 : 1), ...notes].join("\n");
 }
 
 export function describeSimulation(
   model: Model,
-  { runs, steps, seed, burnIn, pathRuns, policies }: Simulation,
+  { runs, steps, seed, burnIn, pathRuns, settled, policies }: Simulation,
 ): string {
   const rows = model.rewards.flatMap((reward) =>
     policies.map(({ name, rewards }) => {
@@ -190,9 +187,13 @@ export function describeSimulation(
     burnIn > 0 && `the first ${burnIn} left out of averages`,
     pathRuns < runs && `the tables by step use ${counted(pathRuns, "run")}`,
   ].filter(Boolean);
+  const span = settled === false ? `, over steps ${burnIn} to ${steps} only (NOT SETTLED)` : "";
   return [
     `${model.path}: ${objectiveText(model)}\n${[`${counted(runs, "run")} of up to ${counted(steps, "step")}`, ...notes, `seed ${seed}`].join("; ")}`,
-    ...(rows.length > 0 ? [`${criterionText(model)}:\n${rewardTable(model, header, rows)}`] : []),
+    ...(rows.length > 0
+      ? [`${criterionText(model)}${span}:\n${rewardTable(model, header, rows)}`]
+      : []),
+    ...describeLimits(model, policies),
     ...policies.map(({ name, byStep, stops, held }) =>
       [
         ...courseText(model, name, byStep),
@@ -222,6 +223,7 @@ export function describeEvaluation(model: Model, { policies, planning }: Evaluat
     ...(rows.length > 0
       ? [`${criterionText(model)}${over}:\n${rewardTable(model, header, rows)}`]
       : []),
+    ...describeLimits(model, policies),
     ...policies.map((policy) => [...course(policy), ...stopsText(model, policy.stops)].join("\n")),
   ].join("\n\n");
 }

@@ -5,9 +5,9 @@ import { guessSparse } from "../engines/size.js";
 import { SparseEngine } from "../engines/sparse.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
+import { type LimitLevel, limitLevel, measuringLimit } from "../simulation/limits.js";
 import { loopFault } from "../solvers/loops.js";
 import { type Decider, deciderOf, inWorld } from "../policies/policies.js";
-import { defaultSteps } from "../simulation/simulate.js";
 import { DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solving/solve.js";
 import { EndlessLoop } from "../solvers/solved.js";
 import { forEachStart } from "../mdp/start.js";
@@ -15,13 +15,14 @@ import type { StateSpace } from "../mdp/state-space.js";
 import type { Summary } from "../simulation/summary.js";
 import { closeTrial, type Trial } from "../simulation/trial.js";
 import type { Watch } from "../context/watch.js";
-import { beginningOf, flowFrom, type Starts, type Step } from "./flow.js";
+import { beginningOf, flowFrom, measuresOf, type Starts, type Step } from "./flow.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
 import { loweredTrial } from "./with-beliefs.js";
 
 /** How many steps are described where the process has no last one. */
 const STEPS_SHOWN = 20;
+const STEPS_WITHOUT_OBJECTIVE = 100;
 const MOST_STEPS_SHOWN = 1000;
 
 /** Is shown each whole distribution. */
@@ -43,6 +44,8 @@ export interface EvaluatedPolicy<Reward extends string = string> {
   name: string;
   /** The mean is NaN for a reward that has no total. */
   rewards: Record<Reward, { mean: number; se: 0; lower: number; upper: number }>;
+  /** One for each `subject to`. */
+  limits?: LimitLevel[];
   /** The chance that each `stop when` ends the process; absent if that could not be found. */
   stops?: number[];
   byStep: {
@@ -81,6 +84,7 @@ class Evaluator {
     private readonly plain: Rows,
     private readonly starts: Starts,
     private readonly firstTime: number,
+    private readonly isFromStart: boolean,
     private readonly settings: EvaluateSettings,
     private readonly hasFallback: boolean,
     private readonly watch: Watch,
@@ -115,13 +119,19 @@ class Evaluator {
     const isFinite = program.criterion === "horizon" || !objective;
     const shown =
       settings.steps ??
-      (isFinite ? Math.min(defaultSteps(program), MOST_STEPS_SHOWN) : STEPS_SHOWN);
+      (!objective
+        ? STEPS_WITHOUT_OBJECTIVE
+        : isFinite
+          ? Math.min(program.horizon, MOST_STEPS_SHOWN)
+          : STEPS_SHOWN);
     const last = program.criterion === "horizon" ? program.horizon - this.firstTime : shown;
     const policy: EvaluatedPolicy = { name, rewards: {}, byStep: [] };
-    const totals = names.map(() => 0);
+    const measures = measuresOf(program);
+    const discounts = measures.map(({ discount }) => (program.plan.lasting ? 1 : discount));
+    const totals = measures.map(() => 0);
     const collect = (step: number, { rewards }: Step): void => {
       if (step < last || objective)
-        rewards.forEach((reward, k) => (totals[k] += program.stepDiscount ** step * reward));
+        rewards.forEach((reward, k) => (totals[k] += discounts[k] ** step * reward));
     };
 
     for await (const [step, found] of this.flow(plain, decider, last)) {
@@ -146,15 +156,21 @@ class Evaluator {
     }
     if (isFinite && valued !== plain)
       for await (const [step, found] of this.flow(valued, decider, last)) collect(step, found);
+    const exactly = totals.map((mean) => ({ mean, se: 0 as const, lower: mean, upper: mean }));
     if (isFinite)
       policy.rewards = Object.fromEntries(
-        names.map((reward, k) => [
-          reward,
-          { mean: totals[k], se: 0, lower: totals[k], upper: totals[k] },
-        ]),
+        names.map((reward, k) => {
+          const limit = measuringLimit(program, k);
+          return [reward, exactly[limit < 0 ? k : names.length + limit]];
+        }),
       );
     if (program.criterion !== "horizon" && !program.plan.timed)
       await this.addLongRun(policy, decider);
+    // Without a horizon, a limit is measured as the objective is.
+    policy.limits = program.equations.constraints?.map((limit, k) => {
+      const level = isFinite ? exactly[names.length + k] : policy.rewards[names[limit.reward]];
+      return limitLevel(program, limit, level, this.isFromStart);
+    });
     return policy;
   }
 
@@ -278,6 +294,7 @@ export async function evaluate(
         plain,
         starts,
         firstTime,
+        !from,
         settings,
         hasFallback,
         watch,

@@ -1,13 +1,28 @@
 // Carries the distribution of the state forwards under a policy.
-import type { Point } from "../mdp/definition.js";
+import type { Formula, Point } from "../mdp/definition.js";
 import { Dynamics } from "../mdp/dynamics.js";
 import { type Choices, type Codes, type Engine, STOPPED } from "../engines/backup.js";
 import { Fault } from "../mdp/fault.js";
 import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
 import { type Chances, likeliest } from "../policies/lottery.js";
 import type { Decider } from "../policies/policies.js";
+import type { Program } from "../mdp/program.js";
 import { FactorRow } from "../mdp/row.js";
 import { blendRows, chancesAt, meanByChances } from "./randomised.js";
+
+/** What is added up: each reward as the objective measures it, and then as each `subject to` does. */
+export function measuresOf(
+  program: Program,
+): { reward: number; discount: number; mean: Formula }[] {
+  return [
+    ...program.definition.rewards.map((_, reward) => ({
+      reward,
+      discount: program.discount,
+      mean: (x: Point) => meanReward(program, x, reward),
+    })),
+    ...(program.equations.constraints ?? []),
+  ];
+}
 
 /** Where the process is one step after a start between grid points, and what it collected on the way. */
 export interface Beginning {
@@ -16,6 +31,7 @@ export interface Beginning {
   /** The rest, split between grid points to be shown, and where it is a step later. */
   shown: Map<number, number>;
   later: Map<number, number>;
+  /** By measure. */
   rewards: number[];
   /** By `stop when`: the chance of starting there, between grid points. */
   stops: number[];
@@ -50,12 +66,12 @@ export function beginningOf(
   const { space } = engine;
   const mass = new Float64Array(engine.size);
   const { program } = space;
-  const { rewards: names } = program.definition;
+  const measures = measuresOf(program);
   const beginning: Beginning = {
     mass,
     shown: new Map(),
     later: new Map(),
-    rewards: names.map(() => 0),
+    rewards: measures.map(() => 0),
     stops: program.equations.stops.map(() => 0),
   };
   const dynamics = new Dynamics(space, discount);
@@ -81,9 +97,9 @@ export function beginningOf(
     const isOver = stop >= 0 || x[program.timeSlot] >= program.horizon;
     if (!isOver && decisionAt(engine, decider, x) < 0) throw undecided(engine, decider, x);
     const collect = (share: number): void =>
-      names.forEach(
-        (_, k) =>
-          (beginning.rewards[k] += share * (isOver ? terminalReward : meanReward)(program, x, k)),
+      measures.forEach(
+        ({ reward, mean }, k) =>
+          (beginning.rewards[k] += share * (isOver ? terminalReward(program, x, reward) : mean(x))),
       );
     if (stop >= 0) beginning.stops[stop] += probability;
     if (isOver) return collect(probability);
@@ -102,7 +118,7 @@ export function beginningOf(
 export interface Step {
   /** The distribution of the state; what has stopped stays where it stopped. */
   distribution: Float64Array;
-  /** Each reward's mean in this step, not discounted. */
+  /** Each measure's mean in this step, not discounted. */
   rewards: number[];
   /** By `stop when`: the chance of having stopped there by now. */
   stops: number[];
@@ -125,7 +141,7 @@ export async function* flowFrom(
   const [stopped, distribution] = [new Float64Array(size), new Float64Array(size)];
   const codes: Codes = new Int32Array(size);
   const stops = [...beginning.stops];
-  const means = beginning.rewards.map((_, k) => (x: Point) => meanReward(program, x, k));
+  const measures = measuresOf(program);
   try {
     for (let isFirst = true; ; isFirst = false, time++) {
       const x = program.point(
@@ -151,7 +167,9 @@ export async function* flowFrom(
         for (let k = 0; k < rewards.length; k++)
           rewards[k] +=
             mass[state] *
-            (isOver ? terminalReward(program, x, k) : meanByChances(program, x, chances, means[k]));
+            (isOver
+              ? terminalReward(program, x, measures[k].reward)
+              : meanByChances(program, x, chances, measures[k].mean));
       }
       if (isFirst) beginning.shown.forEach((share, state) => (distribution[state] += share));
       yield { distribution, rewards, stops };

@@ -112,7 +112,8 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
         options,
         given.filter(({ name }) => !free.some((unknown) => unknown.name === name)),
       );
-      return (await simulate(prepared, host, { ...options, truths }, watch)).simulation;
+      return (await simulate(prepared, host, { ...options, truths, settles: true }, watch))
+        .simulation;
     },
 
     async evaluate(options = {}) {

@@ -4,6 +4,7 @@ import { gaugesOf } from "../beliefs/situation.js";
 import type { Point } from "../mdp/definition.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
+import { MOST_WATCHED, TREND_ROWS, trendWidth } from "./trend.js";
 
 export interface Design {
   policies: PolicyData[];
@@ -18,6 +19,9 @@ export interface Design {
   negligible: number;
   /** Under `average`, the first steps of a run, which are left out of its mean. */
   burnIn: number;
+  /** Whether the runs' trends are kept, and whether an average weighs its first and last steps less. */
+  watches?: boolean;
+  tapers?: boolean;
   from?: Point;
   weights?: Weights;
   /** By unknown: its value in the simulated world, or NaN to draw it. */
@@ -38,6 +42,10 @@ export interface Records {
   /** Each reward's total, and under `average` the total of what it is averaged over. */
   totals: Float64Array;
   divisors: Float64Array;
+  /** For each `subject to`, its reward's total with its own discount. */
+  levels: Float64Array;
+  /** What `Trend` keeps. */
+  trends: Float64Array;
   /** The steps taken, and the number of the `stop when` that ended the run. */
   lengths: Int32Array;
   endings: Int32Array;
@@ -73,11 +81,13 @@ export function gaugeNames(manager: Program): string[] {
 
 export function recordBytes(
   world: Program,
-  { runs, pathRuns, pathSteps, gauges }: Design,
+  { runs, pathRuns, pathSteps, gauges, watches }: Design,
 ): Record<keyof Records, number> {
   return {
     totals: 8 * runs * world.definition.rewards.length,
     divisors: 8 * runs,
+    levels: 8 * runs * (world.equations.constraints?.length ?? 0),
+    trends: watches ? 8 * Math.min(runs, MOST_WATCHED) * TREND_ROWS * trendWidth(world) : 0,
     lengths: 4 * runs,
     endings: 4 * runs,
     held: 8 * runs * world.states.length,
@@ -95,6 +105,8 @@ export function emptyRecords(world: Program, design: Design): Records {
   return {
     totals: floats("totals"),
     divisors: floats("divisors"),
+    levels: floats("levels"),
+    trends: floats("trends"),
     lengths: whole("lengths"),
     endings: whole("endings"),
     held: whole("held"),

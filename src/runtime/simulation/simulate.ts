@@ -4,6 +4,7 @@ import { roughBytes } from "../engines/size.js";
 import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { followsBeliefs } from "../search/found.js";
+import { hasGrids } from "../solving/solve.js";
 import { forEachStart } from "../mdp/start.js";
 import { closeTrial, type Trial } from "./trial.js";
 import type { Watch } from "../context/watch.js";
@@ -16,6 +17,7 @@ import {
   recordBytes,
   type Records,
 } from "./records.js";
+import { type Round, Settling } from "./settling.js";
 import { type SimulatedPolicy, statisticsOf } from "./statistics.js";
 
 export const DEFAULT_RUNS = 1000;
@@ -24,8 +26,19 @@ const STEPS = { withoutObjective: 100, average: 500, mostByDefault: 100_000, unt
 const NEGLIGIBLE = 1e-6;
 /** What is kept of the paths for the summaries by step, unless all of them are asked for. */
 const KEPT = { steps: 1000, numbers: 2e7 };
+/** Runs that have not settled are made this many times as long, so that the rounds before add a third. */
+const GROWTH = 4;
+/**
+ * In estimated nanoseconds: the most for a round of longer runs, and for one run, which cannot be
+ * interrupted. The first longer round is always made.
+ */
+const LONGER = { round: 1e10, run: 3e8 };
+/** What a step costs besides the model's own formulas, as measured on the standard models. */
+const OVERHEAD = { step: 100, lookahead: 2000, learning: 20_000 };
 
 export interface SimulateSettings {
+  /** Whether to find out if the runs have settled, and unless `steps` is given, to go on until they have. */
+  settles?: boolean;
   /** Whether the world is the model as discretised, with the weights held fixed. */
   discretised?: boolean;
   runs?: number;
@@ -40,8 +53,10 @@ export interface SimulateSettings {
 }
 
 export interface Simulation<Reward extends string = string> {
-  /** False if it was stopped before all runs were done, or solving for the optimal policy stopped short. */
+  /** False if it was stopped before all runs were done, solving for the optimal policy stopped short, or runs of the default length did not settle. */
   converged: boolean;
+  /** Whether the runs stand for all the future. Absent where that was not asked, or does not arise. */
+  settled?: boolean;
   runs: number;
   steps: number;
   seed: number;
@@ -107,8 +122,17 @@ export function designOf(
     settings.steps === undefined && world.plan.lasting && world.criterion === "discounted"
       ? NEGLIGIBLE
       : 0;
+  // A total of a chosen length needs no watching: a run that has not ended says that it leaves something out.
+  const isCapped =
+    settings.steps === undefined &&
+    !!world.definition.objective &&
+    (world.criterion === "total" ||
+      (world.criterion === "discounted" && steps === STEPS.mostByDefault));
+  const watches = settings.settles && (world.criterion === "average" || isCapped);
   return {
     policies,
+    watches,
+    tapers: watches && world.criterion === "average" && settings.steps === undefined,
     discretised: settings.discretised,
     seed,
     runs,
@@ -125,10 +149,32 @@ export function designOf(
   };
 }
 
-function warningsOf(world: Program, { steps }: Design, all: Records[], runs: number): Diagnostic[] {
+/** `isChosen` says whether the user chose the runs' length. */
+function unsettledWarning(
+  world: Program,
+  { steps }: Design,
+  doubt: string,
+  isChosen: boolean,
+): Diagnostic {
+  const what =
+    world.criterion === "average"
+      ? "averages are not yet those of the long run"
+      : "totals leave out what comes later";
+  return {
+    severity: "warning",
+    code: isChosen ? "cut-short" : "stopped-short",
+    message: `The runs have not settled after ${roughCount(steps)} step${steps === 1 ? "" : "s"}: ${doubt}. So the ${what}. Give more \`--steps\`, or use \`evaluate\`.`,
+  };
+}
+
+function warningsOf(
+  world: Program,
+  { design: { steps }, records: all, runs }: Round,
+  isUnsettled: boolean,
+): Diagnostic[] {
   const most = (count: (records: Records) => Int32Array): number =>
     Math.max(...all.map((records) => count(records).length));
-  const isSum = world.definition.objective && world.criterion !== "average";
+  const isSum = world.definition.objective && world.criterion !== "average" && !isUnsettled;
   const going = isSum
     ? most(({ endings }) => endings.subarray(0, runs).filter((ending) => ending === CUT_SHORT))
     : 0;
@@ -171,6 +217,49 @@ async function stepsNeeded(
   return design.steps;
 }
 
+/** Undefined if they would take too much work. Counting that, not time, keeps the result the same. */
+function longer({ world }: Trial, design: Design, isFirst: boolean): Design | undefined {
+  const steps = GROWTH * design.steps;
+  const looksAhead = hasGrids(world) ? OVERHEAD.lookahead * world.decisionCount : 0;
+  const stepCost = design.policies.reduce(
+    (sum, { kind }) =>
+      sum +
+      world.plan.stepCost +
+      OVERHEAD.step +
+      (design.tracks ? OVERHEAD.learning : 0) +
+      (kind === "written" || kind === "table" || kind === "none" ? 0 : looksAhead),
+    0,
+  );
+  const runCost = steps * stepCost;
+  if (!isFirst && (runCost > LONGER.run || runCost * design.runs > LONGER.round)) return undefined;
+  return { ...design, steps, burnIn: design.burnIn > 0 ? steps / 2 : 0 };
+}
+
+/** The last round that was completed, and what doubt is left about it. */
+interface Judged {
+  round: Round;
+  doubt?: string;
+}
+
+async function untilSettled(
+  trial: Trial,
+  first: Round,
+  mayGoOn: boolean,
+  run: (design: Design) => Promise<Round>,
+  host: Host,
+  watch: Watch,
+): Promise<Judged> {
+  const settling = new Settling(trial, run, host, watch);
+  for (let round = first; ;) {
+    const doubt = await settling.doubtAbout(round);
+    const design =
+      doubt && mayGoOn && !watch.expired && longer(trial, round.design, round === first);
+    const next = design && (await run(design));
+    if (!next || next.runs < first.runs) return { round, doubt };
+    round = next;
+  }
+}
+
 export async function simulate(
   trial: Trial,
   host: Host,
@@ -194,22 +283,40 @@ export async function simulate(
       `Keeping the results needs about ${roughBytes(bytes)} of memory, and ${roughBytes(memory)} can be used. Take fewer runs or steps.`,
     );
   }
-  const { records, runs } = await runAll(manager, world, design, host, threads, watch).finally(() =>
-    closeTrial(trial),
-  );
-  const { steps, seed, burnIn } = design;
+  const run = async (own: Design): Promise<Round> => ({
+    design: own,
+    ...(await runAll(manager, world, own, host, threads, watch)),
+  });
+  const isChosen = settings.steps !== undefined;
+  // A single run has no spread to judge by.
+  const isJudged = (runs: number): boolean => !!design.watches && runs > 1;
+  const { round, doubt } = await run(design)
+    .then((first): Promise<Judged> | Judged =>
+      isJudged(first.runs)
+        ? untilSettled(trial, first, !isChosen, run, host, watch)
+        : { round: first },
+    )
+    .finally(() => closeTrial(trial));
+  const { records, runs } = round;
+  const { steps, seed, burnIn } = round.design;
+  const settled = isJudged(runs) ? !doubt : undefined;
   const simulation = {
     converged:
       trial.solved &&
       policies.every((policy) => policy.kind !== "managed" || policy.manager.converged) &&
-      runs === design.runs,
+      runs === design.runs &&
+      (!doubt || isChosen),
+    settled,
     runs,
     steps,
     seed,
     burnIn,
     pathRuns: Math.min(runs, design.pathRuns),
-    policies: statisticsOf(world, design, records, runs),
-    diagnostics: warningsOf(world, design, records, runs),
+    policies: statisticsOf(world, round.design, records, runs, settled),
+    diagnostics: [
+      ...(doubt ? [unsettledWarning(world, round.design, doubt, isChosen)] : []),
+      ...warningsOf(world, round, !!doubt),
+    ],
   };
-  return { simulation, design, records };
+  return { simulation, design: round.design, records };
 }

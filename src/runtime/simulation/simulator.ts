@@ -2,7 +2,7 @@
 import { Discrete } from "../../base/math/discrete.js";
 import { quantityFault } from "../beliefs/quantities.js";
 import { gaugesOf, givenTruths } from "../beliefs/situation.js";
-import type { Draw, Point } from "../mdp/definition.js";
+import type { Draw, Limit, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { durationFault, rewardFault, stopAt, terminalReward } from "../mdp/formulas.js";
 import { tossed } from "../policies/lottery.js";
@@ -13,6 +13,7 @@ import { discretisedWorld } from "../search/worlds.js";
 import { placeStates } from "../mdp/start.js";
 import { Learner } from "./learner.js";
 import { CUT_SHORT, type Design, FINISHED, pathColumns, type Records } from "./records.js";
+import { Trend } from "./trend.js";
 
 /** A run that ends while a step still weighs more than this has left something out. */
 const STILL_COUNTS = 1e-3;
@@ -31,6 +32,12 @@ export class Simulator {
   private readonly columns: ReturnType<typeof pathColumns>;
   /** The world's case of the unseen, where weights replace the priors. */
   private readonly unseen?: Discrete;
+  private readonly limits: Limit[];
+  /** By limit, the present step's weight under its discount. */
+  private readonly limitWeights: Float64Array;
+  /** By reward, what the present step adds to its total. */
+  private readonly earned: Float64Array;
+  private readonly trend?: Trend;
   private uniform!: Uniform;
   /** The present step's draws, for tracing a fault. */
   private drawn: number[] = [];
@@ -55,6 +62,10 @@ export class Simulator {
     this.firstEnd = this.firstReward + rewards.length;
     this.results = new Float64Array(this.firstEnd + rewards.length + 1);
     this.columns = pathColumns(world, design.gauges);
+    this.limits = world.equations.constraints ?? [];
+    this.limitWeights = new Float64Array(this.limits.length);
+    this.earned = new Float64Array(rewards.length);
+    this.trend = design.watches ? new Trend(world, design) : undefined;
     const weights = design.weights && givenTruths(manager, design.weights, design.truths);
     this.unseen = weights && new Discrete(Array.from(weights.keys()), Array.from(weights));
   }
@@ -135,9 +146,11 @@ export class Simulator {
   }
 
   private follow(policy: number, run: number): void {
-    const { world, results, firstReward, firstEnd, columns } = this;
-    const { totals, divisors, lengths, endings, held, surprises, paths } = this.records[policy];
-    const { steps, burnIn, negligible, weights } = this.design;
+    const { world, results, firstReward, firstEnd, columns, limits, limitWeights, earned, trend } =
+      this;
+    const { totals, divisors, levels, trends, lengths, endings, held, surprises, paths } =
+      this.records[policy];
+    const { steps, burnIn, tapers, negligible, weights } = this.design;
     const { timeSlot, states, slots, definition, equations } = world;
     const [decider, learner] = [this.deciders[policy], this.learners[policy]];
     const count = definition.rewards.length;
@@ -146,6 +159,9 @@ export class Simulator {
     const total = totals.subarray(run * count, (run + 1) * count).fill(0);
     const heldHere = held.subarray(2 * run * states.length, 2 * (run + 1) * states.length).fill(0);
     divisors[run] = surprises[run] = 0;
+    const firstLevel = run * limits.length;
+    for (let k = 0; k < limits.length; k++) [levels[firstLevel + k], limitWeights[k]] = [0, 1];
+    trend?.begin(trends, run);
     let x = this.begin();
     let after: Point = x.slice();
     let weight = 1;
@@ -160,9 +176,12 @@ export class Simulator {
       const isOver = stop >= 0 || x[timeSlot] >= world.horizon;
       for (let k = 0; isOver && k < count; k++) {
         const terminal = terminalReward(world, x, k, equations.trueTerminals);
-        total[k] += weight * terminal;
+        total[k] += earned[k] = weight * terminal;
+        for (let own = 0; own < limits.length; own++)
+          if (limits[own].reward === k) levels[firstLevel + own] += limitWeights[own] * terminal;
         if (row && (stop >= 0 || world.plan.ends[k])) row[columns.rewards + k] = terminal;
       }
+      if (isOver) trend?.see(step, earned, x, 0);
       if (isOver || step === steps || weight < negligible) {
         lengths[run] = step;
         endings[run] = stop >= 0 ? stop : isOver || weight < STILL_COUNTS ? FINISHED : CUT_SHORT;
@@ -179,11 +198,22 @@ export class Simulator {
       world.decide(x, decision);
       const duration = this.step(x, after);
       const wait = duration === 1 ? world.discount : world.discount ** duration;
+      for (let k = 0; k < count; k++)
+        earned[k] = weight * (results[firstReward + k] + wait * results[firstEnd + k]);
+      const divisor =
+        per === undefined ? duration : results[firstReward + per] + results[firstEnd + per];
+      const tapered = trend?.see(step, earned, x, divisor);
       if (step >= burnIn) {
-        for (let k = 0; k < count; k++)
-          total[k] += weight * (results[firstReward + k] + wait * results[firstEnd + k]);
-        divisors[run] +=
-          per === undefined ? duration : results[firstReward + per] + results[firstEnd + per];
+        const share = tapers ? tapered! : 1;
+        for (let k = 0; k < count; k++) total[k] += share * earned[k];
+        divisors[run] += share * divisor;
+        for (let k = 0; k < limits.length; k++) {
+          const { reward, discount } = limits[k];
+          const own = discount ** duration;
+          const amount = results[firstReward + reward] + own * results[firstEnd + reward];
+          levels[firstLevel + k] += share * limitWeights[k] * amount;
+          limitWeights[k] *= own;
+        }
       }
       if (row) {
         for (let slot = states.length; slot < timeSlot; slot++) row[slot] = x[slot];

@@ -1,6 +1,7 @@
+import { type LimitLevel, limitLevel, measuringLimit } from "./limits.js";
 import type { Column, Program } from "../mdp/program.js";
 import { type Estimate, estimateOf, type Summary, summaryOfSample } from "./summary.js";
-import { type Design, pathColumns, type Records } from "./records.js";
+import { CUT_SHORT, type Design, pathColumns, type Records } from "./records.js";
 
 export interface RewardEstimate extends Estimate {
   /** The 95% confidence interval of the mean. */
@@ -26,6 +27,8 @@ export interface StepSummary {
 export interface SimulatedPolicy<Reward extends string = string> {
   name: string;
   rewards: Record<Reward, RewardEstimate>;
+  /** One for each `subject to`. */
+  limits?: LimitLevel[];
   /** The share of runs that each `stop when` ended. */
   stops: number[];
   /** The share of steps in which each grid state was held at either end. */
@@ -36,15 +39,22 @@ export interface SimulatedPolicy<Reward extends string = string> {
 const sum = (numbers: Float64Array | Int32Array): number =>
   (numbers as Float64Array).reduce((a, b) => a + b, 0);
 
-/** By run: what it earned, and a number with the same mean as the estimate and the spread that this has. */
+/**
+ * By run: what it earned, and a number with the same mean as the estimate and the spread that this has.
+ * The reward is measured as the `subject to` of this number measures it, or for -1 as the objective does.
+ */
 export function samplesOf(
   world: Program,
-  { totals, divisors }: Records,
+  { totals, divisors, levels }: Records,
   runs: number,
   reward: number,
+  limit = measuringLimit(world, reward),
 ): { own: Float64Array; pooled: Float64Array } {
   const count = world.definition.rewards.length;
-  const earned = new Float64Array(runs).map((_, run) => totals[run * count + reward]);
+  const limits = world.equations.constraints?.length ?? 0;
+  const earned = new Float64Array(runs).map((_, run) =>
+    limit < 0 ? totals[run * count + reward] : levels[run * limits + limit],
+  );
   if (world.criterion !== "average") return { own: earned, pooled: earned };
   // A mean of each run's own ratio would be biased where runs differ in length.
   const typical = sum(divisors.subarray(0, runs)) / runs;
@@ -129,6 +139,7 @@ export function statisticsOf(
   design: Design,
   all: Records[],
   runs: number,
+  settled?: boolean,
 ): SimulatedPolicy[] {
   return all.map((records, policy) => {
     const rewards = world.definition.rewards.map((name, reward): [string, RewardEstimate] => {
@@ -156,9 +167,18 @@ export function statisticsOf(
       return count / steps;
     };
     const grids = world.states.filter((slot) => world.slots[slot].grid);
+    const isWhole =
+      world.criterion === "horizon"
+        ? design.steps >= world.horizon || !records.endings.subarray(0, runs).some((end) => end < 0)
+        : (settled ?? !records.endings.subarray(0, runs).includes(CUT_SHORT));
+    const limits = world.equations.constraints?.map((limit, k) => {
+      const estimate = estimateOf(samplesOf(world, records, runs, limit.reward, k).pooled);
+      return limitLevel(world, limit, estimate, isWhole && !design.from);
+    });
     return {
       name: design.policies[policy].name,
       rewards: Object.fromEntries(rewards),
+      limits,
       stops: world.equations.stops.map(
         (_, stop) =>
           records.endings.subarray(0, runs).filter((ending) => ending === stop).length / runs,

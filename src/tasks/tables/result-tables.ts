@@ -28,7 +28,7 @@ export function* pathLines(
   yield csvLine([...ours("policy", "run", "step"), ...parts.map(({ name }) => name), ...others]);
   for (const [policy, { paths, lengths }] of records.entries()) {
     for (let run = 0; run < runs; run++) {
-      for (let step = 0; step <= lengths[run]; step++) {
+      for (let step = 0; step <= Math.min(lengths[run], pathSteps); step++) {
         const at = (run * (pathSteps + 1) + step) * columns.width;
         const row = paths.subarray(at, at + columns.width);
         const rest = Array.from(row.subarray(columns.observations), (value, k) =>

@@ -159,6 +159,7 @@ class Inquiry {
         seed: ((settings.seed ?? 1) + 7919 * hypothesis) % 2 ** 32,
         truths: beliefs.cases.hypotheses[hypothesis],
         paths: "none" as const,
+        settles: true,
       };
       const { simulation } = await simulate(
         { manager: program, world: program, policies, from, weights: this.weights, solved: true },
