@@ -33,6 +33,23 @@ const { mdpc, json, path, read, list, write } = folder({
     policy never { take = 0 }
     policy greedy { take = 2 }`,
   "limited.mdp": `${CHOICE}\nmaximize total harvest, horizon 1\nsubject to total strain <= 0.25`,
+  "fishery.mdp": `${readFileSync("examples/fishery.mdp", "utf8")}
+    policy current { quota = min(2, stock - 1) }`,
+  "nested.mdp": `
+    terminal money = 100
+    stage life {
+      reward money = -7 # a gilt
+        - 1
+      goto year(age: 1)
+      stage year {
+        state age in 1..2
+        stop when age == 2
+        terminal money = 20 * age
+        goto year(age: 2)
+      }
+    }
+    maximize total money
+    start life`,
   "bandit.mdp": BANDIT,
   "paid.csv": "day,pull,paid\ntrue,risky,true\nfalse,,\n",
 });
@@ -52,6 +69,27 @@ async function report(line, ...more) {
 }
 
 describe.concurrent("report", () => {
+  test("says that a policy breaks a limit, and does not praise what it earns", async () => {
+    const { text } = await report("fishery.mdp --set risk=0.005");
+    expect(text).toContain("best of the policies that keep to total collapse <= 0.005");
+    expect(text).toMatch(/policy current breaks the limit total collapse <= 0.005, with 0\.[7-9]/);
+    expect(text).not.toMatch(/more than the best policy/);
+    expect(text).toContain("But collapse is not discounted");
+    expect(text).toContain("policy current { quota = min(2, stock - 1) }");
+  });
+
+  test("promises no limit from a situation other than the start", async () => {
+    const { text } = await report("fishery.mdp --at stock=1");
+    expect(text).toMatch(/no limit is promised.* from the situation above, collapse comes to 0\./);
+    expect(text).not.toMatch(/(keeps|breaks) the limit/i);
+  });
+
+  test("lists each formula of a reward once, in the stage that has it", async () => {
+    expect((await report("nested.mdp")).text).toContain(
+      "Formula money when the process ends 100 money life -7 - 1 money year, when the process ends 20 * age Made by",
+    );
+  });
+
   test("leads with the decision and its worth, and compares the policies that can be followed", async () => {
     const { status, value, text, leftOut } = await report("rules.mdp");
     expect([status, value]).toEqual([0, 4]);
@@ -84,7 +122,7 @@ describe.concurrent("report", () => {
   test("a limit has its level, its price and its lots", async () => {
     const { text } = await report("limited.mdp");
     expect(text).toContain("draw lots: take = 0 (75%) or take = 1 (25%)");
-    expect(text).toContain("subject to total strain <= 0.25 0.25 1 ");
+    expect(text).toContain("Price total strain <= 0.25 0.25 1 ");
   });
 
   test("records set the beliefs and the present state", async () => {

@@ -1,6 +1,5 @@
 // What to do and what that is worth, and the policy as a whole.
-import { listed, quoted } from "../../base/diagnostics/wording.js";
-import { tradeOffChart } from "../../report/charts/curves.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { policyCharts } from "../../report/charts/maps.js";
 import { commonestOf } from "../../report/commonest.js";
 import { splitGauge } from "../../report/courses.js";
@@ -23,7 +22,7 @@ import {
   stateText,
 } from "./words.js";
 
-const MOST = { rivals: 3, tosses: 20, letters: 80, steps: 20, visits: 12 };
+const MOST = { rivals: 3, letters: 80, steps: 20, visits: 12 };
 /** A map of no more cells than this says little by itself. */
 const SMALL_MAP = 16;
 
@@ -172,13 +171,6 @@ function commonestContent(
   ];
 }
 
-export function limitsSummary({ model, optimum }: Findings): string | undefined {
-  const limits = model.objective?.constraints.map(({ span }) =>
-    quoted(sourceText(span).replace(/^subject to /, "")),
-  );
-  return optimum?.constrained && `It is the best of the policies that keep to ${listed(limits!)}.`;
-}
-
 export function policyContent(found: Findings, figures: Figures): Content {
   const { program, optimum } = found;
   if (!optimum) return false;
@@ -214,47 +206,6 @@ export function policyContent(found: Findings, figures: Figures): Content {
     graph && [
       heading(`The same policy, step by step from ${found.asked.length > 0 ? "now" : "the start"}`),
       list(graphLines(graph), "ol"),
-    ],
-  ];
-}
-
-export function limitsContent({ model, program, optimum }: Findings, figures: Figures): Content {
-  if (!optimum?.constrained) return false;
-  const { constraints, randomised, tossedOnce } = optimum.constrained;
-  const tosses = randomised.slice(0, MOST.tosses).map(({ state, choices }) => [
-    stateText(state),
-    listed(
-      choices.map(({ action, probability }) => `${decisionText(action)} (${percent(probability)})`),
-      "or",
-    ),
-  ]);
-  const curves = optimum.curves.map((curve) => {
-    const { level } = constraints.find(({ reward }) => reward === curve.reward)!;
-    return tradeOffChart(curve, { level, value: optimum.solved.headline!.value });
-  });
-  return [
-    paragraph(
-      "The policy is the best of those that keep to these limits, measured from the start.",
-      `A limit's price is how much \`${goalOf(program)}\` would improve for each unit by which it were loosened.`,
-    ),
-    table(
-      ["Limit", "This policy's level", "Price"],
-      constraints.map(({ level, price }, k) => [
-        sourceText(model.objective!.constraints[k].span),
-        figure(level, 4),
-        figure(price, 4),
-      ]),
-      1,
-    ),
-    figures.place({ specs: curves }),
-    tosses.length > 0 && [
-      heading("Where lots are drawn"),
-      paragraph(
-        `To meet a limit exactly, the decision in these situations is left to chance, ${tossedOnce ? "with one draw for the whole run" : "afresh at each visit"}.`,
-        randomised.length > tosses.length &&
-          "There are more, and `mdpc solve --out` writes them all.",
-      ),
-      table(["Situation", "Decision"], tosses),
     ],
   ];
 }

@@ -38,18 +38,22 @@ export interface Inquiry extends Compiled {
   warnings: Diagnostic[];
 }
 
+type Placed = Declaration & { inStage?: string };
+
 export interface Findings extends Inquiry {
   /** With those of stages. */
-  declarations: Declaration[];
-  /** By name, the comments on rewards, unknowns and policies. */
+  declarations: Placed[];
+  /** By name, the comments on rewards and unknowns. */
   meanings: Map<string, string>;
   optimum?: Optimum;
   simulated?: Runs;
   lints?: Diagnostic[];
 }
 
-function flattened(declarations: Declaration[]): Declaration[] {
-  return declarations.flatMap((own) => (own.kind === "stage" ? flattened(own.declarations) : own));
+function flattened(declarations: Declaration[], inStage?: string): Placed[] {
+  return declarations.flatMap((own) =>
+    own.kind === "stage" ? flattened(own.declarations, own.name.text) : { ...own, inStage },
+  );
 }
 
 /** `onRead` is called when all inputs have been read, before any long work. */
@@ -88,7 +92,7 @@ export async function findingsOf(
   const declarations = flattened((await load(source, session, identity)).declarations);
   const meanings = new Map(
     declarations.flatMap((own) =>
-      (own.kind === "reward" || own.kind === "unknown" || own.kind === "policy") && own.description
+      (own.kind === "reward" || own.kind === "unknown") && own.description && !own.inStage
         ? [[own.name.text, own.description]]
         : [],
     ),

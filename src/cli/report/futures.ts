@@ -7,23 +7,31 @@ import type { Figures } from "../../report/figures.js";
 import { type Content, markup, paragraph, table } from "../../report/html.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { counted, estimateText, figure, percent } from "../../base/values/numbers.js";
+import { ownMeasures } from "../views/limits.js";
 import type { Findings } from "./findings.js";
-import { amountText, goalOf, measureText, policyName, short, sourceText } from "./words.js";
+import { breachText, levelsContent, openLevelsText } from "./limits.js";
+import { amountText, goalOf, measureText, policyName, sourceText } from "./words.js";
 
 const MOST_CHARTS = { states: 8, actions: 4, rewards: 4, beliefs: 8 };
 const MOST_REWARDS = 30;
 
 /** A sentence for each policy after the first. */
-export function comparisons({ program, simulated }: Findings): string[] {
+export function comparisons(found: Findings): string[] {
+  const { program, simulated } = found;
   if (!simulated || !program.definition.objective) return [];
   const [first, ...others] = simulated.simulation.policies;
   const goal = goalOf(program);
-  return others.map(({ name, rewards }) => {
-    const { mean, se } = rewards[goal].difference!;
-    const subject = `In simulation, ${policyName(name)}`;
-    if (!(Math.abs(mean) > 1.96 * se))
-      return `${subject} cannot be told apart from ${policyName(first.name)}.`;
-    return `${subject} ${program.sign > 0 ? "earns" : "costs"} ${amountText(mean, first.rewards[goal].mean)} ${mean > 0 ? "more" : "less"} than ${policyName(first.name)}.`;
+  return others.map((policy) => {
+    const { mean, se } = policy.rewards[goal].difference!;
+    const subject = `In simulation, ${policyName(policy.name)}`;
+    const outcome =
+      Math.abs(mean) > 1.96 * se
+        ? `${program.sign > 0 ? "earns" : "costs"} ${amountText(mean, first.rewards[goal].mean)} ${mean > 0 ? "more" : "less"} than ${policyName(first.name)}`
+        : `cannot be told apart from ${policyName(first.name)}`;
+    const breach = breachText(found, policy);
+    if (breach) return `${subject} ${breach}. Its \`${goal}\` is therefore no fair comparison.`;
+    const levels = openLevelsText(policy);
+    return `${subject} ${outcome}${levels ? `, while its ${levels}` : ""}.`;
   });
 }
 
@@ -53,10 +61,8 @@ export function badCaseText({ program, simulated }: Findings): string | false {
   );
 }
 
-export function outcomesContent(
-  { model, program, simulated, asked, meanings }: Findings,
-  figures: Figures,
-): Content {
+export function outcomesContent(found: Findings, figures: Figures): Content {
+  const { model, program, simulated, asked, declarations } = found;
   if (!simulated || model.rewards.length + model.stops.length === 0) return false;
   const { policies, runs, steps, burnIn } = simulated.simulation;
   const named = (name: string): string | false => policies.length > 1 && name;
@@ -89,15 +95,19 @@ export function outcomesContent(
       program.criterion === "average"
         ? `Each figure is a run's average over steps ${burnIn} to ${steps}, which stands in for the long run.`
         : `Each figure is ${measureText(program, "that quantity", asked[0]?.x[program.timeSlot])}.`,
+      ...ownMeasures(model).map(
+        ([reward, measure]) => `But \`${reward}\` is ${measure}, as in its limit.`,
+      ),
       "The margins (±) are those of 95% confidence.",
       simulated.isHurried &&
         "To save time, some decisions leaned on the plan for the nearest beliefs that had been solved for.",
     ),
-    model.policies.map(
-      ({ name, span }) =>
-        policies.some((own) => own.name === name) && [
-          paragraph(`The model's own policy \`${name}\`:`, meanings.get(name)),
-          markup`<pre>${short(textOf(span))}</pre>\n`,
+    declarations.map(
+      (own) =>
+        own.kind === "policy" &&
+        policies.some(({ name }) => name === own.name.text) && [
+          paragraph(`The model's own policy \`${own.name.text}\`:`, own.description),
+          markup`<pre>${textOf(own.span)}</pre>\n`,
         ],
     ),
     model.objective && figures.place({ specs: [outcomeChart(policies, goalOf(program))] }),
@@ -107,6 +117,7 @@ export function outcomesContent(
       2,
     ),
     model.rewards.length > MOST_REWARDS && paragraph("`mdpc simulate` gives the other quantities."),
+    levelsContent(found),
     table(["The process ends with", "Policy", "Share of runs"], stops, 2),
   ];
 }

@@ -55,6 +55,23 @@ function partRows(parts: Part[]): Content[][] {
   ]);
 }
 
+/** From the declarations, since the compiled model also has a reward of 0 in each stage that has none. */
+function rewardRows({ model, declarations }: Findings): Content[][] {
+  return declarations
+    .filter((own) => own.kind === "reward" || own.kind === "terminal")
+    .sort((a, b) => model.rewards.indexOf(a.name.text) - model.rewards.indexOf(b.name.text))
+    .map((own) => {
+      const when =
+        own.kind === "terminal" ? "when the process ends" : own.atEnd && "at the end of the step";
+      return [
+        own.name.text,
+        [own.inStage, when].filter(Boolean).join(", "),
+        markup`<code>${short(sourceText(own.value.span))}</code>`,
+        short(own.description),
+      ];
+    });
+}
+
 function shown({ within }: Parameter, value: number): string {
   return exactText("data" in within ? within.show(value) : value);
 }
@@ -110,26 +127,6 @@ export function modelContent(found: Findings): Content {
       return weights ? [] : [[parameter.name, prior.span && short(sourceText(prior.span))]];
     }),
   ];
-  const rewards = model.rewards.flatMap((name, k) =>
-    model.steps.flatMap(({ name: stage, rewards: parts }) =>
-      Object.entries({
-        "": parts[k].step,
-        "at the end of the step": parts[k].end,
-        "when the process ends": parts[k].terminal,
-      }).flatMap(([when, clause]) =>
-        clause
-          ? [
-              [
-                name,
-                [stage, when].filter(Boolean).join(", "),
-                markup`<code>${short(sourceText(clause.span))}</code>`,
-                short(meanings.get(name)),
-              ],
-            ]
-          : [],
-      ),
-    ),
-  );
   const changed = new Set(settings.map(({ name }) => splitName(name).name));
   const parameters = model.parameters.map((parameter) => [
     parameter.name,
@@ -148,7 +145,7 @@ export function modelContent(found: Findings): Content {
     aspectsOf(program).some(({ isHidden }) => !isHidden) &&
       paragraph(LEARNING[model.learning.mode]),
     section("What is decided", ["Name", "Choices", "Meaning"], partRows(model.actions)),
-    section("What is counted", ["Name", "When", "Formula", "Meaning"], rewards),
+    section("What is counted", ["Name", "When", "Formula", "Meaning"], rewardRows(found)),
     section("Parameters", ["Name", "Value", "Meaning"], parameters),
   ];
 }

@@ -7,7 +7,7 @@ import { Figures } from "../../report/figures.js";
 import { type Content, list, Markup, markup } from "../../report/html.js";
 import { CHART_STYLE, PAGE_STYLE } from "../../report/style.js";
 import { accuracyContent, cautions } from "./accuracy.js";
-import { limitsContent, limitsSummary, policyContent, summaryContent } from "./decision.js";
+import { policyContent, summaryContent } from "./decision.js";
 import { BEST_POLICY, type Findings } from "./findings.js";
 import {
   badCaseText,
@@ -16,6 +16,7 @@ import {
   outcomesContent,
   pathContents,
 } from "./futures.js";
+import { limitsContent, limitsSummary } from "./limits.js";
 import { changesText, modelContent } from "./model.js";
 import { rulesContent, rulesSummary } from "./rules.js";
 
@@ -48,7 +49,7 @@ export function pageOf(found: Findings): string {
   const figures = new Figures();
   const sections = sectionsOf(found, figures);
   const summary = summaryContent(found, [
-    limitsSummary(found),
+    ...limitsSummary(found),
     earningsText(found),
     badCaseText(found),
     rulesSummary(found),

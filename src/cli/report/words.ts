@@ -25,8 +25,11 @@ export function short(text = ""): string {
   return text.length > MOST_LETTERS ? `${text.slice(0, MOST_LETTERS)}…` : text;
 }
 
+/** On one line, and so without comments, which would seem to take in the lines after them. */
 export function sourceText(span: Span): string {
-  return textOf(span).replace(/\s+/g, " ");
+  return textOf(span)
+    .replace(/("[^"\n]*")|#.*/g, "$1")
+    .replace(/\s+/g, " ");
 }
 
 export function goalOf({ definition }: Program): string {
