@@ -5,7 +5,9 @@ import { createServer, request } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, extname, join } from "node:path";
 import { deflateSync } from "node:zlib";
+import { unzipSync } from "fflate";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { downloadOf } from "../../src/editor/playground/download.js";
 import { pack, PREFIX, unpack } from "../../src/editor/playground/link.js";
 import { pathFrom, projectOf } from "../../src/editor/playground/project.js";
 import { describeInBrowser } from "../support/browser.js";
@@ -71,6 +73,19 @@ test.each([
   ["./y/../b.mdp", "../a.mdp", "../b.mdp"],
   ["/data/b.csv", "x/a.mdp", "/data/b.csv"],
 ])("%s from %s is %s", (name, from, path) => expect(pathFrom(name, from)).toBe(path));
+
+test.each([
+  [
+    "herd",
+    ["../data/a.csv", "b.csv"],
+    ["herd/data/a.csv", "herd/model/b.csv", "herd/model/herd.mdp"],
+  ],
+  ["herd", ["/data/a.csv"], ["herd/elsewhere/data/a.csv", "herd/herd.mdp"]],
+  ["..", ["x/../../a.csv"], ["-/a.csv", "-/model/-.mdp"]],
+])("the archive of %s with %j has all inside its one folder", (name, paths, entries) => {
+  const files = paths.map((path) => [path, btoa(path)]);
+  expect(Object.keys(unzipSync(downloadOf(projectOf(name, "", files)).bytes))).toEqual(entries);
+});
 
 test("the server gives out only its own files, under its own name", async () => {
   const status = async (path, options = {}) => {
@@ -138,6 +153,50 @@ describeInBrowser("the playground", (open) => {
     expect(await page.locator(".policy.stale").count()).toBe(1);
     await page.click("#problems .fix");
     await headline().toMatch(/start: 18\b/);
+  });
+
+  test("a reload brings back no slider that an edit has reset", async () => {
+    await page.reload();
+    await headline().toMatch(/start: 18\b/);
+  });
+
+  test("a solve that ends leaves alone the field that is being typed in", async () => {
+    const field = page.locator("[aria-label=twice]");
+    await field.selectText();
+    await page.keyboard.type("2");
+    // This moves the slider and leaves the focus, as if its solve had taken until now.
+    await page.locator("[type=range][aria-label=price]").evaluate((slider) => {
+      slider.value = 3;
+      slider.dispatchEvent(new Event("input"));
+    });
+    await headline().toMatch(/start: 54\b/);
+    await page.locator("#resume").dispatchEvent("click");
+    await headline().toMatch(/start: 54\b/);
+    await page.keyboard.type("50\n");
+    await headline().toMatch(/start: 2250\b/);
+    await page.click("#reset");
+    await slide("size", "2");
+    await headline().toMatch(/start: 18\b/);
+  });
+
+  test("a draft follows a table that has changed, and says so", async () => {
+    writeFileSync(inFolder("sites.csv"), "Site,worth\npoor,1\nrich,4\n");
+    await page.reload();
+    await headline().toMatch(/start: 24\b/);
+    await textOf("#notice").toMatch(/^sites.csv has changed/);
+    await page.click("#notice button");
+    await headline().toMatch(/start: 18\b/);
+    writeFileSync(inFolder("sites.csv"), "Site,worth\npoor,1\nrich,3\n");
+  });
+
+  test("a download holds the imports and tables, and the command solves it", async () => {
+    const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
+    expect(download.suggestedFilename()).toBe("plots.zip");
+    for (const [name, bytes] of Object.entries(unzipSync(readFileSync(await download.path())))) {
+      mkdirSync(dirname(inFolder(name)), { recursive: true });
+      writeFileSync(inFolder(name), bytes);
+    }
+    expect(JSON.parse(mdpc("solve", "plots/plots.mdp", "--json").stdout).value).toBeCloseTo(6, 4);
   });
 
   test("a link carries the files and sliders, and a draft outlives it", async () => {

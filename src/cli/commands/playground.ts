@@ -3,7 +3,7 @@ import { listed } from "../../base/diagnostics/wording.js";
 import { withJson } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { serveSite, USUAL_PORT } from "../playground/server.js";
-import { projectFrom, siteOf, writeSite } from "../playground/site.js";
+import { projectFrom, servedSite, siteOf, writeSite } from "../playground/site.js";
 
 interface Options {
   out?: string;
@@ -17,12 +17,12 @@ function portOf(text: string): number {
 
 async function playground(model: string | undefined, { out, port }: Options): Promise<Outcome> {
   const project = model === undefined ? undefined : await projectFrom(model);
-  const site = siteOf(project);
   if (out === undefined) {
-    const url = await serveSite(site, port);
+    const url = await serveSite(servedSite(model, project), port);
     const text = `Open ${url} in a browser. Ctrl-C ends this.\nWhat you edit there stays in the browser; no file is changed.`;
     return { fields: { url }, text: () => text, diagnostics: [] };
   }
+  const site = siteOf(project);
   writeSite(site, out);
   const included = project ? [model!, ...project.files.map(([path]) => path)] : [];
   const warning = project ? ` Whoever can open it can read ${listed(included)}.` : "";

@@ -18,6 +18,7 @@ import { standardModels } from "../commands/init.js";
 
 /** By name. */
 export type Site = Map<string, Uint8Array>;
+export type Pages = (name: string) => Promise<Uint8Array | undefined>;
 
 const MOST_BYTES = 20e6;
 // From the command's bundle, in dist/bin.
@@ -52,16 +53,36 @@ export async function projectFrom(model: string): Promise<Project> {
   return projectOf(basename(path, ".mdp"), text, packed);
 }
 
-export function siteOf(opening?: Project): Site {
+function contentsOf(opening?: Project, trouble?: string): Uint8Array {
   const texts = standardNames().map((name) => [name, sourceOf(files.read(STANDARD + name)).text]);
   const contents: Contents = {
     standards: Object.fromEntries(texts),
     menu: standardModels(),
     opening,
+    trouble,
   };
-  const site: Site = new Map([[CONTENTS, Buffer.from(JSON.stringify(contents))]]);
+  return Buffer.from(JSON.stringify(contents));
+}
+
+export function siteOf(opening?: Project): Site {
+  const site: Site = new Map([[CONTENTS, contentsOf(opening)]]);
   for (const name of readdirSync(built)) site.set(name, readFileSync(join(built, name)));
   return site;
+}
+
+/** The model and its files are read again whenever the page is loaded, since they may have changed. */
+export function servedSite(model?: string, first?: Project): Pages {
+  const site = siteOf(first);
+  let project = first;
+  return async (name) => {
+    if (name !== CONTENTS || model === undefined) return site.get(name);
+    try {
+      return contentsOf((project = await projectFrom(model)));
+    } catch (thrown) {
+      const why = (thrown as Error).message;
+      return contentsOf(project, `${why} So this page has the model as it was last read.`);
+    }
+  };
 }
 
 /** It replaces the files of an earlier playground, and no others. */

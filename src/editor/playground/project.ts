@@ -13,6 +13,10 @@ export interface Project {
   files: [path: string, bytes: string][];
   /** The parameters that have been moved. */
   settings: [name: string, value: Value][];
+  /** The parameters' values in the text when it was last checked, which show what has been edited since. */
+  defaults?: [name: string, value: Value][];
+  /** Whether it came by a link, and so is not the page's own model even if it has that name. */
+  isShared?: boolean;
 }
 
 export interface Contents {
@@ -21,6 +25,8 @@ export interface Contents {
   menu: { name: string; description: string }[];
   /** The model that the command was given. */
   opening?: Project;
+  /** Why that could not be read again, so that it is as it was before. */
+  trouble?: string;
 }
 
 export function projectOf(name: string, text: string, files: Project["files"] = []): Project {
@@ -33,7 +39,7 @@ export function standardProject(name: string, text: string): Project {
 }
 
 export function isProject(value: unknown): value is Project {
-  const { format, name, text, files, settings } = Object(value);
+  const { format, name, text, files, settings, defaults = [] } = Object(value);
   const arePairs = (list: unknown, ...types: string[]): boolean =>
     Array.isArray(list) &&
     list.every(
@@ -45,8 +51,25 @@ export function isProject(value: unknown): value is Project {
     typeof name === "string" &&
     typeof text === "string" &&
     arePairs(files, "string") &&
-    arePairs(settings, "string", "number", "boolean")
+    [settings, defaults].every((list) => arePairs(list, "string", "number", "boolean"))
   );
+}
+
+/** Keeps the settings that still apply: a default that was edited wins over its slider. */
+export function withDefaults(project: Project, all: Project["settings"]): Project {
+  const [now, before] = [new Map(all), new Map(project.defaults)];
+  const settings = project.settings.filter(
+    ([name]) => now.has(name) && now.get(name) === (before.get(name) ?? now.get(name)),
+  );
+  return { ...project, settings, defaults: all };
+}
+
+/** The files that the page's own model has, and that a draft of that name lacks or has otherwise. */
+export function changedFiles(draft: Project, own?: Project): Project["files"] {
+  const kept = new Map(draft.files);
+  return own?.name === draft.name
+    ? own.files.filter(([path, bytes]) => kept.get(path) !== bytes)
+    : [];
 }
 
 /** Where `name` leads from the file at `from`. */

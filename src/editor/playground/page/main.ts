@@ -3,12 +3,20 @@ import { listed } from "../../../base/diagnostics/wording.js";
 import { element } from "../../../report/dom/chart.js";
 import { CHART_STYLE } from "../../../report/style.js";
 import type { Value } from "../../../base/values/domain.js";
+import { downloadOf, ELSEWHERE } from "../download.js";
 import { BadLink, pack, PREFIX, unpack } from "../link.js";
 import type { Job, Reply } from "../messages.js";
-import { CONTENTS, type Contents, type Project, standardProject } from "../project.js";
+import {
+  changedFiles,
+  CONTENTS,
+  type Contents,
+  type Project,
+  standardProject,
+  withDefaults,
+} from "../project.js";
 import { Drafts } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { prose } from "./prose.js";
+import { button, prose } from "./prose.js";
 import { Results } from "./results.js";
 import { Sliders } from "./sliders.js";
 import { Solver } from "./solver.js";
@@ -72,12 +80,13 @@ class Playground {
   async begin(): Promise<void> {
     await this.followLink();
     if (!this.project) this.open(this.drafts.resumed ?? OWN);
+    if (this.contents.trouble) notify(this.contents.trouble);
   }
 
   private async followLink(): Promise<void> {
     if (!location.hash.startsWith(PREFIX)) return;
     try {
-      this.linked = await unpack(location.hash);
+      this.linked = { ...(await unpack(location.hash)), isShared: true };
       this.open(LINKED);
       notify();
     } catch (thrown) {
@@ -112,7 +121,25 @@ class Playground {
     this.select(key, !!draft);
     this.sliders.replace([]);
     this.results.clear();
+    if (draft) this.chooseFiles(draft, !draft.isShared);
     this.ask("check");
+  }
+
+  /** A draft has copies of its model's files, and those may have changed since. */
+  private chooseFiles(draft: Project, takesNew: boolean): void {
+    const changed = changedFiles(draft, this.contents.opening);
+    if (changed.length === 0) return;
+    const files = [...new Map([...draft.files, ...(takesNew ? changed : [])])];
+    this.project = { ...this.project, files };
+    const names = listed(changed.map(([path]) => path));
+    const other = button(takesNew ? "Use the draft's own" : "Use the present", () => {
+      this.chooseFiles(draft, !takesNew);
+      this.ask("check");
+    });
+    notify(
+      `${names} ${changed.length > 1 ? "have" : "has"} changed since this draft was made. The results use ${takesNew ? "the present version" : "the draft's own copy"}. `,
+      other,
+    );
   }
 
   private select(key: string, isDraft: boolean): void {
@@ -197,7 +224,13 @@ class Playground {
         const { findings, controls } = reply;
         this.editor.show(findings);
         part("sliders").inert = !controls;
-        if (controls) this.project.settings = this.sliders.replace(controls, this.project.settings);
+        if (controls) {
+          this.project = withDefaults(
+            this.project,
+            controls.map(({ name, value }) => [name, value]),
+          );
+          this.sliders.replace(controls, this.project.settings);
+        }
         // A fault at the defaults may be gone with the sliders where they are.
         this.compiles = !!controls;
         const isSound = findings.every(({ severity }) => severity !== "error");
@@ -237,13 +270,17 @@ class Playground {
   }
 
   private download(): void {
-    const { name, text, settings } = this.project;
-    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-    Object.assign(element("a", ""), { href, download: `${name}.mdp` }).click();
-    if (settings.length > 0)
-      notify(
-        `The file has the text alone, without your changes to ${listed(settings.map(([moved]) => moved))}.`,
-      );
+    const { name, bytes, displaced } = downloadOf(this.project);
+    const blob = new Blob([bytes as BlobPart], { type: "application/octet-stream" });
+    Object.assign(element("a", ""), { href: URL.createObjectURL(blob), download: name }).click();
+    const moved = this.project.settings.map(([own]) => own);
+    const notes = [
+      moved.length > 0 &&
+        `The model is as its text has it, without your changes to ${listed(moved)}.`,
+      displaced.length > 0 &&
+        `Look for ${listed(displaced)} in the archive's folder \`${ELSEWHERE}\`, and on another computer mend the model's paths.`,
+    ];
+    notify(notes.filter(Boolean).join(" "));
   }
 
   private discard(): void {

@@ -61,40 +61,66 @@ function bindingsOf(control: Control): Binding[] {
   return [...(track ? [numeric(input("range", track))] : []), numeric(field)];
 }
 
+function isTypedIn(input: Input): boolean {
+  return input.type === "number" && input === document.activeElement;
+}
+
+interface Row {
+  control: Control;
+  element: HTMLElement;
+  bindings: Binding[];
+  value: Value;
+}
+
 export class Sliders {
-  private controls: Control[] = [];
-  private readonly rows = new Map<string, { row: HTMLElement; bindings: Binding[] }>();
+  private rows = new Map<string, Row>();
 
   constructor(
     private readonly place: HTMLElement,
     private readonly onMove: (name: string, value: Value) => void,
   ) {}
 
-  /** Gives the settings that still apply: a default that was edited wins over its slider. */
-  replace(controls: Control[], settings: [string, Value][] = []): [string, Value][] {
-    const defaultIn = (list: Control[], name: string): Value | undefined =>
-      list.find((control) => control.name === name)?.value;
-    const kept = settings.filter(([name]) => {
-      const now = defaultIn(controls, name);
-      return now !== undefined && now === (defaultIn(this.controls, name) ?? now);
+  replace(controls: Control[], settings: [string, Value][] = []): void {
+    const rows = controls.map((control) => {
+      const old = this.rows.get(control.name);
+      return JSON.stringify(old?.control) === JSON.stringify(control) ? old! : this.rowOf(control);
     });
-    this.controls = controls;
-    this.rows.clear();
-    const rows = controls.map((control) => this.rowOf(control));
+    this.rows = new Map(rows.map((row) => [row.control.name, row]));
     const hasSlider = (row: HTMLElement): number => Number(!!row.querySelector("[type=range]"));
-    this.place.replaceChildren(...rows.sort((a, b) => hasSlider(b) - hasSlider(a)));
+    const parts = rows.map((row) => row.element).sort((a, b) => hasSlider(b) - hasSlider(a));
     if (controls.some(({ low, high }) => low === -Infinity && high === Infinity))
-      this.place.append(element("p", "notes", ...prose(HINT)));
+      parts.push(element("p", "notes", ...prose(HINT)));
+    this.arrange(parts);
     this.show([
-      ...new Map([...controls.map(({ name, value }) => [name, value] as const), ...kept]),
+      ...new Map([...controls.map(({ name, value }) => [name, value] as const), ...settings]),
     ]);
-    return kept;
   }
 
-  private rowOf(control: Control): HTMLElement {
+  /** The row that is in use stays where it is, since moving it would take the focus from it. */
+  private arrange(parts: HTMLElement[]): void {
+    const used = parts.findIndex((part) => part.contains(document.activeElement));
+    if (used < 0) return this.place.replaceChildren(...parts);
+    for (const child of [...this.place.children]) if (child !== parts[used]) child.remove();
+    parts[used].before(...parts.slice(0, used));
+    parts[used].after(...parts.slice(used + 1));
+  }
+
+  private rowOf(control: Control): Row {
     const { name, description = "" } = control;
     const bindings = bindingsOf(control);
-    for (const [input, read] of bindings) {
+    const row: Row = {
+      control,
+      bindings,
+      value: control.value,
+      element: element(
+        "div",
+        "parameter",
+        element("code", "", name),
+        ...bindings.map(([input]) => input),
+        element("small", "", description),
+      ),
+    };
+    for (const [input, read, show] of bindings) {
       input.ariaLabel = name;
       // A number is taken once it is all typed.
       input.addEventListener(input.type === "number" ? "change" : "input", () => {
@@ -102,26 +128,20 @@ export class Sliders {
         this.show([[name, value]]);
         this.onMove(name, value);
       });
+      // A field also loses the focus with its window, and is then still being typed in.
+      input.addEventListener("blur", () => isTypedIn(input) || show(row.value));
     }
-    const row = element(
-      "div",
-      "parameter",
-      element("code", "", name),
-      ...bindings.map(([input]) => input),
-      element("small", "", description),
-    );
-    this.rows.set(name, { row, bindings });
     return row;
   }
 
+  /** A field that is being typed in gets its value when it is left. */
   show(values: [string, Value][]): void {
     for (const [name, value] of values) {
-      const own = this.rows.get(name);
-      own?.bindings.forEach(([, , show]) => show(value));
-      own?.row.classList.toggle(
-        "moved",
-        value !== this.controls.find((c) => c.name === name)!.value,
-      );
+      const row = this.rows.get(name);
+      if (!row) continue;
+      row.value = value;
+      for (const [input, , show] of row.bindings) if (!isTypedIn(input)) show(value);
+      row.element.classList.toggle("moved", value !== row.control.value);
     }
   }
 }
