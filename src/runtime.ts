@@ -1,4 +1,6 @@
 // mdpc/runtime: all that a compiled module imports.
+import { fail } from "./base/diagnostics/diagnostic.js";
+import { VERSION } from "./base/values/version.js";
 import { machine } from "./host/machine.js";
 import type { Model } from "./runtime/library/api.js";
 import type { Definition } from "./runtime/mdp/definition.js";
@@ -19,7 +21,16 @@ export type { Simulation } from "./runtime/simulation/simulate.js";
 export type { Transitions } from "./runtime/library/transitions.js";
 export { Interrupted, type Progress } from "./runtime/context/watch.js";
 
-/** The module that calls this states the model's own types. */
-export function defineModel<Typed = Model>(definition: Definition, fingerprint: string): Typed {
+/** The module that calls this states the model's own types, and the version that compiled it. */
+export function defineModel<Typed = Model>(
+  definition: Definition,
+  fingerprint: string,
+  version?: string,
+): Typed {
+  if (version !== VERSION)
+    fail(
+      "saved",
+      `This module was compiled by ${version ? `mdpc ${version}` : "an earlier mdpc"}, and this is mdpc ${VERSION}. Compile the model again with \`mdpc compile\`.`,
+    );
   return modelOf(definition, machine, fingerprint) as Typed;
 }

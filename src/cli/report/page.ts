@@ -19,9 +19,7 @@ import {
 import { limitsContent, limitsSummary } from "./limits.js";
 import { changesText, modelContent } from "./model.js";
 import { rulesContent, rulesSummary } from "./rules.js";
-
-/** Set by the build. */
-declare const VERSION: string;
+import { VERSION } from "../../base/values/version.js";
 
 function sectionsOf(found: Findings, figures: Figures): [title: string, content: Content][] {
   const { program, simulated, extras } = found;

@@ -13,6 +13,7 @@ import {
 import { isStaged, type ModelParameter, type Part } from "../model/model.js";
 import type { Planned } from "../plan/plan.js";
 import type { Domain } from "../../base/values/domain.js";
+import { VERSION } from "../../base/values/version.js";
 import { descriptionOf } from "./definition.js";
 import { equationsBody } from "./equations.js";
 
@@ -154,7 +155,7 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
       {
         name: "model",
         type: `Model<State, Action, Params, Reward, Policy, ${planned.model.stops.length > 0 ? "null" : "never"}>`,
-        initializer: `defineModel({\n${description}, equations }, ${quote(fingerprint)})`,
+        initializer: `defineModel({\n${description}, equations }, ${quote(fingerprint)}, ${quote(VERSION)})`,
       },
     ],
   });

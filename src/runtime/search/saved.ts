@@ -1,17 +1,24 @@
 // A found policy as a JSON document that users keep.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { FoundPolicy } from "./found.js";
+import { FOUND_POLICY } from "./saved-schema.js";
 
 const [FORMAT, VERSION] = ["mdpc policy", 1];
 
-export interface SavedPolicy<Model extends { hash: string } = { hash: string }> {
-  format: string;
-  version: number;
+/** `model` is the fingerprint of the model that the policy was found for. */
+export interface SavedPolicy<Model extends { hash: string }> {
   method: string;
-  /** The fingerprint of the model that it was found for. */
   model: Model;
   policy: FoundPolicy;
+}
+
+interface PolicyFile {
+  format: string;
+  version: number;
   checksum: number;
+  method: string;
+  model: { hash: string };
+  policy: unknown;
 }
 
 /** FNV-1a, so that a damaged or edited policy is refused instead of deciding wrongly. */
@@ -19,25 +26,19 @@ function checksumOf({
   method,
   model,
   policy,
-}: Omit<SavedPolicy, "checksum" | "format" | "version">): number {
+}: Omit<PolicyFile, "checksum" | "format" | "version">): number {
   const text = JSON.stringify([method, model, policy]);
   let sum = 0x811c9dc5;
   for (let k = 0; k < text.length; k++) sum = Math.imul(sum ^ text.charCodeAt(k), 0x01000193);
   return sum >>> 0;
 }
 
-/** A tuned policy's copy of the model is code, which is neither written to a file nor taken from one. */
-function withoutCode<Policy extends FoundPolicy>(policy: Policy): Policy {
-  if (policy.form === "rollout") return { ...policy, base: withoutCode(policy.base) };
-  return policy.form === "tuned" ? { ...policy, copy: undefined } : policy;
-}
-
 export function savedPolicy(
   method: string,
   model: { hash: string },
   found: FoundPolicy,
-): SavedPolicy {
-  const content = { method, model, policy: withoutCode(found) };
+): PolicyFile {
+  const content = { method, model, policy: FOUND_POLICY.write(found) };
   return { format: FORMAT, version: VERSION, checksum: checksumOf(content), ...content };
 }
 
@@ -46,7 +47,7 @@ export function checkedPolicy<Model extends { hash: string }>(
   document: unknown,
   name: string,
 ): SavedPolicy<Model> {
-  const saved = document as SavedPolicy<Model>;
+  const saved = document as PolicyFile;
   if (saved?.format !== FORMAT)
     fail("saved", `${name} is not a policy that \`mdpc search --save\` wrote.`);
   if (saved.version !== VERSION)
@@ -56,5 +57,9 @@ export function checkedPolicy<Model extends { hash: string }>(
     );
   if (saved.checksum !== checksumOf(saved))
     fail("saved", `${name} has been changed or damaged since it was saved. Search again.`);
-  return { ...saved, policy: withoutCode(saved.policy) };
+  return {
+    method: saved.method,
+    model: saved.model as Model,
+    policy: FOUND_POLICY.read(saved.policy),
+  };
 }

@@ -8,7 +8,6 @@ import type { Bookmark } from "../solvers/solved.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { gapOf, isWithin } from "./warm-start.js";
 
-/** Saved files hold these, so their fields are part of that format. */
 export interface StoredPlan {
   /** What it was solved to. */
   tolerance: number;

@@ -1,0 +1,76 @@
+// The plans of a saved solution, in format 1. Keys are the program's names, and strings are the file's.
+// Users keep these files, so no string here may change, nor what its field means; a new field is optional.
+import { listOf, mapOf, optional, recordOf, verbatim } from "../../base/values/schema.js";
+import type { Learnt } from "../beliefs/point-based.js";
+import type { Numbering } from "../mdp/state-space.js";
+import type { Chances, Lottery } from "../policies/lottery.js";
+import type { Frame } from "../solvers/horizon.js";
+import type { Attained, SolutionData } from "./solution.js";
+import type { StoredPlan } from "./store.js";
+
+type Constrained = NonNullable<SolutionData["constrained"]>;
+
+const NUMBERING = recordOf<Numbering>({ order: "order", existing: "existing" });
+
+/** Each holds a number for each state. A code is twice the decision, plus 1 for a tie; it is negative at a stop. */
+const FRAME = recordOf<Frame>({ values: "values", codes: "codes" });
+
+const LOTTERY = recordOf<Lottery>({
+  mixed: ["mixed", mapOf(mapOf(verbatim<Chances>()))],
+  starts: ["starts", mapOf(verbatim<Chances>())],
+  once: "once",
+});
+
+const LIMIT = recordOf<Attained>({
+  reward: "reward",
+  relation: "relation",
+  bound: "bound",
+  level: "level",
+  price: "price",
+});
+
+const CONSTRAINED = recordOf<Constrained>({
+  lottery: ["lottery", LOTTERY],
+  fromStart: [
+    "fromStart",
+    recordOf<Constrained["fromStart"]>({ value: "value", below: "below", above: "above" }),
+  ],
+  limits: ["limits", listOf(LIMIT)],
+});
+
+const SOLUTION = recordOf<SolutionData>({
+  numbering: ["numbering", NUMBERING],
+  frames: ["frames", mapOf(FRAME)],
+  gains: "gains",
+  below: "below",
+  above: "above",
+  tie: "tie",
+  converged: "converged",
+  sweeps: "sweeps",
+  engine: "engine",
+  constrained: ["constrained", optional(CONSTRAINED)],
+});
+
+const ALPHA_VECTORS = recordOf<Learnt>({
+  converged: "converged",
+  rounds: "rounds",
+  work: "work",
+  scale: "scale",
+  share: "share",
+  record: "record",
+  stalled: "stalled",
+  nodes: "nodes",
+  places: "places",
+  beliefs: "beliefs",
+  uppers: "uppers",
+  vectors: "vectors",
+});
+
+/** A key is `weights W`, `vectors W` or `grid STEPS W`, where W lists any fixed weights in units of 1e-12. */
+export const PLANS = mapOf<string, StoredPlan>(
+  recordOf<StoredPlan>({
+    tolerance: "tolerance",
+    solution: ["solution", optional(SOLUTION)],
+    learnt: ["learnt", optional(ALPHA_VECTORS)],
+  }),
+);
