@@ -79,7 +79,9 @@ await Promise.all([
   wants("editors") && buildEditors(),
   bundle("base/math/special", "special.cjs"),
   bundle("host/worker", "worker.cjs"),
-  bundle("host/launcher", "mdpc.cjs"),
+  bundle("host/watchdog-thread", "watchdog.cjs"),
+  bundle("host/janitor", "janitor.cjs", { plugins: [onFirstUse], banner: { js: prelude } }),
+  bundle("host/launcher", "mdpc.cjs", { banner: { js: prelude } }),
   bundle("cli/main", "command.js", {
     plugins: [onFirstUse],
     banner: { js: `(function(require,__filename){${prelude}` },

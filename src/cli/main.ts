@@ -61,4 +61,6 @@ async function run(args: string[]): Promise<Outcome | undefined> {
 }
 
 const args = process.argv.slice(2);
-void run(args).then((outcome) => outcome && print(outcome, args.includes("--json")));
+void run(args)
+  .then((outcome) => outcome && print(outcome, args.includes("--json")))
+  .catch((thrown: unknown) => print(failure(thrown), false));

@@ -1,6 +1,5 @@
 // `--load` and `--save`: the files behind a session's store of plans.
 import { existsSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
 import { differences, type Fingerprint, fingerprintOf } from "../compiler/fingerprint.js";
 import type { Compiled } from "../compiler/pipeline.js";
 import { type Diagnostic, DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
@@ -27,16 +26,16 @@ export class Saving implements Checkpoints {
     private readonly options: SolvingOptions,
     private readonly model: Fingerprint,
   ) {
-    const { load, save, out } = options;
+    const { load, save } = options;
     const sources: Partial<Contents>[] = load === undefined ? [] : [this.loaded(load)];
     if (save !== undefined) {
-      if (/\.(mdp|csv|xlsx)$/i.test(save) || save === "-" || resolve(save) === resolve(out ?? ""))
+      if (/\.(mdp|csv|xlsx)$/i.test(save) || save === "-")
         fail(
           "usage",
           "--save writes a file of mdpc's own, such as fire.solution. For a table, use --out.",
         );
-      // Tried now and written later, so that a kill leaves no draft behind.
-      for (const path of [save, this.checkpoint]) session.create(path).discard();
+      // They are tried now, so that a wrong path costs no time, and written later.
+      for (const path of [save, this.checkpoint]) session.create(path);
       sources.unshift(this.leftAt(save, false));
       sources.push(this.leftAt(this.checkpoint, true));
     }

@@ -1,12 +1,12 @@
 // One command's work on one model: its files, its compilations, and the means to stop it.
-import { existsSync, realpathSync } from "node:fs";
 import { type Compiled, compileSource, type Overrides } from "../compiler/pipeline.js";
 import { withPlace } from "../compiler/trace.js";
 import { type Diagnostic, DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
 import { roughCount } from "../base/diagnostics/wording.js";
 import type { Table } from "../formats/table.js";
 import { AtomicFile } from "../host/atomic-file.js";
-import { files } from "../host/files.js";
+import { fileIdOf, files } from "../host/files.js";
+import { Watchdog } from "../host/watchdog.js";
 import { type File, type Files, sourceOf } from "../compiler/model/load.js";
 import type { Model } from "../compiler/model/model.js";
 import type { Beliefs } from "../runtime/beliefs/beliefs.js";
@@ -21,8 +21,6 @@ import type { Outcome } from "./outcome.js";
 import { ProgressLine } from "./progress.js";
 import type { Saving } from "./saving.js";
 
-const EXIT_ON_SECOND_INTERRUPT = 130;
-const EXIT_ON_TERMINATION = 143;
 const LINES_BETWEEN_PAUSES = 20_000;
 
 function refuseOverwriting(path: string): never {
@@ -32,10 +30,10 @@ function refuseOverwriting(path: string): never {
 export class Session implements Files {
   readonly watch: Watch;
   private readonly progress = new ProgressLine();
-  private readonly stopper = new AbortController();
+  private readonly watchdog: Watchdog;
   /** Each file is read once, so a pipe works too. By the name, and the file that it was named in. */
   readonly known = new Map<string, File>();
-  /** Of the files that will be written over, for inputs that are read after those are opened. */
+  /** The ids of the files that will be written. */
   private readonly outputs = new Set<string>();
   private readonly models = new Map<Definition, Model>();
   private saving?: Saving;
@@ -44,10 +42,14 @@ export class Session implements Files {
     readonly name: string,
     private readonly options: SolvingOptions,
   ) {
+    this.watchdog = new Watchdog(options.timeLimit);
     this.watch = new Watch({
-      signal: this.stopper.signal,
+      signal: this.watchdog,
       timeLimit: options.timeLimit,
-      onProgress: this.progress.show,
+      onProgress: (progress) => {
+        this.watchdog.stepped(progress.sweeps !== undefined);
+        this.progress.show(progress);
+      },
     });
   }
 
@@ -58,18 +60,19 @@ export class Session implements Files {
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
     const session = new Session(name, options);
-    const interrupt = (): void =>
-      session.wasInterrupted ? process.exit(EXIT_ON_SECOND_INTERRUPT) : session.stopper.abort();
-    const quit = (): never => process.exit(EXIT_ON_TERMINATION);
-    process.on("SIGINT", interrupt).on("SIGTERM", quit);
+    const { watchdog } = session;
+    const halted = watchdog.halted.then(() => Promise.reject(new Interrupted()));
     try {
-      const result = await work(session).finally(() => session.saving?.save());
+      const result = await Promise.race([work(session), halted]).finally(() => {
+        watchdog.spare();
+        session.saving?.save();
+      });
       session.saving?.tell(result as Outcome);
       return result;
     } catch (thrown) {
       throw session.placed(thrown);
     } finally {
-      process.off("SIGINT", interrupt).off("SIGTERM", quit);
+      watchdog.close();
       session.progress.clear();
     }
   }
@@ -90,7 +93,7 @@ export class Session implements Files {
   }
 
   get wasInterrupted(): boolean {
-    return this.stopper.signal.aborted;
+    return this.watchdog.wasInterrupted;
   }
 
   /** Why work ended early, as the start of a sentence. */
@@ -106,7 +109,7 @@ export class Session implements Files {
     const key = JSON.stringify([name, from]);
     if (!this.known.has(key)) this.known.set(key, files.read(name, from));
     const file = this.known.get(key)!;
-    if (this.outputs.has(file.identity)) refuseOverwriting(name);
+    if (this.outputs.size > 0 && this.outputs.has(fileIdOf(file.identity))) refuseOverwriting(name);
     return file;
   }
 
@@ -162,15 +165,16 @@ export class Session implements Files {
 
   /** Opened before the work that fills it, so that a wrong path costs no time. */
   create(path: string): AtomicFile {
-    const identity = existsSync(path) && realpathSync(path);
-    const { load } = this.options;
+    const id = fileIdOf(path);
+    const { load, save } = this.options;
+    const inputs = [...this.known.values()].map(({ identity }) => identity);
     // Only a better solution may take the place of the one that was loaded.
-    const isLoaded =
-      load && existsSync(load) && realpathSync(load) === identity && path !== this.options.save;
-    if (isLoaded || [...this.known.values()].some((file) => file.identity === identity))
-      refuseOverwriting(path);
-    if (identity) this.outputs.add(identity);
-    return new AtomicFile(path);
+    if (load !== undefined && path !== save) inputs.push(load);
+    if (inputs.some((input) => fileIdOf(input) === id)) refuseOverwriting(path);
+    if (this.outputs.has(id))
+      fail("usage", `Two of the outputs would be written to ${path}. Give each its own file.`);
+    this.outputs.add(id);
+    return new AtomicFile(path).clearOldDrafts();
   }
 
   /** Ctrl-C leaves the file as it was. A time limit is for solving, and does not. */
@@ -180,6 +184,7 @@ export class Session implements Files {
     for (const line of lines) {
       file.write(line);
       if (++count % LINES_BETWEEN_PAUSES > 0) continue;
+      this.watchdog.spare();
       await this.watch.stopped({ task: `Writing row ${roughCount(count)}` });
       if (this.wasInterrupted && !wasInterrupted) throw new Interrupted();
     }

@@ -1,5 +1,7 @@
 // Node's own output streams take longer to load than a small model to solve, so they are kept for terminals.
 import { fstatSync, writeSync } from "node:fs";
+import { fail } from "../base/diagnostics/diagnostic.js";
+import { reasonOf } from "../host/files.js";
 
 const [STDOUT, STDERR] = [1, 2];
 
@@ -16,6 +18,12 @@ class Output {
       : undefined;
   }
 
+  /** There is nowhere to say that the standard error cannot be written. */
+  private refuse(thrown: unknown): void {
+    if (this.descriptor === STDOUT)
+      fail("file", `Cannot write to the standard output: ${reasonOf(thrown)}.`);
+  }
+
   write(text: string): void {
     const { terminal } = this;
     if (terminal) return void terminal.write(text);
@@ -26,7 +34,7 @@ class Output {
         // A reader that has seen enough, such as `head`, is no fault; a full pipe is waited for.
         const { code } = thrown as NodeJS.ErrnoException;
         if (code === "EPIPE" || code === "EOF") return;
-        if (code !== "EAGAIN") throw thrown;
+        if (code !== "EAGAIN") return this.refuse(thrown);
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
       }
     }

@@ -18,12 +18,26 @@ const REASONS: Record<string, string> = {
   EISDIR: "it is a folder",
   EEXIST: "it exists already",
   ENOSPC: "the disk is full",
+  EDQUOT: "your quota on the disk is used up",
+  EFBIG: "it would be larger than a file may be",
   EROFS: "the disk is read-only",
 };
 
 export function reasonOf(thrown: unknown): string {
   const { code = "", message } = thrown as NodeJS.ErrnoException;
   return REASONS[code] ?? message;
+}
+
+/** Is the same for all names of one file: through links, or in another letter case. It need not exist yet. */
+export function fileIdOf(path: string): string {
+  try {
+    const { dev, ino } = statSync(path, { bigint: true });
+    // Some network drives do not number their files.
+    return ino === 0n ? realpathSync.native(path) : `${dev}:${ino}`;
+  } catch {
+    const name = process.platform === "linux" ? basename(path) : basename(path).toLowerCase();
+    return dirname(path) === path ? path : `${fileIdOf(dirname(path))}/${name}`;
+  }
 }
 
 export function standardNames(): string[] {

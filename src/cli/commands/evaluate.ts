@@ -13,7 +13,7 @@ async function evaluateModel(session: Session, options: TrialOptions): Promise<O
   const { trial, model, out, warnings } = await trialFrom(session, options, true);
   const observer: Observer | undefined = out && {
     begin(space) {
-      out.restart();
+      out.discard();
       out.write(distributionHeader(space));
     },
     see(...distribution) {

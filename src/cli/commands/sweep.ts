@@ -42,15 +42,14 @@ async function run(session: Session, options: SweepOptions): Promise<Outcome> {
   if (!slurm && (options.sbatch || options.tasks))
     fail("usage", "--sbatch and --tasks go with --slurm.");
   const prepared = await prepare(session, options);
-  // Tried now and written later, so that a kill leaves no draft behind.
-  session.createTable(out)?.discard();
+  const table = session.createTable(out);
   const plot = openPlot(session, options.plot);
   const { findings, reused, isComplete, live } = await sweep(session, prepared, options);
   const { rows } = findings;
   const diagnostics = troubleIn(findings, session.name);
   const solved = rows.filter((row) => row.result ?? row.error).length;
   if (isComplete) {
-    if (out !== undefined) await session.fill(session.create(out), tableLines(findings));
+    if (table) await session.fill(table, tableLines(findings));
     await plot?.(sweepCharts(findings));
   } else {
     const next =

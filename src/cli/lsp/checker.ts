@@ -4,6 +4,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { error } from "../../base/diagnostics/diagnostic.js";
 import type { Source } from "../../base/diagnostics/source.js";
 import { type Finding, findingsOf, Reading } from "../../editor/language/findings.js";
+import { tied } from "../../host/leftovers.js";
+import { limitOptions } from "../../host/limits.js";
 import { machine } from "../../host/machine.js";
 import { diagnose } from "../../lint/diagnose.js";
 import { failure } from "../outcome.js";
@@ -40,16 +42,14 @@ export class Checker {
   private child?: ChildProcess;
   private finish?: (verdict?: Verdict) => void;
 
-  constructor() {
-    process.on("exit", () => this.child?.kill());
-  }
-
   /** One at a time. There is no verdict if it is cancelled. */
   check(job: Job): Promise<Verdict | undefined> {
-    const child = (this.child ??= spawn(process.execPath, [process.argv[1], "lsp", "--checker"], {
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
-      serialization: "advanced",
-    }));
+    const child = (this.child ??= tied(
+      spawn(process.execPath, [...limitOptions(), process.argv[1], "lsp", "--checker"], {
+        stdio: ["ignore", "ignore", "inherit", "ipc"],
+        serialization: "advanced",
+      }),
+    ));
     return new Promise((resolve) => {
       const died = (): void => {
         const message = "The check ended early, most likely for lack of memory.";

@@ -4,6 +4,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Estimate } from "../../tasks/sweep/estimate.js";
 import { anchorOf, type Done, type Job } from "../../tasks/sweep/jobs.js";
 import { threadCount } from "../../runtime/context/host.js";
+import { tied } from "../../host/leftovers.js";
+import { limitOptions } from "../../host/limits.js";
 import { machine } from "../../host/machine.js";
 import type { WorkFolder } from "./folder.js";
 import { workerArguments } from "./worker.js";
@@ -39,9 +41,11 @@ export class Processes implements Runner {
   }
 
   private hire(threads: number): Hand {
-    const child = spawn(process.execPath, workerArguments(this.folder, threads), {
-      stdio: ["ignore", "ignore", process.env.MDPC_DEBUG ? "inherit" : "ignore", "ipc"],
-    });
+    const args = [...limitOptions(), ...workerArguments(this.folder, threads)];
+    const errors = process.env.MDPC_DEBUG ? "inherit" : "ignore";
+    const child = tied(
+      spawn(process.execPath, args, { stdio: ["ignore", "ignore", errors, "ipc"] }),
+    );
     const hand: Hand = { child };
     const lose = (): void => void (this.hands.delete(hand) && this.onDone?.(hand));
     child.on("message", (done: Done) => this.onDone?.(hand, done));

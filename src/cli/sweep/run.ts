@@ -1,5 +1,5 @@
 // A sweep from its options to its findings.
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fingerprintOf, hashOf } from "../../compiler/fingerprint.js";
@@ -10,6 +10,7 @@ import { type Job, scenarioJobs, switchJobs } from "../../tasks/sweep/jobs.js";
 import { combined, type Scenarios, scenariosIn, variedBy } from "../../tasks/sweep/scenarios.js";
 import { isOpen, type Study } from "../../tasks/sweep/solver.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { clearAtEnd } from "../../host/leftovers.js";
 import { machine } from "../../host/machine.js";
 import { situationFrom } from "../../runtime/beliefs/situation.js";
 import { Program } from "../../runtime/mdp/program.js";
@@ -128,7 +129,7 @@ async function folderFor(
 ): Promise<WorkFolder> {
   if (out === undefined) {
     const path = mkdtempSync(join(tmpdir(), "mdpc-sweep-"));
-    process.once("exit", () => rmSync(path, { recursive: true, force: true, maxRetries: 3 }));
+    clearAtEnd(resolve(path));
     return WorkFolder.open(path);
   }
   const { overrides, open, at, tolerance, engine } = study;

@@ -3,6 +3,8 @@ export interface Host {
   cores: number;
   /** The bytes that one piece of work may use. */
   memory: number;
+  /** The most that one WebAssembly memory may hold, where that is less than it can address. */
+  wasmMemory?: number;
   /** Starts a thread that passes `job` to `serve`. Work must finish even if it never starts. */
   startThread(job: unknown): { stop(): void };
 }

@@ -9,7 +9,7 @@ export interface Progress {
 }
 
 export interface WatchOptions {
-  signal?: AbortSignal;
+  signal?: Pick<AbortSignal, "aborted">;
   /** In seconds. */
   timeLimit?: number;
   onProgress?: (progress: Progress) => void;
