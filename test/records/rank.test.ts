@@ -9,6 +9,20 @@ const [V3, V4] = [6 + culling, 1 + culling];
 const V2 = 12 + V3 / 2;
 const [first, second, third] = [V2, V3, V4].map((value) => value / 2 - culling);
 
+const spelled = (action, culls) => `
+  state age in 1..4
+  action ${action}
+  next age = if ${culls} then 1 else min(age + 1, 4)
+  reward gain = -age - (${culls})
+  maximize total gain, discount 0.5`;
+const SPELLINGS = {
+  "first.mdp": ["fate in {cull, keep}", "fate == cull"],
+  "keep.mdp": ["keep in bool", "not keep"],
+  "early.mdp": ["replace in bool\naction feed in {low, high}", "replace"],
+  "count.mdp": ["tries in 1..5", "tries == 1"],
+  "both.mdp": ["fate in {keep, sell, cull}", "fate != keep"],
+};
+
 const { json, read } = folder({
   "m.mdp": `
     param milk[1..4] = [10, 12, 6, 1]
@@ -19,6 +33,7 @@ const { json, read } = folder({
     reward gain = milk[age] - 4 * (fate == cull)
     reward cost = -gain
     maximize total gain, discount 0.5`,
+  ...Object.fromEntries(Object.entries(SPELLINGS).map(([name, one]) => [name, spelled(...one)])),
   "cows.csv": "cow,age\n@a,1\nlost,\nb,2\nc,3\nd,4",
   "twice.csv": "cow,age\na,2\nb,1\na,1",
 });
@@ -42,6 +57,18 @@ describe.concurrent("rank", () => {
     const rows = rowsOf(read("list.csv"));
     expect(rows.map(({ cow }) => cow)).toEqual(["'@a", "b", "c", "d", "lost"]);
     expect(+rows[0].retention).toEqual(near(-first));
+  });
+
+  test.each([
+    ["first.mdp", { fate: "cull" }],
+    ["keep.mdp", { keep: false }],
+    ["early.mdp", { replace: true }],
+  ])("in %s, culling is known by its name", async (file, against) => {
+    expect((await json(`rank ${file} --data cows.csv`)).against).toEqual(against);
+  });
+
+  test.each(["count.mdp", "both.mdp"])("in %s, it must be named", async (file) => {
+    expectRefused(await json(`rank ${file} --data cows.csv`), "usage", 0, /--cull \w+=VALUE/);
   });
 
   test("an animal's rows need --time, and then the latest counts", async () => {

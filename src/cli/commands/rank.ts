@@ -129,7 +129,7 @@ export function addRank(mdpc: Command, finish: Finish): void {
     .description("give each animal's decision and retention pay-off, sorted")
     .option(
       "--cull <action=value>",
-      "the decision that pay-offs are measured against (default: the last)",
+      "the decision that pay-offs are measured against (default: the one named cull or replace)",
       assignment,
     )
     .option("--out <file.csv>", "write the whole list")

@@ -1,3 +1,4 @@
+import { isLasting } from "../../compiler/plan/factoring.js";
 import { textOf } from "../../base/diagnostics/source.js";
 import { declarationsOf } from "../../compiler/model/symbols.js";
 
@@ -8,7 +9,8 @@ import type { Lint, Subject } from "../subject.js";
 /** Few rates are higher, and few factors lower. */
 const HIGHEST_RATE = 0.3;
 
-export function* discountRate({ model: { objective }, flattened }: Subject): Iterable<Lint> {
+export function* discountRate({ model, flattened }: Subject): Iterable<Lint> {
+  const { objective } = model;
   if (!objective) return;
   const definitions = new Map(
     [...declarationsOf(flattened, "param"), ...declarationsOf(flattened, "let")].map(
@@ -32,10 +34,11 @@ export function* discountRate({ model: { objective }, flattened }: Subject): Ite
     if (operators.includes("^") || (operators.includes("exp") && operators.includes("*"))) continue;
     const isConverted = operators.some((operator) => ["exp", "+", "-"].includes(operator));
     const shown = shortNumber(Number(value.toPrecision(3)));
+    const period = isLasting(model) ? "unit of time" : "step";
     const factor = `1 / (1 + ${textOf(discount.span)})`;
     yield {
       code: "discount-rate",
-      message: `A discount of ${shown} counts the next step at only ${shortNumber(Number((100 * value).toPrecision(3)))}% of this one, so the future hardly matters. ${isConverted ? "If it comes from a rate in percent, divide that by 100: 5% is 0.05." : `\`discount\` is a factor: for a rate of ${shown} it is about ${(1 / (1 + value)).toFixed(3)}.`}`,
+      message: `A discount of ${shown} counts the next ${period} at only ${shortNumber(Number((100 * value).toPrecision(3)))}% of this one, so the future hardly matters. ${isConverted ? "If it comes from a rate in percent, divide that by 100: 5% is 0.05." : `\`discount\` is a factor: for a rate of ${shown} it is about ${(1 / (1 + value)).toFixed(3)}.`}`,
       span: discount.span,
       fix: isConverted
         ? undefined

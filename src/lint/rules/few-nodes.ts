@@ -13,28 +13,37 @@ import { roughPercent } from "../wording.js";
 
 const SCANNED = [1e-4, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1 - 1e-4];
 const POINTS_TRIED = 10;
-/** Values of the other draws, over which both chances are averaged. */
+/** Values of the other draws, over which both chances are averaged: in the search, and for the message. */
 const OTHERS = 12;
+const OTHERS_SHOWN = 200;
+/** The square roots of these step through the other draws' probabilities, each independently of the rest. */
+const PRIMES = [5, 2, 3, 7, 11, 13, 17, 19, 23, 29, 31, 37];
+/** For the message on a lone draw, where a narrow band between two turns must not be missed. */
+const FINELY_SCANNED = [1e-4, ...Array.from({ length: 399 }, (_, k) => (k + 1) / 400), 1 - 1e-4];
 const MOST_PAIRS = 12;
 const MOST_NODES = 300;
 
 class Threshold {
   private readonly others: Node[];
+  private readonly scanned: number[];
 
   constructor(
     private readonly interpreter: Interpreter,
     private readonly test: Node,
     private readonly draw: Node,
+    private readonly lattice = OTHERS,
   ) {
     this.others = drawsUnder([test]).filter((other) => other !== draw);
+    this.scanned = lattice > OTHERS && this.others.length === 0 ? FINELY_SCANNED : SCANNED;
   }
 
   /** The other draws follow a lattice, whose point `j` this takes. */
   private evaluate(roots: Node[], j: number, pick: (distribution: Distribution) => number): Values {
     return this.interpreter.evaluate(roots, (draw, distribution) => {
       if (draw === this.draw) return pick(distribution);
-      const step = [1, 5, 7, 11][Math.max(0, this.others.indexOf(draw)) % 4];
-      return distribution.sample((((j * step) % OTHERS) + 0.5) / OTHERS);
+      const position = this.others.indexOf(draw);
+      const step = position > 0 ? Math.sqrt(PRIMES[position % PRIMES.length]) : 1 / this.lattice;
+      return distribution.sample(((j + 0.5) * step) % 1);
     });
   }
 
@@ -44,10 +53,11 @@ class Threshold {
 
   /** The pairs of probabilities, ever closer, between which the test turns. */
   private turns(j: number, halvings: number): [number, number][] {
-    const held = SCANNED.map((p) => this.holdsAt(p, j));
-    return SCANNED.slice(1).flatMap((above, k) => {
+    const { scanned } = this;
+    const held = scanned.map((p) => this.holdsAt(p, j));
+    return scanned.slice(1).flatMap((above, k) => {
       if (held[k] + held[k + 1] !== 1) return [];
-      const ends: [number, number] = [SCANNED[k], above];
+      const ends: [number, number] = [scanned[k], above];
       for (let n = 0; n < halvings; n++) {
         const middle = (ends[0] + ends[1]) / 2;
         ends[Number(this.holdsAt(middle, j) !== held[k])] = middle;
@@ -73,7 +83,7 @@ class Threshold {
 
   /** Of the rarer side of the test, and whether they differ by more than the lattice can account for. */
   chances(): { ruled: number; exact: number; isWrong: boolean } {
-    const count = this.others.length > 0 ? OTHERS : 1;
+    const count = this.others.length > 0 ? this.lattice : 1;
     let [ruled, exact] = [0, 0];
     for (let j = 0; j < count; j++) {
       let holds = this.holdsAt(SCANNED[0], j);
@@ -145,6 +155,9 @@ export function* fewNodes(subject: Subject): Iterable<Lint> {
           if (++tried === POINTS_TRIED) break;
         }
         if (!worst) continue;
+        const interpreter = new Interpreter(model, program, worst.x.slice());
+        const shown = new Threshold(interpreter, test, draw, OTHERS_SHOWN).chances();
+        if (Math.abs(shown.ruled - shown.exact) < Math.abs(worst.ruled - worst.exact) / 3) continue;
         reported.add(rule.span);
         const span = rule.span!;
         const read = [...model.states, ...model.actions].flatMap(({ bit }, slot) =>
@@ -155,7 +168,7 @@ export function* fewNodes(subject: Subject): Iterable<Lint> {
         const canIntegrate = nodes.filter(({ op }) => isContinuousFamily(op)).length <= 2;
         yield {
           code: "few-nodes",
-          message: `\`${draw.name}\` decides a comparison, but under \`${textOf(span)}\` solving sees only a few of its values. An outcome whose chance is about ${roughPercent(worst.exact)} gets ${roughPercent(worst.ruled)}. ${canIntegrate ? "Without a rule the compiler finds such chances exactly." : "Use `quantiles 50` or more, or draw the outcome itself, as `bernoulli(cdf(…))`."}`,
+          message: `\`${draw.name}\` decides a comparison, but under \`${textOf(span)}\` solving sees only a few of its values. An outcome whose chance is about ${roughPercent(shown.exact)} gets ${roughPercent(shown.ruled)}. ${canIntegrate ? "Without a rule the compiler finds such chances exactly." : "Use `quantiles 50` or more, or draw the outcome itself, as `bernoulli(cdf(…))`."}`,
           span,
           witness: program.show(worst.x, read),
           fix: canIntegrate

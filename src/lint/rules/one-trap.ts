@@ -23,6 +23,8 @@ const WHOLE_BUDGET = 5e5;
 const BUDGET = 2e7;
 const FEW_MEMBERS = 12;
 const MOST_REWARDS = 2e4;
+/** Of more hypotheses, so many are tried, from the first to the last. */
+const MOST_HYPOTHESES = 8;
 
 /** The indices among which every policy ends, if that is not all of them. */
 function trapOf(program: Program, chain: Chain): number[] | undefined {
@@ -74,30 +76,81 @@ function trapped({ program, space, sampler }: Subject): Point[] {
   return isTrapped ? points : [];
 }
 
-/** As solvers maximise it. Minus infinity where no step takes any time. */
-function bestRate(program: Program, x: Point, reward: number): number {
-  let best = -Infinity;
-  forEachDecision(program, x, () => {
-    const [earned, divisor] = [
-      program.sign * meanReward(program, x, reward),
-      meanDivisor(program, x),
-    ];
-    if (divisor > 0 || earned !== 0) best = Math.max(best, earned / divisor);
+/** Each decision's rate, as solvers maximise it. One that takes no time and earns nothing has none. */
+function ratesAt(program: Program, x: Point, reward: number): Map<number, number> {
+  const rates = new Map<number, number>();
+  forEachDecision(program, x, (decision) => {
+    const earned = program.sign * meanReward(program, x, reward);
+    const rate = earned / meanDivisor(program, x);
+    if (rate > -Infinity) rates.set(decision, rate);
   });
-  return best;
+  return rates;
+}
+
+/** Runs `work` with one hypothesis known to hold, and the hidden states known to be those of `x`. */
+function knowing<T>(program: Program, hypothesis: number, x: Point, work: () => T): T {
+  if (!program.plan.beliefs) return work();
+  const { beliefs } = program;
+  const { hypotheses, hidden, hiddenCount } = beliefs.cases;
+  const tried = x.slice();
+  const isHeld = (_: number, k: number): number => {
+    program.assign(tried, hidden, k);
+    return Number(hidden.every((slot) => tried[slot] === x[slot]));
+  };
+  const before = beliefs.weights;
+  beliefs.weights = beliefs.joint(
+    hypotheses.map((_, k) => Number(k === hypothesis)),
+    new Float64Array(hiddenCount).map(isHeld),
+  );
+  try {
+    return work();
+  } finally {
+    beliefs.weights = before;
+  }
+}
+
+/** The trap's states and their rates, if there is a trap whichever hypothesis holds. */
+function trapWithRates(
+  subject: Subject,
+  reward: number,
+): { points: Point[]; rates: Map<number, number>[] } | undefined {
+  const { program } = subject;
+  const { beliefs, plan } = program;
+  const count = plan.beliefs ? beliefs.cases.hypotheses.length : 1;
+  const tried = Math.min(count, MOST_HYPOTHESES);
+  const cost = tried * (program.decisionCount + (plan.beliefs ? beliefs.size : 0));
+  const points: Point[] = [];
+  const rates: Map<number, number>[] = [];
+  for (let j = 0; j < tried; j++) {
+    const hypothesis = Math.round((j * (count - 1)) / Math.max(1, tried - 1));
+    const trap = knowing(program, hypothesis, program.point(), () => trapped(subject));
+    if (trap.length === 0) return undefined;
+    const stride = Math.ceil((trap.length * cost) / MOST_REWARDS);
+    for (const [k, x] of trap.entries()) {
+      points.push(x);
+      if (k % stride === 0)
+        rates.push(knowing(program, hypothesis, x, () => ratesAt(program, x, reward)));
+    }
+  }
+  return { points, rates: rates.filter(({ size }) => size > 0) };
 }
 
 export function* oneTrap(subject: Subject): Iterable<Lint> {
   const { program, model } = subject;
   const { objective } = model;
   if (objective?.criterion !== "average" || program.decisionCount > MOST_REWARDS) return;
-  const points = trapped(subject);
-  const stride = Math.ceil((points.length * program.decisionCount) / MOST_REWARDS);
-  const rates = points
-    .filter((_, k) => k % stride === 0)
-    .map((x) => bestRate(program, x, objective.reward))
-    .filter((rate) => rate > -Infinity);
-  if (rates.length === 0 || !rates.every((rate) => near(rate, rates[0]))) return;
+  const { points = [], rates = [] } = trapWithRates(subject, objective.reward) ?? {};
+  const bests = rates.map((byDecision) => Math.max(...byDecision.values()));
+  if (bests.length === 0 || !bests.every((rate) => near(rate, bests[0]))) return;
+  // The best rate is out of reach if a limit forbids it, or if it takes knowing what is unseen.
+  const isBestAllOver = (decision: number): boolean =>
+    rates.every((byDecision) => near(byDecision.get(decision) ?? NaN, bests[0]));
+  const isReached =
+    objective.constraints.length === 0 &&
+    (!program.plan.beliefs || [...rates[0].keys()].some(isBestAllOver));
+  const outcome = isReached
+    ? `So the best long-run average is ${shortNumber(program.sign * bests[0] + 0)}, whatever is decided on the way`
+    : "So the long-run average counts only what is earned there";
   const fixed = program.states.filter((slot) => points.every((x) => x[slot] === points[0][slot]));
   const witness = program.show(points[0], fixed.length > 0 ? fixed : program.states);
   const trap = listed(Object.entries(witness).map(([name, value]) => `\`${name}\` is ${value}`));
@@ -108,7 +161,7 @@ export function* oneTrap(subject: Subject): Iterable<Lint> {
     : "Use";
   yield {
     code: "one-trap",
-    message: `${isOnGrid ? "On the grid, every" : "Every"} policy ends up ${fixed.length > 0 ? `where ${trap}` : "in the same states"}, and never leaves. So the best long-run average is ${shortNumber(program.sign * rates[0] + 0)}, whatever is decided on the way. ${advice} \`total\` with a \`discount\` or a \`horizon\`, or let the process recover.`,
+    message: `${isOnGrid ? "On the grid, every" : "Every"} policy ends up ${fixed.length > 0 ? `where ${trap}` : "in the same states"}, and never leaves. ${outcome}. ${advice} \`total\` with a \`discount\` or a \`horizon\`, or let the process recover.`,
     span: objective.span,
     witness,
   };

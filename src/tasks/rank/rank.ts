@@ -85,7 +85,21 @@ export function candidatesOf(
   });
 }
 
-/** By default the last value of the last action, as in `{keep, cull}` or `replace in bool`. */
+const CULLING = /^(cull|replace|sell|slaughter)$/i;
+const KEEPING = /^(keep|retain)$/i;
+
+/** The values of an action that say by their names that they cull, as in `{keep, cull}` or `replace in bool`. */
+function cullsNamed({ name, domain }: Program["slots"][number]): Cull[] {
+  const values = Array.from(domain.values, (code) => domain.show(code));
+  const isYes = (value: Cull["value"]): boolean => /^(true|1|yes)$/i.test(String(value));
+  const isNo = (value: Cull["value"]): boolean => /^(false|0|no)$/i.test(String(value));
+  const isQuestion = values.length === 2 && values.some(isYes) && values.some(isNo);
+  const culls = (value: Cull["value"]): boolean =>
+    isQuestion ? (isYes(value) ? CULLING : KEEPING).test(name) : CULLING.test(String(value));
+  return values.filter(culls).map((value) => ({ action: name, value }));
+}
+
+/** The decision that is given, or else the only one whose name says that it culls. */
 export function cullOf(
   program: Program,
   candidates: Candidate[],
@@ -96,21 +110,26 @@ export function cullOf(
   );
   if (slots.length === 0)
     fail("missing", "There is nothing to decide in these rows, and so nothing to rank.");
+  if (!given) {
+    const named = slots.flatMap(cullsNamed);
+    if (named.length === 1) return named[0];
+    const actions = slots.map(({ name, domain }) => `\`${name}\` in ${domain.describe()}`);
+    fail(
+      "usage",
+      `Which decision culls? These rows decide ${listed(actions)}. Name the one that pay-offs are measured against, with --cull ${slots.length === 1 ? slots[0].name : "ACTION"}=VALUE.`,
+    );
+  }
   const names = slots.map(({ name }) => name);
-  const { name, domain } = given
-    ? (slots[names.indexOf(given[0])] ??
-      fail(
-        "usage",
-        `\`${given[0]}\` is not an action in these rows.${suggestion(given[0], names)}`,
-      ))
-    : slots[slots.length - 1];
-  const code = domain.valueAt(given ? domain.position(domain.read(given[1])) : domain.size - 1);
+  const { name, domain } =
+    slots[names.indexOf(given[0])] ??
+    fail("usage", `\`${given[0]}\` is not an action in these rows.${suggestion(given[0], names)}`);
+  const code = domain.valueAt(domain.position(domain.read(given[1])));
   return {
     action: name,
     value:
       code === code
         ? domain.show(code)
-        : fail("usage", `For \`${name}\`, ${domain.refusal(given![1])}`),
+        : fail("usage", `For \`${name}\`, ${domain.refusal(given[1])}`),
   };
 }
 
