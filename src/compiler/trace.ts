@@ -220,8 +220,8 @@ function placeRefusal(model: Model, { about, diagnostics: [general] }: Refusal):
   if (typeof about === "number")
     return { ...general, span: model.objective!.constraints[about].span };
   if (typeof about === "object") {
-    const { next, observations } = model.steps[about.stage];
-    return { ...general, span: [...next, ...observations][about.quantity]?.span };
+    const { next, observations, duration } = model.steps[about.stage];
+    return { ...general, span: [...next, ...observations, duration][about.quantity]?.span };
   }
   const unseen =
     model.unknowns.find(({ prior }) => prior.span)?.prior.span ??

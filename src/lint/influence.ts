@@ -18,8 +18,8 @@ export function causesOf({ states, steps }: Model, roots: Node[]): Set<Variable>
 }
 
 /** The next values of the visible states, and the observations. */
-export function seenIn({ states }: Model, { next, observations }: Step): Node[] {
-  return nodesOf([...next.filter((_, k) => !states[k].unseen), ...observations]);
+export function seenIn({ states }: Model, { next, observations, duration }: Step): Node[] {
+  return nodesOf([...next.filter((_, k) => !states[k].unseen), ...observations, duration]);
 }
 
 /** All that bears on what these rewards come to, by position. An action does not, merely by being in a `require`. */

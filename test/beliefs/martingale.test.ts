@@ -44,7 +44,7 @@ test.each(Object.entries(MODELS))("the weights are a martingale with %s", async 
   let moved = 0;
   // The second folds rare signals into their neighbours, as large grids do.
   for (const rarest of [undefined, 1e-4]) {
-    const kernels = new Kernels(program, new Tracking(beliefs), rarest);
+    const kernels = new Kernels(program, new Tracking(beliefs), 0, { rarest });
     for (let combination = 0; combination < program.combinations(slots); combination++) {
       program.assign(x, slots, combination);
       for (const belief of someBeliefs(beliefs.size)) {

@@ -10,7 +10,6 @@ export const UNSUPPORTED = [
   ["hidden", "stages"],
   ["hidden", "durations"],
   ["active", "stages"],
-  ["active", "durations"],
   ["constraint", "hidden"],
   ["constraint", "active"],
   ["constraint", "passive"],

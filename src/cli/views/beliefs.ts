@@ -91,7 +91,7 @@ export function beliefPolicyOf({ manager, main, strategy }: SolvedModel): Belief
   ) ?? { name: "the second case" };
   const x = program.point();
   const states = Array.from(space.inDeclaredOrder(x), () => x.slice())
-    .filter((point) => program.stopAt(point) < 0)
+    .filter((point) => program.stopAt(point) < 0 && program.stageAt(point).actions.length > 0)
     .map((point) => ({
       state: seenState(program, point),
       stretches: thresholdsAt(program, strategy, point, (weight) =>
@@ -124,14 +124,16 @@ export function thresholdTable({
   weight,
   states,
 }: NonNullable<BeliefPolicy["thresholds"]>): string[][] {
+  // With stages, a state need not exist in every row.
+  const names = [...new Set(states.flatMap(({ state }) => Object.keys(state)))];
   const rows = states.flatMap(({ state, stretches }) =>
     stretches.map(({ from, to, action }, k) => [
-      ...Object.values(state).map((value) => (k === 0 ? valueText(value) : "")),
+      ...names.map((name) => (k === 0 && name in state ? valueText(state[name]) : "")),
       `${figure(from, 3)} to ${figure(to, 3)}`,
       decisionText(action),
     ]),
   );
-  return [[...Object.keys(states[0]?.state ?? {}), weight, "decision"], ...rows];
+  return [[...names, weight, "decision"], ...rows];
 }
 
 export function describeBeliefPolicy({ thresholds, graph }: BeliefPolicy, when: string): string[] {

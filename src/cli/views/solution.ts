@@ -4,6 +4,7 @@ import { textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { Situation } from "../../runtime/beliefs/situation.js";
+import { readingsOf } from "../../runtime/beliefs/quantities.js";
 import { FixedWeights, OnGrid } from "../../runtime/beliefs/strategy.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -107,11 +108,12 @@ function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
 }
 
 /** The continuous observations that a plan over beliefs cuts into cells. */
-function rangedObservations({ plan, states, definition }: Program): string[] {
+function rangedObservations(program: Program): string[] {
+  const { plan, states } = program;
   return plan.evidence
     .flatMap(({ informative, quantities }) => (informative ? quantities : []))
     .filter(({ id, continuous }) => continuous && id >= states.length)
-    .map(({ id }) => `\`${definition.observations[id - states.length].name}\``);
+    .map(({ id }) => `\`${readingsOf(program)[id - states.length].name}\``);
 }
 
 function summaryText({

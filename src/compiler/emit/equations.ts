@@ -176,7 +176,7 @@ export function equationsBody(planned: Planned, typed: boolean): string {
     evidence: list(
       planned.evidence.map((summation) => rowFilling(summation, true)),
       plan.evidence.map(({ quantities }) =>
-        quantities.map(({ id }) => quantityNames[id]).join(", "),
+        quantities.map(({ id }) => quantityNames[id] ?? "duration").join(", "),
       ),
     ),
     policies: eachStaged(

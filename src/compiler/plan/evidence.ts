@@ -77,14 +77,20 @@ function withoutRules(graph: Graph, distribution: Node): Node {
 }
 
 interface Seen {
-  /** A state's position, or the number of states plus an observation's. */
+  /** As in `Quantity`. */
   id: number;
   node: Node;
   hidden: boolean;
 }
 
-function groupOf(model: Model, members: Seen[]): { quantities: Quantity[]; summation: Summation } {
-  const { graph, states } = model;
+interface Likelihood {
+  quantities: Quantity[];
+  summation: Summation;
+}
+
+/** With a `duration`, each outcome ends with the step's discount and that duration. */
+function likelihoodOf(model: Model, members: Seen[], duration?: Node): Likelihood {
+  const { graph, states, objective } = model;
   const changes = new Map<Node, (distribution: Node) => Node>();
   const parts = new Map<Node, Node[]>();
   const quantities = members.map(({ id, node, hidden }): Quantity => {
@@ -103,6 +109,7 @@ function groupOf(model: Model, members: Seen[]): { quantities: Quantity[]; summa
         id,
         continuous: true,
         entangled: others.some((other) => other.node.reads & draw.variable!.bit),
+        timing: (duration && (duration.reads & draw.variable!.bit) !== 0n) || undefined,
       };
     }
     if (sources.length > 0) {
@@ -133,16 +140,41 @@ function groupOf(model: Model, members: Seen[]): { quantities: Quantity[]; summa
     replaced.set(draw, graph.draw(draw.variable!, changes.get(draw)!(distribution)));
   };
   [...changes.keys()].forEach(change);
-  const roots = graph.substitute(
-    members.map(({ node }) => node),
-    replaced,
-  );
+  // The discount is a target so that a continuous draw is integrated for it, and not only for the mean.
+  const timing = duration
+    ? [graph.apply("power", [objective?.discount ?? graph.constant(1), duration]), duration]
+    : [];
+  const roots = graph.substitute([...members.map(({ node }) => node), ...timing], replaced);
   const targets = members.map(({ id, hidden }, k) =>
     hidden && states[id].grid
       ? { node: roots[k], grid: states[id].domain, curved: true }
       : { node: roots[k] },
   );
-  return { quantities, summation: summationOf(graph, targets) };
+  const timed = roots.slice(members.length).map((node) => ({ node }));
+  return { quantities, summation: summationOf(graph, [...targets, ...timed]) };
+}
+
+/** Whether the seen members settle the duration, so that it tells nothing more. */
+function isImplied({ graph }: Model, duration: Node, members: Seen[]): boolean {
+  const isSeen = (node: Node): boolean => members.some((one) => !one.hidden && one.node === node);
+  return reachable([duration], (node) => isSeen(node) || isExpectation(node)).every(
+    (node) => isSeen(node) || !graph.isRandom(node) || (node.op !== "draw" && node.args.length > 0),
+  );
+}
+
+/** The likelihood of a group that decides how long the step takes. The duration is evidence too. */
+function withDuration(
+  model: Model,
+  others: Seen[],
+  duration: Seen,
+): Likelihood & Pick<EvidenceGroup, "unread"> {
+  if (isImplied(model, duration.node, others)) return likelihoodOf(model, others, duration.node);
+  const whole = likelihoodOf(model, [...others, duration], duration.node);
+  const problem = whole.quantities.findLast((quantity) => quantity.problem)?.problem;
+  // The other quantities may still have a likelihood, and a passive learner needs no more.
+  return problem
+    ? { ...likelihoodOf(model, others, duration.node), unread: { id: duration.id, problem } }
+    : whole;
 }
 
 export function evidenceOf(
@@ -157,13 +189,31 @@ export function evidenceOf(
       clause ? [{ id: states.length + k, node: clause.node, hidden: false }] : [],
     ),
   ];
-  return joined(all, ({ node }) => node.reads & graph.random & ~graph.unseen).map((members) => {
-    const { quantities, summation } = groupOf(model, members);
-    const reads = readsOf(members.map(({ node }) => node));
-    const informative = (reads & graph.unseen) !== 0n || members.some(({ hidden }) => hidden);
-    return {
-      group: { stage: steps.indexOf(step), quantities, parents: slots.of(reads), informative },
-      summation,
+  const duration: Seen = {
+    id: states.length + step.observations.length,
+    node: step.duration.node,
+    hidden: false,
+  };
+  const grouped = (seen: Seen[]): Seen[][] =>
+    joined(seen, ({ node }) => node.reads & graph.random & ~graph.unseen);
+  const readsIn = (members: Seen[]): bigint => readsOf(members.map(({ node }) => node));
+  const isInformative = (members: Seen[]): boolean =>
+    (readsIn(members) & graph.unseen) !== 0n || members.some(({ hidden }) => hidden);
+  const timed = grouped([...all, duration]);
+  const teaches = timed.some((members) => members.includes(duration) && isInformative(members));
+  return (teaches ? timed : grouped(all)).map((members) => {
+    const others = members.filter((member) => member !== duration);
+    const lasts = others.length < members.length;
+    const { summation, ...likelihood } = lasts
+      ? withDuration(model, others, duration)
+      : likelihoodOf(model, members);
+    const group = {
+      stage: steps.indexOf(step),
+      ...likelihood,
+      parents: slots.of(readsIn(members)),
+      informative: isInformative(members),
+      lasts: lasts || undefined,
     };
+    return { group, summation };
   });
 }

@@ -2,14 +2,14 @@
 import { Continuous } from "../../base/math/continuous.js";
 import { certain, Discrete } from "../../base/math/discrete.js";
 import type { Distribution } from "../../base/math/distribution.js";
-import { atConditionalMeans } from "../../base/math/integration.js";
+import { atConditionalMeans, integrate } from "../../base/math/integration.js";
 import { quantiles, withoutRule } from "../../base/math/rules.js";
 
 export type Sight =
   /** Its value. At either end, it was held there. */
   | { kind: "value"; value: number; low: number; high: number }
-  /** Nothing yet, but which of these cells it falls in is wanted. */
-  | { kind: "cells"; cuts: ArrayLike<number> }
+  /** Nothing yet, but which of these cells it falls in is wanted. With `curved`, so is the mean of a curve in each. */
+  | { kind: "cells"; cuts: ArrayLike<number>; curved?: boolean }
   /** Nothing yet, but an outline of its distribution is wanted, to draw cells by. */
   | { kind: "outline" }
   /** Nothing. Unless something else reads its draw, one outcome can stand for all. */
@@ -64,7 +64,10 @@ export class Evidence {
     if (sight.kind === "cells") {
       if (!spreads) return given;
       const cuts = Array.from(sight.cuts, (cut) => (cut - a) / b);
-      const { values, probabilities } = atConditionalMeans(draw, b > 0 ? cuts : cuts.reverse());
+      const levels = b > 0 ? cuts : cuts.reverse();
+      const { values, probabilities } = sight.curved
+        ? integrate(draw, { bends: [{ signal: (w) => w, levels }], degree: Infinity, rough: false })
+        : atConditionalMeans(draw, levels);
       return new Discrete(values, probabilities);
     }
     const { value, low, high } = sight;

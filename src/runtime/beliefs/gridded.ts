@@ -35,6 +35,11 @@ export function visibleStates({ states, slots }: Program): number[] {
   return states.filter((slot) => !slots[slot].hidden);
 }
 
+/** How many combinations the visible states have, in all stages together. */
+export function visibleCount(program: Program): number {
+  return program.stateCount / program.beliefs.cases.hiddenCount;
+}
+
 /** Numbers the visible states. Its points are the model's own, with each hidden state at its first value. */
 export function visibleSpace({ definition, settings, beliefs, slots }: Program): StateSpace {
   const pinned = (state: PartData, slot: number): PartData => ({
@@ -50,7 +55,7 @@ export function visibleSpace({ definition, settings, beliefs, slots }: Program):
 /** The steps of a grid over `weights` weights; undefined if there is no usable one. */
 export function stepsFor(program: Program, weights: number): number | undefined {
   const { points } = program.definition.learning;
-  const visible = program.combinations(visibleStates(program));
+  const visible = visibleCount(program);
   if (points) return simplexSize(weights, points - 1) <= MOST_BELIEFS ? points - 1 : undefined;
   const fits = (steps: number): boolean =>
     simplexSize(weights, steps) <= Math.min(USUAL_MOST.beliefs, USUAL_MOST.states / visible);
@@ -77,6 +82,13 @@ export class Gridded {
     private readonly tracking: Tracking,
   ) {
     const visible = visibleStates(base);
+    if (base.definition.stages || base.plan.lasting)
+      throw new Refusal(
+        base,
+        "learning",
+        "not-supported",
+        "A grid of beliefs does not go with stages or durations.",
+      );
     const steps = stepsFor(base, tracking.size);
     if (steps === undefined) {
       const tried = (base.definition.learning.points ?? 6) - 1;
@@ -93,7 +105,7 @@ export class Gridded {
     this.origins = [...visible, -1, ...base.actions, base.timeSlot];
     this.inner = base.point();
     const rows = this.simplex.size * base.combinations([...visible, ...base.actions]);
-    this.kernels = new Kernels(base, tracking, rows > MANY_ROWS ? RARE : undefined);
+    this.kernels = new Kernels(base, tracking, 0, { rarest: rows > MANY_ROWS ? RARE : undefined });
     this.program = new Program(this.lowered(visible));
   }
 
@@ -158,11 +170,8 @@ export class Gridded {
     const withBelief = (slots: number[]): number[] => [
       ...new Set([...slotsOf(slots).sort((a, b) => a - b), beliefSlot]),
     ];
-    const informed = kernels.groups.flatMap(({ quantities }) => quantities.map(({ id }) => id));
     const plain = plan.factors.flatMap((factor, k) =>
-      factor.targets.some((slot) => informed.includes(slot))
-        ? []
-        : [{ factor, fill: equations.factors[k] }],
+      kernels.replaces(factor) ? [] : [{ factor, fill: equations.factors[k] }],
     );
     const signals = Math.min(
       40 * 2 ** (kernels.seen.length - kernels.moved.length),

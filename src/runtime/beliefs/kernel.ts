@@ -1,13 +1,14 @@
 // One finite kernel for each case of the unseen, over signals that all cases share. It gives both
 // the chance of each signal and Bayes' rule, so beliefs are a martingale under it. A continuous
 // quantity has the exact probabilities of its distribution, whatever its rule: a state is seen as
-// the grid point that it is moved to, and an observation as one of a few dozen cells.
+// the grid point that it is moved to, and an observation as one of a few dozen cells. A
+// stage has kernels of its own, and a duration that can teach is one more observation.
 import { standardCdf } from "../../base/math/continuous.js";
-import type { Point } from "../mdp/definition.js";
+import type { Factor, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { sharesOf, spreadOver } from "./placing.js";
 import { PointCache } from "./point-cache.js";
-import { type Group, groupsAt, requireLikelihood, slotOf } from "./quantities.js";
+import { type Group, groupsIn, requireEveryLikelihood, slotOf } from "./quantities.js";
 import type { Tracking } from "./tracking.js";
 
 /** Cells for each continuous observation, by how many there are. */
@@ -21,6 +22,8 @@ export interface Signal {
   from: number[];
   to: number[];
   chance: number[];
+  /** The mean over all cases of the step's duration, where the kernel decides that, and otherwise 0. */
+  duration: number;
   /** The number of its visible states' combination, once a caller has worked that out; -1 till then. */
   combination: number;
 }
@@ -29,6 +32,20 @@ interface Part {
   signal: number;
   hidden: number;
   chance: number;
+}
+
+/** What one group gives. Its signals are numbered, and `paths` and `durations` go by those numbers. */
+interface GroupKernel {
+  paths: number[][];
+  durations: number[];
+  byCase: Part[][];
+}
+
+export interface KernelOptions {
+  /** A continuous signal rarer than this in every case is folded into the nearest other. */
+  rarest?: number;
+  /** Whether a duration that the kernel decides weighs each chance by its discount. */
+  discounts?: boolean;
 }
 
 /** Numbers the distinct lists of numbers that it is shown, one number at a time. */
@@ -50,26 +67,36 @@ export class Kernels {
   readonly seen: number[];
   readonly moved: number[];
   readonly parents: number[];
+  /** Whether it decides the step's duration. */
+  readonly lasts: boolean;
   private readonly cache: PointCache<Signal[] | undefined>;
 
-  /** A continuous signal rarer than `rarest` in every case is folded into the nearest other. */
   constructor(
     private readonly program: Program,
     private readonly tracking: Tracking,
-    private readonly rarest = 1e-10,
+    stage: number,
+    private readonly options: KernelOptions = {},
   ) {
-    this.groups = groupsAt(program, program.point()).filter(({ informative }) => informative);
-    const quantities = this.groups.flatMap((group) =>
-      group.quantities
-        .filter(({ id }) => !slotOf(program, id)?.hidden)
-        .map((quantity) => (requireLikelihood(program, group, quantity), quantity)),
-    );
+    this.groups = groupsIn(program, stage).filter(({ informative }) => informative);
+    for (const group of this.groups) requireEveryLikelihood(program, group);
+    this.lasts = this.groups.some(({ lasts }) => lasts);
+    const quantities = this.groups
+      .flatMap((group) => group.quantities)
+      .filter(({ id }) => !slotOf(program, id)?.hidden);
     this.seen = quantities.map(({ id }) => id);
     this.moved = this.seen.filter((id) => slotOf(program, id));
     this.parents = [...new Set(this.groups.flatMap(({ parents }) => parents))].filter(
       (slot) => !program.slots[slot].hidden,
     );
     this.cache = new PointCache(this.parents);
+  }
+
+  /** Whether it moves any of a factor's targets, or decides its duration. The factor is then not needed. */
+  replaces({ targets, lasts }: Factor): boolean {
+    return (
+      (!!lasts && this.lasts) ||
+      this.groups.some(({ quantities }) => quantities.some(({ id }) => targets.includes(id)))
+    );
   }
 
   /** Undefined if some case meets a fault here. */
@@ -103,12 +130,16 @@ export class Kernels {
       .flatMap(({ quantities }) => quantities)
       .filter(({ id, continuous }) => continuous && !slotOf(program, id)).length;
     const cells = CELLS[Math.min(observations, CELLS.length - 1)];
-    const samples = group.quantities.map(({ id, continuous }): [number, number][] | undefined => {
-      const grid = slotOf(program, id)?.domain;
-      if (continuous)
-        sights[id] = grid ? { kind: "cells", cuts: grid.values } : { kind: "outline" };
-      return continuous && !grid ? [] : undefined;
-    });
+    const samples = group.quantities.map(
+      ({ id, continuous, timing }): [number, number][] | undefined => {
+        const grid = slotOf(program, id)?.domain;
+        if (continuous)
+          sights[id] = grid
+            ? { kind: "cells", cuts: grid.values, curved: timing }
+            : { kind: "outline" };
+        return continuous && !grid ? [] : undefined;
+      },
+    );
     if (samples.some(Boolean))
       this.forEachCase(x, group, (_, probability, values) =>
         samples.forEach((sample, k) => sample?.push([values[k], probability])),
@@ -123,12 +154,13 @@ export class Kernels {
         while (at + 2 < sample.length && below < (level - 1e-9) * total) below += sample[++at][1];
         cuts.add((sample[at][0] + sample[Math.min(at + 1, sample.length - 1)][0]) / 2);
       }
-      sights[group.quantities[k].id] = { kind: "cells", cuts: [...cuts] };
+      const { id, timing } = group.quantities[k];
+      sights[id] = { kind: "cells", cuts: [...cuts], curved: timing };
       return [...cuts];
     });
   }
 
-  private partsOf(x: Point, group: Group): { paths: number[][]; byCase: Part[][] } | undefined {
+  private partsOf(x: Point, group: Group): GroupKernel | undefined {
     const { program } = this;
     const { hidden, hiddenCount } = program.beliefs.cases;
     const { quantities } = group;
@@ -140,16 +172,21 @@ export class Kernels {
     const hiddenValues = hiddenSlots.map(({ domain }) => domain.at(0));
 
     const sums: Map<number, number>[] = [];
+    const [masses, times]: number[][] = [[], []];
     let isSound = true;
     this.forEachCase(x, group, (unseen, probability, values) => {
       const sum = (sums[unseen] ??= new Map());
+      const [discount, duration] = group.lasts ? values.slice(-2) : [1, 0];
+      const weight = this.options.discounts ? discount : 1;
       const walk = (k: number, signal: number, chance: number): void => {
         if (k === quantities.length) {
+          masses[signal] = (masses[signal] ?? 0) + chance;
+          times[signal] = (times[signal] ?? 0) + chance * duration;
           for (const j of own) hiddenValues[hidden.indexOf(quantities[j].id)] = values[j];
           const add = (combination: number, share: number): unknown =>
             sum.set(
               signal * hiddenCount + combination,
-              (sum.get(signal * hiddenCount + combination) ?? 0) + chance * share,
+              (sum.get(signal * hiddenCount + combination) ?? 0) + weight * chance * share,
             );
           isSound &&= spreadOver(hiddenSlots, hiddenValues, false, add);
           return;
@@ -182,7 +219,8 @@ export class Kernels {
         chance,
       })),
     );
-    return isSound ? { paths: trie.paths, byCase } : undefined;
+    const durations = times.map((time, signal) => time && time / masses[signal]);
+    return isSound ? { paths: trie.paths, durations, byCase } : undefined;
   }
 
   private compute(x: Point): Signal[] | undefined {
@@ -194,7 +232,13 @@ export class Kernels {
     const signals = new Map<number, Signal>();
     for (let unseen = 0; unseen < size; unseen++) {
       const [from, share] = tracking.place(unseen);
-      const walk = (k: number, id: number, hidden: number, chance: number): void => {
+      const walk = (
+        k: number,
+        id: number,
+        hidden: number,
+        chance: number,
+        duration: number,
+      ): void => {
         if (k < groups.length) {
           for (const part of groups[k].byCase[unseen])
             walk(
@@ -202,6 +246,7 @@ export class Kernels {
               trie.step(id, part.signal, groups[k].paths[part.signal]),
               hidden + part.hidden,
               chance * part.chance,
+              duration + groups[k].durations[part.signal],
             );
           return;
         }
@@ -211,6 +256,7 @@ export class Kernels {
             from: [],
             to: [],
             chance: [],
+            duration,
             combination: -1,
           });
         const signal = signals.get(id)!;
@@ -218,7 +264,7 @@ export class Kernels {
         signal.to.push(tracking.place(unseen - (unseen % cases.hiddenCount) + hidden)[0]);
         signal.chance.push(chance);
       };
-      if (share > 0) walk(0, 0, 0, share);
+      if (share > 0) walk(0, 0, 0, share, 0);
     }
     return this.withoutRareOnes([...signals.values()]);
   }
@@ -229,7 +275,8 @@ export class Kernels {
       .filter(({ id }) => this.seen.includes(id))
       .map((quantity) => quantity.continuous);
     if (!continuous.includes(true)) return signals;
-    const common = signals.filter(({ chance }) => chance.some((own) => own >= this.rarest));
+    const { rarest = 1e-10 } = this.options;
+    const common = signals.filter(({ chance }) => chance.some((own) => own >= rarest));
     const kept = new Set(common);
     for (const rare of signals.filter((signal) => !kept.has(signal))) {
       const distance = ({ values }: Signal): number =>

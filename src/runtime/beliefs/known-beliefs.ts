@@ -65,7 +65,7 @@ export class KnownBeliefs {
 
   constructor(readonly places: Places) {
     this.size = places.tracking.size;
-    this.discount = places.program.discount;
+    this.discount = places.program.stepDiscount;
   }
 
   private find(at: number, belief: Float64Array, hash = hashOf(at, belief)): Known | undefined {

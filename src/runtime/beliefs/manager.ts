@@ -20,7 +20,7 @@ import type { Store } from "../solving/store.js";
 import { validate } from "../mdp/validate.js";
 import type { Watch } from "../context/watch.js";
 import type { Weights } from "./beliefs.js";
-import { Gridded, stepsFor, visibleStates } from "./gridded.js";
+import { Gridded, stepsFor, visibleCount } from "./gridded.js";
 import { afterSignal } from "./kernel.js";
 import { Places } from "./places.js";
 import type { Root } from "./known-beliefs.js";
@@ -163,14 +163,7 @@ export class Manager {
         `${why} needs a discount or a horizon. Add one, or use \`learning passive\`.`,
       );
     }
-    if (definition.stages || plan.lasting) {
-      throw new Refusal(
-        program,
-        "learning",
-        "not-supported",
-        "Planning over beliefs is not supported with stages or durations. Use `learning passive` for unknowns, and a visible estimate in place of a hidden state.",
-      );
-    }
+
     if (!this.isValidated) {
       refuseHopeless(program, host.memory);
       beliefs.weights = beliefs.joint(beliefs.cases.prior);
@@ -184,13 +177,13 @@ export class Manager {
       this.foresees ? undefined : beliefs.ofHypotheses(weights),
     );
     const corners =
-      tracking.size *
-      program.combinations(visibleStates(program)) *
-      (criterion === "horizon" ? program.horizon + 1 : 1);
+      tracking.size * visibleCount(program) * (criterion === "horizon" ? program.horizon + 1 : 1);
     const isConvex =
       !plan.beliefs!.inProblem && (criterion === "discounted" || criterion === "horizon");
     const prefersGrid = settings.onGrid || definition.learning.points !== undefined;
     const hasGrid =
+      !definition.stages &&
+      !plan.lasting &&
       stepsFor(program, tracking.size) !== undefined &&
       (beliefs.cases.hidden.length === 0 || prefersGrid);
     const gridKey = `grid ${stepsFor(program, tracking.size)} ${key}`;
@@ -198,7 +191,12 @@ export class Manager {
       isConvex &&
       !prefersGrid &&
       !stores.get(program)?.has(gridKey) &&
-      corners <= (hasGrid ? FEW_CORNERS : beliefs.cases.hidden.length > 0 ? MOST_CORNERS : 0)
+      corners <=
+        (hasGrid
+          ? FEW_CORNERS
+          : beliefs.cases.hidden.length > 0 || definition.stages || plan.lasting
+            ? MOST_CORNERS
+            : 0)
     ) {
       const strategy = await this.byVectors(
         tracking,

@@ -1,6 +1,6 @@
 // The visible side of a problem with beliefs, made explicit: for each visible state and time, each
 // decision's reward in every tracked case, and the signals that can follow.
-import type { Point } from "../mdp/definition.js";
+import type { Point, Sink } from "../mdp/definition.js";
 import { forEachDecision, meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { FactorRow } from "../mdp/row.js";
@@ -11,7 +11,7 @@ import type { Tracking } from "./tracking.js";
 
 export interface Branch {
   signal: Signal;
-  /** The chance of the visible states that teach nothing. */
+  /** The chance of the visible states that teach nothing. With durations, this or the signal holds the discount. */
   chance: number;
   next: number;
 }
@@ -20,6 +20,8 @@ export interface Move {
   decision: number;
   /** As maximised. */
   reward: Float64Array;
+  /** By tracked case, the mean duration. Only a model with durations has it. */
+  duration?: Float64Array;
   branches: Branch[];
 }
 
@@ -29,32 +31,73 @@ export interface Place {
   terminal?: Float64Array;
 }
 
+/** One outcome of the factors that teach nothing. */
+interface Outcome {
+  offset: number;
+  chance: number;
+}
+
 export class Places {
   readonly space: StateSpace;
   readonly count: number;
-  readonly kernels: Kernels;
-  private readonly plain: { fill: (x: Point) => FactorRow }[];
+  /** By stage. */
+  readonly kernels: Kernels[];
+  private readonly plain: ((x: Point) => FactorRow)[][];
   private readonly known: Place[] = [];
 
   constructor(
     readonly program: Program,
     readonly tracking: Tracking,
   ) {
-    const { plan, equations, slots } = program;
     this.space = visibleSpace(program);
     this.count = this.space.size * (program.criterion === "horizon" ? program.horizon + 1 : 1);
-    this.kernels = new Kernels(program, tracking);
-    const informed = this.kernels.groups.flatMap(({ quantities }) =>
-      quantities.map(({ id }) => id),
+    this.kernels = program.stages.map(
+      (_, stage) => new Kernels(program, tracking, stage, { discounts: program.plan.lasting }),
     );
-    this.plain = plan.factors.flatMap(({ targets }, k) => {
-      if (targets.some((slot) => informed.includes(slot))) return [];
-      const row = new FactorRow(
-        targets.map((slot) => slots[slot]),
-        targets.map((slot) => this.space.strides[slot]),
+    this.plain = this.kernels.map((kernels, stage) =>
+      program.plan.factors.flatMap((factor, k) =>
+        (factor.stage ?? 0) !== stage || kernels.replaces(factor) ? [] : [this.rowsOf(k)],
+      ),
+    );
+  }
+
+  private rowsOf(factor: number): (x: Point) => FactorRow {
+    const { plan, equations, slots, discount } = this.program;
+    const { targets, lasts } = plan.factors[factor];
+    const row = new FactorRow(
+      targets.map((slot) => slots[slot]),
+      targets.map((slot) => this.space.strides[slot]),
+    );
+    const discounted: Sink = {
+      add: (probability, value) => discounted.addAll(probability, [value]),
+      addAll: (probability, values) => row.addAll(probability * discount ** values.at(-1)!, values),
+    };
+    return (x) => {
+      row.clear();
+      equations.factors[factor](x, lasts ? discounted : row);
+      return row;
+    };
+  }
+
+  private plainOutcomes(x: Point, stage: number): Outcome[] {
+    let outcomes = [{ offset: 0, chance: 1 }];
+    for (const rowAt of this.plain[stage]) {
+      const row = rowAt(x);
+      outcomes = outcomes.flatMap(({ offset, chance }) =>
+        Array.from({ length: row.count }, (_, k) => ({
+          offset: offset + row.offset(k),
+          chance: chance * row.weight[k],
+        })),
       );
-      return [{ fill: (x: Point) => (row.clear(), equations.factors[k](x, row), row) }];
-    });
+    }
+    return outcomes;
+  }
+
+  /** The point of a place, with each hidden state at its first value. */
+  pointAt(index: number): Point {
+    const x = this.program.point(Math.floor(index / this.space.size));
+    this.space.assign(x, index % this.space.size);
+    return x;
   }
 
   /** -1 between grid points. */
@@ -67,12 +110,7 @@ export class Places {
   }
 
   get(index: number): Place {
-    if (!this.known[index]) {
-      const x = this.program.point(Math.floor(index / this.space.size));
-      this.space.assign(x, index % this.space.size);
-      this.known[index] = this.make(x, true);
-    }
-    return this.known[index];
+    return (this.known[index] ??= this.make(this.pointAt(index), true));
   }
 
   at(x: Point): Place {
@@ -81,30 +119,24 @@ export class Places {
   }
 
   private make(x: Point, isOnGrid: boolean): Place {
-    const { program, tracking, space, kernels } = this;
+    const { program, tracking, space } = this;
+    const stage = program.stages.indexOf(program.stageAt(x));
+    const kernels = this.kernels[stage];
     const { reward } = program.definition.objective!;
-    const inEachCase = (formula: typeof meanReward): Float64Array =>
+    const inEachCase = (formula: () => number): Float64Array =>
       new Float64Array(tracking.size).map((_, tracked) => {
         program.beliefs.weights = tracking.expand(tracking.certainty(tracked));
-        return program.sign * formula(program, x, reward);
+        return formula();
       });
     if (x[program.timeSlot] >= program.horizon || stopAt(program, x) >= 0)
-      return { moves: [], terminal: inEachCase(terminalReward) };
+      return {
+        moves: [],
+        terminal: inEachCase(() => program.sign * terminalReward(program, x, reward)),
+      };
     const later = program.criterion === "horizon" ? space.size * (x[program.timeSlot] + 1) : 0;
     const moves: Move[] = [];
     forEachDecision(program, x, (decision) => {
-      const others = this.plain.reduce(
-        (sofar, { fill }) => {
-          const row = fill(x);
-          return sofar.flatMap(({ offset, chance }) =>
-            Array.from({ length: row.count }, (_, k) => ({
-              offset: offset + row.offset(k),
-              chance: chance * row.weight[k],
-            })),
-          );
-        },
-        [{ offset: 0, chance: 1 }],
-      );
+      const others = this.plainOutcomes(x, stage);
       const branches = kernels.at(x, isOnGrid)!.flatMap((signal) => {
         const moved = kernels.moved.reduce(
           (sum, slot) =>
@@ -119,7 +151,15 @@ export class Places {
           next: later + space.indexOf(moved + offset),
         }));
       });
-      moves.push({ decision, reward: inEachCase(meanReward), branches });
+      const duration = program.plan.lasting
+        ? inEachCase(() => program.equations.duration(x))
+        : undefined;
+      moves.push({
+        decision,
+        reward: inEachCase(() => program.sign * meanReward(program, x, reward)),
+        duration,
+        branches,
+      });
     });
     return { moves };
   }

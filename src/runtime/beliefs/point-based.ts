@@ -14,6 +14,7 @@ import type { Watch } from "../context/watch.js";
 import { FEW_WEIGHTS } from "./hull.js";
 import { type Known, KnownBeliefs, type Mixture, type Root, upperOf } from "./known-beliefs.js";
 import type { Move, Places } from "./places.js";
+import { requireTimeToPass } from "./timeless.js";
 
 /** A node of a controller: its move, and the nodes that each branch leads to, by chance. None at an end. */
 type Plan = { move: Move; nodes: Mixture[] } | undefined;
@@ -55,6 +56,8 @@ const THRIFT = { after: 1e8, growth: 1.15 };
 /** Beliefs that were not asked about count this much, so that the policy is sensible there too. */
 const ELSEWHERE = 1e-3;
 const PATIENCE = 25;
+/** A row that falls short of 1 by less than this does so by rounding, and not by a discount. */
+const LEAST_LAPSE = 1e-13;
 /** With many weights and more entries than this, a controller's branch leads to just one node. */
 const MOST_MIXED = 1e6;
 
@@ -77,7 +80,26 @@ export class PointBased extends KnownBeliefs {
     return this.size > FEW_WEIGHTS && this.work > THRIFT.after;
   }
 
+  /** With durations the rows hold the discount, and what that takes goes to one more state. */
+  private builderFor(states: number): MdpBuilder {
+    return new MdpBuilder(states + Number(this.places.program.plan.lasting));
+  }
+
+  private addPair(builder: MdpBuilder, reward: number): void {
+    if (this.places.program.plan.lasting) {
+      const { entries } = builder;
+      let lapsed = 1;
+      for (let k = 0; k < entries.count; k++) lapsed -= entries.weight[k];
+      if (lapsed > LEAST_LAPSE) entries.put(builder.size - 1, lapsed);
+    }
+    builder.pair(reward);
+  }
+
   private async solveMdp(builder: MdpBuilder): Promise<Solved & { backup: SparseBackup }> {
+    if (this.places.program.plan.lasting) {
+      builder.stop(0);
+      builder.endState();
+    }
     const backup = new SparseBackup(builder.finish(), this.discount);
     this.work += 200 * backup.sweepCost;
     const tolerance = this.isThrifty ? Math.max(1e-10, 1e-4 * this.share) : 1e-10;
@@ -92,7 +114,7 @@ export class PointBased extends KnownBeliefs {
   ): Promise<{ visits: Float64Array; plans: Plan[] } | undefined> {
     const { known, watch } = this;
     const useful = this.usefulPoints();
-    const builder = new MdpBuilder(known.length);
+    const builder = this.builderFor(known.length);
     const mixtures: Mixture[][][] = [];
     for (const { place, belief, number } of known) {
       if (number % 16 === 0 && (await watch.stopped()) && this.rounds > 0) return undefined;
@@ -104,7 +126,7 @@ export class PointBased extends KnownBeliefs {
             builder.entries.put(point.number, sequel.chance * share);
           return mixture;
         });
-        builder.pair(dot(move.reward, belief));
+        this.addPair(builder, dot(move.reward, belief));
         return parts;
       });
       builder.endState();
@@ -116,7 +138,7 @@ export class PointBased extends KnownBeliefs {
         values[point.number] + (point.place.terminal ? 0 : above),
       );
     this.scale = largestSize(values);
-    const mass = new Float64Array(known.length).fill(ELSEWHERE / known.length);
+    const mass = new Float64Array(builder.size).fill(ELSEWHERE / known.length);
     for (const root of roots) mass[root.number] += 1 / roots.length;
     const visits = await new Chain(backup.sparse, choices, this.discount, watch, 1e-4).visits(mass);
     const plans = known.map(({ place, number }) => {
@@ -142,7 +164,7 @@ export class PointBased extends KnownBeliefs {
   /** The exact values of a controller. It closes the loops, which backups alone would take for ever to do. */
   private async raiseTheLowerBound(plans: Plan[]): Promise<void> {
     const { known, size } = this;
-    const builder = new MdpBuilder(plans.length * size);
+    const builder = this.builderFor(plans.length * size);
     plans.forEach((plan, number) => {
       const rows = Array.from({ length: size }, (): number[] => []);
       plan?.move.branches.forEach(
@@ -157,7 +179,7 @@ export class PointBased extends KnownBeliefs {
       );
       rows.forEach((row, tracked) => {
         for (let k = 0; k < row.length; k += 2) builder.entries.put(row[k], row[k + 1]);
-        if (plan) builder.pair(plan.move.reward[tracked]);
+        if (plan) this.addPair(builder, plan.move.reward[tracked]);
         else builder.stop(known[number].place.terminal![tracked]);
         builder.endState();
       });
@@ -212,6 +234,7 @@ export class PointBased extends KnownBeliefs {
         this.add({ place, at, belief });
       await this.watch.proceed("Listing signals", at / places.count);
     }
+    if (places.program.plan.lasting) requireTimeToPass(places);
   }
 
   /** Gives the beliefs that have no vector of their own their bounds from one step ahead. */

@@ -1,6 +1,7 @@
-// A step's quantities are its next states, by slot, and then its observations.
-import type { EvidenceGroup, Point, Quantity } from "../mdp/definition.js";
+// A step's quantities are its next states, by slot, then its observations, and last its duration.
+import type { Definition, EvidenceGroup, Point, Quantity } from "../mdp/definition.js";
 import { Fault, notFinite, Refusal, strayValue } from "../mdp/fault.js";
+import { durationFault } from "../mdp/formulas.js";
 import type { Program, Slot } from "../mdp/program.js";
 
 export interface Group extends EvidenceGroup {
@@ -8,19 +9,48 @@ export interface Group extends EvidenceGroup {
 }
 
 export function groupsAt(program: Program, x: Point): Group[] {
-  const stage = program.stages.indexOf(program.stageAt(x));
+  return groupsIn(program, program.stages.indexOf(program.stageAt(x)));
+}
+
+export function groupsIn(program: Program, stage: number): Group[] {
   return program.plan.evidence.flatMap((group, number) =>
     group.stage === stage ? [{ ...group, number }] : [],
   );
 }
 
-export function quantityCount({ states, definition }: Program): number {
+export function durationId({ states, definition }: Program): number {
   return states.length + definition.observations.length;
+}
+
+/** What is seen of a step besides the states: the observations, and the duration where it is evidence. */
+export function readingsOf(program: Program): Definition["observations"] {
+  const { observations } = program.definition;
+  const isEvidence = program.plan.evidence.some(({ quantities }) =>
+    quantities.some(({ id }) => id === durationId(program)),
+  );
+  return isEvidence ? [...observations, { name: "duration" }] : observations;
+}
+
+export function quantityCount(program: Program): number {
+  return program.states.length + readingsOf(program).length;
+}
+
+/** Copies the readings from what `Equations.step` gave to their places among the quantities. */
+export function copyReadings(program: Program, results: Float64Array, seen: Float64Array): void {
+  const duration = durationId(program);
+  for (let id = program.states.length; id < seen.length; id++)
+    seen[id] = results[id === duration ? results.length - 1 : id];
 }
 
 /** Undefined for an observation. */
 export function slotOf(program: Program, id: number): Slot | undefined {
   return id < program.states.length ? program.slots[id] : undefined;
+}
+
+/** Planning must know all that a group can tell. */
+export function requireEveryLikelihood(program: Program, group: EvidenceGroup): void {
+  for (const quantity of group.quantities) requireLikelihood(program, group, quantity);
+  if (group.unread) requireLikelihood(program, group, group.unread);
 }
 
 export function requireLikelihood(
@@ -31,7 +61,7 @@ export function requireLikelihood(
   if (!problem) return;
   const name = slotOf(program, id)
     ? `next ${program.slots[id].name}`
-    : program.definition.observations[id - program.states.length].name;
+    : (program.definition.observations[id - program.states.length]?.name ?? "duration");
   const advice =
     "Write it as `a + b * w` or `~ DIST` with a continuous draw of its own, or make it discrete with `rounded to`.";
   throw new Refusal(
@@ -44,6 +74,7 @@ export function requireLikelihood(
 
 export function quantityFault(program: Program, x: Point, id: number, value: number): Fault {
   if (id < program.states.length) return strayValue(program, { kind: "step" }, x, id, value);
+  if (id === durationId(program)) return durationFault(program, x, value);
   const [code, word] = notFinite(value);
   return new Fault(
     program,

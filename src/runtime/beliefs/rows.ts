@@ -167,7 +167,7 @@ export function groupRows(
   const outcomes = {
     add(): void {},
     addAll(probability: number, values: number[]): void {
-      for (let k = 0; k < values.length; k++) {
+      for (let k = 0; k < quantities.length; k++) {
         const [slot, value] = [held[k], values[k]];
         if (!Number.isFinite(value) || (slot && !slot.grid && !slot.domain.contains(value)))
           throw quantityFault(program, point, quantities[k].id, value);

@@ -11,7 +11,7 @@ export class MdpBuilder {
   private readonly pairs = { reward: [] as number[], row: [] as number[] };
   private readonly stops = { states: [] as number[], values: [] as number[] };
 
-  constructor(private readonly size: number) {
+  constructor(readonly size: number) {
     this.entries = new Entries(size);
   }
 

@@ -114,12 +114,14 @@ export interface Factor {
   lasts?: boolean;
 }
 
-/** A next state by its slot, or an observation by its position after the states. */
+/** A next state by its slot, an observation by its position after the states, or after those the duration. */
 export interface Quantity {
   id: number;
   /** Whether it has a density, and whether a hidden state reads its draw too. */
   continuous?: boolean;
   entangled?: boolean;
+  /** Whether the step's duration reads its draw. */
+  timing?: boolean;
   /** Why its likelihood cannot be computed. */
   problem?: string;
 }
@@ -131,6 +133,10 @@ export interface EvidenceGroup {
   parents: number[];
   /** Whether it can teach anything about the unseen, or moves a hidden state. */
   informative: boolean;
+  /** Whether each of its outcomes ends with the step's discount and duration. */
+  lasts?: boolean;
+  /** The duration, where it is left out of the quantities because it has no likelihood. */
+  unread?: Quantity;
 }
 
 /** One operation of the payoff. Its arguments are earlier operations; a table's is its number. */

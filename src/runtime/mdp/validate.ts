@@ -209,7 +209,7 @@ class Validation {
         beliefs.evidence.sights[id] = { kind: "nothing", entangled };
       const addAll = (_: number, values: number[]): void => {
         const k = values.findIndex(
-          (value, j) => !Number.isFinite(value) && quantities[j].id >= states.length,
+          (value, j) => !Number.isFinite(value) && quantities[j]?.id >= states.length,
         );
         if (k >= 0) throw quantityFault(program, x, quantities[k].id, values[k]);
       };

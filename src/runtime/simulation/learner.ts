@@ -1,7 +1,7 @@
 // The manager's beliefs in a simulated run.
 import type { Weights } from "../beliefs/beliefs.js";
 import { Filter, Operator } from "../beliefs/filter.js";
-import { quantityCount } from "../beliefs/quantities.js";
+import { copyReadings, quantityCount } from "../beliefs/quantities.js";
 import { afterStart, firstWeights, normalised } from "../beliefs/situation.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
@@ -47,7 +47,8 @@ export class Learner {
     const before = beliefs.weights;
     if (this.mode === "none" && beliefs.cases.hidden.length === 0) return true;
     for (let slot = 0; slot <= timeSlot; slot++) from[slot] = x[slot];
-    for (let k = 0; k < seen.length; k++) seen[k] = k < states.length ? after[k] : results[k];
+    for (let k = 0; k < states.length; k++) seen[k] = after[k];
+    copyReadings(manager, results, seen);
     let weights = new Operator(this.filter, { from, seen }).apply(before);
     const isPossible = weights.some((weight) => weight > 0);
     if (!isPossible) weights = new Operator(this.filter, { from, seen, blind: true }).apply(before);

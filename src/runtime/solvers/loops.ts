@@ -6,6 +6,9 @@ import { endComponents, listOf, membersOf, ownersOf } from "./graph.js";
 import type { EndlessLoop } from "./solved.js";
 import type { StateSpace } from "../mdp/state-space.js";
 
+/** All that a fault needs to name the states of a loop. */
+type Named = Pick<StateSpace, "program" | "assign">;
+
 const SHOWN = 4;
 const ENDLESS = {
   gains: "The total is unbounded: the best policy goes round a loop that pays for ever",
@@ -15,7 +18,7 @@ const ENDLESS = {
 };
 
 function faultIn(
-  space: StateSpace,
+  space: Named,
   states: ArrayLike<number>,
   code: DiagnosticCode,
   what: string,
@@ -56,7 +59,7 @@ function loopWithout(mdp: SparseMdp, amount?: Float64Array): Int32Array | undefi
   return pair < 0 ? undefined : listOf(membersOf(found), found.of[ownersOf(mdp)[pair]]);
 }
 
-export function refuseTimelessLoops(space: StateSpace, mdp: SparseMdp): void {
+export function refuseTimelessLoops(space: Named, mdp: SparseMdp): void {
   const { objective, rewards } = space.program.definition;
   const timeless = loopWithout(mdp, mdp.duration);
   if (timeless)

@@ -1,5 +1,5 @@
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { requireLikelihood } from "../../runtime/beliefs/quantities.js";
+import { requireEveryLikelihood } from "../../runtime/beliefs/quantities.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
 import { WASM_BYTES } from "../../runtime/engines/factored/arena.js";
 import { refuseHopeless, refuseSize, refuseUnlistable } from "../../runtime/engines/size.js";
@@ -109,8 +109,7 @@ export async function check(
   const plansBeliefs =
     program.definition.learning.mode === "active" || program.slots.some(({ hidden }) => hidden);
   for (const group of program.plan.evidence) {
-    if (plansBeliefs && group.informative)
-      for (const quantity of group.quantities) requireLikelihood(program, group, quantity);
+    if (plansBeliefs && group.informative) requireEveryLikelihood(program, group);
   }
   const isEmpty = program.states.length + program.actions.length === 0;
   const lacks = objective ? undefined : isEmpty ? "state" : "objective";

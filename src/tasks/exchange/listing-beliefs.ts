@@ -112,15 +112,11 @@ function withSight(process: Process, observations: string[]): Process {
 
 export function* listBeliefs(program: Program, tracking: Tracking): Generator<number, Process> {
   const places = new Places(program, tracking);
-  const { space } = places;
   const { size } = tracking;
   const isUnrolled = program.criterion === "horizon";
   const { actions, numberAt } = decisionsOf(program);
   const start = startOf(places);
-  const points = listOf(places.count, (at) => {
-    const x = program.point(Math.floor(at / space.size));
-    return (space.assign(x, at % space.size), x);
-  });
+  const points = listOf(places.count, (at) => places.pointAt(at));
   const first = places.indexAt(start.x) >= 0 ? places.indexAt(start.x) : points.push(start.x) - 1;
   const cases = listOf(size, (tracked): Witness =>
     Object.fromEntries(
@@ -136,7 +132,10 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
     const uses = new Map<string, number>();
     for (const { signal, chance, next } of branches) {
       // Signals may read alike, where an exact value between grid points is seen.
-      const shown = Key.nameFor({ ...seenIn(places, signal), ...seenState(program, points[next]) });
+      const shown = Key.nameFor({
+        ...seenIn(program, places.kernels[0], signal),
+        ...seenState(program, points[next]),
+      });
       const use = uses.set(shown, (uses.get(shown) ?? 0) + 1).get(shown)!;
       const name = use > 1 ? `${shown},${use}` : shown;
       if (!observations.has(name)) observations.set(name, observations.size);

@@ -4,7 +4,12 @@ import { Continuous } from "../../base/math/continuous.js";
 import { Discrete } from "../../base/math/discrete.js";
 import { withoutRule } from "../../base/math/rules.js";
 import { Tally } from "../../base/math/tally.js";
-import { quantityCount } from "../../runtime/beliefs/quantities.js";
+import {
+  copyReadings,
+  durationId,
+  quantityCount,
+  readingsOf,
+} from "../../runtime/beliefs/quantities.js";
 import {
   type Marginals,
   marginalsOf,
@@ -86,20 +91,18 @@ export function outlookAt(
   { x, weights }: Situation,
 ): { outlook: Outlook; rewards: number[] } {
   const { beliefs, equations, definition, plan, slots, states, timeSlot } = program;
-  const [quantities, count] = [quantityCount(program), definition.rewards.length];
+  const [quantities, count] = [durationId(program), definition.rewards.length];
   const results = new Float64Array(quantities + 2 * count + 1);
+  const seen = new Float64Array(quantityCount(program));
   const unseen = new Discrete(Array.from(weights.keys()), Array.from(weights));
   const [from, after] = [x.slice(), x.slice()];
   after[timeSlot] += Number(program.criterion === "horizon");
   let [tally, rewards] = [new Tally(), definition.rewards.map(() => 0)];
   const keep = (probability: number): void => {
     placeStates(program, "step", from, results, after);
-    tally.add(
-      probability,
-      Array.from(results.subarray(0, quantities), (value, k) =>
-        k < states.length ? after[k] : value,
-      ),
-    );
+    seen.set(after.subarray(0, states.length));
+    copyReadings(program, results, seen);
+    tally.add(probability, Array.from(seen));
     const wait = program.discount ** results[results.length - 1];
     rewards = rewards.map(
       (sum, k) =>
@@ -129,7 +132,7 @@ export function outlookAt(
   }
 
   const pointOf = (tuple: number[]): Point => (after.set(tuple.slice(0, states.length)), after);
-  const observed = definition.observations.map(({ name, domain }, k) => ({
+  const observed = readingsOf(program).map(({ name, domain }, k) => ({
     name,
     id: states.length + k,
     domain: domain && new Domain(domain),

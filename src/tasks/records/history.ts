@@ -3,7 +3,7 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { near } from "../../base/math/scalar.js";
 import { isUndecided, type Passage, unknownIn } from "../../runtime/beliefs/filter.js";
-import { groupsAt, quantityCount } from "../../runtime/beliefs/quantities.js";
+import { groupsAt, quantityCount, readingsOf } from "../../runtime/beliefs/quantities.js";
 import { firstWeights, type Situation, startSituations } from "../../runtime/beliefs/situation.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -31,7 +31,7 @@ export interface History {
 type Step = Row & { recorded?: Row };
 
 function requireColumns(program: Program, records: Records): void {
-  const { observations } = program.definition;
+  const observations = readingsOf(program);
   const teaching = program.plan.evidence
     .filter(({ informative }) => informative || !program.plan.beliefs)
     .flatMap(({ quantities }) => quantities);
@@ -177,8 +177,9 @@ function requireSequence(
 ): void {
   if (!passage || !leaves || !reaches || program.definition.stages) return;
   for (const { number, informative, parents, quantities } of groupsAt(program, passage.from)) {
+    if (informative || quantities.length > 1) continue;
     const [{ id, continuous, problem }] = quantities;
-    if (informative || continuous || problem || quantities.length > 1) continue;
+    if (continuous || problem) continue;
     if (id >= program.states.length || program.slots[id].grid) continue;
     if (Number.isNaN(parents.reduce((sum, slot) => sum + passage.from[slot], passage.seen[id])))
       continue;

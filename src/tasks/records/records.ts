@@ -3,6 +3,7 @@ import { type Diagnostic, DiagnosticError, fail } from "../../base/diagnostics/d
 import { listed, quoted, roughCount, suggestion } from "../../base/diagnostics/wording.js";
 import type { Selection, Table } from "../../formats/table.js";
 import { cellCode } from "../../compiler/model/unroll-parameters.js";
+import { readingsOf } from "../../runtime/beliefs/quantities.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain, shortNumber } from "../../base/values/domain.js";
@@ -57,7 +58,7 @@ export function failAtRow(
 class Reader {
   /** By state, how many values lay beyond the ends of its grid. */
   readonly held = new Map<string, number>();
-  private readonly domains: (Domain | undefined)[];
+  private readonly readings: { name: string; domain?: Domain }[];
 
   constructor(
     private readonly program: Program,
@@ -65,9 +66,10 @@ class Reader {
     private readonly headingOf: (name: string) => string,
     private readonly defaults: Map<string, string>,
   ) {
-    this.domains = program.definition.observations.map(
-      ({ domain }) => domain && new Domain(domain),
-    );
+    this.readings = readingsOf(program).map(({ name, domain }) => ({
+      name,
+      domain: domain && new Domain(domain),
+    }));
   }
 
   private part(row: number, slot: number): number {
@@ -107,11 +109,11 @@ class Reader {
           `This row does not say which stage it is in. Add a column \`stage\`, or give one for all rows with --at stage=${program.stages.at(-1)!.name}.`,
         );
     }
-    const observations = Float64Array.from(program.definition.observations, ({ name }, k) => {
+    const observations = Float64Array.from(this.readings, ({ name, domain }) => {
       const heading = this.headingOf(name);
-      return isBlank(cells, row, heading, this.domains[k])
+      return isBlank(cells, row, heading, domain)
         ? NaN
-        : this.finite(row, heading, cellCode(cells, row, heading, this.domains[k]));
+        : this.finite(row, heading, cellCode(cells, row, heading, domain));
     });
     return { x, observations };
   }
@@ -149,7 +151,7 @@ export function readRecords(
 ): Records {
   if (by === "" || time === "") fail("usage", "--by and --time each need a column's heading.");
   const columns = visibleColumns(program);
-  const names = [...columns, ...program.definition.observations].map(({ name }) => name);
+  const names = [...columns, ...readingsOf(program)].map(({ name }) => name);
   for (const name of [...headings.keys(), ...defaults.keys()]) {
     if (!names.includes(name))
       fail(

@@ -2,6 +2,7 @@
 import { csvLine } from "../../formats/csv-writer.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
 import { Filter, Operator, unknownIn } from "../../runtime/beliefs/filter.js";
+import { readingsOf } from "../../runtime/beliefs/quantities.js";
 import { gaugesOf, normalised } from "../../runtime/beliefs/situation.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -130,7 +131,7 @@ export function* updateLines(
   { by, time }: RecordOptions,
 ): Generator<string> {
   const columns = visibleColumns(program);
-  const { observations } = program.definition;
+  const observations = readingsOf(program);
   const domains = observations.map(({ domain }) => domain && new Domain(domain));
   const gauges = cleanGauges(program);
   const hidden = gauges.filter(({ aspect }) => aspect.isHidden);

@@ -1,8 +1,8 @@
 // A policy over beliefs in two readable forms: thresholds on one weight, and a small graph.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { afterSignal, type Signal } from "../../runtime/beliefs/kernel.js";
-import type { Places } from "../../runtime/beliefs/places.js";
+import { afterSignal, type Kernels, type Signal } from "../../runtime/beliefs/kernel.js";
+import { readingsOf } from "../../runtime/beliefs/quantities.js";
 import { normalised, type Situation } from "../../runtime/beliefs/situation.js";
 import type { ByVectors, Strategy } from "../../runtime/beliefs/strategy.js";
 import type { Point } from "../../runtime/mdp/definition.js";
@@ -59,11 +59,11 @@ export interface GraphNode {
   next: { seen: Witness; node: number }[];
 }
 
-export function seenIn({ program, kernels }: Places, { values }: Signal): Witness {
-  const { states, slots, definition } = program;
+export function seenIn(program: Program, kernels: Kernels, { values }: Signal): Witness {
+  const { states, slots } = program;
   const shown = kernels.seen.map((id, k) => {
     if (id < states.length) return [slots[id].name, slots[id].domain.show(values[k])];
-    const { name, domain } = definition.observations[id - states.length];
+    const { name, domain } = readingsOf(program)[id - states.length];
     return [name, domain ? new Domain(domain).show(values[k]) : values[k]];
   });
   return Object.fromEntries(shown);
@@ -132,7 +132,8 @@ export function graphFrom(
 ): GraphNode[] | undefined {
   const { places } = solver;
   const { program, tracking } = places;
-  const isDiscrete = places.kernels.groups.every(({ quantities }) =>
+  const [kernels] = places.kernels;
+  const isDiscrete = kernels.groups.every(({ quantities }) =>
     quantities.every(({ continuous }) => !continuous),
   );
   if (places.count > 1 || !isDiscrete) return undefined;
@@ -153,7 +154,7 @@ export function graphFrom(
     const next = branches.flatMap(({ signal }) => {
       const after = new Float64Array(belief.length);
       return afterSignal(signal, belief, after) > 0
-        ? [{ seen: seenIn(places, signal), node: numberOf(normalised(after)) }]
+        ? [{ seen: seenIn(program, kernels, signal), node: numberOf(normalised(after)) }]
         : [];
     });
     nodes.push({
