@@ -30,6 +30,8 @@ export interface Backup {
   readonly followShare: number;
   /** The explicit rows, where there are any: graph algorithms need them. */
   readonly sparse?: SparseMdp;
+  /** Whether it follows one policy without explicit rows, so that `best` chooses nothing. */
+  readonly isChain?: boolean;
 
   /** Zeroed vectors, or undefined if they do not fit in memory. */
   vectors(count: number): Float64Array[] | undefined;

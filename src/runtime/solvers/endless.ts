@@ -1,7 +1,9 @@
 // Picks the solver for a problem without a horizon.
+import { Interrupted } from "../context/watch.js";
 import type { Program } from "../mdp/program.js";
 import { solveAverageExactly } from "./average-exact.js";
-import { closedClasses, firstChoices } from "./graph.js";
+import { mayPostpone, optimiseBias } from "./bias.js";
+import { firstChoices } from "./graph.js";
 import { CHEAP_SWEEP, iterate } from "./iterate.js";
 import { solveMultichain } from "./multichain.js";
 import type { Solved, Task } from "./solved.js";
@@ -33,24 +35,21 @@ export async function solveEndless(
   const average = criterion === "average";
   const iterated = await iterate(task, { average, patient: !hasFallback });
   if (!average || watch.expired) return iterated;
+  if (!backup.sparse) {
+    const solved = iterated.converged ? iterated : await solveMultichain(task, iterated);
+    if (backup.isChain || !solved.converged) return solved;
+    try {
+      return (await mayPostpone(task, solved)) ? await optimiseBias(task, solved) : solved;
+    } catch (thrown) {
+      if (thrown instanceof Interrupted) return { ...solved, converged: false };
+      throw thrown;
+    }
+  }
   // Iteration finds the gain. Policy iteration also finds true ties, and loops that postpone a reward.
-  const worthExact =
-    backup.sparse &&
-    (!iterated.converged || backup.sweepCost <= CHEAP_SWEEP || postpones(task, iterated));
-  if (!worthExact && (iterated.converged || backup.sparse)) return iterated;
-  const better = worthExact
-    ? await solveAverageExactly(task, iterated.choices.slice())
-    : await solveMultichain(task, iterated);
-  const sweeps = worthExact ? iterated.sweeps + better.sweeps : better.sweeps;
-  // Only the exact solver leaves the iteration's vectors as they were.
+  if (iterated.converged && backup.sweepCost > CHEAP_SWEEP && !(await mayPostpone(task, iterated)))
+    return iterated;
+  const exact = await solveAverageExactly(task, iterated.choices.slice());
   const isWorse =
-    worthExact &&
-    !better.converged &&
-    !(better.below + better.above < iterated.below + iterated.above);
-  return isWorse ? iterated : { ...better, sweeps };
-}
-
-/** A policy with several closed classes may have stayed in one that it should have left. */
-function postpones({ backup }: Task, { choices }: Solved): boolean {
-  return closedClasses(backup.sparse!, choices).length > 1;
+    !exact.converged && !(exact.below + exact.above < iterated.below + iterated.above);
+  return isWorse ? iterated : { ...exact, sweeps: iterated.sweeps + exact.sweeps };
 }

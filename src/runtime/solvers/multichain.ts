@@ -87,7 +87,9 @@ export async function solveMultichain(
     const converged = meets(tolerance, below + above, largestSize(gains), 0, true);
     strikes = below < CLOSING * record ? 0 : strikes + 1;
     record = Math.min(record, below);
-    if (converged || strikes > 3 || watch.expired)
-      return { values, gains, below, above, choices, basis: values, tie, converged, sweeps };
+    if (!converged && strikes <= 3 && !watch.expired) continue;
+    backup.best(values, out);
+    backup.release([lower, upper]);
+    return { values: out, gains, below, above, choices, basis: values, tie, converged, sweeps };
   }
 }

@@ -37,6 +37,8 @@ export interface Solved {
   /** The values and the allowance with which the choices were made. */
   basis: Float64Array;
   tie: number;
+  /** The greedy policy, if `choices` depart from it to take a reward that it would put off. */
+  greedy?: Choices;
   converged: boolean;
   sweeps: number;
 }

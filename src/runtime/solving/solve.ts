@@ -202,12 +202,17 @@ export async function solveOn(
     return { ...about, ...(await solveHorizon(engine, keep, tolerance, watch, bookmark)) };
   }
   try {
-    const { values, choices, basis, ...solved } = await solveEndless(
+    const { values, choices, greedy, basis, ...solved } = await solveEndless(
       { backup: engine, tolerance, watch, bookmark, ...start },
       endlessCriterion(space.program),
       hasFallback,
     );
     const codes = engine.codesOf(choices, basis, solved.tie, solved.gains);
+    // Whether a state has a tie does not depend on which of its decisions is taken.
+    if (greedy)
+      engine
+        .codesOf(greedy, basis, solved.tie, solved.gains)
+        .forEach((code, state) => (codes[state] = (codes[state] & ~1) | (code & 1)));
     return { ...about, ...solved, frames: new Map([[0, { values, codes }]]) };
   } catch (thrown) {
     throw thrown instanceof EndlessLoop ? loopFault(space, thrown) : thrown;

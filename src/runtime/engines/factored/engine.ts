@@ -262,6 +262,7 @@ export class FactoredEngine implements Engine {
       rounding,
       sweepCost: this.sweepCost * this.followShare,
       followShare: 1,
+      isChain: true,
       vectors: (count) => this.vectors(count)?.map((vector) => (lent.add(vector), vector)),
       release: (vectors) => this.release(vectors.filter((vector) => lent.delete(vector))),
       close: () => this.release([...lent]),
