@@ -101,7 +101,7 @@ test.each(titled(HARD))("%s is right or refused (%s)", async (quantity, _, draws
 });
 
 test.each(["1 / w", "1 / (w - 0.5) ^ 2"])("%s has no mean, and is given none", async (quantity) => {
-  expect(await refusal(meanOf(W, quantity))).toBeDefined();
+  expect(await refusal(meanOf(W, quantity))).toBe("undefined-value");
 });
 
 const moving = (set, next, terminal) => `

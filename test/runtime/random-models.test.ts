@@ -17,22 +17,41 @@ async function* routesOf({ source, params }) {
   yield ["open, factored", open, { engine: "factored", params }];
 }
 
+/** Whether some policy can go on for ever from some state, and collect nothing. */
+function hasFreeLoop({ points, rows }) {
+  const free = points.map((point) => rows(point, 0).filter(({ reward }) => reward === 0));
+  const inside = new Set(points.keys());
+  const stays = ({ next }) => [...next.keys()].every((state) => inside.has(state));
+  for (let before; before !== inside.size;) {
+    before = inside.size;
+    for (const state of inside) if (!free[state].some(stays)) inside.delete(state);
+  }
+  return inside.size > 0;
+}
+
+/** Without explicit rows, only a free loop or gains that differ between states can keep the bounds apart. */
+function mayStopShort(description, { engine }, values) {
+  if (engine !== "factored") return false;
+  if (description.criterion === "total") return hasFreeLoop(description);
+  return description.criterion === "average" && Math.max(...values) - Math.min(...values) > 1e-5;
+}
+
 async function checkSmall(description) {
   const { criterion, sign, points, start } = description;
   const best = bestValues(description);
   // Whether a loop of rewards that cancel spoils the total is tested on models written for it.
   if (best.some(Number.isNaN)) return false;
   for await (const [route, model, options] of routesOf(description)) {
-    // Without explicit rows, loops that cost nothing can keep the bounds apart.
-    const mayStopShort = options.engine === "factored" && ["total", "average"].includes(criterion);
     const solving = model.solve({ ...options, threads: 1 });
     if (!best.every(Number.isFinite)) {
       const outcome = await solving.then(({ converged }) => converged, codeOf);
-      expect(mayStopShort ? ["no-total", false] : ["no-total"], route).toContain(outcome);
+      // Sweeps alone cannot always tell an infinite total from a large one.
+      const expected = options.engine === "factored" ? ["no-total", false] : ["no-total"];
+      expect(expected, route).toContain(outcome);
       continue;
     }
     const solution = await solving;
-    if (!mayStopShort) expect(solution.converged, route).toBe(true);
+    expect(solution.converged || mayStopShort(description, options, best), route).toBe(true);
     const answers = points.map((point) => solution.at(point));
     answers.forEach((answer, i) =>
       expectEnclosed(answer, sign * best[i], `${route}: state ${i}`, 1e-11),
@@ -81,9 +100,9 @@ async function checkLarge(description) {
       return false;
     const sample = points.filter((_, i) => i % 7 === 0 || i === points.length - 1);
     const answers = sample.map((point) => solution.at(point));
-    if (!first || ["horizon", "discounted"].includes(criterion))
-      expect(solution.converged, route).toBe(true);
     first ??= answers;
+    const values = first.map(({ value }) => value);
+    expect(solution.converged || mayStopShort(description, options, values), route).toBe(true);
     answers.forEach(({ lower, upper }, i) => {
       const overlaps = lower <= first[i].upper && first[i].lower <= upper;
       expect(
@@ -110,11 +129,14 @@ describe.each(CRITERIA)("random models under %s", (criterion) => {
     ["small ones agree with trying every policy", false, 15, checkSmall],
     ["the engines agree on large ones", true, 2, checkLarge],
   ])("%s", async (_, large, count, check) => {
-    let checked = 0;
     for (const seed of seeds(count)) {
-      const description = randomModel(seed, criterion, { large });
-      await showing(description, seed, async () => (checked += await check(description)));
+      // A model that has no finite total gives its place to another.
+      let isChecked = false;
+      for (let other = seed; !isChecked && other < seed + 1e7; other += 1e6) {
+        const description = randomModel(other, criterion, { large });
+        isChecked = await showing(description, other, () => check(description));
+      }
+      expect(isChecked, `seed ${seed}`).toBe(true);
     }
-    expect(checked).toBeGreaterThanOrEqual(seeds(count).length / 4);
   });
 });
