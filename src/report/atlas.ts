@@ -14,6 +14,7 @@ import type { Point } from "../runtime/mdp/definition.js";
 import { STOPPED } from "../runtime/engines/backup.js";
 import { merged } from "../runtime/policies/lottery.js";
 import type { SolvedModel } from "../runtime/solving/solved-model.js";
+import { decidingWork } from "../runtime/solving/work.js";
 import { Watch } from "../runtime/context/watch.js";
 import { exactText } from "../base/values/numbers.js";
 import { BeliefRanges } from "./belief-ranges.js";
@@ -24,14 +25,15 @@ import { ABSENT, type Sheet } from "./sheet.js";
 /** An action with no more values than this has them all in its legend, so that they keep their colours. */
 const FEW_VALUES = 12;
 const DIGITS = { least: 2, most: 6 };
-const TIMED_CELLS = 20;
+/** A cell that is not stored takes a backup for each of its decision, its value and its bound. */
+const BACKUPS_PER_CELL = 3;
 
 export interface AtlasOptions {
   /** The maps pass through these. */
   asked?: Situation[];
   /** The most cells in all sheets together. With 0, each has its one map. */
   cells?: number;
-  /** The most seconds for cells that are not stored, and so must be worked out. */
+  /** The most work, in counted seconds, for cells that are not stored, and so must be worked out. */
   seconds?: number;
   /** How many further solves may be spent on other weights of a manager who holds them fixed. */
   solves?: number;
@@ -41,17 +43,6 @@ export interface AtlasOptions {
 /** A comment at the top of the file may stand above a declaration too, but is about the model. */
 function meaningOf(model: Model, { description }: Part): string | undefined {
   return description === model.description ? undefined : description;
-}
-
-/** How many cells can be worked out in the time. */
-function affordable(shown: Shown, { anchor }: Slice, seconds: number): number {
-  const times = Array.from({ length: TIMED_CELLS }, () => {
-    const began = performance.now();
-    shown.entryAt(anchor);
-    return performance.now() - began;
-  });
-  // By the quickest, and rounded, so that a busy machine seldom gives another page.
-  return 4 ** Math.floor(Math.log2((1000 * seconds) / Math.min(...times)) / 2);
 }
 
 /** The two states of the slice. Where there are fewer, a belief or the time takes their place. */
@@ -167,6 +158,10 @@ export async function atlasOf(
     start &&
     program.states.some((slot) => !slots[slot].hidden && !slots[slot].domain.contains(start[slot]));
   const startName = `${isBetween ? "the grid point nearest " : ""}${asked.length > 0 ? "the situation now" : "the start"}`;
+  const affordable =
+    strategy instanceof FixedWeights
+      ? Infinity
+      : seconds / (BACKUPS_PER_CELL * decidingWork(strategy, false));
   const sheets: Sheet[] = [];
   for (const full of slices) {
     const [shown, slice] = withoutImplied(all, full);
@@ -179,9 +174,7 @@ export async function atlasOf(
       ...timeRange(solved, anchor),
     ];
     const axes = axesOf(whole, slice);
-    const isStored = strategy instanceof FixedWeights;
-    const most = isStored ? Infinity : affordable(shown, slice, seconds) / slices.length;
-    const ranges = narrowed(whole, axes, cells / slices.length, most);
+    const ranges = narrowed(whole, axes, cells / slices.length, affordable / slices.length);
 
     const { found, codes, values } = await cellsOf(
       shown,

@@ -75,6 +75,10 @@ export class Manager {
     return [...this.plans.values()].every(({ converged }) => converged);
   }
 
+  get firstStrategy(): Strategy {
+    return this.plans.values().next().value!;
+  }
+
   /** Whether one plan covers all weights on the unknowns. */
   get foresees(): boolean {
     return this.mode === "active" && this.program.beliefs.cases.hypotheses.length > 1;

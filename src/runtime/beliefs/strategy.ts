@@ -55,7 +55,7 @@ export class OnGrid implements Strategy {
   readonly sweeps: number;
 
   constructor(
-    private readonly program: Program,
+    readonly program: Program,
     readonly gridded: Gridded,
     readonly solution: Solution,
   ) {

@@ -15,6 +15,8 @@ export interface Design {
   seed: number;
   runs: number;
   steps: number;
+  /** No more runs are begun once each policy has taken this many steps, on average. */
+  mostSteps?: number;
   /** A run also ends once discounting leaves a step less weight than this. */
   negligible: number;
   /** Under `average`, the first steps of a run, which are left out of its mean. */

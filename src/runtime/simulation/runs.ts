@@ -79,7 +79,7 @@ export function serveSimulation({
   while (takeBatch(simulator, control, batchSize, design.runs));
 }
 
-/** Gives how many runs were completed, which is fewer than asked if it was stopped. */
+/** Gives how many runs were completed, which is fewer than asked if it was stopped or took `mostSteps`. */
 export async function runAll(
   manager: Program,
   world: Program,
@@ -91,11 +91,24 @@ export async function runAll(
   const { runs, steps } = design;
   const records = design.policies.map(() => emptyRecords(world, design));
   const simulator = new Simulator(manager, world, design, records);
+  let stepsLeft = (design.mostSteps ?? Infinity) * records.length;
+  /** Runs are counted in their order, so that threads do not change which are kept. */
+  const spend = (from: number, to: number): boolean => {
+    for (const { lengths } of records)
+      for (let run = from; run < Math.min(to, runs); run++) stepsLeft -= lengths[run];
+    return stepsLeft > 0;
+  };
   if (design.tracks) {
     // Plans are made as the runs need them, each from the one before, so the runs go in turn.
     let run = 0;
-    do await withSolving(() => simulator.run(run));
-    while (++run < runs && !(await watch.stopped({ task: "Simulating", done: run / runs })));
+    for (let goesOn = true; goesOn;) {
+      await withSolving(() => simulator.run(run));
+      run++;
+      goesOn =
+        run < runs &&
+        spend(run - 1, run) &&
+        !(await watch.stopped({ task: "Simulating", done: run / runs }));
+    }
     return { records, runs: run };
   }
   const batchSize = Math.max(1, Math.min(Math.floor(2000 / steps), Math.floor(runs / 64)));
@@ -111,7 +124,8 @@ export async function runAll(
       if (status === FAILED) runBatch(simulator, settled, batchSize, runs);
       if (status !== WAITING) {
         settled++;
-        continue;
+        if (spend((settled - 1) * batchSize, settled * batchSize)) continue;
+        break;
       }
       if (settled > 0 && (await watch.stopped({ task: "Simulating", done: settled / batches })))
         break;

@@ -4,7 +4,6 @@ import { roughBytes } from "../engines/size.js";
 import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { followsBeliefs } from "../search/found.js";
-import { hasGrids } from "../solving/solve.js";
 import { forEachStart } from "../mdp/start.js";
 import { closeTrial, type Trial } from "./trial.js";
 import type { Watch } from "../context/watch.js";
@@ -18,6 +17,7 @@ import {
   type Records,
 } from "./records.js";
 import { type Round, Settling } from "./settling.js";
+import { stepWork } from "./step-work.js";
 import { type SimulatedPolicy, statisticsOf } from "./statistics.js";
 
 export const DEFAULT_RUNS = 1000;
@@ -29,12 +29,12 @@ const KEPT = { steps: 1000, numbers: 2e7 };
 /** Runs that have not settled are made this many times as long, so that the rounds before add a third. */
 const GROWTH = 4;
 /**
- * In estimated nanoseconds: the most for a round of longer runs, and for one run, which cannot be
+ * In counted seconds: the most for a round of longer runs, and for one run, which cannot be
  * interrupted. The first longer round is always made.
  */
-const LONGER = { round: 1e10, run: 3e8 };
-/** What a step costs besides the model's own formulas, as measured on the standard models. */
-const OVERHEAD = { step: 100, lookahead: 2000, learning: 20_000 };
+const LONGER = { round: 20, run: 1 };
+/** Under a budget, each longer round gets this share of it, and gives up runs to fit, down to these. */
+const THRIFTY = { share: 0.25, runs: 50 };
 
 export interface SimulateSettings {
   /** Whether to find out if the runs have settled, and unless `steps` is given, to go on until they have. */
@@ -43,6 +43,10 @@ export interface SimulateSettings {
   discretised?: boolean;
   runs?: number;
   steps?: number;
+  /** The length to begin with, where `steps` does not fix it. */
+  firstSteps?: number;
+  /** In counted seconds. There are fewer runs if they would take more. */
+  work?: number;
   /** A whole number from 0 to 2^32 - 1; 1 by default. */
   seed?: number;
   threads?: number;
@@ -97,7 +101,7 @@ export function designOf(
     truths = world.definition.unknowns.map(() => NaN),
   } = settings;
   const steps = Math.min(
-    settings.steps ?? defaultSteps(world),
+    settings.steps ?? settings.firstSteps ?? defaultSteps(world),
     world.horizon - (from?.[world.timeSlot] ?? 0),
   );
   const pathSteps = paths === "all" ? steps : Math.min(steps, KEPT.steps);
@@ -149,7 +153,7 @@ export function designOf(
   };
 }
 
-/** `isChosen` says whether the user chose the runs' length. */
+/** `isChosen` says whether the caller set the limit that the runs met. */
 function unsettledWarning(
   world: Program,
   { steps }: Design,
@@ -163,7 +167,7 @@ function unsettledWarning(
   return {
     severity: "warning",
     code: isChosen ? "cut-short" : "stopped-short",
-    message: `The runs have not settled after ${roughCount(steps)} step${steps === 1 ? "" : "s"}: ${doubt}. So the ${what}. Give more \`--steps\`, or use \`evaluate\`.`,
+    message: `The runs have not settled after ${roughCount(steps)} step${steps === 1 ? "" : "s"}: ${doubt}. So the ${what}. Give \`simulate\` more \`--steps\`, or use \`evaluate\`.`,
   };
 }
 
@@ -218,21 +222,20 @@ async function stepsNeeded(
 }
 
 /** Undefined if they would take too much work. Counting that, not time, keeps the result the same. */
-function longer({ world }: Trial, design: Design, isFirst: boolean): Design | undefined {
+function longer(
+  trial: Trial,
+  { design, runs: done }: Round,
+  isFirst: boolean,
+  work?: number,
+): Design | undefined {
   const steps = GROWTH * design.steps;
-  const looksAhead = hasGrids(world) ? OVERHEAD.lookahead * world.decisionCount : 0;
-  const stepCost = design.policies.reduce(
-    (sum, { kind }) =>
-      sum +
-      world.plan.stepCost +
-      OVERHEAD.step +
-      (design.tracks ? OVERHEAD.learning : 0) +
-      (kind === "written" || kind === "table" || kind === "none" ? 0 : looksAhead),
-    0,
-  );
-  const runCost = steps * stepCost;
-  if (!isFirst && (runCost > LONGER.run || runCost * design.runs > LONGER.round)) return undefined;
-  return { ...design, steps, burnIn: design.burnIn > 0 ? steps / 2 : 0 };
+  const runWork = steps * stepWork(trial, design.tracks);
+  const fitting = Math.floor((work === undefined ? LONGER.round : THRIFTY.share * work) / runWork);
+  const runs = work === undefined ? done : Math.min(done, Math.max(THRIFTY.runs, fitting));
+  const isOwed = isFirst && work === undefined;
+  if (!isOwed && (runWork > LONGER.run || runs > fitting)) return undefined;
+  const [burnIn, pathRuns] = [design.burnIn > 0 ? steps / 2 : 0, Math.min(runs, design.pathRuns)];
+  return { ...design, steps, runs, burnIn, pathRuns, mostSteps: undefined };
 }
 
 /** The last round that was completed, and what doubt is left about it. */
@@ -244,7 +247,7 @@ interface Judged {
 async function untilSettled(
   trial: Trial,
   first: Round,
-  mayGoOn: boolean,
+  { steps, work }: SimulateSettings,
   run: (design: Design) => Promise<Round>,
   host: Host,
   watch: Watch,
@@ -253,9 +256,9 @@ async function untilSettled(
   for (let round = first; ;) {
     const doubt = await settling.doubtAbout(round);
     const design =
-      doubt && mayGoOn && !watch.expired && longer(trial, round.design, round === first);
+      doubt && steps === undefined && !watch.expired && longer(trial, round, round === first, work);
     const next = design && (await run(design));
-    if (!next || next.runs < first.runs) return { round, doubt };
+    if (!next || next.runs < next.design.runs) return { round, doubt };
     round = next;
   }
 }
@@ -268,6 +271,8 @@ export async function simulate(
 ): Promise<{ simulation: Simulation; design: Design; records: Records[] }> {
   const { manager, world, policies } = trial;
   const design = designOf(trial, settings);
+  if (settings.work !== undefined)
+    design.mostSteps = settings.work / stepWork(trial, design.tracks);
   const threads = threadCount(host, settings.threads);
   if (!design.from && world.plan.startOutcomes === 1 && !world.plan.beliefs?.inStart)
     forEachStart(world, () => {});
@@ -287,13 +292,13 @@ export async function simulate(
     design: own,
     ...(await runAll(manager, world, own, host, threads, watch)),
   });
-  const isChosen = settings.steps !== undefined;
+  const isChosen = settings.steps !== undefined || settings.work !== undefined;
   // A single run has no spread to judge by.
   const isJudged = (runs: number): boolean => !!design.watches && runs > 1;
   const { round, doubt } = await run(design)
     .then((first): Promise<Judged> | Judged =>
       isJudged(first.runs)
-        ? untilSettled(trial, first, !isChosen, run, host, watch)
+        ? untilSettled(trial, first, settings, run, host, watch)
         : { round: first },
     )
     .finally(() => closeTrial(trial));
@@ -304,7 +309,7 @@ export async function simulate(
     converged:
       trial.solved &&
       policies.every((policy) => policy.kind !== "managed" || policy.manager.converged) &&
-      runs === design.runs &&
+      runs === round.design.runs &&
       (!doubt || isChosen),
     settled,
     runs,

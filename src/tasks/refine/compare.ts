@@ -10,6 +10,7 @@ import { Streams } from "../../runtime/context/random.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import type { SolvedModel } from "../../runtime/solving/solved-model.js";
+import { decidingWork } from "../../runtime/solving/work.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { actionAt } from "../explain/decisions.js";
 
@@ -43,6 +44,12 @@ function valueAt(strategy: Strategy, situation: Situation): Bounded {
   if (!(strategy instanceof FixedWeights)) return strategy.answer(situation);
   const { solution } = strategy;
   return solution.bounded(solution.storedValue(solution.space.indexAt(situation.x), 0));
+}
+
+/** In counted seconds. Only a strategy of α-vectors stores no decisions, and must work out each. */
+export function comparingWork({ strategy, manager: { program } }: SolvedModel): number {
+  if (!(strategy instanceof ByVectors)) return 0;
+  return 2 * Math.min(visibleSpace(program).size, MOST.states) * decidingWork(strategy, false);
 }
 
 export async function compare(

@@ -10,16 +10,17 @@ import type { Host } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import { solvingWork } from "../../runtime/solving/work.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { Compiled } from "../../compiler/pipeline.js";
-import { compare, type Comparison, moveBetween, tableLoss } from "./compare.js";
+import { compare, comparingWork, type Comparison, moveBetween, tableLoss } from "./compare.js";
 import { type Knob, knobsOf } from "./knobs.js";
 
-/** Without a time limit, refining may take this many seconds, or this many times what solving took. */
+/** Without a time limit, refining may take this many counted seconds, or this many times what solving took. */
 const BUDGET = { seconds: 60, times: 10 };
 
 export interface RefineSettings extends SolveSettings {
-  /** In place of the usual budget. */
+  /** In place of the usual budget, in counted seconds. */
   seconds?: number;
   /** Those that replaced the priors. */
   weights?: Weights;
@@ -50,24 +51,23 @@ export function sizeOfMove({ move, largestMove }: Refined): number {
 }
 
 class Refiner {
-  private readonly watch: Watch;
   private readonly host: Host;
-  private readonly solvingSeconds: number;
-  private readonly deadline: number;
+  private readonly firstWork: number;
+  private readonly budget: number;
+  private spent = 0;
 
   constructor(
     private readonly compiled: Compiled,
     private readonly solved: SolvedModel,
     host: Host,
     private readonly settings: RefineSettings,
-    watch: Watch,
+    private readonly watch: Watch,
   ) {
-    this.solvingSeconds = watch.seconds;
+    this.firstWork = solvingWork(solved.strategy);
     const usual = watch.isLimited
-      ? Infinity
-      : Math.max(BUDGET.seconds, BUDGET.times * watch.seconds);
-    this.watch = watch.limitedTo(settings.seconds ?? usual);
-    this.deadline = this.watch.secondsLeft;
+      ? watch.secondsLeft
+      : Math.max(BUDGET.seconds, BUDGET.times * this.firstWork);
+    this.budget = settings.seconds ?? usual;
     // The first solution is still held, and the last finer one may not have been freed yet.
     this.host = { ...host, memory: host.memory / 2 };
   }
@@ -102,15 +102,19 @@ class Refiner {
       return skipped("The beliefs that were given are about its present values.");
     try {
       const [program, growth] = this.finer(knobs);
-      // Starting up takes a moment that does not grow.
-      const seconds = growth * Math.max(0, this.solvingSeconds - 0.5);
-      if (seconds > watch.secondsLeft)
+      const comparing = comparingWork(solved);
+      const seconds = growth * this.firstWork + comparing;
+      // Under the user's own limit, the clock says what is left.
+      const isTimed = watch.isLimited && settings.seconds === undefined;
+      const left = isTimed ? watch.secondsLeft : Math.max(0, this.budget - this.spent);
+      if (seconds > left)
         return skipped(
-          `It would take about ${Number(seconds.toPrecision(2))} s, and ${Math.round(watch.secondsLeft)} s of ${Math.round(this.deadline)} s were left. ${advice}`,
+          `It would take about ${Number(seconds.toPrecision(2))} s of work, and ${Math.round(left)} s of ${Math.round(this.budget)} s were left. ${advice}`,
         );
       const { tolerance, threads, engine } = settings;
       const plain = { tolerance, threads, engine, times: [] };
       const fine = await solveModel(program, [], settings.weights, host, plain, watch);
+      this.spent += solvingWork(fine.strategy) + comparing;
       if (!fine.manager.converged)
         return skipped(watch.expired ? late : "It could not be solved to the tolerance.");
       const [before, after] = [solved.headline, fine.headline];

@@ -240,7 +240,8 @@ export async function search({
     runs: number,
     discretised: boolean,
   ): Promise<Followed> => {
-    const design = { runs, steps: stepsUntil(program), discretised, seed: settings.seed };
+    const steps = stepsUntil(program);
+    const design = { runs, steps, discretised, seed: settings.seed, settles: true };
     const followed = await follow(within(SHARES.lastMeasure / left--), [policy], design);
     for (const diagnostic of followed.simulation.diagnostics)
       diagnostics.set(diagnostic.code, diagnostic);

@@ -1,0 +1,33 @@
+// What a simulated step takes, in the counted seconds of `solving/work.ts`.
+import type { Program } from "../mdp/program.js";
+import type { PolicyData } from "../policies/policies.js";
+import type { FoundPolicy } from "../search/found.js";
+import { Solution } from "../solving/solution.js";
+import { hasGrids } from "../solving/solve.js";
+import { decidingWork } from "../solving/work.js";
+import type { Trial } from "./trial.js";
+
+/** For updating the beliefs once, as measured on models with a few hypotheses. */
+const LEARNING = 2e-5;
+
+/** The steps that a found policy simulates for one decision. */
+function stepsTried({ decisionCount }: Program, found: FoundPolicy): number {
+  if (found.form !== "rollout" && found.form !== "greedy") return 0;
+  const length = found.form === "rollout" ? found.steps : 1;
+  return Math.min(decisionCount, found.mostListed) * found.scenarios * length;
+}
+
+/** For all of the trial's policies together. `tracks` says whether beliefs are followed. */
+export function stepWork({ manager, world, policies }: Trial, tracks: boolean): number {
+  const isBetween = hasGrids(world);
+  const stepping = 1e-9 * world.plan.stepCost;
+  const deciding = (policy: PolicyData): number => {
+    if (policy.kind === "managed") return decidingWork(policy.manager.firstStrategy, isBetween);
+    if (policy.kind === "found") return stepping * stepsTried(world, policy.found);
+    return policy.kind === "optimal" && isBetween
+      ? decidingWork(new Solution(manager, policy.solution), true)
+      : 0;
+  };
+  const moving = stepping + (tracks ? LEARNING : 0);
+  return policies.reduce((sum, policy) => sum + moving + deciding(policy), 0);
+}

@@ -1,0 +1,61 @@
+// What solving and deciding take, from counts, so that what a budget allows is the same on every
+// machine. Work is in seconds of one laptop core.
+import { ByVectors, type FixedWeights, OnGrid, type Strategy } from "../beliefs/strategy.js";
+import { sampleSparse } from "../engines/size.js";
+import type { Program } from "../mdp/program.js";
+import type { Solution } from "./solution.js";
+
+/**
+ * Fitted to the processor time of 22 standard and published models, on one thread. Most estimates
+ * came within a factor of 3.
+ */
+const SECONDS = {
+  decision: 2e-7,
+  outcome: 3e-8,
+  sparse: { pair: 5e-7, entry: 1.5e-7, sweptEntry: 3e-9 },
+  multiplyAdd: { factored: 5e-10, pointBased: 3e-9 },
+  /** For one outcome under one hypothesis. Between grid points, no signal is met twice. */
+  signal: { atState: 7e-8, between: 1.2e-6 },
+};
+
+function outcomesOf({ plan }: Program): number {
+  return plan.factors.reduce((sum, { outcomes }) => sum + outcomes, 0);
+}
+
+function backupWork({ program, space }: Solution): number {
+  const { pairs, allEntries } = sampleSparse(space, 0);
+  const row = SECONDS.decision + SECONDS.outcome * outcomesOf(program);
+  return (pairs * row + SECONDS.outcome * allEntries) / space.size;
+}
+
+/** For one Bellman backup, which finds a decision that is not stored. */
+export function decidingWork(solved: Strategy | Solution, isBetween: boolean): number {
+  if (!("covers" in solved)) return backupWork(solved);
+  if (solved.covers === "fixed weights") return backupWork((solved as FixedWeights).solution);
+  const program =
+    solved instanceof OnGrid ? solved.program : (solved as ByVectors).solver.places.program;
+  const signal = isBetween ? SECONDS.signal.between : SECONDS.signal.atState;
+  return (
+    program.decisionCount * (SECONDS.decision + signal * outcomesOf(program) * program.beliefs.size)
+  );
+}
+
+/** What it took to find this strategy. */
+export function solvingWork(strategy: Strategy): number {
+  if (strategy instanceof ByVectors) return SECONDS.multiplyAdd.pointBased * strategy.solver.work;
+  const { program, space, data } = (strategy as FixedWeights | OnGrid).solution;
+  const { plan, criterion, horizon, timeSlot } = program;
+  const builds = plan.timed && criterion === "horizon" ? horizon : 1;
+  if (data.engine === "factored") {
+    const outcomes = plan.factors.reduce(
+      (sum, { parents, outcomes: own }) =>
+        sum + own * program.combinations(parents.filter((slot) => slot !== timeSlot)),
+      0,
+    );
+    const sweep = SECONDS.multiplyAdd.factored * plan.sweepCost;
+    return builds * SECONDS.outcome * outcomes + data.sweeps * sweep;
+  }
+  const { pairs, entries } = sampleSparse(space, 0);
+  const { pair, entry, sweptEntry } = SECONDS.sparse;
+  return builds * (pair * pairs + entry * entries) + data.sweeps * sweptEntry * (entries + pairs);
+}
