@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { writeMat } from "../../src/formats/exchange/mat.js";
 import { writeNpz } from "../../src/formats/exchange/npz.js";
 import { LIMITS } from "../../src/formats/exchange/process.js";
+import { importProcess } from "../../src/tasks/exchange/import.js";
 import { dense, faultOf, FOREST, imported, read } from "./support.js";
 
 const variables = (arrays) =>
@@ -91,7 +92,7 @@ const pairs = { Q: P[0], R: [1, 2, 3], s_indices: [0, 1, 2], a_indices: [0, 0, 1
 test.each([
   [{ R }, /must be named `P`, but the file holds `R`/],
   [{ P, R: [1, 2] }, /`R`, which is 2, must be 3 × 2/],
-  [{ P, R: [[0, NaN], ...R.slice(1)] }, /state 0 and action 1 .* is NaN/],
+  [{ P, R: [[0, NaN], ...R.slice(1)] }, /state 0 and action 1 .* is NA or NaN/],
   [
     { P: arranged(P, "next,state,action"), R },
     /add up to 0.3, not 1. It was read as state,next,action/,
@@ -107,6 +108,85 @@ test.each([
     file: "given",
     message: expect.stringMatching(message),
   });
+});
+
+const costs = R.map((row) => row.map((reward) => -reward));
+
+test.each([
+  [{ T: P, rew: R, Gamma: 0.9, p: 0.1, r: 4 }, {}, 1],
+  [{ arr_0: P, arr_1: R }, { discount }, 1],
+  [{ P, Q: costs, R, discount, beta: 0.9, gamma: 3 }, {}, 1],
+  [{ P, R, beta: 0.3, gamma: 0.9 }, { discount }, 1],
+  [{ P, a: R, b: costs, discount }, { rewards: "a" }, 1],
+  [{ P, cost: costs, discount }, {}, -1],
+])("arrays may have other names (%#)", async (arrays, options, sign) => {
+  expect((await (await imported(npz(arrays), options)).solve()).at({ state: 0 }).value).toBeCloseTo(sign * FOREST.values[0], 6);
+});
+
+test.each([
+  [{ P, R, beta: 0.3, gamma: 0.9 }, /`beta` = 0.3 and `gamma` = 0.9 .* --discount/],
+  [{ P, R, discount, beta: 0.3 }, /--discount/],
+  [{ P, Q: P, R }, /`P` and `Q` .* --transitions/],
+  [{ P, R, reward: costs }, /`R` and `reward` .* --rewards/],
+  [{ P, a: R, b: costs }, /`a` and `b` .* --rewards/],
+])("a choice between two arrays is left to the user (%#)", async (arrays, message) => {
+  expect((await faultOf(read(npz(arrays)))).message).toMatch(message);
+});
+
+test("the transitions and the rewards may come in files of their own", async () => {
+  const bare = (array) => unzipSync(npz({ array }))["array.npy"];
+  const { choices } = await read(npz({ P, R }));
+  for (const contents of [
+    [bare(R), bare(P)],
+    [npz({ x: R }), npz({ x: P })],
+    [npz({ R, discount }), npz({ P, discount })],
+  ]) {
+    const files = contents.map((bytes, k) => ({ path: `part${k}`, identity: `${k}`, bytes }));
+    expect((await importProcess(files, {})).choices).toEqual(choices);
+  }
+});
+
+test("R's integer NA is no reward", async () => {
+  const given = variables({ P, R });
+  given.get("R").values = Int32Array.of(0, -(2 ** 31), 0, 1, 4, 2);
+  expect((await faultOf(read(writeNpz(given)))).message).toMatch(/action 1 .* is NA/);
+});
+
+test("a last chance that falls just below 0 is 0", async () => {
+  const row = [0.8, 0.2, 1 - 0.8 - 0.2];
+  const { choices } = await read(npz({ P: [[row, row, row]], R: [1, 1, 1] }));
+  expect(choices[0][0].next).toEqual({ index: [0, 1], chance: [0.8, 0.2] });
+});
+
+const element = (type, ...parts) => {
+  const body = Buffer.concat(parts.map((part) => Buffer.from(part.buffer ?? part, part.byteOffset, part.byteLength)));
+  const tag = Buffer.from(Uint32Array.of(type, body.length).buffer);
+  return Buffer.concat([tag, body, Buffer.alloc(-body.length & 7)]);
+};
+const integers = (...values) => element(5, Int32Array.from(values));
+const matrix = (name, flags, shape, ...parts) =>
+  element(14, integers(flags, 0), integers(...shape), element(1, strToU8(name)), ...parts);
+const doubles = (name, rows) =>
+  matrix(name, 6, [rows.length, rows[0].length], element(9, Float64Array.from(rows[0].flatMap((_, k) => rows.map((row) => row[k])))));
+const struct = (name, fields) =>
+  matrix(name, 2, [1, 1], integers(16), element(1, strToU8(Object.keys(fields).map((key) => key.padEnd(16, "\0")).join(""))), ...Object.values(fields));
+const mat = (...parts) => Buffer.concat([writeMat(new Map()), ...parts]);
+
+test("named lists and data frames are matched by their names, also inside a struct", async () => {
+  const moves = (name) => struct(name, { wait: doubles("", P[0]), cut: doubles("", P[1]) });
+  const column = (action) => doubles("", R.map((row) => [row[action]]));
+  const frame = (name) => struct(name, { age: column(0), cut: column(1), wait: column(0) });
+  const logical = matrix("near", 0x205, [2, 2], integers(1, 0), integers(0, 1, 2), element(9, Uint8Array.of(1, 1)));
+  for (const content of [
+    mat(moves("P"), frame("R"), logical),
+    mat(struct("model", { P: moves(""), R: frame("") })),
+  ]) {
+    const solution = await (await imported(content, { discount })).solve();
+    expect(solution.at({ state: 1 })).toMatchObject({
+      action: { action: "wait" },
+      value: expect.closeTo(FOREST.values[0], 6),
+    });
+  }
 });
 
 test("a header may claim neither pickles nor more than the file holds", async () => {

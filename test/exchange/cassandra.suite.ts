@@ -149,3 +149,26 @@ test.each([
 ])("%j is past a limit", async (text) => {
   expect(await faultOf(read(text))).toMatchObject({ code: "limit" });
 });
+
+test.each([
+  ["0.167 0.167 0.167 0.167 0.167 0.167", true],
+  ["0.33 0.33 0.33", true],
+  ["0.417 0.417 0.0833 0.0417 0.0417", true],
+  ["0.330 0.330 0.330", false],
+  ["0.167 0.167 0.167 0.167 0.167 0.169", false],
+  ["0.5 0.3 0.1", false],
+  ["0.5 0.497", false],
+])("rounding explains the sum of %s: %s", async (row, isTaken) => {
+  const text = `states: ${row.split(" ").length} actions: 1\nT: 0 : *\n${row}`;
+  if (!isTaken) return expect((await faultOf(read(text))).message).toMatch("add up to");
+  const { chance } = (await read(text)).choices[0][0].next;
+  expect(chance.reduce((a, b) => a + b)).toBeCloseTo(1, 12);
+});
+
+test.each([
+  `${SEEN}start: a T: * : * : a : 1.0 R: * : * : * : 3`,
+  `${SEEN}start: a T: * : * : a : 1 R: * : * : * : 0 3`,
+  `${HIDDEN}T: * : * : a : 1 O: * : * : x : 1 R: * : * : * : * : 3`,
+])("a colon may stand before an entry's number (%#)", async (text) => {
+  expect(await valueOf(text)).toBeCloseTo(6, 4);
+});

@@ -37,6 +37,10 @@ const SEEN = {
   "a drawn start": `${STOCK}start n ~ choice(2..4)\nmaximize total r, discount 0.9, horizon 4`,
   "stops that pay": `${STOCK}${START}${TOTAL}stop when n == 0 or n == 4\nterminal r = n - 1`,
   "no discount": `${STOCK}${START}stop when n <= 1\nreward gain =  (next n <= 1) * n\nmaximize total gain`,
+  "a least total": `state n in 0..2\naction try in bool\nnext n ~ categorical {min(n + 1, 2): 0.2 + 0.6 * try, n: rest}
+reward r = 1 + try\nstop when n == 2\nstart n = 0\nminimize total r`,
+  "a least total that rests without a stop": `state n in 0..2\naction go in bool\nnext n = min(n + go, 2)
+reward r = (n == 0) + go\nstop when n == 2\nstart n = 0\nminimize total r`,
   "a horizon and a terminal reward": `${STOCK}${START}terminal r = n\nmaximize total r, horizon 5`,
   "a horizon and stops": `${STOCK}${START}stop when n == 4\nterminal r = n\nmaximize total r, discount 0.9, horizon 5`,
   time: `${STOCK}${START}reward timed = r * time\nterminal timed = n\nminimize total timed, horizon 4`,
@@ -91,18 +95,26 @@ function prismValue({ content, trew, lab, property }) {
     chance,
     pays.get(`${i} ${k} ${j}`) ?? 0,
   ]);
-  const [query, pick, path] = /R(max|min)=\? \[ (.*) \]/.exec(property);
   const start = /^(\d+): 0/m.exec(lab)[1];
-  let [values, before] = [new Array(states).fill(0)];
-  for (let step = Number(path.split("<=")[1] ?? 1000); step > 0; step--) {
-    const worths = values.map(() => []);
-    for (const [i, k, j, chance, reward] of terms)
-      worths[i][k] = (worths[i][k] ?? 0) + chance * (reward + values[j]);
-    [before, values] = [values, worths.map((own) => Math[pick](...own))];
-  }
-  const value = values[start] - (path === "S" ? before[start] : 0);
-  const [, sign, less = 0] = /^(-?)\(?Q\)?(?: - (.*))?$/.exec(property.replace(query, "Q"));
-  return (sign ? -value : value) - less;
+  const ask = (pick, path) => {
+    // These are the forms that PRISM's model checkers take for an MDP.
+    expect(`${pick} ${path}`).toMatch(/^(max C|(max|min) (C<=\d+|F "end"))$/);
+    const end = path.startsWith("F") && /(\d+)="end"/.exec(lab)[1];
+    const marks = [...lab.matchAll(/^(\d+): (.*)/gm)];
+    const targets = marks.filter((mark) => mark[2].split(" ").includes(end)).map((mark) => mark[1]);
+    // A path that never reaches the target has an infinite reward, so the values fall from above.
+    let values = new Array(states).fill(end ? 1e6 : 0);
+    for (let step = Number(path.split("<=")[1] ?? 1000); step > 0; step--) {
+      const worths = values.map(() => []);
+      for (const [i, k, j, chance, reward] of terms)
+        worths[i][k] = (worths[i][k] ?? 0) + chance * (reward + values[j]);
+      values = worths.map((own) => Math[pick](...own));
+      for (const target of targets) values[target] = 0;
+    }
+    return values[start];
+  };
+  const sum = property.replace(/R(max|min)=\? \[ (.*?) \]/g, (_, pick, path) => ask(pick, path));
+  return new Function(`return ${sum}`)();
 }
 
 describe("every format keeps the value", () => {
@@ -157,6 +169,12 @@ test("Cassandra's file has no exponents, keywords for names, or text outside its
   expect(content).toContain("states: reset_2 T_2 s\n");
   expect(content).toContain(" 0.0000000015\n");
   expect(content).toContain(" 2000000000000000000000.0\n");
+});
+
+test("PRISM's stops are labelled", async () => {
+  const { lab, property } = await exported(SEEN["a least total"], "prism");
+  expect(lab).toBe('0="init" 1="deadlock" 2="end" 3="stop"\n0: 0\n2: 2 3\n');
+  expect(property).toBe('Rmin=? [ F "end" ]');
 });
 
 test("PRISM's states have whole values", async () => {

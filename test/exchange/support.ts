@@ -14,7 +14,7 @@ import { Watch } from "../../src/runtime/context/watch.js";
 const bytesOf = (content) => (typeof content === "string" ? Buffer.from(content) : content);
 
 export function read(content, options = {}, path = "given") {
-  return importProcess({ path, identity: path, bytes: bytesOf(content) }, options);
+  return importProcess([{ path, identity: path, bytes: bytesOf(content) }], options);
 }
 
 export async function imported(content, options) {

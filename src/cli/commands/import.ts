@@ -28,14 +28,14 @@ function tableName(output: string, title: string, text: string): string {
   }
 }
 
-async function importFile(session: Session, options: Options): Promise<Outcome> {
+async function importFiles(session: Session, names: string[], options: Options): Promise<Outcome> {
   const { output } = options;
   if (!/\.mdp$/i.test(output))
     fail("usage", `The output is a model, so ${output} should end in .mdp.`);
-  const input = session.read(session.name);
+  const inputs = names.map((name) => session.read(name));
   const model = session.create(output);
-  const process = await importProcess(input, options);
-  const { text, files, notes } = modelText(process, basename(input.path), (title, table) =>
+  const process = await importProcess(inputs, options);
+  const { text, files, notes } = modelText(process, listed(inputs.map(({ path }) => basename(path))), (title, table) =>
     tableName(output, title, table),
   );
   const tables = [...files].map(([name, table]) => {
@@ -68,7 +68,7 @@ function numberThat(holds: (x: number) => boolean, rule: string): (text: string)
 
 export function addImport(mdpc: Command, finish: Finish): void {
   withJson(
-    mdpc.command("import").argument("<file>", ".npz, .mat, Cassandra's .pomdp or .mdp, or .hmp"),
+    mdpc.command("import").argument("<file...>", "arrays in .npz, .npy or .mat files, Cassandra's .pomdp or .mdp, or .hmp"),
   )
     .description("turn another tool's file into a model")
     .requiredOption("-o, --output <model.mdp>", "large tables go beside it, as CSV")
@@ -82,13 +82,15 @@ export function addImport(mdpc: Command, finish: Finish): void {
       "supply or replace its horizon",
       numberThat(isHorizon, HORIZON_RULE),
     )
+    .option("--transitions <name>", "the array that holds them, where several could")
+    .option("--rewards <name>", "likewise")
     .addOption(
       new Option(
         "--axes <order>",
         "those of the transitions, where their shape leaves it open",
       ).choices(Object.keys(LAYOUTS)),
     )
-    .action(async (name: string, options: Options) =>
-      finish(await Session.run(name, {}, (session) => importFile(session, options))),
+    .action(async (names: string[], options: Options) =>
+      finish(await Session.run(names[0], {}, (session) => importFiles(session, names, options))),
     );
 }

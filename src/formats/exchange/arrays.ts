@@ -26,7 +26,8 @@ export type Variable =
   | Dense
   | Sparse
   | { kind: "text"; texts: string[]; isList: boolean }
-  | { kind: "cells"; cells: Variable[] }
+  /** A struct, as R's named lists and data frames are saved, has `names`. */
+  | { kind: "cells"; cells: Variable[]; names?: string[] }
   /** What mdpc does not read, as the end of "It holds …". That matters only if it is needed. */
   | { kind: "other"; holds: string };
 
@@ -86,7 +87,11 @@ export function numbersIn(
   if (!isLittle)
     for (let at = 0; at < copy.length; at += size) copy.subarray(at, at + size).reverse();
   const values = new Type(copy.buffer);
-  return size === 8 && type !== "f8" ? Float64Array.from(values, Number) : (values as Numbers);
+  // The least integer is R's NA, and what NumPy makes of NaN.
+  const missing = type === "i4" || type === "i8" ? -(2 ** (8 * size - 1)) : NaN;
+  if (type === "i4" ? (values as Numbers).includes(missing) : size === 8 && type !== "f8")
+    return Float64Array.from(values, (value) => (Number(value) === missing ? NaN : Number(value)));
+  return values as Numbers;
 }
 
 /** Gives a function that counts unpacked bytes, and refuses the file once they are too many. */

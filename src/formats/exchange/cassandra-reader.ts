@@ -101,12 +101,12 @@ class Reader {
   private work = 0;
 
   constructor(private readonly source: Source) {
-    const words = (this.words = new Words(source));
     this.check = new RowCheck(source.path);
+    const words = (this.words = new Words(source, 0, this.check));
     while (HEADER.includes(words.word)) {
       if (this.header.has(words.word)) refuse(words.span, `\`${words.word}\` is given twice.`);
       const keyword = words.next();
-      this.header.set(keyword, new Words(source, words.span.start));
+      this.header.set(keyword, new Words(source, words.span.start, this.check));
       if (keyword === "start" && !words.skip("include")) words.skip("exclude");
       words.colon();
       words.list();
@@ -161,10 +161,16 @@ class Reader {
     );
   }
 
-  private indices(axes: Axis[]): number[] {
-    const indices = [axes[0].read(this.words)];
-    while (indices.length < axes.length && this.words.skip(":"))
-      indices.push(axes[indices.length].read(this.words));
+  /** From `whole` indices on, the entry is a single number. */
+  private indices(axes: Axis[], whole = axes.length): number[] {
+    const { words } = this;
+    const indices = [axes[0].read(words)];
+    while (indices.length < axes.length && words.word === ":") {
+      if (indices.length >= whole && words.atColonAndNumber) break;
+      words.next();
+      indices.push(axes[indices.length].read(words));
+    }
+    if (indices.length >= whole) words.skip(":");
     return indices;
   }
 
@@ -229,7 +235,7 @@ class Reader {
     const { states, actions, observations, words } = this;
     const axes = [actions, states, states, observations];
     // Some programs write an MDP's rewards with a last `*`.
-    const given = this.indices(axes);
+    const given = this.indices(axes, this.isHidden ? 4 : 3);
     const left = axes.slice(given.length, this.isHidden ? 4 : 3);
     if (left.length > 2)
       refuse(span, "With observations, `R` needs at least an action and a state.");

@@ -1,7 +1,7 @@
 // The words of a file in Cassandra's format, in which line breaks mean nothing.
 import type { Source, Span } from "../../base/diagnostics/source.js";
 import { shown } from "../failure.js";
-import { numberIn, refuse } from "./input.js";
+import { numberIn, refuse, type RowCheck } from "./input.js";
 
 export const HEADER = ["discount", "values", "states", "actions", "observations", "start"];
 const KEYWORDS = new Set([...HEADER, "T", "O", "R"]);
@@ -16,6 +16,8 @@ export class Words {
   constructor(
     readonly source: Source,
     from = 0,
+    /** It is told how each number was written. */
+    private readonly check?: RowCheck,
   ) {
     this.end = from;
     this.next();
@@ -61,6 +63,13 @@ export class Words {
     return (isList ? this.after(second.end) : second).word === ":";
   }
 
+  /** Whether a colon stands before an entry's last number, as some programs write it. */
+  get atColonAndNumber(): boolean {
+    if (this.word !== ":") return false;
+    const ahead = new Words(this.source, this.end);
+    return !Number.isNaN(numberIn(ahead.next())) && ahead.atBreak;
+  }
+
   /** The words up to the next item. */
   list(): string[] {
     const words = [];
@@ -77,6 +86,7 @@ export class Words {
     const sign = this.word === "-" || this.word === "+" ? this.next() : "";
     const value = numberIn(sign + this.word);
     if (Number.isNaN(value)) this.expected(what());
+    this.check?.written(this.word, value);
     this.next();
     return value;
   }

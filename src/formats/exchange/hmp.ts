@@ -76,6 +76,7 @@ class Reader {
   private numbers(element: XmlElement): number[] {
     return (element.text.match(/\S+/g) ?? []).map((word) => {
       const value = numberIn(word);
+      if (element.name === "p") this.check.written(word, value);
       return Number.isNaN(value) ? this.fail(element, `${shown(word)} is not a number.`) : value;
     });
   }

@@ -19,6 +19,7 @@ import { LIMITS, listOf } from "./process.js";
 const HEADER = { length: 128, text: "MATLAB 5.0 MAT-file, written by mdpc", ending: "\0\x01IM" };
 const TYPE = {
   int8: 1,
+  uint8: 2,
   int32: 5,
   uint32: 6,
   double: 9,
@@ -29,6 +30,9 @@ const TYPE = {
 };
 const CLASS = { cell: 1, struct: 2, char: 4, sparse: 5, double: 6, last: 15 };
 const IS_COMPLEX = 0x800;
+const IS_LOGICAL = 0x200;
+/** This is enough for a model's struct that holds a list of matrices. */
+const DEEPEST = 3;
 // prettier-ignore
 const NUMBER_TYPES = new Map([
   [1, "i1"], [2, "u1"], [3, "i2"], [4, "u2"], [5, "i4"], [6, "u4"], [7, "f4"], [9, "f8"],
@@ -77,7 +81,16 @@ class Reader {
     return texts.map((text) => text.trimEnd());
   }
 
-  matrix({ type, bytes }: Element, isInCell = false): [name: string, Variable] {
+  /** Each name is padded with zeros to one width. */
+  private fieldNames(width: Element, { bytes }: Element): string[] {
+    const each = this.numbers(width)[0];
+    if (bytes.length > 0 && !(each > 0)) damaged();
+    return listOf(bytes.length && Math.ceil(bytes.length / each), (k) =>
+      strFromU8(bytes.subarray(k * each, (k + 1) * each)).split("\0", 1).join(),
+    );
+  }
+
+  matrix({ type, bytes }: Element, depth = 0): [name: string, Variable] {
     if (type !== TYPE.matrix) damaged();
     if (bytes.length === 0) return ["", { kind: "other", holds: "nothing" }];
     const [head, lengths, label, ...parts] = this.elements(bytes);
@@ -85,20 +98,26 @@ class Reader {
     const kind = flags & 0xff;
     const name = strFromU8(label.bytes.subarray(0, 100), true);
     const other = (holds: string): [string, Variable] => [name, { kind: "other", holds }];
-    const cells = (all: Element[]): [string, Variable] =>
-      isInCell
+    const cells = (all: Element[], names?: string[]): [string, Variable] =>
+      depth === DEEPEST
         ? other("cells inside cells")
-        : [name, { kind: "cells", cells: all.map((part) => this.matrix(part, true)[1]) }];
+        : [name, { kind: "cells", cells: all.map((part) => this.matrix(part, depth + 1)[1]), names }];
     if (flags & IS_COMPLEX) return other("complex numbers");
-    // R writes a list without names as a struct without names.
-    if (kind === CLASS.struct && parts[1]?.bytes.length === 0) return cells(parts.slice(2));
-    if (kind > CLASS.last || (kind >= CLASS.struct && kind < CLASS.char))
-      return other("a struct or an object; save its fields instead, with `save -struct`");
+    if (kind === CLASS.struct) {
+      const [names, fields] = [this.fieldNames(parts[0], parts[1]), parts.slice(2)];
+      // R writes a list without names as a struct without names.
+      if (names.length === 0) return cells(fields);
+      return fields.length === names.length ? cells(fields, names) : other("an array of structs");
+    }
+    if (kind > CLASS.last || (kind > CLASS.struct && kind < CLASS.char)) return other("an object");
     const shape = Array.from(this.numbers(lengths));
     if (shape.length === 0 || shape.some((length) => !(length >= 0))) damaged();
     if (kind === CLASS.char)
       return [name, { kind: "text", texts: this.texts(parts[0], shape[0]), isList: shape[0] > 1 }];
     if (kind === CLASS.cell) return parts.length === lengthOf(shape) ? cells(parts) : damaged();
+    // MATLAB stores a sparse logical's values a byte each, under the tag for doubles.
+    if (flags & IS_LOGICAL && parts[2] && parts[2].bytes.length <= this.numbers(parts[0]).length)
+      parts[2].type = TYPE.uint8;
     const [first, start, values] = parts.map((part) => this.numbers(part));
     // Octave gives a sparse logical matrix the class of a dense one.
     if (kind === CLASS.sparse || values) {

@@ -1,6 +1,6 @@
 // An array over actions, states and next states, in any of the layouts that toolboxes use, as rows.
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import { checkLimit } from "../failure.js";
+import { checkLimit, shown } from "../failure.js";
 import { type Dense, lengthOf, type Sparse, stridesOf, type Variable } from "./arrays.js";
 import { checkSize, refuse } from "./input.js";
 import { LIMITS, listOf, nonZero, type Row, rowOf } from "./process.js";
@@ -19,6 +19,8 @@ export interface Matrices {
   row(state: number, action: number): Row;
   /** Absent where the array's own form says which axis is which. */
   layout?: Layout;
+  /** Those of the actions, in a named list. */
+  names?: string[];
 }
 
 /** An array with what messages call it. */
@@ -85,16 +87,31 @@ function theOnly(named: Named, layouts: Layout[]): Layout {
   );
 }
 
-function fromCells(named: Named, cells: Variable[]): Matrices {
-  const each = cells.map((array, k) => ({ ...named, name: `${named.name}{${k + 1}}`, array }));
+/** The parts of a cell array or a struct. Those of a struct come in the `order` of their names, if one is given. */
+export function partsOf(named: Named, order?: string[]): Named[] {
+  const { array, name } = named;
+  if (array.kind !== "cells") return [];
+  const { cells, names } = array;
+  if (names && new Set(names).size < names.length) complain(named, "has two parts of one name");
+  if (!names) return cells.map((cell, k) => ({ ...named, name: `${name}{${k + 1}}`, array: cell }));
+  return (order ?? names).map((field) => ({
+    ...named,
+    name: `${name}.${field}`,
+    array:
+      cells[names.indexOf(field)] ??
+      complain(named, `has nothing for the action ${shown(field)}`),
+  }));
+}
+
+function fromCells(named: Named, each: Named[]): Matrices {
   const [states] = numeric(each[0] ?? complain(named, "is empty")).shape;
-  checkSize(named.file, states, cells.length);
+  checkSize(named.file, states, each.length);
   const rows = each.map((cell) =>
     numeric(cell).shape.every((length) => length === states)
       ? rowsOf(cell)
       : complain(cell, `must be ${states} × ${states}`),
   );
-  return { states, actions: cells.length, row: (state, action) => rows[action](state) };
+  return { states, actions: each.length, row: (state, action) => rows[action](state) };
 }
 
 /** A matrix with a row for each state and action, or as in MDPSolve a column. */
@@ -103,6 +120,11 @@ function fromStack(named: Named, given?: Layout): Matrices {
   const [height, width] = array.shape;
   const states = Math.min(height, width);
   const actions = Math.max(height, width) / states;
+  if (states === 1 && Array.from(array.values).includes(0))
+    complain(
+      named,
+      "has lost its shape, as an array of three axes does inside an R list. Save it by itself, or as a list of matrices",
+    );
   const fitting: Layout[] = [];
   if (height >= width) fitting.push("action,state,next", "state,action,next");
   if (height <= width) fitting.push("next,state,action", "state,next,action");
@@ -125,8 +147,9 @@ function fromStack(named: Named, given?: Layout): Matrices {
   return { states, actions, row, layout };
 }
 
-export function matricesOf(named: Named, given?: Layout): Matrices {
-  if (named.array.kind === "cells") return fromCells(named, named.array.cells);
+export function matricesOf(named: Named, given?: Layout, order?: string[]): Matrices {
+  if (named.array.kind === "cells")
+    return { ...fromCells(named, partsOf(named, order)), names: named.array.names };
   const array = numeric(named);
   const { shape } = array;
   if (lengthOf(shape) === 0) complain(named, "is empty");

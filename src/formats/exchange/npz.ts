@@ -109,9 +109,11 @@ function withSparse(variables: Variables): Variables {
   );
 }
 
-export function readNpz(file: string, archive: Uint8Array): Variables {
+/** Reads an archive, or the one array of an .npy file under the name that NumPy gives a nameless one. */
+export function readNumPy(file: string, content: Uint8Array): Variables {
   try {
-    const parts = [...unpack(file, archive)];
+    const isBare = strFromU8(content.subarray(0, 6), true) === MAGIC;
+    const parts = isBare ? [["arr_0", content] as const] : [...unpack(file, content)];
     return withSparse(new Map(parts.map(([name, bytes]) => [name, readNpy(file, name, bytes)])));
   } catch (thrown) {
     if (thrown instanceof DiagnosticError) throw thrown;

@@ -42,14 +42,20 @@ function* stateLines({ states }: Process): Generator<string> {
     yield `${state}:(${[state, ...variables.map(({ at }) => at(state))]})\n`;
 }
 
-/** By extension. Without a start every state is initial. `end` is the state that has that label, if any. */
-export function prismFiles(process: Process, end?: number): Record<string, Iterable<string>> {
+/** By extension. Without a start every state is initial. `marked` has the states of each further label. */
+export function prismFiles(process: Process, marked: Record<string, Set<number>>): Record<string, Iterable<string>> {
   const { states, actions, choices, start } = process;
   const names = new Names(NOT_ASCII_WORD, []);
   const labels = listOf(actions.count, (k) => names.add(`do_${nameOf(actions, k)}`, ""));
   const rewarded = choices.map((own) => own.filter(({ rewards }) => rewards[0] !== 0));
+  const marks: [string, (state: number) => boolean][] = [
+    ["init", (state) => !start || start.index[0] === state],
+    ["deadlock", () => false],
+  ];
+  for (const [name, own] of Object.entries(marked))
+    if (own.size > 0) marks.push([name, (state) => own.has(state)]);
   const labelLine = (state: number): string => {
-    const own = [...(!start || start.index[0] === state ? [0] : []), ...(state === end ? [2] : [])];
+    const own = marks.flatMap(([, has], k) => (has(state) ? [k] : []));
     return own.length > 0 ? `${state}: ${own.join(" ")}\n` : "";
   };
   return {
@@ -65,7 +71,7 @@ export function prismFiles(process: Process, end?: number): Record<string, Itera
     ),
     sta: stateLines(process),
     lab: [
-      `0="init" 1="deadlock"${end === undefined ? "" : ' 2="end"'}\n`,
+      `${marks.map(([name], k) => `${k}="${name}"`).join(" ")}\n`,
       ...listOf(states.count, labelLine),
     ],
   };

@@ -1,6 +1,5 @@
 // A process from the arrays of MDPtoolbox or QuantEcon, found by their usual names.
-import { listed } from "../../base/diagnostics/wording.js";
-import { shown } from "../failure.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import type { Variables } from "./arrays.js";
 import { checkSize, refuse, RowCheck } from "./input.js";
 import {
@@ -12,6 +11,7 @@ import {
   matricesOf,
   type Named,
   numeric,
+  partsOf,
   rowsOf,
 } from "./matrices.js";
 import {
@@ -24,6 +24,16 @@ import {
   type Process,
   type Row,
 } from "./process.js";
+import { Arrays, COSTS, mayBeChances, REWARDS, TRANSITIONS } from "./toolbox-names.js";
+
+/** What the user says where the file leaves it open. */
+export interface ToolboxOptions {
+  axes?: Layout;
+  /** The names of the arrays. */
+  transitions?: string;
+  rewards?: string;
+  discount?: number;
+}
 
 /** An action is forbidden where its reward is minus infinity, and may then lack a row. */
 interface Pairs {
@@ -31,33 +41,33 @@ interface Pairs {
   actions: number;
   at(state: number, action: number): [next: Row, reward: number] | undefined;
   layout?: Layout;
+  names?: string[];
+  /** The array that they were read from. */
+  rewards: Named;
 }
 
 class Reader {
   constructor(
     private readonly file: string,
-    private readonly variables: Variables,
+    private readonly arrays: Arrays,
     private readonly first: number,
+    private readonly options: ToolboxOptions,
   ) {}
 
-  private find(...names: string[]): Named | undefined {
-    const name = names.find((own) => this.variables.has(own));
-    return name === undefined
-      ? undefined
-      : { file: this.file, name, array: this.variables.get(name)! };
-  }
-
-  private require(what: string, ...names: string[]): Named {
-    const held = [...this.variables].map(([name, array]) =>
-      "holds" in array ? `${shown(name)} (${array.holds})` : shown(name),
-    );
-    return (
-      this.find(...names) ??
-      refuse(
-        this.file,
-        `The ${what} must be named \`${names[0]}\`, but the file holds ${listed(held) || "no arrays"}.`,
-      )
-    );
+  /** `read` refuses an array whose shape does not suit. */
+  private rewardsFor<T>(transitions: Named, read: (rewards: Named) => T): [Named, T] {
+    const fits = (named: Named): boolean => {
+      if (named.name === transitions.name) return false;
+      try {
+        read(named);
+        return true;
+      } catch (thrown) {
+        if (thrown instanceof DiagnosticError) return false;
+        throw thrown;
+      }
+    };
+    const rewards = this.arrays.choose(REWARDS, this.options.rewards, fits);
+    return [rewards, read(rewards)];
   }
 
   private vector(
@@ -75,31 +85,31 @@ class Reader {
     length: number,
     rule: string,
     holds: (x: number) => boolean,
-    ...names: string[]
+    name: string,
   ): number[] | undefined {
-    const named = this.find(...names);
+    const named = this.arrays.find(name);
     return named && this.vector(named, length, rule, holds);
   }
 
   private texts(name: string): string[] | undefined {
-    const array = this.variables.get(name);
+    const array = this.arrays.find(name)?.array;
     const parts = array?.kind === "cells" ? array.cells : array ? [array] : [];
     const texts = parts.flatMap((part) => (part.kind === "text" ? part.texts : []));
     return texts.length > 0 ? texts : undefined;
   }
 
-  private members(name: string, count: number): Members {
-    const names = this.texts(name);
+  private members(name: string, count: number, own?: string[]): Members {
+    const names = own ?? this.texts(name);
     return { count, names: names?.length === count ? names : undefined, first: this.first };
   }
 
   /** QuantEcon's form with a row for each allowed pair. */
-  private listedPairs(moves: Named, rewards: Named): Pairs {
+  private listedPairs(moves: Named): Pairs {
     const rowAt = rowsOf(moves);
     const [count, states] = numeric(moves).shape;
     const [ofState, ofAction] = ["s_indices", "a_indices"].map((name, k) =>
       this.vector(
-        this.require("indices of the pairs", name),
+        this.arrays.find(name) ?? refuse(this.file, `The pairs need \`${name}\` too.`),
         count,
         `a whole number from 0${k === 0 ? ` to ${states - 1}` : ""}`,
         (x) => Number.isInteger(x) && x >= 0 && (k > 0 || x < states),
@@ -107,14 +117,16 @@ class Reader {
     );
     const actions = ofAction.reduce((most, action) => Math.max(most, action + 1), 1);
     checkSize(this.file, states, actions);
-    const values = this.vector(rewards, count, "a pair's reward", () => true);
+    const [rewards, values] = this.rewardsFor(moves, (named) =>
+      this.vector(named, count, "a pair's reward", () => true),
+    );
     const pairs = new Map(ofState.map((state, pair) => [state * actions + ofAction[pair], pair]));
     if (pairs.size < count) refuse(this.file, "`s_indices` and `a_indices` list a pair twice.");
     const at: Pairs["at"] = (state, action) => {
       const pair = pairs.get(state * actions + action);
       return pair === undefined ? undefined : [rowAt(pair), values[pair]];
     };
-    return { states, actions, at };
+    return { states, actions, at, rewards };
   }
 
   private rewardReader(
@@ -131,10 +143,14 @@ class Reader {
       const byState = cellsOf(rewards, states);
       if (byState) return (state) => byState[state];
     }
+    // A data frame, or any other list, may have a column for each action.
+    const columns = partsOf(rewards, moves.names).map((part) => cellsOf(part, states));
+    if (columns.length === actions && columns.every((column) => column !== undefined))
+      return (state, action) => columns[action][state];
     const isLikeMoves =
       array.kind === "cells" || numeric(rewards).shape.length === 3 || actions === 1;
     const byMove = isLikeMoves
-      ? matricesOf(rewards, moves.layout ?? "state,next,action")
+      ? matricesOf(rewards, moves.layout ?? "state,next,action", moves.names)
       : undefined;
     if (byMove?.states !== states || byMove.actions !== actions)
       return complain(
@@ -147,39 +163,53 @@ class Reader {
     };
   }
 
-  private allPairs(transitions: Named, rewards: Named, given?: Layout): Pairs {
+  private allPairs(transitions: Named): Pairs {
     const stated = this.texts("axes")?.[0] ?? "";
     const moves = matricesOf(
       transitions,
-      given ?? (Object.hasOwn(LAYOUTS, stated) ? (stated as Layout) : undefined),
+      this.options.axes ?? (Object.hasOwn(LAYOUTS, stated) ? (stated as Layout) : undefined),
     );
     const { states, actions } = moves;
-    const rewardAt = this.rewardReader(rewards, moves);
-    const mask = this.find("allowed");
+    const [rewards, rewardAt] = this.rewardsFor(transitions, (named) => this.rewardReader(named, moves));
+    const mask = this.arrays.find("allowed");
     const allowed =
       mask && (cellsOf(mask, states, actions) ?? complain(mask, `must be ${states} × ${actions}`));
+    if (allowed?.some(Number.isNaN)) complain(mask!, "includes NA or NaN");
     const at: Pairs["at"] = (state, action) => {
       if (allowed?.[state * actions + action] === 0) return undefined;
       const next = moves.row(state, action);
       return [next, rewardAt(state, action, next)];
     };
-    return { ...moves, at };
+    return { ...moves, at, rewards };
   }
 
-  read(axes?: Layout): Process {
-    const { file, first } = this;
-    const transitions = this.require("transitions", "P", "Q", "transitions", "sparse");
-    const rewards = this.require("rewards", "R", "reward", "rewards");
-    const pairs = this.find("s_indices", "a_indices")
-      ? this.listedPairs(transitions, rewards)
-      : this.allPairs(transitions, rewards, axes);
-    const { states, actions, layout } = pairs;
+  private discount(notes: string[]): number | undefined {
+    const named = this.options.discount === undefined ? this.arrays.discount() : undefined;
+    if (!named) return undefined;
+    const [discount] = this.vector(named, 1, "from 0 to 1", (x) => x >= 0 && x <= 1);
+    if (!/discount/i.test(named.name)) notes.push(`The discount is \`${named.name}\`, ${discount}.`);
+    return discount;
+  }
+
+  read(): Process {
+    const { file, first, arrays } = this;
+    const transitions = arrays.choose(TRANSITIONS, this.options.transitions, ({ array }) =>
+      mayBeChances(array),
+    );
+    const pairs =
+      (arrays.find("s_indices") ?? arrays.find("a_indices"))
+        ? this.listedPairs(transitions)
+        : this.allPairs(transitions);
+    const { states, actions, layout, rewards } = pairs;
     if (states === 0) complain(transitions, "is empty");
     const [sign] = this.optional(1, "1 or -1", (x) => Math.abs(x) === 1, "sign") ?? [1];
+    const areCosts = COSTS.test(rewards.name);
+    const minimizes = areCosts || sign < 0;
     const check = new RowCheck(file);
     const choiceAt = (state: number, action: number): Choice[] => {
-      const [row, reward = -Infinity] = pairs.at(state, action) ?? [];
-      if (reward === -Infinity) return [];
+      const forbidden = areCosts ? Infinity : -Infinity;
+      const [row, reward = forbidden] = pairs.at(state, action) ?? [];
+      if (reward === forbidden) return [];
       const where = `state ${first + state} and action ${first + action} (counting from ${first})`;
       const reading = layout ? ` It was read as ${layout}; \`--axes\` changes that.` : "";
       const next = check.take(row!, (fault) =>
@@ -189,7 +219,7 @@ class Reader {
         ),
       );
       if (!Number.isFinite(reward))
-        refuse(file, `In \`${rewards.name}\`, the reward for ${where} is ${reward}.`);
+        refuse(file, `In \`${rewards.name}\`, the reward for ${where} is ${Number.isNaN(reward) ? "NA or NaN" : reward}.`);
       return [{ action, next, rewards: [sign * reward] }];
     };
     const choices = listOf(states, (state) => {
@@ -197,8 +227,12 @@ class Reader {
       return own.length > 0 ? own : refuse(file, `State ${first + state} allows no action.`);
     });
 
-    const [discount] =
-      this.optional(1, "from 0 to 1", (x) => x >= 0 && x <= 1, "discount", "beta", "gamma") ?? [];
+    const notes: string[] = [];
+    if (!TRANSITIONS.usual.includes(transitions.name) || !REWARDS.usual.includes(rewards.name))
+      notes.push(
+        `The transitions are \`${transitions.name}\`, and \`${rewards.name}\` is ${minimizes ? "minimised" : "maximised"}.`,
+      );
+    const discount = this.discount(notes);
     const [horizon] =
       this.optional(
         1,
@@ -210,9 +244,9 @@ class Reader {
     const start = this.optional(states, "a probability", (x) => x >= 0, "start");
     return {
       states: this.members("states", states),
-      actions: this.members("actions", actions),
+      actions: this.members("actions", actions, pairs.names),
       choices,
-      rewards: [sign < 0 ? "cost" : "reward"],
+      rewards: [minimizes ? "cost" : "reward"],
       terminal: terminal?.map((value) => sign * value),
       start:
         start &&
@@ -220,12 +254,12 @@ class Reader {
           refuse(file, `The probabilities in \`start\` ${fault}.`),
         ),
       goal: {
-        minimizes: sign < 0,
+        minimizes,
         average: this.texts("criterion")?.[0] === "average",
         discount,
         horizon,
       },
-      notes: check.notes,
+      notes: [...notes, ...check.notes],
     };
   }
 }
@@ -235,7 +269,7 @@ export function readToolbox(
   file: string,
   variables: Variables,
   first: number,
-  axes?: Layout,
+  options: ToolboxOptions = {},
 ): Process {
-  return new Reader(file, variables, first).read(axes);
+  return new Reader(file, new Arrays(file, variables), first, options).read();
 }

@@ -126,8 +126,9 @@ async function processFor(
   let process = await watched(listModel(space, isUnrolled), "Listing rows", watch);
   if (criterion === "average") process = withEqualSteps(process);
   else if (plan.lasting && program.discount < 1) process = withOneDiscount(process);
+  if (format === "prism") return process;
   process = withoutStops(process);
-  if (format === "quantecon" || format === "prism") return process;
+  if (format === "quantecon") return process;
   requireRoom(
     process.states.count,
     process.states.count * process.actions.count,
@@ -178,8 +179,8 @@ export async function exportModel(
   const listed = await processFor(program, target, host, watch);
   const notes = [...listed.notes, ...notesOn(listed, program, format)];
   const noted = { ...listed, notes, description: program.definition.description };
-  const { process, property, end } =
-    format === "prism" ? forPrism(noted) : { process: noted, property: undefined, end: undefined };
+  const prism = format === "prism" ? forPrism(noted) : undefined;
+  const process = prism?.process ?? noted;
   const [states, pairs] = [
     process.states.count,
     sumOf(process.choices.map(({ length }) => length)),
@@ -188,9 +189,9 @@ export async function exportModel(
   requireDenseRoom(target, states, pairs);
   mendSums(process);
   if (format === "cassandra") return { process, content: cassandraLines(process) };
-  if (format === "prism") {
-    const { tra, ...beside } = prismFiles(process, end);
-    return { process, content: tra, beside, property };
+  if (prism) {
+    const { tra, ...beside } = prismFiles(process, prism.labels);
+    return { process, content: tra, beside, property: prism.property };
   }
   if (format === "mat") {
     const { writeMat } = await import("../../formats/exchange/mat.js");

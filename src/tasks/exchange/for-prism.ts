@@ -1,10 +1,36 @@
 // PRISM has no discount, no negative rewards and one start. This says the same without them.
-import type { Process } from "../../formats/exchange/process.js";
+import type { Choice, Process } from "../../formats/exchange/process.js";
 import { cannot } from "./listing.js";
-import { thinned, withChoices, withState } from "./lowering.js";
+import { thinned, withChoices, withState, withoutStops } from "./lowering.js";
 
-/** `property` gives the model's value; `end` is the state that discounting leads to. */
-export function forPrism(given: Process): { process: Process; property: string; end?: number } {
+/** An average is asked for over this many steps, after as many to settle. Every period up to 10 divides it. */
+const LONG_RUN = 5040;
+
+export interface ForPrism {
+  process: Process;
+  /** It gives the model's value. */
+  property: string;
+  /** By label, the states that have it. */
+  labels: Record<string, Set<number>>;
+}
+
+/** The states from which some policy never collects anything again. */
+function atRest({ choices }: Process): Set<number> {
+  const free = choices.map((own) => new Set(own.filter(({ rewards }) => rewards[0] === 0)));
+  const into = choices.map((): [number, Choice][] => []);
+  free.forEach((own, state) => {
+    for (const choice of own) for (const next of choice.next.index) into[next].push([state, choice]);
+  });
+  const lost = [...free.keys()].filter((state) => free[state].size === 0);
+  for (const next of lost)
+    for (const [state, choice] of into[next])
+      if (free[state].delete(choice) && free[state].size === 0) lost.push(state);
+  return new Set([...free.keys()].filter((state) => free[state].size > 0));
+}
+
+export function forPrism(stopping: Process): ForPrism {
+  const stop = new Set([...stopping.choices.keys()].filter((k) => stopping.choices[k].length === 0));
+  const given = withoutStops(stopping);
   const { minimizes = false, average, discount = 1, horizon = Infinity } = given.goal;
   const rewards = given.choices.flat().map((choice) => choice.rewards[0]);
   const [least, most] = [Math.min, Math.max].map((pick) => rewards.reduce((a, b) => pick(a, b), 0));
@@ -31,21 +57,27 @@ export function forPrism(given: Process): { process: Process; property: string; 
       start: { index: [states.count], chance: [1] },
     };
 
-  const path = average
-    ? "S"
-    : horizon < Infinity
-      ? `C<=${horizon + Number(isDrawn)}`
-      : end === undefined
-        ? "C"
-        : 'F "end"';
-  const query = `R${minimizes === isTurned ? "max" : "min"}=? [ ${path} ]`;
+  const best = minimizes === isTurned ? "max" : "min";
+  const isEndless = !average && horizon === Infinity;
+  // PRISM has no least total `C`. With no negative rewards, that is the least on the way to rest.
+  const ends = end !== undefined ? new Set([end]) : isEndless ? atRest(process) : new Set<number>();
+  const ask = (path: string): string => `R${best}=? [ ${path} ]`;
+  const within = (count: number): string => ask(`C<=${count + Number(isDrawn)}`);
+  let query = within(horizon);
+  // It has no long-run reward `S` for an MDP either.
+  if (average) query = `((${within(2 * LONG_RUN)}) - (${within(LONG_RUN)})) / ${LONG_RUN}`;
+  else if (isEndless && end === undefined && best === "max") query = ask("C");
+  else if (isEndless) query = ask(ends.size > 0 ? 'F "end"' : "F false");
   const property = isTurned ? `-(${query})` : lift > 0 ? `(${query}) - ${lift * steps}` : query;
   const notes = [
     ...process.notes,
     ...(end === undefined
       ? []
       : ["The discount is the chance of going on, and the rest leads to an added state, `end`."]),
+    ...(average
+      ? ["PRISM has no long-run average for an MDP, so the property takes one over many steps. Raise their number until it settles."]
+      : []),
     `In PRISM, the model's value is ${property}`,
   ];
-  return { process: { ...process, notes }, property, end };
+  return { process: { ...process, notes }, property, labels: { end: ends, stop } };
 }

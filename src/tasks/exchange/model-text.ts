@@ -49,7 +49,7 @@ function labelled(
   prefix: string,
   taken: string[],
 ): { members: Cell[]; key?: string[] } {
-  const own = new Names(NOT_A_NAME, [...RESERVED_WORDS, ...BUILT_IN, ...TOTALS, ...taken]);
+  const own = new Names(NOT_A_NAME, [...RESERVED_WORDS, ...BUILT_IN, ...TOTALS, "NA", ...taken]);
   const labels = names?.map((name) => own.add(name, prefix));
   return labels?.every(({ length }) => length <= LONGEST_LABEL)
     ? { members: labels }

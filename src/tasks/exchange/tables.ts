@@ -119,7 +119,9 @@ export class Tables {
     }
     const isReadable = (lines: string[]): boolean =>
       lines.length <= MOST_LINES && lines.every(({ length }) => length <= WIDTH);
-    if (!declarations?.every(isReadable)) {
+    if (entries.length === 0)
+      declarations = columns.map(({ otherwise }, k) => [`${heads[k]} = ${otherwise}`]);
+    else if (!declarations?.every(isReadable)) {
       const headings = sets.map((set, k) => set.name + (sets.indexOf(set) < k ? "2" : ""));
       const from = this.file(title ?? wished[0].name, [
         csvLine([...headings, ...columns.map(({ name }) => name)]),
