@@ -1,4 +1,4 @@
-import { failAt, shown } from "./failure.js";
+import { checkLimit, failAt, LIMITS, shown, WORKBOOK_CELLS } from "./failure.js";
 import type { Header } from "./header.js";
 import { readingsOf } from "./numbers.js";
 import { cellText, isFilled, type Cell } from "./sheet.js";
@@ -12,19 +12,22 @@ export interface Body {
 export function bodyOf(file: string, header: Header): Body {
   const { sheet, headings } = header;
   const body = { rows: sheet.rows.slice(header.row + 1), lines: sheet.lines.slice(header.row + 1) };
+  if (sheet.isCut) checkLimit(file, Infinity, LIMITS.cells, WORKBOOK_CELLS);
+  if (body.rows.length === 0)
+    failAt(file, sheet.lines[header.row], "The table has no rows below its header.");
   if (sheet.separator !== undefined) {
     if (hasRowNames(file, header, body)) body.rows = body.rows.map((row) => row.slice(1));
     else if (headings.length === 1 && sheet.separator === ",") body.rows = asOneColumn(body.rows);
     checkWidths(file, header, body);
   }
-  checkAllAreRecords(file, header, body);
+  checkOneHeader(file, header, body);
   return body;
 }
 
 /** R's write.table gives row names no heading, but a decimal comma in each row looks much alike. */
 function hasRowNames(file: string, header: Header, { rows, lines }: Body): boolean {
   const { sheet, headings } = header;
-  if (rows.length === 0 || rows.some((row) => row.length !== headings.length + 1)) return false;
+  if (rows.some((row) => row.length !== headings.length + 1)) return false;
   const mayBeSplit = sheet.separator === "," && rows.every(hasDigitsAroundComma);
   const lastFilled = rows.filter((row) => isFilled(row.at(-1))).length;
   if (!sheet.startsQuoted?.slice(header.row).every(Boolean)) {
@@ -95,14 +98,8 @@ function checkWidths(file: string, { sheet, headings, matches }: Header, body: B
   });
 }
 
-const TOTAL = /^(Grand [Tt]otal|Totals?|TOTALS?|Sum|SUM):?$/;
-
-/** A second header or a row of totals would pass for one more record. */
-function checkAllAreRecords(
-  file: string,
-  { headings, matches }: Header,
-  { rows, lines }: Body,
-): void {
+/** A second header would pass for one more record. */
+function checkOneHeader(file: string, { headings, matches }: Header, { rows, lines }: Body): void {
   const used = [...matches.values()].map(([column]) => column);
   const repeat = rows.findIndex((row) =>
     used.every((column) => cellText(row[column]) === headings[column]),
@@ -112,16 +109,6 @@ function checkAllAreRecords(
       file,
       lines[repeat],
       "This row repeats the header. Remove it, or keep one table in a file.",
-    );
-  }
-  const last = rows.at(-1) ?? [];
-  const column = last.findIndex(isFilled);
-  const label = cellText(last[column]);
-  if (TOTAL.test(label) && rows.find((row) => cellText(row[column]) === label) === last) {
-    failAt(
-      file,
-      lines.at(-1),
-      `The last row, ${shown(label)}, looks like a row of totals. Remove it, or move it up if it is a record.`,
     );
   }
 }

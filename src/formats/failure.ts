@@ -9,6 +9,8 @@ export const LIMITS = {
   cells: 30_000_000,
 };
 
+export const WORKBOOK_CELLS = "cells, counting from A1 to each sheet's last cell";
+
 export function failAt(file: string, line: number | undefined, message: string): never {
   throw new DiagnosticError([{ severity: "error", code: "table", message, place: { file, line } }]);
 }

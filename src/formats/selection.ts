@@ -8,7 +8,8 @@ import {
   type DecimalMark,
   type DecimalMarks,
 } from "./numbers.js";
-import { cellText, MERGED, UNCALCULATED, type Cell } from "./sheet.js";
+import { cellText, MERGED, UNCALCULATED, UNREADABLE, type Cell } from "./sheet.js";
+import { computedSummary, namedTotal, type Summary } from "./summary.js";
 import { isGarbled, SAVE_AS_UTF8 } from "./text.js";
 
 const ERROR_CELL = /^(#[\p{Lu}¡¿][\p{Lu}\d/_. ]+[!?]|#N\/[ABD]|#NV|#I\/T|#{3,}|Err:\d{3})$/u;
@@ -20,6 +21,7 @@ const HIDDEN_FAULTS = new Map([
     UNCALCULATED,
     "is a formula that was never calculated. Open the workbook in a spreadsheet program and save it.",
   ],
+  [UNREADABLE, "holds no value that can be read. Type it again."],
   [MERGED, "is merged with one above or below. Unmerge them, and give each row its own value."],
 ]);
 const BOOLEANS = new Map([
@@ -41,6 +43,21 @@ export class Selection {
   ) {
     this.body = bodyOf(file, header);
     this.rowCount = this.body.rows.length;
+    this.refuse(namedTotal(this.body));
+  }
+
+  /** For a table in which any row would be taken, since no declared set says which belong. */
+  refuseSummaryRow(): void {
+    this.refuse(computedSummary(this.body, this.header.sheet.separator === ";"));
+  }
+
+  private refuse(summary: Summary | undefined): void {
+    if (!summary) return;
+    const { row, label, kind } = summary;
+    this.fail(
+      row,
+      `This row${label ? `, ${shown(label)},` : ""} looks like a row of ${kind} of those above. Remove it, or make it the first row if it is a record.`,
+    );
   }
 
   /** Every heading in the file, selected or not. */
@@ -75,7 +92,9 @@ export class Selection {
     if (value !== undefined) return value;
     const text = this.text(row, column);
     if (isMissing(text)) return undefined;
-    const fix = DATE.test(text) ? RETYPE_DATE : "Write a number alone, or NA for a missing value.";
+    const fix = DATE.test(text)
+      ? RETYPE_DATE
+      : (bracketsFix(text) ?? "Write a number alone, or NA for a missing value.");
     return this.reject(row, column, `is not a number. ${fix}`);
   }
 
@@ -153,6 +172,11 @@ export class Selection {
       return undefined;
     return marks.size === 1 ? [...marks][0] : undefined;
   }
+}
+
+function bracketsFix(text: string): string | undefined {
+  const [, inside] = /^\(([\d.,]+)\)$/.exec(text) ?? [];
+  return inside && `If the brackets mean a loss, write -${inside}.`;
 }
 
 function isMissing(text: string): boolean {

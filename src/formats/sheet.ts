@@ -7,6 +7,8 @@ export interface Sheet {
   lines: number[];
   /** Only in a workbook. */
   name?: string;
+  /** Whether a workbook's sheet is past the limit, so that only its first rows are here. */
+  isCut?: boolean;
   /** Only in a text file. */
   separator?: string;
   /** In a text file, whether each row starts with a quotation mark. */
@@ -16,6 +18,7 @@ export interface Sheet {
 // These stand in a workbook for cells that would otherwise pass for empty ones.
 export const UNCALCULATED = "#UNCALCULATED!";
 export const MERGED = "#MERGED!";
+export const UNREADABLE = "#UNREADABLE!";
 
 const PLAIN = /^[\w.-]*$/;
 // The CSV writer puts an apostrophe before text that a spreadsheet would run.

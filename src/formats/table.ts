@@ -1,7 +1,7 @@
 import { positionOf } from "../base/diagnostics/source.js";
 import { readDelimited } from "./delimited.js";
 import { checkLimit, failAt, LIMITS } from "./failure.js";
-import { findHeader, type Request } from "./header.js";
+import { findHeader, likeliestHeader, type Request } from "./header.js";
 import { Selection } from "./selection.js";
 import type { Sheet } from "./sheet.js";
 import { decodeText } from "./text.js";
@@ -11,6 +11,8 @@ export type { Selection };
 export interface Table {
   /** Finds the header by the names of its columns, and gives the rows below it. */
   select(wanted: string[], optional?: string[]): Selection;
+  /** Whether some row could be a header with all these columns. */
+  has(columns: string[]): boolean;
 }
 
 const ZIP = [0x50, 0x4b, 0x03, 0x04];
@@ -19,8 +21,15 @@ const OFFICE_BINARY = [0xd0, 0xcf, 0x11, 0xe0];
 /** Reads delimited text or an .xlsx workbook, told apart by content; `path` names it in messages. */
 export async function readTable(bytes: Uint8Array, path: string): Promise<Table> {
   checkLimit(path, bytes.length / 1e6, LIMITS.fileMegabytes, "MB");
-  const sheetsFor = await open(bytes, path);
+  return tableOf(path, await open(bytes, path));
+}
+
+export function tableOf(path: string, sheetsFor: (request: Request) => Sheet[]): Table {
   return {
+    has(wanted) {
+      const request = { wanted, optional: [] };
+      return likeliestHeader(sheetsFor(request), request)?.missing.length === 0;
+    },
     select(wanted, optional = []) {
       const request = { wanted, optional };
       return new Selection(path, findHeader(path, sheetsFor(request), request));

@@ -1,16 +1,21 @@
 import { strFromU8, strToU8, unzipSync, zipSync, type Unzipped } from "fflate";
 import readXlsxFile from "read-excel-file/universal";
 import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
-import { checkLimit, failAt, LIMITS } from "./failure.js";
+import { checkLimit, failAt, LIMITS, WORKBOOK_CELLS } from "./failure.js";
+import { HEADER_ROWS } from "./header.js";
 import { isFilled, type Cell, type Sheet } from "./sheet.js";
-import { area, withFaultsAsText } from "./worksheet-xml.js";
+import { withDatesMarked, worksheetsOf } from "./workbook-xml.js";
+import { area, firstRows, withFaultsAsText } from "./worksheet-xml.js";
 
 export async function readWorkbook(file: string, bytes: Uint8Array): Promise<Sheet[]> {
   try {
-    const sheets = await readXlsxFile(
-      zipSync(prepared(file, unpack(file, bytes)), { level: 0 }).buffer,
-    );
-    return sheets.map(({ sheet, data }) => withoutEmptyRows(sheet, data as Cell[][]));
+    const parts = unpack(file, bytes);
+    const areCut = prepare(file, parts);
+    const sheets = await readXlsxFile(zipSync(parts, { level: 0 }).buffer);
+    return sheets.map(({ sheet, data }, k) => ({
+      ...withoutEmptyRows(sheet, data as Cell[][]),
+      isCut: areCut[k],
+    }));
   } catch (cause) {
     if (cause instanceof DiagnosticError) throw cause;
     const fix = "Open it in a spreadsheet program and save it again as .xlsx or CSV.";
@@ -36,16 +41,28 @@ function unpack(file: string, bytes: Uint8Array): Unzipped {
   return failAt(file, undefined, `This is ${kind}. Save the table as .xlsx or CSV.`);
 }
 
-function prepared(file: string, parts: Unzipped): Unzipped {
-  const awaitsCalculation = /fullCalcOnLoad=["'](1|true)/.test(strFromU8(parts["xl/workbook.xml"]));
+/** Rewrites the parts for the reader, and says of each sheet whether it was too large to keep whole. */
+function prepare(file: string, parts: Unzipped): boolean[] {
+  const textOf = (name: string): string => strFromU8(parts[name]);
+  const { xml: book, paths } = worksheetsOf(
+    textOf("xl/workbook.xml"),
+    textOf("xl/_rels/workbook.xml.rels"),
+  );
+  parts["xl/workbook.xml"] = strToU8(book);
+  if ("xl/styles.xml" in parts)
+    parts["xl/styles.xml"] = strToU8(withDatesMarked(textOf("xl/styles.xml")));
+  const awaitsCalculation = /fullCalcOnLoad=["'](1|true)/.test(book);
   let cells = 0;
-  for (const name of Object.keys(parts).filter((name) => name.startsWith("xl/worksheets/"))) {
-    const xml = strFromU8(parts[name]);
-    cells += area(xml);
-    checkLimit(file, cells, LIMITS.cells, "cells, counting from A1 to each sheet's last cell");
-    parts[name] = strToU8(withFaultsAsText(xml, awaitsCalculation));
-  }
-  return parts;
+  return paths.map((path) => {
+    const whole = withFaultsAsText(textOf(path), awaitsCalculation);
+    const size = area(whole);
+    // The first rows show whether the sheet is the one wanted, and only then does its size matter.
+    const isCut = size > LIMITS.cells;
+    const xml = isCut ? firstRows(whole, HEADER_ROWS) : whole;
+    checkLimit(file, (cells += isCut ? area(xml) : size), LIMITS.cells, WORKBOOK_CELLS);
+    parts[path] = strToU8(xml);
+    return isCut;
+  });
 }
 
 function withoutEmptyRows(name: string, data: Cell[][]): Sheet {

@@ -44,7 +44,8 @@ export function unlessRefused<T>(work: () => T): T | undefined {
 
 function generalOf({ loaded, model: { path, parameters } }: Compiled, given: Setting[]): General {
   const nameOf = (setting: Setting): string => splitName(setting.name).name;
-  const settings = given.filter((one) => parameters.some(({ name }) => name === nameOf(one)));
+  const names = new Set(parameters.map(({ name }) => name));
+  const settings = given.filter((one) => names.has(nameOf(one)));
   const { model, unroller } = unrolled(loaded, path, { settings, keepOpen: true, believed: true });
   const shaping = new Set(unroller.structural);
   for (const { op, name } of reachable(model.objective ? [model.objective.horizon] : []))

@@ -120,7 +120,10 @@ test.each([
   [{ P, a: R, b: costs, discount }, { rewards: "a" }, 1],
   [{ P, cost: costs, discount }, {}, -1],
 ])("arrays may have other names (%#)", async (arrays, options, sign) => {
-  expect((await (await imported(npz(arrays), options)).solve()).at({ state: 0 }).value).toBeCloseTo(sign * FOREST.values[0], 6);
+  expect((await (await imported(npz(arrays), options)).solve()).at({ state: 0 }).value).toBeCloseTo(
+    sign * FOREST.values[0],
+    6,
+  );
 });
 
 test.each([
@@ -159,7 +162,9 @@ test("a last chance that falls just below 0 is 0", async () => {
 });
 
 const element = (type, ...parts) => {
-  const body = Buffer.concat(parts.map((part) => Buffer.from(part.buffer ?? part, part.byteOffset, part.byteLength)));
+  const body = Buffer.concat(
+    parts.map((part) => Buffer.from(part.buffer ?? part, part.byteOffset, part.byteLength)),
+  );
   const tag = Buffer.from(Uint32Array.of(type, body.length).buffer);
   return Buffer.concat([tag, body, Buffer.alloc(-body.length & 7)]);
 };
@@ -167,16 +172,46 @@ const integers = (...values) => element(5, Int32Array.from(values));
 const matrix = (name, flags, shape, ...parts) =>
   element(14, integers(flags, 0), integers(...shape), element(1, strToU8(name)), ...parts);
 const doubles = (name, rows) =>
-  matrix(name, 6, [rows.length, rows[0].length], element(9, Float64Array.from(rows[0].flatMap((_, k) => rows.map((row) => row[k])))));
+  matrix(
+    name,
+    6,
+    [rows.length, rows[0].length],
+    element(9, Float64Array.from(rows[0].flatMap((_, k) => rows.map((row) => row[k])))),
+  );
 const struct = (name, fields) =>
-  matrix(name, 2, [1, 1], integers(16), element(1, strToU8(Object.keys(fields).map((key) => key.padEnd(16, "\0")).join(""))), ...Object.values(fields));
+  matrix(
+    name,
+    2,
+    [1, 1],
+    integers(16),
+    element(
+      1,
+      strToU8(
+        Object.keys(fields)
+          .map((key) => key.padEnd(16, "\0"))
+          .join(""),
+      ),
+    ),
+    ...Object.values(fields),
+  );
 const mat = (...parts) => Buffer.concat([writeMat(new Map()), ...parts]);
 
 test("named lists and data frames are matched by their names, also inside a struct", async () => {
   const moves = (name) => struct(name, { wait: doubles("", P[0]), cut: doubles("", P[1]) });
-  const column = (action) => doubles("", R.map((row) => [row[action]]));
+  const column = (action) =>
+    doubles(
+      "",
+      R.map((row) => [row[action]]),
+    );
   const frame = (name) => struct(name, { age: column(0), cut: column(1), wait: column(0) });
-  const logical = matrix("near", 0x205, [2, 2], integers(1, 0), integers(0, 1, 2), element(9, Uint8Array.of(1, 1)));
+  const logical = matrix(
+    "near",
+    0x205,
+    [2, 2],
+    integers(1, 0),
+    integers(0, 1, 2),
+    element(9, Uint8Array.of(1, 1)),
+  );
   for (const content of [
     mat(moves("P"), frame("R"), logical),
     mat(struct("model", { P: moves(""), R: frame("") })),

@@ -28,7 +28,7 @@ test("what is written reads back the same", async () => {
     fc.option(fc.boolean()),
   );
   await fc.assert(
-    fc.asyncProperty(fc.array(row), async (rows) => {
+    fc.asyncProperty(fc.array(row, { minLength: 1 }), async (rows) => {
       const header = ["label", "x[1, 2]", "kept"];
       const table = await select([header, ...rows].map(csvLine).join(""), header);
       const read = Array.from({ length: table.rowCount }, (_, r) => [

@@ -1,4 +1,4 @@
-import { strToU8, zipSync } from "fflate";
+import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { column, fault, select, workbook } from "./support.js";
 
@@ -77,7 +77,6 @@ test.each([
   [zipSync({ "content.xml": strToU8("<a/>") }), "OpenDocument"],
   [zipSync({ "a.csv": strToU8("w") }), "not an .xlsx workbook"],
   [workbook({ A: [["w"]] }).slice(0, 300), "damaged"],
-  [workbook({ A: [["w"], [{ xml: "><v>x</v></c>" }]] }), "damaged"],
 ])("names other files: %#", async (bytes, message) => {
   expect(await fault(select(bytes, ["w"]))).toMatch(message);
 });
@@ -102,4 +101,64 @@ test("a result of 0 counts only once the workbook has been calculated", async ()
   expect(await column(workbook(sheets), "w")).toEqual([0]);
   const pending = workbook(sheets, "", '<calcPr fullCalcOnLoad="1"/>');
   expect(await fault(column(pending, "w"))).toMatch("never calculated");
+});
+
+function edited(bytes, changes) {
+  const parts = unzipSync(bytes);
+  for (const [name, change] of Object.entries(changes))
+    parts[name] = strToU8(change(strFromU8(parts[name])));
+  return zipSync(parts);
+}
+
+test.each([
+  ["yyyymmdd", true],
+  ["ddmmyy", true],
+  ["[$-406]dmmm", true],
+  ["hhmm", true],
+  ["yyyy&quot;Q&quot;", true],
+  ["0.0&quot; days&quot;", false],
+  ["0.00E+00", false],
+  ["General\\m", false],
+  ["#,##0_);[Red](#,##0)", false],
+])("the format %s is a date: %s", async (code, isDate) => {
+  const bytes = edited(workbook({ A: [["w"], [{ xml: ' s="1"><v>45323</v></c>' }]] }), {
+    "xl/styles.xml": (xml) =>
+      xml
+        .replace('"14"', '"164"')
+        .replace("<cellXfs>", `<numFmts><numFmt numFmtId="164" formatCode="${code}"/></numFmts>$&`),
+  });
+  if (isDate) expect(await fault(column(bytes, "w"))).toMatch("is a date");
+  else expect(await column(bytes, "w")).toEqual([45323]);
+});
+
+test.each([
+  "><v>NaN</v></c>",
+  "><v>Infinity</v></c>",
+  ' t="d"><v>12:30:00</v></c>',
+  ' t="b"><v>NA</v></c>',
+])("the odd cell %s matters only where it is used", async (xml) => {
+  const bytes = workbook({ A: [["w"], [2]], B: [["v"], [{ xml }]] });
+  expect(await column(bytes, "w")).toEqual([2]);
+  expect(await fault(column(bytes, "v"))).toMatch(/^table 2: .*no value that can be read/);
+});
+
+test("charts, far-off cells on other sheets and cells without addresses do no harm", async () => {
+  const bytes = edited(
+    workbook({
+      Chart: [],
+      Far: [["v"]],
+      A: [
+        ["x", "w"],
+        [1, 2],
+      ],
+    }),
+    {
+      "xl/_rels/workbook.xml.rels": (xml) => xml.replace('/worksheet"', '/chartsheet"'),
+      "xl/worksheets/s1.xml": (xml) =>
+        xml.replace("</sheetData>", '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>$&'),
+      "xl/worksheets/s2.xml": (xml) => xml.replace(/ r="\w+"/g, ""),
+    },
+  );
+  expect(await column(bytes, "w")).toEqual([2]);
+  expect(await fault(column(bytes, "v"))).toMatch(/^limit/);
 });

@@ -14,8 +14,20 @@ export interface Setting {
   name: string;
   /** One value, or nested lists and objects as in the language. */
   value: unknown;
+  /** Whether text is a value as it stands, as in a cell, where `1-2` and `(20)` are not formulas. */
+  isLiteral?: boolean;
   /** Where a file gave it; a fault in any other setting is a wrong call. */
   place?: Diagnostic["place"];
+}
+
+/** In their order, under the name of the whole parameter. */
+export function settingsByName(settings: Setting[]): Map<string, Setting[]> {
+  const groups = new Map<string, Setting[]>();
+  for (const setting of settings) {
+    const key = splitName(setting.name).name;
+    if (!groups.get(key)?.push(setting)) groups.set(key, [setting]);
+  }
+  return groups;
 }
 
 export function refuseSetting({ place }: Setting, message: string): never {
@@ -47,6 +59,8 @@ export function complaintAbout({ within }: Parameter, code: number): string | un
 
 /** The code of one value from outside, checked against what the parameter may be. */
 export function readValue(parameter: Parameter, setting: Setting, value: unknown): number {
+  // R has no single values, so jsonlite writes one as a list of one.
+  if (Array.isArray(value) && value.length === 1) return readValue(parameter, setting, value[0]);
   const { within } = parameter;
   const domain = "data" in within ? within : undefined;
   const code = domain ? domain.read(value) : numberOf(value);

@@ -35,8 +35,10 @@ async function importFiles(session: Session, names: string[], options: Options):
   const inputs = names.map((name) => session.read(name));
   const model = session.create(output);
   const process = await importProcess(inputs, options);
-  const { text, files, notes } = modelText(process, listed(inputs.map(({ path }) => basename(path))), (title, table) =>
-    tableName(output, title, table),
+  const { text, files, notes } = modelText(
+    process,
+    listed(inputs.map(({ path }) => basename(path))),
+    (title, table) => tableName(output, title, table),
   );
   const tables = [...files].map(([name, table]) => {
     const path = join(dirname(output), name);
@@ -68,7 +70,12 @@ function numberThat(holds: (x: number) => boolean, rule: string): (text: string)
 
 export function addImport(mdpc: Command, finish: Finish): void {
   withJson(
-    mdpc.command("import").argument("<file...>", "arrays in .npz, .npy or .mat files, Cassandra's .pomdp or .mdp, or .hmp"),
+    mdpc
+      .command("import")
+      .argument(
+        "<file...>",
+        "arrays in .npz, .npy or .mat files, Cassandra's .pomdp or .mdp, or .hmp",
+      ),
   )
     .description("turn another tool's file into a model")
     .requiredOption("-o, --output <model.mdp>", "large tables go beside it, as CSV")

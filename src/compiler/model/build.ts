@@ -2,7 +2,6 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Span } from "../../base/diagnostics/source.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
-import { splitName } from "../../base/values/domain.js";
 import { refuseSetting, type Setting } from "../../base/values/parameter.js";
 import { afterGoto, assigned, resolved } from "./assignments.js";
 import { checkDependencies } from "./dependencies.js";
@@ -39,18 +38,19 @@ function checkSettings({ typer, settings }: Unroller): void {
     ({ kind }) => kind === "param" || kind === "unknown",
   );
   const names = settable.map(({ name }) => name.text);
-  for (const setting of settings) {
-    const { name } = splitName(setting.name);
-    if (names.includes(name)) continue;
+  const known = new Set(names);
+  for (const [name, [setting]] of settings) {
+    if (known.has(name)) continue;
     const hint = suggestion(name, names) || (names.length > 0 ? ` It has ${listed(names)}.` : "");
     refuseSetting(setting, `The model has no parameter or unknown \`${name}\`.${hint}`);
   }
 }
 
 function checkFixings({ typer, settings }: Unroller, unknowns: Unknown[]): void {
-  for (const setting of settings.filter(
-    ({ name }) => typer.symbols.names.get(splitName(name).name)?.kind === "unknown",
-  )) {
+  const fixings = [...settings].filter(
+    ([name]) => typer.symbols.names.get(name)?.kind === "unknown",
+  );
+  for (const setting of fixings.flatMap(([, own]) => own)) {
     if (unknowns.every(({ parameter }) => fixedValueOf(parameter, [setting]) === undefined))
       refuseSetting(setting, `There is no \`${setting.name}\`.`);
   }

@@ -42,12 +42,19 @@ export function isLaterPart(
 }
 
 function distinctCells(cells: Selection, column: string): number[] | string[] {
+  cells.refuseSummaryRow();
   const rows = Array.from({ length: cells.rowCount }, (_, row) => row);
-  const filled = rows.filter((row) => cells.text(row, column) !== "");
-  const numeric = filled.filter((row) => cells.tryNumber(row, column) !== undefined);
-  if (numeric.length === filled.length) {
+  const filled = rows.filter((row) => !["", "NA"].includes(cells.text(row, column)));
+  if (filled.length === 0) cells.fail(0, `Column ${column} is empty, so the set has no members.`);
+  if (filled.every((row) => cells.tryNumber(row, column) !== undefined)) {
     return [...new Set(filled.map((row) => cells.number(row, column)!))];
   }
+  const unclear = rows.find((row) => cells.text(row, column) === "NA");
+  if (unclear !== undefined)
+    cells.fail(
+      unclear,
+      `\`NA\` in column ${column} could be a label or a missing value. Spell the label another way, or leave the cell empty.`,
+    );
   const spellings = new Map<string, string>();
   for (const row of filled) {
     const text = cells.text(row, column);

@@ -4,7 +4,7 @@ import type { Span } from "../../base/diagnostics/source.js";
 import type { Selection } from "../../formats/table.js";
 import { parseExpression } from "../syntax/parse.js";
 import type { DeclarationOf, Expression } from "../syntax/tree.js";
-import { type Domain, numberOf, splitName } from "../../base/values/domain.js";
+import { type Domain, numberOf } from "../../base/values/domain.js";
 import {
   anyNumber,
   applySetting,
@@ -16,6 +16,7 @@ import {
   type Setting,
 } from "../../base/values/parameter.js";
 import { elementsOf, partFor } from "./elements.js";
+import { indexColumns } from "./layouts.js";
 import { LIMITS } from "./limits.js";
 import type { ModelParameter } from "./model.js";
 import type { Node } from "./node.js";
@@ -54,21 +55,6 @@ export function cellCode(cells: Selection, row: number, column: string, domain?:
     : cells.fail(row, `In column ${column}, ${domain.refusal(text)}`);
 }
 
-/** An index's column is named after its set, with a number from the second use of a set on. */
-function indexColumns({ indices }: Declared): string[] {
-  const names = indices.map(({ name, set }) => {
-    const message =
-      "This index needs a name to find its column by: use a named set, or write `[age in …]`.";
-    return set.kind === "named"
-      ? set.name.text
-      : (name?.text ?? fail("arguments", message, set.span));
-  });
-  return names.map((name, k) => {
-    const uses = names.slice(0, k + 1).filter((other) => other === name).length;
-    return uses > 1 ? `${name}${uses}` : name;
-  });
-}
-
 function readFromFile(
   unroller: Unroller,
   symbol: Declared,
@@ -76,7 +62,13 @@ function readFromFile(
   values: Float64Array,
 ): void {
   const { name, indices, within } = parameter;
-  const columns = indexColumns(symbol);
+  const columns =
+    indexColumns(symbol) ??
+    fail(
+      "arguments",
+      "This index needs a name to find its column by: use a named set, or write `[age in …]`.",
+      symbol.indices.find(({ name, set }) => !name && set.kind !== "named")!.set.span,
+    );
   const cells = unroller.loaded.tables.get(symbol.from!.path)!.select([...columns, name]);
   const rowOf = new Int32Array(values.length).fill(-1);
   for (let row = 0; row < cells.rowCount; row++) {
@@ -107,7 +99,7 @@ function readFromFile(
   }
 }
 
-/** Text that is not a plain value may be a list, a table or a sum, as the language writes them. */
+/** Text that is not a plain value may be a list, a table or, unless it is literal, a formula. */
 function withExpressionRead(unroller: Unroller, { within }: Parameter, setting: Setting): Setting {
   const { value: text } = setting;
   if (
@@ -115,14 +107,17 @@ function withExpressionRead(unroller: Unroller, { within }: Parameter, setting: 
     ("data" in within ? within.read(text) : numberOf(text)) >= -Infinity
   )
     return setting;
+  if (setting.isLiteral && !/^[[{][^(]*$/.test(text)) return setting;
   const valueOf = (part: Expression): unknown => {
     if (part.kind === "list") return part.items.map(valueOf);
     if (part.kind === "table")
       return Object.fromEntries(
         part.entries.map(({ key, value }) => [valueOf(key), valueOf(value)]),
       );
-    if (part.kind === "name") return part.name.text === "pi" ? Math.PI : part.name.text;
     if (part.kind === "boolean") return part.value;
+    if (setting.isLiteral)
+      return part.kind === "name" ? part.name.text : text.slice(part.span.start, part.span.end);
+    if (part.kind === "name") return part.name.text === "pi" ? Math.PI : part.name.text;
     try {
       unroller.typer.type(part, new Map());
       unroller.typer.report.close();
@@ -151,7 +146,7 @@ function define(unroller: Unroller, symbol: Declared): ModelParameter {
   }
   const values = new Float64Array(elementCount(indices)).fill(NaN);
   if (symbol.from) readFromFile(unroller, symbol, parameter, values);
-  for (const setting of unroller.settings.filter((given) => splitName(given.name).name === name)) {
+  for (const setting of unroller.settings.get(name) ?? []) {
     applySetting(
       parameter,
       withExpressionRead(unroller, parameter, setting),

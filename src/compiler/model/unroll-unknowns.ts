@@ -31,7 +31,7 @@ export function unknownOf(
       indices: [],
       within: possibleValues(unroller, written) ?? anyNumber,
     };
-    const fixed = fixedValueOf(parameter, unroller.settings);
+    const fixed = fixedValueOf(parameter, unroller.settings.get(symbol.name.text) ?? []);
     // A prior that reads another unknown is about that one's draw, not about a belief.
     const others = reachable([written]).filter((node) => priors.has(node));
     const [prior] =

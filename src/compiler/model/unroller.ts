@@ -1,7 +1,7 @@
 // What unrolling shares: the graph, the symbols, and each element's node once it is computed.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Span } from "../../base/diagnostics/source.js";
-import type { Setting } from "../../base/values/parameter.js";
+import { type Setting, settingsByName } from "../../base/values/parameter.js";
 import type { Domain } from "../../base/values/domain.js";
 import { type Cell, Cells, describeCycle } from "./cells.js";
 import { Graph } from "./graph.js";
@@ -36,6 +36,8 @@ export class Unroller {
   /** The names of the open parameters whose values a set or a rule has taken. */
   readonly structural = new Set<string>();
   readonly labels: string[];
+  /** By the name of the parameter or unknown that they set. */
+  readonly settings: Map<string, Setting[]>;
   /** The draw behind each unknown that is such a variable. */
   readonly priors = new Map<Node, Node>();
   private readonly computed = new Map<string, Cell<unknown>>();
@@ -44,12 +46,13 @@ export class Unroller {
   constructor(
     readonly loaded: Flattened,
     readonly typer: Typer,
-    readonly settings: Setting[],
+    settings: Setting[],
     readonly keepOpen: boolean | string[],
     /** Whether unknowns are variables that beliefs weigh, rather than draws from their priors. */
     readonly believed: boolean,
   ) {
     this.labels = [...typer.symbols.labels.keys()];
+    this.settings = settingsByName(settings);
   }
 
   /** Computes what `name` stands for, once. `use` is blamed if it turns out to need itself. */

@@ -66,7 +66,9 @@ export class RowCheck {
   /** How far printing can have moved the sum, whether to so many decimals or so many digits. */
   private rounding({ chance }: Row): number {
     // Seven digits undo the error of single precision.
-    const places = chance.map((x) => placesOf(this.spellings.get(x) ?? String(Number(x.toPrecision(7)))));
+    const places = chance.map((x) =>
+      placesOf(this.spellings.get(x) ?? String(Number(x.toPrecision(7)))),
+    );
     const finest = places.reduce((least, { last }) => Math.min(least, last), 0);
     const longest = places.reduce((most, { first, last }) => Math.max(most, first - last), 0);
     const units = places.map(({ first }) =>

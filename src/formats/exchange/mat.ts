@@ -86,7 +86,9 @@ class Reader {
     const each = this.numbers(width)[0];
     if (bytes.length > 0 && !(each > 0)) damaged();
     return listOf(bytes.length && Math.ceil(bytes.length / each), (k) =>
-      strFromU8(bytes.subarray(k * each, (k + 1) * each)).split("\0", 1).join(),
+      strFromU8(bytes.subarray(k * each, (k + 1) * each))
+        .split("\0", 1)
+        .join(),
     );
   }
 
@@ -101,7 +103,10 @@ class Reader {
     const cells = (all: Element[], names?: string[]): [string, Variable] =>
       depth === DEEPEST
         ? other("cells inside cells")
-        : [name, { kind: "cells", cells: all.map((part) => this.matrix(part, depth + 1)[1]), names }];
+        : [
+            name,
+            { kind: "cells", cells: all.map((part) => this.matrix(part, depth + 1)[1]), names },
+          ];
     if (flags & IS_COMPLEX) return other("complex numbers");
     if (kind === CLASS.struct) {
       const [names, fields] = [this.fieldNames(parts[0], parts[1]), parts.slice(2)];

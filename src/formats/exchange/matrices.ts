@@ -98,8 +98,7 @@ export function partsOf(named: Named, order?: string[]): Named[] {
     ...named,
     name: `${name}.${field}`,
     array:
-      cells[names.indexOf(field)] ??
-      complain(named, `has nothing for the action ${shown(field)}`),
+      cells[names.indexOf(field)] ?? complain(named, `has nothing for the action ${shown(field)}`),
   }));
 }
 

@@ -43,7 +43,10 @@ function* stateLines({ states }: Process): Generator<string> {
 }
 
 /** By extension. Without a start every state is initial. `marked` has the states of each further label. */
-export function prismFiles(process: Process, marked: Record<string, Set<number>>): Record<string, Iterable<string>> {
+export function prismFiles(
+  process: Process,
+  marked: Record<string, Set<number>>,
+): Record<string, Iterable<string>> {
   const { states, actions, choices, start } = process;
   const names = new Names(NOT_ASCII_WORD, []);
   const labels = listOf(actions.count, (k) => names.add(`do_${nameOf(actions, k)}`, ""));

@@ -28,7 +28,8 @@ export const REWARDS: Role = {
 export const COSTS = /(^|[._])(costs?|loss(es)?)($|_)/i;
 const DISCOUNT = /^(discount([_.]?factor)?|beta|gamma)$/i;
 /** What `export` writes beside the two. */
-const OTHERS = /^(start|terminal|allowed|[sa]_indices|(state|action)_values|data|indices|indptr|shape)$/;
+const OTHERS =
+  /^(start|terminal|allowed|[sa]_indices|(state|action)_values|data|indices|indptr|shape)$/;
 
 /** Whether an array holds matrices of numbers from 0 to 1 whose rows might add up to 1. */
 export function mayBeChances(array: Variable): boolean {
@@ -43,7 +44,9 @@ export function mayBeChances(array: Variable): boolean {
   }
   const [shortest, longest] = [Math.min(...shape), Math.max(...shape)];
   if (shape.length === 2) return Math.abs(sum / longest - 1) < 0.05;
-  return [shortest, longest].some((states) => Math.abs((sum * states) / lengthOf(shape) - 1) < 0.05);
+  return [shortest, longest].some(
+    (states) => Math.abs((sum * states) / lengthOf(shape) - 1) < 0.05,
+  );
 }
 
 /** An array with the name that it has in its file or struct, which another may have too. */

@@ -170,7 +170,9 @@ class Reader {
       this.options.axes ?? (Object.hasOwn(LAYOUTS, stated) ? (stated as Layout) : undefined),
     );
     const { states, actions } = moves;
-    const [rewards, rewardAt] = this.rewardsFor(transitions, (named) => this.rewardReader(named, moves));
+    const [rewards, rewardAt] = this.rewardsFor(transitions, (named) =>
+      this.rewardReader(named, moves),
+    );
     const mask = this.arrays.find("allowed");
     const allowed =
       mask && (cellsOf(mask, states, actions) ?? complain(mask, `must be ${states} × ${actions}`));
@@ -187,7 +189,8 @@ class Reader {
     const named = this.options.discount === undefined ? this.arrays.discount() : undefined;
     if (!named) return undefined;
     const [discount] = this.vector(named, 1, "from 0 to 1", (x) => x >= 0 && x <= 1);
-    if (!/discount/i.test(named.name)) notes.push(`The discount is \`${named.name}\`, ${discount}.`);
+    if (!/discount/i.test(named.name))
+      notes.push(`The discount is \`${named.name}\`, ${discount}.`);
     return discount;
   }
 
@@ -219,7 +222,10 @@ class Reader {
         ),
       );
       if (!Number.isFinite(reward))
-        refuse(file, `In \`${rewards.name}\`, the reward for ${where} is ${Number.isNaN(reward) ? "NA or NaN" : reward}.`);
+        refuse(
+          file,
+          `In \`${rewards.name}\`, the reward for ${where} is ${Number.isNaN(reward) ? "NA or NaN" : reward}.`,
+        );
       return [{ action, next, rewards: [sign * reward] }];
     };
     const choices = listOf(states, (state) => {

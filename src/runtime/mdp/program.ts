@@ -9,6 +9,7 @@ import {
   nameOfElement,
   type Parameter,
   refuseSetting,
+  settingsByName,
   type Setting,
 } from "../../base/values/parameter.js";
 import { Beliefs } from "../beliefs/beliefs.js";
@@ -40,16 +41,16 @@ export function parameterFrom({ name, indices, within }: ParameterData): Paramet
 }
 
 function instantiate(definition: Definition, settings: Setting[], belief: BeliefReader): Equations {
-  const names = definition.parameters.map(({ name }) => name);
-  for (const setting of settings) {
-    const { name } = splitName(setting.name);
+  const names = new Set(definition.parameters.map(({ name }) => name));
+  const byName = settingsByName(settings);
+  for (const [name, [setting]] of byName) {
     if (definition.unknowns.some((unknown) => splitName(unknown.name).name === name)) {
       refuseSetting(
         setting,
         `\`${name}\` is an unknown, so it can be fixed only when the model is compiled.`,
       );
     }
-    if (!names.includes(name))
+    if (!names.has(name))
       refuseSetting(setting, `The model has no parameter \`${name}\`.${suggestion(name, names)}`);
   }
   return definition.equations(
@@ -58,7 +59,7 @@ function instantiate(definition: Definition, settings: Setting[], belief: Belief
       const data = definition.parameters[position];
       const parameter = parameterFrom(data);
       const values = Float64Array.from(defaults);
-      for (const setting of settings.filter(({ name }) => splitName(name).name === data.name)) {
+      for (const setting of byName.get(data.name) ?? []) {
         applySetting(parameter, setting, (offset, code) => {
           if (data.structural && code !== values[offset]) {
             refuseSetting(

@@ -19,7 +19,8 @@ function atRest({ choices }: Process): Set<number> {
   const free = choices.map((own) => new Set(own.filter(({ rewards }) => rewards[0] === 0)));
   const into = choices.map((): [number, Choice][] => []);
   free.forEach((own, state) => {
-    for (const choice of own) for (const next of choice.next.index) into[next].push([state, choice]);
+    for (const choice of own)
+      for (const next of choice.next.index) into[next].push([state, choice]);
   });
   const lost = [...free.keys()].filter((state) => free[state].size === 0);
   for (const next of lost)
@@ -29,7 +30,9 @@ function atRest({ choices }: Process): Set<number> {
 }
 
 export function forPrism(stopping: Process): ForPrism {
-  const stop = new Set([...stopping.choices.keys()].filter((k) => stopping.choices[k].length === 0));
+  const stop = new Set(
+    [...stopping.choices.keys()].filter((k) => stopping.choices[k].length === 0),
+  );
   const given = withoutStops(stopping);
   const { minimizes = false, average, discount = 1, horizon = Infinity } = given.goal;
   const rewards = given.choices.flat().map((choice) => choice.rewards[0]);
@@ -75,7 +78,9 @@ export function forPrism(stopping: Process): ForPrism {
       ? []
       : ["The discount is the chance of going on, and the rest leads to an added state, `end`."]),
     ...(average
-      ? ["PRISM has no long-run average for an MDP, so the property takes one over many steps. Raise their number until it settles."]
+      ? [
+          "PRISM has no long-run average for an MDP, so the property takes one over many steps. Raise their number until it settles.",
+        ]
       : []),
     `In PRISM, the model's value is ${property}`,
   ];

@@ -13,7 +13,10 @@ export interface ImportOptions extends ToolboxOptions {
 }
 
 /** `first` is the number of the first state in the language that wrote the file. */
-async function arraysIn({ path, bytes }: File): Promise<{ variables: Variables; first: number } | undefined> {
+async function arraysIn({
+  path,
+  bytes,
+}: File): Promise<{ variables: Variables; first: number } | undefined> {
   const opening = String.fromCharCode(...bytes.subarray(0, 20));
   if (opening.startsWith("PK") || opening.startsWith("\x93NUMPY")) {
     const { readNumPy } = await import("../../formats/exchange/npz.js");

@@ -10,6 +10,8 @@ import { Domain, shortNumber } from "../../base/values/domain.js";
 import { isBlank, memberIn, slotIn, visibleColumns } from "../tables/columns.js";
 
 export const LONGEST_GAP = 1000;
+/** A year and a month, and perhaps a day. */
+const DATE_IN_DIGITS = /^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?$/;
 
 export interface RecordOptions {
   /** The headings of the columns that tell animals or sites apart, and that order the rows. */
@@ -144,6 +146,28 @@ function ordered(records: Records, { rows, name }: Unit, time: string): void {
   });
 }
 
+/** From 20240131 to 20240201 would pass for 70 steps. */
+function refuseDates(cells: Selection, heading: string): void {
+  for (let row = 0; row < cells.rowCount; row++)
+    if (!DATE_IN_DIGITS.test(cells.text(row, heading))) return;
+  cells.fail(
+    0,
+    `Column ${heading} holds dates such as ${cells.text(0, heading)}, but --time counts steps. Add a column that numbers the days, months or years.`,
+  );
+}
+
+/** A spreadsheet saves the empty cell of a single column as an empty line, and skipping it would lose a step. */
+function refuseEmptyLines(cells: Selection): void {
+  if (cells.headings.length > 1) return;
+  const gapBefore = (row: number): number => cells.line(row) - cells.line(row - 1);
+  for (let row = 2; row < cells.rowCount; row++)
+    if (gapBefore(row) !== gapBefore(1))
+      cells.fail(
+        gapBefore(row) > gapBefore(1) ? row : 1,
+        "The empty line above this row could be a step that was not recorded. Write NA there if it is, and otherwise remove it.",
+      );
+}
+
 export function readRecords(
   table: Table,
   program: Program,
@@ -170,21 +194,21 @@ export function readRecords(
   );
   const absent = names.filter((name) => !cells.has(headingOf(name)) && !defaults.has(name));
   const place = { file: cells.file };
-  if (absent.length === names.length || cells.rowCount === 0) {
-    const message =
-      cells.rowCount === 0
-        ? "The table has no rows."
-        : `None of the columns is named as the model's ${listed(names.map(quoted))}. Map a heading with --column, as in --column "${names.at(-1)}=${cells.headings.at(-1)}".`;
+  if (absent.length === names.length) {
+    const message = `None of the columns is named as the model's ${listed(names.map(quoted))}. Map a heading with --column, as in --column "${names.at(-1)}=${cells.headings.at(-1)}".`;
     throw new DiagnosticError([{ severity: "error", code: "table", message, place }]);
   }
+
+  cells.refuseSummaryRow();
+  if (timeHeading) refuseDates(cells, timeHeading);
+  else refuseEmptyLines(cells);
 
   const reader = new Reader(program, cells, headingOf, defaults);
   const units = new Map<string, Unit>();
   for (let row = 0; row < cells.rowCount; row++) {
-    const name = byHeading
-      ? cells.text(row, byHeading) ||
-        cells.fail(row, `Column ${byHeading} is empty, so this row belongs to nothing.`)
-      : "";
+    const name = byHeading ? cells.text(row, byHeading) : "";
+    if (byHeading && isBlank(cells, row, byHeading))
+      cells.fail(row, `Column ${byHeading} is ${name || "empty"}, so this row belongs to nothing.`);
     const unit = units.get(name.toLowerCase()) ?? { name, rows: [] };
     if (unit.name !== name)
       cells.fail(

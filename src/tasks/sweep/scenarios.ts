@@ -98,15 +98,16 @@ function cellIn(
 ): Value | null {
   const text = cells.text(row, heading);
   if (text === "") return null;
-  if (axis.kind === "remark" || axis.kind === "objective") return text;
-  if (axis.kind === "learning") return text.toLowerCase();
+  if (axis.kind === "remark") return text;
+  if (axis.kind === "objective") return text === "NA" ? null : text;
+  if (axis.kind === "learning") return text === "NA" ? null : text.toLowerCase();
   const parameter = axis.kind === "belief" ? undefined : settable(compiled, axis.name).parameter;
   const within = parameter?.within;
   if (!(within instanceof Domain) || within.kind === "number") {
-    const number = cells.tryNumber(row, heading);
+    if (/^[[{]/.test(text)) return text;
+    const number = cells.number(row, heading) ?? null;
     // Scenarios travel as JSON, which has no infinity.
-    if (number !== undefined) return Number.isFinite(number) ? number : shortNumber(number);
-    return text === "NA" ? null : text;
+    return number === null || Number.isFinite(number) ? number : shortNumber(number);
   }
   try {
     return within.show(readValue(parameter!, { name: axis.name, value: text }, text));
@@ -137,8 +138,8 @@ export function scenariosIn(compiled: Compiled, table: Table): Scenarios {
       return failAt(cells.file, undefined, message + hint);
     }
   });
-  if (cells.rowCount === 0) failAt(cells.file, undefined, "The table has no scenarios.");
   refuseCount(cells.rowCount);
+  cells.refuseSummaryRow();
   const list = Array.from({ length: cells.rowCount }, (_, row) =>
     axes.map((axis, k) => cellIn(compiled, cells, row, headings[k], axis)),
   );

@@ -86,7 +86,9 @@ export class ScenarioSolver implements Files {
 
   private given(scenario: Scenario, wanted: (axis: Axis) => boolean): Setting[] {
     return this.study.axes.flatMap((axis, k) =>
-      scenario[k] !== null && wanted(axis) ? [{ name: axis.name, value: scenario[k] }] : [],
+      scenario[k] !== null && wanted(axis)
+        ? [{ name: axis.name, value: scenario[k], isLiteral: true }]
+        : [],
     );
   }
 
