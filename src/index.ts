@@ -4,6 +4,7 @@ import { DiagnosticError } from "./base/diagnostics/diagnostic.js";
 import { type PlainDiagnostic, plainDiagnostic } from "./base/diagnostics/plain.js";
 import { files } from "./host/files.js";
 import { machine } from "./host/machine.js";
+import { tellingFaults } from "./library-faults.js";
 import { diagnose } from "./lint/diagnose.js";
 import type { Model } from "./runtime/library/api.js";
 import { modelOf, settingsFrom } from "./runtime/library/model.js";
@@ -41,7 +42,7 @@ export async function compile(
     );
     return {
       ...(checked && {
-        model: modelOf(compiled!.definition, machine, (await fingerprintOf(compiled!)).hash),
+        model: tellingFaults(modelOf(compiled!.definition, machine, (await fingerprintOf(compiled!)).hash), compiled!.model, path),
       }),
       diagnostics: diagnostics.map(plainDiagnostic),
     };

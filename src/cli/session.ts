@@ -1,7 +1,7 @@
 // One command's work on one model: its files, its compilations, and the means to stop it.
 import { type Compiled, compileSource, type Overrides } from "../compiler/pipeline.js";
-import { withPlace } from "../compiler/trace.js";
-import { type Diagnostic, DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
+import { placed } from "../compiler/placed.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
 import { roughCount } from "../base/diagnostics/wording.js";
 import type { Table } from "../formats/table.js";
 import { AtomicFile } from "../host/atomic-file.js";
@@ -78,18 +78,8 @@ export class Session implements Files {
   }
 
   private placed(thrown: unknown): unknown {
-    const model =
-      (thrown instanceof Fault || thrown instanceof Refusal) &&
-      this.models.get(thrown.program.definition);
-    const traced = model ? withPlace(model, thrown) : thrown;
-    if (!(traced instanceof DiagnosticError)) return traced;
-    const isOfModel = ({ code, span, place }: Diagnostic): boolean =>
-      !span && !place && code !== "usage" && code !== "file";
-    return new DiagnosticError(
-      traced.diagnostics.map((diagnostic) =>
-        isOfModel(diagnostic) ? { ...diagnostic, place: { file: this.name } } : diagnostic,
-      ),
-    );
+    const isOfModel = thrown instanceof Fault || thrown instanceof Refusal;
+    return placed(thrown, isOfModel ? this.models.get(thrown.program.definition) : undefined, this.name);
   }
 
   get wasInterrupted(): boolean {

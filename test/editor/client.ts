@@ -7,9 +7,9 @@ import { pathToFileURL } from "node:url";
 import { createProtocolConnection } from "vscode-languageserver-protocol/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 
-export async function startEditor(files) {
+export async function startEditor(files, host = "") {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "mdpc lsp ")));
-  const uriOf = (name) => pathToFileURL(join(folder, name)).href;
+  const uriOf = (name) => pathToFileURL(join(folder, name)).href.replace("//", `//${host}`);
   const save = (name, text) => {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
@@ -29,7 +29,7 @@ export async function startEditor(files) {
   connection.listen();
   await connection.sendRequest("initialize", {
     processId: process.pid,
-    workspaceFolders: [{ uri: pathToFileURL(folder).href, name: "models" }],
+    workspaceFolders: [{ uri: uriOf(""), name: "models" }],
     capabilities: { textDocument: { hover: { contentFormat: ["markdown"] } } },
   });
   const notify = (method, params) => void connection.sendNotification(method, params);

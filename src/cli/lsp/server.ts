@@ -1,5 +1,4 @@
 // Speaks the Language Server Protocol for src/editor/language.
-import { fileURLToPath } from "node:url";
 import * as lsp from "vscode-languageserver/node";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
@@ -11,7 +10,7 @@ import { occurrencesOf, Refused, renamable, rename } from "../../editor/language
 import { standardNames } from "../../host/files.js";
 import { isStandard } from "./buffers.js";
 import { Diagnostics } from "./diagnostics.js";
-import { rangeIn, Workspace } from "./workspace.js";
+import { localPathOf, rangeIn, Workspace } from "./workspace.js";
 
 const CAPABILITIES: lsp.ServerCapabilities = {
   textDocumentSync: lsp.TextDocumentSyncKind.Incremental,
@@ -86,9 +85,7 @@ export function serve(version: string): void {
   connection.onInitialize(({ capabilities, workspaceFolders, rootUri }) => {
     client = capabilities;
     const uris = workspaceFolders?.map(({ uri }) => uri) ?? [rootUri ?? ""];
-    workspace.folders = uris
-      .filter((uri) => uri.startsWith("file:"))
-      .map((uri) => fileURLToPath(uri));
+    workspace.folders = uris.flatMap((uri) => localPathOf(uri) ?? []);
     return { capabilities: CAPABILITIES, serverInfo: { name: "mdpc", version } };
   });
   connection.onInitialized(() => {

@@ -17,6 +17,20 @@ export function rangeIn(
   return { start: document.positionAt(start), end: document.positionAt(end) };
 }
 
+/**
+ * Nothing for a URI that names no file. Windows reaches a host's files by a UNC path. Elsewhere the
+ * host can only be a name of the machine on which the editor started this server.
+ */
+export function localPathOf(uri: string): string | undefined {
+  try {
+    const url = new URL(uri);
+    if (process.platform !== "win32") url.host = "";
+    return fileURLToPath(url);
+  } catch {
+    return undefined;
+  }
+}
+
 async function modelsIn(folder: string, deep: boolean): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   const found: string[] = [];
@@ -35,9 +49,7 @@ export class Workspace {
 
   /** A text that was never saved finds its imports in the first folder. */
   pathOf(uri: string): string {
-    return uri.startsWith("file:")
-      ? fileURLToPath(uri)
-      : join(this.folders[0] ?? process.cwd(), encodeURIComponent(uri));
+    return localPathOf(uri) ?? join(this.folders[0] ?? process.cwd(), encodeURIComponent(uri));
   }
 
   identityOf(uri: string): string {

@@ -9,8 +9,10 @@ import type { Estimate } from "../../tasks/sweep/estimate.js";
 import { anchorOf, type Job } from "../../tasks/sweep/jobs.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { writeAtomically } from "../../host/atomic-file.js";
+import { tied } from "../../host/leftovers.js";
 import type { WorkFolder } from "./folder.js";
 import type { Runner } from "./local.js";
+import { adviceOn, namesSeveralPartitions } from "./slurm-reasons.js";
 import { STARTED, workerArguments } from "./worker.js";
 
 const LAST_ARRAY = "last-array";
@@ -27,7 +29,7 @@ const PATIENCE_MS = { controller: 600_000, disk: 60_000 };
 
 const ENDED =
   /^(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|TIMEOUT)/;
-const NEVER_STARTS = /PartitionTimeLimit|PartitionConfig|MaxWallDuration|Max(Memory|Cpu)PerJob/;
+const WAITING = /^(?:PENDING|REQUEUE_HOLD|RESV_DEL_HOLD|SPECIAL_EXIT) (.+)/;
 const CAUSES = {
   memory: /OUT_OF_MEMORY|oom.kill|exceeded .*memory limit|out of memory/i,
   time: /TIMEOUT|DUE TO TIME LIMIT/,
@@ -63,7 +65,7 @@ function call(program: string, args: string[]): Promise<string> {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !name.startsWith("SQUEUE_")),
   );
-  const child = spawn(program, args, { env, stdio: ["ignore", "pipe", "pipe"] });
+  const child = tied(spawn(program, args, { env, stdio: ["ignore", "pipe", "pipe"] }));
   const output = ["", ""];
   [child.stdout, child.stderr].forEach((stream, k) =>
     stream.setEncoding("utf8").on("data", (text: string) => (output[k] += text)),
@@ -90,6 +92,8 @@ async function arrayLimit(): Promise<number> {
 export class Slurm implements Runner {
   /** The name of the array that is queued or running. */
   live?: string;
+  /** Slurm's reasons why tasks of it have not started. */
+  waits: string[] = [];
   private readonly tries = new Map<string, number>();
   /** The jobs that a task was at when it was killed. They go last, so that they hold up no others. */
   private readonly suspects = new Set<string>();
@@ -122,7 +126,7 @@ export class Slurm implements Runner {
         if (await isStopped(left().length)) return;
         throw thrown;
       }
-      this.live = undefined;
+      [this.live, this.waits] = [undefined, []];
       rmSync(folder.pathOf(LAST_ARRAY), { force: true });
     }
   }
@@ -209,8 +213,9 @@ export class Slurm implements Runner {
         heard = Date.now();
         now.forEach((state, task) => states.set(task, state));
         const active = [...now.values()].filter((state) => !ENDED.test(state));
-        const stuck = active.find((state) => NEVER_STARTS.test(state));
-        if (stuck) await this.giveUp(array, stuck);
+        const reasons = active.flatMap((state) => WAITING.exec(state)?.[1] ?? []);
+        this.waits = [...new Set(reasons)].filter((reason) => reason !== "None");
+        await this.giveUpIfStuck(array);
         if (active.length > 0) busy = heard;
         const isUnseen = undone.some(
           ({ length }, k) => length > 0 && states.get(k)?.startsWith("COMPLETED"),
@@ -224,13 +229,18 @@ export class Slurm implements Runner {
     }
   }
 
-  private async giveUp({ name }: Submitted, state: string): Promise<never> {
-    await call("scancel", [`--name=${name}`]);
-    rmSync(this.folder.pathOf(LAST_ARRAY));
-    return fail(
-      "cluster",
-      `Slurm would never start the tasks (${state}), so they were cancelled. Ask for what the partition allows, as with --sbatch=--time=60, or name another.`,
-    );
+  private async giveUpIfStuck({ name }: Submitted): Promise<void> {
+    const hasChoice = namesSeveralPartitions(this.options.sbatch ?? [], process.env.SBATCH_PARTITION);
+    for (const reason of this.waits) {
+      const advice = adviceOn(reason, hasChoice);
+      if (advice === undefined) continue;
+      await call("scancel", [`--name=${name}`]);
+      rmSync(this.folder.pathOf(LAST_ARRAY));
+      fail(
+        "cluster",
+        `Slurm would never start the tasks (${reason}), so they were cancelled. ${advice}`,
+      );
+    }
   }
 
   private judge(array: Submitted, undone: Job[][], states: Map<number, string>): void {

@@ -1,5 +1,6 @@
 // The linear program that mixes policies: the most of one measure, with floors under others.
-import loadHighs, { type Highs } from "highs";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { linearSolver, runFeasible } from "./linear-solver.js";
 
 export interface Candidate {
   /** By measure. */
@@ -28,12 +29,11 @@ const LARGEST_ENTRY = 1e14;
 const SLACK = 1e-9;
 const URGENT = 1e9;
 
-/** Its declarations describe the CommonJS build, in which the function has another place. */
-const load = loadHighs as unknown as () => Promise<Highs>;
-let loading: Promise<Highs> | undefined;
-
-export function linearSolver(): Promise<Highs> {
-  return (loading ??= load());
+function refuse(): never {
+  return fail(
+    "not-supported",
+    "The linear program that mixes policies to meet `subject to` could not be solved. Its numbers may differ too much in size: give the rewards units in which the limits are near 1.",
+  );
 }
 
 /**
@@ -83,7 +83,7 @@ export async function bestMixture(
   };
   return highs.withModel(program, (model) => {
     model.options.set(OPTIONS);
-    model.run();
+    if (runFeasible(highs, model) !== "optimal") refuse();
     const isMet = model.getObjectiveValue() <= SLACK;
     if (isMet) {
       const missed = model.getSolution().colValue;
@@ -93,10 +93,9 @@ export async function bestMixture(
           k,
           k < candidates.length ? -scaled(candidates[k].totals[goal], goal) : 0,
         );
-      model.run();
-      const { unbounded, unboundedOrInfeasible } = highs.constants.modelStatus;
-      const status = model.getModelStatus();
-      if (status === unbounded || status === unboundedOrInfeasible) return undefined;
+      const verdict = runFeasible(highs, model);
+      if (verdict === "unbounded") return undefined;
+      if (verdict === "failed") refuse();
     }
     const unit = scales[goal] * (isMet ? 1 : URGENT);
     const { colValue, rowDual } = model.getSolution();

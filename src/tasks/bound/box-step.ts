@@ -1,7 +1,7 @@
 // Lowers a sum of convex functions by cutting planes, each step kept within a box around the best
 // point so far (Marsten, Hogan and Blankenship 1975). It ends when the planes promise too little.
 import { dot } from "../../base/math/vector.js";
-import { linearSolver } from "../../runtime/constrained/master.js";
+import { linearSolver, runFeasible } from "../../runtime/constrained/linear-solver.js";
 
 const FIRST_RADIUS = 0.25;
 const PROMISE = 5e-4;
@@ -38,7 +38,8 @@ export async function lowestPoint(
         model.addRow(value - dot(slopes, point), highs.infinity, entries);
       });
       best.forEach((centre, k) => model.changeColBounds(k, centre - radius, centre + radius));
-      model.run();
+      // Any point gives a true bound, so a failure costs only tightness.
+      if (runFeasible(highs, model) !== "optimal") break;
       const promised = lowest - model.getObjectiveValue();
       if (!(promised > PROMISE * Math.min(1, radius / FIRST_RADIUS))) break;
       point = model.getSolution().colValue.slice(0, size);
