@@ -1,5 +1,7 @@
 // Evaluates the unrolled model node by node, to find the draws and the expression behind a fault.
 import { type Distribution, Impossible } from "../base/math/distribution.js";
+import { splitName } from "../base/values/domain.js";
+import { applySetting } from "../base/values/parameter.js";
 import type { Model } from "./model/model.js";
 import {
   drawsUnder,
@@ -62,11 +64,24 @@ export class Interpreter {
     const values: Values = new Map();
     for (const node of reachable(roots, isExpectation)) {
       const args = isExpectation(node) ? [] : node.args.map((arg) => values.get(arg)!);
-      if (node.value !== undefined) values.set(node, node.value);
+      const mayBeSet = node.open && this.program.settings.length > 0;
+      if (node.value !== undefined && !mayBeSet) values.set(node, node.value);
+      else if (node.op === "parameter") values.set(node, this.asSet(node, args[0] as Float64Array));
       else if (node.op === "variable") values.set(node, this.x[this.slots.get(node.variable)!]);
       else if (node.op === "draw") values.set(node, pick(node, args[0] as Distribution));
       else
         values.set(node, isExpectation(node) ? this.mean(node) : apply(node.op as Operation, args));
+    }
+    return values;
+  }
+
+  /** The node of an open parameter holds its defaults, which the program's settings may replace. */
+  private asSet(node: Node, defaults: Float64Array): Float64Array {
+    const parameter = this.model.parameters.find((own) => own.node === node);
+    const values = Float64Array.from(defaults);
+    for (const setting of this.program.settings) {
+      if (parameter?.name === splitName(setting.name).name)
+        applySetting(parameter, setting, (offset, code) => (values[offset] = code));
     }
     return values;
   }
