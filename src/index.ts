@@ -42,7 +42,11 @@ export async function compile(
     );
     return {
       ...(checked && {
-        model: tellingFaults(modelOf(compiled!.definition, machine, (await fingerprintOf(compiled!)).hash), compiled!.model, path),
+        model: tellingFaults(
+          modelOf(compiled!.definition, machine, (await fingerprintOf(compiled!)).hash),
+          compiled!.model,
+          path,
+        ),
       }),
       diagnostics: diagnostics.map(plainDiagnostic),
     };

@@ -79,7 +79,11 @@ export class Session implements Files {
 
   private placed(thrown: unknown): unknown {
     const isOfModel = thrown instanceof Fault || thrown instanceof Refusal;
-    return placed(thrown, isOfModel ? this.models.get(thrown.program.definition) : undefined, this.name);
+    return placed(
+      thrown,
+      isOfModel ? this.models.get(thrown.program.definition) : undefined,
+      this.name,
+    );
   }
 
   get wasInterrupted(): boolean {

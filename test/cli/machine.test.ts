@@ -60,7 +60,8 @@ describe("limits on memory", () => {
   });
 
   test("the soft limits of the process count", () => {
-    const table = "Max data size   unlimited   unlimited   bytes\nMax address space   80   90   bytes\n";
+    const table =
+      "Max data size   unlimited   unlimited   bytes\nMax address space   80   90   bytes\n";
     const read = reading({ "/proc/self/limits": table });
     expect(processLimits(read)).toEqual({ addresses: 80, data: Infinity });
   });

@@ -51,13 +51,15 @@ describe.concurrent("stopping short", () => {
   });
 });
 
-describe.skipIf(process.platform === "win32").concurrent("work that never asks whether to stop", () => {
-  /** Runs a command whose main thread falls into an endless loop once `when` holds. */
-  function stuck(line, when = "true") {
-    const home = folder({
-      "m.mdp": endless,
-      "t.csv": "earlier",
-      "stuck.cjs": `const fs = require("fs");
+describe
+  .skipIf(process.platform === "win32")
+  .concurrent("work that never asks whether to stop", () => {
+    /** Runs a command whose main thread falls into an endless loop once `when` holds. */
+    function stuck(line, when = "true") {
+      const home = folder({
+        "m.mdp": endless,
+        "t.csv": "earlier",
+        "stuck.cjs": `const fs = require("fs");
       if (require("worker_threads").isMainThread && !process.send)
         setInterval(async () => {
           await null;
@@ -65,64 +67,67 @@ describe.skipIf(process.platform === "win32").concurrent("work that never asks w
           fs.writeSync(2, "stuck\\n");
           for (;;);
         }, 20).unref();`,
+      });
+      const command = ["-r", "./stuck.cjs", join(root, "dist/bin/mdpc.cjs")];
+      const running = home.node(...command, ...line.split(" "), "--json");
+      let said = "";
+      running.child.stderr.on("data", (text) => (said += text));
+      const isStuck = until(() => said.includes("stuck"));
+      const result = running.then(({ status, stdout }) => ({
+        status,
+        ...JSON.parse(stdout || "{}"),
+      }));
+      return { ...home, child: running.child, isStuck, result };
+    }
+    const hasDraft = 'fs.readdirSync(".").some((name) => name.endsWith(".part"))';
+    const writing = "evaluate m.mdp --policy idle --steps 100000 --out t.csv";
+
+    test("is broken off at the time limit", async () => {
+      const { result } = stuck("evaluate m.mdp --policy idle --time-limit 1");
+      expect(await result).toMatchObject(stoppedShort(/Stopped before/));
     });
-    const command = ["-r", "./stuck.cjs", join(root, "dist/bin/mdpc.cjs")];
-    const running = home.node(...command, ...line.split(" "), "--json");
-    let said = "";
-    running.child.stderr.on("data", (text) => (said += text));
-    const isStuck = until(() => said.includes("stuck"));
-    const result = running.then(({ status, stdout }) => ({ status, ...JSON.parse(stdout || "{}") }));
-    return { ...home, child: running.child, isStuck, result };
-  }
-  const hasDraft = 'fs.readdirSync(".").some((name) => name.endsWith(".part"))';
-  const writing = "evaluate m.mdp --policy idle --steps 100000 --out t.csv";
 
-  test("is broken off at the time limit", async () => {
-    const { result } = stuck("evaluate m.mdp --policy idle --time-limit 1");
-    expect(await result).toMatchObject(stoppedShort(/Stopped before/));
-  });
+    test("is broken off by Ctrl-C, and leaves no draft", async () => {
+      const { child, isStuck, result, list, read } = stuck(
+        writing,
+        `process.uptime() > 2 && ${hasDraft}`,
+      );
+      await isStuck;
+      child.kill("SIGINT");
+      expect(await result).toMatchObject(stoppedShort(/Stopped before/));
+      expect([list(), read("t.csv")]).toEqual([["m.mdp", "stuck.cjs", "t.csv"], "earlier"]);
+    });
 
-  test("is broken off by Ctrl-C, and leaves no draft", async () => {
-    const { child, isStuck, result, list, read } = stuck(
-      writing,
-      `process.uptime() > 2 && ${hasDraft}`,
-    );
-    await isStuck;
-    child.kill("SIGINT");
-    expect(await result).toMatchObject(stoppedShort(/Stopped before/));
-    expect([list(), read("t.csv")]).toEqual([["m.mdp", "stuck.cjs", "t.csv"], "earlier"]);
-  });
+    test.each(["SIGTERM", "SIGKILL"])("is ended by %s, and leaves no draft", async (signal) => {
+      const { child, isStuck, result, list, read } = stuck(writing, hasDraft);
+      await isStuck;
+      child.kill(signal);
+      await result;
+      expect(child.signalCode).toBe(signal);
+      expect([list(), read("t.csv")]).toEqual([["m.mdp", "stuck.cjs", "t.csv"], "earlier"]);
+    });
 
-  test.each(["SIGTERM", "SIGKILL"])("is ended by %s, and leaves no draft", async (signal) => {
-    const { child, isStuck, result, list, read } = stuck(writing, hasDraft);
-    await isStuck;
-    child.kill(signal);
-    await result;
-    expect(child.signalCode).toBe(signal);
-    expect([list(), read("t.csv")]).toEqual([["m.mdp", "stuck.cjs", "t.csv"], "earlier"]);
+    test.skipIf(process.platform !== "linux")("a sweep's busy workers end with it", async () => {
+      const { mdpc } = folder({ "m.mdp": `param unused = 1\n${endless}` });
+      const { child } = mdpc("sweep m.mdp --vary unused=1,2");
+      // A process that has ended has no command line, or no entry.
+      const entry = (pid, name) => {
+        try {
+          return readFileSync(`/proc/${pid}/${name}`, "utf8");
+        } catch {
+          return "";
+        }
+      };
+      const workers = () =>
+        entry(child.pid, `task/${child.pid}/children`)
+          .split(" ")
+          .filter((pid) => pid && entry(pid, "cmdline").includes("--work="));
+      await until(() => workers().length > 0);
+      const [worker] = workers();
+      const scratch = entry(worker, "cmdline").split("\0").at(-2);
+      child.kill("SIGTERM");
+      await once(child, "close");
+      await until(() => entry(worker, "cmdline") === "");
+      expect(existsSync(scratch)).toBe(false);
+    });
   });
-
-  test.skipIf(process.platform !== "linux")("a sweep's busy workers end with it", async () => {
-    const { mdpc } = folder({ "m.mdp": `param unused = 1\n${endless}` });
-    const { child } = mdpc("sweep m.mdp --vary unused=1,2");
-    // A process that has ended has no command line, or no entry.
-    const entry = (pid, name) => {
-      try {
-        return readFileSync(`/proc/${pid}/${name}`, "utf8");
-      } catch {
-        return "";
-      }
-    };
-    const workers = () =>
-      entry(child.pid, `task/${child.pid}/children`)
-        .split(" ")
-        .filter((pid) => pid && entry(pid, "cmdline").includes("--work="));
-    await until(() => workers().length > 0);
-    const [worker] = workers();
-    const scratch = entry(worker, "cmdline").split("\0").at(-2);
-    child.kill("SIGTERM");
-    await once(child, "close");
-    await until(() => entry(worker, "cmdline") === "");
-    expect(existsSync(scratch)).toBe(false);
-  });
-});

@@ -171,10 +171,15 @@ test("formatting leaves alone what does not parse", async () => {
   expect(await editor.ask("formatting", "tidy.mdp", "", { options })).toBeNull();
 });
 
-test.skipIf(process.platform === "win32")("a root and documents whose URIs name a host", async () => {
-  const remote = await startEditor(files, "lab.example");
-  remote.type("lake.mdp", lake.replace("min(caught", "min(cought"));
-  const found = await remote.diagnostics("lake.mdp");
-  expect(found.filter(({ severity }) => severity === 1)).toMatchObject([{ code: "unknown-name" }]);
-  expect(await remote.quit()).toBe(0);
-});
+test.skipIf(process.platform === "win32")(
+  "a root and documents whose URIs name a host",
+  async () => {
+    const remote = await startEditor(files, "lab.example");
+    remote.type("lake.mdp", lake.replace("min(caught", "min(cought"));
+    const found = await remote.diagnostics("lake.mdp");
+    expect(found.filter(({ severity }) => severity === 1)).toMatchObject([
+      { code: "unknown-name" },
+    ]);
+    expect(await remote.quit()).toBe(0);
+  },
+);

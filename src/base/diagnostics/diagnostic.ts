@@ -36,7 +36,9 @@ export function error(code: DiagnosticCode, message: string, span?: Span): Diagn
 /** Carries diagnostics out of work that cannot go on. */
 export class DiagnosticError extends Error {
   /** The library adds `file`, `line` and `column`, as the command's JSON has them. */
-  constructor(readonly diagnostics: (Diagnostic & { file?: string; line?: number; column?: number })[]) {
+  constructor(
+    readonly diagnostics: (Diagnostic & { file?: string; line?: number; column?: number })[],
+  ) {
     super(diagnostics.map(({ message }) => message).join("\n"));
   }
 }

@@ -230,7 +230,10 @@ export class Slurm implements Runner {
   }
 
   private async giveUpIfStuck({ name }: Submitted): Promise<void> {
-    const hasChoice = namesSeveralPartitions(this.options.sbatch ?? [], process.env.SBATCH_PARTITION);
+    const hasChoice = namesSeveralPartitions(
+      this.options.sbatch ?? [],
+      process.env.SBATCH_PARTITION,
+    );
     for (const reason of this.waits) {
       const advice = adviceOn(reason, hasChoice);
       if (advice === undefined) continue;
