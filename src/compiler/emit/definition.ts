@@ -1,4 +1,4 @@
-import { isStaged, type Part } from "../model/model.js";
+import { type Part, stagesOf } from "../model/model.js";
 import type { Planned } from "../plan/plan.js";
 import type { Definition, ParameterData, PartData } from "../../runtime/mdp/definition.js";
 import type { Parameter } from "../../base/values/parameter.js";
@@ -33,13 +33,7 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
       structural: prior.op !== "draw" || undefined,
     })),
     observations: model.observations.map(({ name, domain }) => ({ name, domain: domain?.data })),
-    stages: isStaged(model)
-      ? model.steps.map(({ name, states, actions }) => ({
-          name: name!,
-          states,
-          actions: actions.map((k) => model.states.length + k),
-        }))
-      : undefined,
+    stages: stagesOf(model),
     learning: { mode: model.learning.mode, points: model.learning.points },
     rewards: model.rewards,
     policies: model.policies.map(({ name }) => name),

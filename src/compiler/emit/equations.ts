@@ -171,7 +171,8 @@ export function equationsBody(planned: Planned, typed: boolean): string {
         ].join(", "),
       ),
     ),
-    rowKey: planned.rowKey && formula(planned.rowKey),
+    rowKey:
+      plan.rowKeys > 0 && staged((stage) => formula(planned.rowKeys[formulas.indexOf(stage)])),
     tables: list(planned.tables.map(formula)),
     evidence: list(
       planned.evidence.map((summation) => rowFilling(summation, true)),

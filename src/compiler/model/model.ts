@@ -136,6 +136,27 @@ export function isStaged({ steps }: Model): boolean {
   return steps[0].name !== undefined;
 }
 
+/** The pairs of a state and a decision in one stage. */
+export function pairsIn(model: Model, { states, actions }: Step): number {
+  const parts = [
+    ...states.slice(isStaged(model) ? 1 : 0).map((k) => model.states[k]),
+    ...actions.map((k) => model.actions[k]),
+  ];
+  return parts.reduce((count, { domain }) => count * domain.size, 1);
+}
+
+/** The stages as the runtime knows them, with the slots of their states and actions. */
+export function stagesOf(
+  model: Model,
+): { name: string; states: number[]; actions: number[] }[] | undefined {
+  if (!isStaged(model)) return undefined;
+  return model.steps.map(({ name, states, actions }) => ({
+    name: name!,
+    states,
+    actions: actions.map((k) => model.states.length + k),
+  }));
+}
+
 export function clausesOf(step: Step): (Clause | undefined)[] {
   const rewards = step.rewards.flatMap((parts) => [parts.step, parts.end, parts.terminal]);
   return [

@@ -2,7 +2,7 @@
 // can become a variable with a factor of its own. Given it, the others are small and independent.
 import type { Distribution } from "../../base/math/distribution.js";
 import type { Graph } from "../model/graph.js";
-import { type Model, nodesOf } from "../model/model.js";
+import { type Model } from "../model/model.js";
 import { isExpectation, isNumeric, type Node, reachable, type Variable } from "../model/node.js";
 import { valueCount } from "../model/range.js";
 import { Domain } from "../../base/values/domain.js";
@@ -66,11 +66,14 @@ function auxiliaryFor(graph: Graph, node: Node): Auxiliary | undefined {
   return { node, variable, index: graph.declare({ role: "draw", name: `${name} outcome` }) };
 }
 
-/** The shared draws, and the most promising shared values. */
-export function candidatesOf(model: Model): { draws: Auxiliary[]; values: Auxiliary[] } {
+/** The draws that some of the `roots` share, and the most promising shared values. */
+export function candidatesOf(
+  model: Model,
+  roots: Node[],
+): { draws: Auxiliary[]; values: Auxiliary[] } {
   const { graph } = model;
   const users = new Map<Node, number>();
-  for (const root of nodesOf(model.steps[0].next)) {
+  for (const root of roots) {
     for (const node of reachable([root], isExpectation))
       users.set(node, (users.get(node) ?? 0) + 1);
   }
@@ -89,12 +92,12 @@ export function candidatesOf(model: Model): { draws: Auxiliary[]; values: Auxili
   return { draws: made(shared.filter(({ op }) => op === "draw")), values: made(values) };
 }
 
-/** The next states in terms of these auxiliaries, and each auxiliary in terms of those before it. */
+/** The `roots` in terms of these auxiliaries, and each auxiliary in terms of those before it. */
 export function rewritten(
-  model: Model,
+  graph: Graph,
+  roots: Node[],
   auxiliaries: Auxiliary[],
 ): { definitions: Node[]; next: Node[] } {
-  const { graph } = model;
   const replacements = new Map<Node, Node>();
   const definitions = auxiliaries.map(({ node, variable, index }) => {
     const [own] = graph.substitute([index ? node.args[0] : node], replacements);
@@ -102,5 +105,5 @@ export function rewritten(
     replacements.set(node, index ? graph.apply("outcomeValue", [own, stand]) : stand);
     return index ? graph.draw(index, graph.apply("outcomeIndex", [own])) : own;
   });
-  return { definitions, next: graph.substitute(nodesOf(model.steps[0].next), replacements) };
+  return { definitions, next: graph.substitute(roots, replacements) };
 }

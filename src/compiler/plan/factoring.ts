@@ -1,8 +1,13 @@
 // Splits the transition into factors, with whichever auxiliaries make solving cheapest.
-import { isStaged, type Model, nodesOf, type Step } from "../model/model.js";
+import { isStaged, type Model, nodesOf, pairsIn, stagesOf, type Step } from "../model/model.js";
 import { fixedNumber, type Node, readsOf } from "../model/node.js";
-import type { Factor } from "../../runtime/mdp/definition.js";
-import { type Schedule, scheduleOf } from "../../runtime/engines/factored/schedule.js";
+import type { Block, Factor, Payoff, Plan } from "../../runtime/mdp/definition.js";
+import {
+  joinSchedules,
+  type Outline,
+  scheduleOf,
+} from "../../runtime/engines/factored/schedule.js";
+import { shapeOf, type Structure } from "../../runtime/engines/factored/steps.js";
 import { type Auxiliary, candidatesOf, rewritten } from "./auxiliaries.js";
 import { joined } from "./groups.js";
 import { hypothesisCount } from "./outcomes.js";
@@ -10,13 +15,14 @@ import { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
 import type { Target } from "./usage.js";
 
+/** The transitions of the stages so far. */
 export interface Factoring {
   auxiliaries: Auxiliary[];
   slots: Slots;
   factors: Factor[];
   summations: Summation[];
-  schedule: Schedule;
-  /** Of filling the tables and a usual number of sweeps. */
+  blocks: Block[];
+  /** Of filling the last stage's tables, and of its part in a usual number of sweeps. */
   cost: number;
 }
 
@@ -24,6 +30,8 @@ const USUAL_SWEEPS = 60;
 const OUTCOME_COST = 60;
 /** Below this cost, looking for auxiliaries takes longer than it could save. */
 const CHEAP = 2e7;
+/** With fewer outcomes and entries than this, explicit rows are built before kernels could be, and auxiliaries only slow them. */
+const QUICK_ROWS = 1e6;
 /** Past this many pairs of a state and a decision no plan helps, so none is sought. */
 const HOPELESS = 1e14;
 
@@ -59,6 +67,8 @@ function factorsOf(
     ({ node: { reads } }) =>
       (reads & graph.random & ~graph.unseen) | (reads & unknowns ? graph.believed : 0n),
   );
+  const isKept = ({ node, slot }: Placed): boolean =>
+    node.op === "variable" && node.variable === model.states[slot ?? -1];
   const summations = groups.map((group) => summationOf(graph, group));
   const factors = groups.map((group, k): Factor => {
     const reads = readsOf(summations[k].roots);
@@ -77,130 +87,172 @@ function factorsOf(
       stage: stage || undefined,
       mixed: mixed || undefined,
       lasts: own.length < group.length || undefined,
+      keeps: (group.length === 1 && isKept(group[0])) || undefined,
     };
   });
   return { factors, summations };
 }
 
-function pairCount({ states, actions }: Model): number {
-  return [...states, ...actions].reduce((count, { domain }) => count * domain.size, 1);
+/** None where every step takes 1, since the solvers then discount and the rows must not. */
+function durationTargets(model: Model, node: Node): Placed[] {
+  const { graph, objective } = model;
+  if (!isLasting(model)) return [];
+  // A continuous draw must be integrated for `discount ^ duration`, which its mean does not give.
+  const discount = graph.apply("power", [objective?.discount ?? graph.constant(1), node]);
+  return discount.reads & graph.random & ~graph.unseen
+    ? [{ node: discount }, { node }]
+    : [{ node }];
 }
 
-/** Undefined if an auxiliary would not have a factor to itself, or nothing would read it. */
+/** `roots` are the next states and then the duration. A stage leaves out the states that are sure to be at their first value. */
+function transitionOf(model: Model, roots: Node[]): Placed[] {
+  const moving = targetsOf(model, roots).filter(
+    ({ node, slot }) => !isStaged(model) || fixedNumber(node) !== model.states[slot!].domain.at(0),
+  );
+  return [...moving, ...durationTargets(model, roots.at(-1)!)];
+}
+
+function rootsOf({ next, duration }: Step): Node[] {
+  return nodesOf([...next, duration]);
+}
+
+/** The stages that a step can lead to: the ends of the branches of its `goto`. */
+function stagesAfter(model: Model, step: Step): number[] {
+  if (!isStaged(model)) return [0];
+  const ends = new Set([step.next[0].node]);
+  for (const { op, args } of ends) if (op === "if") ends.add(args[1]).add(args[2]);
+  const stages = [...ends].flatMap((node) => fixedNumber(node) ?? []).filter(Number.isFinite);
+  return stages.length > 0 ? stages : [0];
+}
+
+function structureOf(
+  model: Model,
+  { slots, factors }: Pick<Factoring, "slots" | "factors">,
+): Structure {
+  const [stateCount, actionCount] = [model.states.length, model.actions.length];
+  return { sizes: slots.sizes, stateCount, actionCount, stages: stagesOf(model), factors };
+}
+
+/** Adds the next stage. Undefined if an auxiliary would not have a factor to itself, or nothing would read it. */
 function factoringWith(
   model: Model,
+  earlier: Factoring,
+  outline: Outline,
   chosen: Auxiliary[],
-  payoffCost: number,
 ): Factoring | undefined {
-  const { states, actions } = model;
-  const auxiliaries = chosen.toSorted((a, b) => a.node.id - b.node.id);
+  const { graph, states, actions } = model;
+  const stage = earlier.blocks.length;
+  const own = chosen.toSorted((a, b) => a.node.id - b.node.id);
+  const auxiliaries = [...earlier.auxiliaries, ...own];
   const slots = new Slots(
     model,
     auxiliaries.map(({ variable }) => variable),
   );
-  const { definitions, next } = rewritten(model, auxiliaries);
-  const firstAuxiliary = states.length + actions.length + 1;
+  const { definitions, next } = rewritten(graph, rootsOf(model.steps[stage]), own);
+  const firstOwn = states.length + actions.length + 1 + earlier.auxiliaries.length;
   const read = readsOf([...definitions, ...next]);
-  if (auxiliaries.some(({ variable }) => !(variable.bit & read))) return undefined;
-  const { factors, summations } = factorsOf(
+  if (own.some(({ variable }) => !(variable.bit & read))) return undefined;
+  const added = factorsOf(
     model,
     slots,
-    [
-      ...definitions.map((node, k) => ({ node, slot: firstAuxiliary + k })),
-      ...targetsOf(model, next),
-    ],
-    0,
+    [...definitions.map((node, k) => ({ node, slot: firstOwn + k })), ...transitionOf(model, next)],
+    stage,
   );
-  if (
-    factors.some(
-      ({ targets }) => targets.length > 1 && targets.some((slot) => slot >= firstAuxiliary),
-    )
-  )
-    return undefined;
+  const isTied = ({ targets, lasts }: Factor): boolean =>
+    (targets.length > 1 || !!lasts) && targets.some((slot) => slot >= firstOwn);
+  if (added.factors.some(isTied)) return undefined;
 
   const rowsOf = ({ parents }: Factor): number =>
     parents.reduce((count, slot) => count * slots.sizes[slot], 1);
-  const tableCost = factors.reduce(
+  const tableCost = added.factors.reduce(
     (sum, factor) => sum + rowsOf(factor) * (factor.outcomes + factor.entries) * OUTCOME_COST,
     0,
   );
-  const shape = {
-    sizes: slots.sizes,
-    stateCount: states.length,
-    actionCount: actions.length,
-    factors,
-  };
-  const schedule =
-    pairCount(model) > HOPELESS
-      ? { order: factors.map((_, k) => factors.length - 1 - k), outer: [], cost: Infinity }
-      : scheduleOf(shape, payoffCost);
+  const factors = [...earlier.factors, ...added.factors];
+  const block =
+    pairsIn(model, model.steps[stage]) > HOPELESS
+      ? {
+          edges: outline.targets.map((to) => ({ to, order: [-1] })),
+          outer: [],
+          payoff: outline.payoff,
+          cost: Infinity,
+        }
+      : scheduleOf(shapeOf(structureOf(model, { slots, factors }), stage), outline);
   return {
     auxiliaries,
     slots,
     factors,
-    summations,
-    schedule,
-    cost: tableCost + USUAL_SWEEPS * schedule.cost,
-  };
-}
-
-/** None where every step takes 1, since the solvers then discount and the rows must not. */
-function durationTargets(model: Model, { duration: { node } }: Step): Placed[] {
-  const { graph, objective } = model;
-  if (!isLasting(model)) return [];
-  // A continuous draw must be integrated for `discount ^ duration`, which its mean does not give.
-  const wait = graph.apply("power", [objective?.discount ?? graph.constant(1), node]);
-  return wait.reads & graph.random & ~graph.unseen ? [{ node: wait }, { node }] : [{ node }];
-}
-
-/** With stages or durations only the sparse engine serves, and it needs no schedule. */
-function explicitFactoring(model: Model): Factoring {
-  const slots = new Slots(model);
-  const ofStep = (step: Step, stage: number): ReturnType<typeof factorsOf> => {
-    // A state that is certain to be at its first value moves no index.
-    const moving = targetsOf(model, nodesOf(step.next)).filter(
-      ({ node, slot }) => fixedNumber(node) !== model.states[slot!].domain.at(0),
-    );
-    return factorsOf(model, slots, [...moving, ...durationTargets(model, step)], stage);
-  };
-  const byStage = model.steps.map(ofStep);
-  const [factors, summations] = [
-    byStage.flatMap((one) => one.factors),
-    byStage.flatMap((one) => one.summations),
-  ];
-  return {
-    auxiliaries: [],
-    slots,
-    factors,
-    summations,
-    schedule: { order: [], outer: [], cost: 0 },
-    cost: 0,
+    summations: [...earlier.summations, ...added.summations],
+    blocks: [...earlier.blocks, block],
+    cost: tableCost + USUAL_SWEEPS * block.cost,
   };
 }
 
 /** With `thorough`, auxiliaries are sought for even the smallest model, and taken wherever they can be. */
-export function cheapestFactoring(model: Model, payoffCost: number, thorough: boolean): Factoring {
-  if (isStaged(model) || isLasting(model)) return explicitFactoring(model);
-  let best = factoringWith(model, [], payoffCost)!;
-  if ((best.cost < CHEAP && !thorough) || pairCount(model) > HOPELESS || model.believed)
-    return best;
+function withNextStage(
+  model: Model,
+  earlier: Factoring,
+  outline: Outline,
+  thorough: boolean,
+): Factoring {
+  const step = model.steps[earlier.blocks.length];
+  let best = factoringWith(model, earlier, outline, [])!;
+  const pairs = pairsIn(model, step);
+  const factors = best.factors.slice(earlier.factors.length);
+  const rowWork = factors.reduce(
+    (sum, { outcomes }) => sum + outcomes,
+    factors.reduce((product, { entries }) => product * entries, 1),
+  );
+  const isEasy = best.cost < CHEAP || pairs * rowWork < QUICK_ROWS;
+  if ((isEasy && !thorough) || pairs > HOPELESS || model.believed) return best;
+  let taken: Auxiliary[] = [];
   const consider = (auxiliaries: Auxiliary[]): void => {
-    const tried = factoringWith(model, auxiliaries, payoffCost);
-    if (tried && (thorough ? auxiliaries.length > best.auxiliaries.length : tried.cost < best.cost))
-      best = tried;
+    const tried = factoringWith(model, earlier, outline, auxiliaries);
+    if (tried && (thorough ? auxiliaries.length > taken.length : tried.cost < best.cost))
+      [best, taken] = [tried, auxiliaries];
   };
-  const { draws, values } = candidatesOf(model);
+  const { draws, values } = candidatesOf(model, rootsOf(step));
   // Sharing one draw gains nothing while another still ties the same states together.
   if (draws.length > 0) consider(draws);
   for (const value of values) {
-    const before = best.auxiliaries;
+    const before = taken;
     consider([...before, value]);
     consider([...new Set([...before, ...draws, value])]);
     consider([value]);
   }
   for (const draw of draws.slice(0, 12)) {
-    const others = best.auxiliaries.filter((other) => other !== draw);
-    consider(others.length < best.auxiliaries.length ? others : [...others, draw]);
+    const others = taken.filter((other) => other !== draw);
+    consider(others.length < taken.length ? others : [...others, draw]);
   }
   return best;
+}
+
+/** `payoffs` are by stage. */
+export function cheapestFactoring(
+  model: Model,
+  payoffs: Payoff[],
+  thorough: boolean,
+): Factoring & Pick<Plan, "stateOrder" | "sweepCost"> {
+  const discounts = !!model.objective && fixedNumber(model.objective.discount) !== 1;
+  const outlines = model.steps.map((step, stage) => ({
+    targets: stagesAfter(model, step),
+    payoff: payoffs[stage],
+    discounts,
+  }));
+  const none = {
+    auxiliaries: [],
+    slots: new Slots(model),
+    factors: [],
+    summations: [],
+    blocks: [],
+    cost: 0,
+  };
+  const factoring = outlines.reduce(
+    (earlier: Factoring, outline) => withNextStage(model, earlier, outline, thorough),
+    none,
+  );
+  return {
+    ...factoring,
+    ...joinSchedules(structureOf(model, factoring), outlines, factoring.blocks),
+  };
 }

@@ -1,4 +1,4 @@
-// Splits the objective's reward and the requirements into tables, and what kernels compute from them.
+// Splits the rewards that solving weighs, and the requirements into tables, and what kernels compute from them.
 import type { Graph } from "../model/graph.js";
 import { type Node, reachable } from "../model/node.js";
 import type { Operation } from "../model/operations.js";
@@ -17,17 +17,21 @@ function scaled(graph: Graph, op: Operation, [a, b]: Node[]): Node | undefined {
   return graph.apply("multiply", [a.args[0], graph.apply("multiply", [a.args[1], factor])]);
 }
 
-/** With `thorough`, kernels compute all that they can, however small the tables would be. */
+/**
+ * Adds what must be tabulated to `tables`. With `thorough`, kernels compute all that they can,
+ * however small the tables would be.
+ */
 export function payoffOf(
   graph: Graph,
   slots: Slots,
-  reward: Node,
+  channels: (Node | undefined)[],
   allowed: Node | undefined,
+  tables: Node[],
   thorough: boolean,
-): { payoff: Payoff; tables: Node[] } {
+): Payoff {
   const isTable = (node: Node): boolean =>
     !isKernelOperation(node.op) || slots.combinations(node.reads) <= (thorough ? 1 : LARGEST_TABLE);
-  const given = allowed ? [reward, allowed] : [reward];
+  const given = [...channels, allowed].filter((node) => node !== undefined);
   const quicker = new Map<Node, Node>();
   for (const node of reachable(given, isTable)) {
     const args = node.args.map((arg) => quicker.get(arg)!);
@@ -40,18 +44,16 @@ export function payoffOf(
   const roots = given.map((root) => quicker.get(root)!);
   const nodes = reachable(roots, isTable);
   const numbers = new Map(nodes.map((node, k) => [node, k]));
-  const tables: Node[] = [];
   const instructions = nodes.map((node): Instruction =>
     isTable(node)
       ? { op: "table", args: [tables.push(node) - 1] }
       : { op: node.op, args: node.args.map((arg) => numbers.get(arg)!) },
   );
-  const payoff = {
-    tables: tables.map(({ reads }) => slots.of(reads)),
+  const numberOf = (node?: Node): number | undefined => node && numbers.get(quicker.get(node)!);
+  return {
     instructions,
-    reward: numbers.get(roots[0])!,
-    allowed: numbers.get(roots[1]),
+    channels: channels.map((node) => numberOf(node) ?? null),
+    allowed: numberOf(allowed),
     sound: given.every(({ range }) => isFiniteRange(range)),
   };
-  return { payoff, tables };
 }

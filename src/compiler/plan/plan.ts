@@ -1,6 +1,6 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { boundsOf } from "../model/bounds.js";
-import { clausesOf, isStaged, type Model, nodesOf, type Step } from "../model/model.js";
+import { clausesOf, isStaged, type Model, nodesOf, pairsIn, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isFiniteRange, valueCount } from "../model/range.js";
 import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
@@ -9,7 +9,7 @@ import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
 import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
 import { isIntegrated } from "./outcomes.js";
 import { payoffOf } from "./payoff.js";
-import { rowKeyOf } from "./row-key.js";
+import { rowKeysOf } from "./row-key.js";
 import { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
 
@@ -32,7 +32,8 @@ export interface Planned {
   prior?: Summation;
   start?: Summation;
   tables: Node[];
-  rowKey?: Node;
+  /** One for each stage. */
+  rowKeys: Node[];
   pruning?: Pruning;
   expectation(node: Node): Summation;
   /** The argument over whose few values a costly operation is computed once, if it has one. */
@@ -94,6 +95,30 @@ function priorOf({ graph, unknowns, believed }: Model): Summation | undefined {
     : undefined;
 }
 
+/** The mean duration, and what an average is taken over. */
+function lengthsOf({ objective }: Model, { duration, means }: Formulas): [Node, Node] {
+  return [duration, objective?.per === undefined ? duration : means[objective.per]];
+}
+
+/** In the order of `CHANNEL`. The duration matters by itself only where a loop could take no time. */
+function channelsOf(model: Model, stage: Formulas, instant: boolean): (Node | undefined)[] {
+  const { graph, objective } = model;
+  if (!objective) return [graph.constant(0), instant ? stage.duration : undefined];
+  const signed = (node: Node, isCost: boolean): Node =>
+    isCost ? graph.apply("negate", [node]) : node;
+  const [duration, divisor] = lengthsOf(model, stage);
+  const isRatio =
+    objective.criterion === "average" &&
+    (isStaged(model) || isLasting(model) || objective.per !== undefined);
+  const isDivisor = isRatio && objective.per === undefined;
+  return [
+    signed(stage.means[objective.reward], objective.direction === "minimize"),
+    instant && !isDivisor ? duration : undefined,
+    isRatio ? divisor : undefined,
+    ...stage.limited.map((mean, k) => signed(mean, objective.constraints[k].atMost)),
+  ];
+}
+
 export function planOf(
   model: Model,
   { thorough = false, records = false }: PlanOptions = {},
@@ -105,28 +130,24 @@ export function planOf(
     formulas.flatMap(nodesIn);
   const prior = priorOf(model);
 
-  const [{ means, allows }] = formulas;
-  const earned = objective ? means[objective.reward] : graph.constant(0);
-  const maximised = objective?.direction === "minimize" ? graph.apply("negate", [earned]) : earned;
-  const { payoff, tables } = payoffOf(
-    graph,
-    plain,
-    maximised,
-    allows.value === 1 && !allows.open ? undefined : allows,
-    thorough,
+  const instant = formulas.some((stage) =>
+    lengthsOf(model, stage).some(({ range }) => !(range.low > 0 && isFiniteRange(range))),
   );
-  const { auxiliaries, slots, factors, summations, schedule } = cheapestFactoring(
-    model,
-    payoff.instructions.length / 2,
-    thorough,
-  );
+  const tables: Node[] = [];
+  const payoffs = formulas.map((stage) => {
+    const { allows } = stage;
+    const allowed = allows.value === 1 && !allows.open ? undefined : allows;
+    return payoffOf(graph, plain, channelsOf(model, stage, instant), allowed, tables, thorough);
+  });
+  const { auxiliaries, slots, factors, summations, blocks, stateOrder, sweepCost } =
+    cheapestFactoring(model, payoffs, thorough);
   const evidence =
     model.believed || records || model.observations.length > 0
       ? steps.flatMap((step) => evidenceOf(model, step, plain))
       : [];
   const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
-  const rowKey =
-    isStaged(model) || isLasting(model) || model.believed ? undefined : rowKeyOf(model, plain);
+  const rowKeys = rowKeysOf(model, plain);
+  const pruning = pruningOf(model);
 
   const expectations = new Map<Node, Summation>();
   const expectation = (node: Node): Summation => {
@@ -172,16 +193,19 @@ export function planOf(
       partial,
     })),
     factors,
-    order: schedule.order,
-    outer: schedule.outer,
-    payoff,
-    sweepCost: schedule.cost,
-    rowKeys: rowKey?.count ?? 0,
+    blocks,
+    tables: tables.map(({ reads }) => plain.of(reads)),
+    stateOrder,
+    sweepCost,
+    rowKeys: rowKeys.count,
     stepCost: Math.max(...steps.map(stepCost)),
     allowsReads: plain.of(readsOf(inEveryStage((stage) => [stage.allows]))),
     stopsReads: plain.of(readsOf(stops)),
+    existsReads: plain.of(readsOf(nodesOf(model.existence))),
     restricted: model.existence.length > 0,
+    prunes: pruning && true,
     lasting: isLasting(model),
+    instant,
     timed:
       (readsOf([
         ...decided,
@@ -204,15 +228,14 @@ export function planOf(
       : undefined,
   };
 
-  const pairs = plain.sizes.reduce((count, size) => count * size);
+  const pairs = Math.max(...steps.map((step) => pairsIn(model, step)));
   const tabulatedOver = ({ op, args }: Node): Node | undefined => {
     const [varying, ...more] = COSTLY.includes(op)
       ? args.filter(({ value }) => value === undefined)
       : [];
     const count =
       varying && more.length === 0 && varying.range.whole ? valueCount(varying.range) : Infinity;
-    return count <= LONGEST_HOISTED_TABLE &&
-      (thorough || (!isStaged(model) && pairs >= Math.max(1e5, 10 * count)))
+    return count <= LONGEST_HOISTED_TABLE && (thorough || pairs >= Math.max(1e5, 10 * count))
       ? varying
       : undefined;
   };
@@ -226,8 +249,8 @@ export function planOf(
     prior,
     start,
     tables,
-    rowKey: rowKey?.key,
-    pruning: pruningOf(model),
+    rowKeys: rowKeys.keys,
+    pruning,
     expectation,
     tabulatedOver,
   };

@@ -10,7 +10,7 @@ import type {
   Plan,
   Point,
 } from "../mdp/definition.js";
-import { scheduleOf } from "../engines/factored/schedule.js";
+import { joinSchedules } from "../engines/factored/schedule.js";
 import { Refusal } from "../mdp/fault.js";
 import { Program } from "../mdp/program.js";
 import type { FactorRow } from "../mdp/row.js";
@@ -204,10 +204,6 @@ export class Gridded {
     const sizes = this.origins.map((origin) =>
       origin < 0 ? simplex.size : origin === base.timeSlot ? 1 : base.slots[origin].size,
     );
-    const { order, outer, cost } = scheduleOf(
-      { sizes, stateCount: states.length, actionCount: base.actions.length, factors },
-      1,
-    );
     const everything = withBelief([
       ...visible,
       ...base.actions,
@@ -216,22 +212,20 @@ export class Gridded {
     const allowsReads = plan.beliefs!.inProblem
       ? withBelief(plan.allowsReads)
       : slotsOf(plan.allowsReads);
-    const tables = [0, 1].map((table) => ({ op: "table", args: [table] }));
+    const instructions = [0, 1].map((table) => ({ op: "table", args: [table] }));
+    const payoff = { instructions, channels: [0], allowed: 1, sound: false };
     const loweredPlan: Plan = {
       ...plan,
       factors,
-      order,
-      outer,
-      sweepCost: cost,
-      payoff: {
-        tables: [everything, allowsReads],
-        instructions: tables,
-        reward: 0,
-        allowed: 1,
-        sound: false,
-      },
+      ...joinSchedules(
+        { sizes, stateCount: states.length, actionCount: base.actions.length, factors },
+        [{ targets: [0], payoff, discounts: false }],
+      ),
+      tables: [everything, allowsReads],
       allowsReads,
       stopsReads: slotsOf(plan.stopsReads),
+      existsReads: slotsOf(plan.existsReads),
+      prunes: false,
       doubts: {
         rewards: plan.doubts.rewards.map(() => null),
         terminals: plan.doubts.terminals.map(() => null),

@@ -74,7 +74,7 @@ function withStates(space: StateSpace, mdp: SparseMdp, points: Point[]): SparseM
     else
       forEachDecision(program, x, (chosen) => {
         const successors = dynamics.successors(x);
-        if (program.plan.lasting) successors.put(space.size, dynamics.lapsed);
+        if (program.plan.lasting) successors.put(space.size, dynamics.absorbed);
         decision.push(chosen);
         row.push(rows.add(successors));
         if (mdp.divisor) divisor.push(meanDivisor(program, x));

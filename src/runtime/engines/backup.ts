@@ -18,6 +18,24 @@ export interface Stops {
   values: Float64Array;
 }
 
+/** Another problem on the same transitions. What it leaves out stays as it was. */
+export interface Variant {
+  /** By `CHANNEL`, what each reward counts for. The stops' values go with the objective's. */
+  weights: number[];
+  stops?: Stops;
+  /** Whether a backup goes once through the stages, rather than one step. */
+  inPasses?: boolean;
+  /** Whether the change is measured only in the stages that a pass starts from. */
+  atFeedback?: boolean;
+  /** What solvers are told of the rows' sums, which the variant does not change. */
+  discount?: number;
+  leaks?: boolean;
+}
+
+export function weightOn(channel: number, weight: number): number[] {
+  return Array.from({ length: channel + 1 }, (_, k) => (k === channel ? weight : 0));
+}
+
 /** All that solvers know of a model. The arrays that they pass must come from the engine itself. */
 export interface Backup {
   readonly size: number;
@@ -30,6 +48,10 @@ export interface Backup {
   readonly followShare: number;
   /** The explicit rows, where there are any: graph algorithms need them. */
   readonly sparse?: SparseMdp;
+  /** Whether it has stages or durations and no explicit rows, so that it is solved through its variants. */
+  readonly isSemiMarkov?: boolean;
+  /** Whether rows have unequal sums. No policy then takes more than 1 / (1 - discount) discounted steps. */
+  readonly leaks?: boolean;
   /** Whether it follows one policy without explicit rows, so that `best` chooses nothing. */
   readonly isChain?: boolean;
 
@@ -45,6 +67,10 @@ export interface Backup {
   best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change;
   /** The discounted mean of `values` at the next state, without rewards; 0 at a stop. */
   follow(choices: Choices, values: Float64Array, out: Float64Array): void;
+  /** Present where there are no explicit rows. It shares this one's vectors. */
+  varied?(variant: Variant): Backup;
+  /** The chain of one policy, with the same rewards. */
+  under?(choices: Choices): Backup;
   /** Gives up threads and memory. */
   close(): void;
 }

@@ -1,11 +1,11 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { type Host, threadCount } from "../context/host.js";
-import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import type { Engine } from "./backup.js";
 import { WASM_BYTES } from "./factored/arena.js";
 import { layOut } from "./factored/layout.js";
+import { MASK_BYTES } from "./factored/masks.js";
 import {
   BYTES_PER_STATE,
   guessSparse,
@@ -39,13 +39,17 @@ const BUILD_ENTRY = 200;
 const BUILD_OUTCOME = 120;
 const BUILD_PAIR = 300;
 const KERNEL_START = 5e8;
+/** What each step of a later stage adds to compiling the kernels. */
+const KERNEL_STEP = 3e7;
 const USUAL_SWEEPS = 60;
 /** Sparse rows with no more entries than this are always quick enough. */
 const FEW_ENTRIES = 3e5;
 /** What solving sparse rows needs for each state, with its graph algorithms. */
 const SPARSE_BYTES_PER_STATE = 150;
 
-function factoredNeeds(program: Program, states: number): { bytes: number; building: number } {
+function factoredNeeds(space: StateSpace): { bytes: number; building: number } {
+  const { program, size, numbering, blocks } = space;
+  const places = blocks.reduce((sum, block) => sum + block.size, 0);
   const { framesAt, frameBytes } = layOut(program);
   let entries = 0;
   let outcomes = 0;
@@ -56,7 +60,12 @@ function factoredNeeds(program: Program, states: number): { bytes: number; build
     outcomes += rows * factor.outcomes;
   }
   return {
-    bytes: framesAt + frameBytes + 12 * entries + BYTES_PER_STATE * states,
+    bytes:
+      framesAt +
+      frameBytes +
+      12 * entries +
+      BYTES_PER_STATE * size +
+      (numbering.existing ? MASK_BYTES * places : 0),
     building: BUILD_OUTCOME * outcomes,
   };
 }
@@ -82,17 +91,20 @@ export function chooseEngine(
     sparse,
     sparseFits,
   };
-  if (engine === "factored" && program.needsRows)
+  const isRatio =
+    criterion === "average" && (plan.lasting || program.definition.objective!.per !== undefined);
+  const needsRows = isRatio || program.equations.constraints !== undefined;
+  if (engine === "factored" && needsRows)
     fail(
       "usage",
-      "With `states where`, stages, durations or `per`, only the sparse engine can serve.",
+      "With `subject to`, or an average that is a ratio, only the sparse engine can serve.",
     );
-  if (engine === "sparse" || program.needsRows || size === 1) return asSparse;
+  if (engine === "sparse" || needsRows || size === 1) return asSparse;
   // Without a discount, only explicit rows give every loop its due, so they are worth more time.
   const few = criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
   if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;
 
-  const factored = factoredNeeds(program, size);
+  const factored = factoredNeeds(space);
   const fits = factored.bytes <= Math.min(host.memory, WASM_BYTES);
   const asFactored = { ...asSparse, kind: "factored" as const, bytes: factored.bytes, fits };
   if (engine || (isSettled && fits)) return asFactored;
@@ -100,14 +112,21 @@ export function chooseEngine(
   if (!fits) return factored.bytes < sparseBytes ? asFactored : asSparse;
   const sweeps = criterion === "horizon" ? program.horizon : USUAL_SWEEPS;
   const builds = plan.timed ? sweeps : 1;
-  const outcomes = plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
+  const outcomes =
+    plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0) / plan.blocks.length;
   const rows = Math.min(sparse.pairs, plan.rowKeys || Infinity);
   const sparseBuilding =
     rows * (BUILD_ENTRY * (sparse.allEntries / sparse.pairs) + BUILD_OUTCOME * outcomes) +
     BUILD_PAIR * sparse.pairs;
   const sparseTime =
     builds * sparseBuilding + sweeps * SPARSE_ENTRY * (sparse.entries + sparse.pairs);
-  return sparseTime <= KERNEL_START / solves + builds * factored.building + sweeps * plan.sweepCost
+  const steps = plan.blocks
+    .slice(1)
+    .flatMap(({ edges }) => edges.flatMap(({ order }) => order)).length;
+  return sparseTime <=
+    (KERNEL_START + KERNEL_STEP * steps) / solves +
+      builds * factored.building +
+      sweeps * plan.sweepCost
     ? asSparse
     : asFactored;
 }
@@ -119,6 +138,7 @@ export async function startEngine(
   host: Host,
   options: EngineOptions,
   watch: Watch,
+  discount?: number,
 ): Promise<Engine> {
   const { program } = space;
   if (!(choice.kind === "sparse" ? choice.sparseFits : choice.fits))
@@ -128,7 +148,14 @@ export async function startEngine(
       choice.kind === "sparse" ? host.memory : Math.min(host.memory, WASM_BYTES),
     );
   if (choice.kind === "sparse")
-    return SparseEngine.create(space, time, choice.sparse, host.memory, watch);
+    return SparseEngine.create(space, time, choice.sparse, host.memory, watch, discount);
   const { FactoredEngine } = await import("./factored/engine.js");
-  return FactoredEngine.create(program, time, host, threadCount(host, options.threads), watch);
+  return FactoredEngine.create(
+    space,
+    time,
+    host,
+    threadCount(host, options.threads),
+    watch,
+    discount,
+  );
 }

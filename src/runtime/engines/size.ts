@@ -15,8 +15,8 @@ export const MOST_DECISIONS = 2 ** 26;
 const MOST_COMBINATIONS = 2e9;
 /** Up to this many combinations, listing is too quick to need an estimate first. */
 const FEW_COMBINATIONS = 1e6;
-/** What solving sparse rows needs for each state, before any row. */
-const BYTES_PER_LISTED_STATE = 170;
+/** What the factored engine needs for each state that `states where` leaves, with its two lists of them. */
+const BYTES_PER_LISTED_STATE = 60;
 const PETABYTE = 1e15;
 const USUAL_ADVICE = "Use coarser grids or fewer variables.";
 const SEARCHING =
@@ -194,7 +194,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
     if (program.stopAt(x) !== -1 || program.equations.allows(x) !== 1) continue;
     allowed++;
     try {
-      const count = dynamics.check(x);
+      const count = dynamics.width(x);
       entries += count;
       work += outcomes + Math.min(count, 1000);
       if (count <= 1000) stored += Math.sign(1 + store.add(dynamics.successors(x)));

@@ -53,7 +53,7 @@ export function* buildSparse(
   let reward = new Float64Array(decision.length);
   let row = new Int32Array(decision.length);
   const { rowKey } = program.equations;
-  const rowByKey = new Int32Array(program.plan.rowKeys || 1).fill(-1);
+  const rowByKey = new Int32Array(program.plan.rowKeys).fill(-1);
   const x = program.point(time);
   let pairs = 0;
   let work = 0;
@@ -66,18 +66,20 @@ export function* buildSparse(
         enlarged(row, pairs + 1),
       ];
     }
-    const key = rowKey ? rowKey(x) : 0;
-    if (!rowKey || rowByKey[key] < 0) {
+    const key = rowKey ? rowKey(x) : -1;
+    let found = key < 0 ? -1 : rowByKey[key];
+    if (found < 0) {
       const successors = dynamics.successors(x);
-      if (lasting) successors.put(size, dynamics.lapsed);
+      if (lasting) successors.put(size, dynamics.absorbed);
       work += successors.count;
-      rowByKey[key] = rows.add(successors);
+      found = rows.add(successors);
+      if (key >= 0) rowByKey[key] = found;
     }
     if (lasting) durations.push(program.equations.duration(x));
     if (isRatio) divisors.push(meanDivisor(program, x));
     decision[pairs] = chosen;
     reward[pairs] = objective === undefined ? 0 : program.sign * meanReward(program, x, objective);
-    row[pairs++] = rowByKey[key];
+    row[pairs++] = found;
   };
   for (let state = 0, nextStop = 0; state < size; state++) {
     space.assign(x, state);

@@ -49,9 +49,9 @@ export interface Equations {
   /** The mean. */
   duration: Formula;
   factors: Filling[];
-  /** A whole number below `Plan.rowKeys`; points with the same one have the same transition. */
+  /** Points with the same key, a whole number below `Plan.rowKeys`, have the same transition. -1 is none. */
   rowKey?: Formula;
-  /** The parts of the payoff that the factored engine tabulates. */
+  /** One for each of `Plan.tables`. */
   tables: Formula[];
   /** One for each of `Plan.evidence`, given the unknowns and hidden states at the point. */
   evidence: Filling[];
@@ -112,6 +112,8 @@ export interface Factor {
   mixed?: boolean;
   /** Whether each of its outcomes ends with the step's duration. */
   lasts?: boolean;
+  /** Whether its one target is sure to keep its value. */
+  keeps?: boolean;
 }
 
 /** A next state by its slot, an observation by its position after the states, or after those the duration. */
@@ -145,15 +147,36 @@ export interface Instruction {
   args: number[];
 }
 
+/**
+ * The rewards that a Bellman backup weighs and adds up: the objective's, the duration, what an
+ * average is taken over, and then one for each constraint. More of the first and the last is better.
+ */
+export const CHANNEL = { objective: 0, duration: 1, divisor: 2, firstLimit: 3 };
+
 export interface Payoff {
-  /** The slots that each table reads. */
-  tables: number[][];
   instructions: Instruction[];
-  /** The instructions that give the reward to maximise, and whether the decision is allowed. */
-  reward: number;
+  /** The instructions that give each channel which solving needs, and whether the decision is allowed. */
+  channels: (number | null)[];
   allowed?: number;
-  /** Whether both are certain to be finite. */
+  /** Whether all of these are certain to be finite. */
   sound: boolean;
+}
+
+/** The part of a block's transition that leads to one block. */
+export interface Edge {
+  to: number;
+  /** The factors in order of summation. A final -1 is a step that only adds the payoff. */
+  order: number[];
+}
+
+/** A product space of states with its decisions: a stage, or the whole of a model without stages. */
+export interface Block {
+  edges: Edge[];
+  /** The states and actions looped over outside the kernels, outermost first. */
+  outer: number[];
+  payoff: Payoff;
+  /** Estimated multiply-adds for its part of a factored sweep. */
+  cost: number;
 }
 
 /** What a formula reads and costs, where it could not be proved finite. */
@@ -164,27 +187,33 @@ export interface Doubt {
 
 export interface Plan {
   auxiliaries: PartData[];
-  /** Those of auxiliaries come first, each after those of its parents. */
+  /** In each stage those of auxiliaries come first, each after those of its parents. */
   factors: Factor[];
-  /** The factors in order of summation. A final -1 is a step that only adds the payoff. */
-  order: number[];
-  /** The states and actions looped over outside the kernels, outermost first. */
-  outer: number[];
-  payoff: Payoff;
+  /** One for each stage. */
+  blocks: Block[];
+  /** The slots that each tabulated part of a payoff reads. */
+  tables: number[][];
+  /** The order of the states in the factored engine's vectors, as in `Numbering`. */
+  stateOrder: number[];
   /** Estimated multiply-adds for one factored sweep. */
   sweepCost: number;
   /** How many values `Equations.rowKey` has; 0 if there is none. */
   rowKeys: number;
   /** Estimated nanoseconds for one simulated step. */
   stepCost: number;
-  /** What `require` and `stop when` read. */
+  /** What `require`, `stop when` and `states where` read. */
   allowsReads: number[];
   stopsReads: number[];
+  existsReads: number[];
   /** Whether the model has `states where`, and whether a step depends on the time. */
   restricted: boolean;
   timed: boolean;
+  /** Whether `Equations.exists` can judge a whole box of states. */
+  prunes?: boolean;
   /** Whether a step can take another time than 1. */
   lasting: boolean;
+  /** Whether a duration, or what an average is taken over, may be anything but a positive number. */
+  instant: boolean;
   /** By reward, whether it has a terminal part. */
   ends: boolean[];
   /** Whether this is not a model's own plan, but one with beliefs as a last state. */

@@ -1,4 +1,5 @@
 import type { Filling, Point } from "./definition.js";
+import { Discounting, DURATION } from "./discounting.js";
 import { strayValue } from "./fault.js";
 import { durationFault, noSuchState } from "./formulas.js";
 import type { Program } from "./program.js";
@@ -8,18 +9,26 @@ import type { StateSpace } from "./state-space.js";
 interface Part {
   targets: number[];
   row: FactorRow;
-  fill: (x: Point) => void;
+  fill: Filling;
+  discounting?: Discounting;
+}
+
+/** The factors of one stage, of which the first few are those of auxiliaries. */
+interface Transition {
+  parts: Part[];
+  auxiliaries: number;
+  discounting?: Discounting;
 }
 
 /** The transition of the discretised model from one point, which need not be on the grid. */
 export class Dynamics {
-  /** With durations, the share that discounting took from the last transition. */
-  lapsed = 0;
+  /** With durations, the probability that discounting took from the last successors. */
+  absorbed = 0;
   private readonly program: Program;
-  private readonly byStage: Part[][];
+  private readonly byStage: Transition[];
   /** Those of the stage at hand. */
-  private parts: Part[];
-  private readonly auxiliaries: number;
+  private parts: Part[] = [];
+  private auxiliaries = 0;
   private successorEntries?: Entries;
 
   /** With durations, each outcome is weighted by `discount ^ duration`. */
@@ -27,59 +36,45 @@ export class Dynamics {
     private readonly space: StateSpace,
     discount = space.program.discount,
   ) {
-    const { slots, plan, stages, equations } = (this.program = space.program);
-    this.auxiliaries = plan.auxiliaries.length;
-    this.byStage = stages.map(() => []);
+    const { slots, plan, stages, equations, timeSlot } = (this.program = space.program);
+    this.byStage = stages.map(() => ({ parts: [], auxiliaries: 0 }));
     plan.factors.forEach(({ targets, stage = 0, lasts }, factor) => {
       const row = new FactorRow(
         targets.map((slot) => slots[slot]),
         targets.map((slot) => space.strides[slot] ?? 1),
       );
-      const fill = lasts
-        ? this.lasting(equations.factors[factor], row, discount)
-        : (x: Point) => equations.factors[factor](x, row);
-      this.byStage[stage].push({ targets, row, fill });
+      const discounting = lasts ? new Discounting(row, discount) : undefined;
+      const transition = this.byStage[stage];
+      transition.parts.push({ targets, row, fill: equations.factors[factor], discounting });
+      transition.discounting ??= discounting;
+      if (targets[0] > timeSlot) transition.auxiliaries++;
     });
-    this.parts = this.byStage[0];
   }
 
-  private lasting(factor: Filling, row: FactorRow, discount: number): (x: Point) => void {
-    const rate = Math.log(discount);
-    let point: Point;
-    const addAll = (probability: number, values: number[]): void => {
-      const duration = values[values.length - 1];
-      if (!(duration >= 0 && duration < Infinity))
-        throw durationFault(this.program, point, duration);
-      const exponent = duration > 0 ? rate * duration : 0;
-      this.lapsed -= probability * Math.expm1(exponent);
-      row.addAll(probability * Math.exp(exponent), values);
-    };
-    const sink = {
-      addAll,
-      add: (probability: number, value: number) => addAll(probability, [value]),
-    };
-    return (x) => {
-      [point, this.lapsed] = [x, 0];
-      factor(x, sink);
-    };
+  private enter(x: Point): Transition {
+    const transition = this.byStage[this.byStage.length > 1 ? x[0] : 0];
+    this.parts = transition.parts;
+    this.auxiliaries = transition.auxiliaries;
+    return transition;
   }
 
   /** The next states and their probabilities. The next call overwrites them. */
   successors(x: Point): Entries {
     const entries = (this.successorEntries ??= new Entries(this.space.size + 1));
+    const { auxiliaries, discounting } = this.enter(x);
     entries.clear();
-    if (this.auxiliaries > 0)
-      this.forEachBranch(x, 0, 1, (weight) => this.spread(x, this.auxiliaries, 0, weight));
-    else {
-      this.fillStates(x);
-      this.spread(x, 0, 0, 1);
-    }
+    this.absorbed = 0;
+    this.forEachBranch(x, 0, 1, (weight) => {
+      if (discounting) this.absorbed += weight * discounting.absorbed;
+      this.spread(x, auxiliaries, 0, weight);
+    });
     return entries;
   }
 
   /** The mean of `values` over the next state. */
   expectation(x: Point, values: ArrayLike<number>): number {
     let mean = 0;
+    this.enter(x);
     this.forEachBranch(
       x,
       0,
@@ -91,8 +86,13 @@ export class Dynamics {
 
   /** Throws the transition's fault, if it has one. Gives how many entries it has, at most. */
   check(x: Point): number {
-    if (this.program.plan.restricted) return this.successors(x).count;
+    return this.space.numbering.existing ? this.successors(x).count : this.width(x);
+  }
+
+  /** The same, but without asking whether the next states exist, which takes listing them. */
+  width(x: Point): number {
     let count = 0;
+    this.enter(x);
     this.forEachBranch(x, 0, 1, () => {
       count += this.parts
         .slice(this.auxiliaries)
@@ -102,15 +102,17 @@ export class Dynamics {
   }
 
   private fill(x: Point, factor: number): FactorRow {
-    const { row, fill, targets } = this.parts[factor];
+    const { row, fill, targets, discounting } = this.parts[factor];
     row.clear();
-    fill(x);
+    if (discounting) discounting.absorbed = 0;
+    fill(x, discounting ?? row);
     if (!row.stray) return row;
-    throw strayValue(this.program, { kind: "step" }, x, targets[row.stray.target], row.stray.value);
+    const { target, value } = row.stray;
+    if (target === DURATION) throw durationFault(this.program, x, value);
+    throw strayValue(this.program, { kind: "step" }, x, targets[target], value);
   }
 
   private fillStates(x: Point): void {
-    if (this.byStage.length > 1) this.parts = this.byStage[x[0]];
     for (let factor = this.auxiliaries; factor < this.parts.length; factor++) this.fill(x, factor);
   }
 

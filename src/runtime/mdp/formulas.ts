@@ -1,5 +1,5 @@
 // The model's formulas at one point, each refusing a value that it must not have.
-import type { Point } from "./definition.js";
+import { CHANNEL, type Point } from "./definition.js";
 import { describeWitness, Fault, notFinite } from "./fault.js";
 import type { Program } from "./program.js";
 
@@ -82,6 +82,19 @@ export function meanDivisor(program: Program, x: Point): number {
     "bad-value",
     `\`${rewards[objective.per]}\` is negative, so nothing can be averaged over it.`,
   );
+}
+
+/** What the step collects on one `CHANNEL`. */
+export function channelAt(program: Program, x: Point, channel: number): number {
+  const { equations, definition, sign } = program;
+  if (channel === CHANNEL.duration) return equations.duration(x);
+  if (channel === CHANNEL.divisor) return meanDivisor(program, x);
+  if (channel === CHANNEL.objective)
+    return definition.objective ? sign * meanReward(program, x, definition.objective.reward) : 0;
+  const { reward, mean, atMost } = equations.constraints![channel - CHANNEL.firstLimit];
+  const value = mean(x);
+  if (!Number.isFinite(value)) throw rewardFault(program, x, reward, value);
+  return atMost ? -value : value;
 }
 
 export function deadEnd(program: Program, x: Point): Fault {

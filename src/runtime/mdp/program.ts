@@ -163,18 +163,6 @@ export class Program {
     this.decisionCount = Math.max(...this.stages.map((stage) => this.combinations(stage.actions)));
   }
 
-  /** Whether only the sparse engine can serve. */
-  get needsRows(): boolean {
-    const { plan, definition } = this;
-    return (
-      this.equations.constraints !== undefined ||
-      plan.restricted ||
-      plan.lasting ||
-      definition.stages !== undefined ||
-      definition.objective?.per !== undefined
-    );
-  }
-
   /** What solvers discount a step by. With durations, the rows hold the discount instead. */
   get stepDiscount(): number {
     return this.plan.lasting ? 1 : this.discount;

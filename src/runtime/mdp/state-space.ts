@@ -2,16 +2,20 @@ import type { Point } from "./definition.js";
 import { enlarged } from "../engines/row-store.js";
 import { Refusal } from "./fault.js";
 import { exists } from "./formulas.js";
+import { blockOrder, type Numbering } from "./numbering.js";
 import type { Program } from "./program.js";
 import { Streams } from "../context/random.js";
 import { type Watch, watched } from "../context/watch.js";
 
-/** All that another thread needs to number the states alike. */
-export interface Numbering {
-  /** Without stages, the states from the one that changes slowest. */
+/** The states of one stage. */
+export interface BlockOfStates {
+  /** From the one that changes slowest. */
   order: number[];
-  /** Under `states where`, the places in the whole union that exist, in increasing order. */
-  existing?: Float64Array;
+  /** The place of its first combination, and how many it has. */
+  first: number;
+  size: number;
+  /** The numbers of its first state and of the one after its last. */
+  states: [number, number];
 }
 
 const DESCENTS = 300;
@@ -34,8 +38,7 @@ class Box {
   mayHold(fixed: number): boolean {
     const { program, order, point, lower, upper } = this;
     if (fixed === order.length) return program.equations.exists(point) !== 0;
-    // Only generated code that can judge a box takes a second argument.
-    if (program.equations.exists.length < 2) return true;
+    if (!program.plan.prunes) return true;
     order.forEach((slot, k) => {
       const { domain } = program.slots[slot];
       lower[slot] = k < fixed ? point[slot] : domain.low;
@@ -54,8 +57,7 @@ export class StateSpace {
   readonly size: number;
   /** By slot. */
   readonly strides: number[] = [];
-  /** For each stage, its states from the one that changes slowest, and the place of its first combination. */
-  private readonly blocks: { order: number[]; first: number }[] = [];
+  readonly blocks: BlockOfStates[] = [];
   private readonly isStaged: boolean;
 
   constructor(
@@ -64,11 +66,17 @@ export class StateSpace {
   ) {
     this.isStaged = program.definition.stages !== undefined;
     let first = 0;
-    for (const { states } of program.stages) {
-      const order = this.isStaged ? states.slice(1).reverse() : numbering.order;
+    for (const block of program.stages.keys()) {
+      const order = blockOrder(numbering.order, program.definition.stages, block);
+      const size = program.combinations(order);
       order.forEach((slot, k) => (this.strides[slot] = program.combinations(order.slice(k + 1))));
-      this.blocks.push({ order, first });
-      first += program.combinations(order);
+      this.blocks.push({
+        order,
+        first,
+        size,
+        states: [this.statesBefore(first), this.statesBefore(first + size)],
+      });
+      first += size;
     }
     if (this.isStaged) this.strides[0] = first;
     this.size = numbering.existing?.length ?? first;
@@ -86,7 +94,33 @@ export class StateSpace {
         "no-such-state",
         "`states where` leaves no state at all.",
       );
-    return new StateSpace(program, { order: program.states, existing });
+    return existing.length === whole.size
+      ? whole
+      : new StateSpace(program, { order: program.states, existing });
+  }
+
+  /** The same states, numbered in another order. */
+  reordered(order: number[]): StateSpace {
+    const { program, numbering } = this;
+    const whole = new StateSpace(program, { order });
+    if (!numbering.existing) return whole;
+    const marks = new Uint8Array(whole.size);
+    this.blocks.forEach(({ order: slots, first, states }) => {
+      const sizes = slots.map((slot) => program.slots[slot].size);
+      for (const place of numbering.existing!.subarray(...states)) {
+        let [rest, moved] = [place - first, first];
+        for (let k = slots.length - 1; k >= 0; k--) {
+          const position = rest % sizes[k];
+          moved += position * whole.strides[slots[k]];
+          rest = (rest - position) / sizes[k];
+        }
+        marks[moved] = 1;
+      }
+    });
+    const existing = new Float64Array(this.size);
+    for (let place = 0, count = 0; place < marks.length; place++)
+      if (marks[place]) existing[count++] = place;
+    return new StateSpace(program, { order, existing });
   }
 
   /** Goes through the states one inside another, and passes over each box in which none exists. */
@@ -159,19 +193,27 @@ export class StateSpace {
     return this.blocks[stage].first + combination - stage * this.strides[0];
   }
 
+  /** How many states exist at earlier places. */
+  private statesBefore(place: number): number {
+    const { existing } = this.numbering;
+    if (!existing) return place;
+    let first = 0;
+    let end = existing.length;
+    while (first < end) {
+      const middle = (first + end) >>> 1;
+      if (existing[middle] < place) first = middle + 1;
+      else end = middle;
+    }
+    return first;
+  }
+
   /** The state that a combination is; -1 if it does not exist. */
   indexOf(combination: number): number {
     const { existing } = this.numbering;
     const place = this.placeOf(combination);
     if (!existing) return place;
-    let first = 0;
-    let last = existing.length - 1;
-    while (first < last) {
-      const middle = (first + last) >>> 1;
-      if (existing[middle] < place) first = middle + 1;
-      else last = middle;
-    }
-    return existing[first] === place ? first : -1;
+    const state = this.statesBefore(place);
+    return existing[state] === place ? state : -1;
   }
 
   /** The state that a point is on; -1 between grid points, or where there is no such state. */
@@ -209,7 +251,8 @@ export class StateSpace {
 
   /** Sets `x` to each state in declared order, and gives its number. */
   *inDeclaredOrder(x: Point): Generator<number> {
-    if (this.numbering.existing && !this.isStaged) {
+    const { existing, order: own } = this.numbering;
+    if (existing && !this.isStaged && own.every((slot, k) => slot === k)) {
       for (let index = 0; index < this.size; index++) yield (this.assign(x, index), index);
       return;
     }

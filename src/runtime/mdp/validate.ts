@@ -2,7 +2,8 @@
 // where it fails, a whole state and decision are sought in which that matters.
 import { groupsAt, quantityFault } from "../beliefs/quantities.js";
 import { startSituations } from "../beliefs/situation.js";
-import type { Doubt, Point } from "./definition.js";
+import type { Doubt, Factor, Point } from "./definition.js";
+import { Discounting } from "./discounting.js";
 import { Dynamics } from "./dynamics.js";
 import {
   allows,
@@ -30,8 +31,12 @@ export interface Scope {
   proved?: number[];
 }
 
+/** Where `states where` leaves fewer than this share of the combinations, it is quicker to go through those. */
+const THIN = 1 / 8;
+
 class Validation {
   exhaustive = true;
+  private stage = 0;
   private readonly x: Point;
   private readonly dynamics: Dynamics;
   private uniform?: Uniform;
@@ -70,19 +75,28 @@ class Validation {
     }
   }
 
+  /** Those of the slots that vary in the present stage. */
+  private inStage(slots: number[]): number[] {
+    const { program, stage } = this;
+    return slots.filter(
+      (slot) => program.hasIn(stage, slot) && (slot > 0 || !program.definition.stages),
+    );
+  }
+
   /** Where `isSuspect` holds, tries `confirm` on each setting of the `others`, for it to throw. */
   private async scan(
-    { reads, outcomes }: Doubt,
+    doubt: Doubt,
     isSuspect: () => boolean,
     others: number[],
     confirm: () => void,
   ): Promise<void> {
     const { x } = this;
-    const free = others.filter((slot) => !reads.includes(slot));
+    const [reads, { outcomes }] = [this.inStage(doubt.reads), doubt];
+    const free = this.inStage(others).filter((slot) => !reads.includes(slot));
     const saved = x.slice();
-    this.left = this.scope.budget;
+    const budget = (this.left = this.scope.budget / this.program.stages.length);
     let spent = 0;
-    for (const done of this.combinations(reads, outcomes, this.scope.budget)) {
+    for (const done of this.combinations(reads, outcomes, budget)) {
       if (isSuspect()) {
         saved.set(x);
         const completions = this.combinations(free, 1, Math.max(this.left / 8, 1));
@@ -130,34 +144,53 @@ class Validation {
     );
   }
 
-  private async factors(guards: number[]): Promise<void> {
+  private async factors(guards: number[], isWanted: (factor: Factor) => boolean): Promise<void> {
     const { program, x } = this;
-    for (const [number, { targets, parents, outcomes }] of program.plan.factors.entries()) {
-      if (targets.every((slot) => this.scope.proved?.includes(slot))) continue;
+    const isOwn = ({ stage = 0 }: Factor): boolean => stage === this.stage;
+    for (const [number, factor] of program.plan.factors.entries()) {
+      const { targets, parents, outcomes, lasts } = factor;
+      if (!isOwn(factor) || !isWanted(factor)) continue;
       const row = new FactorRow(
         targets.map((slot) => program.slots[slot]),
         [],
       );
+      const sink = lasts ? new Discounting(row, 1) : row;
       const strays = (): boolean => {
         row.clear();
-        program.equations.factors[number](x, row);
+        program.equations.factors[number](x, sink);
         return row.stray !== undefined;
       };
       // An auxiliary's value is not chosen: it follows from what its own factor reads.
       const hidden = parents.some((slot) => slot > program.timeSlot);
       const causes = hidden
-        ? program.plan.factors.slice(0, program.plan.auxiliaries.length).flatMap((f) => f.parents)
+        ? program.plan.factors
+            .filter((other) => isOwn(other) && other.targets[0] > program.timeSlot)
+            .flatMap((other) => other.parents)
         : [];
       const others = [...new Set([...guards, ...causes])].filter(
         (slot) => slot <= program.timeSlot,
       );
       await this.scan({ reads: parents, outcomes }, strays, others, () => {
-        if (this.isLive() && allows(program, x)) this.dynamics.check(x);
+        if (this.isLive() && allows(program, x)) this.dynamics.width(x);
       });
     }
   }
 
-  /** Where only some combinations exist, the states are taken one by one. */
+  /** The outcomes of the factors, and the next states that they make together. */
+  private workOfPair(): number {
+    const { plan, stages } = this.program;
+    const work = stages.map((_, own) => {
+      const factors = plan.factors.filter(({ stage = 0 }) => stage === own);
+      const successors = factors.reduce((product, { entries }) => product * entries, 1);
+      return factors.reduce(
+        (sum, { outcomes }) => sum + outcomes,
+        Math.min(successors, this.space.size),
+      );
+    });
+    return work.reduce((a, b) => a + b) / stages.length;
+  }
+
+  /** Takes the states one by one, which alone shows a step to a state that is ruled out. */
   private async existingStates(): Promise<void> {
     const { program, space, x, scope } = this;
     const { plan, equations } = program;
@@ -167,9 +200,7 @@ class Validation {
     const terminals = doubted(plan.doubts.terminals);
     const isWhole = scope.solving === undefined;
     if (!isWhole && rewards.length + terminals.length === 0) return;
-    const outcomes = isWhole
-      ? plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0) / program.stages.length
-      : 1;
+    const outcomes = isWhole ? this.workOfPair() : 1;
     const times = plan.timed && program.criterion === "horizon" ? program.horizon : 1;
     const stride = Math.max(
       1,
@@ -255,12 +286,28 @@ class Validation {
   }
 
   async run(): Promise<void> {
+    const { program, space, x, scope } = this;
+    const { plan } = program;
+    this.start();
+    const combinations = space.blocks.reduce((sum, { size }) => sum + size, 0);
+    const isThin = space.size < THIN * combinations;
+    const liveness = [...new Set([...plan.stopsReads, ...plan.existsReads])];
+    const guards = [...new Set([...liveness, ...plan.allowsReads])];
+    for (this.stage = 0; this.stage < program.stages.length; this.stage++) {
+      x.set(program.point());
+      if (program.definition.stages) x[0] = this.stage;
+      if (!isThin) await this.formulas(liveness, guards);
+      // The factored engine has no table for a duration that discounts nothing.
+      if (plan.instant && scope.solving !== undefined)
+        await this.factors(guards, ({ targets, lasts }) => !!lasts && targets.length === 0);
+    }
+    if (isThin || (space.size < combinations && scope.solving === undefined))
+      await this.existingStates();
+  }
+
+  private async formulas(liveness: number[], guards: number[]): Promise<void> {
     const { program, x, scope } = this;
     const { plan, equations, timeSlot } = program;
-    this.start();
-    if (plan.restricted || program.definition.stages) return this.existingStates();
-    const liveness = plan.stopsReads;
-    const guards = [...new Set([...liveness, ...plan.allowsReads])];
     if (scope.solving === undefined) {
       await this.scan(
         { reads: plan.stopsReads, outcomes: 1 },
@@ -269,7 +316,11 @@ class Validation {
         () => this.isLive(),
       );
       await this.decisions(liveness);
-      await (plan.lasting ? this.existingStates() : this.factors(guards));
+      await this.factors(
+        guards,
+        ({ targets, lasts }) =>
+          !!lasts || this.stage > 0 || targets.some((slot) => !scope.proved?.includes(slot)),
+      );
       await this.observations(guards);
     }
     for (const [reward, doubt] of plan.doubts.rewards.entries()) {
@@ -287,12 +338,14 @@ class Validation {
       if (!doubt) continue;
       const fails = (): boolean => !Number.isFinite(equations.terminals[reward](x));
       await this.scan(doubt, fails, liveness, () => {
-        if (stopAt(program, x) >= 0) terminalReward(program, x, reward);
+        if (exists(program, x) && stopAt(program, x) >= 0) terminalReward(program, x, reward);
       });
       if (program.criterion !== "horizon") continue;
       x[timeSlot] = program.horizon;
       const reads = doubt.reads.filter((slot) => slot !== timeSlot);
-      await this.scan({ ...doubt, reads }, fails, [], () => terminalReward(program, x, reward));
+      await this.scan({ ...doubt, reads }, fails, plan.existsReads, () => {
+        if (exists(program, x)) terminalReward(program, x, reward);
+      });
       x[timeSlot] = 0;
     }
   }

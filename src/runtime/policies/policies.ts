@@ -9,7 +9,8 @@ import { type Chances, chancesBy, type Lottery } from "./lottery.js";
 import type { Program } from "../mdp/program.js";
 import { foundDecider, type FoundPolicy } from "../search/found.js";
 import { Solution, type SolutionData } from "../solving/solution.js";
-import { type Numbering, StateSpace } from "../mdp/state-space.js";
+import type { Numbering } from "../mdp/numbering.js";
+import { StateSpace } from "../mdp/state-space.js";
 
 /** In a table, the key of the decisions that hold at every time. */
 export const ANY_TIME = -1;

@@ -1,6 +1,7 @@
 // Faults that lie in a loop of states rather than in any one.
 import type { DiagnosticCode } from "../../base/diagnostics/codes.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
+import { CHANNEL } from "../mdp/definition.js";
 import { describeWitness, Fault } from "../mdp/fault.js";
 import { endComponents, listOf, membersOf, ownersOf } from "./graph.js";
 import type { EndlessLoop } from "./solved.js";
@@ -59,26 +60,22 @@ function loopWithout(mdp: SparseMdp, amount?: Float64Array): Int32Array | undefi
   return pair < 0 ? undefined : listOf(membersOf(found), found.of[ownersOf(mdp)[pair]]);
 }
 
-export function refuseTimelessLoops(space: Named, mdp: SparseMdp): void {
+/** `states` are those of a loop that collects nothing on the channel, if there is one. */
+export function refuseTimelessLoop(space: Named, channel: number, states?: Int32Array): void {
+  if (!states) return;
   const { objective, rewards } = space.program.definition;
-  const timeless = loopWithout(mdp, mdp.duration);
-  if (timeless)
-    throw faultIn(
-      space,
-      timeless,
-      "no-time",
-      "A policy could go round for ever in no time",
-      "Give one of these steps a duration.",
-    );
-  const barren = objective?.per === undefined ? undefined : loopWithout(mdp, mdp.divisor);
-  if (barren) {
-    const what = `There is no average per \`${rewards[objective!.per!]}\`: a policy could go round for ever without any`;
-    throw faultIn(
-      space,
-      barren,
-      "no-time",
-      what,
-      "Forbid that with a `require`, or average over time.",
-    );
-  }
+  const [what, advice] =
+    channel === CHANNEL.duration || objective?.per === undefined
+      ? ["A policy could go round for ever in no time", "Give one of these steps a duration."]
+      : [
+          `There is no average per \`${rewards[objective.per]}\`: a policy could go round for ever without any`,
+          "Forbid that with a `require`, or average over time.",
+        ];
+  throw faultIn(space, states, "no-time", what, advice);
+}
+
+export function refuseTimelessLoops(space: Named, mdp: SparseMdp): void {
+  refuseTimelessLoop(space, CHANNEL.duration, loopWithout(mdp, mdp.duration));
+  if (space.program.definition.objective?.per !== undefined)
+    refuseTimelessLoop(space, CHANNEL.divisor, loopWithout(mdp, mdp.divisor));
 }

@@ -25,7 +25,7 @@ function thinned({ members }: DomainData, factor: number): DomainData {
 }
 
 export function coarserProgram(program: Program): Program | undefined {
-  const { definition, plan, settings, criterion, states } = program;
+  const { definition, plan, settings, criterion } = program;
   const grids = definition.states.filter(({ grid }) => grid).length;
   if (
     grids === 0 ||
@@ -41,26 +41,48 @@ export function coarserProgram(program: Program): Program | undefined {
       state.grid ? { ...state, domain: thinned(state.domain, factor) } : state,
     ),
   };
-  const shrinking =
-    program.combinations(states) / new Program(coarse, settings).combinations(states);
+  const shrinking = program.stateCount / new Program(coarse, settings).stateCount;
   if (shrinking < SHRINKING.least) return undefined;
+  const blocks = plan.blocks.map((block) => ({ ...block, cost: block.cost / shrinking }));
   return new Program(
-    { ...coarse, plan: { ...plan, sweepCost: plan.sweepCost / shrinking } },
+    { ...coarse, plan: { ...plan, blocks, sweepCost: plan.sweepCost / shrinking } },
     settings,
     program.beliefs,
   );
 }
 
-/** Interpolates a coarse solution's values onto `fine`, one state variable at a time. */
+/** Interpolates a coarse solution's values onto `fine`. */
 export function interpolateInto(target: Float64Array, fine: StateSpace, coarse: Solution): void {
-  const { order } = fine.numbering;
+  const { existing } = fine.numbering;
+  fine.blocks.forEach(({ first, size, states }, block) => {
+    const own = target.subarray(...states);
+    const dense = own.length < size ? new Float64Array(size) : own;
+    interpolateBlock(dense, fine, block, coarse);
+    if (dense !== own)
+      existing!.subarray(...states).forEach((place, k) => (own[k] = dense[place - first]));
+  });
+}
+
+/** Takes one state variable at a time. */
+function interpolateBlock(
+  target: Float64Array,
+  fine: StateSpace,
+  block: number,
+  coarse: Solution,
+): void {
+  const { order } = fine.blocks[block];
   const { program } = coarse;
   const { values } = coarse.frameAt(0)!;
   const x = program.point();
-  let from: Float64Array = values!.map(
-    (_, state) => (program.assign(x, order, state), values![coarse.space.indexAt(x)]),
+  x[0] = block;
+  let from: Float64Array = Float64Array.from(
+    { length: program.combinations(order) },
+    (_, combination) => {
+      program.assign(x, order, combination);
+      return values![coarse.space.indexAt(x)] ?? 0;
+    },
   );
-  // The slowest variable goes last, so that the one pass of full size moves whole blocks.
+  // The slowest variable goes last, so that the one pass of full size moves whole slabs.
   let inner = 1;
   for (const slot of order.toReversed()) {
     const [have, want] = [program, fine.program].map(({ slots }) => slots[slot].domain);
@@ -70,10 +92,10 @@ export function interpolateInto(target: Float64Array, fine: StateSpace, coarse: 
       const cell = have.size === want.size ? position : have.cell(point);
       const share =
         have.size === want.size ? 0 : (point - have.at(cell)) / (have.at(cell + 1) - have.at(cell));
-      for (let block = 0; block < outer; block++) {
-        const left = (block * have.size + cell) * inner;
+      for (let slab = 0; slab < outer; slab++) {
+        const left = (slab * have.size + cell) * inner;
         const right = share === 0 ? left : left + inner;
-        const at = (block * want.size + position) * inner;
+        const at = (slab * want.size + position) * inner;
         for (let k = 0; k < inner; k++)
           to[at + k] = from[left + k] + share * (from[right + k] - from[left + k]);
       }

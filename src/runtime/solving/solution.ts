@@ -14,7 +14,8 @@ import { type Chances, chancesBy, likeliest, type Lottery, merged } from "../pol
 import type { Program } from "../mdp/program.js";
 import type { Frame } from "../solvers/horizon.js";
 import { forEachStart } from "../mdp/start.js";
-import { type Numbering, StateSpace } from "../mdp/state-space.js";
+import type { Numbering } from "../mdp/numbering.js";
+import { StateSpace } from "../mdp/state-space.js";
 
 /** All of a solution, as data that can be sent to another thread. Values are those maximised. */
 export interface SolutionData {

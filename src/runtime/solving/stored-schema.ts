@@ -2,7 +2,7 @@
 // Users keep these files, so no string here may change, nor what its field means; a new field is optional.
 import { listOf, mapOf, optional, recordOf, verbatim } from "../../base/values/schema.js";
 import type { Learnt } from "../beliefs/point-based.js";
-import type { Numbering } from "../mdp/state-space.js";
+import type { Numbering } from "../mdp/numbering.js";
 import type { Chances, Lottery } from "../policies/lottery.js";
 import type { Frame } from "../solvers/horizon.js";
 import type { Attained, SolutionData } from "./solution.js";

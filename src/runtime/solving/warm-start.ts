@@ -49,10 +49,10 @@ export function startFrom({ space, sparse }: Engine, earlier: SolutionData): Sta
   )
     return undefined;
   // The engines number the states in different orders.
-  const isAlike = program.needsRows || order.every((slot, k) => slot === numbering.order[k]);
-  const [before, x] = [new StateSpace(program, { order }), program.point()];
+  const isAlike = order.every((slot, k) => slot === numbering.order[k]);
+  const [before, x] = [new StateSpace(program, earlier.numbering), program.point()];
   const placeOf = (state: number): number =>
-    isAlike ? state : (space.assign(x, state), before.indexAt(x));
+    isAlike ? state : Math.max(0, (space.assign(x, state), before.indexAt(x)));
   return {
     guess: (target) => target.forEach((_, state) => (target[state] = values[placeOf(state)])),
     policy: sparse && codes && choicesLike(sparse, (state) => codes[placeOf(state)]),

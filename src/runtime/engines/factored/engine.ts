@@ -1,124 +1,93 @@
-import { Dynamics } from "../../mdp/dynamics.js";
-import { forEachDecision, meanReward } from "../../mdp/formulas.js";
 import type { Host } from "../../context/host.js";
-import type { Program } from "../../mdp/program.js";
-import { StateSpace } from "../../mdp/state-space.js";
 import { type Watch, watched } from "../../context/watch.js";
+import { CHANNEL } from "../../mdp/definition.js";
+import type { StateSpace } from "../../mdp/state-space.js";
+import { refuseTimelessLoop } from "../../solvers/loops.js";
 import {
-  applyStops,
   type Backup,
   type Choices,
   type Codes,
   type Engine,
   type Stops,
+  type Variant,
 } from "../backup.js";
-import { type Change, changeOf } from "../change.js";
+import type { Change } from "../change.js";
 import { stopsOf } from "../stops.js";
 import { Arena, WASM_BYTES } from "./arena.js";
+import { audit, loopWithout } from "./audit.js";
+import { FactoredBackup, fixedPolicy } from "./backup.js";
 import { compileKernels } from "./kernels.js";
-import { FRAME, HEADER, type Layout, layOut } from "./layout.js";
-import { CONTROL, type KernelJob, type Mode, MODES, Runner } from "./runner.js";
-import { independentLoops, sizeOf } from "./steps.js";
+import { type Layout, layOut } from "./layout.js";
+import { sizeOf } from "./steps.js";
+import { Sweeper } from "./sweeper.js";
 import { Tables } from "./tables.js";
 
-/** Below this many multiply-adds a sweep, a thread costs more than it saves. */
-const COST_FOR_A_THREAD = 1e6;
-const TASKS_FOR_A_THREAD = 12;
+/** Under a policy the last sum is done for one decision, but without vectors, at three times the cost. */
+function followShareOf({ blocks }: Layout, sweepCost: number): number {
+  let saved = 0;
+  for (const { shape, edges } of blocks) {
+    const { entries, lanes } = edges[0].steps.at(-1)!;
+    const slowness = lanes.length > 0 ? 1 : 3;
+    saved +=
+      sizeOf(shape, shape.states) * (entries || 1) * (slowness * sizeOf(shape, shape.actions) - 3);
+  }
+  return Math.min(1, Math.max(0.01, 1 - saved / sweepCost));
+}
 
 /** Sums out the next state one factor at a time, in generated WebAssembly on several threads. */
 export class FactoredEngine implements Engine {
   readonly kind = "factored";
-  readonly space: StateSpace;
   readonly size: number;
   readonly discount: number;
   readonly sweepCost: number;
   readonly followShare: number;
+  readonly isSemiMarkov: boolean;
+  readonly sweeper: Sweeper;
+  /** By block, what a step is discounted by besides what its rows hold. */
+  discounts: number[] = [];
   stops: Stops = { states: new Int32Array(0), values: new Float64Array(0) };
-  private time = NaN;
+  time = NaN;
+  private backup!: FactoredBackup;
   private readonly arena: Arena;
   private readonly tables: Tables;
-  private readonly runner: Runner;
-  private readonly header: DataView;
-  private readonly threads: { stop(): void }[] = [];
-  /** What each thread has measured of a sweep. */
-  private readonly extremes: Float64Array[];
   private readonly made: Float64Array[] = [];
   private readonly spare: Float64Array[] = [];
   private readonly policies: Choices[] = [];
   private choicesGiven = 0;
 
   private constructor(
-    private readonly program: Program,
-    private readonly layout: Layout,
+    readonly space: StateSpace,
+    layout: Layout,
     module: WebAssembly.Module,
     host: Host,
-    mostThreads: number,
+    threads: number,
+    discount: number,
   ) {
-    const { shape, outer, steps, framesAt, frameBytes } = layout;
-    this.space = new StateSpace(program, { order: layout.stateOrder });
-    this.size = this.space.size;
-    this.discount = program.discount;
-    this.sweepCost = program.plan.sweepCost;
-    const lastCost =
-      this.size * (program.plan.factors[steps[steps.length - 1].factor]?.entries ?? 1);
-    const lanes = steps[steps.length - 1].lanes.length > 0 ? 1 : 3;
-    this.followShare = Math.min(
-      1,
-      Math.max(0.01, 1 + (lastCost * (3 - lanes * program.decisionCount)) / this.sweepCost),
-    );
+    const { plan, definition } = space.program;
+    this.size = space.size;
+    this.discount = plan.lasting ? 1 : discount;
+    this.isSemiMarkov =
+      plan.lasting || plan.blocks.length > 1 || definition.objective?.per !== undefined;
+    this.sweepCost = plan.sweepCost;
+    this.followShare = followShareOf(layout, plan.sweepCost);
     this.arena = new Arena(Math.min(host.memory, WASM_BYTES));
-    this.tables = new Tables(program, layout, this.arena);
-
-    const independent = independentLoops(shape, outer);
-    const room = (this.arena.limit - framesAt - 28 * this.size) / 2;
-    const useful = Math.min(
-      this.sweepCost / COST_FOR_A_THREAD,
-      sizeOf(shape, outer.slice(0, independent)),
-      room / frameBytes,
-    );
-    const count = Math.max(1, Math.min(mostThreads, Math.floor(useful)));
-    let taskLoops = 0;
-    while (
-      taskLoops < independent &&
-      sizeOf(shape, outer.slice(0, taskLoops)) < TASKS_FOR_A_THREAD * count
-    )
-      taskLoops++;
-    this.arena.reserve(framesAt + count * frameBytes);
-    this.extremes = Array.from({ length: count }, (_, k) =>
-      this.arena.floats(framesAt + k * frameBytes, FRAME.counters / 8),
-    );
-    this.header = new DataView(this.arena.memory.buffer);
-    const job: KernelJob = {
-      kind: "kernels",
-      module,
-      memory: this.arena.memory,
-      frame: framesAt,
-      countersAt: FRAME.counters,
-      loops: outer.map((slot) => ({ size: shape.sizes[slot], isAction: slot >= shape.stateCount })),
-      taskLoops,
-      depths: steps.slice(0, -1).map(({ depth }) => depth),
-    };
-    this.runner = new Runner(job);
-    this.runner.control[CONTROL.nextTask] = this.runner.taskCount;
-    for (let k = 1; k < count; k++)
-      this.threads.push(host.startThread({ ...job, frame: framesAt + k * frameBytes }));
+    this.tables = new Tables(space.program, layout, this.arena, discount);
+    this.sweeper = new Sweeper(space, layout, this.arena, module, host, threads);
   }
 
+  /** `listed` may number the states in any order. */
   static async create(
-    program: Program,
+    listed: StateSpace,
     time: number,
     host: Host,
     threads: number,
     watch: Watch,
+    discount = listed.program.discount,
   ): Promise<FactoredEngine> {
-    const layout = layOut(program);
-    const engine = new FactoredEngine(
-      program,
-      layout,
-      await compileKernels(layout, program.plan.payoff),
-      host,
-      threads,
-    );
+    const space = listed.reordered(listed.program.plan.stateOrder);
+    const layout = layOut(space.program);
+    const module = await compileKernels(layout);
+    const engine = new FactoredEngine(space, layout, module, host, threads, discount);
     try {
       await engine.setTime(time, watch);
       return engine;
@@ -129,11 +98,11 @@ export class FactoredEngine implements Engine {
   }
 
   get rounding(): number {
-    return (this.tables.longestRows + 2 * this.layout.steps.length + 4) * Number.EPSILON;
+    return this.tables.rounding;
   }
 
   async setTime(time: number, watch: Watch): Promise<void> {
-    const { plan } = this.program;
+    const { plan } = this.space.program;
     if (time === this.time || (!plan.timed && this.time >= 0)) return;
     await this.load(time, Number.isNaN(this.time), watch);
   }
@@ -145,31 +114,17 @@ export class FactoredEngine implements Engine {
   }
 
   private async load(time: number, isWhole: boolean, watch: Watch): Promise<void> {
-    const { plan } = this.program;
+    const { space, tables } = this;
+    const { instant, blocks } = space.program.plan;
     this.time = time;
-    this.stops = stopsOf(this.space, time);
-    await watched(this.tables.fill(time, isWhole), "Filling tables", watch);
-    if (this.tables.hasStrayRows || !plan.payoff.sound || plan.payoff.allowed !== undefined)
-      this.audit();
-  }
-
-  /** Throws the fault of the first state that has one. */
-  private audit(): void {
-    const { program, space } = this;
-    const [zeros, verdicts] = this.vectors(2)!;
-    this.sweep("audit", zeros, verdicts);
-    for (const state of this.stops.states) verdicts[state] = 0;
-    const faulty = verdicts.findIndex((verdict) => verdict !== 0);
-    this.release([zeros, verdicts]);
-    if (faulty < 0) return;
-    const x = program.point(this.time);
-    const dynamics = new Dynamics(space);
-    space.assign(x, faulty);
-    forEachDecision(program, x, () => {
-      dynamics.check(x);
-      if (program.definition.objective) meanReward(program, x, program.definition.objective.reward);
-    });
-    throw new Error("The kernels found a fault that the equations do not have.");
+    this.stops = stopsOf(space, time);
+    await watched(tables.fill(time, isWhole), "Filling tables", watch);
+    this.discounts = blocks.map((_, block) => this.discount * tables.constantDiscount(block));
+    this.backup = new FactoredBackup(this, this.stops);
+    audit(this, time, tables.hasStrayRows);
+    for (const channel of instant ? [CHANNEL.duration, CHANNEL.divisor] : [])
+      if (typeof blocks[0].payoff.channels[channel] === "number")
+        refuseTimelessLoop(space, channel, await loopWithout(this, channel, watch));
   }
 
   vectors(count: number): Float64Array[] | undefined {
@@ -191,57 +146,35 @@ export class FactoredEngine implements Engine {
     ));
   }
 
-  private announce(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): void {
-    const { header } = this;
-    header.setUint32(HEADER.values, values.byteOffset, true);
-    header.setUint32(HEADER.out, out.byteOffset, true);
-    header.setUint32(HEADER.choices, choices?.byteOffset ?? 0, true);
-    header.setFloat64(HEADER.discount, this.discount, true);
-    header.setFloat64(HEADER.tie, tie, true);
-  }
-
-  private sweep(
-    mode: Mode,
-    values: Float64Array,
-    out: Float64Array,
-    choices?: Choices,
-    tie?: number,
-  ): void {
-    const { control, taskCount } = this.runner;
-    this.announce(values, out, choices, tie);
-    Atomics.store(control, CONTROL.mode, MODES.indexOf(mode));
-    Atomics.store(control, CONTROL.tasksDone, 0);
-    Atomics.add(control, CONTROL.sweep, 1);
-    Atomics.store(control, CONTROL.nextTask, 0);
-    Atomics.notify(control, CONTROL.sweep);
-    this.runner.work();
-    for (let done; (done = Atomics.load(control, CONTROL.tasksDone)) < taskCount;) {
-      Atomics.wait(control, CONTROL.tasksDone, done);
-    }
-  }
-
   best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change {
-    const { extremes } = this;
-    for (const own of extremes) own.fill(-Infinity);
-    this.sweep(choices ? "choose" : "best", values, out, choices, tie);
-    applyStops(this.stops, out, choices);
-    // The kernels know nothing of stops, so what they measured there does not count.
-    if (this.stops.states.length > 0) return changeOf(values, out);
-    const largest = (k: number): number =>
-      Math.max(...extremes.flatMap((own) => [own[2 * k], own[2 * k + 1]]));
-    return { low: -largest(0), high: largest(1), least: -largest(2), most: largest(3) };
+    return this.backup.best(values, out, choices, tie);
   }
 
   follow(choices: Choices, values: Float64Array, out: Float64Array): void {
-    out.fill(0);
-    this.sweep("follow", values, out, choices);
+    this.backup.follow(choices, values, out);
+  }
+
+  varied(variant: Variant): Backup {
+    return this.backup.varied(variant);
+  }
+
+  under(choices: Choices): Backup {
+    return this.backup.under(choices);
   }
 
   push(choices: Choices, mass: Float64Array, out: Float64Array): void {
-    const { framesAt, frameBytes } = this.layout;
-    this.arena.floats(framesAt, frameBytes / 8).fill(0);
-    this.announce(out.fill(0), mass, choices);
-    this.runner.push();
+    const { space, sweeper } = this;
+    // As on explicit rows, a distribution takes the discount only where there are durations.
+    const discounts = space.program.plan.lasting ? this.discounts : [];
+    const scaled = discounts.some((discount) => discount < 1) ? this.vectors(1)! : [];
+    out.fill(0);
+    space.blocks.forEach(({ states: [first, end] }, block) => {
+      for (const vector of scaled)
+        for (let state = first; state < end; state++)
+          vector[state] = discounts[block] * mass[state];
+      sweeper.push(block, choices, scaled[0] ?? mass, out);
+    });
+    this.release(scaled);
   }
 
   codesOf(choices: Choices): Codes {
@@ -252,32 +185,11 @@ export class FactoredEngine implements Engine {
     choices.set(codes);
   }
 
-  restricted(policy: Choices, rewards: Float64Array, stops: Stops): Backup {
-    const { size, discount, rounding } = this;
-    const lent = new Set<Float64Array>();
-    return {
-      size,
-      discount,
-      stops,
-      rounding,
-      sweepCost: this.sweepCost * this.followShare,
-      followShare: 1,
-      isChain: true,
-      vectors: (count) => this.vectors(count)?.map((vector) => (lent.add(vector), vector)),
-      release: (vectors) => this.release(vectors.filter((vector) => lent.delete(vector))),
-      close: () => this.release([...lent]),
-      choices: () => policy,
-      follow: (choices, values, out) => this.follow(choices, values, out),
-      best: (values, out) => {
-        this.follow(policy, values, out);
-        for (let state = 0; state < size; state++) out[state] += rewards[state];
-        applyStops(stops, out);
-        return changeOf(values, out);
-      },
-    };
+  restricted(choices: Choices, rewards: Float64Array, stops: Stops): Backup {
+    return new FactoredBackup(this, stops, undefined, fixedPolicy(this, choices, rewards));
   }
 
   close(): void {
-    for (const thread of this.threads.splice(0)) thread.stop();
+    this.sweeper.close();
   }
 }

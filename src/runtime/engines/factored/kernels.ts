@@ -1,16 +1,17 @@
-// Generates the kernels of a plan. `sum0`, `sum1`, … are the steps before the last. The last step
-// is fused with the payoff and the maximum, in one of several forms, so that nothing of the size of
-// states times decisions is ever stored.
-import type { Payoff } from "../../mdp/definition.js";
-import { FRAME, HEADER, type Layout, type PlacedStep, stridesOf } from "./layout.js";
+// Generates the kernels of a plan, block by block. `sum0`, `sum1`, … are the steps before the last
+// of each edge. The last steps are fused with the payoff and the maximum, in one of several forms,
+// so that nothing of the size of states times decisions is ever stored.
+import { widestOf } from "./lanes.js";
 import {
-  closeness,
-  isDefined,
-  isTrue,
-  type PayoffValues,
-  preparePayoff,
-  select,
-} from "./payoff.js";
+  type BlockLayout,
+  FRAME,
+  HEADER,
+  type Layout,
+  type PlacedStep,
+  stridesOf,
+} from "./layout.js";
+import { isDefined, type PayoffValues, preparePayoff } from "./payoff.js";
+import { keepBest, keepChoice, keepFaults } from "./reductions.js";
 import { type Dimension, sizeOf } from "./steps.js";
 import {
   type Cursor,
@@ -19,9 +20,9 @@ import {
   i32,
   Kernel,
   load,
-  offsetOf,
   plus,
   splat,
+  splatAt,
   type Vector,
 } from "./wat.js";
 
@@ -29,21 +30,32 @@ import {
 export const ENTRY_BYTES = 12;
 
 const header = (field: keyof typeof HEADER): string => `(i32.load ${i32(HEADER[field])})`;
-const headerSplat = (field: "discount" | "tie"): string =>
-  `(v128.load64_splat ${i32(HEADER[field])})`;
 const ONE_LANE: Vector = [new Map()];
 
 class Generator {
+  /** The last step of each edge, and the one among them whose order the fused loops follow. */
+  private readonly lasts: PlacedStep[];
   private readonly last: PlacedStep;
   private readonly actions: Dimension[];
 
   constructor(
-    private readonly layout: Layout,
-    private readonly payoff: Payoff,
+    private readonly layout: BlockLayout,
+    private readonly sourcesAt: number,
   ) {
-    const { steps, shape } = layout;
-    this.last = steps[steps.length - 1];
-    this.actions = Array.from({ length: shape.actionCount }, (_, k) => shape.stateCount + k);
+    const chains = layout.edges.map(({ steps }) => steps);
+    this.lasts = chains.map((steps) => steps.at(-1)!);
+    this.last = widestOf(layout.shape, chains).at(-1)!;
+    this.actions = layout.shape.actions;
+  }
+
+  private kernel(name: string): Kernel {
+    const { shape } = this.layout;
+    return new Kernel(`${shape.block} ${name}`, shape);
+  }
+
+  /** The edge that begins with this step; -1 if none does. */
+  private edgeFrom(step: PlacedStep): number {
+    return this.layout.edges.findIndex(({ steps }) => steps[0] === step);
   }
 
   private counter(slot: Dimension): string {
@@ -61,9 +73,10 @@ class Generator {
   }
 
   private source(kernel: Kernel, step: PlacedStep): Cursor {
+    const edge = this.edgeFrom(step);
     const base =
-      step === this.layout.steps[0]
-        ? header("values")
+      edge >= 0
+        ? `(i32.load ${i32(this.sourcesAt + 4 * edge)})`
         : plus("(local.get $frame)", i32(step.source.address));
     return this.cursor(kernel, base, step.source.strides);
   }
@@ -75,7 +88,23 @@ class Generator {
     };
   }
 
-  private byState(kernel: Kernel, field: "values" | "out" | "choices"): Cursor {
+  /** The inputs of the last steps, which `inputsOf` tells apart again. */
+  private lastInputs(kernel: Kernel): Cursors {
+    return Object.fromEntries(
+      this.lasts.flatMap((step, edge) =>
+        Object.entries(this.inputs(kernel, step)).map(([key, cursor]) => [key + edge, cursor]),
+      ),
+    );
+  }
+
+  /** The sum over the edges of their last steps. */
+  private futures(kernel: Kernel, cursors: Cursors, vectors: Vector[]): string[] {
+    return this.lasts
+      .map((step, edge) => this.sums(kernel, step, inputsOf(cursors, edge), vectors))
+      .reduce((sums, more) => sums.map((sum, k) => `(f64x2.add ${sum} ${more[k]})`));
+  }
+
+  private byState(kernel: Kernel, field: "before" | "out" | "choices"): Cursor {
     const { shape, stateOrder } = this.layout;
     return this.cursor(
       kernel,
@@ -124,8 +153,8 @@ class Generator {
         });
       });
     }
-    if (step !== this.layout.steps[0]) return sums.map(get);
-    const discount = kernel.held(headerSplat("discount"));
+    if (this.edgeFrom(step) < 0) return sums.map(get);
+    const discount = kernel.held(splatAt(HEADER.discount));
     return sums.map((sum) => `(f64x2.mul ${get(sum)} ${discount})`);
   }
 
@@ -147,11 +176,9 @@ class Generator {
     else this.forEachEntry(kernel, cursors, add);
   }
 
-  private inner(position: number, backwards: boolean): Kernel {
-    const { steps, shape } = this.layout;
-    const step = steps[position];
-    const kernel = new Kernel(`${backwards ? "back" : "sum"}${position}`, shape);
-    const cursors = { ...this.inputs(kernel, step), out: this.source(kernel, steps[position + 1]) };
+  private inner(name: string, step: PlacedStep, next: PlacedStep, backwards: boolean): Kernel {
+    const kernel = this.kernel(name);
+    const cursors = { ...this.inputs(kernel, step), out: this.source(kernel, next) };
     kernel.loops(this.loopsOf(step), cursors, (row) => {
       kernel.tiles(step.lanes, row, (tile, vectors) => {
         if (backwards)
@@ -175,10 +202,10 @@ class Generator {
     return this.layout.stateOrder.filter((slot) => this.last.output.includes(slot));
   }
 
-  /** Visits the present block of states, in the order of memory. */
-  private overBlock(kernel: Kernel, visit: (cursors: Cursors, vector: Vector) => void): void {
+  /** Visits the present slab of states, in the order of memory. */
+  private overSlab(kernel: Kernel, visit: (cursors: Cursors, vector: Vector) => void): void {
     const { lanes } = this.last;
-    const cursors = { values: this.byState(kernel, "values"), out: this.byState(kernel, "out") };
+    const cursors = { values: this.byState(kernel, "before"), out: this.byState(kernel, "out") };
     kernel.loops(
       this.innerStates().filter((slot) => !lanes.includes(slot)),
       cursors,
@@ -191,18 +218,18 @@ class Generator {
   }
 
   private clear(): Kernel {
-    const kernel = new Kernel("clear", this.layout.shape);
-    this.overBlock(kernel, ({ out }, vector) => kernel.store(out, vector, splat("-inf")));
+    const kernel = this.kernel("clear");
+    this.overSlab(kernel, ({ out }, vector) => kernel.store(out, vector, splat("-inf")));
     return kernel;
   }
 
-  /** Keeps the greatest of minus the change, the change, minus the value and the value, while the block is in the cache. */
+  /** Keeps the greatest of minus the change, the change, minus the value and the value, while the slab is in the cache. */
   private measure(): Kernel {
-    const kernel = new Kernel("measure", this.layout.shape);
+    const kernel = this.kernel("measure");
     const extremes = [0, 1, 2, 3].map((k) =>
       kernel.local("v128", `(v128.load offset=${16 * k} (local.get $frame))`),
     );
-    this.overBlock(kernel, ({ values, out }, vector) => {
+    this.overSlab(kernel, ({ values, out }, vector) => {
       const value = kernel.held(load(out, vector));
       const change = kernel.held(`(f64x2.sub ${value} ${load(values, vector)})`);
       [`(f64x2.neg ${change})`, change, `(f64x2.neg ${value})`, value].forEach((measured, k) => {
@@ -226,8 +253,8 @@ class Generator {
     ) => void,
   ): Kernel {
     const { last, layout } = this;
-    const kernel = new Kernel(name, layout.shape);
-    const cursors: Cursors = { ...this.inputs(kernel, last), out: this.byState(kernel, "out") };
+    const kernel = this.kernel(name);
+    const cursors: Cursors = { ...this.lastInputs(kernel), out: this.byState(kernel, "out") };
     layout.tables.forEach(
       ({ address, strides }, k) =>
         (cursors[`table${k}`] = this.cursor(kernel, i32(address), strides)),
@@ -237,9 +264,9 @@ class Generator {
       cursors.code = this.cursor(kernel, i32(0), stridesOf(layout.shape, this.actions, 2)[0]);
     }
     kernel.loops(this.loopsOf(last), cursors, (row) => {
-      const payoffAt = preparePayoff(kernel, this.payoff, last.lanes, row, name === "audit");
+      const payoffAt = preparePayoff(kernel, layout.payoff, last.lanes, row, name === "audit");
       kernel.tiles(last.lanes, row, (tile, vectors) => {
-        this.sums(kernel, last, tile, vectors).forEach((future, k) => {
+        this.futures(kernel, tile, vectors).forEach((future, k) => {
           const payoff = payoffAt(tile, vectors[k]);
           finish(
             kernel,
@@ -256,11 +283,11 @@ class Generator {
 
   /** The last step under a policy, one state at a time; `push` is its transpose. */
   private underPolicy(name: "follow" | "push"): Kernel {
-    const { last, layout } = this;
-    const kernel = new Kernel(name, layout.shape);
+    const { layout } = this;
+    const kernel = this.kernel(name);
     const [strides] = stridesOf(layout.shape, this.actions, 2);
     const cursors = {
-      ...this.inputs(kernel, last),
+      ...this.lastInputs(kernel),
       out: this.byState(kernel, "out"),
       choices: this.byState(kernel, "choices"),
     };
@@ -284,11 +311,15 @@ class Generator {
       kernel.when(
         matches.reduce((all, one) => `(i32.and ${all} ${one})`, `(i32.ge_s ${code} ${i32(0)})`),
         () => {
-          const row = { source: decided(state.source), rows: decided(state.rows) };
+          const rows = Object.fromEntries(
+            Object.entries(state).map(([key, cursor]) => [key, decided(cursor)]),
+          );
           if (name === "follow")
-            kernel.store(state.out, ONE_LANE, this.sums(kernel, last, row, [ONE_LANE])[0]);
-          else
-            this.scatter(kernel, last, row, [ONE_LANE], [kernel.held(load(state.out, ONE_LANE))]);
+            return kernel.store(state.out, ONE_LANE, this.futures(kernel, rows, [ONE_LANE])[0]);
+          const mass = kernel.held(load(state.out, ONE_LANE));
+          this.lasts.forEach((step, edge) =>
+            this.scatter(kernel, step, inputsOf(rows, edge), [ONE_LANE], [mass]),
+          );
         },
       );
     });
@@ -296,9 +327,14 @@ class Generator {
   }
 
   all(): Kernel[] {
-    const before = this.layout.steps.slice(0, -1);
+    const inner = this.layout.edges.flatMap(({ steps }) =>
+      steps.slice(0, -1).map((step, k) => [step, steps[k + 1]]),
+    );
     return [
-      ...before.flatMap((_, position) => [this.inner(position, false), this.inner(position, true)]),
+      ...inner.flatMap(([step, next], k) => [
+        this.inner(`sum${k}`, step, next, false),
+        this.inner(`back${k}`, step, next, true),
+      ]),
       this.clear(),
       this.measure(),
       this.fused("best", keepBest),
@@ -310,78 +346,15 @@ class Generator {
   }
 }
 
-function ifAllowed(worth: string, { allowed }: PayoffValues): string {
-  return allowed ? select(isTrue(allowed), worth, splat("-inf")) : worth;
-}
-
-function keepBest(
-  kernel: Kernel,
-  { out }: Cursors,
-  vector: Vector,
-  worth: string,
-  payoff: PayoffValues,
-): void {
-  kernel.store(out, vector, `(f64x2.pmax ${load(out, vector)} ${ifAllowed(worth, payoff)})`);
-}
-
-/** Leaves infinity in each state where an allowed decision meets something that is not finite. */
-function keepFaults(
-  kernel: Kernel,
-  tile: Cursors,
-  vector: Vector,
-  worth: string,
-  payoff: PayoffValues,
-): void {
-  const flagged = ifAllowed(
-    select(`(f64x2.lt (f64x2.abs ${worth}) ${splat("inf")})`, splat(0), splat("inf")),
-    payoff,
-  );
-  const verdict = payoff.allowed
-    ? select(isDefined(payoff.allowed), flagged, splat("inf"))
-    : flagged;
-  keepBest(kernel, tile, vector, verdict, { reward: payoff.reward });
-}
-
-/** Decisions do not come in declared order, so a tie goes to the smaller code. */
-function keepChoice(
-  kernel: Kernel,
-  { out, choices, code }: Cursors,
-  vector: Vector,
-  given: string,
-  payoff: PayoffValues,
-): void {
-  const [worth, held] = [ifAllowed(given, payoff), load(out, vector)].map((value) =>
-    kernel.held(value),
-  );
-  const tie = kernel.held(
-    `(f64x2.pmin ${headerSplat("tie")} ${closeness(`(f64x2.abs ${worth})`)})`,
-  );
-  const offsets = vector.map((lane) => offsetOf(choices, lane));
-  const at = get(choices.at);
-  const first = `(v128.load32_zero offset=${offsets[0]} ${at})`;
-  const heldCode = kernel.held(
-    offsets.length > 1 ? `(v128.load32_lane offset=${offsets[1]} 2 ${at} ${first})` : first,
-  );
-  const ownCode = kernel.held(`(i64x2.splat (i64.extend_i32_u ${get(code.at)}))`);
-  const lead = kernel.held(`(f64x2.sub ${worth} ${held})`);
-  const close = kernel.held(`(f64x2.le (f64x2.abs ${lead}) ${tie})`);
-  const takes = kernel.held(
-    `(v128.or (f64x2.gt ${lead} ${tie}) (v128.and ${close} (i64x2.lt_s ${ownCode} ${heldCode})))`,
-  );
-  kernel.store(out, vector, select(takes, worth, held));
-  const kept = kernel.held(
-    `(v128.or ${select(takes, ownCode, heldCode)} (v128.and ${close} (v128.const i64x2 1 1)))`,
-  );
-  offsets.forEach((offset, k) =>
-    kernel.emit(`(v128.store32_lane offset=${offset} ${2 * k} ${at} ${kept})`),
-  );
+function inputsOf(cursors: Cursors, edge: number): Cursors {
+  return { source: cursors[`source${edge}`], rows: cursors[`rows${edge}`] };
 }
 
 /** A sweep over parameters asks for the same kernels again and again. */
 let last: { text: string; module: WebAssembly.Module } | undefined;
 
-export async function compileKernels(layout: Layout, payoff: Payoff): Promise<WebAssembly.Module> {
-  const functions = new Generator(layout, payoff).all().join("\n");
+export async function compileKernels({ blocks, sourcesAt }: Layout): Promise<WebAssembly.Module> {
+  const functions = blocks.flatMap((block) => new Generator(block, sourcesAt).all()).join("\n");
   const text = `(module (import "engine" "memory" (memory 1 65536 shared))\n${functions})`;
   if (last?.text === text) return last.module;
   const wabt = await (await import("wabt")).default();

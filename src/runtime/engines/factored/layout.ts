@@ -1,13 +1,28 @@
 // Where everything lies in memory. Each step works in vectors along some free dimensions, its
 // lanes, so these come last in what it reads; the step before writes them there, transposing as it goes.
+import type { Payoff } from "../../mdp/definition.js";
+import { blockOrder } from "../../mdp/numbering.js";
 import type { Program } from "../../mdp/program.js";
-import { type Dimension, freeDimensions, type Shape, sizeOf, type Step, stepsOf } from "./steps.js";
+import { enoughOf, lanesOf, lastIn, TILE, widestOf } from "./lanes.js";
+import {
+  type Dimension,
+  freeDimensions,
+  type Shape,
+  shapeOf,
+  sizeOf,
+  sourceOf,
+  type Step,
+  stepsOf,
+  type Structure,
+  termOf,
+  varying,
+} from "./steps.js";
 
-/** Lanes are worth gathering until there are this many: enough to fill the registers. */
-export const TILE = 16;
-
-/** Addresses of what the main thread tells the kernels; the first words are the pool's own. */
-export const HEADER = { values: 32, out: 36, choices: 40, discount: 48, tie: 56, end: 64 };
+/**
+ * Addresses of what the main thread tells the kernels about one block's sweep; the first words are
+ * the threads' own. The channels' weights come last, and then the address that each edge reads.
+ */
+export const HEADER = { before: 32, out: 36, choices: 40, discount: 48, tie: 56, weights: 64 };
 
 /** A frame starts with four vectors in which its thread measures a sweep; the counters follow. */
 export const FRAME = { counters: 64 };
@@ -27,21 +42,34 @@ export interface PlacedStep extends Step {
   rows: Tensor;
 }
 
-export interface Layout {
+export interface BlockLayout {
   shape: Shape;
   outer: Dimension[];
-  steps: PlacedStep[];
+  edges: { to: number; steps: PlacedStep[] }[];
   /** The states, from the one that changes slowest. */
   stateOrder: number[];
-  tables: Tensor[];
-  /** Each thread has a frame, which holds the outer loops' counters and its tensors. */
+  payoff: Payoff;
+  /** The payoff's tables, by their numbers in the plan. */
+  tables: Map<number, Tensor>;
+}
+
+export interface Layout {
+  blocks: BlockLayout[];
+  /** Where the header lists the addresses that the edges read. */
+  sourcesAt: number;
+  /** Each thread has a frame, which holds the outer loops' counters and one block's tensors. */
   framesAt: number;
   frameBytes: number;
 }
 
-export function shapeOf({ slots, states, actions, timeSlot, plan }: Program): Shape {
-  const sizes = slots.map(({ size }, slot) => (slot === timeSlot ? 1 : size));
-  return { sizes, stateCount: states.length, actionCount: actions.length, factors: plan.factors };
+function structureOf({ slots, states, actions, timeSlot, plan, definition }: Program): Structure {
+  return {
+    sizes: slots.map(({ size }, slot) => (slot === timeSlot ? 1 : size)),
+    stateCount: states.length,
+    actionCount: actions.length,
+    stages: definition.stages,
+    factors: plan.factors,
+  };
 }
 
 export function aligned(bytes: number): number {
@@ -65,80 +93,73 @@ export function stridesOf(
   return [new Map(strides), bytes];
 }
 
-function lastIn(dimensions: Dimension[], ...tails: Dimension[][]): Dimension[] {
-  const tail = tails.flat().filter((dimension) => dimensions.includes(dimension));
-  return [...dimensions.filter((dimension) => !tail.includes(dimension)), ...tail];
-}
+/** Lays out one block. `table` gives room for a table, and the result says what a frame needs. */
+function layOutBlock(
+  { plan }: Program,
+  shape: Shape,
+  table: (dimensions: Dimension[]) => Tensor,
+): [BlockLayout, number] {
+  const { edges, outer, payoff } = plan.blocks[shape.block];
+  const orderOf = (block: number): number[] => blockOrder(plan.stateOrder, shape.stages, block);
+  const stateOrder = orderOf(shape.block);
+  const sources = edges.map(({ to }) => sourceOf(shape, to));
+  const chains = edges.map(({ to, order }, k) =>
+    stepsOf(
+      shape,
+      sources[k],
+      order.map((factor) => termOf(shape, to, factor)),
+      outer,
+    ),
+  );
+  // A vector's order is given, so the steps that touch one take the lanes that are nearest in it.
+  const nearestLanes = (step: Step, isLast: boolean, order: Dimension[]): Dimension[] => {
+    const free = freeDimensions(shape, step, isLast);
+    return enoughOf(shape, order.filter((dimension) => free.includes(dimension)).reverse());
+  };
+  const lastLanes = nearestLanes(widestOf(shape, chains).at(-1)!, true, stateOrder);
 
-function enoughOf(shape: Shape, preferred: Dimension[]): Dimension[] {
-  const lanes: Dimension[] = [];
-  for (const dimension of preferred) if (sizeOf(shape, lanes) < TILE) lanes.unshift(dimension);
-  return lanes;
-}
-
-/** From the last step back, keeping the same lanes for as many steps as possible. */
-function chooseLanes(shape: Shape, steps: Step[]): Dimension[][] {
-  const free = steps.map((step, k) => freeDimensions(shape, step, k === steps.length - 1));
-  const lanes: Dimension[][] = [];
-  for (let k = steps.length - 1; k >= 0; k--) {
-    const freeSince = (dimension: Dimension): number =>
-      free.slice(0, k).findLastIndex((list) => !list.includes(dimension));
-    const preferred = free[k].toSorted(
-      (a, b) => freeSince(a) - freeSince(b) || sizeOf(shape, [b]) - sizeOf(shape, [a]),
-    );
-    const fresh = enoughOf(shape, preferred);
-    const later = lanes[k + 1] ?? [];
-    const keeps =
-      later.every((d) => free[k].includes(d)) &&
-      sizeOf(shape, later) >= Math.min(TILE, sizeOf(shape, fresh));
-    lanes[k] = keeps ? later : fresh;
-  }
-  return lanes;
+  let frameBytes = aligned(FRAME.counters + 4 * outer.length);
+  const placed = edges.map(({ to }, edge) => {
+    const steps = chains[edge];
+    const values = orderOf(to).map((slot) => (sources[edge].includes(slot) ? slot : ~slot));
+    const lanes = lanesOf(shape, steps, lastLanes);
+    if (steps.length > 1) lanes[0] = nearestLanes(steps[0], false, values);
+    const place = (step: Step, k: number): PlacedStep => {
+      const dimensions = k === 0 ? values : lastIn(step.input, step.summed, lanes[k]);
+      const [strides, bytes] = stridesOf(shape, dimensions, 8, k > 0);
+      const source = { address: frameBytes, strides };
+      if (k > 0) frameBytes += aligned(bytes);
+      const inner = step.parents.filter((d) => !outer.includes(d));
+      return { ...step, lanes: lanes[k], source, rows: table(lastIn(step.parents, outer, inner)) };
+    };
+    return { to, steps: steps.map(place) };
+  });
+  const tables = new Map(
+    payoff.instructions
+      .filter(({ op }) => op === "table")
+      .map(({ args: [k] }) => [k, table(lastIn(varying(shape, plan.tables[k]), lastLanes))]),
+  );
+  return [{ shape, outer, edges: placed, stateOrder, payoff, tables }, frameBytes];
 }
 
 export function layOut(program: Program): Layout {
-  const shape = shapeOf(program);
-  const { order, outer, payoff } = program.plan;
-  const plain = stepsOf(shape, order, outer);
-  const lanes = chooseLanes(shape, plain);
-  const lastLanes = lanes[lanes.length - 1];
-  const innerStates = program.states.filter((slot) => !outer.includes(slot));
-  const stateOrder = lastIn(program.states, outer, lastIn(innerStates, lastLanes));
-  const firstFree = freeDimensions(shape, plain[0], plain.length === 1);
-  lanes[0] = enoughOf(
-    shape,
-    stateOrder
-      .map((slot) => ~slot)
-      .filter((d) => firstFree.includes(d))
-      .reverse(),
-  );
-
-  let end = HEADER.end;
-  const table = (dimensions: Dimension[]): Tensor => {
-    const [strides, bytes] = stridesOf(shape, dimensions, 8);
-    return { address: (end += aligned(bytes)) - aligned(bytes), strides };
-  };
-  let frameBytes = aligned(FRAME.counters + 4 * outer.length);
-  const steps = plain.map((step, k): PlacedStep => {
-    const dimensions =
-      k === 0 ? stateOrder.map((slot) => ~slot) : lastIn(step.input, step.summed, lanes[k]);
-    const [strides, bytes] = stridesOf(shape, dimensions, 8, k > 0);
-    const source = { address: frameBytes, strides };
-    if (k > 0) frameBytes += aligned(bytes);
-    const parents = lastIn(
-      step.parents,
-      outer,
-      step.parents.filter((d) => !outer.includes(d)),
-    );
-    return { ...step, lanes: lanes[k], source, rows: table(parents) };
+  const structure = structureOf(program);
+  const { blocks } = program.plan;
+  const sourcesAt = HEADER.weights + 8 * blocks[0].payoff.channels.length;
+  let end = aligned(sourcesAt + 4 * blocks.length);
+  const laid = blocks.map((_, block) => {
+    const shape = shapeOf(structure, block);
+    return layOutBlock(program, shape, (dimensions) => {
+      const [strides, bytes] = stridesOf(shape, dimensions, 8);
+      const address = end;
+      end += aligned(bytes);
+      return { address, strides };
+    });
   });
-  const tables = payoff.tables.map((reads) =>
-    table(
-      lastIn(
-        reads.filter((slot) => shape.sizes[slot] > 1),
-        lastLanes,
-      ),
-    ),
-  );
-  return { shape, outer, steps, stateOrder, tables, framesAt: end, frameBytes };
+  return {
+    blocks: laid.map(([block]) => block),
+    sourcesAt,
+    framesAt: end,
+    frameBytes: Math.max(...laid.map(([, bytes]) => bytes)),
+  };
 }

@@ -1,9 +1,10 @@
 // The reward and the requirements, computed in vectors from their tabulated parts.
 import { CLOSENESS } from "../../../base/math/scalar.js";
 import type { Instruction, Payoff } from "../../mdp/definition.js";
+import { HEADER } from "./layout.js";
 import { BINARY, UNARY } from "./operations.js";
 import type { Dimension } from "./steps.js";
-import { type Cursors, type Kernel, load, splat, type Vector } from "./wat.js";
+import { type Cursors, type Kernel, load, splat, splatAt, type Vector } from "./wat.js";
 
 export const select = (mask: string, then: string, otherwise: string): string =>
   `(v128.bitselect ${then} ${otherwise} ${mask})`;
@@ -47,40 +48,53 @@ export interface PayoffValues {
   allowed?: string;
 }
 
+/** The payoff's instructions, and more that end with the weighted sum of its channels. */
+function withWeights({ instructions, channels }: Payoff): Instruction[] {
+  const all = [...instructions];
+  const add = (op: string, ...args: number[]): number => all.push({ op, args }) - 1;
+  // The objective goes last, since the others are more often the same in every lane.
+  channels
+    .flatMap((channel, k) => (channel === null ? [] : [add("multiply", channel, add("weight", k))]))
+    .reduceRight((sum, term) => add("add", sum, term));
+  return all;
+}
+
 /**
  * Computes now what is the same in every lane, and gives a function that computes the rest for
  * one vector. Table `k` is at the cursor `table${k}`.
  */
 export function preparePayoff(
   kernel: Kernel,
-  { instructions, reward, allowed }: Payoff,
+  payoff: Payoff,
   lanes: Dimension[],
   cursors: Cursors,
   careful: boolean,
 ): (cursors: Cursors, vector: Vector) => PayoffValues {
+  const [instructions, { allowed }] = [withWeights(payoff), payoff];
   const compute = (
     { op, args }: Instruction,
     known: string[],
     at: Cursors,
     vector: Vector,
-  ): string =>
-    kernel.held(
-      op === "table"
-        ? load(at[`table${args[0]}`], vector)
-        : operation(
-            kernel,
-            op,
-            args.map((k) => known[k]),
-            careful,
-          ),
+  ): string => {
+    if (op === "table") return kernel.held(load(at[`table${args[0]}`], vector));
+    if (op === "weight") return kernel.held(splatAt(HEADER.weights + 8 * args[0]));
+    return kernel.held(
+      operation(
+        kernel,
+        op,
+        args.map((k) => known[k]),
+        careful,
+      ),
     );
+  };
   const uniform: string[] = [];
   instructions.forEach((instruction, k) => {
     const { op, args } = instruction;
     const varies =
       op === "table"
         ? lanes.some((d) => cursors[`table${args[0]}`].strides.has(d))
-        : args.some((arg) => !uniform[arg]);
+        : op !== "weight" && args.some((arg) => !uniform[arg]);
     if (!varies) uniform[k] = compute(instruction, uniform, cursors, [new Map()]);
   });
   return (at, vector) => {
@@ -88,6 +102,6 @@ export function preparePayoff(
     instructions.forEach(
       (instruction, k) => (known[k] = uniform[k] ?? compute(instruction, known, at, vector)),
     );
-    return { reward: known[reward], allowed: allowed === undefined ? undefined : known[allowed] };
+    return { reward: known.at(-1)!, allowed: allowed === undefined ? undefined : known[allowed] };
   };
 }

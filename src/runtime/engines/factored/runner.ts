@@ -1,11 +1,19 @@
-// Runs the outer loops around the kernels, on one thread. Threads take blocks of states from a
+// Runs the outer loops around the kernels, on one thread. Threads take slabs of states from a
 // shared counter; a state's sum is the same whoever computes it.
 
 export const MODES = ["best", "choose", "audit", "follow"] as const;
 export type Mode = (typeof MODES)[number];
 
 /** Positions of the words at the start of the memory by which threads keep in step. */
-export const CONTROL = { sweep: 0, mode: 1, nextTask: 2, tasksDone: 3 };
+export const CONTROL = { sweep: 0, mode: 1, block: 2, tasksToTake: 3, tasksToFinish: 4 };
+
+export interface BlockLoops {
+  loops: { size: number; isAction: boolean }[];
+  /** A task is one combination of this many outermost loops. */
+  taskLoops: number;
+  /** How many loops each step before a last one stands inside. */
+  depths: number[];
+}
 
 export interface KernelJob {
   kind: "kernels";
@@ -14,53 +22,35 @@ export interface KernelJob {
   /** The address of this thread's frame. */
   frame: number;
   countersAt: number;
-  loops: { size: number; isAction: boolean }[];
-  /** A task is one combination of this many outermost loops. */
-  taskLoops: number;
-  /** How many loops each step before the last stands inside. */
-  depths: number[];
+  blocks: BlockLoops[];
 }
 
 type KernelFunction = (frame: number) => void;
 
-export class Runner {
-  readonly control: Int32Array;
+class BlockRunner {
   readonly taskCount: number;
-  private readonly kernels: Record<string, KernelFunction>;
   private readonly sums: KernelFunction[];
   private readonly counters: Int32Array;
+  private readonly frame: number;
   /** The sweep whose partial sums the frame holds. */
   private sweep = -1;
 
-  constructor(private readonly job: KernelJob) {
-    const { module, memory, frame, loops, taskLoops, depths } = job;
-    this.kernels = new WebAssembly.Instance(module, { engine: { memory } })
-      .exports as Runner["kernels"];
-    this.sums = depths.map((_, step) => this.kernels[`sum${step}`]);
-    this.control = new Int32Array(memory.buffer, 0, 4);
-    this.counters = new Int32Array(memory.buffer, frame + job.countersAt, loops.length);
+  constructor(
+    { memory, frame, countersAt }: KernelJob,
+    private readonly block: BlockLoops,
+    private readonly kernels: Record<string, KernelFunction>,
+  ) {
+    const { loops, taskLoops, depths } = block;
+    this.frame = frame;
+    this.sums = depths.map((_, step) => kernels[`sum${step}`]);
+    this.counters = new Int32Array(memory.buffer, frame + countersAt, loops.length);
     this.taskCount = loops.slice(0, taskLoops).reduce((count, { size }) => count * size, 1);
-  }
-
-  /** Takes tasks until none is left. */
-  work(): void {
-    const { control, taskCount } = this;
-    for (let task; (task = Atomics.add(control, CONTROL.nextTask, 1)) < taskCount;) {
-      // Read only now: a sweep cannot end while one of its tasks is held.
-      this.runTask(
-        task,
-        Atomics.load(control, CONTROL.sweep),
-        MODES[Atomics.load(control, CONTROL.mode)],
-      );
-      if (Atomics.add(control, CONTROL.tasksDone, 1) + 1 === taskCount)
-        Atomics.notify(control, CONTROL.tasksDone);
-    }
   }
 
   /** The innermost loop from `outermost` on that has further to go; less than `outermost` if none has. */
   private nextLoop(outermost: number): number {
     let loop = this.counters.length - 1;
-    while (loop >= outermost && this.counters[loop] === this.job.loops[loop].size - 1) loop--;
+    while (loop >= outermost && this.counters[loop] === this.block.loops[loop].size - 1) loop--;
     return loop;
   }
 
@@ -69,9 +59,9 @@ export class Runner {
     this.counters.fill(0, loop + 1);
   }
 
-  private runTask(task: number, sweep: number, mode: Mode): void {
-    const { counters, kernels, sums } = this;
-    const { frame, loops, taskLoops, depths } = this.job;
+  runTask(task: number, sweep: number, mode: Mode): void {
+    const { counters, kernels, sums, frame } = this;
+    const { loops, taskLoops, depths } = this.block;
     let changed = loops.length;
     for (let loop = loops.length - 1; loop >= 0; loop--) {
       const counter = loop < taskLoops ? task % loops[loop].size : 0;
@@ -99,7 +89,7 @@ export class Runner {
 
   /** A sweep backwards, which carries a distribution forwards. The frame must be zeroed. */
   push(): void {
-    const { frame, depths } = this.job;
+    const [{ frame }, { depths }] = [this, this.block];
     for (;;) {
       this.kernels.push(frame);
       const changing = this.nextLoop(0);
@@ -107,6 +97,56 @@ export class Runner {
         if (depths[step] > changing) this.kernels[`back${step}`](frame);
       if (changing < 0) return;
       this.advance(changing);
+    }
+  }
+}
+
+export class Runner {
+  readonly control: Int32Array;
+  readonly blocks: BlockRunner[];
+
+  constructor(job: KernelJob) {
+    const { module, memory, blocks } = job;
+    const kernels = blocks.map((): Record<string, KernelFunction> => ({}));
+    const { exports } = new WebAssembly.Instance(module, { engine: { memory } });
+    for (const [exported, kernel] of Object.entries(exports)) {
+      const [block, name] = exported.split(" ");
+      kernels[Number(block)][name] = kernel as KernelFunction;
+    }
+    this.blocks = blocks.map((block, k) => new BlockRunner(job, block, kernels[k]));
+    this.control = new Int32Array(memory.buffer, 0, Object.keys(CONTROL).length);
+  }
+
+  /** Takes tasks until none is left. */
+  work(): void {
+    const { control } = this;
+    for (;;) {
+      const left = Atomics.sub(control, CONTROL.tasksToTake, 1);
+      if (left <= 0) return;
+      // The rest is read only now, since a sweep cannot end while one of its tasks is held.
+      const block = this.blocks[Atomics.load(control, CONTROL.block)];
+      const mode = MODES[Atomics.load(control, CONTROL.mode)];
+      block.runTask(block.taskCount - left, Atomics.load(control, CONTROL.sweep), mode);
+      if (Atomics.sub(control, CONTROL.tasksToFinish, 1) === 1)
+        Atomics.notify(control, CONTROL.tasksToFinish);
+    }
+  }
+
+  /** Opens a block's tasks to all threads, takes its share of them, and waits for the rest. */
+  sweep(mode: Mode, block: number): void {
+    const { control } = this;
+    const { taskCount } = this.blocks[block];
+    Atomics.store(control, CONTROL.mode, MODES.indexOf(mode));
+    Atomics.store(control, CONTROL.block, block);
+    Atomics.store(control, CONTROL.tasksToFinish, taskCount);
+    Atomics.add(control, CONTROL.sweep, 1);
+    Atomics.store(control, CONTROL.tasksToTake, taskCount);
+    Atomics.notify(control, CONTROL.sweep);
+    this.work();
+    for (;;) {
+      const left = Atomics.load(control, CONTROL.tasksToFinish);
+      if (left === 0) return;
+      Atomics.wait(control, CONTROL.tasksToFinish, left);
     }
   }
 }

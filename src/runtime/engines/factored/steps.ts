@@ -1,24 +1,38 @@
-// The expected next value, summed out one factor at a time. Each step takes a tensor, sums over its
-// factor's targets, and gains that factor's parents as dimensions; the first tensor is the value
-// vector, and the last has a number for each state and decision.
-import type { Factor } from "../../mdp/definition.js";
+// The expected next value along one edge, summed out one factor at a time. Each step takes a tensor,
+// sums over its factor's targets, and gains that factor's parents as dimensions. The first tensor is
+// the values of the block that the edge leads to, and the last has a number for each state and decision.
+import type { Factor, Stage } from "../../mdp/definition.js";
 
 /** A dimension is a slot's number; the next value of the state in slot k is dimension ~k. */
 export type Dimension = number;
 
-export interface Shape {
-  /** By slot. The time has size 1: tables are made for one time. */
+/** All that the order of work depends on. */
+export interface Structure {
+  /** By slot. The time has size 1, since tables are made for one time. */
   sizes: number[];
   stateCount: number;
   actionCount: number;
+  stages?: Stage[];
   factors: Factor[];
 }
 
-export interface Step {
+/** One block of a structure. Its states leave out the stage, which is the same in all of them. */
+export interface Shape extends Structure {
+  block: number;
+  states: number[];
+  actions: number[];
+}
+
+/** A factor as one edge sees it. */
+export interface Term {
   /** -1 where nothing is summed. */
   factor: number;
   summed: Dimension[];
   parents: Dimension[];
+  entries: number;
+}
+
+export interface Step extends Term {
   /** Without the outer loops' dimensions, which are never stored. */
   input: Dimension[];
   output: Dimension[];
@@ -26,35 +40,86 @@ export interface Step {
   depth: number;
 }
 
-export function sizeOf({ sizes }: Shape, dimensions: Dimension[]): number {
+export function shapeOf(structure: Structure, block: number): Shape {
+  const { stages, stateCount, actionCount } = structure;
+  const slots = Array.from({ length: stateCount + actionCount }, (_, slot) => slot);
+  const states = stages ? stages[block].states.slice(1) : slots.slice(0, stateCount);
+  return {
+    ...structure,
+    block,
+    states,
+    actions: stages?.[block].actions ?? slots.slice(stateCount),
+  };
+}
+
+export function sizeOf({ sizes }: Structure, dimensions: Dimension[]): number {
   return dimensions.reduce(
     (product, dimension) => product * sizes[dimension < 0 ? ~dimension : dimension],
     1,
   );
 }
 
-export function summedBy({ factors, stateCount }: Shape, factor: number): Dimension[] {
-  return factors[factor]?.targets.map((slot) => (slot < stateCount ? ~slot : slot)) ?? [];
+/** The numbers of a block's factors. */
+export function factorsIn({ factors, block }: Shape): number[] {
+  return factors.flatMap(({ stage = 0 }, factor) => (stage === block ? [factor] : []));
 }
 
-export function parentsOf({ factors, sizes }: Shape, factor: number): Dimension[] {
-  return factors[factor]?.parents.filter((slot) => sizes[slot] > 1) ?? [];
+/** The dimension of a factor's target, unless it is the stage or the block `to` lacks it. */
+export function dimensionOf(shape: Shape, to: number, target: number): Dimension | undefined {
+  if (target >= shape.stateCount) return target;
+  return !shape.stages || (target > 0 && shape.stages[to].states.includes(target))
+    ? ~target
+    : undefined;
 }
 
-export function stepsOf(shape: Shape, order: number[], outer: Dimension[]): Step[] {
-  const decided = shape.sizes.slice(0, shape.stateCount + shape.actionCount).map((_, slot) => slot);
+export function termOf(shape: Shape, to: number, factor: number): Term {
+  if (factor < 0) return { factor, summed: [], parents: [], entries: 0 };
+  const { targets, parents, entries } = shape.factors[factor];
+  return {
+    factor,
+    summed: targets.flatMap((target) => dimensionOf(shape, to, target) ?? []),
+    parents: varying(shape, parents),
+    entries,
+  };
+}
+
+/** Those of some slots that take more than one value in the block. */
+export function varying(shape: Shape, slots: number[]): number[] {
+  const { states, actions, stateCount, actionCount, sizes } = shape;
+  const exists = (slot: number): boolean =>
+    slot >= stateCount + actionCount || states.includes(slot) || actions.includes(slot);
+  return slots.filter((slot) => sizes[slot] > 1 && exists(slot));
+}
+
+/**
+ * The dimensions of the values that an edge reads. A state that keeps its value needs no step: it
+ * is a present state from the start. One that has no factor is sure to be at its first value.
+ */
+export function sourceOf(shape: Shape, to: number): Dimension[] {
+  return factorsIn(shape).flatMap((factor) => {
+    const next = termOf(shape, to, factor).summed.filter((dimension) => dimension < 0);
+    return shape.factors[factor].keeps ? next.map((dimension) => ~dimension) : next;
+  });
+}
+
+export function stepsOf(
+  shape: Shape,
+  source: Dimension[],
+  terms: Term[],
+  outer: Dimension[],
+): Step[] {
+  const decided = [...shape.states, ...shape.actions];
   const inner = (dimensions: Dimension[]): Dimension[] =>
     dimensions.filter((dimension) => !outer.includes(dimension) && sizeOf(shape, [dimension]) > 1);
-  let scope = decided.slice(0, shape.stateCount).map((slot) => ~slot);
-  return order.map((factor, position) => {
+  let scope = source;
+  return terms.map((term, position) => {
     const input = inner(scope);
-    const [summed, parents] = [summedBy(shape, factor), parentsOf(shape, factor)];
     scope =
-      position === order.length - 1
+      position === terms.length - 1
         ? decided
-        : [...new Set([...scope, ...parents])].filter((d) => !summed.includes(d));
+        : [...new Set([...scope, ...term.parents])].filter((d) => !term.summed.includes(d));
     const depth = outer.findLastIndex((slot) => scope.includes(slot)) + 1;
-    return { factor, summed, parents, input, output: inner(scope), depth };
+    return { ...term, input, output: inner(scope), depth };
   });
 }
 
@@ -69,7 +134,7 @@ export function freeDimensions(
   );
 }
 
-/** How many of the outermost loops run over states. Their blocks can go to different threads. */
+/** How many of the outermost loops run over states. Their slabs can go to different threads. */
 export function independentLoops({ stateCount }: Shape, outer: Dimension[]): number {
   const firstAction = outer.findIndex((slot) => slot >= stateCount);
   return firstAction < 0 ? outer.length : firstAction;

@@ -1,5 +1,5 @@
 // Writes loops over tensors as WebAssembly text.
-import { TILE } from "./layout.js";
+import { TILE } from "./lanes.js";
 import { type Dimension, type Shape, sizeOf } from "./steps.js";
 
 /** A long dimension is taken this many at a time: seven accumulators leave registers for the rest. */
@@ -21,6 +21,7 @@ export type Vector = Lane[];
 export const get = (local: string): string => `(local.get ${local})`;
 export const i32 = (value: number): string => `(i32.const ${value})`;
 export const splat = (value: number | string): string => `(v128.const f64x2 ${value} ${value})`;
+export const splatAt = (address: number): string => `(v128.load64_splat ${i32(address)})`;
 export const plus = (a: string, b: string): string => `(i32.add ${a} ${b})`;
 
 export function offsetOf({ strides }: Cursor, lane: Lane): number {

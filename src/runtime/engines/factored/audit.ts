@@ -1,0 +1,106 @@
+// Finds with the kernels what building rows would find: the states that have a fault, and loops that take no time.
+import type { Watch } from "../../context/watch.js";
+import { CHANNEL } from "../../mdp/definition.js";
+import { Dynamics } from "../../mdp/dynamics.js";
+import { channelAt, forEachDecision } from "../../mdp/formulas.js";
+import { weightOn } from "../backup.js";
+import type { FactoredEngine } from "./engine.js";
+import type { Mode } from "./runner.js";
+
+/** Throws the fault that the kernels found in a state. */
+function confirm({ space }: FactoredEngine, time: number, state: number): never {
+  const { program } = space;
+  const x = program.point(time);
+  const dynamics = new Dynamics(space);
+  space.assign(x, state);
+  forEachDecision(program, x, () => {
+    dynamics.check(x);
+    for (const channel of program.plan.blocks[0].payoff.channels.keys())
+      channelAt(program, x, channel);
+  });
+  throw new Error("The kernels found a fault that the equations do not have.");
+}
+
+/** Sweeps values of 0, and confirms the first state, other than a stop, whose result is above 0. */
+function flag(engine: FactoredEngine, time: number, mode: Mode, weights: number[]): void {
+  const [zeros, out] = engine.vectors(2)!;
+  const sweep = { sourceOf: () => zeros, before: zeros, out, weights, discount: 1, tie: 0 };
+  for (const block of engine.space.blocks.keys()) engine.sweeper.sweep(mode, block, sweep);
+  for (const state of engine.stops.states) out[state] = 0;
+  const faulty = out.findIndex((verdict) => (mode === "audit" ? verdict !== 0 : verdict > 0));
+  engine.release([zeros, out]);
+  if (faulty >= 0) confirm(engine, time, faulty);
+}
+
+export function audit(engine: FactoredEngine, time: number, hasStrayRows: boolean): void {
+  const { blocks, instant } = engine.space.program.plan;
+  const { channels } = blocks[0].payoff;
+  if (hasStrayRows || blocks.some(({ payoff }) => !payoff.sound || payoff.allowed !== undefined))
+    flag(
+      engine,
+      time,
+      "audit",
+      channels.map(() => 1),
+    );
+  if (instant && typeof channels[CHANNEL.divisor] === "number")
+    flag(engine, time, "best", weightOn(CHANNEL.divisor, -1));
+
+  // With 1 in the states that are ruled out, a Q-value is the chance of going to one of them.
+  const masks = engine.sweeper.masks.filter((mask) => mask !== undefined);
+  if (masks.length === 0) return;
+  for (const { source } of masks) source.fill(1);
+  flag(engine, time, "best", []);
+  for (const { source } of masks) source.fill(0);
+}
+
+/** Some states among which a policy can stay for ever while a channel gives 0, if there are any. */
+export async function loopWithout(
+  engine: FactoredEngine,
+  channel: number,
+  watch: Watch,
+): Promise<Int32Array | undefined> {
+  const { states } = engine.stops;
+  const stops = { states, values: new Float64Array(states.length).fill(-1) };
+  const backup = engine.varied({ weights: weightOn(channel, -1), stops });
+  const [marks, out] = backup.vectors(2)!;
+  /** Repeats a step that can only take states away. It marks those that are left `kept`, and the rest 1 less. */
+  const shrink = async (
+    step: () => void,
+    isKept: (result: number) => boolean,
+    kept: number,
+  ): Promise<number> => {
+    for (let before = Infinity; ; await watch.proceed("Looking for loops that take no time")) {
+      step();
+      let count = 0;
+      for (let state = 0; state < marks.length; state++) {
+        marks[state] = isKept(out[state]) ? kept : kept - 1;
+        if (marks[state] === kept) count++;
+      }
+      if (count === 0 || count === before) return count;
+      before = count;
+    }
+  };
+  try {
+    // A Q-value is 0 only if the decision takes nothing and is sure to lead to states still marked 0.
+    if (
+      (await shrink(
+        () => backup.best(marks, out),
+        (value) => value === 0,
+        0,
+      )) === 0
+    )
+      return undefined;
+    const choices = backup.choices();
+    backup.best(marks, out, choices);
+    // The states that only lead into a loop fall away as the mass moves on.
+    marks.forEach((mark, state) => (marks[state] = mark + 1));
+    await shrink(
+      () => engine.push(choices, marks, out),
+      (mass) => mass > 0,
+      1,
+    );
+    return Int32Array.from(marks.keys()).filter((state) => marks[state] === 1);
+  } finally {
+    backup.release([marks, out]);
+  }
+}
