@@ -1,6 +1,11 @@
 import { machine } from "../host/machine.js";
 import { Manager, withSolving } from "../runtime/beliefs/manager.js";
 import type { Situation } from "../runtime/beliefs/situation.js";
+import { type Checked, unchecked } from "../runtime/checking/checked.js";
+import { OnGrid } from "../runtime/beliefs/strategy.js";
+import { provedWhere } from "../runtime/checking/discretisations.js";
+import { checkSolution } from "../runtime/checking/solution.js";
+import { settingsForCheck } from "../runtime/checking/solve.js";
 import type { Program } from "../runtime/mdp/program.js";
 import type { Answer } from "../runtime/solving/solution.js";
 import type { SolvingOptions } from "./options.js";
@@ -9,18 +14,21 @@ import type { Session } from "./session.js";
 /** For more situations than this, a passive manager's weights are rounded, so that they share plans. */
 const FEW = 20;
 
-/** Each situation's answer, solving as little as it can. */
+/** Each situation's answer, solving as little as it can, and the check from a few of them. */
 export async function answersFor(
   session: Session,
   program: Program,
   situations: Situation[],
   options: SolvingOptions,
-): Promise<{ answers: Map<Situation, Answer>; converged: boolean }> {
+): Promise<{ answers: Map<Situation, Answer>; converged: boolean; check: Checked; where: string }> {
   const manager = new Manager(
     program,
     program.definition.learning.mode,
     machine,
-    { ...options, times: situations.map(({ x }) => x[program.timeSlot]) },
+    settingsForCheck(program, {
+      ...options,
+      times: situations.map(({ x }) => x[program.timeSlot]),
+    }),
     session.watch,
   );
   const answers = new Map<Situation, Answer>();
@@ -33,7 +41,14 @@ export async function answersFor(
         situation,
         await withSolving(() => manager.strategyNear(situation).answer(situation)),
       );
-    return { answers, converged: manager.converged };
+    const { converged } = manager;
+    const [main] = situations;
+    const strategy = main && manager.strategyNear(main);
+    const check =
+      main && converged && !options.asDiscretised
+        ? await checkSolution({ manager, main, strategy }, situations, undefined, session.watch)
+        : unchecked();
+    return { answers, converged, check, where: provedWhere(program, strategy instanceof OnGrid) };
   } finally {
     manager.close();
   }

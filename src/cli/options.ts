@@ -29,6 +29,7 @@ export interface SolvingOptions extends ModelOptions, DataOptions {
   threads?: number;
   engine?: "sparse" | "factored";
   out?: string;
+  asDiscretised?: boolean;
   load?: string;
   save?: string;
 }
@@ -124,6 +125,14 @@ export function withSolverSettings(command: Command): Command {
     .addOption(
       new Option("--engine <kind>", "(default: the quicker)").choices(["sparse", "factored"]),
     );
+}
+
+/** For a command whose result is checked on the model as written. */
+export function withCheckOption(command: Command): Command {
+  return command.option(
+    "--as-discretised",
+    "take the grids and rules for the model itself, and skip the check on the model as written",
+  );
 }
 
 export function withSolverOptions(command: Command): Command {

@@ -59,13 +59,25 @@ function isWrongCall({ code, span, place }: Diagnostic): boolean {
 function statusOf(diagnostics: Diagnostic[]): number {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0) return errors.every(isWrongCall) ? WRONG_CALL : FAULT;
-  return diagnostics.some(({ code }) => code === "stopped-short") ? STOPPED_SHORT : DONE;
+  return diagnostics.some(({ code }) => code === "stopped-short" || code === "contradicted")
+    ? STOPPED_SHORT
+    : DONE;
+}
+
+/** The option is named here, since the library and the playground have none of that name. */
+function withWayOut(diagnostics: Diagnostic[]): Diagnostic[] {
+  const last = diagnostics.findLast(({ code }) => code === "contradicted");
+  const advice = "To reproduce a published grid on purpose, use --as-discretised.";
+  return diagnostics.map((own) =>
+    own === last ? { ...own, message: `${own.message}\n${advice}` } : own,
+  );
 }
 
 export async function print(
-  { fields, text, diagnostics }: Outcome,
+  { fields, text, diagnostics: found }: Outcome,
   asJson: boolean,
 ): Promise<void> {
+  const diagnostics = withWayOut(found);
   process.exitCode = statusOf(diagnostics);
   if (asJson) {
     stdout.write(

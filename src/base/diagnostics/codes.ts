@@ -47,5 +47,7 @@ export type DiagnosticCode =
   | "cluster"
   | "too-large"
   | "stopped-short"
+  | "contradicted"
+  | "unchecked"
   | "cut-short"
   | "internal";

@@ -10,6 +10,8 @@ class Ruled implements Distribution {
   constructor(
     readonly inner: Distribution,
     private readonly compute: () => Outcomes,
+    readonly kind: "nodes" | "quantiles" | "rounded",
+    readonly count: number,
     readonly snap?: (x: number) => number,
   ) {}
 
@@ -33,22 +35,27 @@ class Ruled implements Distribution {
 
 export function nodes(distribution: Distribution, count: number): Distribution {
   if (!(distribution instanceof Continuous)) return distribution;
-  return new Ruled(distribution, () => distribution.gauss(count));
+  return new Ruled(distribution, () => distribution.gauss(count), "nodes", count);
 }
 
 const midScores = new Map<number, number[]>();
 
 export function quantiles(distribution: Distribution, count: number): Distribution {
   if (!(distribution instanceof Continuous)) return distribution;
-  return new Ruled(distribution, () => {
-    let scores = midScores.get(count);
-    if (!scores) {
-      scores = Array.from({ length: count }, (_, k) => standardQuantile((k + 0.5) / count));
-      midScores.set(count, scores);
-    }
-    const values = scores.map((z) => distribution.fromScore(z));
-    return { values, probabilities: new Array<number>(count).fill(1 / count) };
-  });
+  return new Ruled(
+    distribution,
+    () => {
+      let scores = midScores.get(count);
+      if (!scores) {
+        scores = Array.from({ length: count }, (_, k) => standardQuantile((k + 0.5) / count));
+        midScores.set(count, scores);
+      }
+      const values = scores.map((z) => distribution.fromScore(z));
+      return { values, probabilities: new Array<number>(count).fill(1 / count) };
+    },
+    "quantiles",
+    count,
+  );
 }
 
 /** `set` is in increasing order. */
@@ -71,7 +78,7 @@ export function rounded(distribution: Distribution, set: MemberSet): Distributio
     }
     return outcomes;
   };
-  return new Ruled(distribution, compute, snap);
+  return new Ruled(distribution, compute, "rounded", members.length, snap);
 }
 
 export function cdf(distribution: Distribution, x: number): number {
@@ -101,6 +108,13 @@ export function discretised(distribution: Distribution): Distribution {
   if (distribution instanceof Discrete) return distribution;
   const { values, probabilities } = distribution.outcomes();
   return new Discrete(values, probabilities);
+}
+
+/** Its `nodes` or `quantiles`, as in `nodes 5`; empty if it has none. */
+export function ruleOf(distribution: Distribution): string {
+  return distribution instanceof Ruled && !distribution.snap
+    ? `${distribution.kind} ${distribution.count}`
+    : "";
 }
 
 /** The continuous distribution under `nodes` or `quantiles`; any other as it is. */

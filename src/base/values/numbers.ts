@@ -55,12 +55,16 @@ export function thinned<T>(items: T[], most: number): T[] {
   return items.filter((_, k) => k % stride === 0);
 }
 
-/** With no more digits than its bounds support; one that they cannot tell from 0 is not shown as 3e-17. */
-export function boundedText({
-  value,
-  lower,
-  upper,
-}: Record<"value" | "lower" | "upper", number>): string {
+/** `where` is "on the grid" or the like, and is empty only if the model is solved as it is written. */
+export function provedText(where: string): string {
+  return where ? `proved, ${where}, to lie in` : "proved to lie in";
+}
+
+/** With no more digits than its bounds support; one that they cannot tell from 0 is not shown as 3e-17. `where` is as for `provedText`. */
+export function boundedText(
+  { value, lower, upper }: Record<"value" | "lower" | "upper", number>,
+  where: string,
+): string {
   const digits = Math.min(
     6,
     Math.max(2, 2 + Math.floor(Math.log10(Math.abs(value) / (upper - lower)))),
@@ -68,5 +72,5 @@ export function boundedText({
   const shown = figure(lower <= 0 && upper >= 0 && upper - lower < 1e-6 ? 0 : value, digits || 6);
   return lower === upper
     ? figure(value)
-    : `${shown}  (proved to lie in ${boundsText(lower, upper)})`;
+    : `${shown}  (${provedText(where)} ${boundsText(lower, upper)})`;
 }

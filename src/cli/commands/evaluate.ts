@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { distributionHeader, distributionLines } from "../../tasks/tables/result-tables.js";
 import { machine } from "../../host/machine.js";
-import { evaluate, type Observer } from "../../runtime/evaluation/evaluate.js";
+import { placedDiagnostics } from "../../tasks/solve/placed.js";
+import { evaluateChecked } from "../../runtime/checking/evaluate.js";
+import type { Observer } from "../../runtime/evaluation/evaluate.js";
 
-import { type TrialOptions, withTrialOptions } from "../options.js";
+import { type TrialOptions, withCheckOption, withTrialOptions } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { Session } from "../session.js";
 import { trialFrom } from "../trial.js";
@@ -20,10 +22,16 @@ async function evaluateModel(session: Session, options: TrialOptions): Promise<O
       for (const line of distributionLines(...distribution)) out.write(line);
     },
   };
-  const evaluation = await evaluate(trial, machine, { ...options, observer }, session.watch);
+  const { evaluation, checks, where } = await evaluateChecked(
+    trial,
+    machine,
+    { ...options, observer },
+    session.watch,
+  );
   out?.commit();
   const { diagnostics, ...fields } = evaluation;
-  if (!evaluation.converged)
+  diagnostics.push(...checks.flatMap((check) => placedDiagnostics(model, check)));
+  if (!evaluation.converged && checks.length === 0)
     diagnostics.push(
       stoppedShort(
         `${session.reasonForStopping} short of the tolerance. The bounds shown hold for the policies as they are.`,
@@ -31,14 +39,14 @@ async function evaluateModel(session: Session, options: TrialOptions): Promise<O
     );
   return {
     fields,
-    text: () => describeEvaluation(model, evaluation),
+    text: () => describeEvaluation(model, evaluation, where),
     diagnostics: [...warnings, ...diagnostics],
   };
 }
 
 export function addEvaluate(mdpc: Command, finish: Finish): void {
   withTrialOptions(
-    mdpc.command("evaluate"),
+    withCheckOption(mdpc.command("evaluate")),
     "the steps to describe (default: the horizon, or 20)",
     "write the probability of every state at every step",
   )

@@ -9,8 +9,11 @@ import { withSolving } from "../../runtime/beliefs/manager.js";
 import { type Situation } from "../../runtime/beliefs/situation.js";
 import { deciderOf } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { hasGrids, hasFreeUnknowns } from "../../runtime/solving/solve.js";
-import { answerAt, type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import { placedDiagnostics } from "../../tasks/solve/placed.js";
+import type { Checked } from "../../runtime/checking/checked.js";
+import { checkedAt, type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
+import { hasGrids } from "../../runtime/solving/solve.js";
+import { answerAt } from "../../runtime/solving/solved-model.js";
 import { closeTrial, OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
 import { beliefsFrom, situationsAsked } from "../data.js";
 import {
@@ -18,6 +21,7 @@ import {
   repeated,
   type SolvingOptions,
   withAt,
+  withCheckOption,
   withDataOptions,
   withSolverOptions,
 } from "../options.js";
@@ -25,6 +29,7 @@ import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { Session } from "../session.js";
 import { policyFrom } from "../trial.js";
 import { beliefText } from "../views/beliefs.js";
+import { CONTRADICTED } from "../views/check.js";
 import { describeExplanation, type Explained } from "../views/explanation.js";
 import { describeRules } from "../views/rules.js";
 import { objectiveText } from "../views/solution.js";
@@ -43,12 +48,19 @@ async function solvedFor(
   asked: Situation[],
   options: Options,
   hasPolicy: boolean,
-): Promise<SolvedModel | undefined> {
+): Promise<CheckedModel | undefined> {
   if (!program.definition.objective) return undefined;
   const times = asked.map(({ x }) => x[program.timeSlot]);
   const weights = program.plan.beliefs?.inStart ? undefined : asked[0].weights;
   try {
-    return await solveModel(program, asked, weights, machine, { ...options, times }, session.watch);
+    return await solveChecked(
+      program,
+      asked,
+      weights,
+      machine,
+      { ...options, times },
+      session.watch,
+    );
   } catch (thrown) {
     if (!(thrown instanceof DiagnosticError) || thrown.diagnostics[0].code !== "too-large")
       throw thrown;
@@ -64,7 +76,7 @@ async function explainStates(
   compiled: Compiled & { program: Program },
   asked: Situation[],
   options: Options,
-): Promise<{ explained: Explained[]; converged: boolean; planning: boolean }> {
+): Promise<{ explained: Explained[]; converged: boolean; planning: boolean; check?: Checked }> {
   const { program } = compiled;
   const { watch } = session;
   const [given = OPTIMAL] = options.policy ?? [];
@@ -109,6 +121,8 @@ async function explainStates(
       explanation: await explainAt(compiled, program, situation, known).finally(
         () => trial && closeTrial(trial),
       ),
+      where: solved?.where ?? "",
+      asWritten: solved && checkedAt(solved.check, situation, {}).asWritten,
       beliefs: program.plan.beliefs && beliefText(program, situation.weights),
       descriptions: descriptionsAt(compiled, program.stages.indexOf(program.stageAt(x))),
     });
@@ -116,7 +130,8 @@ async function explainStates(
   return {
     explained,
     converged,
-    planning: !!solved && hasFreeUnknowns(program) && !solved.manager.foresees,
+    planning: solved?.planning ?? false,
+    check: solved?.check,
   };
 }
 
@@ -132,12 +147,17 @@ async function explain(session: Session, options: Options): Promise<Outcome> {
     weights,
     options.rules === undefined ? now : undefined,
   );
-  const heading = `${model.path}: ${objectiveText(model)}`;
+  const headingFor = (check?: Checked): string =>
+    `${model.path}: ${objectiveText(model)}${check?.contradicted ? `\n${CONTRADICTED}.` : ""}`;
+  const verdictOn = (check: Checked | undefined, converged: boolean): object => {
+    if (check) diagnostics.push(...placedDiagnostics(model, check));
+    return { converged: converged && (check?.stands ?? true), asWritten: check?.asWritten };
+  };
 
   if (asked.length === 0) {
     if (options.policy) fail("usage", "--policy is for one decision, so say where with --at.");
     const rules = options.rules === true ? undefined : options.rules;
-    const found = await simpleRules(
+    const { check, ...found } = await simpleRules(
       compiled,
       program,
       machine,
@@ -149,14 +169,21 @@ async function explain(session: Session, options: Options): Promise<Outcome> {
         stoppedShort(`${session.reasonForStopping} early, so better rules may exist.`),
       );
     return {
-      fields: found,
-      text: () => `${heading}\n\n${describeRules(found, hasGrids(program))}`,
+      fields: { ...found, ...verdictOn(check, found.converged) },
+      text: () => `${headingFor(check)}\n\n${describeRules(found, hasGrids(program))}`,
       diagnostics,
     };
   }
 
-  const { explained, converged, planning } = await explainStates(session, compiled, asked, options);
-  const at = explained.map(({ explanation }) => explanation);
+  const { explained, converged, planning, check } = await explainStates(
+    session,
+    compiled,
+    asked,
+    options,
+  );
+  const at = explained.map(({ explanation }, k) =>
+    check ? checkedAt(check, asked[k], explanation) : explanation,
+  );
   if (!converged)
     diagnostics.push(
       stoppedShort(
@@ -174,9 +201,11 @@ async function explain(session: Session, options: Options): Promise<Outcome> {
     ? "\nValues are planning values, with the weights on the unknowns held as they are."
     : "";
   return {
-    fields: { converged, at, planning },
+    fields: { ...verdictOn(check, converged), at, planning },
     text: () =>
-      [heading + note, ...explained.map((own) => describeExplanation(program, own))].join("\n\n"),
+      [headingFor(check) + note, ...explained.map((own) => describeExplanation(program, own))].join(
+        "\n\n",
+      ),
     diagnostics,
   };
 }
@@ -189,7 +218,7 @@ function ruleCount(text: string): number {
 export function addExplain(mdpc: Command, finish: Finish): void {
   withDataOptions(
     withAt(
-      withSolverOptions(mdpc.command("explain")),
+      withSolverOptions(withCheckOption(mdpc.command("explain"))),
       "a state, and perhaps beliefs, to explain (repeatable)",
     ),
     "records that set the beliefs, and the state to explain",

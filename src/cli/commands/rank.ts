@@ -7,6 +7,7 @@ import {
   ranking,
   unrankedWarning,
 } from "../../tasks/rank/rank.js";
+import { placedDiagnostics } from "../../tasks/solve/placed.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { csvLine } from "../../formats/csv-writer.js";
@@ -18,11 +19,13 @@ import {
   assignment,
   type SolvingOptions,
   withAt,
+  withCheckOption,
   withDataOptions,
   withSolverOptions,
 } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { Session } from "../session.js";
+import { CONTRADICTED } from "../views/check.js";
 import { objectiveText } from "../views/solution.js";
 import { tableText } from "../views/table.js";
 
@@ -53,7 +56,7 @@ async function rank(session: Session, options: Options): Promise<Outcome> {
     options.time !== undefined,
   );
   const cull = cullOf(program, candidates, options.cull);
-  const { answers, converged } = await answersFor(
+  const { answers, converged, check } = await answersFor(
     session,
     program,
     candidates.flatMap(({ situation }) => situation ?? []),
@@ -101,20 +104,29 @@ async function rank(session: Session, options: Options): Promise<Outcome> {
       ]);
     const culled = ranked.filter(({ action }) => action?.[cull.action] === cull.value).length;
     return [
-      `${model.path}: ${objectiveText(model)}\n${roughCount(culled)} of ${counted(ranked.length, options.by ?? "row")} should have ${cull.action} = ${cull.value}. The retention pay-off is what the best other decision gains over that.`,
+      `${model.path}: ${objectiveText(model)}\n${check.contradicted ? `${CONTRADICTED}.\n` : ""}${roughCount(culled)} of ${counted(ranked.length, options.by ?? "row")} should have ${cull.action} = ${cull.value}. The retention pay-off is what the best other decision gains over that.`,
       tableText([[identity, ...varying, ...actions, "pay-off", ""], ...rows]) +
         (ranked.length > MOST_ROWS
           ? `\n  (and ${roughCount(ranked.length - MOST_ROWS)} more: --out writes all)`
           : ""),
     ].join("\n\n");
   };
-  const diagnostics = [...records.warnings, ...unrankedWarning(records, candidates)];
+  const diagnostics = [
+    ...records.warnings,
+    ...unrankedWarning(records, candidates),
+    ...placedDiagnostics(model, check),
+  ];
   if (!converged)
     diagnostics.push(
       stoppedShort(`${session.reasonForStopping} while solving, so the ranking is rough.`),
     );
   return {
-    fields: { converged, against: { [cull.action]: cull.value }, ranking: ranked },
+    fields: {
+      converged: converged && check.stands,
+      asWritten: check.asWritten,
+      against: { [cull.action]: cull.value },
+      ranking: ranked,
+    },
     text,
     diagnostics,
   };
@@ -122,7 +134,10 @@ async function rank(session: Session, options: Options): Promise<Outcome> {
 
 export function addRank(mdpc: Command, finish: Finish): void {
   withDataOptions(
-    withAt(withSolverOptions(mdpc.command("rank")), "values for the states that the table lacks"),
+    withAt(
+      withSolverOptions(withCheckOption(mdpc.command("rank"))),
+      "values for the states that the table lacks",
+    ),
     "the animals: a row each, or with --by and --time their records",
     true,
   )

@@ -1,9 +1,17 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { AtomicFile } from "../../host/atomic-file.js";
+import { headlineOf } from "../../runtime/checking/solve.js";
 import { DEFAULT_RUNS } from "../../runtime/simulation/simulate.js";
 import { numberOf } from "../../base/values/domain.js";
-import { numeric, repeated, withAt, withDataOptions, withSolverOptions } from "../options.js";
+import {
+  numeric,
+  repeated,
+  withAt,
+  withCheckOption,
+  withDataOptions,
+  withSolverOptions,
+} from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { USUAL_EXTRA_TIME } from "../report/extras.js";
 import { findingsOf, type ReportOptions } from "../report/findings.js";
@@ -40,9 +48,15 @@ async function report(session: Session, options: Options): Promise<Outcome> {
         `${session.reasonForStopping}${converged ? "" : " short of the tolerance"}. The report has what was reached, and says so.`,
       ),
     );
-  const headline = { value: null, lower: null, upper: null, ...optimum?.solved.headline };
+  const headline = optimum ? headlineOf(optimum.solved) : { value: null, lower: null, upper: null };
   return {
-    fields: { files: [output], converged, ...headline, leftOut },
+    fields: {
+      files: [output],
+      converged: optimum?.solved.converged ?? true,
+      ...headline,
+      asWritten: optimum?.solved.check.asWritten,
+      leftOut,
+    },
     text: () =>
       [`Wrote ${output}.`, ...leftOut.map(({ part, why }) => `Left out: ${part}. ${why}`)].join(
         "\n",
@@ -54,7 +68,7 @@ async function report(session: Session, options: Options): Promise<Outcome> {
 export function addReport(mdpc: Command, finish: Finish): void {
   withDataOptions(
     withAt(
-      withSolverOptions(mdpc.command("report")),
+      withSolverOptions(withCheckOption(mdpc.command("report"))),
       "the present state, in place of the model's start (repeatable)",
     ),
     "records that set the beliefs",

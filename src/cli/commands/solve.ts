@@ -1,14 +1,11 @@
 import { type Command, Option } from "commander";
-import { constrainedOf } from "../../tasks/solve/constraints.js";
+import { solve as solveTask } from "../../tasks/solve/solve.js";
 import { beliefPolicyLines, policyLines } from "../../tasks/tables/policy-table.js";
 import { machine } from "../../host/machine.js";
-import { marginalsOf } from "../../runtime/beliefs/situation.js";
 import { FixedWeights } from "../../runtime/beliefs/strategy.js";
-import { tryAsWritten } from "../../runtime/simulation/as-written.js";
-import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
-import { answerAt, solveModel, stateCountOf } from "../../runtime/solving/solved-model.js";
+import { hasGrids } from "../../runtime/solving/solve.js";
 import { beliefsFrom, situationsAsked } from "../data.js";
-import { type SolvingOptions, withSolvingOptions } from "../options.js";
+import { type SolvingOptions, withCheckOption, withSolvingOptions } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { Session } from "../session.js";
 import { beliefPolicyOf } from "../views/beliefs.js";
@@ -35,29 +32,21 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
   // With one state, time is the other axis of a plot.
   const times =
     out || (plot && program.states.length < 2) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
-  const wantsPolicy = hasGrids(program) || hasFreeUnknowns(program);
-  const solved = await solveModel(
-    program,
-    asked,
-    weights,
-    machine,
-    { ...options, times, wantsPolicy },
-    session.watch,
+  const {
+    result,
+    solved,
+    constrained,
+    diagnostics: checks,
+  } = await solveTask(
+    compiled,
+    { ...options, times, asked, weights },
+    { host: machine, watch: session.watch },
   );
-
   const { manager, main, strategy, headline } = solved;
   const { converged } = manager;
-  const at = asked.map((situation) => ({
-    ...answerAt(solved, situation),
-    beliefs: program.plan.beliefs && marginalsOf(program, situation.weights),
-  }));
+  const { at } = result;
   const solution = strategy instanceof FixedWeights ? strategy.solution : undefined;
-  program.beliefs.weights = main.weights;
-  // A start that tells of an unknown has a table for each thing that it can tell.
-  const hasOneTable = !program.plan.beliefs?.inStart;
-  const { asWritten, diagnostics: trouble = [] } =
-    converged && solution && hasOneTable ? await tryAsWritten(solution, machine) : {};
-  diagnostics.push(...trouble);
+  diagnostics.push(...checks);
   if (
     converged &&
     solution &&
@@ -72,7 +61,7 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
     const { lower, upper } = headline ?? at[0] ?? solution?.bounded(0) ?? { lower: 0, upper: 0 };
     const bounds = Number.isFinite(upper - lower)
       ? "The bounds shown hold, but the policy may not be the best."
-      : "No bounds could be proved.";
+      : "No bounds could be found.";
     diagnostics.push(
       stoppedShort(
         `${session.reasonForStopping} short of the tolerance, after ${strategy.sweeps} sweeps. ${bounds}`,
@@ -89,37 +78,17 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
   if (plot)
     await plot(await (await import("../../report/plots.js")).policyPlot(model, solved, asked));
   const beliefPolicy = program.plan.beliefs ? beliefPolicyOf(solved) : {};
-  const about = program.plan.beliefs && {
-    beliefs: marginalsOf(program, main.weights),
-    covers: strategy.covers,
-    ...beliefPolicy,
-  };
-  const planning = hasFreeUnknowns(program) && !manager.foresees;
-  const constrained = solution && constrainedOf(solution);
-  const fields = {
-    states: stateCountOf(solved),
-    converged,
-    value: null,
-    lower: null,
-    upper: null,
-    ...headline,
-    at: constrained
-      ? at.map((answer) => ({
-          ...answer,
-          choices: answer.choices.map(({ action, probability }) => ({ action, probability })),
-        }))
-      : at,
-    ...constrained,
-    planning,
-    ...about,
-    asWritten,
-    engine: solution?.data.engine,
-    sweeps: strategy.sweeps,
-  };
+  // Under `subject to` a decision has no loss.
+  const answers = constrained
+    ? at.map((answer) => ({
+        ...answer,
+        choices: answer.choices.map(({ action, probability }) => ({ action, probability })),
+      }))
+    : at;
+  const fields = { ...result, at: answers, ...beliefPolicy };
   const outcome = {
     fields,
-    text: () =>
-      describeSolution({ model, solved, asked, at, beliefPolicy, asWritten, constrained }),
+    text: () => describeSolution({ model, solved, asked, at, beliefPolicy, constrained }),
     diagnostics,
   };
   if (!options.refine) return outcome;
@@ -129,7 +98,7 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
 
 export function addSolve(mdpc: Command, finish: Finish): void {
   withSolvingOptions(
-    mdpc.command("solve"),
+    withCheckOption(mdpc.command("solve")),
     "a state, and perhaps beliefs, to report on (repeatable)",
     "write the policy and value of every state",
   )

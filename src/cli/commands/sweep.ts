@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import { documentOf, type Findings, settingsOf, tableLines } from "../../tasks/sweep/findings.js";
 import { type Diagnostic, error, fail } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import { counted } from "../../base/values/numbers.js";
-import { numeric, repeated, withAt, withSolverSettings } from "../options.js";
+import { numeric, repeated, withAt, withCheckOption, withSolverSettings } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { openPlot } from "../plot.js";
 import { Session } from "../session.js";
@@ -27,7 +28,17 @@ function troubleIn({ axes, rows }: Findings, file: string): Diagnostic[] {
     failures.push(
       error("scenario", `${counted(more, "more scenario")} failed; the table has each cause.`),
     );
-  const short = rows.filter(({ result }) => result?.converged === false).length;
+  for (const code of ["contradicted", "unchecked"] as const) {
+    const [first, ...others] = rows.filter(({ result }) => result?.finding?.code === code);
+    if (!first) continue;
+    const where = describeWitness(settingsOf(axes, first.scenario));
+    const rest = others.length > 0 ? ` and ${roughCount(others.length)} more` : "";
+    const message = `Scenario ${rows.indexOf(first) + 1} (${where})${rest}: ${first.result!.finding!.message}`;
+    failures.push({ severity: "warning", code, message, place: { file } });
+  }
+  const short = rows.filter(
+    ({ result }) => result?.converged === false && result.finding?.code !== "contradicted",
+  ).length;
   const message = `In ${counted(short, "scenario")} the solver could get no further, and stopped short of the tolerance. Their bounds hold.`;
   return short > 0 ? [...failures, stoppedShort(message)] : failures;
 }
@@ -73,7 +84,7 @@ async function run(session: Session, options: SweepOptions): Promise<Outcome> {
 
 export function addSweep(mdpc: Command, finish: Finish): void {
   const command = withAt(
-    withSolverSettings(mdpc.command("sweep")),
+    withSolverSettings(withCheckOption(mdpc.command("sweep"))),
     "a state to report on, besides the start (repeatable)",
   )
     .description("solve many scenarios, and find where the best decision switches")

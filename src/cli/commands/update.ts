@@ -21,6 +21,7 @@ function describeOne(
   program: Program,
   { rows, weights }: Updated,
   now: Answer | undefined,
+  where: string,
   time?: string,
 ): string[] {
   const gauges = cleanGauges(program);
@@ -34,7 +35,7 @@ function describeOne(
   return [
     `${heading}\n${tableText([[time ?? "line", ...gauges.map(({ name }) => name)], ...table])}`,
     `Now: ${beliefText(program, weights)}`,
-    ...(now ? [answerText(now, "")] : []),
+    ...(now ? [answerText(now, "", where)] : []),
   ];
 }
 
@@ -69,11 +70,11 @@ async function update(session: Session, options: SolvingOptions): Promise<Outcom
   const updated = updateAll(program, records);
   const decides = program.definition.objective && program.actions.length > 0;
   const situations = updated.map(({ x, weights }) => (x && decides ? { x, weights } : undefined));
-  const { answers, converged } = await answersFor(
+  const { answers, converged, where } = await answersFor(
     session,
     program,
     situations.filter((situation) => situation !== undefined),
-    options,
+    { ...options, asDiscretised: true },
   );
   if (out) await session.fill(out, updateLines(program, updated, recordOptions(options)));
 
@@ -115,7 +116,7 @@ async function update(session: Session, options: SolvingOptions): Promise<Outcom
       `${session.name}: ${rowCount} of ${records.file}`,
       ...(options.by
         ? describeMany(program, updated, now, options.by)
-        : describeOne(program, updated[0], now[0], options.time)),
+        : describeOne(program, updated[0], now[0], where, options.time)),
     ].join("\n\n");
   return {
     fields: options.by

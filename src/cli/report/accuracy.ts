@@ -20,6 +20,7 @@ const FAR = 0.02;
 
 function solvingContent({ solved, converged }: Optimum): Content {
   const { headline, strategy } = solved;
+  const where = solved.where && `, ${solved.where},`;
   const count = stateCountOf(solved);
   const bounds = headline && Number.isFinite(headline.upper - headline.lower);
   return [
@@ -27,10 +28,10 @@ function solvingContent({ solved, converged }: Optimum): Content {
     paragraph(
       `The model was ${converged ? "solved" : "NOT solved to the tolerance"}${count > 1 ? `, for ${counted(count, "state")}` : ""}.`,
       bounds
-        ? `Its exact value is proved to lie in the range ${boundsText(headline.lower, headline.upper)}.`
+        ? `Its exact value is proved${where} to lie in the range ${boundsText(headline.lower, headline.upper)}.`
         : converged &&
             strategy.covers !== "all beliefs" &&
-            "Every value is proved to be within the tolerance of the exact one.",
+            `Every value is proved${where} to be within the tolerance of the exact one.`,
       strategy instanceof OnGrid &&
         `That holds for beliefs on a grid, in steps of ${figure(1 / strategy.gridded.simplex.steps, 3)}.`,
     ),
@@ -46,11 +47,17 @@ function trialsOf({
 }: Findings): [how: string, mean: number, se: number][] {
   const [first] = simulated?.simulation.policies ?? [];
   const whole = first?.name === BEST && asked.length === 0 && first.rewards[goalOf(program)];
-  const tabled = optimum?.asWritten;
+  const checked = optimum?.solved.check.asWritten;
+  const tabled = program.equations.start && checked;
   const learns = hasFreeUnknowns(program) && program.definition.learning.mode !== "none";
+  const readings = {
+    "as given": "",
+    "nearest point": ", reading the map at the nearest point",
+    "looking ahead": ", deciding for the exact situation",
+  };
   const trials = [
     tabled && [
-      `Simulated in ${counted(tabled.runs, "run")}, reading the map at the nearest point${learns ? ", without learning" : ""}`,
+      `Simulated in ${counted(tabled.runs, "run")}${readings[tabled.reading]}${learns && optimum!.isPlanning ? ", without learning" : ""}`,
       tabled.mean,
       tabled.se,
     ],
@@ -64,7 +71,8 @@ function trialsOf({
 }
 
 function heldEnds({ optimum, simulated }: Findings): [name: string, low: number, high: number][] {
-  const held = simulated?.simulation.policies[0].held ?? optimum?.asWritten?.held ?? {};
+  const held =
+    simulated?.simulation.policies[0].held ?? optimum?.solved.check.asWritten?.held ?? {};
   return Object.entries(held).map(([name, { low, high }]) => [name, low, high]);
 }
 

@@ -8,9 +8,10 @@ import { type Content, heading, list, markup, paragraph, prose, table } from "..
 import { firstSelection, isThinned, type Sheet } from "../../report/sheet.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import { startsOf, stateCountOf } from "../../runtime/solving/solved-model.js";
-import { boundedText, counted, figure, percent } from "../../base/values/numbers.js";
+import { boundedText, estimateText, counted, figure, percent } from "../../base/values/numbers.js";
 import { decisionText, graphLines, thresholdTable } from "../views/beliefs.js";
 import { BEST_POLICY, type Findings } from "./findings.js";
+import { checkedAt } from "../../runtime/checking/solve.js";
 import type { Optimum } from "./optimum.js";
 import {
   amountText,
@@ -113,11 +114,23 @@ function worthContent(
   const subject =
     program.actions.length > 0 ? `Following the best policy ${from}` : `The process, ${from},`;
   const measure = measureText(program, `\`${goalOf(program)}\``, asked[0]?.x[program.timeSlot]);
+  const { check, where } = solved;
+  const asWritten =
+    asked.length > 0
+      ? checkedAt(check, asked[0], {}).asWritten
+      : check.contradicted && check.asWritten;
+  const amount = asWritten
+    ? estimateText(asWritten)
+    : converged
+      ? figure(worth.value, 4)
+      : boundedText(worth, where);
   return [
     paragraph(`${subject} ${program.sign > 0 ? "is worth" : "costs"}:`),
-    markup`<p class="big">${converged ? figure(worth.value, 4) : boundedText(worth)}</p>\n`,
+    markup`<p class="big">${amount}</p>\n`,
     paragraph(
       `That is what can be expected for ${measure}.`,
+      asWritten &&
+        `It comes from simulating the model as written. The ${figure(worth.value, 4)} found ${where} does not hold.`,
       isPlanning && "It is a planning value, which takes today's beliefs to hold for ever.",
     ),
     paragraph(goalText(found)),
@@ -136,6 +149,8 @@ export function summaryContent(found: Findings, points: (string | false | undefi
   return [
     optimum?.converged === false &&
       markup`<p class="warning">The model was not solved to the tolerance, so the policy shown here may not be the best.</p>\n`,
+    optimum?.solved.check.contradicted &&
+      markup`<p class="warning">Do not act on this report. ${optimum.solved.check.diagnostics[0].message.replaceAll("`", "")}</p>\n`,
     markup`<div class="summary">${lead}${list(points)}</div>\n`,
   ];
 }

@@ -1,5 +1,6 @@
 // Solving a model for its report.
-import { type Constrained, constrainedOf } from "../../tasks/solve/constraints.js";
+import type { Constrained } from "../../tasks/solve/constraints.js";
+import { solve } from "../../tasks/solve/solve.js";
 import { likeliestStart } from "../../tasks/tables/policy-slice.js";
 import { type Refinement, refine } from "../../tasks/refine/refine.js";
 import { type SimpleRules, simpleRules } from "../../tasks/rules/simple-rules.js";
@@ -8,13 +9,11 @@ import { near } from "../../base/math/scalar.js";
 import { atlasOf } from "../../report/atlas.js";
 import type { Sheet } from "../../report/sheet.js";
 import type { Situation } from "../../runtime/beliefs/situation.js";
-import { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { type TradeOff, tradeOff } from "../../runtime/constrained/trade-off.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { type AsWritten, tryAsWritten } from "../../runtime/simulation/as-written.js";
+import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { Answer } from "../../runtime/solving/solution.js";
-import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
-import { answerAt, type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import { answerAt, type SolvedModel } from "../../runtime/solving/solved-model.js";
 import { Interrupted } from "../../runtime/context/watch.js";
 import { type BeliefPolicy, beliefPolicyOf } from "../views/beliefs.js";
 import type { Inquiry } from "./findings.js";
@@ -28,7 +27,8 @@ const ALL_TIMES = 0.25;
 export const UNSOLVED = "The model was not solved to the tolerance.";
 
 export interface Optimum {
-  solved: SolvedModel;
+  solved: CheckedModel;
+  /** To the tolerance, whatever its check says. */
   converged: boolean;
   /** Whether its values treat each unknown as drawn afresh in every step. */
   isPlanning: boolean;
@@ -36,7 +36,6 @@ export interface Optimum {
   answers: (Situation & { answer: Answer })[];
   sheets: Sheet[];
   beliefPolicy: BeliefPolicy;
-  asWritten?: AsWritten;
   refinement?: Refinement;
   rules?: SimpleRules;
   constrained?: Constrained;
@@ -87,6 +86,8 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | u
   const isAsSolved = !asked[0]?.weights.some((own, k) => !near(own, solved.main.weights[k]));
   const settings = {
     ...options,
+    // The report has made its check already.
+    asDiscretised: true,
     ...(isAsSolved ? { weights, solved } : { weights: asked[0].weights }),
   };
   return extras.attempt("Simple rules", (watch) =>
@@ -97,13 +98,13 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | u
 export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   const { session, extras, program, asked, weights, options, warnings } = inquiry;
   const times = keepsAllTimes(program) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
-  const settings = { ...options, times, wantsPolicy: true } as const;
+  const settings = { ...options, times, asked, weights, wantsPolicy: true } as const;
   const began = session.watch.seconds;
-  const solved = await solveModel(program, asked, weights, machine, settings, session.watch);
+  const context = { host: machine, watch: session.watch };
+  const { solved, constrained, diagnostics } = await solve(inquiry, settings, context);
   const solves = Math.floor(extras.seconds / (WARM * (session.watch.seconds - began)));
-  const { manager, main, strategy } = solved;
+  const { manager, main, planning: isPlanning } = solved;
   const { converged } = manager;
-  const isPlanning = hasFreeUnknowns(program) && !manager.foresees;
 
   const start = likeliestStart(solved);
   const situations =
@@ -113,12 +114,7 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   const beliefPolicy = program.plan.beliefs
     ? beliefPolicyOf({ ...solved, main: now, strategy: manager.strategyAt(now) })
     : {};
-  const solution = strategy instanceof FixedWeights ? strategy.solution : undefined;
   program.beliefs.weights = main.weights;
-  const { asWritten, diagnostics = [] } =
-    converged && solution && !program.plan.beliefs?.inStart
-      ? await tryAsWritten(solution, machine)
-      : {};
   warnings.push(...diagnostics);
   if (!converged) extras.leaveOut("Finer grids and simple rules", UNSOLVED);
   const refinement = converged ? await refinementOf(inquiry, solved) : undefined;
@@ -129,7 +125,6 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
     isPlanning && converged && program.plan.beliefs ? Math.min(MOST.solves, solves) : undefined,
   );
 
-  const constrained = solution && constrainedOf(solution);
   const curves: TradeOff[] = [];
   for (const { reward, relation } of constrained?.constraints.slice(0, MOST.curves) ?? [])
     await extras.attempt(`The trade-off with \`${reward}\``, async (watch) =>
@@ -144,7 +139,6 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
     answers,
     sheets,
     beliefPolicy,
-    asWritten,
     refinement,
     rules,
     constrained,

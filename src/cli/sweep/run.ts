@@ -69,7 +69,7 @@ function openAmong(compiled: Compiled, { axes }: Scenarios): string[] {
 
 /** Reads all inputs, and refuses at once what would fail in every scenario. */
 export async function prepare(session: Session, options: SweepOptions): Promise<Prepared> {
-  const { vary = [], objectives, at = [], tolerance, engine } = options;
+  const { vary = [], objectives, at = [], tolerance, engine, asDiscretised } = options;
   const compiled = await session.compile();
   const overrides = await session.overrides();
   const parts = vary.map((text) => variedBy(compiled, overrides.settings!, text));
@@ -117,6 +117,7 @@ export async function prepare(session: Session, options: SweepOptions): Promise<
     at,
     tolerance,
     engine,
+    asDiscretised,
     memory: machine.memory,
   };
   return { compiled, scenarios, study };
@@ -132,13 +133,13 @@ async function folderFor(
     clearAtEnd(resolve(path));
     return WorkFolder.open(path);
   }
-  const { overrides, open, at, tolerance, engine } = study;
+  const { overrides, open, at, tolerance, engine, asDiscretised } = study;
   const { hash } = await fingerprintOf(compiled);
   // What is set no longer follows what is varied, even if it has the value that it would have had.
   const set = overrides.settings!.map(({ name }) => name);
   const { believed, learning } = overrides;
   const key = await hashOf(
-    JSON.stringify([hash, set, believed, learning, open, at, tolerance, engine]),
+    JSON.stringify([hash, set, believed, learning, open, at, tolerance, engine, asDiscretised]),
   );
   return WorkFolder.open(resolve(`${out}.work`, key));
 }

@@ -1,6 +1,5 @@
 // A process that does a sweep's jobs: those that its parent sends, or those of one task of an array.
 import type { Done, Job, ScenarioJob, SwitchJob } from "../../tasks/sweep/jobs.js";
-import type { Scenario } from "../../tasks/sweep/scenarios.js";
 import { type Result, ScenarioSolver, type Study } from "../../tasks/sweep/solver.js";
 import { locate } from "../../tasks/sweep/switches.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
@@ -42,9 +41,11 @@ class Worker {
   }
 
   /** Node does not count WebAssembly's memory, and would let that of many solves pile up. */
-  private solveFrom(scenario: Scenario, from?: SolutionData): ReturnType<ScenarioSolver["solve"]> {
+  private solveFrom(
+    ...task: Parameters<ScenarioSolver["solve"]>
+  ): ReturnType<ScenarioSolver["solve"]> {
     if (process.memoryUsage.rss() > COLLECT_ABOVE_BYTES) globalThis.gc?.();
-    return this.solver.solve(scenario, from);
+    return this.solver.solve(...task);
   }
 
   private async solveAnchor({ key, scenario }: ScenarioJob): Promise<[Result, SolutionData?]> {
@@ -66,8 +67,9 @@ class Worker {
   private locate({ scenario, axis, place, sides }: SwitchJob): Promise<Done["switches"]> {
     let from: SolutionData | undefined;
     return locate(...sides, async (x) => {
+      // The scenarios on either side have been checked.
       const [result, data] =
-        (await unlessFaulty(this.solveFrom(scenario.with(axis, x), from))) ?? [];
+        (await unlessFaulty(this.solveFrom(scenario.with(axis, x), from, true))) ?? [];
       from = data;
       return result?.verdicts[place];
     });

@@ -18,6 +18,8 @@ import {
   valueText,
 } from "../../base/values/numbers.js";
 import { decisionText } from "./beliefs.js";
+import type { AsWritten } from "../../runtime/checking/check.js";
+import { earnedText } from "./check.js";
 import { tableText } from "./table.js";
 
 const MOST = { outlooks: 4, forbidden: 4, shares: 4, lets: 12 };
@@ -26,6 +28,10 @@ const COVERED = 0.8;
 
 export interface Explained {
   explanation: Explanation;
+  /** The words that must go with "proved". */
+  where: string;
+  /** What the best policy earns from here, if that contradicts the explanation. */
+  asWritten?: AsWritten;
   /** In words, where there are any. */
   beliefs?: string;
   descriptions: Map<string, Description>;
@@ -227,7 +233,11 @@ function comparison(program: Program, best: Choice, other: Choice): string {
   return `By comparison, ${decisionText(other.action)} ${program.sign > 0 ? "gives" : "costs"} ${part("now")} and ${part("later")}: ${outcome}.`;
 }
 
-function verdict(program: Program, explanation: Explanation, shown: Choice[]): string[] {
+function verdict(
+  program: Program,
+  { explanation, asWritten, where }: Explained,
+  shown: Choice[],
+): string[] {
   const { action, tied, policy, simulated, value, now, later } = explanation;
   const lines = policy
     ? [
@@ -253,7 +263,11 @@ function verdict(program: Program, explanation: Explanation, shown: Choice[]): s
       `${isChance ? "Likeliest" : "Best"} decision: ${describeWitness(action!)}${tied ? "  (another is as good)" : ""}`,
     );
   const isAverage = program.criterion === "average";
-  lines.push(`${isAverage ? "Long-run average" : "Value"}: ${boundedText(explanation as Bounded)}`);
+  const title = isAverage ? "Long-run average" : "Value";
+  if (asWritten) lines.push(`${title} as written: ${earnedText(asWritten)}`);
+  lines.push(
+    `${title}${asWritten ? " as discretised" : ""}: ${boundedText(explanation as Bounded, where)}`,
+  );
   if (now !== undefined)
     lines.push(`Of that, ${figure(now)} comes now and ${figure(later!)} later.`);
   if (best.later === undefined) return lines;
@@ -293,7 +307,7 @@ export function describeExplanation(program: Program, explained: Explained): str
       : "";
   return [
     head,
-    verdict(program, explanation, shown).join("\n"),
+    verdict(program, explained, shown).join("\n"),
     choicesText(program, explanation, shown) + note,
     ...forbidden.map(forbiddenText),
     ...outlooksText(explanation, pictured),

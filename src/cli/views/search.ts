@@ -5,6 +5,7 @@ import { roughCount } from "../../base/diagnostics/wording.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Schedule, Tuned } from "../../runtime/search/found.js";
 import { scheduleRows } from "../../runtime/search/genes.js";
+import { provedWhere } from "../../runtime/checking/discretisations.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import {
   boundedText,
@@ -55,6 +56,7 @@ function yardstickText(
   { problem: { program } }: Plan,
   { yardstick: { solved, bound, reason }, isDiscretised }: Searched,
 ): string[] {
+  const where = provedWhere(program);
   const model = isDiscretised ? " of the model as discretised" : "";
   const lines = isDiscretised
     ? [
@@ -63,7 +65,7 @@ function yardstickText(
     : [];
   if (solved?.solution)
     lines.push(
-      `The optimum is ${boundedText(solved.optimum)}. A loss is against the optimal policy on the same draws, and is the true gap.`,
+      `The optimum is ${boundedText(solved.optimum, where)}. A loss is against the optimal policy on the same draws, and is the true gap.`,
     );
   else if (solved)
     lines.push(
@@ -72,10 +74,10 @@ function yardstickText(
   if (bound !== undefined && !solved?.solution) {
     const [lower, upper] = boundsText(bound, bound).split(" to ");
     lines.push(
-      `Proved: no policy ${program.sign > 0 ? `earns more than ${upper}` : `costs less than ${lower}`}.${solved ? "" : " The optimum lies between, so the true gap is smaller."}`,
+      `Proved${where && `, ${where}`}: no policy ${program.sign > 0 ? `earns more than ${upper}` : `costs less than ${lower}`}.${solved ? "" : " The optimum lies between, so the true gap is smaller."}`,
     );
   }
-  if (reason) lines.push(`No bound could be proved, since ${reason}.`);
+  if (reason) lines.push(`No bound could be found, since ${reason}.`);
   return lines;
 }
 

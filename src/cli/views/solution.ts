@@ -8,19 +8,13 @@ import { readingsOf } from "../../runtime/beliefs/quantities.js";
 import { FixedWeights, OnGrid } from "../../runtime/beliefs/strategy.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { AsWritten } from "../../runtime/simulation/as-written.js";
+import type { CheckedModel } from "../../runtime/checking/solve.js";
+import type { CheckedAnswer } from "../../tasks/solve/solve.js";
 import type { Answer } from "../../runtime/solving/solution.js";
-import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
-import { type SolvedModel, stateCountOf } from "../../runtime/solving/solved-model.js";
-import {
-  boundedText,
-  counted,
-  estimateText,
-  figure,
-  percent,
-  valueText,
-} from "../../base/values/numbers.js";
+import { stateCountOf } from "../../runtime/solving/solved-model.js";
+import { boundedText, counted, figure, valueText } from "../../base/values/numbers.js";
 import { type BeliefPolicy, beliefText, describeBeliefPolicy } from "./beliefs.js";
+import { CONTRADICTED, describeCheck, earnedText, heldText } from "./check.js";
 import { describeConstraints } from "./constraints.js";
 import { describePolicy } from "./policy-map.js";
 import { tableText } from "./table.js";
@@ -29,11 +23,10 @@ const MOST_CHOICES = 12;
 
 export interface Solved {
   model: Model;
-  solved: SolvedModel;
+  solved: CheckedModel;
   asked: Situation[];
-  at: Answer[];
+  at: CheckedAnswer[];
   beliefPolicy: BeliefPolicy;
-  asWritten?: AsWritten;
   constrained?: Constrained;
 }
 
@@ -41,22 +34,7 @@ export function objectiveText({ objective }: Model): string {
   return objective ? textOf(objective.span).replace(/\s+/g, " ") : "no objective";
 }
 
-export function heldText(held: AsWritten["held"]): string[] {
-  const ends = Object.entries(held).flatMap(([name, shares]) =>
-    (["low", "high"] as const)
-      .filter((end) => shares[end] > 0)
-      .map((end) => `${name} at its ${end} end in ${percent(shares[end])} of steps`),
-  );
-  return Object.keys(held).length === 0
-    ? []
-    : [
-        ends.length > 0
-          ? `Held by the grid: ${ends.join(", ")}.`
-          : "No state was held at an end of its grid.",
-      ];
-}
-
-export function answerText(answer: Answer, where: string): string {
+export function answerText(answer: CheckedAnswer, where: string, provedWhere: string): string {
   const { state, action, choices } = answer;
   const place = [describeWitness(state), where].filter(Boolean).join(", ");
   const lines = [`${place.startsWith("believing") ? "When" : "At"} ${place}:`];
@@ -65,7 +43,10 @@ export function answerText(answer: Answer, where: string): string {
     lines.push(
       `  ${choices.some(({ probability = 1 }) => probability > 0 && probability < 1) ? "Likeliest decision" : "Decision"}: ${describeWitness(action)}${answer.tied ? "  (another is as good)" : ""}`,
     );
-  lines.push(`  Value: ${boundedText(answer)}`);
+  if (answer.asWritten) lines.push(`  Value as written: ${earnedText(answer.asWritten)}`);
+  lines.push(
+    `  Value${answer.discretised ? " as discretised" : ""}: ${boundedText(answer.discretised ?? answer, provedWhere)}`,
+  );
   if (choices.length < 2) return lines.join("\n");
   const isRandomised = choices[0].probability !== undefined;
   const rank = ({ loss, probability }: Answer["choices"][number]): number =>
@@ -116,19 +97,22 @@ function rangedObservations(program: Program): string[] {
     .map(({ id }) => `\`${readingsOf(program)[id - states.length].name}\``);
 }
 
-function summaryText({
-  solved: { manager, strategy, headline },
-  asWritten,
-  constrained,
-}: Solved): string {
-  const { program } = manager;
-  const planning = hasFreeUnknowns(program) && !manager.foresees;
-  const from = program.equations.start ? "from the start" : "from every state";
-  const lines = [
-    headline
-      ? `${planning ? "Planning value" : "Value"} ${from}: ${boundedText(headline)}`
-      : "The model has no `start`, so there is no headline value; --at gives any state's.",
+function headlineText({ manager, headline, check, planning, where }: CheckedModel): string[] {
+  if (!headline)
+    return ["The model has no `start`, so there is no headline value; --at gives any state's."];
+  const from = manager.program.equations.start ? "from the start" : "from every state";
+  const title = `${planning ? "Planning value" : "Value"} ${from}`;
+  if (!check.contradicted) return [`${title}: ${boundedText(headline, where)}`];
+  return [
+    `${title}, as written: ${earnedText(check.asWritten!)}`,
+    `As discretised it is ${boundedText(headline, where)}.`,
   ];
+}
+
+function summaryText({ solved }: Solved): string {
+  const { manager, strategy, planning, check } = solved;
+  const { program } = manager;
+  const lines = headlineText(solved);
   if (planning)
     lines.push("It treats each unknown as drawn afresh every step, with fixed weights.");
   if (strategy instanceof OnGrid) {
@@ -143,17 +127,7 @@ function summaryText({
     lines.push(
       `The plan reads ${listed(ranged)} only by ranges. The exact readings may earn a little more, which \`simulate\` shows.`,
     );
-  if (asWritten) {
-    const { runs, steps, held } = asWritten;
-    lines.push(
-      `On the model as written, ${constrained ? "this policy" : "reading this table at the nearest point"} earns ${estimateText(asWritten)}`,
-    );
-    const isRough = 1.96 * asWritten.se > 0.05 * Math.abs(asWritten.mean);
-    lines.push(
-      `(95%, from ${counted(runs, "run")} of ${counted(steps, "step")}${isRough ? ": too few to judge by, so try `simulate`" : ""}).`,
-      ...heldText(held),
-    );
-  }
+  lines.push(...(check.contradicted ? heldText(check.asWritten!.held) : describeCheck(check)));
   return lines.join("\n");
 }
 
@@ -177,10 +151,10 @@ export function describeSolution(result: Solved): string {
       .filter(Boolean)
       .join(", ");
   return [
-    `${model.path}: ${objectiveText(model)}\n${size.filter(Boolean).join(", ")}${converged ? "" : "; NOT SOLVED to the tolerance"}`,
+    `${model.path}: ${objectiveText(model)}\n${size.filter(Boolean).join(", ")}${converged ? "" : "; NOT SOLVED to the tolerance"}${solved.check.contradicted ? `\n${CONTRADICTED}.` : ""}`,
     ...policyText(result),
     summaryText(result),
     ...(result.constrained ? [describeConstraints(model, result.constrained)] : []),
-    ...at.map((answer, k) => answerText(answer, whereOf(asked[k]))),
+    ...at.map((answer, k) => answerText(answer, whereOf(asked[k]), solved.where)),
   ].join("\n\n");
 }

@@ -47,7 +47,11 @@ function placeText(
       ...scenario.map((cell) => (cell === null ? "" : valueText(cell))),
       ...(decides ? [decisionText(action) + remark] : []),
       result ? figure(value ?? NaN) : error ? "failed" : "not solved",
-      result?.converged === false ? "stopped short" : "",
+      result?.finding?.code === "contradicted"
+        ? "CONTRADICTED as written"
+        : result?.converged === false
+          ? "stopped short"
+          : "",
     ];
   });
   const header = [...axes.map((axis) => axis.name), ...(decides ? ["decision"] : []), "value"];

@@ -1,12 +1,21 @@
 // The results of `simulate` and `evaluate`.
 import { textOf } from "../../base/diagnostics/source.js";
 import { isStaged, type Model } from "../../compiler/model/model.js";
-import type { EvaluatedPolicy, Evaluation } from "../../runtime/evaluation/evaluate.js";
+import type { CheckedEvaluation } from "../../runtime/checking/evaluate.js";
+import type { EvaluatedPolicy } from "../../runtime/evaluation/evaluate.js";
 import type { Simulation } from "../../runtime/simulation/simulate.js";
 import type { Summary } from "../../runtime/simulation/summary.js";
-import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
+import {
+  boundsText,
+  counted,
+  estimateText,
+  figure,
+  percent,
+  provedText,
+} from "../../base/values/numbers.js";
 import { describeLimits, ownMeasures } from "./limits.js";
-import { heldText, objectiveText } from "./solution.js";
+import { CONTRADICTED, heldText } from "./check.js";
+import { objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 
 const MOST_COLUMNS = 7;
@@ -204,14 +213,29 @@ export function describeSimulation(
   ].join("\n\n");
 }
 
-export function describeEvaluation(model: Model, { policies, planning }: Evaluation): string {
+export function describeEvaluation(
+  model: Model,
+  { policies, planning }: CheckedEvaluation,
+  where: string,
+): string {
+  const isContradicted = policies.some(({ discretised }) => discretised);
   const rows = model.rewards.flatMap((reward) =>
-    policies.map(({ name, rewards }) => {
-      const { mean, lower, upper } = rewards[reward];
-      return [reward, name, figure(mean), lower < upper ? boundsText(lower, upper) : ""];
+    policies.map(({ name, rewards, discretised }) => {
+      const { mean, lower, upper } = (discretised ?? rewards)[reward];
+      const written = discretised ? estimateText(rewards[reward]) : "";
+      return [
+        reward,
+        name,
+        ...(isContradicted ? [written] : []),
+        figure(mean),
+        lower < upper ? boundsText(lower, upper) : "",
+      ];
     }),
   );
-  const header = ["mean", rows.some((row) => row[3] !== "") ? "proved to lie in" : ""];
+  const header = [
+    ...(isContradicted ? ["as written", "as discretised"] : ["mean"]),
+    rows.some((row) => row.at(-1) !== "") ? provedText(where) : "",
+  ];
   const over = model.objective ? "" : ` over ${counted(policies[0].byStep.length - 1, "step")}`;
   const basis = `On the model as discretised${planning ? ", with fixed weights and each unknown drawn afresh every step" : ""}.`;
   const course = (policy: EvaluatedPolicy): string[] =>
@@ -219,7 +243,7 @@ export function describeEvaluation(model: Model, { policies, planning }: Evaluat
       ? steadyText(model, policy)
       : courseText(model, policy.name, policy.byStep, policy.longRun);
   return [
-    `${model.path}: ${objectiveText(model)}\n${basis}`,
+    `${model.path}: ${objectiveText(model)}\n${basis}${isContradicted ? `\n${CONTRADICTED}.` : ""}`,
     ...(rows.length > 0
       ? [`${criterionText(model)}${over}:\n${rewardTable(model, header, rows)}`]
       : []),

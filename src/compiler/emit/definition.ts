@@ -1,4 +1,7 @@
-import { type Part, stagesOf } from "../model/model.js";
+import { type Model, type Part, stagesOf } from "../model/model.js";
+import { isExpectation } from "../model/node.js";
+import { ruledDraws } from "../plan/rules.js";
+import { splitName } from "../../base/values/domain.js";
 import type { Planned } from "../plan/plan.js";
 import type { Definition, ParameterData, PartData } from "../../runtime/mdp/definition.js";
 import type { Parameter } from "../../base/values/parameter.js";
@@ -14,6 +17,18 @@ function parameterData({ name, indices, within }: Parameter): ParameterData {
     indices: indices.map(({ data }) => data),
     within: "data" in within ? within.data : within,
   };
+}
+
+/** A prior and an `expected` follow their rules in the model as written too, so those are left out. */
+function rulesOf(model: Model): Definition["rules"] {
+  const rules = ruledDraws(model, isExpectation)
+    .filter(({ variable }) => variable.role !== "unknown")
+    .map(({ variable, kind, count }) => ({
+      name: splitName(variable.name).name,
+      rule: `${kind} ${count}`,
+    }));
+  const distinct = new Map(rules.map((own) => [`${own.name} ${own.rule}`, own]));
+  return rules.length > 0 ? [...distinct.values()] : undefined;
 }
 
 /** All of a definition but its equations. */
@@ -35,6 +50,7 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
     observations: model.observations.map(({ name, domain }) => ({ name, domain: domain?.data })),
     stages: stagesOf(model),
     learning: { mode: model.learning.mode, points: model.learning.points },
+    rules: rulesOf(model),
     rewards: model.rewards,
     policies: model.policies.map(({ name }) => name),
     objective: objective && {

@@ -43,7 +43,7 @@ export interface EvaluateSettings extends SolveSettings {
 export interface EvaluatedPolicy<Reward extends string = string> {
   name: string;
   /** The mean is NaN for a reward that has no total. */
-  rewards: Record<Reward, { mean: number; se: 0; lower: number; upper: number }>;
+  rewards: Record<Reward, { mean: number; se: number; lower: number; upper: number }>;
   /** One for each `subject to`. */
   limits?: LimitLevel[];
   /** The chance that each `stop when` ends the process; absent if that could not be found. */

@@ -1,9 +1,11 @@
 // The types that programs see.
-import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import type { Diagnostic, Witness } from "../../base/diagnostics/diagnostic.js";
 import type { EngineOptions } from "../engines/choose.js";
-import type { Evaluation } from "../evaluation/evaluate.js";
+import type { AsWritten } from "../checking/check.js";
+import type { CheckSettings } from "../checking/checked.js";
+import type { CheckedEvaluation } from "../checking/evaluate.js";
 import type { Simulation } from "../simulation/simulate.js";
-import type { Answer, Attained } from "../solving/solution.js";
+import type { Answer, Attained, Bounded } from "../solving/solution.js";
 import type { Transitions } from "./transitions.js";
 import type { WatchOptions } from "../context/watch.js";
 
@@ -25,7 +27,7 @@ export interface Options<Params> extends Omit<EngineOptions, "solves">, WatchOpt
   tolerance?: number;
 }
 
-export interface SolveOptions<Params> extends Options<Params> {
+export interface SolveOptions<Params> extends Options<Params>, CheckSettings {
   /** A large model with a horizon keeps only time 0 and these. */
   times?: number[] | "all";
 }
@@ -55,14 +57,19 @@ export interface SimulateOptions<State, Params, Policy> extends TrialOptions<
 export interface Solved<State, Action, Ended = null> {
   /** The number of states, without time. */
   states: number;
-  /** False if it was stopped, or could not reach the tolerance; the bounds hold all the same. */
+  /** False if it was stopped, could not reach the tolerance, or is contradicted by its check. */
   converged: boolean;
   /** Under `subject to`: each limit's level and price. */
   constraints?: Attained[];
-  /** From the start; NaN if the model has none. */
+  /** From the start; NaN if the model has none. If the check fails, it is what the policy earns as written, and the bounds are NaN. */
   value: number;
   lower: number;
   upper: number;
+  /** What the policy earned in the check, where a grid or a rule called for one. */
+  asWritten?: AsWritten;
+  /** The value that the check contradicts. */
+  discretised?: Bounded;
+  diagnostics: Diagnostic[];
   /** `action` is null at a stop state and at the horizon; its type says so only if the model can stop. */
   at(state: Where<State>): Omit<Answer<State, Action>, "action"> & { action: Action | Ended };
 }
@@ -78,7 +85,9 @@ export interface Model<
   description?: string;
   solve(options?: SolveOptions<Params>): Promise<Solved<State, Action, Ended>>;
   simulate(options?: SimulateOptions<State, Params, Policy>): Promise<Simulation<Reward>>;
-  evaluate(options?: TrialOptions<State, Params, Policy>): Promise<Evaluation<Reward>>;
+  evaluate(
+    options?: TrialOptions<State, Params, Policy> & CheckSettings,
+  ): Promise<CheckedEvaluation<Reward>>;
   /** `action` is null where the process has ended. */
   policy(saved: Saved): { at(state: Where<State>): { action: Action | Ended } };
   transitions(options?: { params?: Params; time?: number }): Transitions & {

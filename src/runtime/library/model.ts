@@ -4,7 +4,8 @@ import type { Model, Options, Saved, TrialOptions } from "./api.js";
 import type { Weights } from "../beliefs/beliefs.js";
 import { firstWeights, reweighedBy, situationFrom } from "../beliefs/situation.js";
 import type { Definition } from "../mdp/definition.js";
-import { evaluate } from "../evaluation/evaluate.js";
+import { evaluateChecked } from "../checking/evaluate.js";
+import { headlineOf, solveChecked } from "../checking/solve.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
 import { OPTION_RULES } from "./option-rules.js";
@@ -13,7 +14,7 @@ import { parameterFrom, Program } from "../mdp/program.js";
 import { checkedPolicy } from "../search/saved.js";
 import { simulate } from "../simulation/simulate.js";
 import type { SolveSettings } from "../solving/solve.js";
-import { answerAt, solveModel, stateCountOf, valuesOf } from "../solving/solved-model.js";
+import { answerAt, stateCountOf, valuesOf } from "../solving/solved-model.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { transitionsOf } from "./transitions.js";
 import { OPTIMAL, prepareTrial, type Trial } from "../simulation/trial.js";
@@ -89,12 +90,18 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
     async solve(options = {}) {
       const { program, watch } = begin(definition, options);
       const weights = weightsFrom(program, options);
-      const solved = await solveModel(program, [], weights, host, options, watch);
+      const solved = await solveChecked(program, [], weights, host, options, watch);
+      const { value, lower, upper, discretised } = headlineOf(solved);
       return {
         states: stateCountOf(solved),
-        converged: solved.manager.converged,
+        converged: solved.converged,
         constraints: valuesOf(solved)?.constrained?.limits,
-        ...(solved.headline ?? { value: NaN, lower: NaN, upper: NaN }),
+        value: value ?? NaN,
+        lower: lower ?? NaN,
+        upper: upper ?? NaN,
+        discretised,
+        asWritten: solved.check.asWritten,
+        diagnostics: solved.check.diagnostics,
         at: (state) => answerAt(solved, situationFrom(program, Object.entries(state), weights)),
       };
     },
@@ -121,7 +128,9 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
         ...options,
         onGrid: true,
       });
-      return evaluate(prepared, host, options, watch);
+      const { evaluation, checks } = await evaluateChecked(prepared, host, options, watch);
+      evaluation.diagnostics.push(...checks.flatMap(({ diagnostics }) => diagnostics));
+      return evaluation;
     },
 
     policy(saved) {

@@ -247,6 +247,8 @@ export interface Definition {
   /** With the slots that exist in each. The first state then says which stage it is. */
   stages?: Stage[];
   learning: { mode: LearningMode; points?: number };
+  /** The draws that solving takes by a rule, such as `nodes 5`, and simulation does not. */
+  rules?: { name: string; rule: string }[];
   rewards: string[];
   policies: string[];
   objective?: {

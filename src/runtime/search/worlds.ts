@@ -2,6 +2,7 @@
 import { uniform } from "../../base/math/continuous.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import { discretised, nodes, withoutRule } from "../../base/math/rules.js";
+import type { Domain } from "../../base/values/domain.js";
 import { Beliefs } from "../beliefs/beliefs.js";
 import type { Draw, Equations, Formula, MathLibrary, Point } from "../mdp/definition.js";
 import { Program } from "../mdp/program.js";
@@ -57,13 +58,21 @@ export function drawUnknowns(program: Program, x: Point, draw: Draw): void {
 const ruled = new WeakMap<Distribution, Distribution>();
 
 /** A draw without a rule is integrated in solving, and so is drawn as it is written. */
-function byRule(distribution: Distribution): Distribution {
+export function byRule(distribution: Distribution): Distribution {
   if (withoutRule(distribution) === distribution) return distribution;
   let found = ruled.get(distribution);
   if (!found) {
     ruled.set(distribution, (found = discretised(distribution)));
   }
   return found;
+}
+
+/** Moves a value to one of the two grid points around it, by its interpolation weights. */
+export function ontoGrid(domain: Domain, value: number, toss: number): number {
+  const cell = domain.cell(value);
+  const [below, above] = [domain.valueAt(cell), domain.valueAt(cell + 1)];
+  if (!(value > below && value < above)) return value;
+  return below + toss * (above - below) < value ? above : below;
 }
 
 /**
@@ -80,11 +89,7 @@ export function discretisedWorld(program: Program): Program {
     drawUnknowns(program, x, draw);
     written.step(x, draw, out);
     for (const slot of grids) {
-      const { domain } = program.slots[slot];
-      const [cell, toss] = [domain.cell(out[slot]), given(COIN)];
-      const [below, above] = [domain.valueAt(cell), domain.valueAt(cell + 1)];
-      if (out[slot] > below && out[slot] < above)
-        out[slot] = below + toss * (above - below) < out[slot] ? above : below;
+      out[slot] = ontoGrid(program.slots[slot].domain, out[slot], given(COIN));
     }
   };
   const drawStart: Equations["drawStart"] =

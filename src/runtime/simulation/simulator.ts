@@ -1,10 +1,9 @@
 // Runs of the model as written: continuous draws, states between grid points, unknowns drawn once.
 import { Discrete } from "../../base/math/discrete.js";
-import { quantityFault } from "../beliefs/quantities.js";
 import { gaugesOf, givenTruths } from "../beliefs/situation.js";
 import type { Draw, Limit, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
-import { durationFault, rewardFault, stopAt, terminalReward } from "../mdp/formulas.js";
+import { stopAt, terminalReward } from "../mdp/formulas.js";
 import { tossed } from "../policies/lottery.js";
 import { type Decider, deciderOf, inWorld } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
@@ -13,6 +12,7 @@ import { discretisedWorld } from "../search/worlds.js";
 import { placeStates } from "../mdp/start.js";
 import { Learner } from "./learner.js";
 import { CUT_SHORT, type Design, FINISHED, pathColumns, type Records } from "./records.js";
+import { Stepper } from "./step.js";
 import { Trend } from "./trend.js";
 
 /** A run that ends while a step still weighs more than this has left something out. */
@@ -25,10 +25,7 @@ export class Simulator {
   private readonly deciders: Decider[];
   private readonly learners: Learner[];
   private readonly gauges: ReturnType<typeof gaugesOf>;
-  /** What `Equations.step` gives, and where its rewards and their end parts start. */
-  private readonly results: Float64Array;
-  private readonly firstReward: number;
-  private readonly firstEnd: number;
+  private readonly stepper: Stepper;
   private readonly columns: ReturnType<typeof pathColumns>;
   /** The world's case of the unseen, where weights replace the priors. */
   private readonly unseen?: Discrete;
@@ -50,7 +47,7 @@ export class Simulator {
     private readonly records: Records[],
   ) {
     if (design.discretised) this.world = discretisedWorld(world);
-    const { observations, rewards, learning } = world.definition;
+    const { rewards, learning } = world.definition;
     this.streams = new Streams(design.seed);
     this.coins = new Streams(~design.seed);
     this.deciders = design.policies.map((policy) => inWorld(manager, deciderOf(manager, policy)));
@@ -58,9 +55,7 @@ export class Simulator {
       ? design.policies.map(({ mode = learning.mode, told }) => new Learner(manager, mode, told))
       : [];
     this.gauges = design.gauges.length > 0 ? gaugesOf(manager) : [];
-    this.firstReward = world.states.length + observations.length;
-    this.firstEnd = this.firstReward + rewards.length;
-    this.results = new Float64Array(this.firstEnd + rewards.length + 1);
+    this.stepper = new Stepper(this.world);
     this.columns = pathColumns(world, design.gauges);
     this.limits = world.equations.constraints ?? [];
     this.limitWeights = new Float64Array(this.limits.length);
@@ -111,23 +106,6 @@ export class Simulator {
     return x;
   }
 
-  /** Fills `results` and `after`, and gives the step's duration. */
-  private step(x: Point, after: Point): number {
-    const { world, results, firstReward, firstEnd } = this;
-    world.equations.step(x, this.draw, results);
-    placeStates(world, "step", x, results, after);
-    for (let k = firstReward; k < results.length - 1; k++) {
-      if (!Number.isFinite(results[k]))
-        throw rewardFault(world, x, (k - firstReward) % (firstEnd - firstReward), results[k]);
-    }
-    for (let k = world.states.length; k < firstReward && !world.definition.stages; k++) {
-      if (!Number.isFinite(results[k])) throw quantityFault(world, x, k, results[k]);
-    }
-    const duration = results[results.length - 1];
-    if (!(duration >= 0 && duration < Infinity)) throw durationFault(world, x, duration);
-    return duration;
-  }
-
   /** What a path's row holds before anything is decided. */
   private openRow(
     paths: Float64Array,
@@ -146,12 +124,12 @@ export class Simulator {
   }
 
   private follow(policy: number, run: number): void {
-    const { world, results, firstReward, firstEnd, columns, limits, limitWeights, earned, trend } =
-      this;
+    const { world, stepper, columns, limits, limitWeights, earned, trend } = this;
+    const { results, firstReward } = stepper;
     const { totals, divisors, levels, trends, lengths, endings, held, surprises, paths } =
       this.records[policy];
     const { steps, burnIn, tapers, negligible, weights } = this.design;
-    const { timeSlot, states, slots, definition, equations } = world;
+    const { timeSlot, states, definition, equations } = world;
     const [decider, learner] = [this.deciders[policy], this.learners[policy]];
     const count = definition.rewards.length;
     const per = definition.objective?.per;
@@ -196,12 +174,10 @@ export class Simulator {
         (chances?.length ? tossed(chances, toss) : decider.decide(x));
       if (decision < 0) throw decider.fault(x);
       world.decide(x, decision);
-      const duration = this.step(x, after);
+      const duration = stepper.step(x, this.draw, after);
       const wait = duration === 1 ? world.discount : world.discount ** duration;
-      for (let k = 0; k < count; k++)
-        earned[k] = weight * (results[firstReward + k] + wait * results[firstEnd + k]);
-      const divisor =
-        per === undefined ? duration : results[firstReward + per] + results[firstEnd + per];
+      for (let k = 0; k < count; k++) earned[k] = weight * stepper.reward(k, wait);
+      const divisor = per === undefined ? duration : stepper.reward(per, 1);
       const tapered = trend?.see(step, earned, x, divisor);
       if (step >= burnIn) {
         const share = tapers ? tapered! : 1;
@@ -210,7 +186,7 @@ export class Simulator {
         for (let k = 0; k < limits.length; k++) {
           const { reward, discount } = limits[k];
           const own = discount ** duration;
-          const amount = results[firstReward + reward] + own * results[firstEnd + reward];
+          const amount = stepper.reward(reward, own);
           levels[firstLevel + k] += share * limitWeights[k] * amount;
           limitWeights[k] *= own;
         }
@@ -219,14 +195,12 @@ export class Simulator {
         for (let slot = states.length; slot < timeSlot; slot++) row[slot] = x[slot];
         for (let k = states.length; k < firstReward; k++)
           row[columns.observations + k - states.length] = results[k];
-        for (let k = 0; k < count; k++)
-          row[columns.rewards + k] = results[firstReward + k] + results[firstEnd + k];
+        for (let k = 0; k < count; k++) row[columns.rewards + k] = stepper.reward(k, 1);
         row[columns.duration] = duration;
       }
       for (let slot = 0; slot < states.length; slot++) {
-        const overshoot = results[slot] - after[slot];
-        if (slots[slot].grid && Math.abs(overshoot) > 1e-9)
-          heldHere[2 * slot + Number(overshoot > 0)]++;
+        const end = stepper.heldEnd(slot, after);
+        if (end >= 0) heldHere[2 * slot + end]++;
       }
       this.drawCount = 0;
       if (learner && !learner.see(x, after, results)) surprises[run]++;

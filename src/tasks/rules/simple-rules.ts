@@ -13,7 +13,9 @@ import {
   openEngine,
   type SolveSettings,
 } from "../../runtime/solving/solve.js";
-import { type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
+import { type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
+import type { SolvedModel } from "../../runtime/solving/solved-model.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { straysBetween } from "./between.js";
@@ -39,7 +41,7 @@ const WORTH_READING = { ofGain: 0.05, ofValue: 0.005 };
 /** As a share of the value: a loss not worth the name. */
 const NEGLIGIBLE = 1e-4;
 
-export interface RuleSettings extends SolveSettings {
+export interface RuleSettings extends SolveSettings, CheckSettings {
   /** The most rules to give. By default, the fewest that do nearly as well as any. */
   rules?: number;
   /** In place of the priors. */
@@ -229,7 +231,7 @@ export async function simpleRules(
   host: Host,
   settings: RuleSettings,
   watch: Watch,
-): Promise<SimpleRules> {
+): Promise<SimpleRules & { check?: Checked }> {
   const { weights, rules, tolerance = DEFAULT_TOLERANCE } = settings;
   if (program.actions.length === 0)
     fail("missing", "The model has no actions, so there is nothing for rules to decide.");
@@ -238,10 +240,10 @@ export async function simpleRules(
       "not-supported",
       "Simple rules might break a `subject to`, so none are fitted. `explain --at` shows the policy in any state.",
     );
-  const solved =
+  const solved: SolvedModel & Partial<CheckedModel> =
     settings.solved && isWhole(settings.solved)
       ? settings.solved
-      : await solveModel(
+      : await solveChecked(
           program,
           [],
           weights,
@@ -317,5 +319,6 @@ export async function simpleRules(
     covers: solved.strategy.covers,
     chosen: bySize[rules === undefined ? kept.indexOf(plainest(kept, scale)) : kept.length - 1],
     bySize,
+    check: solved.check,
   };
 }

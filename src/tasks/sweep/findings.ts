@@ -76,6 +76,7 @@ export function documentOf({ axes, places, rows, switches }: Findings): object {
       ...result?.verdicts[0],
       at: result?.verdicts.slice(1) ?? [],
       constraints: result?.constraints,
+      asWritten: result?.asWritten,
       sweeps: result?.sweeps,
       error,
     })),
@@ -123,14 +124,16 @@ export function* tableLines({ axes, places, rows, switches }: Findings): Generat
         ...scenario,
         name,
         ...actions.map((action) => verdict.action?.[action]),
-        ...(["value", "lower", "upper", ...measures] as const).map((field) => verdict[field]),
+        ...(["value", "lower", "upper", ...measures] as const)
+          .map((field) => verdict[field])
+          .map((cell) => (Number.isNaN(cell) ? null : cell)),
         ...limits.flatMap((_, k) => [
           result?.constraints?.[k].level,
           result?.constraints?.[k].price,
         ]),
         ...ordered.map((axis) => begins.get([position, place, axis].join())),
         result?.converged ?? false,
-        error?.message.replace(/\s*\n\s*/g, " "),
+        (error ?? result?.finding)?.message.replace(/\s*\n\s*/g, " "),
       ];
       yield csvLine(cells.map((cell) => cell ?? null));
     }

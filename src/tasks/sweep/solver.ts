@@ -1,14 +1,23 @@
 // Solves one scenario after another, compiling again only for what shapes the model.
-import { DiagnosticError, fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import {
+  type Diagnostic,
+  DiagnosticError,
+  fail,
+  type Witness,
+} from "../../base/diagnostics/diagnostic.js";
 import { type File, type Files, sourceOf } from "../../compiler/model/load.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
 import { firstWeights, reweighedBy, situationFrom } from "../../runtime/beliefs/situation.js";
 import type { LearningMode } from "../../runtime/mdp/definition.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
-import type { Answer, Attained, Bounded, SolutionData } from "../../runtime/solving/solution.js";
+import type { AsWritten } from "../../runtime/checking/check.js";
+import type { CheckSettings } from "../../runtime/checking/checked.js";
+import { headlineOf } from "../../runtime/checking/solve.js";
+import { type CheckedAnswer, solve } from "../solve/solve.js";
+import type { Attained, Bounded, SolutionData } from "../../runtime/solving/solution.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
-import { answerAt, solveModel, startsOf, valuesOf } from "../../runtime/solving/solved-model.js";
+import { startsOf, valuesOf } from "../../runtime/solving/solved-model.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Setting } from "../../base/values/parameter.js";
@@ -20,7 +29,7 @@ import type { Axis, Scenario } from "./scenarios.js";
 const SOLVES = 8;
 
 /** All that another process needs to solve any scenario just as this one would. */
-export interface Study extends Pick<SolveSettings, "tolerance" | "engine"> {
+export interface Study extends Pick<SolveSettings, "tolerance" | "engine">, CheckSettings {
   model: string;
   /** A session's, as they were when the sweep began. */
   files: Map<string, File>;
@@ -43,6 +52,8 @@ export interface Verdict extends Partial<Bounded> {
   margin?: number;
   /** Of `action`, under `subject to`. */
   probability?: number;
+  /** The value that the check contradicts. `value` is then what the policy earns as written. */
+  discretised?: Bounded;
 }
 
 export interface Result {
@@ -51,19 +62,40 @@ export interface Result {
   /** The start, and then each `--at`. */
   verdicts: Verdict[];
   constraints?: Attained[];
+  asWritten?: AsWritten;
+  /** What its check has to say, if it failed or could not be made. */
+  finding?: Pick<Diagnostic, "code" | "message">;
 }
 
 export function isSame(a: Verdict["action"], b: Verdict["action"]): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-function verdictOf({ action, value, lower, upper, tied, choices }: Answer): Verdict {
+function verdictOf({
+  action,
+  value,
+  lower,
+  upper,
+  tied,
+  choices,
+  discretised,
+}: CheckedAnswer): Verdict {
   const [second] = choices
     .filter((choice) => choice.loss !== null && !isSame(choice.action, action))
     .sort((a, b) => a.loss! - b.loss!);
   const { probability } = choices.find((choice) => isSame(choice.action, action)) ?? {};
   const margin = second?.loss ?? undefined;
-  return { action, value, lower, upper, tied, second: second?.action, margin, probability };
+  return {
+    action,
+    value,
+    lower,
+    upper,
+    tied,
+    second: second?.action,
+    margin,
+    probability,
+    discretised,
+  };
 }
 
 export function isOpen({ open }: Pick<Study, "open">, { name, kind }: Axis): boolean {
@@ -142,7 +174,8 @@ export class ScenarioSolver implements Files {
   private async solveWith(
     scenario: Scenario,
     open: string[],
-    from?: SolutionData,
+    from: SolutionData | undefined,
+    asDiscretised: boolean | undefined,
   ): Promise<[Result, SolutionData | undefined]> {
     const { program, model, weights } = await this.prepare(scenario, open);
     try {
@@ -150,22 +183,40 @@ export class ScenarioSolver implements Files {
       const starts = startsOf(program, weights);
       const explained = starts.length === 1 ? [starts[0], ...asked] : asked;
       const times = explained.map(({ x }) => x[program.timeSlot]);
-      const solved = await solveModel(
-        program,
-        explained,
-        weights,
-        { ...this.host, memory: this.study.memory },
-        { ...this.settings, times, from },
-        this.watch,
+      const {
+        result: { at },
+        solved,
+        diagnostics: [finding],
+      } = await solve(
+        { model, program },
+        {
+          ...this.settings,
+          times,
+          from,
+          weights,
+          asked: explained,
+          checksFrom: asked,
+          asDiscretised,
+        },
+        { host: { ...this.host, memory: this.study.memory }, watch: this.watch },
       );
-      const verdicts = explained.map((situation) => verdictOf(answerAt(solved, situation)));
+      const verdicts = at.map(verdictOf);
+      const { value, lower, upper, discretised } = headlineOf(solved);
+      const headline = value !== null && {
+        value,
+        lower: lower ?? NaN,
+        upper: upper ?? NaN,
+        discretised,
+      };
       const first = starts.length === 1 ? verdicts.shift() : {};
       const data = valuesOf(solved);
       const result = {
-        converged: solved.manager.converged,
+        converged: solved.converged,
         sweeps: solved.strategy.sweeps,
-        verdicts: [{ ...first, ...solved.headline }, ...verdicts],
+        verdicts: [{ ...first, ...headline }, ...verdicts],
         constraints: data?.constrained?.limits,
+        asWritten: solved.check.asWritten,
+        finding: finding && { code: finding.code, message: finding.message },
       };
       return [result, program.criterion === "horizon" ? undefined : data];
     } catch (thrown) {
@@ -177,14 +228,15 @@ export class ScenarioSolver implements Files {
   async solve(
     scenario: Scenario,
     from?: SolutionData,
+    asDiscretised = this.study.asDiscretised,
   ): Promise<[Result, SolutionData | undefined]> {
     const { open } = this.study;
     try {
-      return await this.solveWith(scenario, open, from);
+      return await this.solveWith(scenario, open, from, asDiscretised);
     } catch (thrown) {
       // With its values folded in, as `solve` has them, a model may pass; if not, the fault can be traced.
       if (!(thrown instanceof DiagnosticError) || open.length === 0) throw thrown;
-      return this.solveWith(scenario, [], from);
+      return this.solveWith(scenario, [], from, asDiscretised);
     }
   }
 }

@@ -11,22 +11,18 @@ import { whereIs } from "../../../compiler/model/report.js";
 import { atlasOf } from "../../../report/atlas.js";
 import { coursesOf } from "../../../report/courses.js";
 import type { Scale, Sheet } from "../../../report/sheet.js";
-import { OnGrid } from "../../../runtime/beliefs/strategy.js";
+import { solve } from "../../../tasks/solve/solve.js";
+import type { CheckedModel } from "../../../runtime/checking/solve.js";
 import type { Host } from "../../../runtime/context/host.js";
 import { Program } from "../../../runtime/mdp/program.js";
 import { simulate } from "../../../runtime/simulation/simulate.js";
 import type { SolutionData } from "../../../runtime/solving/solution.js";
-import { hasFreeUnknowns, hasGrids, type SolveSettings } from "../../../runtime/solving/solve.js";
-import {
-  type SolvedModel,
-  solveModel,
-  stateCountOf,
-  valuesOf,
-} from "../../../runtime/solving/solved-model.js";
+import type { SolveSettings } from "../../../runtime/solving/solve.js";
+import { stateCountOf, valuesOf } from "../../../runtime/solving/solved-model.js";
 import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";
 import type { Watch } from "../../../runtime/context/watch.js";
 import { splitName } from "../../../base/values/domain.js";
-import { boundedText, counted } from "../../../base/values/numbers.js";
+import { boundedText, counted, estimateText } from "../../../base/values/numbers.js";
 import { findingsOf, Reading } from "../../language/findings.js";
 import type { Job, News } from "../messages.js";
 import { pathFrom, type Project } from "../project.js";
@@ -61,22 +57,24 @@ function filesOf({ project, standards }: Job): Files {
   };
 }
 
-function summaryOf({ model }: Compiled, solved: SolvedModel): string[] {
-  const { manager, strategy, headline } = solved;
+function summaryOf({ model }: Compiled, solved: CheckedModel): string[] {
+  const { manager, headline, planning, check, where } = solved;
   const { program } = manager;
-  const planning = hasFreeUnknowns(program) && !manager.foresees;
   const from = program.equations.start ? "from the start" : "from every state";
   const noun = program.slots.some(({ hidden }) => hidden) ? "visible state" : "state";
   const lines = [
     headline
-      ? `${planning ? "Planning value" : "Value"} ${from}: ${boundedText(headline)}`
+      ? `${planning ? "Planning value" : "Value"} ${from}${check.contradicted ? `, as written: ${estimateText(check.asWritten!)}` : `: ${boundedText(headline, where)}`}`
       : "The model has no `start`, so there is no headline value.",
+    ...check.diagnostics.map(({ message }) => message),
     `\`${textOf(model.objective!.span)}\`, over ${counted(stateCountOf(solved), noun)}.`,
     !manager.converged &&
       "The solver stopped short of the tolerance, so this policy may not be the best.",
     planning && "Each unknown is treated as drawn afresh every step, with fixed weights.",
-    (hasGrids(program) || strategy instanceof OnGrid) &&
-      "The bounds leave out the grid's own error.",
+    !check.contradicted &&
+      check.asWritten &&
+      !check.asWritten.from &&
+      `A brief check on the model as written gives ${estimateText(check.asWritten)}.`,
     program.equations.constraints &&
       "To meet `subject to`, the policy may choose by chance. The map has the likeliest decision.",
     program.actions.length > MOST.actions && `Only the first ${MOST.actions} actions are drawn.`,
@@ -157,7 +155,10 @@ export class Workbench {
         sheets: [],
         summary: ["The model has no objective, so there is nothing to solve."],
       };
-    const solved = await solveModel(program, [], undefined, browser, this.solving, watch);
+    const { solved } = await solve({ ...compiled, program }, this.solving, {
+      host: browser,
+      watch,
+    });
     this.from = valuesOf(solved);
     const sheets = await atlasOf(compiled.model, solved, { ...ATLAS, watch });
     return {

@@ -1,0 +1,119 @@
+// The check of a solution: from the start, and from the states that were asked about.
+import type { Weights } from "../beliefs/beliefs.js";
+import { seenState, type Situation } from "../beliefs/situation.js";
+import { FixedWeights, OnGrid, type Strategy } from "../beliefs/strategy.js";
+import type { Watch } from "../context/watch.js";
+import { exists, stopAt } from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import type { Bounded } from "../solving/solution.js";
+import { type SolvedModel, startsOf, valuesOf } from "../solving/solved-model.js";
+import { type Claim, FIRST_LOOK } from "./check.js";
+import { type Checked, checked, unchecked } from "./checked.js";
+import { beliefGridOf, discretisationsOf } from "./discretisations.js";
+import { followersOf } from "./followers.js";
+
+const SHARE_OF_SOLVING = 0.01;
+const MOST_STATES = 4;
+/** The fractional parts of these roots' multiples fill a cube evenly (Richtmyer's sequence). */
+const STRIDES = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37].map(Math.sqrt);
+
+const exactly = (value: number): Bounded => ({ value, lower: value, upper: value });
+
+/** A few states spread over the space, in which the process goes on. */
+function spreadStates(program: Program, strategy: Strategy, weights: Weights): Situation[] {
+  const found = new Map<string, Situation>();
+  // With stages or `states where`, few combinations may be states, so those are taken by number.
+  const space: StateSpace | undefined =
+    strategy instanceof FixedWeights && (program.plan.restricted || program.definition.stages)
+      ? strategy.solution.space
+      : undefined;
+  for (let k = 1; k <= 50 * MOST_STATES && found.size < MOST_STATES; k++) {
+    const position = (axis: number, size: number): number =>
+      Math.floor(((k * STRIDES[axis % STRIDES.length]) % 1) * size);
+    const x = program.point();
+    if (space) space.assign(x, position(0, space.size));
+    else
+      for (const slot of program.states) {
+        const { domain, hidden } = program.slots[slot];
+        if (!hidden) x[slot] = domain.valueAt(position(slot, domain.size));
+      }
+    if (exists(program, x) && stopAt(program, x) < 0) found.set(x.join(), { x, weights });
+  }
+  return [...found.values()];
+}
+
+function claimsOf(solved: SolvedModel, asked: Situation[], weights?: Weights): Claim[] {
+  const { manager, main, strategy, headline } = solved;
+  const { program } = manager;
+  const limits = valuesOf(solved)?.constrained?.limits;
+  const fromStart: Claim[] =
+    program.equations.start && headline
+      ? [
+          {
+            starts: program.plan.beliefs ? startsOf(program, weights) : [],
+            values: [headline, ...(limits ?? []).map(({ level }) => exactly(level))],
+          },
+        ]
+      : [];
+  const stride = Math.ceil(asked.length / MOST_STATES);
+  const situations = [
+    ...asked.filter((_, k) => k % stride === 0),
+    ...(program.equations.start ? [] : spreadStates(program, strategy, main.weights)),
+  ];
+  // A limit holds only from the start, and so does the policy that meets it.
+  const others = (limits ? [] : situations).map((situation): Claim => {
+    const { value, lower, upper } = manager.strategyNear(situation).answer(situation);
+    return {
+      starts: [{ ...situation, probability: 1 }],
+      from:
+        program.criterion === "horizon"
+          ? { ...seenState(program, situation.x), time: situation.x[program.timeSlot] }
+          : seenState(program, situation.x),
+      values: [{ value, lower, upper }],
+    };
+  });
+  const finite = ({ values }: Claim): boolean => Number.isFinite(values[0].value);
+  const all = [...fromStart, ...others].filter(finite);
+  // Any grid has a state in which little is earned and that little is far off, such as beside a stop.
+  const leastSize =
+    all.reduce((sum, { values }) => sum + Math.abs(values[0].value), 0) / all.length;
+  return all.map((claim) => (claim.from ? { ...claim, leastSize } : claim));
+}
+
+/** The manager must have planned for `asked`. `weights` are those that replaced the priors. */
+export async function checkSolution(
+  solved: SolvedModel,
+  asked: Situation[],
+  weights: Weights | undefined,
+  watch: Watch,
+): Promise<Checked> {
+  const { manager, main, strategy } = solved;
+  const { program, foresees } = manager;
+  const discretisations = discretisationsOf(
+    program,
+    strategy instanceof OnGrid ? beliefGridOf(program, foresees, main.weights) : undefined,
+  );
+  if (discretisations.length === 0) return unchecked();
+  const objective = { reward: program.definition.objective!.reward, discount: program.discount };
+  const measures = [objective, ...(program.equations.constraints ?? [])];
+  const subject = {
+    manager: program,
+    world: program,
+    learns: foresees,
+    drawsOnce: foresees,
+    measures,
+    discretisations,
+  };
+  const followers = followersOf(program, strategy, (own) =>
+    own ? manager.strategyNear({ x: main.x, weights: own }) : strategy,
+  );
+  if (followers.length === 0)
+    return unchecked("Its decisions at all times were too many to keep, so try `simulate`.");
+  const solving =
+    strategy instanceof FixedWeights || strategy instanceof OnGrid
+      ? strategy.sweeps * strategy.solution.program.plan.sweepCost
+      : 0;
+  const work = Math.max(FIRST_LOOK, SHARE_OF_SOLVING * solving);
+  return checked(subject, claimsOf(solved, asked, weights), followers, { work }, watch);
+}

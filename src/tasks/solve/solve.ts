@@ -1,0 +1,92 @@
+// The task behind `mdpc solve`, the report, the playground and each scenario of a sweep.
+import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import type { Model } from "../../compiler/model/model.js";
+import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import { type Marginals, marginalsOf, type Situation } from "../../runtime/beliefs/situation.js";
+import { FixedWeights, type Strategy } from "../../runtime/beliefs/strategy.js";
+import type { AsWritten } from "../../runtime/checking/check.js";
+import {
+  checkedAt,
+  type CheckedModel,
+  type CheckedSettings,
+  type Headline,
+  headlineOf,
+  solveChecked,
+} from "../../runtime/checking/solve.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { Watch } from "../../runtime/context/watch.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { Answer, Bounded } from "../../runtime/solving/solution.js";
+import { answerAt, stateCountOf } from "../../runtime/solving/solved-model.js";
+import { type Constrained, constrainedOf } from "./constraints.js";
+import { placedDiagnostics } from "./placed.js";
+
+export interface SolveOptions extends CheckedSettings {
+  /** The situations to answer for, besides the start. */
+  asked?: Situation[];
+  /** Those that replace the priors. */
+  weights?: Weights;
+}
+
+export interface Context {
+  host: Host;
+  watch: Watch;
+}
+
+export interface CheckedAnswer extends Answer {
+  beliefs?: Marginals;
+  /** Both are there only if the check from this state failed. */
+  asWritten?: AsWritten;
+  discretised?: Bounded;
+}
+
+/** The JSON document that docs/commands.md describes. */
+export interface SolveResult extends Headline, Partial<Constrained> {
+  states: number;
+  converged: boolean;
+  at: CheckedAnswer[];
+  planning: boolean;
+  beliefs?: Marginals;
+  covers?: Strategy["covers"];
+  asWritten?: AsWritten;
+  engine?: "sparse" | "factored";
+  sweeps: number;
+}
+
+export interface SolveOutcome {
+  result: SolveResult;
+  diagnostics: Diagnostic[];
+  /** For maps, tables and further questions. */
+  solved: CheckedModel;
+  constrained?: Constrained;
+}
+
+export async function solve(
+  { model, program }: { model: Model; program: Program },
+  { asked = [], weights, ...settings }: SolveOptions,
+  { host, watch }: Context,
+): Promise<SolveOutcome> {
+  const solved = await solveChecked(program, asked, weights, host, settings, watch);
+  const { main, strategy, check, converged, planning } = solved;
+  const hasBeliefs = program.plan.beliefs !== undefined;
+  const at = asked.map((situation) => ({
+    ...checkedAt(check, situation, answerAt(solved, situation)),
+    beliefs: hasBeliefs ? marginalsOf(program, situation.weights) : undefined,
+  }));
+  program.beliefs.weights = main.weights;
+  const solution = strategy instanceof FixedWeights ? strategy.solution : undefined;
+  const constrained = solution && constrainedOf(solution);
+  const result = {
+    states: stateCountOf(solved),
+    converged,
+    ...headlineOf(solved),
+    at,
+    ...constrained,
+    planning,
+    ...(hasBeliefs && { beliefs: marginalsOf(program, main.weights), covers: strategy.covers }),
+    asWritten: check.asWritten,
+    engine: solution?.data.engine,
+    sweeps: strategy.sweeps,
+  };
+  return { result, diagnostics: placedDiagnostics(model, check), solved, constrained };
+}
