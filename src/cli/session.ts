@@ -3,11 +3,13 @@ import { type Compiled, compileSource, type Overrides } from "../compiler/pipeli
 import { placed } from "../compiler/placed.js";
 import { fail } from "../base/diagnostics/diagnostic.js";
 import { roughCount } from "../base/diagnostics/wording.js";
+import type { Layouts } from "../formats/settings.js";
 import type { Table } from "../formats/table.js";
 import { AtomicFile } from "../host/atomic-file.js";
 import { fileIdOf, files } from "../host/files.js";
 import { Watchdog } from "../host/watchdog.js";
-import { type File, type Files, sourceOf } from "../compiler/model/load.js";
+import { layoutsOf } from "../compiler/model/layouts.js";
+import { type File, type Files, load, sourceOf } from "../compiler/model/load.js";
 import type { Model } from "../compiler/model/model.js";
 import type { Beliefs } from "../runtime/beliefs/beliefs.js";
 import { stores } from "../runtime/beliefs/manager.js";
@@ -111,10 +113,16 @@ export class Session implements Files {
     const settings: Setting[] = [];
     for (const path of this.options.params ?? []) {
       const { readSettings } = await import("../formats/settings.js");
-      for (const { name, value, line } of await readSettings(this.read(path).bytes, path))
-        settings.push({ name, value, place: { file: path, line } });
+      const read = await readSettings(this.read(path).bytes, path, () => this.layouts());
+      for (const { name, value, line } of read)
+        settings.push({ name, value, isLiteral: true, place: { file: path, line } });
     }
     return [...settings, ...(this.options.set ?? [])];
+  }
+
+  private async layouts(): Promise<Layouts> {
+    const file = this.read(this.name);
+    return layoutsOf(await load(sourceOf(file), this, file.identity));
   }
 
   async table(path: string): Promise<Table> {

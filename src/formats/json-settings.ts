@@ -2,12 +2,23 @@ import { parse, type ObjectNode, type StringNode, type ValueNode } from "@humanw
 import { checkLimit, failAt, LIMITS, shown } from "./failure.js";
 import { readingsOf } from "./numbers.js";
 import type { Setting } from "./settings.js";
+import { tableOfRecords, type Table } from "./table.js";
 import { decodeText, isGarbled, SAVE_AS_UTF8 } from "./text.js";
 
-export function readJsonSettings(bytes: Uint8Array, file: string): Setting[] {
+/** An object gives settings, and a list of objects, as jsonlite writes a data frame, gives a table. */
+export function readJsonSettings(bytes: Uint8Array, file: string): Setting[] | Table {
   checkLimit(file, bytes.length / 1e6, LIMITS.settingsMegabytes, "MB of JSON");
   const root = parseJson(file, decodeText(bytes));
   if (root.type === "Object") return membersOf(file, root);
+  const rows = root.type === "Array" ? root.elements.map(({ value }) => value) : [];
+  if (rows.length > 0 && rows.every((row) => row.type === "Object")) {
+    const records = rows.map((row) => valueOf(file, row, "") as object);
+    return tableOfRecords(
+      file,
+      records,
+      rows.map(({ loc }) => loc.start.line),
+    );
+  }
   const example = '{"stay": 0.4, "rate[open]": 0.2}';
   return failAt(
     file,
@@ -45,8 +56,11 @@ function valueOf(file: string, node: ValueNode, name: string): Setting["value"] 
   switch (node.type) {
     case "Object":
       return Object.fromEntries(membersOf(file, node).map(({ name, value }) => [name, value]));
-    case "Array":
-      return node.elements.map(({ value }) => valueOf(file, value, name));
+    case "Array": {
+      const items = node.elements.map(({ value }) => valueOf(file, value, name));
+      // R has no single values, so jsonlite writes one as a list of one.
+      return items.length === 1 && typeof items[0] !== "object" ? items[0] : items;
+    }
     case "String":
       return unquoted(stringOf(file, node) || failAt(file, line, `${shown(name)} has no value.`));
     case "Number":

@@ -1,9 +1,10 @@
+import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
 import { positionOf } from "../base/diagnostics/source.js";
 import { readDelimited } from "./delimited.js";
 import { checkLimit, failAt, LIMITS } from "./failure.js";
 import { findHeader, likeliestHeader, type Request } from "./header.js";
 import { Selection } from "./selection.js";
-import type { Sheet } from "./sheet.js";
+import type { Cell, Sheet } from "./sheet.js";
 import { decodeText } from "./text.js";
 
 export type { Selection };
@@ -24,11 +25,33 @@ export async function readTable(bytes: Uint8Array, path: string): Promise<Table>
   return tableOf(path, await open(bytes, path));
 }
 
-export function tableOf(path: string, sheetsFor: (request: Request) => Sheet[]): Table {
+/** A table with a row for each record, and a column for each key that any has. */
+export function tableOfRecords(path: string, records: object[], lines: number[]): Table {
+  const keys = [...new Set(records.flatMap(Object.keys))];
+  checkLimit(path, keys.length * records.length, LIMITS.cells, "cells");
+  const rows = records.map((record) => {
+    const cells = new Map(Object.entries(record));
+    return keys.map((key): Cell => {
+      const value = cells.get(key);
+      return typeof value === "object" ? JSON.stringify(value) : value;
+    });
+  });
+  // jsonlite keeps row names under `_row`.
+  const headings = keys.map((key) => (key === "_row" ? "" : key));
+  return tableOf(path, () => [{ rows: [headings, ...rows], lines: [lines[0], ...lines] }]);
+}
+
+function tableOf(path: string, sheetsFor: (request: Request) => Sheet[]): Table {
   return {
     has(wanted) {
       const request = { wanted, optional: [] };
-      return likeliestHeader(sheetsFor(request), request)?.missing.length === 0;
+      try {
+        return likeliestHeader(sheetsFor(request), request)?.missing.length === 0;
+      } catch (thrown) {
+        // Without its columns to go by, a text may be split at the wrong separator.
+        if (thrown instanceof DiagnosticError) return false;
+        throw thrown;
+      }
     },
     select(wanted, optional = []) {
       const request = { wanted, optional };

@@ -2,8 +2,13 @@ import { expect, test } from "vitest";
 import { readSettings } from "../../src/formats/settings.js";
 import { bytesOf, fault, workbook } from "./support.js";
 
+const LAYOUTS = new Map([
+  ["price", []],
+  ["milk", ["Lactation"]],
+  ["move", ["Site", "Site2"]],
+]);
 const read = (content: string | Uint8Array, path = "params") =>
-  readSettings(bytesOf(content), path);
+  readSettings(bytesOf(content), path, async () => LAYOUTS);
 
 test("JSON", async () => {
   const text =
@@ -22,6 +27,24 @@ test("a table", async () => {
     { name: "mode", value: "fast", line: 4 },
     { name: "n", value: 1, line: 5 },
   ]);
+});
+
+const HERD = { price: 2.5, "milk[1]": 10, "milk[2]": 20 };
+
+test.each([
+  ['"","Lactation","milk","price"\n"1",1,10,2.5\n"2",2,20,2.5\n', HERD],
+  ["Herd 7\n\nlactation;Milk;price;note\n1;10;2,5;\n2;20;2,5;dry\n", HERD],
+  ['[{"Lactation":1,"milk":10,"price":2.5},{"Lactation":2,"milk":20,"price":2.5}]', HERD],
+  ['{"Lactation":[1,2],"milk":[10,20],"price":[2.5]}', HERD],
+  ['{"price":[2.5],"milk":[{"Lactation":1,"milk":10},{"Lactation":2,"milk":20}]}', HERD],
+  ['"Lactation" "milk" "price"\n"1" 1 10 2.5\n"2" 2 20 2.5\n', HERD],
+  ['[{"name":"price","value":[2.5]}]', { price: 2.5 }],
+  ['"","x"\n"price",2.5\n"milk",4\n', { price: 2.5, milk: 4 }],
+  ["price,milk\n2.5,4\n", { price: 2.5, milk: 4 }],
+  ['Site,Site2,move\n"a, b",c,1\n', { 'move["a, b",c]': 1 }],
+])("a data frame or named vector: %j", async (text, values) => {
+  const settings = await read(text);
+  expect(Object.fromEntries(settings.map(({ name, value }) => [name, value]))).toEqual(values);
 });
 
 test("a workbook", async () => {
@@ -52,10 +75,17 @@ test.each([
   ["name,value\na,1\na,2\n", /^table 3: `a` is given twice: here and on line 2/],
   ["name,value\na,\n", /^table 2: `a` has no value/],
   ["name,value\n", /has no rows/],
+  ['name,value\na,"1\n', /quotation mark/],
+  ['name;value\na;"1\nb;2\n', /quotation mark/],
   ["name,value\n,1\n", /^table 2: .*nothing in column `name`/],
   ["name,value\na,#REF!\n", /^table 2: .*spreadsheet error/],
   ["name;value\na;1.234\n", /^table 2: .*could mean/],
-  ["key,value\na,1\n", /has neither: its columns are `key` and `value`/],
+  ["key,value\na,1\n", /Its columns are `key` and `value`/],
+  ["Lactation,milk,prise\n1,10,2\n", /`prise` sets nothing. Did you mean `price`/],
+  ["Lactation,milk,Price (EUR)\n1,10,2\n", /Did you mean `price`/],
+  ["Lactation,milk,price\n1,10,2\n2,20,3\n", /^table 3: `price` is given twice/],
+  ["milk\n10\n20\n", /needs a column `Lactation`/],
+  ["Lactation,milk\n1,NA\n", /`milk\[1\]` has no value/],
 ])("refuses the table %j", async (text, message) => {
   expect(await fault(read(text))).toMatch(message);
 });

@@ -59,8 +59,6 @@ export function complaintAbout({ within }: Parameter, code: number): string | un
 
 /** The code of one value from outside, checked against what the parameter may be. */
 export function readValue(parameter: Parameter, setting: Setting, value: unknown): number {
-  // R has no single values, so jsonlite writes one as a list of one.
-  if (Array.isArray(value) && value.length === 1) return readValue(parameter, setting, value[0]);
   const { within } = parameter;
   const domain = "data" in within ? within : undefined;
   const code = domain ? domain.read(value) : numberOf(value);
