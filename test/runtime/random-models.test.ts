@@ -43,7 +43,7 @@ async function checkSmall(description) {
   if (best.some(Number.isNaN)) return false;
   for await (const [route, model, options] of routesOf(description)) {
     const solving = model.solve({ ...options, threads: 1 });
-    if (!best.every(Number.isFinite)) {
+    if (!Number.isFinite(best[start])) {
       const outcome = await solving.then(({ converged }) => converged, codeOf);
       // Sweeps alone cannot always tell an infinite total from a large one.
       const expected = options.engine === "factored" ? ["no-total", false] : ["no-total"];
@@ -53,9 +53,12 @@ async function checkSmall(description) {
     const solution = await solving;
     expect(solution.converged || mayStopShort(description, options, best), route).toBe(true);
     const answers = points.map((point) => solution.at(point));
-    answers.forEach((answer, i) =>
-      expectEnclosed(answer, sign * best[i], `${route}: state ${i}`, 1e-11),
-    );
+    answers.forEach((answer, i) => {
+      if (Number.isFinite(best[i]))
+        expectEnclosed(answer, sign * best[i], `${route}: state ${i}`, 1e-11);
+      else if (solution.converged)
+        expect(answer.value, `${route}: state ${i}`).toBe(sign * best[i]);
+    });
     expectEnclosed(solution, sign * best[start], `${route}: the start`, 1e-11);
 
     const isReported = (point, time, action) => {
@@ -64,15 +67,20 @@ async function checkSmall(description) {
     };
     bestValues(description, isReported).forEach((earned, i) => {
       const promised = sign > 0 ? answers[i].lower : -answers[i].upper;
-      if (promised > -Infinity)
+      if (Number.isFinite(promised))
         expect(earned, `${route}: the policy at state ${i}`).toBeGreaterThanOrEqual(
           promised - 1e-10,
         );
     });
     if (!solution.converged) continue;
-    const largest = largestOf(best);
+    const largest = largestOf(best.filter(Number.isFinite));
+    if (Math.abs(best[start]) > 1e-6 * largest && largest > 1e-9)
+      expect(solution.upper - solution.lower, route).toBeLessThanOrEqual(
+        1.001e-6 * Math.abs(best[start]),
+      );
     for (const { lower, upper } of largest > 1e-9 ? answers : [])
-      expect(upper - lower, route).toBeLessThanOrEqual(1.001e-6 * largest);
+      if (Number.isFinite(lower))
+        expect(upper - lower, route).toBeLessThanOrEqual(1.001e-6 * largest);
 
     const { converged, policies } = await model.evaluate({ ...options, threads: 1, steps: 2 });
     if (converged)
@@ -104,6 +112,8 @@ async function checkLarge(description) {
     const values = first.map(({ value }) => value);
     expect(solution.converged || mayStopShort(description, options, values), route).toBe(true);
     answers.forEach(({ lower, upper }, i) => {
+      if (!Number.isFinite(first[i].value) && !solution.converged) return;
+      if (Number.isNaN(first[i].value)) return;
       const overlaps = lower <= first[i].upper && first[i].lower <= upper;
       expect(
         overlaps,
@@ -117,7 +127,8 @@ async function checkLarge(description) {
     if (!solution.converged || route.startsWith("open")) continue;
 
     const { converged, policies } = await model.evaluate({ ...options, threads: 1, steps: 2 });
-    const slack = 1e-4 * Math.max(1, largestOf(answers.map(({ value }) => value)));
+    const slack =
+      1e-4 * Math.max(1, largestOf(answers.map(({ value }) => value).filter(Number.isFinite)));
     if (converged)
       expectNear(policies[0].rewards.r.mean, solution.value, slack, `${route}: evaluate`);
   }

@@ -226,7 +226,9 @@ function comparison(program: Program, best: Choice, other: Choice): string {
 
   const part = (key: "now" | "later"): string => {
     const gap = other[key]! - best[key]!;
-    const isNone = Math.abs(gap) <= 1e-9 * Math.max(Math.abs(best[key]!), other.loss!);
+    const isNone =
+      Math.abs(gap) <=
+      1e-9 * Math.max(Math.abs(best[key]!), Number.isFinite(other.loss) ? other.loss! : 0);
     return `${isNone ? "the same" : `${figure(Math.abs(gap), 4)} ${gap > 0 ? "more" : "less"}`} ${key}`;
   };
   const outcome = other.loss === 0 ? "it is as good" : `a loss of ${figure(other.loss, 4)}`;

@@ -213,7 +213,7 @@ export class Manager {
     }
     const gridded = new Gridded(program, tracking);
     const solution = await this.stored(gridKey, gridded.program, (own) =>
-      solve(gridded.program, host, own, watch),
+      solve(gridded.program, host, { ...own, pointOf: (asked) => gridded.pointOf(asked) }, watch),
     );
     return new OnGrid(program, gridded, solution);
   }

@@ -127,20 +127,25 @@ export class LongRun {
       values: Float64Array.from(stopped, (state) => rewards[state]),
     };
     const backup = engine.restricted(this.choices, rewards, stops);
+    const criterion = endlessCriterion(program);
+    const fromStart = (at: (state: number) => number): number => {
+      let mean = criterion === "average" ? 0 : beginning.rewards[reward];
+      beginning.mass.forEach((mass, state) => (mean += mass > 0 ? mass * at(state) : 0));
+      beginning.later.forEach((share, state) => (mean += program.stepDiscount * share * at(state)));
+      return mean;
+    };
+    const meanOf = (byState: number | Float64Array): number =>
+      fromStart((state) => (typeof byState === "number" ? byState : byState[state]));
     try {
-      const { values, gains, below, above, converged } = await solveEndless(
-        { ...task, backup },
-        endlessCriterion(program),
+      const { values, gains, below, above, enclosure, converged } = await solveEndless(
+        { ...task, backup, asked: (byState) => [meanOf(byState)] },
+        criterion,
         hasFallback,
       );
-      const at = (state: number): number =>
-        typeof gains === "number" ? gains : (gains ?? values)[state];
-      let mean = beginning.mass.reduce(
-        (sum, mass, state) => (mass > 0 ? sum + mass * at(state) : sum),
-        gains === undefined ? beginning.rewards[reward] : 0,
-      );
-      beginning.later.forEach((share, state) => (mean += program.stepDiscount * share * at(state)));
-      return { mean, lower: mean - below, upper: mean + above, converged };
+      const mean = meanOf(gains ?? values);
+      return enclosure
+        ? { mean, lower: meanOf(enclosure.lower), upper: meanOf(enclosure.upper), converged }
+        : { mean, lower: mean - below, upper: mean + above, converged };
     } catch (thrown) {
       if (thrown instanceof EndlessLoop) return thrown;
       throw thrown;

@@ -23,11 +23,13 @@ export interface Options<Params> extends Omit<EngineOptions, "solves">, WatchOpt
   /** Weights in place of the priors, named as in `{ "mortality:additive": 0.3 }`. */
   beliefs?: Record<string, number>;
   params?: Params;
-  /** The widest that the bounds may be, as a share of the largest value; 1e-6 by default. */
+  /** The widest that the bounds may be, as a share of the value; 1e-6 by default. */
   tolerance?: number;
 }
 
-export interface SolveOptions<Params> extends Options<Params>, CheckSettings {
+export interface SolveOptions<Params, State = Witness> extends Options<Params>, CheckSettings {
+  /** States whose values, like that from the start, must be finite and meet the tolerance. */
+  at?: Where<State> | Where<State>[];
   /** A large model with a horizon keeps only time 0 and these. */
   times?: number[] | "all";
 }
@@ -83,7 +85,7 @@ export interface Model<
   Ended = null,
 > {
   description?: string;
-  solve(options?: SolveOptions<Params>): Promise<Solved<State, Action, Ended>>;
+  solve(options?: SolveOptions<Params, State>): Promise<Solved<State, Action, Ended>>;
   simulate(options?: SimulateOptions<State, Params, Policy>): Promise<Simulation<Reward>>;
   evaluate(
     options?: TrialOptions<State, Params, Policy> & CheckSettings,

@@ -90,7 +90,10 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
     async solve(options = {}) {
       const { program, watch } = begin(definition, options);
       const weights = weightsFrom(program, options);
-      const solved = await solveChecked(program, [], weights, host, options, watch);
+      const asked = [options.at ?? []]
+        .flat()
+        .map((state) => situationFrom(program, Object.entries(state), weights));
+      const solved = await solveChecked(program, asked, weights, host, options, watch);
       const { value, lower, upper, discretised } = headlineOf(solved);
       return {
         states: stateCountOf(solved),

@@ -70,7 +70,17 @@ export async function prepareTrial(
     if (program.decisionCount === 1) return { name, kind: "none", mode };
     const manager =
       managers.get(mode) ??
-      new Manager(program, mode, host, { ...settings, times: "policy" }, watch);
+      new Manager(
+        program,
+        mode,
+        host,
+        {
+          ...settings,
+          times: "policy",
+          asked: from && [{ x: from, weights: weights ?? firstWeights(program, from) }],
+        },
+        watch,
+      );
     managers.set(mode, manager);
     const starts = !program.plan.beliefs
       ? [anySituation(program)]

@@ -13,7 +13,7 @@ import { closedClasses, endComponents, ownersOf } from "./graph.js";
 import { advantages, firstOfTies, improve, type PairReward } from "./improve.js";
 import { Recurrence } from "./recurrence.js";
 import { leastMeanDivisor, slackOf } from "./slack.js";
-import { largestSize, meets, type Solved, type Task } from "./solved.js";
+import { largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";
 
 const MOST_ITERATIONS = 500;
 /** Classes whose gains differ by a smaller share than this are ranked by their bias instead. */
@@ -25,16 +25,16 @@ interface Evaluation {
   gains: Float64Array;
   bias: Float64Array;
   /** By pair: how much it raises the gain, and then the bias. The second is minus infinity for a loss of gain. */
-  gainLead: Float64Array;
-  biasLead: Float64Array;
+  gainAdvantage: Float64Array;
+  biasAdvantage: Float64Array;
   /** What rounding and the linear solver leave uncertain in each. */
   gainNoise: number;
   biasNoise: number;
 }
 
-function worstOn(choices: Choices, lead: Float64Array): number {
+function worstOn(choices: Choices, advantage: Float64Array): number {
   return choices.reduce(
-    (worst, pair) => (pair >= 0 ? Math.max(worst, Math.abs(lead[pair])) : worst),
+    (worst, pair) => (pair >= 0 ? Math.max(worst, Math.abs(advantage[pair])) : worst),
     0,
   );
 }
@@ -70,14 +70,16 @@ async function evaluate(
   const bias = await recurrence.deviation(
     mapped(choices, (pair, state) => (pair < 0 ? 0 : excess(pair, state))),
   );
-  const gainLead = advantages(mdp, gains, () => 0);
-  const gainNoise = 2 * (worstOn(choices, gainLead) + roundingOf(mdp) * largestSize(gains));
-  const biasLead = advantages(mdp, bias, (pair, state) =>
-    gainLead[pair] < -gainNoise ? -Infinity : excess(pair, state),
+  const gainAdvantage = advantages(mdp, gains, () => 0);
+  const gainNoise = 2 * (worstOn(choices, gainAdvantage) + roundingOf(mdp) * largestSize(gains));
+  const biasAdvantage = advantages(mdp, bias, (pair, state) =>
+    gainAdvantage[pair] < -gainNoise ? -Infinity : excess(pair, state),
   );
   const biasNoise =
-    2 * (worstOn(choices, biasLead) + roundingOf(mdp) * (largestSize(bias) + largestSize(rewards)));
-  return { recurrence, gains, bias, gainLead, biasLead, gainNoise, biasNoise };
+    2 *
+    (worstOn(choices, biasAdvantage) +
+      roundingOf(mdp) * (largestSize(bias) + largestSize(rewards)));
+  return { recurrence, gains, bias, gainAdvantage, biasAdvantage, gainNoise, biasNoise };
 }
 
 async function improved(
@@ -85,28 +87,35 @@ async function improved(
   choices: Choices,
   evaluation: Evaluation,
 ): Promise<boolean> {
-  const { recurrence, gains, bias, gainLead, biasLead, gainNoise, biasNoise } = evaluation;
-  if (gainLead.some((lead) => lead > gainNoise) && improve(mdp, gains, choices, () => 0, gainNoise))
+  const { recurrence, gains, bias, gainAdvantage, biasAdvantage, gainNoise, biasNoise } =
+    evaluation;
+  if (
+    gainAdvantage.some((advantage) => advantage > gainNoise) &&
+    improve(mdp, gains, choices, () => 0, gainNoise)
+  )
     return true;
   const plain = excessOver(mdp, gains);
   const excess: PairReward = (pair, state) =>
-    biasLead[pair] === -Infinity ? -Infinity : plain(pair, state);
-  if (biasLead.some((lead) => lead > biasNoise) && improve(mdp, bias, choices, excess, biasNoise))
+    biasAdvantage[pair] === -Infinity ? -Infinity : plain(pair, state);
+  if (
+    biasAdvantage.some((advantage) => advantage > biasNoise) &&
+    improve(mdp, bias, choices, excess, biasNoise)
+  )
     return true;
-  const ties = (pair: number): boolean => biasLead[pair] >= -biasNoise;
+  const ties = (pair: number): boolean => biasAdvantage[pair] >= -biasNoise;
   let isTied = false;
   for (let state = 0; state < mdp.size && !isTied; state++)
     for (let pair = mdp.pairStart[state]; pair < mdp.pairStart[state + 1]; pair++)
       isTied ||= ties(pair) && mdp.row[pair] !== mdp.row[choices[state]];
   if (!isTied) return false;
-  const haste = await recurrence.deviation(bias.map((value) => -value));
+  const nextTerm = await recurrence.deviation(bias.map((value) => -value));
   const sooner = (pair: number, state: number): number => (ties(pair) ? -bias[state] : -Infinity);
   return improve(
     mdp,
-    haste,
+    nextTerm,
     choices,
     sooner,
-    1e-9 * (largestSize(haste) + largestSize(bias)) + biasNoise,
+    1e-9 * (largestSize(nextTerm) + largestSize(bias)) + biasNoise,
   );
 }
 
@@ -158,7 +167,7 @@ function gainErrors(
 
 /** `start` is any policy, and is overwritten; a good one saves iterations. */
 export async function solveAverageExactly(
-  { backup, tolerance, watch, bookmark }: Task,
+  { backup, tolerance, watch, bookmark, asked }: Task,
   start: Choices,
 ): Promise<Solved> {
   const mdp = backup.sparse!;
@@ -175,11 +184,12 @@ export async function solveAverageExactly(
     (await improved(mdp, start, evaluation))
   );
 
-  const { gains, bias, gainLead, biasLead, biasNoise } = evaluation;
+  const { gains, bias, gainAdvantage, biasAdvantage, biasNoise } = evaluation;
   const largest = largestSize(gains);
   const scale = largest + largestSize(bias);
-  const tie = Math.min(CLOSENESS * scale, Math.max((tolerance * largest) / 8, biasNoise));
-  const choices = await firstOfTies(mdp, start, biasLead, bias, tie, async (candidate) => {
+  const wanted = Math.min(largest, smallestSize(asked?.(gains) ?? [], 0));
+  const tie = Math.min(CLOSENESS * scale, Math.max((tolerance * wanted) / 8, biasNoise));
+  const choices = await firstOfTies(mdp, start, biasAdvantage, bias, tie, async (candidate) => {
     const recurrence = await Recurrence.of(mdp, candidate, watch);
     const postponed = recurrence.meansOf(bias);
     return recurrence.classes.filter((_, k) => postponed[k] > 1e-9 * scale);
@@ -191,7 +201,7 @@ export async function solveAverageExactly(
   const range = gains.reduce((a, b) => Math.max(a, b)) - gains.reduce((a, b) => Math.min(a, b));
   const error = isUniform
     ? 0
-    : Math.min(range, (await slackOf(mdp, gains, gainLead, choices, 0, watch)).error);
+    : Math.min(range, (await slackOf(mdp, gains, gainAdvantage, choices, 0, watch)).error);
   const converged = meets(
     tolerance,
     below + above + 2 * error,

@@ -3,10 +3,14 @@ import { Interrupted } from "../context/watch.js";
 import type { Program } from "../mdp/program.js";
 import { solveAverageExactly } from "./average-exact.js";
 import { mayPostpone, optimiseBias } from "./bias.js";
+import { enclose } from "./enclosure.js";
 import { firstChoices } from "./graph.js";
+import { solveSplit, type Split } from "./infinite.js";
+import { splitRows } from "./infinite-rows.js";
+import { splitBySweeps } from "./infinite-sweeps.js";
 import { CHEAP_SWEEP, iterate } from "./iterate.js";
 import { solveMultichain } from "./multichain.js";
-import type { Solved, Task } from "./solved.js";
+import { EndlessLoop, type Solved, type Task } from "./solved.js";
 import { solveTotalExactly } from "./total-exact.js";
 import { solveTotalByIteration } from "./total-iterate.js";
 
@@ -21,6 +25,44 @@ export function endlessCriterion({ criterion, plan }: Program): EndlessCriterion
       : "total";
 }
 
+/** The solution so far, unconverged, if `work` on it is interrupted. */
+async function finishing(solved: Solved, work: () => Promise<Solved>): Promise<Solved> {
+  try {
+    return await work();
+  } catch (thrown) {
+    if (thrown instanceof Interrupted) return { ...solved, converged: false };
+    throw thrown;
+  }
+}
+
+async function enclosed(task: Task, solving: Promise<Solved>): Promise<Solved> {
+  const solved = await solving;
+  return finishing(solved, () => enclose(task, solved));
+}
+
+async function solveTotalBySweeps(task: Task, patient: boolean): Promise<Solved> {
+  const solve = (own: Task): Promise<Solved> => enclosed(own, solveTotalByIteration(own, patient));
+  const split = await splitBySweeps(task);
+  if (split && !task.asked) throw await split.blame((set) => set.includes(1));
+  return split ? solveSplit(task, split, solve) : solve(task);
+}
+
+/** Policy iteration comes upon any infinite total, so only then are those looked for. */
+async function solveTotalOnRows(task: Task): Promise<Solved> {
+  const solve = (own: Task): Promise<Solved> => enclosed(own, solveTotalExactly(own));
+  const swinging: number[] = [];
+  for (let split: Split | undefined; ; split = await splitRows(task, swinging)) {
+    try {
+      return await (split ? solveSplit(task, split, solve) : solve(task));
+    } catch (thrown) {
+      if (!(thrown instanceof EndlessLoop) || !task.asked) throw thrown;
+      if (split && split.totals[thrown.states[0]] !== 0) throw thrown;
+      // What the split leaves can only be a loop whose gain is 0, or too small to tell from it.
+      if (split || thrown.kind === "swings") swinging.push(thrown.states[0]);
+    }
+  }
+}
+
 /** `hasFallback` says that the caller can try explicit rows if this does not converge. */
 export async function solveEndless(
   task: Task,
@@ -28,22 +70,20 @@ export async function solveEndless(
   hasFallback: boolean,
 ): Promise<Solved> {
   const { backup, watch } = task;
+  const patient = !hasFallback;
   if (criterion === "total")
-    return backup.sparse ? solveTotalExactly(task) : solveTotalByIteration(task, !hasFallback);
+    return backup.sparse ? solveTotalOnRows(task) : solveTotalBySweeps(task, patient);
+  if (criterion === "discounted") return enclosed(task, iterate(task, { average: false, patient }));
   if (backup.sparse?.divisor)
     return solveAverageExactly(task, task.policy ?? firstChoices(backup.sparse));
-  const average = criterion === "average";
-  const iterated = await iterate(task, { average, patient: !hasFallback });
-  if (!average || watch.expired) return iterated;
+  const iterated = await iterate(task, { average: true, patient });
+  if (watch.expired) return iterated;
   if (!backup.sparse) {
     const solved = iterated.converged ? iterated : await solveMultichain(task, iterated);
     if (backup.isChain || !solved.converged) return solved;
-    try {
-      return (await mayPostpone(task, solved)) ? await optimiseBias(task, solved) : solved;
-    } catch (thrown) {
-      if (thrown instanceof Interrupted) return { ...solved, converged: false };
-      throw thrown;
-    }
+    return finishing(solved, async () =>
+      (await mayPostpone(task, solved)) ? optimiseBias(task, solved) : solved,
+    );
   }
   // Iteration finds the gain. Policy iteration also finds true ties, and loops that postpone a reward.
   if (iterated.converged && backup.sweepCost > CHEAP_SWEEP && !(await mayPostpone(task, iterated)))

@@ -1,16 +1,20 @@
 // Backward induction. It is exact but for rounding and ties, which the bounds add up step by step.
 // Stopped early, the steps still to go are bounded by the least and greatest change in the last one.
 import { CLOSENESS } from "../../base/math/scalar.js";
-import type { Codes, Engine } from "../engines/backup.js";
+import type { Choices, Codes, Engine } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
 import { terminalReward } from "../mdp/formulas.js";
 import { Interrupted, type Watch } from "../context/watch.js";
-import type { Bookmark } from "./solved.js";
+import { backUpOutwards, isSettled, within } from "./enclosure.js";
+import { type Bookmark, type Enclosure, smallestSize } from "./solved.js";
 
 /** The values and the policy at one time. */
 export interface Frame {
   values?: Float64Array;
   codes?: Codes;
+  /** Bounds by state, where a small value needed narrower ones than all states share. */
+  lower?: Float64Array;
+  upper?: Float64Array;
 }
 
 export interface Induction {
@@ -29,6 +33,22 @@ export interface Keep {
   /** No later time is wanted. */
   last: number;
 }
+
+/** The values that will be shown, given the frames, and the times whose frames they need. */
+export interface AskedOfFrames {
+  values: (frames: Map<number, Frame>) => number[];
+  times: Set<number>;
+}
+
+/** For a second pass, which bounds each state by itself. */
+interface Narrowing {
+  /** The size of the smallest value asked for. */
+  size: number;
+  times: Set<number>;
+}
+
+/** Ties may take this share of the tolerance, so that few values need a second pass. */
+const TIES_SHARE = 1 / 1024;
 
 /** All that one step hands to the next. `values` are those of the time after `time`. */
 interface Reached {
@@ -65,17 +85,63 @@ function sharedCopy<T extends Float64Array | Int32Array>(array: T): T {
   return copy;
 }
 
+/** Takes bounds by state one step back. `values` and `choices` are that step's, within `width`. */
+function narrowing(
+  engine: Engine,
+  tolerance: number,
+  { lower, upper }: Enclosure,
+): (values: Float64Array, choices: Choices, width: number) => void {
+  const work = engine.vectors(2);
+  if (!work) throw new Interrupted();
+  const greedy = engine.choices();
+  return (values, choices, width) => {
+    upper.set(backUpOutwards(engine, upper, 1, work));
+    lower.set(backUpOutwards(engine, lower, -1, work, greedy));
+    values.forEach((value, state) => {
+      // A state that is well within the tolerance keeps its choice among ties.
+      if (isSettled(tolerance, width, value)) lower[state] = Math.min(lower[state], value - width);
+      else choices[state] = greedy[state];
+    });
+  };
+}
+
+/** The values asked for meet the tolerance relative to their own sizes, where rounding allows. */
 export async function solveHorizon(
   engine: Engine,
   keep: Keep,
   tolerance: number,
   watch: Watch,
+  { bookmark, asked }: { bookmark?: Bookmark; asked?: AskedOfFrames } = {},
+): Promise<Induction> {
+  const first = await induce(engine, keep, tolerance, watch, bookmark);
+  if (!asked || !first.converged) return first;
+  const width = first.below + first.above;
+  const size = smallestSize(asked.values(first.frames), width);
+  if (width <= tolerance * size) return first;
+  try {
+    const second = await induce(engine, keep, tolerance, watch, undefined, { ...asked, size });
+    return second.converged ? second : { ...first, converged: false };
+  } catch (thrown) {
+    if (thrown instanceof Interrupted) return { ...first, converged: false };
+    throw thrown;
+  }
+}
+
+async function induce(
+  engine: Engine,
+  keep: Keep,
+  tolerance: number,
+  watch: Watch,
   bookmark?: Bookmark,
+  narrow?: Narrowing,
 ): Promise<Induction> {
   const { space, discount, rounding } = engine;
   const { program } = space;
   const { horizon, sign } = program;
-  let [values, out] = engine.vectors(2)!;
+  const vectors = engine.vectors(2);
+  // Only a second pass can lack room, and the first one's result then stands.
+  if (!vectors) throw new Interrupted();
+  let [values, out] = vectors;
   const choices = engine.choices();
   let frames = new Map<number, Frame>();
   const x = program.point(horizon);
@@ -88,6 +154,14 @@ export async function solveHorizon(
     values[state] = sign * terminalReward(program, x, program.definition.objective!.reward);
   }
   if (keep.values(horizon)) frames.set(horizon, { values: sharedCopy(values) });
+  const bounds = narrow && { lower: values.slice(), upper: values.slice() };
+  const narrowStep = bounds && narrowing(engine, tolerance, bounds);
+  const boundsAt = (at: number): Frame =>
+    bounds && narrow.times.has(at)
+      ? { lower: bounds.lower.slice(), upper: bounds.upper.slice() }
+      : {};
+  if (narrow?.times.has(horizon))
+    frames.set(horizon, { ...frames.get(horizon), ...boundsAt(horizon) });
 
   let time = horizon - 1;
   await engine.setTime(time, watch);
@@ -113,18 +187,26 @@ export async function solveHorizon(
       above,
       largest,
     }));
-    const choosing = ending || keep.codes(time);
+    const choosing = ending || keep.codes(time) || !!narrow;
     // Allowed for at every time, so that the bounds do not depend on which times are kept.
-    const tie = Math.min(CLOSENESS, tolerance / (32 * horizon)) * scale;
+    const tie = Math.min(
+      Math.min(CLOSENESS, tolerance / (32 * horizon)) * scale,
+      Math.max(
+        (TIES_SHARE * tolerance * Math.min(scale, narrow?.size ?? Infinity)) / horizon,
+        4 * rounding * scale,
+      ),
+    );
     const change = engine.best(values, out, choosing ? choices : undefined, tie);
     scale = scaleOf(change);
     largest = Math.max(largest, -change.least, change.most, scale / 3);
     below += rounding * scale;
     above += rounding * scale + 2 * tie;
-    const codes = choosing ? engine.codesOf(choices, values, tie) : undefined;
+    narrowStep?.(out, choices, below + above);
+    if (bounds) out.set(within(bounds, out));
+    const codes = ending || keep.codes(time) ? engine.codesOf(choices, values, tie) : undefined;
     if (time === 0) {
       // Nothing overwrites the last two vectors, so they need no copies.
-      frames.set(0, { values: out, codes }).set(1, { ...frames.get(1), values });
+      frames.set(0, { values: out, codes, ...boundsAt(0) }).set(1, { ...frames.get(1), values });
       return {
         frames,
         below,
@@ -137,8 +219,9 @@ export async function solveHorizon(
     frames.set(time, {
       values: keep.values(time) && time > 1 ? sharedCopy(out) : undefined,
       codes: codes && sharedCopy(codes),
+      ...boundsAt(time),
     });
-    if (!keep.values(time) && !keep.codes(time)) frames.delete(time);
+    if (!keep.values(time) && !keep.codes(time) && !narrow?.times.has(time)) frames.delete(time);
     if (ending) {
       if (program.plan.timed) throw new Interrupted();
       const toGo = (steps: number): number =>

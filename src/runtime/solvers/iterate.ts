@@ -2,22 +2,27 @@
 // greatest change in a sweep, low and high, the optimum lies between Tv + low × d / (1 - d) and
 // Tv + high × d / (1 - d) (MacQueen 1966), and the optimal gain between low and high (Odoni 1969).
 // The greedy policy earns the lower bound. These hold for any v, so whenever the bounds close too
-// slowly, v jumps to the value of the greedy policy.
+// slowly, policy evaluation takes v to the value of the greedy policy.
 import { CLOSENESS } from "../../base/math/scalar.js";
 import { applyStops, type Backup } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
 import { Corrector } from "./correct.js";
 import { improve } from "./improve.js";
 import { Pace } from "./pace.js";
-import { meets, moveTowards, type Solved, type Task } from "./solved.js";
+import { meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
 
 /** A problem with cheaper sweeps than this is solved to rounding error, which shows its true ties. */
 export const CHEAP_SWEEP = 2e5;
 /** Policy iteration takes about this many steps, each with this many products. */
-const JUMPS = 6;
+const EVALUATIONS = 6;
 const PRODUCTS = 60;
 /** Sweeps that ready a policy for the exact solver: none below this size, and up to this much work. */
 const WARM_UP = { fromSize: 1000, work: 4e8 };
+
+/** The values asked for are first looked at when the bounds are within this many tolerances. */
+const NEARLY_MET = 100;
+/** Sweeps without narrower bounds, after which a small value is left to `enclose`. */
+const STAGNANT = 50;
 
 export interface Iteration {
   average: boolean;
@@ -48,17 +53,17 @@ function warmUpSweeps({ size, sparse, sweepCost }: Backup): number {
 
 /** Ends unconverged if it is stopped, if rounding allows no better, or if it stalls. */
 export async function iterate(
-  { backup, tolerance, watch, guess, bookmark }: Task,
+  { backup, tolerance, watch, guess, bookmark, asked }: Task,
   { average, patient }: Iteration,
 ): Promise<Solved> {
   const { size, discount, rounding, sparse, stops } = backup;
   let [values, out] = backup.vectors(2)!;
   const choices = backup.choices();
   const reach = average ? 1 : 1 / (1 - discount);
-  const lead = average ? 1 : discount * reach;
+  const tail = average ? 1 : discount * reach;
   const isCheap = backup.sweepCost <= CHEAP_SWEEP;
   const polishing = isCheap && !average;
-  const pace = new Pace(isCheap ? 0 : JUMPS * (1 + PRODUCTS * backup.followShare), average);
+  const pace = new Pace(isCheap ? 0 : EVALUATIONS * (1 + PRODUCTS * backup.followShare), average);
   const corrector = new Corrector(backup, watch);
   const warmUp = average && isCheap ? warmUpSweeps(backup) : 0;
   if (warmUp > 0) pace.pause(warmUp);
@@ -69,6 +74,8 @@ export async function iterate(
   let largestReward = 0;
   let jumps = 0;
   let sweeps = 1;
+  /** The size of the smallest value asked for, and the width of the bounds when it was found. */
+  let smallest = { size: Infinity, width: Infinity };
   const reaching = (): Reached => ({
     values,
     sweeps,
@@ -93,19 +100,31 @@ export async function iterate(
     const { low, high, least, most } = change;
     const scale = scaleOf(change);
     if (sweeps === 1) largestReward = Math.max(-low, high);
-    const centre = (lead * (low + high)) / 2;
-    const below = (lead * (high - low)) / 2 + reach * rounding * scale;
+    const centre = (tail * (low + high)) / 2;
+    const below = (tail * (high - low)) / 2 + reach * rounding * scale;
     const above: number = below + (choosing ? 2 * reach * tie : 0);
     const largest = average ? Math.abs(centre) : Math.max(-least - centre, most + centre);
     const atFloor = !(high - low > 2 * (rounding * scale + tie));
     const converged = meets(tolerance, below + above, largest, largestReward, atFloor);
-    pace.note(below + above, polishing ? 0 : tolerance * largest);
+    const width = below + above;
+    if (asked && average) smallest = { size: largest, width };
+    else if (asked && width <= NEARLY_MET * tolerance * largest) {
+      const isRough = smallest.width > smallest.size / NEARLY_MET || smallest.size === Infinity;
+      if (isRough && width < smallest.width / 4)
+        smallest = { size: smallestSize(asked(out.map((value) => value + centre)), width), width };
+    }
+    const wanted = Math.min(largest, smallest.size);
+    pace.note(
+      width,
+      polishing ? 0 : Math.max(tolerance * wanted, asked ? reach * rounding * scale : 0),
+    );
 
     const stalled = average
       ? sweeps > warmUp &&
         (pace.failures > (sparse ? 0 : 2) || pace.sinceRecord > 200 || (isCheap && !!sparse))
       : pace.failures > (patient ? 20 : 2);
-    const finished = converged && (!polishing || pace.sinceRecord > 1 || sweeps > 50);
+    const isPrecise = !asked || width <= tolerance * wanted || pace.sinceRecord > STAGNANT;
+    const finished = converged && isPrecise && (!polishing || pace.sinceRecord > 1 || sweeps > 50);
     const progress = { task: "Solving", sweeps, gap: (below + above) / largest };
     ending ||=
       finished ||
@@ -135,11 +154,11 @@ export async function iterate(
         upToConstant: stops.states.length === 0,
         precision: polishing ? 1e-12 : 1e-4,
       };
-      const jumped = await corrector.correct(choices, values, out, options);
+      const evaluated = await corrector.correct(choices, values, out, options);
       const cost = corrector.products * backup.followShare;
-      const isDragging = ++jumps > 2 * JUMPS;
-      if (!jumped || pace.sinceRecord > (sparse && !average ? 200 : 12)) pace.rest(cost);
-      // Along a chain a jump mends one state's decision, as does a sweep: give each half the work.
+      const isDragging = ++jumps > 2 * EVALUATIONS;
+      if (!evaluated || pace.sinceRecord > (sparse && !average ? 200 : 12)) pace.rest(cost);
+      // Along a chain, an evaluation mends no more decisions than a sweep, so each gets half the work.
       else if (isDragging && !sparse) pace.pause(cost);
       else if (
         isDragging &&
@@ -169,12 +188,13 @@ export async function iterate(
     }
 
     choosing =
-      ending ||
-      pace.jumping ||
-      meets(tolerance, (below + above) * pace.rate, largest, largestReward, false);
-    tie =
-      atFloor && !converged
-        ? 0
-        : Math.min(CLOSENESS * scale, (tolerance * (largest || largestReward)) / (32 * reach));
+      ending || pace.jumping || meets(tolerance, width * pace.rate, wanted, largestReward, false);
+    // Rounding must not decide between true ties, however small the values that were asked for.
+    const share = tolerance / (32 * reach);
+    const allowed = Math.min(
+      share * (largest || largestReward),
+      Math.max(share * wanted, rounding * scale),
+    );
+    tie = atFloor && !converged ? 0 : Math.min(CLOSENESS * scale, allowed);
   }
 }

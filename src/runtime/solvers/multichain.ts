@@ -7,7 +7,7 @@ import type { Backup } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
 import type { Watch } from "../context/watch.js";
 import { DAMPING } from "./pace.js";
-import { largestSize, meets, moveTowards, type Solved, type Task } from "./solved.js";
+import { largestSize, meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
 
 /** Values times this power of two swamp the rewards exactly, which leaves the transition alone. */
 const SWAMP = 2 ** 400;
@@ -50,7 +50,7 @@ async function settle(
 
 /** Carries on from where `iterate` stalled, for as long as the bounds keep closing. */
 export async function solveMultichain(
-  { backup, tolerance, watch }: Task,
+  { backup, tolerance, watch, asked }: Task,
   stalled: Solved,
 ): Promise<Solved> {
   const spare = backup.vectors(3);
@@ -59,12 +59,17 @@ export async function solveMultichain(
   const { basis: values, values: out, choices } = stalled;
   let { sweeps } = stalled;
   let scale = largestSize(values);
+  let wanted = Infinity;
   for (let run = FIRST_RUN, record = Infinity, span = Infinity, strikes = 0; ; run *= 2) {
     for (let k = 0; k < run && !(await watch.stopped({ task: "Solving", sweeps })); k++, sweeps++) {
       backup.best(values, out);
       moveTowards(values, out, DAMPING);
     }
-    const tie = Math.min(CLOSENESS * scale, (tolerance * Math.abs(stalled.gains as number)) / 32);
+    const tie = Math.min(
+      CLOSENESS * scale,
+      (tolerance * Math.abs(stalled.gains as number)) / 32,
+      Math.max((tolerance * wanted) / 32, backup.rounding * scale),
+    );
     const change = backup.best(values, out, choices, tie);
     scale = scaleOf(change);
     // While the extremes of Tv - v close in on each other, they are bounds enough.
@@ -87,7 +92,9 @@ export async function solveMultichain(
     const converged = meets(tolerance, below + above, largestSize(gains), 0, true);
     strikes = below < CLOSING * record ? 0 : strikes + 1;
     record = Math.min(record, below);
-    if (!converged && strikes <= 3 && !watch.expired) continue;
+    if (asked && converged) wanted = smallestSize(asked(gains), 0);
+    const isPrecise = below + above <= tolerance * wanted || strikes > 0;
+    if (!(converged && isPrecise) && strikes <= 3 && !watch.expired) continue;
     backup.best(values, out);
     backup.release([lower, upper]);
     return { values: out, gains, below, above, choices, basis: values, tie, converged, sweeps };

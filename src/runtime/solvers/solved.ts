@@ -17,12 +17,26 @@ export interface Bookmark {
   leave(solver: string, state: () => object): void;
 }
 
+/** The values that will be shown, given those of the states. Each rises with these. */
+export type Asked = (values: Float64Array) => number[];
+
+/** Bounds on the optimum, by state. */
+export interface Enclosure {
+  lower: Float64Array;
+  upper: Float64Array;
+}
+
 /** What every solver of an endless problem is given. */
 export interface Task extends Start {
   backup: Backup;
   tolerance: number;
   watch: Watch;
   bookmark?: Bookmark;
+  /**
+   * These meet the tolerance relative to their own sizes, and only these need be finite. Without
+   * it, the tolerance is relative to the largest value, and all must be finite.
+   */
+  asked?: Asked;
 }
 
 export interface Solved {
@@ -33,6 +47,8 @@ export interface Solved {
   /** The exact optimum, and what the policy earns, lie within these of the values or gains. */
   below: number;
   above: number;
+  /** Narrower bounds, where a small value needed them. */
+  enclosure?: Enclosure;
   choices: Choices;
   /** The values and the allowance with which the choices were made. */
   basis: Float64Array;
@@ -57,6 +73,14 @@ export function largestSize(numbers: ArrayLike<number>): number {
   let largest = 0;
   for (let k = 0; k < numbers.length; k++) largest = Math.max(largest, Math.abs(numbers[k]));
   return largest;
+}
+
+/** The least size that any of these values can have, if each may be wrong by `width`. */
+export function smallestSize(values: number[], width: number): number {
+  return values.reduce(
+    (smallest, value) => Math.min(smallest, Math.max(0, Math.abs(value) - width)),
+    Infinity,
+  );
 }
 
 /**

@@ -21,7 +21,7 @@ import {
 } from "./graph.js";
 import { advantages, firstOfTies, improve } from "./improve.js";
 import { slackOf } from "./slack.js";
-import { EndlessLoop, largestSize, meets, type Solved, type Task } from "./solved.js";
+import { EndlessLoop, largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";
 
 const STAYING = -2;
 const MOST_ITERATIONS = 2000;
@@ -109,6 +109,7 @@ export async function solveTotalExactly({
   watch,
   policy,
   bookmark,
+  asked,
 }: Task): Promise<Solved> {
   const mdp = backup.sparse!;
   const rewardOf = (pair: number): number => mdp.reward[pair];
@@ -167,7 +168,12 @@ export async function solveTotalExactly({
       if (ends.length === 1)
         error = Math.min(error, largestSize(values.map((value) => value - ends[0])));
     }
-    const tie = largest * Math.min(CLOSENESS, tolerance / (8 * slack.steps));
+    const share = Math.min(CLOSENESS, tolerance / (8 * slack.steps));
+    const wanted = smallestSize(asked?.(values) ?? [], error);
+    const tie = Math.min(
+      share * largest,
+      Math.max((tolerance * wanted) / (8 * slack.steps) || 0, 2 * noise),
+    );
     const fails = (state: number, candidate: Choices): boolean =>
       mdp.reward[candidate[state]] !== 0 || values[state] > 4 * noise;
     decideStays(mdp, choices, idle);

@@ -9,12 +9,14 @@ import { changeOf, scaleOf } from "../engines/change.js";
 import type { Watch } from "../context/watch.js";
 import { Corrector } from "./correct.js";
 import { bestMean } from "./multichain.js";
-import { largestSize, meets, type Solved, type Task } from "./solved.js";
+import { largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";
 
 /** Rounds before giving up; when patient, those in which the policy changed are not counted. */
 const ROUNDS = 60;
 const SWEEPS_A_ROUND = 12;
 const TRIES_FOR_UPPER = 200;
+/** A value asked for that is a smaller share of the largest than this is left to `enclose`. */
+const SMALLEST_SHARE = 0.01;
 
 /** Marks the states from which some policy can still collect something. */
 async function findLive(
@@ -57,17 +59,17 @@ async function countSteps(
   for (let k = 0, before = Infinity; k < mostSweeps(backup) && !(await watch.stopped()); k++) {
     backup.follow(choices, times, out);
     let likeliest = 0;
-    let lasting = 0;
+    let surviving = 0;
     for (let state = 0; state < live.length; state++) {
       if (!live[state]) continue;
       const chance = 1 + out[state] - times[state];
       likeliest = Math.max(likeliest, chance);
-      lasting += chance;
+      surviving += chance;
       times[state] += chance;
     }
     if (likeliest < 0.25) return true;
-    if (!(lasting < before * (1 - 1e-9))) return false;
-    before = lasting;
+    if (!(surviving < before * (1 - 1e-9))) return false;
+    before = surviving;
   }
   return false;
 }
@@ -79,7 +81,7 @@ function mostSweeps({ size }: Backup): number {
 
 /** `patient` says to go on while the policy improves, as nothing else could be tried. */
 export async function solveTotalByIteration(task: Task, patient: boolean): Promise<Solved> {
-  const { backup, tolerance, watch, bookmark } = task;
+  const { backup, tolerance, watch, bookmark, asked } = task;
   const { stops, rounding } = backup;
   const corrector = new Corrector(backup, watch);
   const [values, out] = backup.vectors(2)!;
@@ -141,10 +143,14 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
     const change = changeOf(values, out);
     const { low, high } = change;
     const [largest, noise] = [largestSize(values), rounding * scaleOf(change)];
+    const wanted = Math.max(
+      Math.min(largest, smallestSize(asked?.(values) ?? [], 0)),
+      SMALLEST_SHARE * largest,
+    );
     out.forEach((value, state) => (out[state] = value - values[state]));
     if (
       Math.max(-low, high) >
-      (tolerance * largest) / 16 / Math.max(1, largestSize(times)) + 2 * noise + solved.tie
+      (tolerance * wanted) / 16 / Math.max(1, largestSize(times)) + 2 * noise + solved.tie
     ) {
       // Sweeps get as much work as a failed correction took, if they are getting anywhere.
       const isSweepingBetter = !(await corrected(values)) && hasChanged;
@@ -166,7 +172,7 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
     if (!(fall > 0.5) || times.some((time) => time < -1e-6)) return solved;
     const longest = Math.max(1, largestSize(times) / fall);
     const below = (noise - Math.min(low, 0)) * longest;
-    const lift = Math.max((tolerance * largest) / (8 * longest), 8 * noise);
+    const lift = Math.max((tolerance * wanted) / (8 * longest), 8 * noise);
     const wasTied = solved.tie > 0 || largest === 0;
     solved.tie = Math.min(CLOSENESS * largest, lift / 4);
     if (!wasTied || Math.max(-low, high) > lift / 2) continue;

@@ -1,5 +1,5 @@
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
-import { near } from "../../base/math/scalar.js";
+import { CLOSENESS, near } from "../../base/math/scalar.js";
 import type { Point } from "../mdp/definition.js";
 import { Dynamics } from "../mdp/dynamics.js";
 import { STOPPED, tieAt } from "../engines/backup.js";
@@ -66,9 +66,16 @@ export interface Answer<State = Witness, Action = Witness> extends Bounded {
   choices: { action: Action; loss: number | null; probability?: number }[];
 }
 
+/** As a share of the value: ample for a sum of a few thousand terms. */
+const OWN_ROUNDING = 1e-13;
+
+/** The estimates, or the bounds that a frame has for each state. */
+type Side = "values" | "lower" | "upper";
+
 interface Option {
   decision: number;
-  worth: number;
+  /** The Q-value. */
+  q: number;
   gain: number;
 }
 
@@ -98,9 +105,9 @@ export class Solution {
     return this.data.frames.get(this.program.criterion === "horizon" ? time : 0);
   }
 
-  private valuesAt(time: number): Float64Array {
+  private valuesAt(time: number, side: Side = "values"): Float64Array {
     return (
-      this.frameAt(time)?.values ??
+      this.frameAt(time)?.[side] ??
       fail("usage", "The values at that time were not kept. Name it in `times` when solving.")
     );
   }
@@ -110,27 +117,50 @@ export class Solution {
     maximised: number,
     { below, above }: { below: number; above: number } = this.data,
   ): Bounded {
-    const [lower, upper] =
-      this.program.sign > 0
-        ? [maximised - below, maximised + above]
-        : [-maximised - above, below - maximised];
-    return { value: this.program.sign * maximised + 0, lower, upper };
+    return this.signed(maximised, maximised - below, maximised + above);
+  }
+
+  private signed(maximised: number, least: number, most: number): Bounded {
+    const { sign } = this.program;
+    const [lower, upper] = sign > 0 ? [least, most] : [0 - most, 0 - least];
+    return { value: sign * maximised + 0, lower, upper };
+  }
+
+  /** A value at a time, within the narrowest bounds that there are. */
+  private boundedBy(valueOf: (side: Side) => number, time: number): Bounded {
+    const value = valueOf("values");
+    if (!this.frameAt(time)?.lower || !this.frameAt(time + 1)?.lower) return this.bounded(value);
+    // A step from between states, or a mean over starts, has its own rounding.
+    const slack = Number.isFinite(value) ? OWN_ROUNDING * Math.abs(value) : 0;
+    const [least, most] = [valueOf("lower") - slack, valueOf("upper") + slack];
+    return this.signed(value, Math.min(value, least), Math.max(value, most));
+  }
+
+  /** The stored value of a state, with its bounds and the objective's own sign. */
+  storedBounds(state: number, time: number): Bounded {
+    return this.boundedBy((side) => this.storedValue(state, time, side), time);
+  }
+
+  /** How far another Q-value may be from `q` and tie. Bounds by state can tell small ones apart. */
+  private tieNear(q: number): number {
+    const tie = tieAt(this.data.tie, q);
+    return this.frameAt(0)?.lower ? Math.min(tie, CLOSENESS * Math.abs(q)) : tie;
   }
 
   /** The stored value of a state, as maximised. */
-  storedValue(state: number, time: number): number {
+  storedValue(state: number, time: number, side?: Side): number {
     const { gains } = this.data;
     return gains === undefined
-      ? this.valuesAt(time)[state]
+      ? this.valuesAt(time, side)[state]
       : typeof gains === "number"
         ? gains
         : gains[state];
   }
 
-  options(x: Point, isWanted?: (decision: number) => boolean): Option[] {
+  options(x: Point, isWanted?: (decision: number) => boolean, side?: Side): Option[] {
     const { program, dynamics } = this;
     const { gains = 0 } = this.data;
-    const later = this.valuesAt(x[program.timeSlot] + 1);
+    const later = this.valuesAt(x[program.timeSlot] + 1, side);
     const options: Option[] = [];
     forEachDecision(program, x, (decision) => {
       if (isWanted && !isWanted(decision)) return;
@@ -140,7 +170,7 @@ export class Solution {
       options.push({
         decision,
         gain,
-        worth: reward - forgone + program.stepDiscount * dynamics.expectation(x, later),
+        q: reward - forgone + program.stepDiscount * dynamics.expectation(x, later),
       });
     });
     return options;
@@ -152,9 +182,10 @@ export class Solution {
 
   private bestOf(options: Option[]): Option {
     const gain = options.reduce((most, option) => Math.max(most, option.gain), -Infinity);
-    const lasting = options.filter((option) => !this.lowersGain(option.gain, gain));
-    const worth = lasting.reduce((most, option) => Math.max(most, option.worth), -Infinity);
-    return lasting.find((option) => option.worth >= worth - tieAt(this.data.tie, worth))!;
+    const gainOptimal = options.filter((option) => !this.lowersGain(option.gain, gain));
+    const q = gainOptimal.reduce((most, option) => Math.max(most, option.q), -Infinity);
+    // Where no total exists, no decision compares with another.
+    return gainOptimal.find((option) => option.q >= q - this.tieNear(q)) ?? options[0];
   }
 
   private storedCode(x: Point): number {
@@ -184,15 +215,16 @@ export class Solution {
     return x[this.program.timeSlot] >= this.program.horizon || stopAt(this.program, x) >= 0;
   }
 
-  private valueAt(x: Point): number {
+  /** As maximised. */
+  valueAt(x: Point, side: Side = "values"): number {
     const { program } = this;
     if (this.hasEnded(x))
       return program.sign * terminalReward(program, x, program.definition.objective!.reward);
     const state = this.space.indexAt(x);
-    if (state >= 0) return this.storedValue(state, x[program.timeSlot]);
-    const options = this.options(x);
-    const valueOf = ({ gain, worth }: Option): number =>
-      program.criterion === "average" ? gain : worth;
+    if (state >= 0) return this.storedValue(state, x[program.timeSlot], side);
+    const options = this.options(x, undefined, side);
+    if (side === "upper") return options.reduce((most, { q }) => Math.max(most, q), -Infinity);
+    const valueOf = ({ gain, q }: Option): number => (program.criterion === "average" ? gain : q);
     if (!this.chances) return valueOf(this.bestOf(options));
     const chances = new Map(this.chancesAt(x));
     return options.reduce(
@@ -207,15 +239,22 @@ export class Solution {
     if (constrained) return this.bounded(constrained.fromStart.value, constrained.fromStart);
     if (!this.program.equations.start)
       return typeof gains === "number" ? this.bounded(gains) : undefined;
+    return this.boundedBy((side) => this.valueFromStart(side), 0);
+  }
+
+  /** As maximised, for a model that has a start. */
+  valueFromStart(side?: Side): number {
     let mean = 0;
-    forEachStart(this.program, (x, probability) => (mean += probability * this.valueAt(x)));
-    return this.bounded(mean);
+    forEachStart(this.program, (x, probability) => {
+      if (probability > 0) mean += probability * this.valueAt(x, side);
+    });
+    return mean;
   }
 
   answer(x: Point): Answer {
     const { program } = this;
     const state = program.show(x, program.states);
-    const bounded = this.bounded(this.valueAt(x));
+    const bounded = this.boundedBy((side) => this.valueAt(x, side), x[program.timeSlot]);
     if (this.hasEnded(x)) {
       return {
         state,
@@ -245,15 +284,11 @@ export class Solution {
       }));
       return { state, action: actionOf(this.decide(x)), ...bounded, tied: false, choices };
     }
-    const choices = options.map(({ decision, worth, gain }) => {
-      const loss = chosen.worth - worth;
+    const choices = options.map(({ decision, q, gain }) => {
+      const loss = chosen.q - q;
       return {
         action: actionOf(decision),
-        loss: this.lowersGain(gain, chosen.gain)
-          ? null
-          : loss > tieAt(this.data.tie, worth)
-            ? loss
-            : 0,
+        loss: this.lowersGain(gain, chosen.gain) ? null : loss > this.tieNear(q) ? loss : 0,
       };
     });
     const tied = choices.filter(({ loss }) => loss === 0).length > 1;

@@ -1,4 +1,5 @@
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { askedTimes, askedValues, type Asking } from "./asked.js";
 import { coarserProgram, interpolateInto } from "./coarse-start.js";
 import type { Engine } from "../engines/backup.js";
 import {
@@ -14,7 +15,7 @@ import { loopFault } from "../solvers/loops.js";
 import type { Program } from "../mdp/program.js";
 import { Solution, type SolutionData } from "./solution.js";
 import { endlessCriterion, solveEndless } from "../solvers/endless.js";
-import { holds, type Keep, solveHorizon } from "../solvers/horizon.js";
+import { type Frame, holds, type Keep, solveHorizon } from "../solvers/horizon.js";
 import { type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { validate } from "../mdp/validate.js";
@@ -26,7 +27,7 @@ const COARSE_TOLERANCE = 3e-3;
 /** Under a horizon, every time is kept by default if all of them together have no more states than this. */
 const ALWAYS_KEPT = 4e6;
 
-export interface SolveSettings extends EngineOptions {
+export interface SolveSettings extends EngineOptions, Asking {
   tolerance?: number;
   /** Under a horizon, the times to answer for besides 0: some, all, or all for following the policy. */
   times?: number[] | "all" | "policy";
@@ -69,7 +70,7 @@ async function choiceFor(
   return [space, chooseEngine(space, host, options)];
 }
 
-/** For an endless problem that will be solved again and again. The caller closes it. */
+/** For an infinite-horizon problem that will be solved again and again. The caller closes it. */
 export async function openEngine(
   program: Program,
   host: Host,
@@ -114,11 +115,8 @@ export async function withEngine<T extends { converged: boolean }>(
   );
 }
 
-function timesKept(
-  { program, size }: StateSpace,
-  { times, wantsPolicy, keepsAll }: SolveSettings,
-  memory: number,
-): Keep {
+function timesKept({ program, size }: StateSpace, settings: SolveSettings, memory: number): Keep {
+  const { times, wantsPolicy, keepsAll } = settings;
   const all = (): boolean => true;
   const bytesFor = (withValues: boolean): number =>
     program.horizon * (size * (withValues ? 12 : 4) + 1000);
@@ -128,7 +126,7 @@ function timesKept(
   )
     return { values: all, codes: all, last: Infinity };
   if (typeof times !== "string") {
-    const asked = new Set(times);
+    const asked = new Set([...(times ?? []), ...askedTimes(program, settings)]);
     return {
       values: (time) => asked.has(time) || asked.has(time - 1),
       codes:
@@ -169,7 +167,7 @@ async function coarseSolution(
       (await solve(
         coarser,
         host,
-        { threads, tolerance: COARSE_TOLERANCE, engine: "factored" },
+        { threads, tolerance: COARSE_TOLERANCE, engine: "factored", isRough: true },
         watch,
       ));
     return solution?.data.converged ? solution : undefined;
@@ -197,13 +195,32 @@ export async function solveOn(
     take: (solver) => settings.bookmark!.take(`${terms}, ${solver}`),
     leave: (solver, state) => settings.bookmark!.leave(`${terms}, ${solver}`, state),
   };
-  if (space.program.criterion === "horizon") {
+  const { criterion } = space.program;
+  const valuesIn = askedValues(space.program, settings);
+  const exact = { ...about, below: 0, above: 0, tie: 0, converged: true, sweeps: 0 };
+  if (criterion === "horizon") {
     const keep = timesKept(space, settings, host.memory);
-    return { ...about, ...(await solveHorizon(engine, keep, tolerance, watch, bookmark)) };
+    const times = [0, ...askedTimes(space.program, settings)];
+    const asked = valuesIn && {
+      values: (frames: Map<number, Frame>) => valuesIn({ ...exact, frames }),
+      times: new Set(times.flatMap((time) => [time, time + 1])),
+    };
+    return {
+      ...about,
+      ...(await solveHorizon(engine, keep, tolerance, watch, { bookmark, asked })),
+    };
   }
+  const asked =
+    valuesIn &&
+    ((values: Float64Array): number[] =>
+      valuesIn({
+        ...exact,
+        frames: new Map([[0, { values }]]),
+        gains: criterion === "average" ? values : undefined,
+      }));
   try {
-    const { values, choices, greedy, basis, ...solved } = await solveEndless(
-      { backup: engine, tolerance, watch, bookmark, ...start },
+    const { values, enclosure, choices, greedy, basis, ...solved } = await solveEndless(
+      { backup: engine, tolerance, watch, bookmark, asked, ...start },
       endlessCriterion(space.program),
       hasFallback,
     );
@@ -213,7 +230,7 @@ export async function solveOn(
       engine
         .codesOf(greedy, basis, solved.tie, solved.gains)
         .forEach((code, state) => (codes[state] = (codes[state] & ~1) | (code & 1)));
-    return { ...about, ...solved, frames: new Map([[0, { values, codes }]]) };
+    return { ...about, ...solved, frames: new Map([[0, { values, codes, ...enclosure }]]) };
   } catch (thrown) {
     throw thrown instanceof EndlessLoop ? loopFault(space, thrown) : thrown;
   }

@@ -50,8 +50,9 @@ export async function solveModel(
   settings: SolveSettings,
   watch: Watch,
 ): Promise<SolvedModel> {
-  const manager = new Manager(program, program.definition.learning.mode, host, settings, watch);
   const starts = program.plan.beliefs ? startsOf(program, weights) : [];
+  const asking = { ...settings, asked: [...starts, ...asked] };
+  const manager = new Manager(program, program.definition.learning.mode, host, asking, watch);
   const main =
     starts.reduce((a, b) => (b.probability > a.probability ? b : a), starts[0]) ??
     anySituation(program, weights);

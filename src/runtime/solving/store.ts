@@ -2,6 +2,7 @@
 import type { Known, Root } from "../beliefs/known-beliefs.js";
 import type { Learnt, PointBased } from "../beliefs/point-based.js";
 import type { Program } from "../mdp/program.js";
+import { askedValues } from "./asked.js";
 import { Solution, type SolutionData } from "./solution.js";
 import { DEFAULT_TOLERANCE, hasTimesFor, type SolveSettings } from "./solve.js";
 import type { Bookmark } from "../solvers/solved.js";
@@ -72,7 +73,10 @@ export class Store {
     const { tolerance = DEFAULT_TOLERANCE } = settings;
     const plan = this.contents.plans.get(key);
     const old = plan?.solution;
-    if (old && hasTimesFor(new StateSpace(program, old.numbering), old, settings)) {
+    const hasTimes = old && hasTimesFor(new StateSpace(program, old.numbering), old, settings);
+    const asked = (hasTimes && !old.constrained && askedValues(program, settings)?.(old)) || [];
+    // Solving again finds the loop to blame for an infinite value.
+    if (hasTimes && asked.every(Number.isFinite)) {
       const converged = old.converged && (plan.tolerance <= tolerance || isWithin(tolerance, old));
       if (converged || !this.checkpoints) {
         this.counts.taken++;

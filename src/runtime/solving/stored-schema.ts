@@ -13,7 +13,7 @@ type Constrained = NonNullable<SolutionData["constrained"]>;
 const NUMBERING = recordOf<Numbering>({ order: "order", existing: "existing" });
 
 /** Each holds a number for each state. A code is twice the decision, plus 1 for a tie; it is negative at a stop. */
-const FRAME = recordOf<Frame>({ values: "values", codes: "codes" });
+const FRAME = recordOf<Frame>({ values: "values", codes: "codes", lower: "lower", upper: "upper" });
 
 const LOTTERY = recordOf<Lottery>({
   mixed: ["mixed", mapOf(mapOf(verbatim<Chances>()))],

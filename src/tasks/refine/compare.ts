@@ -43,7 +43,7 @@ export function moveBetween(before: Bounded, after: Bounded): number {
 function valueAt(strategy: Strategy, situation: Situation): Bounded {
   if (!(strategy instanceof FixedWeights)) return strategy.answer(situation);
   const { solution } = strategy;
-  return solution.bounded(solution.storedValue(solution.space.indexAt(situation.x), 0));
+  return solution.storedBounds(solution.space.indexAt(situation.x), 0);
 }
 
 /** In counted seconds. Only a strategy of α-vectors stores no decisions, and must work out each. */

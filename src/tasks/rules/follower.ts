@@ -133,7 +133,9 @@ export class Follower {
     const compare = (time: number, valueAt: (state: number) => number): void => {
       judged.meanLoss = 0;
       for (let state = 0; state < size; state++) {
-        const loss = solution.storedValue(state, time) - valueAt(state);
+        const best = solution.storedValue(state, time);
+        if (!Number.isFinite(best)) continue;
+        const loss = best - valueAt(state);
         judged.meanLoss += loss / size;
         if (loss > judged.worst.loss + judged.error / 100) judged.worst = { loss, state, time };
       }
@@ -173,16 +175,21 @@ export class Follower {
     }
 
     if (!(await this.load(lists, 0))) return undefined;
+    const criterion = endlessCriterion(program);
     const backup = engine.restricted(choices, rewards, engine.stops);
     try {
       const guess = (values: Float64Array): void => values.set(solution.frameAt(0)!.values!);
       const { values, gains, below, above, converged } = await solveEndless(
-        { backup, tolerance, watch, guess },
-        endlessCriterion(program),
+        { backup, tolerance, watch, guess, asked: criterion === "total" ? () => [] : undefined },
+        criterion,
         false,
       );
+      // Rules may lack a total only where the best policy does, and the start never leads there.
+      const lacksTotal = (state: number): boolean => !Number.isFinite(values[state]);
+      if (values.some((_, k) => lacksTotal(k) && Number.isFinite(solution.storedValue(k, 0))))
+        return undefined;
       const valueAt = (state: number): number =>
-        typeof gains === "number" ? gains : (gains ?? values)[state];
+        typeof gains === "number" ? gains : lacksTotal(state) ? 0 : (gains ?? values)[state];
       await watch.proceed("Trying rules");
       judged.error += below + above;
       compare(0, valueAt);

@@ -139,14 +139,15 @@ export class Sample {
     const best = solution.decide(x);
     const options = solution.options(x, (decision) => decision === best || wanted.has(decision));
     const chosen = options.find(({ decision }) => decision === best)!;
+    // Where even the best total is infinite, no decision loses anything.
+    if (!Number.isFinite(chosen.q)) return new Map();
     const { below, above } = solution.data;
     // Without a discount a tie may put the reward off for ever, so the solver's own pick is favoured.
-    const least = program.criterion === "total" ? 1e-6 * Math.abs(chosen.worth) : 0;
+    const least = program.criterion === "total" ? 1e-6 * Math.abs(chosen.q) : 0;
     return new Map(
-      options.map(({ decision, worth, gain }) => {
+      options.map(({ decision, q, gain }) => {
         const loss =
-          Math.max(0, chosen.worth - worth) +
-          LONG_RUN * Math.max(0, chosen.gain - gain - below - above);
+          Math.max(0, chosen.q - q) + LONG_RUN * Math.max(0, chosen.gain - gain - below - above);
         return [decision, decision === best ? 0 : Math.max(least, loss)];
       }),
     );

@@ -35,7 +35,7 @@ export function storedEntries(solution: Solution): (state: number, time: number)
       program.criterion === "average"
         ? program.sign * (values![state] - values![0]) + 0
         : undefined;
-    const { value, lower, upper } = solution.bounded(solution.storedValue(state, time));
+    const { value, lower, upper } = solution.storedBounds(state, time);
     return {
       code: codes![state],
       value,
