@@ -8,7 +8,7 @@ import { type Orders, SIGNS } from "./watchdog-orders.js";
 const START_MS = 300;
 /** What work gets once it has learnt that it must stop. A longer run has more to put in order. */
 const WINDING_UP = { ms: 4000, share: 0.25 };
-/** A solver that has bounds to lose is given this many times what its last step took. */
+/** Work that goes in steps is given this many times what one takes. */
 const STEPS_ALLOWED = 3;
 
 export class Watchdog {
@@ -20,6 +20,7 @@ export class Watchdog {
   private halt!: () => void;
   private thread?: Worker;
   private lastStep?: number;
+  private longestSweep = 0;
   private isWindingUp = false;
 
   constructor(timeLimit = Infinity) {
@@ -69,12 +70,14 @@ export class Watchdog {
     if (until > this.orders.spareUntil[0]) Atomics.store(this.orders.spareUntil, 0, until);
   }
 
-  /** Notes a report of progress, so that a solver whose sweeps are slow may end the one that it is in. */
-  stepped(hasBounds: boolean): void {
+  /** Notes a report of progress, so that work whose steps are slow may end the one that it is in. */
+  stepped(isSweep: boolean): void {
     const now = Date.now();
-    if (hasBounds && !this.isWindingUp)
-      this.spare(STEPS_ALLOWED * (now - (this.lastStep ?? this.began)));
+    const took = now - (this.lastStep ?? (isSweep ? this.began : now));
     this.lastStep = now;
+    // A solver takes quick sweeps under a fixed policy between its Bellman backups.
+    this.longestSweep = isSweep ? Math.max(this.longestSweep, took) : 0;
+    if (!this.isWindingUp) this.spare(STEPS_ALLOWED * Math.max(took, this.longestSweep));
   }
 
   close(): void {
