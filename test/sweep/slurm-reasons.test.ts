@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { adviceOn, namesSeveralPartitions } from "../../src/cli/sweep/slurm-reasons.js";
 import { folder, root } from "../model/support.js";
-import { bakery } from "./support.js";
+import { bakery, until } from "./support.js";
 
 test("reasons that no wait ends are told from those that one may", () => {
   const never = `DependencyNeverSatisfied InvalidQOS InvalidAccount MaxMemPerLimit BadConstraints
@@ -56,5 +56,17 @@ describe.skipIf(process.platform === "win32").concurrent("on a cluster that star
       stderr: expect.stringMatching(/never start the tasks \(DependencyNeverSatisfied\)/),
     });
     expect(list()).toContain("cancelled");
+  });
+
+  test("a wait shows its reason, as it goes and at the end", async () => {
+    const { running } = sweepWaitingFor("Priority");
+    let said = "";
+    running.child.stderr.on("data", (text) => (said += text));
+    await until(() => said.includes("waiting (Priority)"));
+    running.child.kill("SIGINT");
+    expect(await running).toMatchObject({
+      status: 3,
+      stderr: expect.stringMatching(/go on.*waiting \(Priority\)/),
+    });
   });
 });

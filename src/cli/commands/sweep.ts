@@ -67,7 +67,10 @@ async function run(session: Session, options: SweepOptions): Promise<Outcome> {
       out === undefined
         ? "With --out, finished work is kept."
         : "The same command does the rest, and then writes the table.";
-    const cluster = live ? ` The tasks on Slurm go on; \`scancel --name=${live}\` ends them.` : "";
+    const waiting = live?.waiting ? ` ${live.waiting}` : "";
+    const cluster = live
+      ? ` The tasks on Slurm go on${waiting}; \`scancel --name=${live.name}\` ends them.`
+      : "";
     diagnostics.push(
       stoppedShort(
         `${session.reasonForStopping}, with ${solved} of ${counted(rows.length, "scenario")} done. ${next}${cluster}`,

@@ -47,8 +47,8 @@ export interface Swept {
   /** Scenarios that an earlier run had done. */
   reused: number;
   isComplete: boolean;
-  /** The Slurm array that is still at work. */
-  live?: string;
+  /** The Slurm array that is still at work, and why its tasks wait if they do. */
+  live?: { name: string; waiting: string };
 }
 
 /** The varied parameters that shape no set and no rule. */
@@ -169,6 +169,7 @@ export async function sweep(
       ? new Slurm(folder, needs, options)
       : new Processes(folder, needs, options.threads);
   };
+  const live = (): Swept["live"] => (runner instanceof Slurm ? runner.live : undefined);
   /** Says whether all are done. */
   const run = async (all: Job[], doing: string, noun: string): Promise<boolean> => {
     const missing = new Map(all.flatMap((job) => (done.has(job.key) ? [] : [[job.key, job]])));
@@ -176,7 +177,10 @@ export async function sweep(
     runner ??= await start();
     const task = `${doing} ${counted(all.length, noun)}${options.slurm ? " on Slurm" : ""}`;
     await runner.run([...missing.values()], (left) =>
-      watch.stopped({ task, done: 1 - left / all.length }),
+      watch.stopped({
+        task: [task, live()?.waiting].filter(Boolean).join(", "),
+        done: 1 - left / all.length,
+      }),
     );
     return all.every(({ key }) => done.has(key));
   };
@@ -186,8 +190,7 @@ export async function sweep(
     const continuous = steps.filter(({ axis }) => study.axes[axis].isContinuous);
     const isComplete = isSolved && (await run(continuous, "Locating", "change"));
     if (isComplete) folder.tidy([...done.values()].some(({ error }) => error?.code === "cluster"));
-    const live = runner instanceof Slurm ? runner.live : undefined;
-    return { findings: findingsOf(study, jobs, steps, done), reused, isComplete, live };
+    return { findings: findingsOf(study, jobs, steps, done), reused, isComplete, live: live() };
   } finally {
     runner?.close();
   }

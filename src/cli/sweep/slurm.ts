@@ -91,9 +91,9 @@ async function arrayLimit(): Promise<number> {
 
 export class Slurm implements Runner {
   /** The name of the array that is queued or running. */
-  live?: string;
+  private name?: string;
   /** Slurm's reasons why tasks of it have not started. */
-  waits: string[] = [];
+  private waits: string[] = [];
   private readonly tries = new Map<string, number>();
   /** The jobs that a task was at when it was killed. They go last, so that they hold up no others. */
   private readonly suspects = new Set<string>();
@@ -111,6 +111,12 @@ export class Slurm implements Runner {
       );
   }
 
+  get live(): { name: string; waiting: string } | undefined {
+    const { name, waits } = this;
+    if (name === undefined) return undefined;
+    return { name, waiting: waits.length > 0 ? `waiting (${waits.join("; ")})` : "" };
+  }
+
   async run(jobs: Job[], isStopped: (left: number) => Promise<boolean>): Promise<void> {
     const { folder } = this;
     const left = (): Job[] => jobs.filter(({ key }) => !folder.done.has(key));
@@ -118,7 +124,7 @@ export class Slurm implements Runner {
       try {
         if (await isStopped(left().length)) return;
         array ??= await this.submit(left());
-        this.live = array.name;
+        this.name = array.name;
         this.growth = { memory: array.memory, time: array.time };
         if (!(await this.follow(array, () => isStopped(left().length)))) return;
       } catch (thrown) {
@@ -126,7 +132,7 @@ export class Slurm implements Runner {
         if (await isStopped(left().length)) return;
         throw thrown;
       }
-      [this.live, this.waits] = [undefined, []];
+      [this.name, this.waits] = [undefined, []];
       rmSync(folder.pathOf(LAST_ARRAY), { force: true });
     }
   }

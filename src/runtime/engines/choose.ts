@@ -3,7 +3,7 @@ import { type Host, threadCount } from "../context/host.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import type { Engine } from "./backup.js";
-import { WASM_BYTES } from "./factored/arena.js";
+import { arenaLimit } from "./factored/arena.js";
 import { layOut } from "./factored/layout.js";
 import { MASK_BYTES } from "./factored/masks.js";
 import {
@@ -105,7 +105,7 @@ export function chooseEngine(
   if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;
 
   const factored = factoredNeeds(space);
-  const fits = factored.bytes <= Math.min(host.memory, WASM_BYTES);
+  const fits = factored.bytes <= arenaLimit(host);
   const asFactored = { ...asSparse, kind: "factored" as const, bytes: factored.bytes, fits };
   if (engine || (isSettled && fits)) return asFactored;
   if (fits !== sparseFits) return fits ? asFactored : asSparse;
@@ -142,11 +142,7 @@ export async function startEngine(
 ): Promise<Engine> {
   const { program } = space;
   if (!(choice.kind === "sparse" ? choice.sparseFits : choice.fits))
-    refuseSize(
-      program,
-      choice.bytes,
-      choice.kind === "sparse" ? host.memory : Math.min(host.memory, WASM_BYTES),
-    );
+    refuseSize(program, choice.bytes, choice.kind === "sparse" ? host.memory : arenaLimit(host));
   if (choice.kind === "sparse")
     return SparseEngine.create(space, time, choice.sparse, host.memory, watch, discount);
   const { FactoredEngine } = await import("./factored/engine.js");

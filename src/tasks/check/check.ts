@@ -1,7 +1,7 @@
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { requireEveryLikelihood } from "../../runtime/beliefs/quantities.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
-import { WASM_BYTES } from "../../runtime/engines/factored/arena.js";
+import { arenaLimit } from "../../runtime/engines/factored/arena.js";
 import { refuseHopeless, refuseSize, refuseUnlistable } from "../../runtime/engines/size.js";
 import { Fault } from "../../runtime/mdp/fault.js";
 import type { Host } from "../../runtime/context/host.js";
@@ -63,12 +63,7 @@ function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"
   try {
     refuseHopeless(program, host.memory);
     const { kind, bytes, fits, sparse } = chooseEngine(space, host);
-    if (!fits)
-      refuseSize(
-        program,
-        bytes,
-        kind === "sparse" ? host.memory : Math.min(host.memory, WASM_BYTES),
-      );
+    if (!fits) refuseSize(program, bytes, kind === "sparse" ? host.memory : arenaLimit(host));
     const multiplyAdds = kind === "sparse" ? sparse.entries + sparse.pairs : program.plan.sweepCost;
     const seconds = multiplyAdds / SPEEDS[kind] / (kind === "sparse" ? 1 : host.cores);
     return { engine: kind, bytes, multiplyAdds, seconds };

@@ -220,7 +220,7 @@ export class ScenarioSolver implements Files {
       };
       return [result, program.criterion === "horizon" ? undefined : data];
     } catch (thrown) {
-      throw open.length > 0 ? thrown : withPlace(model, thrown);
+      throw withPlace(model, thrown);
     }
   }
 

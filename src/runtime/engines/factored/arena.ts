@@ -1,8 +1,13 @@
+import type { Host } from "../../context/host.js";
 import { aligned } from "./layout.js";
 
 const PAGE = 65536;
 /** All that 32-bit WebAssembly can address. */
-export const WASM_BYTES = PAGE * 65536;
+const WASM_BYTES = PAGE * 65536;
+
+export function arenaLimit({ memory, wasmMemory = WASM_BYTES }: Host): number {
+  return Math.min(memory, wasmMemory);
+}
 
 /** Hands out the one memory that the kernels of all threads share. */
 export class Arena {

@@ -13,7 +13,7 @@ import {
 } from "../backup.js";
 import type { Change } from "../change.js";
 import { stopsOf } from "../stops.js";
-import { Arena, WASM_BYTES } from "./arena.js";
+import { Arena, arenaLimit } from "./arena.js";
 import { audit, loopWithout } from "./audit.js";
 import { FactoredBackup, fixedPolicy } from "./backup.js";
 import { compileKernels } from "./kernels.js";
@@ -70,7 +70,7 @@ export class FactoredEngine implements Engine {
       plan.lasting || plan.blocks.length > 1 || definition.objective?.per !== undefined;
     this.sweepCost = plan.sweepCost;
     this.followShare = followShareOf(layout, plan.sweepCost);
-    this.arena = new Arena(Math.min(host.memory, WASM_BYTES));
+    this.arena = new Arena(arenaLimit(host));
     this.tables = new Tables(space.program, layout, this.arena, discount);
     this.sweeper = new Sweeper(space, layout, this.arena, module, host, threads);
   }

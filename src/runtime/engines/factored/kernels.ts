@@ -1,6 +1,7 @@
 // Generates the kernels of a plan, block by block. `sum0`, `sum1`, … are the steps before the last
 // of each edge. The last steps are fused with the payoff and the maximum, in one of several forms,
 // so that nothing of the size of states times decisions is ever stored.
+import { requireWasmRoom } from "../../context/wasm.js";
 import { widestOf } from "./lanes.js";
 import {
   type BlockLayout,
@@ -357,6 +358,7 @@ export async function compileKernels({ blocks, sourcesAt }: Layout): Promise<Web
   const functions = blocks.flatMap((block) => new Generator(block, sourcesAt).all()).join("\n");
   const text = `(module (import "engine" "memory" (memory 1 65536 shared))\n${functions})`;
   if (last?.text === text) return last.module;
+  requireWasmRoom();
   const wabt = await (await import("wabt")).default();
   const parsed = wabt.parseWat("kernels.wat", text, { simd: true, threads: true });
   try {
