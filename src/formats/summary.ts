@@ -12,7 +12,8 @@ const STATISTIC =
 const MOST_ROWS = 5;
 
 // A record may equal a sum or a mean by coincidence, as in 1, 2, 3. These are the odds of that below
-// which a row is refused. The tables in test/formats/summary.test.ts lie on either side of them.
+// which a row is refused. Of random tables with 3 to 10 rows, they refuse about 1% that have one
+// column of numbers, and under 0.5% that have three.
 const ODDS = { named: 0.2, labelled: 0.02, unlabelled: 1e-5 };
 /** What the odds are multiplied by for a column that does not fit, and for a row laid out unlike the others. */
 const WEIGHT = { misfit: 20, layout: 0.1 };
@@ -48,28 +49,55 @@ function oddsOf(fits: (Fit | undefined)[]): number {
   return fits.reduce((product, fit) => product * (fit?.odds ?? WEIGHT.misfit), 1);
 }
 
-/** Undefined if the value is near neither the sum nor the mean of `above`. */
-function fitOf(value: number, above: number[]): Fit | undefined {
-  const sum = above.reduce((a, b) => a + b, 0);
-  const mean = sum / above.length;
-  const spread = Math.sqrt(above.reduce((a, b) => a + (b - mean) ** 2, 0) / above.length);
-  const grain = above.slice(0, 100).reduce((least, x) => Math.min(least, lastPlace(x)), Infinity);
-  const place = Math.min(lastPlace(value), 1);
-  // A spreadsheet sums the digits that it hides as well.
-  const hidden = grain < 1 ? grain / 2 : 0;
-  const slack = (terms: number): number => place / 2 + hidden * terms + 1e-12 * Math.abs(sum);
-  // Two round numbers often have a third as their sum or midpoint.
-  const round = above.length === 2 ? 5 * Math.min(grain, lastPlace(value)) : 0;
-  const terms = above.filter((x) => x !== 0).length;
-  if (terms > 1 && Math.abs(value - sum) <= Math.min(slack(terms ** 0.5), 0.05 * Math.abs(sum))) {
+/** A column's numbers in the rows that are taken as records. */
+interface Sample {
+  count: number;
+  /** How many are not 0. */
+  terms: number;
+  sum: number;
+  spread: number;
+  /** The finest place that they are written to. */
+  grain: number;
+  /** Whether they are like 10 and 20, which 30 continues. */
+  isSeries: boolean;
+}
+
+function sampleOf(column: number[], rows: number): Sample {
+  const values = column.filter((x, row) => row < rows && Number.isFinite(x));
+  const count = values.length;
+  const sum = values.reduce((a, b) => a + b, 0);
+  return {
+    count,
+    terms: values.reduce((a, b) => a + Number(b !== 0), 0),
+    sum,
+    spread: Math.sqrt(values.reduce((a, b) => a + (b - sum / count) ** 2, 0) / count),
+    grain: Math.min(...values.slice(0, 100).map(lastPlace)),
+    isSeries: count === 2 && Math.abs(values[1] - 2 * values[0]) < 1e-12,
+  };
+}
+
+/** Undefined if the value is near neither the sum nor the mean. */
+function fitOf(value: number, { count, terms, sum, spread, grain, isSeries }: Sample): Fit | undefined {
+  /** The width of the least window around `target` that rounding explains and that holds the value. */
+  const windowAt = (target: number, roundings: number): number | undefined => {
+    const own = Math.min(lastPlace(value), grain, 1) + 1e-12 * Math.abs(sum);
+    // The value may have fewer digits than the others, and a spreadsheet sums those that it hides.
+    const widest = Math.min(lastPlace(value), 1) + (grain < 1 ? grain * roundings : 0);
+    const miss = 2 * Math.abs(value - target);
+    if (miss > widest + 1e-12 * Math.abs(sum)) return undefined;
+    // Two round numbers often have a third as their sum or midpoint.
+    return Math.max(miss, own, count === 2 ? 5 * Math.min(grain, lastPlace(value)) : 0);
+  };
+  const nearSum = terms > 1 ? windowAt(sum, Math.sqrt(terms)) : undefined;
+  if (nearSum !== undefined && Math.abs(value - sum) <= 0.05 * Math.abs(sum)) {
     const isShare = [1, 100].some((whole) => Math.abs(sum + value - whole) < 1e-9);
-    const isSeries = above.length === 2 && Math.abs(above[1] - 2 * above[0]) < 1e-12;
-    const odds = Math.max(2 * slack(terms ** 0.5), round) / Math.abs(sum);
-    return { kind: "totals", odds: isShare || isSeries ? 1 : Math.min(odds, terms > 2 ? 0.01 : 1) };
+    const odds = Math.min(nearSum / Math.abs(sum), terms > 2 ? 0.01 : 1);
+    return { kind: "totals", odds: isShare || isSeries ? 1 : odds };
   }
-  if (!(Math.abs(value - mean) <= slack(1))) return undefined;
+  const nearMean = windowAt(sum / count, 1);
+  if (nearMean === undefined) return undefined;
   // The peak of a normal density is 1 / (2.5 sd).
-  return { kind: "means", odds: Math.min(1, Math.max(2 * slack(1), round) / (2.5 * spread)) };
+  return { kind: "means", odds: Math.min(1, nearMean / (2.5 * spread)) };
 }
 
 /** The first text of a row, if no row above has it. */
@@ -78,6 +106,14 @@ function labelOf(rows: Cell[][], row: number): string | undefined {
   const label = cellText(rows[row][column]);
   const first = column < 0 ? -1 : rows.findIndex((own) => cellText(own[column]) === label);
   return first === row ? label : undefined;
+}
+
+/** Whether a label alone has a capital, or alone lacks a digit. */
+function breaksStyle(rows: Cell[][], row: number, column: number): boolean {
+  const label = cellText(rows[row][column]);
+  const allAbove = (style: RegExp): boolean =>
+    rows.every((own, k) => k >= row || style.test(cellText(own[column])));
+  return (/^\p{Lu}/u.test(label) && allAbove(/^\p{Ll}/u)) || (/^\D+$/.test(label) && allAbove(/\d/));
 }
 
 export function namedTotal({ rows }: Body): Summary | undefined {
@@ -93,26 +129,28 @@ export function computedSummary({ rows, lines }: Body, prefersComma: boolean): S
   const columns = Array.from({ length: width }, (_, column) => {
     const cells = rows.map((row) => row[column]);
     const firstBlank = cells.findIndex((cell) => !isFilled(cell));
-    const numbers = numbersIn(cells, prefersComma);
+    const endsInText = numbersIn(cells.slice(-MOST_ROWS - 1), prefersComma).every(Number.isNaN);
+    const numbers = endsInText ? [] : numbersIn(cells, prefersComma);
     return { numbers, firstBlank, firstText: numbers.findIndex(Number.isNaN) };
   });
-  const fitsOf = (row: number, records: number): (Fit | undefined)[] =>
-    columns.flatMap(({ numbers }) => {
-      const above = numbers.slice(0, records).filter(Number.isFinite);
-      return Number.isFinite(numbers[row]) && above.length > 1 ? [fitOf(numbers[row], above)] : [];
-    });
+  const fitsOf = (row: number, samples: Sample[]): (Fit | undefined)[] =>
+    columns.flatMap(({ numbers }, k) =>
+      Number.isFinite(numbers[row]) && samples[k].count > 1 ? [fitOf(numbers[row], samples[k])] : [],
+    );
   let isFoot = true;
   for (let row = rows.length - 1; row >= Math.max(2, rows.length - MOST_ROWS); row--) {
     const label = labelOf(rows, row);
-    const fits = fitsOf(row, row);
+    const samples = columns.map(({ numbers }) => sampleOf(numbers, row));
+    const fits = fitsOf(row, samples);
     const best = fits.filter((fit) => fit !== undefined).sort((a, b) => a.odds - b.odds)[0];
     const isNamed: boolean = isFoot && STATISTIC.test(label ?? "");
-    const breaksColumn = columns.some(({ firstBlank, firstText }) =>
-      [firstBlank, firstText].includes(row),
+    const breaksColumn = columns.some(
+      ({ firstBlank, firstText }, k) =>
+        firstBlank === row || firstText === row || breaksStyle(rows, row, k),
     );
     const isSetOff = lines[row] - lines[row - 1] > 1 && lines[row - 1] - lines[0] === row - 1;
     // A mean below a total bears it out.
-    const below = row + 1 < rows.length ? Math.min(1, oddsOf(fitsOf(row + 1, row))) : 1;
+    const below = row + 1 < rows.length ? Math.min(1, oddsOf(fitsOf(row + 1, samples))) : 1;
     const odds = oddsOf(fits) * below * (breaksColumn || isSetOff ? WEIGHT.layout : 1);
     const standsOut = isFoot && (label !== undefined || isSetOff || !isFilled(rows[row][0]));
     const bearsOutName =

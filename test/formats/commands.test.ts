@@ -54,6 +54,7 @@ test.concurrent.each([
 test.each([
   ["Patch,area\na,12.5\nb,3\nc,7\nEstate,22.5\n", "row of totals"],
   ["Patch,area\n,1\n", "has no members"],
+  ["Patch\n1\nn/a\n", "a label or a missing value"],
   ["Patch\na\nNA\n", "a label or a missing value"],
 ])("a set is not read from %j", async (content, message) => {
   const source = `set Patch from "t.csv"\nstate s in Patch\nnext s = s`;

@@ -18,6 +18,8 @@ test.each([
   ["n,0.65,1250.5/s,0.4,300/e,0.125,2400/Whole estate,0.31,3950.5", 5, "totals"],
   ["a,10/b,20/c,30/Everything,60", 5, "totals"],
   ["a,12/b,19/c,40/Typical,23.67", 5, "means"],
+  ["a,0.15/b,0.9/c,0.31/Typical,0.45", 5, "means"],
+  ["p1,2/p2,9/p3,4/usual,5", 5, "means"],
   ["a,1/b,3/mean,2", 4, "means"],
   ["a,1/b,2/I alt,3", 4, "totals"],
   ["1,14,3/2,9,5/3,12,2/,35,10", 5, "totals"],

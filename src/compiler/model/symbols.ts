@@ -41,6 +41,9 @@ export function isLaterPart(
   return declaration.kind === "terminal" || (declaration.kind === "reward" && declaration.atEnd);
 }
 
+/** How R, Python, databases and people write a missing value. */
+const MISSING = /^(<?NA>?|N\/A|n\/a|n\.a\.|NaN|NULL|[-–.?])$/;
+
 function distinctCells(cells: Selection, column: string): number[] | string[] {
   cells.refuseSummaryRow();
   const rows = Array.from({ length: cells.rowCount }, (_, row) => row);
@@ -49,11 +52,11 @@ function distinctCells(cells: Selection, column: string): number[] | string[] {
   if (filled.every((row) => cells.tryNumber(row, column) !== undefined)) {
     return [...new Set(filled.map((row) => cells.number(row, column)!))];
   }
-  const unclear = rows.find((row) => cells.text(row, column) === "NA");
+  const unclear = rows.find((row) => MISSING.test(cells.text(row, column)));
   if (unclear !== undefined)
     cells.fail(
       unclear,
-      `\`NA\` in column ${column} could be a label or a missing value. Spell the label another way, or leave the cell empty.`,
+      `\`${cells.text(unclear, column)}\` in column ${column} could be a label or a missing value. Spell the label another way, or leave the cell empty.`,
     );
   const spellings = new Map<string, string>();
   for (const row of filled) {
