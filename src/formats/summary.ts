@@ -77,7 +77,10 @@ function sampleOf(column: number[], rows: number): Sample {
 }
 
 /** Undefined if the value is near neither the sum nor the mean. */
-function fitOf(value: number, { count, terms, sum, spread, grain, isSeries }: Sample): Fit | undefined {
+function fitOf(
+  value: number,
+  { count, terms, sum, spread, grain, isSeries }: Sample,
+): Fit | undefined {
   /** The width of the least window around `target` that rounding explains and that holds the value. */
   const windowAt = (target: number, roundings: number): number | undefined => {
     const own = Math.min(lastPlace(value), grain, 1) + 1e-12 * Math.abs(sum);
@@ -113,7 +116,9 @@ function breaksStyle(rows: Cell[][], row: number, column: number): boolean {
   const label = cellText(rows[row][column]);
   const allAbove = (style: RegExp): boolean =>
     rows.every((own, k) => k >= row || style.test(cellText(own[column])));
-  return (/^\p{Lu}/u.test(label) && allAbove(/^\p{Ll}/u)) || (/^\D+$/.test(label) && allAbove(/\d/));
+  return (
+    (/^\p{Lu}/u.test(label) && allAbove(/^\p{Ll}/u)) || (/^\D+$/.test(label) && allAbove(/\d/))
+  );
 }
 
 export function namedTotal({ rows }: Body): Summary | undefined {
@@ -135,7 +140,9 @@ export function computedSummary({ rows, lines }: Body, prefersComma: boolean): S
   });
   const fitsOf = (row: number, samples: Sample[]): (Fit | undefined)[] =>
     columns.flatMap(({ numbers }, k) =>
-      Number.isFinite(numbers[row]) && samples[k].count > 1 ? [fitOf(numbers[row], samples[k])] : [],
+      Number.isFinite(numbers[row]) && samples[k].count > 1
+        ? [fitOf(numbers[row], samples[k])]
+        : [],
     );
   let isFoot = true;
   for (let row = rows.length - 1; row >= Math.max(2, rows.length - MOST_ROWS); row--) {
