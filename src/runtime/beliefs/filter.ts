@@ -2,11 +2,11 @@
 // states that are not known: the hidden ones, and in records those whose cells are empty.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
-import type { Point } from "../mdp/definition.js";
+import type { EvidenceGroup, Point } from "../mdp/definition.js";
 import { forEachDecision } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { PointCache } from "./point-cache.js";
-import { groupsAt, requireLikelihood } from "./quantities.js";
+import { type Group, groupsAt, requireLikelihood } from "./quantities.js";
 import {
   addFour,
   addSpread,
@@ -44,6 +44,10 @@ export function unknownIn(program: Program, values: ArrayLike<number>): number[]
   return program.states.filter((slot) => program.slots[slot].hidden || Number.isNaN(values[slot]));
 }
 
+function hasUnknownStage({ definition }: Program, x: Point): boolean {
+  return definition.stages !== undefined && Number.isNaN(x[0]);
+}
+
 export class Filter {
   private readonly remembered = new Map<string, (x: Point) => Row>();
 
@@ -60,19 +64,27 @@ export class Filter {
   }
 
   /** Gives a function from a case, as a point, to its row. */
-  rowsFor({ from, seen: given, blind }: Passage): (x: Point) => Row {
+  rowsFor(passage: Passage): (x: Point) => Row {
+    const { from } = passage;
+    if (!hasUnknownStage(this.program, from))
+      return this.rowsThrough(groupsAt(this.program, from), passage);
+    const byStage: ((x: Point) => Row)[] = [];
+    return (x) => (byStage[x[0]] ??= this.rowsThrough(groupsAt(this.program, x), passage))(x);
+  }
+
+  private rowsThrough(all: Group[], { from, seen: given, blind }: Passage): (x: Point) => Row {
     const { program, options } = this;
     const carried = unknownIn(program, given);
     // A simulated world passes its hidden states too, which the manager must not see.
     const seen = given.map((value, id) => (blind || carried.includes(id) ? NaN : value));
     const unsure = unknownIn(program, from).filter((slot) => !program.slots[slot].hidden);
     const isRecorded = (id: number): boolean => !Number.isNaN(seen[id]);
-    const groups = groupsAt(program, from).filter((group) => {
+    const groups = all.filter((group) => {
       const moves = group.quantities.some(({ id }) => carried.includes(id));
       const teaches =
         options.whole ||
         group.informative ||
-        (group.parents.some((slot) => unsure.includes(slot)) &&
+        ((hasUnknownStage(program, from) || group.parents.some((slot) => unsure.includes(slot))) &&
           group.quantities.every(({ problem }) => !problem));
       if (teaches || moves)
         for (const quantity of group.quantities)
@@ -111,11 +123,7 @@ export class Filter {
 }
 
 /** Whether one of the groups reads an action that was not recorded. */
-export function isUndecided(
-  program: Program,
-  from: Point,
-  groups = groupsAt(program, from),
-): boolean {
+export function isUndecided(program: Program, from: Point, groups: EvidenceGroup[]): boolean {
   return groups.some(({ parents }) =>
     parents.some((slot) => program.actions.includes(slot) && Number.isNaN(from[slot])),
   );

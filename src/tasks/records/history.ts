@@ -27,8 +27,8 @@ export interface History {
   unused: Row[];
 }
 
-/** A step of a unit, with the row that records it, if one does. */
-type Step = Row & { recorded?: Row };
+/** A step of a unit, with the stages that it may be in, and the row that records it if one does. */
+type Step = Row & { stages: number[]; recorded?: Row };
 
 function requireColumns(program: Program, records: Records): void {
   const observations = readingsOf(program);
@@ -82,6 +82,32 @@ function startsOf(program: Program): Situation[] {
   return knownStarts.get(program)!;
 }
 
+function stagesAfter({ stages, plan }: Program, before: Step | undefined): number[] {
+  const reached = before?.stages.flatMap((stage) => plan.blocks[stage].edges.map(({ to }) => to));
+  return [...new Set(reached ?? stages.keys())];
+}
+
+/** All is unknown but a stage that is the only one possible, and what none of these stages has. */
+function unrecordedPoint(program: Program, stages: number[]): Point {
+  const x = program.point();
+  for (let slot = 0; slot < program.timeSlot; slot++)
+    if (stages.some((stage) => program.hasIn(stage, slot))) x[slot] = NaN;
+  if (program.definition.stages && stages.length === 1) x[0] = stages[0];
+  return x;
+}
+
+function requireStage(program: Program, records: Records, row: Row, possible: number[]): number {
+  const stage = program.stages.indexOf(program.stageAt(row.x));
+  if (possible.includes(stage)) return stage;
+  const nameOf = (number: number): string => quoted(program.stages[number].name);
+  return failAtRow(
+    records,
+    row,
+    "ruled-out",
+    `At this step the model is in the stage ${listed(possible.map(nameOf), "or")}, but this row has ${nameOf(stage)}. Each visit to a stage is one step. Where some have no row, number the steps in a column and name it with --time. If the rows are of several animals or sites, add --by.`,
+  );
+}
+
 /** Rows for the steps that the time column shows to be missing, back to the start where that counts them too. */
 function withGapsFilled(program: Program, records: Records, { rows }: Unit): Step[] {
   const { clock } = records;
@@ -97,20 +123,17 @@ function withGapsFilled(program: Program, records: Records, { rows }: Unit): Ste
         ? begins
         : row.time) - 1;
     for (let time = previous + 1; time < row.time - 0.5; time++) {
-      if (program.definition.stages)
-        failAtRow(
-          records,
-          row,
-          "not-supported",
-          "With stages, every step must have a row, and the one before this has none.",
-        );
-      const x = program.point().fill(NaN, 0, program.timeSlot);
+      const stages = stagesAfter(program, filled.at(-1));
+      const x = unrecordedPoint(program, stages);
       if (filled.length === 0) x.set(starts[0].x.subarray(0, program.states.length));
       if (clock !== undefined) x[clock] = time;
-      filled.push({ line: row.line, time, x, observations: row.observations.map(() => NaN) });
+      filled.push({ line: row.line, time, x, stages, observations: row.observations.map(() => NaN) });
     }
-    filled.push({ ...row, x: row.x.slice(), recorded: row });
+    const stage = requireStage(program, records, row, stagesAfter(program, filled.at(-1)));
+    filled.push({ ...row, x: row.x.slice(), stages: [stage], recorded: row });
   }
+  const elapsed = program.definition.clock;
+  if (elapsed !== undefined) filled[0].x[elapsed] ||= 0;
   if (program.plan.timed || program.criterion === "horizon")
     filled.forEach(({ x }, step) => (x[program.timeSlot] = step));
   return filled;
@@ -118,7 +141,7 @@ function withGapsFilled(program: Program, records: Records, { rows }: Unit): Ste
 
 /** A row's observations come after its step. The last row's step has been taken if anything shows that it has. */
 function historyOf(program: Program, records: Records, unit: Unit): History {
-  const { states, actions, beliefs } = program;
+  const { states, beliefs } = program;
   const hasHidden = beliefs.cases.hidden.length > 0;
   const all = withGapsFilled(program, records, unit);
   const firstWhole = all.findIndex(({ x }) => isWhole(program, x));
@@ -138,11 +161,13 @@ function historyOf(program: Program, records: Records, unit: Unit): History {
   const legs: Leg[] = [];
   for (let k = firstWhole; k < all.length; k++) {
     const [row, next] = [all[k], all[k + 1]];
+    const { actions } = program.stages[row.stages[0]];
     const isStepped =
       row.observations.some((value) => value === value) ||
       (hasHidden && actions.length > 0 && actions.every((slot) => row.x[slot] === row.x[slot]));
     if (!next && !isStepped) break;
-    if (!hasHidden && isUndecided(program, row.x)) {
+    const groups = program.plan.evidence.filter(({ stage }) => row.stages.includes(stage));
+    if (!hasHidden && isUndecided(program, row.x, groups)) {
       // What followed an unknown decision says nothing certain about the hypotheses.
       let resumed = k + 1;
       while (resumed < all.length && !isWhole(program, all[resumed].x)) resumed++;
@@ -175,7 +200,7 @@ function requireSequence(
   records: Records,
   { passage, leaves, reaches }: Leg,
 ): void {
-  if (!passage || !leaves || !reaches || program.definition.stages) return;
+  if (!passage || !leaves || !reaches) return;
   for (const { number, informative, parents, quantities } of groupsAt(program, passage.from)) {
     if (informative || quantities.length > 1) continue;
     const [{ id, continuous, problem }] = quantities;
