@@ -80,7 +80,7 @@ async function solved(model, seed, engine) {
   const compiling = isOpen ? { keepOpen: true, thorough: true } : {};
   const compiled = await planned(sourceOf(model), { params, ...compiling });
   const tolerance = learns(model) && !model.points && !model.has("horizon") ? 1e-3 : 1e-6;
-  const solution = await compiled.solve({ engine, tolerance, threads: 1 });
+  const solution = await compiled.solve({ engine, tolerance, threads: 1, asDiscretised: true });
   expect(solution.converged, `${engine}: converged`).toBe(true);
   return solution;
 }

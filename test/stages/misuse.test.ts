@@ -33,7 +33,6 @@ const CASES = [
   { top: "next month = 1" },
   { top: "reward q = 1" },
   { top: "duration = 2" },
-  { top: "maximize total r, horizon 5" },
   { top: "let old = age > 1" },
   { top: "let later = next month" },
   { top: "stage cow { goto herd }" },

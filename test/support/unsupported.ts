@@ -5,7 +5,6 @@ export const UNSUPPORTED = [
   ["factored", "average", "durations"],
   ["factored", "per"],
   ["factored", "constraint"],
-  ["horizon", "stages"],
   ["hidden", "stages"],
   ["hidden", "durations"],
   ["active", "stages"],

@@ -49,6 +49,7 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
     })),
     observations: model.observations.map(({ name, domain }) => ({ name, domain: domain?.data })),
     stages: stagesOf(model),
+    clock: model.clock && model.states.indexOf(model.clock),
     learning: { mode: model.learning.mode, points: model.learning.points },
     rules: rulesOf(model),
     rewards: model.rewards,

@@ -4,6 +4,7 @@ import type { Span } from "../../base/diagnostics/source.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import { refuseSetting, type Setting } from "../../base/values/parameter.js";
 import { afterGoto, assigned, resolved } from "./assignments.js";
+import { type Clock, clockFor } from "./clock.js";
 import { checkDependencies } from "./dependencies.js";
 import { elementsOf } from "./elements.js";
 import type { Loaded } from "./load.js";
@@ -78,19 +79,31 @@ function startOf(unroller: Unroller, states: Placed[]): Clause[] | undefined {
       `With stages, \`start\` begins with one, as in \`start ${outermost.name}\`.`,
       starts[0].span,
     );
-  return resolved(
-    unroller,
-    states,
-    states.map((state) => given[lasting.indexOf(state)] ?? afterGoto(unroller, state, first!)),
-  );
+  const valueOf = (state: Placed): Clause =>
+    state.part === unroller.clock
+      ? { node: unroller.graph.constant(0), span: starts[0].span }
+      : (given[lasting.indexOf(state)] ?? afterGoto(unroller, state, first!));
+  return resolved(unroller, states, states.map(valueOf));
 }
 
-/** With the unroller, which can turn further expressions of the model into nodes. */
-export function unrolled(
+function setClock(unroller: Unroller, { times, span, parameters }: Clock): void {
+  const variable = unroller.graph.declare({ role: "state", name: "time" });
+  unroller.clock = { ...variable, key: "time", domain: times, span };
+  for (const name of parameters) unroller.structural.add(name);
+}
+
+/** The unroller can turn further expressions of the model into nodes. */
+interface Unrolled {
+  model: Model;
+  unroller: Unroller;
+}
+
+function unrolledWith(
   written: Loaded,
   path: string,
-  options: BuildOptions = {},
-): { model: Model; unroller: Unroller } {
+  options: BuildOptions,
+  clock?: Clock,
+): Unrolled {
   const loaded = flatten(written);
   const typer = new Typer(collectSymbols(loaded));
   typer.check(loaded.declarations);
@@ -107,6 +120,7 @@ export function unrolled(
     believed,
   );
   unroller.finer = options.finer ?? [];
+  if (clock) setClock(unroller, clock);
   checkSettings(unroller);
 
   const report = new Report();
@@ -150,6 +164,7 @@ export function unrolled(
     states: parts.states.map(({ part }) => part),
     actions: parts.actions.map(({ part }) => part),
     time: unroller.time,
+    clock: unroller.clock,
     unknowns,
     observations: [...builder.observations.values()],
     learning: {
@@ -163,7 +178,10 @@ export function unrolled(
     existence: each(declarationsOf(loaded, "states"), ({ condition }) =>
       clauseOf(unroller, condition),
     ),
-    stops: builder.stops.map(({ condition }) => condition.span),
+    stops: [
+      ...builder.stops.map(({ condition }) => condition.span),
+      ...(clock ? [clock.span] : []),
+    ],
     rewards: builder.rewards,
     policies: declarationsOf(loaded, "policy").map(({ name }) => ({
       name: name.text,
@@ -176,6 +194,13 @@ export function unrolled(
     parameter.structural = unroller.structural.has(parameter.name);
   checkDependencies(model, unroller.timeUse);
   return { model, unroller };
+}
+
+/** The set of a clock comes from the durations, so a model that needs one is unrolled again with it. */
+export function unrolled(written: Loaded, path: string, options: BuildOptions = {}): Unrolled {
+  const first = unrolledWith(written, path, options);
+  const clock = clockFor(first.model, first.unroller);
+  return clock ? unrolledWith(written, path, options, clock) : first;
 }
 
 export function buildModel(written: Loaded, path: string, options?: BuildOptions): Model {

@@ -14,4 +14,6 @@ export const LIMITS = {
   depth: 1200,
   nodes: 100,
   quantiles: 10_000,
+  /** Values of the elapsed time, with stages and a horizon. */
+  times: 100_000,
 };

@@ -87,7 +87,7 @@ export interface Objective {
   /** Positions among the model's rewards. */
   reward: number;
   per?: number;
-  /** 1 and infinity where the model gives none. */
+  /** 1 and infinity where the model gives none. A `clock` takes the horizon over. */
   discount: Node;
   horizon: Node;
   constraints: Constraint[];
@@ -113,6 +113,8 @@ export interface Model {
   states: Part[];
   actions: Part[];
   time: Variable;
+  /** With stages and a horizon, the state that holds the time. The last stop is then the horizon. */
+  clock?: Part;
   unknowns: Unknown[];
   observations: Observation[];
   learning: Learning;

@@ -1,11 +1,20 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { DISCOUNT_RULE, HORIZON_RULE, isDiscount, isHorizon } from "../../base/values/criterion.js";
+import type { Expression } from "../syntax/tree.js";
 import { constraintOf, settingOf } from "./constraints.js";
 import type { Learning, Objective } from "./model.js";
+import type { Node } from "./node.js";
 import { atMostOne } from "./report.js";
 import { declarationsOf } from "./symbols.js";
 import { clauseOf } from "./unroll-expressions.js";
 import type { Unroller } from "./unroller.js";
+
+function horizonOf(unroller: Unroller, written: Expression | undefined): Node {
+  if (unroller.clock) return unroller.graph.constant(Infinity);
+  return unroller.loaded.stages.length > 0
+    ? settingOf(unroller, written, "horizon", Infinity, (time) => time > 0, "above 0")
+    : settingOf(unroller, written, "horizon", Infinity, isHorizon, HORIZON_RULE);
+}
 
 export function objectiveOf(unroller: Unroller, rewards: string[]): Objective | undefined {
   const declaration = atMostOne(declarationsOf(unroller.loaded, "objective"), "an objective");
@@ -24,7 +33,7 @@ export function objectiveOf(unroller: Unroller, rewards: string[]): Objective | 
     reward: rewards.indexOf(criterion.reward.text),
     per: criterion.per && rewards.indexOf(criterion.per.text),
     discount: settingOf(unroller, criterion.discount, "discount", 1, isDiscount, DISCOUNT_RULE),
-    horizon: settingOf(unroller, criterion.horizon, "horizon", Infinity, isHorizon, HORIZON_RULE),
+    horizon: horizonOf(unroller, criterion.horizon),
     constraints: limits.map((limit) => constraintOf(unroller, rewards, limit)),
     span,
   };

@@ -11,7 +11,7 @@ import type { Unroller } from "./unroller.js";
 
 export interface Placed {
   part: Part;
-  /** Absent for the stage itself. */
+  /** Absent for the stage itself, and for the clock. */
   symbol?: DeclarationOf<"state" | "action">;
   element?: Element;
   owner?: Stage;
@@ -62,7 +62,11 @@ export function partsOf(unroller: Unroller, report: Report): Parts {
     .map((action): Placed => ({ ...action, part: asState(action.part), holds: action.part }));
   const depthFirst = ({ owner }: Placed): number => (owner ? stages.indexOf(owner) : -1);
   return {
-    states: [stage, ...[...states, ...held].sort((a, b) => depthFirst(a) - depthFirst(b))],
+    states: [
+      stage,
+      ...(unroller.clock ? [{ part: unroller.clock }] : []),
+      ...[...states, ...held].sort((a, b) => depthFirst(a) - depthFirst(b)),
+    ],
     actions,
   };
 }

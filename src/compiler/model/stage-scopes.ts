@@ -263,13 +263,6 @@ class Flattener {
         );
       return { ...declaration, stage: this.targets(declaration.stage, undefined) };
     }
-    if (isStaged && declaration.kind === "objective" && declaration.criterion.horizon) {
-      fail(
-        "stage",
-        "With stages there is no `horizon`. Count the steps in a state, and end the process with `stop when`.",
-        declaration.criterion.horizon.span,
-      );
-    }
     if (isStaged) refuseNamedStage(declaration);
     return declaration;
   }

@@ -3,7 +3,14 @@ import { fail } from "../../base/diagnostics/diagnostic.js";
 import type * as Tree from "../syntax/tree.js";
 import { afterGoto, assigned, resolved } from "./assignments.js";
 import { elementsOf, nameOf, WHOLE } from "./elements.js";
-import { type Clause, mapStep, type Observation, type RewardParts, type Step } from "./model.js";
+import {
+  type Clause,
+  mapStep,
+  type Observation,
+  type Part,
+  type RewardParts,
+  type Step,
+} from "./model.js";
 import type { Node } from "./node.js";
 import { existsIn, type Parts, type Placed } from "./parts.js";
 import { atMostOne, type Report } from "./report.js";
@@ -125,16 +132,26 @@ export class StepBuilder {
     );
   }
 
+  /** A negative duration leaves the clock alone, so that it is reported as such. */
+  private timeAfter(clock: Part, { node, span }: Clause): Clause {
+    const { graph } = this.unroller;
+    const taken = node.range.low >= 0 ? node : graph.apply("max", [node, graph.constant(0)]);
+    const later = graph.apply("add", [graph.variable(clock), taken]);
+    return { node: graph.apply("min", [later, graph.constant(clock.domain.high)]), span };
+  }
+
+  private horizonReached(clock: Part): Clause {
+    const { graph } = this.unroller;
+    const horizon = graph.constant(clock.domain.high);
+    return { node: graph.apply("atMost", [horizon, graph.variable(clock)]), span: clock.span };
+  }
+
   build(stage: Stage | undefined): Step | undefined {
     const { unroller, parts, report } = this;
     const { graph, loaded } = unroller;
     const each = <From, To>(items: From[], make: (item: From) => To): To[] =>
       items.map((item) => report.attempt(() => make(item))!);
     const [goto] = this.own("goto", stage);
-    const next = (state: Placed): Clause =>
-      state.symbol && !state.owner
-        ? nextOf(unroller, state.symbol, state.part, state.part.span, stage)
-        : afterGoto(unroller, state, goto.value, stage);
     const existing = (all: Placed[]): number[] =>
       all.flatMap((placed, k) => (existsIn(placed, stage) ? [k] : []));
     const holdsStages = loaded.stages.some(({ enclosing }) => enclosing.includes(stage!));
@@ -144,6 +161,13 @@ export class StepBuilder {
       return written
         ? clauseOf(unroller, written.value)
         : { node: graph.constant(holdsStages ? 0 : 1), span };
+    };
+    const length = report.attempt(duration)!;
+    const next = (state: Placed): Clause => {
+      if (state.part === unroller.clock) return length && this.timeAfter(state.part, length);
+      return state.symbol && !state.owner
+        ? nextOf(unroller, state.symbol, state.part, state.part.span, stage)
+        : afterGoto(unroller, state, goto.value, stage);
     };
     const step: Step = {
       name: stage?.name,
@@ -161,8 +185,9 @@ export class StepBuilder {
       requirements: each(this.own("require", stage), ({ condition }) =>
         clauseOf(unroller, condition),
       ),
-      duration: report.attempt(duration)!,
+      duration: length,
     };
+    if (unroller.clock) step.stops.push(this.horizonReached(unroller.clock));
     return report.hasErrors ? undefined : mapStep(step, this.heldIn(stage));
   }
 }

@@ -189,7 +189,7 @@ function reference(
   const value = typer.symbols.labels.get(text) ?? CONSTANTS.get(text);
   if (value !== undefined) return graph.constant(value);
   unroller.timeUse ??= span;
-  return graph.variable(unroller.time);
+  return graph.variable(unroller.clock ?? unroller.time);
 }
 
 function membership(unroller: Unroller, { element, set }: ExpressionOf<"in">, scope: Scope): Node {

@@ -7,6 +7,7 @@ import { type Cell, Cells, describeCycle } from "./cells.js";
 import { Graph } from "./graph.js";
 import { LIMITS } from "./limits.js";
 
+import type { Part } from "./model.js";
 import { type Node, reachable } from "./node.js";
 import type { Flattened } from "./stage-scopes.js";
 import type { Typer } from "./type-declarations.js";
@@ -27,6 +28,8 @@ export class Unroller {
   readonly graph = new Graph();
   readonly cells = new Cells();
   readonly time = this.graph.declare({ role: "time", name: "time" });
+  /** With stages and a horizon, the state that `time` stands for instead. */
+  clock?: Part;
   /** Where `time` is first used. */
   timeUse?: Span;
   /** The grids and rules to make finer, by the span of the state's name or of the rule. */

@@ -39,7 +39,10 @@ const FORMULAS: [usage: string, meaning: string][] = [
   [over("count"), "For how many members the condition e holds."],
   [over("any"), "Whether the condition e holds for some member."],
   [over("all"), "Whether the condition e holds for every member."],
-  ["time", "The number of steps taken so far. It needs a horizon."],
+  [
+    "time",
+    "The number of steps taken so far, or with stages the time that has passed. It needs a horizon.",
+  ],
   ["rest", "In a categorical, the probability that the other outcomes leave."],
   ["pi", "3.14159…"],
   ["inf", "Infinity."],

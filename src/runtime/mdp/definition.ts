@@ -246,6 +246,8 @@ export interface Definition {
   observations: { name: string; domain?: DomainData }[];
   /** With the slots that exist in each. The first state then says which stage it is. */
   stages?: Stage[];
+  /** With stages and a horizon, the state that holds the time. The last stop is then the horizon. */
+  clock?: number;
   learning: { mode: LearningMode; points?: number };
   /** The draws that solving takes by a rule, such as `nodes 5`, and simulation does not. */
   rules?: { name: string; rule: string }[];

@@ -9,7 +9,7 @@ import type { Program } from "./program.js";
 /** The point that a user names: a value for every state, and under a horizon perhaps a `time`. */
 export function pointFrom(program: Program, named: [name: string, value: unknown][]): Point {
   const x = program.point();
-  const { stages } = program.definition;
+  const { stages, clock } = program.definition;
   if (stages) {
     const { domain } = program.slots[0];
     const [, stage] =
@@ -56,7 +56,7 @@ export function pointFrom(program: Program, named: [name: string, value: unknown
           : NaN;
     if (Number.isNaN(x[slot])) fail("usage", `For \`${name}\`, ${domain.refusal(value)}`);
   }
-  const missing = names.filter((name) => !seen.has(name));
+  const missing = names.filter((name, k) => !seen.has(name) && slots[k] !== clock);
   if (missing.length > 0)
     fail(
       "usage",

@@ -134,7 +134,9 @@ export async function explainAt(
   const stop = stopAt(program, x);
   if (stop >= 0 || x[timeSlot] >= program.horizon) {
     const terminals = definition.rewards.map((name, k) => [name, terminalReward(program, x, k)]);
-    const quoted = stop >= 0 ? quotationOf(compiled, compiled.model.stops[stop]) : undefined;
+    const { stops, clock } = compiled.model;
+    const isWritten = stop >= 0 && stops[stop] !== clock?.span;
+    const quoted = isWritten ? quotationOf(compiled, stops[stop]) : undefined;
     return { ...about, ended: { stop: quoted, rewards: Object.fromEntries(terminals) } };
   }
 

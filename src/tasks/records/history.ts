@@ -127,7 +127,13 @@ function withGapsFilled(program: Program, records: Records, { rows }: Unit): Ste
       const x = unrecordedPoint(program, stages);
       if (filled.length === 0) x.set(starts[0].x.subarray(0, program.states.length));
       if (clock !== undefined) x[clock] = time;
-      filled.push({ line: row.line, time, x, stages, observations: row.observations.map(() => NaN) });
+      filled.push({
+        line: row.line,
+        time,
+        x,
+        stages,
+        observations: row.observations.map(() => NaN),
+      });
     }
     const stage = requireStage(program, records, row, stagesAfter(program, filled.at(-1)));
     filled.push({ ...row, x: row.x.slice(), stages: [stage], recorded: row });
