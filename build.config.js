@@ -46,7 +46,7 @@ const onFirstUse = {
         ([, name]) => name,
       );
       const lazy = (name) =>
-        `export let ${name} = (x, a, b) => (${name} = require("./special.cjs").${name})(x, a, b);`;
+        `export let ${name} = (...args) => (${name} = require("./special.cjs").${name})(...args);`;
       return { contents: names.map(lazy).join("\n") };
     });
     const namespace = "lazy";

@@ -1,13 +1,11 @@
 // Gauss-Legendre points in cells of a draw's normal score, refined against the integrands. The
 // polynomial through a cell's points is carried to its two edges, and what it misses the integrand
 // by there, times the cell's probability, measures the error. A cell is halved until that is a small
-// share of the integrand's mean deviation. The range grows outwards while its tails weigh as much.
+// share of the integrand's mean deviation.
 import type { Continuous } from "./continuous.js";
-import type { Outcomes } from "./distribution.js";
+import { type Integrand, type Outcomes, undefinedDraw } from "./distribution.js";
 import { jacobiRule } from "./gauss.js";
-import { normalCdf } from "./special.js";
-
-export type Integrand = (draw: number) => number;
+import { beyond } from "./scores.js";
 
 /** What one cell may miss by. A step in it costs from a twentieth to a third of its miss. */
 const CELL_TOLERANCE = 2e-4;
@@ -15,17 +13,17 @@ const CELL_TOLERANCE = 2e-4;
 const UNRESOLVED_TOLERANCE = 1e-3;
 /** Deviations below this share of an integrand's size are taken for rounding error. */
 const NOISE = 1e-8;
-/** The edges are tried this share of the width inside, since the integrand may jump on them. */
-const INSET = 1e-3;
+/** The integrand may jump on an edge, so that is tried this far inside: in scores, or as a share of the width. */
+const INSET = 1e-7;
+const INSET_SHARE = 1e-3;
+/** Beyond this score the density falls too steeply for two points. */
+const STEEP = 6.5;
 /** Widths in scores: below the first two points may do, and below the second a cell is not halved. */
 const NARROW = 0.3;
 const NARROWEST = 1e-9;
 /** Between two cuts this close lies only the error in finding them. */
 const SLIVER = 1e-13;
 const MOST_CELLS = 20_000;
-const TAIL_WIDTH = 1.5;
-/** The normal density underflows not far beyond this score. */
-const FARTHEST = 36;
 
 interface Rule extends Outcomes {
   /** The weights that carry the points' heights to the left edge, or reversed to the right one. */
@@ -55,13 +53,9 @@ let rules: { narrow: Rule; wide: Rule } | undefined;
 function legendreRule(n: number): Rule {
   const { values, probabilities } = jacobiRule(n, 1, 1);
   const toEdge = values.map((own) =>
-    values.reduce((weight, x) => (x === own ? weight : (weight * (INSET - x)) / (own - x)), 1),
+    values.reduce((weight, x) => (x === own ? weight : (weight * x) / (x - own)), 1),
   );
   return { values, probabilities, toEdge };
-}
-
-function beyond(score: number): number {
-  return normalCdf(-Math.abs(score), 0, 1);
 }
 
 /** No cell may straddle the median. */
@@ -80,7 +74,8 @@ class Cells {
     for (const right of scores) {
       if (right - left < SLIVER) continue;
       const beyondRight = beyond(right);
-      const rule = right - left < NARROW ? this.rules.narrow : this.rules.wide;
+      const isNarrow = right - left < NARROW && Math.abs(left) < STEEP;
+      const rule = isNarrow ? this.rules.narrow : this.rules.wide;
       this.cells.push(this.cell(left, right, beyondLeft, beyondRight, rule));
       left = right;
       beyondLeft = beyondRight;
@@ -102,12 +97,9 @@ class Cells {
 
   /** Says whether it succeeded. Where the integrand is undefined, the model has a fault of its own. */
   resolve(integrand: Integrand): boolean {
-    let known = this.heightsOf(integrand);
-    let spread = this.spreadOf(known);
-    if (this.widen(integrand, spread)) {
-      known = this.heightsOf(integrand);
-      spread = this.spreadOf(known);
-    }
+    const known = this.heightsOf(integrand);
+    const spread = this.spreadOf(known);
+    const most = this.cells.length + MOST_CELLS;
     const { heights } = this;
     const kept: Cell[] = [];
     const waiting: Cell[] = [];
@@ -119,7 +111,7 @@ class Cells {
         if (cell !== first)
           for (let k = 0; k < cell.values.length; k++) heights[k] = integrand(cell.values[k]);
         if (!(this.missOf(cell, integrand) > CELL_TOLERANCE * spread.deviation)) kept.push(cell);
-        else if (cell.right - cell.left > NARROWEST && kept.length < MOST_CELLS) {
+        else if (cell.right - cell.left > NARROWEST && kept.length < most) {
           // A peak that the first points missed must count, or nothing would be fine enough.
           spread.deviation = Math.max(spread.deviation, this.weightOf(cell, spread.mean));
           waiting.push(...this.finer(cell));
@@ -195,7 +187,7 @@ class Cells {
   private missOf({ left, right, rule, mass }: Cell, integrand: Integrand): number {
     const { distribution, heights } = this;
     const { toEdge } = rule;
-    const inset = INSET * (right - left);
+    const inset = Math.min(INSET, INSET_SHARE * (right - left));
     let atLeft = integrand(distribution.fromScore(left + inset));
     let atRight = integrand(distribution.fromScore(right - inset));
     for (let k = 0; k < toEdge.length; k++) {
@@ -203,30 +195,6 @@ class Cells {
       atRight -= toEdge[toEdge.length - 1 - k] * heights[k];
     }
     return (mass * (Math.abs(atLeft) + Math.abs(atRight))) / 2;
-  }
-
-  /** Adds cells at either end while what lies beyond may matter. Says whether it added any. */
-  private widen(integrand: Integrand, { mean, deviation }: Spread): boolean {
-    const { cells, distribution } = this;
-    const count = cells.length;
-    const matters = (edge: number, tail: number, next: number): boolean =>
-      tail * Math.abs(integrand(distribution.fromScore(edge)) - mean) >
-        0.01 * CELL_TOLERANCE * deviation &&
-      Math.abs(next) < FARTHEST &&
-      Number.isFinite(integrand(distribution.fromScore(next)));
-    for (;;) {
-      const { left, beyondLeft } = cells[0];
-      const next = left - TAIL_WIDTH;
-      if (!matters(left, beyondLeft, next)) break;
-      cells.unshift(this.cell(next, left, beyond(next), beyondLeft, this.rules.wide));
-    }
-    for (;;) {
-      const { right, beyondRight } = cells[cells.length - 1];
-      const next = right + TAIL_WIDTH;
-      if (!matters(right, beyondRight, next)) break;
-      cells.push(this.cell(right, next, beyondRight, beyond(next), this.rules.wide));
-    }
-    return cells.length > count;
   }
 }
 
@@ -242,5 +210,5 @@ export function atGaussPoints(
   const cells = new Cells(distribution, scores);
   return integrands.every((integrand) => cells.resolve(integrand))
     ? cells.outcomes()
-    : { values: [NaN], probabilities: [1] };
+    : undefinedDraw();
 }

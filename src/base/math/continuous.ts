@@ -1,18 +1,14 @@
 import { certain } from "./discrete.js";
 import { type Distribution, Impossible, type Outcomes, type Usage } from "./distribution.js";
-import { gammaCdf, gammaQuantile } from "./gamma.js";
+import { gammaCdf, gammaQuantile, gammaUpperQuantile, gammaUpperTail } from "./gamma.js";
 import { hermiteRule, jacobiRule, laguerreRule } from "./gauss.js";
 import { integrate } from "./integration.js";
 import { near } from "./scalar.js";
+import { beyond, standardCdf, standardQuantile } from "./scores.js";
 import * as special from "./special.js";
 
-export function standardCdf(z: number): number {
-  return special.normalCdf(z, 0, 1);
-}
-
-export function standardQuantile(p: number): number {
-  return special.normalQuantile(p, 0, 1);
-}
+/** Above this score the upper tail is worked with, since 1 minus it would lose its digits. */
+const HIGH_SCORE = 3;
 
 function mapped(rule: Outcomes, transform: (x: number) => number): Outcomes {
   return { values: rule.values.map(transform), probabilities: rule.probabilities };
@@ -25,21 +21,22 @@ export abstract class Continuous implements Distribution {
   abstract density(x: number): number;
   abstract cdf(x: number): number;
   abstract quantile(p: number): number;
-  /** E[X; X <= x]. */
+  abstract upperTail(x: number): number;
+  /** The inverse of `upperTail`. */
+  abstract upperQuantile(tail: number): number;
+  /** E[X; X <= x] and E[X; X > x]. */
   abstract partialMean(x: number): number;
+  abstract upperMean(x: number): number;
   abstract gauss(n: number): Outcomes;
 
   /** The quantile at the probability that a standard normal draw is below `z`. */
   fromScore(z: number): number {
-    return this.quantile(standardCdf(z));
+    return z > HIGH_SCORE ? this.upperQuantile(beyond(z)) : this.quantile(standardCdf(z));
   }
 
   score(x: number): number {
-    return standardQuantile(this.cdf(x));
-  }
-
-  upperTail(x: number): number {
-    return 1 - this.cdf(x);
+    const z = standardQuantile(this.cdf(x));
+    return z > HIGH_SCORE ? -standardQuantile(this.upperTail(x)) : z;
   }
 
   sample(uniform: number): number {
@@ -71,8 +68,12 @@ class Normal extends Continuous {
     return standardCdf(this.score(x));
   }
 
-  override upperTail(x: number): number {
+  upperTail(x: number): number {
     return standardCdf(-this.score(x));
+  }
+
+  upperQuantile(tail: number): number {
+    return this.fromScore(-standardQuantile(tail));
   }
 
   quantile(p: number): number {
@@ -86,6 +87,10 @@ class Normal extends Continuous {
 
   partialMean(x: number): number {
     return this.centre * this.cdf(x) - this.spread ** 2 * this.density(x);
+  }
+
+  upperMean(x: number): number {
+    return this.centre * this.upperTail(x) + this.spread ** 2 * this.density(x);
   }
 
   gauss(n: number): Outcomes {
@@ -110,6 +115,10 @@ class Lognormal extends Normal {
 
   override partialMean(x: number): number {
     return Math.exp(this.centre + this.spread ** 2 / 2) * standardCdf(this.score(x) - this.spread);
+  }
+
+  override upperMean(x: number): number {
+    return Math.exp(this.centre + this.spread ** 2 / 2) * standardCdf(this.spread - this.score(x));
   }
 }
 
@@ -136,6 +145,19 @@ class Uniform extends Continuous {
   partialMean(x: number): number {
     const p = this.cdf(x);
     return p * this.quantile(p / 2);
+  }
+
+  upperTail(x: number): number {
+    return Math.max(0, Math.min(1, (this.min + this.width - x) / this.width));
+  }
+
+  upperQuantile(tail: number): number {
+    return this.min + this.width - tail * this.width;
+  }
+
+  upperMean(x: number): number {
+    const tail = this.upperTail(x);
+    return tail * this.upperQuantile(tail / 2);
   }
 
   gauss(n: number): Outcomes {
@@ -167,6 +189,18 @@ class Gamma extends Continuous {
     return (this.shape / this.rate) * gammaCdf(x, this.shape + 1, this.rate);
   }
 
+  upperTail(x: number): number {
+    return gammaUpperTail(x, this.shape, this.rate);
+  }
+
+  upperQuantile(tail: number): number {
+    return gammaUpperQuantile(tail, this.shape, this.rate);
+  }
+
+  upperMean(x: number): number {
+    return (this.shape / this.rate) * gammaUpperTail(x, this.shape + 1, this.rate);
+  }
+
   gauss(n: number): Outcomes {
     return mapped(laguerreRule(n, this.shape), (x) => x / this.rate);
   }
@@ -194,6 +228,18 @@ class Beta extends Continuous {
 
   partialMean(x: number): number {
     return (this.a / (this.a + this.b)) * special.betaCdf(x, this.a + 1, this.b);
+  }
+
+  upperTail(x: number): number {
+    return special.betaCdf(1 - x, this.b, this.a);
+  }
+
+  upperQuantile(tail: number): number {
+    return 1 - special.betaQuantile(tail, this.b, this.a);
+  }
+
+  upperMean(x: number): number {
+    return (this.a / (this.a + this.b)) * special.betaCdf(1 - x, this.b, this.a + 1);
   }
 
   gauss(n: number): Outcomes {

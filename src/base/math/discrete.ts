@@ -2,11 +2,7 @@ import { type Distribution, Impossible, type Outcomes } from "./distribution.js"
 import type { MemberSet } from "./member-set.js";
 import { atMost, near } from "./scalar.js";
 
-const SUM_TOLERANCE = 1e-5;
-const TAIL = 1e-12;
-/** Past this mean or size, a count has more outcomes than any table could use. */
-const LARGEST_COUNT = 1e10;
-const MOST_OUTCOMES = 1e7;
+export const SUM_TOLERANCE = 1e-5;
 
 export class Discrete implements Distribution, Outcomes {
   private order?: number[];
@@ -49,7 +45,7 @@ export function certain(value: number): Discrete {
 }
 
 /** `p` as a probability, forgiving rounding error at either end; NaN if it is none. */
-function probability(p: number): number {
+export function probability(p: number): number {
   if (p >= 0 && p <= 1) return p;
   return near(p, 0) ? 0 : near(p, 1) ? 1 : NaN;
 }
@@ -99,71 +95,4 @@ export function bernoulli(prob: number): Distribution {
 
 export function choice(set: MemberSet): Distribution {
   return new Discrete(Array.from(set.values), new Array<number>(set.size).fill(1 / set.size));
-}
-
-/**
- * A count from the ratios P(k + 1) / P(k), walking out from its mode so that nothing overflows.
- * An endless upper tail is cut where less than TAIL is left, and goes to the last value.
- */
-function fromRatios(mode: number, last: number, ratio: (k: number) => number): Distribution {
-  const weights = [1];
-  let first = mode;
-  for (let weight = 1; first > 0 && (weight /= ratio(first - 1)) > 1e-300; first--) {
-    weights.push(weight);
-  }
-  weights.reverse();
-  const negligible = last === Infinity ? 1e-22 : 1e-300;
-  for (let k = mode, weight = 1; k < last && (weight *= ratio(k)) > negligible; k++) {
-    if (weights.push(weight) > MOST_OUTCOMES) return new Impossible("its spread is too wide");
-  }
-  const total = weights.reduce((sum, weight) => sum + weight);
-  let tail = 0;
-  while (last === Infinity && tail + weights[weights.length - 1] < TAIL * total) {
-    tail += weights.pop()!;
-  }
-  weights[weights.length - 1] += tail;
-  return new Discrete(
-    weights.map((_, k) => first + k),
-    weights.map((weight) => weight / total),
-  );
-}
-
-export function binomial(size: number, prob: number): Distribution {
-  const n = Math.round(size);
-  const p = probability(prob);
-  if (!(near(n, size) && n >= 0 && n <= LARGEST_COUNT)) {
-    return new Impossible("its size must be a whole number, from 0 to 1e10");
-  }
-  if (p !== p) return new Impossible("a probability must lie between 0 and 1");
-  if (p === 0 || p === 1) return certain(n * p + 0);
-  const odds = p / (1 - p);
-  return fromRatios(Math.min(n, Math.floor((n + 1) * p)), n, (k) => ((n - k) / (k + 1)) * odds);
-}
-
-const badMean = new Impossible("its mean must lie between 0 and 1e10");
-
-export function poisson(mean: number): Distribution {
-  if (!(atMost(0, mean) && mean <= LARGEST_COUNT)) return badMean;
-  return mean <= 0 ? certain(0) : fromRatios(Math.floor(mean), Infinity, (k) => mean / (k + 1));
-}
-
-export function negbinomial(mean: number, size: number): Distribution {
-  if (!(atMost(0, mean) && mean <= LARGEST_COUNT)) return badMean;
-  if (!(size > 0)) return new Impossible("its size must be positive");
-  if (mean <= 0 || size === Infinity) return poisson(mean);
-  const mode = Math.max(0, Math.floor((mean * (size - 1)) / size));
-  return fromRatios(mode, Infinity, (k) => ((k + size) / (k + 1)) * (mean / (mean + size)));
-}
-
-/**
- * One cell of a multinomial: how many of the `size` not yet placed fall into it, given the
- * probabilities of this cell, of it and all later ones, and of all cells.
- */
-export function multinomial(size: number, cell: number, left: number, all: number): Distribution {
-  if (!(Math.abs(all - 1) <= SUM_TOLERANCE * (1 + 1e-9))) {
-    const reason = `the probabilities add up to ${Number(all.toPrecision(7))}, not 1`;
-    return new Impossible(reason, "probability-sum");
-  }
-  if (!atMost(0, cell)) return new Impossible("a probability cannot be negative");
-  return binomial(size, cell <= 0 ? 0 : Math.min(1, cell / Math.max(cell, left)));
 }

@@ -3,20 +3,18 @@
 // expansion (1979) serves. With shape a, μ = x / a - 1 and η² / 2 = μ - log(1 + μ), signed as μ,
 //   P(a, x) = Φ(η √a) - φ(η √a) / √a × (c₀ + c₁ / a + c₂ / a² + …).
 // The quantile takes Newton steps on the logarithm of the nearer tail, until they are rounding error.
+import { standardDensity, standardQuantile } from "./scores.js";
 import * as special from "./special.js";
 
 /** From here on, three terms of the expansion are right to about 1e-13. */
 const LARGE_SHAPE = 500;
 /** Nearer to η = 0 the closed forms of the coefficients cancel, and their series take over. */
 const SMALL_ETA = 0.05;
+const TINY = 1e-20;
 const MOST_NEWTON_STEPS = 20;
 
 function etaOf(mu: number): number {
   return Math.sign(mu) * Math.sqrt(2 * Math.max(0, mu - Math.log1p(mu)));
-}
-
-function standardDensity(z: number): number {
-  return Math.exp((-z * z) / 2) / Math.sqrt(2 * Math.PI);
 }
 
 function expansion(shape: number, mu: number, eta: number): number {
@@ -48,13 +46,42 @@ export function gammaCdf(x: number, shape: number, rate: number): number {
   return x <= 0 ? 0 : x * rate === Infinity ? 1 : tailOf(x * rate, shape, 1);
 }
 
+export function gammaUpperTail(x: number, shape: number, rate: number): number {
+  if (x <= 0 || x * rate === Infinity) return Number(x <= 0);
+  if (shape < LARGE_SHAPE) return special.incompleteGamma(x * rate, shape, true, true);
+  return tailOf(x * rate, shape, -1);
+}
+
 export function gammaQuantile(p: number, shape: number, rate: number): number {
-  if (shape < LARGE_SHAPE || !(p > 0 && p < 1)) return special.gammaQuantile(p, shape, rate);
-  const side = p < 0.5 ? 1 : -1;
-  const wanted = Math.min(p, 1 - p);
+  if (!(p > 0 && p < 1)) return special.gammaQuantile(p, shape, rate);
+  return quantileOf(Math.min(p, 1 - p), shape, p < 0.5 ? 1 : -1) / rate;
+}
+
+/** The value that is exceeded with the probability `tail`. */
+export function gammaUpperQuantile(tail: number, shape: number, rate: number): number {
+  return tail > 0 ? quantileOf(tail, shape, -1) / rate : Infinity;
+}
+
+/** At rate 1, the value with the probability `wanted` below it if `side` is 1, and above it if `side` is -1. */
+function quantileOf(wanted: number, shape: number, side: 1 | -1): number {
+  if (shape >= LARGE_SHAPE) return largeQuantile(wanted, shape, side);
+  let x = special.incompleteGammaInverse(wanted, shape, side < 0);
+  if (x > TINY && wanted > TINY) return x;
+  // Out here @stdlib gives a first guess, or 0 or NaN. Near 0 the steps are exact on a log scale.
+  if (!(x > 0)) x = TINY;
+  for (let k = 0; k < MOST_NEWTON_STEPS && x > 0; k++) {
+    const tail = special.incompleteGamma(x, shape, true, side < 0);
+    const step = (side * Math.log(tail / wanted) * tail) / (x * special.gammaPdf(x, shape, 1));
+    if (!(Math.abs(step) > 1e-13 && Number.isFinite(step))) break;
+    x *= Math.exp(-step);
+  }
+  return x;
+}
+
+/** The inverse of `tailOf`. */
+function largeQuantile(wanted: number, shape: number, side: 1 | -1): number {
   const root = Math.sqrt(shape);
-  // Below 1e-16, @stdlib's normal quantile is minus infinity.
-  const score = Math.max(special.normalQuantile(p, 0, 1), -Math.sqrt(-2 * Math.log(wanted)));
+  const score = side * standardQuantile(wanted);
   // The start is Wilson and Hilferty's: the cube root of a gamma draw is nearly normal.
   let x = shape * (1 - 1 / (9 * shape) + score / (3 * root)) ** 3;
   for (let k = 0; k < MOST_NEWTON_STEPS; k++) {
@@ -64,5 +91,5 @@ export function gammaQuantile(p: number, shape: number, rate: number): number {
     if (!(Math.abs(step) > 1e-15 * x)) break;
     x -= step;
   }
-  return x / rate;
+  return x;
 }

@@ -9,15 +9,8 @@ export {
   normal,
   uniform,
 } from "./continuous.js";
-export {
-  bernoulli,
-  binomial,
-  categorical,
-  choice,
-  multinomial,
-  negbinomial,
-  poisson,
-} from "./discrete.js";
+export { binomial, multinomial, negbinomial, poisson } from "./counts.js";
+export { bernoulli, categorical, choice } from "./discrete.js";
 export { unchosen } from "./distribution.js";
 export { MemberSet } from "./member-set.js";
 export * from "./rules.js";

@@ -1,8 +1,9 @@
 // The rules that turn a continuous distribution into finitely many outcomes for solving.
-import { Continuous, standardQuantile } from "./continuous.js";
+import { Continuous } from "./continuous.js";
 import { Discrete } from "./discrete.js";
 import type { Distribution, Outcomes } from "./distribution.js";
 import type { MemberSet } from "./member-set.js";
+import { standardQuantile } from "./scores.js";
 
 class Ruled implements Distribution {
   private computed?: Outcomes;

@@ -1,3 +1,8 @@
+import { standardQuantile } from "./scores.js";
+
+/** In normal scores. The mean of the largest of 5 normal draws is then right to 1e-6. */
+const BIN_WIDTH = 0.1;
+
 const bits = new Float64Array(1);
 const halves = new Int32Array(bits.buffer);
 
@@ -6,6 +11,29 @@ export function hashed(hash: number, value: number): number {
   bits[0] = value;
   const mixed = Math.imul(hash ^ halves[0] ^ Math.imul(halves[1], 0x85ebca6b), 0x9e3779b1);
   return mixed ^ (mixed >>> 15);
+}
+
+interface Weighted {
+  value: number;
+  p: number;
+}
+
+/** The two-point Gauss rule of some points in increasing order. */
+function twoPointsFor(points: Weighted[]): Weighted[] {
+  if (points.length <= 2) return points;
+  const mass = points.reduce((sum, { p }) => sum + p, 0);
+  const meanOf = (f: (value: number) => number): number =>
+    points.reduce((sum, { value, p }) => sum + (p / mass) * f(value), 0);
+  const mean = meanOf((value) => value);
+  const sd = Math.sqrt(meanOf((value) => (value - mean) ** 2));
+  const half = meanOf((value) => ((value - mean) / sd) ** 3) / 2;
+  if (!Number.isFinite(half)) return [{ value: mean, p: mass }];
+  const far = Math.abs(half) + Math.hypot(half, 1);
+  const [low, high] = [points[0].value, points[points.length - 1].value];
+  return (half < 0 ? [-far, 1 / far] : [-1 / far, far]).map((z) => ({
+    value: Math.max(low, Math.min(high, mean + sd * z)),
+    p: mass / (1 + z * z),
+  }));
 }
 
 /**
@@ -32,5 +60,34 @@ export class Tally {
     this.nextWithHash.push(first);
     this.tuples.push(tuple);
     this.probabilities.push(probability);
+  }
+
+  /**
+   * For tuples of one continuous number, which are seldom equal. Neighbours are put in bins, and
+   * the two points that keep a bin's first three moments stand for it. Nothing can be added afterwards.
+   */
+  condense(): void {
+    const { tuples, probabilities } = this;
+    const all = tuples.map(([value], k) => ({ value, p: probabilities[k] }));
+    const points = all.filter(({ value, p }) => Number.isFinite(value) && p > 0);
+    points.sort((a, b) => a.value - b.value);
+    const bins: Weighted[][] = [];
+    const above = new Float64Array(points.length + 1);
+    for (let k = points.length - 1; k >= 0; k--) above[k] = above[k + 1] + points[k].p;
+    let [below, open] = [0, NaN];
+    points.forEach((point, k) => {
+      const tail = Math.min(below, above[k + 1]) + point.p / 2;
+      const score = Math.sign(above[k + 1] - below) * standardQuantile(tail);
+      const bin = Math.floor(score / BIN_WIDTH);
+      if (bin !== open) bins.push([]);
+      bins[bins.length - 1].push(point);
+      [below, open] = [below + point.p, bin];
+    });
+    tuples.length = probabilities.length = 0;
+    const faults = all.filter(({ value }) => !Number.isFinite(value));
+    for (const { value, p } of [...bins.flatMap(twoPointsFor), ...faults]) {
+      tuples.push([value]);
+      probabilities.push(p);
+    }
   }
 }

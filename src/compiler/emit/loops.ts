@@ -2,29 +2,49 @@
 import type { Node } from "../model/node.js";
 import type { Summation } from "../plan/summation.js";
 import type { UsagePlan } from "../plan/usage.js";
-import { Block } from "./block.js";
+import { Block, type Surroundings } from "./block.js";
 import type { Writer } from "./writer.js";
 
+/** What the functions of a draw see, and which draws are made by then. */
+interface Scope {
+  around: Surroundings;
+  drawn: bigint;
+}
+
+/** `rest` is the summation over the later draws. */
 function usageText(
   writer: Writer,
-  outer: Block,
+  scope: Scope,
   draw: Node,
-  { bends, degree, rough }: UsagePlan,
+  { bends, degree, rough, results, least }: UsagePlan,
+  rest: Summation,
 ): string {
   const name = writer.nameOf(draw);
-  const texts = bends.map(({ signal, levels }) => {
-    const block = new Block(
-      { ...writer.inFunction, outside: (node) => (node === draw ? name : outer.known(node)) },
-      [signal],
-    );
+  const functionText = (node: Node): string => {
+    const block = new Block(scope.around, [node]);
     block.declareReady();
+    return `(${name}) => ${bodyText(block, block.textOf(node))}`;
+  };
+  const texts = bends.map(({ signal, levels, far }) => {
     const listed =
       levels === "whole" || Array.isArray(levels)
         ? JSON.stringify(levels)
         : `${writer.constant(levels)}.values`;
-    return `{ signal: (${name}) => ${bodyText(block, block.textOf(signal))}, levels: ${listed} }`;
+    return `{ signal: ${functionText(signal)}, levels: ${listed}${far ? ", far: true" : ""} }`;
   });
-  return `{ bends: [${texts.join(", ")}], degree: ${degree}, rough: ${rough} }`;
+  const functions =
+    results === "sum"
+      ? [`(${name}) => ${meanText(writer, rest, scope)}`]
+      : results?.map(functionText);
+  const more = functions ? `, results: [${functions.join(", ")}]` : "";
+  return `{ bends: [${texts.join(", ")}], degree: ${degree}, rough: ${rough}${more}${least ? `, least: ${least}` : ""} }`;
+}
+
+/** A function's body that gives the mean of a summation's one root. */
+export function meanText(writer: Writer, summation: Summation, scope?: Scope): string {
+  const add = (p: string, [value]: string[]): string => `mean += ${p} * ${value};`;
+  const lines = summationLines(writer, summation, add, scope);
+  return `{\nlet mean = 0;\n${lines.join("\n")}\nreturn mean;\n}`;
 }
 
 /** An arrow function's body that gives `result`. */
@@ -35,41 +55,48 @@ export function bodyText({ lines }: Block, result: string): string {
 /** Statements that run `use` on each joint outcome's probability and the roots' values. */
 export function summationLines(
   writer: Writer,
-  { roots, loops }: Summation,
+  summation: Summation,
   use: (probability: string, values: string[]) => string,
+  scope: Scope = { around: writer.inFunction, drawn: writer.planned.model.graph.unseen },
 ): string[] {
+  const { roots, loops } = summation;
   const block = new Block(
-    writer.inFunction,
+    scope.around,
     roots,
     loops.flatMap(({ carried }) => carried ?? []),
   );
   const { lines } = block;
-  let [drawn, probability, open] = [writer.planned.model.graph.unseen, "1", 0];
+  let [drawn, probability, open] = [scope.drawn, "1", 0];
   block.declareReady(drawn);
   const tallyAt = (draw: Node): string => writer.names.of(`tally ${draw.id}`, "tally");
   for (const { draw, carried } of loops)
     if (carried) lines.push(`const ${tallyAt(draw)} = new ${writer.library("Tally")}();`);
 
-  for (const { draw, usage, carried } of loops) {
+  for (const [position, { draw, usage, carried, condensed }] of loops.entries()) {
     const local = (role: string): string =>
       writer.names.of(`${role} ${draw.id}`, `${draw.name} ${role}`);
     const [outcomes, k, p] = ["outcomes", "k", "p"].map(local);
-    lines.push(
-      `const ${outcomes} = ${block.textOf(draw.args[0])}.outcomes(${usage ? usageText(writer, block, draw, usage) : ""});`,
-    );
+    drawn |= draw.variable!.bit;
+    const outside = (node: Node): string | undefined =>
+      node === draw ? writer.nameOf(draw) : block.known(node);
+    const within = { around: { ...scope.around, outside }, drawn };
+    const rest = { ...summation, loops: loops.slice(position + 1) };
+    const used = usage ? usageText(writer, within, draw, usage, rest) : "";
+    lines.push(`const ${outcomes} = ${block.textOf(draw.args[0])}.outcomes(${used});`);
     lines.push(`for (let ${k} = 0; ${k} < ${outcomes}.values.length; ${k}++) {`);
     block.declare(draw, `${outcomes}.values[${k}]`);
     lines.push(
       `const ${p} = ${probability === "1" ? "" : `${probability} * `}${outcomes}.probabilities[${k}];`,
     );
-    [drawn, probability] = [drawn | draw.variable!.bit, p];
+    probability = p;
     open++;
     block.declareReady(drawn);
     if (!carried) continue;
     const tally = tallyAt(draw);
     lines.push(`${tally}.add(${p}, [${carried.map(block.textOf).join(", ")}]);`, "}".repeat(open));
+    if (condensed) lines.push(`${tally}.condense();`);
     lines.push(`for (let ${k} = 0; ${k} < ${tally}.tuples.length; ${k}++) {`);
-    carried.forEach((node, position) => block.declare(node, `${tally}.tuples[${k}][${position}]`));
+    carried.forEach((node, j) => block.declare(node, `${tally}.tuples[${k}][${j}]`));
     lines.push(`const ${p} = ${tally}.probabilities[${k}];`);
     open = 1;
   }

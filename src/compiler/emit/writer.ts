@@ -4,7 +4,7 @@ import type { Planned } from "../plan/plan.js";
 import { Domain } from "../../base/values/domain.js";
 import { Block, type Surroundings } from "./block.js";
 import { numberText, operationText } from "./expressions.js";
-import { summationLines } from "./loops.js";
+import { meanText } from "./loops.js";
 import { Names } from "./names.js";
 
 /** What the generated functions share: names, constants computed once, and the sums behind `expected`. */
@@ -69,13 +69,8 @@ export class Writer {
 
   private expectation(node: Node): string {
     return this.helper(node, `expected ${node.args[0].name ?? ""}`, (name) => {
-      const lines = summationLines(
-        this,
-        this.planned.expectation(node),
-        (p, [value]) => `mean += ${p} * ${value};`,
-      );
       const signature = this.typed ? "(x: Point): number" : "(x)";
-      return `function ${name}${signature} {\nlet mean = 0;\n${lines.join("\n")}\nreturn mean;\n}`;
+      return `function ${name}${signature} ${meanText(this, this.planned.expectation(node))}`;
     });
   }
 

@@ -9,7 +9,7 @@ import { joined } from "./groups.js";
 import { alternatives } from "./outcomes.js";
 import type { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
-import { STEPWISE } from "./usage.js";
+import { STEPWISE } from "./stakes.js";
 
 const hasRule = ({ op }: Node): boolean => op === "nodes" || op === "quantiles";
 

@@ -12,6 +12,7 @@ import { type Auxiliary, candidatesOf, rewritten } from "./auxiliaries.js";
 import { joined } from "./groups.js";
 import { hypothesisCount } from "./outcomes.js";
 import { Slots } from "./slots.js";
+import { stakesOf } from "./stakes.js";
 import { type Summation, summationOf } from "./summation.js";
 import type { Target } from "./usage.js";
 
@@ -38,10 +39,11 @@ const HOPELESS = 1e14;
 /** Without a slot, it is the duration, which comes last. */
 type Placed = Target & { slot?: number };
 
-export function targetsOf({ states }: Model, nodes: Node[]): Placed[] {
-  return states.map(({ name, domain, grid, unseen }, slot) => ({
+export function targetsOf(model: Model, nodes: Node[]): Placed[] {
+  return model.states.map(({ name, domain, grid, unseen }, slot) => ({
     node: nodes[slot],
     slot,
+    stakes: stakesOf(model, model.states[slot]),
     ...(grid ? { grid: domain, curved: unseen } : { member: name }),
   }));
 }

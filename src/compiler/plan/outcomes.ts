@@ -18,6 +18,11 @@ export function isIntegrated(draw: Node): boolean {
   return alternatives(draw.args[0]).some(({ op }) => isContinuousFamily(op));
 }
 
+/** Whether a draw may be a count with no greatest value. */
+export function isEndless(draw: Node): boolean {
+  return alternatives(draw.args[0]).some(({ op }) => op === "poisson" || op === "negbinomial");
+}
+
 export function lengthOf(list: Node): number {
   return list.op === "list" ? list.args.length : (list.value as ArrayLike<number>).length;
 }

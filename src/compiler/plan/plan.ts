@@ -152,7 +152,7 @@ export function planOf(
   const expectations = new Map<Node, Summation>();
   const expectation = (node: Node): Summation => {
     if (!expectations.has(node))
-      expectations.set(node, summationOf(graph, [{ node: node.args[0] }]));
+      expectations.set(node, summationOf(graph, [{ node: node.args[0], averaged: true }]));
     return expectations.get(node)!;
   };
   const doubtsAbout = (key: "means" | "terminals"): (Doubt | null)[] =>

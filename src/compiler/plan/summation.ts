@@ -2,15 +2,18 @@
 import type { Graph } from "../model/graph.js";
 import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "../model/node.js";
 import { valueCount } from "../model/range.js";
-import { isIntegrated, likelyOutcomes } from "./outcomes.js";
+import { countUsageOf } from "./count-tails.js";
+import { isEndless, isIntegrated, likelyOutcomes } from "./outcomes.js";
 import { type Target, usageOf, type UsagePlan } from "./usage.js";
 
 export interface Loop {
   draw: Node;
-  /** For a continuous draw without a rule. */
+  /** For a continuous draw without a rule, or an endless count. */
   usage?: UsagePlan;
   /** If present, all that later loops need of this one and those before: equal tuples are merged. */
   carried?: Node[];
+  /** Whether that is one continuous number, whose near values are merged too. */
+  condensed?: boolean;
 }
 
 export interface Summation {
@@ -24,6 +27,10 @@ export interface Summation {
 const WORTH_MERGING = 32;
 const ROUGH_OUTCOMES = 800;
 const SMOOTH_OUTCOMES = 48;
+const CONDENSED_OUTCOMES = 300;
+const WORTH_CONDENSING = 2e4;
+/** Each draw whose tails are weighed by the sum over the later ones doubles the code of that sum. */
+const MOST_SUMMED_AGAIN = 2;
 
 /** Integrated draws go as far inside as they can, where all else that they meet is known. */
 function inOrder(draws: Node[]): Node[] {
@@ -60,22 +67,45 @@ export function summationOf(graph: Graph, targets: Target[]): Summation {
   const roots = targets.map(({ node }) => node);
   const draws = inOrder(drawsUnder(roots));
   const lastIntegrated = draws.findLastIndex(isIntegrated);
+  const usages = draws.map((draw, k) => {
+    const plan = isIntegrated(draw) ? usageOf : isEndless(draw) ? countUsageOf : undefined;
+    return plan?.(graph, draw, draws.slice(k + 1), targets);
+  });
+  const counts = draws.map((draw, k) =>
+    isIntegrated(draw) ? outcomesUnder(usages[k]!) : likelyOutcomes(draw),
+  );
   let [drawn, paths, before] = [graph.unseen, 1, 0];
   const loops = draws.map((draw, k): Loop => {
-    const usage = isIntegrated(draw)
-      ? usageOf(graph, draw, draws.slice(k + 1), targets)
-      : undefined;
+    const usage = usages[k];
     drawn |= draw.variable!.bit;
-    paths *= usage ? outcomesUnder(usage) : likelyOutcomes(draw);
-    if (paths < WORTH_MERGING || k < lastIntegrated || k === draws.length - 1 || paths === Infinity)
+    paths *= counts[k];
+    if (paths < WORTH_MERGING || k === draws.length - 1 || paths === Infinity)
       return { draw, usage };
+    if (k < lastIntegrated) {
+      const whole = counts.slice(k + 1).reduce((product, count) => product * count, paths);
+      const isWorth = paths > 2 * CONDENSED_OUTCOMES && whole > WORTH_CONDENSING;
+      if (!isWorth || !draws.slice(k + 1).every(isIntegrated)) return { draw, usage };
+      // A number made of two integrated draws meets a third in no jump, since that needs a rule.
+      const carried = carriedPast(graph, roots, drawn);
+      if (carried.length !== 1 || drawsUnder(carried).filter(isIntegrated).length < 2)
+        return { draw, usage };
+      [before, paths] = [before + paths, CONDENSED_OUTCOMES];
+      return { draw, usage, carried, condensed: !carried[0].range.whole };
+    }
     const carried = carriedPast(graph, roots, drawn);
     const distinct = carried.reduce((count, { range }) => count * valueCount(range), 1);
-    if (!(distinct <= paths / 2 || (paths > 1e4 && carried.every(({ range }) => range.whole))))
+    // A count whose tail is followed can have many more outcomes than it is likely to.
+    const isMany = paths > 1e4 || (usage?.results && k > 0 && carried.length === 1);
+    if (!(distinct <= paths / 2 || (isMany && carried.every(({ range }) => range.whole))))
       return { draw, usage };
     // Counts that add up to a total take far fewer values together than their ranges suggest.
     [before, paths] = [before + paths, Math.min(distinct, paths / 2, 1e4)];
     return { draw, usage, carried };
   });
+  for (const [k, { usage }] of loops.entries()) {
+    const later = loops.slice(k + 1);
+    const isShort = later.length <= MOST_SUMMED_AGAIN && later.every(({ carried }) => !carried);
+    if (usage?.results && targets[0].averaged && later.length > 0 && isShort) usage.results = "sum";
+  }
   return { roots, loops, outcomes: before + paths };
 }

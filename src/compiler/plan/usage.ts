@@ -13,8 +13,10 @@ import {
   reachable,
 } from "../model/node.js";
 import { isContinuousFamily } from "../model/operations.js";
+import { isFiniteRange } from "../model/range.js";
 import type { Domain } from "../../base/values/domain.js";
 import { alternatives, isIntegrated } from "./outcomes.js";
+import { PAST_JUMP, type Stakes, staysWithin, STEPWISE } from "./stakes.js";
 
 /** A value that is wanted for each outcome. With a `grid`, it is split between the grid's points. */
 export interface Target {
@@ -24,18 +26,26 @@ export interface Target {
   curved?: boolean;
   /** The name of the state that it goes to, if it must be a member of that state's set. */
   member?: string;
+  /** Whether only its mean is wanted. */
+  averaged?: boolean;
+  /** For a next state. */
+  stakes?: Stakes;
 }
 
 export interface BendPlan {
   signal: Node;
   /** With none, the signal is an integrand that the cells are refined against. */
   levels: number[] | Domain | "whole";
+  far?: boolean;
 }
 
 export interface UsagePlan {
   bends: BendPlan[];
   degree: number;
   rough: boolean;
+  /** What the tails are weighed by: these, or the sum over the later draws. */
+  results?: Node[] | "sum";
+  least?: number;
 }
 
 interface Found extends BendPlan {
@@ -53,7 +63,6 @@ const BLUR = [0.001, 0.1, 0.5, 0.9, 0.999];
 const CHECKED = [0.1, 0.5, 0.999];
 const RULES = ["nodes", "quantiles", "rounded"];
 const PIECEWISE = ["add", "subtract", "negate", "min", "max", "abs", "if", "list", "element"];
-export const STEPWISE = ["equal", "less", "atMost", "floor", "ceil", "round", "contains"];
 
 /** Under a rule, `cdf` and `quantile` are those of the continuous distribution. */
 function isDiscrete({ op }: Node): boolean {
@@ -175,7 +184,7 @@ class Shapes {
 }
 
 /** `root` with each of `inner` held at its quantile `p`. */
-function tracedAt(graph: Graph, root: Node, inner: Node[], p: number): Node {
+export function tracedAt(graph: Graph, root: Node, inner: Node[], p: number): Node {
   const fixed = new Map<Node, Node>();
   for (const other of inner) {
     const [distribution] = graph.substitute(other.args, fixed);
@@ -189,7 +198,7 @@ function numbersIn(node: Node): Node[] {
   return isNumeric(node) ? [node] : node.args.flatMap(numbersIn);
 }
 
-function heldWithin(graph: Graph, node: Node, { low, high }: Domain): Node {
+export function heldWithin(graph: Graph, node: Node, { low, high }: Domain): Node {
   const above = graph.apply("max", [node, graph.constant(low)]);
   return graph.apply("min", [above, graph.constant(high)]);
 }
@@ -221,6 +230,18 @@ function peaksOf(shapes: Shapes, integrands: Node[]): Node[] {
     .filter(({ op }) => op === "exp" || op === "multiply")
     .flatMap(({ args }) => (args.every((arg) => shapes.degree(arg) > 0) ? args : []));
   return [...new Set(centres)].filter(({ range }) => range.low < 0 && range.high > 0);
+}
+
+/** What the draw's tails add to, with the later draws held at a middling and at a high value. */
+export function resultsOf(graph: Graph, draw: Node, later: Node[], targets: Target[]): Node[] {
+  const results = targets.flatMap(({ node, grid, averaged }) => {
+    if (!(grid || averaged) || !(node.reads & draw.variable!.bit)) return [];
+    const root = grid ? heldWithin(graph, node, grid) : node;
+    const inner = drawsUnder([root]).filter((other) => later.includes(other));
+    if (inner.some(({ args }) => args[0].op === "observed")) return [];
+    return CHECKED.slice(1).map((p) => tracedAt(graph, root, inner, p));
+  });
+  return [...new Set(results)];
 }
 
 /** `later` are the draws that are summed inside this one. */
@@ -265,6 +286,14 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
       !alternatives(other.args[0]).every((one) => shapes.degree(one) === 0 || follows(one));
   }
 
+  // The far tails lengthen the rows of next states, and must not lead outside their sets.
+  const [{ averaged, node: wanted }] = targets;
+  const moved = targets.filter(({ node }) => shapes.moves(node));
+  const isSafe = moved.every(
+    ({ node, grid, stakes }) => stakes && (grid || staysWithin(node, stakes.domain)),
+  );
+  const least = isSafe ? Math.min(1, ...moved.map(({ stakes }) => stakes!.least())) : 1;
+
   for (const { signal, levels, kind, climbs } of found) {
     if (!isNumeric(signal) || shapes.degree(climbs ?? signal) === 0) continue;
     const inner = drawsUnder([signal]).filter((other) => later.includes(other));
@@ -282,11 +311,27 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
       const traced = tracedAt(graph, signal, inner, p);
       const driver = climbs ? tracedAt(graph, climbs, inner, p) : traced;
       usage.rough ||= kind === "jump" && !shapes.isMonotone(driver);
+      const isFew = Array.isArray(levels);
+      const far = averaged ? isFew : least < 1 || (isSafe && isFew && kind === "jump");
+      if (far && !averaged) usage.least = Math.min(least, PAST_JUMP);
       if (!usage.bends.some((bend) => bend.signal === traced && bend.levels === levels))
-        usage.bends.push({ signal: traced, levels });
+        usage.bends.push({ signal: traced, levels, far });
     }
   }
+  // The steps of a curve can be too many to cut at, and one point would not stand for the rest.
+  const isEndlessCurve = ({ signal, levels }: Found): boolean =>
+    levels === "whole" &&
+    signal.range.high - signal.range.low === Infinity &&
+    shapes.degree(signal) > 1;
+  if (averaged && !isFiniteRange({ ...wanted.range, defined: true }) && found.some(isEndlessCurve))
+    usage.degree = Infinity;
+  // A draw held at a mean of 0 would hide the pole of a later one that divides it.
+  const isDividedLater = ({ op, args }: Node): boolean =>
+    op === "divide" && drawsUnder([args[1]]).some((other) => later.includes(other));
+  if (averaged && usage.degree === 1 && usage.bends.length === 0 && cone.some(isDividedLater))
+    usage.degree = 2;
   if (usage.degree <= 1 && !usage.rough) return usage;
+  usage.results = resultsOf(graph, draw, later, targets);
 
   const integrands = integrandsOf(graph, shapes, later, targets).filter(
     (integrand) => usage.rough || shapes.degree(integrand) > 1,

@@ -3,7 +3,7 @@
 import { snippet } from "../../compiler/trace.js";
 import { nodesOf } from "../../compiler/model/model.js";
 import { type Node, reachable, readsOf } from "../../compiler/model/node.js";
-import { STEPWISE } from "../../compiler/plan/usage.js";
+import { STEPWISE } from "../../compiler/plan/stakes.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { shortNumber } from "../../base/values/domain.js";
 import type { Move, Trial } from "../sampler.js";

@@ -3,7 +3,7 @@
 // quantity has the exact probabilities of its distribution, whatever its rule: a state is seen as
 // the grid point that it is moved to, and an observation as one of a few dozen cells. A
 // stage has kernels of its own, and a duration that can teach is one more observation.
-import { standardCdf } from "../../base/math/continuous.js";
+import { standardCdf } from "../../base/math/scores.js";
 import type { Factor, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { sharesOf, spreadOver } from "./placing.js";

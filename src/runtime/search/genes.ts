@@ -1,7 +1,7 @@
 // A policy as a list of numbers, for `genetic` and `annealing`, and how good such a list is: its mean
 // over a fixed set of runs, the same for every candidate (Kleywegt, Shapiro & Homem-de-Mello, 2002).
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { standardQuantile } from "../../base/math/continuous.js";
+import { standardQuantile } from "../../base/math/scores.js";
 import type { Value } from "../../base/values/domain.js";
 import type { Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";

@@ -4,7 +4,7 @@
 import { CholeskyDecomposition, covariance as covarianceOf, Matrix, solve } from "ml-matrix";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
-import { standardQuantile } from "../../base/math/continuous.js";
+import { standardQuantile } from "../../base/math/scores.js";
 import { Streams, type Uniform } from "../../runtime/context/random.js";
 import { summaryOfSample } from "../../runtime/simulation/summary.js";
 import type { Watch } from "../../runtime/context/watch.js";
