@@ -14,7 +14,7 @@ const simulated = async (source, options) =>
 
 describe("runs go on until they stand for the whole future", () => {
   test.each([
-    ["a slow extinction", dying(0.999), 0, 0.05],
+    ["a slow extinction", dying(0.999), 0, 0.001],
     [
       "a reward that comes only after a long count",
       "state n in 0..900\nnext n = min(n + 1, 900)\nreward r = n == 900\nmaximize average r\nstart n = 0",
@@ -40,7 +40,7 @@ describe("runs go on until they stand for the whole future", () => {
       0,
     ],
   ])("%s", async (_, source, truth, margin) => {
-    const { converged, settled, policies, diagnostics } = await simulated(source, { runs: 50 });
+    const { converged, settled, policies, diagnostics } = await simulated(source, { runs: 25 });
     expect({ converged, settled, diagnostics }).toEqual({
       converged: true,
       settled: true,

@@ -32,7 +32,7 @@ const GROWTH = 4;
  * In counted seconds: the most for a round of longer runs, and for one run, which cannot be
  * interrupted. The first longer round is always made.
  */
-const LONGER = { round: 20, run: 1 };
+const LONGER = { round: 60, run: 1 };
 /** Under a budget, each longer round gets this share of it, and gives up runs to fit, down to these. */
 const THRIFTY = { share: 0.25, runs: 50 };
 
@@ -222,18 +222,19 @@ async function stepsNeeded(
 }
 
 /** Undefined if they would take too much work. Counting that, not time, keeps the result the same. */
-function longer(
-  trial: Trial,
-  { design, runs: done }: Round,
-  isFirst: boolean,
-  work?: number,
-): Design | undefined {
+function longer(trial: Trial, round: Round, isFirst: boolean, work?: number): Design | undefined {
+  const { design, records, runs: done } = round;
   const steps = GROWTH * design.steps;
-  const runWork = steps * stepWork(trial, design.tracks);
+  const each = stepWork(trial, design.tracks);
+  let allSteps = 0;
+  for (const { lengths, endings } of records)
+    for (let run = 0; run < done; run++)
+      allSteps += endings[run] === CUT_SHORT ? steps : lengths[run];
+  const runWork = (each * allSteps) / records.length / done;
   const fitting = Math.floor((work === undefined ? LONGER.round : THRIFTY.share * work) / runWork);
   const runs = work === undefined ? done : Math.min(done, Math.max(THRIFTY.runs, fitting));
   const isOwed = isFirst && work === undefined;
-  if (!isOwed && (runWork > LONGER.run || runs > fitting)) return undefined;
+  if (!isOwed && (steps * each > LONGER.run || runs > fitting)) return undefined;
   const [burnIn, pathRuns] = [design.burnIn > 0 ? steps / 2 : 0, Math.min(runs, design.pathRuns)];
   return { ...design, steps, runs, burnIn, pathRuns, mostSteps: undefined };
 }
@@ -253,13 +254,22 @@ async function untilSettled(
   watch: Watch,
 ): Promise<Judged> {
   const settling = new Settling(trial, run, host, watch);
+  let wasDoubted = false;
   for (let round = first; ;) {
-    const doubt = await settling.doubtAbout(round);
+    const doubt: string | undefined = await settling.doubtAbout(round);
+    // The first round to pass after a doubt may be off by nearly what the tests allow, which is more
+    // than its margin. One more round leaves about the fourth power of that.
+    const goesOn: boolean =
+      doubt !== undefined || (wasDoubted && trial.world.criterion === "average");
     const design =
-      doubt && steps === undefined && !watch.expired && longer(trial, round, round === first, work);
+      goesOn &&
+      steps === undefined &&
+      !watch.expired &&
+      longer(trial, round, round === first, work);
     const next = design && (await run(design));
     if (!next || next.runs < next.design.runs) return { round, doubt };
     round = next;
+    wasDoubted = doubt !== undefined;
   }
 }
 
