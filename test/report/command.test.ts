@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { folder } from "../model/support.js";
+import { folder, root } from "../model/support.js";
 import { describeInBrowser } from "../support/browser.js";
 import { BANDIT, CULLED, FADING, HOSTILE, hostileFiles } from "./support.js";
 
@@ -22,7 +22,7 @@ const CHOICE = `
   reward strain = take ^ 2
   start n = 1`;
 
-const { mdpc, json, path, read, list, write } = folder({
+const { mdpc, node, json, path, read, list, write } = folder({
   ...hostileFiles,
   "m.mdp": FADING,
   "culled.csv": CULLED,
@@ -50,6 +50,16 @@ const { mdpc, json, path, read, list, write } = folder({
     }
     maximize total money
     start life`,
+  "fast-clock.cjs": `for (const clock of [Date, performance]) {
+    const [now, began] = [clock.now.bind(clock), clock.now()];
+    clock.now = () => began + 1000 * (now() - began);
+  }`,
+  "fading.mdp": `
+    state alive in bool
+    next alive ~ bernoulli(0.9999999999 * alive)
+    reward r = alive
+    maximize average r
+    start alive = true`,
   "bandit.mdp": BANDIT,
   "paid.csv": "day,pull,paid\ntrue,risky,true\nfalse,,\n",
 });
@@ -69,6 +79,30 @@ async function report(line, ...more) {
 }
 
 describe.concurrent("report", () => {
+  test.each(["std:anderson", "bandit.mdp"])(
+    "on %s is the same where the clock runs 1,000 times as fast, though work runs short",
+    async (model) => {
+      const [usual, hurried] = [`${count++}.html`, `${count++}.html`];
+      const line = `report ${model} --extra-time 0.2 -o`;
+      await mdpc(line, usual, "--threads", "1");
+      await node(
+        "-r",
+        "./fast-clock.cjs",
+        `${root}/dist/bin/mdpc.cjs`,
+        ...line.split(" "),
+        hurried,
+      );
+      expect(read(usual)).toMatch(/The model was run \d{2,3} times/);
+      expect(read(hurried) === read(usual)).toBe(true);
+    },
+  );
+
+  test("does not pass off runs that have not settled as the long run", async () => {
+    const { text } = await report("fading.mdp --extra-time 1");
+    expect(text).toContain("The runs had not settled");
+    expect(text).not.toContain("stands in for the long run");
+  });
+
   test("says that a policy breaks a limit, and does not praise what it earns", async () => {
     const { text } = await report("fishery.mdp --set risk=0.005");
     expect(text).toContain("best of the policies that keep to total collapse <= 0.005");
@@ -141,7 +175,7 @@ describe.concurrent("report", () => {
       expect.arrayContaining(["Simple rules", "Maps for other beliefs", "The simulation"]),
     );
     for (const part of parts)
-      expect(text).toContain(`${part}. It needs more time than the 0 seconds`);
+      expect(text).toContain(`${part}. It needs more work than the 0 seconds`);
     expect(text).not.toContain("found none");
   });
 

@@ -82,14 +82,14 @@ export function addReport(mdpc: Command, finish: Finish): void {
     )
     .option(
       "--runs <n>",
-      `the runs to simulate, if time allows (default: ${DEFAULT_RUNS})`,
+      `the runs to simulate, if --extra-time allows (default: ${DEFAULT_RUNS})`,
       numeric("runs"),
     )
     .option("--steps <n>", "the steps in a run", numeric("steps"))
     .option("--seed <n>", "(default: 1)", numeric("seed"))
     .option(
       "--extra-time <seconds>",
-      `the time for each part besides solving; 0 leaves them out (default: ${USUAL_EXTRA_TIME})`,
+      `the work for each part besides solving, counted in seconds of one core; 0 leaves them out (default: ${USUAL_EXTRA_TIME})`,
       seconds,
     )
     .action(async (name: string, options: Options) =>

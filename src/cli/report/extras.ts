@@ -1,4 +1,4 @@
-// What a report can do without gets some seconds, or else is left out and said to be.
+// What a report can do without gets some seconds of counted work, or else is left out and said to be.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import { counted } from "../../base/values/numbers.js";
@@ -23,12 +23,16 @@ export class Extras {
     this.leftOut.push({ part, why });
   }
 
-  async attempt<T>(part: string, work: (watch: Watch) => Promise<T>): Promise<T | undefined> {
+  /** `estimate` is the least that it will take, in counted seconds. */
+  async attempt<T>(
+    part: string,
+    work: (watch: Watch) => Promise<T>,
+    estimate = 0,
+  ): Promise<T | undefined> {
     const { session, seconds } = this;
-    const watch = session.watch.limitedTo(seconds);
     try {
-      if (seconds === 0 || watch.expired) throw new Interrupted();
-      return await work(watch);
+      if (seconds === 0 || estimate > seconds || session.watch.expired) throw new Interrupted();
+      return await work(session.watch);
     } catch (thrown) {
       if (thrown instanceof DiagnosticError)
         return this.leaveOut(part, thrown.diagnostics[0].message);
@@ -37,7 +41,7 @@ export class Extras {
         part,
         session.watch.expired
           ? `${session.reasonForStopping}.`
-          : `It needs more time than the ${counted(seconds, "second")} that \`--extra-time\` allowed.`,
+          : `It needs more work than the ${counted(seconds, "second")} that \`--extra-time\` allowed.`,
       );
     }
   }

@@ -2,7 +2,7 @@
 import { textOf } from "../../base/diagnostics/source.js";
 import { outcomeChart } from "../../report/charts/curves.js";
 import { courseChart, courseKey } from "../../report/charts/paths.js";
-import { type Course, type Courses, coursesOf } from "../../report/courses.js";
+import { type Course, type Courses, coursesOf, type Simulated } from "../../report/courses.js";
 import type { Figures } from "../../report/figures.js";
 import { type Content, markup, paragraph, table } from "../../report/html.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
@@ -15,6 +15,12 @@ import { amountText, goalOf, measureText, policyName, sourceText } from "./words
 const MOST_CHARTS = { states: 8, actions: 4, rewards: 4, beliefs: 8 };
 const MOST_REWARDS = 30;
 
+function inSimulation({ simulation: { settled, steps } }: Simulated): string {
+  return settled === false
+    ? `In simulation of only the first ${counted(steps, "step")}, before things have settled`
+    : "In simulation";
+}
+
 /** A sentence for each policy after the first. */
 export function comparisons(found: Findings): string[] {
   const { program, simulated } = found;
@@ -23,7 +29,7 @@ export function comparisons(found: Findings): string[] {
   const goal = goalOf(program);
   return others.map((policy) => {
     const { mean, se } = policy.rewards[goal].difference!;
-    const subject = `In simulation, ${policyName(policy.name)}`;
+    const subject = `${inSimulation(simulated)}, ${policyName(policy.name)}`;
     const outcome =
       Math.abs(mean) > 1.96 * se
         ? `${program.sign > 0 ? "earns" : "costs"} ${amountText(mean, first.rewards[goal].mean)} ${mean > 0 ? "more" : "less"} than ${policyName(first.name)}`
@@ -40,7 +46,7 @@ export function earningsText({ program, optimum, simulated }: Findings): string 
   if (!optimum?.isPlanning || !simulated) return false;
   const learning = program.definition.learning.mode === "none" ? "" : " and is learnt on the way";
   const estimate = estimateText(simulated.simulation.policies[0].rewards[goalOf(program)]);
-  return `In simulation, where one truth holds throughout${learning}, it comes to ${estimate}.`;
+  return `${inSimulation(simulated)}, where one truth holds throughout${learning}, it comes to ${estimate}.`;
 }
 
 export function badCaseText({ program, simulated }: Findings): string | false {
@@ -64,7 +70,7 @@ export function badCaseText({ program, simulated }: Findings): string | false {
 export function outcomesContent(found: Findings, figures: Figures): Content {
   const { model, program, simulated, asked, declarations } = found;
   if (!simulated || model.rewards.length + model.stops.length === 0) return false;
-  const { policies, runs, steps, burnIn } = simulated.simulation;
+  const { policies, runs, steps, burnIn, settled } = simulated.simulation;
   const named = (name: string): string | false => policies.length > 1 && name;
   const rewards = model.rewards.slice(0, MOST_REWARDS).flatMap((reward) =>
     policies.map(({ name, rewards: own }, k) => {
@@ -93,14 +99,16 @@ export function outcomesContent(found: Findings, figures: Figures): Content {
       hasFreeUnknowns(program) &&
         "Each run drew its own truth about what is unknown, by today's beliefs.",
       program.criterion === "average"
-        ? `Each figure is a run's average over steps ${burnIn} to ${steps}, which stands in for the long run.`
+        ? `Each figure is a run's average over steps ${burnIn} to ${steps}${settled === false ? "" : ", which stands in for the long run"}.`
         : `Each figure is ${measureText(program, "that quantity", asked[0]?.x[program.timeSlot])}.`,
+      settled === false &&
+        `The runs had not settled after ${counted(steps, "step")}, so these figures leave out what comes later.`,
       ...ownMeasures(model).map(
         ([reward, measure]) => `But \`${reward}\` is ${measure}, as in its limit.`,
       ),
       "The margins (±) are those of 95% confidence.",
       simulated.isHurried &&
-        "To save time, some decisions leaned on the plan for the nearest beliefs that had been solved for.",
+        "To save work, some decisions leaned on the plan for the nearest beliefs that had been solved for.",
     ),
     declarations.map(
       (own) =>

@@ -14,13 +14,14 @@ import type { Program } from "../../runtime/mdp/program.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import { answerAt, type SolvedModel } from "../../runtime/solving/solved-model.js";
+import { solvingWork, warmSolvesIn } from "../../runtime/solving/work.js";
 import { Interrupted } from "../../runtime/context/watch.js";
 import { type BeliefPolicy, beliefPolicyOf } from "../views/beliefs.js";
 import type { Inquiry } from "./findings.js";
 
 const MOST = { solves: 24, curves: 3 };
-/** A solve for other beliefs starts from the one before, and takes about this share of its time. */
-const WARM = 0.4;
+/** A trade-off curve takes about this many times the work of solving. */
+const CURVE = 10;
 /** Under a horizon, every time is kept if that takes no more than this share of the memory. */
 const ALL_TIMES = 0.25;
 
@@ -64,7 +65,6 @@ async function sheetsOf(inquiry: Inquiry, solved: SolvedModel, solves?: number):
   });
 }
 
-/** It judges what it can afford by the time that the command has taken so far, so it comes early. */
 async function refinementOf(
   inquiry: Inquiry,
   solved: SolvedModel,
@@ -86,12 +86,15 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | u
   const isAsSolved = !asked[0]?.weights.some((own, k) => !near(own, solved.main.weights[k]));
   const settings = {
     ...options,
+    work: extras.seconds,
     // The report has made its check already.
     asDiscretised: true,
     ...(isAsSolved ? { weights, solved } : { weights: asked[0].weights }),
   };
-  return extras.attempt("Simple rules", (watch) =>
-    simpleRules(inquiry, program, machine, settings, watch),
+  return extras.attempt(
+    "Simple rules",
+    (watch) => simpleRules(inquiry, program, machine, settings, watch),
+    solvingWork(solved.strategy),
   );
 }
 
@@ -99,10 +102,9 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   const { session, extras, program, asked, weights, options, warnings } = inquiry;
   const times = keepsAllTimes(program) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
   const settings = { ...options, times, asked, weights, wantsPolicy: true } as const;
-  const began = session.watch.seconds;
   const context = { host: machine, watch: session.watch };
   const { solved, constrained, diagnostics } = await solve(inquiry, settings, context);
-  const solves = Math.floor(extras.seconds / (WARM * (session.watch.seconds - began)));
+  const solves = warmSolvesIn(extras.seconds, solved.strategy);
   const { manager, main, planning: isPlanning } = solved;
   const { converged } = manager;
 
@@ -127,10 +129,13 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
 
   const curves: TradeOff[] = [];
   for (const { reward, relation } of constrained?.constraints.slice(0, MOST.curves) ?? [])
-    await extras.attempt(`The trade-off with \`${reward}\``, async (watch) =>
-      curves.push(
-        await tradeOff(program, reward, relation === "<=" ? "less" : "more", machine, watch),
-      ),
+    await extras.attempt(
+      `The trade-off with \`${reward}\``,
+      async (watch) =>
+        curves.push(
+          await tradeOff(program, reward, relation === "<=" ? "less" : "more", machine, watch),
+        ),
+      CURVE * solvingWork(solved.strategy),
     );
   return {
     solved,

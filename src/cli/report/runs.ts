@@ -8,6 +8,7 @@ import { Fault } from "../../runtime/mdp/fault.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import { simulate } from "../../runtime/simulation/simulate.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
+import { warmSolvesIn } from "../../runtime/solving/work.js";
 import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/simulation/trial.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import { policyFrom } from "../trial.js";
@@ -18,9 +19,9 @@ import { BEST } from "./words.js";
 const MOST_OTHERS = 5;
 /** With fewer runs than this, a 95% band is only the best and the worst. */
 const LEAST_RUNS = 20;
-/** Under `average`, the steps of a run in which each decision takes work to find. */
+/** Under `average`, the steps at first in a run in which each decision takes work to find. */
 const SHORT_RUN = 100;
-/** The share of the time that a passive learner may spend on solving for new beliefs. */
+/** The share of the work that a passive learner may spend on solving for new beliefs. */
 const PLANNING = 0.4;
 
 export interface Runs extends Simulated {
@@ -104,15 +105,25 @@ export async function runsOf(
 
   const { criterion, plan, stages } = program;
   const isSlow = criterion === "average" && !plan.lasting && (hasGrids(program) || !!plan.beliefs);
-  const steps = options.steps ?? (isSlow ? SHORT_RUN * stages.length : undefined);
+  const settings = {
+    ...options,
+    firstSteps: isSlow ? SHORT_RUN * stages.length : undefined,
+    work: extras.seconds,
+    settles: true,
+  };
   const run = async (followed: PolicyData[], watch: Watch): Promise<Runs> => {
     const managers = followed.flatMap((own) => (own.kind === "managed" ? [own.manager] : []));
     let isHurried = false;
-    for (const manager of managers)
-      manager.mayPlan = () => !(isHurried = watch.seconds > PLANNING * extras.seconds);
+    for (const manager of managers) {
+      let plans = warmSolvesIn(
+        (PLANNING * extras.seconds) / managers.length,
+        manager.firstStrategy,
+      );
+      manager.mayPlan = () => !(isHurried ||= plans-- <= 0);
+    }
     const trial = { ...setupOf(inquiry), policies: followed, solved: true };
     try {
-      const simulated = await simulate(trial, machine, { ...options, steps }, watch);
+      const simulated = await simulate(trial, machine, settings, watch);
       const { runs, diagnostics } = simulated.simulation;
       const isEnough = runs >= Math.min(LEAST_RUNS, simulated.design.runs);
       if (!isEnough || !managers.every(({ converged }) => converged)) throw new Interrupted();

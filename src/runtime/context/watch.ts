@@ -45,11 +45,6 @@ export class Watch {
     return (this.options.timeLimit ?? Infinity) - this.seconds;
   }
 
-  /** For a part of the work that may take no longer than this. */
-  limitedTo(seconds: number): Watch {
-    return new Watch({ ...this.options, timeLimit: Math.min(seconds, this.secondsLeft) });
-  }
-
   get expired(): boolean {
     const { signal, timeLimit = Infinity } = this.options;
     return signal?.aborted === true || this.seconds > timeLimit;

@@ -18,6 +18,9 @@ const SECONDS = {
   signal: { atState: 7e-8, between: 1.2e-6 },
 };
 
+/** A solve for other beliefs starts from the one before, and takes about this share of its work. */
+const WARM = 0.4;
+
 function outcomesOf({ plan }: Program): number {
   return plan.factors.reduce((sum, { outcomes }) => sum + outcomes, 0);
 }
@@ -58,4 +61,9 @@ export function solvingWork(strategy: Strategy): number {
   const { pairs, entries } = sampleSparse(space, 0);
   const { pair, entry, sweptEntry } = SECONDS.sparse;
   return builds * (pair * pairs + entry * entries) + data.sweeps * sweptEntry * (entries + pairs);
+}
+
+/** How many solves like that of this strategy, each from the values of the one before, fit in the work. */
+export function warmSolvesIn(seconds: number, strategy: Strategy): number {
+  return Math.floor(seconds / (WARM * solvingWork(strategy)));
 }

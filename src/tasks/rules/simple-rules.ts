@@ -33,6 +33,8 @@ const USUAL_RULES = 6;
 const ROUNDS = { most: 4, work: 1e8 };
 /** Where an evaluation takes more multiply-adds than this, only one set of rules is evaluated. */
 const COSTLY = 1e10;
+/** In an evaluation, as measured on the standard models. */
+const SECONDS_PER_MULTIPLY_ADD = 1e-9;
 const MOST_REPAIRS = 12;
 /** A condition must win this share of what was lost with one rule fewer. */
 const PRICE = 0.005;
@@ -44,6 +46,8 @@ const NEGLIGIBLE = 1e-4;
 export interface RuleSettings extends SolveSettings, CheckSettings {
   /** The most rules to give. By default, the fewest that do nearly as well as any. */
   rules?: number;
+  /** In counted seconds: the most for evaluating rules, after which the search ends with what it has. */
+  work?: number;
   /** In place of the priors. */
   weights?: Weights;
   /** Used if it has the values of all states and times. */
@@ -91,6 +95,7 @@ class Search {
     private readonly sample: Sample,
     private readonly optimum: number,
     private readonly watch: Watch,
+    private workLeft = Infinity,
   ) {}
 
   private fitters(): Fitter[] {
@@ -126,6 +131,8 @@ class Search {
         break;
       let strays = straysBetween(problem, lists, sample.situations);
       if (strays.length === 0) {
+        this.workLeft -= SECONDS_PER_MULTIPLY_ADD * follower.work;
+        if (this.workLeft < 0) throw new Interrupted();
         const result = await follower.judge(lists);
         if (result || (strays = follower.strays).length === 0) {
           judged.add(key);
@@ -279,6 +286,7 @@ export async function simpleRules(
       await Sample.of(compiled, problem, follower, watch),
       optimum,
       watch,
+      settings.work,
     );
     await search.run(rules);
   } catch (thrown) {
