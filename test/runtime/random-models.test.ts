@@ -6,15 +6,18 @@ import { CRITERIA, randomModel, seeds, showing } from "../support/random-models.
 
 const largestOf = (values) => values.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
 
+/** The tests' own solver splits a value between grid points too. */
+const EXACT = { asDiscretised: true };
+
 /** Each way to compile and solve a model, with the options that its calls take. */
 async function* routesOf({ source, params }) {
   const plain = await planned(source, { params });
-  yield ["sparse", plain, { engine: "sparse" }];
-  yield ["factored", plain, { engine: "factored" }];
-  yield ["thorough", await planned(source, { params, thorough: true }), { engine: "factored" }];
+  yield ["sparse", plain, { ...EXACT, engine: "sparse" }];
+  yield ["factored", plain, { ...EXACT, engine: "factored" }];
+  yield ["thorough", await planned(source, { params, thorough: true }), { ...EXACT, engine: "factored" }];
   const open = await planned(source, { keepOpen: true, thorough: true });
-  yield ["open, sparse", open, { engine: "sparse", params }];
-  yield ["open, factored", open, { engine: "factored", params }];
+  yield ["open, sparse", open, { ...EXACT, engine: "sparse", params }];
+  yield ["open, factored", open, { ...EXACT, engine: "factored", params }];
 }
 
 /** Whether some policy can go on for ever from some state, and collect nothing. */

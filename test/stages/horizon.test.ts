@@ -90,3 +90,22 @@ test.each([
 ])("a model without a clock is refused (%#)", async (source, code, message) => {
   expect(await faultOf(source)).toMatchObject({ code, message: expect.stringMatching(message) });
 });
+
+test("a horizon bounds what can be learnt, so learning needs no discount", async () => {
+  // One try shows whether the bait works, and it is used twice more if it does: -0.2 + 0.4 * 2.
+  const solution = await solved(`unknown works ~ bernoulli(0.4)
+    stage choosing {
+      action bait in bool
+      duration = 0
+      goto waiting(baited: bait)
+    }
+    stage waiting {
+      state baited in bool
+      observe caught = baited and works
+      reward r = 2 * caught - baited
+      goto choosing
+    }
+    maximize total r, horizon 3
+    start choosing`);
+  expectCertified(solution, 0.6, 3);
+});

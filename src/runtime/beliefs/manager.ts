@@ -155,7 +155,9 @@ export class Manager {
       return new FixedWeights(solution, weights);
     }
     requireObjective(program);
-    if (this.foresees && criterion !== "discounted" && criterion !== "horizon") {
+    const hasDiscountOrHorizon =
+      criterion === "discounted" || criterion === "horizon" || definition.clock !== undefined;
+    if (this.foresees && !hasDiscountOrHorizon) {
       const why =
         criterion === "average"
           ? "In the long run every learner does equally well, so active learning"
@@ -183,7 +185,7 @@ export class Manager {
     const corners =
       tracking.size * visibleCount(program) * (criterion === "horizon" ? program.horizon + 1 : 1);
     const isConvex =
-      !plan.beliefs!.inProblem && (criterion === "discounted" || criterion === "horizon");
+      !plan.beliefs!.inProblem && hasDiscountOrHorizon;
     const prefersGrid = settings.onGrid || definition.learning.points !== undefined;
     const hasGrid =
       !definition.stages &&
