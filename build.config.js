@@ -6,7 +6,6 @@ import { build } from "esbuild";
 import { buildEditors } from "./build.editor.config.js";
 import { buildReport } from "./build.report.config.js";
 
-const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const prelude = '"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename);';
 
 const common = {
@@ -33,7 +32,7 @@ const common = {
     "ts-morph",
     "wabt",
   ],
-  define: { VERSION: JSON.stringify(version), "import.meta.url": "bundleUrl" },
+  define: { "import.meta.url": "bundleUrl" },
 };
 
 /** Puts off loading what most runs never call, though the source imports it plainly. */

@@ -2,9 +2,7 @@ import { Command, CommanderError } from "commander";
 import { DiagnosticError, error } from "../base/diagnostics/diagnostic.js";
 import { failure, type Finish, type Outcome, print } from "./outcome.js";
 import { stderr, stdout } from "./terminal.js";
-
-/** Set by the build. */
-declare const VERSION: string;
+import { VERSION } from "../base/values/version.js";
 
 type Add = (mdpc: Command, finish: Finish) => void;
 

@@ -3,8 +3,10 @@ import { existsSync, rmSync } from "node:fs";
 import { differences, type Fingerprint, fingerprintOf } from "../compiler/fingerprint.js";
 import type { Compiled } from "../compiler/pipeline.js";
 import { type Diagnostic, DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
+import { VERSION } from "../base/values/version.js";
 import { readSolutionFile, refuseSaved, writeSolutionFile } from "../host/solution-file.js";
 import { type Checkpoints, type Contents, Store } from "../runtime/solving/store.js";
+import { PLANS } from "../runtime/solving/stored-schema.js";
 import type { SolvingOptions } from "./options.js";
 import type { Outcome } from "./outcome.js";
 import type { Session } from "./session.js";
@@ -12,8 +14,13 @@ import type { Session } from "./session.js";
 /** Checkpoints are at least this far apart, and take no more than this share of the time. */
 const CHECKPOINTS = { leastMs: 1000, share: 0.03 };
 
-interface Saved extends Partial<Contents> {
+/** The header of a saved solution or of a checkpoint. */
+interface Saved {
   model: Fingerprint;
+  plans: unknown;
+  /** A checkpoint also has the solvers' own state, which only the version that wrote it can read. */
+  progress?: Contents["progress"];
+  version?: string;
 }
 
 export class Saving implements Checkpoints {
@@ -60,9 +67,12 @@ export class Saving implements Checkpoints {
     this.warnings.push({ severity: "warning", code: "saved", message, place: { file } });
   }
 
-  private loaded(path: string): Saved {
+  private loaded(path: string): Partial<Contents> {
     const saved = readSolutionFile<Saved>(path);
-    if (saved.model.hash === this.model.hash) return saved;
+    if (saved.progress && saved.version !== VERSION)
+      refuseSaved(path, `${path} is a checkpoint of another version of mdpc.`);
+    if (saved.model.hash === this.model.hash)
+      return { plans: PLANS.read(saved.plans), progress: saved.progress };
     return refuseSaved(
       path,
       `${path} was saved for another model or other parameters: ${differences(saved.model, this.model)}. Give the options that it was solved with, or solve again.`,
@@ -86,10 +96,16 @@ export class Saving implements Checkpoints {
   }
 
   /** A checkpoint that cannot be written does not cost the solve. */
-  write(contents: Contents): void {
+  write({ plans, progress }: Contents): void {
     const began = Date.now();
     try {
-      writeSolutionFile(this.checkpoint, { model: this.model, ...contents });
+      const saved: Saved = {
+        model: this.model,
+        plans: PLANS.write(plans),
+        progress,
+        version: VERSION,
+      };
+      writeSolutionFile(this.checkpoint, saved);
       const pause = Math.max(CHECKPOINTS.leastMs, (Date.now() - began) / CHECKPOINTS.share);
       this.due = this.session.watch.expired ? Infinity : Date.now() + pause;
     } catch (thrown) {
@@ -105,7 +121,8 @@ export class Saving implements Checkpoints {
     const { counts } = this.store;
     if (this.options.save === undefined || plans.size === 0 || counts.made + counts.taken === 0)
       return;
-    writeSolutionFile(this.options.save, { model: this.model, plans });
+    const saved: Saved = { model: this.model, plans: PLANS.write(plans) };
+    writeSolutionFile(this.options.save, saved);
     if (!this.session.watch.expired) rmSync(this.checkpoint, { force: true });
   }
 

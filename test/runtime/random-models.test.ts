@@ -14,7 +14,11 @@ async function* routesOf({ source, params }) {
   const plain = await planned(source, { params });
   yield ["sparse", plain, { ...EXACT, engine: "sparse" }];
   yield ["factored", plain, { ...EXACT, engine: "factored" }];
-  yield ["thorough", await planned(source, { params, thorough: true }), { ...EXACT, engine: "factored" }];
+  yield [
+    "thorough",
+    await planned(source, { params, thorough: true }),
+    { ...EXACT, engine: "factored" },
+  ];
   const open = await planned(source, { keepOpen: true, thorough: true });
   yield ["open, sparse", open, { ...EXACT, engine: "sparse", params }];
   yield ["open, factored", open, { ...EXACT, engine: "factored", params }];

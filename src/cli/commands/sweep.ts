@@ -55,9 +55,19 @@ async function run(session: Session, options: SweepOptions): Promise<Outcome> {
   const prepared = await prepare(session, options);
   const table = session.createTable(out);
   const plot = openPlot(session, options.plot);
-  const { findings, reused, isComplete, live } = await sweep(session, prepared, options);
+  const { findings, reused, isAfterUpgrade, isComplete, live } = await sweep(
+    session,
+    prepared,
+    options,
+  );
   const { rows } = findings;
   const diagnostics = troubleIn(findings, session.name);
+  if (isAfterUpgrade)
+    diagnostics.push({
+      severity: "warning",
+      code: "saved",
+      message: `The work in ${options.out}.work was done by another version of mdpc, so the sweep started afresh.`,
+    });
   const solved = rows.filter((row) => row.result ?? row.error).length;
   if (isComplete) {
     if (table) await session.fill(table, tableLines(findings));

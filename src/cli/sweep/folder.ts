@@ -5,11 +5,12 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import type { Done } from "../../tasks/sweep/jobs.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { VERSION } from "../../base/values/version.js";
 import { reasonOf } from "../../host/files.js";
 import { readSolutionFile, writeSolutionFile } from "../../host/solution-file.js";
 
-/** With the format of its lines. */
-const JOURNAL = "results-1-";
+const JOURNAL = "results-";
+const FOLDER_NAME = /[0-9a-f]{32}$/;
 /** Failures that say more of the machine than of the model, and so are tried again by a later run. */
 const PASSING = ["too-large", "internal", "file", "cluster"];
 
@@ -19,6 +20,8 @@ function checksumOf(text: string): string {
 
 export class WorkFolder {
   readonly done = new Map<string, Done>();
+  /** Whether it is new, and only other versions of mdpc have left work beside it. */
+  isAfterUpgrade = false;
   private readonly journal = `${JOURNAL}${randomUUID()}`;
   private readonly bytesRead = new Map<string, number>();
 
@@ -29,6 +32,20 @@ export class WorkFolder {
     const folder = new WorkFolder(path);
     folder.attempt(() => fs.mkdirSync(path, { recursive: true }));
     folder.refresh(({ error }) => !PASSING.includes(error?.code ?? ""));
+    return folder;
+  }
+
+  /** Work holds the program's own data, so each version of mdpc has its own folder for each `key`. */
+  static within(parent: string, key: string): WorkFolder {
+    const name = `${VERSION}-${key}`;
+    const folder = WorkFolder.open(join(parent, name));
+    const others = fs
+      .readdirSync(parent)
+      .filter((other) => other !== name && FOLDER_NAME.test(other));
+    folder.isAfterUpgrade =
+      folder.done.size === 0 &&
+      others.length > 0 &&
+      !others.some((other) => other.startsWith(`${VERSION}-`));
     return folder;
   }
 

@@ -46,6 +46,8 @@ export interface Swept {
   findings: Findings;
   /** Scenarios that an earlier run had done. */
   reused: number;
+  /** Whether it began afresh beside the work of another version of mdpc. */
+  isAfterUpgrade: boolean;
   isComplete: boolean;
   /** The Slurm array that is still at work, and why its tasks wait if they do. */
   live?: { name: string; waiting: string };
@@ -141,7 +143,7 @@ async function folderFor(
   const key = await hashOf(
     JSON.stringify([hash, set, believed, learning, open, at, tolerance, engine, asDiscretised]),
   );
-  return WorkFolder.open(resolve(`${out}.work`, key));
+  return WorkFolder.within(resolve(`${out}.work`), key);
 }
 
 export async function sweep(
@@ -190,7 +192,9 @@ export async function sweep(
     const continuous = steps.filter(({ axis }) => study.axes[axis].isContinuous);
     const isComplete = isSolved && (await run(continuous, "Locating", "change"));
     if (isComplete) folder.tidy([...done.values()].some(({ error }) => error?.code === "cluster"));
-    return { findings: findingsOf(study, jobs, steps, done), reused, isComplete, live: live() };
+    const { isAfterUpgrade } = folder;
+    const findings = findingsOf(study, jobs, steps, done);
+    return { findings, reused, isAfterUpgrade, isComplete, live: live() };
   } finally {
     runner?.close();
   }

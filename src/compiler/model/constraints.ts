@@ -72,7 +72,13 @@ export function checkConstraints(model: Model, report: Report): void {
 
   const isLasting = steps.some(({ duration }) => fixedNumber(duration.node) !== 1);
   const isEndless = objective.horizon.value === Infinity;
-  const when = model.clock ? "With stages" : isLasting ? "With durations" : isEndless ? "Without a horizon" : "Here";
+  const when = model.clock
+    ? "With stages"
+    : isLasting
+      ? "With durations"
+      : isEndless
+        ? "Without a horizon"
+        : "Here";
   for (const constraint of objective.constraints) {
     const discounts = [constraint, objective].map(({ discount }) => discount.value as number);
     if (

@@ -184,8 +184,7 @@ export class Manager {
     );
     const corners =
       tracking.size * visibleCount(program) * (criterion === "horizon" ? program.horizon + 1 : 1);
-    const isConvex =
-      !plan.beliefs!.inProblem && hasDiscountOrHorizon;
+    const isConvex = !plan.beliefs!.inProblem && hasDiscountOrHorizon;
     const prefersGrid = settings.onGrid || definition.learning.points !== undefined;
     const hasGrid =
       !definition.stages &&
