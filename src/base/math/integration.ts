@@ -24,6 +24,8 @@ const SLIVER = 1e-14;
 /** Past this probability, 1 minus it starts to lose digits. */
 const HIGH = 0.999;
 const MOST_CROSSINGS = 100_000;
+/** In a far tail, only so many whole numbers are cut at: those next to the mesh. */
+const FAR_CROSSINGS = 100;
 const HIGHEST_GAUSS_DEGREE = 19;
 
 let roughMesh: number[] | undefined;
@@ -116,7 +118,12 @@ function cutsOf(distribution: Continuous, bends: Bend[], { rough, least }: Usage
     for (let k = 1; k < probes.length; k++) {
       const [left, right] = [heights[k - 1], heights[k]];
       if (left === right) continue;
-      for (const level of levelsBetween(levels, Math.min(left, right), Math.max(left, right))) {
+      let [low, high] = [Math.min(left, right), Math.max(left, right)];
+      if (far && levels === "whole" && (k === 1 || k === probes.length - 1)) {
+        const inner = k === 1 ? right : left;
+        [low, high] = [Math.max(low, inner - FAR_CROSSINGS), Math.min(high, inner + FAR_CROSSINGS)];
+      }
+      for (const level of levelsBetween(levels, low, high)) {
         const offset = (x: number): number => signal(x) - level;
         cuts.push(rootOf(offset, probes[k - 1], probes[k], left - level, right - level));
       }

@@ -294,6 +294,8 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
   );
   const least = isSafe ? Math.min(1, ...moved.map(({ stakes }) => stakes!.least())) : 1;
 
+  const isCompared = found.some(({ levels, kind }) => kind === "jump" && levels !== "whole");
+
   for (const { signal, levels, kind, climbs } of found) {
     if (!isNumeric(signal) || shapes.degree(climbs ?? signal) === 0) continue;
     const inner = drawsUnder([signal]).filter((other) => later.includes(other));
@@ -312,7 +314,7 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
       const driver = climbs ? tracedAt(graph, climbs, inner, p) : traced;
       usage.rough ||= kind === "jump" && !shapes.isMonotone(driver);
       const isFew = Array.isArray(levels);
-      const far = averaged ? isFew : least < 1 || (isSafe && isFew && kind === "jump");
+      const far = averaged ? isFew || isCompared : least < 1 || (isSafe && isFew && kind === "jump");
       if (far && !averaged) usage.least = Math.min(least, PAST_JUMP);
       if (!usage.bends.some((bend) => bend.signal === traced && bend.levels === levels))
         usage.bends.push({ signal: traced, levels, far });
