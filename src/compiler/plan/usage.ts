@@ -314,7 +314,9 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
       const driver = climbs ? tracedAt(graph, climbs, inner, p) : traced;
       usage.rough ||= kind === "jump" && !shapes.isMonotone(driver);
       const isFew = Array.isArray(levels);
-      const far = averaged ? isFew || isCompared : least < 1 || (isSafe && isFew && kind === "jump");
+      const far = averaged
+        ? isFew || isCompared
+        : least < 1 || (isSafe && isFew && kind === "jump");
       if (far && !averaged) usage.least = Math.min(least, PAST_JUMP);
       if (!usage.bends.some((bend) => bend.signal === traced && bend.levels === levels))
         usage.bends.push({ signal: traced, levels, far });
