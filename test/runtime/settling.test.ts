@@ -66,6 +66,13 @@ describe("runs go on until they stand for the whole future", () => {
     expect([steps, settled, diagnostics[0].code]).toEqual([400, false, "cut-short"]);
   });
 
+  test("a table of paths says that it has only the first steps of longer runs", async () => {
+    const here = folder({ "model.mdp": dying(0.995) });
+    const { status, stderr } = await here.mdpc("simulate model.mdp --runs 40 --out paths.csv");
+    expect([status, here.read("paths.csv").trim().split("\n").length]).toEqual([0, 1 + 40 * 501]);
+    expect(stderr).toContain("paths.csv has the first 500 steps");
+  });
+
   test("the command exits 3 where no affordable run would meet the event", async () => {
     const here = folder({ "model.mdp": dying(0.9999999999) });
     const { status, stdout, stderr } = await here.mdpc("simulate model.mdp --runs 4");

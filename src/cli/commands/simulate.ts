@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { counted } from "../../base/values/numbers.js";
 import { pathLines } from "../../tasks/tables/result-tables.js";
 import { machine } from "../../host/machine.js";
 import { DEFAULT_RUNS, simulate } from "../../runtime/simulation/simulate.js";
@@ -38,6 +39,12 @@ async function simulateModel(session: Session, options: Options): Promise<Outcom
     diagnostics.push(
       stoppedShort(`${session.reasonForStopping} after ${simulation.runs} of ${design.runs} runs.`),
     );
+  if (out && records.some(({ lengths }) => lengths.some((length) => length > design.pathSteps)))
+    diagnostics.push({
+      severity: "warning",
+      code: "cut-short",
+      message: `The runs were made longer in order to settle, and ${options.out} has the first ${counted(design.pathSteps, "step")} of each. \`--steps ${design.steps}\` writes them all.`,
+    });
   if (out) await session.fill(out, pathLines(trial.world, design, records, simulation.runs));
   if (plot) {
     const { coursePlot } = await import("../../report/plots.js");

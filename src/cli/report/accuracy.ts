@@ -28,7 +28,7 @@ function solvingContent({ solved, converged }: Optimum): Content {
     paragraph(
       `The model was ${converged ? "solved" : "NOT solved to the tolerance"}${count > 1 ? `, for ${counted(count, "state")}` : ""}.`,
       bounds
-        ? `Its exact value is proved${where} to lie in the range ${boundsText(headline.lower, headline.upper)}.`
+        ? `Its exact value from the start is proved${where} to lie in the range ${boundsText(headline.lower, headline.upper)}.`
         : converged &&
             strategy.covers !== "all beliefs" &&
             `Every value is proved${where} to be within the tolerance of the exact one.`,
