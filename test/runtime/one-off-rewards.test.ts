@@ -59,8 +59,8 @@ test("the engines give random models the same losses under `average`", async () 
   for (let seed = 100; seed < 100 + count; seed++) {
     const { source, params, points } = randomModel(seed, "average");
     const model = await planned(source, { params });
-    const sparse = await model.solve({ engine: "sparse" });
-    const factored = await model.solve({ engine: "factored", threads: 1 });
+    const sparse = await model.solve({ engine: "sparse", asDiscretised: true });
+    const factored = await model.solve({ engine: "factored", threads: 1, asDiscretised: true });
     if (!factored.converged) continue;
     compared++;
     for (const point of points)
