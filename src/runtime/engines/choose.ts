@@ -91,15 +91,10 @@ export function chooseEngine(
     sparse,
     sparseFits,
   };
-  const isRatio =
-    criterion === "average" && (plan.lasting || program.definition.objective!.per !== undefined);
-  const needsRows = isRatio || program.equations.constraints !== undefined;
-  if (engine === "factored" && needsRows)
-    fail(
-      "usage",
-      "With `subject to`, or an average that is a ratio, only the sparse engine can serve.",
-    );
-  if (engine === "sparse" || needsRows || size === 1) return asSparse;
+  const { constraints } = program.equations;
+  if (engine === "factored" && constraints)
+    fail("usage", "With `subject to`, only the sparse engine can serve.");
+  if (engine === "sparse" || constraints || size === 1) return asSparse;
   // Without a discount, only explicit rows give every loop its due, so they are worth more time.
   const few = criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
   if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;

@@ -90,6 +90,12 @@ class LongRunAlgebra {
     return this.out.slice();
   }
 
+  /** What a policy collects in one backup. */
+  rewards(policy: Choices): Float64Array {
+    this.task.backup.under!(policy).best(this.x.fill(0), this.out);
+    return this.out.slice();
+  }
+
   /** The Bellman backup, whose decisions go into `greedy`. */
   backUp(values: Float64Array, greedy: Choices, tie: number): Float64Array {
     this.x.set(values);
@@ -160,10 +166,10 @@ export async function optimiseBias(task: Task, solved: Solved): Promise<Solved> 
   const algebra = new LongRunAlgebra(task, spare[0], spare[1]);
   try {
     const [policy, greedy] = [backup.choices(), backup.choices()];
-    const first = algebra.backUp(solved.basis, policy, solved.tie);
-    const rewards = algebra.next(policy, solved.basis).map((mean, state) => first[state] - mean);
+    algebra.backUp(solved.basis, policy, solved.tie);
     let gainWeight = typeof solved.gains === "number" ? 0 : solved.sweeps;
     for (let iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
+      const rewards = algebra.rewards(policy);
       const { gains, bias, delay, scale } = await laurentTerms(algebra, policy, rewards);
       if (algebra.hasFailed || (await watch.stopped({ task: "Improving the policy" }))) break;
       const epsilon = (NEXT_TERM * scale) / Math.max(scale, largestSize(delay) / 100);
@@ -187,11 +193,7 @@ export async function optimiseBias(task: Task, solved: Solved): Promise<Solved> 
         gainWeight *= 8;
         continue;
       }
-      const future = algebra.next(greedy, ranking);
-      for (const state of improving) {
-        policy[state] = greedy[state];
-        rewards[state] = best[state] - future[state];
-      }
+      for (const state of improving) policy[state] = greedy[state];
     }
     return { ...solved, converged: false };
   } finally {

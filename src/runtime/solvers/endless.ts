@@ -10,19 +10,16 @@ import { splitRows } from "./infinite-rows.js";
 import { splitBySweeps } from "./infinite-sweeps.js";
 import { CHEAP_SWEEP, iterate } from "./iterate.js";
 import { solveMultichain } from "./multichain.js";
+import { type AverageSolver, solveRatio } from "./ratio.js";
+import { solveSemiMarkov } from "./semi-markov.js";
 import { EndlessLoop, type Solved, type Task } from "./solved.js";
 import { solveTotalExactly } from "./total-exact.js";
 import { solveTotalByIteration } from "./total-iterate.js";
 
 export type EndlessCriterion = "discounted" | "total" | "average";
 
-/** With durations, what discounting takes is a way of stopping, so the problem is one of a total. */
-export function endlessCriterion({ criterion, plan }: Program): EndlessCriterion {
-  return criterion === "average"
-    ? criterion
-    : criterion === "discounted" && !plan.lasting
-      ? criterion
-      : "total";
+export function endlessCriterion({ criterion }: Program): EndlessCriterion {
+  return criterion === "horizon" ? "total" : criterion;
 }
 
 /** The solution so far, unconverged, if `work` on it is interrupted. */
@@ -63,28 +60,43 @@ async function solveTotalOnRows(task: Task): Promise<Solved> {
   }
 }
 
-/** `hasFallback` says that the caller can try explicit rows if this does not converge. */
-export async function solveEndless(
-  task: Task,
-  criterion: EndlessCriterion,
-  hasFallback: boolean,
-): Promise<Solved> {
+function solveTotal(task: Task, patient: boolean): Promise<Solved> {
+  return task.backup.sparse ? solveTotalOnRows(task) : solveTotalBySweeps(task, patient);
+}
+
+async function solveDiscounted(task: Task, patient: boolean): Promise<Solved> {
+  const { isSemiMarkov, discount } = task.backup;
+  const inPasses = isSemiMarkov && (await solveSemiMarkov(task, patient));
+  if (inPasses) return finishing(inPasses, () => enclose(task, inPasses));
+  // Where the rows hold the discount, what it takes is a way of stopping, so the problem is one of a total.
+  if (discount === 1) return solveTotal(task, patient);
+  return enclosed(task, iterate(task, { average: false, patient }));
+}
+
+async function solveAverageBySweeps(task: Task, patient: boolean): Promise<Solved> {
+  const solver: AverageSolver = {
+    patient,
+    async gains(own) {
+      const iterated = await iterate(own, { average: true, patient });
+      return iterated.converged || own.watch.expired ? iterated : solveMultichain(own, iterated);
+    },
+    async bias(own, solved) {
+      if (own.backup.isChain || !solved.converged) return solved;
+      return finishing(solved, async () =>
+        (await mayPostpone(own, solved)) ? optimiseBias(own, solved) : solved,
+      );
+    },
+  };
+  if (task.backup.isSemiMarkov) return solveRatio(task, solver);
+  return solver.bias(task, await solver.gains(task));
+}
+
+async function solveAverageOnRows(task: Task, patient: boolean): Promise<Solved> {
   const { backup, watch } = task;
-  const patient = !hasFallback;
-  if (criterion === "total")
-    return backup.sparse ? solveTotalOnRows(task) : solveTotalBySweeps(task, patient);
-  if (criterion === "discounted") return enclosed(task, iterate(task, { average: false, patient }));
-  if (backup.sparse?.divisor)
-    return solveAverageExactly(task, task.policy ?? firstChoices(backup.sparse));
+  if (backup.sparse!.divisor)
+    return solveAverageExactly(task, task.policy ?? firstChoices(backup.sparse!));
   const iterated = await iterate(task, { average: true, patient });
   if (watch.expired) return iterated;
-  if (!backup.sparse) {
-    const solved = iterated.converged ? iterated : await solveMultichain(task, iterated);
-    if (backup.isChain || !solved.converged) return solved;
-    return finishing(solved, async () =>
-      (await mayPostpone(task, solved)) ? optimiseBias(task, solved) : solved,
-    );
-  }
   // Iteration finds the gain. Policy iteration also finds true ties, and loops that postpone a reward.
   if (iterated.converged && backup.sweepCost > CHEAP_SWEEP && !(await mayPostpone(task, iterated)))
     return iterated;
@@ -92,4 +104,15 @@ export async function solveEndless(
   const isWorse =
     !exact.converged && !(exact.below + exact.above < iterated.below + iterated.above);
   return isWorse ? iterated : { ...exact, sweeps: iterated.sweeps + exact.sweeps };
+}
+
+/** `hasFallback` says that the caller can try explicit rows if this does not converge. */
+export function solveEndless(
+  task: Task,
+  criterion: EndlessCriterion,
+  hasFallback: boolean,
+): Promise<Solved> {
+  const solveAverage = task.backup.sparse ? solveAverageOnRows : solveAverageBySweeps;
+  const solvers = { total: solveTotal, discounted: solveDiscounted, average: solveAverage };
+  return solvers[criterion](task, !hasFallback);
 }

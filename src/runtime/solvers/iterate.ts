@@ -28,6 +28,10 @@ export interface Iteration {
   average: boolean;
   /** Whether to go on however slow it is, as nothing else could be tried. */
   patient: boolean;
+  /** Under `average`, the tolerance is relative to the gain plus this. */
+  offset?: number;
+  /** An earlier result to go on from. Its arrays are overwritten. */
+  resumed?: Solved;
 }
 
 /** All that one sweep hands to the next. */
@@ -54,11 +58,12 @@ function warmUpSweeps({ size, sparse, sweepCost }: Backup): number {
 /** Ends unconverged if it is stopped, if rounding allows no better, or if it stalls. */
 export async function iterate(
   { backup, tolerance, watch, guess, bookmark, asked }: Task,
-  { average, patient }: Iteration,
+  { average, patient, offset = 0, resumed }: Iteration,
 ): Promise<Solved> {
   const { size, discount, rounding, sparse, stops } = backup;
-  let [values, out] = backup.vectors(2)!;
-  const choices = backup.choices();
+  let [values, out] = resumed ? [resumed.values, resumed.basis] : backup.vectors(2)!;
+  const choices = resumed?.choices ?? backup.choices();
+  const keepsConstants = stops.states.length === 0 && !backup.leaks;
   const reach = average ? 1 : 1 / (1 - discount);
   const tail = average ? 1 : discount * reach;
   const isCheap = backup.sweepCost <= CHEAP_SWEEP;
@@ -103,7 +108,7 @@ export async function iterate(
     const centre = (tail * (low + high)) / 2;
     const below = (tail * (high - low)) / 2 + reach * rounding * scale;
     const above: number = below + (choosing ? 2 * reach * tie : 0);
-    const largest = average ? Math.abs(centre) : Math.max(-least - centre, most + centre);
+    const largest = average ? Math.abs(centre + offset) : Math.max(-least - centre, most + centre);
     const atFloor = !(high - low > 2 * (rounding * scale + tie));
     const converged = meets(tolerance, below + above, largest, largestReward, atFloor);
     const width = below + above;
@@ -151,7 +156,7 @@ export async function iterate(
     if (choosing && pace.jumping) {
       for (let state = 0; state < size; state++) out[state] -= values[state];
       const options = {
-        upToConstant: stops.states.length === 0,
+        upToConstant: keepsConstants,
         precision: polishing ? 1e-12 : 1e-4,
       };
       const evaluated = await corrector.correct(choices, values, out, options);
@@ -182,7 +187,7 @@ export async function iterate(
     } else {
       const step = pace.step();
       // The constant part of the change is left out: it moves no bound, and only adds rounding error.
-      const drift = stops.states.length === 0 ? (low + high) / 2 : 0;
+      const drift = keepsConstants ? (low + high) / 2 : 0;
       if (step === 1) [values, out] = [out, values];
       else moveTowards(values, out, step, drift);
     }

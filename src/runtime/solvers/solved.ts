@@ -5,6 +5,8 @@ import type { Watch } from "../context/watch.js";
 export interface Start {
   /** Writes the values. */
   guess?: (values: Float64Array) => void;
+  /** Under `average`, the gain that goes with those values. */
+  gain?: number;
   /** For policy iteration. */
   policy?: Choices;
 }

@@ -287,7 +287,10 @@ export async function solve(
         settings,
         watch,
         hasFallback,
-        coarse && { guess: (values) => interpolateInto(values, engine.space, coarse) },
+        coarse && {
+          guess: (values) => interpolateInto(values, engine.space, coarse),
+          gain: typeof coarse.data.gains === "number" ? coarse.data.gains : undefined,
+        },
       );
     },
   );

@@ -181,7 +181,10 @@ export class FactoredBackup implements Backup {
       whole.low = Math.min(whole.low, change.low);
       whole.high = Math.max(whole.high, change.high);
     });
-    return whole;
+    // Where rows lose weight, it is as if to a stop, whose value does not change.
+    return variant.leaks
+      ? { ...whole, low: Math.min(0, whole.low), high: Math.max(0, whole.high) }
+      : whole;
   }
 
   follow(choices: Choices, values: Float64Array, out: Float64Array): void {
