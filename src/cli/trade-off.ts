@@ -1,5 +1,12 @@
 // `solve --trade-off`: the curve in place of one policy.
 import { csvLine } from "../formats/csv-writer.js";
+import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
+import { type Checked, unchecked } from "../runtime/checking/checked.js";
+import { discretisationsOf } from "../runtime/checking/discretisations.js";
+import { solveChecked } from "../runtime/checking/solve.js";
+import type { Program } from "../runtime/mdp/program.js";
+import { placedDiagnostics } from "../tasks/solve/placed.js";
+import { CONTRADICTED } from "./views/check.js";
 import { machine } from "../host/machine.js";
 import { tradeOffChart } from "../report/charts/curves.js";
 import { type TradeOff, tradeOff } from "../runtime/constrained/trade-off.js";
@@ -37,6 +44,22 @@ function describe(curve: TradeOff, criterion: string): string {
   ].join("\n");
 }
 
+/** The curve rests on the same grids as the model's own optimum, which is checked in its place. */
+async function checkOf(
+  session: Session,
+  program: Program,
+  options: SolvingOptions,
+): Promise<Checked> {
+  if (options.asDiscretised || discretisationsOf(program).length === 0) return unchecked();
+  try {
+    return (await solveChecked(program, [], undefined, machine, options, session.watch)).check;
+  } catch (thrown) {
+    // A curve can be traced although the limit as written cannot be met.
+    if (thrown instanceof DiagnosticError) return unchecked(thrown.message);
+    throw thrown;
+  }
+}
+
 export async function traceTradeOff(
   session: Session,
   options: SolvingOptions & { plot?: string },
@@ -53,6 +76,7 @@ export async function traceTradeOff(
     machine,
     session.watch,
   );
+  const check = await checkOf(session, program, options);
   await plot?.([tradeOffChart(curve)]);
   if (out)
     await session.fill(
@@ -63,9 +87,9 @@ export async function traceTradeOff(
       ].map(csvLine),
     );
   return {
-    fields: { tradeOff: curve },
+    fields: { tradeOff: curve, converged: check.stands, asWritten: check.asWritten },
     text: () =>
-      `${model.path}: ${objectiveText(model)}\n\n${describe(curve, model.objective!.criterion)}`,
-    diagnostics: [],
+      `${model.path}: ${objectiveText(model)}\n${check.contradicted ? `${CONTRADICTED}.\n` : ""}\n${describe(curve, model.objective!.criterion)}`,
+    diagnostics: placedDiagnostics(model, check),
   };
 }

@@ -13,7 +13,13 @@ async function expectAsSaid(source, { optimum }, { policy, value, loss, worst },
   const model = await planned(`${source}\n${policy}`, { params });
   const [, name] = /^policy (\w+)/.exec(policy);
   const earned = async (own, at) => {
-    const { policies } = await model.evaluate({ policy: own, at, steps: 1, threads: 1 });
+    const { policies } = await model.evaluate({
+      policy: own,
+      at,
+      steps: 1,
+      threads: 1,
+      asDiscretised: true,
+    });
     return policies[0].rewards[reward ?? "r"].mean;
   };
   const tolerance = 1e-4 * Math.max(1, Math.abs(optimum));

@@ -24,7 +24,7 @@ export async function rulesOf(source, { params, ...settings } = {}) {
   return simpleRules(
     ...(await compiled(source, params)),
     machine,
-    { threads: 1, ...settings },
+    { threads: 1, asDiscretised: true, ...settings },
     new Watch(),
   );
 }

@@ -131,7 +131,9 @@ describe.each(ENGINES)("into a state, on the %s engine", (engine) => {
     ["0..2", "clamp(round(x + w), 0, 2)", "x == 2", 0.3085375, 1e-7],
     ["0..1", "w + v > x", "x", 0.2397501, 1e-3],
   ])("%s by %s", async (set, next, terminal, truth, tolerance) => {
-    const solution = await (await model(moving(set, next, terminal))).solve({ engine });
+    const solution = await (
+      await model(moving(set, next, terminal))
+    ).solve({ engine, asDiscretised: true });
     expectNear(solution.value, truth, tolerance);
   });
 

@@ -1,7 +1,11 @@
 import { modelOf } from "../model/support.js";
 
 export async function exactly(source, objective) {
-  return (await modelOf(source, { objective })).solve({ threads: 1, tolerance: 1e-10 });
+  return (await modelOf(source, { objective })).solve({
+    asDiscretised: true,
+    threads: 1,
+    tolerance: 1e-10,
+  });
 }
 
 export async function worth(source, objective) {

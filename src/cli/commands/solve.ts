@@ -8,7 +8,6 @@ import { beliefsFrom, situationsAsked } from "../data.js";
 import { type SolvingOptions, withCheckOption, withSolvingOptions } from "../options.js";
 import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
 import { Session } from "../session.js";
-import { beliefPolicyOf } from "../views/beliefs.js";
 import { describeSolution } from "../views/solution.js";
 
 interface Options extends SolvingOptions {
@@ -39,7 +38,7 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
     diagnostics: checks,
   } = await solveTask(
     compiled,
-    { ...options, times, asked, weights },
+    { ...options, times, asked, weights, describesBeliefs: true },
     { host: machine, watch: session.watch },
   );
   const { manager, main, strategy, headline } = solved;
@@ -77,7 +76,6 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
     );
   if (plot)
     await plot(await (await import("../../report/plots.js")).policyPlot(model, solved, asked));
-  const beliefPolicy = program.plan.beliefs ? beliefPolicyOf(solved) : {};
   // Under `subject to` a decision has no loss.
   const answers = constrained
     ? at.map((answer) => ({
@@ -85,10 +83,10 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
         choices: answer.choices.map(({ action, probability }) => ({ action, probability })),
       }))
     : at;
-  const fields = { ...result, at: answers, ...beliefPolicy };
+  const fields = { ...result, at: answers };
   const outcome = {
     fields,
-    text: () => describeSolution({ model, solved, asked, at, beliefPolicy, constrained }),
+    text: () => describeSolution({ model, solved, asked, at, beliefPolicy: result, constrained }),
     diagnostics,
   };
   if (!options.refine) return outcome;

@@ -16,7 +16,7 @@ import type { Answer } from "../../runtime/solving/solution.js";
 import { answerAt, type SolvedModel } from "../../runtime/solving/solved-model.js";
 import { solvingWork, warmSolvesIn } from "../../runtime/solving/work.js";
 import { Interrupted } from "../../runtime/context/watch.js";
-import { type BeliefPolicy, beliefPolicyOf } from "../views/beliefs.js";
+import { type BeliefPolicy, beliefPolicyOf } from "../../tasks/solve/belief-policy.js";
 import type { Inquiry } from "./findings.js";
 
 const MOST = { solves: 24, curves: 3 };

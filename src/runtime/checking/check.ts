@@ -28,11 +28,13 @@ export const ALLOWED = 0.05;
 const MOST_STEPS = 0.5;
 /**
  * Work is counted in estimated nanoseconds, so that no result depends on the clock. The first look
- * is the most that the benchmark's smallest rows with grids can spare.
+ * is what the benchmark's sow and sweep rows can spare.
  */
-export const FIRST_LOOK = 4e7;
+export const FIRST_LOOK = 1e7;
 const GROWTH = 4;
-const LAST_LOOK = FIRST_LOOK * GROWTH ** 3;
+/** In this many first looks, runs that agree with a result must also be sharp. */
+const PATIENT_LOOKS = 2;
+const LAST_LOOK = FIRST_LOOK * GROWTH ** 4;
 /** Steps for each stage: in the first look's runs under `average`, and in any run at the least. */
 const LENGTH = { average: 250, least: 50 };
 /** Bayes' rule costs about this many steps for each case of the unseen, as timed on models with two and four cases. */
@@ -51,6 +53,8 @@ export interface Claim {
 
 export interface Subject extends Setting {
   discretisations: Discretisation[];
+  /** Whether noise gets the benefit of the doubt, as it may when a like model has had the full check. */
+  isBrief?: boolean;
   /** Without an objective, the steps that the totals are over. */
   steps?: number;
 }
@@ -136,7 +140,7 @@ class Checker {
     const { criterion, stages } = subject.world;
     if (!mayBeCut(subject.world)) return fullLength(subject);
     const wanted =
-      criterion === "average" ? LENGTH.average * stages.length * 3 ** round : fullLength(subject);
+      criterion === "average" ? LENGTH.average * stages.length * 2 ** round : fullLength(subject);
     const affordable = Math.floor(work / stepCost(subject, follower) / LEAST_RUNS);
     return Math.min(wanted, Math.max(affordable, LENGTH.least * stages.length));
   }
@@ -192,6 +196,18 @@ class Checker {
     );
   }
 
+  /** Whether a look bears the claim out well enough to stop. The later the look, the more noise it may have. */
+  private isSettled({ runs, gaps, sizes, held, verdict }: Look, round: number): boolean {
+    const isWithin = (errors: number, allowed: number): boolean =>
+      gaps.every((gap, k) => gap + errors * verdict.estimates[k].se <= allowed * sizes[k]);
+    if (round >= PATIENT_LOOKS) return verdict.agrees;
+    // Runs that all earn the same by chance may only have missed a rare event.
+    const isBlind = round === 0 && !runs[0].isCertain && verdict.asWritten.se === 0;
+    if (isBlind || held.length > 0) return false;
+    if (this.subject.isBrief) return isWithin(-1, ALLOWED);
+    return verdict.agrees && isWithin(PATIENT_LOOKS - round, 2 * ALLOWED);
+  }
+
   /** Each discretisation is tried alone. Those that move the result about as far as any are at fault. */
   private async culpritsOf(
     follower: Follower,
@@ -228,15 +244,10 @@ class Checker {
       const { runs, gaps, sizes, held, verdict } = look;
       if (!verdict.estimates.every(({ mean }) => Number.isFinite(mean))) return undefined;
       const isLast = work * GROWTH > last;
-      if (verdict.agrees) {
-        const isSharp = gaps.every(
-          (gap, k) => gap + verdict.estimates[k].se <= 2 * ALLOWED * sizes[k],
-        );
-        if (isSharp || round > 0) return look;
-      }
+      if (this.isSettled(look, round)) return look;
       const off = this.offIn(look);
       if (off.length === 0 && held.length === 0 && isLast) return look;
-      if ((off.length === 0 && held.length === 0) || (round === 0 && !isLast)) continue;
+      if ((off.length === 0 && held.length === 0) || (round < PATIENT_LOOKS && !isLast)) continue;
 
       const walker = this.walker(follower, subject.discretisations);
       const rounded = await sampleOf(walker, length, { runs: runs.length }, watch);
@@ -274,11 +285,14 @@ class Checker {
     // The table may be a poor guide between its points, where `--at` and `simulate` look ahead.
     const isAverage = this.subject.world.criterion === "average";
     const length = isAverage
-      ? Math.min(look.length, this.lengthFor(careful, last, 1))
+      ? Math.min(look.length, this.lengthFor(careful, last, 2))
       : look.length;
     if (!this.canAfford(careful, Math.min(length, look.verdict.asWritten.steps), last))
       return look.verdict;
-    const work = Math.min(last, look.runs.length * length * stepCost(this.subject, careful));
+    const work = Math.min(
+      last / GROWTH,
+      look.runs.length * length * stepCost(this.subject, careful),
+    );
     const second = await this.look(careful, length, work, this.watch);
     const { verdict, held, runs, gaps, sizes } = second;
     const { measure } = failure;

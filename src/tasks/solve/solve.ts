@@ -18,6 +18,7 @@ import type { Watch } from "../../runtime/context/watch.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Answer, Bounded } from "../../runtime/solving/solution.js";
 import { answerAt, stateCountOf } from "../../runtime/solving/solved-model.js";
+import { type BeliefPolicy, beliefPolicyOf } from "./belief-policy.js";
 import { type Constrained, constrainedOf } from "./constraints.js";
 import { placedDiagnostics } from "./placed.js";
 
@@ -26,6 +27,8 @@ export interface SolveOptions extends CheckedSettings {
   asked?: Situation[];
   /** Those that replace the priors. */
   weights?: Weights;
+  /** Whether to give `thresholds` and `graph`, which take work of their own. */
+  describesBeliefs?: boolean;
 }
 
 export interface Context {
@@ -41,7 +44,7 @@ export interface CheckedAnswer extends Answer {
 }
 
 /** The JSON document that docs/commands.md describes. */
-export interface SolveResult extends Headline, Partial<Constrained> {
+export interface SolveResult extends Headline, Partial<Constrained>, BeliefPolicy {
   states: number;
   converged: boolean;
   at: CheckedAnswer[];
@@ -63,7 +66,7 @@ export interface SolveOutcome {
 
 export async function solve(
   { model, program }: { model: Model; program: Program },
-  { asked = [], weights, ...settings }: SolveOptions,
+  { asked = [], weights, describesBeliefs, ...settings }: SolveOptions,
   { host, watch }: Context,
 ): Promise<SolveOutcome> {
   const solved = await solveChecked(program, asked, weights, host, settings, watch);
@@ -84,6 +87,7 @@ export async function solve(
     ...constrained,
     planning,
     ...(hasBeliefs && { beliefs: marginalsOf(program, main.weights), covers: strategy.covers }),
+    ...(hasBeliefs && describesBeliefs && beliefPolicyOf(solved)),
     asWritten: check.asWritten,
     engine: solution?.data.engine,
     sweeps: strategy.sweeps,
