@@ -74,10 +74,8 @@ export class FactoredBackup implements Backup {
     const { weights, inPasses, stops } = variant;
     this.size = engine.size;
     this.discount = variant.discount ?? engine.discount;
-    this.stops = stops ?? {
-      states: ownStops.states,
-      values: weights[0] === 1 ? ownStops.values : ownStops.values.map((end) => weights[0] * end),
-    };
+    const [weight = 0] = weights;
+    this.stops = stops ?? { ...ownStops, values: ownStops.values.map((end) => weight * end) };
     this.sweepCost = engine.sweepCost * (fixed ? engine.followShare : 1);
     this.followShare = fixed ? 1 : engine.followShare;
     this.pass = (inPasses ? passOver : sweepOver)(program.plan.blocks);
