@@ -16,22 +16,28 @@ const mayImport = {
   plan: [...base, "model", "runtime"],
   emit: [...base, "model", "plan", "runtime"],
   runtime: base,
-  tasks: compiler,
-  lint: [...compiler, "tasks"],
-  report: [...compiler, "tasks", "lint"],
-  editor: [...compiler, "tasks", "lint", "report"],
+  tables: compiler,
+  lint: compiler,
+  report: [...compiler, "tables"],
+  tasks: [...compiler, "tables", "lint", "report"],
+  editor: [...compiler, "tables", "lint", "report", "tasks"],
   host: [...base, "model", "runtime"],
-  cli: [...compiler, "tasks", "lint", "report", "editor", "host"],
+  cli: [...compiler, "tables", "lint", "report", "tasks", "editor", "host"],
 };
+// A folder may also name the types of these.
+const mayName = { report: ["tasks"], host: ["tasks"] };
 
 const layers = Object.entries(mayImport).map(([folder, allowed]) => {
   const barred = Object.keys(mayImport).filter((name) => ![folder, ...allowed].includes(name));
   const patterns = [{ regex: "^node:", message: "Only host/ and cli/ reach the system." }];
   if (["host", "cli"].includes(folder)) patterns.pop();
   // The files at the top of compiler/ are a layer above its folders.
-  const paths = barred.map((name) => (name === "compiler" ? "compiler/[^/]+$" : `${name}/`));
-  if (barred.length > 0)
-    patterns.push({ regex: `^(\\.\\./)+(base/|compiler/)?(${paths.join("|")})` });
+  const pathOf = (name) => (name === "compiler" ? "compiler/[^/]+$" : `${name}/`);
+  for (const name of barred)
+    patterns.push({
+      regex: `^(\\.\\./)+(base/|compiler/)?${pathOf(name)}`,
+      allowTypeImports: mayName[folder]?.includes(name) ?? false,
+    });
   return {
     files: [`src/{,base/,compiler/}${folder}/**`],
     rules: { "no-restricted-imports": ["error", { patterns }] },

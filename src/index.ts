@@ -5,7 +5,7 @@ import { type PlainDiagnostic, plainDiagnostic } from "./base/diagnostics/plain.
 import { files } from "./host/files.js";
 import { machine } from "./host/machine.js";
 import { tellingFaults } from "./library-faults.js";
-import { diagnose } from "./lint/diagnose.js";
+import { diagnose } from "./tasks/check/diagnose.js";
 import type { Model } from "./runtime/library/api.js";
 import { modelOf, settingsFrom } from "./runtime/library/model.js";
 

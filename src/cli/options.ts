@@ -1,44 +1,8 @@
 // The options that commands share.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { fail } from "../base/diagnostics/diagnostic.js";
-import { OPTION_RULES } from "../runtime/library/option-rules.js";
+import { OPTION_RULES } from "../base/values/option-rules.js";
 import type { Setting } from "../base/values/parameter.js";
 import { numberOf } from "../base/values/domain.js";
-
-export interface ModelOptions {
-  set?: Setting[];
-  params?: string[];
-  objective?: string;
-  learning?: "active" | "passive" | "none";
-  points?: number;
-}
-
-export interface DataOptions {
-  data?: string;
-  by?: string;
-  time?: string;
-  column?: Assignments;
-}
-
-export type Assignments = [name: string, value: string][];
-
-export interface SolvingOptions extends ModelOptions, DataOptions {
-  at?: Assignments[];
-  tolerance?: number;
-  timeLimit?: number;
-  threads?: number;
-  engine?: "sparse" | "factored";
-  out?: string;
-  asDiscretised?: boolean;
-  load?: string;
-  save?: string;
-}
-
-export interface TrialOptions extends SolvingOptions {
-  policy?: string[];
-  truth?: Setting[];
-  steps?: number;
-}
 
 export function repeated<T>(read: (text: string) => T): (text: string, earlier?: T[]) => T[] {
   return (text, earlier = []) => [...earlier, read(text)];
@@ -140,16 +104,6 @@ export function withSolverOptions(command: Command): Command {
     "--load <file>",
     "use what `solve --save` wrote, instead of solving",
   );
-}
-
-/** For a command to which `--at` says where to begin. */
-export function onlyAt([at, another]: Assignments[] = []): Assignments | undefined {
-  if (another)
-    fail(
-      "usage",
-      "Here `--at` says where to begin, so give it once, with its parts joined by commas.",
-    );
-  return at;
 }
 
 export function withAt(command: Command, description: string): Command {

@@ -1,7 +1,7 @@
 import { isOptionSource } from "../compiler/pipeline.js";
-import { type Diagnostic, DiagnosticError, error } from "../base/diagnostics/diagnostic.js";
+import { type Diagnostic, error } from "../base/diagnostics/diagnostic.js";
 import { plainDiagnostic } from "../base/diagnostics/plain.js";
-import { Interrupted } from "../runtime/context/watch.js";
+import { failureOf } from "../tasks/session/task.js";
 import { stderr, stdout } from "./terminal.js";
 import { printable, renderDiagnostic } from "./views/diagnostic.js";
 
@@ -18,29 +18,11 @@ export interface Outcome {
 
 export type Finish = (outcome: Outcome) => void;
 
-export function stoppedShort(message: string): Diagnostic {
-  return { severity: "warning", code: "stopped-short", message };
-}
-
 export function failure(thrown: unknown): Outcome {
-  if (thrown instanceof DiagnosticError) return { fields: {}, diagnostics: thrown.diagnostics };
-  if (thrown instanceof Interrupted) {
-    const fields = { converged: false, value: null, lower: null, upper: null };
-    return {
-      fields,
-      diagnostics: [stoppedShort(thrown.message)],
-    };
-  }
-  const { message } = thrown as Error;
-  if (thrown instanceof RangeError && /allocat|memory|array length|maximum size/i.test(message)) {
-    return {
-      fields: {},
-      diagnostics: [
-        error("too-large", "The machine ran out of memory. Use coarser grids or fewer variables."),
-      ],
-    };
-  }
+  const known = failureOf(thrown);
+  if (known) return { fields: known.result, diagnostics: known.diagnostics };
   if (process.env.MDPC_DEBUG) throw thrown;
+  const { message } = thrown as Error;
   return {
     fields: {},
     diagnostics: [

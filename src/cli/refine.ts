@@ -3,8 +3,9 @@ import type { Compiled } from "../compiler/pipeline.js";
 import { refine, type RefineSettings } from "../tasks/refine/refine.js";
 import { machine } from "../host/machine.js";
 import type { SolvedModel } from "../runtime/solving/solved-model.js";
-import { type Outcome, stoppedShort } from "./outcome.js";
-import type { Session } from "./session.js";
+import { stoppedShort } from "../tasks/session/task.js";
+import type { Outcome } from "./outcome.js";
+import type { Session } from "../tasks/session/session.js";
 import { describeRefinement } from "./views/refinement.js";
 
 /** Adds what finer grids and rules change to what `solve` has to say. */

@@ -22,9 +22,10 @@ import { savedPolicy } from "../runtime/search/saved.js";
 import { timeCount } from "../runtime/search/tabular.js";
 import { Watch } from "../runtime/context/watch.js";
 import type { Setting } from "../base/values/parameter.js";
-import { type Assignments, type ModelOptions, onlyAt } from "./options.js";
-import { type Outcome, stoppedShort } from "./outcome.js";
-import type { Session } from "./session.js";
+import { type Assignments, type ModelOptions, onlyAt } from "../tasks/session/options.js";
+import { stoppedShort } from "../tasks/session/task.js";
+import type { Outcome } from "./outcome.js";
+import type { Session } from "../tasks/session/session.js";
 import { describeSearch } from "./views/search.js";
 
 const MOST_ROWS = 2e6;

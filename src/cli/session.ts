@@ -1,203 +1,23 @@
-// One command's work on one model: its files, its compilations, and the means to stop it.
-import { type Compiled, compileSource, type Overrides } from "../compiler/pipeline.js";
-import { placed } from "../compiler/placed.js";
-import { fail } from "../base/diagnostics/diagnostic.js";
-import { roughCount } from "../base/diagnostics/wording.js";
-import type { Layouts } from "../formats/settings.js";
-import type { Table } from "../formats/table.js";
-import { AtomicFile } from "../host/atomic-file.js";
-import { fileIdOf, files } from "../host/files.js";
-import { Watchdog } from "../host/watchdog.js";
-import { layoutsOf } from "../compiler/model/layouts.js";
-import { type File, type Files, load, sourceOf } from "../compiler/model/load.js";
-import type { Model } from "../compiler/model/model.js";
-import type { Beliefs } from "../runtime/beliefs/beliefs.js";
-import { stores } from "../runtime/beliefs/manager.js";
-import type { Definition } from "../runtime/mdp/definition.js";
-import { Fault, Refusal } from "../runtime/mdp/fault.js";
-import { Program } from "../runtime/mdp/program.js";
-import { Interrupted, Watch } from "../runtime/context/watch.js";
-import type { Setting } from "../base/values/parameter.js";
-import type { SolvingOptions, TrialOptions } from "./options.js";
+// For the commands whose work is not yet a task.
+import { Session as TaskSession, type SessionOptions } from "../tasks/session/session.js";
 import type { Outcome } from "./outcome.js";
-import { ProgressLine } from "./progress.js";
-import type { Saving } from "./saving.js";
+import { inTerminal } from "./perform.js";
 
-const LINES_BETWEEN_PAUSES = 20_000;
+export type Session = TaskSession;
 
-function refuseOverwriting(path: string): never {
-  return fail("usage", `${path} is one of the inputs, and would be lost. Write to another file.`);
-}
-
-export class Session implements Files {
-  readonly watch: Watch;
-  private readonly progress = new ProgressLine();
-  private readonly watchdog: Watchdog;
-  /** Each file is read once, so a pipe works too. By the name, and the file that it was named in. */
-  readonly known = new Map<string, File>();
-  /** The ids of the files that will be written. */
-  private readonly outputs = new Set<string>();
-  private readonly models = new Map<Definition, Model>();
-  private saving?: Saving;
-
-  private constructor(
-    readonly name: string,
-    private readonly options: SolvingOptions,
-  ) {
-    this.watchdog = new Watchdog(options.timeLimit);
-    this.watch = new Watch({
-      signal: this.watchdog,
-      timeLimit: options.timeLimit,
-      onProgress: (progress) => {
-        this.watchdog.stepped(progress.sweeps !== undefined);
-        this.progress.show(progress);
-      },
-    });
-  }
-
-  /** Gives faults their place in the source on their way out. */
-  static async run<T>(
-    name: string,
-    options: Session["options"],
-    work: (session: Session) => Promise<T>,
-  ): Promise<T> {
-    const session = new Session(name, options);
-    const { watchdog } = session;
-    const halted = watchdog.halted.then(() => Promise.reject(new Interrupted()));
-    try {
-      const result = await Promise.race([work(session), halted]).finally(() => {
-        watchdog.spare();
-        session.saving?.save();
-      });
-      session.saving?.tell(result as Outcome);
-      return result;
-    } catch (thrown) {
-      throw session.placed(thrown);
-    } finally {
-      watchdog.close();
-      session.progress.clear();
-    }
-  }
-
-  private placed(thrown: unknown): unknown {
-    const isOfModel = thrown instanceof Fault || thrown instanceof Refusal;
-    return placed(
-      thrown,
-      isOfModel ? this.models.get(thrown.program.definition) : undefined,
-      this.name,
-    );
-  }
-
-  get wasInterrupted(): boolean {
-    return this.watchdog.wasInterrupted;
-  }
-
-  /** Why work ended early, as the start of a sentence. */
-  get reasonForStopping(): string {
-    if (this.wasInterrupted) return "Stopped by Ctrl-C";
-    if (this.watch.expired) return "Stopped at the time limit";
-    return this.saving?.store.short
-      ? "The run that saved the solution stopped"
-      : "The solver could get no further, and stopped";
-  }
-
-  read(name: string, from?: string): File {
-    const key = JSON.stringify([name, from]);
-    if (!this.known.has(key)) this.known.set(key, files.read(name, from));
-    const file = this.known.get(key)!;
-    if (this.outputs.size > 0 && this.outputs.has(fileIdOf(file.identity))) refuseOverwriting(name);
-    return file;
-  }
-
-  async settings(): Promise<Setting[]> {
-    const settings: Setting[] = [];
-    for (const path of this.options.params ?? []) {
-      const { readSettings } = await import("../formats/settings.js");
-      const read = await readSettings(this.read(path).bytes, path, () => this.layouts());
-      for (const { name, value, line } of read)
-        settings.push({ name, value, isLiteral: true, place: { file: path, line } });
-    }
-    return [...settings, ...(this.options.set ?? [])];
-  }
-
-  private async layouts(): Promise<Layouts> {
-    const file = this.read(this.name);
-    return layoutsOf(await load(sourceOf(file), this, file.identity));
-  }
-
-  async table(path: string): Promise<Table> {
-    const { readTable } = await import("../formats/table.js");
-    return readTable(this.read(path).bytes, path);
-  }
-
-  /** What the options make of the model. */
-  async overrides(): Promise<Overrides> {
-    const { objective, points, data, at = [], policy = [] } = this.options as TrialOptions;
-    const learning = { mode: this.options.learning, points };
-    const believed =
-      data !== undefined ||
-      at.flat().some(([name]) => name.includes(":")) ||
-      policy.some((name) => name === "active" || name === "passive");
-    return { settings: await this.settings(), objective, learning, believed };
-  }
-
-  /** A simulated world is given its manager's `beliefs`. */
-  async compile(
-    overrides: Overrides = {},
-    beliefs?: Beliefs,
-  ): Promise<Compiled & { program: Program }> {
-    const file = this.read(this.name);
-    const all = { ...(await this.overrides()), ...overrides };
-    const compiled = await compileSource(sourceOf(file), this, all, file.identity);
-    const program = new Program(compiled.definition, [], beliefs);
-    this.models.set(compiled.definition, compiled.model);
-    if ((this.options.load ?? this.options.save) !== undefined)
-      await this.connect(compiled, program, overrides);
-    return { ...compiled, program };
-  }
-
-  /** Gives the saved plans to a program that is the model as the user named it, and to no other. */
-  private async connect(compiled: Compiled, program: Program, overrides: Overrides): Promise<void> {
-    if (Object.keys(overrides).every((key) => key === "believed" || key === "keepOpen")) {
-      const { Saving } = await import("./saving.js");
-      this.saving ??= await Saving.open(this, this.options, compiled);
-      stores.set(program, this.saving.store);
-    } else if (!this.saving) await this.compile();
-  }
-
-  /** Opened before the work that fills it, so that a wrong path costs no time. */
-  create(path: string): AtomicFile {
-    const id = fileIdOf(path);
-    const { load, save } = this.options;
-    const inputs = [...this.known.values()].map(({ identity }) => identity);
-    // Only a better solution may take the place of the one that was loaded.
-    if (load !== undefined && path !== save) inputs.push(load);
-    if (inputs.some((input) => fileIdOf(input) === id)) refuseOverwriting(path);
-    if (this.outputs.has(id))
-      fail("usage", `Two of the outputs would be written to ${path}. Give each its own file.`);
-    this.outputs.add(id);
-    return new AtomicFile(path).clearOldDrafts();
-  }
-
-  /** Ctrl-C leaves the file as it was. A time limit is for solving, and does not. */
-  async fill(file: AtomicFile, lines: Iterable<string>): Promise<void> {
-    const wasInterrupted = this.wasInterrupted;
-    let count = 0;
-    for (const line of lines) {
-      file.write(line);
-      if (++count % LINES_BETWEEN_PAUSES > 0) continue;
-      this.watchdog.spare();
-      await this.watch.stopped({ task: `Writing row ${roughCount(count)}` });
-      if (this.wasInterrupted && !wasInterrupted) throw new Interrupted();
-    }
-    file.commit();
-  }
-
-  createTable(path: string | undefined): AtomicFile | undefined {
-    if (path === "-")
-      fail("usage", "--out names a file. For a document on standard output, use --json.");
-    if (path !== undefined && /\.(xlsx?|ods|json|mdp)$/i.test(path))
-      fail("usage", `--out writes CSV, so ${path} should end in .csv.`);
-    return path === undefined ? undefined : this.create(path);
-  }
-}
+export const Session = {
+  run: (name: string, options: SessionOptions, work: (session: Session) => Promise<Outcome>) =>
+    inTerminal(options, (context) =>
+      TaskSession.run(name, options, context, async (session): Promise<Outcome> => {
+        const { fields, text, diagnostics } = await work(session);
+        const { saved, resumed } = session.saving?.summary ?? {};
+        if (saved === undefined) return { fields, text, diagnostics };
+        const end = `${resumed ? "Carried on from an earlier run, and saved" : "Saved"} in ${saved}.`;
+        return {
+          fields: { ...fields, saved, resumed },
+          text: () => `${text?.()}\n\n${end}`,
+          diagnostics,
+        };
+      }),
+    ),
+};

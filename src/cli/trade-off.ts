@@ -11,10 +11,10 @@ import { machine } from "../host/machine.js";
 import { tradeOffChart } from "../report/charts/curves.js";
 import { type TradeOff, tradeOff } from "../runtime/constrained/trade-off.js";
 import { figure } from "../base/values/numbers.js";
-import type { SolvingOptions } from "./options.js";
+import type { SolvingOptions } from "../tasks/session/options.js";
 import type { Outcome } from "./outcome.js";
-import { openPlot } from "./plot.js";
-import type { Session } from "./session.js";
+import { openPlot } from "../tasks/session/plot.js";
+import type { Session } from "../tasks/session/session.js";
 import { objectiveText } from "./views/solution.js";
 import { tableText } from "./views/table.js";
 

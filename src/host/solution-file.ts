@@ -2,7 +2,8 @@
 // arrays that the header names, and a SHA-256 of all that. Nothing is held twice, whatever its size.
 import { createHash } from "node:crypto";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
+import { UnusableFile } from "../base/diagnostics/unusable-file.js";
 import { roughCount } from "../base/diagnostics/wording.js";
 import { AtomicFile } from "./atomic-file.js";
 import { reasonOf } from "./files.js";
@@ -48,10 +49,6 @@ export function writeSolutionFile(path: string, data: object): void {
   file.commit();
 }
 
-export function refuseSaved(path: string, message: string): never {
-  throw new DiagnosticError([{ severity: "error", code: "saved", message, place: { file: path } }]);
-}
-
 function readFrom(descriptor: number, path: string): unknown {
   const { size } = fstatSync(descriptor);
   const fill = <View extends ArrayBufferView>(view: View, from: number): View => {
@@ -60,29 +57,33 @@ function readFrom(descriptor: number, path: string): unknown {
   };
   const bytesAt = (from: number, count: number): Buffer =>
     fill(Buffer.alloc(Math.min(count, size - from)), from);
-  const refuse = (what: string): never => refuseSaved(path, `${path} ${what}`);
+  const refuse = (what: string, advice: string): never => {
+    throw new UnusableFile(path, `${path} ${what}`, advice);
+  };
   const again = "Copy it again, or solve again with --save.";
 
   const opening = bytesAt(0, LONGEST_FIRST_LINE).toString("latin1");
   if (!SIGNATURE.startsWith(opening.slice(0, SIGNATURE.length)))
-    refuse("is not a saved solution, or is damaged at its start. `solve --save` writes one.");
+    refuse("is not a saved solution, or is damaged at its start.", "`solve --save` writes one.");
   const format = parseInt(opening.slice(SIGNATURE.length));
   if (format > FORMAT)
     refuse(
-      `is from a later version of mdpc: it has format ${format}, and this version reads up to ${FORMAT}. Update mdpc, or solve again.`,
+      `is from a later version of mdpc: it has format ${format}, and this version reads up to ${FORMAT}.`,
+      "Update mdpc, or solve again.",
     );
   const [line = "", , headerBytes, arrayBytes] = FIRST_LINE.exec(opening) ?? [];
-  if (!line && size < LONGEST_FIRST_LINE) refuse(`is truncated: it has ${size} bytes. ${again}`);
+  if (!line && size < LONGEST_FIRST_LINE) refuse(`is truncated: it has ${size} bytes.`, again);
   const arraysAt = line.length + Number(headerBytes);
   const end = arraysAt + Number(arrayBytes);
   if (size < end + CHECKSUM_BYTES)
     refuse(
-      `is truncated: it has ${roughCount(size)} of its ${roughCount(end + CHECKSUM_BYTES)} bytes. ${again}`,
+      `is truncated: it has ${roughCount(size)} of its ${roughCount(end + CHECKSUM_BYTES)} bytes.`,
+      again,
     );
   const checksum = createHash("sha256");
   for (let at = 0; at < end; at += CHUNK) checksum.update(bytesAt(at, Math.min(CHUNK, end - at)));
   if (size !== end + CHECKSUM_BYTES || !checksum.digest().equals(bytesAt(end, CHECKSUM_BYTES)))
-    refuse(`is damaged: its checksum does not match. ${again}`);
+    refuse(`is damaged: its checksum does not match.`, again);
 
   return JSON.parse(bytesAt(line.length, Number(headerBytes)).toString(), (_, value) => {
     if (!value?.$) return value;

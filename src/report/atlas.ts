@@ -5,8 +5,8 @@ import {
   shownBy,
   type Slice,
   slicesOf,
-} from "../tasks/tables/policy-slice.js";
-import type { Entry } from "../tasks/tables/policy-table.js";
+} from "../tables/policy-slice.js";
+import type { Entry } from "../tables/policy-table.js";
 import type { Model, Part } from "../compiler/model/model.js";
 import type { Situation } from "../runtime/beliefs/situation.js";
 import { FixedWeights } from "../runtime/beliefs/strategy.js";

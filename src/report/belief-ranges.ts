@@ -1,5 +1,5 @@
 // The beliefs that a sheet is drawn for. Each is one that `--at` can name.
-import { spread } from "../tasks/tables/policy-slice.js";
+import { spread } from "../tables/policy-slice.js";
 import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
 import { near } from "../base/math/scalar.js";
 import type { Weights } from "../runtime/beliefs/beliefs.js";

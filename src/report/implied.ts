@@ -1,5 +1,5 @@
 // Where counts add up, holding the last of them fixed would leave a map with a single line of cells.
-import type { Shown, Slice } from "../tasks/tables/policy-slice.js";
+import type { Shown, Slice } from "../tables/policy-slice.js";
 
 const MOST_STATES = 3e5;
 

@@ -1,5 +1,5 @@
 // The dimensions of a sheet, and how they are thinned when there is no room for all their values.
-import { spread } from "../tasks/tables/policy-slice.js";
+import { spread } from "../tables/policy-slice.js";
 import type { FixedWeights } from "../runtime/beliefs/strategy.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import type { Program } from "../runtime/mdp/program.js";

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
-import { diagnose } from "../../src/lint/diagnose.js";
+import { diagnose } from "../../src/tasks/check/diagnose.js";
 import { settingsFrom } from "../../src/runtime/library/model.js";
 
 /** The lints of a model, which must have no errors. */

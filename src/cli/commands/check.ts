@@ -1,44 +1,28 @@
 import type { Command } from "commander";
 import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { machine } from "../../host/machine.js";
-import { diagnose } from "../../lint/diagnose.js";
-import { sourceOf } from "../../compiler/model/load.js";
-import { type ModelOptions, withModelOptions } from "../options.js";
+import { check, type CheckOptions, type CheckResult } from "../../tasks/check/task.js";
+import { withModelOptions } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
-import { Session } from "../session.js";
-import { type CheckedModel, describeChecked } from "../views/checked.js";
-
-interface CheckOptions extends ModelOptions {
-  strict?: boolean;
-}
+import { inTerminal } from "../perform.js";
+import { describeChecked } from "../views/checked.js";
 
 async function checkAll(names: string[], options: CheckOptions): Promise<Outcome> {
-  const { objective, learning: mode, points, strict } = options;
-  const models: CheckedModel[] = [];
-  const all: Diagnostic[] = [];
-  async function checkOne(session: Session): Promise<void> {
-    const file = session.read(session.name);
-    const { diagnostics, checked } = await diagnose(sourceOf(file), session, machine, {
-      identity: file.identity,
-      watch: session.watch,
-      settings: await session.settings(),
-      objective,
-      learning: { mode, points },
-    });
-    if (!checked) throw new DiagnosticError(diagnostics);
-    models.push({ model: session.name, ...checked, lints: diagnostics.length });
-    for (const lint of diagnostics) all.push(strict ? { ...lint, severity: "error" } : lint);
-  }
+  const models: CheckResult[] = [];
+  const diagnostics: Diagnostic[] = [];
   for (const name of names) {
-    await Session.run(name, options, checkOne).catch((thrown: unknown) => {
+    try {
+      const outcome = await inTerminal(options, (context) => check(name, options, context));
+      models.push(outcome.result);
+      diagnostics.push(...outcome.diagnostics);
+    } catch (thrown) {
       if (!(thrown instanceof DiagnosticError)) throw thrown;
-      all.push(...thrown.diagnostics);
-    });
+      diagnostics.push(...thrown.diagnostics);
+    }
   }
   return {
     fields: { ...(names.length === 1 && models[0]), models },
-    text: () => models.map((model) => describeChecked(model, strict)).join("\n"),
-    diagnostics: all,
+    text: () => models.map((model) => describeChecked(model, options.strict)).join("\n"),
+    diagnostics,
   };
 }
 

@@ -3,7 +3,8 @@ import { check } from "../../tasks/check/check.js";
 import { fingerprintOf } from "../../compiler/fingerprint.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
-import { type ModelOptions, withModelOptions } from "../options.js";
+import type { ModelOptions } from "../../tasks/session/options.js";
+import { withModelOptions } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
 

@@ -1,14 +1,16 @@
 import type { Command } from "commander";
-import { distributionHeader, distributionLines } from "../../tasks/tables/result-tables.js";
+import { distributionHeader, distributionLines } from "../../tables/result-tables.js";
 import { machine } from "../../host/machine.js";
+import type { TrialOptions } from "../../tasks/session/options.js";
+import { stoppedShort } from "../../tasks/session/task.js";
 import { placedDiagnostics } from "../../tasks/solve/placed.js";
 import { evaluateChecked } from "../../runtime/checking/evaluate.js";
 import type { Observer } from "../../runtime/evaluation/evaluate.js";
 
-import { type TrialOptions, withCheckOption, withTrialOptions } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import { withCheckOption, withTrialOptions } from "../options.js";
+import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
-import { trialFrom } from "../trial.js";
+import { trialFrom } from "../../tasks/trial/trial.js";
 import { describeEvaluation } from "../views/trial.js";
 
 async function evaluateModel(session: Session, options: TrialOptions): Promise<Outcome> {

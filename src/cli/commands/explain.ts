@@ -9,25 +9,26 @@ import { withSolving } from "../../runtime/beliefs/manager.js";
 import { type Situation } from "../../runtime/beliefs/situation.js";
 import { deciderOf } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
+import type { SolvingOptions } from "../../tasks/session/options.js";
+import { stoppedShort } from "../../tasks/session/task.js";
 import { placedDiagnostics } from "../../tasks/solve/placed.js";
 import type { Checked } from "../../runtime/checking/checked.js";
 import { checkedAt, type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
 import { answerAt } from "../../runtime/solving/solved-model.js";
 import { closeTrial, OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
-import { beliefsFrom, situationsAsked } from "../data.js";
+import { beliefsFrom, situationsAsked } from "../../tasks/session/data.js";
 import {
   numeric,
   repeated,
-  type SolvingOptions,
   withAt,
   withCheckOption,
   withDataOptions,
   withSolverOptions,
 } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
-import { policyFrom } from "../trial.js";
+import { policyFrom } from "../../tasks/trial/trial.js";
 import { beliefText } from "../views/beliefs.js";
 import { CONTRADICTED } from "../views/check.js";
 import { describeExplanation, type Explained } from "../views/explanation.js";

@@ -9,7 +9,8 @@ import { sizeText } from "../../formats/exchange/process.js";
 import { files } from "../../host/files.js";
 import { machine } from "../../host/machine.js";
 import { sourceOf } from "../../compiler/model/load.js";
-import { type ModelOptions, withModelOptions } from "../options.js";
+import type { ModelOptions } from "../../tasks/session/options.js";
+import { withModelOptions } from "../options.js";
 import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
 

@@ -6,18 +6,18 @@ import { csvLine } from "../../formats/csv-writer.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { splitName } from "../../base/values/domain.js";
 import { counted, figure } from "../../base/values/numbers.js";
-import { recordsFrom } from "../data.js";
+import { recordsFrom } from "../../tasks/session/data.js";
+import type { DataOptions, ModelOptions } from "../../tasks/session/options.js";
+import { stoppedShort } from "../../tasks/session/task.js";
 import {
   commaSeparated,
-  type DataOptions,
-  type ModelOptions,
   numeric,
   repeated,
   withDataOptions,
   withModelOptions,
 } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
-import { openPlot } from "../plot.js";
+import type { Finish, Outcome } from "../outcome.js";
+import { openPlot } from "../../tasks/session/plot.js";
 import { Session } from "../session.js";
 import { tableText } from "../views/table.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { freeHeading } from "../../tasks/tables/columns.js";
+import { freeHeading } from "../../tables/columns.js";
 import {
   candidatesOf,
   cullOf,
@@ -7,23 +7,24 @@ import {
   ranking,
   unrankedWarning,
 } from "../../tasks/rank/rank.js";
+import type { SolvingOptions } from "../../tasks/session/options.js";
+import { stoppedShort } from "../../tasks/session/task.js";
 import { placedDiagnostics } from "../../tasks/solve/placed.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { csvLine } from "../../formats/csv-writer.js";
 import type { Value } from "../../base/values/domain.js";
 import { counted, figure, valueText } from "../../base/values/numbers.js";
-import { answersFor } from "../answers.js";
-import { recordsFrom } from "../data.js";
+import { answersFor } from "../../tasks/solve/answers.js";
+import { recordsFrom } from "../../tasks/session/data.js";
 import {
   assignment,
-  type SolvingOptions,
   withAt,
   withCheckOption,
   withDataOptions,
   withSolverOptions,
 } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
 import { CONTRADICTED } from "../views/check.js";
 import { objectiveText } from "../views/solution.js";
@@ -32,6 +33,7 @@ import { tableText } from "../views/table.js";
 const MOST_ROWS = 30;
 
 interface Options extends SolvingOptions {
+  asDiscretised?: boolean;
   cull?: [string, string];
 }
 

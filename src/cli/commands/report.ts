@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import type { AtomicFile } from "../../host/atomic-file.js";
 import { headlineOf } from "../../runtime/checking/solve.js";
 import { DEFAULT_RUNS } from "../../runtime/simulation/simulate.js";
 import { numberOf } from "../../base/values/domain.js";
+import type { Draft } from "../../tasks/session/context.js";
+import { stoppedShort } from "../../tasks/session/task.js";
 import {
   numeric,
   repeated,
@@ -12,7 +13,7 @@ import {
   withDataOptions,
   withSolverOptions,
 } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import type { Finish, Outcome } from "../outcome.js";
 import { USUAL_EXTRA_TIME } from "../report/extras.js";
 import { findingsOf, type ReportOptions } from "../report/findings.js";
 import { pageOf } from "../report/page.js";
@@ -31,7 +32,7 @@ async function report(session: Session, options: Options): Promise<Outcome> {
   const { output } = options;
   if (!/\.html?$/i.test(output))
     fail("usage", `A report is a web page, so ${output} should end in .html.`);
-  let file!: AtomicFile;
+  let file!: Draft;
   const found = await findingsOf(session, options, () => (file = session.create(output)));
   file.write(pageOf(found));
   file.commit();

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { METHODS, type Method } from "../../tasks/search/names.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
+import { Session } from "../session.js";
 import {
   assignment,
   commaSeparated,
@@ -11,7 +12,6 @@ import {
 } from "../options.js";
 import type { Finish } from "../outcome.js";
 import type { SearchOptions } from "../search.js";
-import { Session } from "../session.js";
 
 function methods(text: string, earlier: string[] = []): string[] {
   const names = commaSeparated(text.toLowerCase());

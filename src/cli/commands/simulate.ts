@@ -1,13 +1,15 @@
 import type { Command } from "commander";
 import { counted } from "../../base/values/numbers.js";
-import { pathLines } from "../../tasks/tables/result-tables.js";
+import { pathLines } from "../../tables/result-tables.js";
 import { machine } from "../../host/machine.js";
 import { DEFAULT_RUNS, simulate } from "../../runtime/simulation/simulate.js";
-import { numeric, type TrialOptions, withTrialOptions } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
-import { openPlot } from "../plot.js";
+import type { TrialOptions } from "../../tasks/session/options.js";
+import { stoppedShort } from "../../tasks/session/task.js";
+import { numeric, withTrialOptions } from "../options.js";
+import type { Finish, Outcome } from "../outcome.js";
+import { openPlot } from "../../tasks/session/plot.js";
 import { Session } from "../session.js";
-import { trialFrom } from "../trial.js";
+import { trialFrom } from "../../tasks/trial/trial.js";
 import { describeSimulation } from "../views/trial.js";
 
 interface Options extends TrialOptions {

@@ -1,12 +1,14 @@
 import { type Command, Option } from "commander";
+import type { SolvingOptions } from "../../tasks/session/options.js";
+import { stoppedShort } from "../../tasks/session/task.js";
 import { solve as solveTask } from "../../tasks/solve/solve.js";
-import { beliefPolicyLines, policyLines } from "../../tasks/tables/policy-table.js";
+import { beliefPolicyLines, policyLines } from "../../tables/policy-table.js";
 import { machine } from "../../host/machine.js";
 import { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
-import { beliefsFrom, situationsAsked } from "../data.js";
-import { type SolvingOptions, withCheckOption, withSolvingOptions } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import { beliefsFrom, situationsAsked } from "../../tasks/session/data.js";
+import { withCheckOption, withSolvingOptions } from "../options.js";
+import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
 import { describeSolution } from "../views/solution.js";
 
@@ -27,7 +29,7 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
   const plot =
     options.plot === undefined
       ? undefined
-      : (await import("../plot.js")).openPlot(session, options.plot);
+      : (await import("../../tasks/session/plot.js")).openPlot(session, options.plot);
   // With one state, time is the other axis of a plot.
   const times =
     out || (plot && program.states.length < 2) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
@@ -54,7 +56,9 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
     !program.definition.stages
   )
     diagnostics.push(
-      ...(await (await import("../trap.js")).trapWarnings(session, compiled, solution.space)),
+      ...(await (
+        await import("../../tasks/solve/trap.js")
+      ).trapWarnings(session, compiled, solution.space)),
     );
   if (!converged) {
     const { lower, upper } = headline ?? at[0] ?? solution?.bounded(0) ?? { lower: 0, upper: 0 };

@@ -1,12 +1,13 @@
 import { type Command, Option } from "commander";
+import { stoppedShort } from "../../tasks/session/task.js";
 import { documentOf, type Findings, settingsOf, tableLines } from "../../tasks/sweep/findings.js";
 import { type Diagnostic, error, fail } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import { counted } from "../../base/values/numbers.js";
 import { numeric, repeated, withAt, withCheckOption, withSolverSettings } from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
-import { openPlot } from "../plot.js";
+import type { Finish, Outcome } from "../outcome.js";
+import { openPlot } from "../../tasks/session/plot.js";
 import { Session } from "../session.js";
 import { prepare, sweep, type SweepOptions } from "../sweep/run.js";
 import { sbatchArguments } from "../sweep/slurm.js";

@@ -1,19 +1,14 @@
 import type { Command } from "commander";
+import { onlyAt, type SolvingOptions } from "../../tasks/session/options.js";
+import { stoppedShort } from "../../tasks/session/task.js";
 import { type Information, valueOfInformation } from "../../tasks/voi/information.js";
 import { machine } from "../../host/machine.js";
 import { firstWeights, seenState, situationFrom } from "../../runtime/beliefs/situation.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import { estimateText, figure, percent } from "../../base/values/numbers.js";
-import { beliefsFrom, requireUnseen } from "../data.js";
-import {
-  numeric,
-  onlyAt,
-  type SolvingOptions,
-  withAt,
-  withDataOptions,
-  withSolverOptions,
-} from "../options.js";
-import { type Finish, type Outcome, stoppedShort } from "../outcome.js";
+import { beliefsFrom, requireUnseen } from "../../tasks/session/data.js";
+import { numeric, withAt, withDataOptions, withSolverOptions } from "../options.js";
+import type { Finish, Outcome } from "../outcome.js";
 import { Session } from "../session.js";
 import { beliefText } from "../views/beliefs.js";
 import { objectiveText } from "../views/solution.js";

@@ -7,7 +7,7 @@ import { type Finding, findingsOf, Reading } from "../../editor/language/finding
 import { tied } from "../../host/leftovers.js";
 import { limitOptions } from "../../host/limits.js";
 import { machine } from "../../host/machine.js";
-import { diagnose } from "../../lint/diagnose.js";
+import { diagnose } from "../../tasks/check/diagnose.js";
 import { failure } from "../outcome.js";
 import { type Buffers, identityOf, withBuffers } from "./buffers.js";
 

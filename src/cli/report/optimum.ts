@@ -1,7 +1,7 @@
 // Solving a model for its report.
 import type { Constrained } from "../../tasks/solve/constraints.js";
 import { solve } from "../../tasks/solve/solve.js";
-import { likeliestStart } from "../../tasks/tables/policy-slice.js";
+import { likeliestStart } from "../../tables/policy-slice.js";
 import { type Refinement, refine } from "../../tasks/refine/refine.js";
 import { type SimpleRules, simpleRules } from "../../tasks/rules/simple-rules.js";
 import { machine } from "../../host/machine.js";

@@ -11,7 +11,7 @@ import { hasGrids } from "../../runtime/solving/solve.js";
 import { warmSolvesIn } from "../../runtime/solving/work.js";
 import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/simulation/trial.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
-import { policyFrom } from "../trial.js";
+import { policyFrom } from "../../tasks/trial/trial.js";
 import type { Inquiry } from "./findings.js";
 import { keepsAllTimes, type Optimum, UNSOLVED } from "./optimum.js";
 import { BEST } from "./words.js";

@@ -1,5 +1,5 @@
+import type { GraphNode } from "../../tables/belief-policy.js";
 import type { BeliefPolicy } from "../../tasks/solve/belief-policy.js";
-import type { GraphNode } from "../../tasks/tables/belief-policy.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { Weights } from "../../runtime/beliefs/beliefs.js";
 import {

@@ -3,12 +3,7 @@ import type { Checked, Cost, Table } from "../../tasks/check/check.js";
 import { listed, roughCount } from "../../base/diagnostics/wording.js";
 import { roughBytes } from "../../runtime/engines/size.js";
 import { counted, figure } from "../../base/values/numbers.js";
-
-export interface CheckedModel extends Checked {
-  model: string;
-  /** How many were found. */
-  lints: number;
-}
+import type { CheckResult } from "../../tasks/check/task.js";
 
 const MOST_TABLES = 6;
 
@@ -39,7 +34,7 @@ function describePlan({ tables, beliefs }: Checked, cost: Cost): string[] {
   ];
 }
 
-export function describeChecked(checked: CheckedModel, isStrict = false): string {
+export function describeChecked(checked: CheckResult, isStrict = false): string {
   const { model, states, decisions, exhaustive, lacks, cost, lints } = checked;
   const errors =
     isStrict && lints > 0 ? `${counted(lints, "error")} under --strict, and no other` : "no errors";

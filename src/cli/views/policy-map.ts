@@ -1,6 +1,6 @@
 // The policy as a manager reads it: one state down, another across, and the rest held fixed.
-import type { Shown, Slice } from "../../tasks/tables/policy-slice.js";
-import type { Entry } from "../../tasks/tables/policy-table.js";
+import type { Shown, Slice } from "../../tables/policy-slice.js";
+import type { Entry } from "../../tables/policy-table.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { STOPPED } from "../../runtime/engines/backup.js";

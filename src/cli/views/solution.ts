@@ -1,5 +1,5 @@
 import type { Constrained } from "../../tasks/solve/constraints.js";
-import { shownBy, slicesOf } from "../../tasks/tables/policy-slice.js";
+import { shownBy, slicesOf } from "../../tables/policy-slice.js";
 import { textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Model } from "../../compiler/model/model.js";

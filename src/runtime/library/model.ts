@@ -8,7 +8,7 @@ import { evaluateChecked } from "../checking/evaluate.js";
 import { headlineOf, solveChecked } from "../checking/solve.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
-import { OPTION_RULES } from "./option-rules.js";
+import { OPTION_RULES } from "../../base/values/option-rules.js";
 import { deciderOf, type PolicyData } from "../policies/policies.js";
 import { parameterFrom, Program } from "../mdp/program.js";
 import { checkedPolicy } from "../search/saved.js";

@@ -24,7 +24,7 @@ import {
 import type { Tracking } from "../../runtime/beliefs/tracking.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { seenIn } from "../tables/belief-policy.js";
+import { seenIn } from "../../tables/belief-policy.js";
 import { cannot, decisionsOf, goalOf, Key, requireRoom, TIME_NOTE } from "./listing.js";
 import { withEveryAction, withoutStops } from "./lowering.js";
 

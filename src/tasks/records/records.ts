@@ -7,7 +7,7 @@ import { readingsOf } from "../../runtime/beliefs/quantities.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain, shortNumber } from "../../base/values/domain.js";
-import { isBlank, memberIn, slotIn, visibleColumns } from "../tables/columns.js";
+import { isBlank, memberIn, slotIn, visibleColumns } from "../../tables/columns.js";
 
 export const LONGEST_GAP = 1000;
 /** A year and a month, and perhaps a day. */

@@ -7,7 +7,7 @@ import { gaugesOf, normalised } from "../../runtime/beliefs/situation.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain } from "../../base/values/domain.js";
-import { cellsOf, visibleColumns } from "../tables/columns.js";
+import { cellsOf, visibleColumns } from "../../tables/columns.js";
 import { firstWeightsBy, historiesOf, passageKey, resumed } from "./history.js";
 import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";
 

@@ -5,7 +5,12 @@ import { gaugesOf, seenState } from "../../runtime/beliefs/situation.js";
 import { ByVectors } from "../../runtime/beliefs/strategy.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
 import type { SolvedModel } from "../../runtime/solving/solved-model.js";
-import { type GraphNode, graphFrom, type Stretch, thresholdsAt } from "../tables/belief-policy.js";
+import {
+  graphFrom,
+  type GraphNode,
+  type Stretch,
+  thresholdsAt,
+} from "../../tables/belief-policy.js";
 
 const MOST_STATES = 12;
 

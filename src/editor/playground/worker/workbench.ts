@@ -5,7 +5,7 @@ import { withPlace } from "../../../compiler/trace.js";
 import { DiagnosticError, fail } from "../../../base/diagnostics/diagnostic.js";
 import { type Source, textOf } from "../../../base/diagnostics/source.js";
 import { suggestion } from "../../../base/diagnostics/wording.js";
-import { diagnose } from "../../../lint/diagnose.js";
+import { diagnose } from "../../../tasks/check/diagnose.js";
 import type { Files } from "../../../compiler/model/load.js";
 import { whereIs } from "../../../compiler/model/report.js";
 import { atlasOf } from "../../../report/atlas.js";

@@ -1,15 +1,14 @@
-import { machine } from "../host/machine.js";
-import { Manager, withSolving } from "../runtime/beliefs/manager.js";
-import type { Situation } from "../runtime/beliefs/situation.js";
-import { type Checked, unchecked } from "../runtime/checking/checked.js";
-import { OnGrid } from "../runtime/beliefs/strategy.js";
-import { provedWhere } from "../runtime/checking/discretisations.js";
-import { checkSolution } from "../runtime/checking/solution.js";
-import { settingsForCheck } from "../runtime/checking/solve.js";
-import type { Program } from "../runtime/mdp/program.js";
-import type { Answer } from "../runtime/solving/solution.js";
-import type { SolvingOptions } from "./options.js";
-import type { Session } from "./session.js";
+import { Manager, withSolving } from "../../runtime/beliefs/manager.js";
+import type { Situation } from "../../runtime/beliefs/situation.js";
+import { type Checked, unchecked, type CheckSettings } from "../../runtime/checking/checked.js";
+import { OnGrid } from "../../runtime/beliefs/strategy.js";
+import { provedWhere } from "../../runtime/checking/discretisations.js";
+import { checkSolution } from "../../runtime/checking/solution.js";
+import { settingsForCheck } from "../../runtime/checking/solve.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { Answer } from "../../runtime/solving/solution.js";
+import type { SolverOptions } from "../session/options.js";
+import type { Session } from "../session/session.js";
 
 /** For more situations than this, a passive manager's weights are rounded, so that they share plans. */
 const FEW = 20;
@@ -19,12 +18,12 @@ export async function answersFor(
   session: Session,
   program: Program,
   situations: Situation[],
-  options: SolvingOptions,
+  options: SolverOptions & CheckSettings,
 ): Promise<{ answers: Map<Situation, Answer>; converged: boolean; check: Checked; where: string }> {
   const manager = new Manager(
     program,
     program.definition.learning.mode,
-    machine,
+    session.host,
     settingsForCheck(program, {
       ...options,
       times: situations.map(({ x }) => x[program.timeSlot]),

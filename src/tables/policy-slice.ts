@@ -1,15 +1,15 @@
 // Which two states to show a policy over, and where to hold the others.
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { visibleSpace } from "../../runtime/beliefs/gridded.js";
-import type { Manager } from "../../runtime/beliefs/manager.js";
-import type { Situation } from "../../runtime/beliefs/situation.js";
-import { FixedWeights } from "../../runtime/beliefs/strategy.js";
-import type { Point } from "../../runtime/mdp/definition.js";
-import { STOPPED } from "../../runtime/engines/backup.js";
-import type { Program } from "../../runtime/mdp/program.js";
-import type { SolvedModel } from "../../runtime/solving/solved-model.js";
-import { forEachStart } from "../../runtime/mdp/start.js";
-import type { StateSpace } from "../../runtime/mdp/state-space.js";
+import type { Weights } from "../runtime/beliefs/beliefs.js";
+import { visibleSpace } from "../runtime/beliefs/gridded.js";
+import type { Manager } from "../runtime/beliefs/manager.js";
+import type { Situation } from "../runtime/beliefs/situation.js";
+import { FixedWeights } from "../runtime/beliefs/strategy.js";
+import type { Point } from "../runtime/mdp/definition.js";
+import { STOPPED } from "../runtime/engines/backup.js";
+import type { Program } from "../runtime/mdp/program.js";
+import type { SolvedModel } from "../runtime/solving/solved-model.js";
+import { forEachStart } from "../runtime/mdp/start.js";
+import type { StateSpace } from "../runtime/mdp/state-space.js";
 import { type Entry, entryAt, storedEntries } from "./policy-table.js";
 
 const PROBES = 200;

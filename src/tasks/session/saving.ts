@@ -1,15 +1,13 @@
 // `--load` and `--save`: the files behind a session's store of plans.
-import { existsSync, rmSync } from "node:fs";
-import { differences, type Fingerprint, fingerprintOf } from "../compiler/fingerprint.js";
-import type { Compiled } from "../compiler/pipeline.js";
-import { type Diagnostic, DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
-import { VERSION } from "../base/values/version.js";
-import { readSolutionFile, refuseSaved, writeSolutionFile } from "../host/solution-file.js";
-import { type Checkpoints, type Contents, Store } from "../runtime/solving/store.js";
-import { PLANS } from "../runtime/solving/stored-schema.js";
-import type { SolvingOptions } from "./options.js";
-import type { Outcome } from "./outcome.js";
-import type { Session } from "./session.js";
+import { UnusableFile } from "../../base/diagnostics/unusable-file.js";
+import { differences, type Fingerprint, fingerprintOf } from "../../compiler/fingerprint.js";
+import type { Compiled } from "../../compiler/pipeline.js";
+import { type Diagnostic, DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { VERSION } from "../../base/values/version.js";
+import { type Checkpoints, type Contents, Store } from "../../runtime/solving/store.js";
+import { PLANS } from "../../runtime/solving/stored-schema.js";
+import type { SolutionFiles } from "./context.js";
+import type { Session, SessionOptions } from "./session.js";
 
 /** Checkpoints are at least this far apart, and take no more than this share of the time. */
 const CHECKPOINTS = { leastMs: 1000, share: 0.03 };
@@ -23,15 +21,25 @@ interface Saved {
   version?: string;
 }
 
+export interface SavedSolution {
+  saved?: string;
+  resumed?: boolean;
+}
+
+function warning(file: string, message: string): Diagnostic {
+  return { severity: "warning", code: "saved", message, place: { file } };
+}
+
 export class Saving implements Checkpoints {
   readonly store: Store;
-  private readonly warnings: Diagnostic[] = [];
+  private readonly noted: Diagnostic[] = [];
   private due = Date.now() + CHECKPOINTS.leastMs;
 
   private constructor(
     private readonly session: Session,
-    private readonly options: SolvingOptions,
+    private readonly options: SessionOptions,
     private readonly model: Fingerprint,
+    private readonly files: SolutionFiles,
   ) {
     const { load, save } = options;
     const sources: Partial<Contents>[] = load === undefined ? [] : [this.loaded(load)];
@@ -55,8 +63,9 @@ export class Saving implements Checkpoints {
     );
   }
 
-  static async open(session: Session, options: SolvingOptions, of: Compiled): Promise<Saving> {
-    return new Saving(session, options, await fingerprintOf(of));
+  static async open(session: Session, options: SessionOptions, of: Compiled): Promise<Saving> {
+    const files = await session.context.disk.solutions();
+    return new Saving(session, options, await fingerprintOf(of), files);
   }
 
   private get checkpoint(): string {
@@ -64,28 +73,29 @@ export class Saving implements Checkpoints {
   }
 
   private warn(file: string, message: string): void {
-    this.warnings.push({ severity: "warning", code: "saved", message, place: { file } });
+    this.noted.push(warning(file, message));
   }
 
   private loaded(path: string): Partial<Contents> {
-    const saved = readSolutionFile<Saved>(path);
+    const saved = this.files.readSolutionFile<Saved>(path);
     if (saved.progress && saved.version !== VERSION)
-      refuseSaved(path, `${path} is a checkpoint of another version of mdpc.`);
+      throw new UnusableFile(path, `${path} is a checkpoint of another version of mdpc.`);
     if (saved.model.hash === this.model.hash)
       return { plans: PLANS.read(saved.plans), progress: saved.progress };
-    return refuseSaved(
+    throw new UnusableFile(
       path,
-      `${path} was saved for another model or other parameters: ${differences(saved.model, this.model)}. Give the options that it was solved with, or solve again.`,
+      `${path} was saved for another model or other parameters: ${differences(saved.model, this.model)}.`,
+      "Give the options that it was solved with, or solve again.",
     );
   }
 
   /** What an earlier run on the same model left there. */
   private leftAt(path: string, isWorthAWord: boolean): Partial<Contents> {
     try {
-      return existsSync(path) ? this.loaded(path) : {};
+      return this.session.context.disk.exists(path) ? this.loaded(path) : {};
     } catch (thrown) {
       if (!(thrown instanceof DiagnosticError)) throw thrown;
-      const [cause] = thrown.message.split(/(?<=\.) (?=[A-Z`])/);
+      const cause = thrown instanceof UnusableFile ? thrown.reason : thrown.message;
       if (isWorthAWord) this.warn(path, `${cause} The solve did not resume from it.`);
       return {};
     }
@@ -105,7 +115,7 @@ export class Saving implements Checkpoints {
         progress,
         version: VERSION,
       };
-      writeSolutionFile(this.checkpoint, saved);
+      this.files.writeSolutionFile(this.checkpoint, saved);
       const pause = Math.max(CHECKPOINTS.leastMs, (Date.now() - began) / CHECKPOINTS.share);
       this.due = this.session.watch.expired ? Infinity : Date.now() + pause;
     } catch (thrown) {
@@ -122,30 +132,30 @@ export class Saving implements Checkpoints {
     if (this.options.save === undefined || plans.size === 0 || counts.made + counts.taken === 0)
       return;
     const saved: Saved = { model: this.model, plans: PLANS.write(plans) };
-    writeSolutionFile(this.options.save, saved);
-    if (!this.session.watch.expired) rmSync(this.checkpoint, { force: true });
+    this.files.writeSolutionFile(this.options.save, saved);
+    if (!this.session.watch.expired) this.session.context.disk.remove(this.checkpoint);
   }
 
-  /** Adds to a command's outcome what became of the files. */
-  tell(outcome: Outcome): void {
+  /** Where the solution goes, and whether it built on an earlier run. */
+  get summary(): SavedSolution {
+    const { save } = this.options;
+    const { resumed, taken } = this.store.counts;
+    return save === undefined ? {} : { saved: save, resumed: resumed + taken > 0 };
+  }
+
+  /** What became of the files, once the work is done. */
+  get warnings(): Diagnostic[] {
     const { load, save } = this.options;
     const { short, counts } = this.store;
     if (short) {
       const cause = short.converged
         ? `was solved to a tolerance of only ${short.tolerance}. Accept it with --tolerance ${short.tolerance}, or carry on`
         : "holds a solve that stopped short. Carry on";
-      this.warn(load!, `${load} ${cause} with \`solve --save ${load}\`.`);
-    } else if (load !== undefined && save === undefined && counts.made > 0 && counts.taken === 0)
-      this.warn(
-        load,
-        `${load} has no plan for these beliefs, times or this method, so the model was solved again.`,
-      );
-    outcome.diagnostics.push(...this.warnings);
-    if (save === undefined) return;
-    const { fields, text } = outcome;
-    const resumed = counts.resumed + counts.taken > 0;
-    outcome.fields = { ...fields, saved: save, resumed };
-    outcome.text = () =>
-      `${text?.()}\n\n${resumed ? "Carried on from an earlier run, and saved" : "Saved"} in ${save}.`;
+      return [...this.noted, warning(load!, `${load} ${cause} with \`solve --save ${load}\`.`)];
+    }
+    if (load === undefined || save !== undefined || counts.made === 0 || counts.taken > 0)
+      return this.noted;
+    const message = `${load} has no plan for these beliefs, times or this method, so the model was solved again.`;
+    return [...this.noted, warning(load, message)];
   }
 }

@@ -1,8 +1,8 @@
 // How a model's states and actions stand in tables. With stages, namesakes share a column.
-import type { Selection } from "../../formats/table.js";
-import { cellCode } from "../../compiler/model/unroll-parameters.js";
-import type { Column, Program } from "../../runtime/mdp/program.js";
-import type { Domain, Value } from "../../base/values/domain.js";
+import type { Selection } from "../formats/table.js";
+import { cellCode } from "../compiler/model/unroll-parameters.js";
+import type { Column, Program } from "../runtime/mdp/program.js";
+import type { Domain, Value } from "../base/values/domain.js";
 
 /** An enclosing stage's action and the state that holds it are one column. */
 export function partColumns(program: Program): Column[] {

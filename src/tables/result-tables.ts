@@ -1,9 +1,9 @@
 // The tidy tables of `simulate --out` and `evaluate --out`.
-import { csvLine } from "../../formats/csv-writer.js";
-import type { Column, Program } from "../../runtime/mdp/program.js";
-import { type Design, pathColumns, type Records } from "../../runtime/simulation/records.js";
-import type { StateSpace } from "../../runtime/mdp/state-space.js";
-import { Domain } from "../../base/values/domain.js";
+import { csvLine } from "../formats/csv-writer.js";
+import type { Column, Program } from "../runtime/mdp/program.js";
+import { type Design, pathColumns, type Records } from "../runtime/simulation/records.js";
+import type { StateSpace } from "../runtime/mdp/state-space.js";
+import { Domain } from "../base/values/domain.js";
 import { cellsOf, freeHeading, partColumns } from "./columns.js";
 
 /** A row for each run and step. A run's last row has no decision, and its terminal rewards. */

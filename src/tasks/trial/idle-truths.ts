@@ -1,10 +1,10 @@
 // A `--truth` that changes nothing would pass for a policy that is robust to it.
-import type { Diagnostic } from "../base/diagnostics/diagnostic.js";
-import { clausesOf, type Model, nodesOf } from "../compiler/model/model.js";
-import { type Node, reachable } from "../compiler/model/node.js";
-import { fixedValueOf } from "../compiler/model/unroll-unknowns.js";
-import type { Setting } from "../base/values/parameter.js";
-import type { Session } from "./session.js";
+import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import { clausesOf, type Model, nodesOf } from "../../compiler/model/model.js";
+import { type Node, reachable } from "../../compiler/model/node.js";
+import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
+import type { Setting } from "../../base/values/parameter.js";
+import type { Session } from "../session/session.js";
 
 /** Which of the model's own beginnings a run does without. */
 interface Replaced {

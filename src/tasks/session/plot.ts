@@ -1,8 +1,6 @@
 // `--plot FILE.svg`.
-import { createRequire } from "node:module";
-import { fail } from "../base/diagnostics/diagnostic.js";
-import type { svgOf } from "../report/svg.js";
-import type { Spec } from "../report/theme.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { Spec } from "../../report/theme.js";
 import type { Session } from "./session.js";
 
 /** Draws Vega-Lite charts, `columns` to a row and above any `notes`, and puts the file in its place. */
@@ -14,8 +12,7 @@ export function openPlot(session: Session, path: string | undefined): Plot | und
   if (!/\.svg$/i.test(path)) fail("usage", `--plot writes SVG, so ${path} should end in .svg.`);
   const file = session.create(path);
   return async (specs, columns = 2, notes = []) => {
-    const bundle = createRequire(import.meta.url)("./svg.cjs") as { svgOf: typeof svgOf };
-    file.write(await bundle.svgOf(specs, columns, notes));
+    file.write(await session.context.charts.svgOf(specs, columns, notes));
     file.commit();
   };
 }

@@ -1,16 +1,16 @@
 // All that can be said about a model without solving it.
-import { check, type Checked } from "../tasks/check/check.js";
-import { finiteGrids } from "../compiler/finite.js";
-import { type Compiled, compileSource, type Overrides } from "../compiler/pipeline.js";
-import { withPlace } from "../compiler/trace.js";
-import { type Diagnostic, DiagnosticError } from "../base/diagnostics/diagnostic.js";
-import type { Source } from "../base/diagnostics/source.js";
-import type { Files } from "../compiler/model/load.js";
-import type { Host } from "../runtime/context/host.js";
-import { Program } from "../runtime/mdp/program.js";
-import { Watch } from "../runtime/context/watch.js";
-import { lint } from "./lint.js";
-import { Subject } from "./subject.js";
+import { check, type Checked } from "./check.js";
+import { finiteGrids } from "../../compiler/finite.js";
+import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
+import { withPlace } from "../../compiler/trace.js";
+import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import type { Source } from "../../base/diagnostics/source.js";
+import type { Files } from "../../compiler/model/load.js";
+import type { Host } from "../../runtime/context/host.js";
+import { Program } from "../../runtime/mdp/program.js";
+import { Watch } from "../../runtime/context/watch.js";
+import { lint } from "../../lint/lint.js";
+import { Subject } from "../../lint/subject.js";
 
 export interface DiagnoseOptions extends Overrides {
   /** The source's `File.identity`, so that an import of it is recognised. */

@@ -1,13 +1,13 @@
 // A policy over beliefs in two readable forms: thresholds on one weight, and a small graph.
-import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { afterSignal, type Kernels, type Signal } from "../../runtime/beliefs/kernel.js";
-import { readingsOf } from "../../runtime/beliefs/quantities.js";
-import { normalised, type Situation } from "../../runtime/beliefs/situation.js";
-import type { ByVectors, Strategy } from "../../runtime/beliefs/strategy.js";
-import type { Point } from "../../runtime/mdp/definition.js";
-import type { Program } from "../../runtime/mdp/program.js";
-import { Domain } from "../../base/values/domain.js";
+import type { Witness } from "../base/diagnostics/diagnostic.js";
+import type { Weights } from "../runtime/beliefs/beliefs.js";
+import { afterSignal, type Kernels, type Signal } from "../runtime/beliefs/kernel.js";
+import { readingsOf } from "../runtime/beliefs/quantities.js";
+import { normalised, type Situation } from "../runtime/beliefs/situation.js";
+import type { ByVectors, Strategy } from "../runtime/beliefs/strategy.js";
+import type { Point } from "../runtime/mdp/definition.js";
+import type { Program } from "../runtime/mdp/program.js";
+import { Domain } from "../base/values/domain.js";
 
 const SCAN = 200;
 const HALVINGS = 12;

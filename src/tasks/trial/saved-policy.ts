@@ -1,13 +1,13 @@
 // Reads what `search --save` wrote, for `--policy FILE.json`.
-import { differences, type Fingerprint, fingerprintOf } from "../compiler/fingerprint.js";
-import { fail } from "../base/diagnostics/diagnostic.js";
-import { decodeText } from "../formats/text.js";
-import type { PolicyData } from "../runtime/policies/policies.js";
-import { asPolicy } from "../runtime/search/problem.js";
-import { checkedPolicy } from "../runtime/search/saved.js";
-import { textOf } from "../runtime/simulation/runs.js";
-import { splitName } from "../base/values/domain.js";
-import type { Session } from "./session.js";
+import { differences, type Fingerprint, fingerprintOf } from "../../compiler/fingerprint.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { decodeText } from "../../formats/text.js";
+import type { PolicyData } from "../../runtime/policies/policies.js";
+import { asPolicy } from "../../runtime/search/problem.js";
+import { checkedPolicy } from "../../runtime/search/saved.js";
+import { textOf } from "../../runtime/simulation/runs.js";
+import { splitName } from "../../base/values/domain.js";
+import type { Session } from "../session/session.js";
 
 function parsed(text: string, path: string): unknown {
   try {
@@ -20,9 +20,14 @@ function parsed(text: string, path: string): unknown {
   }
 }
 
-export async function savedPolicyFrom(session: Session, path: string): Promise<PolicyData> {
+/** `given` is the file's path or its parsed contents, which messages then call `path`. */
+export async function savedPolicyFrom(
+  session: Session,
+  given: string | object,
+  path: string,
+): Promise<PolicyData> {
   const { model, policy } = checkedPolicy<Fingerprint>(
-    parsed(decodeText(session.read(path).bytes), path),
+    typeof given === "string" ? parsed(decodeText(session.read(given).bytes), given) : given,
     path,
   );
   const now = await fingerprintOf(await session.compile());

@@ -1,22 +1,22 @@
 // A policy as a table: written by `solve --out`, and read back, perhaps edited, by `--policy`.
-import { csvLine } from "../../formats/csv-writer.js";
-import type { Table } from "../../formats/table.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { stepsFor, visibleSpace } from "../../runtime/beliefs/gridded.js";
-import type { Manager } from "../../runtime/beliefs/manager.js";
-import { Simplex } from "../../runtime/beliefs/simplex.js";
-import { gaugesOf } from "../../runtime/beliefs/situation.js";
-import { OnGrid } from "../../runtime/beliefs/strategy.js";
-import { Tracking } from "../../runtime/beliefs/tracking.js";
-import type { Point } from "../../runtime/mdp/definition.js";
-import { type Codes, STOPPED } from "../../runtime/engines/backup.js";
-import { type Chances, likeliest, type Lottery, merged } from "../../runtime/policies/lottery.js";
-import { ANY_TIME, type PolicyData } from "../../runtime/policies/policies.js";
-import type { Program } from "../../runtime/mdp/program.js";
-import type { Bounded, Solution } from "../../runtime/solving/solution.js";
-import type { StateSpace } from "../../runtime/mdp/state-space.js";
-import { fail } from "../../base/diagnostics/diagnostic.js";
-import { shortNumber } from "../../base/values/domain.js";
+import { csvLine } from "../formats/csv-writer.js";
+import type { Table } from "../formats/table.js";
+import type { Weights } from "../runtime/beliefs/beliefs.js";
+import { stepsFor, visibleSpace } from "../runtime/beliefs/gridded.js";
+import type { Manager } from "../runtime/beliefs/manager.js";
+import { Simplex } from "../runtime/beliefs/simplex.js";
+import { gaugesOf } from "../runtime/beliefs/situation.js";
+import { OnGrid } from "../runtime/beliefs/strategy.js";
+import { Tracking } from "../runtime/beliefs/tracking.js";
+import type { Point } from "../runtime/mdp/definition.js";
+import { type Codes, STOPPED } from "../runtime/engines/backup.js";
+import { type Chances, likeliest, type Lottery, merged } from "../runtime/policies/lottery.js";
+import { ANY_TIME, type PolicyData } from "../runtime/policies/policies.js";
+import type { Program } from "../runtime/mdp/program.js";
+import type { Bounded, Solution } from "../runtime/solving/solution.js";
+import type { StateSpace } from "../runtime/mdp/state-space.js";
+import { fail } from "../base/diagnostics/diagnostic.js";
+import { shortNumber } from "../base/values/domain.js";
 import { cellsOf, freeHeading, isBlank, memberIn, slotIn, visibleColumns } from "./columns.js";
 
 /** What a table says of one state. */

@@ -1,11 +1,11 @@
 // `--data`, and what it makes of the beliefs.
-import { readRecords, type RecordOptions, type Records } from "../tasks/records/records.js";
-import { updateAll } from "../tasks/records/update.js";
-import { type Diagnostic, fail } from "../base/diagnostics/diagnostic.js";
-import type { Weights } from "../runtime/beliefs/beliefs.js";
-import { type Situation, situationFrom } from "../runtime/beliefs/situation.js";
-import type { Point } from "../runtime/mdp/definition.js";
-import type { Program } from "../runtime/mdp/program.js";
+import { readRecords, type RecordOptions, type Records } from "../records/records.js";
+import { updateAll } from "../records/update.js";
+import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
+import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import { type Situation, situationFrom } from "../../runtime/beliefs/situation.js";
+import type { Point } from "../../runtime/mdp/definition.js";
+import type { Program } from "../../runtime/mdp/program.js";
 import type { Assignments, DataOptions } from "./options.js";
 import type { Session } from "./session.js";
 
@@ -19,7 +19,7 @@ export async function recordsFrom(
   options: DataOptions,
   defaults?: Map<string, string>,
 ): Promise<Records> {
-  return readRecords(await session.table(options.data!), program, {
+  return readRecords(await session.table(options.data!, "data"), program, {
     ...recordOptions(options),
     defaults,
   });

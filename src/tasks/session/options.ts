@@ -1,0 +1,67 @@
+// The options that tasks share. docs/commands.md says what each means.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { Setting } from "../../base/values/parameter.js";
+import type { Saved } from "../../runtime/library/api.js";
+
+export type Assignments = [name: string, value: string][];
+
+/** A path or a standard model's name; or a text, with the path that its imports are relative to. */
+export type ModelSource = string | { text: string; path?: string };
+
+/** The path of a CSV or xlsx file, or an object for each row. */
+export type TableSource = string | object[];
+
+/** A policy's name; the path of a table or of a found policy; or the contents of either. */
+export type PolicySource = TableSource | Saved;
+
+export interface ModelOptions {
+  set?: Setting[];
+  /** The paths of files that hold more settings. */
+  params?: string[];
+  objective?: string;
+  learning?: "active" | "passive" | "none";
+  points?: number;
+}
+
+export interface DataOptions {
+  data?: string;
+  by?: string;
+  time?: string;
+  column?: Assignments;
+}
+
+export interface SolverOptions extends ModelOptions {
+  tolerance?: number;
+  timeLimit?: number;
+  threads?: number;
+  engine?: "sparse" | "factored";
+}
+
+export interface SolvingOptions extends SolverOptions, DataOptions {
+  at?: Assignments[];
+  load?: string;
+  out?: string;
+  asDiscretised?: boolean;
+}
+
+export interface TrialOptions extends SolvingOptions {
+  policy?: string[];
+  truth?: Setting[];
+  steps?: number;
+  out?: string;
+}
+
+export interface SamplingOptions {
+  runs?: number;
+  seed?: number;
+}
+
+/** For a task to which `at` says where to begin. */
+export function onlyAt([at, another]: Assignments[] = []): Assignments | undefined {
+  if (another)
+    fail(
+      "usage",
+      "Here `--at` says where to begin, so give it once, with its parts joined by commas.",
+    );
+  return at;
+}

@@ -1,0 +1,224 @@
+// One task's work on one model: its files, its compilations, and the means to stop it.
+import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
+import { placed } from "../../compiler/placed.js";
+import { fail, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import type { Layouts } from "../../formats/settings.js";
+import type { Table } from "../../formats/table.js";
+import { layoutsOf } from "../../compiler/model/layouts.js";
+import { type File, type Files, load, sourceOf } from "../../compiler/model/load.js";
+import type { Model } from "../../compiler/model/model.js";
+import type { Beliefs } from "../../runtime/beliefs/beliefs.js";
+import { stores } from "../../runtime/beliefs/manager.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { Definition } from "../../runtime/mdp/definition.js";
+import { Fault, Refusal } from "../../runtime/mdp/fault.js";
+import { Program } from "../../runtime/mdp/program.js";
+import { Interrupted, Watch } from "../../runtime/context/watch.js";
+import type { Setting } from "../../base/values/parameter.js";
+import type { Context, Draft } from "./context.js";
+import type { ModelSource, TableSource, TrialOptions } from "./options.js";
+import type { Saving } from "./saving.js";
+
+const LINES_BETWEEN_PAUSES = 20_000;
+
+function refuseOverwriting(path: string): never {
+  return fail("usage", `${path} is one of the inputs, and would be lost. Write to another file.`);
+}
+
+/** What a session itself reads of a task's options. */
+export interface SessionOptions extends Omit<TrialOptions, "out"> {
+  save?: string;
+}
+
+export function pathOf(model: ModelSource): string {
+  return typeof model === "string" ? model : (model.path ?? "model.mdp");
+}
+
+function keyOf(name: string, from?: string): string {
+  return JSON.stringify([name, from]);
+}
+
+export class Session implements Files {
+  readonly name: string;
+  readonly host: Host;
+  readonly watch: Watch;
+  /** Each file is read once, so a pipe works too. By the name, and the file that it was named in. */
+  readonly known = new Map<string, File>();
+  /** The files that will be written, by their ids. */
+  private readonly outputs = new Map<string, Draft>();
+  private readonly models = new Map<Definition, Model>();
+  saving?: Saving;
+
+  private constructor(
+    model: ModelSource,
+    private readonly options: SessionOptions,
+    readonly context: Context,
+  ) {
+    const { host, signal, onProgress } = context;
+    const path = pathOf(model);
+    this.name = path;
+    this.host = host;
+    this.watch = new Watch({ signal, onProgress, timeLimit: options.timeLimit });
+    if (typeof model !== "string") {
+      const bytes = new TextEncoder().encode(model.text);
+      this.known.set(keyOf(path), { identity: path, path, bytes });
+    }
+  }
+
+  /** Gives faults their place in the source on their way out, and leaves no unfinished file. */
+  static async run<T extends { diagnostics: Diagnostic[] }>(
+    model: ModelSource,
+    options: SessionOptions,
+    context: Context,
+    work: (session: Session) => Promise<T>,
+  ): Promise<T> {
+    const session = new Session(model, options, context);
+    const { guard } = context;
+    const halted = guard ? [guard.halted.then(() => Promise.reject(new Interrupted()))] : [];
+    try {
+      const outcome = await Promise.race([work(session), ...halted]).finally(() => {
+        guard?.spare();
+        session.saving?.save();
+      });
+      outcome.diagnostics.push(...(session.saving?.warnings ?? []));
+      return outcome;
+    } catch (thrown) {
+      throw session.placed(thrown);
+    } finally {
+      for (const draft of session.outputs.values()) draft.discard();
+    }
+  }
+
+  private placed(thrown: unknown): unknown {
+    const isOfModel = thrown instanceof Fault || thrown instanceof Refusal;
+    return placed(
+      thrown,
+      isOfModel ? this.models.get(thrown.program.definition) : undefined,
+      this.name,
+    );
+  }
+
+  get wasInterrupted(): boolean {
+    return this.context.signal?.aborted === true;
+  }
+
+  /** Why work ended early, as the start of a sentence. */
+  get reasonForStopping(): string {
+    if (this.wasInterrupted) return `Stopped by ${this.context.signalName}`;
+    if (this.watch.expired) return "Stopped at the time limit";
+    return this.saving?.store.short
+      ? "The run that saved the solution stopped"
+      : "The solver could get no further, and stopped";
+  }
+
+  read(name: string, from?: string): File {
+    const { disk } = this.context;
+    const key = keyOf(name, from);
+    if (!this.known.has(key)) this.known.set(key, disk.read(name, from));
+    const file = this.known.get(key)!;
+    if (this.outputs.size > 0 && this.outputs.has(disk.idOf(file.identity)))
+      refuseOverwriting(name);
+    return file;
+  }
+
+  async settings(): Promise<Setting[]> {
+    const settings: Setting[] = [];
+    for (const path of this.options.params ?? []) {
+      const { readSettings } = await import("../../formats/settings.js");
+      const read = await readSettings(this.read(path).bytes, path, () => this.layouts());
+      for (const { name, value, line } of read)
+        settings.push({ name, value, isLiteral: true, place: { file: path, line } });
+    }
+    return [...settings, ...(this.options.set ?? [])];
+  }
+
+  private async layouts(): Promise<Layouts> {
+    const file = this.read(this.name);
+    return layoutsOf(await load(sourceOf(file), this, file.identity));
+  }
+
+  /** Messages call rows that came from no file by `name`, and count them from 1. */
+  async table(source: TableSource, name = "scenarios"): Promise<Table> {
+    const { readTable, tableOfRecords } = await import("../../formats/table.js");
+    if (typeof source === "string") return readTable(this.read(source).bytes, source);
+    return tableOfRecords(
+      name,
+      source,
+      source.map((_, k) => k + 1),
+    );
+  }
+
+  /** What the options make of the model. */
+  async overrides(): Promise<Overrides> {
+    const { objective, points, data, at = [], policy = [] } = this.options;
+    const learning = { mode: this.options.learning, points };
+    const believed =
+      data !== undefined ||
+      at.flat().some(([name]) => name.includes(":")) ||
+      policy.some((name) => name === "active" || name === "passive");
+    return { settings: await this.settings(), objective, learning, believed };
+  }
+
+  /** A simulated world is given its manager's `beliefs`. */
+  async compile(
+    overrides: Overrides = {},
+    beliefs?: Beliefs,
+  ): Promise<Compiled & { program: Program }> {
+    const file = this.read(this.name);
+    const all = { ...(await this.overrides()), ...overrides };
+    const compiled = await compileSource(sourceOf(file), this, all, file.identity);
+    const program = new Program(compiled.definition, [], beliefs);
+    this.models.set(compiled.definition, compiled.model);
+    if ((this.options.load ?? this.options.save) !== undefined)
+      await this.connect(compiled, program, overrides);
+    return { ...compiled, program };
+  }
+
+  /** Gives the saved plans to a program that is the model as the user named it, and to no other. */
+  private async connect(compiled: Compiled, program: Program, overrides: Overrides): Promise<void> {
+    if (Object.keys(overrides).every((key) => key === "believed" || key === "keepOpen")) {
+      const { Saving } = await import("./saving.js");
+      this.saving ??= await Saving.open(this, this.options, compiled);
+      stores.set(program, this.saving.store);
+    } else if (!this.saving) await this.compile();
+  }
+
+  /** Opened before the work that fills it, so that a wrong path costs no time. */
+  create(path: string): Draft {
+    const { disk } = this.context;
+    const id = disk.idOf(path);
+    const { load, save } = this.options;
+    const inputs = [...this.known.values()].map(({ identity }) => identity);
+    // Only a better solution may take the place of the one that was loaded.
+    if (load !== undefined && path !== save) inputs.push(load);
+    if (inputs.some((input) => disk.idOf(input) === id)) refuseOverwriting(path);
+    if (this.outputs.has(id))
+      fail("usage", `Two of the outputs would be written to ${path}. Give each its own file.`);
+    const draft = disk.create(path);
+    this.outputs.set(id, draft);
+    return draft;
+  }
+
+  /** An interruption leaves the file as it was. A time limit is for solving, and does not. */
+  async fill(file: Draft, lines: Iterable<string>): Promise<void> {
+    const wasInterrupted = this.wasInterrupted;
+    let count = 0;
+    for (const line of lines) {
+      file.write(line);
+      if (++count % LINES_BETWEEN_PAUSES > 0) continue;
+      this.context.guard?.spare();
+      await this.watch.stopped({ task: `Writing row ${roughCount(count)}` });
+      if (this.wasInterrupted && !wasInterrupted) throw new Interrupted();
+    }
+    file.commit();
+  }
+
+  createTable(path: string | undefined): Draft | undefined {
+    if (path === "-")
+      fail("usage", "--out names a file. For a document on standard output, use --json.");
+    if (path !== undefined && /\.(xlsx?|ods|json|mdp)$/i.test(path))
+      fail("usage", `--out writes CSV, so ${path} should end in .csv.`);
+    return path === undefined ? undefined : this.create(path);
+  }
+}

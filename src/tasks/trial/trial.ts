@@ -1,0 +1,72 @@
+// What `simulate` and `evaluate` share: from their options to the policies and the world.
+import { readPolicyTable } from "../../tables/policy-table.js";
+import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import type { Model } from "../../compiler/model/model.js";
+import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
+import { refuseHopeless } from "../../runtime/engines/size.js";
+import { situationFrom } from "../../runtime/beliefs/situation.js";
+import type { PolicyData } from "../../runtime/policies/policies.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { StateSpace } from "../../runtime/mdp/state-space.js";
+import { OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
+import type { Draft } from "../session/context.js";
+import { beliefsFrom } from "../session/data.js";
+import {
+  onlyAt,
+  type PolicySource,
+  type TableSource,
+  type TrialOptions,
+} from "../session/options.js";
+import { idleTruths } from "./idle-truths.js";
+import type { Session } from "../session/session.js";
+
+export async function policyFrom(
+  session: Session,
+  manager: Program,
+  given: PolicySource,
+): Promise<string | PolicyData> {
+  const isText = typeof given === "string";
+  if (isText && !/[./\\]/.test(given)) return given;
+  const name = isText ? given : "policy";
+  if (isText ? /\.json$/i.test(given) : !Array.isArray(given))
+    return (await import("./saved-policy.js")).savedPolicyFrom(session, given, name);
+  refuseHopeless(manager, session.host.memory);
+  const table = await session.table(given as TableSource, name);
+  return readPolicyTable(table, name, await StateSpace.of(manager, session.watch));
+}
+
+export async function trialFrom(
+  session: Session,
+  options: TrialOptions,
+  onGrid = false,
+): Promise<{
+  trial: Trial;
+  model: Model;
+  truths: number[];
+  out?: Draft;
+  warnings: Diagnostic[];
+}> {
+  const { program: manager, model } = await session.compile();
+  const { truth = [] } = options;
+  const real = truth.length > 0 ? await session.compile({ truth }, manager.beliefs) : undefined;
+  const world = real?.program ?? manager;
+  const at = onlyAt(options.at);
+  const { weights, now, warnings } = await beliefsFrom(session, manager, options);
+  const first = at ? situationFrom(manager, at, weights) : { x: now, weights };
+  const asked: (string | PolicyData)[] = [];
+  for (const given of options.policy ?? [OPTIMAL])
+    asked.push(await policyFrom(session, manager, given));
+  const out = session.createTable(options.out);
+  const setup = { manager, world, from: first.x, weights: manager.plan.beliefs && first.weights };
+  const replaced = { start: !!setup.from, priors: !!setup.weights };
+  if (real) warnings.push(...(await idleTruths(session, [model, real.model], truth, replaced)));
+  return {
+    trial: await prepareTrial(setup, asked, session.host, { ...options, onGrid }, session.watch),
+    model,
+    truths: model.unknowns.map(({ parameter }, k) =>
+      manager.definition.unknowns[k].structural ? NaN : (fixedValueOf(parameter, truth) ?? NaN),
+    ),
+    out,
+    warnings,
+  };
+}
