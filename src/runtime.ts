@@ -9,9 +9,8 @@ import { modelOf } from "./runtime/library/model.js";
 export { type Diagnostic, DiagnosticError } from "./base/diagnostics/diagnostic.js";
 export type * from "./runtime/library/api.js";
 export type {
-  BeliefReader,
   Definition,
-  Equations,
+  EquationsUnder,
   MathLibrary,
   ParameterReader,
   Point,

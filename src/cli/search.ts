@@ -129,7 +129,7 @@ export async function searchModel(session: Session, options: SearchOptions): Pro
     session.createTable(options.out),
   ];
 
-  const searched = await search(plan);
+  const searched = await search({ ...plan, problem: { ...plan.problem, store: session.store } });
   const { results, best, yardstick, converged } = searched;
   saved?.write(
     `${JSON.stringify(savedPolicy(best.method, await fingerprintOf(compiled), best.policy))}\n`,

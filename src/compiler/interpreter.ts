@@ -122,7 +122,7 @@ export class Interpreter {
 
   private mean(node: Node): number {
     if (!this.means.has(node)) {
-      const { beliefs } = this.program;
+      const { expectations } = this.program;
       const given = (): number => {
         let mean = 0;
         this.searchDraws(node.args, (values, probability) => {
@@ -135,7 +135,7 @@ export class Interpreter {
       const saved = this.x.slice();
       const mean =
         node.args[0].reads & this.model.graph.unseen
-          ? beliefs.mean(saved, (supposed) => (this.x.set(supposed), given()))
+          ? expectations.mean(saved, (supposed) => (this.x.set(supposed), given()))
           : given();
       this.x.set(saved);
       this.means.set(node, mean);

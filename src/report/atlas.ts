@@ -1,4 +1,6 @@
 // A solved policy as plain data, which can go to another thread or into a page.
+import type { Situation } from "../runtime/mdp/situation.js";
+import { anyTableOf } from "../runtime/solving/solution.js";
 import {
   likeliestStart,
   type Shown,
@@ -8,8 +10,6 @@ import {
 } from "../tables/policy-slice.js";
 import type { Entry } from "../tables/policy-table.js";
 import type { Model, Part } from "../compiler/model/model.js";
-import type { Situation } from "../runtime/beliefs/situation.js";
-import { FixedWeights } from "../runtime/beliefs/strategy.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { STOPPED } from "../runtime/engines/backup.js";
 import { merged } from "../runtime/policies/lottery.js";
@@ -151,17 +151,17 @@ export async function atlasOf(
   const slices = slicesOf(all, solved, asked);
   const beliefs = new BeliefRanges(manager, first, solves);
   // Under `average` every state usually has the same value, and only the relative ones differ.
-  const { solution } = strategy as Partial<FixedWeights>;
-  const isRelative = program.criterion === "average" && typeof solution?.data.gains === "number";
+
+  const isRelative =
+    program.criterion === "average" && typeof anyTableOf(strategy)?.data.gains === "number";
   const start = asked[0]?.x ?? likeliestStart(solved);
   const isBetween =
     start &&
     program.states.some((slot) => !slots[slot].hidden && !slots[slot].domain.contains(start[slot]));
   const startName = `${isBetween ? "the grid point nearest " : ""}${asked.length > 0 ? "the situation now" : "the start"}`;
-  const affordable =
-    strategy instanceof FixedWeights
-      ? Infinity
-      : seconds / (BACKUPS_PER_CELL * decidingWork(strategy, false));
+  const affordable = strategy.table
+    ? Infinity
+    : seconds / (BACKUPS_PER_CELL * decidingWork(strategy, false));
   const sheets: Sheet[] = [];
   for (const full of slices) {
     const [shown, slice] = withoutImplied(all, full);

@@ -1,16 +1,10 @@
 // The beliefs that a sheet is drawn for. Each is one that `--at` can name.
+import type { Planner } from "../runtime/solving/planner.js";
 import { spread } from "../tables/policy-slice.js";
 import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
 import { near } from "../base/math/scalar.js";
-import type { Weights } from "../runtime/beliefs/beliefs.js";
-import type { Manager } from "../runtime/beliefs/manager.js";
-import {
-  type Aspect,
-  aspectsOf,
-  marginalOf,
-  reweighedBy,
-  valueName,
-} from "../runtime/beliefs/situation.js";
+import type { LatentVariable, Weights } from "../runtime/mdp/belief-space.js";
+import { marginalOf, reweighedBy, valueName } from "../runtime/beliefs/marginals.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { figure } from "../base/values/numbers.js";
 import type { Range } from "./ranges.js";
@@ -34,7 +28,12 @@ function rangeOver(
 }
 
 /** The weight of one value, from 0 to 1 in `steps`, and as it is at first. */
-function weightRange(aspect: Aspect, position: number, first: Weights, steps: number): BeliefRange {
+function weightRange(
+  aspect: LatentVariable,
+  position: number,
+  first: Weights,
+  steps: number,
+): BeliefRange {
   const now = marginalOf(aspect, first)[position];
   const evenly = Array.from({ length: steps && steps + 1 }, (_, k) => k / steps);
   const values = [...evenly.filter((weight) => !near(weight, now)), now].sort((a, b) => a - b);
@@ -50,7 +49,7 @@ function weightRange(aspect: Aspect, position: number, first: Weights, steps: nu
   };
 }
 
-function certaintyRange(aspect: Aspect, count: number): BeliefRange {
+function certaintyRange(aspect: LatentVariable, count: number): BeliefRange {
   const values = [AS_AT_FIRST, ...spread(aspect.domain.size, Math.min(count, MOST_CERTAIN))];
   return {
     ...rangeOver(values, 0),
@@ -69,12 +68,13 @@ export class BeliefRanges {
   private readonly met = new Map<string, Weights | false>();
 
   constructor(
-    private readonly manager: Manager,
+    private readonly manager: Planner,
     private readonly first: Weights,
     solves: number,
   ) {
-    const aspects = aspectsOf(manager.program).filter(({ domain }) => domain.size > 1);
-    const needsSolving = (aspect: Aspect): boolean => !aspect.isHidden && !manager.foresees;
+    const aspects = manager.program.beliefs.variables.filter(({ domain }) => domain.size > 1);
+    const needsSolving = (aspect: LatentVariable): boolean =>
+      !aspect.isHidden && !manager.learnsActively;
     const costly = aspects.filter(needsSolving);
     const others = Math.floor((solves + 1) ** (1 / costly.length) + 1e-9) - 1;
     this.ranges = aspects.flatMap((aspect) => {

@@ -1,7 +1,7 @@
 // The charts that `--plot` writes.
+import type { Situation } from "../runtime/mdp/situation.js";
 import type { Means } from "../tasks/fit/means.js";
 import type { Model } from "../compiler/model/model.js";
-import type { Situation } from "../runtime/beliefs/situation.js";
 import type { SolvedModel } from "../runtime/solving/solved-model.js";
 import { atlasOf } from "./atlas.js";
 import { meansChart } from "./charts/curves.js";

@@ -1,6 +1,6 @@
 // The dimensions of a sheet, and how they are thinned when there is no room for all their values.
+import { anyTableOf } from "../runtime/solving/solution.js";
 import { spread } from "../tables/policy-slice.js";
-import type { FixedWeights } from "../runtime/beliefs/strategy.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import type { Program } from "../runtime/mdp/program.js";
 import type { SolvedModel } from "../runtime/solving/solved-model.js";
@@ -54,14 +54,14 @@ export function slotRange(program: Program, slot: number, x: Point, description?
 /** None without a horizon. */
 export function timeRange({ manager: { program }, strategy }: SolvedModel, x: Point): Range[] {
   if (program.criterion !== "horizon") return [];
-  const { solution } = strategy as Partial<FixedWeights>;
+  const table = anyTableOf(strategy);
   const range = slotRange(program, program.timeSlot, x, "Steps already taken.");
   // A belief between the points of a grid is answered from the values one step later.
   const isKept = (time: number): boolean =>
-    !solution ||
-    (!!solution.frameAt(time)?.codes &&
-      !!solution.frameAt(time)?.values &&
-      (strategy.covers === "fixed weights" || !!solution.frameAt(time + 1)?.values));
+    !table ||
+    (!!table.frameAt(time)?.codes &&
+      !!table.frameAt(time)?.values &&
+      (strategy.covers === "fixed weights" || !!table.frameAt(time + 1)?.values));
   const kept = range.kept.filter((time) => time === range.first || isKept(time));
   return [{ ...range, kind: "time", kept, isAxis: kept.length > 2 }];
 }

@@ -1,13 +1,14 @@
 // A policy over beliefs in two readable forms: thresholds on one weight, and a small graph.
 import type { Witness } from "../base/diagnostics/diagnostic.js";
-import type { Weights } from "../runtime/beliefs/beliefs.js";
+import type { AlphaVectors } from "../runtime/beliefs/alpha-vectors.js";
 import { afterSignal, type Kernels, type Signal } from "../runtime/beliefs/kernel.js";
-import { readingsOf } from "../runtime/beliefs/quantities.js";
-import { normalised, type Situation } from "../runtime/beliefs/situation.js";
-import type { ByVectors, Strategy } from "../runtime/beliefs/strategy.js";
+import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import type { Program } from "../runtime/mdp/program.js";
 import { Domain } from "../base/values/domain.js";
+import { readingsOf } from "../runtime/mdp/quantities.js";
+import { normalised, type Situation } from "../runtime/mdp/situation.js";
+import type { Solution } from "../runtime/solving/solution.js";
 
 const SCAN = 200;
 const HALVINGS = 12;
@@ -28,12 +29,11 @@ export interface Stretch {
 /** How the decision at `x` changes as one weight goes from 0 to 1. */
 export function thresholdsAt(
   program: Program,
-  strategy: Strategy,
+  strategy: Solution,
   x: Point,
   weightsAt: (weight: number) => Weights,
 ): Stretch[] {
-  const decide = (weight: number): number =>
-    strategy.decide({ x: x.slice(), weights: weightsAt(weight) });
+  const decide = (weight: number): number => strategy.decide(x.slice(), weightsAt(weight));
   const stretches: Stretch[] = [];
   for (let k = 0, before = -1; k <= SCAN; k++) {
     const decision = decide(k / SCAN);
@@ -127,10 +127,10 @@ function withRepeats(nodes: GraphNode[]): GraphNode[] {
 
 /** The policy from a situation as a graph whose first node comes first; undefined unless it is small. */
 export function graphFrom(
-  { solver }: ByVectors,
+  vectors: AlphaVectors,
   { x, weights }: Situation,
 ): GraphNode[] | undefined {
-  const { places } = solver;
+  const { places } = vectors;
   const { program, tracking } = places;
   const [kernels] = places.kernels;
   const isDiscrete = kernels.groups.every(({ quantities }) =>
@@ -149,8 +149,8 @@ export function graphFrom(
   const nodes: GraphNode[] = [];
   for (const belief of beliefs) {
     if (beliefs.length > MOST.beliefs || moves.length === 0) return undefined;
-    const worths = solver.worths(places.get(0), belief);
-    const { decision, branches } = moves[worths.indexOf(Math.max(...worths))];
+    const qValues = vectors.qValues(places.get(0), belief);
+    const { decision, branches } = moves[qValues.indexOf(Math.max(...qValues))];
     const next = branches.flatMap(({ signal }) => {
       const after = new Float64Array(belief.length);
       return afterSignal(signal, belief, after) > 0

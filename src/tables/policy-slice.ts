@@ -1,12 +1,10 @@
 // Which two states to show a policy over, and where to hold the others.
-import type { Weights } from "../runtime/beliefs/beliefs.js";
-import { visibleSpace } from "../runtime/beliefs/gridded.js";
-import type { Manager } from "../runtime/beliefs/manager.js";
-import type { Situation } from "../runtime/beliefs/situation.js";
-import { FixedWeights } from "../runtime/beliefs/strategy.js";
+import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { STOPPED } from "../runtime/engines/backup.js";
 import type { Program } from "../runtime/mdp/program.js";
+import type { Situation } from "../runtime/mdp/situation.js";
+import type { Planner } from "../runtime/solving/planner.js";
 import type { SolvedModel } from "../runtime/solving/solved-model.js";
 import { forEachStart } from "../runtime/mdp/start.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
@@ -30,19 +28,19 @@ export interface Slice {
   axes: number[];
 }
 
-export function shownBy(manager: Manager, first: Weights): Shown {
+export function shownBy(manager: Planner, first: Weights): Shown {
   const { program } = manager;
   const { slots, timeSlot } = program;
-  const main = manager.strategyAt({ weights: first });
-  const space = main instanceof FixedWeights ? main.solution.space : visibleSpace(program);
+  const main = manager.solutionAt({ weights: first });
+  const { space } = main;
   return {
     program,
     space,
     entryAt(x, weights = first) {
-      const strategy = weights === first ? main : manager.strategyAt({ weights });
-      if (strategy instanceof FixedWeights) {
-        const state = strategy.solution.space.indexAt(x);
-        return state < 0 ? undefined : storedEntries(strategy.solution)(state, x[timeSlot]);
+      const { table } = weights === first ? main : manager.solutionAt({ weights });
+      if (table) {
+        const state = table.space.indexAt(x);
+        return state < 0 ? undefined : storedEntries(table)(state, x[timeSlot]);
       }
       const seen = x.map((value, slot) => (slots[slot].hidden ? slots[slot].domain.at(0) : value));
       return space.indexAt(seen) < 0 ? undefined : entryAt(manager, x, weights);

@@ -1,23 +1,24 @@
 // A policy as a table: written by `solve --out`, and read back, perhaps edited, by `--policy`.
 import { csvLine } from "../formats/csv-writer.js";
 import type { Table } from "../formats/table.js";
-import type { Weights } from "../runtime/beliefs/beliefs.js";
-import { stepsFor, visibleSpace } from "../runtime/beliefs/gridded.js";
-import type { Manager } from "../runtime/beliefs/manager.js";
+import { stepsFor } from "../runtime/beliefs/belief-mdp.js";
+import { gaugesOf } from "../runtime/beliefs/marginals.js";
 import { Simplex } from "../runtime/beliefs/simplex.js";
-import { gaugesOf } from "../runtime/beliefs/situation.js";
-import { OnGrid } from "../runtime/beliefs/strategy.js";
 import { Tracking } from "../runtime/beliefs/tracking.js";
+import { visibleSpace } from "../runtime/beliefs/visible.js";
+import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { type Codes, STOPPED } from "../runtime/engines/backup.js";
 import { type Chances, likeliest, type Lottery, merged } from "../runtime/policies/lottery.js";
 import { ANY_TIME, type PolicyData } from "../runtime/policies/policies.js";
 import type { Program } from "../runtime/mdp/program.js";
-import type { Bounded, Solution } from "../runtime/solving/solution.js";
+import type { Planner } from "../runtime/solving/planner.js";
+import type { Bounded } from "../runtime/solving/solution.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
 import { fail } from "../base/diagnostics/diagnostic.js";
 import { shortNumber } from "../base/values/domain.js";
 import { cellsOf, freeHeading, isBlank, memberIn, slotIn, visibleColumns } from "./columns.js";
+import type { TabularSolution } from "../runtime/solving/tabular.js";
 
 /** What a table says of one state. */
 export interface Entry extends Bounded {
@@ -27,7 +28,7 @@ export interface Entry extends Bounded {
   chances?: Chances;
 }
 
-export function storedEntries(solution: Solution): (state: number, time: number) => Entry {
+export function storedEntries(solution: TabularSolution): (state: number, time: number) => Entry {
   const { program } = solution;
   return (state, time) => {
     const { values, codes } = solution.frameAt(time)!;
@@ -50,16 +51,15 @@ export function storedEntries(solution: Solution): (state: number, time: number)
 }
 
 /** For a strategy that stores no table at these beliefs, by one step from the state. */
-export function entryAt(manager: Manager, x: Point, weights: Weights): Entry {
+export function entryAt(manager: Planner, x: Point, weights: Weights): Entry {
   const situation = { x, weights };
-  const strategy = manager.strategyAt(situation);
-  const point = strategy instanceof OnGrid ? strategy.gridded.pointOf(situation) : undefined;
-  const state = point ? (strategy as OnGrid).solution.space.indexAt(point) : -1;
-  if (state >= 0)
-    return storedEntries((strategy as OnGrid).solution)(state, x[manager.program.timeSlot]);
-  const { action, tied, value, lower, upper } = strategy.answer(situation);
+  const strategy = manager.solutionAt(situation);
+  const { grid } = strategy;
+  const state = grid?.table.space.indexAt(grid.mdp.pointOf(situation)) ?? -1;
+  if (state >= 0) return storedEntries(grid!.table)(state, x[manager.program.timeSlot]);
+  const { action, tied, value, lower, upper } = strategy.answer(x, weights);
   return {
-    code: action ? 2 * strategy.decide(situation) + Number(tied) : STOPPED,
+    code: action ? 2 * strategy.decide(x, weights) + Number(tied) : STOPPED,
     value,
     lower,
     upper,
@@ -111,7 +111,7 @@ function* linesOf(
   }
 }
 
-export function policyLines(solution: Solution): Generator<string> {
+export function policyLines(solution: TabularSolution): Generator<string> {
   const entryOf = storedEntries(solution);
   return linesOf(solution.space, solution.program, [undefined], (x, state) =>
     entryOf(state, x[solution.program.timeSlot]),
@@ -120,12 +120,12 @@ export function policyLines(solution: Solution): Generator<string> {
 
 /** A row for each state and each point of a grid of beliefs. A passive manager's are solved for now. */
 export async function beliefPolicyLines(
-  manager: Manager,
+  manager: Planner,
   first: Weights,
 ): Promise<Generator<string>> {
   const { program } = manager;
   const { beliefs } = program;
-  const isFixed = !manager.foresees && beliefs.cases.hidden.length > 0;
+  const isFixed = !manager.learnsActively && beliefs.cases.hidden.length > 0;
   const tracking = new Tracking(beliefs, isFixed ? beliefs.ofHypotheses(first) : undefined);
   const simplex = new Simplex(
     tracking.size,

@@ -5,7 +5,7 @@ import { refine } from "../../src/tasks/refine/refine.js";
 import { simpleRules } from "../../src/tasks/rules/simple-rules.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
-import { situationFrom } from "../../src/runtime/beliefs/situation.js";
+import { situationFrom } from "../../src/runtime/beliefs/marginals.js";
 import { settingsFrom } from "../../src/runtime/library/model.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { answerAt, solveModel } from "../../src/runtime/solving/solved-model.js";

@@ -9,7 +9,6 @@ import { addSolve } from "../../src/cli/commands/solve.js";
 import { failure } from "../../src/cli/outcome.js";
 import { machine } from "../../src/host/machine.js";
 import { readSolutionFile, writeSolutionFile } from "../../src/host/solution-file.js";
-import { stores } from "../../src/runtime/beliefs/manager.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { solveModel } from "../../src/runtime/solving/solved-model.js";
 import { Store } from "../../src/runtime/solving/store.js";
@@ -222,13 +221,13 @@ describe("checkpoints", () => {
     const solved = async (contents, write = () => {}) => {
       const program = new Program(definition);
       const store = new Store(contents, { isDue: true, write });
-      stores.set(program, store);
+
       const { headline } = await solveModel(
         program,
         [],
         undefined,
         machine,
-        { engine },
+        { engine, store },
         new Watch(),
       );
       return { headline, resumed: store.counts.resumed };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
-import { Manager } from "../../src/runtime/beliefs/manager.js";
 import { Program } from "../../src/runtime/mdp/program.js";
+import { Planner } from "../../src/runtime/solving/planner.js";
 import { solve } from "../../src/runtime/solving/solve.js";
 import { Watch } from "../../src/runtime/context/watch.js";
 import { ENGINES } from "../support/models.js";
@@ -109,12 +109,12 @@ next n = mod(n + w, 500)
 reward r = 1 + move * (if soil == deep then 8 else -8)
 maximize average r`);
   const program = new Program(definition);
-  const manager = new Manager(program, "passive", machine, { engine: "sparse" }, new Watch());
+  const manager = new Planner(program, "passive", machine, { engine: "sparse" }, new Watch());
   const situations = [0.5, 1, 0].map((deep) => ({
     x: program.point(),
     weights: program.beliefs.joint(Float64Array.of(1 - deep, deep)),
   }));
   await manager.plan(situations);
-  const { choices } = manager.strategyAt(situations[2]).answer(situations[2]);
+  const { choices } = manager.solutionAt(situations[2]).answer(situations[2].x);
   expect(choices.map(({ loss }) => loss)).toEqual([0, expect.closeTo(8, 4)]);
 });

@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Situation } from "../../runtime/mdp/situation.js";
+import { policyOf } from "../../runtime/policies/policies.js";
+import { decisionOf } from "../../runtime/policies/policy.js";
 import { descriptionsAt, explainAt, type Known } from "../../tasks/explain/explain.js";
 import { rollOut } from "../../tasks/explain/rollouts.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { MOST_RULES, simpleRules } from "../../tasks/rules/simple-rules.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
-import { withSolving } from "../../runtime/beliefs/manager.js";
-import { type Situation } from "../../runtime/beliefs/situation.js";
-import { deciderOf } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { SolvingOptions } from "../../tasks/session/options.js";
 import { stoppedShort } from "../../tasks/session/task.js";
@@ -59,7 +59,7 @@ async function solvedFor(
       asked,
       weights,
       machine,
-      { ...options, times },
+      { ...options, store: session.store, times },
       session.watch,
     );
   } catch (thrown) {
@@ -90,7 +90,9 @@ async function explainStates(
       from: x,
       weights: program.plan.beliefs && weights,
     };
-    trials.push(await prepareTrial(setup, [other!], machine, options, watch));
+    trials.push(
+      await prepareTrial(setup, [other!], machine, { ...options, store: session.store }, watch),
+    );
   }
   const solved = await solvedFor(session, program, asked, options, other !== undefined);
   let converged = (solved?.manager.converged ?? true) && trials.every((trial) => trial.solved);
@@ -99,17 +101,12 @@ async function explainStates(
     const [trial, x] = [trials[k], situation.x.slice()];
     const known: Known = { answer: solved && answerAt(solved, situation) };
     if (trial) {
-      const decider = deciderOf(program, trial.policies[0]);
-      const decide = (): number => {
-        program.beliefs.weights = situation.weights;
-        const decision = decider.decide(x);
-        if (decision < 0) throw decider.fault(x);
-        return decision;
-      };
+      const decider = policyOf(program, trial.policies[0]);
+
       known.policy = {
         name: given,
         isRandomised: decider.chances && true,
-        decide: () => withSolving(decide),
+        decide: () => decisionOf(decider, x, situation.weights),
       };
     }
     if (trial && !solved && program.definition.objective)
@@ -162,7 +159,7 @@ async function explain(session: Session, options: Options): Promise<Outcome> {
       compiled,
       program,
       machine,
-      { ...options, rules, weights },
+      { ...options, store: session.store, rules, weights },
       session.watch,
     );
     if (!found.converged)

@@ -4,7 +4,6 @@ import { stoppedShort } from "../../tasks/session/task.js";
 import { solve as solveTask } from "../../tasks/solve/solve.js";
 import { beliefPolicyLines, policyLines } from "../../tables/policy-table.js";
 import { machine } from "../../host/machine.js";
-import { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
 import { beliefsFrom, situationsAsked } from "../../tasks/session/data.js";
 import { withCheckOption, withSolvingOptions } from "../options.js";
@@ -40,17 +39,17 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
     diagnostics: checks,
   } = await solveTask(
     compiled,
-    { ...options, times, asked, weights, describesBeliefs: true },
+    { ...options, store: session.store, times, asked, weights, describesBeliefs: true },
     { host: machine, watch: session.watch },
   );
   const { manager, main, strategy, headline } = solved;
   const { converged } = manager;
   const { at } = result;
-  const solution = strategy instanceof FixedWeights ? strategy.solution : undefined;
+  const { table } = strategy;
   diagnostics.push(...checks);
   if (
     converged &&
-    solution &&
+    table &&
     program.criterion === "average" &&
     hasGrids(program) &&
     !program.definition.stages
@@ -58,10 +57,10 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
     diagnostics.push(
       ...(await (
         await import("../../tasks/solve/trap.js")
-      ).trapWarnings(session, compiled, solution.space)),
+      ).trapWarnings(session, compiled, table.space)),
     );
   if (!converged) {
-    const { lower, upper } = headline ?? at[0] ?? solution?.bounded(0) ?? { lower: 0, upper: 0 };
+    const { lower, upper } = headline ?? at[0] ?? table?.bounded(0) ?? { lower: 0, upper: 0 };
     const bounds = Number.isFinite(upper - lower)
       ? "The bounds shown hold, but the policy may not be the best."
       : "No bounds could be found.";
@@ -74,8 +73,8 @@ async function solve(session: Session, options: Options): Promise<Outcome> {
   if (out)
     await session.fill(
       out,
-      solution && !options.points
-        ? policyLines(solution)
+      table && !options.points
+        ? policyLines(table)
         : await beliefPolicyLines(manager, main.weights),
     );
   if (plot)

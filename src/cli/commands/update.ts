@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import type { Answer } from "../../runtime/solving/solution.js";
 import { cleanGauges, type Updated, updateAll, updateLines } from "../../tasks/records/update.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
-import { marginalsOf } from "../../runtime/beliefs/situation.js";
+import { marginalsOf } from "../../runtime/beliefs/marginals.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { Answer } from "../../runtime/solving/solution.js";
 import { counted, figure } from "../../base/values/numbers.js";
 import type { SolvingOptions } from "../../tasks/session/options.js";
 import { stoppedShort } from "../../tasks/session/task.js";

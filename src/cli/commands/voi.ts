@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import { firstWeights, seenState } from "../../runtime/mdp/situation.js";
 import { onlyAt, type SolvingOptions } from "../../tasks/session/options.js";
 import { stoppedShort } from "../../tasks/session/task.js";
 import { type Information, valueOfInformation } from "../../tasks/voi/information.js";
 import { machine } from "../../host/machine.js";
-import { firstWeights, seenState, situationFrom } from "../../runtime/beliefs/situation.js";
+import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import { estimateText, figure, percent } from "../../base/values/numbers.js";
 import { beliefsFrom, requireUnseen } from "../../tasks/session/data.js";
@@ -62,7 +63,7 @@ async function voi(session: Session, options: SolvingOptions): Promise<Outcome> 
     at,
     weights,
     machine,
-    options,
+    { ...options, store: session.store },
     session.watch,
   );
   const diagnostics = information.converged

@@ -4,7 +4,6 @@ import { sizeOfMove } from "../../tasks/refine/refine.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import { type Content, heading, list, paragraph, table } from "../../report/html.js";
-import { OnGrid } from "../../runtime/beliefs/strategy.js";
 import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
 import { stateCountOf } from "../../runtime/solving/solved-model.js";
 import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
@@ -32,8 +31,8 @@ function solvingContent({ solved, converged }: Optimum): Content {
         : converged &&
             strategy.covers !== "all beliefs" &&
             `Every value is proved${where} to be within the tolerance of the exact one.`,
-      strategy instanceof OnGrid &&
-        `That holds for beliefs on a grid, in steps of ${figure(1 / strategy.gridded.simplex.steps, 3)}.`,
+      !!strategy.grid &&
+        `That holds for beliefs on a grid, in steps of ${figure(1 / strategy.grid.mdp.simplex.steps, 3)}.`,
     ),
   ];
 }

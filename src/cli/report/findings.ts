@@ -2,10 +2,10 @@
 import type { Compiled } from "../../compiler/pipeline.js";
 import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
 import { diagnose } from "../../tasks/check/diagnose.js";
 import { load, sourceOf } from "../../compiler/model/load.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { type Situation } from "../../runtime/beliefs/situation.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Declaration } from "../../compiler/syntax/tree.js";
 import type { Setting } from "../../base/values/parameter.js";

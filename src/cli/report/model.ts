@@ -4,10 +4,10 @@ import { listed } from "../../base/diagnostics/wording.js";
 import type { ModelParameter, Part } from "../../compiler/model/model.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
 import { type Content, heading, markup, paragraph, table } from "../../report/html.js";
-import { aspectsOf, firstWeights } from "../../runtime/beliefs/situation.js";
 import { splitName } from "../../base/values/domain.js";
 import { exactText } from "../../base/values/numbers.js";
 import { nameOfElement, type Parameter } from "../../base/values/parameter.js";
+import { firstWeights } from "../../runtime/mdp/situation.js";
 import { objectiveText } from "../views/solution.js";
 import type { Findings } from "./findings.js";
 import { chancesText, short, sourceText } from "./words.js";
@@ -112,7 +112,7 @@ export function modelContent(found: Findings): Content {
     program.plan.beliefs &&
     (asked[0]?.weights ?? optimum?.solved.main.weights ?? firstWeights(program));
   const unseen = [
-    ...aspectsOf(program).map((aspect) => [
+    ...program.beliefs.variables.map((aspect) => [
       aspect.name,
       chancesText(aspect, weights!),
       short(
@@ -142,7 +142,7 @@ export function modelContent(found: Findings): Content {
     ),
     section("What is seen", ["Name", "Values", "Meaning"], partRows(states)),
     section("What is not known", ["Name", "Beliefs", "Meaning"], unseen),
-    aspectsOf(program).some(({ isHidden }) => !isHidden) &&
+    program.beliefs.variables.some(({ isHidden }) => !isHidden) &&
       paragraph(LEARNING[model.learning.mode]),
     section("What is decided", ["Name", "Choices", "Meaning"], partRows(model.actions)),
     section("What is counted", ["Name", "When", "Formula", "Meaning"], rewardRows(found)),

@@ -1,4 +1,6 @@
 // Solving a model for its report.
+import type { Situation } from "../../runtime/mdp/situation.js";
+import type { Answer } from "../../runtime/solving/solution.js";
 import type { Constrained } from "../../tasks/solve/constraints.js";
 import { solve } from "../../tasks/solve/solve.js";
 import { likeliestStart } from "../../tables/policy-slice.js";
@@ -8,11 +10,9 @@ import { machine } from "../../host/machine.js";
 import { near } from "../../base/math/scalar.js";
 import { atlasOf } from "../../report/atlas.js";
 import type { Sheet } from "../../report/sheet.js";
-import type { Situation } from "../../runtime/beliefs/situation.js";
 import { type TradeOff, tradeOff } from "../../runtime/constrained/trade-off.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
-import type { Answer } from "../../runtime/solving/solution.js";
 import { answerAt, type SolvedModel } from "../../runtime/solving/solved-model.js";
 import { solvingWork, warmSolvesIn } from "../../runtime/solving/work.js";
 import { Interrupted } from "../../runtime/context/watch.js";
@@ -86,6 +86,7 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | u
   const isAsSolved = !asked[0]?.weights.some((own, k) => !near(own, solved.main.weights[k]));
   const settings = {
     ...options,
+    store: inquiry.session.store,
     work: extras.seconds,
     // The report has made its check already.
     asDiscretised: true,
@@ -101,7 +102,14 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | u
 export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   const { session, extras, program, asked, weights, options, warnings } = inquiry;
   const times = keepsAllTimes(program) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
-  const settings = { ...options, times, asked, weights, wantsPolicy: true } as const;
+  const settings = {
+    ...options,
+    store: session.store,
+    times,
+    asked,
+    weights,
+    wantsPolicy: true,
+  } as const;
   const context = { host: machine, watch: session.watch };
   const { solved, constrained, diagnostics } = await solve(inquiry, settings, context);
   const solves = warmSolvesIn(extras.seconds, solved.strategy);
@@ -114,9 +122,9 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   const answers = situations.map((own) => ({ ...own, answer: answerAt(solved, own) }));
   const [now = main] = asked;
   const beliefPolicy = program.plan.beliefs
-    ? beliefPolicyOf({ ...solved, main: now, strategy: manager.strategyAt(now) })
+    ? beliefPolicyOf({ ...solved, main: now, strategy: manager.solutionAt(now) })
     : {};
-  program.beliefs.weights = main.weights;
+
   warnings.push(...diagnostics);
   if (!converged) extras.leaveOut("Finer grids and simple rules", UNSOLVED);
   const refinement = converged ? await refinementOf(inquiry, solved) : undefined;

@@ -3,9 +3,8 @@ import { fail } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { machine } from "../../host/machine.js";
 import type { Simulated } from "../../report/courses.js";
-import type { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { Fault } from "../../runtime/mdp/fault.js";
-import type { PolicyData } from "../../runtime/policies/policies.js";
+import { optimalPolicy, type PolicyData } from "../../runtime/policies/policies.js";
 import { simulate } from "../../runtime/simulation/simulate.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
 import { warmSolvesIn } from "../../runtime/solving/work.js";
@@ -71,20 +70,12 @@ export async function prepared(
     setupOf(inquiry),
     rivals,
     machine,
-    options,
+    { ...options, store: session.store },
     session.watch,
   );
   if (!solved) throw new Interrupted();
   // A table's folder is no business of the reader's.
   return policies.map((policy) => ({ ...policy, name: policy.name.replace(/.*[/\\]/s, "") }));
-}
-
-function bestPolicy({ solved: { manager, strategy } }: Optimum): PolicyData {
-  const [name, { program, mode }] = [BEST, manager];
-  if (program.decisionCount === 1) return { name, kind: "none", mode };
-  return program.plan.beliefs
-    ? { name, kind: "managed", manager, mode }
-    : { name, kind: "optimal", solution: (strategy as FixedWeights).solution.data };
 }
 
 export async function runsOf(
@@ -93,7 +84,7 @@ export async function runsOf(
   optimum?: Optimum,
 ): Promise<Runs | undefined> {
   const { extras, program, options, warnings } = inquiry;
-  const policies = [...(optimum ? [bestPolicy(optimum)] : []), ...others];
+  const policies = [...(optimum ? [optimalPolicy(BEST, optimum.solved.manager)] : []), ...others];
   const part = "The simulation";
   const obstacle = [
     !canBegin(inquiry) && "The model has no `start`, and no `--at` said where to begin.",
@@ -115,11 +106,10 @@ export async function runsOf(
     const managers = followed.flatMap((own) => (own.kind === "managed" ? [own.manager] : []));
     let isHurried = false;
     for (const manager of managers) {
-      let plans = warmSolvesIn(
-        (PLANNING * extras.seconds) / managers.length,
-        manager.firstStrategy,
-      );
-      manager.mayPlan = () => !(isHurried ||= plans-- <= 0);
+      const most =
+        manager.plans.size +
+        warmSolvesIn((PLANNING * extras.seconds) / managers.length, manager.firstSolution);
+      manager.mayPlan = () => !(isHurried ||= manager.plans.size >= most);
     }
     const trial = { ...setupOf(inquiry), policies: followed, solved: true };
     try {

@@ -2,14 +2,8 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { type Span, textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import {
-  type Aspect,
-  aspectsOf,
-  marginalOf,
-  MOST_VALUES_LISTED,
-  valueName,
-} from "../../runtime/beliefs/situation.js";
+import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
+import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { counted, exactText, figure, percent } from "../../base/values/numbers.js";
@@ -56,7 +50,7 @@ export function settingText(parts: Witness): string {
 }
 
 /** As in "additive (66%) or compensatory (34%)". */
-export function chancesText(aspect: Aspect, weights: Weights): string {
+export function chancesText(aspect: LatentVariable, weights: Weights): string {
   if (aspect.domain.size > MOST_VALUES_LISTED) return `uncertain (${aspectText(aspect, weights)})`;
   const shares = [...marginalOf(aspect, weights).entries()].filter(([, share]) => share > 0);
   const nameOf = (k: number): string =>
@@ -76,7 +70,7 @@ export function situationText(
   weights: Weights,
 ): string {
   const seen = stateText(time > 0 ? { ...state, time } : state);
-  const beliefs = aspectsOf(program).map(
+  const beliefs = program.beliefs.variables.map(
     (aspect) => `${aspect.name} is ${chancesText(aspect, weights)}`,
   );
   return listed([seen, ...beliefs].filter(Boolean));

@@ -13,7 +13,7 @@ import { isOpen, type Study } from "../../tasks/sweep/solver.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { clearAtEnd } from "../../host/leftovers.js";
 import { machine } from "../../host/machine.js";
-import { situationFrom } from "../../runtime/beliefs/situation.js";
+import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { requireObjective } from "../../runtime/solving/solve.js";
 import { splitName } from "../../base/values/domain.js";

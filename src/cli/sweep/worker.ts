@@ -5,7 +5,7 @@ import { locate } from "../../tasks/sweep/switches.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { machine } from "../../host/machine.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
-import type { SolutionData } from "../../runtime/solving/solution.js";
+import type { SolutionData } from "../../runtime/solving/tabular.js";
 import { Watch } from "../../runtime/context/watch.js";
 import { failure } from "../outcome.js";
 import { stdout } from "../terminal.js";

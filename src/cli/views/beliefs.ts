@@ -1,14 +1,8 @@
+import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
+import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
 import type { GraphNode } from "../../tables/belief-policy.js";
 import type { BeliefPolicy } from "../../tasks/solve/belief-policy.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import {
-  type Aspect,
-  aspectsOf,
-  marginalOf,
-  MOST_VALUES_LISTED,
-  valueName,
-} from "../../runtime/beliefs/situation.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { figure, valueText } from "../../base/values/numbers.js";
@@ -17,7 +11,7 @@ import { tableText } from "./table.js";
 const LIKELIEST = 5;
 
 /** Many numbers by their mean and spread, and many labels by the likeliest few. */
-export function aspectText(aspect: Aspect, weights: Weights): string {
+export function aspectText(aspect: LatentVariable, weights: Weights): string {
   const { domain } = aspect;
   const shares = marginalOf(aspect, weights);
   const positions = Array.from(shares.keys());
@@ -45,7 +39,7 @@ export function aspectText(aspect: Aspect, weights: Weights): string {
 }
 
 export function beliefText(program: Program, weights: Weights): string {
-  return aspectsOf(program)
+  return program.beliefs.variables
     .map((aspect) => `${aspect.name}: ${aspectText(aspect, weights)}`)
     .join("; ");
 }

@@ -1,12 +1,12 @@
+import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Forbidden, Quotation } from "../../tasks/explain/decisions.js";
 import type { Choice, Description, Explanation } from "../../tasks/explain/explain.js";
 import type { Outcome, Outlook } from "../../tasks/explain/outlook.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { listed } from "../../base/diagnostics/wording.js";
-import type { Marginals } from "../../runtime/beliefs/situation.js";
+import type { Marginals } from "../../runtime/beliefs/marginals.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Summary } from "../../runtime/simulation/summary.js";
 import { splitName } from "../../base/values/domain.js";
 import {

@@ -1,16 +1,15 @@
+import type { Situation } from "../../runtime/mdp/situation.js";
+import type { Answer } from "../../runtime/solving/solution.js";
 import type { Constrained } from "../../tasks/solve/constraints.js";
 import { shownBy, slicesOf } from "../../tables/policy-slice.js";
 import { textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Model } from "../../compiler/model/model.js";
-import type { Situation } from "../../runtime/beliefs/situation.js";
-import { readingsOf } from "../../runtime/beliefs/quantities.js";
-import { FixedWeights, OnGrid } from "../../runtime/beliefs/strategy.js";
+import { readingsOf } from "../../runtime/mdp/quantities.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { CheckedAnswer } from "../../tasks/solve/solve.js";
-import type { Answer } from "../../runtime/solving/solution.js";
 import { stateCountOf } from "../../runtime/solving/solved-model.js";
 import { boundedText, counted, figure, valueText } from "../../base/values/numbers.js";
 import type { BeliefPolicy } from "../../tasks/solve/belief-policy.js";
@@ -78,7 +77,7 @@ function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
     program.criterion === "horizon" ? " at time 0" : "",
   );
   if (ownForms.length > 0) return ownForms;
-  const strategy = manager.strategyAt({ weights });
+  const strategy = manager.solutionAt({ weights });
   const shown = shownBy(manager, weights);
   const maps = slicesOf(shown, solved, asked).map((slice) => describePolicy(shown, slice));
   if (!program.plan.beliefs) return maps;
@@ -116,14 +115,14 @@ function summaryText({ solved }: Solved): string {
   const lines = headlineText(solved);
   if (planning)
     lines.push("It treats each unknown as drawn afresh every step, with fixed weights.");
-  if (strategy instanceof OnGrid) {
-    const { size, steps } = strategy.gridded.simplex;
+  if (strategy.grid) {
+    const { size, steps } = strategy.grid.mdp.simplex;
     lines.push(
       `The bounds cover the model with its beliefs on a grid: ${counted(size, "belief")}, in steps of ${figure(1 / steps, 3)}.`,
       "They leave out the grid's own error: see whether more --points move the value.",
     );
   }
-  const ranged = strategy instanceof FixedWeights ? [] : rangedObservations(program);
+  const ranged = strategy.table ? [] : rangedObservations(program);
   if (ranged.length > 0)
     lines.push(
       `The plan reads ${listed(ranged)} only by ranges. The exact readings may earn a little more, which \`simulate\` shows.`,

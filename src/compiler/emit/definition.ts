@@ -69,7 +69,6 @@ export function definitionOf(planned: Planned): Definition {
   const equations = new Function(
     "math",
     "parameter",
-    "belief",
     `"use strict";\n${equationsBody(planned, false)}`,
   );
   return { ...descriptionOf(planned), equations: equations as Definition["equations"] };

@@ -91,7 +91,9 @@ export function equationsBody(planned: Planned, typed: boolean): string {
       values.length === 1 && !always
         ? `row.add(${p}, ${values[0]});`
         : `row.addAll(${p}, [${values.join(", ")}]);`;
-    return `(x, row) => {\n${summationLines(writer, summation, add).join("\n")}\n}`;
+    const observes = reachable(summation.roots).some(({ op }) => op === "observed");
+    const lines = summationLines(writer, summation, add);
+    return `(x, row${observes ? ", evidence" : ""}) => {\n${lines.join("\n")}\n}`;
   };
   const step = ({ step }: Formulas): string => {
     const results = stepResults(step);
@@ -194,5 +196,13 @@ export function equationsBody(planned: Planned, typed: boolean): string {
   const entries = Object.entries(members).flatMap(([key, text]) =>
     text ? [`${key}: ${text},`] : [],
   );
-  return [...writer.preamble(), "return {", ...entries, "};"].join("\n");
+  return [
+    ...writer.preamble(),
+    `return (${writer.readsBelief ? "belief" : ""}) => {`,
+    ...writer.helperLines(true),
+    "return {",
+    ...entries,
+    "};",
+    "};",
+  ].join("\n");
 }

@@ -117,8 +117,7 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
   const body = equationsBody(planned, true);
   const isIndexed = planned.model.parameters.some(({ indices }) => indices.length > 0);
   const types = [
-    body.includes("belief.") && "BeliefReader",
-    "Equations",
+    "EquationsUnder",
     isIndexed && "Indexed",
     "MathLibrary",
     "Model",
@@ -142,9 +141,8 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
     parameters: [
       { name: "math", type: "MathLibrary" },
       { name: "parameter", type: "ParameterReader" },
-      ...(body.includes("belief.") ? [{ name: "belief", type: "BeliefReader" }] : []),
     ],
-    returnType: "Equations",
+    returnType: "EquationsUnder",
     statements: body,
   });
   const description = literal(descriptionOf(planned)).slice(1, -1);

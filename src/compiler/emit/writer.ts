@@ -1,4 +1,4 @@
-import { type Node, type NodeValue, reachable } from "../model/node.js";
+import { isExpectation, type Node, type NodeValue, reachable } from "../model/node.js";
 import { readsBeliefs } from "../plan/formulas.js";
 import type { Planned } from "../plan/plan.js";
 import { Domain } from "../../base/values/domain.js";
@@ -11,6 +11,8 @@ import { Names } from "./names.js";
 export class Writer {
   readonly names = new Names();
   readonly inFunction: Surroundings;
+  /** Whether any function written so far reads the belief. */
+  readsBelief = false;
   private readonly used = new Set<string>();
   private readonly hoisted = new Set<Node>();
   private readonly helpers = new Map<Node, string>();
@@ -97,9 +99,10 @@ export class Writer {
       case "draw":
         return `draw(${textOf(node.args[0])})`;
       case "observed":
-        return `belief.observed(${node.args.map(textOf).join(", ")})`;
+        return `evidence.observed(${node.args.map(textOf).join(", ")})`;
       case "expected": {
         if (!(node.args[0].reads & model.graph.unseen)) return `${this.expectation(node)}(x)`;
+        this.readsBelief = true;
         const reads = readsBeliefs(model, node.args) ? "" : `, [${slots.of(node.reads)}]`;
         return `belief.mean(x, ${this.expectation(node)}${reads})`;
       }
@@ -110,6 +113,16 @@ export class Writer {
           : operationText(node, node.args.map(textOf), this.library);
       }
     }
+  }
+
+  /** The helpers that read the belief, and so stand beside the functions, or else those that do not. */
+  helperLines(believing: boolean): string[] {
+    return [...this.helpers]
+      .filter(
+        ([node]) =>
+          (isExpectation(node) && readsBeliefs(this.planned.model, node.args)) === believing,
+      )
+      .map(([, text]) => `${text}\n`);
   }
 
   /** What must stand before the functions written so far. */
@@ -128,11 +141,6 @@ export class Writer {
       block.lines.push(`${this.compute(node, block.textOf)};`);
     const imports =
       this.used.size > 0 ? [`const { ${[...this.used].sort().join(", ")} } = math;`] : [];
-    return [
-      ...imports,
-      ...block.lines,
-      "",
-      ...[...this.helpers.values()].map((helper) => `${helper}\n`),
-    ];
+    return [...imports, ...block.lines, "", ...this.helperLines(false)];
   }
 }

@@ -7,6 +7,7 @@ import { MdpBuilder } from "../../runtime/engines/mdp-builder.js";
 import { guessSparse } from "../../runtime/engines/size.js";
 import { forEachDecision, meanDivisor, meanReward } from "../../runtime/mdp/formulas.js";
 import type { Program } from "../../runtime/mdp/program.js";
+import { StateSpace } from "../../runtime/mdp/state-space.js";
 import {
   components,
   endComponents,
@@ -55,7 +56,8 @@ function trapOf(program: Program, chain: Chain): number[] | undefined {
 }
 
 /** States in the trap: all of them, or in a large model a sample. */
-function trapped({ program, space, sampler }: Subject): Point[] {
+function trapped(space: StateSpace, sampler: Subject["sampler"]): Point[] {
+  const { program } = space;
   const placed = (chain: Chain, index: number, x: Point): Point => (chain.assign(x, index), x);
   const whole = wholeChain(space);
   if (guessSparse(space).entries <= WHOLE_BUDGET && whole.size * whole.cost <= BUDGET)
@@ -87,9 +89,9 @@ function ratesAt(program: Program, x: Point, reward: number): Map<number, number
   return rates;
 }
 
-/** Runs `work` with one hypothesis known to hold, and the hidden states known to be those of `x`. */
-function knowing<T>(program: Program, hypothesis: number, x: Point, work: () => T): T {
-  if (!program.plan.beliefs) return work();
+/** The model with one hypothesis known to hold, and the hidden states known to be those of `x`. */
+function knowing(program: Program, hypothesis: number, x: Point): Program {
+  if (!program.plan.beliefs) return program;
   const { beliefs } = program;
   const { hypotheses, hidden, hiddenCount } = beliefs.cases;
   const tried = x.slice();
@@ -97,16 +99,11 @@ function knowing<T>(program: Program, hypothesis: number, x: Point, work: () => 
     program.assign(tried, hidden, k);
     return Number(hidden.every((slot) => tried[slot] === x[slot]));
   };
-  const before = beliefs.weights;
-  beliefs.weights = beliefs.joint(
+  const weights = beliefs.joint(
     hypotheses.map((_, k) => Number(k === hypothesis)),
     new Float64Array(hiddenCount).map(isHeld),
   );
-  try {
-    return work();
-  } finally {
-    beliefs.weights = before;
-  }
+  return program.at(weights);
 }
 
 /** The trap's states and their rates, if there is a trap whichever hypothesis holds. */
@@ -123,13 +120,13 @@ function trapWithRates(
   const rates: Map<number, number>[] = [];
   for (let j = 0; j < tried; j++) {
     const hypothesis = Math.round((j * (count - 1)) / Math.max(1, tried - 1));
-    const trap = knowing(program, hypothesis, program.point(), () => trapped(subject));
+    const known = knowing(program, hypothesis, program.point());
+    const trap = trapped(new StateSpace(known, subject.space.numbering), subject.sampler);
     if (trap.length === 0) return undefined;
     const stride = Math.ceil((trap.length * cost) / MOST_REWARDS);
     for (const [k, x] of trap.entries()) {
       points.push(x);
-      if (k % stride === 0)
-        rates.push(knowing(program, hypothesis, x, () => ratesAt(program, x, reward)));
+      if (k % stride === 0) rates.push(ratesAt(knowing(program, hypothesis, x), x, reward));
     }
   }
   return { points, rates: rates.filter(({ size }) => size > 0) };

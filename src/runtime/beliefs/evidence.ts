@@ -4,6 +4,7 @@ import { certain, Discrete } from "../../base/math/discrete.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import { atConditionalMeans, integrate } from "../../base/math/integration.js";
 import { quantiles, withoutRule } from "../../base/math/rules.js";
+import type { EvidenceReader } from "../mdp/definition.js";
 
 export type Sight =
   /** Its value. At either end, it was held there. */
@@ -27,15 +28,16 @@ function note(quantities: number[], quantity: number): void {
   if (!quantities.includes(quantity)) quantities.push(quantity);
 }
 
-export class Evidence {
-  /** By quantity. */
-  sights: Sight[] = [];
+export class Evidence implements EvidenceReader {
   /** The quantities whose value was hit with a positive probability, and those where only a density was. */
   private readonly hits: number[] = [];
   private readonly densities: number[] = [];
   private readonly withoutDensity: number[] = [];
 
   private readonly lists = [this.hits, this.densities, this.withoutDensity];
+
+  /** The `sights` go by quantity. */
+  constructor(private readonly sights: Sight[]) {}
 
   get hitCount(): number {
     return this.hits.length;

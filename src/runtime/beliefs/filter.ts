@@ -2,20 +2,23 @@
 // states that are not known: the hidden ones, and in records those whose cells are empty.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { EvidenceGroup, Point } from "../mdp/definition.js";
 import { forEachDecision } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
-import { PointCache } from "./point-cache.js";
-import { type Group, groupsAt, requireLikelihood } from "./quantities.js";
+import { PointCache } from "../mdp/point-cache.js";
+import { type Group, groupsAt, requireLikelihood } from "../mdp/quantities.js";
+import { normalised } from "../mdp/situation.js";
 import {
   addFour,
   addSpread,
-  type Spread,
   groupRows,
   IMPOSSIBLE,
   meanOf,
   productOf,
   type Row,
+  type RowAt,
+  type Spread,
   strideOf,
 } from "./rows.js";
 
@@ -49,7 +52,7 @@ function hasUnknownStage({ definition }: Program, x: Point): boolean {
 }
 
 export class Filter {
-  private readonly remembered = new Map<string, (x: Point) => Row>();
+  private readonly remembered = new Map<string, RowAt>();
 
   private space = new Float64Array(0);
 
@@ -64,15 +67,16 @@ export class Filter {
   }
 
   /** Gives a function from a case, as a point, to its row. */
-  rowsFor(passage: Passage): (x: Point) => Row {
+  rowsFor(passage: Passage): RowAt {
     const { from } = passage;
     if (!hasUnknownStage(this.program, from))
       return this.rowsThrough(groupsAt(this.program, from), passage);
-    const byStage: ((x: Point) => Row)[] = [];
-    return (x) => (byStage[x[0]] ??= this.rowsThrough(groupsAt(this.program, x), passage))(x);
+    const byStage: RowAt[] = [];
+    return (x, believing) =>
+      (byStage[x[0]] ??= this.rowsThrough(groupsAt(this.program, x), passage))(x, believing);
   }
 
-  private rowsThrough(all: Group[], { from, seen: given, blind }: Passage): (x: Point) => Row {
+  private rowsThrough(all: Group[], { from, seen: given, blind }: Passage): RowAt {
     const { program, options } = this;
     const carried = unknownIn(program, given);
     // A simulated world passes its hidden states too, which the manager must not see.
@@ -92,8 +96,7 @@ export class Filter {
       return moves || (teaches && group.quantities.some(({ id }) => isRecorded(id)));
     });
     const parts = groups.map((group) => {
-      const made = (): ((x: Point) => Row) =>
-        groupRows(program, group, seen, carried, options.whole);
+      const made = (): RowAt => groupRows(program, group, seen, carried, options.whole);
       // One density is quicker worked out again than looked up.
       const isQuick = group.quantities.every(({ id, continuous }) => continuous && isRecorded(id));
       const recurs = options.repeats
@@ -103,20 +106,19 @@ export class Filter {
       if (!recurs || program.plan.beliefs?.inMoves) return made();
       const key = `${group.number} ${group.quantities.map(({ id }) => [seen[id], strideOf(program, carried, id)])}`;
       if (!this.remembered.has(key)) {
-        const [cache, compute] = [
-          new PointCache<Row>([...group.parents, ...program.unknowns]),
-          made(),
-        ];
+        const cache = new PointCache<Row>([...group.parents, ...program.unknowns]);
+        const rowAt = made();
+        const compute = (x: Point): Row => rowAt(x, program);
         this.remembered.set(key, (x) => cache.get(x, compute));
       }
       return this.remembered.get(key)!;
     });
-    const decided = (x: Point): Row => productOf(parts, x);
+    const decided: RowAt = (x, believing) => productOf(parts, x, believing);
     if (!isUndecided(program, from, groups)) return decided;
     // Where the decision was not recorded, each allowed one is taken to be as likely.
-    return (x) => {
+    return (x, believing) => {
       const rows: Row[] = [];
-      forEachDecision(program, x, () => rows.push(decided(x)));
+      forEachDecision(believing, x, () => rows.push(decided(x, believing)));
       return meanOf(rows);
     };
   }
@@ -136,7 +138,7 @@ export class Operator {
   private readonly scales: number[];
   private readonly hits: number[];
   private readonly shifts: number[];
-  private readonly rowAt: (x: Point) => Row;
+  private readonly rowAt: RowAt;
   private readonly x: Point;
   private readonly before: number[];
   private readonly sizes: [before: number, after: number];
@@ -164,14 +166,28 @@ export class Operator {
     this.rowAt = filter.rowsFor(passage);
   }
 
-  private fillRow(source: number): void {
+  /** The belief that some weights over the sources come to. */
+  private beliefOf(weights: Float64Array): Weights {
+    const { program } = this.filter;
+    const { hidden, hiddenCount } = program.beliefs.cases;
+    const belief = new Float64Array(program.beliefs.size);
+    const x = program.point();
+    weights.forEach((weight, source) => {
+      program.assign(x, this.before, source % this.sizes[0]);
+      const hypothesis = Math.floor(source / this.sizes[0]);
+      belief[hypothesis * hiddenCount + program.combinationAt(x, hidden)] += weight;
+    });
+    return normalised(belief);
+  }
+
+  private fillRow(source: number, believing: Program): void {
     const { program } = this.filter;
     const { x } = this;
     x.set(this.passage.from);
     program.beliefs.suppose(x, Math.floor(source / this.sizes[0]));
     program.assign(x, this.before, source % this.sizes[0]);
     // A process that had stopped would have left no further record.
-    const row = program.stopAt(x) >= 0 ? IMPOSSIBLE : this.rowAt(x);
+    const row = believing.stopAt(x) >= 0 ? IMPOSSIBLE : this.rowAt(x, believing);
     this.spreads[source] = row.spread;
     this.scales[source] = row.scale;
     this.hits[source] = row.scale === 0 ? 0 : row.hits;
@@ -182,16 +198,15 @@ export class Operator {
   private factors(weights: Float64Array): Float64Array {
     const { spreads, scales, hits } = this;
     const { program } = this.filter;
-    if (program.plan.beliefs?.inMoves) {
-      spreads.fill(undefined);
-      if (weights.length === program.beliefs.size) program.beliefs.weights = weights;
-    }
+    if (program.plan.beliefs?.inMoves) spreads.fill(undefined);
+    let believing = program.plan.beliefs?.inProblem ? undefined : program;
     const factors = this.filter.scratch(weights.length);
     let mostHits = 0;
     for (let source = 0; source < weights.length; source++) {
       factors[source] = 0;
       if (!(weights[source] > NEGLIGIBLE)) continue;
-      if (!spreads[source]) this.fillRow(source);
+      if (!spreads[source])
+        this.fillRow(source, (believing ??= program.at(this.beliefOf(weights))));
       if (hits[source] > mostHits) {
         mostHits = hits[source];
         factors.fill(0, 0, source);

@@ -4,11 +4,12 @@
 // the grid point that it is moved to, and an observation as one of a few dozen cells. A
 // stage has kernels of its own, and a duration that can teach is one more observation.
 import { standardCdf } from "../../base/math/scores.js";
-import type { Factor, Point } from "../mdp/definition.js";
+import type { Equations, Factor, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
-import { sharesOf, spreadOver } from "./placing.js";
-import { PointCache } from "./point-cache.js";
-import { type Group, groupsIn, requireEveryLikelihood, slotOf } from "./quantities.js";
+import { sharesOf, spreadOver } from "../mdp/placing.js";
+import { PointCache } from "../mdp/point-cache.js";
+import { type Group, groupsIn, requireEveryLikelihood, slotOf } from "../mdp/quantities.js";
+import { Evidence, type Sight } from "./evidence.js";
 import type { Tracking } from "./tracking.js";
 
 /** Cells for each continuous observation, by how many there are. */
@@ -99,33 +100,42 @@ export class Kernels {
     );
   }
 
-  /** Undefined if some case meets a fault here. */
-  at(x: Point, keep = true): Signal[] | undefined {
-    return keep && !this.program.plan.beliefs!.inMoves
-      ? this.cache.get(x, () => this.compute(x.slice()))
-      : this.compute(x.slice());
+  /**
+   * Undefined if some case meets a fault here. A transition that reads the belief needs the
+   * `equations` under it, and is never kept.
+   */
+  at(x: Point, keep = true, equations?: Equations): Signal[] | undefined {
+    return keep && !equations
+      ? this.cache.get(x, () => this.compute(x.slice(), this.program.equations))
+      : this.compute(x.slice(), equations ?? this.program.equations);
   }
 
   private forEachCase(
     x: Point,
-    group: Group,
+    fill: Equations["evidence"][number],
+    evidence: Evidence,
     addAll: (unseen: number, probability: number, values: number[]) => void,
   ): void {
-    const { beliefs, equations } = this.program;
+    const { beliefs } = this.program;
     for (let unseen = 0; unseen < beliefs.size; unseen++) {
       if (this.tracking.place(unseen)[1] === 0) continue;
       beliefs.assign(x, unseen);
-      equations.evidence[group.number](x, {
+      const sink = {
         add() {},
-        addAll: (probability, values) => addAll(unseen, probability, values),
-      });
+        addAll: (probability: number, values: number[]) => addAll(unseen, probability, values),
+      };
+      fill(x, sink, evidence);
     }
   }
 
-  /** Sets the cells of the group's continuous quantities. An observation's follow its spread over all cases. */
-  private cut(x: Point, group: Group): number[][] {
+  /** The cells of the group's continuous quantities. An observation's follow its spread over all cases. */
+  private cut(
+    x: Point,
+    group: Group,
+    equations: Equations,
+  ): { cuts: number[][]; evidence: Evidence } {
     const { program } = this;
-    const { sights } = program.beliefs.evidence;
+    const sights: Sight[] = [];
     const observations = this.groups
       .flatMap(({ quantities }) => quantities)
       .filter(({ id, continuous }) => continuous && !slotOf(program, id)).length;
@@ -141,10 +151,14 @@ export class Kernels {
       },
     );
     if (samples.some(Boolean))
-      this.forEachCase(x, group, (_, probability, values) =>
-        samples.forEach((sample, k) => sample?.push([values[k], probability])),
+      this.forEachCase(
+        x,
+        equations.evidence[group.number],
+        new Evidence([...sights]),
+        (_, probability, values) =>
+          samples.forEach((sample, k) => sample?.push([values[k], probability])),
       );
-    return samples.map((sample, k) => {
+    const all = samples.map((sample, k) => {
       if (!sample) return [];
       sample.sort(([a], [b]) => a - b);
       const total = sample.reduce((sum, [, probability]) => sum + probability, 0);
@@ -158,13 +172,14 @@ export class Kernels {
       sights[id] = { kind: "cells", cuts: [...cuts], curved: timing };
       return [...cuts];
     });
+    return { cuts: all, evidence: new Evidence(sights) };
   }
 
-  private partsOf(x: Point, group: Group): GroupKernel | undefined {
+  private partsOf(x: Point, group: Group, equations: Equations): GroupKernel | undefined {
     const { program } = this;
     const { hidden, hiddenCount } = program.beliefs.cases;
     const { quantities } = group;
-    const cuts = this.cut(x, group);
+    const { cuts, evidence } = this.cut(x, group, equations);
     const trie = new Trie();
     const own = quantities.flatMap(({ id }, k) => (hidden.includes(id) ? [k] : []));
     // Hidden states of other groups stay at position 0 here, and add their own offsets later.
@@ -174,44 +189,49 @@ export class Kernels {
     const sums: Map<number, number>[] = [];
     const [masses, times]: number[][] = [[], []];
     let isSound = true;
-    this.forEachCase(x, group, (unseen, probability, values) => {
-      const sum = (sums[unseen] ??= new Map());
-      const [discount, duration] = group.lasts ? values.slice(-2) : [1, 0];
-      const weight = this.options.discounts ? discount : 1;
-      const walk = (k: number, signal: number, chance: number): void => {
-        if (k === quantities.length) {
-          masses[signal] = (masses[signal] ?? 0) + chance;
-          times[signal] = (times[signal] ?? 0) + chance * duration;
-          for (const j of own) hiddenValues[hidden.indexOf(quantities[j].id)] = values[j];
-          const add = (combination: number, share: number): unknown =>
-            sum.set(
-              signal * hiddenCount + combination,
-              (sum.get(signal * hiddenCount + combination) ?? 0) + weight * chance * share,
-            );
-          isSound &&= spreadOver(hiddenSlots, hiddenValues, false, add);
-          return;
-        }
-        const { id, continuous } = quantities[k];
-        const slot = slotOf(program, id);
-        isSound &&= Number.isFinite(values[k]);
-        if (slot?.hidden) return walk(k + 1, signal, chance);
-        const exact = continuous ? NaN : Number(values[k].toPrecision(12));
-        if (!slot) {
-          const shown = continuous ? cuts[k].filter((cut) => cut < values[k]).length : exact;
-          return walk(k + 1, trie.step(signal, shown, [shown]), chance);
-        }
-        // A state that takes a few exact values between grid points is seen exactly.
-        const told =
-          slot.grid && !continuous
-            ? trie.step(signal, Math.min(Math.max(exact, slot.domain.low), slot.domain.high), [])
-            : signal;
-        const shares = sharesOf(slot, values[k], false);
-        isSound &&= shares.length > 0;
-        for (const [position, share] of shares)
-          walk(k + 1, trie.step(told, position, [slot.domain.valueAt(position)]), chance * share);
-      };
-      walk(0, 0, probability);
-    });
+    this.forEachCase(
+      x,
+      equations.evidence[group.number],
+      evidence,
+      (unseen, probability, values) => {
+        const sum = (sums[unseen] ??= new Map());
+        const [discount, duration] = group.lasts ? values.slice(-2) : [1, 0];
+        const weight = this.options.discounts ? discount : 1;
+        const walk = (k: number, signal: number, chance: number): void => {
+          if (k === quantities.length) {
+            masses[signal] = (masses[signal] ?? 0) + chance;
+            times[signal] = (times[signal] ?? 0) + chance * duration;
+            for (const j of own) hiddenValues[hidden.indexOf(quantities[j].id)] = values[j];
+            const add = (combination: number, share: number): unknown =>
+              sum.set(
+                signal * hiddenCount + combination,
+                (sum.get(signal * hiddenCount + combination) ?? 0) + weight * chance * share,
+              );
+            isSound &&= spreadOver(hiddenSlots, hiddenValues, false, add);
+            return;
+          }
+          const { id, continuous } = quantities[k];
+          const slot = slotOf(program, id);
+          isSound &&= Number.isFinite(values[k]);
+          if (slot?.hidden) return walk(k + 1, signal, chance);
+          const exact = continuous ? NaN : Number(values[k].toPrecision(12));
+          if (!slot) {
+            const shown = continuous ? cuts[k].filter((cut) => cut < values[k]).length : exact;
+            return walk(k + 1, trie.step(signal, shown, [shown]), chance);
+          }
+          // A state that takes a few exact values between grid points is seen exactly.
+          const told =
+            slot.grid && !continuous
+              ? trie.step(signal, Math.min(Math.max(exact, slot.domain.low), slot.domain.high), [])
+              : signal;
+          const shares = sharesOf(slot, values[k], false);
+          isSound &&= shares.length > 0;
+          for (const [position, share] of shares)
+            walk(k + 1, trie.step(told, position, [slot.domain.valueAt(position)]), chance * share);
+        };
+        walk(0, 0, probability);
+      },
+    );
     const byCase = sums.map((sum) =>
       Array.from(sum, ([key, chance]) => ({
         signal: Math.floor(key / hiddenCount),
@@ -223,10 +243,10 @@ export class Kernels {
     return isSound ? { paths: trie.paths, durations, byCase } : undefined;
   }
 
-  private compute(x: Point): Signal[] | undefined {
+  private compute(x: Point, equations: Equations): Signal[] | undefined {
     const { program, tracking } = this;
     const { size, cases } = program.beliefs;
-    const groups = this.groups.map((group) => this.partsOf(x, group));
+    const groups = this.groups.map((group) => this.partsOf(x, group, equations));
     if (!groups.every((group) => group !== undefined)) return undefined;
     const trie = new Trie();
     const signals = new Map<number, Signal>();

@@ -222,20 +222,4 @@ export class KnownBeliefs {
   upperAt(place: Place, belief: Float64Array): number {
     return this.hopefulMove(place, belief, this.usefulPoints()).worth;
   }
-
-  /** Each move's worth at a belief, by the lower bound. */
-  worths({ moves }: Place, belief: Float64Array): number[] {
-    const after = new Float64Array(this.size);
-    return moves.map(({ reward, branches }) =>
-      branches.reduce(
-        (worth, { signal, chance, next }) => {
-          const total = afterSignal(signal, belief, after);
-          return total > 0
-            ? worth + this.discount * chance * dot(this.bestVector(next, after).values, after)
-            : worth;
-        },
-        dot(reward, belief),
-      ),
-    );
-  }
 }

@@ -1,13 +1,14 @@
 // The visible side of a problem with beliefs, made explicit: for each visible state and time, each
 // decision's reward in every tracked case, and the signals that can follow.
-import type { Point, Sink } from "../mdp/definition.js";
+import type { Point } from "../mdp/definition.js";
+import { Discounting } from "../mdp/discounting.js";
 import { forEachDecision, meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { FactorRow } from "../mdp/row.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import { visibleSpace } from "./gridded.js";
 import { Kernels, type Signal } from "./kernel.js";
 import type { Tracking } from "./tracking.js";
+import { visibleSpace } from "./visible.js";
 
 export interface Branch {
   signal: Signal;
@@ -44,11 +45,13 @@ export class Places {
   readonly kernels: Kernels[];
   private readonly plain: ((x: Point) => FactorRow)[][];
   private readonly known: Place[] = [];
+  private readonly supposing: Program;
 
   constructor(
     readonly program: Program,
     readonly tracking: Tracking,
   ) {
+    this.supposing = program.supposing();
     this.space = visibleSpace(program);
     this.count = this.space.size * (program.criterion === "horizon" ? program.horizon + 1 : 1);
     this.kernels = program.stages.map(
@@ -68,13 +71,10 @@ export class Places {
       targets.map((slot) => slots[slot]),
       targets.map((slot) => this.space.strides[slot]),
     );
-    const discounted: Sink = {
-      add: (probability, value) => discounted.addAll(probability, [value]),
-      addAll: (probability, values) => row.addAll(probability * discount ** values.at(-1)!, values),
-    };
+    const sink = lasts ? new Discounting(row, discount) : row;
     return (x) => {
       row.clear();
-      equations.factors[factor](x, lasts ? discounted : row);
+      equations.factors[factor](x, sink);
       return row;
     };
   }
@@ -118,20 +118,31 @@ export class Places {
     return index >= 0 ? this.get(index) : this.make(x.slice(), false);
   }
 
+  /** A formula's mean in each tracked case. */
+  private byTracked(x: Point, formula: (point: Point) => number): Float64Array {
+    const { beliefs } = this.program;
+    const means = new Float64Array(this.tracking.size);
+    const supposed = x.slice();
+    for (let unseen = 0; unseen < beliefs.size; unseen++) {
+      const [tracked, share] = this.tracking.place(unseen);
+      if (share === 0) continue;
+      beliefs.assign(supposed, unseen);
+      means[tracked] += share * formula(supposed);
+    }
+    return means;
+  }
+
   private make(x: Point, isOnGrid: boolean): Place {
-    const { program, tracking, space } = this;
+    const { program, supposing, space } = this;
     const stage = program.stages.indexOf(program.stageAt(x));
     const kernels = this.kernels[stage];
     const { reward } = program.definition.objective!;
-    const inEachCase = (formula: () => number): Float64Array =>
-      new Float64Array(tracking.size).map((_, tracked) => {
-        program.beliefs.weights = tracking.expand(tracking.certainty(tracked));
-        return formula();
-      });
+    const inEachCase = (formula: (point: Point) => number): Float64Array =>
+      this.byTracked(x, formula);
     if (x[program.timeSlot] >= program.horizon || stopAt(program, x) >= 0)
       return {
         moves: [],
-        terminal: inEachCase(() => program.sign * terminalReward(program, x, reward)),
+        terminal: inEachCase((own) => program.sign * terminalReward(supposing, own, reward)),
       };
     const later = program.criterion === "horizon" ? space.size * (x[program.timeSlot] + 1) : 0;
     const moves: Move[] = [];
@@ -151,12 +162,10 @@ export class Places {
           next: later + space.indexOf(moved + offset),
         }));
       });
-      const duration = program.plan.lasting
-        ? inEachCase(() => program.equations.duration(x))
-        : undefined;
+      const duration = program.plan.lasting ? inEachCase(supposing.equations.duration) : undefined;
       moves.push({
         decision,
-        reward: inEachCase(() => program.sign * meanReward(program, x, reward)),
+        reward: inEachCase((own) => program.sign * meanReward(supposing, own, reward)),
         duration,
         branches,
       });

@@ -1,9 +1,9 @@
 // Where one case goes in one step, weighted by the likelihood of what was seen.
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
-import { matches, type Sight } from "./evidence.js";
-import { spreadOver } from "./placing.js";
-import { type Group, quantityFault, slotOf } from "./quantities.js";
+import { Evidence, matches, type Sight } from "./evidence.js";
+import { spreadOver } from "../mdp/placing.js";
+import { type Group, quantityFault, slotOf } from "../mdp/quantities.js";
 
 export interface Spread {
   offsets: Int32Array;
@@ -74,11 +74,14 @@ export function addFour(
   return true;
 }
 
+/** The row of a case, given as a point, in a model that is under the present belief. */
+export type RowAt = (x: Point, believing: Program) => Row;
+
 /** The row of independent parts. */
-export function productOf(parts: ((x: Point) => Row)[], x: Point): Row {
+export function productOf(parts: RowAt[], x: Point, believing: Program): Row {
   let [scale, hits, shift, spread] = [1, 0, 0, SINGLE];
   for (const part of parts) {
-    const row = part(x);
+    const row = part(x, believing);
     if (row.scale === 0) return IMPOSSIBLE;
     scale *= row.scale;
     hits += row.hits;
@@ -132,8 +135,7 @@ export function groupRows(
   seen: Float64Array,
   carried: number[],
   curved: boolean,
-): (x: Point) => Row {
-  const { evidence } = program.beliefs;
+): RowAt {
   const held = quantities.map(({ id }) => slotOf(program, id));
   const moving = quantities.flatMap(({ id }, k) => (carried.includes(id) ? [k] : []));
   const slots = moving.map((k) => held[k]!);
@@ -150,6 +152,9 @@ export function groupRows(
       };
     return grid ? { kind: "cells", cuts: grid.values } : { kind: "nothing", entangled };
   });
+  const byQuantity: Sight[] = [];
+  quantities.forEach(({ id }, k) => (byQuantity[id] = sights[k]));
+  const evidence = new Evidence(byQuantity);
   const offsetOf = (combination: number): number =>
     slots.reduceRight((offset, { size }, k) => {
       const position = combination % size;
@@ -191,14 +196,13 @@ export function groupRows(
     },
   };
 
-  return (x) => {
+  return (x, believing) => {
     point = x;
-    for (let k = 0; k < sights.length; k++) evidence.sights[quantities[k].id] = sights[k];
     evidence.forget();
     do {
       likelihood = 0;
       if (sums.size > 0) sums.clear();
-      program.equations.evidence[number](x, outcomes);
+      believing.equations.evidence[number](x, outcomes, evidence);
     } while (evidence.preferHits());
     const hits = evidence.hitCount;
     if (sums.size > 1) {

@@ -1,4 +1,4 @@
-import type { Beliefs, Weights } from "./beliefs.js";
+import type { BeliefSpace, Weights } from "../mdp/belief-space.js";
 
 /**
  * The part of a belief that a plan follows: all of it under active learning, and otherwise the
@@ -8,7 +8,7 @@ export class Tracking {
   readonly size: number;
 
   constructor(
-    private readonly beliefs: Beliefs,
+    private readonly beliefs: BeliefSpace,
     private readonly fixed?: Float64Array,
   ) {
     this.size = fixed ? beliefs.cases.hiddenCount : beliefs.size;
@@ -34,4 +34,9 @@ export class Tracking {
     belief[tracked] = 1;
     return belief;
   }
+}
+
+/** Unless the manager `learns`, the weights on the unknowns stay as they are in `weights`. */
+export function trackingOf(beliefs: BeliefSpace, learns: boolean, weights: Weights): Tracking {
+  return new Tracking(beliefs, learns ? undefined : beliefs.ofHypotheses(weights));
 }

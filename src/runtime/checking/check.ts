@@ -8,7 +8,6 @@ import type { Watch } from "../context/watch.js";
 import type { Program } from "../mdp/program.js";
 import type { SimulatedPolicy } from "../simulation/statistics.js";
 import type { Estimate } from "../simulation/summary.js";
-import type { Bounded } from "../solving/solution.js";
 import type { Discretisation } from "./discretisations.js";
 import type { Follower } from "./followers.js";
 import {
@@ -21,6 +20,7 @@ import {
   sizeOf,
   stoppedShare,
 } from "./sample.js";
+import type { Bounded } from "../solving/solution.js";
 import { NEGLIGIBLE, type Run, type Setting, type Starts, Walker } from "./walker.js";
 
 /** A result may be off by this share of the size of the rewards collected. */

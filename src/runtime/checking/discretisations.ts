@@ -1,9 +1,9 @@
 // The ways in which the model that is solved differs from the model as written.
 import { splitName } from "../../base/values/domain.js";
-import type { Weights } from "../beliefs/beliefs.js";
-import { stepsFor } from "../beliefs/gridded.js";
+import { stepsFor } from "../beliefs/belief-mdp.js";
+import type { Weights } from "../mdp/belief-space.js";
 import { Simplex } from "../beliefs/simplex.js";
-import { Tracking } from "../beliefs/tracking.js";
+import { Tracking, trackingOf } from "../beliefs/tracking.js";
 import type { Program } from "../mdp/program.js";
 
 export interface BeliefGrid {
@@ -26,7 +26,7 @@ export function beliefGridOf(
 ): BeliefGrid | undefined {
   const { beliefs, plan } = program;
   if (!plan.beliefs) return undefined;
-  const tracking = new Tracking(beliefs, learns ? undefined : beliefs.ofHypotheses(weights));
+  const tracking = trackingOf(beliefs, learns, weights);
   const steps = tracking.size > 1 && stepsFor(program, tracking.size);
   return steps ? { tracking, simplex: new Simplex(tracking.size, steps) } : undefined;
 }

@@ -1,7 +1,5 @@
 // An exact evaluation is of the model as discretised, so each policy in it is checked as a solution is.
-import type { Weights } from "../beliefs/beliefs.js";
-import { firstWeights, seenState } from "../beliefs/situation.js";
-import { FixedWeights } from "../beliefs/strategy.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import {
@@ -11,15 +9,16 @@ import {
   type Evaluation,
 } from "../evaluation/evaluate.js";
 import type { Program } from "../mdp/program.js";
-import { deciderOf, inWorld, type PolicyData } from "../policies/policies.js";
+import { firstWeights, seenState } from "../mdp/situation.js";
+import { inWorld, type PolicyData, policyOf } from "../policies/policies.js";
 import { measuringLimit } from "../simulation/limits.js";
 import type { Trial } from "../simulation/trial.js";
-import { Solution } from "../solving/solution.js";
 import { startsOf } from "../solving/solved-model.js";
 import { type AsWritten, FIRST_LOOK } from "./check.js";
 import { type Checked, checked, type CheckSettings, unchecked } from "./checked.js";
 import { beliefGridOf, discretisationsOf, provedWhere } from "./discretisations.js";
 import { type Follower, followersOf, lookaheadCost } from "./followers.js";
+import { TabularSolution } from "../solving/tabular.js";
 import type { Starts } from "./walker.js";
 
 export interface CheckedPolicy<Reward extends string = string> extends EvaluatedPolicy<Reward> {
@@ -43,17 +42,15 @@ function followersFor(
   starts: Starts,
   replans: boolean,
 ): Follower[] {
-  if (policy.kind === "optimal") {
-    const solution = new Solution(program, policy.solution);
-    return followersOf(program, new FixedWeights(solution, program.beliefs.weights));
-  }
+  if (policy.kind === "optimal")
+    return followersOf(program, new TabularSolution(program, policy.solution));
   if (policy.kind === "managed" && !replans)
-    return followersOf(program, policy.manager.strategyAt(starts[0]), (weights?: Weights) =>
-      policy.manager.strategyAt({ weights: weights! }),
+    return followersOf(program, policy.manager.solutionAt(starts[0]), (weights?: Weights) =>
+      policy.manager.solutionAt({ weights: weights! }),
     );
   // A passive manager has planned for a grid of weights by now, and the check makes no more plans.
   if (policy.kind === "managed") policy.manager.mayPlan = () => false;
-  const decider = deciderOf(program, policy);
+  const decider = policyOf(program, policy);
   const looksAhead = policy.kind === "managed" || policy.kind === "found";
   const cost = looksAhead
     ? lookaheadCost(program, program.plan.beliefs ? program.beliefs.size : 1)

@@ -1,11 +1,11 @@
 // The ways to follow a solved policy between the points of its grids, and what a decision costs in each.
-import type { Weights } from "../beliefs/beliefs.js";
-import { FixedWeights, OnGrid, type Strategy } from "../beliefs/strategy.js";
-import type { Point } from "../mdp/definition.js";
+import type { Weights } from "../mdp/belief-space.js";
 import { deadEnd } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
-import { ANY_TIME, type Decider, deciderOf } from "../policies/policies.js";
-import type { Solution } from "../solving/solution.js";
+import { ANY_TIME, policyOf } from "../policies/policies.js";
+import type { Policy } from "../policies/policy.js";
+import { anyTableOf, type Solution } from "../solving/solution.js";
+import type { TabularSolution } from "../solving/tabular.js";
 
 /** In nanoseconds, as `Plan.stepCost` is: to compute one outcome of a factor, and to add one term of a mean. */
 const COST = { outcome: 60, term: 5 };
@@ -15,7 +15,7 @@ const BY_VECTORS = 1e5;
 export interface Follower {
   reading: "as given" | "nearest point" | "looking ahead";
   /** For a run that begins with these weights. */
-  deciderFor(weights?: Weights): Decider;
+  deciderFor(weights?: Weights): Policy;
   /** Estimated nanoseconds for one decision. */
   cost: number;
 }
@@ -32,14 +32,14 @@ export function lookaheadCost({ plan, decisionCount, stages }: Program, cases = 
 }
 
 /** Under a horizon, a large solution keeps only some of its times. */
-function keeps({ program, data }: Solution, part: "codes" | "values"): boolean {
+function keeps({ program, data }: TabularSolution, part: "codes" | "values"): boolean {
   const kept = [...data.frames.values()].filter((frame) => frame[part]).length;
   return program.criterion !== "horizon" || kept >= program.horizon + Number(part === "values");
 }
 
-function tableOf({ program, data }: Solution): Decider {
+function tableOf({ program, data }: TabularSolution): Policy {
   const name = "The policy's table";
-  if (data.constrained) return deciderOf(program, { name, kind: "optimal", solution: data });
+  if (data.constrained) return policyOf(program, { name, kind: "optimal", solution: data });
   const codes = new Map(
     [...data.frames].flatMap(([time, frame]) =>
       frame.codes
@@ -47,40 +47,21 @@ function tableOf({ program, data }: Solution): Decider {
         : [],
     ),
   );
-  return deciderOf(program, { name, kind: "table", numbering: data.numbering, codes });
+  return policyOf(program, { name, kind: "table", numbering: data.numbering, codes });
 }
 
 /** Reads the table at the nearest state, and the nearest belief if it has several. */
-function nearestOf(program: Program, strategy: FixedWeights | OnGrid): Decider {
-  const table = tableOf(strategy.solution);
-  if (strategy instanceof FixedWeights) return table;
-  const { gridded } = strategy;
-  const { beliefs } = program;
-  const isWhole = gridded.simplex.point(0).length === beliefs.size;
+function nearestOf(program: Program, { table, grid }: Solution): Policy {
+  if (!grid) return tableOf(table!);
+  const lowered = tableOf(grid.table);
   return {
-    decide(x) {
-      const { weights } = program.beliefs;
-      const point = gridded.pointOf({ x, weights });
-      point[gridded.beliefSlot] = gridded.simplex.nearest(
-        isWhole ? weights : beliefs.ofHidden(weights),
-      );
-      const decision = table.decide(point);
-      program.beliefs.weights = weights;
-      return decision;
-    },
+    decide: (x, weights = program.weights) => lowered.decide(grid.mdp.pointNear({ x, weights })),
     fault: (x) => deadEnd(program, x),
   };
 }
 
-function lookingAhead(program: Program, strategy: Strategy): Decider {
-  const decide = (x: Point): number => {
-    if (strategy instanceof FixedWeights) return strategy.solution.decide(x);
-    const { weights } = program.beliefs;
-    const decision = strategy.decide({ x, weights });
-    program.beliefs.weights = weights;
-    return decision;
-  };
-  return { decide, fault: (x) => deadEnd(program, x) };
+function lookingAhead(program: Program, strategy: Solution): Policy {
+  return { decide: (x, weights) => strategy.decide(x, weights), fault: (x) => deadEnd(program, x) };
 }
 
 /**
@@ -89,49 +70,44 @@ function lookingAhead(program: Program, strategy: Strategy): Decider {
  */
 export function followersOf(
   program: Program,
-  strategy: Strategy,
-  strategyFor: (weights?: Weights) => Strategy = () => strategy,
+  strategy: Solution,
+  strategyFor: (weights?: Weights) => Solution = () => strategy,
 ): Follower[] {
   const follower = (
     reading: Follower["reading"],
     cost: number,
-    make: (own: Strategy) => Decider,
+    make: (own: Solution) => Policy,
   ): Follower => {
-    const made = new Map<Strategy, Decider>();
-    const deciderFor = (weights?: Weights): Decider => {
+    const made = new Map<Solution, Policy>();
+    const deciderFor = (weights?: Weights): Policy => {
       const own = strategyFor(weights);
       return made.get(own) ?? made.set(own, make(own)).get(own)!;
     };
     return { reading, cost, deciderFor };
   };
-  const isTabular = (own: Strategy): own is FixedWeights | OnGrid =>
-    own instanceof FixedWeights || own instanceof OnGrid;
+  const table = anyTableOf(strategy);
   const cases = program.plan.beliefs ? program.beliefs.size : 1;
-  const cost = lookaheadCost(
-    strategy instanceof OnGrid ? strategy.solution.program : program,
-    cases,
-  );
-  const ahead = follower("looking ahead", cost + (isTabular(strategy) ? 0 : BY_VECTORS), (own) =>
+  const cost = lookaheadCost(strategy.grid?.table.program ?? program, cases);
+  const ahead = follower("looking ahead", cost + (table ? 0 : BY_VECTORS), (own) =>
     lookingAhead(program, own),
   );
-  if (!isTabular(strategy)) return [ahead];
+  if (!table) return [ahead];
 
-  const { solution } = strategy;
-  const canLookAhead = keeps(solution, "values");
+  const canLookAhead = keeps(table, "values");
   const hasChoice =
     program.decisionCount > 1 &&
-    !solution.data.constrained &&
-    (strategy instanceof OnGrid || program.slots.some(({ grid }) => grid));
+    !table.data.constrained &&
+    (!!strategy.grid || program.slots.some(({ grid }) => grid));
   const nearest = follower(hasChoice ? "nearest point" : "as given", 0, (own) => {
-    if (!isTabular(own)) return lookingAhead(program, own);
-    const [table, further] = [nearestOf(program, own), lookingAhead(program, own)];
+    if (!anyTableOf(own)) return lookingAhead(program, own);
+    const [stored, further] = [nearestOf(program, own), lookingAhead(program, own)];
     // No point around may have a decision that is allowed here.
-    const decide = (x: Point): number => {
-      const decision = table.decide(x);
-      return decision < 0 && canLookAhead ? further.decide(x) : decision;
+    const decide: Policy["decide"] = (x, weights) => {
+      const decision = stored.decide(x, weights);
+      return decision < 0 && canLookAhead ? further.decide(x, weights) : decision;
     };
-    return { ...table, decide };
+    return { ...stored, decide };
   });
-  if (!keeps(solution, "codes")) return [];
+  if (!keeps(table, "codes")) return [];
   return hasChoice && canLookAhead ? [nearest, ahead] : [nearest];
 }

@@ -1,16 +1,15 @@
 // The check of a solution: from the start, and from the states that were asked about.
-import type { Weights } from "../beliefs/beliefs.js";
-import { seenState, type Situation } from "../beliefs/situation.js";
-import { FixedWeights, OnGrid, type Strategy } from "../beliefs/strategy.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { Watch } from "../context/watch.js";
 import { exists, stopAt } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
+import { seenState, type Situation } from "../mdp/situation.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import type { Bounded } from "../solving/solution.js";
+import { anyTableOf, type Bounded, type Solution } from "../solving/solution.js";
 import { type SolvedModel, startsOf, valuesOf } from "../solving/solved-model.js";
 import { type Claim, FIRST_LOOK } from "./check.js";
 import { type Checked, checked, unchecked } from "./checked.js";
-import { beliefGridOf, discretisationsOf } from "./discretisations.js";
+import { discretisationsOf } from "./discretisations.js";
 import { followersOf } from "./followers.js";
 
 const SHARE_OF_SOLVING = 0.01;
@@ -21,13 +20,11 @@ const STRIDES = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37].map(Math.sqrt);
 const exactly = (value: number): Bounded => ({ value, lower: value, upper: value });
 
 /** A few states spread over the space, in which the process goes on. */
-function spreadStates(program: Program, strategy: Strategy, weights: Weights): Situation[] {
+function spreadStates(program: Program, strategy: Solution, weights: Weights): Situation[] {
   const found = new Map<string, Situation>();
   // With stages or `states where`, few combinations may be states, so those are taken by number.
   const space: StateSpace | undefined =
-    strategy instanceof FixedWeights && (program.plan.restricted || program.definition.stages)
-      ? strategy.solution.space
-      : undefined;
+    program.plan.restricted || program.definition.stages ? strategy.space : undefined;
   for (let k = 1; k <= 50 * MOST_STATES && found.size < MOST_STATES; k++) {
     const position = (axis: number, size: number): number =>
       Math.floor(((k * STRIDES[axis % STRIDES.length]) % 1) * size);
@@ -38,7 +35,8 @@ function spreadStates(program: Program, strategy: Strategy, weights: Weights): S
         const { domain, hidden } = program.slots[slot];
         if (!hidden) x[slot] = domain.valueAt(position(slot, domain.size));
       }
-    if (exists(program, x) && stopAt(program, x) < 0) found.set(x.join(), { x, weights });
+    if (exists(program, x) && stopAt(program.writtenAt(weights), x) < 0)
+      found.set(x.join(), { x, weights });
   }
   return [...found.values()];
 }
@@ -63,7 +61,9 @@ function claimsOf(solved: SolvedModel, asked: Situation[], weights?: Weights): C
   ];
   // A limit holds only from the start, and so does the policy that meets it.
   const others = (limits ? [] : situations).map((situation): Claim => {
-    const { value, lower, upper } = manager.strategyNear(situation).answer(situation);
+    const { value, lower, upper } = manager
+      .readyFor(situation.weights)!
+      .answer(situation.x, situation.weights);
     return {
       starts: [{ ...situation, probability: 1 }],
       from:
@@ -88,32 +88,26 @@ export async function checkSolution(
   weights: Weights | undefined,
   watch: Watch,
 ): Promise<Checked> {
-  const { manager, main, strategy } = solved;
-  const { program, foresees } = manager;
-  const discretisations = discretisationsOf(
-    program,
-    strategy instanceof OnGrid ? beliefGridOf(program, foresees, main.weights) : undefined,
-  );
+  const { manager, strategy } = solved;
+  const { program, learnsActively } = manager;
+  const discretisations = discretisationsOf(program, strategy.grid?.mdp);
   if (discretisations.length === 0) return unchecked();
   const objective = { reward: program.definition.objective!.reward, discount: program.discount };
   const measures = [objective, ...(program.equations.constraints ?? [])];
   const subject = {
     manager: program,
     world: program,
-    learns: foresees,
-    drawsOnce: foresees,
+    learns: learnsActively,
+    drawsOnce: learnsActively,
     measures,
     discretisations,
   };
   const followers = followersOf(program, strategy, (own) =>
-    own ? manager.strategyNear({ x: main.x, weights: own }) : strategy,
+    own ? manager.readyFor(own)! : strategy,
   );
   if (followers.length === 0)
     return unchecked("Its decisions at all times were too many to keep, so try `simulate`.");
-  const solving =
-    strategy instanceof FixedWeights || strategy instanceof OnGrid
-      ? strategy.sweeps * strategy.solution.program.plan.sweepCost
-      : 0;
+  const solving = strategy.sweeps * (anyTableOf(strategy)?.program.plan.sweepCost ?? 0);
   const work = Math.max(FIRST_LOOK, SHARE_OF_SOLVING * solving);
   return checked(subject, claimsOf(solved, asked, weights), followers, { work }, watch);
 }

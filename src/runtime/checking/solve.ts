@@ -1,10 +1,9 @@
 // What it is to solve a model: to plan, and then to check the plan on the model as written.
-import type { Weights } from "../beliefs/beliefs.js";
-import type { Situation } from "../beliefs/situation.js";
-import { OnGrid } from "../beliefs/strategy.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import type { Program } from "../mdp/program.js";
+import type { Situation } from "../mdp/situation.js";
 import type { Bounded } from "../solving/solution.js";
 import { hasFreeUnknowns, type SolveSettings } from "../solving/solve.js";
 import { type SolvedModel, solveModel } from "../solving/solved-model.js";
@@ -78,8 +77,8 @@ export async function solveChecked(
     ...solved,
     check,
     converged: manager.converged && check.stands,
-    planning: hasFreeUnknowns(program) && !manager.foresees,
-    where: provedWhere(program, strategy instanceof OnGrid),
+    planning: hasFreeUnknowns(program) && !manager.learnsActively,
+    where: provedWhere(program, !!strategy.grid),
   };
 }
 

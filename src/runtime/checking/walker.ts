@@ -1,16 +1,16 @@
 // Runs of a policy in a model that has any chosen set of its discretisations, from none to all.
 // A run meets the same luck under every choice, so the differences between them are sharp.
 import { ruleOf } from "../../base/math/rules.js";
-import type { Weights } from "../beliefs/beliefs.js";
-import type { Situation } from "../beliefs/situation.js";
+import type { Weights } from "../mdp/belief-space.js";
 import { Streams, type Uniform } from "../context/random.js";
 import type { Draw, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
+import type { Situation } from "../mdp/situation.js";
 import { placeStates } from "../mdp/start.js";
 import { tossed } from "../policies/lottery.js";
-import type { Decider } from "../policies/policies.js";
+import type { Policy } from "../policies/policy.js";
 import { byRule, drawUnknowns, ontoGrid } from "../search/worlds.js";
 import { Learner } from "../simulation/learner.js";
 import { Stepper } from "../simulation/step.js";
@@ -79,6 +79,8 @@ export class Walker {
   private readonly beliefGrid?: BeliefGrid;
   private readonly chances: number[];
   private number = 0;
+  /** What the manager believes at this step of the run. */
+  private belief?: Weights;
   private uniform?: Uniform;
   private coin?: Uniform;
   /** The present step's draws, for tracing a fault. */
@@ -87,7 +89,7 @@ export class Walker {
   constructor(
     private readonly setting: Setting,
     private readonly starts: Starts,
-    private readonly deciderFor: (weights?: Weights) => Decider,
+    private readonly deciderFor: (weights?: Weights) => Policy,
     chosen: Discretisation[],
   ) {
     const { manager, world, learns } = setting;
@@ -121,13 +123,13 @@ export class Walker {
   private drawUnseen(x: Point, whole: boolean, uniform: number): void {
     const { manager, world } = this.setting;
     const { hypotheses, hidden, hiddenCount } = manager.beliefs.cases;
-    const unseen = picked(manager.beliefs.weights, uniform);
+    const unseen = picked(this.belief!, uniform);
     const values = hypotheses[Math.floor(unseen / hiddenCount)];
     for (let k = 0; k < values.length; k++) x[world.unknowns[k]] = values[k];
     if (whole) world.assign(x, hidden, unseen % hiddenCount);
   }
 
-  private begin(): [Point, Decider] {
+  private begin(): [Point, Policy] {
     const { starts, chances, setting, draw } = this;
     const { manager, world } = setting;
     const x = world.point();
@@ -140,7 +142,7 @@ export class Walker {
     const start = starts[starts.length > 1 ? picked(chances, this.luck()) : 0];
     x.set(start.x.subarray(0, world.timeSlot + 1));
     if (manager.plan.beliefs) {
-      manager.beliefs.weights = start.weights;
+      this.belief = start.weights;
       // The truth often matters more than all later luck, so the runs share it out evenly.
       this.drawUnseen(x, true, ((this.number + 1) * GOLDEN_RATIO) % 1);
     }
@@ -149,11 +151,10 @@ export class Walker {
 
   /** Moves the beliefs to a point of their grid by its share, which tells the manager a little. */
   private roundBeliefs(x: Point, { simplex, tracking }: BeliefGrid): void {
-    const { beliefs } = this.setting.manager;
-    const count = simplex.split(tracking.project(beliefs.weights), 1);
+    const count = simplex.split(tracking.project(this.belief!), 1);
     if (count === 1) return;
     const vertex = simplex.vertices[picked(simplex.shares.subarray(0, count), this.toss())];
-    beliefs.weights = tracking.expand(simplex.point(vertex));
+    this.belief = tracking.expand(simplex.point(vertex));
     this.drawUnseen(x, true, this.toss());
   }
 
@@ -165,7 +166,7 @@ export class Walker {
     else if (!drawsOnce) this.drawUnseen(x, false, this.luck());
     after.set(x);
     this.drawn.length = 0;
-    const duration = stepper.step(x, this.draw, after);
+    const duration = stepper.step(x, this.draw, after, world.writtenAt(this.belief));
     this.drawn.length = 0;
 
     const stage = world.stages.length > 1 ? x[0] : 0;
@@ -174,7 +175,7 @@ export class Walker {
       const end = stepper.heldEnd(slot, after);
       if (end >= 0) this.held[stage][2 * slot + end]++;
     }
-    learner?.see(x, after, stepper.results);
+    if (learner) this.belief = learner.update(this.belief!, x, after, stepper.results).weights;
     for (const slot of this.grids)
       if (world.has(after, slot))
         after[slot] = ontoGrid(world.slots[slot].domain, after[slot], this.toss());
@@ -185,7 +186,7 @@ export class Walker {
   private follow(steps: number): Run {
     const { stepper } = this;
     const { world, measures } = this.setting;
-    const { timeSlot, criterion, definition, equations } = world;
+    const { timeSlot, criterion, definition } = world;
     const per = definition.objective?.per;
     const keepsTime = criterion === "horizon" || !definition.objective;
     const burnIn = criterion === "average" ? Math.floor(steps / 5) : 0;
@@ -197,14 +198,14 @@ export class Walker {
     const [first, decider] = this.begin();
     let [x, after]: Point[] = [first, first.slice()];
     let [step, divisor, toss, heaviest] = [0, 0, 0, 1];
-    let isStopped = stopAt(world, x) >= 0;
+    let isStopped = stopAt(world.writtenAt(this.belief), x) >= 0;
 
     while (!isStopped && x[timeSlot] < world.horizon && step < steps && heaviest >= NEGLIGIBLE) {
       this.drawn.length = 0;
       const chances = decider.chances?.(x);
       if (chances && (step === 0 || !decider.tossesOnce)) toss = this.luck();
-      const decision = chances?.length ? tossed(chances, toss) : decider.decide(x);
-      if (decision < 0) throw decider.fault(x);
+      const decision = chances?.length ? tossed(chances, toss) : decider.decide(x, this.belief);
+      if (decision < 0) throw decider.fault(x, this.belief);
       world.decide(x, decision);
       const duration = this.advance(x, after);
       if (step++ >= burnIn) {
@@ -221,12 +222,13 @@ export class Walker {
       }
       after[timeSlot] = keepsTime ? x[timeSlot] + 1 : 0;
       [x, after] = [after, x];
-      isStopped = stopAt(world, x) >= 0;
+      isStopped = stopAt(world.writtenAt(this.belief), x) >= 0;
     }
 
     const isOver = isStopped || x[timeSlot] >= world.horizon;
+    const ending = world.writtenAt(this.belief);
     measures.forEach(({ reward }, k) => {
-      if (isOver) add(k, terminalReward(world, x, reward, equations.trueTerminals));
+      if (isOver) add(k, terminalReward(ending, x, reward, ending.equations.trueTerminals));
       else if (weights[k] < 1 && !keepsTime) {
         // What discounting leaves is taken to earn at the rate of the run so far.
         totals[k] /= 1 - weights[k];
@@ -244,18 +246,14 @@ export class Walker {
     };
   }
 
-  /** Quickest in increasing order of `number`. It leaves the manager's beliefs as they were. */
+  /** Quickest in increasing order of `number`.  */
   run(number: number, steps: number): Run {
-    const { beliefs, plan } = this.setting.manager;
-    const before = plan.beliefs && beliefs.weights;
     [this.number, this.uniform, this.coin] = [number, undefined, undefined];
     try {
-      return beliefs.inPassing(() => this.follow(steps));
+      return this.follow(steps);
     } catch (thrown) {
       if (thrown instanceof Fault && this.drawn.length > 0) thrown.draws = this.drawn;
       throw thrown;
-    } finally {
-      if (before) beliefs.weights = before;
     }
   }
 }

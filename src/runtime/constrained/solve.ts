@@ -7,7 +7,7 @@ import { Refusal } from "../mdp/fault.js";
 import type { Host } from "../context/host.js";
 import { type Chances, keyOfPoint, type Lottery } from "../policies/lottery.js";
 import type { Program } from "../mdp/program.js";
-import { Solution, type SolutionData } from "../solving/solution.js";
+import { type SolutionData, TabularSolution } from "../solving/tabular.js";
 import { DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solving/solve.js";
 import { closedClasses } from "../solvers/graph.js";
 import { EndlessLoop, largestSize, meets } from "../solvers/solved.js";
@@ -255,10 +255,10 @@ export async function solveConstrained(
   host: Host,
   settings: SolveSettings,
   watch: Watch,
-): Promise<Solution> {
+): Promise<TabularSolution> {
   const { tolerance = DEFAULT_TOLERANCE } = settings;
   const data = await withEngine(program, host, settings, watch, 0, (engine) =>
     solveOn(engine, host, tolerance, watch),
   );
-  return new Solution(program, data);
+  return new TabularSolution(program, data);
 }

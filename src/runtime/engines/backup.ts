@@ -1,4 +1,5 @@
 import { CLOSENESS } from "../../base/math/scalar.js";
+import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import type { Change } from "./change.js";
@@ -80,8 +81,8 @@ export interface Engine extends Backup {
   readonly kind: "sparse" | "factored";
   readonly space: StateSpace;
   setTime(time: number, watch: Watch): Promise<void>;
-  /** Reads the model again, as its beliefs have changed. Arrays that it gave out before are void. */
-  reload(watch: Watch): Promise<void>;
+  /** Reads the model again, or `program`, which is it under another belief. Arrays given out before are void. */
+  reload(watch: Watch, program?: Program): Promise<void>;
   /** `values` and `tie` are those that `choices` were made with. A lower gain is never a tie. */
   codesOf(
     choices: Choices,

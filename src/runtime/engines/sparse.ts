@@ -1,6 +1,7 @@
 import { near } from "../../base/math/scalar.js";
+import type { Program } from "../mdp/program.js";
 import { refuseTimelessLoops } from "../solvers/loops.js";
-import type { StateSpace } from "../mdp/state-space.js";
+import { StateSpace } from "../mdp/state-space.js";
 import { type Watch, watched } from "../context/watch.js";
 import {
   applyStops,
@@ -104,10 +105,10 @@ export class SparseEngine extends SparseBackup implements Engine {
   readonly kind = "sparse";
 
   private constructor(
-    readonly space: StateSpace,
+    public space: StateSpace,
     mdp: SparseMdp,
     private time: number,
-    private readonly rebuild: (time: number, watch: Watch) => Promise<SparseMdp>,
+    private readonly rebuild: (space: StateSpace, time: number, watch: Watch) => Promise<SparseMdp>,
   ) {
     super(mdp, space.program.stepDiscount);
   }
@@ -120,26 +121,27 @@ export class SparseEngine extends SparseBackup implements Engine {
     watch: Watch,
     discount?: number,
   ): Promise<SparseEngine> {
-    const build = async (at: number, by: Watch): Promise<SparseMdp> => {
+    const build = async (own: StateSpace, at: number, by: Watch): Promise<SparseMdp> => {
       const mdp = await watched(
-        buildSparse(space, at, expected, memory, discount),
+        buildSparse(own, at, expected, memory, discount),
         "Building rows",
         by,
       );
-      refuseTimelessLoops(space, mdp);
+      refuseTimelessLoops(own, mdp);
       return mdp;
     };
-    return new SparseEngine(space, await build(time, watch), time, build);
+    return new SparseEngine(space, await build(space, time, watch), time, build);
   }
 
   async setTime(time: number, watch: Watch): Promise<void> {
     if (this.space.program.plan.timed && time !== this.time)
-      this.sparse = await this.rebuild(time, watch);
+      this.sparse = await this.rebuild(this.space, time, watch);
     this.time = time;
   }
 
-  async reload(watch: Watch): Promise<void> {
-    this.sparse = await this.rebuild(this.time, watch);
+  async reload(watch: Watch, program?: Program): Promise<void> {
+    if (program) this.space = new StateSpace(program, this.space.numbering);
+    this.sparse = await this.rebuild(this.space, this.time, watch);
   }
 
   codesOf(

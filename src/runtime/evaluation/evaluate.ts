@@ -5,9 +5,10 @@ import { guessSparse } from "../engines/size.js";
 import { SparseEngine } from "../engines/sparse.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
+import type { Policy } from "../policies/policy.js";
 import { type LimitLevel, limitLevel, measuringLimit } from "../simulation/limits.js";
 import { loopFault } from "../solvers/loops.js";
-import { type Decider, deciderOf, inWorld } from "../policies/policies.js";
+import { inWorld, policyOf } from "../policies/policies.js";
 import { DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solving/solve.js";
 import { EndlessLoop } from "../solvers/solved.js";
 import { forEachStart } from "../mdp/start.js";
@@ -18,7 +19,7 @@ import type { Watch } from "../context/watch.js";
 import { beginningOf, flowFrom, measuresOf, type Starts, type Step } from "./flow.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
-import { loweredTrial } from "./with-beliefs.js";
+import { firstBeliefOf, loweredTrial } from "./with-beliefs.js";
 
 /** How many steps are described where the process has no last one. */
 const STEPS_SHOWN = 20;
@@ -92,7 +93,7 @@ class Evaluator {
 
   private async *flow(
     { engine, choices, discount }: Rows,
-    decider: Decider,
+    decider: Policy,
     steps: number,
   ): AsyncGenerator<[number, Step]> {
     let step = 0;
@@ -111,7 +112,7 @@ class Evaluator {
     }
   }
 
-  async evaluate(name: string, decider: Decider): Promise<EvaluatedPolicy> {
+  async evaluate(name: string, decider: Policy): Promise<EvaluatedPolicy> {
     const { valued, plain, settings } = this;
     const { space } = plain.engine;
     const { program } = space;
@@ -174,7 +175,7 @@ class Evaluator {
     return policy;
   }
 
-  private async addLongRun(policy: EvaluatedPolicy, decider: Decider): Promise<void> {
+  private async addLongRun(policy: EvaluatedPolicy, decider: Policy): Promise<void> {
     const { valued, plain, watch } = this;
     const runOn = ({ engine, choices, discount }: Rows): Promise<LongRun> =>
       LongRun.of(
@@ -248,12 +249,14 @@ export async function evaluate(
   settings: EvaluateSettings,
   watch: Watch,
 ): Promise<Evaluation> {
-  const { manager, from } = trial;
+  const { from } = trial;
+  const weights = firstBeliefOf(trial);
+  const manager = trial.manager.at(weights);
   const lowered = await loweredTrial(trial, settings).finally(() => closeTrial(trial));
-  const world = lowered?.program ?? trial.world;
+  const world = lowered?.program ?? trial.world.at(weights);
   const deciders =
     lowered?.deciders ??
-    trial.policies.map((policy) => inWorld(manager, deciderOf(manager, policy)));
+    trial.policies.map((policy) => inWorld(manager, policyOf(manager, policy)));
   const starts: Starts =
     lowered?.starts ??
     ((visit) =>

@@ -5,9 +5,9 @@ import { type Choices, type Codes, type Engine, STOPPED } from "../engines/backu
 import { Fault } from "../mdp/fault.js";
 import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
 import { type Chances, likeliest } from "../policies/lottery.js";
-import type { Decider } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import { FactorRow } from "../mdp/row.js";
+import type { Policy } from "../policies/policy.js";
 import { blendRows, chancesAt, meanByChances } from "./randomised.js";
 
 /** What is added up: each reward as the objective measures it, and then as each `subject to` does. */
@@ -38,7 +38,7 @@ export interface Beginning {
 }
 
 /** The policy's decision, or its likeliest, if the world allows all that it may decide; else -1. */
-export function decisionAt({ space: { program } }: Engine, decider: Decider, x: Point): number {
+export function decisionAt({ space: { program } }: Engine, decider: Policy, x: Point): number {
   const isAllowed = (decision: number): boolean =>
     decision >= 0 && (program.decide(x, decision), program.equations.allows(x) === 1);
   const chances = decider.chances?.(x);
@@ -47,7 +47,7 @@ export function decisionAt({ space: { program } }: Engine, decider: Decider, x: 
   return isAllowed(decision) ? decision : -1;
 }
 
-export function undecided({ space: { program } }: Engine, decider: Decider, x: Point): Fault {
+export function undecided({ space: { program } }: Engine, decider: Policy, x: Point): Fault {
   if (decider.decide(x) < 0) return decider.fault(x);
   const message =
     "The policy takes a decision that a `require` forbids in the true model. `simulate` can run it.";
@@ -59,7 +59,7 @@ export type Starts = (visit: (x: Point, probability: number) => void) => void;
 
 export function beginningOf(
   engine: Engine,
-  decider: Decider,
+  decider: Policy,
   starts: Starts,
   discount: number,
 ): Beginning {
@@ -87,9 +87,7 @@ export function beginningOf(
     corners.clear();
     corners.addAll(
       probability,
-      program.states.map((slot) =>
-        program.plan.isLowered && slot === program.states.length - 1 ? 0 : x[slot],
-      ),
+      program.states.map((slot) => x[slot]),
     );
     for (let k = 0; k < corners.count; k++)
       add(beginning.shown, space.indexOf(corners.offset(k)), corners.weight[k]);
@@ -127,7 +125,7 @@ export interface Step {
 /** Gives the steps one by one from `time`, for as long as they are asked for or until the horizon. */
 export async function* flowFrom(
   engine: Engine,
-  decider: Decider,
+  decider: Policy,
   beginning: Beginning,
   choices: Choices,
   time: number,

@@ -3,7 +3,7 @@ import type { Formula } from "../mdp/definition.js";
 import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
 import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Chances } from "../policies/lottery.js";
-import type { Decider } from "../policies/policies.js";
+import type { Policy } from "../policies/policy.js";
 import { endlessCriterion, solveEndless } from "../solvers/endless.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
@@ -58,7 +58,7 @@ export class LongRun {
   /** A state that the start cannot lead to needs no decision, and its loops do not count. */
   static async of(
     engine: Engine,
-    decider: Decider,
+    decider: Policy,
     beginning: Beginning,
     choices: Choices,
     watch: Watch,

@@ -11,7 +11,7 @@ export function marginals(
   listsMembers = false,
 ): Record<string, Summary> {
   const { program, strides, numbering, size } = space;
-  const { states, slots, definition, plan } = program;
+  const { states, slots, definition } = program;
   const shares = states.map((slot) => new Float64Array(slots[slot].size));
   const x = program.point();
   for (let state = 0; state < size && definition.stages; state++) {
@@ -28,18 +28,19 @@ export function marginals(
         ] += distribution[state];
     }
   }
-  // A lowered model's last state is a belief's number, which means nothing to a reader.
-  const summaries = states.slice(0, plan.isLowered ? -1 : undefined).flatMap((slot) => {
-    const total = shares[slot].reduce((a, b) => a + b);
-    const own = shares[slot].map((share) => share / total);
-    return total > 0
-      ? [
-          [
-            program.qualifiedName(slot),
-            summaryOfShares(slots[slot].domain, own, listsMembers && own.length <= MOST_LISTED),
-          ],
-        ]
-      : [];
-  });
+  const summaries = states
+    .filter((slot) => !definition.states[slot].internal)
+    .flatMap((slot) => {
+      const total = shares[slot].reduce((a, b) => a + b);
+      const own = shares[slot].map((share) => share / total);
+      return total > 0
+        ? [
+            [
+              program.qualifiedName(slot),
+              summaryOfShares(slots[slot].domain, own, listsMembers && own.length <= MOST_LISTED),
+            ],
+          ]
+        : [];
+    });
   return Object.fromEntries(summaries);
 }

@@ -3,12 +3,12 @@ import { meanOverShares, mixedRow, type Shares } from "../constrained/blend.js";
 import type { Formula, Point } from "../mdp/definition.js";
 import type { Engine } from "../engines/backup.js";
 import { type Chances, likeliest, merged } from "../policies/lottery.js";
-import type { Decider } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import { Entries } from "../mdp/row.js";
+import type { Policy } from "../policies/policy.js";
 
 /** Undefined where the decision is certain. */
-export function chancesAt(decider: Decider, x: Point): Chances | undefined {
+export function chancesAt(decider: Policy, x: Point): Chances | undefined {
   const chances = decider.chances && merged(decider.chances(x));
   return chances && chances.length > 1 ? chances : undefined;
 }

@@ -1,24 +1,30 @@
 // Where beliefs move, a policy is evaluated on the model that has them as one more state.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { near } from "../../base/math/scalar.js";
-import { Gridded } from "../beliefs/gridded.js";
-import { withSolving } from "../beliefs/manager.js";
-import { firstWeights } from "../beliefs/situation.js";
-import { OnGrid } from "../beliefs/strategy.js";
+import { BeliefMdp } from "../beliefs/belief-mdp.js";
 import { Tracking } from "../beliefs/tracking.js";
+import type { Weights } from "../mdp/belief-space.js";
+import type { Point } from "../mdp/definition.js";
 import { Refusal } from "../mdp/fault.js";
-import { type Decider, deciderOf } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
+import { firstWeights } from "../mdp/situation.js";
+import { policyOf } from "../policies/policies.js";
+import type { Policy } from "../policies/policy.js";
 import { startsOf } from "../solving/solved-model.js";
 import type { Trial } from "../simulation/trial.js";
 import type { EvaluateSettings } from "./evaluate.js";
 import type { Starts } from "./flow.js";
 
-/** Undefined where the weights stay fixed and nothing is hidden; those weights are then put in force. */
+/** Undefined in a model without beliefs. */
+export function firstBeliefOf({ manager, from, weights }: Trial): Weights | undefined {
+  return manager.plan.beliefs && (weights ?? firstWeights(manager, from));
+}
+
+/** Undefined where the weights stay fixed and nothing is hidden. */
 export async function loweredTrial(
   trial: Trial,
   { drawsOnce }: EvaluateSettings,
-): Promise<{ program: Program; deciders: Decider[]; starts: Starts; learns: boolean } | undefined> {
+): Promise<{ program: Program; deciders: Policy[]; starts: Starts; learns: boolean } | undefined> {
   const { manager: base, world, policies, from, weights } = trial;
   const { beliefs, definition, plan } = base;
   if (!plan.beliefs) return undefined;
@@ -27,8 +33,7 @@ export async function loweredTrial(
     : startsOf(base, weights);
   const modes = policies.map(({ mode = definition.learning.mode }) => mode);
   const learns = beliefs.cases.hypotheses.length > 1 && (drawsOnce || modes.includes("active"));
-  beliefs.weights = weights ?? firstWeights(base, from);
-  const prior = beliefs.ofHypotheses(beliefs.weights);
+  const prior = beliefs.ofHypotheses(firstBeliefOf(trial)!);
   const isTold = situations.some((start) =>
     beliefs.ofHypotheses(start.weights).some((weight, k) => !near(weight, prior[k])),
   );
@@ -43,53 +48,45 @@ export async function loweredTrial(
       "usage",
       "Where beliefs move, only `simulate` can follow a truth other than the manager's model.",
     );
-  if (definition.stages || plan.lasting || !definition.objective) {
+  if (!definition.objective) {
     throw new Refusal(
       base,
       "learning",
       "not-supported",
-      "Where beliefs move, `evaluate` needs an objective, and neither stages nor durations. `simulate` has no such needs.",
+      "Where beliefs move, `evaluate` needs an objective. `simulate` does not.",
     );
   }
 
-  beliefs.remembers = true;
-  const gridded = new Gridded(base, new Tracking(beliefs, learns ? undefined : prior));
-  const x = gridded.program.point();
-  const deciders: Decider[] = [];
+  const mdp = new BeliefMdp(base, new Tracking(beliefs, learns ? undefined : prior));
+  const x = base.point();
+  const deciders: Policy[] = [];
   for (const [k, policy] of policies.entries()) {
-    const strategy =
-      policy.kind === "managed" ? policy.manager.strategyAt(situations[0]) : undefined;
-    const inner = deciderOf(base, policy);
-    const entered = (lowered: Float64Array): Float64Array => {
-      const own = gridded.enter(lowered);
-      if (modes[k] === "none")
-        beliefs.weights = beliefs.joint(policy.told ?? prior, beliefs.ofHidden(beliefs.weights));
-      return own;
-    };
+    const planner = policy.kind === "managed" ? policy.manager : undefined;
+    const grid = planner?.solutionAt(situations[0]).grid;
     const isSameGrid =
-      strategy instanceof OnGrid &&
-      strategy.gridded.simplex.size === gridded.simplex.size &&
-      (modes[k] === "active" || !learns);
-    const decide = (lowered: Float64Array): number =>
-      isSameGrid && Number.isInteger(lowered[gridded.beliefSlot])
-        ? strategy.solution.decide(lowered)
-        : inner.decide(entered(lowered));
-    for (
-      let point = 0;
-      point < gridded.simplex.size && modes[k] === "passive" && policy.kind === "managed";
-      point++
-    ) {
-      x[gridded.beliefSlot] = point;
-      const at = { x: gridded.enter(x), weights: beliefs.weights };
-      await withSolving(() => policy.manager.strategyNear(at));
+      grid?.mdp.simplex.size === mdp.simplex.size && (modes[k] === "active" || !learns);
+    const inner = policyOf(base, policy);
+    const beliefAt = (point: Point): Weights => {
+      const own = mdp.situationAt(point, x).weights;
+      return modes[k] === "none" ? beliefs.joint(policy.told ?? prior, beliefs.ofHidden(own)) : own;
+    };
+    if (planner && modes[k] === "passive") {
+      const onGrid = Array.from({ length: mdp.simplex.size }, (_, index) => ({
+        x: base.point(),
+        weights: mdp.tracking.expand(mdp.simplex.point(index)),
+      }));
+      for (const situation of [...onGrid, ...situations]) await planner.solutionNear(situation);
     }
-    deciders.push({ decide, fault: (lowered) => inner.fault(entered(lowered)) });
+    deciders.push({
+      decide: (point) => (isSameGrid ? grid.table.decide(point) : inner.decide(x, beliefAt(point))),
+      fault: (point) => inner.fault(x, beliefAt(point)),
+    });
   }
   return {
-    program: gridded.program,
+    program: mdp.program,
     deciders,
     learns,
     starts: (visit) =>
-      situations.forEach((situation) => visit(gridded.pointOf(situation), situation.probability)),
+      situations.forEach((situation) => visit(mdp.pointOf(situation), situation.probability)),
   };
 }

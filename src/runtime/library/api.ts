@@ -5,7 +5,8 @@ import type { AsWritten } from "../checking/check.js";
 import type { CheckSettings } from "../checking/checked.js";
 import type { CheckedEvaluation } from "../checking/evaluate.js";
 import type { Simulation } from "../simulation/simulate.js";
-import type { Answer, Attained, Bounded } from "../solving/solution.js";
+import type { Answer, Bounded } from "../solving/solution.js";
+import type { Attained } from "../solving/tabular.js";
 import type { Transitions } from "./transitions.js";
 import type { WatchOptions } from "../context/watch.js";
 

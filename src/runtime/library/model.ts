@@ -1,20 +1,21 @@
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
 import { readValue, type Setting } from "../../base/values/parameter.js";
 import type { Model, Options, Saved, TrialOptions } from "./api.js";
-import type { Weights } from "../beliefs/beliefs.js";
-import { firstWeights, reweighedBy, situationFrom } from "../beliefs/situation.js";
+import type { Weights } from "../mdp/belief-space.js";
+import { reweighedBy, situationFrom } from "../beliefs/marginals.js";
 import type { Definition } from "../mdp/definition.js";
 import { evaluateChecked } from "../checking/evaluate.js";
 import { headlineOf, solveChecked } from "../checking/solve.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
 import { OPTION_RULES } from "../../base/values/option-rules.js";
-import { deciderOf, type PolicyData } from "../policies/policies.js";
+import { firstWeights } from "../mdp/situation.js";
+import { type PolicyData, policyOf } from "../policies/policies.js";
 import { parameterFrom, Program } from "../mdp/program.js";
 import { checkedPolicy } from "../search/saved.js";
 import { simulate } from "../simulation/simulate.js";
 import type { SolveSettings } from "../solving/solve.js";
-import { answerAt, stateCountOf, valuesOf } from "../solving/solved-model.js";
+import { answerAt, valuesOf } from "../solving/solved-model.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { transitionsOf } from "./transitions.js";
 import { OPTIMAL, prepareTrial, type Trial } from "../simulation/trial.js";
@@ -96,7 +97,7 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
       const solved = await solveChecked(program, asked, weights, host, options, watch);
       const { value, lower, upper, discretised } = headlineOf(solved);
       return {
-        states: stateCountOf(solved),
+        states: solved.strategy.space.size,
         converged: solved.converged,
         constraints: valuesOf(solved)?.constrained?.limits,
         value: value ?? NaN,
@@ -138,14 +139,13 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
 
     policy(saved) {
       const program = new Program(definition);
-      const decider = deciderOf(program, found(saved, program));
+      const decider = policyOf(program, found(saved, program));
       return {
         at(state) {
           const { x, weights } = situationFrom(program, Object.entries(state));
-          if (x[program.timeSlot] >= program.horizon || stopAt(program, x) >= 0)
+          if (x[program.timeSlot] >= program.horizon || stopAt(program.at(weights), x) >= 0)
             return { action: null };
-          program.beliefs.weights = weights;
-          if (decider.decide(x) < 0) throw decider.fault(x);
+          if (decider.decide(x, weights) < 0) throw decider.fault(x, weights);
           return { action: program.show(x, program.actions) };
         },
       };

@@ -13,6 +13,8 @@ export type Point = Float64Array;
 export interface Sink {
   add(probability: number, value: number): void;
   addAll(probability: number, values: number[]): void;
+  /** A short cut, where there is one: the outcome by its number among the combinations of the targets. */
+  put?(combination: number, probability: number): void;
 }
 
 export type Formula = (x: Point) => number;
@@ -54,7 +56,7 @@ export interface Equations {
   /** One for each of `Plan.tables`. */
   tables: Formula[];
   /** One for each of `Plan.evidence`, given the unknowns and hidden states at the point. */
-  evidence: Filling[];
+  evidence: ((x: Point, row: Sink, evidence: EvidenceReader) => void)[];
   policies: ((x: Point) => number[])[];
   /** The joint prior of the unknowns, where beliefs weigh them. */
   prior?: Filling;
@@ -73,12 +75,18 @@ export interface Equations {
 
 /** What generated code asks about the unseen. */
 export interface BeliefReader {
-  /** Under the present beliefs. `reads` are all the slots that the formula's other terms depend on. */
+  /** Under one belief. `reads` are all the slots that the formula's other terms depend on. */
   mean(x: Point, formula: Formula, reads?: number[]): number;
+}
+
+/** What generated code asks about the things that were seen. */
+export interface EvidenceReader {
   /** The distribution of w, weighted by the likelihood of what was seen of `a + b * w`. */
   observed(distribution: Distribution, a: number, b: number, quantity: number): Distribution;
 }
 
+/** The equations under a belief. What does not depend on that is computed once, beforehand. */
+export type EquationsUnder = (belief: BeliefReader) => Equations;
 export type MathLibrary = typeof math;
 /** Gives a parameter's values from its defaults, by its position. */
 export type ParameterReader = (position: number, defaults: ArrayLike<number>) => Float64Array;
@@ -88,6 +96,8 @@ export interface PartData {
   domain: DomainData;
   grid?: boolean;
   hidden?: boolean;
+  /** Whether a transform added it, so that it is neither shown nor coarsened. */
+  internal?: boolean;
   /** An auxiliary that may be undefined has one more position, after its members. */
   partial?: boolean;
 }
@@ -216,8 +226,7 @@ export interface Plan {
   instant: boolean;
   /** By reward, whether it has a terminal part. */
   ends: boolean[];
-  /** Whether this is not a model's own plan, but one with beliefs as a last state. */
-  isLowered?: boolean;
+
   /** The start's joint outcomes, by estimate. */
   startOutcomes: number;
   doubts: { rewards: (Doubt | null)[]; terminals: (Doubt | null)[] };
@@ -261,5 +270,5 @@ export interface Definition {
   };
   plan: Plan;
   /** Uses nothing but its arguments, so that its text can be sent to another thread. */
-  equations: (math: MathLibrary, parameter: ParameterReader, belief: BeliefReader) => Equations;
+  equations: (math: MathLibrary, parameter: ParameterReader) => EquationsUnder;
 }

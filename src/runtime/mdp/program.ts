@@ -12,17 +12,19 @@ import {
   settingsByName,
   type Setting,
 } from "../../base/values/parameter.js";
-import { Beliefs } from "../beliefs/beliefs.js";
+import { BeliefSpace, type Weights } from "./belief-space.js";
 import type {
   BeliefReader,
   Definition,
   Equations,
+  EquationsUnder,
   ParameterData,
   PartData,
   Plan,
   Point,
   Stage,
 } from "./definition.js";
+import { Expectations, type Memo, SUPPOSING } from "./expectations.js";
 
 export interface Slot {
   name: string;
@@ -40,7 +42,7 @@ export function parameterFrom({ name, indices, within }: ParameterData): Paramet
   };
 }
 
-function instantiate(definition: Definition, settings: Setting[], belief: BeliefReader): Equations {
+function instantiate(definition: Definition, settings: Setting[]): EquationsUnder {
   const names = new Set(definition.parameters.map(({ name }) => name));
   const byName = settingsByName(settings);
   for (const [name, [setting]] of byName) {
@@ -53,35 +55,31 @@ function instantiate(definition: Definition, settings: Setting[], belief: Belief
     if (!names.has(name))
       refuseSetting(setting, `The model has no parameter \`${name}\`.${suggestion(name, names)}`);
   }
-  return definition.equations(
-    math,
-    (position, defaults) => {
-      const data = definition.parameters[position];
-      const parameter = parameterFrom(data);
-      const values = Float64Array.from(defaults);
-      for (const setting of byName.get(data.name) ?? []) {
-        applySetting(parameter, setting, (offset, code) => {
-          if (data.structural && code !== values[offset]) {
-            refuseSetting(
-              setting,
-              `\`${data.name}\` shapes a set or a rule, so it can be changed only by compiling again.`,
-            );
-          }
-          values[offset] = code;
-        });
-      }
-      values.forEach((code, offset) => {
-        const complaint = complaintAbout(parameter, code);
-        if (complaint)
-          fail(
-            "bad-value",
-            `\`${nameOfElement(parameter, offset)}\` cannot have this value: ${complaint}`,
+  return definition.equations(math, (position, defaults) => {
+    const data = definition.parameters[position];
+    const parameter = parameterFrom(data);
+    const values = Float64Array.from(defaults);
+    for (const setting of byName.get(data.name) ?? []) {
+      applySetting(parameter, setting, (offset, code) => {
+        if (data.structural && code !== values[offset]) {
+          refuseSetting(
+            setting,
+            `\`${data.name}\` shapes a set or a rule, so it can be changed only by compiling again.`,
           );
+        }
+        values[offset] = code;
       });
-      return values;
-    },
-    belief,
-  );
+    }
+    values.forEach((code, offset) => {
+      const complaint = complaintAbout(parameter, code);
+      if (complaint)
+        fail(
+          "bad-value",
+          `\`${nameOfElement(parameter, offset)}\` cannot have this value: ${complaint}`,
+        );
+    });
+    return values;
+  });
 }
 
 function slotFrom({
@@ -101,7 +99,7 @@ export interface Column {
   slots: number[];
 }
 
-/** A compiled model with its parameters given values. */
+/** A compiled model with its parameters given values, under one belief: at first, the prior. */
 export class Program {
   readonly equations: Equations;
   readonly plan: Plan;
@@ -112,7 +110,7 @@ export class Program {
   readonly unknowns: number[];
   /** A model without stages has one, with all its states and actions. */
   readonly stages: Stage[];
-  readonly beliefs: Beliefs;
+  readonly beliefs: BeliefSpace;
   readonly discount: number;
   readonly horizon: number;
   /** Solvers maximise the objective's reward times this. */
@@ -121,21 +119,22 @@ export class Program {
   readonly decisionCount: number;
   private readonly possibleDecisions: Int32Array[] = [];
 
-  /** A simulated world is given the beliefs of the manager in it. */
+  private readonly equationsUnder: EquationsUnder;
+  readonly expectations: Expectations;
+
+  /** A simulated world is given the belief space of the manager in it. */
   constructor(
     readonly definition: Definition,
     readonly settings: Setting[] = [],
-    beliefs?: Beliefs,
+    beliefs?: BeliefSpace,
   ) {
     const { states, actions, plan, objective, unknowns } = definition;
     this.plan = plan;
-    this.beliefs = beliefs ?? new Beliefs(this);
-    const equations = instantiate(definition, settings, this.beliefs);
-    const factors = equations.factors.map((factor, k) =>
-      plan.factors[k].mixed ? this.beliefs.mixed(factor, plan.factors[k].parents) : factor,
-    );
-    this.equations = { ...equations, factors };
-    const { discount, horizon } = equations;
+    this.beliefs = beliefs ?? new BeliefSpace(this);
+    this.equationsUnder = instantiate(definition, settings);
+    this.expectations = new Expectations(this.beliefs);
+    this.equations = this.weighedBy(this.expectations);
+    const { discount, horizon } = this.equations;
     if (!isDiscount(discount))
       fail("bad-value", `The discount is ${discount}, but it must be ${DISCOUNT_RULE}.`);
     if (!isHorizon(horizon))
@@ -161,6 +160,55 @@ export class Program {
     this.unknowns = unknowns.map((_, k) => this.slots.length - unknowns.length + k);
     this.stages = definition.stages ?? [{ name: "", states: this.states, actions: this.actions }];
     this.decisionCount = Math.max(...this.stages.map((stage) => this.combinations(stage.actions)));
+  }
+
+  private weighedBy(expectations: Expectations): Equations {
+    const { factors, beliefs } = this.plan;
+    const equations = this.equationsUnder(expectations);
+    if (!beliefs) return equations;
+    const mixed = equations.factors.map((factor, k) =>
+      factors[k].mixed
+        ? expectations.mixed(factor, k, beliefs.inMoves ? undefined : factors[k].parents)
+        : factor,
+    );
+    return { ...equations, factors: mixed };
+  }
+
+  /** A copy that shares all but these fields. */
+  private copiedWith(fields: object): Program {
+    return Object.assign(Object.create(Program.prototype) as Program, this, fields);
+  }
+
+  /** The belief that its equations read. */
+  get weights(): Weights {
+    return this.expectations.weights;
+  }
+
+  /** The model under other `weights`, if any are given. Making it is cheap, and changes nothing here. */
+  at(weights: Weights | undefined, memo?: Memo): Program {
+    if (!weights || !this.plan.beliefs) return this;
+    const expectations = new Expectations(this.beliefs, weights, memo);
+    return this.copiedWith({ expectations, equations: this.weighedBy(expectations) });
+  }
+
+  /** As `at`, for the model as written, which reads a belief only through an `expected`. */
+  writtenAt(weights: Weights | undefined): Program {
+    return this.plan.beliefs?.inAnything ? this.at(weights) : this;
+  }
+
+  /** The model whose `expected` takes the unknowns and hidden states to be those of the point. */
+  supposing(): Program {
+    const equationsUnder = (): Equations => this.equationsUnder(SUPPOSING);
+    return this.copiedWith({ equationsUnder, equations: equationsUnder() });
+  }
+
+  /** The model with some of its equations replaced, under every belief. */
+  adapted(change: (equations: Equations) => Partial<Equations>): Program {
+    const changed = (equations: Equations): Equations => ({ ...equations, ...change(equations) });
+    return this.copiedWith({
+      equationsUnder: (belief: BeliefReader) => changed(this.equationsUnder(belief)),
+      equations: changed(this.equations),
+    });
   }
 
   /** What solvers discount a step by. With durations, the rows hold the discount instead. */

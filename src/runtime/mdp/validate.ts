@@ -1,7 +1,6 @@
 // Looks for faults without solving. Each formula is tried on the variables that it reads alone;
 // where it fails, a whole state and decision are sought in which that matters.
-import { groupsAt, quantityFault } from "../beliefs/quantities.js";
-import { startSituations } from "../beliefs/situation.js";
+import { groupsAt, quantityFault, unobserved } from "./quantities.js";
 import type { Doubt, Factor, Point } from "./definition.js";
 import { Discounting } from "./discounting.js";
 import { Dynamics } from "./dynamics.js";
@@ -18,6 +17,7 @@ import { Odometer } from "./odometer.js";
 import type { Program } from "./program.js";
 import { Streams, type Uniform } from "../context/random.js";
 import { FactorRow } from "./row.js";
+import { startSituations } from "./situation.js";
 import { forEachStart } from "./start.js";
 import type { StateSpace } from "./state-space.js";
 import type { Watch } from "../context/watch.js";
@@ -236,8 +236,7 @@ class Validation {
     for (const { number, quantities } of groupsAt(program, x).filter((group) =>
       group.quantities.some(({ id }) => id >= states.length),
     )) {
-      for (const { id, entangled = false } of quantities)
-        beliefs.evidence.sights[id] = { kind: "nothing", entangled };
+      const evidence = unobserved(quantities);
       const addAll = (_: number, values: number[]): void => {
         const k = values.findIndex(
           (value, j) => !Number.isFinite(value) && quantities[j]?.id >= states.length,
@@ -246,7 +245,7 @@ class Validation {
       };
       for (let hypothesis = 0; hypothesis < beliefs.cases.hypotheses.length; hypothesis++) {
         beliefs.suppose(x, hypothesis);
-        equations.evidence[number](x, { add() {}, addAll });
+        equations.evidence[number](x, { add() {}, addAll }, evidence);
       }
     }
   }

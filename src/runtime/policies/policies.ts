@@ -1,16 +1,18 @@
 // The kinds of policy that can be simulated or evaluated.
 import { shortNumber } from "../../base/values/domain.js";
-import type { Manager } from "../beliefs/manager.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import { type Codes, STOPPED } from "../engines/backup.js";
 import { Fault, notFinite } from "../mdp/fault.js";
 import { allows, deadEnd } from "../mdp/formulas.js";
-import { type Chances, chancesBy, type Lottery } from "./lottery.js";
+import { chancesBy, type Lottery } from "./lottery.js";
 import type { Program } from "../mdp/program.js";
 import { foundDecider, type FoundPolicy } from "../search/found.js";
-import { Solution, type SolutionData } from "../solving/solution.js";
+import type { Planner } from "../solving/planner.js";
+import { type SolutionData, TabularSolution } from "../solving/tabular.js";
 import type { Numbering } from "../mdp/numbering.js";
 import { StateSpace } from "../mdp/state-space.js";
+import { plannedPolicy, portablePlans, type PortablePlans, portablePolicy } from "./planned.js";
+import type { Policy } from "./policy.js";
 
 /** In a table, the key of the decisions that hold at every time. */
 export const ANY_TIME = -1;
@@ -21,9 +23,10 @@ export type PolicyData = {
   mode?: LearningMode;
   told?: Float64Array;
 } &
-  /** It decides by the program's present beliefs, and cannot go to another thread. */
+  /** It solves for beliefs as it meets them. Another thread is sent its `plans` instead. */
   (
-    | { kind: "managed"; manager: Manager }
+    | { kind: "managed"; manager: Planner }
+    | { kind: "plans"; plans: PortablePlans }
     | { kind: "written" }
     | { kind: "found"; found: FoundPolicy }
     /** For a model with nothing to decide. */
@@ -32,30 +35,32 @@ export type PolicyData = {
     | { kind: "table"; numbering: Numbering; codes: Map<number, Codes>; lottery?: Lottery }
   );
 
-export interface Decider {
-  /** The decision at a point of the manager's model; -1 if the policy has no allowed one. */
-  decide(x: Point): number;
-  /** If it is randomised, what it may decide instead. One toss may settle a whole run. */
-  chances?(x: Point): Chances;
-  tossesOnce?: boolean;
-  /** Why it has none. */
-  fault(x: Point): Fault;
-}
-
-function written(program: Program, name: string): Decider {
-  const { slots } = program;
-  const rule = program.equations.policies[program.definition.policies.indexOf(name)];
+/** Its actions come from the policy of that name in `source`, which may be a copy with other parameters. */
+export function writtenPolicy(base: Program, name: string, source = base): Policy {
+  const { slots } = base;
+  const number = source.definition.policies.indexOf(name);
+  const copied = source.point();
+  const inSource = (x: Point): Point => {
+    for (let slot = 0; slot <= base.timeSlot; slot++) copied[slot] = x[slot];
+    return copied;
+  };
   const site = { kind: "policy" as const, policy: name };
   return {
-    decide(x) {
-      x.set(rule(x), program.states.length);
+    decide(x, weights) {
+      const program = base.writtenAt(weights);
+      const actions =
+        source === base
+          ? program.equations.policies[number](x)
+          : source.writtenAt(weights).equations.policies[number](inSource(x));
+      x.set(actions, program.states.length);
       const decision = program.decisionAt(x);
       if (!(decision >= 0)) return -1;
       program.decide(x, decision);
       return program.equations.allows(x) === 1 ? decision : -1;
     },
-    fault(x) {
-      this.decide(x);
+    fault(x, weights) {
+      const program = base.writtenAt(weights);
+      this.decide(x, weights);
       const stray = program
         .stageAt(x)
         .actions.find((slot) => !slots[slot].domain.contains(x[slot]));
@@ -124,7 +129,7 @@ function table(
   numbering: Numbering,
   byTime: Map<number, Codes>,
   lottery?: Lottery,
-): Decider {
+): Policy {
   const space = new StateSpace(program, numbering);
   const keyOf = (time: number): number => (byTime.has(time) ? time : ANY_TIME);
   const codesAt = (x: Point): Codes | undefined => byTime.get(keyOf(x[program.timeSlot]));
@@ -135,18 +140,19 @@ function table(
         0,
       ),
     );
-  const isUsable = (x: Point, state: number): boolean => {
+  const isUsable = (x: Point, state: number, { equations } = program): boolean => {
     const code = codesAt(x)?.[state] ?? STOPPED;
     if (code !== STOPPED) program.decide(x, code >> 1);
-    return code !== STOPPED && program.equations.allows(x) === 1;
+    return code !== STOPPED && equations.allows(x) === 1;
   };
   return {
     chances: lottery && chancesBy(space, lottery, (time) => [keyOf(time), byTime.get(keyOf(time))]),
-    decide(x) {
+    decide(x, weights) {
+      const believing = program.writtenAt(weights);
       const first = nearest(x);
-      const state = isUsable(x, first)
+      const state = isUsable(x, first, believing)
         ? first
-        : cornersAround(space, x).find((corner) => isUsable(x, corner));
+        : cornersAround(space, x).find((corner) => isUsable(x, corner, believing));
       return state === undefined ? -1 : codesAt(x)![state] >> 1;
     },
     fault(x) {
@@ -171,41 +177,53 @@ function table(
   };
 }
 
-export function deciderOf(program: Program, policy: PolicyData): Decider {
-  if (policy.kind === "written") return written(program, policy.name);
+/** The optimal policy of a planner who has planned for the start. */
+export function optimalPolicy(name: string, manager: Planner): PolicyData {
+  const { program, mode } = manager;
+  if (program.decisionCount === 1) return { name, kind: "none", mode };
+  return program.plan.beliefs
+    ? { name, kind: "managed", manager, mode }
+    : { name, kind: "optimal", solution: manager.firstSolution.table!.data };
+}
+
+/** As plain data, which can go to another thread. */
+export function portable(policy: PolicyData): PolicyData {
+  if (policy.kind !== "managed") return policy;
+  const { manager, ...rest } = policy;
+  return { ...rest, kind: "plans", plans: portablePlans(manager) };
+}
+
+export function policyOf(program: Program, policy: PolicyData): Policy {
+  if (policy.kind === "written") return writtenPolicy(program, policy.name);
   if (policy.kind === "table")
     return table(program, policy.name, policy.numbering, policy.codes, policy.lottery);
   if (policy.kind === "found") return foundDecider(program, policy.found);
-  if (policy.kind === "managed") {
-    const decide = (x: Point): number => {
-      const situation = { x, weights: program.beliefs.weights };
-      const decision = policy.manager.strategyNear(situation).decide(situation);
-      program.beliefs.weights = situation.weights;
-      return decision;
-    };
-    return { decide, fault: (x) => deadEnd(program, x) };
-  }
-  const solution = policy.kind === "optimal" ? new Solution(program, policy.solution) : undefined;
+  if (policy.kind === "managed") return plannedPolicy(program, policy.manager);
+  if (policy.kind === "plans") return portablePolicy(program, policy.plans);
+  const solution =
+    policy.kind === "optimal" ? new TabularSolution(program, policy.solution) : undefined;
   return {
     chances: solution?.chances,
     tossesOnce: solution?.data.constrained?.lottery.once,
-    decide: (x) => solution?.decide(x) ?? (allows(program, x) ? 0 : -1),
+    decide: (x, weights) =>
+      solution?.decide(x, weights) ?? (allows(program.writtenAt(weights), x) ? 0 : -1),
     fault: (x) => deadEnd(program, x),
   };
 }
 
 /** Lets a policy of the manager's model decide at points of the world's. */
-export function inWorld(manager: Program, decider: Decider): Decider {
+export function inWorld(manager: Program, decider: Policy): Policy {
   const own = manager.point();
   const seen = (x: Point): Point => {
     for (let slot = 0; slot <= manager.timeSlot; slot++) own[slot] = x[slot];
     return own;
   };
-  const { chances, tossesOnce } = decider;
+  const { chances, tossesOnce, prepare } = decider;
   return {
     chances: chances && ((x) => chances(seen(x))),
     tossesOnce,
-    decide: (x) => decider.decide(seen(x)),
-    fault: (x) => decider.fault(seen(x)),
+    decide: (x, weights) => decider.decide(seen(x), weights),
+    prepare: prepare && ((x, weights) => prepare(seen(x), weights)),
+    fault: (x, weights) => decider.fault(seen(x), weights),
   };
 }

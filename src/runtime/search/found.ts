@@ -1,11 +1,12 @@
 // The forms that a found policy can have, as plain data, and how each decides.
 import type { Value } from "../../base/values/domain.js";
-import type { Weights } from "../beliefs/beliefs.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import { STOPPED } from "../engines/backup.js";
 import { deadEnd } from "../mdp/formulas.js";
-import { ANY_TIME, type Decider, deciderOf } from "../policies/policies.js";
+import { ANY_TIME, policyOf, writtenPolicy } from "../policies/policies.js";
 import { Program } from "../mdp/program.js";
+import type { Policy } from "../policies/policy.js";
 import { programFrom, type ProgramText } from "../simulation/runs.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { finished } from "../context/watch.js";
@@ -13,7 +14,7 @@ import { Chooser, stageOf, type Worth } from "./chooser.js";
 import { Lookahead, type Outlook } from "./lookahead.js";
 import { type Sampling, Scenarios } from "./scenarios.js";
 import { Walker } from "./walker.js";
-import { drawUnknowns, simplified, type Simplified, withEquations } from "./worlds.js";
+import { drawUnknowns, simplified, type Simplified } from "./worlds.js";
 
 /** Decisions are remembered where the states and times are no more than this. */
 export const MOST_REMEMBERED = 4e6;
@@ -64,25 +65,29 @@ export interface Rollout extends Sampling, Simplified {
 
 export type FoundPolicy = Tuned | Schedule | Table | Greedy | Rollout;
 
-type Decide = (x: Point) => number;
+type Decide = Policy["decide"];
 
-function tuned(program: Program, { policy, values, copy }: Tuned): Decider {
+/** Gives the chooser for a belief, since a `require` may read one. */
+function choosers(program: Program, mostListed?: number): (weights?: Weights) => Chooser {
+  const usual = new Chooser(program, mostListed);
+  return (weights) =>
+    weights && program.plan.beliefs?.inProblem
+      ? new Chooser(program.at(weights), mostListed)
+      : usual;
+}
+
+function tuned(program: Program, { policy, values, copy }: Tuned): Policy {
   const { definition, settings } = copy ? programFrom(copy) : program;
   const changed = Object.entries(values).map(([name, value]) => ({ name, value }));
   const own = new Program(definition, [...settings, ...changed]);
-  const seen = own.point();
-  const policies = own.equations.policies.map((rule) => (x: Point) => {
-    for (let slot = 0; slot <= program.timeSlot; slot++) seen[slot] = x[slot];
-    if (program.plan.beliefs) own.beliefs.weights = program.beliefs.weights;
-    return rule(seen);
-  });
   // What is allowed is not the policy's to change.
-  return deciderOf(withEquations(program, { policies }), { name: policy, kind: "written" });
+  return writtenPolicy(program, policy, own.at(program.plan.beliefs && program.weights));
 }
 
 function scheduled(program: Program, { decisions, isTimed }: Schedule): Decide {
-  const chooser = new Chooser(program);
-  return (x) => chooser.near(x, decisions[isTimed ? x[program.timeSlot] : stageOf(program, x)]);
+  const chooserAt = choosers(program);
+  return (x, weights) =>
+    chooserAt(weights).near(x, decisions[isTimed ? x[program.timeSlot] : stageOf(program, x)]);
 }
 
 function tabled(program: Program, { order, decisions }: Table): Decide {
@@ -93,9 +98,9 @@ function tabled(program: Program, { order, decisions }: Table): Decide {
     ]),
   );
   const numbering = { ...finished(StateSpace.listed(program)).numbering, order };
-  const table = deciderOf(program, { name: "", kind: "table", numbering, codes });
-  const chooser = new Chooser(program);
-  return (x) => chooser.near(x, Math.max(0, table.decide(x)));
+  const table = policyOf(program, { name: "", kind: "table", numbering, codes });
+  const chooserAt = choosers(program);
+  return (x, weights) => chooserAt(weights).near(x, Math.max(0, table.decide(x, weights)));
 }
 
 /** All that have weight if they are few, and else those at evenly spaced quantiles. */
@@ -111,7 +116,7 @@ function casesOf(weights: Weights): [unseen: number, weight: number][] {
 
 function greedy(program: Program, found: Greedy): Decide {
   const { worth } = new Lookahead(program, found);
-  const chooser = new Chooser(program, found.mostListed);
+  const chooserAt = choosers(program, found.mostListed);
   const weighed =
     (cases: [number, number][]): Worth =>
     (x) =>
@@ -119,10 +124,10 @@ function greedy(program: Program, found: Greedy): Decide {
         (sum, [unseen, weight]) => (program.beliefs.assign(x, unseen), sum + weight * worth(x)),
         0,
       );
-  return (x) =>
-    chooser.best(
+  return (x, weights) =>
+    chooserAt(weights).best(
       x,
-      found.supposes ? weighed(casesOf(program.beliefs.weights)) : worth,
+      found.supposes ? weighed(casesOf(weights ?? program.weights)) : worth,
       found.shortlists[stageOf(program, x)],
     );
 }
@@ -131,18 +136,18 @@ function rolledOut(program: Program, found: Rollout): Decide {
   const own = simplified(program, found);
   const [walker, scenarios] = [new Walker(own), new Scenarios(found)];
   const base = foundDecider(program, found.base);
-  const follow = (x: Point): number => {
-    const decision = base.decide(x);
-    if (decision < 0) throw base.fault(x);
+  const follow: Decide = (x, weights) => {
+    const decision = base.decide(x, weights);
+    if (decision < 0) throw base.fault(x, weights);
     return decision;
   };
   const points = [own.point(), own.point()];
-  const run = (first: Point): number => {
+  const run = (first: Point, weights?: Weights): number => {
     let [total, weight] = [0, 1];
     points[0].set(first);
     for (let step = 0; step < found.steps; step++) {
       const [x, after] = [points[step & 1], points[1 - (step & 1)]];
-      if (step > 0) follow(x);
+      if (step > 0) follow(x, weights);
       drawUnknowns(own, x, scenarios.draw);
       walker.advance(x, scenarios.draw, after);
       total += weight * (walker.reward - found.gain * walker.divisor);
@@ -152,13 +157,14 @@ function rolledOut(program: Program, found: Rollout): Decide {
     }
     return total + weight * found.tail;
   };
-  const worth: Worth = (x) => {
+  const worth = (x: Point, weights?: Weights): number => {
     scenarios.begin();
-    while (scenarios.add(run(x)));
+    while (scenarios.add(run(x, weights)));
     return scenarios.mean;
   };
-  const chooser = new Chooser(program, found.mostListed);
-  return (x) => chooser.best(x, worth, [follow(x)]);
+  const chooserAt = choosers(program, found.mostListed);
+  return (x, weights) =>
+    chooserAt(weights).best(x, (own) => worth(own, weights), [follow(x, weights)]);
 }
 
 /** How many states and times there are to remember a decision for. */
@@ -184,9 +190,9 @@ export function followsBeliefs(found: FoundPolicy): boolean {
   return found.form === "greedy" && !!found.supposes;
 }
 
-export function foundDecider(program: Program, found: FoundPolicy): Decider {
+export function foundDecider(program: Program, found: FoundPolicy): Policy {
   if (found.form === "tuned") return tuned(program, found);
-  const fault: Decider["fault"] = (x) => deadEnd(program, x);
+  const fault: Policy["fault"] = (x) => deadEnd(program, x);
   if (found.form === "schedule") return { decide: scheduled(program, found), fault };
   if (found.form === "table") return { decide: tabled(program, found), fault };
   const decide = found.form === "greedy" ? greedy(program, found) : rolledOut(program, found);

@@ -1,6 +1,6 @@
 // Follows found policies through the simulator, with as many runs as a fixed amount of work allows.
-import { firstWeights } from "../beliefs/situation.js";
 import type { Point } from "../mdp/definition.js";
+import { firstWeights } from "../mdp/situation.js";
 import type { PolicyData } from "../policies/policies.js";
 import { Program } from "../mdp/program.js";
 import { defaultSteps, simulate, type SimulateSettings } from "../simulation/simulate.js";

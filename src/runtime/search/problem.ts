@@ -6,6 +6,7 @@ import type { PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import type { Watch } from "../context/watch.js";
 import type { FoundPolicy } from "./found.js";
+import type { Store } from "../solving/store.js";
 import type { Survey } from "./survey.js";
 
 export interface Problem {
@@ -21,6 +22,8 @@ export interface Problem {
   effort: number;
   host: Host;
   threads: number;
+  /** A saved solution of the model. */
+  store?: Store;
   watch: Watch;
 }
 

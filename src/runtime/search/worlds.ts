@@ -3,8 +3,7 @@ import { uniform } from "../../base/math/continuous.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import { discretised, nodes, withoutRule } from "../../base/math/rules.js";
 import type { Domain } from "../../base/values/domain.js";
-import { Beliefs } from "../beliefs/beliefs.js";
-import type { Draw, Equations, Formula, MathLibrary, Point } from "../mdp/definition.js";
+import type { Draw, Equations, MathLibrary, Point } from "../mdp/definition.js";
 import { Program } from "../mdp/program.js";
 
 const COIN = uniform(0, 1);
@@ -15,12 +14,6 @@ export interface Simplified {
   nodes?: number;
   /** Whether the unknowns and hidden states are supposed to be those of the point. */
   supposes?: boolean;
-}
-
-class Supposed extends Beliefs {
-  override mean(x: Point, formula: Formula): number {
-    return formula(x);
-  }
 }
 
 /** Its beliefs are its own, and stay at the prior. `adapt` may change what generated code calls. */
@@ -39,13 +32,8 @@ export function simplified(
       adapt({ ...math, nodes: shorter(math.nodes), quantiles: shorter(math.quantiles) }),
       ...rest,
     );
-  const beliefs = supposes ? new Supposed(program) : undefined;
-  return new Program({ ...definition, equations }, settings, beliefs);
-}
-
-export function withEquations(program: Program, changes: Partial<Equations>): Program {
-  const value = { ...program.equations, ...changes };
-  return Object.create(program, { equations: { value } }) as Program;
+  const own = new Program({ ...definition, equations }, settings);
+  return supposes ? own.supposing() : own;
 }
 
 export function drawUnknowns(program: Program, x: Point, draw: Draw): void {
@@ -94,5 +82,5 @@ export function discretisedWorld(program: Program): Program {
   };
   const drawStart: Equations["drawStart"] =
     written.drawStart && ((x, given) => ((source = given), written.drawStart!(x, draw)));
-  return withEquations(program, { step, drawStart, trueTerminals: undefined });
+  return program.adapted(() => ({ step, drawStart, trueTerminals: undefined }));
 }

@@ -1,10 +1,10 @@
-// The manager's beliefs in a simulated run.
-import type { Weights } from "../beliefs/beliefs.js";
+// Bayes' rule for a simulated manager. It holds no belief: each is passed in, and a new one given back.
+import type { Weights } from "../mdp/belief-space.js";
 import { Filter, Operator } from "../beliefs/filter.js";
-import { copyReadings, quantityCount } from "../beliefs/quantities.js";
-import { afterStart, firstWeights, normalised } from "../beliefs/situation.js";
+import { copyReadings, quantityCount } from "../mdp/quantities.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
+import { afterStart, firstWeights, normalised } from "../mdp/situation.js";
 
 export class Learner {
   private readonly filter: Filter;
@@ -24,7 +24,7 @@ export class Learner {
   }
 
   /** `given` replaces the priors. With `isStart`, `x` was drawn from the model's start, which may tell something. */
-  begin(x: Point, given: Weights | undefined, isStart: boolean): void {
+  firstBelief(x: Point, given: Weights | undefined, isStart: boolean): Weights {
     const { manager, first, told } = this;
     const { beliefs } = manager;
     const key = manager.states.map((slot) => (manager.slots[slot].hidden ? "" : x[slot])).join();
@@ -35,17 +35,23 @@ export class Learner {
       );
     const weights = first.get(key)!;
     const { hiddenCount } = beliefs.cases;
-    beliefs.weights = told
+    return told
       ? normalised(weights.map((weight, k) => (told[Math.floor(k / hiddenCount)] > 0 ? weight : 0)))
       : weights;
   }
 
-  /** Says whether what was seen was possible. If it was not, the manager learns nothing from it. */
-  see(x: Point, after: Point, results: Float64Array): boolean {
+  /** The belief after a step. If what was seen was not possible, the manager learns nothing from it. */
+  update(
+    before: Weights,
+    x: Point,
+    after: Point,
+    results: Float64Array,
+  ): { weights: Weights; isPossible: boolean } {
     const { manager, seen, from } = this;
     const { beliefs, states, timeSlot } = manager;
-    const before = beliefs.weights;
-    if (this.mode === "none" && beliefs.cases.hidden.length === 0) return true;
+
+    if (this.mode === "none" && beliefs.cases.hidden.length === 0)
+      return { weights: before, isPossible: true };
     for (let slot = 0; slot <= timeSlot; slot++) from[slot] = x[slot];
     for (let k = 0; k < states.length; k++) seen[k] = after[k];
     copyReadings(manager, results, seen);
@@ -53,10 +59,8 @@ export class Learner {
     const isPossible = weights.some((weight) => weight > 0);
     if (!isPossible) weights = new Operator(this.filter, { from, seen, blind: true }).apply(before);
     weights = normalised(weights);
-    beliefs.weights =
-      this.mode === "none"
-        ? beliefs.joint(beliefs.ofHypotheses(before), beliefs.ofHidden(weights))
-        : weights;
-    return isPossible;
+    if (this.mode === "none")
+      weights = beliefs.joint(beliefs.ofHypotheses(before), beliefs.ofHidden(weights));
+    return { weights, isPossible };
   }
 }

@@ -1,6 +1,6 @@
 // What is to be run, and where the results go.
-import type { Weights } from "../beliefs/beliefs.js";
-import { gaugesOf } from "../beliefs/situation.js";
+import type { Weights } from "../mdp/belief-space.js";
+import { gaugesOf } from "../beliefs/marginals.js";
 import type { Point } from "../mdp/definition.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";

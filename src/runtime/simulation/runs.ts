@@ -1,17 +1,20 @@
 // Shares runs among threads. Each run has its own stream and its own place in the records, so the
 // result is the same whoever takes it.
 import type { Setting } from "../../base/values/parameter.js";
-import { withSolving } from "../beliefs/manager.js";
+import type { BeliefSpace } from "../mdp/belief-space.js";
 import type { Definition } from "../mdp/definition.js";
 import type { Host } from "../context/host.js";
 import { Program } from "../mdp/program.js";
 import type { Watch } from "../context/watch.js";
+import { portable } from "../policies/policies.js";
 import { type Design, emptyRecords, type Records } from "./records.js";
 import { Simulator } from "./simulator.js";
 
 /** Threads are started only for work that has this many seconds to go. */
 const WORTH_THREADS = 0.5;
-const [NEXT_BATCH, FIRST_STATUS] = [0, 1];
+/** Helpers are started once the runs have gone this many seconds without needing a new plan. */
+const SETTLED_IN = 0.1;
+const [NEXT_BATCH, HELPERS, FIRST_STATUS] = [0, 1, 2];
 const [WAITING, DONE, FAILED] = [0, 1, 2];
 
 export interface ProgramText {
@@ -27,9 +30,11 @@ export interface SimulationJob {
   design: Design;
   records: Records[];
   batchSize: number;
-  /** The next batch to take, then each batch's status. */
+  /** The next batch to take, how many helpers are at work, and then each batch's status. */
   control: Int32Array;
 }
+
+type Batching = Pick<SimulationJob, "design" | "batchSize" | "control">;
 
 export function textOf({
   definition: { equations, ...definition },
@@ -38,45 +43,53 @@ export function textOf({
   return { definition, equations: String(equations), settings };
 }
 
-export function programFrom({ definition, equations, settings }: ProgramText): Program {
+export function programFrom(
+  { definition, equations, settings }: ProgramText,
+  beliefs?: BeliefSpace,
+): Program {
   // Transpilers that keep function names wrap each function in a call of `__name`.
   const revived = new Function("__name", `return ${equations}`)((target: unknown) => target);
-  return new Program({ ...definition, equations: revived }, settings);
+  return new Program({ ...definition, equations: revived }, settings, beliefs);
 }
 
-function runBatch(simulator: Simulator, batch: number, batchSize: number, runs: number): void {
-  for (let run = batch * batchSize; run < Math.min(runs, (batch + 1) * batchSize); run++)
-    simulator.run(run);
-}
-
-/** Takes the next batch, if one is left. One that fails is run again, in its turn, by the main thread. */
-function takeBatch(
+function* runsOf(
   simulator: Simulator,
-  control: Int32Array,
-  batchSize: number,
-  runs: number,
-): boolean {
-  const batch = Atomics.add(control, NEXT_BATCH, 1);
-  if (batch * batchSize >= runs) return false;
-  try {
-    runBatch(simulator, batch, batchSize, runs);
-    Atomics.store(control, FIRST_STATUS + batch, DONE);
-  } catch {
-    Atomics.store(control, FIRST_STATUS + batch, FAILED);
-  }
-  return true;
+  batch: number,
+  { batchSize, design }: Batching,
+): Generator<() => Promise<unknown>, void> {
+  for (let run = batch * batchSize; run < Math.min(design.runs, (batch + 1) * batchSize); run++)
+    yield* simulator.running(run);
 }
 
-export function serveSimulation({
-  manager,
-  world,
-  design,
-  records,
-  batchSize,
-  control,
-}: SimulationJob): void {
-  const simulator = new Simulator(programFrom(manager), programFrom(world), design, records);
-  while (takeBatch(simulator, control, batchSize, design.runs));
+/**
+ * Runs a batch out of its turn, and says whether that worked. One that meets a fault, or a belief
+ * that needs a new plan, is run again by the main thread when its turn comes.
+ */
+function attempt(simulator: Simulator, batch: number, batching: Batching): boolean {
+  let isDone = false;
+  try {
+    isDone = runsOf(simulator, batch, batching).next().done!;
+  } catch {
+    // The main thread will meet the same fault, and throw it.
+  }
+  Atomics.store(batching.control, FIRST_STATUS + batch, isDone ? DONE : FAILED);
+  return isDone;
+}
+
+export function serveSimulation(job: SimulationJob): void {
+  const { design, records, batchSize, control } = job;
+  const manager = programFrom(job.manager);
+  const simulator = new Simulator(
+    manager,
+    programFrom(job.world, manager.beliefs),
+    design,
+    records,
+  );
+  for (;;) {
+    const batch = Atomics.add(control, NEXT_BATCH, 1);
+    if (batch * batchSize >= design.runs || !attempt(simulator, batch, job)) break;
+  }
+  Atomics.sub(control, HELPERS, 1);
 }
 
 /** Gives how many runs were completed, which is fewer than asked if it was stopped or took `mostSteps`. */
@@ -98,30 +111,32 @@ export async function runAll(
       for (let run = from; run < Math.min(to, runs); run++) stepsLeft -= lengths[run];
     return stepsLeft > 0;
   };
-  if (design.tracks) {
-    // Plans are made as the runs need them, each from the one before, so the runs go in turn.
-    let run = 0;
-    for (let goesOn = true; goesOn;) {
-      await withSolving(() => simulator.run(run));
-      run++;
-      goesOn =
-        run < runs &&
-        spend(run - 1, run) &&
-        !(await watch.stopped({ task: "Simulating", done: run / runs }));
-    }
-    return { records, runs: run };
-  }
-  const batchSize = Math.max(1, Math.min(Math.floor(2000 / steps), Math.floor(runs / 64)));
+  // A run that follows beliefs is slow enough to be a batch by itself.
+  const batchSize = design.tracks
+    ? 1
+    : Math.max(1, Math.min(Math.floor(2000 / steps), Math.floor(runs / 64)));
   const batches = Math.ceil(runs / batchSize);
   const control = new Int32Array(new SharedArrayBuffer(4 * (FIRST_STATUS + batches)));
   const helpers: { stop(): void }[] = [];
-  const began = watch.seconds;
+  const batching = { design, batchSize, control };
+  /** When the last plan was made, and how many batches were done then. */
+  let began = { seconds: watch.seconds, batch: 0 };
+  let needsHelpers = threads > 1;
   /** All batches before this one are done, so a fault that is thrown is that of the first run with one. */
   let settled = 0;
+  // Each plan starts from the one before, so they are made in the order of the runs.
+  const runInTurn = async (): Promise<void> => {
+    for (const prepare of runsOf(simulator, settled, batching)) {
+      await prepare();
+      began = { seconds: watch.seconds, batch: settled };
+      needsHelpers = threads > 1;
+    }
+    Atomics.store(control, FIRST_STATUS + settled, DONE);
+  };
   try {
     while (settled < batches) {
       const status = Atomics.load(control, FIRST_STATUS + settled);
-      if (status === FAILED) runBatch(simulator, settled, batchSize, runs);
+      if (status === FAILED) await runInTurn();
       if (status !== WAITING) {
         settled++;
         if (spend((settled - 1) * batchSize, settled * batchSize)) continue;
@@ -129,25 +144,31 @@ export async function runAll(
       }
       if (settled > 0 && (await watch.stopped({ task: "Simulating", done: settled / batches })))
         break;
-      const spent = watch.seconds - began;
+      const spent = watch.seconds - began.seconds;
+      const toGo = (spent * (batches - settled - 1)) / (settled + 1 - began.batch);
       if (
-        helpers.length === 0 &&
-        spent > 0.1 &&
-        spent * (batches / (settled + 1) - 1) > WORTH_THREADS
+        needsHelpers &&
+        Atomics.load(control, HELPERS) === 0 &&
+        spent > SETTLED_IN &&
+        toGo > WORTH_THREADS
       ) {
+        needsHelpers = false;
+        Atomics.store(control, HELPERS, threads - 1);
         const job: SimulationJob = {
           kind: "simulation",
           manager: textOf(manager),
           world: textOf(world),
-          design,
+          design: { ...design, policies: design.policies.map(portable) },
           records,
           batchSize,
           control,
         };
         for (let k = 1; k < threads; k++) helpers.push(host.startThread(job));
       }
-      if (!takeBatch(simulator, control, batchSize, runs))
-        Atomics.wait(control, FIRST_STATUS + settled, WAITING, 2);
+      const batch = Atomics.add(control, NEXT_BATCH, 1);
+      if (batch === settled) await runInTurn();
+      else if (batch < batches) attempt(simulator, batch, batching);
+      else Atomics.wait(control, FIRST_STATUS + settled, WAITING, 2);
     }
   } finally {
     for (const helper of helpers) helper.stop();

@@ -1,13 +1,15 @@
 // Runs of the model as written: continuous draws, states between grid points, unknowns drawn once.
 import { Discrete } from "../../base/math/discrete.js";
-import { gaugesOf, givenTruths } from "../beliefs/situation.js";
+import { gaugesOf, givenTruths } from "../beliefs/marginals.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { Draw, Limit, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
 import { tossed } from "../policies/lottery.js";
-import { type Decider, deciderOf, inWorld } from "../policies/policies.js";
+import { inWorld, policyOf } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import { Streams, type Uniform } from "../context/random.js";
+import { type Policy, UNPLANNED } from "../policies/policy.js";
 import { discretisedWorld } from "../search/worlds.js";
 import { placeStates } from "../mdp/start.js";
 import { Learner } from "./learner.js";
@@ -18,11 +20,15 @@ import { Trend } from "./trend.js";
 /** A run that ends while a step still weighs more than this has left something out. */
 const STILL_COUNTS = 1e-3;
 
+function preparation(policy: Policy, x: Point, belief?: Weights): () => Promise<unknown> {
+  return () => policy.prepare!(x, belief);
+}
+
 export class Simulator {
   private readonly streams: Streams;
   /** A randomised policy tosses these, so that it meets the same luck as the others. */
   private readonly coins: Streams;
-  private readonly deciders: Decider[];
+  private readonly deciders: Policy[];
   private readonly learners: Learner[];
   private readonly gauges: ReturnType<typeof gaugesOf>;
   private readonly stepper: Stepper;
@@ -50,7 +56,7 @@ export class Simulator {
     const { rewards, learning } = world.definition;
     this.streams = new Streams(design.seed);
     this.coins = new Streams(~design.seed);
-    this.deciders = design.policies.map((policy) => inWorld(manager, deciderOf(manager, policy)));
+    this.deciders = design.policies.map((policy) => inWorld(manager, policyOf(manager, policy)));
     this.learners = design.tracks
       ? design.policies.map(({ mode = learning.mode, told }) => new Learner(manager, mode, told))
       : [];
@@ -69,11 +75,17 @@ export class Simulator {
   private readonly draw: Draw = (distribution) =>
     (this.drawn[this.drawCount++] = distribution.sample(this.uniform()));
 
+  /** For policies that need no solving on the way. */
   run(run: number): void {
+    if (!this.running(run).next().done) throw new Error("A policy has no plan for a belief.");
+  }
+
+  /** Where a policy has no plan for the present belief, this pauses and gives the means to make one. */
+  *running(run: number): Generator<() => Promise<unknown>, void> {
     for (let policy = 0; policy < this.deciders.length; policy++) {
       this.uniform = this.streams.stream(run);
       try {
-        this.follow(policy, run);
+        yield* this.follow(policy, run);
       } catch (thrown) {
         // A policy's own lookahead sums over the draws instead of taking these.
         if (thrown instanceof Fault && this.drawCount > 0)
@@ -112,6 +124,7 @@ export class Simulator {
     run: number,
     step: number,
     x: Point,
+    belief?: Weights,
   ): Float64Array | undefined {
     const { design, columns, world } = this;
     if (run >= design.pathRuns || step > design.pathSteps) return undefined;
@@ -119,17 +132,17 @@ export class Simulator {
     const row = paths.subarray(at, at + columns.width).fill(NaN);
     for (let slot = 0; slot < world.states.length; slot++) row[slot] = x[slot];
     for (let k = 0; k < this.gauges.length; k++)
-      row[columns.gauges + k] = this.gauges[k].read(this.manager.beliefs.weights);
+      row[columns.gauges + k] = this.gauges[k].read(belief!);
     return row;
   }
 
-  private follow(policy: number, run: number): void {
+  private *follow(policy: number, run: number): Generator<() => Promise<unknown>, void> {
     const { world, stepper, columns, limits, limitWeights, earned, trend } = this;
     const { results, firstReward } = stepper;
     const { totals, divisors, levels, trends, lengths, endings, held, surprises, paths } =
       this.records[policy];
     const { steps, burnIn, tapers, negligible, weights } = this.design;
-    const { timeSlot, states, definition, equations } = world;
+    const { timeSlot, states, definition } = world;
     const [decider, learner] = [this.deciders[policy], this.learners[policy]];
     const count = definition.rewards.length;
     const per = definition.objective?.per;
@@ -145,15 +158,16 @@ export class Simulator {
     let weight = 1;
     let coin: Uniform | undefined;
     let toss = 0;
-    learner?.begin(x, weights, !this.design.from);
+    let belief = learner?.firstBelief(x, weights, !this.design.from);
 
     for (let step = 0; ; step++) {
       this.drawCount = 0;
-      const row = this.openRow(paths, run, step, x);
-      const stop = stopAt(world, x);
+      const row = this.openRow(paths, run, step, x, belief);
+      const believing = world.writtenAt(belief);
+      const stop = stopAt(believing, x);
       const isOver = stop >= 0 || x[timeSlot] >= world.horizon;
       for (let k = 0; isOver && k < count; k++) {
-        const terminal = terminalReward(world, x, k, equations.trueTerminals);
+        const terminal = terminalReward(believing, x, k, believing.equations.trueTerminals);
         total[k] += earned[k] = weight * terminal;
         for (let own = 0; own < limits.length; own++)
           if (limits[own].reward === k) levels[firstLevel + own] += limitWeights[own] * terminal;
@@ -169,12 +183,16 @@ export class Simulator {
       const chances = decider.chances?.(x);
       if (chances && (step === 0 || !decider.tossesOnce))
         toss = (coin ??= this.coins.stream(run))();
-      const decision =
+      let decision =
         (step === 0 ? this.design.openings?.[policy] : undefined) ??
-        (chances?.length ? tossed(chances, toss) : decider.decide(x));
-      if (decision < 0) throw decider.fault(x);
+        (chances?.length ? tossed(chances, toss) : decider.decide(x, belief));
+      if (decision === UNPLANNED) {
+        yield preparation(decider, x, belief);
+        decision = decider.decide(x, belief);
+      }
+      if (decision < 0) throw decider.fault(x, belief);
       world.decide(x, decision);
-      const duration = stepper.step(x, this.draw, after);
+      const duration = stepper.step(x, this.draw, after, believing);
       const wait = duration === 1 ? world.discount : world.discount ** duration;
       for (let k = 0; k < count; k++) earned[k] = weight * stepper.reward(k, wait);
       const divisor = per === undefined ? duration : stepper.reward(per, 1);
@@ -203,7 +221,11 @@ export class Simulator {
         if (end >= 0) heldHere[2 * slot + end]++;
       }
       this.drawCount = 0;
-      if (learner && !learner.see(x, after, results)) surprises[run]++;
+      if (learner) {
+        const updated = learner.update(belief!, x, after, results);
+        belief = updated.weights;
+        if (!updated.isPossible) surprises[run]++;
+      }
       after[timeSlot] = keepsTime ? x[timeSlot] + 1 : 0;
       [x, after] = [after, x];
       weight *= wait;

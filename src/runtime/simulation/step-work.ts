@@ -2,8 +2,8 @@
 import type { Program } from "../mdp/program.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { FoundPolicy } from "../search/found.js";
-import { Solution } from "../solving/solution.js";
 import { hasGrids } from "../solving/solve.js";
+import { TabularSolution } from "../solving/tabular.js";
 import { decidingWork } from "../solving/work.js";
 import type { Trial } from "./trial.js";
 
@@ -22,10 +22,10 @@ export function stepWork({ manager, world, policies }: Trial, tracks: boolean): 
   const isBetween = hasGrids(world);
   const stepping = 1e-9 * world.plan.stepCost;
   const deciding = (policy: PolicyData): number => {
-    if (policy.kind === "managed") return decidingWork(policy.manager.firstStrategy, isBetween);
+    if (policy.kind === "managed") return decidingWork(policy.manager.firstSolution, isBetween);
     if (policy.kind === "found") return stepping * stepsTried(world, policy.found);
     return policy.kind === "optimal" && isBetween
-      ? decidingWork(new Solution(manager, policy.solution), true)
+      ? decidingWork(new TabularSolution(manager, policy.solution), true)
       : 0;
   };
   const moving = stepping + (tracks ? LEARNING : 0);

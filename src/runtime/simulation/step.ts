@@ -1,5 +1,5 @@
 // One step of the model as written.
-import { quantityFault } from "../beliefs/quantities.js";
+import { quantityFault } from "../mdp/quantities.js";
 import type { Draw, Point } from "../mdp/definition.js";
 import { durationFault, rewardFault } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
@@ -18,9 +18,9 @@ export class Stepper {
     this.results = new Float64Array(this.firstEnd + rewards.length + 1);
   }
 
-  /** Fills `results` and `after`, and gives the step's duration. */
-  step(x: Point, draw: Draw, after: Point): number {
-    const { world, results, firstReward, firstEnd } = this;
+  /** Fills `results` and `after`, and gives the step's duration. `world` may be under another belief. */
+  step(x: Point, draw: Draw, after: Point, world = this.world): number {
+    const { results, firstReward, firstEnd } = this;
     world.equations.step(x, draw, results);
     placeStates(world, "step", x, results, after);
     for (let k = firstReward; k < results.length - 1; k++) {

@@ -1,14 +1,13 @@
 // What `simulate` and `evaluate` have in common: finding the policies, and checking the request.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
-import type { Weights } from "../beliefs/beliefs.js";
-import { Manager } from "../beliefs/manager.js";
-import { firstWeights } from "../beliefs/situation.js";
-import type { FixedWeights } from "../beliefs/strategy.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Host } from "../context/host.js";
-import type { PolicyData } from "../policies/policies.js";
+import { firstWeights } from "../mdp/situation.js";
+import { optimalPolicy, type PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
+import { Planner } from "../solving/planner.js";
 import type { SolveSettings } from "../solving/solve.js";
 import { anySituation, startsOf } from "../solving/solved-model.js";
 import type { Watch } from "../context/watch.js";
@@ -64,13 +63,13 @@ export async function prepareTrial(
       `The model has no policy \`${stranger}\`.${suggestion(stranger, known) || ` It has ${listed(known)}.`}`,
     );
 
-  const managers = new Map<LearningMode, Manager>();
+  const managers = new Map<LearningMode, Planner>();
   const optimal = async (name: string): Promise<PolicyData> => {
     const mode = name === OPTIMAL ? learning.mode : (name as LearningMode);
     if (program.decisionCount === 1) return { name, kind: "none", mode };
     const manager =
       managers.get(mode) ??
-      new Manager(
+      new Planner(
         program,
         mode,
         host,
@@ -88,12 +87,7 @@ export async function prepareTrial(
         ? [{ x: from, weights: weights ?? firstWeights(program, from) }]
         : startsOf(program, weights);
     await manager.plan(starts);
-    if (program.plan.beliefs) return { name, kind: "managed", manager, mode };
-    return {
-      name,
-      kind: "optimal",
-      solution: (manager.strategyAt(starts[0]) as FixedWeights).solution.data,
-    };
+    return optimalPolicy(name, manager);
   };
   const policies: PolicyData[] = [];
   for (const name of asked)

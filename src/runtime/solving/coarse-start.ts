@@ -3,8 +3,8 @@
 import type { DomainData } from "../../base/values/domain.js";
 import type { Definition } from "../mdp/definition.js";
 import { Program } from "../mdp/program.js";
-import type { Solution } from "./solution.js";
 import type { StateSpace } from "../mdp/state-space.js";
+import type { TabularSolution } from "./tabular.js";
 
 /** How many times fewer states to aim for, and the fewest that are worth the trouble. */
 const SHRINKING = { aim: 16, least: 6 };
@@ -29,7 +29,7 @@ export function coarserProgram(program: Program): Program | undefined {
   const grids = definition.states.filter(({ grid }) => grid).length;
   if (
     grids === 0 ||
-    plan.isLowered ||
+    definition.states.some(({ internal }) => internal) ||
     plan.sweepCost < WORTHWHILE_SWEEP ||
     (criterion !== "discounted" && criterion !== "average")
   )
@@ -48,11 +48,15 @@ export function coarserProgram(program: Program): Program | undefined {
     { ...coarse, plan: { ...plan, blocks, sweepCost: plan.sweepCost / shrinking } },
     settings,
     program.beliefs,
-  );
+  ).at(plan.beliefs && program.weights);
 }
 
 /** Interpolates a coarse solution's values onto `fine`. */
-export function interpolateInto(target: Float64Array, fine: StateSpace, coarse: Solution): void {
+export function interpolateInto(
+  target: Float64Array,
+  fine: StateSpace,
+  coarse: TabularSolution,
+): void {
   const { existing } = fine.numbering;
   fine.blocks.forEach(({ first, size, states }, block) => {
     const own = target.subarray(...states);
@@ -68,7 +72,7 @@ function interpolateBlock(
   target: Float64Array,
   fine: StateSpace,
   block: number,
-  coarse: Solution,
+  coarse: TabularSolution,
 ): void {
   const { order } = fine.blocks[block];
   const { program } = coarse;

@@ -13,7 +13,8 @@ import { refuseHopeless, refuseSize } from "../engines/size.js";
 import type { Host } from "../context/host.js";
 import { loopFault } from "../solvers/loops.js";
 import type { Program } from "../mdp/program.js";
-import { Solution, type SolutionData } from "./solution.js";
+import type { Store } from "./store.js";
+import { type SolutionData, TabularSolution } from "./tabular.js";
 import { endlessCriterion, solveEndless } from "../solvers/endless.js";
 import { type Frame, holds, type Keep, solveHorizon } from "../solvers/horizon.js";
 import { type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
@@ -39,6 +40,8 @@ export interface SolveSettings extends EngineOptions, Asking {
   from?: SolutionData;
   /** Whether to keep every time, whatever `times` says, where that fits in memory. */
   keepsAll?: boolean;
+  /** Where plans are looked for before they are made, and are kept afterwards. It must be this model's own. */
+  store?: Store;
   /** For checkpoints of this one solve. */
   bookmark?: Bookmark;
 }
@@ -136,8 +139,7 @@ function timesKept({ program, size }: StateSpace, settings: SolveSettings, memor
       last: Math.max(0, ...asked) + 1,
     };
   }
-  const withValues =
-    times === "all" || hasGrids(program) || !!program.plan.beliefs || !!program.plan.isLowered;
+  const withValues = times === "all" || hasGrids(program) || !!program.plan.beliefs;
   if (bytesFor(withValues) > memory / 2) refuseSize(program, 2 * bytesFor(withValues), memory);
   return { values: () => withValues, codes: all, last: Infinity };
 }
@@ -159,7 +161,7 @@ async function coarseSolution(
   host: Host,
   { threads }: SolveSettings,
   watch: Watch,
-): Promise<Solution | undefined> {
+): Promise<TabularSolution | undefined> {
   const coarser = coarserProgram(program);
   try {
     const solution =
@@ -252,13 +254,13 @@ export async function solveWarm(
   return undefined;
 }
 
-/** With everything seen, or with the present weights held fixed. */
+/** With everything seen, or with the program's weights held fixed. */
 export async function solve(
   program: Program,
   host: Host,
   settings: SolveSettings,
   watch: Watch,
-): Promise<Solution> {
+): Promise<TabularSolution> {
   requireObjective(program);
   if (program.equations.constraints)
     return (await import("../constrained/solve.js")).solveConstrained(
@@ -294,5 +296,5 @@ export async function solve(
       );
     },
   );
-  return new Solution(program, data);
+  return new TabularSolution(program, data);
 }

@@ -1,20 +1,20 @@
 // A whole `solve`: the plans that the start and the asked situations need, and what they come to.
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import type { Weights } from "../beliefs/beliefs.js";
-import { Manager } from "../beliefs/manager.js";
-import { afterStart, firstWeights, type Situation, startSituations } from "../beliefs/situation.js";
-import { type ByVectors, FixedWeights, OnGrid, type Strategy } from "../beliefs/strategy.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { Host } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
-import type { Answer, Bounded, SolutionData } from "./solution.js";
+import { afterStart, firstWeights, type Situation, startSituations } from "../mdp/situation.js";
+import { Planner } from "./planner.js";
+import { type Answer, anyTableOf, type Bounded, type Solution } from "./solution.js";
+import type { SolutionData } from "./tabular.js";
 import type { SolveSettings } from "./solve.js";
 import type { Watch } from "../context/watch.js";
 
 export interface SolvedModel {
-  manager: Manager;
+  manager: Planner;
   /** That of the start, or without one, of the first beliefs. */
   main: Situation;
-  strategy: Strategy;
+  strategy: Solution;
   headline?: Bounded;
 }
 
@@ -52,7 +52,7 @@ export async function solveModel(
 ): Promise<SolvedModel> {
   const starts = program.plan.beliefs ? startsOf(program, weights) : [];
   const asking = { ...settings, asked: [...starts, ...asked] };
-  const manager = new Manager(program, program.definition.learning.mode, host, asking, watch);
+  const manager = new Planner(program, program.definition.learning.mode, host, asking, watch);
   const main =
     starts.reduce((a, b) => (b.probability > a.probability ? b : a), starts[0]) ??
     anySituation(program, weights);
@@ -61,40 +61,36 @@ export async function solveModel(
   } finally {
     manager.close();
   }
-  const strategy = manager.strategyAt(main);
+  const strategy = manager.solutionAt(main);
   const headline =
     starts.length > 0
       ? meanBounds(
-          starts.map((start) => [start.probability, manager.strategyAt(start).answer(start)]),
+          starts.map(({ x, weights, probability }) => [
+            probability,
+            manager.solutionAt({ weights }).answer(x, weights),
+          ]),
         )
-      : strategy instanceof FixedWeights
-        ? strategy.solution.headline()
-        : undefined;
+      : strategy.table?.headline();
   return { manager, main, strategy, headline };
 }
 
 export function answerAt({ manager }: SolvedModel, situation: Situation): Answer {
-  const strategy: Strategy | undefined = manager.strategyAt(situation);
+  const strategy: Solution | undefined = manager.solutionAt(situation);
   return (
     strategy ??
     fail(
       "usage",
       "With fixed weights, a solution answers only for the weights that it was solved with. Give these as `beliefs` when solving.",
     )
-  ).answer(situation);
+  ).answer(situation.x, situation.weights);
 }
 
 /** Without beliefs or time. */
 export function stateCountOf({ strategy }: SolvedModel): number {
-  if (strategy instanceof FixedWeights) return strategy.solution.space.size;
-  return strategy instanceof OnGrid
-    ? strategy.solution.space.size / strategy.gridded.simplex.size
-    : (strategy as ByVectors).solver.places.space.size;
+  return strategy.space.size;
 }
 
 /** What a later solve can start `from`. Bounds for all beliefs give nothing of the kind. */
 export function valuesOf({ strategy }: SolvedModel): SolutionData | undefined {
-  return strategy instanceof FixedWeights || strategy instanceof OnGrid
-    ? strategy.solution.data
-    : undefined;
+  return anyTableOf(strategy)?.data;
 }

@@ -3,7 +3,7 @@ import type { Known, Root } from "../beliefs/known-beliefs.js";
 import type { Learnt, PointBased } from "../beliefs/point-based.js";
 import type { Program } from "../mdp/program.js";
 import { askedValues } from "./asked.js";
-import { Solution, type SolutionData } from "./solution.js";
+import { type SolutionData, TabularSolution } from "./tabular.js";
 import { DEFAULT_TOLERANCE, hasTimesFor, type SolveSettings } from "./solve.js";
 import type { Bookmark } from "../solvers/solved.js";
 import { StateSpace } from "../mdp/state-space.js";
@@ -68,8 +68,8 @@ export class Store {
     key: string,
     program: Program,
     settings: SolveSettings,
-    solve: (settings: SolveSettings) => Promise<Solution>,
-  ): Promise<Solution> {
+    solve: (settings: SolveSettings) => Promise<TabularSolution>,
+  ): Promise<TabularSolution> {
     const { tolerance = DEFAULT_TOLERANCE } = settings;
     const plan = this.contents.plans.get(key);
     const old = plan?.solution;
@@ -81,7 +81,7 @@ export class Store {
       if (converged || !this.checkpoints) {
         this.counts.taken++;
         if (!converged) this.short = { tolerance: plan.tolerance, converged: old.converged };
-        return new Solution(program, { ...old, converged });
+        return new TabularSolution(program, { ...old, converged });
       }
     }
     this.counts.made++;
@@ -119,4 +119,14 @@ export class Store {
     if (bookmark) this.contents.plans.set(key, { tolerance, learnt: solver.learnt() });
     return roots;
   }
+}
+
+/** Takes the solution from the settings' store, if they have one and it has that. */
+export function throughStore(
+  key: string,
+  program: Program,
+  settings: SolveSettings,
+  solve: (settings: SolveSettings) => Promise<TabularSolution>,
+): Promise<TabularSolution> {
+  return settings.store?.solution(key, program, settings, solve) ?? solve(settings);
 }

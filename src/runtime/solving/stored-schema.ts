@@ -5,7 +5,7 @@ import type { Learnt } from "../beliefs/point-based.js";
 import type { Numbering } from "../mdp/numbering.js";
 import type { Chances, Lottery } from "../policies/lottery.js";
 import type { Frame } from "../solvers/horizon.js";
-import type { Attained, SolutionData } from "./solution.js";
+import type { Attained, SolutionData } from "./tabular.js";
 import type { StoredPlan } from "./store.js";
 
 type Constrained = NonNullable<SolutionData["constrained"]>;

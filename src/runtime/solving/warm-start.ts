@@ -5,7 +5,7 @@
 // and Federgruen 1978). Where either could have mattered, the solve is done again from nothing.
 import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import type { SolutionData } from "./solution.js";
+import type { SolutionData } from "./tabular.js";
 import { endComponents, firstChoices, ownersOf } from "../solvers/graph.js";
 import { advantages } from "../solvers/improve.js";
 import { largestSize, type Start } from "../solvers/solved.js";

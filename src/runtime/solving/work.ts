@@ -1,9 +1,9 @@
 // What solving and deciding take, from counts, so that what a budget allows is the same on every
 // machine. Work is in seconds of one laptop core.
-import { ByVectors, type FixedWeights, OnGrid, type Strategy } from "../beliefs/strategy.js";
 import { sampleSparse } from "../engines/size.js";
 import type { Program } from "../mdp/program.js";
-import type { Solution } from "./solution.js";
+import { anyTableOf, type Solution } from "./solution.js";
+import type { TabularSolution } from "./tabular.js";
 
 /**
  * Fitted to the processor time of 22 standard and published models, on one thread. Most estimates
@@ -25,18 +25,15 @@ function outcomesOf({ plan }: Program): number {
   return plan.factors.reduce((sum, { outcomes }) => sum + outcomes, 0);
 }
 
-function backupWork({ program, space }: Solution): number {
+function backupWork({ program, space }: TabularSolution): number {
   const { pairs, allEntries } = sampleSparse(space, 0);
   const row = SECONDS.decision + SECONDS.outcome * outcomesOf(program);
   return (pairs * row + SECONDS.outcome * allEntries) / space.size;
 }
 
 /** For one Bellman backup, which finds a decision that is not stored. */
-export function decidingWork(solved: Strategy | Solution, isBetween: boolean): number {
-  if (!("covers" in solved)) return backupWork(solved);
-  if (solved.covers === "fixed weights") return backupWork((solved as FixedWeights).solution);
-  const program =
-    solved instanceof OnGrid ? solved.program : (solved as ByVectors).solver.places.program;
+export function decidingWork({ table, program }: Solution, isBetween: boolean): number {
+  if (table) return backupWork(table);
   const signal = isBetween ? SECONDS.signal.between : SECONDS.signal.atState;
   return (
     program.decisionCount * (SECONDS.decision + signal * outcomesOf(program) * program.beliefs.size)
@@ -44,9 +41,9 @@ export function decidingWork(solved: Strategy | Solution, isBetween: boolean): n
 }
 
 /** What it took to find this strategy. */
-export function solvingWork(strategy: Strategy): number {
-  if (strategy instanceof ByVectors) return SECONDS.multiplyAdd.pointBased * strategy.solver.work;
-  const { program, space, data } = (strategy as FixedWeights | OnGrid).solution;
+export function solvingWork(strategy: Solution): number {
+  if (strategy.vectors) return SECONDS.multiplyAdd.pointBased * strategy.vectors.work;
+  const { program, space, data } = anyTableOf(strategy)!;
   const { plan, criterion, horizon, timeSlot } = program;
   const builds = plan.timed && criterion === "horizon" ? horizon : 1;
   if (data.engine === "factored") {
@@ -64,6 +61,6 @@ export function solvingWork(strategy: Strategy): number {
 }
 
 /** How many solves like that of this strategy, each from the values of the one before, fit in the work. */
-export function warmSolvesIn(seconds: number, strategy: Strategy): number {
+export function warmSolvesIn(seconds: number, strategy: Solution): number {
   return Math.floor(seconds / (WARM * solvingWork(strategy)));
 }

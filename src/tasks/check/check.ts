@@ -1,5 +1,5 @@
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { requireEveryLikelihood } from "../../runtime/beliefs/quantities.js";
+import { requireEveryLikelihood } from "../../runtime/mdp/quantities.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
 import { arenaLimit } from "../../runtime/engines/factored/arena.js";
 import { refuseHopeless, refuseSize, refuseUnlistable } from "../../runtime/engines/size.js";

@@ -15,15 +15,10 @@ import {
   sumOf,
 } from "../../formats/exchange/process.js";
 import { type Move, Places } from "../../runtime/beliefs/places.js";
-import {
-  aspectsOf,
-  firstWeights,
-  seenState,
-  startSituations,
-} from "../../runtime/beliefs/situation.js";
 import type { Tracking } from "../../runtime/beliefs/tracking.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
+import { firstWeights, seenState, startSituations } from "../../runtime/mdp/situation.js";
 import { seenIn } from "../../tables/belief-policy.js";
 import { cannot, decisionsOf, goalOf, Key, requireRoom, TIME_NOTE } from "./listing.js";
 import { withEveryAction, withoutStops } from "./lowering.js";
@@ -120,7 +115,7 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
   const first = places.indexAt(start.x) >= 0 ? places.indexAt(start.x) : points.push(start.x) - 1;
   const cases = listOf(size, (tracked): Witness =>
     Object.fromEntries(
-      aspectsOf(program)
+      program.beliefs.variables
         .filter(({ isHidden }) => isHidden || size === program.beliefs.size)
         .map(({ name, domain, positions }) => [name, domain.show(domain.at(positions[tracked]))]),
     ),

@@ -1,12 +1,7 @@
 // Why this decision here: each choice's rewards, outcomes and loss, and why the others are forbidden.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { unqualified } from "../../compiler/model/stage-scopes.js";
-import {
-  type Marginals,
-  marginalsOf,
-  seenState,
-  type Situation,
-} from "../../runtime/beliefs/situation.js";
+import { type Marginals, marginalsOf } from "../../runtime/beliefs/marginals.js";
 import {
   deadEnd,
   meanDivisor,
@@ -15,7 +10,6 @@ import {
   terminalReward,
 } from "../../runtime/mdp/formulas.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { Answer } from "../../runtime/solving/solution.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import {
   actionAt,
@@ -28,6 +22,8 @@ import {
 import { type Outlook, outlookAt } from "./outlook.js";
 import { declarationsIn, letsOfState } from "./probes.js";
 import type { Rolled, Rollouts } from "./rollouts.js";
+import { seenState, type Situation } from "../../runtime/mdp/situation.js";
+import type { Answer } from "../../runtime/solving/solution.js";
 
 /** So many decisions are told in full. */
 const MOST_DETAILED = 12;
@@ -111,14 +107,15 @@ function stepOf(program: Program, situation: Situation): Partial<Choice> {
 
 export async function explainAt(
   compiled: Compiled,
-  program: Program,
+  base: Program,
   situation: Situation,
   { answer, policy, rollOut }: Known,
 ): Promise<Explanation> {
-  const { definition, beliefs, criterion, timeSlot, sign } = program;
+  const program = base.at(situation.weights);
+  const { definition, criterion, timeSlot, sign } = program;
   const { weights } = situation;
   const x = situation.x.slice();
-  beliefs.weights = weights;
+
   const lets = letsOfState(compiled, program, program.stages.indexOf(program.stageAt(x)));
   const about: Explanation = {
     state: seenState(program, x),
@@ -141,7 +138,7 @@ export async function explainAt(
   }
 
   const own = await policy?.decide();
-  beliefs.weights = weights;
+
   const { allowed, forbidden } = decisionsAt(compiled, program, x, own);
   const choices = new Map<number, Choice>(
     answer?.choices.map((choice) => {

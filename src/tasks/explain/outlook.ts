@@ -9,16 +9,12 @@ import {
   durationId,
   quantityCount,
   readingsOf,
-} from "../../runtime/beliefs/quantities.js";
-import {
-  type Marginals,
-  marginalsOf,
-  seenState,
-  type Situation,
-} from "../../runtime/beliefs/situation.js";
+} from "../../runtime/mdp/quantities.js";
+import { type Marginals, marginalsOf } from "../../runtime/beliefs/marginals.js";
 import type { Draw, Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Streams } from "../../runtime/context/random.js";
+import { seenState, type Situation } from "../../runtime/mdp/situation.js";
 import { Learner } from "../../runtime/simulation/learner.js";
 import { placeStates } from "../../runtime/mdp/start.js";
 import { type Summary, summaryOfShares } from "../../runtime/simulation/summary.js";
@@ -87,9 +83,10 @@ function summaryOf(weighted: [value: number, probability: number][], domain?: Do
 
 /** `x` holds the decision. The `rewards` are their means in these same steps. */
 export function outlookAt(
-  program: Program,
+  base: Program,
   { x, weights }: Situation,
 ): { outlook: Outlook; rewards: number[] } {
+  const program = base.writtenAt(weights);
   const { beliefs, equations, definition, plan, slots, states, timeSlot } = program;
   const [quantities, count] = [durationId(program), definition.rewards.length];
   const results = new Float64Array(quantities + 2 * count + 1);
@@ -118,7 +115,6 @@ export function outlookAt(
     equations.step(from, draw, results);
     return keep;
   };
-  beliefs.weights = weights;
   const most = Math.max(
     STEPS.least,
     Math.min(STEPS.most, 100 * Math.floor(STEPS.work / plan.stepCost / 100)),
@@ -176,17 +172,16 @@ export function outlookAt(
       const seen = observed.flatMap(({ name, id, domain }) =>
         Number.isNaN(tuple[id]) ? [] : [[name, domain?.show(tuple[id]) ?? tuple[id]]],
       );
-      beliefs.weights = weights;
-      learner?.see(x, pointOf(tuple), Float64Array.from(tuple));
+      const updated = learner?.update(weights, x, pointOf(tuple), Float64Array.from(tuple));
       return {
         probability: visible.probabilities[k],
         state: seenState(program, pointOf(tuple)),
         seen: seen.length > 0 ? Object.fromEntries(seen) : undefined,
         ends: isEnd(tuple) || undefined,
-        beliefs: learner && marginalsOf(program, beliefs.weights),
+        beliefs: updated && marginalsOf(program, updated.weights),
       };
     });
-  beliefs.weights = weights;
+
   return {
     outlook: { samples, ends, summaries: Object.fromEntries(summaries), likeliest },
     rewards,

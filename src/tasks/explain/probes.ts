@@ -23,7 +23,9 @@ export function probesOf({ planned }: Compiled, program: Program, nodes: Node[])
     model: { ...model, policies: nodes.map(() => ({ name: "", span })) },
     formulas: formulas.map((stage) => ({ ...stage, step: { ...stage.step, policies } })),
   });
-  const { equations } = new Program(definition, program.settings, program.beliefs);
+  const { equations } = new Program(definition, program.settings, program.beliefs).at(
+    program.plan.beliefs && program.weights,
+  );
   return equations.policies.map((policy) => (x) => policy(x)[0]);
 }
 

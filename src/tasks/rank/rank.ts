@@ -1,12 +1,12 @@
 // Each animal's decision, and what is at stake in it.
 import { type Diagnostic, fail, type Witness } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted, suggestion } from "../../base/diagnostics/wording.js";
-import { firstWeights, type Situation } from "../../runtime/beliefs/situation.js";
 import { exists } from "../../runtime/mdp/formulas.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { Answer } from "../../runtime/solving/solution.js";
 import { failAtRow, type Records, type Row } from "../records/records.js";
 import { updateAll } from "../records/update.js";
+import { firstWeights, type Situation } from "../../runtime/mdp/situation.js";
+import type { Answer } from "../../runtime/solving/solution.js";
 
 export interface Candidate {
   name: string;

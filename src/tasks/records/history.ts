@@ -3,11 +3,11 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { near } from "../../base/math/scalar.js";
 import { isUndecided, type Passage, unknownIn } from "../../runtime/beliefs/filter.js";
-import { groupsAt, quantityCount, readingsOf } from "../../runtime/beliefs/quantities.js";
-import { firstWeights, type Situation, startSituations } from "../../runtime/beliefs/situation.js";
+import { groupsAt, quantityCount, readingsOf, unobserved } from "../../runtime/mdp/quantities.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { failAtRow, LONGEST_GAP, type Records, type Row, type Unit } from "./records.js";
+import { firstWeights, type Situation, startSituations } from "../../runtime/mdp/situation.js";
 
 export interface Leg {
   /** The row whose values it weighs last, and to blame if they cannot be. */
@@ -74,14 +74,6 @@ function isWhole(program: Program, x: Point): boolean {
   return unknownIn(program, x).every((slot) => program.slots[slot].hidden);
 }
 
-const knownStarts = new WeakMap<Program, Situation[]>();
-
-/** Every unit asks for them. */
-function startsOf(program: Program): Situation[] {
-  if (!knownStarts.has(program)) knownStarts.set(program, startSituations(program));
-  return knownStarts.get(program)!;
-}
-
 function stagesAfter({ stages, plan }: Program, before: Step | undefined): number[] {
   const reached = before?.stages.flatMap((stage) => plan.blocks[stage].edges.map(({ to }) => to));
   return [...new Set(reached ?? stages.keys())];
@@ -109,11 +101,14 @@ function requireStage(program: Program, records: Records, row: Row, possible: nu
 }
 
 /** Rows for the steps that the time column shows to be missing, back to the start where that counts them too. */
-function withGapsFilled(program: Program, records: Records, { rows }: Unit): Step[] {
+function withGapsFilled(
+  program: Program,
+  records: Records,
+  { rows }: Unit,
+  starts: Situation[],
+): Step[] {
   const { clock } = records;
-  const hasHidden = program.beliefs.cases.hidden.length > 0;
-  const starts =
-    clock !== undefined && hasHidden && program.equations.start ? startsOf(program) : [];
+
   const begins = starts.length === 1 ? starts[0].x[clock!] : rows[0].time;
   const filled: Step[] = [];
   for (const row of rows) {
@@ -146,10 +141,10 @@ function withGapsFilled(program: Program, records: Records, { rows }: Unit): Ste
 }
 
 /** A row's observations come after its step. The last row's step has been taken if anything shows that it has. */
-function historyOf(program: Program, records: Records, unit: Unit): History {
+function historyOf(program: Program, records: Records, unit: Unit, starts: Situation[]): History {
   const { states, beliefs } = program;
   const hasHidden = beliefs.cases.hidden.length > 0;
-  const all = withGapsFilled(program, records, unit);
+  const all = withGapsFilled(program, records, unit, starts);
   const firstWhole = all.findIndex(({ x }) => isWhole(program, x));
   if (firstWhole < 0 || (firstWhole > 0 && hasHidden)) {
     const missing = unknownIn(program, all[0].x)
@@ -215,10 +210,14 @@ function requireSequence(
     if (Number.isNaN(parents.reduce((sum, slot) => sum + passage.from[slot], passage.seen[id])))
       continue;
     const outcomes: number[] = [];
-    program.equations.evidence[number](passage.from, {
-      add() {},
-      addAll: (_, [value]) => void outcomes.push(value),
-    });
+    program.equations.evidence[number](
+      passage.from,
+      {
+        add() {},
+        addAll: (_, [value]) => void outcomes.push(value),
+      },
+      unobserved(quantities),
+    );
     const { name, domain } = program.slots[id];
     if (
       outcomes.length === 1 &&
@@ -237,7 +236,12 @@ function requireSequence(
 /** Each unit's history. What the records lack, and the rows that this makes useless, are warned of. */
 export function historiesOf(program: Program, records: Records): History[] {
   requireColumns(program, records);
-  const histories = records.units.map((unit) => historyOf(program, records, unit));
+  const countsFromStart =
+    records.clock !== undefined &&
+    program.beliefs.cases.hidden.length > 0 &&
+    program.equations.start;
+  const starts = countsFromStart ? startSituations(program) : [];
+  const histories = records.units.map((unit) => historyOf(program, records, unit, starts));
   for (const { legs } of histories) for (const leg of legs) requireSequence(program, records, leg);
   const lines = histories
     .flatMap(({ unused }) => unused.map(({ line }) => line))

@@ -3,7 +3,7 @@ import { type Diagnostic, DiagnosticError, fail } from "../../base/diagnostics/d
 import { listed, quoted, roughCount, suggestion } from "../../base/diagnostics/wording.js";
 import type { Selection, Table } from "../../formats/table.js";
 import { cellCode } from "../../compiler/model/unroll-parameters.js";
-import { readingsOf } from "../../runtime/beliefs/quantities.js";
+import { readingsOf } from "../../runtime/mdp/quantities.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain, shortNumber } from "../../base/values/domain.js";

@@ -1,12 +1,13 @@
 // Beliefs after each row of records.
 import { csvLine } from "../../formats/csv-writer.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Filter, Operator, unknownIn } from "../../runtime/beliefs/filter.js";
-import { readingsOf } from "../../runtime/beliefs/quantities.js";
-import { gaugesOf, normalised } from "../../runtime/beliefs/situation.js";
+import { readingsOf } from "../../runtime/mdp/quantities.js";
+import { gaugesOf } from "../../runtime/beliefs/marginals.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain } from "../../base/values/domain.js";
+import { normalised } from "../../runtime/mdp/situation.js";
 import { cellsOf, visibleColumns } from "../../tables/columns.js";
 import { firstWeightsBy, historiesOf, passageKey, resumed } from "./history.js";
 import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";

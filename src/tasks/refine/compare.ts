@@ -1,13 +1,11 @@
 // How a finer model's solution differs from the first, at the first one's states.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { visibleSpace } from "../../runtime/beliefs/gridded.js";
-import { seenState, type Situation } from "../../runtime/beliefs/situation.js";
-import { ByVectors, FixedWeights, type Strategy } from "../../runtime/beliefs/strategy.js";
 import { evaluate } from "../../runtime/evaluation/evaluate.js";
 import type { Host } from "../../runtime/context/host.js";
+import { seenState, type Situation } from "../../runtime/mdp/situation.js";
 import { ANY_TIME, type PolicyData } from "../../runtime/policies/policies.js";
 import { Streams } from "../../runtime/context/random.js";
-import type { Bounded } from "../../runtime/solving/solution.js";
+import type { Bounded, Solution } from "../../runtime/solving/solution.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import type { SolvedModel } from "../../runtime/solving/solved-model.js";
 import { decidingWork } from "../../runtime/solving/work.js";
@@ -40,16 +38,16 @@ export function moveBetween(before: Bounded, after: Bounded): number {
   return after.lower > before.upper || after.upper < before.lower ? after.value - before.value : 0;
 }
 
-function valueAt(strategy: Strategy, situation: Situation): Bounded {
-  if (!(strategy instanceof FixedWeights)) return strategy.answer(situation);
-  const { solution } = strategy;
-  return solution.storedBounds(solution.space.indexAt(situation.x), 0);
+function valueAt(strategy: Solution, situation: Situation): Bounded {
+  const { table } = strategy;
+  if (!table) return strategy.answer(situation.x, situation.weights);
+  return table.storedBounds(table.space.indexAt(situation.x), 0);
 }
 
 /** In counted seconds. Only a strategy of α-vectors stores no decisions, and must work out each. */
-export function comparingWork({ strategy, manager: { program } }: SolvedModel): number {
-  if (!(strategy instanceof ByVectors)) return 0;
-  return 2 * Math.min(visibleSpace(program).size, MOST.states) * decidingWork(strategy, false);
+export function comparingWork({ strategy }: SolvedModel): number {
+  if (!strategy.vectors) return 0;
+  return 2 * Math.min(strategy.space.size, MOST.states) * decidingWork(strategy, false);
 }
 
 export async function compare(
@@ -59,11 +57,8 @@ export async function compare(
 ): Promise<Comparison> {
   const both = [coarse, fine];
   const { program } = coarse.manager;
-  const space =
-    coarse.strategy instanceof FixedWeights
-      ? coarse.strategy.solution.space
-      : visibleSpace(program);
-  const hasValues = both.every(({ strategy }) => !(strategy instanceof ByVectors));
+  const { space } = coarse.strategy;
+  const hasValues = both.every(({ strategy }) => !strategy.vectors);
   const decides = program.actions.length > 0 && !program.equations.constraints;
   const uniform = new Streams(1).stream(0);
   const stride = Math.max(1, space.size / MOST.states);
@@ -77,16 +72,16 @@ export async function compare(
       space.assign(x, state);
       return { x, weights: main.weights };
     });
-    if (program.stopAt(before.x) >= 0) continue;
+    if (program.writtenAt(before.weights).stopAt(before.x) >= 0) continue;
     compared++;
     const move = hasValues
       ? moveBetween(valueAt(coarse.strategy, before), valueAt(fine.strategy, after))
       : 0;
     if (Math.abs(move) > Math.abs(largestMove)) largestMove = move;
-    const decision = coarse.strategy.decide(before);
-    if (!decides || decision === fine.strategy.decide(after)) continue;
+    const decision = coarse.strategy.decide(before.x, before.weights);
+    if (!decides || decision === fine.strategy.decide(after.x, after.weights)) continue;
     const from = actionAt(program, before.x, decision);
-    const { action, choices, lower, upper } = fine.strategy.answer(after);
+    const { action, choices, lower, upper } = fine.strategy.answer(after.x, after.weights);
     const loss =
       choices.find((choice) => JSON.stringify(choice.action) === JSON.stringify(from))?.loss ??
       null;
@@ -106,15 +101,14 @@ export async function compare(
 /** What the first model's table, read at the nearest point, loses from the start of the finer one. */
 export async function tableLoss(
   { strategy, manager: { program } }: SolvedModel,
-  { manager: { program: world }, main, headline }: SolvedModel,
+  { manager: { program: world }, headline }: SolvedModel,
   host: Host,
   settings: SolveSettings,
   watch: Watch,
 ): Promise<number | undefined> {
   const { criterion, equations, definition, plan } = program;
-  if (!(strategy instanceof FixedWeights) || !equations.start || equations.constraints)
-    return undefined;
-  const { frames, numbering } = strategy.solution.data;
+  if (!strategy.table || !equations.start || equations.constraints) return undefined;
+  const { frames, numbering } = strategy.table.data;
   const times =
     criterion === "horizon" ? Array.from({ length: program.horizon }, (_, time) => time) : [0];
   if (
@@ -127,12 +121,12 @@ export async function tableLoss(
     times.map((time) => [criterion === "horizon" ? time : ANY_TIME, frames.get(time)!.codes!]),
   );
   const policy: PolicyData = { name: "The table", kind: "table", mode: "none", numbering, codes };
-  world.beliefs.weights = main.weights;
+
   const trial = {
     manager: program,
     world,
     policies: [policy],
-    weights: plan.beliefs && strategy.weights,
+    weights: plan.beliefs && strategy.program.weights,
     solved: true,
   };
   const { policies, converged } = await evaluate(trial, host, { ...settings, steps: 0 }, watch);

@@ -2,9 +2,8 @@
 // moves shows the size of the error of discretising. It is no bound: the finer model has one too.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { listed } from "../../base/diagnostics/wording.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { simplexSize } from "../../runtime/beliefs/simplex.js";
-import { OnGrid } from "../../runtime/beliefs/strategy.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
@@ -76,7 +75,7 @@ class Refiner {
   private finer(knobs: Knob[]): [Program, number] {
     const { strategy, manager } = this.solved;
     const { definition: first, plan, stateCount, settings } = manager.program;
-    const simplex = strategy instanceof OnGrid ? strategy.gridded.simplex : undefined;
+    const simplex = strategy.grid?.mdp.simplex;
     // Left to itself, a grid of beliefs would grow coarser as the states grow in number.
     const steps = simplex && simplex.steps * (knobs.some(({ span }) => !span) ? 2 : 1);
     const { definition } = this.compiled.recompile({
@@ -156,14 +155,14 @@ export async function refine(
   settings: RefineSettings,
   watch: Watch,
 ): Promise<Refinement> {
-  const { strategy, headline, manager } = solved;
-  const points = strategy instanceof OnGrid && strategy.gridded.simplex.steps + 1;
+  const { strategy, headline } = solved;
+  const points = strategy.grid && strategy.grid.mdp.simplex.steps + 1;
   const knobs: Knob[] = [
     ...knobsOf(compiled.model),
     ...(points ? [{ name: "beliefs", change: `${points} to ${2 * points - 1} points` }] : []),
   ];
   const refiner = new Refiner(compiled, solved, host, settings, watch);
-  const { weights } = manager.program.beliefs;
+
   const trials: Refined[] = [];
   for (const knob of knobs)
     trials.push(await refiner.trial(knob.name, knob.change, [knob], knobs.length === 1));
@@ -176,7 +175,7 @@ export async function refine(
         : "all together";
     trials.push(await refiner.trial(name, "", done, true));
   }
-  manager.program.beliefs.weights = weights;
+
   return {
     value: headline?.value ?? null,
     trials,

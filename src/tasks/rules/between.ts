@@ -1,10 +1,10 @@
 // Looks between grid points for states in which rules break a `require`. From a state where they do
 // not, it moves each continuous part in turn as far as the same choice is made. That ends in a corner
 // of the choice's region, where a requirement that is linear or monotone fails first.
-import type { Situation } from "../../runtime/beliefs/situation.js";
 import { Streams } from "../../runtime/context/random.js";
 import { choiceAt, type Lists } from "./list.js";
 import type { Problem } from "./problem.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
 
 const WALKS = 600;
 const MOST_FOUND = 30;
@@ -37,9 +37,9 @@ function furthest(from: Situation, to: Situation, holds: (at: Situation) => bool
 export function straysBetween(problem: Problem, lists: Lists, known: Situation[]): Situation[] {
   const { program } = problem;
   const { slots, plan, beliefs } = program;
-  const entered = ({ x, weights }: Situation): Float64Array => ((beliefs.weights = weights), x);
-  const isStray = (at: Situation): boolean =>
-    program.stopAt(entered(at)) === -1 && problem.decide(lists, at.x) < 0;
+  const goesOn = ({ x, weights }: Situation): boolean =>
+    program.writtenAt(weights).stopAt(x) === -1;
+  const isStray = (at: Situation): boolean => goesOn(at) && problem.decide(lists, at) < 0;
   const found = problem.starts.filter(isStray).slice(0, MOST_FOUND) as Situation[];
   const grids = program.states.filter((slot) => slots[slot].grid && !slots[slot].hidden);
   const parts = [...grids, ...(plan.beliefs ? [undefined] : [])];
@@ -52,9 +52,9 @@ export function straysBetween(problem: Problem, lists: Lists, known: Situation[]
   ) {
     const origin = known[anyOf(known.length)];
     const list = lists[problem.stageOf(origin.x)];
-    const choice = choiceAt(list, entered(origin));
+    const choice = choiceAt(list, origin);
     const isAlike = (at: Situation): boolean =>
-      program.stopAt(entered(at)) === -1 && (choiceAt(list, at.x) ?? choice) === choice;
+      goesOn(at) && (choiceAt(list, at) ?? choice) === choice;
     let at = origin;
     for (const slot of parts.map((_, k) => parts[(k + walk) % parts.length])) {
       const end = { x: at.x.slice(), weights: at.weights };
@@ -68,6 +68,6 @@ export function straysBetween(problem: Problem, lists: Lists, known: Situation[]
       at = corner;
     }
   }
-  problem.restore();
+
   return found;
 }

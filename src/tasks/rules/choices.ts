@@ -1,18 +1,18 @@
 // What rules may prescribe: a decision, or an amount that follows the state by a simple formula.
 import { ceil, floor, near } from "../../base/math/scalar.js";
-import type { Formula, Point } from "../../runtime/mdp/definition.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Domain } from "../../base/values/domain.js";
-import type { Choice, Feature } from "./list.js";
+import type { Choice, Feature, Reading } from "./list.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
 
 export const MOST_DECISIONS = 64;
 const MOST = { formulas: 8, pointsForAllowance: 50 };
 /** An action with fewer members is as well served by naming them. */
 const FEWEST_AMOUNTS = 5;
 
-/** A point with its best decision, and how much it counts. */
-export interface Example {
-  x: Point;
+/** A situation with its best decision, and how much it counts. */
+export interface Example extends Situation {
   best: number;
   weight: number;
 }
@@ -41,10 +41,14 @@ function shortlist(program: Program, point: Point, examples: Example[]): number[
     return Math.floor((passed += (weights.get(decision) ?? 0) ** 0.5) / gap) > before;
   });
   const stride = Math.ceil(examples.length / MOST.pointsForAllowance);
-  const points = examples.filter((_, k) => k % stride === 0).map(({ x }) => x.slice());
+  const points = examples
+    .filter((_, k) => k % stride === 0)
+    .map(({ x, weights: own }) => ({ x: x.slice(), believing: program.writtenAt(own) }));
   const allowances = all.map(
     (decision) =>
-      points.filter((x) => (program.decide(x, decision), program.equations.allows(x) === 1)).length,
+      points.filter(
+        ({ x, believing }) => (program.decide(x, decision), believing.equations.allows(x) === 1),
+      ).length,
   );
   const widest = allowances.indexOf(allowances.reduce((a, b) => Math.max(a, b)));
   return [...new Set([all[widest], ...spread])].sort((a, b) => a - b);
@@ -54,7 +58,7 @@ function shortlist(program: Program, point: Point, examples: Example[]): number[
 function amount(
   { step, low, high, size }: Domain,
   text: string,
-  read: Formula,
+  read: Reading,
   isWhole?: boolean,
 ): Choice {
   const unit = Number(step.toPrecision(14));
@@ -67,7 +71,8 @@ function amount(
   const rounding =
     rounded === text ? "" : `rounded down${step === 1 ? "" : ` to a multiple of ${unit}`} and `;
   return {
-    decide: (x) => Math.min(Math.max(floor(read(x) / unit) - Math.round(low / step), 0), size - 1),
+    decide: (x, weights) =>
+      Math.min(Math.max(floor(read(x, weights) / unit) - Math.round(low / step), 0), size - 1),
     values: [
       {
         formula: `clamp(${rounded}, ${low}, ${high})`,
@@ -103,22 +108,26 @@ function amounts(domain: Domain, features: Feature[], examples: Example[]): Choi
     [1, -1].flatMap((sign) =>
       commonest(
         between,
-        ({ x, best }) =>
-          (sign > 0 ? floor : ceil)(read(x) / step) - sign * Math.round(domain.at(best) / step),
+        ({ x, weights, best }) =>
+          (sign > 0 ? floor : ceil)(read(x, weights) / step) -
+          sign * Math.round(domain.at(best) / step),
       ).map(({ key, weight }) => {
         const level = Number((key * step).toPrecision(14));
         const excess = level === 0 ? text : `${text} ${level > 0 ? "-" : "+"} ${Math.abs(level)}`;
         const gap = sign > 0 ? excess : `${level} - ${text}`;
-        return { weight, choice: amount(domain, gap, (x) => sign * (read(x) - level), isWhole) };
+        return {
+          weight,
+          choice: amount(domain, gap, (x, weights) => sign * (read(x, weights) - level), isWhole),
+        };
       }),
     ),
   );
   const shares = numbers.flatMap(({ text, read }) =>
-    commonest(between, ({ x, best }) =>
-      Number(((domain.at(best) + step / 2) / read(x)).toPrecision(2)),
+    commonest(between, ({ x, weights, best }) =>
+      Number(((domain.at(best) + step / 2) / read(x, weights)).toPrecision(2)),
     ).map(({ key, weight }) => ({
       weight,
-      choice: amount(domain, `${key} * ${text}`, (x) => key * read(x)),
+      choice: amount(domain, `${key} * ${text}`, (x, weights) => key * read(x, weights)),
     })),
   );
   return [levels, shares].flatMap((found) =>

@@ -1,7 +1,7 @@
 // What rules may ask about: states, the time, `let`s of the state, and beliefs.
 import { equal } from "../../base/math/scalar.js";
 import { dot } from "../../base/math/vector.js";
-import { aspectsOf, MOST_VALUES_LISTED } from "../../runtime/beliefs/situation.js";
+import { MOST_VALUES_LISTED } from "../../runtime/beliefs/marginals.js";
 import type { Formula } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Domain } from "../../base/values/domain.js";
@@ -35,12 +35,12 @@ function featuresOf(name: string, read: Formula, isWhole: boolean, domain?: Doma
 
 /** A policy reads a belief as the mean of something unseen. */
 function beliefFeatures(program: Program): Feature[] {
-  return aspectsOf(program).flatMap(({ name, domain, positions }) => {
+  return program.beliefs.variables.flatMap(({ name, domain, positions }) => {
     const mean = (score: (code: number) => number, member?: string): Feature => {
       const scores = Float64Array.from(positions, (position) => score(domain.at(position)));
       return {
         text: `expected(${member === undefined ? name : `${name} == ${member}`})`,
-        read: () => dot(program.beliefs.weights, scores),
+        read: (_, weights) => dot(weights, scores),
         isSpelt: canSpell(name) && canSpell(member ?? name),
       };
     };

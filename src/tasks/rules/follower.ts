@@ -1,5 +1,4 @@
 // Follows rules on the discretised model: what they lose in every state, and where they lead.
-import type { Situation } from "../../runtime/beliefs/situation.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import {
   applyStops,
@@ -10,6 +9,7 @@ import {
 } from "../../runtime/engines/backup.js";
 import { type Beginning, beginningOf } from "../../runtime/evaluation/flow.js";
 import { deadEnd, meanReward } from "../../runtime/mdp/formulas.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
 import { endlessCriterion, solveEndless } from "../../runtime/solvers/endless.js";
 import { EndlessLoop } from "../../runtime/solvers/solved.js";
 import type { Watch } from "../../runtime/context/watch.js";
@@ -83,17 +83,20 @@ export class Follower {
     codes.fill(0);
     applyStops(engine.stops, rewards, codes);
     const x = program.point(time);
+    const room = problem.program.point();
     const strays: number[] = [];
     for (let state = 0; state < space.size; state++) {
       if (state % 2 ** 16 === 0) await watch.proceed("Trying rules", state / space.size);
       if (codes[state] === STOPPED) continue;
       space.assign(x, state);
-      const own = problem.enter(x);
-      codes[state] = 2 * problem.decide(lists, own);
-      if (codes[state] < 0) strays.push(state);
-      else
-        rewards[state] =
-          program.sign * meanReward(problem.program, own, program.definition.objective!.reward);
+      const decision = problem.decide(lists, problem.situationOf(x, room));
+      codes[state] = 2 * decision;
+      if (decision < 0) {
+        strays.push(state);
+        continue;
+      }
+      program.decide(x, decision);
+      rewards[state] = program.sign * meanReward(program, x, program.definition.objective!.reward);
     }
     const stride = Math.ceil(strays.length / MOST_STRAYS);
     this.strays = strays
@@ -109,7 +112,7 @@ export class Follower {
     const { problem, engine } = this;
     const { program } = engine.space;
     const decide = (x: Point): number =>
-      lists ? problem.decide(lists, problem.enter(x)) : problem.solution.decide(x);
+      lists ? problem.decide(lists, problem.situationOf(x)) : problem.solution.decide(x);
     return beginningOf(
       engine,
       { decide, fault: (x) => deadEnd(program, x) },

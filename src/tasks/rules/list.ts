@@ -1,13 +1,18 @@
 // Rules are a decision list: the first one whose conditions all hold decides.
 import { atMost, less } from "../../base/math/scalar.js";
-import type { Formula, Point } from "../../runtime/mdp/definition.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import type { Value } from "../../base/values/domain.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
 
-/** Something that a rule can ask about. It reads a point of the model, with the beliefs in force. */
+/** A number that follows from a point of the model and a belief. */
+export type Reading = (x: Point, weights: Weights) => number;
+
+/** Something that a rule can ask about. */
 export interface Feature {
   /** As the language writes it. */
   text: string;
-  read: Formula;
+  read: Reading;
   /** Whether the language can spell all its labels. */
   isSpelt: boolean;
   /** For one that is 0 or 1: how to say each. */
@@ -19,7 +24,7 @@ export interface Feature {
 
 /** What a rule can prescribe. */
 export interface Choice {
-  decide(x: Point): number;
+  decide: Reading;
   /** For each of the stage's actions. */
   values: (Value | { formula: string; words: string })[];
 }
@@ -52,11 +57,14 @@ export function holds({ threshold, isStrict, isAbove }: Condition, value: number
 }
 
 /** Undefined if a condition that is reached is undefined. */
-export function choiceAt({ rules, otherwise }: List, x: Point): Choice | undefined {
+export function choiceAt(
+  { rules, otherwise }: List,
+  { x, weights }: Situation,
+): Choice | undefined {
   for (const { conditions, choice } of rules) {
     let all = 1;
     for (let k = 0; k < conditions.length && all === 1; k++)
-      all = holds(conditions[k], conditions[k].feature.read(x));
+      all = holds(conditions[k], conditions[k].feature.read(x, weights));
     if (all !== 0) return all === 1 ? choice : undefined;
   }
   return otherwise;

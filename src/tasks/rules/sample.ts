@@ -3,7 +3,6 @@
 // What rules lose from the start is the sum, over the states, of how often they visit each times the
 // loss of their decision there (Kakade & Langford, 2002). Of many states, each is drawn with a known
 // chance, and its visits are divided by that (Horvitz & Thompson, 1952).
-import type { Situation } from "../../runtime/beliefs/situation.js";
 import { STOPPED } from "../../runtime/engines/backup.js";
 import { guessSparse } from "../../runtime/engines/size.js";
 import { Streams } from "../../runtime/context/random.js";
@@ -16,6 +15,7 @@ import { Fitter } from "./fit.js";
 import type { Follower } from "./follower.js";
 import type { Choice, Feature, Lists } from "./list.js";
 import type { Problem } from "./problem.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
 
 /** How many states to draw, and how many outcomes their decisions may have in all. */
 const ROWS = { least: 1000, most: 4000, outcomes: 1.5e8 };
@@ -75,7 +75,9 @@ async function drawRows(problem: Problem, follower: Follower): Promise<Row[]> {
     });
   });
   const between = problem.starts.filter(
-    (start) => space.indexAt(problem.pointOf(start)) < 0 && program.stopAt(start.x) < 0,
+    (start) =>
+      space.indexAt(problem.pointOf(start)) < 0 &&
+      program.writtenAt(start.weights).stopAt(start.x) < 0,
   );
   return [
     ...rows,
@@ -134,8 +136,8 @@ export class Sample {
     const { choices } = this.tables[problem.stageOf(row.x)];
     if (choices.length === 1) return new Map();
     const x = problem.pointOf(row);
-    const own = problem.enter(x);
-    const wanted = new Set(choices.map((choice) => choice.decide(own)));
+
+    const wanted = new Set(choices.map((choice) => choice.decide(row.x, row.weights)));
     const best = solution.decide(x);
     const options = solution.options(x, (decision) => decision === best || wanted.has(decision));
     const chosen = options.find(({ decision }) => decision === best)!;
@@ -156,17 +158,14 @@ export class Sample {
   private add(row: Row, losses?: Map<number, number>): void {
     const { problem } = this;
     const table = this.tables[problem.stageOf(row.x)];
-    problem.program.beliefs.weights = row.weights;
-    table.features.forEach(({ read }, k) => table.values[k].push(read(row.x)));
+
+    table.features.forEach(({ read }, k) => table.values[k].push(read(row.x, row.weights)));
     table.choices.forEach((choice, k) => {
-      const decision = choice.decide(row.x);
-      table.losses[k].push(
-        problem.allows(row.x, decision) ? (losses?.get(decision) ?? 0) : Infinity,
-      );
+      const decision = choice.decide(row.x, row.weights);
+      table.losses[k].push(problem.allows(row, decision) ? (losses?.get(decision) ?? 0) : Infinity);
     });
     table.rows.push({ ...row, greatest: losses && Math.max(0, ...losses.values()) });
     table.columns = undefined;
-    problem.restore();
   }
 
   /** From now on, rules must give an allowed decision in these too. */

@@ -2,11 +2,11 @@
 // of its decisions, weighted by where it leads, as in Bastani, Pu & Solar-Lezama (2018). It is then
 // evaluated exactly, the weights are moved, and it is fitted again; the best of each size is kept.
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import type { Strategy } from "../../runtime/beliefs/strategy.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Refusal } from "../../runtime/mdp/fault.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Program } from "../../runtime/mdp/program.js";
+import type { Solution } from "../../runtime/solving/solution.js";
 import {
   DEFAULT_TOLERANCE,
   hasFreeUnknowns,
@@ -71,7 +71,7 @@ export interface SimpleRules {
   converged: boolean;
   optimum: number | null;
   planning: boolean;
-  covers: Strategy["covers"];
+  covers: Solution["covers"];
   chosen: RuleSet;
   /** Each does better than the one before. */
   bySize: RuleSet[];
@@ -318,12 +318,12 @@ export async function simpleRules(
       policy: policyBlock(program, lists),
     };
   });
-  problem.restore();
+
   const scale = starts.length > 0 ? optimum : solution.storedValue(kept[0].worst.state, 0);
   return {
     converged: isComplete && solved.manager.converged && kept.every(({ converged }) => converged),
     optimum: starts.length > 0 ? solved.headline!.value : null,
-    planning: hasFreeUnknowns(program) && !solved.manager.foresees,
+    planning: hasFreeUnknowns(program) && !solved.manager.learnsActively,
     covers: solved.strategy.covers,
     chosen: bySize[rules === undefined ? kept.indexOf(plainest(kept, scale)) : kept.length - 1],
     bySize,

@@ -1,5 +1,5 @@
 // What `search --out` writes: a found policy state by state, or the trace of one learning manager.
-import { aspectsOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/situation.js";
+import { MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Streams } from "../../runtime/context/random.js";
 import { foundDecider, type FoundPolicy } from "../../runtime/search/found.js";
@@ -73,7 +73,7 @@ export async function traceOf(
     truths,
   });
   const [at, parts] = [pathColumns(program, design.gauges), partColumns(program)];
-  const aspects = aspectsOf(program).filter(({ isHidden }) => !isHidden);
+  const aspects = program.beliefs.variables.filter(({ isHidden }) => !isHidden);
   // A belief about a number with few values is kept as their weights, from which its mean follows.
   const averaged = aspects.filter(
     ({ domain }) => domain.kind === "number" && domain.size <= MOST_VALUES_LISTED,

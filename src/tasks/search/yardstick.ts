@@ -1,23 +1,22 @@
 // What a found policy is held against: the optimum where that is within reach, or else a proved bound.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { stores } from "../../runtime/beliefs/manager.js";
-import { firstWeights } from "../../runtime/beliefs/situation.js";
-import { FixedWeights } from "../../runtime/beliefs/strategy.js";
 import { Fault } from "../../runtime/mdp/fault.js";
+import { firstWeights } from "../../runtime/mdp/situation.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import { Streams } from "../../runtime/context/random.js";
 import { foundDecider, type FoundPolicy } from "../../runtime/search/found.js";
 import type { Problem } from "../../runtime/search/problem.js";
 import { sampling, Walker } from "../../runtime/search/walker.js";
 import { discretisedWorld } from "../../runtime/search/worlds.js";
-import type { Bounded, Solution } from "../../runtime/solving/solution.js";
+import type { Bounded } from "../../runtime/solving/solution.js";
 import { answerAt, solveModel } from "../../runtime/solving/solved-model.js";
 import { OPTIMAL } from "../../runtime/simulation/trial.js";
 import { Interrupted } from "../../runtime/context/watch.js";
 import { boundOf } from "../bound/bound.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { isSolvable, WORTH_SOLVING } from "./methods.js";
+import type { TabularSolution } from "../../runtime/solving/tabular.js";
 
 /** Planning over beliefs takes about as long as this many plain solves. */
 const SOLVES_FOR_BELIEFS = 300;
@@ -31,11 +30,11 @@ export interface Yardstick {
   /** Why there is no bound, as a clause. */
   reason?: string;
   /** What `solve` gives; with its solution, if that holds the weights fixed. */
-  solved?: { optimum: Bounded; policy: PolicyData; solution?: Solution };
+  solved?: { optimum: Bounded; policy: PolicyData; solution?: TabularSolution };
 }
 
 async function exactly(
-  { program, from, host, threads, watch }: Problem,
+  { program, from, host, threads, store, watch }: Problem,
   learns: boolean,
   isExact: boolean,
 ): Promise<Yardstick> {
@@ -45,7 +44,7 @@ async function exactly(
     at ? [at] : [],
     undefined,
     host,
-    { threads, times: "policy", keepsAll: true },
+    { threads, store, times: "policy", keepsAll: true },
     watch,
   );
   const { manager, strategy } = solved;
@@ -56,7 +55,7 @@ async function exactly(
     (!learns ||
       (isExact &&
         strategy.covers === "all beliefs" &&
-        (manager.foresees || program.beliefs.cases.hypotheses.length === 1)));
+        (manager.learnsActively || program.beliefs.cases.hypotheses.length === 1)));
   const proved = isProved
     ? { bound }
     : {
@@ -66,11 +65,11 @@ async function exactly(
       };
   if (!manager.converged) return proved;
   manager.mayPlan = () => !watch.expired;
-  const solution = !learns && strategy instanceof FixedWeights ? strategy.solution : undefined;
-  const policy: PolicyData = solution
-    ? { name: OPTIMAL, kind: "optimal", solution: solution.data }
+  const table = learns ? undefined : strategy.table;
+  const policy: PolicyData = table
+    ? { name: OPTIMAL, kind: "optimal", solution: table.data }
     : { name: OPTIMAL, kind: "managed", manager };
-  return { ...proved, solved: { optimum: { value, lower, upper }, policy, solution } };
+  return { ...proved, solved: { optimum: { value, lower, upper }, policy, solution: table } };
 }
 
 /** With `learns`, beliefs move and policies are measured as written. `isExact` says that discretising changes nothing. */
@@ -83,7 +82,7 @@ export async function yardstickOf(
   const { program, from, host, watch } = problem;
   try {
     if (
-      stores.has(program) ||
+      problem.store ||
       isSolvable(program, host, WORTH_SOLVING / (learns ? SOLVES_FOR_BELIEFS : 1))
     )
       return await exactly(problem, learns, isExact);
@@ -119,7 +118,7 @@ export interface Differences {
 export function differencesOf(
   { program, from, seed, watch }: Problem,
   found: FoundPolicy,
-  solution: Solution,
+  solution: TabularSolution,
 ): Differences | undefined {
   // A large model with a horizon keeps only its decisions, from which no loss follows.
   if (!solution.frameAt(program.horizon - 1)?.values) return undefined;

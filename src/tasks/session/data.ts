@@ -2,11 +2,12 @@
 import { readRecords, type RecordOptions, type Records } from "../records/records.js";
 import { updateAll } from "../records/update.js";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { type Situation, situationFrom } from "../../runtime/beliefs/situation.js";
+import { situationFrom } from "../../runtime/beliefs/marginals.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Assignments, DataOptions } from "./options.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Session } from "./session.js";
 
 export function recordOptions({ by, time, column = [] }: DataOptions): RecordOptions {

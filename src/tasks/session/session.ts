@@ -8,9 +8,8 @@ import type { Table } from "../../formats/table.js";
 import { layoutsOf } from "../../compiler/model/layouts.js";
 import { type File, type Files, load, sourceOf } from "../../compiler/model/load.js";
 import type { Model } from "../../compiler/model/model.js";
-import type { Beliefs } from "../../runtime/beliefs/beliefs.js";
-import { stores } from "../../runtime/beliefs/manager.js";
 import type { Host } from "../../runtime/context/host.js";
+import type { BeliefSpace } from "../../runtime/mdp/belief-space.js";
 import type { Definition } from "../../runtime/mdp/definition.js";
 import { Fault, Refusal } from "../../runtime/mdp/fault.js";
 import { Program } from "../../runtime/mdp/program.js";
@@ -18,6 +17,7 @@ import { Interrupted, Watch } from "../../runtime/context/watch.js";
 import type { Setting } from "../../base/values/parameter.js";
 import type { Context, Draft } from "./context.js";
 import type { ModelSource, TableSource, TrialOptions } from "./options.js";
+import type { Store } from "../../runtime/solving/store.js";
 import type { Saving } from "./saving.js";
 
 const LINES_BETWEEN_PAUSES = 20_000;
@@ -163,7 +163,7 @@ export class Session implements Files {
   /** A simulated world is given its manager's `beliefs`. */
   async compile(
     overrides: Overrides = {},
-    beliefs?: Beliefs,
+    beliefs?: BeliefSpace,
   ): Promise<Compiled & { program: Program }> {
     const file = this.read(this.name);
     const all = { ...(await this.overrides()), ...overrides };
@@ -171,16 +171,19 @@ export class Session implements Files {
     const program = new Program(compiled.definition, [], beliefs);
     this.models.set(compiled.definition, compiled.model);
     if ((this.options.load ?? this.options.save) !== undefined)
-      await this.connect(compiled, program, overrides);
+      await this.openSaved(compiled, overrides);
     return { ...compiled, program };
   }
 
-  /** Gives the saved plans to a program that is the model as the user named it, and to no other. */
-  private async connect(compiled: Compiled, program: Program, overrides: Overrides): Promise<void> {
+  /** The plans of --load and --save, once the model has been compiled. They serve it as the user named it, and no variant. */
+  get store(): Store | undefined {
+    return this.saving?.store;
+  }
+
+  private async openSaved(compiled: Compiled, overrides: Overrides): Promise<void> {
     if (Object.keys(overrides).every((key) => key === "believed" || key === "keepOpen")) {
       const { Saving } = await import("./saving.js");
       this.saving ??= await Saving.open(this, this.options, compiled);
-      stores.set(program, this.saving.store);
     } else if (!this.saving) await this.compile();
   }
 

@@ -1,11 +1,10 @@
-import { Manager, withSolving } from "../../runtime/beliefs/manager.js";
-import type { Situation } from "../../runtime/beliefs/situation.js";
 import { type Checked, unchecked, type CheckSettings } from "../../runtime/checking/checked.js";
-import { OnGrid } from "../../runtime/beliefs/strategy.js";
 import { provedWhere } from "../../runtime/checking/discretisations.js";
 import { checkSolution } from "../../runtime/checking/solution.js";
 import { settingsForCheck } from "../../runtime/checking/solve.js";
 import type { Program } from "../../runtime/mdp/program.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
+import { Planner } from "../../runtime/solving/planner.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { SolverOptions } from "../session/options.js";
 import type { Session } from "../session/session.js";
@@ -20,12 +19,13 @@ export async function answersFor(
   situations: Situation[],
   options: SolverOptions & CheckSettings,
 ): Promise<{ answers: Map<Situation, Answer>; converged: boolean; check: Checked; where: string }> {
-  const manager = new Manager(
+  const manager = new Planner(
     program,
     program.definition.learning.mode,
     session.host,
     settingsForCheck(program, {
       ...options,
+      store: session.store,
       times: situations.map(({ x }) => x[program.timeSlot]),
     }),
     session.watch,
@@ -33,21 +33,21 @@ export async function answersFor(
   const answers = new Map<Situation, Answer>();
   try {
     if (situations.length <= FEW) await manager.plan([], situations);
-    else if (manager.foresees || program.beliefs.cases.hypotheses.length === 1)
+    else if (manager.learnsActively || program.beliefs.cases.hypotheses.length === 1)
       await manager.plan(situations);
     for (const situation of situations)
       answers.set(
         situation,
-        await withSolving(() => manager.strategyNear(situation).answer(situation)),
+        (await manager.solutionNear(situation)).answer(situation.x, situation.weights),
       );
     const { converged } = manager;
     const [main] = situations;
-    const strategy = main && manager.strategyNear(main);
+    const strategy = main && (await manager.solutionNear(main));
     const check =
       main && converged && !options.asDiscretised
         ? await checkSolution({ manager, main, strategy }, situations, undefined, session.watch)
         : unchecked();
-    return { answers, converged, check, where: provedWhere(program, strategy instanceof OnGrid) };
+    return { answers, converged, check, where: provedWhere(program, !!strategy?.grid) };
   } finally {
     manager.close();
   }

@@ -1,9 +1,8 @@
 // The readable forms that a solution over beliefs has, if it is small enough for any.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { visibleSpace } from "../../runtime/beliefs/gridded.js";
-import { gaugesOf, seenState } from "../../runtime/beliefs/situation.js";
-import { ByVectors } from "../../runtime/beliefs/strategy.js";
-import { Tracking } from "../../runtime/beliefs/tracking.js";
+import { gaugesOf } from "../../runtime/beliefs/marginals.js";
+import { trackingOf } from "../../runtime/beliefs/tracking.js";
+import { seenState } from "../../runtime/mdp/situation.js";
 import type { SolvedModel } from "../../runtime/solving/solved-model.js";
 import {
   graphFrom,
@@ -24,12 +23,9 @@ export function beliefPolicyOf({ manager, main, strategy }: SolvedModel): Belief
   const { program } = manager;
   const { beliefs } = program;
   if (strategy.covers === "fixed weights" || program.decisionCount === 1) return {};
-  const tracking = new Tracking(
-    beliefs,
-    manager.foresees ? undefined : beliefs.ofHypotheses(main.weights),
-  );
-  const space = visibleSpace(program);
-  const graph = strategy instanceof ByVectors ? graphFrom(strategy, main) : undefined;
+  const tracking = trackingOf(beliefs, manager.learnsActively, main.weights);
+  const { space } = strategy;
+  const graph = strategy.vectors && graphFrom(strategy.vectors, main);
   if (tracking.size !== 2 || space.size > MOST_STATES) return { graph };
   const [first, second] = [0, 1].map((k) => tracking.expand(tracking.certainty(k)));
   const { name } = gaugesOf(program).findLast(

@@ -2,7 +2,7 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { type Chances, merged } from "../../runtime/policies/lottery.js";
 import type { Point } from "../../runtime/mdp/definition.js";
-import type { Attained, Solution } from "../../runtime/solving/solution.js";
+import type { Attained, TabularSolution } from "../../runtime/solving/tabular.js";
 
 const MOST_LISTED = 1000;
 
@@ -20,7 +20,7 @@ export interface Constrained {
   tossedOnce: boolean;
 }
 
-export function constrainedOf({ program, space, data }: Solution): Constrained | undefined {
+export function constrainedOf({ program, space, data }: TabularSolution): Constrained | undefined {
   if (!data.constrained) return undefined;
   const { limits, lottery } = data.constrained;
   const shown =

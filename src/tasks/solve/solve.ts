@@ -1,9 +1,8 @@
 // The task behind `mdpc solve`, the report, the playground and each scenario of a sweep.
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Model } from "../../compiler/model/model.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { type Marginals, marginalsOf, type Situation } from "../../runtime/beliefs/situation.js";
-import { FixedWeights, type Strategy } from "../../runtime/beliefs/strategy.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
+import { type Marginals, marginalsOf } from "../../runtime/beliefs/marginals.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
 import {
   checkedAt,
@@ -16,8 +15,9 @@ import {
 import type { Host } from "../../runtime/context/host.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { Answer, Bounded } from "../../runtime/solving/solution.js";
-import { answerAt, stateCountOf } from "../../runtime/solving/solved-model.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
+import type { Answer, Bounded, Solution } from "../../runtime/solving/solution.js";
+import { answerAt } from "../../runtime/solving/solved-model.js";
 import { type BeliefPolicy, beliefPolicyOf } from "./belief-policy.js";
 import { type Constrained, constrainedOf } from "./constraints.js";
 import { placedDiagnostics } from "./placed.js";
@@ -50,8 +50,9 @@ export interface SolveResult extends Headline, Partial<Constrained>, BeliefPolic
   at: CheckedAnswer[];
   planning: boolean;
   beliefs?: Marginals;
-  covers?: Strategy["covers"];
+  covers?: Solution["covers"];
   asWritten?: AsWritten;
+  method: Solution["method"];
   engine?: "sparse" | "factored";
   sweeps: number;
 }
@@ -76,11 +77,9 @@ export async function solve(
     ...checkedAt(check, situation, answerAt(solved, situation)),
     beliefs: hasBeliefs ? marginalsOf(program, situation.weights) : undefined,
   }));
-  program.beliefs.weights = main.weights;
-  const solution = strategy instanceof FixedWeights ? strategy.solution : undefined;
-  const constrained = solution && constrainedOf(solution);
+  const constrained = strategy.table && constrainedOf(strategy.table);
   const result = {
-    states: stateCountOf(solved),
+    states: strategy.space.size,
     converged,
     ...headlineOf(solved),
     at,
@@ -89,7 +88,8 @@ export async function solve(
     ...(hasBeliefs && { beliefs: marginalsOf(program, main.weights), covers: strategy.covers }),
     ...(hasBeliefs && describesBeliefs && beliefPolicyOf(solved)),
     asWritten: check.asWritten,
-    engine: solution?.data.engine,
+    method: strategy.method,
+    engine: strategy.table?.data.engine,
     sweeps: strategy.sweeps,
   };
   return { result, diagnostics: placedDiagnostics(model, check), solved, constrained };

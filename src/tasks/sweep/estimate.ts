@@ -1,6 +1,6 @@
 // What the dearest scenario of a sweep should take, from the planner's counts.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { Gridded, stepsFor } from "../../runtime/beliefs/gridded.js";
+import { BeliefMdp, stepsFor } from "../../runtime/beliefs/belief-mdp.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
 import { refuseHopeless } from "../../runtime/engines/size.js";
@@ -42,7 +42,7 @@ async function estimateOf(
     beliefs.size > 1 &&
     definition.learning.mode === "active" &&
     stepsFor(own, beliefs.size);
-  const program = isGridded ? new Gridded(own, new Tracking(beliefs)).program : own;
+  const program = isGridded ? new BeliefMdp(own, new Tracking(beliefs)).program : own;
   const { kind, bytes, fits, sparse } = chooseEngine(
     await StateSpace.of(program, watch),
     host,

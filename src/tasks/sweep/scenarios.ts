@@ -4,12 +4,13 @@ import { roughCount, suggestion } from "../../base/diagnostics/wording.js";
 import { failAt, shown } from "../../formats/failure.js";
 import { folded } from "../../formats/header.js";
 import type { Selection, Table } from "../../formats/table.js";
-import { firstWeights, reweighedBy } from "../../runtime/beliefs/situation.js";
+import { reweighedBy } from "../../runtime/beliefs/marginals.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { Domain, shortNumber, splitName, type Value } from "../../base/values/domain.js";
 import { readValue, type Setting } from "../../base/values/parameter.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { type Extent, extentOf, readingVary, readVary, settable } from "../../compiler/vary.js";
+import { firstWeights } from "../../runtime/mdp/situation.js";
 
 const MOST_SCENARIOS = 100_000;
 /** Of a range that is not one of whole numbers, and gives no spacing. */

@@ -6,16 +6,18 @@ import {
   type Witness,
 } from "../../base/diagnostics/diagnostic.js";
 import { type File, type Files, sourceOf } from "../../compiler/model/load.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { firstWeights, reweighedBy, situationFrom } from "../../runtime/beliefs/situation.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
+import { reweighedBy, situationFrom } from "../../runtime/beliefs/marginals.js";
 import type { LearningMode } from "../../runtime/mdp/definition.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
 import { headlineOf } from "../../runtime/checking/solve.js";
+import { firstWeights } from "../../runtime/mdp/situation.js";
+import type { Bounded } from "../../runtime/solving/solution.js";
 import { type CheckedAnswer, solve } from "../solve/solve.js";
-import type { Attained, Bounded, SolutionData } from "../../runtime/solving/solution.js";
+import type { Attained, SolutionData } from "../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { startsOf, valuesOf } from "../../runtime/solving/solved-model.js";
 import type { Watch } from "../../runtime/context/watch.js";

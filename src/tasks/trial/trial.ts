@@ -1,10 +1,10 @@
 // What `simulate` and `evaluate` share: from their options to the policies and the world.
+import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import { readPolicyTable } from "../../tables/policy-table.js";
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Model } from "../../compiler/model/model.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
 import { refuseHopeless } from "../../runtime/engines/size.js";
-import { situationFrom } from "../../runtime/beliefs/situation.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
@@ -61,7 +61,13 @@ export async function trialFrom(
   const replaced = { start: !!setup.from, priors: !!setup.weights };
   if (real) warnings.push(...(await idleTruths(session, [model, real.model], truth, replaced)));
   return {
-    trial: await prepareTrial(setup, asked, session.host, { ...options, onGrid }, session.watch),
+    trial: await prepareTrial(
+      setup,
+      asked,
+      session.host,
+      { ...options, store: session.store, onGrid },
+      session.watch,
+    ),
     model,
     truths: model.unknowns.map(({ parameter }, k) =>
       manager.definition.unknowns[k].structural ? NaN : (fixedValueOf(parameter, truth) ?? NaN),

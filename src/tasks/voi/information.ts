@@ -1,17 +1,18 @@
 // The value of information: what knowing an unknown from the start would add to what the manager
 // earns under their way of learning, with the truth drawn once.
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import type { Weights } from "../../runtime/beliefs/beliefs.js";
-import { stepsFor, visibleStates } from "../../runtime/beliefs/gridded.js";
-import { Manager } from "../../runtime/beliefs/manager.js";
+import { stepsFor } from "../../runtime/beliefs/belief-mdp.js";
+import { visibleCount } from "../../runtime/beliefs/visible.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { simplexSize } from "../../runtime/beliefs/simplex.js";
-import { aspectsOf, normalised, type Situation } from "../../runtime/beliefs/situation.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { evaluate } from "../../runtime/evaluation/evaluate.js";
 import type { Host } from "../../runtime/context/host.js";
+import { normalised, type Situation } from "../../runtime/mdp/situation.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { simulate, type SimulateSettings } from "../../runtime/simulation/simulate.js";
+import { Planner } from "../../runtime/solving/planner.js";
 import { requireObjective, type SolveSettings } from "../../runtime/solving/solve.js";
 import { startsOf } from "../../runtime/solving/solved-model.js";
 import type { Watch } from "../../runtime/context/watch.js";
@@ -48,7 +49,7 @@ function given(weights: Float64Array, isPossible: (k: number) => boolean): Float
 
 class Inquiry {
   converged = true;
-  readonly manager: Manager;
+  readonly manager: Planner;
   readonly prior: Float64Array;
   /** Nothing, everything, and then each unknown alone. */
   readonly tellings: Telling[];
@@ -64,7 +65,7 @@ class Inquiry {
   ) {
     const { beliefs, definition } = program;
     const { hypotheses, hiddenCount, prior } = beliefs.cases;
-    this.manager = new Manager(
+    this.manager = new Planner(
       program,
       definition.learning.mode,
       host,
@@ -72,7 +73,7 @@ class Inquiry {
       watch,
     );
     this.prior = weights ? beliefs.ofHypotheses(weights) : prior;
-    const unknowns = aspectsOf(program).filter(({ isHidden }) => !isHidden);
+    const unknowns = program.beliefs.variables.filter(({ isHidden }) => !isHidden);
     const each = unknowns.map(({ name, positions }) => ({
       name,
       answers: hypotheses.map((_, k) => positions[k * hiddenCount]),
@@ -105,7 +106,8 @@ class Inquiry {
     return starts.map((own) =>
       own.reduce(
         (sum, start) =>
-          sum + start.probability * this.manager.strategyAt(start).answer(start).value,
+          sum +
+          start.probability * this.manager.solutionAt(start).answer(start.x, start.weights).value,
         0,
       ),
     );
@@ -186,7 +188,7 @@ export async function valueOfInformation(
   settings: SolveSettings & SimulateSettings,
   watch: Watch,
 ): Promise<Information> {
-  const { beliefs, definition, plan, criterion, sign } = program;
+  const { beliefs, plan, criterion, sign } = program;
   requireObjective(program);
   if (beliefs.cases.hypotheses.length < 2)
     fail("missing", "The model has no unknown left open, so there is nothing to find out.");
@@ -209,21 +211,22 @@ export async function valueOfInformation(
   const { manager, tellings } = inquiry;
   const rows =
     simplexSize(beliefs.size, stepsFor(program, beliefs.size) ?? Infinity) *
-    program.combinations([...visibleStates(program), ...program.actions]);
+    visibleCount(program) *
+    program.decisionCount;
   const hasGrid =
     rows <= FEW_ROWS &&
     !plan.beliefs!.inProblem &&
-    !plan.lasting &&
-    !definition.stages &&
     criterion !== "average" &&
     settings.runs === undefined;
-  const method = manager.foresees ? "solved" : hasGrid ? "belief grid" : "simulated";
+  const method = manager.learnsActively ? "solved" : hasGrid ? "belief grid" : "simulated";
   try {
     const { values, errors } =
       method === "simulated"
         ? await inquiry.simulated()
         : {
-            values: await (hasGrid && !manager.foresees ? inquiry.onGrid() : inquiry.solved()),
+            values: await (hasGrid && !manager.learnsActively
+              ? inquiry.onGrid()
+              : inquiry.solved()),
             errors: undefined,
           };
     const named = (numbers: number[]): Pick<Information, "perfect" | "partial"> => ({
@@ -233,7 +236,7 @@ export async function valueOfInformation(
     const isOnGrid =
       method === "belief grid" ||
       (method === "solved" &&
-        manager.strategyAt({ weights: beliefs.joint(inquiry.prior) }).covers === "belief grid");
+        manager.solutionAt({ weights: beliefs.joint(inquiry.prior) }).covers === "belief grid");
     return {
       converged: inquiry.converged && manager.converged,
       method,

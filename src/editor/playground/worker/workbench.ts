@@ -16,7 +16,7 @@ import type { CheckedModel } from "../../../runtime/checking/solve.js";
 import type { Host } from "../../../runtime/context/host.js";
 import { Program } from "../../../runtime/mdp/program.js";
 import { simulate } from "../../../runtime/simulation/simulate.js";
-import type { SolutionData } from "../../../runtime/solving/solution.js";
+import type { SolutionData } from "../../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../../runtime/solving/solve.js";
 import { stateCountOf, valuesOf } from "../../../runtime/solving/solved-model.js";
 import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";

@@ -1,7 +1,7 @@
 import type { Host } from "../../context/host.js";
 import { type Watch, watched } from "../../context/watch.js";
 import { CHANNEL } from "../../mdp/definition.js";
-import type { StateSpace } from "../../mdp/state-space.js";
+import { StateSpace } from "../../mdp/state-space.js";
 import { refuseTimelessLoop } from "../../solvers/loops.js";
 import {
   type Backup,
@@ -56,7 +56,7 @@ export class FactoredEngine implements Engine {
   private choicesGiven = 0;
 
   private constructor(
-    readonly space: StateSpace,
+    public space: StateSpace,
     layout: Layout,
     module: WebAssembly.Module,
     host: Host,
@@ -107,7 +107,9 @@ export class FactoredEngine implements Engine {
     await this.load(time, Number.isNaN(this.time), watch);
   }
 
-  async reload(watch: Watch): Promise<void> {
+  async reload(watch: Watch, program = this.space.program): Promise<void> {
+    this.space = new StateSpace(program, this.space.numbering);
+    this.tables.program = program;
     this.spare.splice(0, Infinity, ...this.made);
     this.choicesGiven = 0;
     await this.load(this.time, true, watch);

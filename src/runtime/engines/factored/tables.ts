@@ -28,7 +28,7 @@ export class Tables {
   private readonly chunks = new Map<PlacedStep, { address: number; bytes: number }[]>();
 
   constructor(
-    private readonly program: Program,
+    public program: Program,
     private readonly layout: Layout,
     private readonly arena: Arena,
     private readonly discount: number,

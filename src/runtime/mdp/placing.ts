@@ -1,5 +1,5 @@
 import { near } from "../../base/math/scalar.js";
-import type { Slot } from "../mdp/program.js";
+import type { Slot } from "./program.js";
 
 /**
  * The positions that stand for a value, and the share of each; none if it has no member. `curved`

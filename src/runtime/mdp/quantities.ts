@@ -1,8 +1,10 @@
 // A step's quantities are its next states, by slot, then its observations, and last its duration.
-import type { Definition, EvidenceGroup, Point, Quantity } from "../mdp/definition.js";
-import { Fault, notFinite, Refusal, strayValue } from "../mdp/fault.js";
-import { durationFault } from "../mdp/formulas.js";
-import type { Program, Slot } from "../mdp/program.js";
+import { certain } from "../../base/math/discrete.js";
+import { withoutRule } from "../../base/math/rules.js";
+import type { Definition, EvidenceGroup, EvidenceReader, Point, Quantity } from "./definition.js";
+import { Fault, notFinite, Refusal, strayValue } from "./fault.js";
+import { durationFault } from "./formulas.js";
+import type { Program, Slot } from "./program.js";
 
 export interface Group extends EvidenceGroup {
   number: number;
@@ -70,6 +72,17 @@ export function requireLikelihood(
     "no-likelihood",
     `The likelihood of \`${name}\` cannot be computed, since ${problem}. ${advice}`,
   );
+}
+
+/** Nothing has been seen of these quantities. Unless something else reads a draw, one outcome stands for all. */
+export function unobserved(quantities: Quantity[]): EvidenceReader {
+  return {
+    observed(given, a, b, quantity) {
+      if (!Number.isFinite(a + b)) return certain(NaN);
+      const { entangled } = quantities.find(({ id }) => id === quantity)!;
+      return entangled ? given : certain(withoutRule(given).sample(0.5));
+    },
+  };
 }
 
 export function quantityFault(program: Program, x: Point, id: number, value: number): Fault {

@@ -1,0 +1,235 @@
+// The belief MDP of a POMDP, on a grid (Lovejoy 1991). Its states are the visible ones and then the
+// number of a belief. Each block keeps the factors that teach nothing, and has one more, which moves
+// the belief together with all that it is learnt from.
+import { roughCount } from "../../base/diagnostics/wording.js";
+import type { Weights } from "../mdp/belief-space.js";
+import type { Definition, Equations, Filling, Formula, Point, Sink } from "../mdp/definition.js";
+import { Memo } from "../mdp/expectations.js";
+import { Refusal } from "../mdp/fault.js";
+import { Program } from "../mdp/program.js";
+import type { Situation } from "../mdp/situation.js";
+import { GridLayout } from "./grid-layout.js";
+import { afterSignal, Kernels, type Signal } from "./kernel.js";
+import { Simplex, simplexSize } from "./simplex.js";
+import type { Tracking } from "./tracking.js";
+import { visibleCount } from "./visible.js";
+
+/** The default is the finest of these that keeps within the numbers of beliefs and of states. */
+const USUAL_STEPS = [200, 100, 50, 20, 10, 5];
+const USUAL_MOST = { beliefs: 6000, states: 4e5 };
+const MOST_BELIEFS = 2e6;
+/** Past this many rows, signals rarer than `RARE` are folded into their neighbours to save memory. */
+const MANY_ROWS = 3e5;
+const RARE = 1e-4;
+/** The model's equations take some kilobytes for each belief, so they are kept for this many at most. */
+const MOST_KEPT = 2 ** 15;
+/** A belief between the grid's points has this number, and its weights follow the point's last slot. */
+const BETWEEN = 0.5;
+
+/** The steps of a grid over `weights` weights; undefined if there is no usable one. */
+export function stepsFor(program: Program, weights: number): number | undefined {
+  const { points } = program.definition.learning;
+  const visible = visibleCount(program);
+  if (points) return simplexSize(weights, points - 1) <= MOST_BELIEFS ? points - 1 : undefined;
+  const fits = (steps: number): boolean =>
+    simplexSize(weights, steps) <= Math.min(USUAL_MOST.beliefs, USUAL_MOST.states / visible);
+  return (
+    USUAL_STEPS.find(fits) ??
+    USUAL_STEPS.slice(-2).find((steps) => simplexSize(weights, steps) <= USUAL_MOST.beliefs / 10)
+  );
+}
+
+function simplexFor(program: Program, weights: number): Simplex {
+  const steps = stepsFor(program, weights);
+  if (steps !== undefined) return new Simplex(weights, steps);
+  const tried = (program.definition.learning.points ?? 6) - 1;
+  const size = `${roughCount(weights)} weights in steps of 1/${tried} make ${roughCount(simplexSize(weights, tried))} beliefs`;
+  throw new Refusal(
+    program,
+    "learning",
+    "too-large",
+    `There are too many beliefs to put on a grid: ${size}. Use \`learning passive\`, give the unknowns fewer values, or set a coarser grid with \`points\`.`,
+  );
+}
+
+export class BeliefMdp {
+  readonly program: Program;
+  readonly simplex: Simplex;
+  private readonly layout: GridLayout;
+  /** By stage. */
+  private readonly kernels: Kernels[];
+  /** By the number of a belief: its weights, and the POMDP under it. */
+  private readonly beliefs: Float64Array[] = [];
+  private readonly views: Program[] = [];
+  private readonly memo = new Memo();
+  /** Room for the POMDP's own point, while one of its equations is worked out. */
+  private readonly inner: Point;
+
+  constructor(
+    private readonly pomdp: Program,
+    readonly tracking: Tracking,
+  ) {
+    this.simplex = simplexFor(pomdp, tracking.size);
+    const rows = this.simplex.size * visibleCount(pomdp) * pomdp.decisionCount;
+    const options = { rarest: rows > MANY_ROWS ? RARE : undefined };
+    this.kernels = pomdp.stages.map((_, stage) => new Kernels(pomdp, tracking, stage, options));
+    this.layout = new GridLayout(pomdp, this.kernels, tracking.size, this.simplex);
+    this.inner = pomdp.point();
+    const equations = this.equations();
+    const definition: Definition = { ...this.layout.description, equations: () => () => equations };
+    this.program = new Program(definition);
+  }
+
+  private pointWith(x: Point, index: number, extra = 0): Point {
+    const { origins, beliefSlot } = this.layout;
+    const point = new Float64Array(origins.length + extra);
+    origins.forEach((origin, slot) => (point[slot] = slot === beliefSlot ? index : x[origin]));
+    return point;
+  }
+
+  pointOf({ x, weights }: Situation): Point {
+    const belief = this.tracking.project(weights);
+    if (this.simplex.split(belief, 1) === 1) return this.pointWith(x, this.simplex.vertices[0]);
+    const point = this.pointWith(x, BETWEEN, belief.length);
+    point.set(belief, this.layout.origins.length);
+    return point;
+  }
+
+  /** With the belief moved to the nearest on the grid. */
+  pointNear({ x, weights }: Situation): Point {
+    return this.pointWith(x, this.simplex.nearest(this.tracking.project(weights)));
+  }
+
+  /** The inverse of `pointOf`. It writes the POMDP's point into `x`. */
+  situationAt(point: Point, x = this.pomdp.point()): Situation {
+    return { x: this.ownPoint(point, x), weights: this.weightsAt(point) };
+  }
+
+  private ownPoint(point: Point, x = this.inner): Point {
+    const { origins, beliefSlot } = this.layout;
+    for (let slot = 0; slot < origins.length; slot++)
+      if (slot !== beliefSlot) x[origins[slot]] = point[slot];
+    return x;
+  }
+
+  private beliefAt(point: Point): Float64Array {
+    const index = point[this.layout.beliefSlot];
+    return index === BETWEEN
+      ? point.subarray(this.layout.origins.length)
+      : (this.beliefs[index] ??= this.simplex.point(index));
+  }
+
+  private weightsAt(point: Point): Weights {
+    return this.tracking.expand(this.beliefAt(point));
+  }
+
+  /** The POMDP's equations under the point's belief. */
+  private equationsAt(point: Point): Equations {
+    const index = point[this.layout.beliefSlot];
+    if (index === BETWEEN) return this.pomdp.at(this.weightsAt(point)).equations;
+    const view = this.views[index] ?? this.pomdp.at(this.weightsAt(point), this.memo);
+    if (index < MOST_KEPT) this.views[index] = view;
+    return view.equations;
+  }
+
+  /** Gives a row the chance of a signal, shared among the beliefs of the simplex's last mixture. */
+  private writer(
+    kernels: Kernels,
+  ): (row: Sink, signal: Signal, chance: number, count: number) => void {
+    const { vertices, shares, size } = this.simplex;
+    const moved = kernels.moved.map((slot) => ({
+      domain: this.pomdp.slots[slot].domain,
+      at: kernels.seen.indexOf(slot),
+    }));
+    return (row, signal, chance, count) => {
+      const { values, duration } = signal;
+      if (!row.put) {
+        const states = moved.map(({ at }) => values[at]);
+        for (let k = 0; k < count; k++)
+          row.addAll(chance * shares[k], [...states, vertices[k], duration]);
+        return;
+      }
+      if (signal.combination < 0)
+        signal.combination = moved.reduce(
+          (sum, { domain, at }) => sum * domain.size + domain.position(values[at]),
+          0,
+        );
+      const first = size * signal.combination;
+      for (let k = 0; k < count; k++) row.put(first + vertices[k], chance * shares[k]);
+    };
+  }
+
+  /** Bayes' rule for each signal, with the next belief split among those of the grid. */
+  private beliefFactor(kernels: Kernels): Filling {
+    const { simplex, pomdp } = this;
+    const { inMoves } = pomdp.plan.beliefs!;
+    const after = new Float64Array(this.tracking.size);
+    const write = this.writer(kernels);
+    const isOnGrid = (x: Point): boolean =>
+      kernels.parents.every(
+        (slot) => slot === pomdp.timeSlot || pomdp.slots[slot].domain.position(x[slot]) >= 0,
+      );
+    return (point, row) => {
+      const x = this.ownPoint(point);
+      const recurs = point[this.layout.beliefSlot] !== BETWEEN || isOnGrid(x);
+      const signals = kernels.at(x, recurs, inMoves ? this.equationsAt(point) : undefined);
+      if (!signals) return row.addAll(1, new Array<number>(kernels.moved.length + 2).fill(NaN));
+      const belief = this.beliefAt(point);
+      for (const signal of signals) {
+        const chance = afterSignal(signal, belief, after);
+        if (chance > 0) write(row, signal, chance, simplex.split(after, chance));
+      }
+    };
+  }
+
+  private equations(): Equations {
+    const { pomdp, layout } = this;
+    const { equations: own, plan, definition } = pomdp;
+    const { inMoves, inProblem } = plan.beliefs!;
+    const lifted =
+      (pick: (equations: Equations) => Formula, readsBelief = true): Formula =>
+      (point) =>
+        pick(readsBelief ? this.equationsAt(point) : own)(this.ownPoint(point));
+    const each = (key: "stops" | "rewards" | "terminals", readsBelief = true): Formula[] =>
+      own[key].map((_, k) => lifted((equations) => equations[key][k], readsBelief));
+    const allows = lifted((equations) => equations.allows, inProblem);
+    const [rewards, duration] = [each("rewards"), lifted((equations) => equations.duration)];
+    const { reward, per } = definition.objective!;
+    const payoff = {
+      objective: (point: Point) => pomdp.sign * rewards[reward](point),
+      duration,
+      divisor: per === undefined ? duration : rewards[per],
+      allowed: allows,
+    };
+    return {
+      discount: own.discount,
+      horizon: own.horizon,
+      exists: lifted((equations) => equations.exists, false),
+      stops: each("stops", inProblem),
+      allows,
+      possible: lifted((equations) => equations.possible, false),
+      rewards,
+      undiscounted: own.undiscounted?.map((_, k) =>
+        lifted((equations) => equations.undiscounted![k]),
+      ),
+      terminals: each("terminals"),
+      duration,
+      factors: layout.factors.map(({ stage, kept }): Filling => {
+        if (kept === undefined) return this.beliefFactor(this.kernels[stage]);
+        return (point, row) =>
+          (inMoves ? this.equationsAt(point) : own).factors[kept](this.ownPoint(point), row);
+      }),
+      // A table is filled at points that say nothing of the stage.
+      tables: layout.tables.map(({ stage, part }): Formula => {
+        if (!definition.stages) return payoff[part];
+        return (point) => payoff[part](point.with(0, stage));
+      }),
+      evidence: [],
+      policies: [],
+      drawUnknowns: () => [],
+      step() {
+        throw new Error("It is the POMDP that is simulated, and never its belief MDP.");
+      },
+    };
+  }
+}

@@ -1,0 +1,60 @@
+// The optimal policy of a model with beliefs: that of whichever solution serves the present belief.
+import { AlphaVectors } from "../beliefs/alpha-vectors.js";
+import { BeliefMdp } from "../beliefs/belief-mdp.js";
+import { Places } from "../beliefs/places.js";
+import { GridSolution } from "../beliefs/solutions.js";
+import { trackingOf } from "../beliefs/tracking.js";
+import type { Weights } from "../mdp/belief-space.js";
+import type { LearningMode, Point } from "../mdp/definition.js";
+import { deadEnd } from "../mdp/formulas.js";
+import type { Program } from "../mdp/program.js";
+import type { Planner } from "../solving/planner.js";
+import { Plans } from "../solving/plans.js";
+import type { PortableSolution } from "../solving/solution.js";
+import { TabularSolution } from "../solving/tabular.js";
+import { type Policy, UNPLANNED } from "./policy.js";
+
+/** The solutions that a planner has so far, as data. */
+export interface PortablePlans {
+  mode: LearningMode;
+  solutions: (PortableSolution & { weights: Weights })[];
+}
+
+interface Deciding {
+  decide(x: Point, weights: Weights): number;
+}
+
+function policyBy(program: Program, planFor: (weights: Weights) => Deciding | undefined): Policy {
+  return {
+    decide: (x, weights = program.weights) => planFor(weights)?.decide(x, weights) ?? UNPLANNED,
+    fault: (x) => deadEnd(program, x),
+  };
+}
+
+export function plannedPolicy(program: Program, planner: Planner): Policy {
+  return {
+    ...policyBy(program, (weights) => planner.readyFor(weights)),
+    prepare: (x, weights = program.weights) => planner.solutionNear({ x, weights }),
+  };
+}
+
+export function portablePlans({ mode, plans }: Planner): PortablePlans {
+  return { mode, solutions: plans.all.map(({ weights, plan }) => ({ weights, ...plan.toData() })) };
+}
+
+function revived(program: Program, learns: boolean, solution: PortableSolution): Deciding {
+  if (solution.method === "dynamic programming") return new TabularSolution(program, solution.data);
+  const tracking = trackingOf(program.beliefs, learns, program.weights);
+  if (solution.method === "point-based")
+    return new AlphaVectors(new Places(program, tracking), solution.vectors);
+  const mdp = new BeliefMdp(program, tracking);
+  return new GridSolution(program, { mdp, table: new TabularSolution(mdp.program, solution.data) });
+}
+
+/** It can make no further plans. */
+export function portablePolicy(program: Program, { mode, solutions }: PortablePlans): Policy {
+  const plans = new Plans<Deciding>(program, mode);
+  for (const { weights, ...solution } of solutions)
+    plans.add(weights, revived(program.at(weights), plans.learnsActively, solution));
+  return policyBy(program, (weights) => plans.near(weights));
+}

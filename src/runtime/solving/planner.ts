@@ -1,0 +1,127 @@
+// Solves a model for the beliefs that are asked about, and for no more than those.
+import { PomdpSolver } from "../beliefs/solver.js";
+import type { Host } from "../context/host.js";
+import type { Watch } from "../context/watch.js";
+import type { Engine } from "../engines/backup.js";
+import type { Weights } from "../mdp/belief-space.js";
+import type { LearningMode } from "../mdp/definition.js";
+import { Memo } from "../mdp/expectations.js";
+import type { Program } from "../mdp/program.js";
+import type { Situation } from "../mdp/situation.js";
+import { Plans } from "./plans.js";
+import type { Solution } from "./solution.js";
+import { openEngine, solve, solveOn, type SolveSettings, solveWarm } from "./solve.js";
+import { throughStore } from "./store.js";
+import { type SolutionData, TabularSolution } from "./tabular.js";
+
+/** How many solves a passive manager's engine is expected to serve, in choosing its kind. */
+const USUAL_SOLVES = 50;
+
+export class Planner {
+  /** Once this says no, weights that have no plan take the nearest plan that there is. */
+  mayPlan = (): boolean => true;
+  readonly plans: Plans<Solution>;
+  /** It is there if a plan must foresee how beliefs will move. */
+  private readonly pomdp?: PomdpSolver;
+  private readonly memo = new Memo();
+  private engine?: Engine;
+  private last?: SolutionData;
+  private isFirst = true;
+
+  constructor(
+    readonly program: Program,
+    readonly mode: LearningMode,
+    private readonly host: Host,
+    private readonly settings: SolveSettings,
+    private readonly watch: Watch,
+  ) {
+    this.plans = new Plans(program, mode);
+    if (this.learnsActively || program.slots.some(({ hidden }) => hidden))
+      this.pomdp = new PomdpSolver(program, this.learnsActively, host, settings, watch);
+  }
+
+  get converged(): boolean {
+    return this.plans.all.every(({ plan }) => plan.converged);
+  }
+
+  get firstSolution(): Solution {
+    return this.plans.all[0].plan;
+  }
+
+  /** If so, one solution covers all weights on the unknowns. */
+  get learnsActively(): boolean {
+    return this.plans.learnsActively;
+  }
+
+  /** Plans for these situations, each with exactly its own weights. With `explained`, for their every decision too. */
+  async plan(situations: Situation[], explained: Situation[] = []): Promise<void> {
+    const { plans, pomdp } = this;
+    const all = [...situations, ...explained];
+    for (const { weights } of all) {
+      if (plans.at(weights)) continue;
+      const key = plans.keyOf(weights);
+      const own = (list: Situation[]): Situation[] =>
+        list.filter((other) => plans.keyOf(other.weights) === key);
+      const solution = pomdp
+        ? await pomdp.solve(key, own(all), own(explained))
+        : await this.withFixedWeights(key, weights);
+      plans.add(weights, solution);
+    }
+  }
+
+  /** For weights that have been planned for. */
+  solutionAt({ weights }: Pick<Situation, "weights">): Solution {
+    return this.plans.at(weights)!;
+  }
+
+  /** The solution that serves these weights without more solving, if there is one. */
+  readyFor(weights: Weights): Solution | undefined {
+    return this.plans.near(weights) ?? (this.mayPlan() ? undefined : this.plans.nearest(weights));
+  }
+
+  /** Weights that have no plan take that of the nearest point of a grid, which may be solved now. */
+  async solutionNear({ x, weights }: Situation): Promise<Solution> {
+    const ready = this.readyFor(weights);
+    if (ready) return ready;
+    const rounded = { x: x.slice(), weights: this.plans.rounded(weights) };
+    await this.plan([rounded]);
+    return this.solutionAt(rounded);
+  }
+
+  close(): void {
+    this.engine?.close();
+    this.engine = undefined;
+  }
+
+  private async withFixedWeights(key: string, weights: Weights): Promise<Solution> {
+    const { host, watch, isFirst } = this;
+    const program = this.program.at(weights);
+    this.isFirst = false;
+    return throughStore(`weights ${key}`, program, this.settings, async (settings) => {
+      const data =
+        isFirst || program.criterion === "horizon"
+          ? undefined
+          : await this.solveAgain(program.at(weights, this.memo), settings);
+      return data ? new TabularSolution(program, data) : solve(program, host, settings, watch);
+    });
+  }
+
+  /** Later solves share an engine, and start from the values before. Undefined if that falls short. */
+  private async solveAgain(
+    program: Program,
+    settings: SolveSettings,
+  ): Promise<SolutionData | undefined> {
+    const { host, watch } = this;
+    await this.engine?.reload(watch, program);
+    this.engine ??= await openEngine(program, host, { ...settings, solves: USUAL_SOLVES }, watch);
+    const data =
+      (await solveWarm(this.engine, host, { ...settings, from: this.last }, watch)) ??
+      (await solveOn(this.engine, host, settings, watch, true));
+    if (!data.converged) return undefined;
+    // The engine will write over its own arrays.
+    const { values, codes } = data.frames.get(0)!;
+    const gains = typeof data.gains === "object" ? data.gains.slice() : data.gains;
+    const frames = new Map([[0, { values: values!.slice(), codes: codes!.slice() }]]);
+    return (this.last = { ...data, gains, frames });
+  }
+}

@@ -1,0 +1,306 @@
+import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { CLOSENESS, near } from "../../base/math/scalar.js";
+import type { Weights } from "../mdp/belief-space.js";
+import type { Point } from "../mdp/definition.js";
+import { Dynamics } from "../mdp/dynamics.js";
+import { STOPPED, tieAt } from "../engines/backup.js";
+import {
+  forEachDecision,
+  meanDivisor,
+  meanReward,
+  stopAt,
+  terminalReward,
+} from "../mdp/formulas.js";
+import { type Chances, chancesBy, likeliest, type Lottery, merged } from "../policies/lottery.js";
+import type { Program } from "../mdp/program.js";
+import type { Frame } from "../solvers/horizon.js";
+import { forEachStart } from "../mdp/start.js";
+import type { Numbering } from "../mdp/numbering.js";
+import { StateSpace } from "../mdp/state-space.js";
+import type { Answer, Bounded, PortableSolution, Solution } from "./solution.js";
+
+/** All of a solution, as data that can be sent to another thread. Values are those maximised. */
+export interface SolutionData {
+  numbering: Numbering;
+  /** By time; without a horizon there is only time 0. Under `average` the values are relative. */
+  frames: Map<number, Frame>;
+  gains?: number | Float64Array;
+  below: number;
+  above: number;
+  tie: number;
+  converged: boolean;
+  sweeps: number;
+  engine: "sparse" | "factored";
+  /** Under `subject to`. The values are then the policy's own, and the codes its likeliest decisions. */
+  constrained?: {
+    lottery: Lottery;
+    fromStart: { value: number; below: number; above: number };
+    limits: Attained[];
+  };
+}
+
+/** How a `subject to` comes out. */
+export interface Attained {
+  reward: string;
+  relation: "<=" | ">=";
+  bound: number;
+  level: number;
+  /** By how much the objective improves for each unit by which the bound is loosened. */
+  price: number;
+}
+
+/** As a share of the value: ample for a sum of a few thousand terms. */
+const OWN_ROUNDING = 1e-13;
+
+/** The estimates, or the bounds that a frame has for each state. */
+type Side = "values" | "lower" | "upper";
+
+interface Option {
+  decision: number;
+  /** The Q-value. */
+  q: number;
+  gain: number;
+}
+
+/** Answers for any point: on a state from what was stored, and between states by one Bellman step. */
+export class TabularSolution implements Solution {
+  readonly method = "dynamic programming";
+  readonly covers = "fixed weights";
+  readonly space: StateSpace;
+  /** Only a randomised policy has these. */
+  readonly chances?: (x: Point) => Chances;
+  private readonly dynamics: Dynamics;
+
+  constructor(
+    readonly program: Program,
+    readonly data: SolutionData,
+  ) {
+    this.space = new StateSpace(program, data.numbering);
+    this.dynamics = new Dynamics(this.space);
+    const keyOf = (time: number): number => (program.criterion === "horizon" ? time : 0);
+    this.chances =
+      data.constrained &&
+      chancesBy(this.space, data.constrained.lottery, (time) => [
+        keyOf(time),
+        this.frameAt(time)?.codes,
+      ]);
+  }
+
+  get table(): TabularSolution {
+    return this;
+  }
+
+  get converged(): boolean {
+    return this.data.converged;
+  }
+
+  get sweeps(): number {
+    return this.data.sweeps;
+  }
+
+  toData(): PortableSolution {
+    return { method: this.method, data: this.data };
+  }
+
+  frameAt(time: number): Frame | undefined {
+    return this.data.frames.get(this.program.criterion === "horizon" ? time : 0);
+  }
+
+  private valuesAt(time: number, side: Side = "values"): Float64Array {
+    return (
+      this.frameAt(time)?.[side] ??
+      fail("usage", "The values at that time were not kept. Name it in `times` when solving.")
+    );
+  }
+
+  /** With the objective's own sign. */
+  bounded(
+    maximised: number,
+    { below, above }: { below: number; above: number } = this.data,
+  ): Bounded {
+    return this.signed(maximised, maximised - below, maximised + above);
+  }
+
+  private signed(maximised: number, least: number, most: number): Bounded {
+    const { sign } = this.program;
+    const [lower, upper] = sign > 0 ? [least, most] : [0 - most, 0 - least];
+    return { value: sign * maximised + 0, lower, upper };
+  }
+
+  /** A value at a time, within the narrowest bounds that there are. */
+  private boundedBy(valueOf: (side: Side) => number, time: number): Bounded {
+    const value = valueOf("values");
+    if (!this.frameAt(time)?.lower || !this.frameAt(time + 1)?.lower) return this.bounded(value);
+    // A step from between states, or a mean over starts, has its own rounding.
+    const slack = Number.isFinite(value) ? OWN_ROUNDING * Math.abs(value) : 0;
+    const [least, most] = [valueOf("lower") - slack, valueOf("upper") + slack];
+    return this.signed(value, Math.min(value, least), Math.max(value, most));
+  }
+
+  /** The stored value of a state, with its bounds and the objective's own sign. */
+  storedBounds(state: number, time: number): Bounded {
+    return this.boundedBy((side) => this.storedValue(state, time, side), time);
+  }
+
+  /** How far another Q-value may be from `q` and tie. Bounds by state can tell small ones apart. */
+  private tieNear(q: number): number {
+    const tie = tieAt(this.data.tie, q);
+    return this.frameAt(0)?.lower ? Math.min(tie, CLOSENESS * Math.abs(q)) : tie;
+  }
+
+  /** The stored value of a state, as maximised. */
+  storedValue(state: number, time: number, side?: Side): number {
+    const { gains } = this.data;
+    return gains === undefined
+      ? this.valuesAt(time, side)[state]
+      : typeof gains === "number"
+        ? gains
+        : gains[state];
+  }
+
+  options(x: Point, isWanted?: (decision: number) => boolean, side?: Side): Option[] {
+    const { program, dynamics } = this;
+    const { gains = 0 } = this.data;
+    const later = this.valuesAt(x[program.timeSlot] + 1, side);
+    const options: Option[] = [];
+    forEachDecision(program, x, (decision) => {
+      if (isWanted && !isWanted(decision)) return;
+      const reward = program.sign * meanReward(program, x, program.definition.objective!.reward);
+      const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains);
+      const forgone = program.criterion === "average" ? gain * meanDivisor(program, x) : 0;
+      options.push({
+        decision,
+        gain,
+        q: reward - forgone + program.stepDiscount * dynamics.expectation(x, later),
+      });
+    });
+    return options;
+  }
+
+  private lowersGain(gain: number, best: number): boolean {
+    return gain < best - (this.data.below + this.data.above) && !near(gain, best);
+  }
+
+  private bestOf(options: Option[]): Option {
+    const gain = options.reduce((most, option) => Math.max(most, option.gain), -Infinity);
+    const gainOptimal = options.filter((option) => !this.lowersGain(option.gain, gain));
+    const q = gainOptimal.reduce((most, option) => Math.max(most, option.q), -Infinity);
+    // Where no total exists, no decision compares with another.
+    return gainOptimal.find((option) => option.q >= q - this.tieNear(q)) ?? options[0];
+  }
+
+  private storedCode(x: Point): number {
+    const state = this.space.indexAt(x);
+    return state < 0
+      ? STOPPED
+      : (this.frameAt(x[this.program.timeSlot])?.codes?.[state] ?? STOPPED);
+  }
+
+  /** Other weights than its own count in this one step. */
+  decide(x: Point, weights?: Weights): number {
+    const { program } = this;
+    if (this.chances) return likeliest(this.chancesAt(x));
+    if (program.plan.beliefs && weights?.some((weight, k) => !near(weight, program.weights[k])))
+      return new TabularSolution(program.at(weights), this.data).greedyAt(x);
+    const code = this.storedCode(x);
+    return code === STOPPED ? this.greedyAt(x) : code >> 1;
+  }
+
+  private greedyAt(x: Point): number {
+    const allowed: number[] = [];
+    forEachDecision(this.program, x, (decision) => allowed.push(decision));
+    return allowed.length === 1 ? allowed[0] : this.bestOf(this.options(x)).decision;
+  }
+
+  /** Where nothing that the points around do is allowed, a randomised policy does what is best for the objective. */
+  private chancesAt(x: Point): Chances {
+    const chances = this.chances!(x);
+    return chances.length > 0 ? merged(chances) : [[this.bestOf(this.options(x)).decision, 1]];
+  }
+
+  private hasEnded(x: Point): boolean {
+    return x[this.program.timeSlot] >= this.program.horizon || stopAt(this.program, x) >= 0;
+  }
+
+  /** As maximised. */
+  valueAt(x: Point, side: Side = "values"): number {
+    const { program } = this;
+    if (this.hasEnded(x))
+      return program.sign * terminalReward(program, x, program.definition.objective!.reward);
+    const state = this.space.indexAt(x);
+    if (state >= 0) return this.storedValue(state, x[program.timeSlot], side);
+    const options = this.options(x, undefined, side);
+    if (side === "upper") return options.reduce((most, { q }) => Math.max(most, q), -Infinity);
+    const valueOf = ({ gain, q }: Option): number => (program.criterion === "average" ? gain : q);
+    if (!this.chances) return valueOf(this.bestOf(options));
+    const chances = new Map(this.chancesAt(x));
+    return options.reduce(
+      (sum, option) => sum + (chances.get(option.decision) ?? 0) * valueOf(option),
+      0,
+    );
+  }
+
+  /** From the start. Without one, only a long-run average that is the same everywhere. */
+  headline(): Bounded | undefined {
+    const { gains, constrained } = this.data;
+    if (constrained) return this.bounded(constrained.fromStart.value, constrained.fromStart);
+    if (!this.program.equations.start)
+      return typeof gains === "number" ? this.bounded(gains) : undefined;
+    return this.boundedBy((side) => this.valueFromStart(side), 0);
+  }
+
+  /** As maximised, for a model that has a start. */
+  valueFromStart(side?: Side): number {
+    let mean = 0;
+    forEachStart(this.program, (x, probability) => {
+      if (probability > 0) mean += probability * this.valueAt(x, side);
+    });
+    return mean;
+  }
+
+  /** It is for its own weights. */
+  answer(given: Point): Answer {
+    const { program } = this;
+    const x = given.slice();
+    const state = program.show(x, program.states);
+    const bounded = this.boundedBy((side) => this.valueAt(x, side), x[program.timeSlot]);
+    if (this.hasEnded(x)) {
+      return {
+        state,
+        action: null,
+        value: bounded.value,
+        lower: bounded.value,
+        upper: bounded.value,
+        tied: false,
+        choices: [],
+      };
+    }
+    const options = this.options(x);
+    const stored = this.storedCode(x);
+    const chosen =
+      options.find(({ decision }) => stored !== STOPPED && decision === stored >> 1) ??
+      this.bestOf(options);
+    const actionOf = (decision: number): Witness => {
+      program.decide(x, decision);
+      return program.show(x, program.actions);
+    };
+    if (this.chances) {
+      const chances = new Map(this.chancesAt(x));
+      const choices = options.map(({ decision }) => ({
+        action: actionOf(decision),
+        loss: null,
+        probability: chances.get(decision) ?? 0,
+      }));
+      return { state, action: actionOf(this.decide(x)), ...bounded, tied: false, choices };
+    }
+    const choices = options.map(({ decision, q, gain }) => {
+      const loss = chosen.q - q;
+      return {
+        action: actionOf(decision),
+        loss: this.lowersGain(gain, chosen.gain) ? null : loss > this.tieNear(q) ? loss : 0,
+      };
+    });
+    const tied = choices.filter(({ loss }) => loss === 0).length > 1;
+    return { state, action: actionOf(chosen.decision), ...bounded, tied, choices };
+  }
+}
