@@ -1,0 +1,66 @@
+// `simulate`: runs of policies on the model as written.
+import { counted } from "../../base/values/numbers.js";
+import type { Model } from "../../compiler/model/model.js";
+import { pathLines } from "../../tables/result-tables.js";
+import {
+  DEFAULT_RUNS,
+  simulate as simulateTrial,
+  type Simulation,
+} from "../../runtime/simulation/simulate.js";
+import type { TrialOptions, SamplingOptions } from "../session/options.js";
+import { stoppedShort, type TaskOutcome, taskOf } from "../session/task.js";
+import { openPlot } from "../session/plot.js";
+import type { Session } from "../session/session.js";
+import { trialFrom } from "./trial.js";
+
+export { DEFAULT_RUNS };
+
+export interface SimulateOptions extends TrialOptions, SamplingOptions {
+  plot?: string;
+}
+
+export type SimulateResult = Omit<Simulation, "diagnostics">;
+
+export interface SimulateOutcome extends TaskOutcome<SimulateResult> {
+  model: Model;
+  simulation: Simulation;
+}
+
+async function simulateModel(session: Session, options: SimulateOptions): Promise<SimulateOutcome> {
+  const { trial, model, truths, out, warnings } = await trialFrom(session, options);
+  const plot = openPlot(session, options.plot);
+  const simulated = await simulateTrial(
+    trial,
+    session.host,
+    { ...options, truths, paths: out && "all", settles: true },
+    session.watch,
+  );
+  const { simulation, design, records } = simulated;
+  const { diagnostics, ...result } = simulation;
+  diagnostics.unshift(...warnings);
+  const isPlanned = trial.policies.every((own) => own.kind !== "managed" || own.manager.converged);
+  if (!trial.solved || !isPlanned)
+    diagnostics.push(
+      stoppedShort(
+        `${session.reasonForStopping} while solving, so the policy called optimal may not be.`,
+      ),
+    );
+  if (simulation.runs < design.runs)
+    diagnostics.push(
+      stoppedShort(`${session.reasonForStopping} after ${simulation.runs} of ${design.runs} runs.`),
+    );
+  if (out && records.some(({ lengths }) => lengths.some((length) => length > design.pathSteps)))
+    diagnostics.push({
+      severity: "warning",
+      code: "cut-short",
+      message: `The runs were made longer in order to settle, and ${options.out} has the first ${counted(design.pathSteps, "step")} of each. \`--steps ${design.steps}\` writes them all.`,
+    });
+  if (out) await session.fill(out, pathLines(trial.world, design, records, simulation.runs));
+  if (plot) {
+    const { coursePlot } = await import("../../report/plots.js");
+    await plot(...coursePlot(trial.world, simulated, options.steps));
+  }
+  return { result, diagnostics, model, simulation };
+}
+
+export const simulate = taskOf(simulateModel);
