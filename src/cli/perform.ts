@@ -3,7 +3,7 @@ import { system } from "../host/system.js";
 import { Watchdog } from "../host/watchdog.js";
 import type { Context } from "../tasks/session/context.js";
 import type { SolverOptions } from "../tasks/session/options.js";
-import type { TaskOutcome, Task } from "../tasks/session/task.js";
+import type { TaskOutcome } from "../tasks/session/task.js";
 import type { Finish } from "./outcome.js";
 import { ProgressLine } from "./progress.js";
 
@@ -32,11 +32,11 @@ export async function inTerminal<T>(
 }
 
 /** A command's action: it runs the task, and has `describe` make the text if that is wanted. */
-export function performing<Options extends object, Own extends TaskOutcome>(
-  task: Task<Options, Own>,
+export function performing<Source, Options extends object, Own extends TaskOutcome>(
+  task: (model: Source, options: Options, context: Context) => Promise<Own>,
   describe: (outcome: Own, options: Options) => string,
   finish: Finish,
-): (model: string, options: Options) => Promise<void> {
+): (model: Source, options: Options) => Promise<void> {
   return async (model, options) => {
     const outcome = await inTerminal(options, (context) => task(model, options, context));
     const { result: fields, diagnostics } = outcome;

@@ -34,6 +34,7 @@ class Reader {
   constructor(
     private readonly source: Source,
     private readonly root: XmlElement,
+    private readonly isDiscountGiven: boolean,
   ) {
     if (root.name !== "mlhmp") this.fail(root, "This is XML, but its root is not `mlhmp`.");
     this.check = new RowCheck(source.path, Math.min(this.setting("precision", 1e-3), LOOSEST));
@@ -182,7 +183,8 @@ class Reader {
     if (rate === 0)
       return this.choices.some(({ length }) => length === 0) ? { discount: 1 } : { average: true };
     const exponent = base === 1 ? rate : `${rate} / ${base}`;
-    notes.push(`The discount is exp(-${exponent}), taking \`i\` as a continuous interest rate.`);
+    if (!this.isDiscountGiven)
+      notes.push(`The discount is exp(-${exponent}), taking \`i\` as a continuous interest rate.`);
     return { discount: Math.exp(-rate / base) };
   }
 
@@ -213,7 +215,7 @@ class Reader {
   }
 }
 
-export function readHmp(source: Source): Process {
+export function readHmp(source: Source, { discount }: Goal = {}): Process {
   checkLimit(source.path, source.text.length / 1e6, LIMITS.xmlBytes / 1e6, "MB of XML");
   let root;
   try {
@@ -226,5 +228,5 @@ export function readHmp(source: Source): Process {
       `The XML is not well formed: ${reason}.`,
     );
   }
-  return new Reader(source, root).read();
+  return new Reader(source, root, discount !== undefined).read();
 }

@@ -47,7 +47,7 @@ async function read(files: File[], options: ImportOptions): Promise<Process> {
   const source = sourceOf(file);
   if (source.text.trim() === "") refuse(path, "The file is empty.");
   if (source.text.trimStart().startsWith("<"))
-    return (await import("../../formats/exchange/hmp.js")).readHmp(source);
+    return (await import("../../formats/exchange/hmp.js")).readHmp(source, options);
   if (isCassandra(source) || /\.pomdp$/i.test(path)) return readCassandra(source);
   return refuse(
     path,
@@ -59,7 +59,7 @@ export async function importProcess(files: File[], options: ImportOptions): Prom
   const { discount, horizon } = options;
   const process = await read(files, options);
   if (discount === undefined && horizon === undefined) return process;
-  const { goal, notes } = process;
+  const { goal } = process;
   return {
     ...process,
     goal: {
@@ -67,6 +67,5 @@ export async function importProcess(files: File[], options: ImportOptions): Prom
       discount: discount ?? goal.discount,
       horizon: horizon ?? goal.horizon,
     },
-    notes: notes.filter((note) => discount === undefined || !note.startsWith("The discount")),
   };
 }
