@@ -1,0 +1,143 @@
+// `fit`: parameters from records, by maximum likelihood or from the posterior.
+import type { Model } from "../../compiler/model/model.js";
+import type { Records } from "../records/records.js";
+import type { Fit } from "./fit.js";
+import type { Posterior } from "./posterior.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { csvLine } from "../../formats/csv-writer.js";
+import { Program } from "../../runtime/mdp/program.js";
+import { splitName } from "../../base/values/domain.js";
+import { recordsFrom } from "../session/data.js";
+import type { DataOptions, ModelOptions } from "../session/options.js";
+import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
+import { openPlot } from "../session/plot.js";
+import type { Session } from "../session/session.js";
+
+export const USUAL_DRAWS = 1000;
+
+export interface FitOptions extends ModelOptions, DataOptions {
+  estimate: string[];
+  /** How many draws to take from the posterior, in place of the maximum of the likelihood. */
+  posterior?: number | true;
+  prior?: string[];
+  seed?: number;
+  timeLimit?: number;
+  out?: string;
+  plot?: string;
+}
+
+export interface MaximumResult extends Omit<Fit, "diagnostics"> {
+  rows: number;
+}
+
+export interface PosteriorResult extends Omit<Posterior, "diagnostics" | "draws"> {
+  rows: number;
+  draws: number;
+}
+
+export type FitResult = MaximumResult | PosteriorResult;
+
+export interface FitOutcome extends TaskOutcome<FitResult> {
+  model: Model;
+  records: Records;
+}
+
+function estimateLines({ estimates }: Fit, path: string): string[] {
+  const all = Object.entries(estimates);
+  if (/\.json$/i.test(path))
+    return [
+      `${JSON.stringify(Object.fromEntries(all.map(([name, { value }]) => [name, value])), null, 2)}\n`,
+    ];
+  return [["name", "value", "se"], ...all.map(([name, { value, se }]) => [name, value, se])].map(
+    csvLine,
+  );
+}
+
+async function fitModel(session: Session, options: FitOptions): Promise<FitOutcome> {
+  const [{ fit: maximise, targetsOf }, { Likelihood }] = await Promise.all([
+    import("./fit.js"),
+    import("./likelihood.js"),
+  ]);
+  if (options.prior && !options.posterior) fail("usage", "--prior goes with --posterior.");
+  const asked = options.estimate;
+  const { program, model } = await session.compile({
+    keepOpen: asked.map((name) => splitName(name).name),
+    records: true,
+  });
+  const targets = targetsOf(model, asked);
+  const records = await recordsFrom(session, program, options);
+  const out =
+    options.out?.toLowerCase().endsWith(".json") && !options.posterior
+      ? session.create(options.out)
+      : session.createTable(options.out);
+  const plot = openPlot(session, options.plot);
+  const draw = async ({ estimates }: Fit | Posterior): Promise<void> => {
+    if (!plot) return;
+    const [{ meansOf }, { meansPlot }] = await Promise.all([
+      import("./means.js"),
+      import("../../report/plots.js"),
+    ]);
+    const settings = Object.entries(estimates).map(([name, { value }]) => ({ name, value }));
+    await plot(
+      ...meansPlot(meansOf(new Program(program.definition, settings), records), options.time),
+    );
+  };
+  const likelihood = new Likelihood(program, records, targets.names);
+  if (likelihood.isEmpty)
+    fail(
+      "missing",
+      `${records.file} records no step to learn from: each needs its decision, and an observation or a row for the state after it.`,
+    );
+  const rows = records.units.reduce((sum, unit) => sum + unit.rows.length, 0);
+
+  if (options.posterior) {
+    const [{ samplePosterior }, { priorsFrom }] = await Promise.all([
+      import("./posterior.js"),
+      import("./priors.js"),
+    ]);
+    const count = options.posterior === true ? USUAL_DRAWS : options.posterior;
+    const posterior = await samplePosterior(
+      likelihood,
+      priorsFrom(options.prior ?? [], targets),
+      count,
+      options.seed ?? 1,
+      session.watch,
+    );
+    const { draws, diagnostics, ...fields } = posterior;
+    if (out)
+      await session.fill(
+        out,
+        [["Draw", ...targets.names], ...draws.map((values, k) => [k + 1, ...values])].map(csvLine),
+      );
+    await draw(posterior);
+    return {
+      result: { ...fields, rows, draws: draws.length },
+      model,
+      records,
+      diagnostics: [...records.warnings, ...diagnostics],
+    };
+  }
+  const found = await maximise(likelihood, targets, session.watch);
+  const { diagnostics, ...fields } = found;
+  const unwritten = [options.out, options.plot].flatMap((path) =>
+    path ? [` ${path} was not written.`] : [],
+  );
+  if (!found.converged)
+    diagnostics.push(
+      stoppedShort(
+        `${session.reasonForStopping} before the likelihood's maximum was found.${unwritten.join("")} Try other starting values with --set.`,
+      ),
+    );
+  else {
+    if (out) await session.fill(out, estimateLines(found, options.out!));
+    await draw(found);
+  }
+  return {
+    result: { ...fields, rows },
+    model,
+    records,
+    diagnostics: [...records.warnings, ...diagnostics],
+  };
+}
+
+export const fit = taskOf(fitModel);
