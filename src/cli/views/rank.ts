@@ -1,0 +1,36 @@
+import { roughCount } from "../../base/diagnostics/wording.js";
+import { counted, figure, valueText } from "../../base/values/numbers.js";
+import { cellsOf, type RankOptions, type RankOutcome } from "../../tasks/rank/task.js";
+import { CONTRADICTED } from "./check.js";
+import { objectiveText } from "./solution.js";
+import { tableText } from "./table.js";
+
+const MOST_ROWS = 30;
+
+export function describeRanking(
+  { result: { ranking }, model, check, cull, columns }: RankOutcome,
+  { at = [], by = "row" }: RankOptions,
+): string {
+  const defaults = new Map(at.flat());
+  const varying = columns.states.filter(
+    (name) =>
+      !defaults.has(name) || ranking.some(({ state }) => state[name] !== ranking[0].state[name]),
+  );
+  const rows = ranking
+    .slice(0, MOST_ROWS)
+    .map((one) => [
+      ...cellsOf(one, { ...columns, states: varying }).map((cell) =>
+        cell === null ? "" : typeof cell === "number" ? figure(cell, 3) : valueText(cell),
+      ),
+      one.retention === null ? "" : figure(one.retention, 4),
+      one.note ?? "",
+    ]);
+  const culled = ranking.filter(({ action }) => action?.[cull.action] === cull.value).length;
+  return [
+    `${model.path}: ${objectiveText(model)}\n${check.contradicted ? `${CONTRADICTED}.\n` : ""}${roughCount(culled)} of ${counted(ranking.length, by)} should have ${cull.action} = ${cull.value}. The retention pay-off is what the best other decision gains over that.`,
+    tableText([[columns.identity, ...varying, ...columns.actions, "pay-off", ""], ...rows]) +
+      (ranking.length > MOST_ROWS
+        ? `\n  (and ${roughCount(ranking.length - MOST_ROWS)} more: --out writes all)`
+        : ""),
+  ].join("\n\n");
+}
