@@ -6,12 +6,13 @@ import { anyTableOf, type Solution } from "./solution.js";
 import type { TabularSolution } from "./tabular.js";
 
 /**
- * Fitted to the processor time of 22 standard and published models, on one thread. Most estimates
- * came within a factor of 3.
+ * Fitted roughly to the processor time of 22 standard and published models, on one thread. An
+ * estimate may be off by a factor of a few.
  */
 const SECONDS = {
   decision: 2e-7,
   outcome: 3e-8,
+  factoredEntry: 1e-7,
   sparse: { pair: 5e-7, entry: 1.5e-7, sweptEntry: 3e-9 },
   multiplyAdd: { factored: 5e-10, pointBased: 3e-9 },
   /** For one outcome under one hypothesis. Between grid points, no signal is met twice. */
@@ -47,13 +48,12 @@ export function solvingWork(strategy: Solution): number {
   const { plan, criterion, horizon, timeSlot } = program;
   const builds = plan.timed && criterion === "horizon" ? horizon : 1;
   if (data.engine === "factored") {
-    const outcomes = plan.factors.reduce(
-      (sum, { parents, outcomes: own }) =>
-        sum + own * program.combinations(parents.filter((slot) => slot !== timeSlot)),
-      0,
-    );
+    const filling = plan.factors.reduce((sum, { parents, outcomes, entries }) => {
+      const rows = program.combinations(parents.filter((slot) => slot !== timeSlot));
+      return sum + rows * (SECONDS.outcome * outcomes + SECONDS.factoredEntry * entries);
+    }, 0);
     const sweep = SECONDS.multiplyAdd.factored * plan.sweepCost;
-    return builds * SECONDS.outcome * outcomes + data.sweeps * sweep;
+    return builds * filling + data.sweeps * sweep;
   }
   const { pairs, entries } = sampleSparse(space, 0);
   const { pair, entry, sweptEntry } = SECONDS.sparse;
