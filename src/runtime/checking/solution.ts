@@ -87,6 +87,7 @@ export async function checkSolution(
   asked: Situation[],
   weights: Weights | undefined,
   watch: Watch,
+  isBrief = false,
 ): Promise<Checked> {
   const { manager, strategy } = solved;
   const { program, learnsActively } = manager;
@@ -101,6 +102,7 @@ export async function checkSolution(
     drawsOnce: learnsActively,
     measures,
     discretisations,
+    isBrief,
   };
   const followers = followersOf(program, strategy, (own) =>
     own ? manager.readyFor(own)! : strategy,

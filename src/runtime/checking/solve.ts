@@ -69,9 +69,11 @@ export async function solveChecked(
     watch,
   );
   const { manager, strategy } = solved;
+  // A warm start comes from a like model, which has had the full check.
+  const hasNeighbour = settings.from !== undefined;
   const check =
     manager.converged && !settings.asDiscretised
-      ? await checkSolution(solved, settings.checksFrom ?? asked, weights, watch)
+      ? await checkSolution(solved, settings.checksFrom ?? asked, weights, watch, hasNeighbour)
       : unchecked();
   return {
     ...solved,
