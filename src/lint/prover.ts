@@ -5,7 +5,9 @@ import type { Witness } from "../base/diagnostics/diagnostic.js";
 import type { Model } from "../compiler/model/model.js";
 import { isExpectation, type Node, reachable } from "../compiler/model/node.js";
 import type { Domain } from "../base/values/domain.js";
-import { EVERYTHING, type Interval, Intervals } from "../compiler/intervals.js";
+import { fold } from "../compiler/intervals/fold.js";
+import { branchesOf, type Ranges, rangesWithin, wholeBox } from "../compiler/intervals/numeric.js";
+import type { Interval } from "../compiler/model/range.js";
 
 /** Nodes evaluated for one condition, and for all of a model's. */
 const BUDGET = 4e4;
@@ -57,7 +59,7 @@ export class Prover {
     const { time, objective } = this.model;
     if (node.variable === time)
       return { low: 0, high: Number(objective?.horizon.value ?? Infinity) };
-    return membersOf(node) ?? (node.op === "draw" ? EVERYTHING : node.range);
+    return membersOf(node) ?? wholeBox(node);
   }
 
   private varyingUnder(condition: Node): Node[] {
@@ -75,7 +77,7 @@ export class Prover {
   }
 
   /** Of the variables and draws that leave the condition open, the one halved least. */
-  private nextToCut(condition: Node, intervals: Intervals, box: Box): Node | undefined {
+  private nextToCut(condition: Node, intervals: Ranges, box: Box): Node | undefined {
     const open = new Set([condition]);
     let best: Node | undefined;
     for (const node of open) {
@@ -84,7 +86,7 @@ export class Prover {
       if (low === high && !["list", "draw"].includes(node.op)) continue;
       const cuts = (one: Node): number => box.get(one)?.cuts ?? 0;
       if (node.variable && low < high && (!best || cuts(node) < cuts(best))) best = node;
-      const used = node.op === "if" ? [node.args[0], ...intervals.branches(node)] : node.args;
+      const used = node.op === "if" ? [node.args[0], ...branchesOf(node, intervals)] : node.args;
       for (const arg of used) open.add(arg);
     }
     return best;
@@ -93,13 +95,12 @@ export class Prover {
   private search(condition: Node): "never" | "perhaps" | Witness {
     if (this.left <= 0) return "perhaps";
     const varying = this.varyingUnder(condition);
-    const intervals = new Intervals(varying);
     const boxes: Box[] = [new Map()];
-    for (let spent = 0, box; (box = boxes.pop()); spent += varying.length) {
+    for (let spent = 0; boxes.length > 0; spent += varying.length) {
       if (spent > BUDGET) return "perhaps";
       this.left -= varying.length;
-      const within = box;
-      intervals.narrow((node) => within.get(node) ?? this.widest(node));
+      const box = boxes.pop()!;
+      const intervals = fold(varying, rangesWithin((node) => box.get(node) ?? this.widest(node)));
       const { low, high } = intervals.of(condition);
       if (high < 1) continue;
       if (low === 1) {

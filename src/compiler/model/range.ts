@@ -1,11 +1,16 @@
-// Interval analysis. It proves that values are defined or whole, which gives simpler code and
-// fewer checks, and it bounds how many values a node can have, which guides the planner.
+// The rules of interval arithmetic, which the graph applies to each node as it is built. They prove
+// that values are defined or whole, which gives simpler code and fewer checks, and they bound how
+// many values a node can have, which guides the planner.
 import { MemberSet } from "../../base/math/member-set.js";
 import { type Operation, operations } from "./operations.js";
 
-export interface Range {
+/** An interval is empty where `low` is above `high`. */
+export interface Interval {
   low: number;
   high: number;
+}
+
+export interface Range extends Interval {
   whole: boolean;
   /** Whether it is never the undefined value. The other fields describe its defined values. */
   defined: boolean;
@@ -34,7 +39,7 @@ export function rangeOfValue(value: number | ArrayLike<number> | MemberSet): Ran
   const numbers = typeof value === "number" ? [value] : value;
   const range = { low: Infinity, high: -Infinity, whole: true, defined: true };
   for (let k = 0; k < numbers.length; k++) {
-    if (numbers[k] !== numbers[k]) range.defined = false;
+    if (Number.isNaN(numbers[k])) range.defined = false;
     else {
       range.low = Math.min(range.low, numbers[k]);
       range.high = Math.max(range.high, numbers[k]);
@@ -44,13 +49,15 @@ export function rangeOfValue(value: number | ArrayLike<number> | MemberSet): Ran
   return range;
 }
 
-function union(ranges: Range[], defined = true): Range {
-  return {
-    low: ranges.reduce((low, range) => Math.min(low, range.low), Infinity),
-    high: ranges.reduce((high, range) => Math.max(high, range.high), -Infinity),
-    whole: ranges.every((range) => range.whole),
-    defined: defined && ranges.every((range) => range.defined),
-  };
+export function union(ranges: Range[], defined = true): Range {
+  const all = { low: Infinity, high: -Infinity, whole: true, defined };
+  for (const range of ranges) {
+    all.low = Math.min(all.low, range.low);
+    all.high = Math.max(all.high, range.high);
+    all.whole &&= range.whole;
+    all.defined &&= range.defined;
+  }
+  return all;
 }
 
 /** For an operation that is monotone in each argument, so that its extremes lie at the corners. */
@@ -98,10 +105,12 @@ export function rangeOf(op: Operation, args: Range[], setSize: number): Range {
       return atCorners(op, args, false);
     case "abs":
       return within(Math.max(0, a.low, -a.high), Math.max(-a.low, a.high), whole, defined);
-    case "power":
+    case "power": {
       if (a.low >= 0) return atCorners(op, args, whole && b.low >= 0);
       if (!(b.whole && b.low >= 0)) return unbounded;
-      return ((top) => within(-top, top, whole, defined))(Math.max(1, -a.low, a.high) ** b.high);
+      const top = Math.max(1, -a.low, a.high) ** b.high;
+      return within(-top, top, whole, defined);
+    }
     case "mod":
       if (!(b.low > 0)) return unbounded;
       return within(0, whole ? b.high - 1 : b.high, whole, args.every(isFiniteRange));

@@ -1,5 +1,5 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import { boundsOf } from "../model/bounds.js";
+import { boundsOf } from "../intervals/symbolic.js";
 import { clausesOf, isStaged, type Model, nodesOf, pairsIn, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isFiniteRange, valueCount } from "../model/range.js";

@@ -1,25 +1,25 @@
-// What an expression can be while some of its nodes keep within given intervals.
+// What an expression can be while some of its nodes keep within given ranges.
+import { fold } from "../../compiler/intervals/fold.js";
+import { isEmpty, type Ranges, rangesWithin } from "../../compiler/intervals/numeric.js";
 import { type Node, reachable } from "../../compiler/model/node.js";
-import { EVERYTHING, type Interval, Intervals } from "../../compiler/intervals.js";
-
-class Given extends Intervals {
-  given = new Map<Node, Interval>();
-
-  protected override computed(node: Node, box: Interval): Interval {
-    if (this.given.has(node)) return this.given.get(node)!;
-    // No draw is narrowed here, so a mean lies among the values of what it is the mean of.
-    const found = node.op === "expected" ? this.of(node.args[0]) : super.computed(node, box);
-    // What is undefined may have been taken out of a branch that guards it.
-    return found.low <= found.high ? found : node.range;
-  }
-}
+import type { Range } from "../../compiler/model/range.js";
 
 /** Every variable and draw may be all that it can. */
-export function rangeFinder(root: Node): (given?: Map<Node, Interval>) => Interval {
-  const intervals = new Given(reachable([root]).filter(({ value }) => value === undefined));
-  return (given = new Map()) => {
-    intervals.given = given;
-    intervals.narrow(({ op, range }) => (op === "draw" ? EVERYTHING : range));
-    return intervals.of(root);
+export function rangeFinder(root: Node): (given?: Map<Node, Range>) => Range {
+  const varying = reachable([root]).filter(({ value }) => value === undefined);
+  const plain = rangesWithin();
+  const computed = (node: Node, ranges: Ranges): Range => {
+    // No draw is narrowed here, so a mean lies among the values of what it is the mean of.
+    const found =
+      node.op === "expected"
+        ? { ...ranges.of(node.args[0]), whole: false }
+        : plain.transfer(node, ranges);
+    // What is undefined may have been taken out of a branch that guards it.
+    return isEmpty(found) ? node.range : found;
   };
+  return (given) =>
+    fold(varying, {
+      ...plain,
+      transfer: (node, ranges) => given?.get(node) ?? computed(node, ranges),
+    }).of(root);
 }

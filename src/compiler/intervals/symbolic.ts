@@ -1,8 +1,9 @@
-// Interval arithmetic as nodes, so that generated code can rule out many states with one test.
-import type { Graph } from "./graph.js";
-import { type Node, reachable } from "./node.js";
-import type { Operation } from "./operations.js";
-import { isFiniteRange } from "./range.js";
+// The domain of intervals whose ends are nodes, so that generated code can rule out many states with one test.
+import type { Graph } from "../model/graph.js";
+import { type Node, reachable } from "../model/node.js";
+import type { Operation } from "../model/operations.js";
+import { isFiniteRange } from "../model/range.js";
+import { fold } from "./fold.js";
 
 export interface Bounds {
   low: Node;
@@ -61,7 +62,8 @@ const RULES: Partial<Record<Node["op"], Rule>> = {
 export function boundsOf(graph: Graph, root: Node, uppers: ReadonlyMap<Node, Node>): Bounds {
   const apply: Apply = (op, ...args) => graph.apply(op, args);
   const withoutRule = (node: Node): Bounds => {
-    if (node.reads === 0n || uppers.has(node)) return { low: node, high: uppers.get(node) ?? node };
+    const upper = uppers.get(node);
+ if (upper) return { low: node, high: upper };
     const read = [...uppers].filter(([{ reads }]) => reads & node.reads);
     const isPinned = graph.all(read.map((ends) => apply("equal", ...ends)));
     const end = (side: keyof Bounds): Node =>
@@ -73,11 +75,9 @@ export function boundsOf(graph: Graph, root: Node, uppers: ReadonlyMap<Node, Nod
       );
     return { low: end("low"), high: end("high") };
   };
-  const isLeaf = (node: Node): boolean => node.reads === 0n || !RULES[node.op];
-  const found = new Map<Node, Bounds>();
-  for (const node of reachable([root], isLeaf)) {
-    const args = node.args.map((arg) => found.get(arg)!);
-    found.set(node, isLeaf(node) ? withoutRule(node) : RULES[node.op]!(apply, args));
-  }
-  return found.get(root)!;
+  const varying = reachable([root], (node) => !RULES[node.op]).filter(({ reads }) => reads !== 0n);
+  return fold<Bounds>(varying, {
+    fixed: (node) => ({ low: node, high: node }),
+    transfer: (node, bounds) => RULES[node.op]?.(apply, node.args.map(bounds.of)) ?? withoutRule(node),
+  }).of(root);
 }
