@@ -100,7 +100,10 @@ export class Prover {
       if (spent > BUDGET) return "perhaps";
       this.left -= varying.length;
       const box = boxes.pop()!;
-      const intervals = fold(varying, rangesWithin((node) => box.get(node) ?? this.widest(node)));
+      const intervals = fold(
+        varying,
+        rangesWithin((node) => box.get(node) ?? this.widest(node)),
+      );
       const { low, high } = intervals.of(condition);
       if (high < 1) continue;
       if (low === 1) {

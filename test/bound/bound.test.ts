@@ -16,7 +16,10 @@ async function compared(text, mostStates, params) {
     settings: settingsFrom(params),
   });
   const sign = compiled.definition.objective.direction === "minimize" ? -1 : 1;
-  const { value } = await modelOf(compiled.definition, machine).solve({ tolerance: 1e-10 });
+  const { value } = await modelOf(compiled.definition, machine).solve({
+    tolerance: 1e-10,
+    asDiscretised: true,
+  });
   const { bound, reason, parts } = await boundOf(compiled, new Watch(), { mostStates });
   return { optimum: sign * value, bound: bound === null ? null : sign * bound, reason, parts };
 }

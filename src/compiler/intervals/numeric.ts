@@ -25,7 +25,11 @@ export function confined({ range: { whole, defined } }: Node, { low, high }: Int
 }
 
 function overlap(range: Range, box: Interval): Range {
-  const both = { ...range, low: Math.max(range.low, box.low), high: Math.min(range.high, box.high) };
+  const both = {
+    ...range,
+    low: Math.max(range.low, box.low),
+    high: Math.min(range.high, box.high),
+  };
   return isEmpty(both) ? UNDEFINED : both;
 }
 

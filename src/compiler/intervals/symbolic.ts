@@ -63,7 +63,7 @@ export function boundsOf(graph: Graph, root: Node, uppers: ReadonlyMap<Node, Nod
   const apply: Apply = (op, ...args) => graph.apply(op, args);
   const withoutRule = (node: Node): Bounds => {
     const upper = uppers.get(node);
- if (upper) return { low: node, high: upper };
+    if (upper) return { low: node, high: upper };
     const read = [...uppers].filter(([{ reads }]) => reads & node.reads);
     const isPinned = graph.all(read.map((ends) => apply("equal", ...ends)));
     const end = (side: keyof Bounds): Node =>
@@ -78,6 +78,7 @@ export function boundsOf(graph: Graph, root: Node, uppers: ReadonlyMap<Node, Nod
   const varying = reachable([root], (node) => !RULES[node.op]).filter(({ reads }) => reads !== 0n);
   return fold<Bounds>(varying, {
     fixed: (node) => ({ low: node, high: node }),
-    transfer: (node, bounds) => RULES[node.op]?.(apply, node.args.map(bounds.of)) ?? withoutRule(node),
+    transfer: (node, bounds) =>
+      RULES[node.op]?.(apply, node.args.map(bounds.of)) ?? withoutRule(node),
   }).of(root);
 }
