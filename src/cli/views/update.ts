@@ -1,0 +1,70 @@
+import { roughCount } from "../../base/diagnostics/wording.js";
+import { counted, figure } from "../../base/values/numbers.js";
+import { beliefText } from "../../report/phrases/beliefs.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { Answer } from "../../runtime/solving/solution.js";
+import type { UpdateOptions, UpdateOutcome } from "../../tasks/records/task.js";
+import { cleanGauges, type Updated } from "../../tasks/records/update.js";
+import { answerText } from "./solution.js";
+import { tableText } from "./table.js";
+
+const MOST_ROWS = 40;
+
+function describeOne(
+  program: Program,
+  { rows, weights }: Updated,
+  now: Answer | undefined,
+  where: string,
+  time?: string,
+): string[] {
+  const gauges = cleanGauges(program);
+  const table = rows
+    .slice(-MOST_ROWS)
+    .map(({ row, after }) => [
+      String(time ? row.time : row.line),
+      ...gauges.map(({ read }) => figure(read(after), 3)),
+    ]);
+  const heading = `Beliefs after each ${rows.length > MOST_ROWS ? `of the last ${MOST_ROWS} rows` : "row"}:`;
+  return [
+    `${heading}\n${tableText([[time ?? "line", ...gauges.map(({ name }) => name)], ...table])}`,
+    `Now: ${beliefText(program, weights)}`,
+    ...(now ? [answerText(now, "", where)] : []),
+  ];
+}
+
+function describeMany(
+  program: Program,
+  updated: Updated[],
+  answers: (Answer | undefined)[],
+  by: string,
+): string[] {
+  const gauges = cleanGauges(program);
+  const rows = updated
+    .slice(0, MOST_ROWS)
+    .map(({ name, weights }, k) => [
+      name,
+      ...gauges.map(({ read }) => figure(read(weights), 3)),
+      describeWitness(answers[k]?.action ?? {}),
+    ]);
+  const more =
+    updated.length > MOST_ROWS
+      ? `\n  (and ${roughCount(updated.length - MOST_ROWS)} more: --json and --out give all)`
+      : "";
+  return [
+    `Beliefs now:\n${tableText([[by, ...gauges.map(({ name }) => name), answers.some(Boolean) ? "decision" : ""], ...rows])}${more}`,
+  ];
+}
+
+export function describeUpdate(
+  { model, program, records, updated, now, where }: UpdateOutcome,
+  { by, time }: UpdateOptions,
+): string {
+  const rowCount = updated.reduce((sum, { rows }) => sum + rows.length, 0);
+  return [
+    `${model}: ${counted(rowCount, "row")} of ${records.file}`,
+    ...(by
+      ? describeMany(program, updated, now, by)
+      : describeOne(program, updated[0], now[0], where, time)),
+  ].join("\n\n");
+}

@@ -1,0 +1,100 @@
+// `update`: the beliefs after each row of records, and the decision now.
+import type { Answer } from "../../runtime/solving/solution.js";
+import type { Records } from "./records.js";
+import { type Updated, updateAll, updateLines } from "./update.js";
+import { marginalsOf, type Marginals } from "../../runtime/beliefs/marginals.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import type { SolvingOptions } from "../session/options.js";
+import { stoppedShort, type TaskOutcome, taskOf } from "../session/task.js";
+import { answersFor } from "../solve/answers.js";
+import { recordOptions, recordsFrom, requireUnseen } from "../session/data.js";
+import type { Session } from "../session/session.js";
+
+export interface UpdateOptions extends Omit<SolvingOptions, "at"> {
+  out?: string;
+}
+
+/** What the records of one animal or site come to. */
+export interface UnitBeliefs {
+  name?: string;
+  beliefs: Marginals;
+  /** Null where there is no decision to give. */
+  now: Answer | null;
+  rows?: { line: number; time?: number; beliefs: Marginals }[];
+}
+
+/** With `by` there are `units`, and without it the fields of the only one. */
+export interface UpdateResult extends Partial<UnitBeliefs> {
+  units?: UnitBeliefs[];
+}
+
+export interface UpdateOutcome extends TaskOutcome<UpdateResult> {
+  model: string;
+  program: Program;
+  records: Records;
+  updated: Updated[];
+  now: (Answer | undefined)[];
+  /** The words that must go with "proved". */
+  where: string;
+}
+
+async function updateBeliefs(session: Session, options: UpdateOptions): Promise<UpdateOutcome> {
+  const { program } = await session.compile();
+  requireUnseen(program, "`update`");
+  const records = await recordsFrom(session, program, options);
+  const out = session.createTable(options.out);
+  const updated = updateAll(program, records);
+  const decides = program.definition.objective && program.actions.length > 0;
+  const situations = updated.map(({ x, weights }) => (x && decides ? { x, weights } : undefined));
+  const { answers, converged, where } = await answersFor(
+    session,
+    program,
+    situations.filter((situation) => situation !== undefined),
+    { ...options, asDiscretised: true },
+  );
+  if (out) await session.fill(out, updateLines(program, updated, recordOptions(options)));
+
+  const now = situations.map((situation) => situation && answers.get(situation));
+  const units = updated.map(({ name, rows, weights }, k) => ({
+    name,
+    beliefs: marginalsOf(program, weights),
+    now: now[k] ?? null,
+    rows: options.by
+      ? undefined
+      : rows.map(({ row, after }) => ({
+          line: row.line,
+          time: options.time ? row.time : undefined,
+          beliefs: marginalsOf(program, after),
+        })),
+  }));
+  const diagnostics = [...records.warnings];
+  if (decides && now.includes(undefined)) {
+    diagnostics.push({
+      severity: "warning",
+      code: "missing",
+      message:
+        "Where the last row leaves the present state open, there is no decision to give. Add a row with the state now.",
+      place: { file: records.file },
+    });
+  }
+  if (!converged)
+    diagnostics.push(
+      stoppedShort(
+        `${session.reasonForStopping} while solving. The beliefs hold, but the decision may not be the best.`,
+      ),
+    );
+  return {
+    result: options.by
+      ? { ...(units.length === 1 && { beliefs: units[0].beliefs }), units }
+      : { ...units[0], name: undefined },
+    diagnostics,
+    model: session.name,
+    program,
+    records,
+    updated,
+    now,
+    where,
+  };
+}
+
+export const update = taskOf(updateBeliefs);
