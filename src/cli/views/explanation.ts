@@ -1,6 +1,6 @@
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Forbidden, Quotation } from "../../tasks/explain/decisions.js";
-import type { Choice, Description, Explanation } from "../../tasks/explain/explain.js";
+import type { Choice, Explanation } from "../../tasks/explain/explain.js";
 import type { Outcome, Outlook } from "../../tasks/explain/outlook.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { listed } from "../../base/diagnostics/wording.js";
@@ -17,25 +17,14 @@ import {
   percent,
   valueText,
 } from "../../base/values/numbers.js";
-import { decisionText } from "./beliefs.js";
-import type { AsWritten } from "../../runtime/checking/check.js";
+import type { Explained } from "../../tasks/explain/task.js";
 import { earnedText } from "./check.js";
+import { decisionText } from "./sweep.js";
 import { tableText } from "./table.js";
 
 const MOST = { outlooks: 4, forbidden: 4, shares: 4, lets: 12 };
 /** Single outcomes are listed if those few have this much of the probability. */
 const COVERED = 0.8;
-
-export interface Explained {
-  explanation: Explanation;
-  /** The words that must go with "proved". */
-  where: string;
-  /** What the best policy earns from here, if that contradicts the explanation. */
-  asWritten?: AsWritten;
-  /** In words, where there are any. */
-  beliefs?: string;
-  descriptions: Map<string, Description>;
-}
 
 const shortText = (witness: Witness): string =>
   Object.entries(witness)
