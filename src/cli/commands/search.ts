@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { METHODS, type Method } from "../../tasks/search/names.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
-import { Session } from "../session.js";
+import type { SearchOptions } from "../../tasks/search/task.js";
+import { performing } from "../perform.js";
 import {
   assignment,
   commaSeparated,
@@ -11,7 +12,6 @@ import {
   withModelOptions,
 } from "../options.js";
 import type { Finish } from "../outcome.js";
-import type { SearchOptions } from "../search.js";
 
 function methods(text: string, earlier: string[] = []): string[] {
   const names = commaSeparated(text.toLowerCase());
@@ -83,10 +83,12 @@ export function addSearch(mdpc: Command, finish: Finish): void {
       numeric("timeLimit"),
     )
     .option("--threads <n>", "(default: all cores)", numeric("threads"))
-    .action(async (name: string, options: SearchOptions) => {
-      const { searchModel } = await import("../search.js");
-      // To a session, `policy` names those to follow, and `save` a solution.
-      const shared = { ...options, policy: undefined, save: undefined };
-      finish(await Session.run(name, shared, (session) => searchModel(session, options)));
+    .action(async (model: string, options: SearchOptions) => {
+      // The methods are loaded only when they are run, and not for `--help`.
+      const [{ search }, { describeSearch }] = await Promise.all([
+        import("../../tasks/search/task.js"),
+        import("../views/search.js"),
+      ]);
+      await performing(search, describeSearch, finish)(model, options);
     });
 }

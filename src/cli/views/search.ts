@@ -1,12 +1,10 @@
+import { objectiveText } from "../../report/phrases/model.js";
 import type { Plan, Result, Searched } from "../../tasks/search/search.js";
 import type { Rows } from "../../tasks/search/tables.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
-import type { Schedule, Tuned } from "../../runtime/search/found.js";
-import { scheduleRows } from "../../runtime/search/genes.js";
-import { provedWhere } from "../../runtime/checking/discretisations.js";
-import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import type { Tuned } from "../../runtime/search/found.js";
 import {
   boundedText,
   boundsText,
@@ -17,7 +15,7 @@ import {
   thinned,
   valueText,
 } from "../../base/values/numbers.js";
-import { objectiveText } from "./solution.js";
+import type { SearchOutcome } from "../../tasks/search/task.js";
 import { tableText } from "./table.js";
 
 const MOST_ROWS = { schedule: 40, trace: 11 };
@@ -52,15 +50,14 @@ function comparison({ results, best, yardstick, isDiscretised }: Searched): stri
   ]);
 }
 
-function yardstickText(
-  { problem: { program } }: Plan,
-  { yardstick: { solved, bound, reason }, isDiscretised }: Searched,
-): string[] {
-  const where = provedWhere(program);
+function yardstickText({ plan, searched, where, hasFreeUnknowns }: SearchOutcome): string[] {
+  const { program } = plan.problem;
+  const { yardstick, isDiscretised } = searched;
+  const { solved, bound, reason } = yardstick;
   const model = isDiscretised ? " of the model as discretised" : "";
   const lines = isDiscretised
     ? [
-        `Values are those${model}${hasFreeUnknowns(program) ? ", with the unknowns drawn afresh in each step" : ""}, but for the last column.`,
+        `Values are those${model}${hasFreeUnknowns ? ", with the unknowns drawn afresh in each step" : ""}, but for the last column.`,
       ]
     : [];
   if (solved?.solution)
@@ -91,8 +88,7 @@ function tunedText({ subject: { tuning } }: Plan, { policy, values }: Tuned): st
   return [`The best parameters for the policy ${policy}:`, tableText(rows, 3)];
 }
 
-function scheduleText({ problem: { program } }: Plan, schedule: Schedule): string[] {
-  const rows = scheduleRows(program, schedule);
+function scheduleText({ problem: { program } }: Plan, rows: Witness[]): string[] {
   if (program.criterion !== "horizon")
     return [
       "Without a horizon, a schedule is one decision for all time. To tune a rule instead, write a `policy` with parameters.",
@@ -109,12 +105,13 @@ function details(
   plan: Plan,
   { policy, candidates, visits, differences }: Result,
   isBest: boolean,
+  schedule?: Witness[],
 ): string[] {
   const lines =
     policy.form === "tuned"
       ? tunedText(plan, policy)
       : policy.form === "schedule"
-        ? scheduleText(plan, policy)
+        ? scheduleText(plan, schedule!)
         : [];
   if (policy.form === "rollout") {
     const { base, scenarios, steps } = policy;
@@ -173,18 +170,17 @@ function traceText([headings, ...rows]: Rows): string[] {
 }
 
 export function describeSearch(
-  plan: Plan,
-  searched: Searched,
-  trace: Rows | undefined,
+  outcome: SearchOutcome,
   { save, seed = 1 }: { save?: string; seed?: number },
 ): string {
+  const { plan, searched, trace } = outcome;
   const { program, from } = plan.problem;
   const { model } = plan.subject.compiled;
   const { results, best } = searched;
   const where = from ? `From ${describeWitness(program.show(from, program.states))}. ` : "";
-  const sections = results.map((result) => {
+  const sections = results.map((result, k) => {
     const lines = [
-      ...details(plan, result, result === best),
+      ...details(plan, result, result === best, outcome.result.methods[k].schedule),
       ...(result.method === "posterior" ? traceText(trace!) : []),
     ];
     return lines.length > 0 && results.length > 1 ? [`${result.method}:`, ...lines] : lines;
@@ -195,7 +191,7 @@ export function describeSearch(
       `${where}Each policy is measured on draws that it has not met; seed ${seed}.`,
     ],
     [comparison(searched)],
-    yardstickText(plan, searched),
+    yardstickText(outcome),
     ...sections,
     [
       save === undefined

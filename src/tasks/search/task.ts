@@ -1,41 +1,83 @@
-// The work of `mdpc search`, which is loaded only when it is run.
-import { fingerprintOf } from "../compiler/fingerprint.js";
+// `search`: a good policy by simulation, and how far from optimal it is.
+import { fingerprintOf } from "../../compiler/fingerprint.js";
+import { provedWhere } from "../../runtime/checking/discretisations.js";
+import type { Tuned } from "../../runtime/search/found.js";
+import type { Visits } from "../../runtime/search/problem.js";
+import type { Bounded } from "../../runtime/solving/solution.js";
+import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import type { Context } from "../session/context.js";
 import {
   type Plan,
   planSearch,
   type Result,
-  search,
+  search as runSearch,
   type Searched,
   type SearchSettings,
-} from "../tasks/search/search.js";
-import { policyRows, type Rows, traceOf } from "../tasks/search/tables.js";
-import { settable } from "../compiler/vary.js";
-import { type Diagnostic, fail } from "../base/diagnostics/diagnostic.js";
-import { roughCount } from "../base/diagnostics/wording.js";
-import { csvLine } from "../formats/csv-writer.js";
-import { machine } from "../host/machine.js";
-import { fixedValueOf } from "../compiler/model/unroll-unknowns.js";
-import { pointFrom } from "../runtime/mdp/point.js";
-import type { Program } from "../runtime/mdp/program.js";
-import { scheduleRows } from "../runtime/search/genes.js";
-import { savedPolicy } from "../runtime/search/saved.js";
-import { timeCount } from "../runtime/search/tabular.js";
-import { Watch } from "../runtime/context/watch.js";
-import type { Setting } from "../base/values/parameter.js";
-import { type Assignments, type ModelOptions, onlyAt } from "../tasks/session/options.js";
-import { stoppedShort } from "../tasks/session/task.js";
-import type { Outcome } from "./outcome.js";
-import type { Session } from "../tasks/session/session.js";
-import { describeSearch } from "./views/search.js";
+} from "./search.js";
+import { policyRows, type Rows, traceOf } from "./tables.js";
+import { settable } from "../../compiler/vary.js";
+import { type Diagnostic, fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import { csvLine } from "../../formats/csv-writer.js";
+import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
+import { pointFrom } from "../../runtime/mdp/point.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { scheduleRows } from "../../runtime/search/genes.js";
+import { savedPolicy } from "../../runtime/search/saved.js";
+import { timeCount } from "../../runtime/search/tabular.js";
+import { Watch } from "../../runtime/context/watch.js";
+import type { Setting } from "../../base/values/parameter.js";
+import {
+  type Assignments,
+  type ModelOptions,
+  onlyAt,
+  type ModelSource,
+} from "../session/options.js";
+import { stoppedShort, type TaskOutcome } from "../session/task.js";
+import { Session } from "../session/session.js";
 
 const MOST_ROWS = 2e6;
 
 export interface SearchOptions extends ModelOptions, SearchSettings {
   at?: Assignments[];
+  load?: string;
   save?: string;
   out?: string;
   truth?: Setting[];
   steps?: number;
+}
+
+/** What one method found. */
+export interface MethodResult extends Pick<
+  Result,
+  "method" | "value" | "asWritten" | "behind" | "differences" | "candidates"
+> {
+  gap: NonNullable<Result["gap"]> | null;
+  /** The model's policy that was tuned, and its best parameters. */
+  policy?: string;
+  parameters?: Tuned["values"];
+  schedule?: Witness[];
+  visits?: { states: number; seldom: number; least: Visits["seldom"] };
+}
+
+/** The best method's fields stand at the top. */
+export interface SearchResult extends MethodResult {
+  bound: number | null;
+  noBound?: string;
+  optimum: Bounded | null;
+  converged: boolean;
+  seed: number;
+  methods: MethodResult[];
+  trace?: Record<string, Rows[number][number]>[];
+}
+
+export interface SearchOutcome extends TaskOutcome<SearchResult> {
+  plan: Plan;
+  searched: Searched;
+  trace?: Rows;
+  /** The words that must go with "proved". */
+  where: string;
+  hasFreeUnknowns: boolean;
 }
 
 function checkOutputs(
@@ -70,7 +112,7 @@ function* linesOf(rows: Iterable<Rows[number]>): Generator<string> {
   for (const row of rows) yield csvLine(row);
 }
 
-function fieldsOf(program: Program, result: Result): object {
+function fieldsOf(program: Program, result: Result): MethodResult {
   const { method, value, asWritten, gap, behind, differences, policy, visits, candidates } = result;
   return {
     method,
@@ -107,7 +149,7 @@ function warningsOf(
   return [isShort ? stoppedShort(message) : { severity: "warning", code: "cut-short", message }];
 }
 
-export async function searchModel(session: Session, options: SearchOptions): Promise<Outcome> {
+async function searchModel(session: Session, options: SearchOptions): Promise<SearchOutcome> {
   const compiled = await session.compile();
   const { program, model } = compiled;
   const at = onlyAt(options.at);
@@ -117,7 +159,7 @@ export async function searchModel(session: Session, options: SearchOptions): Pro
     await session.settings(),
     from,
     options,
-    machine,
+    session.host,
     session.watch,
   );
   checkOutputs(plan, options);
@@ -129,7 +171,7 @@ export async function searchModel(session: Session, options: SearchOptions): Pro
     session.createTable(options.out),
   ];
 
-  const searched = await search({ ...plan, problem: { ...plan.problem, store: session.store } });
+  const searched = await runSearch({ ...plan, problem: { ...plan.problem, store: session.store } });
   const { results, best, yardstick, converged } = searched;
   saved?.write(
     `${JSON.stringify(savedPolicy(best.method, await fingerprintOf(compiled), best.policy))}\n`,
@@ -141,7 +183,7 @@ export async function searchModel(session: Session, options: SearchOptions): Pro
     (await traceOf({ ...plan.problem, watch: new Watch() }, learner.policy, truths, options));
   if (out) await session.fill(out, linesOf(trace ?? policyRows(program, best)));
   return {
-    fields: {
+    result: {
       ...fieldsOf(program, best),
       bound: yardstick.bound ?? null,
       noBound: yardstick.reason,
@@ -153,7 +195,21 @@ export async function searchModel(session: Session, options: SearchOptions): Pro
         ?.slice(1)
         .map((row) => Object.fromEntries(row.map((cell, k) => [trace[0][k], cell]))),
     },
-    text: () => describeSearch(plan, searched, trace, options),
+    plan,
+    searched,
+    trace,
+    where: provedWhere(program),
+    hasFreeUnknowns: hasFreeUnknowns(program),
     diagnostics: [...searched.diagnostics, ...warningsOf(session, searched, options)],
   };
+}
+
+export function search(
+  model: ModelSource,
+  options: SearchOptions,
+  context: Context,
+): Promise<SearchOutcome> {
+  // To a session, `policy` names those to follow, and `save` a solution.
+  const shared = { ...options, policy: undefined, save: undefined };
+  return Session.run(model, shared, context, (session) => searchModel(session, options));
 }
