@@ -4,9 +4,9 @@ import { figure, percent } from "../../base/values/numbers.js";
 import { tradeOffChart } from "../../report/charts/curves.js";
 import type { Figures } from "../../report/figures.js";
 import { type Content, heading, paragraph, table } from "../../report/html.js";
+import { decisionText } from "../../report/phrases/beliefs.js";
+import { levelText, limitText, NOT_JUDGED, VERDICTS } from "../../report/phrases/limits.js";
 import type { SimulatedPolicy } from "../../runtime/simulation/statistics.js";
-import { decisionText } from "../views/beliefs.js";
-import { levelText, limitText, NOT_JUDGED, VERDICTS } from "../views/limits.js";
 import type { Findings } from "./findings.js";
 import { goalOf, policyName, stateText } from "./words.js";
 

@@ -7,8 +7,8 @@ import { type Content, heading, markup, paragraph, table } from "../../report/ht
 import { splitName } from "../../base/values/domain.js";
 import { exactText } from "../../base/values/numbers.js";
 import { nameOfElement, type Parameter } from "../../base/values/parameter.js";
+import { objectiveText } from "../../report/phrases/model.js";
 import { firstWeights } from "../../runtime/mdp/situation.js";
-import { objectiveText } from "../views/solution.js";
 import type { Findings } from "./findings.js";
 import { chancesText, short, sourceText } from "./words.js";
 

@@ -2,12 +2,12 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { type Span, textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
+import { aspectText } from "../../report/phrases/beliefs.js";
 import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
 import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { counted, exactText, figure, percent } from "../../base/values/numbers.js";
-import { aspectText } from "../views/beliefs.js";
 
 /** What the optimal policy is called. No policy of a model can have this name. */
 export const BEST = "best policy";

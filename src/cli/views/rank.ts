@@ -1,8 +1,8 @@
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { counted, figure, valueText } from "../../base/values/numbers.js";
+import { objectiveText } from "../../report/phrases/model.js";
 import { cellsOf, type RankOptions, type RankOutcome } from "../../tasks/rank/task.js";
 import { CONTRADICTED } from "./check.js";
-import { objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 
 const MOST_ROWS = 30;

@@ -3,7 +3,7 @@ import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { counted, figure, percent } from "../../base/values/numbers.js";
-import { decisionText } from "./beliefs.js";
+import { decisionText } from "./sweep.js";
 import { tableText } from "./table.js";
 
 function moveText(move: number, from?: number | null): string {

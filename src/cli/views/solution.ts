@@ -1,38 +1,21 @@
+import { beliefText } from "../../report/phrases/beliefs.js";
+import { objectiveText, rangedObservations, stateCountText } from "../../report/phrases/model.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Answer } from "../../runtime/solving/solution.js";
-import type { Constrained } from "../../tasks/solve/constraints.js";
+import type { SolveOutcome } from "../../tasks/solve/task.js";
 import { shownBy, slicesOf } from "../../tables/policy-slice.js";
-import { textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
-import type { Model } from "../../compiler/model/model.js";
-import { readingsOf } from "../../runtime/mdp/quantities.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
-import type { Program } from "../../runtime/mdp/program.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { CheckedAnswer } from "../../tasks/solve/solve.js";
-import { stateCountOf } from "../../runtime/solving/solved-model.js";
 import { boundedText, counted, figure, valueText } from "../../base/values/numbers.js";
-import type { BeliefPolicy } from "../../tasks/solve/belief-policy.js";
-import { beliefText, describeBeliefPolicy } from "./beliefs.js";
+import { describeBeliefPolicy } from "./beliefs.js";
 import { CONTRADICTED, describeCheck, earnedText, heldText } from "./check.js";
 import { describeConstraints } from "./constraints.js";
 import { describePolicy } from "./policy-map.js";
 import { tableText } from "./table.js";
 
 const MOST_CHOICES = 12;
-
-export interface Solved {
-  model: Model;
-  solved: CheckedModel;
-  asked: Situation[];
-  at: CheckedAnswer[];
-  beliefPolicy: BeliefPolicy;
-  constrained?: Constrained;
-}
-
-export function objectiveText({ objective }: Model): string {
-  return objective ? textOf(objective.span).replace(/\s+/g, " ") : "no objective";
-}
 
 export function answerText(answer: CheckedAnswer, where: string, provedWhere: string): string {
   const { state, action, choices } = answer;
@@ -68,12 +51,12 @@ export function answerText(answer: CheckedAnswer, where: string, provedWhere: st
   ].join("\n");
 }
 
-function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
+function policyText({ solved, asked, result }: SolveOutcome): string[] {
   const { manager, main } = solved;
   const { program } = manager;
   const { weights } = asked[0] ?? main;
   const ownForms = describeBeliefPolicy(
-    beliefPolicy,
+    result,
     program.criterion === "horizon" ? " at time 0" : "",
   );
   if (ownForms.length > 0) return ownForms;
@@ -88,15 +71,6 @@ function policyText({ solved, asked, beliefPolicy }: Solved): string[] {
   return [`Beliefs: ${beliefText(program, weights)}${caveat}`, ...maps];
 }
 
-/** The continuous observations that a plan over beliefs cuts into cells. */
-function rangedObservations(program: Program): string[] {
-  const { plan, states } = program;
-  return plan.evidence
-    .flatMap(({ informative, quantities }) => (informative ? quantities : []))
-    .filter(({ id, continuous }) => continuous && id >= states.length)
-    .map(({ id }) => `\`${readingsOf(program)[id - states.length].name}\``);
-}
-
 function headlineText({ manager, headline, check, planning, where }: CheckedModel): string[] {
   if (!headline)
     return ["The model has no `start`, so there is no headline value; --at gives any state's."];
@@ -109,7 +83,7 @@ function headlineText({ manager, headline, check, planning, where }: CheckedMode
   ];
 }
 
-function summaryText({ solved }: Solved): string {
+function summaryText({ solved }: SolveOutcome): string {
   const { manager, strategy, planning, check } = solved;
   const { program } = manager;
   const lines = headlineText(solved);
@@ -131,14 +105,11 @@ function summaryText({ solved }: Solved): string {
   return lines.join("\n");
 }
 
-export function describeSolution(result: Solved): string {
-  const { model, solved, asked, at } = result;
+export function describeSolution(outcome: SolveOutcome): string {
+  const { model, solved, asked, at } = outcome;
   const { program, converged } = solved.manager;
   const size = [
-    counted(
-      stateCountOf(solved),
-      program.slots.some(({ hidden }) => hidden) ? "visible state" : "state",
-    ),
+    stateCountText(solved),
     program.definition.stages
       ? counted(program.stages.length, "stage")
       : program.actions.length > 0 && counted(program.decisionCount, "decision"),
@@ -152,9 +123,9 @@ export function describeSolution(result: Solved): string {
       .join(", ");
   return [
     `${model.path}: ${objectiveText(model)}\n${size.filter(Boolean).join(", ")}${converged ? "" : "; NOT SOLVED to the tolerance"}${solved.check.contradicted ? `\n${CONTRADICTED}.` : ""}`,
-    ...policyText(result),
-    summaryText(result),
-    ...(result.constrained ? [describeConstraints(model, result.constrained)] : []),
+    ...policyText(outcome),
+    summaryText(outcome),
+    ...(outcome.constrained ? [describeConstraints(model, outcome.constrained)] : []),
     ...at.map((answer, k) => answerText(answer, whereOf(asked[k]), solved.where)),
   ].join("\n\n");
 }

@@ -1,9 +1,9 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { objectiveText } from "../../report/phrases/model.js";
 import { type Findings, type Found, settingsOf } from "../../tasks/sweep/findings.js";
 import type { Model } from "../../compiler/model/model.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import { counted, figure, thinned, valueText } from "../../base/values/numbers.js";
-import { objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 
 const MOST = { rows: 30, switches: 12 };

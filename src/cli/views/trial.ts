@@ -1,6 +1,8 @@
 // The results of `simulate` and `evaluate`.
 import { textOf } from "../../base/diagnostics/source.js";
 import { isStaged, type Model } from "../../compiler/model/model.js";
+import { ownMeasures } from "../../report/phrases/limits.js";
+import { objectiveText } from "../../report/phrases/model.js";
 import type { CheckedEvaluation } from "../../runtime/checking/evaluate.js";
 import type { EvaluatedPolicy } from "../../runtime/evaluation/evaluate.js";
 import type { Simulation } from "../../runtime/simulation/simulate.js";
@@ -13,9 +15,8 @@ import {
   percent,
   provedText,
 } from "../../base/values/numbers.js";
-import { describeLimits, ownMeasures } from "./limits.js";
+import { describeLimits } from "./limits.js";
 import { CONTRADICTED, heldText } from "./check.js";
-import { objectiveText } from "./solution.js";
 import { tableText } from "./table.js";
 
 const MOST_COLUMNS = 7;

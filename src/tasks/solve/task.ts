@@ -1,0 +1,141 @@
+// `solve`: the optimal policy, and its value with bounds.
+import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import type { Model } from "../../compiler/model/model.js";
+import type { CheckSettings } from "../../runtime/checking/checked.js";
+import type { CheckedModel } from "../../runtime/checking/solve.js";
+import type { Situation } from "../../runtime/mdp/situation.js";
+import type { Bounded } from "../../runtime/solving/solution.js";
+import type { Refinement } from "../refine/refine.js";
+import type { SolvingOptions } from "../session/options.js";
+import { openPlot } from "../session/plot.js";
+import type { SavedSolution } from "../session/saving.js";
+import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
+import type { Constrained } from "./constraints.js";
+import { type CheckedAnswer, solve as solveProgram, type SolveResult as Summary } from "./solve.js";
+import { beliefPolicyLines, policyLines } from "../../tables/policy-table.js";
+import { hasGrids } from "../../runtime/solving/solve.js";
+import { beliefsFrom, situationsAsked } from "../session/data.js";
+import type { Session } from "../session/session.js";
+
+export interface SolveOptions extends SolvingOptions, CheckSettings {
+  /** Whether to solve again on finer grids and rules. */
+  refine?: boolean;
+  out?: string;
+  plot?: string;
+  save?: string;
+}
+
+type Choice = CheckedAnswer["choices"][number];
+
+/** Under `subject to` a decision has a probability and no loss. */
+export interface SolvedAt extends Omit<CheckedAnswer, "choices"> {
+  choices: (Omit<Choice, "loss"> & Partial<Pick<Choice, "loss">>)[];
+}
+
+export interface SolveResult extends Omit<Summary, "at">, SavedSolution {
+  at: SolvedAt[];
+  refinement?: Refinement;
+}
+
+export interface SolveOutcome extends TaskOutcome<SolveResult> {
+  model: Model;
+  solved: CheckedModel;
+  asked: Situation[];
+  at: CheckedAnswer[];
+  constrained?: Constrained;
+}
+
+function withoutLosses(answer: CheckedAnswer): SolvedAt {
+  return {
+    ...answer,
+    choices: answer.choices.map(({ action, probability }) => ({ action, probability })),
+  };
+}
+
+function shortfall(session: Session, { sweeps }: Summary, reached?: Bounded): Diagnostic {
+  const bounds = Number.isFinite(reached ? reached.upper - reached.lower : 0)
+    ? "The bounds shown hold, but the policy may not be the best."
+    : "No bounds could be found.";
+  return stoppedShort(
+    `${session.reasonForStopping} short of the tolerance, after ${sweeps} sweeps. ${bounds}`,
+  );
+}
+
+async function solveFor(session: Session, options: SolveOptions): Promise<SolveOutcome> {
+  const compiled = await session.compile();
+  const { program, model } = compiled;
+  const { weights, now, warnings: diagnostics } = await beliefsFrom(session, program, options);
+  const asked = situationsAsked(program, options.at, weights, now);
+  const out = session.createTable(options.out);
+  const plot = openPlot(session, options.plot);
+  // With one state, time is the other axis of a plot.
+  const times =
+    out || (plot && program.states.length < 2) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
+  const settings = {
+    ...options,
+    store: session.store,
+    times,
+    asked,
+    weights,
+    describesBeliefs: true,
+  } as const;
+  const {
+    result,
+    solved,
+    constrained,
+    diagnostics: checks,
+  } = await solveProgram(compiled, settings, session);
+  const { manager, main, strategy, headline } = solved;
+  const { converged } = manager;
+  const { at } = result;
+  const { table } = strategy;
+  diagnostics.push(...checks);
+  const mayHaveTrap =
+    program.criterion === "average" && hasGrids(program) && !program.definition.stages;
+  if (converged && table && mayHaveTrap) {
+    const { trapWarnings } = await import("./trap.js");
+    diagnostics.push(...(await trapWarnings(session, compiled, table.space)));
+  }
+  if (!converged)
+    diagnostics.push(shortfall(session, result, headline ?? at[0] ?? table?.bounded(0)));
+  if (out)
+    await session.fill(
+      out,
+      table && !options.points
+        ? policyLines(table)
+        : await beliefPolicyLines(manager, main.weights),
+    );
+  if (plot) {
+    const { policyPlot } = await import("../../report/plots.js");
+    await plot(await policyPlot(model, solved, asked));
+  }
+  let refinement: Refinement | undefined;
+  if (options.refine && converged) {
+    const { refine } = await import("../refine/refine.js");
+    refinement = await refine(
+      compiled,
+      solved,
+      session.host,
+      { ...options, weights },
+      session.watch,
+    );
+    if (session.watch.expired && refinement.trials.some(({ skipped }) => skipped))
+      diagnostics.push(stoppedShort(`${session.reasonForStopping} while refining.`));
+  }
+  return {
+    result: {
+      ...result,
+      at: constrained ? at.map(withoutLosses) : at,
+      refinement,
+      ...session.saving?.summary,
+    },
+    diagnostics,
+    model,
+    solved,
+    asked,
+    at,
+    constrained,
+  };
+}
+
+export const solve = taskOf(solveFor);

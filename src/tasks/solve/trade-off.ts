@@ -1,0 +1,76 @@
+// The best objective for each level of a reward: a curve in place of one policy.
+import type { Model } from "../../compiler/model/model.js";
+import { csvLine } from "../../formats/csv-writer.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import type { AsWritten } from "../../runtime/checking/check.js";
+import { type Checked, unchecked, type CheckSettings } from "../../runtime/checking/checked.js";
+import { discretisationsOf } from "../../runtime/checking/discretisations.js";
+import { solveChecked } from "../../runtime/checking/solve.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { taskOf, type TaskOutcome } from "../session/task.js";
+import { placedDiagnostics } from "./placed.js";
+import { tradeOffChart } from "../../report/charts/curves.js";
+import { type TradeOff, tradeOff as curveOf } from "../../runtime/constrained/trade-off.js";
+import type { SolverOptions } from "../session/options.js";
+import { openPlot } from "../session/plot.js";
+import type { Session } from "../session/session.js";
+
+export interface TradeOffOptions extends SolverOptions, CheckSettings {
+  reward: string;
+  /** By default, the model's `subject to` on the reward says which way it is wanted. */
+  wanted?: TradeOff["wanted"];
+  out?: string;
+  plot?: string;
+}
+
+export interface TradeOffResult {
+  tradeOff: TradeOff;
+  converged: boolean;
+  asWritten?: AsWritten;
+}
+
+export interface TradeOffOutcome extends TaskOutcome<TradeOffResult> {
+  model: Model;
+  check: Checked;
+}
+
+/** The curve rests on the same grids as the model's own optimum, which is checked in its place. */
+async function checkOf(
+  session: Session,
+  program: Program,
+  options: TradeOffOptions,
+): Promise<Checked> {
+  if (options.asDiscretised || discretisationsOf(program).length === 0) return unchecked();
+  try {
+    return (await solveChecked(program, [], undefined, session.host, options, session.watch)).check;
+  } catch (thrown) {
+    // A curve can be traced although the limit as written cannot be met.
+    if (thrown instanceof DiagnosticError) return unchecked(thrown.message);
+    throw thrown;
+  }
+}
+
+async function traceTradeOff(session: Session, options: TradeOffOptions): Promise<TradeOffOutcome> {
+  const { program, model } = await session.compile();
+  const out = session.createTable(options.out);
+  const plot = openPlot(session, options.plot);
+  const curve = await curveOf(program, options.reward, options.wanted, session.host, session.watch);
+  const check = await checkOf(session, program, options);
+  await plot?.([tradeOffChart(curve)]);
+  if (out)
+    await session.fill(
+      out,
+      [
+        [curve.reward, curve.objective],
+        ...curve.points.map(({ level, value }) => [level, value]),
+      ].map(csvLine),
+    );
+  return {
+    result: { tradeOff: curve, converged: check.stands, asWritten: check.asWritten },
+    model,
+    check,
+    diagnostics: placedDiagnostics(model, check),
+  };
+}
+
+export const tradeOff = taskOf(traceTradeOff);
