@@ -171,7 +171,19 @@ export function guessSparse({ program, size }: StateSpace): SparseEstimate {
   return { pairs, entries, allEntries: entries, bytes: 16 * pairs + 12 * entries };
 }
 
-/** From a sample of states and decisions. Rows met twice in it show how few distinct ones there are. */
+/**
+ * How many distinct rows there are, from how often each was met in a sample (Chao 1984). Only the
+ * rare ones tell of those not met, since a few, such as those of a replacement, may be very common.
+ */
+function distinctRows(timesMet: number[], pairs: number): number {
+  const [once, twice] = [1, 2].map((times) => timesMet.filter((own) => own === times).length);
+  const isTooFewTwice = twice < 5 && once > 10 * twice;
+  // Chao's estimate is a lower bound, so four times as many are allowed for.
+  const unmet = isTooFewTwice ? Infinity : (2 * once ** 2) / Math.max(1, twice);
+  return timesMet.length === 0 ? pairs : Math.min(pairs, timesMet.length + unmet);
+}
+
+/** From a sample of states and decisions. */
 export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   const { program, size } = space;
   const dynamics = new Dynamics(space);
@@ -183,7 +195,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   let offered = 0;
   let allowed = 0;
   let entries = 0;
-  let stored = 0;
+  const timesMet: number[] = [];
   let work = 0;
   while (tried < Math.min(2000, 300 + size / 100) && work < 2e5) {
     tried++;
@@ -197,15 +209,16 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
       const count = dynamics.width(x);
       entries += count;
       work += outcomes + Math.min(count, 1000);
-      if (count <= 1000) stored += Math.sign(1 + store.add(dynamics.successors(x)));
+      if (count > 1000) continue;
+      const row = store.add(dynamics.successors(x));
+      timesMet[row] = (timesMet[row] ?? 0) + 1;
     } catch (thrown) {
       // Building the rows finds it again, in the first state that has it.
       if (!(thrown instanceof Fault)) throw thrown;
     }
   }
   const pairs = (size * (offered / tried) * (allowed + 1)) / (tried + 1);
-  const repeats = stored - store.count;
-  const distinct = repeats >= 5 ? Math.min(pairs, (2 * stored ** 2) / repeats) : pairs;
+  const distinct = distinctRows(timesMet, pairs);
   const length = Math.max(1, entries / Math.max(1, allowed));
   return {
     pairs,

@@ -26,8 +26,8 @@ export interface AverageSolver {
 interface Lengths {
   least: number;
   most: number;
-  /** By state, the divisor until the next pass starts, where no decision changes that. */
-  fixed?: Float64Array;
+  /** Whether every pass has the same divisor, and no decision changes that of a part of one. */
+  isFixed: boolean;
 }
 
 /** The reward less `ratio` for each unit of the divisor. */
@@ -41,40 +41,41 @@ async function lengthsOf(task: Task, passes: Backup): Promise<Lengths> {
   );
   const [zeros, out] = passes.vectors(2)!;
   const most = longest.best(zeros, out).high;
-  const lengths = out.slice();
+  const sumOfLongest = out.reduce((sum, length) => sum + length, 0);
   const least = -shortest.best(zeros, out).high;
+  const spread = out.reduce((sum, length) => sum + length, 0) + sumOfLongest;
   const noise = 4 * passes.rounding * most;
-  const isFixed =
-    most - least <= noise && lengths.every((length, state) => length + out[state] <= noise);
+  const isFixed = most - least <= noise && spread <= noise * passes.size;
   passes.release([zeros, out]);
-  if (isFixed) return { least, most, fixed: lengths };
-  if (least > most / 100) return { least, most };
+  if (isFixed || least > most / 100) return { least, most, isFixed };
   // Where a pass may have no divisor, its least long-run mean is an average problem of its own.
   const rough = { backup: shortest, tolerance: 0.25, watch: task.watch };
   const { gains, above, values, basis } = await iterate(rough, { average: true, patient: false });
   passes.release([values, basis]);
-  return { least: Math.max(least, -(gains as number) - above), most };
+  return { least: Math.max(least, -(gains as number) - above, Number.MIN_VALUE), most, isFixed };
 }
 
-/** Every pass has the same divisor, so the gain for each pass is all that is needed. */
-async function withFixedLength(
-  task: Task,
-  solver: AverageSolver,
-  { most: length, fixed }: Required<Lengths>,
-): Promise<Solved> {
+/**
+ * Every pass has the same divisor, so the gain for each pass gives the ratio. From within a pass,
+ * the relative values forgo that gain only for the part of the pass that is left.
+ */
+async function withFixedLength(task: Task, solver: AverageSolver, length: number): Promise<Solved> {
+  const { backup: passes } = task;
   const found = await solver.gains(task);
   const solved = typeof found.gains === "number" ? found : await solver.bias(task, found);
-  const { gains, values, below, above } = solved;
-  for (let state = 0; state < values.length; state++) {
-    const gain = typeof gains === "number" ? gains : gains![state];
-    values[state] += gain * (1 - fixed[state] / length);
+  const { gains, values, basis } = solved;
+  const bounds = { below: solved.below / length, above: solved.above / length };
+  if (typeof gains === "number") {
+    passes.varied!({ weights: charged(gains / length) }).best(values, basis);
+    return { ...solved, ...bounds, gains: gains / length, values: basis, basis: values };
   }
-  return {
-    ...solved,
-    gains: typeof gains === "number" ? gains / length : gains!.map((gain) => gain / length),
-    below: below / length,
-    above: above / length,
-  };
+  const ratios = gains!.map((gain) => gain / length);
+  const [zeros, left] = passes.vectors(2) ?? [];
+  if (!left) return { ...solved, ...bounds, gains: ratios, converged: false };
+  passes.varied!({ weights: weightOn(CHANNEL.divisor, 1) }).best(zeros, left);
+  ratios.forEach((ratio, state) => (values[state] += ratio * (length - left[state])));
+  passes.release([zeros, left]);
+  return { ...solved, ...bounds, gains: ratios };
 }
 
 interface Round {
@@ -134,14 +135,11 @@ async function bySecant(task: Task, patient: boolean, { least, most }: Lengths):
 /** Ends unconverged if the ratio differs between states while the passes differ in their divisors. */
 export async function solveRatio(task: Task, solver: AverageSolver): Promise<Solved> {
   const passes = task.backup.varied!({ weights: [1], inPasses: true });
-  const { fixed, ...lengths } = await lengthsOf(task, passes);
+  const lengths = await lengthsOf(task, passes);
   const inPasses = { ...task, backup: passes };
-  const solved = fixed
-    ? await withFixedLength(inPasses, solver, { ...lengths, fixed })
-    : await bySecant(inPasses, solver.patient, {
-        ...lengths,
-        least: lengths.least || Number.MIN_VALUE,
-      });
+  const solved = lengths.isFixed
+    ? await withFixedLength(inPasses, solver, lengths.most)
+    : await bySecant(inPasses, solver.patient, lengths);
   const { gains, values: basis, basis: values, below, above } = solved;
   if (typeof gains !== "number" || !solved.converged || task.backup.isChain) return solved;
 

@@ -84,13 +84,13 @@ export async function check(
   refuseUnlistable(program, host.memory);
   const space = await StateSpace.of(program, watch);
   const cost = costOf(program, space, host);
-  // Loops that take no time show only in the rows as a whole.
+  // Loops that take no time, and steps to states that are ruled out, show only in the model as a whole.
   const { objective, observations } = program.definition;
   const isBuilt =
-    (program.plan.lasting || objective?.per !== undefined) &&
+    (program.plan.instant || space.numbering.existing !== undefined) &&
     "bytes" in cost &&
-    cost.multiplyAdds < BUDGET;
-  if (isBuilt) await openEngine(program, host, {}, watch);
+    cost.multiplyAdds / SPEEDS[cost.engine] < BUDGET / SPEEDS.sparse;
+  if (isBuilt) (await openEngine(program, host, {}, watch)).close();
   const isCovered = isBuilt && !program.plan.timed && observations.length === 0;
   const exhaustive = await validate(
     space,
