@@ -204,7 +204,7 @@ class Checker {
     // Runs that all earn the same by chance may only have missed a rare event.
     const isBlind = round === 0 && !runs[0].isCertain && verdict.asWritten.se === 0;
     if (isBlind || held.length > 0) return false;
-    if (this.subject.isBrief) return isWithin(-1, ALLOWED);
+    if (this.subject.isBrief) return isWithin(-2, ALLOWED);
     return verdict.agrees && isWithin(PATIENT_LOOKS - round, 2 * ALLOWED);
   }
 

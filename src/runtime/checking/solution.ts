@@ -13,6 +13,8 @@ import { discretisationsOf } from "./discretisations.js";
 import { followersOf } from "./followers.js";
 
 const SHARE_OF_SOLVING = 0.01;
+/** The share of a first look that the benchmark's sweep can spare for each of its scenarios. */
+const BRIEF = 0.25;
 const MOST_STATES = 4;
 /** The fractional parts of these roots' multiples fill a cube evenly (Richtmyer's sequence). */
 const STRIDES = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37].map(Math.sqrt);
@@ -110,6 +112,6 @@ export async function checkSolution(
   if (followers.length === 0)
     return unchecked("Its decisions at all times were too many to keep, so try `simulate`.");
   const solving = strategy.sweeps * (anyTableOf(strategy)?.program.plan.sweepCost ?? 0);
-  const work = Math.max(FIRST_LOOK, SHARE_OF_SOLVING * solving);
+  const work = Math.max(FIRST_LOOK, SHARE_OF_SOLVING * solving) * (isBrief ? BRIEF : 1);
   return checked(subject, claimsOf(solved, asked, weights), followers, { work }, watch);
 }
