@@ -1,12 +1,19 @@
-// The entry point of a worker thread.
+// The entry point of a worker thread. It loads only what its job needs.
 import { workerData } from "node:worker_threads";
 import { type KernelJob, serveKernels } from "../runtime/engines/factored/runner.js";
-import type { SearchJob } from "../runtime/search/pool.js";
-import type { SimulationJob } from "../runtime/simulation/runs.js";
+import type { PoolJob, Work } from "../runtime/threads/pool.js";
 
-const job = workerData as KernelJob | SimulationJob | SearchJob;
+const WORKS: Record<PoolJob["name"], () => Promise<unknown>> = {
+  runs: async () => (await import("../runtime/simulation/runs.js")).RUNS,
+  paths: async () => (await import("../runtime/search/paths.js")).PATHS,
+  scores: async () => (await import("../runtime/search/genes.js")).SCORES,
+};
+
+async function servePool(job: PoolJob): Promise<void> {
+  const { serve } = await import("../runtime/threads/pool.js");
+  serve(job, (await WORKS[job.name]()) as Work<unknown, unknown>);
+}
+
+const job = workerData as KernelJob | PoolJob;
 if (job.kind === "kernels") serveKernels(job);
-else if (job.kind === "search")
-  void import("../runtime/search/serve.js").then(({ serveSearch }) => serveSearch(job));
-else
-  void import("../runtime/simulation/runs.js").then(({ serveSimulation }) => serveSimulation(job));
+else void servePool(job);

@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { machine } from "../../src/host/machine.js";
+import { Watch } from "../../src/runtime/context/watch.js";
+import { Pool } from "../../src/runtime/threads/pool.js";
 import { expectNear } from "../support/assertions.js";
 import { model } from "../support/models.js";
 
@@ -38,3 +41,20 @@ test.each(["total r, horizon 6", "total r, discount 0.98", "average r"])(
     expect(results[2]).toEqual(results[0]);
   },
 );
+
+test("the pool resolves pauses in the tasks' order, and throws the first task's fault", async () => {
+  const resolved = [];
+  const work = {
+    begin: () => (faulty) =>
+      function* (task, out) {
+        if (faulty.includes(task)) throw new Error(`task ${task}`);
+        if (task % 3 === 0) yield async () => resolved.push(task);
+        out[0] = task ** 2;
+      },
+  };
+  const context = { host: machine, threads: 1, watch: new Watch() };
+  const pool = new Pool(context, work, [], null, { tasks: 7, numbers: 7 });
+  expect([...(await pool.map([], 7, 1))]).toEqual([0, 1, 4, 9, 16, 25, 36]);
+  expect(resolved).toEqual([0, 3, 6]);
+  await expect(pool.map([5, 2], 7, 1)).rejects.toThrow("task 2");
+});

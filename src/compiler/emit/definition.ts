@@ -4,6 +4,7 @@ import { ruledDraws } from "../plan/rules.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Planned } from "../plan/plan.js";
 import type { Definition, ParameterData, PartData } from "../../runtime/mdp/definition.js";
+import { functionFrom } from "../../runtime/mdp/portable.js";
 import type { Parameter } from "../../base/values/parameter.js";
 import { equationsBody } from "./equations.js";
 
@@ -66,10 +67,6 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
 
 /** A definition that can be run at once, without writing a module. */
 export function definitionOf(planned: Planned): Definition {
-  const equations = new Function(
-    "math",
-    "parameter",
-    `"use strict";\n${equationsBody(planned, false)}`,
-  );
-  return { ...descriptionOf(planned), equations: equations as Definition["equations"] };
+  const source = equationsBody(planned, false);
+  return { ...descriptionOf(planned), source, equations: functionFrom(source) };
 }

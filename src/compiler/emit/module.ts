@@ -145,6 +145,11 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
     returnType: "EquationsUnder",
     statements: body,
   });
+  file.addVariableStatement({
+    declarationKind: VariableDeclarationKind.Const,
+    docs: ["The same equations as text for other threads, which a bundler leaves as it is."],
+    declarations: [{ name: "source", initializer: quote(equationsBody(planned, false)) }],
+  });
   const description = literal(descriptionOf(planned)).slice(1, -1);
   file.addVariableStatement({
     declarationKind: VariableDeclarationKind.Const,
@@ -153,7 +158,7 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
       {
         name: "model",
         type: `Model<State, Action, Params, Reward, Policy, ${planned.model.stops.length > 0 ? "null" : "never"}>`,
-        initializer: `defineModel({\n${description}, equations }, ${quote(fingerprint)}, ${quote(VERSION)})`,
+        initializer: `defineModel({\n${description}, source, equations }, ${quote(fingerprint)}, ${quote(VERSION)})`,
       },
     ],
   });

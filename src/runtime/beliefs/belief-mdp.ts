@@ -76,7 +76,11 @@ export class BeliefMdp {
     this.layout = new GridLayout(pomdp, this.kernels, tracking.size, this.simplex);
     this.inner = pomdp.point();
     const equations = this.equations();
-    const definition: Definition = { ...this.layout.description, equations: () => () => equations };
+    const definition: Definition = {
+      ...this.layout.description,
+      equations: () => () => equations,
+      source: undefined,
+    };
     this.program = new Program(definition);
   }
 

@@ -269,6 +269,7 @@ export interface Definition {
     per?: number;
   };
   plan: Plan;
-  /** Uses nothing but its arguments, so that its text can be sent to another thread. */
+  /** The body of `equations` as text, which other threads compile. A transform that replaces them has none. */
+  source?: string;
   equations: (math: MathLibrary, parameter: ParameterReader) => EquationsUnder;
 }

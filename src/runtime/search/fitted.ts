@@ -19,7 +19,7 @@ import {
   TASK_STEPS,
   WEIGHT,
 } from "./paths.js";
-import { Pool } from "./pool.js";
+import { Pool } from "../threads/pool.js";
 import { type Finding, type Problem, within } from "./problem.js";
 import { FLAT } from "./surface.js";
 import { anyOf } from "./walker.js";
@@ -124,7 +124,14 @@ export async function fitted(problem: Problem, supposes = false): Promise<Findin
     Math.ceil(Math.min(SAMPLES.mostInARound, unit * share) / TASK_STEPS / KINDS.length),
   );
   const width = TASK_STEPS * (size + FIELDS);
-  const pool = new Pool(problem, PATHS, { seed, from }, turns[rounds - 1] * KINDS.length * width);
+  const mostTasks = turns[rounds - 1] * KINDS.length;
+  const pool = new Pool(
+    problem,
+    PATHS,
+    [program],
+    { seed, from },
+    { tasks: mostTasks, numbers: mostTasks * width },
+  );
   const uniform = new Streams(~seed).stream(0);
   const policies = [first.policy];
   let samples: Float64Array[] = [];

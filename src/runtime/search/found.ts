@@ -7,7 +7,7 @@ import { deadEnd } from "../mdp/formulas.js";
 import { ANY_TIME, policyOf, writtenPolicy } from "../policies/policies.js";
 import { Program } from "../mdp/program.js";
 import type { Policy } from "../policies/policy.js";
-import { programFrom, type ProgramText } from "../simulation/runs.js";
+import { type ProgramData, programFrom } from "../mdp/portable.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { finished } from "../context/watch.js";
 import { Chooser, stageOf, type Worth } from "./chooser.js";
@@ -27,7 +27,7 @@ export interface Tuned {
   policy: string;
   values: Record<string, Value>;
   /** The model with those parameters left open, if the one that it is used in has them fixed. */
-  copy?: ProgramText;
+  copy?: ProgramData;
 }
 
 /** A decision for each time, or else for each stage, whatever the state. */

@@ -15,7 +15,7 @@ import { estimateOf } from "../simulation/summary.js";
 import { digitsOf } from "./chooser.js";
 import type { Schedule, Tuned } from "./found.js";
 import { OVERHEAD, runLength, stepsUntil, trialOf } from "./measure.js";
-import { Pool, type Work } from "./pool.js";
+import { Pool, type Work } from "../threads/pool.js";
 import { asPolicy, type Finding, type Problem, within } from "./problem.js";
 import { anyOf } from "./walker.js";
 import { simplified } from "./worlds.js";
@@ -117,6 +117,9 @@ export function moved(gene: Gene, value: number, scale: number, uniform: Uniform
   return held(gene, value + (held(gene, value + whole) === value ? -Math.sign(by) : whole));
 }
 
+/** No optimiser yields more candidates than this in one list. */
+const MOST_AT_ONCE = 1000;
+
 interface Setup {
   encoding: Encoding;
   from?: Point;
@@ -128,7 +131,7 @@ interface Setup {
 
 export const SCORES: Work<Setup, Genome[]> = {
   name: "scores",
-  begin(given, { encoding, from, nodes, ...settings }) {
+  begin([given], { encoding, from, nodes, ...settings }) {
     const program = simplified(given, { nodes });
     const policies = [asPolicy(decoded(program, encoding))];
     const design = designOf(trialOf(program, policies, from), { ...settings, paths: "none" });
@@ -196,8 +199,9 @@ export async function tune(
   const pool = new Pool(
     problem,
     SCORES,
+    [program],
     { encoding, from, nodes: survey.nodes, seed, runs, steps },
-    1000,
+    { tasks: MOST_AT_ONCE, numbers: MOST_AT_ONCE },
   );
   const scores = new Map<string, number>();
   const search = optimiser(genes, candidates, uniform);

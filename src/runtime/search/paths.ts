@@ -12,7 +12,7 @@ import { Streams } from "../context/random.js";
 import { Chooser, stageOf } from "./chooser.js";
 import type { Greedy } from "./found.js";
 import { Lookahead } from "./lookahead.js";
-import type { Work } from "./pool.js";
+import type { Work } from "../threads/pool.js";
 import { sampling } from "./walker.js";
 import { drawUnknowns, simplified } from "./worlds.js";
 
@@ -51,7 +51,7 @@ function rise({ criterion, discount, horizon, timeSlot }: Program, x: Point): nu
 
 export const PATHS: Work<{ seed: number; from?: Point }, Round> = {
   name: "paths",
-  begin(program, { seed, from }) {
+  begin([program], { seed, from }) {
     const streams = new Streams(seed);
     const size = program.slots.length;
     return ({ policy, first, origins }) => {

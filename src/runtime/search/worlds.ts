@@ -32,7 +32,7 @@ export function simplified(
       adapt({ ...math, nodes: shorter(math.nodes), quantiles: shorter(math.quantiles) }),
       ...rest,
     );
-  const own = new Program({ ...definition, equations }, settings);
+  const own = new Program({ ...definition, equations, source: undefined }, settings);
   return supposes ? own.supposing() : own;
 }
 

@@ -21,7 +21,7 @@ import { genetic } from "../../runtime/search/genetic.js";
 import type { Finding, Problem } from "../../runtime/search/problem.js";
 import { rollout } from "../../runtime/search/rollout.js";
 import { MOST_ENTRIES, tabular, timeCount } from "../../runtime/search/tabular.js";
-import { textOf } from "../../runtime/simulation/runs.js";
+import { dataOf } from "../../runtime/mdp/portable.js";
 import { hasFreeUnknowns, solve } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
 import { finished } from "../../runtime/context/watch.js";
@@ -104,7 +104,7 @@ function byGenes(optimiser: Optimiser): Way {
         problem.from &&
         open.point().map((value, slot) => (slot <= open.timeSlot ? problem.from![slot] : value));
       const finding = await tune({ ...problem, program: open, from }, tuning, optimiser, uniform);
-      return { ...finding, policy: { ...(finding.policy as Tuned), copy: textOf(open) } };
+      return { ...finding, policy: { ...(finding.policy as Tuned), copy: dataOf(open) } };
     },
   };
 }

@@ -5,7 +5,7 @@ import { decodeText } from "../../formats/text.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import { asPolicy } from "../../runtime/search/problem.js";
 import { checkedPolicy } from "../../runtime/search/saved.js";
-import { textOf } from "../../runtime/simulation/runs.js";
+import { dataOf } from "../../runtime/mdp/portable.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Session } from "../session/session.js";
 
@@ -38,5 +38,5 @@ export async function savedPolicyFrom(
     );
   if (policy.form !== "tuned") return asPolicy(policy, path);
   const keepOpen = Object.keys(policy.values).map((name) => splitName(name).name);
-  return asPolicy({ ...policy, copy: textOf((await session.compile({ keepOpen })).program) }, path);
+  return asPolicy({ ...policy, copy: dataOf((await session.compile({ keepOpen })).program) }, path);
 }

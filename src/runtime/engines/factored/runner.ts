@@ -1,11 +1,13 @@
 // Runs the outer loops around the kernels, on one thread. Threads take slabs of states from a
-// shared counter; a state's sum is the same whoever computes it.
+// shared queue, and a state's sum is the same whoever computes it. A sweep can neither fail nor pause,
+// and may last only microseconds, so it uses the pool's queue without the pool's record of each task.
+import { NO_TASK, QUEUE_WORDS, TaskQueue } from "../../threads/queue.js";
 
 export const MODES = ["best", "choose", "audit", "follow"] as const;
 export type Mode = (typeof MODES)[number];
 
 /** Positions of the words at the start of the memory by which threads keep in step. */
-export const CONTROL = { sweep: 0, mode: 1, block: 2, tasksToTake: 3, tasksToFinish: 4 };
+const CONTROL = { mode: QUEUE_WORDS, block: QUEUE_WORDS + 1, tasksToFinish: QUEUE_WORDS + 2 };
 
 export interface BlockLoops {
   loops: { size: number; isAction: boolean }[];
@@ -33,7 +35,7 @@ class BlockRunner {
   private readonly counters: Int32Array;
   private readonly frame: number;
   /** The sweep whose partial sums the frame holds. */
-  private sweep = -1;
+  private sweep?: number;
 
   constructor(
     { memory, frame, countersAt }: KernelJob,
@@ -82,7 +84,8 @@ class BlockRunner {
       if (isFirst) kernels.clear(frame);
       kernels[mode](frame);
       if (isLast) kernels.measure(frame);
-      if ((changed = this.nextLoop(taskLoops)) < taskLoops) return;
+      changed = this.nextLoop(taskLoops);
+      if (changed < taskLoops) return;
       this.advance(changed);
     }
   }
@@ -102,7 +105,8 @@ class BlockRunner {
 }
 
 export class Runner {
-  readonly control: Int32Array;
+  private readonly control: Int32Array;
+  readonly queue: TaskQueue;
   readonly blocks: BlockRunner[];
 
   constructor(job: KernelJob) {
@@ -114,35 +118,28 @@ export class Runner {
       kernels[Number(block)][name] = kernel as KernelFunction;
     }
     this.blocks = blocks.map((block, k) => new BlockRunner(job, block, kernels[k]));
-    this.control = new Int32Array(memory.buffer, 0, Object.keys(CONTROL).length);
+    this.control = new Int32Array(memory.buffer, 0, CONTROL.tasksToFinish + 1);
+    this.queue = new TaskQueue(this.control);
   }
 
-  /** Takes tasks until none is left. */
-  work(): void {
+  runTask(task: number): void {
     const { control } = this;
-    for (;;) {
-      const left = Atomics.sub(control, CONTROL.tasksToTake, 1);
-      if (left <= 0) return;
-      // The rest is read only now, since a sweep cannot end while one of its tasks is held.
-      const block = this.blocks[Atomics.load(control, CONTROL.block)];
-      const mode = MODES[Atomics.load(control, CONTROL.mode)];
-      block.runTask(block.taskCount - left, Atomics.load(control, CONTROL.sweep), mode);
-      if (Atomics.sub(control, CONTROL.tasksToFinish, 1) === 1)
-        Atomics.notify(control, CONTROL.tasksToFinish);
-    }
+    // These are read only now, since a sweep cannot end while one of its tasks is held.
+    const block = this.blocks[Atomics.load(control, CONTROL.block)];
+    block.runTask(task, this.queue.round, MODES[Atomics.load(control, CONTROL.mode)]);
+    if (Atomics.sub(control, CONTROL.tasksToFinish, 1) === 1)
+      Atomics.notify(control, CONTROL.tasksToFinish);
   }
 
   /** Opens a block's tasks to all threads, takes its share of them, and waits for the rest. */
   sweep(mode: Mode, block: number): void {
-    const { control } = this;
+    const { control, queue } = this;
     const { taskCount } = this.blocks[block];
     Atomics.store(control, CONTROL.mode, MODES.indexOf(mode));
     Atomics.store(control, CONTROL.block, block);
     Atomics.store(control, CONTROL.tasksToFinish, taskCount);
-    Atomics.add(control, CONTROL.sweep, 1);
-    Atomics.store(control, CONTROL.tasksToTake, taskCount);
-    Atomics.notify(control, CONTROL.sweep);
-    this.work();
+    queue.open(taskCount);
+    for (let task = queue.take(); task !== NO_TASK; task = queue.take()) this.runTask(task);
     for (;;) {
       const left = Atomics.load(control, CONTROL.tasksToFinish);
       if (left === 0) return;
@@ -154,10 +151,5 @@ export class Runner {
 /** A worker thread's whole life. */
 export function serveKernels(job: KernelJob): never {
   const runner = new Runner(job);
-  for (;;) {
-    const sweep = Atomics.load(runner.control, CONTROL.sweep);
-    runner.work();
-    // A sweep is announced just before its tasks are opened, so a waking call can be missed.
-    Atomics.wait(runner.control, CONTROL.sweep, sweep, 20);
-  }
+  for (;;) runner.runTask(runner.queue.next());
 }
