@@ -263,3 +263,15 @@ describe.concurrent("the command", () => {
     expect((await json("solve crops.mdp --trade-off water")).status).toBe(2);
   });
 });
+
+test("a limit can be kept although the best objective is 0 but for rounding", async () => {
+  const model = await modelOf(`state day in 1..3
+    action rest in bool
+    next day = mod(day, 3) + 1
+    reward gain = (match day {1: 0.1, 2: 0.2, 3: -0.3}) - 9 * rest
+    reward work = not rest
+    maximize total gain, horizon 3
+    subject to total work <= 1.5
+    start day = 1`);
+  expectCertified(await model.solve(), -13.5, 30);
+});

@@ -44,6 +44,8 @@ export class Columns {
   private readonly bounds: { weights: number[]; upper: number }[] = [];
   /** By measure: the most that one step collects. */
   private readonly steps: number[];
+  /** By measure: a total below this is what rounding leaves of gains and losses that cancel. */
+  private readonly noise: number[];
   private loop?: EndlessLoop;
 
   constructor(
@@ -52,6 +54,11 @@ export class Columns {
   ) {
     const [{ earned, ends }] = process.layers;
     this.steps = earned.map((own, k) => Math.max(largestSize(own), largestSize(ends[k])));
+    this.noise = earned.map((own, k) => {
+      const has = (sign: number): boolean =>
+        [own, ends[k]].some((amounts) => amounts.some((amount) => sign * amount > 0));
+      return has(1) && has(-1) ? LEAST_SCALE.largest * this.steps[k] : 0;
+    });
   }
 
   /** `floors` are by measure, and -∞ where there is none. */
@@ -99,12 +106,14 @@ export class Columns {
   private scalesOf(floors: number[], mixture?: Mixture): number[] {
     const used = this.known.filter((_, k) => !mixture || mixture.shares[k] > 0);
     return floors.map((floor, k) => {
-      const all = this.known.map(({ totals }) => totals[k]);
+      const totalOf = ({ totals }: Column): number =>
+        Math.abs(totals[k]) > this.noise[k] ? totals[k] : 0;
+      const all = this.known.map(totalOf);
       const cancelling = Math.min(Math.max(0, ...all), -Math.min(0, ...all));
       const least = LEAST_SCALE.cancelling * cancelling + LEAST_SCALE.largest * largestSize(all);
       return (
         (floor > -Infinity && floor && Math.max(Math.abs(floor), least)) ||
-        largestSize(used.map(({ totals }) => totals[k])) ||
+        largestSize(used.map(totalOf)) ||
         largestSize(all) ||
         this.steps[k] ||
         1
