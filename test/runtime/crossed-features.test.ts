@@ -16,7 +16,7 @@ const withBodies = (model, change) => ({
 const scaledBy = (model, factor) =>
   withBodies(model, (body) => body.map((line) => line.replace(/^reward r = /, `$&${factor} * `)));
 
-/** Each gives a model with the same value and the feature that it gained, or nothing if it has no such form. */
+/** Each gives a model with the same value and the features that it gained, or nothing if it has no such form. */
 const REWRITINGS = {
   "an always-true `states where`"(model) {
     const [value] = model.lasting[0].values;
@@ -49,12 +49,16 @@ const REWRITINGS = {
   },
 
   "a certain belief"(model) {
+    // The factored engine bounds a ratio only where all states have the same one.
+    const stays = model.has("average") || model.has("per") ? "true" : "sure";
     const hiding = withBodies(withLines(model, "hidden state sure in bool"), (body, { name }) => [
       ...body,
-      "next sure = sure",
+      `next sure = ${stays}`,
       `observe hint_${name ?? "only"} ~ bernoulli(0.25 + 0.5 * sure)`,
     ]);
-    return [{ ...scaledBy(hiding, "sure"), starts: [...model.starts, "sure = true"] }, "hidden"];
+    const sure = { ...scaledBy(hiding, "sure"), starts: [...model.starts, "sure = true"] };
+    const needsGrid = !model.has("horizon") && !model.has("discounted");
+    return [sure, "hidden", ...(needsGrid ? ["belief grid"] : [])];
   },
 
   "a step cut into two stages"(model) {
@@ -93,12 +97,13 @@ function expectOverlap(a, b, what) {
 
 const enginesFor = (features) => ENGINES.filter((engine) => isSupported([...features, engine]));
 
+const modelFor = (seed) => crossedModel(seed, CROSSINGS[seed % CROSSINGS.length]);
 const cases = seeds(136)
-  .map((seed) => [seed, CROSSINGS[seed % CROSSINGS.length]])
+  .map((seed) => [seed, modelFor(seed).features])
   .filter(([, features]) => isSupported(features));
 
 test.each(cases)("model %i, with %j, has one value by every route", async (seed, features) => {
-  const model = crossedModel(seed, features);
+  const model = modelFor(seed);
   const first = await showing(model, seed, async () => {
     const optimum = optimumOf(model);
     const solutions = [];
@@ -113,10 +118,10 @@ test.each(cases)("model %i, with %j, has one value by every route", async (seed,
 
   // Each model gets two of the rewritings, in turn.
   for (const [name, rewrite] of Object.entries(REWRITINGS).filter((_, k) => (k + seed) % 3 === 0)) {
-    const [rewritten, gained] = rewrite(model) ?? [];
+    const [rewritten, ...gained] = rewrite(model) ?? [];
     if (!rewritten) continue;
     await showing({ ...model, source: sourceOf(rewritten) }, seed, async () => {
-      for (const engine of enginesFor([...features, gained]))
+      for (const engine of enginesFor([...features, ...gained]))
         expectOverlap(await solved(rewritten, seed, engine), first, `${name}, ${engine}`);
     });
   }
@@ -124,10 +129,10 @@ test.each(cases)("model %i, with %j, has one value by every route", async (seed,
 
 test.each(UNSUPPORTED)("%s with %s is still refused", async (...together) => {
   const wanted = together.filter((feature) => !ENGINES.includes(feature));
-  const [features] = CROSSINGS.filter((all) => wanted.every((one) => all.includes(one))).sort(
-    (a, b) => a.length - b.length,
-  );
+  const [simplest] = CROSSINGS.map((_, seed) => modelFor(seed))
+    .filter(({ features }) => wanted.every((feature) => features.includes(feature)))
+    .sort((a, b) => a.features.length - b.features.length);
   const engine = together.find((feature) => ENGINES.includes(feature));
-  const code = await refusal(solved(crossedModel(0, features), 0, engine));
+  const code = await refusal(solved(simplest, 0, engine));
   expect(code, "Delete its line from test/support/unsupported.ts").toBeDefined();
 });

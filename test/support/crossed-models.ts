@@ -221,7 +221,8 @@ export function crossedModel(seed, features) {
 
   const stages = stagesOf(writer, has);
   const model = {
-    ...{ features, has, lasting, unseen, points, stages, start, starts, exists, stop, terminal },
+    features: points ? [...features, "belief grid"] : features,
+    ...{ has, lasting, unseen, points, stages, start, starts, exists, stop, terminal },
     ...{ sign, horizon, discount, limit, limitOf, lines, params: writer.params },
   };
   for (const stage of stages) writeStep(writer, model, stage);

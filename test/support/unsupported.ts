@@ -2,9 +2,6 @@
 // features skip these, and fail if one is no longer refused. Delete a line when it has been built.
 export const UNSUPPORTED = [
   ["factored", "constraint"],
-  ["hidden", "stages"],
-  ["hidden", "durations"],
-  ["active", "stages"],
   ["constraint", "hidden"],
   ["constraint", "active"],
   ["constraint", "passive"],

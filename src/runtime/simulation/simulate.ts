@@ -77,7 +77,9 @@ export function defaultSteps(
   negligible = NEGLIGIBLE,
 ): number {
   if (!definition.objective) return STEPS.withoutObjective;
-  if (criterion === "discounted" && plan.lasting) return STEPS.mostByDefault;
+  // Such a run ends by itself, after a number of steps that its durations decide.
+  if ((criterion === "discounted" && plan.lasting) || definition.clock !== undefined)
+    return STEPS.mostByDefault;
   if (criterion === "discounted")
     return Math.min(
       STEPS.mostByDefault,
