@@ -1,10 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { fail } from "../../base/diagnostics/diagnostic.js";
-import { headlineOf } from "../../runtime/checking/solve.js";
-import { DEFAULT_RUNS } from "../../runtime/simulation/simulate.js";
 import { numberOf } from "../../base/values/domain.js";
-import type { Draft } from "../../tasks/session/context.js";
-import { stoppedShort } from "../../tasks/session/task.js";
+import type { TaskOutcome } from "../../tasks/session/task.js";
 import {
   numeric,
   repeated,
@@ -13,57 +9,22 @@ import {
   withDataOptions,
   withSolverOptions,
 } from "../options.js";
-import type { Finish, Outcome } from "../outcome.js";
-import { USUAL_EXTRA_TIME } from "../report/extras.js";
-import { findingsOf, type ReportOptions } from "../report/findings.js";
-import { pageOf } from "../report/page.js";
-import { Session } from "../session.js";
-
-interface Options extends ReportOptions {
-  output: string;
-}
+import type { Finish } from "../outcome.js";
+import { USUAL_EXTRA_TIME } from "../../tasks/report/extras.js";
+import { report, type ReportResult } from "../../tasks/report/task.js";
+import { DEFAULT_RUNS } from "../../tasks/trial/simulate.js";
+import { performing } from "../perform.js";
 
 function seconds(text: string): number {
   if (numberOf(text) >= 0) return numberOf(text);
   throw new InvalidArgumentError("It must be a number of seconds, or 0.");
 }
 
-async function report(session: Session, options: Options): Promise<Outcome> {
-  const { output } = options;
-  if (!/\.html?$/i.test(output))
-    fail("usage", `A report is a web page, so ${output} should end in .html.`);
-  let file!: Draft;
-  const found = await findingsOf(session, options, () => (file = session.create(output)));
-  file.write(pageOf(found));
-  file.commit();
-
-  const {
-    optimum,
-    extras: { leftOut },
-    warnings: diagnostics,
-  } = found;
-  const converged = optimum?.converged ?? true;
-  if (!converged || session.watch.expired)
-    diagnostics.push(
-      stoppedShort(
-        `${session.reasonForStopping}${converged ? "" : " short of the tolerance"}. The report has what was reached, and says so.`,
-      ),
-    );
-  const headline = optimum ? headlineOf(optimum.solved) : { value: null, lower: null, upper: null };
-  return {
-    fields: {
-      files: [output],
-      converged: optimum?.solved.converged ?? true,
-      ...headline,
-      asWritten: optimum?.solved.check.asWritten,
-      leftOut,
-    },
-    text: () =>
-      [`Wrote ${output}.`, ...leftOut.map(({ part, why }) => `Left out: ${part}. ${why}`)].join(
-        "\n",
-      ),
-    diagnostics,
-  };
+function describe({ result: { files, leftOut } }: TaskOutcome<ReportResult>): string {
+  return [
+    `Wrote ${files[0]}.`,
+    ...leftOut.map(({ part, why }) => `Left out: ${part}. ${why}`),
+  ].join("\n");
 }
 
 export function addReport(mdpc: Command, finish: Finish): void {
@@ -93,7 +54,5 @@ export function addReport(mdpc: Command, finish: Finish): void {
       `the work for each part besides solving, counted in seconds of one core; 0 leaves them out (default: ${USUAL_EXTRA_TIME})`,
       seconds,
     )
-    .action(async (name: string, options: Options) =>
-      finish(await Session.run(name, options, (session) => report(session, options))),
-    );
+    .action(performing(report, describe, finish));
 }

@@ -28,6 +28,8 @@ import { STUDY } from "./worker.js";
 const LARGEST_NODE = 1e12;
 
 export interface SweepOptions extends SolvingOptions, SlurmOptions {
+  out?: string;
+  asDiscretised?: boolean;
   vary?: string[];
   scenarios?: string;
   /** Where there are several. */
@@ -81,7 +83,7 @@ export async function prepare(session: Session, options: SweepOptions): Promise<
       list: objectives.map((line) => [line]),
     });
   if (options.scenarios !== undefined)
-    parts.unshift(scenariosIn(compiled, await session.table(options.scenarios)));
+    parts.unshift(scenariosIn(compiled, await session.table(options.scenarios, "scenarios")));
   if (parts.length === 0)
     fail("usage", 'Say what to vary, as with --vary "price=1..2 by 0.1" or --scenarios FILE.');
   const scenarios = combined(parts);

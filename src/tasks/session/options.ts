@@ -24,7 +24,7 @@ export interface ModelOptions {
 }
 
 export interface DataOptions {
-  data?: string;
+  data?: TableSource;
   by?: string;
   time?: string;
   column?: Assignments;
@@ -40,12 +40,10 @@ export interface SolverOptions extends ModelOptions {
 export interface SolvingOptions extends SolverOptions, DataOptions {
   at?: Assignments[];
   load?: string;
-  out?: string;
-  asDiscretised?: boolean;
 }
 
 export interface TrialOptions extends SolvingOptions {
-  policy?: string[];
+  policy?: PolicySource[];
   truth?: Setting[];
   steps?: number;
   out?: string;

@@ -139,7 +139,7 @@ export class Session implements Files {
   }
 
   /** Messages call rows that came from no file by `name`, and count them from 1. */
-  async table(source: TableSource, name = "scenarios"): Promise<Table> {
+  async table(source: TableSource, name: string): Promise<Table> {
     const { readTable, tableOfRecords } = await import("../../formats/table.js");
     if (typeof source === "string") return readTable(this.read(source).bytes, source);
     return tableOfRecords(

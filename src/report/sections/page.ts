@@ -1,14 +1,13 @@
 // The report as one file, which may load nothing and run only its own script.
-import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { basename } from "node:path";
-import { gzipSync } from "node:zlib";
-import { Figures } from "../../report/figures.js";
-import { type Content, list, Markup, markup } from "../../report/html.js";
-import { CHART_STYLE, PAGE_STYLE } from "../../report/style.js";
+import { toBase64 } from "@exodus/bytes/base64.js";
+import { gzipSync, strToU8 } from "fflate";
+import { fileNameOf } from "../../base/values/path.js";
+import { Figures } from "../figures.js";
+import { type Content, list, Markup, markup } from "../html.js";
+import { CHART_STYLE, PAGE_STYLE } from "../style.js";
 import { accuracyContent, cautions } from "./accuracy.js";
 import { policyContent, summaryContent } from "./decision.js";
-import { BEST_POLICY, type Findings } from "./findings.js";
+import type { Findings } from "../../tasks/report/findings.js";
 import {
   badCaseText,
   comparisons,
@@ -20,6 +19,7 @@ import { limitsContent, limitsSummary } from "./limits.js";
 import { changesText, modelContent } from "./model.js";
 import { rulesContent, rulesSummary } from "./rules.js";
 import { VERSION } from "../../base/values/version.js";
+import { BEST_POLICY } from "./words.js";
 
 function sectionsOf(found: Findings, figures: Figures): [title: string, content: Content][] {
   const { program, simulated, extras } = found;
@@ -42,7 +42,14 @@ function sectionsOf(found: Findings, figures: Figures): [title: string, content:
   return sections.filter(([, content]) => content);
 }
 
-export function pageOf(found: Findings): string {
+/** As a content security policy names the one script or style that it allows. */
+async function allowed(text: string): Promise<string> {
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
+  return `'sha256-${toBase64(new Uint8Array(digest))}'`;
+}
+
+/** `script` draws the charts when the page is opened. */
+export async function pageOf(found: Findings, script: string): Promise<string> {
   const { model, simulated, extras } = found;
   const figures = new Figures();
   const sections = sectionsOf(found, figures);
@@ -57,12 +64,10 @@ export function pageOf(found: Findings): string {
     extras.leftOut.some(({ part }) => part !== BEST_POLICY) &&
       "Some parts were left out, as the last section says.",
   ]);
-  const name = basename(model.path).replace(/^std:|\.mdp$/g, "");
-  const script = readFileSync(new URL("report.js", import.meta.url), "utf8");
+  const name = fileNameOf(model.path).replace(/^std:|\.mdp$/g, "");
   const style = PAGE_STYLE + CHART_STYLE;
-  const hashOf = (text: string): string =>
-    `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
-  const policy = `default-src 'none'; script-src ${hashOf(script)}; style-src ${hashOf(style)}; base-uri 'none'; form-action 'none'`;
+  const charts = gzipSync(strToU8(JSON.stringify(figures.all)), { mtime: 0 });
+  const policy = `default-src 'none'; script-src ${await allowed(script)}; style-src ${await allowed(style)}; base-uri 'none'; form-action 'none'`;
   return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -78,8 +83,8 @@ ${summary}
 <noscript><p class="warning">The charts need JavaScript. Open this file in a web browser to see them.</p></noscript>
 <nav>${sections.map(([title], k) => markup`<a href="#part-${k}">${title}</a>`)}</nav>
 ${sections.map(([title, content], k) => markup`<section id="part-${k}"><h2>${title}</h2>\n${content}</section>\n`)}
-<footer>Made by mdpc ${VERSION} from ${basename(model.path)}${simulated && `, with seed ${simulated.simulation.seed}`}.</footer>
-<script id="figures" type="application/gzip">${gzipSync(JSON.stringify(figures.all)).toString("base64")}</script>
+<footer>Made by mdpc ${VERSION} from ${fileNameOf(model.path)}${simulated && `, with seed ${simulated.simulation.seed}`}.</footer>
+<script id="figures" type="application/gzip">${toBase64(charts)}</script>
 <script>${new Markup(script)}</script>
 </body>
 </html>

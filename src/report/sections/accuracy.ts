@@ -1,14 +1,14 @@
 // The checks on the numbers, and what they cannot show.
-import { basename } from "node:path";
+import { fileNameOf } from "../../base/values/path.js";
 import { sizeOfMove } from "../../tasks/refine/refine.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
 import { listed } from "../../base/diagnostics/wording.js";
-import { type Content, heading, list, paragraph, table } from "../../report/html.js";
+import { type Content, heading, list, paragraph, table } from "../html.js";
 import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
 import { stateCountOf } from "../../runtime/solving/solved-model.js";
 import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
-import type { Findings } from "./findings.js";
-import type { Optimum } from "./optimum.js";
+import type { Findings } from "../../tasks/report/findings.js";
+import type { Optimum } from "../../tasks/report/optimum.js";
 import { amountText, BEST, goalOf } from "./words.js";
 
 const MOST_WARNINGS = 30;
@@ -164,7 +164,7 @@ function warningsContent({ lints, warnings }: Findings): Content {
   const items = all
     .slice(0, MOST_WARNINGS)
     .map(({ message, file, line }) =>
-      file && line ? `${message} (${basename(file)}, line ${line})` : message,
+      file && line ? `${message} (${fileNameOf(file)}, line ${line})` : message,
     );
   return (
     (lints || all.length > 0) && [

@@ -2,7 +2,7 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { type Span, textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
-import { aspectText } from "../../report/phrases/beliefs.js";
+import { aspectText } from "../phrases/beliefs.js";
 import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
 import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
@@ -11,6 +11,7 @@ import { counted, exactText, figure, percent } from "../../base/values/numbers.j
 
 /** What the optimal policy is called. No policy of a model can have this name. */
 export const BEST = "best policy";
+export const BEST_POLICY = "The best policy";
 
 const MOST_LETTERS = 600;
 const FEW_FLAGS = 3;

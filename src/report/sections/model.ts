@@ -1,15 +1,15 @@
 // The model's parts and numbers, with its author's descriptions.
-import { basename } from "node:path";
 import { listed } from "../../base/diagnostics/wording.js";
+import { fileNameOf } from "../../base/values/path.js";
 import type { ModelParameter, Part } from "../../compiler/model/model.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
-import { type Content, heading, markup, paragraph, table } from "../../report/html.js";
+import { type Content, heading, markup, paragraph, table } from "../html.js";
 import { splitName } from "../../base/values/domain.js";
 import { exactText } from "../../base/values/numbers.js";
 import { nameOfElement, type Parameter } from "../../base/values/parameter.js";
-import { objectiveText } from "../../report/phrases/model.js";
+import { objectiveText } from "../phrases/model.js";
 import { firstWeights } from "../../runtime/mdp/situation.js";
-import type { Findings } from "./findings.js";
+import type { Findings } from "../../tasks/report/findings.js";
 import { chancesText, short, sourceText } from "./words.js";
 
 const MOST = { elements: 12, rows: 300 };
@@ -93,10 +93,14 @@ export function changesText({ model, settings, options }: Findings): string | fa
     .map(({ name, value }) => `\`${name} = ${String(value)}\``);
   const changes = [
     ...given,
-    ...(options.params ?? []).map((path) => `the parameters of ${basename(path)}`),
+    ...(options.params ?? []).map((path) => `the parameters of ${fileNameOf(path)}`),
     ...(options.objective ? [`the objective \`${objectiveText(model)}\``] : []),
     ...(options.learning ? [`\`learning ${options.learning}\``] : []),
-    ...(options.data ? [`the beliefs that follow from ${basename(options.data)}`] : []),
+    ...(options.data
+      ? [
+          `the beliefs that follow from ${typeof options.data === "string" ? fileNameOf(options.data) : "the records"}`,
+        ]
+      : []),
   ];
   return changes.length > 0 && `Unlike the model's file, this report uses ${listed(changes)}.`;
 }

@@ -1,14 +1,14 @@
 // What the simulation shows: paths, policies side by side, and how beliefs move.
 import { textOf } from "../../base/diagnostics/source.js";
-import { outcomeChart } from "../../report/charts/curves.js";
-import { courseChart, courseKey } from "../../report/charts/paths.js";
-import { type Course, type Courses, coursesOf, type Simulated } from "../../report/courses.js";
-import type { Figures } from "../../report/figures.js";
-import { type Content, markup, paragraph, table } from "../../report/html.js";
-import { ownMeasures } from "../../report/phrases/limits.js";
+import { outcomeChart } from "../charts/curves.js";
+import { courseChart, courseKey } from "../charts/paths.js";
+import { type Course, type Courses, coursesOf, type Simulated } from "../courses.js";
+import type { Figures } from "../figures.js";
+import { type Content, markup, paragraph, table } from "../html.js";
+import { ownMeasures } from "../phrases/limits.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { counted, estimateText, figure, percent } from "../../base/values/numbers.js";
-import type { Findings } from "./findings.js";
+import type { Findings } from "../../tasks/report/findings.js";
 import { breachText, levelsContent, openLevelsText } from "./limits.js";
 import { amountText, goalOf, measureText, policyName, sourceText } from "./words.js";
 

@@ -1,7 +1,6 @@
 // Simulating for a report: the policy that has been solved already, and others on the same draws.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
-import { machine } from "../../host/machine.js";
 import type { Simulated } from "../../report/courses.js";
 import { Fault } from "../../runtime/mdp/fault.js";
 import { optimalPolicy, type PolicyData } from "../../runtime/policies/policies.js";
@@ -10,10 +9,11 @@ import { hasGrids } from "../../runtime/solving/solve.js";
 import { warmSolvesIn } from "../../runtime/solving/work.js";
 import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/simulation/trial.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
-import { policyFrom } from "../../tasks/trial/trial.js";
+import type { PolicySource } from "../session/options.js";
+import { policyFrom } from "../trial/trial.js";
 import type { Inquiry } from "./findings.js";
 import { keepsAllTimes, type Optimum, UNSOLVED } from "./optimum.js";
-import { BEST } from "./words.js";
+import { BEST } from "../../report/sections/words.js";
 
 const MOST_OTHERS = 5;
 /** With fewer runs than this, a 95% band is only the best and the worst. */
@@ -45,14 +45,16 @@ export async function rivalsOf({
   options,
 }: Inquiry): Promise<(string | PolicyData)[]> {
   const { policies, objective } = program.definition;
-  const names = [...new Set(options.policy ?? policies)].filter((name) => name !== OPTIMAL);
+  const names = [...new Set<PolicySource>(options.policy ?? policies)].filter(
+    (name) => name !== OPTIMAL,
+  );
   if (!objective && program.decisionCount === 1 && names.length === 0) return [OPTIMAL];
   const rest = names.splice(MOST_OTHERS);
   if (rest.length > 0 && options.policy)
     fail("usage", `A report compares at most ${MOST_OTHERS} policies with the optimal one.`);
   if (rest.length > 0)
     extras.leaveOut(
-      `The comparison with ${listed(rest.map(quoted))}`,
+      `The comparison with ${listed(policies.slice(MOST_OTHERS).map(quoted))}`,
       `There is room for ${MOST_OTHERS}, which \`--policy\` can name.`,
     );
   const rivals: (string | PolicyData)[] = [];
@@ -69,7 +71,7 @@ export async function prepared(
   const { policies, solved } = await prepareTrial(
     setupOf(inquiry),
     rivals,
-    machine,
+    session.host,
     { ...options, store: session.store },
     session.watch,
   );
@@ -90,7 +92,7 @@ export async function runsOf(
     !canBegin(inquiry) && "The model has no `start`, and no `--at` said where to begin.",
     policies.length === 0 && "There is no policy to follow.",
     optimum?.converged === false && UNSOLVED,
-    optimum && !keepsAllTimes(program) && "The policy at every time would take too much memory.",
+    optimum && !keepsAllTimes(inquiry) && "The policy at every time would take too much memory.",
   ].find(Boolean);
   if (obstacle) return extras.leaveOut(part, obstacle);
 
@@ -113,7 +115,7 @@ export async function runsOf(
     }
     const trial = { ...setupOf(inquiry), policies: followed, solved: true };
     try {
-      const simulated = await simulate(trial, machine, settings, watch);
+      const simulated = await simulate(trial, inquiry.session.host, settings, watch);
       const { runs, diagnostics } = simulated.simulation;
       const isEnough = runs >= Math.min(LEAST_RUNS, simulated.design.runs);
       if (!isEnough || !managers.every(({ converged }) => converged)) throw new Interrupted();

@@ -1,13 +1,13 @@
 // The model's `subject to`: what each limit is, which policies keep it, and what it costs.
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { figure, percent } from "../../base/values/numbers.js";
-import { tradeOffChart } from "../../report/charts/curves.js";
-import type { Figures } from "../../report/figures.js";
-import { type Content, heading, paragraph, table } from "../../report/html.js";
-import { decisionText } from "../../report/phrases/beliefs.js";
-import { levelText, limitText, NOT_JUDGED, VERDICTS } from "../../report/phrases/limits.js";
+import { tradeOffChart } from "../charts/curves.js";
+import type { Figures } from "../figures.js";
+import { type Content, heading, paragraph, table } from "../html.js";
+import { decisionText } from "../phrases/beliefs.js";
+import { levelText, limitText, NOT_JUDGED, VERDICTS } from "../phrases/limits.js";
 import type { SimulatedPolicy } from "../../runtime/simulation/statistics.js";
-import type { Findings } from "./findings.js";
+import type { Findings } from "../../tasks/report/findings.js";
 import { goalOf, policyName, stateText } from "./words.js";
 
 const MOST_TOSSES = 20;

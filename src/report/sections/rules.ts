@@ -1,9 +1,9 @@
 // The policy in a few plain rules.
 import type { RuleSet } from "../../tasks/rules/simple-rules.js";
 import type { WordedList } from "../../tasks/rules/wording.js";
-import { type Content, heading, list, markup, paragraph, table } from "../../report/html.js";
+import { type Content, heading, list, markup, paragraph, table } from "../html.js";
 import { figure } from "../../base/values/numbers.js";
-import type { Findings } from "./findings.js";
+import type { Findings } from "../../tasks/report/findings.js";
 import { amountText, short, sourceText, stateText } from "./words.js";
 
 const IN_SUMMARY = 2;

@@ -2,7 +2,7 @@
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import { counted } from "../../base/values/numbers.js";
-import type { Session } from "../../tasks/session/session.js";
+import type { Session } from "../session/session.js";
 
 export const USUAL_EXTRA_TIME = 15;
 

@@ -1,22 +1,20 @@
 // Solving a model for its report.
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Answer } from "../../runtime/solving/solution.js";
-import type { Constrained } from "../../tasks/solve/constraints.js";
-import { solve } from "../../tasks/solve/solve.js";
+import type { Constrained } from "../solve/constraints.js";
+import { solve } from "../solve/solve.js";
 import { likeliestStart } from "../../tables/policy-slice.js";
-import { type Refinement, refine } from "../../tasks/refine/refine.js";
-import { type SimpleRules, simpleRules } from "../../tasks/rules/simple-rules.js";
-import { machine } from "../../host/machine.js";
+import { type Refinement, refine } from "../refine/refine.js";
+import { type SimpleRules, simpleRules } from "../rules/simple-rules.js";
 import { near } from "../../base/math/scalar.js";
 import { atlasOf } from "../../report/atlas.js";
 import type { Sheet } from "../../report/sheet.js";
 import { type TradeOff, tradeOff } from "../../runtime/constrained/trade-off.js";
-import type { Program } from "../../runtime/mdp/program.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import { answerAt, type SolvedModel } from "../../runtime/solving/solved-model.js";
 import { solvingWork, warmSolvesIn } from "../../runtime/solving/work.js";
 import { Interrupted } from "../../runtime/context/watch.js";
-import { type BeliefPolicy, beliefPolicyOf } from "../../tasks/solve/belief-policy.js";
+import { type BeliefPolicy, beliefPolicyOf } from "../solve/belief-policy.js";
 import type { Inquiry } from "./findings.js";
 
 const MOST = { solves: 24, curves: 3 };
@@ -43,8 +41,9 @@ export interface Optimum {
   curves: TradeOff[];
 }
 
-export function keepsAllTimes({ criterion, horizon, stateCount }: Program): boolean {
-  return criterion !== "horizon" || 12 * horizon * stateCount <= ALL_TIMES * machine.memory;
+export function keepsAllTimes({ program, session }: Inquiry): boolean {
+  const { criterion, horizon, stateCount } = program;
+  return criterion !== "horizon" || 12 * horizon * stateCount <= ALL_TIMES * session.host.memory;
 }
 
 /** `solves` is how many can be afforded for other beliefs, where those need any. */
@@ -71,7 +70,7 @@ async function refinementOf(
 ): Promise<Refinement | undefined> {
   const { session, extras, options, weights } = inquiry;
   const settings = { ...options, weights, seconds: extras.seconds };
-  const found = await refine(inquiry, solved, machine, settings, session.watch);
+  const found = await refine(inquiry, solved, session.host, settings, session.watch);
   const why = found.trials.every(({ skipped }) => skipped) && found.trials[0]?.skipped;
   if (!why) return found;
   return extras.leaveOut(
@@ -94,14 +93,14 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | u
   };
   return extras.attempt(
     "Simple rules",
-    (watch) => simpleRules(inquiry, program, machine, settings, watch),
+    (watch) => simpleRules(inquiry, program, inquiry.session.host, settings, watch),
     solvingWork(solved.strategy),
   );
 }
 
 export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   const { session, extras, program, asked, weights, options, warnings } = inquiry;
-  const times = keepsAllTimes(program) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
+  const times = keepsAllTimes(inquiry) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
   const settings = {
     ...options,
     store: session.store,
@@ -110,8 +109,8 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
     weights,
     wantsPolicy: true,
   } as const;
-  const context = { host: machine, watch: session.watch };
-  const { solved, constrained, diagnostics } = await solve(inquiry, settings, context);
+
+  const { solved, constrained, diagnostics } = await solve(inquiry, settings, session);
   const solves = warmSolvesIn(extras.seconds, solved.strategy);
   const { manager, main, planning: isPlanning } = solved;
   const { converged } = manager;
@@ -141,7 +140,7 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
       `The trade-off with \`${reward}\``,
       async (watch) =>
         curves.push(
-          await tradeOff(program, reward, relation === "<=" ? "less" : "more", machine, watch),
+          await tradeOff(program, reward, relation === "<=" ? "less" : "more", session.host, watch),
         ),
       CURVE * solvingWork(solved.strategy),
     );

@@ -1,18 +1,18 @@
 // What to do and what that is worth, and the policy as a whole.
 import { listed } from "../../base/diagnostics/wording.js";
-import { policyCharts } from "../../report/charts/maps.js";
-import { commonestOf } from "../../report/commonest.js";
-import { splitGauge } from "../../report/courses.js";
-import type { Figures } from "../../report/figures.js";
-import { type Content, heading, list, markup, paragraph, prose, table } from "../../report/html.js";
-import { graphLines, thresholdTable, decisionText } from "../../report/phrases/beliefs.js";
-import { firstSelection, isThinned, type Sheet } from "../../report/sheet.js";
+import { policyCharts } from "../charts/maps.js";
+import { commonestOf } from "../commonest.js";
+import { splitGauge } from "../courses.js";
+import type { Figures } from "../figures.js";
+import { type Content, heading, list, markup, paragraph, prose, table } from "../html.js";
+import { graphLines, thresholdTable, decisionText } from "../phrases/beliefs.js";
+import { firstSelection, isThinned, type Sheet } from "../sheet.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import { startsOf, stateCountOf } from "../../runtime/solving/solved-model.js";
 import { boundedText, estimateText, counted, figure, percent } from "../../base/values/numbers.js";
-import { BEST_POLICY, type Findings } from "./findings.js";
+import type { Findings } from "../../tasks/report/findings.js";
 import { checkedAt } from "../../runtime/checking/solve.js";
-import type { Optimum } from "./optimum.js";
+import type { Optimum } from "../../tasks/report/optimum.js";
 import {
   amountText,
   goalOf,
@@ -21,6 +21,7 @@ import {
   situationText,
   sourceText,
   stateText,
+  BEST_POLICY,
 } from "./words.js";
 
 const MOST = { rivals: 3, letters: 80, steps: 20, visits: 12 };

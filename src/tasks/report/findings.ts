@@ -1,26 +1,26 @@
 // All the work behind a report.
 import type { Compiled } from "../../compiler/pipeline.js";
 import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { machine } from "../../host/machine.js";
+import { BEST_POLICY } from "../../report/sections/words.js";
+import type { CheckSettings } from "../../runtime/checking/checked.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
-import { diagnose } from "../../tasks/check/diagnose.js";
+import { diagnose } from "../check/diagnose.js";
 import { load, sourceOf } from "../../compiler/model/load.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Declaration } from "../../compiler/syntax/tree.js";
 import type { Setting } from "../../base/values/parameter.js";
-import { beliefsFrom, situationsAsked } from "../../tasks/session/data.js";
-import type { TrialOptions } from "../../tasks/session/options.js";
-import type { Session } from "../../tasks/session/session.js";
+import { beliefsFrom, situationsAsked } from "../session/data.js";
+import type { TrialOptions, SamplingOptions } from "../session/options.js";
+import type { Session } from "../session/session.js";
 import { Extras } from "./extras.js";
 import { type Optimum, optimumOf } from "./optimum.js";
 import { prepared, rivalsOf, type Runs, runsOf } from "./runs.js";
 
-export const BEST_POLICY = "The best policy";
-
-export interface ReportOptions extends TrialOptions {
-  runs?: number;
-  seed?: number;
+export interface ReportOptions
+  extends Omit<TrialOptions, "truth" | "out">, SamplingOptions, CheckSettings {
+  output: string;
+  /** In counted seconds: the work for each part besides solving. */
   extraTime?: number;
 }
 
@@ -87,7 +87,7 @@ export async function findingsOf(
   const file = session.read(session.name);
   const [source, { identity }] = [sourceOf(file), file];
   const diagnosis = await extras.attempt("The search for common mistakes", (watch) =>
-    diagnose(source, session, machine, { ...overrides, identity, watch }),
+    diagnose(source, session, session.host, { ...overrides, identity, watch }),
   );
   const declarations = flattened((await load(source, session, identity)).declarations);
   const meanings = new Map(
