@@ -3,22 +3,16 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Estimate } from "../../tasks/sweep/estimate.js";
 import { anchorOf, type Done, type Job } from "../../tasks/sweep/jobs.js";
-import { threadCount } from "../../runtime/context/host.js";
 import { tied } from "../../host/leftovers.js";
 import { limitOptions } from "../../host/limits.js";
 import { machine } from "../../host/machine.js";
+import type { Runner } from "../../tasks/sweep/workplace.js";
 import type { WorkFolder } from "./folder.js";
 import { workerArguments } from "./worker.js";
 
 const PAUSE_MS = 100;
 /** Another process is started only once the work has lasted about as long as its start would. */
 const START_MS = 200;
-
-/** Gets each job recorded as done, unless it is told to stop. */
-export interface Runner {
-  run(jobs: Job[], isStopped: (left: number) => Promise<boolean>): Promise<void>;
-  close(): void;
-}
 
 interface Hand {
   child: ChildProcess;
@@ -27,16 +21,14 @@ interface Hand {
 
 export class Processes implements Runner {
   private readonly hands = new Set<Hand>();
-  private readonly cores: number;
   private most: number;
   private onDone?: (hand: Hand, done?: Done) => void;
 
   constructor(
     private readonly folder: WorkFolder,
     private readonly estimate: Estimate,
-    threads: number | undefined,
+    private readonly cores: number,
   ) {
-    this.cores = threadCount(machine, threads);
     this.most = Math.max(1, Math.min(this.cores, Math.floor(machine.memory / estimate.bytes)));
   }
 

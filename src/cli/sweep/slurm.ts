@@ -10,8 +10,8 @@ import { anchorOf, type Job } from "../../tasks/sweep/jobs.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { writeAtomically } from "../../host/atomic-file.js";
 import { tied } from "../../host/leftovers.js";
+import type { Runner } from "../../tasks/sweep/workplace.js";
 import type { WorkFolder } from "./folder.js";
-import type { Runner } from "./local.js";
 import { adviceOn, namesSeveralPartitions } from "./slurm-reasons.js";
 import { STARTED, workerArguments } from "./worker.js";
 

@@ -1,3 +1,4 @@
+import { decisionText } from "../../report/phrases/beliefs.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Forbidden, Quotation } from "../../tasks/explain/decisions.js";
 import type { Choice, Explanation } from "../../tasks/explain/explain.js";
@@ -19,7 +20,6 @@ import {
 } from "../../base/values/numbers.js";
 import type { Explained } from "../../tasks/explain/task.js";
 import { earnedText } from "./check.js";
-import { decisionText } from "./sweep.js";
 import { tableText } from "./table.js";
 
 const MOST = { outlooks: 4, forbidden: 4, shares: 4, lets: 12 };

@@ -1,9 +1,9 @@
+import { decisionText } from "../../report/phrases/beliefs.js";
 import { type Refined, type Refinement, sizeOfMove } from "../../tasks/refine/refine.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { counted, figure, percent } from "../../base/values/numbers.js";
-import { decisionText } from "./sweep.js";
 import { tableText } from "./table.js";
 
 function moveText(move: number, from?: number | null): string {

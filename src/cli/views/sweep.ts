@@ -1,18 +1,12 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { objectiveText } from "../../report/phrases/model.js";
-import { type Findings, type Found, settingsOf } from "../../tasks/sweep/findings.js";
+import { type Findings, type Found, settingsOf, verdictText } from "../../tasks/sweep/findings.js";
 import type { Model } from "../../compiler/model/model.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import { counted, figure, thinned, valueText } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 
 const MOST = { rows: 30, switches: 12 };
-
-export function decisionText(action: Witness | null | undefined): string {
-  if (!action) return action === null ? "(ended)" : "";
-  const values = Object.values(action);
-  return values.length === 1 && typeof values[0] === "string" ? values[0] : describeWitness(action);
-}
 
 function switchText({ axes, rows }: Findings, found: Found): string {
   const { axis, above, from, to, value, low, high } = found;
@@ -28,7 +22,7 @@ function switchText({ axes, rows }: Findings, found: Found): string {
       ? describeWitness(
           Object.fromEntries(Object.entries(own).filter(([key, one]) => other[key] !== one)),
         )
-      : decisionText(own);
+      : verdictText(own);
   return `  ${changed(from, to)} → ${changed(to, from)} ${where}${others && `, where ${others}`}`;
 }
 
@@ -39,13 +33,13 @@ function placeText(
 ): string {
   const { axes, rows } = findings;
   const shown = thinned(rows, MOST.rows);
-  const decides = rows.some(({ result }) => decisionText(result?.verdicts[place].action));
+  const decides = rows.some(({ result }) => verdictText(result?.verdicts[place].action));
   const body = shown.map(({ scenario, result, error }) => {
     const { action, value, tied, probability = 1 } = result?.verdicts[place] ?? {};
     const remark = tied ? " (tied)" : probability < 1 ? ` (chance ${figure(probability, 3)})` : "";
     return [
       ...scenario.map((cell) => (cell === null ? "" : valueText(cell))),
-      ...(decides ? [decisionText(action) + remark] : []),
+      ...(decides ? [verdictText(action) + remark] : []),
       result ? figure(value ?? NaN) : error ? "failed" : "not solved",
       result?.finding?.code === "contradicted"
         ? "CONTRADICTED as written"

@@ -2,9 +2,11 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { csvLine } from "../../formats/csv-writer.js";
 import type { Value } from "../../base/values/domain.js";
+import { describeWitness } from "../../runtime/mdp/fault.js";
+import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Done, Failure, ScenarioJob, SwitchJob } from "./jobs.js";
 import type { Axis, Scenario } from "./scenarios.js";
-import type { Result, Study } from "./solver.js";
+import type { Result, Study, Verdict } from "./solver.js";
 import { type Switch, unlocated } from "./switches.js";
 
 export interface Row {
@@ -64,7 +66,38 @@ export function settingsOf(axes: Axis[], scenario: Scenario, but = -1): Witness 
   );
 }
 
-export function documentOf({ axes, places, rows, switches }: Findings): object {
+/** Empty where the start is not one state. */
+export function verdictText(action: Verdict["action"]): string {
+  if (!action) return action === null ? "(ended)" : "";
+  const values = Object.values(action);
+  return values.length === 1 && typeof values[0] === "string" ? values[0] : describeWitness(action);
+}
+
+export interface SweptScenario
+  extends
+    Omit<Verdict, keyof Bounded>,
+    Partial<Pick<Result, "constraints" | "asWritten" | "sweeps">> {
+  set: Witness;
+  converged: boolean;
+  value: number | null;
+  lower: number | null;
+  upper: number | null;
+  at: Verdict[];
+  error?: Row["error"];
+}
+
+export interface SweptSwitch extends Switch {
+  parameter: string;
+  at?: string;
+  where: Witness;
+}
+
+export interface SweepDocument {
+  scenarios: SweptScenario[];
+  switches: SweptSwitch[];
+}
+
+export function documentOf({ axes, places, rows, switches }: Findings): SweepDocument {
   const nameOf = new Map(places);
   return {
     scenarios: rows.map(({ scenario, result, error }) => ({

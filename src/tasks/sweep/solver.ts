@@ -20,7 +20,7 @@ import { type CheckedAnswer, solve } from "../solve/solve.js";
 import type { Attained, SolutionData } from "../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { startsOf, valuesOf } from "../../runtime/solving/solved-model.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import { Watch } from "../../runtime/context/watch.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Setting } from "../../base/values/parameter.js";
 import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
@@ -111,7 +111,7 @@ export class ScenarioSolver implements Files {
     private readonly study: Study,
     private readonly host: Host,
     private readonly threads: number,
-    private readonly watch: Watch,
+    private readonly watch = new Watch(),
   ) {}
 
   read(name: string, from?: string): File {

@@ -1,5 +1,5 @@
 // For each place, the value along the finest axis and, where more varies, a map of the decisions.
-import { type Findings, settingsOf } from "../../tasks/sweep/findings.js";
+import { type Findings, settingsOf, verdictText } from "./findings.js";
 import {
   GREY,
   INK,
@@ -11,7 +11,6 @@ import {
 } from "../../report/theme.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import { thinned } from "../../base/values/numbers.js";
-import { decisionText } from "./sweep.js";
 
 const MOST = { lines: 30, named: 6, points: 200 };
 const labelLimit = 480;
@@ -54,7 +53,7 @@ function chartsAt(
         line,
         x: rows[row].scenario[axis],
         value,
-        decision: decisionNames.indexOf(decisionText(action)),
+        decision: decisionNames.indexOf(verdictText(action)),
       };
     }),
   );
@@ -131,7 +130,7 @@ function chartsAt(
 export function sweepCharts(findings: Findings): Spec[] {
   // A decision has one colour in all charts.
   const verdicts = findings.rows.flatMap(({ result }) => result?.verdicts ?? []);
-  const decisions = [...new Set(verdicts.map(({ action }) => decisionText(action)))];
+  const decisions = [...new Set(verdicts.map(({ action }) => verdictText(action)))];
   return findings.places.flatMap(([place, name]) =>
     chartsAt(findings, decisions, place, place === 0 ? "From the start" : `At ${name}`),
   );
