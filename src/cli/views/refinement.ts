@@ -1,5 +1,6 @@
 import { decisionText } from "../../report/phrases/beliefs.js";
-import { type Refined, type Refinement, sizeOfMove } from "../../tasks/refine/refine.js";
+import { sizeOfMove } from "../../report/phrases/refinement.js";
+import type { Refined, Refinement } from "../../tasks/refine/refine.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";

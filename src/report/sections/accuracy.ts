@@ -1,6 +1,5 @@
 // The checks on the numbers, and what they cannot show.
 import { fileNameOf } from "../../base/values/path.js";
-import { sizeOfMove } from "../../tasks/refine/refine.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import { type Content, heading, list, paragraph, table } from "../html.js";
@@ -9,6 +8,7 @@ import { stateCountOf } from "../../runtime/solving/solved-model.js";
 import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "../../tasks/report/findings.js";
 import type { Optimum } from "../../tasks/report/optimum.js";
+import { sizeOfMove } from "../phrases/refinement.js";
 import { amountText, BEST, goalOf } from "./words.js";
 
 const MOST_WARNINGS = 30;

@@ -2,6 +2,7 @@
 // moves shows the size of the error of discretising. It is no bound: the finer model has one too.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { listed } from "../../base/diagnostics/wording.js";
+import { sizeOfMove } from "../../report/phrases/refinement.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { simplexSize } from "../../runtime/beliefs/simplex.js";
 import { describeWitness } from "../../runtime/mdp/fault.js";
@@ -43,10 +44,6 @@ export interface Refinement {
   trials: Refined[];
   /** The one that alone moves the value most. */
   mattersMost?: string;
-}
-
-export function sizeOfMove({ move, largestMove }: Refined): number {
-  return Math.abs(move ?? largestMove ?? 0);
 }
 
 class Refiner {
