@@ -22,10 +22,18 @@ const mayImport = {
   tasks: [...compiler, "tables", "lint", "report"],
   editor: [...compiler, "tables", "lint", "report", "tasks"],
   host: [...base, "model", "runtime"],
-  cli: [...compiler, "tables", "lint", "report", "tasks", "editor", "host"],
+  cli: [
+    ...compiler.filter((name) => name !== "runtime"),
+    "tables",
+    "lint",
+    "report",
+    "tasks",
+    "editor",
+    "host",
+  ],
 };
 // A folder may also name the types of these.
-const mayName = { report: ["tasks"], host: ["tasks"] };
+const mayName = { report: ["tasks"], host: ["tasks"], cli: ["runtime"] };
 
 const layers = Object.entries(mayImport).map(([folder, allowed]) => {
   const barred = Object.keys(mayImport).filter((name) => ![folder, ...allowed].includes(name));

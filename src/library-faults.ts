@@ -1,9 +1,9 @@
 // The library's faults, told as the command tells them.
 import { DiagnosticError } from "./base/diagnostics/diagnostic.js";
 import { plainDiagnostic } from "./base/diagnostics/plain.js";
+import { describeWitness } from "./base/values/witness.js";
 import type { Model } from "./compiler/model/model.js";
 import { placed } from "./compiler/placed.js";
-import { describeWitness } from "./runtime/mdp/fault.js";
 
 function told(thrown: unknown, model: Model, path: string): unknown {
   const fault = placed(thrown, model, path);

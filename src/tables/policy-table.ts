@@ -28,6 +28,10 @@ export interface Entry extends Bounded {
   chances?: Chances;
 }
 
+export function hasEnded({ code }: Entry): boolean {
+  return code === STOPPED;
+}
+
 export function storedEntries(solution: TabularSolution): (state: number, time: number) => Entry {
   const { program } = solution;
   return (state, time) => {

@@ -34,3 +34,10 @@ export function roughCount(count: number): string {
   if (count < 1e12) return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
   return Number.isFinite(count) ? count.toExponential(1).replace("+", "") : "over 1e308";
 }
+
+export function roughBytes(bytes: number): string {
+  const units = ["kB", "MB", "GB", "TB", "PB"];
+  const unit = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(bytes) / 3) - 1));
+  const amount = bytes / 1000 ** (unit + 1);
+  return `${amount < 1000 ? Number(amount.toPrecision(2)) : roughCount(amount)} ${units[unit]}`;
+}

@@ -1,8 +1,8 @@
 // What the check on the model as written has to say.
 import { counted, estimateText, percent } from "../../base/values/numbers.js";
+import { describeWitness } from "../../base/values/witness.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
 import type { Checked } from "../../runtime/checking/checked.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 
 export const CONTRADICTED = "NOT AN ANSWER: the model as written contradicts it";
 

@@ -1,7 +1,6 @@
 // What `check` says of a model that has no errors.
 import type { Checked, Cost, Table } from "../../tasks/check/check.js";
-import { listed, roughCount } from "../../base/diagnostics/wording.js";
-import { roughBytes } from "../../runtime/engines/size.js";
+import { listed, roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { counted, figure } from "../../base/values/numbers.js";
 import type { CheckResult } from "../../tasks/check/task.js";
 

@@ -1,8 +1,8 @@
+import { describeWitness } from "../../base/values/witness.js";
 import type { Constrained } from "../../tasks/solve/constraints.js";
 import { textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Model } from "../../compiler/model/model.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import { figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 

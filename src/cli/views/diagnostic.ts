@@ -3,7 +3,7 @@ import { edited } from "../../base/diagnostics/edits.js";
 import { isLintCode } from "../../base/diagnostics/lint-codes.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
 import { positionOf, type Span, textOf } from "../../base/diagnostics/source.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
+import { describeWitness } from "../../base/values/witness.js";
 
 const CONTEXT = { before: 1, after: 0 };
 const MOST_LINES = 6;

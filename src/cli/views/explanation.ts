@@ -1,3 +1,4 @@
+import { describeWitness } from "../../base/values/witness.js";
 import { decisionText } from "../../report/phrases/beliefs.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Forbidden, Quotation } from "../../tasks/explain/decisions.js";
@@ -6,7 +7,6 @@ import type { Outcome, Outlook } from "../../tasks/explain/outlook.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Marginals } from "../../runtime/beliefs/marginals.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Summary } from "../../runtime/simulation/summary.js";
 import { splitName } from "../../base/values/domain.js";

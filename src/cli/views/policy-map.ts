@@ -1,10 +1,9 @@
 // The policy as a manager reads it: one state down, another across, and the rest held fixed.
+import { describeWitness } from "../../base/values/witness.js";
 import type { Shown, Slice } from "../../tables/policy-slice.js";
-import type { Entry } from "../../tables/policy-table.js";
+import { type Entry, hasEnded } from "../../tables/policy-table.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Point } from "../../runtime/mdp/definition.js";
-import { STOPPED } from "../../runtime/engines/backup.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 
 import { figure, thinned, valueText } from "../../base/values/numbers.js";
 import { stdout } from "../terminal.js";
@@ -43,7 +42,7 @@ function cellText(
   action: number | undefined,
 ): string {
   if (!entry || action === undefined) return entry ? figure(entry.value, 4) : "";
-  if (entry.code === STOPPED) return STOP_MARK;
+  if (hasEnded(entry)) return STOP_MARK;
   program.decide(x, entry.code >> 1);
   const mark = entry.chances ? CHANCE_MARK : entry.code % 2 === 1 ? TIE_MARK : "";
   return valueText(program.slots[action].domain.show(x[action])) + mark;

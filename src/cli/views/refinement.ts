@@ -1,8 +1,8 @@
+import { describeWitness } from "../../base/values/witness.js";
 import { decisionText } from "../../report/phrases/beliefs.js";
 import { sizeOfMove } from "../../report/phrases/refinement.js";
 import type { Refined, Refinement } from "../../tasks/refine/refine.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { counted, figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";

@@ -1,6 +1,6 @@
+import { describeWitness } from "../../base/values/witness.js";
 import type { RuleSet, SimpleRules } from "../../tasks/rules/simple-rules.js";
 import type { WordedList } from "../../tasks/rules/wording.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import { counted, figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 

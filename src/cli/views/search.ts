@@ -1,9 +1,9 @@
+import { describeWitness } from "../../base/values/witness.js";
 import { objectiveText } from "../../report/phrases/model.js";
 import type { Plan, Result, Searched } from "../../tasks/search/search.js";
 import type { Rows } from "../../tasks/search/tables.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Tuned } from "../../runtime/search/found.js";
 import {
   boundedText,

@@ -1,3 +1,4 @@
+import { describeWitness } from "../../base/values/witness.js";
 import { beliefText } from "../../report/phrases/beliefs.js";
 import { objectiveText, rangedObservations, stateCountText } from "../../report/phrases/model.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
@@ -5,7 +6,6 @@ import type { Answer } from "../../runtime/solving/solution.js";
 import type { SolveOutcome } from "../../tasks/solve/task.js";
 import { shownBy, slicesOf } from "../../tables/policy-slice.js";
 import { listed } from "../../base/diagnostics/wording.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { CheckedAnswer } from "../../tasks/solve/solve.js";
 import { boundedText, counted, figure, valueText } from "../../base/values/numbers.js";

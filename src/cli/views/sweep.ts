@@ -1,8 +1,8 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { describeWitness } from "../../base/values/witness.js";
 import { objectiveText } from "../../report/phrases/model.js";
 import { type Findings, type Found, settingsOf, verdictText } from "../../tasks/sweep/findings.js";
 import type { Model } from "../../compiler/model/model.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import { counted, figure, thinned, valueText } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 

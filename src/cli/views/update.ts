@@ -1,7 +1,7 @@
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { counted, figure } from "../../base/values/numbers.js";
+import { describeWitness } from "../../base/values/witness.js";
 import { beliefText } from "../../report/phrases/beliefs.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { UpdateOptions, UpdateOutcome } from "../../tasks/records/task.js";

@@ -1,7 +1,7 @@
 import { estimateText, figure, percent } from "../../base/values/numbers.js";
+import { describeWitness } from "../../base/values/witness.js";
 import { beliefText } from "../../report/phrases/beliefs.js";
 import { objectiveText } from "../../report/phrases/model.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Information } from "../../tasks/voi/information.js";
 import type { VoiOutcome } from "../../tasks/voi/task.js";
 import { tableText } from "./table.js";

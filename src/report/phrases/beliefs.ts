@@ -1,10 +1,10 @@
 // Beliefs, and policies over them, in words that the terminal and the page share.
+import { describeWitness } from "../../base/values/witness.js";
 import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
 import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
 import type { GraphNode } from "../../tables/belief-policy.js";
 import type { BeliefPolicy } from "../../tasks/solve/belief-policy.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { figure, valueText } from "../../base/values/numbers.js";
 

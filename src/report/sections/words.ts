@@ -2,10 +2,10 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { type Span, textOf } from "../../base/diagnostics/source.js";
 import { listed } from "../../base/diagnostics/wording.js";
+import { describeWitness } from "../../base/values/witness.js";
 import { aspectText } from "../phrases/beliefs.js";
 import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
 import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { counted, exactText, figure, percent } from "../../base/values/numbers.js";
 

@@ -2,7 +2,7 @@
 import { listed } from "../../base/diagnostics/wording.js";
 import { shortNumber } from "../../base/values/domain.js";
 import { estimateText, figure, percent } from "../../base/values/numbers.js";
-import { describeWitness } from "../mdp/fault.js";
+import { describeWitness } from "../../base/values/witness.js";
 import type { Program } from "../mdp/program.js";
 import { ALLOWED, type Failure, type Subject, type Verdict } from "./check.js";
 import type { Discretisation } from "./discretisations.js";

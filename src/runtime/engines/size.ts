@@ -1,6 +1,6 @@
 // What each engine would need, so that the cheaper is taken and a hopeless model is refused at once.
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import { roughCount } from "../../base/diagnostics/wording.js";
+import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { splitName } from "../../base/values/domain.js";
 import { Dynamics } from "../mdp/dynamics.js";
 import { Fault, Refusal } from "../mdp/fault.js";
@@ -32,13 +32,6 @@ export interface SparseEstimate {
   entries: number;
   allEntries: number;
   bytes: number;
-}
-
-export function roughBytes(bytes: number): string {
-  const units = ["kB", "MB", "GB", "TB", "PB"];
-  const unit = Math.max(0, Math.min(units.length - 1, Math.floor(Math.log10(bytes) / 3) - 1));
-  const amount = bytes / 1000 ** (unit + 1);
-  return `${amount < 1000 ? Number(amount.toPrecision(2)) : roughCount(amount)} ${units[unit]}`;
 }
 
 /** "ducks (60^3) × mallards (60^3)", largest first, with the elements of one name together. */

@@ -1,6 +1,7 @@
 import type { DiagnosticCode } from "../../base/diagnostics/codes.js";
-import { DiagnosticError, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { shortNumber } from "../../base/values/domain.js";
+import { describeWitness } from "../../base/values/witness.js";
 import type { Point } from "./definition.js";
 import type { Program } from "./program.js";
 
@@ -34,14 +35,6 @@ export class Refusal extends DiagnosticError {
   ) {
     super([{ severity: "error", code, message }]);
   }
-}
-
-export function describeWitness(witness: Witness): string {
-  const shown = (value: Witness[string]): string =>
-    typeof value === "number" ? shortNumber(value) : String(value);
-  return Object.entries(witness)
-    .map(([name, value]) => `${name} = ${shown(value)}`)
-    .join(", ");
 }
 
 /** A fault that shows at one point. The compiler's side can trace it to a place in the source. */

@@ -1,6 +1,7 @@
 // The model's formulas at one point, each refusing a value that it must not have.
+import { describeWitness } from "../../base/values/witness.js";
 import { CHANNEL, type Point } from "./definition.js";
-import { describeWitness, Fault, notFinite } from "./fault.js";
+import { Fault, notFinite } from "./fault.js";
 import type { Program } from "./program.js";
 
 export function exists(program: Program, x: Point): boolean {

@@ -2,8 +2,8 @@
 // the best of a shortlist and climbs: it moves one action at a time while that gains, and two at
 // once where a `require` bars a single move, as a budget does. It stops at a local optimum.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { describeWitness } from "../../base/values/witness.js";
 import type { Point } from "../mdp/definition.js";
-import { describeWitness } from "../mdp/fault.js";
 import { allows, deadEnd } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { Streams, type Uniform } from "../context/random.js";

@@ -1,6 +1,5 @@
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
-import { roughCount } from "../../base/diagnostics/wording.js";
-import { roughBytes } from "../engines/size.js";
+import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { followsBeliefs } from "../search/found.js";

@@ -1,8 +1,9 @@
 // Faults that lie in a loop of states rather than in any one.
 import type { DiagnosticCode } from "../../base/diagnostics/codes.js";
+import { describeWitness } from "../../base/values/witness.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import { CHANNEL } from "../mdp/definition.js";
-import { describeWitness, Fault } from "../mdp/fault.js";
+import { Fault } from "../mdp/fault.js";
 import { endComponents, listOf, membersOf, ownersOf } from "./graph.js";
 import type { EndlessLoop } from "./solved.js";
 import type { StateSpace } from "../mdp/state-space.js";

@@ -1,12 +1,12 @@
 // A model in another tool's format, with the same optimum, or the reason why there is none.
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import { roughCount } from "../../base/diagnostics/wording.js";
+import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { cassandraLines } from "../../formats/exchange/cassandra-writer.js";
 import { prismFiles } from "../../formats/exchange/prism.js";
 import { countEntries, LIMITS, type Process, sumOf } from "../../formats/exchange/process.js";
 import { pairArrays, toolboxArrays } from "../../formats/exchange/toolbox-writer.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
-import { refuseHopeless, roughBytes, sampleSparse } from "../../runtime/engines/size.js";
+import { refuseHopeless, sampleSparse } from "../../runtime/engines/size.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";

@@ -1,6 +1,6 @@
 // A model as discretised, with every state and decision listed.
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
-import { roughCount } from "../../base/diagnostics/wording.js";
+import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import {
   type Choice,
   type Goal,
@@ -12,7 +12,6 @@ import {
 } from "../../formats/exchange/process.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { Dynamics } from "../../runtime/mdp/dynamics.js";
-import { roughBytes } from "../../runtime/engines/size.js";
 import {
   forEachDecision,
   meanDivisor,

@@ -2,10 +2,10 @@
 // moves shows the size of the error of discretising. It is no bound: the finer model has one too.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { listed } from "../../base/diagnostics/wording.js";
+import { describeWitness } from "../../base/values/witness.js";
 import { sizeOfMove } from "../../report/phrases/refinement.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { simplexSize } from "../../runtime/beliefs/simplex.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";

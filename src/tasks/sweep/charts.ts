@@ -1,4 +1,5 @@
 // For each place, the value along the finest axis and, where more varies, a map of the decisions.
+import { describeWitness } from "../../base/values/witness.js";
 import { type Findings, settingsOf, verdictText } from "./findings.js";
 import {
   GREY,
@@ -9,7 +10,6 @@ import {
   PALETTE,
   type Spec,
 } from "../../report/theme.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import { thinned } from "../../base/values/numbers.js";
 
 const MOST = { lines: 30, named: 6, points: 200 };

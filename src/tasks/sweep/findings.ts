@@ -1,8 +1,8 @@
 // What a sweep has found, as one document and as one tidy table.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { describeWitness } from "../../base/values/witness.js";
 import { csvLine } from "../../formats/csv-writer.js";
 import type { Value } from "../../base/values/domain.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Done, Failure, ScenarioJob, SwitchJob } from "./jobs.js";
 import type { Axis, Scenario } from "./scenarios.js";

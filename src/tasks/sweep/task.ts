@@ -1,4 +1,5 @@
 // `sweep`: many scenarios, and where the best decision switches.
+import { describeWitness } from "../../base/values/witness.js";
 import type { Model } from "../../compiler/model/model.js";
 import { threadCount } from "../../runtime/context/host.js";
 import type { Context } from "../session/context.js";
@@ -15,7 +16,6 @@ import {
 } from "./findings.js";
 import { type Diagnostic, error } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import { counted } from "../../base/values/numbers.js";
 import { openPlot } from "../session/plot.js";
 import { Session } from "../session/session.js";

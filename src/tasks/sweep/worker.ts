@@ -1,10 +1,10 @@
 // Does a sweep's jobs, one after another, in whichever process it is put.
+import { describeWitness } from "../../base/values/witness.js";
 import { failureOf } from "../session/task.js";
 import type { Done, Job, ScenarioJob, SwitchJob } from "./jobs.js";
 import { type Result, ScenarioSolver } from "./solver.js";
 import { locate } from "./switches.js";
 import { DiagnosticError, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
-import { describeWitness } from "../../runtime/mdp/fault.js";
 import type { SolutionData } from "../../runtime/solving/tabular.js";
 
 /** Keeps the values of anchors, for the scenarios that start from them. It may forget any. */
