@@ -1,3 +1,4 @@
+import "./flags.js";
 import { Command, CommanderError } from "commander";
 import { DiagnosticError, error } from "../base/diagnostics/diagnostic.js";
 import { failure, type Finish, type Outcome, print } from "./outcome.js";

@@ -1,5 +1,6 @@
 // Reads `--vary`: a parameter or an unknown, and the values that it may take.
 import { DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
+import { option, optionName } from "../base/diagnostics/spelling.js";
 import { listed, suggestion } from "../base/diagnostics/wording.js";
 import { flatten } from "./model/stage-scopes.js";
 import { collectSymbols } from "./model/symbols.js";
@@ -67,11 +68,11 @@ function membersOf(domain: Domain): Value[] {
 /** A set as the language writes it, which may use the model's sets and parameters; or one value. */
 export function extentOf({ loaded }: Compiled, settings: Setting[], text: string): Extent {
   const parsed = (written: string): ReturnType<typeof parseSet> =>
-    parseSet({ path: "--vary", text: written });
+    parseSet({ path: optionName("vary"), text: written });
   const [asSet, asMember] = [parsed(text), parsed(`{${text}}`)];
   const { set } = [asSet, asMember].find(({ diagnostics }) => diagnostics.length === 0) ?? {};
   if (!set) fail("usage", "Write a set, such as 0..1 by 0.1, 0..1 points 11 or {0.2, 0.5}.");
-  const name = { text: "--vary", span: set.span };
+  const name = { text: optionName("vary"), span: set.span };
   const flat = flatten({
     ...loaded,
     declarations: [...loaded.declarations, { kind: "set", name, set, span: set.span }],
@@ -96,7 +97,7 @@ export function readingVary<T>(text: string, read: (name: string, set?: string) 
     return read(name.trim(), set);
   } catch (thrown) {
     if (!(thrown instanceof DiagnosticError)) throw thrown;
-    return fail("usage", `In --vary "${text}": ${thrown.diagnostics[0].message}`);
+    return fail("usage", `In ${option("vary", text)}: ${thrown.diagnostics[0].message}`);
   }
 }
 

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { fail } from "../base/diagnostics/diagnostic.js";
+import { callOf, option } from "../base/diagnostics/spelling.js";
 import { UnusableFile } from "../base/diagnostics/unusable-file.js";
 import { roughCount } from "../base/diagnostics/wording.js";
 import { AtomicFile } from "./atomic-file.js";
@@ -60,11 +61,14 @@ function readFrom(descriptor: number, path: string): unknown {
   const refuse = (what: string, advice: string): never => {
     throw new UnusableFile(path, `${path} ${what}`, advice);
   };
-  const again = "Copy it again, or solve again with --save.";
+  const again = `Copy it again, or solve again with ${option("save")}.`;
 
   const opening = bytesAt(0, LONGEST_FIRST_LINE).toString("latin1");
   if (!SIGNATURE.startsWith(opening.slice(0, SIGNATURE.length)))
-    refuse("is not a saved solution, or is damaged at its start.", "`solve --save` writes one.");
+    refuse(
+      "is not a saved solution, or is damaged at its start.",
+      `${callOf("solve", "save")} writes one.`,
+    );
   const format = parseInt(opening.slice(SIGNATURE.length));
   if (format > FORMAT)
     refuse(

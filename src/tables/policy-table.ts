@@ -1,4 +1,5 @@
 // A policy as a table: written by `solve --out`, and read back, perhaps edited, by `--policy`.
+import { option } from "../base/diagnostics/spelling.js";
 import { csvLine } from "../formats/csv-writer.js";
 import type { Table } from "../formats/table.js";
 import { stepsFor } from "../runtime/beliefs/belief-mdp.js";
@@ -136,7 +137,7 @@ export async function beliefPolicyLines(
     stepsFor(program, tracking.size) ??
       fail(
         "too-large",
-        "There are too many beliefs to list in a table. Ask about some with `--at`.",
+        `There are too many beliefs to list in a table. Ask about some with ${option("at")}.`,
       ),
   );
   const grid = Array.from({ length: simplex.size }, (_, index) =>
@@ -217,7 +218,7 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     if (![STOPPED, code].includes(codes.get(at)![state]))
       cells.fail(
         row,
-        `An earlier row gives this state another decision.${program.plan.beliefs ? " A table cannot depend on beliefs: keep the rows of one belief, or use --policy passive or --policy active." : ""}`,
+        `An earlier row gives this state another decision.${program.plan.beliefs ? ` A table cannot depend on beliefs: keep the rows of one belief, or use ${option("policy", "passive")} or ${option("policy", "active")}.` : ""}`,
       );
     codes.get(at)![state] = code;
   }

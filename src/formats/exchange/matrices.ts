@@ -1,5 +1,6 @@
 // An array over actions, states and next states, in any of the layouts that toolboxes use, as rows.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { checkLimit, shown } from "../failure.js";
 import { type Dense, lengthOf, type Sparse, stridesOf, type Variable } from "./arrays.js";
 import { checkSize, refuse } from "./input.js";
@@ -80,7 +81,9 @@ export function rowsOf(named: Named): (row: number) => Row {
 /** Asks for `--axes` unless only one of the layouts is left. */
 function theOnly(named: Named, layouts: Layout[]): Layout {
   if (layouts.length === 1) return layouts[0];
-  const options = layouts.map((layout) => `\n  --axes ${layout}   as in ${LAYOUTS[layout]}`);
+  const options = layouts.map(
+    (layout) => `\n  ${option("axes", layout)}   as in ${LAYOUTS[layout]}`,
+  );
   return fail(
     "usage",
     `\`${named.name}\` in ${named.file} is ${numeric(named).shape.join(" × ")}, which could be read in several ways. Say which:${options.join("")}\nA matrix of rewards is always states × actions.`,

@@ -1,5 +1,6 @@
 // Which of a file's arrays is which. Where two could be the one, the user must say.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import { shown } from "../failure.js";
 import { lengthOf, type Variable, type Variables } from "./arrays.js";
@@ -91,7 +92,10 @@ export class Arrays {
     if (given !== undefined)
       return (
         this.entries.find(({ name }) => name === given) ??
-        fail("usage", `There is no ${shown(given)} for --${what}: ${this.file} holds ${this.held}.`)
+        fail(
+          "usage",
+          `There is no ${shown(given)} for ${option(what)}: ${this.file} holds ${this.held}.`,
+        )
       );
     const named = this.entries.filter(({ own }) => usual.includes(own));
     if (named.length === 1) return named[0];
@@ -103,7 +107,7 @@ export class Arrays {
     if (found.length > 1)
       fail(
         "usage",
-        `In ${this.file}, ${namesOf(found)} could each be the ${what}. Say which, as with --${what} ${found[0].name}.`,
+        `In ${this.file}, ${namesOf(found)} could each be the ${what}. Say which, as with ${option(what, found[0].name)}.`,
       );
     // An array that is named for the role but does not fit it is taken, so that its fault is told.
     return (
@@ -112,7 +116,7 @@ export class Arrays {
       free.find(({ own, array }) => likely.test(own) && !isSingle(array)) ??
       refuse(
         this.file,
-        `The ${what} must be named \`${usual[0]}\`, but the file holds ${this.held}. Give another name with --${what}, or another file beside this one.`,
+        `The ${what} must be named \`${usual[0]}\`, but the file holds ${this.held}. Give another name with ${option(what)}, or another file beside this one.`,
       )
     );
   }
@@ -124,7 +128,7 @@ export class Arrays {
     if (new Set(fitting.map(valueOf)).size > 1)
       fail(
         "usage",
-        `In ${this.file}, ${listed(fitting.map((one) => `${shown(one.name)} = ${valueOf(one)}`))} could each be the discount. Give it with --discount.`,
+        `In ${this.file}, ${listed(fitting.map((one) => `${shown(one.name)} = ${valueOf(one)}`))} could each be the discount. Give it with ${option("discount")}.`,
       );
     return named.find(({ own }) => own === "discount") ?? fitting[0] ?? named[0];
   }

@@ -1,5 +1,6 @@
 // A process from the arrays of MDPtoolbox or QuantEcon, found by their usual names.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import type { Variables } from "./arrays.js";
 import { checkSize, refuse, RowCheck } from "./input.js";
 import {
@@ -214,7 +215,7 @@ class Reader {
       const [row, reward = forbidden] = pairs.at(state, action) ?? [];
       if (reward === forbidden) return [];
       const where = `state ${first + state} and action ${first + action} (counting from ${first})`;
-      const reading = layout ? ` It was read as ${layout}; \`--axes\` changes that.` : "";
+      const reading = layout ? ` It was read as ${layout}; ${option("axes")} changes that.` : "";
       const next = check.take(row!, (fault) =>
         refuse(
           file,

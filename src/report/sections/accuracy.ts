@@ -1,4 +1,5 @@
 // The checks on the numbers, and what they cannot show.
+import { callOf } from "../../base/diagnostics/spelling.js";
 import { fileNameOf } from "../../base/values/path.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
 import { listed } from "../../base/diagnostics/wording.js";
@@ -137,7 +138,7 @@ function refinementContent({ refinement }: Optimum): Content {
     ),
     paragraph(
       done.length < trials.length &&
-        `Not tried finer, for want of time or memory or because the model does not allow it: ${listed(trials.flatMap(({ name, skipped }) => (skipped ? [name] : [])))}. \`mdpc solve --refine\` says more.`,
+        `Not tried finer, for want of time or memory or because the model does not allow it: ${listed(trials.flatMap(({ name, skipped }) => (skipped ? [name] : [])))}. ${callOf("solve", "refine")} says more.`,
     ),
   ];
 }

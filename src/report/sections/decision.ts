@@ -1,4 +1,5 @@
 // What to do and what that is worth, and the policy as a whole.
+import { callOf } from "../../base/diagnostics/spelling.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import { policyCharts } from "../charts/maps.js";
 import { commonestOf } from "../commonest.js";
@@ -166,7 +167,7 @@ function slicingText(sheets: Sheet[], states: number): Content {
         `${labels.length} of the ${counted(size, "value")} of \`${name}\``,
     ),
   );
-  const text = `These are slices, since the whole policy (${counted(states, "state")}) is too much for one page. They have ${listed([...parts])}. \`mdpc solve --at\` answers for any other.`;
+  const text = `These are slices, since the whole policy (${counted(states, "state")}) is too much for one page. They have ${listed([...parts])}. ${callOf("solve", "at")} answers for any other.`;
   return parts.size > 0 && markup`<p class="warning">${prose(text)}</p>\n`;
 }
 

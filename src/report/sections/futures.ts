@@ -1,5 +1,6 @@
 // What the simulation shows: paths, policies side by side, and how beliefs move.
 import { textOf } from "../../base/diagnostics/source.js";
+import { callOf } from "../../base/diagnostics/spelling.js";
 import { outcomeChart } from "../charts/curves.js";
 import { courseChart, courseKey } from "../charts/paths.js";
 import { type Course, type Courses, coursesOf, type Simulated } from "../courses.js";
@@ -124,7 +125,8 @@ export function outcomesContent(found: Findings, figures: Figures): Content {
       rewards,
       2,
     ),
-    model.rewards.length > MOST_REWARDS && paragraph("`mdpc simulate` gives the other quantities."),
+    model.rewards.length > MOST_REWARDS &&
+      paragraph(`${callOf("simulate")} gives the other quantities.`),
     levelsContent(found),
     table(["The process ends with", "Policy", "Share of runs"], stops, 2),
   ];
@@ -139,7 +141,7 @@ function chartsOf(all: Courses, parts: Course["part"][], figures: Figures): Cont
       figures.place({ specs: shown.map((course) => courseChart(all, course)) }),
       left > 0 &&
         paragraph(
-          `There is no room for ${counted(left, "more chart")}. \`mdpc simulate --json\` has their numbers.`,
+          `There is no room for ${counted(left, "more chart")}. The JSON of ${callOf("simulate")} has their numbers.`,
         ),
     ]
   );

@@ -1,4 +1,5 @@
 // The model's `subject to`: what each limit is, which policies keep it, and what it costs.
+import { callOf } from "../../base/diagnostics/spelling.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { figure, percent } from "../../base/values/numbers.js";
 import { tradeOffChart } from "../charts/curves.js";
@@ -96,7 +97,7 @@ export function limitsContent({ model, program, optimum }: Findings, figures: Fi
       paragraph(
         `To meet a limit exactly, the decision in these situations is left to chance, ${tossedOnce ? "with one draw for the whole run" : "afresh at each visit"}.`,
         randomised.length > tosses.length &&
-          "There are more, and `mdpc solve --out` writes them all.",
+          `There are more, and ${callOf("solve", "out")} writes them all.`,
       ),
       table(["Situation", "Decision"], tosses),
     ],

@@ -1,4 +1,5 @@
 // What to tell the user of a check that failed: what is at fault, and what to write instead.
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import { shortNumber } from "../../base/values/domain.js";
 import { estimateText, figure, percent } from "../../base/values/numbers.js";
@@ -20,7 +21,7 @@ function finerCount(count: number, share: number): number {
 function remedy(world: Program, culprit: Discretisation, { share }: Failure): string {
   if (culprit.kind === "points") {
     const points = culprit.simplex.steps + 1;
-    return `The grid of beliefs, with ${points} points for each weight, is too coarse. Give it more, as with \`--points ${finerCount(points, share)}\`.`;
+    return `The grid of beliefs, with ${points} points for each weight, is too coarse. Give it more, as with ${option("points", finerCount(points, share))}.`;
   }
   if (culprit.kind === "rule") {
     const count = Math.max(MANY_QUANTILES, 10 * Number(culprit.rule.split(" ")[1]));

@@ -1,5 +1,6 @@
 // What each engine would need, so that the cheaper is taken and a hopeless model is refused at once.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { callOf } from "../../base/diagnostics/spelling.js";
 import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { splitName } from "../../base/values/domain.js";
 import { Dynamics } from "../mdp/dynamics.js";
@@ -19,8 +20,7 @@ const FEW_COMBINATIONS = 1e6;
 const BYTES_PER_LISTED_STATE = 60;
 const PETABYTE = 1e15;
 const USUAL_ADVICE = "Use coarser grids or fewer variables.";
-const SEARCHING =
-  "`mdpc search` finds a good policy without solving exactly, and says how far from optimal it is: see docs/search.md.";
+const SEARCHING = `${callOf("search")} finds a good policy without solving exactly, and says how far from optimal it is: see docs/search.md.`;
 /** The joint outcomes of the draws behind one row. */
 export const MOST_OUTCOMES = 1e8;
 /** Two vectors of values and a policy. */

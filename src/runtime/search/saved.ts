@@ -1,5 +1,6 @@
 // A found policy as a JSON document that users keep.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { callOf } from "../../base/diagnostics/spelling.js";
 import type { FoundPolicy } from "./found.js";
 import { FOUND_POLICY } from "./saved-schema.js";
 
@@ -49,7 +50,7 @@ export function checkedPolicy<Model extends { hash: string }>(
 ): SavedPolicy<Model> {
   const saved = document as PolicyFile;
   if (saved?.format !== FORMAT)
-    fail("saved", `${name} is not a policy that \`mdpc search --save\` wrote.`);
+    fail("saved", `${name} is not a policy that ${callOf("search", "save")} wrote.`);
   if (saved.version !== VERSION)
     fail(
       "saved",

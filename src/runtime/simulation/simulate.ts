@@ -1,4 +1,5 @@
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
@@ -168,7 +169,7 @@ function unsettledWarning(
   return {
     severity: "warning",
     code: isChosen ? "cut-short" : "stopped-short",
-    message: `The runs have not settled after ${roughCount(steps)} step${steps === 1 ? "" : "s"}: ${doubt}. So the ${what}. Give \`simulate\` more \`--steps\`, or use \`evaluate\`.`,
+    message: `The runs have not settled after ${roughCount(steps)} step${steps === 1 ? "" : "s"}: ${doubt}. So the ${what}. Give \`simulate\` more ${option("steps")}, or use \`evaluate\`.`,
   };
 }
 

@@ -1,5 +1,6 @@
 // What `simulate` and `evaluate` have in common: finding the policies, and checking the request.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
@@ -40,7 +41,10 @@ function checkTrial({ manager, world, from }: Setup): void {
       "The truth cannot change the states or the actions, since the manager's policy must fit them.",
     );
   if (!from && !world.equations.start)
-    fail("missing", "The model has no `start`. Add one, or say where to begin with `--at`.");
+    fail(
+      "missing",
+      `The model has no \`start\`. Add one, or say where to begin with ${option("at")}.`,
+    );
 }
 
 /** Solves the manager's model for the optimal policies among those asked for. */

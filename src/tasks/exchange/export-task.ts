@@ -1,4 +1,5 @@
 // `export`: the model in another tool's format.
+import { option } from "../../base/diagnostics/spelling.js";
 import { extensionOf } from "../../base/values/path.js";
 import type { Process } from "../../formats/exchange/process.js";
 import type { Disk } from "../session/context.js";
@@ -48,7 +49,7 @@ function formatOf({ output, format }: ExportOptions, disk: Disk): Format {
     if (format !== "cassandra")
       fail(
         "usage",
-        "A .mdp file is a model of mdpc's own. For Cassandra's format, write a .pomdp file or add `--format cassandra`.",
+        `A .mdp file is a model of mdpc's own. For Cassandra's format, write a .pomdp file or add ${option("format", "cassandra")}.`,
       );
     if (disk.exists(output) && !isCassandra(sourceOf(disk.read(output))))
       fail(
@@ -59,14 +60,14 @@ function formatOf({ output, format }: ExportOptions, disk: Disk): Format {
   if (format && implied && EXTENSIONS[format] !== extension)
     fail(
       "usage",
-      `With \`--format ${format}\`, the file should end in ${EXTENSIONS[format]}, not ${extension}.`,
+      `With ${option("format", format)}, the file should end in ${EXTENSIONS[format]}, not ${extension}.`,
     );
   return (
     format ??
     implied ??
     fail(
       "usage",
-      `End the file's name in ${listed([...new Set(Object.values(EXTENSIONS))], "or")}, or give \`--format\`.`,
+      `End the file's name in ${listed([...new Set(Object.values(EXTENSIONS))], "or")}, or give ${option("format")}.`,
     )
   );
 }

@@ -1,5 +1,6 @@
 // A model in another tool's format, with the same optimum, or the reason why there is none.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { cassandraLines } from "../../formats/exchange/cassandra-writer.js";
 import { prismFiles } from "../../formats/exchange/prism.js";
@@ -49,14 +50,14 @@ function trackingFor(program: Program, format: Format): Tracking | undefined {
     );
   if (format === "cassandra" && (criterion === "average" || !definition.objective))
     cannot(
-      "Cassandra's format holds only a total. Give one with `--objective`, or export to .npz or .mat.",
+      `Cassandra's format holds only a total. Give one with ${option("objective")}, or export to .npz or .mat.`,
     );
   const isHidden = program.slots.some(({ hidden }) => hidden);
   const learns = definition.learning.mode === "active" && beliefs.cases.hypotheses.length > 1;
   if (!isHidden && !learns) {
     if (plan.beliefs?.inStart)
       cannot(
-        "The start tells something about an unknown, so the model has no one set of weights to plan with. Fix the unknown with `--set`.",
+        `The start tells something about an unknown, so the model has no one set of weights to plan with. Fix the unknown with ${option("set")}.`,
       );
     return undefined;
   }
@@ -64,7 +65,7 @@ function trackingFor(program: Program, format: Format): Tracking | undefined {
     cannot(
       isHidden
         ? "The model has hidden states, and in this format every state is seen. Export it to a .pomdp file."
-        : "The model learns about its unknowns, which this format cannot. Export it to a .pomdp file, fix the unknowns with `--set`, or hold their weights with `--learning none`.",
+        : `The model learns about its unknowns, which this format cannot. Export it to a .pomdp file, fix the unknowns with ${option("set")}, or hold their weights with ${option("learning", "none")}.`,
     );
   if (definition.stages || plan.lasting)
     cannot("Beliefs cannot be exported together with stages or durations.");
@@ -78,7 +79,7 @@ function requireDenseRoom({ format, sparse }: Target, states: number, pairs: num
   if (sparse || format === "cassandra" || format === "prism" || bytes <= LIMITS.bytes) return;
   fail(
     "too-large",
-    `The model is too large for a dense matrix: ${roughCount(pairs)} rows of ${roughCount(states)} states would take ${roughBytes(bytes)}, and the limit is ${roughBytes(LIMITS.bytes)}. Try \`--sparse\`.`,
+    `The model is too large for a dense matrix: ${roughCount(pairs)} rows of ${roughCount(states)} states would take ${roughBytes(bytes)}, and the limit is ${roughBytes(LIMITS.bytes)}. Try ${option("sparse")}.`,
   );
 }
 

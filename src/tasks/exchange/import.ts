@@ -1,5 +1,6 @@
 // Another tool's file as a listed process. The format is told by the content, not by the name.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import type { Variables } from "../../formats/exchange/arrays.js";
 import { isCassandra, readCassandra } from "../../formats/exchange/cassandra-reader.js";
 import { refuse } from "../../formats/exchange/input.js";
@@ -42,7 +43,7 @@ async function read(files: File[], options: ImportOptions): Promise<Process> {
   if (files.length > 1 || (options.transitions ?? options.rewards) !== undefined)
     fail(
       "usage",
-      `Several files, --transitions and --rewards are for arrays in .npz, .npy and .mat files, and ${path} is none of those.`,
+      `Several files, ${option("transitions")} and ${option("rewards")} are for arrays in .npz, .npy and .mat files, and ${path} is none of those.`,
     );
   const source = sourceOf(file);
   if (source.text.trim() === "") refuse(path, "The file is empty.");

@@ -1,4 +1,5 @@
 // Ways to do without what a format lacks. Each keeps the value of every state and the best decisions.
+import { option } from "../../base/diagnostics/spelling.js";
 import {
   certainly,
   type Choice,
@@ -75,7 +76,7 @@ export function withEqualSteps(process: Process): Process {
   const least = durations.reduce((a, b) => Math.min(a, b));
   if (least === 0)
     cannot(
-      "The format averages over equal steps, and some steps of this model count for nothing in what its average is taken over. Export a discounted total instead, with `--objective`.",
+      `The format averages over equal steps, and some steps of this model count for nothing in what its average is taken over. Export a discounted total instead, with ${option("objective")}.`,
     );
   return withChoices(
     process,

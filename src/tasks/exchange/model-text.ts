@@ -1,4 +1,5 @@
 // A listed process as a model that people can read and edit.
+import { option } from "../../base/diagnostics/spelling.js";
 import { Names } from "../../formats/exchange/names.js";
 import {
   type Choice,
@@ -192,7 +193,7 @@ export function modelText(
   if (start) ending.push(`start ${state.by} ${startText(tables, state.set, start)}`);
 
   const example = objectiveLine({ ...goal, discount: 0.95 }, rewards[0]);
-  const lack = `The file gives no discount that mdpc can read, so the model has no objective. Add a line such as \`${example}\`, or import it with \`--discount\`.`;
+  const lack = `The file gives no discount that mdpc can read, so the model has no objective. Add a line such as \`${example}\`, or import it with ${option("discount")}.`;
   const notes = objective ? process.notes : [...process.notes, lack];
   const title = description ? description.slice(0, 1000).replace(/\.?\s*$/, ". ") : "";
   const opening = [`${title}Imported from ${origin}.`, ...notes].flatMap(commentLines);

@@ -1,4 +1,5 @@
 // `explain`: why a decision is best in a state.
+import { option } from "../../base/diagnostics/spelling.js";
 import type { Model } from "../../compiler/model/model.js";
 import { beliefText } from "../../report/phrases/beliefs.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
@@ -83,8 +84,7 @@ async function solvedFor(
     if (!(thrown instanceof DiagnosticError) || thrown.diagnostics[0].code !== "too-large")
       throw thrown;
     if (hasPolicy) return undefined;
-    thrown.diagnostics[0].message +=
-      "\nWith --policy, `explain` estimates what each decision is worth under that policy.";
+    thrown.diagnostics[0].message += `\nWith ${option("policy")}, \`explain\` estimates what each decision is worth under that policy.`;
     throw thrown;
   }
 }
@@ -163,7 +163,10 @@ async function explainOr<Other>(
   otherwise: () => Other | Promise<Other>,
 ): Promise<ExplainOutcome | Other> {
   if (options.policy && options.policy.length > 1)
-    fail("usage", "`explain` takes one --policy. `evaluate` and `simulate` compare several.");
+    fail(
+      "usage",
+      `\`explain\` takes one ${option("policy")}. \`evaluate\` and \`simulate\` compare several.`,
+    );
   const compiled = await session.compile();
   const { program, model } = compiled;
   const { weights, now, warnings: diagnostics } = await beliefsFrom(session, program, options);
@@ -198,7 +201,7 @@ async function explainOr<Other>(
 }
 
 function refuseNowhere(): never {
-  return fail("usage", "There is no state to explain, so say where with --at.");
+  return fail("usage", `There is no state to explain, so say where with ${option("at")}.`);
 }
 
 export const explain = taskOf((session, options: ExplainOptions) =>
@@ -213,7 +216,10 @@ export const explainOrRules = taskOf(
   ): Promise<ExplainOutcome | RulesOutcome> => {
     const fitRules = (): Promise<RulesOutcome> =>
       options.policy
-        ? fail("usage", "--policy is for one decision, so say where with --at.")
+        ? fail(
+            "usage",
+            `${option("policy")} is for one decision, so say where with ${option("at")}.`,
+          )
         : rulesFor(session, options);
     const mayHaveState = options.at !== undefined || options.data !== undefined;
     return options.rules === undefined && mayHaveState

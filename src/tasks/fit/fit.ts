@@ -1,6 +1,7 @@
 // Maximum likelihood, with standard errors from the curvature at the top.
 import { EigenvalueDecomposition, Matrix } from "ml-matrix";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, suggestion } from "../../base/diagnostics/wording.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { Watch } from "../../runtime/context/watch.js";
@@ -23,7 +24,7 @@ export interface Targets extends Box {
 
 export function targetsOf({ parameters }: Model, asked: string[]): Targets {
   const elements = new Map<string, { start: number; low: number; high: number }>();
-  if (asked.length === 0) fail("usage", "--estimate names no parameter.");
+  if (asked.length === 0) fail("usage", `${option("estimate")} names no parameter.`);
   const names = parameters.map(({ name }) => name);
   for (const written of asked) {
     const { name } = splitName(written);
@@ -45,7 +46,7 @@ export function targetsOf({ parameters }: Model, asked: string[]): Targets {
         if (!Number.isFinite(values[offset]))
           fail(
             "usage",
-            `\`${nameOfElement(parameter, offset)}\` needs a finite value to start from. Give one with --set.`,
+            `\`${nameOfElement(parameter, offset)}\` needs a finite value to start from. Give one with ${option("set")}.`,
           );
         elements.set(nameOfElement(parameter, offset), { start: values[offset], ...within });
       },
@@ -153,7 +154,7 @@ async function polished(surface: Surface, top: Top, { covariance, slope }: Shape
 export function describeConfounded(names: string[]): string {
   if (names.length === 1)
     return `The data say nothing about \`${names[0]}\`, so its value means nothing.`;
-  return `The data cannot tell ${listed(names.map(quoted))} apart: other values of them fit as well. Fix one with --set and leave it out of --estimate.`;
+  return `The data cannot tell ${listed(names.map(quoted))} apart: other values of them fit as well. Fix one with ${option("set")} and leave it out of ${option("estimate")}.`;
 }
 
 export async function topOf(
@@ -175,7 +176,7 @@ export async function topOf(
     (await surface.at(targets.start)) ??
     fail(
       "usage",
-      "The priors rule out the values that the parameters start from. Give others with --set.",
+      `The priors rule out the values that the parameters start from. Give others with ${option("set")}.`,
     );
   return [surface, await climb(surface, start, watch)];
 }

@@ -1,6 +1,7 @@
 // The log-likelihood of records, as a function of some parameters. It is conditional on each unit's
 // first visible state and on the decisions, so culling on what was recorded does not bias it.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { Filter, Operator, type Passage } from "../../runtime/beliefs/filter.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { Refusal } from "../../runtime/mdp/fault.js";
@@ -93,7 +94,7 @@ export class Likelihood {
             this.records,
             row,
             "ruled-out",
-            "The model cannot give this row, after those before it. If it is mistyped, mend it or empty its cells; otherwise start from other values with --set, or give the model more noise.",
+            `The model cannot give this row, after those before it. If it is mistyped, mend it or empty its cells; otherwise start from other values with ${option("set")}, or give the model more noise.`,
           );
         }
       }

@@ -3,6 +3,7 @@
 // which finds what that misses. After the warm-up, the t is fitted again to the draws so far.
 import { CholeskyDecomposition, covariance as covarianceOf, Matrix, solve } from "ml-matrix";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { standardQuantile } from "../../base/math/scores.js";
 import { Streams, type Uniform } from "../../runtime/context/random.js";
@@ -116,7 +117,7 @@ async function requireProper(
   if (set)
     fail(
       "not-identified",
-      `${describeConfounded(set.map((k) => names[improper[k]]))} Or give a prior with --prior.`,
+      `${describeConfounded(set.map((k) => names[improper[k]]))} Or give a prior with ${option("prior")}.`,
     );
 }
 

@@ -1,4 +1,5 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { optionName } from "../../base/diagnostics/spelling.js";
 import { Continuous } from "../../base/math/continuous.js";
 import type { Distribution, Impossible } from "../../base/math/distribution.js";
 import { formOf } from "../../compiler/model/builtins.js";
@@ -20,7 +21,7 @@ export interface Priors {
 }
 
 function distributionFrom(text: string): Continuous {
-  const { expression: call } = parseExpression({ path: "--prior", text });
+  const { expression: call } = parseExpression({ path: optionName("prior"), text });
   const form =
     call?.kind === "call"
       ? formOf(

@@ -1,4 +1,5 @@
 // `fit`: parameters from records, by maximum likelihood or from the posterior.
+import { option } from "../../base/diagnostics/spelling.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { Records } from "../records/records.js";
 import type { Fit } from "./fit.js";
@@ -58,7 +59,8 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
     import("./fit.js"),
     import("./likelihood.js"),
   ]);
-  if (options.prior && !options.posterior) fail("usage", "--prior goes with --posterior.");
+  if (options.prior && !options.posterior)
+    fail("usage", `${option("prior")} goes with ${option("posterior")}.`);
   const asked = options.estimate;
   const { program, model } = await session.compile({
     keepOpen: asked.map((name) => splitName(name).name),
@@ -125,7 +127,7 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
   if (!found.converged)
     diagnostics.push(
       stoppedShort(
-        `${session.reasonForStopping} before the likelihood's maximum was found.${unwritten.join("")} Try other starting values with --set.`,
+        `${session.reasonForStopping} before the likelihood's maximum was found.${unwritten.join("")} Try other starting values with ${option("set")}.`,
       ),
     );
   else {

@@ -1,5 +1,6 @@
 // Each animal's decision, and what is at stake in it.
 import { type Diagnostic, fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, suggestion } from "../../base/diagnostics/wording.js";
 import { exists } from "../../runtime/mdp/formulas.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -50,7 +51,7 @@ export function candidatesOf(
       records,
       repeated.rows[1],
       "duplicate",
-      `This is a second row of ${repeated.name}, after line ${repeated.rows[0].line}. If each has several, say with --time which comes last.`,
+      `This is a second row of ${repeated.name}, after line ${repeated.rows[0].line}. If each has several, say with ${option("time")} which comes last.`,
     );
   const updated = program.plan.beliefs && updateAll(program, { ...records, units });
   const nothingUnseen = firstWeights(program);
@@ -67,7 +68,7 @@ export function candidatesOf(
         records,
         row,
         "missing",
-        `There is no column for ${listed(absent.map(quoted))}. Map one with --column "${absent[0]}=HEADING", or give one value for all rows with --at ${absent[0]}=VALUE.`,
+        `There is no column for ${listed(absent.map(quoted))}. Map one with ${option("column", [absent[0], "HEADING"])}, or give one value for all rows with ${option("at", [absent[0], "VALUE"])}.`,
       );
     }
     if (!x || lacks.length > 0) return { name, row, lacks };
@@ -116,7 +117,7 @@ export function cullOf(
     const actions = slots.map(({ name, domain }) => `\`${name}\` in ${domain.describe()}`);
     fail(
       "usage",
-      `Which decision culls? These rows decide ${listed(actions)}. Name the one that pay-offs are measured against, with --cull ${slots.length === 1 ? slots[0].name : "ACTION"}=VALUE.`,
+      `Which decision culls? These rows decide ${listed(actions)}. Name the one that pay-offs are measured against, with ${option("cull", [slots.length === 1 ? slots[0].name : "ACTION", "VALUE"])}.`,
     );
   }
   const names = slots.map(({ name }) => name);

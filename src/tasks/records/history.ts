@@ -1,5 +1,6 @@
 // One unit's rows as the passages that a filter goes through, unrecorded steps included.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { near } from "../../base/math/scalar.js";
 import { isUndecided, type Passage, unknownIn } from "../../runtime/beliefs/filter.js";
@@ -43,7 +44,7 @@ function requireColumns(program: Program, records: Records): void {
         : [program.slots[id].name],
   );
   if (names.length > 0 && names.every((name) => records.absent.includes(name))) {
-    const message = `There is no column for ${listed([...new Set(names)].map(quoted), "or")}, so these records can teach nothing. If it has another heading, add --column "${names[0]}=HEADING".`;
+    const message = `There is no column for ${listed([...new Set(names)].map(quoted), "or")}, so these records can teach nothing. If it has another heading, add ${option("column", [names[0], "HEADING"])}.`;
     throw new DiagnosticError([
       { severity: "error", code: "table", message, place: { file: records.file } },
     ]);
@@ -61,7 +62,7 @@ function requireColumns(program: Program, records: Records): void {
       });
   });
   if (records.absent.length === 0) return;
-  const message = `There is no column for ${listed(records.absent.map(quoted), "or")}, which is taken as not recorded. If it has another heading, add --column "${records.absent[0]}=HEADING".`;
+  const message = `There is no column for ${listed(records.absent.map(quoted), "or")}, which is taken as not recorded. If it has another heading, add ${option("column", [records.absent[0], "HEADING"])}.`;
   records.warnings.push({
     severity: "warning",
     code: "missing",
@@ -96,7 +97,7 @@ function requireStage(program: Program, records: Records, row: Row, possible: nu
     records,
     row,
     "ruled-out",
-    `At this step the model is in the stage ${listed(possible.map(nameOf), "or")}, but this row has ${nameOf(stage)}. Each visit to a stage is one step. Where some have no row, number the steps in a column and name it with --time. If the rows are of several animals or sites, add --by.`,
+    `At this step the model is in the stage ${listed(possible.map(nameOf), "or")}, but this row has ${nameOf(stage)}. Each visit to a stage is one step. Where some have no row, number the steps in a column and name it with ${option("time")}. If the rows are of several animals or sites, add ${option("by")}.`,
   );
 }
 
@@ -228,7 +229,7 @@ function requireSequence(
         records,
         reaches,
         "ruled-out",
-        `After line ${leaves.line} the model gives ${name} = ${domain.show(outcomes[0])}, but this row has ${domain.show(passage.seen[id])}. Mend it if it is mistyped. If the rows are of several animals or sites, add --by; if they are out of order or have gaps, add --time.`,
+        `After line ${leaves.line} the model gives ${name} = ${domain.show(outcomes[0])}, but this row has ${domain.show(passage.seen[id])}. Mend it if it is mistyped. If the rows are of several animals or sites, add ${option("by")}; if they are out of order or have gaps, add ${option("time")}.`,
       );
   }
 }

@@ -1,6 +1,7 @@
 // Solves again with each grid and rule made finer, one at a time and then together. How far the value
 // moves shows the size of the error of discretising. It is no bound: the finer model has one too.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import { describeWitness } from "../../base/values/witness.js";
 import { sizeOfMove } from "../../report/phrases/refinement.js";
@@ -22,6 +23,8 @@ const BUDGET = { seconds: 60, times: 10 };
 export interface RefineSettings extends SolveSettings {
   /** In place of the usual budget, in counted seconds. */
   seconds?: number;
+  /** The option that gave `seconds`, for advice to name. */
+  budgetOption?: string;
   /** Those that replaced the priors. */
   weights?: Weights;
 }
@@ -91,7 +94,7 @@ class Refiner {
   async trial(name: string, change: string, knobs: Knob[], isFinest: boolean): Promise<Refined> {
     const { solved, host, settings, watch } = this;
     const skipped = (why: string): Refined => ({ name, change, skipped: why });
-    const advice = "--time-limit SECONDS allows more.";
+    const advice = `A longer ${option(settings.budgetOption ?? "timeLimit")} allows more.`;
     const late = `The time for refining ran out. ${advice}`;
     if (watch.expired) return skipped(late);
     if (settings.weights && knobs.some(({ isUnseen }) => isUnseen))

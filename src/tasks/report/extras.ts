@@ -1,5 +1,6 @@
 // What a report can do without gets some seconds of counted work, or else is left out and said to be.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import { counted } from "../../base/values/numbers.js";
 import type { Session } from "../session/session.js";
@@ -41,7 +42,7 @@ export class Extras {
         part,
         session.watch.expired
           ? `${session.reasonForStopping}.`
-          : `It needs more work than the ${counted(seconds, "second")} that \`--extra-time\` allowed.`,
+          : `It needs more work than the ${counted(seconds, "second")} that ${option("extraTime")} allowed.`,
       );
     }
   }

@@ -69,14 +69,11 @@ async function refinementOf(
   solved: SolvedModel,
 ): Promise<Refinement | undefined> {
   const { session, extras, options, weights } = inquiry;
-  const settings = { ...options, weights, seconds: extras.seconds };
+  const settings = { ...options, weights, seconds: extras.seconds, budgetOption: "extraTime" };
   const found = await refine(inquiry, solved, session.host, settings, session.watch);
   const why = found.trials.every(({ skipped }) => skipped) && found.trials[0]?.skipped;
   if (!why) return found;
-  return extras.leaveOut(
-    "Solving on finer grids",
-    why.replace("--time-limit SECONDS", "`--extra-time`"),
-  );
+  return extras.leaveOut("Solving on finer grids", why);
 }
 
 function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | undefined> {

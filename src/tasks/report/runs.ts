@@ -1,5 +1,6 @@
 // Simulating for a report: the policy that has been solved already, and others on the same draws.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import type { Simulated } from "../../report/courses.js";
 import { Fault } from "../../runtime/mdp/fault.js";
@@ -55,7 +56,7 @@ export async function rivalsOf({
   if (rest.length > 0)
     extras.leaveOut(
       `The comparison with ${listed(policies.slice(MOST_OTHERS).map(quoted))}`,
-      `There is room for ${MOST_OTHERS}, which \`--policy\` can name.`,
+      `There is room for ${MOST_OTHERS}, which ${option("policy")} can name.`,
     );
   const rivals: (string | PolicyData)[] = [];
   for (const name of names) rivals.push(await policyFrom(session, program, name));
@@ -89,7 +90,7 @@ export async function runsOf(
   const policies = [...(optimum ? [optimalPolicy(BEST, optimum.solved.manager)] : []), ...others];
   const part = "The simulation";
   const obstacle = [
-    !canBegin(inquiry) && "The model has no `start`, and no `--at` said where to begin.",
+    !canBegin(inquiry) && `The model has no \`start\`, and no ${option("at")} said where to begin.`,
     policies.length === 0 && "There is no policy to follow.",
     optimum?.converged === false && UNSOLVED,
     optimum && !keepsAllTimes(inquiry) && "The policy at every time would take too much memory.",

@@ -2,6 +2,7 @@
 // of its decisions, weighted by where it leads, as in Bastani, Pu & Solar-Lezama (2018). It is then
 // evaluated exactly, the weights are moved, and it is fitted again; the best of each size is kept.
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { callOf } from "../../base/diagnostics/spelling.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Refusal } from "../../runtime/mdp/fault.js";
 import type { Host } from "../../runtime/context/host.js";
@@ -245,7 +246,7 @@ export async function simpleRules(
   if (program.equations.constraints)
     fail(
       "not-supported",
-      "Simple rules might break a `subject to`, so none are fitted. `explain --at` shows the policy in any state.",
+      `Simple rules might break a \`subject to\`, so none are fitted. ${callOf("explain", "at")} shows the policy in any state.`,
     );
   const solved: SolvedModel & Partial<CheckedModel> =
     settings.solved && isWhole(settings.solved)
@@ -263,8 +264,7 @@ export async function simpleRules(
             thrown.diagnostics[0].code === "too-large" &&
             program.plan.beliefs
           )
-            thrown.diagnostics[0].message +=
-              "\nRules are evaluated on a grid of beliefs. `solve` and `explain --at` may do without one.";
+            thrown.diagnostics[0].message += `\nRules are evaluated on a grid of beliefs. \`solve\` and ${callOf("explain", "at")} may do without one.`;
           throw thrown;
         });
   const problem = new Problem(solved, weights);

@@ -1,5 +1,6 @@
 // The methods of `search`: what each needs of a model, and how it is run.
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, roughCount } from "../../base/diagnostics/wording.js";
 import { STOPPED } from "../../runtime/engines/backup.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
@@ -151,7 +152,7 @@ export const WAYS: Record<Method, Way> = {
       const isFixed =
         program.definition.learning.mode === "none" && !program.slots.some(({ hidden }) => hidden);
       return isFixed
-        ? "it updates the weights of the unknowns, which `learning none` holds fixed (add --learning passive)"
+        ? `it updates the weights of the unknowns, which \`learning none\` holds fixed (add ${option("learning", "passive")})`
         : undefined;
     },
     run: (problem) => fitted(problem, true),

@@ -1,5 +1,6 @@
 // A whole `search`: each method's policy, its value on fresh draws, and its distance from the best.
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
+import { callOf, option } from "../../base/diagnostics/spelling.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { clausesOf, nodesOf } from "../../compiler/model/model.js";
 import { reachable } from "../../compiler/model/node.js";
@@ -105,12 +106,12 @@ function requireSearchable(program: Program, from?: Point): void {
   if (program.equations.constraints)
     fail(
       "method",
-      "No method of `search` can keep to a `subject to`. Use `mdpc solve`, or take a penalty into the reward instead.",
+      `No method of \`search\` can keep to a \`subject to\`. Use ${callOf("solve")}, or take a penalty into the reward instead.`,
     );
   if (program.decisionCount === 1)
     fail(
       "method",
-      "The model has nothing to decide, so there is no policy to search for. Use `mdpc simulate`.",
+      `The model has nothing to decide, so there is no policy to search for. Use ${callOf("simulate")}.`,
     );
   if (program.decisionCount > Number.MAX_SAFE_INTEGER)
     fail(
@@ -118,7 +119,10 @@ function requireSearchable(program: Program, from?: Point): void {
       `The model has ${roughCount(program.decisionCount)} decisions, and at most ${roughCount(Number.MAX_SAFE_INTEGER)} can be numbered. Use fewer actions.`,
     );
   if (!from && !program.equations.start)
-    fail("missing", "The model has no `start`. Add one, or say where to begin with `--at`.");
+    fail(
+      "missing",
+      `The model has no \`start\`. Add one, or say where to begin with ${option("at")}.`,
+    );
 }
 
 /** Makes every refusal that can be made before the work. `given` are the settings that it was compiled with. */
@@ -136,18 +140,21 @@ export function planSearch(
   if (schedule && vary)
     fail(
       "usage",
-      "--vary tunes a policy, and --schedule searches without one. Give only one of them.",
+      `${option("vary")} tunes a policy, and ${option("schedule")} searches without one. Give only one of them.`,
     );
   const asked = settings.method ?? (vary || schedule || settings.policy ? ["genetic"] : []);
   const wants = (...methods: Method[]): boolean =>
     asked.some((method) => method === "all" || methods.includes(method));
   const tunes = wants("genetic", "annealing");
   if (!tunes && (vary || schedule))
-    fail("usage", `--${vary ? "vary" : "schedule"} is for the methods genetic and annealing.`);
+    fail(
+      "usage",
+      `${option(vary ? "vary" : "schedule")} is for the methods genetic and annealing.`,
+    );
   if (settings.policy && !wants("rollout") && (!tunes || schedule))
     fail(
       "usage",
-      "--policy names the policy that genetic and annealing tune, or that rollout follows.",
+      `${option("policy")} names the policy that genetic and annealing tune, or that rollout follows.`,
     );
   const policy = namedPolicy(model, settings.policy);
   const subject = {

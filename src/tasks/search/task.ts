@@ -1,4 +1,5 @@
 // `search`: a good policy by simulation, and how far from optimal it is.
+import { callOf, option } from "../../base/diagnostics/spelling.js";
 import { fingerprintOf } from "../../compiler/fingerprint.js";
 import { provedWhere } from "../../runtime/checking/discretisations.js";
 import type { Tuned } from "../../runtime/search/found.js";
@@ -85,26 +86,29 @@ function checkOutputs(
   { save, out, truth, steps }: SearchOptions,
 ): void {
   if (save !== undefined && !/\.json$/i.test(save))
-    fail("usage", `--save writes JSON, so ${save} should end in .json. For a table, use --out.`);
+    fail(
+      "usage",
+      `${option("save")} writes JSON, so ${save} should end in .json. For a table, use ${option("out")}.`,
+    );
   const known = truth?.find(({ name }) => !settable(compiled, name).isUnknown);
   if (known)
     fail(
       "usage",
-      `Here --truth fixes an unknown, and \`${known.name}\` is a parameter. Save the policy, and use \`mdpc simulate --truth\`.`,
+      `Here ${option("truth")} fixes an unknown, and \`${known.name}\` is a parameter. Save the policy, and use ${callOf("simulate", "truth")}.`,
     );
   if (methods.includes("posterior")) return;
   if (truth || steps)
-    fail("usage", `--${truth ? "truth" : "steps"} is for the trace of the method posterior.`);
+    fail("usage", `${option(truth ? "truth" : "steps")} is for the trace of the method posterior.`);
   const rows = program.stateCount * timeCount(program);
   if (out !== undefined && program.slots.some(({ hidden }) => hidden))
     fail(
       "usage",
-      "--out writes a decision for each state, and some are hidden. Use --save FILE.json.",
+      `${option("out")} writes a decision for each state, and some are hidden. Use ${option("save", "FILE.json")}.`,
     );
   if (out !== undefined && rows > MOST_ROWS)
     fail(
       "usage",
-      `--out would write ${roughCount(rows)} rows, one for each state, and the most is ${roughCount(MOST_ROWS)}. Use --save FILE.json.`,
+      `${option("out")} would write ${roughCount(rows)} rows, one for each state, and the most is ${roughCount(MOST_ROWS)}. Use ${option("save", "FILE.json")}.`,
     );
 }
 

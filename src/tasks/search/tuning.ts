@@ -1,5 +1,6 @@
 // Which policy and which of its parameters `genetic` and `annealing` vary.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, suggestion } from "../../base/diagnostics/wording.js";
 import { clausesOf, type Model, type ModelParameter, nodesOf } from "../../compiler/model/model.js";
 import { type Node, reachable } from "../../compiler/model/node.js";
@@ -74,8 +75,8 @@ export function tuningOf(
     fail(
       "usage",
       names.length > 1
-        ? `Say which policy to tune with --policy: ${listed(names, "or")}. Or use --schedule.`
-        : "--vary tunes the parameters of a `policy`, and the model has none. Write one, or leave --vary out to search over schedules.",
+        ? `Say which policy to tune with ${option("policy")}: ${listed(names, "or")}. Or use ${option("schedule")}.`
+        : `${option("vary")} tunes the parameters of a \`policy\`, and the model has none. Write one, or leave ${option("vary")} out to search over schedules.`,
     );
   if (policy === undefined) return undefined;
   const { read, own } = parametersOf(compiled, policy);
@@ -84,7 +85,7 @@ export function tuningOf(
   if (!asked.vary && own.length === 0)
     fail(
       "method",
-      `The policy \`${policy}\` has no \`param\` of its own to tune. ${readable.length > 0 ? `Name one that it reads with --vary: ${listed(readable, "or")}.` : "Give it one, or use --schedule."}`,
+      `The policy \`${policy}\` has no \`param\` of its own to tune. ${readable.length > 0 ? `Name one that it reads with ${option("vary")}: ${listed(readable, "or")}.` : `Give it one, or use ${option("schedule")}.`}`,
     );
 
   const elements = new Map<string, { gene: Gene; varied: Varied }>();

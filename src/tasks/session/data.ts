@@ -1,4 +1,5 @@
 // `--data`, and what it makes of the beliefs.
+import { option } from "../../base/diagnostics/spelling.js";
 import { readRecords, type RecordOptions, type Records } from "../records/records.js";
 import { updateAll } from "../records/update.js";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
@@ -42,15 +43,18 @@ export async function beliefsFrom(
 ): Promise<{ weights?: Weights; now?: Point; warnings: Diagnostic[] }> {
   if (options.data === undefined) {
     if (options.by || options.time || options.column)
-      fail("usage", "--by, --time and --column describe the file that --data names.");
+      fail(
+        "usage",
+        `${option("by")}, ${option("time")} and ${option("column")} describe the file that ${option("data")} names.`,
+      );
     return { warnings: [] };
   }
-  requireUnseen(program, "--data");
+  requireUnseen(program, option("data"));
   const records = await recordsFrom(session, program, options);
   if (records.units.length > 1)
     fail(
       "usage",
-      `Here --data sets one belief, but --by finds ${records.units.length}. \`update\` gives each its own decision.`,
+      `Here ${option("data")} sets one belief, but ${option("by")} finds ${records.units.length}. \`update\` gives each its own decision.`,
     );
   const [{ weights, x }] = updateAll(program, records);
   return { weights, now: x, warnings: records.warnings };

@@ -1,5 +1,6 @@
 // The options that tasks share. docs/commands.md says what each means.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import type { Setting } from "../../base/values/parameter.js";
 import type { Saved } from "../../runtime/library/api.js";
 
@@ -59,7 +60,7 @@ export function onlyAt([at, another]: Assignments[] = []): Assignments | undefin
   if (another)
     fail(
       "usage",
-      "Here `--at` says where to begin, so give it once, with its parts joined by commas.",
+      `Here ${option("at")} says where to begin, so give it once, with its parts joined by commas.`,
     );
   return at;
 }

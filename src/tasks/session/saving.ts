@@ -1,4 +1,5 @@
 // `--load` and `--save`: the files behind a session's store of plans.
+import { option } from "../../base/diagnostics/spelling.js";
 import { UnusableFile } from "../../base/diagnostics/unusable-file.js";
 import { differences, type Fingerprint, fingerprintOf } from "../../compiler/fingerprint.js";
 import type { Compiled } from "../../compiler/pipeline.js";
@@ -47,7 +48,7 @@ export class Saving implements Checkpoints {
       if (/\.(mdp|csv|xlsx)$/i.test(save) || save === "-")
         fail(
           "usage",
-          "--save writes a file of mdpc's own, such as fire.solution. For a table, use --out.",
+          `${option("save")} writes a file of mdpc's own, such as fire.solution. For a table, use ${option("out")}.`,
         );
       // They are tried now, so that a wrong path costs no time, and written later.
       for (const path of [save, this.checkpoint]) session.create(path);
@@ -149,9 +150,12 @@ export class Saving implements Checkpoints {
     const { short, counts } = this.store;
     if (short) {
       const cause = short.converged
-        ? `was solved to a tolerance of only ${short.tolerance}. Accept it with --tolerance ${short.tolerance}, or carry on`
+        ? `was solved to a tolerance of only ${short.tolerance}. Accept it with ${option("tolerance", short.tolerance)}, or carry on`
         : "holds a solve that stopped short. Carry on";
-      return [...this.noted, warning(load!, `${load} ${cause} with \`solve --save ${load}\`.`)];
+      return [
+        ...this.noted,
+        warning(load!, `${load} ${cause} by solving with ${option("save", load)}.`),
+      ];
     }
     if (load === undefined || save !== undefined || counts.made === 0 || counts.taken > 0)
       return this.noted;

@@ -1,4 +1,5 @@
 // One task's work on one model: its files, its compilations, and the means to stop it.
+import { option } from "../../base/diagnostics/spelling.js";
 import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
 import { placed } from "../../compiler/placed.js";
 import { fail, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
@@ -219,9 +220,9 @@ export class Session implements Files {
 
   createTable(path: string | undefined): Draft | undefined {
     if (path === "-")
-      fail("usage", "--out names a file. For a document on standard output, use --json.");
+      fail("usage", `${option("out")} names a file, and cannot be the standard output.`);
     if (path !== undefined && /\.(xlsx?|ods|json|mdp)$/i.test(path))
-      fail("usage", `--out writes CSV, so ${path} should end in .csv.`);
+      fail("usage", `${option("out")} writes CSV, so ${path} should end in .csv.`);
     return path === undefined ? undefined : this.create(path);
   }
 }

@@ -1,4 +1,5 @@
 // From the options of a sweep to its scenarios, and to all that is needed to solve any of them.
+import { option } from "../../base/diagnostics/spelling.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
 import type { TableSource, SolverOptions, Assignments } from "../session/options.js";
@@ -57,7 +58,10 @@ export async function prepare(session: Session, options: SweepOptions): Promise<
   if (options.scenarios !== undefined)
     parts.unshift(scenariosIn(compiled, await session.table(options.scenarios, "scenarios")));
   if (parts.length === 0)
-    fail("usage", 'Say what to vary, as with --vary "price=1..2 by 0.1" or --scenarios FILE.');
+    fail(
+      "usage",
+      `Say what to vary, as with ${option("vary", "price=1..2 by 0.1")} or ${option("scenarios", "FILE")}.`,
+    );
   const scenarios = combined(parts);
   const { axes } = scenarios;
   overrides.believed ||= axes.some(({ kind }) => kind === "belief");
@@ -73,7 +77,7 @@ export async function prepare(session: Session, options: SweepOptions): Promise<
   )
     fail(
       "missing",
-      "The model has no `start`. Add one, or name the states to report on with `--at`.",
+      `The model has no \`start\`. Add one, or name the states to report on with ${option("at")}.`,
     );
   if (
     !hasOwnObjectives &&

@@ -1,5 +1,6 @@
 // The scenarios of a sweep: every combination of what `--vary`, `--objective` and a table give.
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { roughCount, suggestion } from "../../base/diagnostics/wording.js";
 import { failAt, shown } from "../../formats/failure.js";
 import { folded } from "../../formats/header.js";
@@ -81,7 +82,8 @@ export function variedBy(compiled: Compiled, settings: Setting[], text: string):
   // A number that is out of bounds fails its own scenario, and the bounds may vary too.
   const varied = isSetting ? readVary(compiled, settings, text, false).extent : undefined;
   const values = readingVary(text, (name, set) => {
-    if (axis.kind === "objective") fail("usage", "Repeat --objective instead.");
+    if (axis.kind === "objective")
+      fail("usage", `Give several objectives with ${option("objective")} instead.`);
     if (axis.kind === "remark") settable(compiled, name);
     const whole = axis.kind === "learning" ? LEARNING : { low: 0, high: 1 };
     const extent = varied ?? (set === undefined ? whole : extentOf(compiled, settings, set));

@@ -1,5 +1,6 @@
 // A `--truth` that changes nothing would pass for a policy that is robust to it.
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { clausesOf, type Model, nodesOf } from "../../compiler/model/model.js";
 import { type Node, reachable } from "../../compiler/model/node.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
@@ -61,15 +62,15 @@ export async function idleTruths(
       ({ parameter }) => fixedValueOf(parameter, [setting]) !== undefined,
     );
     const why = isIdle({ start: false, priors: false })
-      ? `Either the model has that value already, or nothing that happens reads \`${setting.name}\`. A policy always uses the manager's values; \`--set\` changes those.`
+      ? `Either the model has that value already, or nothing that happens reads \`${setting.name}\`. A policy always uses the manager's values; ${option("set")} changes those.`
       : !isUnknown &&
         isIdle(replaced) &&
-        `\`${setting.name}\` shapes only the start or a prior, which \`--at\` or \`--data\` has replaced.`;
+        `\`${setting.name}\` shapes only the start or a prior, which ${option("at")} or ${option("data")} has replaced.`;
     if (why)
       warnings.push({
         severity: "warning",
         code: "usage",
-        message: `\`--truth ${setting.name}=${String(setting.value)}\` has no effect. ${why}`,
+        message: `${option("truth", [setting.name, String(setting.value)])} has no effect. ${why}`,
       });
   }
   return warnings;

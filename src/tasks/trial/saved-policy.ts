@@ -1,4 +1,5 @@
 // Reads what `search --save` wrote, for `--policy FILE.json`.
+import { callOf, option } from "../../base/diagnostics/spelling.js";
 import { differences, type Fingerprint, fingerprintOf } from "../../compiler/fingerprint.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { decodeText } from "../../formats/text.js";
@@ -15,7 +16,7 @@ function parsed(text: string, path: string): unknown {
   } catch {
     return fail(
       "saved",
-      `${path} is not valid JSON. If \`mdpc search --save\` wrote it, it has been cut off or damaged.`,
+      `${path} is not valid JSON. If ${callOf("search", "save")} wrote it, it has been cut off or damaged.`,
     );
   }
 }
@@ -34,7 +35,7 @@ export async function savedPolicyFrom(
   if (now.hash !== model.hash)
     fail(
       "saved",
-      `${path} was found for another model: ${differences(model, now)}. Give the model and options that it was found with, or search again. To try it in a world that differs, use --truth.`,
+      `${path} was found for another model: ${differences(model, now)}. Give the model and options that it was found with, or search again. To try it in a world that differs, use ${option("truth")}.`,
     );
   if (policy.form !== "tuned") return asPolicy(policy, path);
   const keepOpen = Object.keys(policy.values).map((name) => splitName(name).name);

@@ -1,4 +1,5 @@
 // `simulate`: runs of policies on the model as written.
+import { option } from "../../base/diagnostics/spelling.js";
 import { counted } from "../../base/values/numbers.js";
 import type { Model } from "../../compiler/model/model.js";
 import { pathLines } from "../../tables/result-tables.js";
@@ -53,7 +54,7 @@ async function simulateModel(session: Session, options: SimulateOptions): Promis
     diagnostics.push({
       severity: "warning",
       code: "cut-short",
-      message: `The runs were made longer in order to settle, and ${options.out} has the first ${counted(design.pathSteps, "step")} of each. \`--steps ${design.steps}\` writes them all.`,
+      message: `The runs were made longer in order to settle, and ${options.out} has the first ${counted(design.pathSteps, "step")} of each. ${option("steps", design.steps)} writes them all.`,
     });
   if (out) await session.fill(out, pathLines(trial.world, design, records, simulation.runs));
   if (plot) {

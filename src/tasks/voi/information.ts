@@ -1,6 +1,7 @@
 // The value of information: what knowing an unknown from the start would add to what the manager
 // earns under their way of learning, with the truth drawn once.
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { stepsFor } from "../../runtime/beliefs/belief-mdp.js";
 import { visibleCount } from "../../runtime/beliefs/visible.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
@@ -193,11 +194,14 @@ export async function valueOfInformation(
   if (beliefs.cases.hypotheses.length < 2)
     fail("missing", "The model has no unknown left open, so there is nothing to find out.");
   if (!at && !program.equations.start)
-    fail("missing", "The model has no `start`. Add one, or say where to begin with `--at`.");
+    fail(
+      "missing",
+      `The model has no \`start\`. Add one, or say where to begin with ${option("at")}.`,
+    );
   if (at && (at.x[program.timeSlot] >= program.horizon || program.stopAt(at.x) >= 0))
     fail(
       "usage",
-      "The process has ended where `--at` or the records leave it, so no decision is left to inform. Say where to begin with `--at`.",
+      `The process has ended where ${option("at")} or the records leave it, so no decision is left to inform. Say where to begin with ${option("at")}.`,
     );
   const inquiry = new Inquiry(
     program,

@@ -1,7 +1,11 @@
 // The worker: it does the newest job, and gives up any other.
+import { COMMAND_LINE, spellAs } from "../../../base/diagnostics/spelling.js";
 import { Interrupted, type Progress, Watch } from "../../../runtime/context/watch.js";
 import type { Job, News } from "../messages.js";
 import { Workbench } from "./workbench.js";
+
+// The page has no options of its own, so advice names those of the command.
+spellAs(COMMAND_LINE);
 
 /** While a slider is dragged, a solve that is this quick is finished, so that the map keeps moving. */
 const GRACE_MS = 300;
