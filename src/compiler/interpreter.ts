@@ -1,16 +1,10 @@
 // Evaluates the unrolled model node by node, to find the draws and the expression behind a fault.
 import { type Distribution, Impossible } from "../base/math/distribution.js";
+import { JointOutcomes } from "../base/math/joint-outcomes.js";
 import { splitName } from "../base/values/domain.js";
 import { applySetting } from "../base/values/parameter.js";
 import type { Model } from "./model/model.js";
-import {
-  drawsUnder,
-  isExpectation,
-  type Node,
-  type NodeValue,
-  reachable,
-  readsOf,
-} from "./model/node.js";
+import { isExpectation, type Node, type NodeValue, reachable, readsOf } from "./model/node.js";
 import { apply, type Operation } from "./model/operations.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import type { Program } from "../runtime/mdp/program.js";
@@ -90,22 +84,12 @@ export class Interpreter {
     roots: Node[],
     visit: (values: Values, probability: number) => boolean,
   ): boolean {
-    const draws = drawsUnder(roots);
     const tries = Math.ceil(SEARCH_BUDGET / 2 / (reachable(roots).length + 20));
-    const positions = draws.map(() => 0);
-    const counts = draws.map(() => 1);
+    const joint = new JointOutcomes();
     for (let tried = 0; tried < tries; tried++) {
-      let [probability, k] = [1, 0];
-      const values = this.evaluate(roots, (_, distribution) => {
-        const outcomes = distribution.outcomes();
-        counts[k] = outcomes.values.length;
-        probability *= outcomes.probabilities[positions[k]];
-        return outcomes.values[positions[k++]];
-      });
-      if (visit(values, probability)) return true;
-      const moving = positions.findLastIndex((position, j) => position + 1 < counts[j]);
-      if (moving < 0) return false;
-      positions.fill(0, moving + 1)[moving]++;
+      const values = this.evaluate(roots, (_, distribution) => joint.draw(distribution));
+      if (visit(values, joint.probability)) return true;
+      if (!joint.advance()) return false;
     }
     const uniform = new Streams(1).stream(0);
     for (let tried = 0; tried < tries; tried++) {

@@ -2,10 +2,12 @@
 import type { Witness } from "../base/diagnostics/diagnostic.js";
 import type { Draw, Point } from "../runtime/mdp/definition.js";
 import { Fault } from "../runtime/mdp/fault.js";
+import { ontoGrid } from "../runtime/mdp/placing.js";
 import type { Program } from "../runtime/mdp/program.js";
 import { Streams } from "../runtime/context/random.js";
 import { placeStates } from "../runtime/mdp/start.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
+import { drawUnknowns, Stepper } from "../runtime/mdp/stepper.js";
 
 export interface Move {
   /** The state, with the decision taken and the unknowns. */
@@ -15,6 +17,8 @@ export interface Move {
   after: Point;
   /** Where the run goes on from: `after`, or one of the grid points around it. */
   landed: Point;
+  /** The objective's reward, or 0 without one. */
+  reward: number;
 }
 
 /** A kind of run. */
@@ -38,6 +42,7 @@ export class Sampler {
   /** From the start: at random, and then keeping to each of a few decisions. */
   readonly trials: Trial[];
   private readonly program: Program;
+  private readonly stepper: Stepper;
   private readonly uniform = new Streams(1).stream(0);
   private readonly draw: Draw = (distribution) => distribution.sample(this.uniform());
   private readonly affordable: number;
@@ -46,6 +51,7 @@ export class Sampler {
 
   constructor(private readonly space: StateSpace) {
     this.program = space.program;
+    this.stepper = new Stepper(this.program);
     this.affordable = NANOSECONDS / this.program.plan.stepCost;
     const count = Math.min(4, this.program.decisionCount);
     const steady = Array.from({ length: count }, (_, k) => ({ keeps: k / (count - 1) }));
@@ -81,14 +87,12 @@ export class Sampler {
   /** The trial that earns most in the model as written, which stands in for the best policy. */
   bestFrom(from: Trial["from"]): Trial {
     const { definition, sign } = this.program;
-    const { states, observations, objective } = definition;
     const trials = this.trials.map((trial) => ({ ...trial, from }));
-    if (!objective) return trials[0];
-    const column = states.length + observations.length + objective.reward;
+    if (!definition.objective) return trials[0];
     const earned = trials.map((trial) =>
       this.runs(trial)
         .flat()
-        .reduce((sum, { raw }) => sum + sign * raw[column], 0),
+        .reduce((sum, { reward }) => sum + sign * reward, 0),
     );
     return trials[earned.indexOf(Math.max(...earned))] ?? trials[0];
   }
@@ -113,9 +117,8 @@ export class Sampler {
   }
 
   private withUnknowns(): Point {
-    const { equations, unknowns } = this.program;
     const x = this.program.point();
-    equations.drawUnknowns(x, this.draw, []).forEach((value, k) => (x[unknowns[k]] = value));
+    drawUnknowns(this.program, x, this.draw);
     return x;
   }
 
@@ -131,10 +134,10 @@ export class Sampler {
     const { program, uniform } = this;
     const count = program.combinations(program.stageAt(x).actions);
     const any = (): number => Math.floor(uniform() * count);
-    const allows = (decision: number): boolean => (
-      program.decide(x, decision),
-      program.equations.allows(x) === 1
-    );
+    const allows = (decision: number): boolean => {
+      program.decide(x, decision);
+      return program.equations.allows(x) === 1;
+    };
     const wanted = keeps === undefined ? any() : Math.round(keeps * (count - 1));
     if (allows(wanted)) return true;
     const others = [...Array.from({ length: TRIES }, any), 0, count - 1];
@@ -143,30 +146,27 @@ export class Sampler {
   }
 
   private move(x: Point, keeps?: number): Move | undefined {
-    const { program } = this;
-    const { states, observations, rewards } = program.definition;
+    const { program, stepper } = this;
+    const { objective } = program.definition;
     if (program.stopAt(x) !== -1 || !this.decide(x, keeps)) return undefined;
-    const raw = new Float64Array(states.length + observations.length + 2 * rewards.length + 1);
     const after = x.slice();
     try {
-      program.equations.step(x, this.draw, raw);
-      placeStates(program, "step", x, raw, after);
+      stepper.evaluate(x, this.draw);
+      stepper.place(x, after);
     } catch (thrown) {
       // The model as written may fail between grid points; that is for simulation to report.
       if (thrown instanceof Fault) return undefined;
       throw thrown;
     }
     after[program.timeSlot]++;
-    return { x, raw, after, landed: after };
+    const reward = objective ? stepper.reward(objective.reward, 0) : 0;
+    return { x, raw: stepper.quantities.slice(), after, landed: after, reward };
   }
 
   private snapped(x: Point): Point {
     return x.map((value, slot) => {
       const { grid, domain } = this.program.slots[slot];
-      if (!grid || domain.size === 1) return value;
-      const cell = domain.cell(value);
-      const [below, above] = [domain.valueAt(cell), domain.valueAt(cell + 1)];
-      return this.uniform() * (above - below) < value - below ? above : below;
+      return grid && domain.size > 1 ? ontoGrid(domain, value, this.uniform()) : value;
     });
   }
 

@@ -67,7 +67,7 @@ export class MemberSet {
   }
 
   contains(x: number): number {
-    return x !== x ? NaN : +(this.position(x) >= 0);
+    return Number.isNaN(x) ? NaN : +(this.position(x) >= 0);
   }
 
   /** The position of the member closest to `x`. */
@@ -93,5 +93,16 @@ export class MemberSet {
       else last = middle - 1;
     }
     return first;
+  }
+
+  /** How far `x` lies along a cell of a grid, which is the interpolation weight of the cell's upper end. */
+  share(cell: number, x: number): number {
+    const below = this.valueAt(cell);
+    return (x - below) / (this.valueAt(cell + 1) - below);
+  }
+
+  /** The nearest number to `x` that is within the ends. */
+  held(x: number): number {
+    return Math.min(Math.max(x, this.low), this.high);
   }
 }

@@ -28,9 +28,9 @@ export function stepResults({
   return [
     ...next,
     ...observations,
+    duration,
     ...rewards.map(({ step }) => step),
     ...rewards.map(({ end }) => end),
-    duration,
   ];
 }
 

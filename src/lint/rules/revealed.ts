@@ -38,8 +38,7 @@ function casesAt({ model, program }: Subject, x: Point, seen: Node): Values[][] 
 }
 
 function reveals(cases: Values[][], seen: Node, unknown: Unknown, state?: Part): boolean {
-  const held = (x: number): number =>
-    state?.grid ? Math.min(Math.max(x, state.domain.low), state.domain.high) : x;
+  const held = (x: number): number => (state?.grid ? state.domain.held(x) : x);
   const spans = cases.map((ends) => {
     const values = ends.map((end) => held(end.get(seen) as number));
     return {

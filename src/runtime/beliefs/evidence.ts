@@ -76,7 +76,7 @@ export class Evidence implements EvidenceReader {
     if (!spreads) {
       const { values, probabilities } = given.outcomes();
       const fits = values.map(
-        (w) => w !== w || matches(value, Math.min(Math.max(a + b * w, low), high)),
+        (w) => Number.isNaN(w) || matches(value, Math.min(Math.max(a + b * w, low), high)),
       );
       if (fits.includes(true)) note(this.hits, quantity);
       return new Discrete(

@@ -221,9 +221,7 @@ export class Kernels {
           }
           // A state that takes a few exact values between grid points is seen exactly.
           const told =
-            slot.grid && !continuous
-              ? trie.step(signal, Math.min(Math.max(exact, slot.domain.low), slot.domain.high), [])
-              : signal;
+            slot.grid && !continuous ? trie.step(signal, slot.domain.held(exact), []) : signal;
           const shares = sharesOf(slot, values[k], false);
           isSound &&= shares.length > 0;
           for (const [position, share] of shares)

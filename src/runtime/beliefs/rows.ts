@@ -178,10 +178,7 @@ export function groupRows(
           throw quantityFault(program, point, quantities[k].id, value);
         if (
           mustMatch[k] &&
-          !matches(
-            seen[quantities[k].id],
-            slot?.grid ? Math.min(Math.max(value, slot.domain.low), slot.domain.high) : value,
-          )
+          !matches(seen[quantities[k].id], slot?.grid ? slot.domain.held(value) : value)
         )
           return;
       }

@@ -6,14 +6,15 @@ import { Streams, type Uniform } from "../context/random.js";
 import type { Draw, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
+import { ontoGrid } from "../mdp/placing.js";
 import type { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import { placeStates } from "../mdp/start.js";
 import { tossed } from "../policies/lottery.js";
 import type { Policy } from "../policies/policy.js";
-import { byRule, drawUnknowns, ontoGrid } from "../search/worlds.js";
+import { byRule } from "../simulation/discretised.js";
 import { Learner } from "../simulation/learner.js";
-import { Stepper } from "../simulation/step.js";
+import { drawUnknowns, Stepper } from "../mdp/stepper.js";
 import type { BeliefGrid, Discretisation } from "./discretisations.js";
 
 const SEED = 1;
@@ -175,7 +176,7 @@ export class Walker {
       const end = stepper.heldEnd(slot, after);
       if (end >= 0) this.held[stage][2 * slot + end]++;
     }
-    if (learner) this.belief = learner.update(this.belief!, x, after, stepper.results).weights;
+    if (learner) this.belief = learner.update(this.belief!, x, after, stepper.quantities).weights;
     for (const slot of this.grids)
       if (world.has(after, slot))
         after[slot] = ontoGrid(world.slots[slot].domain, after[slot], this.toss());

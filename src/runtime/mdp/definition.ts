@@ -65,8 +65,8 @@ export interface Equations {
   drawUnknowns(x: Point, draw: Draw, truths: (number | undefined)[]): number[];
   drawStart?: (x: Point, draw: Draw) => number[];
   /**
-   * One step of the model as written. It gives the next states, the observations, each reward,
-   * each reward's part at the end, and the duration. What needs a draw is done anew while `again` says so.
+   * One step of the model as written. It gives the next states, the observations, the duration, each
+   * reward, and each reward's part at the end. What needs a draw is done anew while `again` says so.
    */
   step(x: Point, draw: Draw, out: Float64Array, again?: () => boolean): void;
   /** The model's `let`s that read several states and nothing else, with the slots that they read. */

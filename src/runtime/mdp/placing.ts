@@ -1,5 +1,14 @@
+// Puts values on grids.
+import type { MemberSet } from "../../base/math/member-set.js";
 import { near } from "../../base/math/scalar.js";
 import type { Slot } from "./program.js";
+
+/** Moves a value to one of the two grid points around it, by its interpolation weights. `toss` is uniform. */
+export function ontoGrid(grid: MemberSet, value: number, toss: number): number {
+  const cell = grid.cell(value);
+  const share = grid.share(cell, value);
+  return share > 0 && share < 1 ? grid.valueAt(toss < share ? cell + 1 : cell) : value;
+}
 
 /**
  * The positions that stand for a value, and the share of each; none if it has no member. `curved`
@@ -10,22 +19,20 @@ export function sharesOf(
   value: number,
   curved: boolean,
 ): [position: number, share: number][] {
-  const held =
-    grid && Number.isFinite(value) ? Math.min(Math.max(value, domain.low), domain.high) : value;
+  const held = grid && Number.isFinite(value) ? domain.held(value) : value;
   const nearest = domain.nearest(held);
   if (near(domain.valueAt(nearest), held)) return [[nearest, 1]];
   if (!grid || !Number.isFinite(held)) return [];
   const cell = domain.cell(held);
-  const left = domain.valueAt(cell);
-  const t = (held - left) / (domain.valueAt(cell + 1) - left);
+  const t = domain.share(cell, held);
   if (!(curved && cell > 0 && cell + 2 < size))
     return [
       [cell, 1 - t],
       [cell + 1, t],
     ];
   // Lagrange's weights, with the cell from 0 to 1 and its neighbours at a and b.
-  const a = (domain.valueAt(cell - 1) - left) / (domain.valueAt(cell + 1) - left);
-  const b = (domain.valueAt(cell + 2) - left) / (domain.valueAt(cell + 1) - left);
+  const a = domain.share(cell, domain.valueAt(cell - 1));
+  const b = domain.share(cell, domain.valueAt(cell + 2));
   return [
     [cell - 1, (t * (t - 1) * (t - b)) / (a * (a - 1) * (a - b))],
     [cell, ((t - a) * (t - 1) * (t - b)) / (-a * b)],
@@ -44,7 +51,10 @@ export function spreadOver(
   combination = 0,
   share = 1,
 ): boolean {
-  if (k === slots.length) return (visit(combination, share), true);
+  if (k === slots.length) {
+    visit(combination, share);
+    return true;
+  }
   const shares = sharesOf(slots[k], values[k], curved && slots[k].hidden);
   for (let own = 0; own < shares.length; own++) {
     const reached = combination * slots[k].size + shares[own][0];

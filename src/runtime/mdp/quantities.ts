@@ -37,13 +37,6 @@ export function quantityCount(program: Program): number {
   return program.states.length + readingsOf(program).length;
 }
 
-/** Copies the readings from what `Equations.step` gave to their places among the quantities. */
-export function copyReadings(program: Program, results: Float64Array, seen: Float64Array): void {
-  const duration = durationId(program);
-  for (let id = program.states.length; id < seen.length; id++)
-    seen[id] = results[id === duration ? results.length - 1 : id];
-}
-
 /** Undefined for an observation. */
 export function slotOf(program: Program, id: number): Slot | undefined {
   return id < program.states.length ? program.slots[id] : undefined;

@@ -76,8 +76,10 @@ export class FactorRow extends Entries implements Sink {
     const [size, outer, inner] = [targets[1].size, strides[0] / unit, strides[1] / unit];
     for (let entry = 0, first = 0; entry < count; entry++) {
       let rest = index[entry] - first * size;
-      if (rest < 0 || rest >= size)
-        rest = index[entry] - (first = Math.floor(index[entry] / size)) * size;
+      if (rest < 0 || rest >= size) {
+        first = Math.floor(index[entry] / size);
+        rest = index[entry] - first * size;
+      }
       index[entry] = first * outer + rest * inner;
     }
   }
@@ -117,6 +119,7 @@ export class FactorRow extends Entries implements Sink {
     const { low, high, step } = domain;
     this.share[0] = 0;
     if (step === 0 || !(value >= low && value <= high)) return this.locateSlowly(target, value);
+    // On an evenly spaced set, one division gives both the cell and the share.
     const place = (value - low) / step;
     const nearest = Math.floor(place + 0.5);
     // A sliver of probability from rounding would join states that the model keeps apart.
@@ -133,12 +136,11 @@ export class FactorRow extends Entries implements Sink {
     const isHeld = grid && Number.isFinite(value);
     if (isHeld && (value <= domain.low || value >= domain.high))
       return value <= domain.low ? 0 : size - 1;
-    const position = value === value ? domain.position(value) : NaN;
+    const position = Number.isNaN(value) ? NaN : domain.position(value);
     if (position >= 0) return position;
     if (isHeld) {
       const below = domain.cell(value);
-      const left = domain.valueAt(below);
-      this.share[0] = (value - left) / (domain.valueAt(below + 1) - left);
+      this.share[0] = domain.share(below, value);
       return below;
     }
     if (size > domain.size) return domain.size;

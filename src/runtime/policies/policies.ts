@@ -102,8 +102,7 @@ function cornersAround(space: StateSpace, x: Point): number[] {
   for (const slot of space.program.states) {
     const { domain } = space.program.slots[slot];
     const cell = domain.cell(x[slot]);
-    const share =
-      (x[slot] - domain.valueAt(cell)) / (domain.valueAt(cell + 1) - domain.valueAt(cell));
+    const share = domain.share(cell, x[slot]);
     const sides = domain.contains(x[slot])
       ? [[domain.position(x[slot]), 0]]
       : [

@@ -14,7 +14,8 @@ import { Chooser, stageOf, type Worth } from "./chooser.js";
 import { Lookahead, type Outlook } from "./lookahead.js";
 import { type Sampling, Scenarios } from "./scenarios.js";
 import { Walker } from "./walker.js";
-import { drawUnknowns, simplified, type Simplified } from "./worlds.js";
+import { drawUnknowns } from "../mdp/stepper.js";
+import { simplified, type Simplified } from "./worlds.js";
 
 /** Decisions are remembered where the states and times are no more than this. */
 export const MOST_REMEMBERED = 4e6;
@@ -151,9 +152,9 @@ function rolledOut(program: Program, found: Rollout): Decide {
       drawUnknowns(own, x, scenarios.draw);
       walker.advance(x, scenarios.draw, after);
       total += weight * (walker.reward - found.gain * walker.divisor);
-      weight *= walker.wait;
+      weight *= walker.discount;
       const ending = walker.ending(after);
-      if (ending === ending) return total + weight * ending;
+      if (!Number.isNaN(ending)) return total + weight * ending;
     }
     return total + weight * found.tail;
   };

@@ -7,7 +7,8 @@ import { stageOf } from "./chooser.js";
 import { type Sampling, Scenarios } from "./scenarios.js";
 import { Surface, type SurfaceData } from "./surface.js";
 import { Walker } from "./walker.js";
-import { drawUnknowns, simplified, type Simplified } from "./worlds.js";
+import { drawUnknowns } from "../mdp/stepper.js";
+import { simplified, type Simplified } from "./worlds.js";
 
 export interface Outlook extends Sampling, Simplified {
   /** By stage. */
@@ -36,7 +37,7 @@ export class Lookahead {
 
   value(x: Point): number {
     const ending = this.walker.ending(x);
-    return ending === ending ? ending : this.surfaces[stageOf(this.program, x)].at(x);
+    return Number.isNaN(ending) ? this.surfaces[stageOf(this.program, x)].at(x) : ending;
   }
 
   /** The policy is never told the truth: it draws its own unknowns, unless it supposes some. */
@@ -48,7 +49,7 @@ export class Lookahead {
     const { walker, after } = this;
     walker.read(this.x, after);
     const earned = walker.reward - this.outlook.gain * walker.divisor;
-    if (!this.scenarios.add(earned + walker.wait * this.value(after))) return false;
+    if (!this.scenarios.add(earned + walker.discount * this.value(after))) return false;
     this.drawUnknowns();
     return true;
   };
@@ -58,7 +59,7 @@ export class Lookahead {
     this.x = x;
     this.scenarios.begin();
     this.drawUnknowns();
-    this.program.equations.step(x, this.scenarios.draw, this.walker.results, this.again);
+    this.walker.stepper.evaluate(x, this.scenarios.draw, this.again);
     return this.scenarios.mean;
   };
 }

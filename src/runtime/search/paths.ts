@@ -14,7 +14,8 @@ import type { Greedy } from "./found.js";
 import { Lookahead } from "./lookahead.js";
 import type { Work } from "../threads/pool.js";
 import { sampling } from "./walker.js";
-import { drawUnknowns, simplified } from "./worlds.js";
+import { drawUnknowns } from "../mdp/stepper.js";
+import { simplified } from "./worlds.js";
 
 export const TASK_STEPS = 50;
 const LAMBDA = 0.95;
@@ -87,7 +88,7 @@ export const PATHS: Work<{ seed: number; from?: Point }, Round> = {
           if (!supposes) drawUnknowns(walker.program, x, draw);
           walker.advance(x, draw, after);
           const goesOn = Number.isNaN(walker.ending(after));
-          const later = goesOn ? walker.wait * rise(program, after) : 0;
+          const later = goesOn ? walker.discount * rise(program, after) : 0;
           row[size + WEIGHT] = kind.weight;
           row[size + TARGET] = chooser.worth;
           row[size + DECISION] = decision;
@@ -96,7 +97,7 @@ export const PATHS: Work<{ seed: number; from?: Point }, Round> = {
             program.criterion === "average" ? walker.divisor : rise(program, x) - later;
           row[size + LIFT] = rise(program, x);
           x = goesOn && (step + 1) % kind.steps > 0 ? after : undefined;
-          rows.push({ row, carried: strays || !x ? 0 : LAMBDA * walker.wait });
+          rows.push({ row, carried: strays || !x ? 0 : LAMBDA * walker.discount });
         }
         let [residuals, leaks] = [0, 0];
         for (const { row, carried } of rows.reverse()) {

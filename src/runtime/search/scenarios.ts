@@ -9,6 +9,7 @@
 import { Continuous } from "../../base/math/continuous.js";
 import { Discrete } from "../../base/math/discrete.js";
 import type { Distribution } from "../../base/math/distribution.js";
+import { JointOutcomes } from "../../base/math/joint-outcomes.js";
 import type { Draw } from "../mdp/definition.js";
 import { Streams, type Uniform } from "../context/random.js";
 import { anyOf } from "./walker.js";
@@ -26,9 +27,6 @@ class Place {
   readonly uniforms: number[] = [];
   /** By scenario; NaN until it is needed. */
   readonly samples: Float64Array;
-  /** In listing, the outcome at hand, and how many there are. */
-  choice = 0;
-  count = 1;
 
   constructor(scenarios: number, uniform: Uniform) {
     this.samples = new Float64Array(scenarios);
@@ -50,7 +48,9 @@ export interface Sampling {
 }
 
 export class Scenarios {
-  mean = 0.5;
+  // Numbers start as NaN, since a whole number would make V8 change their storage later.
+  mean = NaN;
+  private readonly joint = new JointOutcomes();
   private readonly places: Place[] = [];
   private readonly uniform = new Streams(0).stream(0);
   private readonly rare: { place: number; value: number; weight: number }[] = [];
@@ -58,23 +58,25 @@ export class Scenarios {
   private place = 0;
   /** Past the last scenario, it counts the rare outcomes. */
   private scenario = 0;
-  private weight = 0.5;
-  private paths = 0.5;
-  private first = 0.5;
+  /** In listing, the product of the numbers of outcomes of this run's draws. */
+  private combinations = NaN;
+  /** The function's value in the first scenario. */
+  private first = NaN;
 
   constructor(private readonly sampling: Sampling) {}
 
   begin(isListing = this.sampling.listed > 0): void {
     this.isListing = isListing;
+    if (isListing) this.joint.restart();
     this.mean = this.place = this.scenario = this.rare.length = 0;
-    this.weight = this.paths = 1;
+    this.combinations = 1;
   }
 
   readonly draw: Draw = (distribution) => {
+    if (this.isListing) return this.listed(distribution);
     const { scenarios } = this.sampling;
     const at = this.place++;
     const place = (this.places[at] ??= new Place(scenarios, this.uniform));
-    if (this.isListing) return this.listed(place, distribution);
     let { scenario } = this;
     if (scenario >= scenarios) {
       const forced = this.rare[scenario - scenarios];
@@ -86,16 +88,17 @@ export class Scenarios {
       place.distribution = distribution;
       for (let k = 0; k < scenarios; k++) samples[k] = NaN;
     }
-    const known = samples[scenario];
-    return known === known ? known : (samples[scenario] = distribution.sample(uniforms[scenario]));
+    if (Number.isNaN(samples[scenario]))
+      samples[scenario] = distribution.sample(uniforms[scenario]);
+    return samples[scenario];
   };
 
-  private listed(place: Place, distribution: Distribution): number {
-    this.paths *= place.count = outcomeCount(distribution);
-    if (this.paths > this.sampling.listed) return distribution.sample(0.5);
-    const { values, probabilities } = distribution.outcomes();
-    this.weight *= probabilities[place.choice];
-    return values[place.choice];
+  private listed(distribution: Distribution): number {
+    this.combinations *= outcomeCount(distribution);
+    // With too many to list, the run only has to end, and will be made again by scenarios.
+    return this.combinations > this.sampling.listed
+      ? distribution.sample(0.5)
+      : this.joint.draw(distribution);
   }
 
   private noteRare(place: number, { values, probabilities }: Discrete): void {
@@ -111,8 +114,7 @@ export class Scenarios {
 
   /** Takes the function's value under the draws just made, and says whether to draw again. */
   add(value: number): boolean {
-    const { places, sampling } = this;
-    const drawn = this.place;
+    const { joint, sampling } = this;
     this.place = 0;
     if (!this.isListing) {
       const extra = this.scenario - sampling.scenarios;
@@ -121,17 +123,12 @@ export class Scenarios {
         extra < 0 ? value / sampling.scenarios : this.rare[extra].weight * (value - this.first);
       return ++this.scenario < sampling.scenarios + this.rare.length;
     }
-    if (this.paths > sampling.listed) {
-      for (const place of places) place.choice = 0;
+    if (this.combinations > sampling.listed) {
       this.begin(false);
       return true;
     }
-    this.mean += this.weight * value;
-    this.weight = this.paths = 1;
-    for (let at = drawn - 1; at >= 0; at--) {
-      if (++places[at].choice < places[at].count) return true;
-      places[at].choice = 0;
-    }
-    return false;
+    this.mean += joint.probability * value;
+    this.combinations = 1;
+    return joint.advance();
   }
 }

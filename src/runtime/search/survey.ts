@@ -9,7 +9,8 @@ import { Streams } from "../context/random.js";
 import { Chooser } from "./chooser.js";
 import { outcomeCount } from "./scenarios.js";
 import { sampling, Walker } from "./walker.js";
-import { drawUnknowns, simplified } from "./worlds.js";
+import { drawUnknowns, Stepper } from "../mdp/stepper.js";
+import { simplified } from "./worlds.js";
 
 const [POINTS, POINTS_IN_A_RUN] = [120, 30];
 const STEP = { itself: 60, eachSlot: 12, eachOutcome: 5, eachIntegrated: 200, eachValueMade: 15 };
@@ -103,21 +104,25 @@ function stepsFrom(
   nodes?: number,
 ): Costs & { results: Float64Array[] } {
   const costs = { sums: 0, step: 0, outcomes: 1, isDiscrete: false };
-  const walker = new Walker(simplified(program, { nodes }, (math) => metered(math, costs)));
+  const own = simplified(program, { nodes }, (math) => metered(math, costs));
+  const stepper = new Stepper(own);
   const uniform = new Streams(0).stream(1);
   costs.sums = costs.step = 0;
   const results = points.map((point) => {
     const [x, drawn] = [point.slice(), [] as Distribution[]];
-    const draw: Draw = (distribution) => (drawn.push(distribution), distribution.sample(uniform()));
-    drawUnknowns(walker.program, x, draw);
+    const draw: Draw = (distribution) => {
+      drawn.push(distribution);
+      return distribution.sample(uniform());
+    };
+    drawUnknowns(own, x, draw);
     const unknowns = drawn.length;
-    walker.program.equations.step(x, draw, walker.results);
+    stepper.evaluate(x, draw);
     const { sums } = costs;
     const outcomes = drawn.reduce((product, own) => product * outcomeCount(own), 1);
     costs.sums = sums;
     costs.outcomes = Math.max(costs.outcomes, outcomes);
     costs.isDiscrete ||= drawn.slice(unknowns).some((own) => own instanceof Discrete);
-    return walker.results.slice();
+    return stepper.output.slice();
   });
   const count = Math.max(1, points.length);
   const plain = STEP.itself + STEP.eachSlot * program.slots.length;

@@ -15,7 +15,8 @@ import { Streams, type Uniform } from "../context/random.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { type Finding, type Problem, type Visits, within } from "./problem.js";
 import { anyOf, sampling, Walker } from "./walker.js";
-import { discretisedWorld, simplified } from "./worlds.js";
+import { discretisedWorld } from "../simulation/discretised.js";
+import { simplified } from "./worlds.js";
 
 export const MOST_ENTRIES = 5e6;
 /** In nanoseconds: what is spent in any case, and at most. */
@@ -149,7 +150,7 @@ class Learner {
           later = values[isOnPolicy && visits[next] > 0 ? next : best];
         }
         const error =
-          walker.reward - this.gain * walker.divisor + walker.wait * later - values[entry];
+          walker.reward - this.gain * walker.divisor + walker.discount * later - values[entry];
         values[entry] += (error * this.reach) / (this.reach + count - 1);
         means[entry] += (values[entry] - means[entry]) / (averages ? ++counted[entry] : 1);
         if (isGreedy || isOnPolicy)

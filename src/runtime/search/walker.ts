@@ -1,11 +1,11 @@
 // Single steps, reduced to what a learner needs of them.
 import { choice } from "../../base/math/discrete.js";
 import type { Draw, Point } from "../mdp/definition.js";
-import { durationFault, rewardFault, stopAt, terminalReward } from "../mdp/formulas.js";
+import { rewardFault, stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import type { Uniform } from "../context/random.js";
 import { placeStates } from "../mdp/start.js";
-import { drawUnknowns } from "./worlds.js";
+import { drawUnknowns, Stepper } from "../mdp/stepper.js";
 
 const TRIES_FOR_A_STATE = 50;
 
@@ -18,23 +18,21 @@ export function anyOf(count: number, uniform: Uniform): number {
 }
 
 export class Walker {
-  /** Of the last step: the objective's reward as maximised, and the discount on what follows. */
-  reward = 0.5;
-  wait = 0.5;
+  // These are NaN until the first step. A whole number would make V8 change their storage later.
+  /** The last step's reward as maximised, and the discount on what follows it. */
+  reward = NaN;
+  discount = NaN;
   /** What an average is taken over: the reward after `per`, or the duration. */
-  divisor = 0.5;
-  readonly results: Float64Array;
-  private readonly aim: number;
+  divisor = NaN;
+  readonly stepper: Stepper;
+  private readonly objective: number;
   private readonly per?: number;
-  private readonly firstReward: number;
-  private readonly rewardCount: number;
 
   constructor(readonly program: Program) {
-    const { observations, rewards, objective } = program.definition;
-    ({ reward: this.aim, per: this.per } = objective!);
-    this.firstReward = program.states.length + observations.length;
-    this.rewardCount = rewards.length;
-    this.results = new Float64Array(this.firstReward + 2 * rewards.length + 1);
+    const { reward, per } = program.definition.objective!;
+    this.objective = reward;
+    this.per = per;
+    this.stepper = new Stepper(program);
   }
 
   /** At `from` or the model's start, with what is unseen drawn. */
@@ -70,29 +68,27 @@ export class Walker {
   ending(x: Point): number {
     const { program } = this;
     return x[program.timeSlot] >= program.horizon || stopAt(program, x) >= 0
-      ? program.sign * terminalReward(program, x, this.aim)
+      ? program.sign * terminalReward(program, x, this.objective)
       : NaN;
   }
 
   advance(x: Point, draw: Draw, after: Point): void {
-    this.program.equations.step(x, draw, this.results);
+    this.stepper.evaluate(x, draw);
     this.read(x, after);
   }
 
-  /** Takes in the step from `x` that `results` hold. */
+  /** Takes in the step from `x` that the stepper holds. */
   read(x: Point, after: Point): void {
-    const { program, results, firstReward, rewardCount, aim, per } = this;
+    const { program, stepper, objective, per } = this;
     const { timeSlot, discount } = program;
     for (let slot = timeSlot; slot < x.length; slot++) after[slot] = x[slot];
     if (program.horizon < Infinity) after[timeSlot]++;
-    placeStates(program, "step", x, results, after);
-    const duration = results[results.length - 1];
-    if (!(duration >= 0 && duration < Infinity)) throw durationFault(program, x, duration);
-    this.wait = duration === 1 ? discount : discount ** duration;
-    const [now, end] = [firstReward, firstReward + rewardCount];
-    const reward = results[now + aim] + this.wait * results[end + aim];
-    if (!Number.isFinite(reward)) throw rewardFault(program, x, aim, reward);
+    stepper.place(x, after);
+    const duration = stepper.duration(x);
+    this.discount = duration === 1 ? discount : discount ** duration;
+    const reward = stepper.reward(objective, this.discount);
+    if (!Number.isFinite(reward)) throw rewardFault(program, x, objective, reward);
     this.reward = program.sign * reward;
-    this.divisor = per === undefined ? duration : results[now + per] + results[end + per];
+    this.divisor = per === undefined ? duration : stepper.reward(per, 1);
   }
 }

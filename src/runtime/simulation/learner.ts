@@ -1,7 +1,7 @@
 // Bayes' rule for a simulated manager. It holds no belief: each is passed in, and a new one given back.
 import type { Weights } from "../mdp/belief-space.js";
 import { Filter, Operator } from "../beliefs/filter.js";
-import { copyReadings, quantityCount } from "../mdp/quantities.js";
+import { quantityCount } from "../mdp/quantities.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { afterStart, firstWeights, normalised } from "../mdp/situation.js";
@@ -45,7 +45,7 @@ export class Learner {
     before: Weights,
     x: Point,
     after: Point,
-    results: Float64Array,
+    quantities: Float64Array,
   ): { weights: Weights; isPossible: boolean } {
     const { manager, seen, from } = this;
     const { beliefs, states, timeSlot } = manager;
@@ -53,8 +53,8 @@ export class Learner {
     if (this.mode === "none" && beliefs.cases.hidden.length === 0)
       return { weights: before, isPossible: true };
     for (let slot = 0; slot <= timeSlot; slot++) from[slot] = x[slot];
-    for (let k = 0; k < states.length; k++) seen[k] = after[k];
-    copyReadings(manager, results, seen);
+    for (let id = 0; id < seen.length; id++)
+      seen[id] = id < states.length ? after[id] : quantities[id];
     let weights = new Operator(this.filter, { from, seen }).apply(before);
     const isPossible = weights.some((weight) => weight > 0);
     if (!isPossible) weights = new Operator(this.filter, { from, seen, blind: true }).apply(before);

@@ -10,11 +10,11 @@ import { inWorld, policyOf } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import { Streams, type Uniform } from "../context/random.js";
 import { type Policy, UNPLANNED } from "../policies/policy.js";
-import { discretisedWorld } from "../search/worlds.js";
+import { discretisedWorld } from "./discretised.js";
 import { placeStates } from "../mdp/start.js";
 import { Learner } from "./learner.js";
 import { CUT_SHORT, type Design, FINISHED, pathColumns, type Records } from "./records.js";
-import { Stepper } from "./step.js";
+import { Stepper } from "../mdp/stepper.js";
 import { Trend } from "./trend.js";
 
 /** A run that ends while a step still weighs more than this has left something out. */
@@ -138,7 +138,6 @@ export class Simulator {
 
   private *follow(policy: number, run: number): Generator<() => Promise<unknown>, void> {
     const { world, stepper, columns, limits, limitWeights, earned, trend } = this;
-    const { results, firstReward } = stepper;
     const { totals, divisors, levels, trends, lengths, endings, held, surprises, paths } =
       this.records[policy];
     const { steps, burnIn, tapers, negligible, weights } = this.design;
@@ -193,8 +192,8 @@ export class Simulator {
       if (decision < 0) throw decider.fault(x, belief);
       world.decide(x, decision);
       const duration = stepper.step(x, this.draw, after, believing);
-      const wait = duration === 1 ? world.discount : world.discount ** duration;
-      for (let k = 0; k < count; k++) earned[k] = weight * stepper.reward(k, wait);
+      const stepDiscount = duration === 1 ? world.discount : world.discount ** duration;
+      for (let k = 0; k < count; k++) earned[k] = weight * stepper.reward(k, stepDiscount);
       const divisor = per === undefined ? duration : stepper.reward(per, 1);
       const tapered = trend?.see(step, earned, x, divisor);
       if (step >= burnIn) {
@@ -211,8 +210,8 @@ export class Simulator {
       }
       if (row) {
         for (let slot = states.length; slot < timeSlot; slot++) row[slot] = x[slot];
-        for (let k = states.length; k < firstReward; k++)
-          row[columns.observations + k - states.length] = results[k];
+        for (let k = 0; k < definition.observations.length; k++)
+          row[columns.observations + k] = stepper.observation(k);
         for (let k = 0; k < count; k++) row[columns.rewards + k] = stepper.reward(k, 1);
         row[columns.duration] = duration;
       }
@@ -222,13 +221,13 @@ export class Simulator {
       }
       this.drawCount = 0;
       if (learner) {
-        const updated = learner.update(belief!, x, after, results);
+        const updated = learner.update(belief!, x, after, stepper.quantities);
         belief = updated.weights;
         if (!updated.isPossible) surprises[run]++;
       }
       after[timeSlot] = keepsTime ? x[timeSlot] + 1 : 0;
       [x, after] = [after, x];
-      weight *= wait;
+      weight *= stepDiscount;
     }
   }
 }

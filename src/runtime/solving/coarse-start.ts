@@ -94,8 +94,7 @@ function interpolateBlock(
     const to = slot === order[0] ? target : new Float64Array(outer * want.size * inner);
     want.values.forEach((point, position) => {
       const cell = have.size === want.size ? position : have.cell(point);
-      const share =
-        have.size === want.size ? 0 : (point - have.at(cell)) / (have.at(cell + 1) - have.at(cell));
+      const share = have.size === want.size ? 0 : have.share(cell, point);
       for (let slab = 0; slab < outer; slab++) {
         const left = (slab * have.size + cell) * inner;
         const right = share === 0 ? left : left + inner;

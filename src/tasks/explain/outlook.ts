@@ -2,21 +2,17 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { Continuous } from "../../base/math/continuous.js";
 import { Discrete } from "../../base/math/discrete.js";
+import { JointOutcomes } from "../../base/math/joint-outcomes.js";
 import { withoutRule } from "../../base/math/rules.js";
 import { Tally } from "../../base/math/tally.js";
-import {
-  copyReadings,
-  durationId,
-  quantityCount,
-  readingsOf,
-} from "../../runtime/mdp/quantities.js";
+import { quantityCount, readingsOf } from "../../runtime/mdp/quantities.js";
 import { type Marginals, marginalsOf } from "../../runtime/beliefs/marginals.js";
 import type { Draw, Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Streams } from "../../runtime/context/random.js";
 import { seenState, type Situation } from "../../runtime/mdp/situation.js";
 import { Learner } from "../../runtime/simulation/learner.js";
-import { placeStates } from "../../runtime/mdp/start.js";
+import { drawUnknowns, Stepper } from "../../runtime/mdp/stepper.js";
 import { type Summary, summaryOfShares } from "../../runtime/simulation/summary.js";
 import { Domain } from "../../base/values/domain.js";
 
@@ -47,25 +43,19 @@ export interface Outlook {
 
 /** Runs `step` with each joint outcome of its draws. Says whether they were discrete, and few enough. */
 function enumerate(step: (draw: Draw) => (probability: number) => void, most: number): boolean {
-  const [positions, counts]: number[][] = [[], []];
+  const joint = new JointOutcomes();
   for (let tried = 0; tried < most; tried++) {
-    let [probability, drawn, combinations] = [1, 0, 1];
+    let combinations = 1;
     const keep = step((distribution) => {
-      const { values, probabilities } = distribution.outcomes();
-      const position = (positions[drawn] ??= 0);
-      counts[drawn++] = values.length;
-      combinations *= withoutRule(distribution) instanceof Continuous ? Infinity : values.length;
-      probability *= probabilities[position];
-      return values[position];
+      combinations *=
+        withoutRule(distribution) instanceof Continuous
+          ? Infinity
+          : distribution.outcomes().values.length;
+      return joint.draw(distribution);
     });
     if (combinations > most) return false;
-    if (probability > 0) keep(probability);
-    const moving = positions
-      .slice(0, drawn)
-      .findLastIndex((position, k) => position + 1 < counts[k]);
-    if (moving < 0) return true;
-    positions.length = moving + 1;
-    positions[moving]++;
+    if (joint.probability > 0) keep(joint.probability);
+    if (!joint.advance()) return true;
   }
   return false;
 }
@@ -87,32 +77,26 @@ export function outlookAt(
   { x, weights }: Situation,
 ): { outlook: Outlook; rewards: number[] } {
   const program = base.writtenAt(weights);
-  const { beliefs, equations, definition, plan, slots, states, timeSlot } = program;
-  const [quantities, count] = [durationId(program), definition.rewards.length];
-  const results = new Float64Array(quantities + 2 * count + 1);
-  const seen = new Float64Array(quantityCount(program));
+  const { beliefs, definition, plan, slots, states, timeSlot } = program;
+  const stepper = new Stepper(program);
+  const seenCount = quantityCount(program);
   const unseen = new Discrete(Array.from(weights.keys()), Array.from(weights));
   const [from, after] = [x.slice(), x.slice()];
   after[timeSlot] += Number(program.criterion === "horizon");
   let [tally, rewards] = [new Tally(), definition.rewards.map(() => 0)];
   const keep = (probability: number): void => {
-    placeStates(program, "step", from, results, after);
-    seen.set(after.subarray(0, states.length));
-    copyReadings(program, results, seen);
-    tally.add(probability, Array.from(seen));
-    const wait = program.discount ** results[results.length - 1];
-    rewards = rewards.map(
-      (sum, k) =>
-        sum + probability * (results[quantities + k] + wait * results[quantities + count + k]),
+    stepper.place(from, after);
+    const seen = Array.from({ length: seenCount }, (_, id) =>
+      id < states.length ? after[id] : stepper.quantities[id],
     );
+    tally.add(probability, seen);
+    const discount = program.discount ** stepper.duration(from);
+    rewards = rewards.map((sum, k) => sum + probability * stepper.reward(k, discount));
   };
   const step = (draw: Draw): typeof keep => {
     if (plan.beliefs) beliefs.assign(from, draw(unseen));
-    else
-      equations
-        .drawUnknowns(from, draw, [])
-        .forEach((value, k) => (from[program.unknowns[k]] = value));
-    equations.step(from, draw, results);
+    else drawUnknowns(program, from, draw);
+    stepper.evaluate(from, draw);
     return keep;
   };
   const most = Math.max(
@@ -127,7 +111,10 @@ export function outlookAt(
       step((distribution) => distribution.sample(uniform()))(1 / samples);
   }
 
-  const pointOf = (tuple: number[]): Point => (after.set(tuple.slice(0, states.length)), after);
+  const pointOf = (tuple: number[]): Point => {
+    after.set(tuple.slice(0, states.length));
+    return after;
+  };
   const observed = readingsOf(program).map(({ name, domain }, k) => ({
     name,
     id: states.length + k,

@@ -5,6 +5,7 @@ import { Discrete } from "../../base/math/discrete.js";
 import { near } from "../../base/math/scalar.js";
 import type { Draw } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
+import { Stepper } from "../../runtime/mdp/stepper.js";
 import { Streams } from "../../runtime/context/random.js";
 import { type Estimate, estimateOf } from "../../runtime/simulation/summary.js";
 import { Domain } from "../../base/values/domain.js";
@@ -59,7 +60,7 @@ function seriesOf({ states, slots, definition }: Program): Series[] {
 
 /** For each recorded quantity that is not certain. */
 export function meansOf(program: Program, records: Records): Means[] {
-  const { states, slots, timeSlot, definition, beliefs, equations } = program;
+  const { states, slots, timeSlot, beliefs } = program;
   // Its warnings have been given once already.
   const histories = historiesOf(program, { ...records, warnings: [] });
   const steps = histories.reduce((sum, { legs }) => sum + legs.length, 0);
@@ -68,9 +69,8 @@ export function meansOf(program: Program, records: Records): Means[] {
   const draw: Draw = (distribution) => distribution.sample(uniform());
   const firstWeights = firstWeightsBy(program, false);
   const series = seriesOf(program);
-  const results = new Float64Array(
-    states.length + definition.observations.length + 2 * definition.rewards.length + 1,
-  );
+  const stepper = new Stepper(program);
+  const results = stepper.quantities;
   const x = program.point();
 
   for (const { first, legs } of histories) {
@@ -84,11 +84,8 @@ export function meansOf(program: Program, records: Records): Means[] {
         for (let slot = 0; slot <= timeSlot; slot++)
           if (slot >= states.length || !(slots[slot].hidden || Number.isNaN(from[slot])))
             x[slot] = from[slot];
-        equations.step(x, draw, results);
-        for (const slot of states) {
-          const { low, high } = slots[slot].domain;
-          results[slot] = x[slot] = Math.min(Math.max(results[slot], low), high);
-        }
+        stepper.evaluate(x, draw);
+        for (const slot of states) results[slot] = x[slot] = slots[slot].domain.held(results[slot]);
         for (const own of series) {
           const { id, score, tallies } = own;
           if (Number.isNaN(seen[id] + results[id])) continue;

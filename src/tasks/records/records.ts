@@ -89,7 +89,7 @@ class Reader {
     const value = this.finite(row, heading, this.cells.number(row, heading)!);
     if (value < domain.low || value > domain.high)
       this.held.set(name, (this.held.get(name) ?? 0) + 1);
-    return Math.min(Math.max(value, domain.low), domain.high);
+    return domain.held(value);
   }
 
   private finite(row: number, heading: string, value: number): number {

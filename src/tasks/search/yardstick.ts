@@ -8,7 +8,7 @@ import { Streams } from "../../runtime/context/random.js";
 import { foundDecider, type FoundPolicy } from "../../runtime/search/found.js";
 import type { Problem } from "../../runtime/search/problem.js";
 import { sampling, Walker } from "../../runtime/search/walker.js";
-import { discretisedWorld } from "../../runtime/search/worlds.js";
+import { discretisedWorld } from "../../runtime/simulation/discretised.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import { answerAt, solveModel } from "../../runtime/solving/solved-model.js";
 import { OPTIMAL } from "../../runtime/simulation/trial.js";
@@ -139,7 +139,7 @@ export function differencesOf(
     for (
       let weight = 1;
       count < last && Number.isNaN(walker.ending(x));
-      count++, weight *= walker.wait
+      count++, weight *= walker.discount
     ) {
       const decision = decider.decide(x);
       if (decision < 0) throw decider.fault(x);
