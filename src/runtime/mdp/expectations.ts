@@ -1,11 +1,46 @@
 // How a model's equations weigh what is unseen, under one belief.
 import type { BeliefSpace, Weights } from "./belief-space.js";
-import type { BeliefReader, Filling, Formula, Point } from "./definition.js";
+import type { BeliefReader, Filling, Formula, Point, Sink } from "./definition.js";
 import { PointCache } from "./point-cache.js";
 
-interface Outcome {
-  probability: number;
-  value: number | number[];
+/** Keeps a factor's outcomes, to give them to rows later with any weight. */
+class Recording implements Sink {
+  private readonly probabilities: number[] = [];
+  private readonly values: number[] = [];
+  private readonly tuples: number[][] = [];
+
+  add(probability: number, value: number): void {
+    this.probabilities.push(probability);
+    this.values.push(value);
+  }
+
+  addAll(probability: number, values: number[]): void {
+    this.probabilities.push(probability);
+    this.tuples.push(values);
+  }
+
+  /** A factor gives all its outcomes in one of the two forms. */
+  replay(row: Sink, weight: number): void {
+    const { probabilities, values, tuples } = this;
+    for (let k = 0; k < values.length; k++) row.add(weight * probabilities[k], values[k]);
+    for (let k = 0; k < tuples.length; k++) row.addAll(weight * probabilities[k], tuples[k]);
+  }
+}
+
+/** Passes outcomes on, with their probabilities multiplied by a weight. */
+class Weighted implements Sink {
+  constructor(
+    private readonly row: Sink,
+    private readonly weight: number,
+  ) {}
+
+  add(probability: number, value: number): void {
+    this.row.add(this.weight * probability, value);
+  }
+
+  addAll(probability: number, values: number[]): void {
+    this.row.addAll(this.weight * probability, values);
+  }
 }
 
 /**
@@ -14,7 +49,7 @@ interface Outcome {
  */
 export class Memo {
   private readonly means = new Map<Formula, PointCache<number[]>>();
-  private readonly rows: PointCache<Outcome[][]>[] = [];
+  private readonly rows: PointCache<Recording[]>[] = [];
 
   /** By case, with gaps for those not yet worked out. */
   valuesOf(formula: Formula, reads: number[], x: Point): number[] {
@@ -24,7 +59,7 @@ export class Memo {
   }
 
   /** By hypothesis, with gaps likewise. */
-  outcomesOf(factor: number, parents: number[], x: Point): Outcome[][] {
+  outcomesOf(factor: number, parents: number[], x: Point): Recording[] {
     return (this.rows[factor] ??= new PointCache(parents)).get(x, () => []);
   }
 }
@@ -65,22 +100,18 @@ export class Expectations implements BeliefReader {
     let ofHypotheses: Float64Array | undefined;
     return (x, row) => {
       const known = parents && this.memo?.outcomesOf(number, parents, x);
-      (ofHypotheses ??= this.space.ofHypotheses(this.weights)).forEach((weight, hypothesis) => {
-        if (weight === 0) return;
-        const pass = (probability: number, value: Outcome["value"]): void =>
-          typeof value === "number"
-            ? row.add(weight * probability, value)
-            : row.addAll(weight * probability, value);
-        this.space.suppose(x, hypothesis);
-        if (!known) return factor(x, { add: pass, addAll: pass });
-        if (!known[hypothesis]) {
-          const outcomes: Outcome[] = (known[hypothesis] = []);
-          const keep = (probability: number, value: Outcome["value"]): void =>
-            void outcomes.push({ probability, value });
-          factor(x, { add: keep, addAll: keep });
+      ofHypotheses ??= this.space.ofHypotheses(this.weights);
+      for (let hypothesis = 0; hypothesis < ofHypotheses.length; hypothesis++) {
+        const weight = ofHypotheses[hypothesis];
+        if (weight === 0) continue;
+        if (!known?.[hypothesis]) {
+          const recording = known && new Recording();
+          this.space.suppose(x, hypothesis);
+          factor(x, recording ?? new Weighted(row, weight));
+          if (known) known[hypothesis] = recording!;
         }
-        for (const { probability, value } of known[hypothesis]) pass(probability, value);
-      });
+        known?.[hypothesis].replay(row, weight);
+      }
     };
   }
 }
