@@ -130,14 +130,14 @@ export function graphFrom(
   vectors: AlphaVectors,
   { x, weights }: Situation,
 ): GraphNode[] | undefined {
-  const { places } = vectors;
-  const { program, tracking } = places;
-  const [kernels] = places.kernels;
+  const { pomdp } = vectors;
+  const { program, tracking } = pomdp;
+  const [kernels] = pomdp.kernels;
   const isDiscrete = kernels.groups.every(({ quantities }) =>
     quantities.every(({ continuous }) => !continuous),
   );
-  if (places.count > 1 || !isDiscrete) return undefined;
-  const { moves } = places.get(0);
+  if (pomdp.count > 1 || !isDiscrete) return undefined;
+  const { actions } = pomdp.get(0);
   const numbers = new Map<string, number>();
   const beliefs: Float64Array[] = [];
   const numberOf = (belief: Float64Array): number => {
@@ -148,9 +148,9 @@ export function graphFrom(
   numberOf(tracking.project(weights));
   const nodes: GraphNode[] = [];
   for (const belief of beliefs) {
-    if (beliefs.length > MOST.beliefs || moves.length === 0) return undefined;
-    const qValues = vectors.qValues(places.get(0), belief);
-    const { decision, branches } = moves[qValues.indexOf(Math.max(...qValues))];
+    if (beliefs.length > MOST.beliefs || actions.length === 0) return undefined;
+    const qValues = vectors.qValues(pomdp.get(0), belief);
+    const { decision, branches } = actions[qValues.indexOf(Math.max(...qValues))];
     const next = branches.flatMap(({ signal }) => {
       const after = new Float64Array(belief.length);
       return afterSignal(signal, belief, after) > 0

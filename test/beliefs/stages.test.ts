@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { faultsOf, folder, modelOf, rowsOf, solved } from "../model/support.js";
 import { expectEnclosed, expectNear } from "../support/assertions.js";
-import { refusal } from "../support/models.js";
+import { ENGINES, refusal } from "../support/models.js";
 import { expectAgrees } from "./support.js";
 
 const shared = (learning) => `unknown strong ~ bernoulli(0.5)
@@ -100,6 +100,25 @@ describe("what is seen of a step", () => {
       const { policies } = await model.simulate({ seed: 1, threads: 1, runs: 1000 });
       expectAgrees(policies[0].rewards.r, 0.4 * 0.8 + 0.35 * 0.8 ** 3);
     }
+  });
+});
+
+describe.each(ENGINES)("a grid of beliefs, on the %s engine,", (engine) => {
+  const options = { threads: 1, engine };
+
+  test("gives a year in stages nearly the value of the year as one step", async () => {
+    const { value } = await (await modelOf(seasons("none, points 201"))).solve(options);
+    expectNear(value, (await solved(year())).value, 1e-3);
+  });
+
+  test.each([
+    [`${lengths}\ngoto guessing`, 3],
+    ["random far ~ bernoulli(0.2 + 0.5 * slow)\ngoto if far then detour else guessing", 2],
+  ])("learns from the step %#, in solving and in evaluating", async (lines, late) => {
+    const model = await modelOf(trial(lines, "active, points 11"));
+    const exact = 0.4 * 0.8 + 0.35 * 0.8 ** late;
+    expectEnclosed(await model.solve(options), exact);
+    expectEnclosed((await model.evaluate(options)).policies[0].rewards.r, exact);
   });
 });
 

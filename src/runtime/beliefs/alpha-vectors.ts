@@ -4,7 +4,7 @@ import { dot } from "../../base/math/vector.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import { afterSignal } from "./kernel.js";
-import type { Place, Places } from "./places.js";
+import type { ObservedState, Pomdp } from "./pomdp.js";
 
 function bestValue(vectors: Float64Array[], belief: Float64Array): number {
   const support: number[] = [];
@@ -27,16 +27,16 @@ export function firstBest(qValues: number[]): number {
 export class AlphaVectors {
   /** `work` is the multiply-adds that finding them took. */
   constructor(
-    readonly places: Places,
+    readonly pomdp: Pomdp,
     readonly byState: Float64Array[][],
     readonly work = 0,
   ) {}
 
   /** By action, as maximised. */
-  qValues({ moves }: Place, belief: Float64Array): number[] {
-    const discount = this.places.program.stepDiscount;
+  qValues({ actions }: ObservedState, belief: Float64Array): number[] {
+    const discount = this.pomdp.program.stepDiscount;
     const after = new Float64Array(belief.length);
-    return moves.map(({ reward, branches }) => {
+    return actions.map(({ reward, branches }) => {
       let q = dot(reward, belief);
       for (const { signal, chance, next } of branches)
         if (afterSignal(signal, belief, after) > 0)
@@ -46,8 +46,8 @@ export class AlphaVectors {
   }
 
   decide(x: Point, weights: Weights): number {
-    const state = this.places.at(x);
-    const qValues = this.qValues(state, this.places.tracking.project(weights));
-    return state.moves[firstBest(qValues)]?.decision;
+    const state = this.pomdp.at(x);
+    const qValues = this.qValues(state, this.pomdp.tracking.project(weights));
+    return state.actions[firstBest(qValues)]?.decision;
   }
 }

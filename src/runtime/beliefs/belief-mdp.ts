@@ -3,7 +3,7 @@
 // the belief together with all that it is learnt from.
 import { roughCount } from "../../base/diagnostics/wording.js";
 import type { Weights } from "../mdp/belief-space.js";
-import type { Definition, Equations, Filling, Formula, Point, Sink } from "../mdp/definition.js";
+import type { Definition, Equations, Filling, Formula, Point } from "../mdp/definition.js";
 import { Memo } from "../mdp/expectations.js";
 import { Refusal } from "../mdp/fault.js";
 import { Program } from "../mdp/program.js";
@@ -136,39 +136,23 @@ export class BeliefMdp {
     return view.equations;
   }
 
-  /** Gives a row the chance of a signal, shared among the beliefs of the simplex's last mixture. */
-  private writer(
-    kernels: Kernels,
-  ): (row: Sink, signal: Signal, chance: number, count: number) => void {
-    const { vertices, shares, size } = this.simplex;
-    const moved = kernels.moved.map((slot) => ({
-      domain: this.pomdp.slots[slot].domain,
-      at: kernels.seen.indexOf(slot),
-    }));
-    return (row, signal, chance, count) => {
-      const { values, duration } = signal;
-      if (!row.put) {
-        const states = moved.map(({ at }) => values[at]);
-        for (let k = 0; k < count; k++)
-          row.addAll(chance * shares[k], [...states, vertices[k], duration]);
-        return;
-      }
-      if (signal.combination < 0)
-        signal.combination = moved.reduce(
-          (sum, { domain, at }) => sum * domain.size + domain.position(values[at]),
-          0,
-        );
-      const first = size * signal.combination;
-      for (let k = 0; k < count; k++) row.put(first + vertices[k], chance * shares[k]);
-    };
-  }
-
   /** Bayes' rule for each signal, with the next belief split among those of the grid. */
   private beliefFactor(kernels: Kernels): Filling {
     const { simplex, pomdp } = this;
     const { inMoves } = pomdp.plan.beliefs!;
     const after = new Float64Array(this.tracking.size);
-    const write = this.writer(kernels);
+    const { vertices, shares, size } = simplex;
+    const moved = kernels.moved.map((slot) => ({
+      domain: pomdp.slots[slot].domain,
+      at: kernels.seen.indexOf(slot),
+    }));
+    const combinationOf = ({ values }: Signal): number =>
+      moved.reduce((sum, { domain, at }) => sum * domain.size + domain.position(values[at]), 0);
+    const outcomeOf = ({ values, duration }: Signal, vertex: number): number[] => [
+      ...moved.map(({ at }) => values[at]),
+      vertex,
+      duration,
+    ];
     const isOnGrid = (x: Point): boolean =>
       kernels.parents.every(
         (slot) => slot === pomdp.timeSlot || pomdp.slots[slot].domain.position(x[slot]) >= 0,
@@ -177,11 +161,17 @@ export class BeliefMdp {
       const x = this.ownPoint(point);
       const recurs = point[this.layout.beliefSlot] !== BETWEEN || isOnGrid(x);
       const signals = kernels.at(x, recurs, inMoves ? this.equationsAt(point) : undefined);
-      if (!signals) return row.addAll(1, new Array<number>(kernels.moved.length + 2).fill(NaN));
+      if (!signals) return row.addAll(1, new Array<number>(moved.length + 2).fill(NaN));
       const belief = this.beliefAt(point);
       for (const signal of signals) {
         const chance = afterSignal(signal, belief, after);
-        if (chance > 0) write(row, signal, chance, simplex.split(after, chance));
+        if (!(chance > 0)) continue;
+        if (signal.combination < 0) signal.combination = combinationOf(signal);
+        const first = size * signal.combination;
+        for (let k = 0, count = simplex.split(after, chance); k < count; k++) {
+          if (row.put) row.put(first + vertices[k], chance * shares[k]);
+          else row.addAll(chance * shares[k], outcomeOf(signal, vertices[k]));
+        }
       }
     };
   }

@@ -1,7 +1,7 @@
 // Bounds on a problem with beliefs, whose value is convex in the belief, with the visible states
 // factored out (Ong et al. 2010). Both bounds live on a growing set of beliefs, as in GapMin
 // (Poupart et al. 2011). Above: the finite MDP in which every next belief is split among known
-// ones. Below: the exact values, as vectors, of controllers whose nodes are the first known beliefs.
+// ones. Below: the exact values, as α-vectors, of controllers whose nodes are the first known beliefs.
 // Each round adds the next beliefs where the gap, weighted by how often they are met, is largest.
 import { dot } from "../../base/math/vector.js";
 import { STOPPED } from "../engines/backup.js";
@@ -12,23 +12,23 @@ import { solveEndless } from "../solvers/endless.js";
 import { largestSize, meets, type Solved } from "../solvers/solved.js";
 import type { Watch } from "../context/watch.js";
 import { FEW_WEIGHTS } from "./hull.js";
-import { type Known, KnownBeliefs, type Mixture, type Root, upperOf } from "./known-beliefs.js";
-import type { Move, Places } from "./places.js";
+import { type BeliefPoint, BeliefPoints, type Mixture, type Root, upperOf } from "./belief-points.js";
+import type { Action, Pomdp } from "./pomdp.js";
 import { requireTimeToPass } from "./timeless.js";
 
-/** A node of a controller: its move, and the nodes that each branch leads to, by chance. None at an end. */
-type Plan = { move: Move; nodes: Mixture[] } | undefined;
+/** A node of a controller: its action, and the nodes that each branch leads to, by chance. None at an end. */
+type ControllerNode = { action: Action; nodes: Mixture[] } | undefined;
 
 /** A belief that might be added. */
-interface Lead {
+interface Candidate {
   score: number;
   visits: number;
   at: number;
   belief: Float64Array;
 }
 
-/** All that the solver has found. Users store it, so its meaning must not change. */
-export interface Learnt {
+/** All that the solver has found. Saved solutions hold it, so its meaning must not change. */
+export interface PointBasedProgress {
   converged: boolean;
   rounds: number;
   work: number;
@@ -37,22 +37,22 @@ export interface Learnt {
   share: number;
   record: number;
   stalled: number;
-  /** How many of the beliefs, from the first, have a vector. */
+  /** How many of the beliefs, from the first, have an α-vector. */
   nodes: number;
-  /** By belief: its place, its weights one after another, and its upper bound. */
-  places: Int32Array;
+  /** By belief: its observed state, its weights one after another, and its upper bound. */
+  observedStates: Int32Array;
   beliefs: Float64Array;
   uppers: Float64Array;
   vectors: Float64Array;
 }
 
 /** Each round adds a share of the known beliefs, but none that promises too little beside the best. */
-const GROWTH = { share: 0.3, least: 24, worthTaking: 1e-3 };
+const GROWTH = { share: 0.3, least: 24, leastShareOfBest: 1e-3 };
 /**
  * With many weights, a node costs far more than a belief does and is needed less. So once this
  * much work is done, controllers grow more slowly and are evaluated only as closely as the gap needs.
  */
-const THRIFT = { after: 1e8, growth: 1.15 };
+const REDUCED_EFFORT = { after: 1e8, growth: 1.15 };
 /** Beliefs that were not asked about count this much, so that the policy is sensible there too. */
 const ELSEWHERE = 1e-3;
 const PATIENCE = 25;
@@ -61,7 +61,7 @@ const LEAST_LAPSE = 1e-13;
 /** With many weights and more entries than this, a controller's branch leads to just one node. */
 const MOST_MIXED = 1e6;
 
-export class PointBased extends KnownBeliefs {
+export class PointBased extends BeliefPoints {
   converged = false;
   rounds = 0;
   private share = 1;
@@ -70,23 +70,23 @@ export class PointBased extends KnownBeliefs {
   private nodes = 0;
 
   constructor(
-    places: Places,
+    pomdp: Pomdp,
     private readonly watch: Watch,
   ) {
-    super(places);
+    super(pomdp);
   }
 
-  private get isThrifty(): boolean {
-    return this.size > FEW_WEIGHTS && this.work > THRIFT.after;
+  private get hasReducedEffort(): boolean {
+    return this.size > FEW_WEIGHTS && this.work > REDUCED_EFFORT.after;
   }
 
   /** With durations the rows hold the discount, and what that takes goes to one more state. */
   private builderFor(states: number): MdpBuilder {
-    return new MdpBuilder(states + Number(this.places.program.plan.lasting));
+    return new MdpBuilder(states + Number(this.pomdp.program.plan.lasting));
   }
 
   private addPair(builder: MdpBuilder, reward: number): void {
-    if (this.places.program.plan.lasting) {
+    if (this.pomdp.program.plan.lasting) {
       const { entries } = builder;
       let lapsed = 1;
       for (let k = 0; k < entries.count; k++) lapsed -= entries.weight[k];
@@ -96,37 +96,37 @@ export class PointBased extends KnownBeliefs {
   }
 
   private async solveMdp(builder: MdpBuilder): Promise<Solved & { backup: SparseBackup }> {
-    if (this.places.program.plan.lasting) {
+    if (this.pomdp.program.plan.lasting) {
       builder.stop(0);
       builder.endState();
     }
     const backup = new SparseBackup(builder.finish(), this.discount);
     this.work += 200 * backup.sweepCost;
-    const tolerance = this.isThrifty ? Math.max(1e-10, 1e-4 * this.share) : 1e-10;
+    const tolerance = this.hasReducedEffort ? Math.max(1e-10, 1e-4 * this.share) : 1e-10;
     const task = { backup, tolerance, watch: this.watch };
     const criterion = this.discount < 1 ? "discounted" : "total";
     return { ...(await solveEndless(task, criterion, false)), backup };
   }
 
-  /** Gives each known belief's best move, and how often the roots lead to it. Nothing, if it is stopped after the first round. */
+  /** Gives each known belief's best action, and how often the roots lead to it. Nothing, if it is stopped after the first round. */
   private async lowerTheUpperBound(
-    roots: Known[],
-  ): Promise<{ visits: Float64Array; plans: Plan[] } | undefined> {
+    roots: BeliefPoint[],
+  ): Promise<{ visits: Float64Array; plans: ControllerNode[] } | undefined> {
     const { known, watch } = this;
     const useful = this.usefulPoints();
     const builder = this.builderFor(known.length);
     const mixtures: Mixture[][][] = [];
-    for (const { place, belief, number } of known) {
+    for (const { observed, belief, number } of known) {
       if (number % 16 === 0 && (await watch.stopped()) && this.rounds > 0) return undefined;
-      if (place.terminal) builder.stop(dot(place.terminal, belief));
-      mixtures[number] = place.moves.map((move) => {
-        const parts = this.sequels(move, belief).map((sequel) => {
-          const mixture = this.mixture(sequel, useful[sequel.at], true);
+      if (observed.terminal) builder.stop(dot(observed.terminal, belief));
+      mixtures[number] = observed.actions.map((action) => {
+        const parts = this.successors(action, belief).map((successor) => {
+          const mixture = this.mixture(successor, useful[successor.at], true);
           for (const [point, share] of mixture)
-            builder.entries.put(point.number, sequel.chance * share);
+            builder.entries.put(point.number, successor.chance * share);
           return mixture;
         });
-        this.addPair(builder, dot(move.reward, belief));
+        this.addPair(builder, dot(action.reward, belief));
         return parts;
       });
       builder.endState();
@@ -135,42 +135,42 @@ export class PointBased extends KnownBeliefs {
     for (const point of known)
       point.upper = Math.min(
         point.upper,
-        values[point.number] + (point.place.terminal ? 0 : above),
+        values[point.number] + (point.observed.terminal ? 0 : above),
       );
     this.scale = largestSize(values);
     const mass = new Float64Array(builder.size).fill(ELSEWHERE / known.length);
     for (const root of roots) mass[root.number] += 1 / roots.length;
     const visits = await new Chain(backup.sparse, choices, this.discount, watch, 1e-4).visits(mass);
-    const plans = known.map(({ place, number }) => {
-      const move = choices[number] - backup.sparse.pairStart[number];
+    const plans = known.map(({ observed, number }) => {
+      const action = choices[number] - backup.sparse.pairStart[number];
       return choices[number] === STOPPED
         ? undefined
-        : { move: place.moves[move], nodes: mixtures[number][move] };
+        : { action: observed.actions[action], nodes: mixtures[number][action] };
     });
     return { visits, plans };
   }
 
-  /** Each node's best move by the vectors, leading on to the belief that the next best vector was made for. */
-  private async greedyPlans(): Promise<Plan[] | undefined> {
-    const plans: Plan[] = [];
+  /** Each node's best action by the α-vectors, leading on to the belief that the next best α-vector was made for. */
+  private async greedyController(): Promise<ControllerNode[] | undefined> {
+    const plans: ControllerNode[] = [];
     for (const point of this.known.slice(0, this.nodes)) {
       if (point.number % 16 === 0 && (await this.watch.stopped())) return undefined;
-      const best = point.place.terminal ? undefined : this.backUp(point);
-      plans.push(best && { move: best.move, nodes: best.later.map(({ owner }) => [[owner, 1]]) });
+      const best = point.observed.terminal ? undefined : this.backUp(point);
+      plans.push(best && { action: best.action, nodes: best.later.map(({ owner }) => [[owner, 1]]) });
     }
     return plans;
   }
 
   /** The exact values of a controller. It closes the loops, which backups alone would take for ever to do. */
-  private async raiseTheLowerBound(plans: Plan[]): Promise<void> {
+  private async raiseTheLowerBound(plans: ControllerNode[]): Promise<void> {
     const { known, size } = this;
     const builder = this.builderFor(plans.length * size);
     plans.forEach((plan, number) => {
       const rows = Array.from({ length: size }, (): number[] => []);
-      plan?.move.branches.forEach(
+      plan?.action.branches.forEach(
         ({ signal: { from, to, chance }, chance: other, next }, branch) => {
           const nodes: Mixture =
-            plan.nodes[branch].length > 0 ? plan.nodes[branch] : [[this.byPlace[next][0], 1]];
+            plan.nodes[branch].length > 0 ? plan.nodes[branch] : [[this.byState[next][0], 1]];
           const total = nodes.reduce((sum, [, share]) => sum + share, 0);
           for (const [node, share] of nodes)
             for (let k = 0; k < from.length; k++)
@@ -179,8 +179,8 @@ export class PointBased extends KnownBeliefs {
       );
       rows.forEach((row, tracked) => {
         for (let k = 0; k < row.length; k += 2) builder.entries.put(row[k], row[k + 1]);
-        if (plan) this.addPair(builder, plan.move.reward[tracked]);
-        else builder.stop(known[number].place.terminal![tracked]);
+        if (plan) this.addPair(builder, plan.action.reward[tracked]);
+        else builder.stop(known[number].observed.terminal![tracked]);
         builder.endState();
       });
     });
@@ -188,7 +188,7 @@ export class PointBased extends KnownBeliefs {
     for (const point of known.slice(0, plans.length))
       this.offer(
         point,
-        point.place.terminal ??
+        point.observed.terminal ??
           values
             .slice(point.number * size, (point.number + 1) * size)
             .map((value) => value - below),
@@ -197,11 +197,11 @@ export class PointBased extends KnownBeliefs {
   }
 
   /** The upper bound's own plans make a controller, in which a split belief leads to a node by chance. */
-  private async followHopes(plans: Plan[]): Promise<void> {
+  private async evaluateOptimisticController(plans: ControllerNode[]): Promise<void> {
     let entries = 0;
     for (const plan of plans)
       plan?.nodes.forEach(
-        ({ length }, k) => (entries += length * plan.move.branches[k].signal.from.length),
+        ({ length }, k) => (entries += length * plan.action.branches[k].signal.from.length),
       );
     const heaviest = (mixture: Mixture): Mixture =>
       mixture.toSorted(([, a], [, b]) => b - a).slice(0, 1);
@@ -213,7 +213,7 @@ export class PointBased extends KnownBeliefs {
   }
 
   /** Sets `converged`, and gives the widest gap at a root. */
-  private judge(roots: Known[], tolerance: number): number {
+  private judge(roots: BeliefPoint[], tolerance: number): number {
     const gap = roots.reduce((most, root) => Math.max(most, root.upper - this.lowerAt(root)), 0);
     const largest = this.known.reduce(
       (most, { upper, best, belief }) =>
@@ -226,28 +226,28 @@ export class PointBased extends KnownBeliefs {
   }
 
   private async addCorners(seeds: Float64Array[]): Promise<void> {
-    const { places, size } = this;
-    for (let at = 0; at < places.count; at++) {
-      const place = places.get(at);
-      const corners = Array.from({ length: size }, (_, k) => places.tracking.certainty(k));
-      for (const belief of [...corners, ...(place.terminal ? [] : seeds)])
-        this.add({ place, at, belief });
-      await this.watch.proceed("Listing signals", at / places.count);
+    const { pomdp, size } = this;
+    for (let at = 0; at < pomdp.count; at++) {
+      const observed = pomdp.get(at);
+      const corners = Array.from({ length: size }, (_, k) => pomdp.tracking.certainty(k));
+      for (const belief of [...corners, ...(observed.terminal ? [] : seeds)])
+        this.add({ observed, at, belief });
+      await this.watch.proceed("Listing signals", at / pomdp.count);
     }
-    if (places.program.plan.lasting) requireTimeToPass(places);
+    if (pomdp.program.plan.lasting) requireTimeToPass(pomdp);
   }
 
-  /** Gives the beliefs that have no vector of their own their bounds from one step ahead. */
-  private lookAhead(points: Known[]): void {
+  /** Gives the beliefs that have no α-vector of their own their bounds from one step ahead. */
+  private lookAhead(points: BeliefPoint[]): void {
     const useful = this.usefulPoints();
     for (const point of points.filter(({ number }) => number >= this.nodes)) {
-      const { place, belief } = point;
-      if (place.terminal) this.offer(point, place.terminal);
+      const { observed, belief } = point;
+      if (observed.terminal) this.offer(point, observed.terminal);
       else this.backUp(point);
-      const worth = place.terminal
-        ? dot(place.terminal, belief)
-        : this.hopefulMove(place, belief, useful).worth;
-      point.upper = Math.min(point.upper, worth);
+      const q = observed.terminal
+        ? dot(observed.terminal, belief)
+        : this.optimisticAction(observed, belief, useful).q;
+      point.upper = Math.min(point.upper, q);
     }
   }
 
@@ -258,7 +258,7 @@ export class PointBased extends KnownBeliefs {
     tolerance: number,
     budget: number,
     afterRound?: () => void,
-  ): Promise<Known[]> {
+  ): Promise<BeliefPoint[]> {
     const { known, watch } = this;
     if (known.length === 0) await this.addCorners(seeds);
     const roots = asked.map((root) => this.add(root));
@@ -267,15 +267,15 @@ export class PointBased extends KnownBeliefs {
       this.judge(roots, tolerance);
       if (this.converged || budget === 0) return roots;
     }
-    for (let hopes; (hopes = await this.lowerTheUpperBound(roots));) {
-      const { visits, plans } = hopes;
-      const isWhole = this.rounds === 0 || !this.isThrifty;
+    for (let optimistic; (optimistic = await this.lowerTheUpperBound(roots));) {
+      const { visits, plans } = optimistic;
+      const isWhole = this.rounds === 0 || !this.hasReducedEffort;
       this.nodes = Math.min(
         known.length,
-        isWhole ? Infinity : Math.ceil(THRIFT.growth * this.nodes),
+        isWhole ? Infinity : Math.ceil(REDUCED_EFFORT.growth * this.nodes),
       );
-      if (isWhole) await this.followHopes(plans);
-      const greedy = await this.greedyPlans();
+      if (isWhole) await this.evaluateOptimisticController(plans);
+      const greedy = await this.greedyController();
       if (greedy) await this.raiseTheLowerBound(greedy);
       this.lookAhead(roots);
       const gap = this.judge(roots, tolerance);
@@ -286,7 +286,7 @@ export class PointBased extends KnownBeliefs {
       if (isOver || (await watch.stopped(progress))) break;
       await this.grow(
         plans.flatMap((plan, k) =>
-          plan ? this.leadsFrom(known[k], plan.move, visits[k], plan.nodes.map(upperOf)) : [],
+          plan ? this.candidatesFrom(known[k], plan.action, visits[k], plan.nodes.map(upperOf)) : [],
         ),
       );
       afterRound?.();
@@ -295,13 +295,13 @@ export class PointBased extends KnownBeliefs {
     return roots;
   }
 
-  private leadsFrom(
-    { belief: before }: Known,
-    move: Move,
+  private candidatesFrom(
+    { belief: before }: BeliefPoint,
+    action: Action,
     visits: number,
     uppers: number[],
-  ): Lead[] {
-    return this.sequels(move, before).flatMap(({ at, chance, belief }, branch) => {
+  ): Candidate[] {
+    return this.successors(action, before).flatMap(({ at, chance, belief }, branch) => {
       const met = visits * chance * this.discount;
       const score =
         met > 0 ? met * (uppers[branch] - dot(this.bestVector(at, belief).values, belief)) : 0;
@@ -309,41 +309,41 @@ export class PointBased extends KnownBeliefs {
     });
   }
 
-  /** Takes the best leads, and theirs in turn: a long chain of beliefs would otherwise cost a round for each link. */
-  private async grow(leads: Lead[]): Promise<void> {
-    const { known, places } = this;
+  /** Takes the best candidates, and theirs in turn: a long chain of beliefs would otherwise cost a round for each link. */
+  private async grow(candidates: Candidate[]): Promise<void> {
+    const { known, pomdp } = this;
     const useful = this.usefulPoints();
     const wanted = known.length + Math.max(GROWTH.least, GROWTH.share * known.length);
-    leads.sort((a, b) => a.score - b.score);
+    candidates.sort((a, b) => a.score - b.score);
     let least = 0;
-    for (let lead; known.length < wanted && (lead = leads.pop()) && lead.score >= least;) {
+    for (let candidate; known.length < wanted && (candidate = candidates.pop()) && candidate.score >= least;) {
       const count = known.length;
-      const point = this.add({ ...lead, place: places.get(lead.at) });
-      if (known.length === count || point.place.terminal) continue;
-      least ||= GROWTH.worthTaking * lead.score;
-      const { move, worth, uppers } = this.hopefulMove(point.place, point.belief, useful);
-      point.upper = worth;
-      for (const further of this.leadsFrom(point, move, lead.visits, uppers)) {
-        let place = leads.length;
-        while (place > 0 && leads[place - 1].score > further.score) place--;
-        leads.splice(place, 0, further);
+      const point = this.add({ ...candidate, observed: pomdp.get(candidate.at) });
+      if (known.length === count || point.observed.terminal) continue;
+      least ||= GROWTH.leastShareOfBest * candidate.score;
+      const { action, q, uppers } = this.optimisticAction(point.observed, point.belief, useful);
+      point.upper = q;
+      for (const further of this.candidatesFrom(point, action, candidate.visits, uppers)) {
+        let rank = candidates.length;
+ while (rank > 0 && candidates[rank - 1].score > further.score) rank--;
+ candidates.splice(rank, 0, further);
       }
       if (count % 16 === 0 && (await this.watch.stopped())) return;
     }
   }
 
-  learnt(): Learnt {
+  learnt(): PointBasedProgress {
     const { converged, rounds, work, scale, share, record, stalled, size } = this;
     const kept = this.known.filter(({ at }) => at >= 0);
     const owners = kept.filter(({ number }) => number < this.nodes);
-    const inRow = (points: Known[], part: (point: Known) => Float64Array): Float64Array => {
+    const inRow = (points: BeliefPoint[], part: (point: BeliefPoint) => Float64Array): Float64Array => {
       const all = new Float64Array(points.length * size);
       points.forEach((point, k) => all.set(part(point), k * size));
       return all;
     };
     return {
       ...{ converged, rounds, work, scale, share, record, stalled, nodes: owners.length },
-      places: Int32Array.from(kept, ({ at }) => at),
+      observedStates: Int32Array.from(kept, ({ at }) => at),
       beliefs: inRow(kept, ({ belief }) => belief),
       uppers: Float64Array.from(kept, ({ upper }) => upper),
       vectors: inRow(
@@ -354,7 +354,7 @@ export class PointBased extends KnownBeliefs {
   }
 
   /** On a solver that has not begun. */
-  restore({ places, beliefs, uppers, vectors, ...counters }: Learnt): void {
+  restore({ observedStates, beliefs, uppers, vectors, ...counters }: PointBasedProgress): void {
     ({
       converged: this.converged,
       rounds: this.rounds,
@@ -367,10 +367,10 @@ export class PointBased extends KnownBeliefs {
       stalled: this.stalled,
       nodes: this.nodes,
     } = counters);
-    places.forEach((at, k) => {
+    observedStates.forEach((at, k) => {
       const own = (all: Float64Array): Float64Array =>
         all.slice(k * this.size, (k + 1) * this.size);
-      const point = this.add({ place: this.places.get(at), at, belief: own(beliefs) });
+      const point = this.add({ observed: this.pomdp.get(at), at, belief: own(beliefs) });
       point.upper = uppers[k];
       if (k < this.nodes) this.offer(point, own(vectors));
     });

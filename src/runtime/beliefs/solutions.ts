@@ -68,9 +68,9 @@ export class PointBasedSolution implements Solution {
   ) {
     this.converged = solver.converged;
     this.sweeps = solver.rounds;
-    this.space = solver.places.space;
+    this.space = solver.pomdp.space;
     const byState = solver.vectors.map((own) => own.map(({ values }) => values));
-    this.vectors = new AlphaVectors(solver.places, byState, solver.work);
+    this.vectors = new AlphaVectors(solver.pomdp, byState, solver.work);
     this.roots = new Map(roots.map(({ weights }) => [weights, []]));
     for (const root of roots) this.roots.get(root.weights)!.push(root);
   }
@@ -88,17 +88,17 @@ export class PointBasedSolution implements Solution {
 
   answer(x: Point, weights = this.program.weights): Answer {
     const { program, solver } = this;
-    const [place, belief] = [solver.places.at(x), solver.places.tracking.project(weights)];
+    const [observed, belief] = [solver.pomdp.at(x), solver.pomdp.tracking.project(weights)];
     const state = seenState(program, x);
-    if (place.terminal) {
-      const value = dot(place.terminal, belief);
+    if (observed.terminal) {
+      const value = dot(observed.terminal, belief);
       return { state, action: null, ...this.bounded(value, value), tied: false, choices: [] };
     }
-    const qValues = this.vectors.qValues(place, belief);
+    const qValues = this.vectors.qValues(observed, belief);
     const best = firstBest(qValues);
     const root = this.roots.get(weights)?.find((own) => own.x === x);
     const decided = x.slice();
-    const choices = place.moves.map(({ decision }, k) => {
+    const choices = observed.actions.map(({ decision }, k) => {
       program.decide(decided, decision);
       return {
         action: program.show(decided, program.actions),
@@ -108,7 +108,7 @@ export class PointBasedSolution implements Solution {
     return {
       state,
       action: choices[best].action,
-      ...this.bounded(root?.lower ?? qValues[best], root?.upper ?? solver.upperAt(place, belief)),
+      ...this.bounded(root?.lower ?? qValues[best], root?.upper ?? solver.upperAt(observed, belief)),
       tied: choices.filter(({ loss }) => loss === 0).length > 1,
       choices,
     };

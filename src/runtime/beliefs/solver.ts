@@ -17,8 +17,8 @@ import {
 import { throughStore } from "../solving/store.js";
 import { BeliefMdp, stepsFor } from "./belief-mdp.js";
 import { afterSignal } from "./kernel.js";
-import type { Root } from "./known-beliefs.js";
-import { Places } from "./places.js";
+import type { Root } from "./belief-points.js";
+import { Pomdp } from "./pomdp.js";
 import { PointBased } from "./point-based.js";
 import { Simplex, simplexSize } from "./simplex.js";
 import { GridSolution, PointBasedSolution } from "./solutions.js";
@@ -96,10 +96,10 @@ export class PomdpSolver {
       corners <= (hasGrid ? FEW_CORNERS : hasHidden ? MOST_CORNERS : 0)
     ) {
       const budget = hasGrid ? BUDGET.beforeGrid : watch.isLimited ? Infinity : BUDGET.alone;
-      const places = new Places(program, tracking);
+      const pomdp = new Pomdp(program, tracking);
       const solution = await this.byVectors(
         `vectors ${key}`,
-        places,
+        pomdp,
         situations,
         explained,
         budget,
@@ -120,37 +120,37 @@ export class PomdpSolver {
 
   private async byVectors(
     key: string,
-    places: Places,
+    pomdp: Pomdp,
     situations: Situation[],
     explained: Situation[],
     budget: number,
   ): Promise<Solution> {
-    const { tracking } = places;
+    const { tracking } = pomdp;
     const { store, tolerance = DEFAULT_TOLERANCE } = this.settings;
     const rootOf = ({ x, weights }: Situation): Root => ({
-      place: places.at(x),
-      at: places.indexAt(x),
+      observed: pomdp.at(x),
+      at: pomdp.indexAt(x),
       belief: tracking.project(weights),
     });
     // A decision's loss is only as good as the values after it.
-    const followers = explained.map(rootOf).flatMap(({ place, belief }) =>
-      place.moves
+    const followers = explained.map(rootOf).flatMap(({ observed, belief }) =>
+      observed.actions
         .flatMap(({ branches }) => branches)
         .flatMap(({ signal, next }): Root[] => {
           const after = new Float64Array(tracking.size);
           return afterSignal(signal, belief, after) > 1e-6
-            ? [{ place: places.get(next), at: next, belief: normalised(after) }]
+            ? [{ observed: pomdp.get(next), at: next, belief: normalised(after) }]
             : [];
         }),
     );
     const steps = [20, 5, 3, 2].find(
-      (tried) => simplexSize(tracking.size, tried) <= SEEDS && places.count * SEEDS <= FEW_CORNERS,
+      (tried) => simplexSize(tracking.size, tried) <= SEEDS && pomdp.count * SEEDS <= FEW_CORNERS,
     );
     const simplex = steps && new Simplex(tracking.size, steps);
     const seeds = simplex
       ? Array.from({ length: simplex.size }, (_, index) => simplex.point(index))
       : [];
-    const solver = new PointBased(places, this.watch);
+    const solver = new PointBased(pomdp, this.watch);
     const asked = [
       ...situations.map(rootOf),
       ...(followers.length <= MOST_FOLLOWED ? followers : []),
@@ -163,6 +163,6 @@ export class PomdpSolver {
       lower: solver.lowerAt(roots[k]),
       upper: roots[k].upper,
     }));
-    return new PointBasedSolution(places.program, solver, bounds);
+    return new PointBasedSolution(pomdp.program, solver, bounds);
   }
 }

@@ -1,16 +1,16 @@
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import type { Point } from "../mdp/definition.js";
 import { refuseTimelessLoops } from "../solvers/loops.js";
-import type { Places } from "./places.js";
+import type { Pomdp } from "./pomdp.js";
 
 /** Throws if, in some tracked case, a policy could go round for ever in no time. */
-export function requireTimeToPass(places: Places): void {
-  const { program, tracking, count } = places;
+export function requireTimeToPass(pomdp: Pomdp): void {
+  const { program, tracking, count } = pomdp;
   const { size } = tracking;
   const builder = new MdpBuilder(count * size);
   const durations: number[] = [];
   for (let at = 0; at < count; at++) {
-    const instant = places.get(at).moves.filter(({ duration }) => duration?.includes(0));
+    const instant = pomdp.get(at).actions.filter(({ duration }) => duration?.includes(0));
     for (let tracked = 0; tracked < size; tracked++) {
       for (const { branches } of instant.filter(({ duration }) => duration![tracked] === 0)) {
         for (const { signal, chance, next } of branches)
@@ -25,7 +25,7 @@ export function requireTimeToPass(places: Places): void {
     }
   }
   const assign = (x: Point, state: number): void => {
-    x.set(places.pointAt(Math.floor(state / size)));
+    x.set(pomdp.pointAt(Math.floor(state / size)));
     program.assign(x, program.beliefs.cases.hidden, state % program.beliefs.cases.hiddenCount);
   };
   const duration = Float64Array.from(durations);

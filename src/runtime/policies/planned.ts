@@ -1,7 +1,7 @@
 // The optimal policy of a model with beliefs: that of whichever solution serves the present belief.
 import { AlphaVectors } from "../beliefs/alpha-vectors.js";
 import { BeliefMdp } from "../beliefs/belief-mdp.js";
-import { Places } from "../beliefs/places.js";
+import { Pomdp } from "../beliefs/pomdp.js";
 import { GridSolution } from "../beliefs/solutions.js";
 import { trackingOf } from "../beliefs/tracking.js";
 import type { Weights } from "../mdp/belief-space.js";
@@ -46,7 +46,7 @@ function revived(program: Program, learns: boolean, solution: PortableSolution):
   if (solution.method === "dynamic programming") return new TabularSolution(program, solution.data);
   const tracking = trackingOf(program.beliefs, learns, program.weights);
   if (solution.method === "point-based")
-    return new AlphaVectors(new Places(program, tracking), solution.vectors);
+    return new AlphaVectors(new Pomdp(program, tracking), solution.vectors);
   const mdp = new BeliefMdp(program, tracking);
   return new GridSolution(program, { mdp, table: new TabularSolution(mdp.program, solution.data) });
 }

@@ -1,6 +1,6 @@
 // The plans that a manager has made for one model, so that another need not make them again.
-import type { Known, Root } from "../beliefs/known-beliefs.js";
-import type { Learnt, PointBased } from "../beliefs/point-based.js";
+import type { BeliefPoint, Root } from "../beliefs/belief-points.js";
+import type { PointBasedProgress, PointBased } from "../beliefs/point-based.js";
 import type { Program } from "../mdp/program.js";
 import { askedValues } from "./asked.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
@@ -14,7 +14,7 @@ export interface StoredPlan {
   tolerance: number;
   solution?: SolutionData;
   /** In place of that, where the bounds are for all beliefs. */
-  learnt?: Learnt;
+  learnt?: PointBasedProgress;
 }
 
 export interface Contents {
@@ -103,11 +103,11 @@ export class Store {
     key: string,
     solver: PointBased,
     ...[asked, seeds, tolerance, budget]: [Root[], Float64Array[], number, number]
-  ): Promise<Known[]> {
+  ): Promise<BeliefPoint[]> {
     const bookmark = this.bookmark(key);
     const plan = this.contents.plans.get(key);
     const old = plan?.learnt;
-    const learnt = bookmark?.take<Learnt>("vectors") ?? old;
+    const learnt = bookmark?.take<PointBasedProgress>("vectors") ?? old;
     if (learnt) solver.restore(learnt);
     const staysShort = old && !bookmark && !(old.converged && plan.tolerance <= tolerance);
     const roots = await solver.solve(asked, seeds, tolerance, staysShort ? 0 : budget, () =>

@@ -1,7 +1,7 @@
 // The plans of a saved solution, in format 1. Keys are the program's names, and strings are the file's.
 // Users keep these files, so no string here may change, nor what its field means; a new field is optional.
 import { listOf, mapOf, optional, recordOf, verbatim } from "../../base/values/schema.js";
-import type { Learnt } from "../beliefs/point-based.js";
+import type { PointBasedProgress } from "../beliefs/point-based.js";
 import type { Numbering } from "../mdp/numbering.js";
 import type { Chances, Lottery } from "../policies/lottery.js";
 import type { Frame } from "../solvers/horizon.js";
@@ -51,7 +51,7 @@ const SOLUTION = recordOf<SolutionData>({
   constrained: ["constrained", optional(CONSTRAINED)],
 });
 
-const ALPHA_VECTORS = recordOf<Learnt>({
+const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   converged: "converged",
   rounds: "rounds",
   work: "work",
@@ -60,7 +60,7 @@ const ALPHA_VECTORS = recordOf<Learnt>({
   record: "record",
   stalled: "stalled",
   nodes: "nodes",
-  places: "places",
+  observedStates: "places",
   beliefs: "beliefs",
   uppers: "uppers",
   vectors: "vectors",

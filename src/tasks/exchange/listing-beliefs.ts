@@ -14,7 +14,7 @@ import {
   rowOf,
   sumOf,
 } from "../../formats/exchange/process.js";
-import { type Move, Places } from "../../runtime/beliefs/places.js";
+import { type Action, Pomdp } from "../../runtime/beliefs/pomdp.js";
 import type { Tracking } from "../../runtime/beliefs/tracking.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -28,7 +28,7 @@ const STRIDE = 2 * LIMITS.members;
 const SAME = 1e-12;
 
 /** A POMDP has one first belief, and nothing is seen before its first step. */
-function startOf({ program, space }: Places): { x: Point; weights: Float64Array } {
+function startOf({ program, space }: Pomdp): { x: Point; weights: Float64Array } {
   const starts = program.equations.start ? startSituations(program) : [];
   if (starts.length === 1) return starts[0];
   if (starts.length === 0 && space.size === 1)
@@ -106,13 +106,13 @@ function withSight(process: Process, observations: string[]): Process {
 }
 
 export function* listBeliefs(program: Program, tracking: Tracking): Generator<number, Process> {
-  const places = new Places(program, tracking);
+  const pomdp = new Pomdp(program, tracking);
   const { size } = tracking;
   const isUnrolled = program.criterion === "horizon";
   const { actions, numberAt } = decisionsOf(program);
-  const start = startOf(places);
-  const points = listOf(places.count, (at) => places.pointAt(at));
-  const first = places.indexAt(start.x) >= 0 ? places.indexAt(start.x) : points.push(start.x) - 1;
+  const start = startOf(pomdp);
+  const points = listOf(pomdp.count, (at) => pomdp.pointAt(at));
+  const first = pomdp.indexAt(start.x) >= 0 ? pomdp.indexAt(start.x) : points.push(start.x) - 1;
   const cases = listOf(size, (tracked): Witness =>
     Object.fromEntries(
       program.beliefs.variables
@@ -122,13 +122,13 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
   );
 
   const observations = new Map<string, number>();
-  const rowsOf = ({ branches }: Move): Row[] => {
+  const rowsOf = ({ branches }: Action): Row[] => {
     const outcomes = listOf(size, (): [number, number][] => []);
     const uses = new Map<string, number>();
     for (const { signal, chance, next } of branches) {
       // Signals may read alike, where an exact value between grid points is seen.
       const shown = Key.nameFor({
-        ...seenIn(program, places.kernels[0], signal),
+        ...seenIn(program, pomdp.kernels[0], signal),
         ...seenState(program, points[next]),
       });
       const use = uses.set(shown, (uses.get(shown) ?? 0) + 1).get(shown)!;
@@ -146,14 +146,14 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
   const terminal: number[] = [];
   let entries = 0;
   for (const [at, x] of points.entries()) {
-    const place = places.at(x);
-    const rows = place.moves.map(rowsOf);
+    const observed = pomdp.at(x);
+    const rows = observed.actions.map(rowsOf);
     const time: Witness = isUnrolled ? { time: x[program.timeSlot] } : {};
     cases.forEach((unseen, tracked) => {
       names.push(Key.nameFor({ ...time, ...seenState(program, x), ...unseen }));
-      terminal.push(program.sign * (place.terminal?.[tracked] ?? 0));
+      terminal.push(program.sign * (observed.terminal?.[tracked] ?? 0));
       choices.push(
-        place.moves.map(({ decision, reward }, k) => ({
+        observed.actions.map(({ decision, reward }, k) => ({
           action: numberAt(x, decision),
           next: rows[k][tracked],
           rewards: [program.sign * reward[tracked]],

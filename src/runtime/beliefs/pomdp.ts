@@ -1,5 +1,5 @@
-// The visible side of a problem with beliefs, made explicit: for each visible state and time, each
-// decision's reward in every tracked case, and the signals that can follow.
+// A POMDP with its observed states listed (Ong et al. 2010). For each of them and each time, it has
+// every action's reward in each tracked case, and the signals that can follow.
 import type { Point } from "../mdp/definition.js";
 import { Discounting } from "../mdp/discounting.js";
 import { forEachDecision, meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
@@ -17,7 +17,7 @@ export interface Branch {
   next: number;
 }
 
-export interface Move {
+export interface Action {
   decision: number;
   /** As maximised. */
   reward: Float64Array;
@@ -26,9 +26,9 @@ export interface Move {
   branches: Branch[];
 }
 
-/** Where the process has ended there are no moves, only the terminal reward. */
-export interface Place {
-  moves: Move[];
+/** Where the process has ended there are no actions, only the terminal reward. */
+export interface ObservedState {
+  actions: Action[];
   terminal?: Float64Array;
 }
 
@@ -38,13 +38,13 @@ interface Outcome {
   chance: number;
 }
 
-export class Places {
+export class Pomdp {
   readonly space: StateSpace;
   readonly count: number;
   /** By stage. */
   readonly kernels: Kernels[];
   private readonly plain: ((x: Point) => FactorRow)[][];
-  private readonly known: Place[] = [];
+  private readonly known: ObservedState[] = [];
   private readonly supposing: Program;
 
   constructor(
@@ -93,7 +93,7 @@ export class Places {
     return outcomes;
   }
 
-  /** The point of a place, with each hidden state at its first value. */
+  /** The point of an observed state, with each hidden state at its first value. */
   pointAt(index: number): Point {
     const x = this.program.point(Math.floor(index / this.space.size));
     this.space.assign(x, index % this.space.size);
@@ -109,11 +109,11 @@ export class Places {
     return state < 0 ? -1 : state + this.space.size * x[this.program.timeSlot];
   }
 
-  get(index: number): Place {
+  get(index: number): ObservedState {
     return (this.known[index] ??= this.make(this.pointAt(index), true));
   }
 
-  at(x: Point): Place {
+  at(x: Point): ObservedState {
     const index = this.indexAt(x);
     return index >= 0 ? this.get(index) : this.make(x.slice(), false);
   }
@@ -132,7 +132,7 @@ export class Places {
     return means;
   }
 
-  private make(x: Point, isOnGrid: boolean): Place {
+  private make(x: Point, isOnGrid: boolean): ObservedState {
     const { program, supposing, space } = this;
     const stage = program.stages.indexOf(program.stageAt(x));
     const kernels = this.kernels[stage];
@@ -141,11 +141,11 @@ export class Places {
       this.byTracked(x, formula);
     if (x[program.timeSlot] >= program.horizon || stopAt(program, x) >= 0)
       return {
-        moves: [],
+        actions: [],
         terminal: inEachCase((own) => program.sign * terminalReward(supposing, own, reward)),
       };
     const later = program.criterion === "horizon" ? space.size * (x[program.timeSlot] + 1) : 0;
-    const moves: Move[] = [];
+    const actions: Action[] = [];
     forEachDecision(program, x, (decision) => {
       const others = this.plainOutcomes(x, stage);
       const branches = kernels.at(x, isOnGrid)!.flatMap((signal) => {
@@ -163,13 +163,13 @@ export class Places {
         }));
       });
       const duration = program.plan.lasting ? inEachCase(supposing.equations.duration) : undefined;
-      moves.push({
+      actions.push({
         decision,
         reward: inEachCase((own) => program.sign * meanReward(supposing, own, reward)),
         duration,
         branches,
       });
     });
-    return { moves };
+    return { actions };
   }
 }
