@@ -68,7 +68,11 @@ export class BeliefPoints {
     this.discount = pomdp.program.stepDiscount;
   }
 
-  private find(at: number, belief: Float64Array, hash = hashOf(at, belief)): BeliefPoint | undefined {
+  private find(
+    at: number,
+    belief: Float64Array,
+    hash = hashOf(at, belief),
+  ): BeliefPoint | undefined {
     const isSame = (weight: number, k: number): boolean =>
       Math.round(weight * RESOLUTION) === Math.round(belief[k] * RESOLUTION);
     return this.byHash.get(hash)?.find((point) => point.at === at && point.belief.every(isSame));
@@ -128,7 +132,11 @@ export class BeliefPoints {
   }
 
   /** Known beliefs that make up a successor's, and give it a low upper bound. With `asItIs`, itself if it is known. */
-  protected mixture({ at, chance, belief }: Successor, useful: BeliefPoint[], asItIs = false): Mixture {
+  protected mixture(
+    { at, chance, belief }: Successor,
+    useful: BeliefPoint[],
+    asItIs = false,
+  ): Mixture {
     if (chance === 0) return [];
     const same = asItIs && this.find(at, belief);
     if (same) return [[same, 1]];

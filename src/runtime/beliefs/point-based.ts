@@ -12,7 +12,13 @@ import { solveEndless } from "../solvers/endless.js";
 import { largestSize, meets, type Solved } from "../solvers/solved.js";
 import type { Watch } from "../context/watch.js";
 import { FEW_WEIGHTS } from "./hull.js";
-import { type BeliefPoint, BeliefPoints, type Mixture, type Root, upperOf } from "./belief-points.js";
+import {
+  type BeliefPoint,
+  BeliefPoints,
+  type Mixture,
+  type Root,
+  upperOf,
+} from "./belief-points.js";
 import type { Action, Pomdp } from "./pomdp.js";
 import { requireTimeToPass } from "./timeless.js";
 
@@ -156,7 +162,9 @@ export class PointBased extends BeliefPoints {
     for (const point of this.known.slice(0, this.nodes)) {
       if (point.number % 16 === 0 && (await this.watch.stopped())) return undefined;
       const best = point.observed.terminal ? undefined : this.backUp(point);
-      plans.push(best && { action: best.action, nodes: best.later.map(({ owner }) => [[owner, 1]]) });
+      plans.push(
+        best && { action: best.action, nodes: best.later.map(({ owner }) => [[owner, 1]]) },
+      );
     }
     return plans;
   }
@@ -286,7 +294,9 @@ export class PointBased extends BeliefPoints {
       if (isOver || (await watch.stopped(progress))) break;
       await this.grow(
         plans.flatMap((plan, k) =>
-          plan ? this.candidatesFrom(known[k], plan.action, visits[k], plan.nodes.map(upperOf)) : [],
+          plan
+            ? this.candidatesFrom(known[k], plan.action, visits[k], plan.nodes.map(upperOf))
+            : [],
         ),
       );
       afterRound?.();
@@ -316,7 +326,10 @@ export class PointBased extends BeliefPoints {
     const wanted = known.length + Math.max(GROWTH.least, GROWTH.share * known.length);
     candidates.sort((a, b) => a.score - b.score);
     let least = 0;
-    for (let candidate; known.length < wanted && (candidate = candidates.pop()) && candidate.score >= least;) {
+    for (
+      let candidate;
+      known.length < wanted && (candidate = candidates.pop()) && candidate.score >= least;
+    ) {
       const count = known.length;
       const point = this.add({ ...candidate, observed: pomdp.get(candidate.at) });
       if (known.length === count || point.observed.terminal) continue;
@@ -325,8 +338,8 @@ export class PointBased extends BeliefPoints {
       point.upper = q;
       for (const further of this.candidatesFrom(point, action, candidate.visits, uppers)) {
         let rank = candidates.length;
- while (rank > 0 && candidates[rank - 1].score > further.score) rank--;
- candidates.splice(rank, 0, further);
+        while (rank > 0 && candidates[rank - 1].score > further.score) rank--;
+        candidates.splice(rank, 0, further);
       }
       if (count % 16 === 0 && (await this.watch.stopped())) return;
     }
@@ -336,7 +349,10 @@ export class PointBased extends BeliefPoints {
     const { converged, rounds, work, scale, share, record, stalled, size } = this;
     const kept = this.known.filter(({ at }) => at >= 0);
     const owners = kept.filter(({ number }) => number < this.nodes);
-    const inRow = (points: BeliefPoint[], part: (point: BeliefPoint) => Float64Array): Float64Array => {
+    const inRow = (
+      points: BeliefPoint[],
+      part: (point: BeliefPoint) => Float64Array,
+    ): Float64Array => {
       const all = new Float64Array(points.length * size);
       points.forEach((point, k) => all.set(part(point), k * size));
       return all;

@@ -108,7 +108,10 @@ export class PointBasedSolution implements Solution {
     return {
       state,
       action: choices[best].action,
-      ...this.bounded(root?.lower ?? qValues[best], root?.upper ?? solver.upperAt(observed, belief)),
+      ...this.bounded(
+        root?.lower ?? qValues[best],
+        root?.upper ?? solver.upperAt(observed, belief),
+      ),
       tied: choices.filter(({ loss }) => loss === 0).length > 1,
       choices,
     };

@@ -97,13 +97,7 @@ export class PomdpSolver {
     ) {
       const budget = hasGrid ? BUDGET.beforeGrid : watch.isLimited ? Infinity : BUDGET.alone;
       const pomdp = new Pomdp(program, tracking);
-      const solution = await this.byVectors(
-        `vectors ${key}`,
-        pomdp,
-        situations,
-        explained,
-        budget,
-      );
+      const solution = await this.byVectors(`vectors ${key}`, pomdp, situations, explained, budget);
       if (solution.converged || !hasGrid || watch.expired || settings.store?.short) return solution;
     }
     return this.onGrid(gridKey, program, tracking);

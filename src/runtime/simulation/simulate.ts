@@ -115,7 +115,7 @@ export function designOf(
       policies.some((policy) =>
         policy.kind === "found"
           ? followsBeliefs(policy.found)
-          : policy.kind === "managed" || policy.kind === "none",
+          : ["managed", "plans", "none"].includes(policy.kind),
       ));
   const gauges = tracks && paths !== "none" ? gaugeNames(manager) : [];
   const room = Math.floor(
