@@ -186,7 +186,7 @@ test("PRISM's states have whole values", async () => {
 });
 
 test.each([
-  [BELIEVED["active learning"], "npz", /--learning none/],
+  [BELIEVED["active learning"], "npz", /learning: "none"/],
   [standardModels["sumatran-tiger"], "prism", /hidden states/],
   [
     BELIEVED["active learning"].replace("high = true", "high ~ bernoulli(0.5)"),
@@ -210,7 +210,7 @@ test.each([
 });
 
 test.each([
-  ["state n in 1..20000\nnext n = n", /3.2 GB.*--sparse/],
+  ["state n in 1..20000\nnext n = n", /3.2 GB.*`sparse`/],
   ["state n[1..9] in 1..10\nnext n[i in 1..9] = n[i]", /1,000,000,000 states.*12 GB/],
 ])("a matrix too large to write is refused with its size (%#)", async (source, size) => {
   expect(await faultOf(exported(source, "npz"))).toMatchObject({

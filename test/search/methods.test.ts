@@ -209,7 +209,7 @@ test.each([
   ["q-learning", 'import "std:black-duck-regions"', /entries.*Use `fitted`/],
   ["fitted", 'import "std:sumatran-tiger"', /hidden.*Use `posterior`/],
   ["posterior", tree(), /there are none.*Use `fitted`/],
-  ["fitted", tree(undefined, "subject to total wood <= 1, discount 0.9"), /mdpc solve/],
+  ["fitted", tree(undefined, "subject to total wood <= 1, discount 0.9"), /Use `solve`/],
 ])("%s says why it does not suit", async (method, source, message) => {
   await expect(searched(source, method)).rejects.toMatchObject({
     diagnostics: [{ code: "method", message: expect.stringMatching(message) }],
