@@ -7,6 +7,7 @@ import type { Definition, ParameterData, PartData } from "../../runtime/mdp/defi
 import { functionFrom } from "../../runtime/mdp/portable.js";
 import type { Parameter } from "../../base/values/parameter.js";
 import { equationsBody } from "./equations.js";
+import { Writer } from "./writer.js";
 
 function partData({ name, domain, grid, unseen }: Part): PartData {
   return { name, domain: domain.data, grid: grid || undefined, hidden: unseen || undefined };
@@ -67,6 +68,6 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
 
 /** A definition that can be run at once, without writing a module. */
 export function definitionOf(planned: Planned): Definition {
-  const source = equationsBody(planned, false);
+  const source = equationsBody(new Writer(planned, false));
   return { ...descriptionOf(planned), source, equations: functionFrom(source) };
 }

@@ -4,12 +4,12 @@ import { drawsUnder, isNumeric, type Node, reachable } from "../model/node.js";
 import { type Formulas, readsBeliefs } from "../plan/formulas.js";
 import { isIntegrated } from "../plan/outcomes.js";
 import type { Planned } from "../plan/plan.js";
-import type { Summation } from "../plan/summation.js";
 import { Block } from "./block.js";
 import { constraintsText } from "./constraints.js";
-import { bodyText, summationLines } from "./loops.js";
+import { blockFor, bodyGiving, fillingText, formulaText } from "./functions.js";
+import { bodyText } from "./loops.js";
 import { identifierFrom } from "./names.js";
-import { Writer } from "./writer.js";
+import type { Writer } from "./writer.js";
 
 const MOST_SUMMARIES = 32;
 
@@ -49,55 +49,34 @@ function summariesOf({ model, slots }: Planned): Node[] {
     );
 }
 
-export function equationsBody(planned: Planned, typed: boolean): string {
+export function equationsBody(writer: Writer): string {
+  const { planned } = writer;
   const { model, plan, slots, formulas } = planned;
   const { graph, objective } = model;
-  const writer = new Writer(planned, typed);
   const zero = graph.constant(0);
-  const slotOf = ({ variable }: Node): string => `x[${slots.variables.indexOf(variable!)}]`;
-
-  const blockFor = (roots: Node[], drawn?: bigint): Block => {
-    // Outside the sums of solving, the unknowns have been drawn already.
-    const outside = (node: Node): string | undefined =>
-      node.op === "draw" && node.variable!.role === "unknown"
-        ? slotOf(node)
-        : writer.inFunction.outside(node);
-    const block = new Block({ ...writer.inFunction, outside }, roots);
-    block.declareReady(drawn);
-    return block;
-  };
-  const formula = (root: Node): string => {
-    const block = blockFor([root]);
-    return `(x) => ${bodyText(block, block.textOf(root))}`;
-  };
+  const formula = (root: Node): string => formulaText(writer, root);
   const existence = (): string => {
     const exact = graph.all(nodesOf(model.existence));
     if (!planned.pruning) return formula(exact);
     const { test, uppers } = planned.pruning;
     const outside = (node: Node): string | undefined =>
       uppers.includes(node) ? `upper[${uppers.indexOf(node)}]` : writer.inFunction.outside(node);
-    const [box, point] = [new Block({ ...writer.inFunction, outside }, [test]), blockFor([exact])];
+    const [box, point] = [
+      new Block({ ...writer.inFunction, outside }, [test]),
+      blockFor(writer, [exact]),
+    ];
     box.declareReady();
     const forBox = `if (upper) {\n${[...box.lines, `return ${box.textOf(test)};`].join("\n")}\n}`;
     const lines = [forBox, ...point.lines, `return ${point.textOf(exact)};`];
-    return `(x, upper${typed ? "?: Point" : ""}) => {\n${lines.join("\n")}\n}`;
+    return `(x, upper${writer.typed ? `?: ${writer.typeName("Point")}` : ""}) => {\n${lines.join("\n")}\n}`;
   };
   const tuple = (roots: Node[]): string => {
-    const block = blockFor(roots);
+    const block = blockFor(writer, roots);
     return bodyText(block, `[${roots.map(block.textOf).join(", ")}]`);
-  };
-  const rowFilling = (summation: Summation, always = false): string => {
-    const add = (p: string, values: string[]): string =>
-      values.length === 1 && !always
-        ? `row.add(${p}, ${values[0]});`
-        : `row.addAll(${p}, [${values.join(", ")}]);`;
-    const observes = reachable(summation.roots).some(({ op }) => op === "observed");
-    const lines = summationLines(writer, summation, add);
-    return `(x, row${observes ? ", evidence" : ""}) => {\n${lines.join("\n")}\n}`;
   };
   const step = ({ step }: Formulas): string => {
     const results = stepResults(step);
-    const block = blockFor(nodesOf(results), 0n);
+    const block = blockFor(writer, nodesOf(results), 0n);
     block.lines.push("do {");
     block.declareReady();
     const absent = (k: number): string =>
@@ -165,7 +144,7 @@ export function equationsBody(planned: Planned, typed: boolean): string {
       eachStaged(model.rewards, ({ step }, k) => formula(step.rewards[k].terminal?.node ?? zero)),
     duration: staged(({ duration }) => formula(duration)),
     factors: list(
-      planned.factors.map((summation, k) => rowFilling(summation, plan.factors[k].lasts)),
+      planned.factors.map((summation, k) => fillingText(writer, summation, plan.factors[k].lasts)),
       plan.factors.map(({ targets, lasts }) =>
         [
           ...targets.map((slot) => identifierFrom(slots.variables[slot].name)),
@@ -177,7 +156,7 @@ export function equationsBody(planned: Planned, typed: boolean): string {
       plan.rowKeys > 0 && staged((stage) => formula(planned.rowKeys[formulas.indexOf(stage)])),
     tables: list(planned.tables.map(formula)),
     evidence: list(
-      planned.evidence.map((summation) => rowFilling(summation, true)),
+      planned.evidence.map((summation) => fillingText(writer, summation, true)),
       plan.evidence.map(({ quantities }) =>
         quantities.map(({ id }) => quantityNames[id] ?? "duration").join(", "),
       ),
@@ -186,23 +165,12 @@ export function equationsBody(planned: Planned, typed: boolean): string {
       model.policies.map(({ name }) => name),
       ({ step }, k) => `(x) => ${tuple(nodesOf(step.policies[k]))}`,
     ),
-    prior: planned.prior && rowFilling(planned.prior, true),
-    start: planned.start && rowFilling(planned.start, true),
+    prior: planned.prior && fillingText(writer, planned.prior, true),
+    start: planned.start && fillingText(writer, planned.start, true),
     drawUnknowns: drawUnknowns(),
     drawStart: model.start && `(x, draw) => ${tuple(nodesOf(model.start))}`,
     step: staged(step),
     summaries: summaries.length > 0 && list(summaries),
   };
-  const entries = Object.entries(members).flatMap(([key, text]) =>
-    text ? [`${key}: ${text},`] : [],
-  );
-  return [
-    ...writer.preamble(),
-    `return (${writer.readsBelief ? "belief" : ""}) => {`,
-    ...writer.helperLines(true),
-    "return {",
-    ...entries,
-    "};",
-    "};",
-  ].join("\n");
+  return bodyGiving(writer, members);
 }

@@ -16,6 +16,7 @@ import type { Domain } from "../../base/values/domain.js";
 import { VERSION } from "../../base/values/version.js";
 import { descriptionOf } from "./definition.js";
 import { equationsBody } from "./equations.js";
+import { Writer } from "./writer.js";
 
 const quote = (text: string): string => JSON.stringify(text);
 
@@ -114,7 +115,8 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
     "// Written by `mdpc compile`. Change the model, not this file.\n",
   );
   addTypes(file, planned);
-  const body = equationsBody(planned, true);
+  const writer = new Writer(planned, true);
+  const body = equationsBody(writer);
   const isIndexed = planned.model.parameters.some(({ indices }) => indices.length > 0);
   const types = [
     "EquationsUnder",
@@ -122,7 +124,7 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
     "MathLibrary",
     "Model",
     "ParameterReader",
-    body.includes(": Point)") && "Point",
+    ...writer.types,
   ];
   file.insertImportDeclaration(1, {
     moduleSpecifier: "mdpc/runtime",
@@ -148,7 +150,9 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
   file.addVariableStatement({
     declarationKind: VariableDeclarationKind.Const,
     docs: ["The same equations as text for other threads, which a bundler leaves as it is."],
-    declarations: [{ name: "source", initializer: quote(equationsBody(planned, false)) }],
+    declarations: [
+      { name: "source", initializer: quote(equationsBody(new Writer(planned, false))) },
+    ],
   });
   const description = literal(descriptionOf(planned)).slice(1, -1);
   file.addVariableStatement({

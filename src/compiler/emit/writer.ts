@@ -13,6 +13,8 @@ export class Writer {
   readonly inFunction: Surroundings;
   /** Whether any function written so far reads the belief. */
   readsBelief = false;
+  /** The runtime's types that have been named so far. */
+  readonly types = new Set<string>();
   private readonly used = new Set<string>();
   private readonly hoisted = new Set<Node>();
   private readonly helpers = new Map<Node, string>();
@@ -20,7 +22,7 @@ export class Writer {
   constructor(
     readonly planned: Planned,
     /** Whether to write TypeScript. */
-    private readonly typed: boolean,
+    readonly typed: boolean,
   ) {
     this.inFunction = {
       random: planned.model.graph.random,
@@ -45,6 +47,11 @@ export class Writer {
     this.used.add(name);
     return name;
   };
+
+  typeName(name: string): string {
+    this.types.add(name);
+    return name;
+  }
 
   constant(value: Domain): string {
     return this.fixed(this.planned.model.graph.constant(value));
@@ -71,7 +78,7 @@ export class Writer {
 
   private expectation(node: Node): string {
     return this.helper(node, `expected ${node.args[0].name ?? ""}`, (name) => {
-      const signature = this.typed ? "(x: Point): number" : "(x)";
+      const signature = this.typed ? `(x: ${this.typeName("Point")}): number` : "(x)";
       return `function ${name}${signature} ${meanText(this, this.planned.expectation(node))}`;
     });
   }

@@ -8,17 +8,28 @@ export class Slots {
   readonly sizes: number[];
   private readonly known = new Map<bigint, number[]>();
 
-  constructor({ states, actions, time, unknowns }: Model, auxiliaries: Variable[] = []) {
+  /** `appended` come after all those, as with `Program.withSlots`. */
+  constructor(
+    private readonly model: Model,
+    private readonly auxiliaries: Variable[] = [],
+    appended: Variable[] = [],
+  ) {
+    const { states, actions, time, unknowns } = model;
     this.variables = [
       ...states,
       ...actions,
       time,
       ...auxiliaries,
       ...unknowns.map(({ variable }) => variable),
+      ...appended,
     ];
     this.sizes = this.variables.map(({ role, domain, partial }) =>
       role === "unknown" ? 1 : (domain?.size ?? 1) + Number(partial ?? false),
     );
+  }
+
+  followedBy(variables: Variable[]): Slots {
+    return new Slots(this.model, this.auxiliaries, variables);
   }
 
   of(reads: bigint): number[] {

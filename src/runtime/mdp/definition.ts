@@ -91,6 +91,12 @@ export type MathLibrary = typeof math;
 /** Gives a parameter's values from its defaults, by its position. */
 export type ParameterReader = (position: number, defaults: ArrayLike<number>) => Float64Array;
 
+/** Generated code. It uses nothing but its arguments, and gives its functions under a belief. */
+export type Generated<Functions> = (
+  math: MathLibrary,
+  parameter: ParameterReader,
+) => (belief: BeliefReader) => Functions;
+
 export interface PartData {
   name: string;
   domain: DomainData;
@@ -271,5 +277,5 @@ export interface Definition {
   plan: Plan;
   /** The body of `equations` as text, which other threads compile. A transform that replaces them has none. */
   source?: string;
-  equations: (math: MathLibrary, parameter: ParameterReader) => EquationsUnder;
+  equations: Generated<Equations>;
 }

@@ -1,7 +1,7 @@
 // A program as plain data, which can be sent to another thread.
 import type { Setting } from "../../base/values/parameter.js";
 import type { BeliefSpace } from "./belief-space.js";
-import type { Definition } from "./definition.js";
+import type { Definition, Equations, Generated } from "./definition.js";
 import { Program } from "./program.js";
 
 export interface ProgramData {
@@ -10,8 +10,8 @@ export interface ProgramData {
 }
 
 /** Compiles the body of a function of the math library and the parameters, such as `Definition.source`. */
-export function functionFrom<Generated = Definition["equations"]>(source: string): Generated {
-  return new Function("math", "parameter", `"use strict";\n${source}`) as Generated;
+export function functionFrom<Functions>(source: string): Generated<Functions> {
+  return new Function("math", "parameter", `"use strict";\n${source}`) as Generated<Functions>;
 }
 
 export function dataOf({ definition, settings }: Program): ProgramData {
@@ -22,6 +22,6 @@ export function dataOf({ definition, settings }: Program): ProgramData {
 
 export function programFrom({ definition, settings }: ProgramData, beliefs?: BeliefSpace): Program {
   if (definition.source === undefined) throw new Error("A derived model has no source text.");
-  const equations = functionFrom(definition.source);
+  const equations = functionFrom<Equations>(definition.source);
   return new Program({ ...definition, equations }, settings, beliefs);
 }

@@ -18,7 +18,9 @@ import type {
   Definition,
   Equations,
   EquationsUnder,
+  Generated,
   ParameterData,
+  ParameterReader,
   PartData,
   Plan,
   Point,
@@ -42,7 +44,7 @@ export function parameterFrom({ name, indices, within }: ParameterData): Paramet
   };
 }
 
-function instantiate(definition: Definition, settings: Setting[]): EquationsUnder {
+function parameterReader(definition: Definition, settings: Setting[]): ParameterReader {
   const names = new Set(definition.parameters.map(({ name }) => name));
   const byName = settingsByName(settings);
   for (const [name, [setting]] of byName) {
@@ -55,7 +57,7 @@ function instantiate(definition: Definition, settings: Setting[]): EquationsUnde
     if (!names.has(name))
       refuseSetting(setting, `The model has no parameter \`${name}\`.${suggestion(name, names)}`);
   }
-  return definition.equations(math, (position, defaults) => {
+  return (position, defaults) => {
     const data = definition.parameters[position];
     const parameter = parameterFrom(data);
     const values = Float64Array.from(defaults);
@@ -79,7 +81,7 @@ function instantiate(definition: Definition, settings: Setting[]): EquationsUnde
         );
     });
     return values;
-  });
+  };
 }
 
 function slotFrom({
@@ -131,7 +133,7 @@ export class Program {
     const { states, actions, plan, objective, unknowns } = definition;
     this.plan = plan;
     this.beliefs = beliefs ?? new BeliefSpace(this);
-    this.equationsUnder = instantiate(definition, settings);
+    this.equationsUnder = definition.equations(math, parameterReader(definition, settings));
     this.expectations = new Expectations(this.beliefs);
     this.equations = this.weighedBy(this.expectations);
     const { discount, horizon } = this.equations;
@@ -200,6 +202,16 @@ export class Program {
   supposing(): Program {
     const equationsUnder = (): Equations => this.equationsUnder(SUPPOSING);
     return this.copiedWith({ equationsUnder, equations: equationsUnder() });
+  }
+
+  /** Gives further generated code this program's parameters and belief. */
+  link<Functions>(generated: Generated<Functions>): Functions {
+    return generated(math, parameterReader(this.definition, this.settings))(this.expectations);
+  }
+
+  /** The model with more slots at the end of its points, which its own equations do not read. */
+  withSlots(parts: PartData[]): Program {
+    return this.copiedWith({ slots: [...this.slots, ...parts.map(slotFrom)] });
   }
 
   /** The model with some of its equations replaced, under every belief. */

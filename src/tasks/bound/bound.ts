@@ -194,7 +194,9 @@ function valueAt(
       throw new Unprovable("the start lies between grid points, and has too many decisions to try");
     return value;
   }
-  cuts.forEach((node, k) => (x[timeSlot + 1 + k] = tabulator.formula(node)(x)));
+  // The cuts have the last slots.
+  for (const [k, node] of cuts.entries())
+    x[x.length - cuts.length + k] = tabulator.formula(node)(x);
   let best = -Infinity;
   forEachDecision(program, x, () => {
     const after = solvers.reduce(
@@ -219,8 +221,9 @@ export async function boundOf(
       believed: false,
       keepOpen: false,
     });
-    const starts = startsOf(new Program(definition), from);
-    const relaxation = await relaxationOf(planned, starts, mostStates, watch);
+    const original = new Program(definition);
+    const starts = startsOf(original, from);
+    const relaxation = await relaxationOf(planned, original, starts, mostStates, watch);
     const { program } = relaxation.tabulator;
     const solvers = relaxation.pieces.map(
       ({ table, start, last }) => new PartSolver(table, program, start, last),

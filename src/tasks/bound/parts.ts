@@ -42,6 +42,7 @@ export class Parts {
 
   constructor(
     readonly model: Model,
+    planned: Slots,
     private readonly mostStates: number,
   ) {
     this.stateBits = model.states.reduce((bits, { bit }) => bits | bit, 0n);
@@ -50,10 +51,7 @@ export class Parts {
       this.cut(written, ({ op }) => op === "add"),
       () => true,
     );
-    this.slots = new Slots(
-      model,
-      this.cuts.map(({ variable }) => variable),
-    );
+    this.slots = planned.followedBy(this.cuts.map(({ variable }) => variable));
     const grown = model.states.map((_, slot) => this.grown(slot));
     const order = [...grown.keys()].sort((a, b) => grown[b].length - grown[a].length);
     for (const slot of order)

@@ -3,6 +3,7 @@ import { type Node, reachable } from "../../compiler/model/node.js";
 import { type Range, rangeOf, rangeOfValue } from "../../compiler/model/range.js";
 import type { Planned } from "../../compiler/plan/plan.js";
 import type { Point } from "../../runtime/mdp/definition.js";
+import type { Program } from "../../runtime/mdp/program.js";
 import { FactorRow } from "../../runtime/mdp/row.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { rangeFinder } from "./ranges.js";
@@ -77,6 +78,7 @@ function tieOf(coupling: Coupling, split: Sum | undefined, pieces: Piece[]): Tie
 
 export async function relaxationOf(
   planned: Planned,
+  original: Program,
   starts: [Point, number][],
   mostStates: number,
   watch: Watch,
@@ -86,7 +88,7 @@ export async function relaxationOf(
     formulas: [{ means, terminals, step }],
   } = planned;
   const { graph, objective } = model;
-  const parts = new Parts(model, mostStates);
+  const parts = new Parts(model, planned.slots, mostStates);
   const terms = new Terms(parts);
   const signed = (node: Node): Node =>
     objective!.direction === "minimize" ? graph.apply("negate", [node]) : node;
@@ -114,7 +116,7 @@ export async function relaxationOf(
     (reads & ~own & ~model.time.bit) === 0n;
   const ends = new Map([...terminal.local].filter(isOwn));
   const cuts = parts.cuts.map(({ node }) => node);
-  const tabulator = new Tabulator(planned, parts, wanted, [...cuts, ...ends.values()]);
+  const tabulator = new Tabulator(planned, original, parts, wanted, [...cuts, ...ends.values()]);
   const { program } = tabulator;
 
   const pieces = (await tabulator.tables(watch)).map((table): Piece => {

@@ -1,10 +1,10 @@
 // Writes each part out as rows and tables, by code generated as for solving.
-import { definitionOf } from "../../compiler/emit/definition.js";
+import { compileExpressions, type Expressions } from "../../compiler/expressions.js";
 import { isNumeric, type Node, reachable } from "../../compiler/model/node.js";
 import type { Planned } from "../../compiler/plan/plan.js";
 import type { Filling, Formula, Point } from "../../runtime/mdp/definition.js";
 import { RowStore } from "../../runtime/engines/row-store.js";
-import { Program } from "../../runtime/mdp/program.js";
+import type { Program } from "../../runtime/mdp/program.js";
 import { FactorRow } from "../../runtime/mdp/row.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import type { Part, Parts } from "./parts.js";
@@ -78,12 +78,14 @@ function inputTerms({ graph }: Parts["model"], { own }: Part, roots: Node[]): No
 export class Tabulator {
   readonly program: Program;
   private readonly nodes: Node[];
+  private readonly compiled: Expressions;
   private readonly terms: Node[][];
   private readonly used = { inputs: 0, pairs: 0, outcomes: 0, bytes: 0 };
 
   /** `others` are further nodes that `formula` may be asked for. */
   constructor(
     private readonly planned: Planned,
+    original: Program,
     private readonly parts: Parts,
     private readonly wanted: Wanted[],
     others: Node[],
@@ -95,22 +97,15 @@ export class Tabulator {
     );
     this.nodes = [...new Set([...roots.flat(), ...this.terms.flat(), ...others])];
     const groups = list.flatMap(({ drifting, steered }) => [drifting, steered]);
-    const plan = {
-      ...planned.plan,
-      auxiliaries: cuts.map(({ variable }) => ({
-        name: variable.name,
-        domain: variable.domain!.data,
-      })),
-      factors: groups.map((targets) => ({ targets, parents: [], outcomes: 0, entries: 0 })),
-    };
-    const factors = groups.map((states) => parts.summationFor(states));
-    this.program = new Program(
-      definitionOf({ ...planned, plan, slots, factors, tables: this.nodes }),
+    const summations = groups.map((states) => parts.summationFor(states));
+    this.program = original.withSlots(
+      cuts.map(({ variable }) => ({ name: variable.name, domain: variable.domain!.data })),
     );
+    this.compiled = compileExpressions(planned, original, this.nodes, { summations, slots });
   }
 
   formula(node: Node): Formula {
-    return this.program.equations.tables[this.nodes.indexOf(node)];
+    return this.compiled.formulas[this.nodes.indexOf(node)];
   }
 
   private spend(what: keyof typeof MOST, amount: number, { drifting, steered }: Part): void {
@@ -157,7 +152,7 @@ export class Tabulator {
       part,
     );
     const [drift, steer] = [part.drifting, part.steered].map(
-      (own, half) => new Move(program, own, program.equations.factors[2 * k + half]),
+      (own, half) => new Move(program, own, this.compiled.fillings[2 * k + half]),
     );
     return {
       part,

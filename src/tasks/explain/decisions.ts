@@ -4,7 +4,7 @@ import { positionOf, type Span, textOf } from "../../base/diagnostics/source.js"
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Compiled } from "../../compiler/pipeline.js";
-import { probesOf } from "./probes.js";
+import { compileExpressions } from "../../compiler/expressions.js";
 
 const MOST = { tried: 1e6, named: 12 };
 
@@ -62,8 +62,8 @@ export function decisionsAt(
 ): { allowed: number[]; forbidden: Forbidden[] } {
   const stage = program.stageAt(x);
   const { requirements } = compiled.model.steps[program.stages.indexOf(stage)];
-  const probes = probesOf(
-    compiled,
+  const { formulas: probes } = compileExpressions(
+    compiled.planned,
     program,
     requirements.map(({ node }) => node),
   );

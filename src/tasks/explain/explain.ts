@@ -20,7 +20,7 @@ import {
   quotationOf,
 } from "./decisions.js";
 import { type Outlook, outlookAt } from "./outlook.js";
-import { declarationsIn, letsOfState } from "./probes.js";
+import { declarationsIn, letsOfState } from "./lets.js";
 import type { Rolled, Rollouts } from "./rollouts.js";
 import { seenState, type Situation } from "../../runtime/mdp/situation.js";
 import type { Answer } from "../../runtime/solving/solution.js";

@@ -5,7 +5,7 @@ import { MOST_VALUES_LISTED } from "../../runtime/beliefs/marginals.js";
 import type { Formula } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Domain } from "../../base/values/domain.js";
-import { letsOfState } from "../explain/probes.js";
+import { letsOfState } from "../explain/lets.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import type { Feature } from "./list.js";
 import { canSpell } from "./wording.js";

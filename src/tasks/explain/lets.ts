@@ -1,33 +1,16 @@
-// Compiles parts of a model that solving never needs on their own: a `let`, or one `require`.
-import { definitionOf } from "../../compiler/emit/definition.js";
+// The `let`s that can be shown for a state, which solving never needs on their own.
+import { compileExpressions } from "../../compiler/expressions.js";
 import { elementsOf, nameOf } from "../../compiler/model/elements.js";
 import { isExpectation, isNumeric, type Node, reachable } from "../../compiler/model/node.js";
 import { unqualified } from "../../compiler/model/stage-scopes.js";
 import { domainOfType, valueOfElement } from "../../compiler/model/unroll-elements.js";
 import type { Formula } from "../../runtime/mdp/definition.js";
-import { Program } from "../../runtime/mdp/program.js";
+import type { Program } from "../../runtime/mdp/program.js";
 import type { Declaration } from "../../compiler/syntax/tree.js";
 import type { Domain } from "../../base/values/domain.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 
 const MOST_LETS = 40;
-
-/** None of the nodes may need a draw. Each is written out as a policy is, which takes just that. */
-export function probesOf({ planned }: Compiled, program: Program, nodes: Node[]): Formula[] {
-  if (nodes.length === 0) return [];
-  const { model, formulas } = planned;
-  const { span } = model.steps[0].duration;
-  const policies = nodes.map((node) => [{ node, span }]);
-  const definition = definitionOf({
-    ...planned,
-    model: { ...model, policies: nodes.map(() => ({ name: "", span })) },
-    formulas: formulas.map((stage) => ({ ...stage, step: { ...stage.step, policies } })),
-  });
-  const { equations } = new Program(definition, program.settings, program.beliefs).at(
-    program.plan.beliefs && program.weights,
-  );
-  return equations.policies.map((policy) => (x) => policy(x)[0]);
-}
 
 /** Those of the top level, of a stage, and of the stages around it. */
 export function declarationsIn({ unroller }: Compiled, stage: number): Declaration[] {
@@ -68,10 +51,10 @@ export function letsOfState(compiled: Compiled, program: Program, stage: number)
       ({ node }) =>
         node.op !== "variable" && isNumeric(node) && !reachable([node]).some(isExpectation),
     );
-  const probes = probesOf(
-    compiled,
+  const { formulas } = compileExpressions(
+    compiled.planned,
     program,
     lets.map(({ node }) => node),
   );
-  return lets.map((own, k) => ({ ...own, read: probes[k] }));
+  return lets.map((own, k) => ({ ...own, read: formulas[k] }));
 }
