@@ -22,6 +22,7 @@ const mayImport = {
   tasks: [...compiler, "tables", "lint", "report"],
   editor: [...compiler, "tables", "lint", "report", "tasks"],
   host: [...base, "model", "runtime"],
+  library: [...compiler, "tasks", "host"],
   cli: [
     ...compiler.filter((name) => name !== "runtime"),
     "tables",

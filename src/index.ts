@@ -1,15 +1,17 @@
 // mdpc as a library.
+import { requireNumbers } from "./base/values/option-rules.js";
 import { fingerprintOf } from "./compiler/fingerprint.js";
 import { DiagnosticError } from "./base/diagnostics/diagnostic.js";
 import { type PlainDiagnostic, plainDiagnostic } from "./base/diagnostics/plain.js";
 import { files } from "./host/files.js";
 import { machine } from "./host/machine.js";
-import { tellingFaults } from "./library-faults.js";
+import { tellingFaults } from "./library/faults.js";
 import { diagnose } from "./tasks/check/diagnose.js";
 import type { Model } from "./runtime/library/api.js";
 import { modelOf, settingsFrom } from "./runtime/library/model.js";
 
 export * from "./runtime.js";
+export * from "./library/tasks.js";
 export type { PlainDiagnostic };
 
 export interface CompileOptions {
@@ -20,6 +22,8 @@ export interface CompileOptions {
   /** A line that replaces the model's objective. */
   objective?: string;
   learning?: "active" | "passive" | "none";
+  /** How many values a weight takes on a grid of beliefs. */
+  points?: number;
 }
 
 export interface CompileResult {
@@ -31,14 +35,20 @@ export interface CompileResult {
 /** Checks a model as `mdpc check` does, and gives the object that a compiled module exports. */
 export async function compile(
   source: string,
-  { path = "model.mdp", params, objective, learning }: CompileOptions = {},
+  { path = "model.mdp", params, objective, learning, points }: CompileOptions = {},
 ): Promise<CompileResult> {
   try {
+    requireNumbers({ points });
     const { diagnostics, compiled, checked } = await diagnose(
       { path, text: source },
       files,
       machine,
-      { settings: settingsFrom(params), objective, learning: { mode: learning }, keepOpen: true },
+      {
+        settings: settingsFrom(params),
+        objective,
+        learning: { mode: learning, points },
+        keepOpen: true,
+      },
     );
     return {
       ...(checked && {

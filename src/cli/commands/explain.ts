@@ -1,6 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { objectiveText } from "../../report/phrases/model.js";
-import { MOST_RULES } from "../../tasks/rules/simple-rules.js";
 import type { RulesOutcome } from "../../tasks/rules/task.js";
 import {
   numeric,
@@ -28,11 +27,6 @@ function describe(outcome: ExplainOutcome | RulesOutcome): string {
   return [heading + note, ...states].join("\n\n");
 }
 
-function ruleCount(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= MOST_RULES) return Number(text);
-  throw new InvalidArgumentError(`It must be a whole number from 0 to ${MOST_RULES}.`);
-}
-
 export function addExplain(mdpc: Command, finish: Finish): void {
   withDataOptions(
     withAt(
@@ -44,7 +38,7 @@ export function addExplain(mdpc: Command, finish: Finish): void {
     .description("say why a decision is best in one state, or give a few simple rules")
     .addOption(
       new Option("--rules [n]", "give at most n rules (default: as few as do well)")
-        .argParser(ruleCount)
+        .argParser(numeric("rules"))
         .conflicts("at"),
     )
     .option(

@@ -1,19 +1,10 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { LAYOUTS } from "../../formats/exchange/matrices.js";
-import { DISCOUNT_RULE, HORIZON_RULE, isDiscount, isHorizon } from "../../base/values/criterion.js";
-import { numberOf } from "../../base/values/domain.js";
-import { withJson } from "../options.js";
+import { numeric, withJson } from "../options.js";
 import type { Finish } from "../outcome.js";
 import { importModel } from "../../tasks/exchange/import-task.js";
 import { performing } from "../perform.js";
 import { describeExchange } from "../views/exchange.js";
-
-function numberThat(holds: (x: number) => boolean, rule: string): (text: string) => number {
-  return (text) => {
-    if (holds(numberOf(text))) return numberOf(text);
-    throw new InvalidArgumentError(`It must be ${rule}.`);
-  };
-}
 
 export function addImport(mdpc: Command, finish: Finish): void {
   withJson(
@@ -26,16 +17,8 @@ export function addImport(mdpc: Command, finish: Finish): void {
   )
     .description("turn another tool's file into a model")
     .requiredOption("-o, --output <model.mdp>", "large tables go beside it, as CSV")
-    .option(
-      "--discount <d>",
-      "supply or replace the file's discount",
-      numberThat(isDiscount, DISCOUNT_RULE),
-    )
-    .option(
-      "--horizon <steps>",
-      "supply or replace its horizon",
-      numberThat(isHorizon, HORIZON_RULE),
-    )
+    .option("--discount <d>", "supply or replace the file's discount", numeric("discount"))
+    .option("--horizon <steps>", "supply or replace its horizon", numeric("horizon"))
     .option("--transitions <name>", "the array that holds them, where several could")
     .option("--rewards <name>", "likewise")
     .addOption(

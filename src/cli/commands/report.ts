@@ -1,5 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
-import { numberOf } from "../../base/values/domain.js";
+import type { Command } from "commander";
 import type { TaskOutcome } from "../../tasks/session/task.js";
 import {
   numeric,
@@ -14,11 +13,6 @@ import { USUAL_EXTRA_TIME } from "../../tasks/report/extras.js";
 import { report, type ReportResult } from "../../tasks/report/task.js";
 import { DEFAULT_RUNS } from "../../tasks/trial/simulate.js";
 import { performing } from "../perform.js";
-
-function seconds(text: string): number {
-  if (numberOf(text) >= 0) return numberOf(text);
-  throw new InvalidArgumentError("It must be a number of seconds, or 0.");
-}
 
 function describe({ result: { files, leftOut } }: TaskOutcome<ReportResult>): string {
   return [
@@ -52,7 +46,7 @@ export function addReport(mdpc: Command, finish: Finish): void {
     .option(
       "--extra-time <seconds>",
       `the work for each part besides solving, counted in seconds of one core; 0 leaves them out (default: ${USUAL_EXTRA_TIME})`,
-      seconds,
+      numeric("extraTime"),
     )
     .action(performing(report, describe, finish));
 }

@@ -12,9 +12,8 @@ import { workplaceFor, type WorkplaceOptions } from "../sweep/workplace.js";
 import { describeSweep } from "../views/sweep.js";
 
 type Options = SweepOptions & WorkplaceOptions;
-type Given = Omit<Options, "objective"> & { objective?: string[]; work?: string };
 
-function optionsFrom({ objective: lines = [], ...given }: Given): Options {
+function optionsFrom(given: Options): Options {
   const sbatch = given.sbatch?.flatMap(sbatchArguments);
   if (given.slurm && given.out === undefined)
     fail(
@@ -23,12 +22,7 @@ function optionsFrom({ objective: lines = [], ...given }: Given): Options {
     );
   if (!given.slurm && (sbatch || given.tasks))
     fail("usage", "--sbatch and --tasks go with --slurm.");
-  return {
-    ...given,
-    objective: lines.length === 1 ? lines[0] : undefined,
-    objectives: lines.length > 1 ? lines : undefined,
-    sbatch,
-  };
+  return { ...given, sbatch };
 }
 
 export function addSweep(mdpc: Command, finish: Finish): void {
@@ -62,7 +56,7 @@ export function addSweep(mdpc: Command, finish: Finish): void {
     .addOption(new Option("--work <array>").hideHelp());
   const objective = command.options.find(({ long }) => long === "--objective")!;
   objective.argParser(repeated(String)).description += " (repeat to compare)";
-  command.action(async (model: string, given: Given) => {
+  command.action(async (model: string, given: Options & { work?: string }) => {
     if (given.work !== undefined) return work(model, given.work, given.threads!);
     const options = optionsFrom(given);
     const workplace = (prepared: Prepared): Promise<Workplace> => workplaceFor(prepared, options);

@@ -8,7 +8,7 @@ import { evaluateChecked } from "../checking/evaluate.js";
 import { headlineOf, solveChecked } from "../checking/solve.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
-import { OPTION_RULES } from "../../base/values/option-rules.js";
+import { requireNumbers } from "../../base/values/option-rules.js";
 import { firstWeights } from "../mdp/situation.js";
 import { type PolicyData, policyOf } from "../policies/policies.js";
 import { parameterFrom, Program } from "../mdp/program.js";
@@ -33,11 +33,7 @@ function begin(
   definition: Definition,
   options: Options<Params>,
 ): { program: Program; watch: Watch } {
-  for (const [name, { rule, holds }] of Object.entries(OPTION_RULES)) {
-    const value = (options as Params)[name];
-    if (value !== undefined && !(typeof value === "number" && holds(value)))
-      fail("usage", `\`${name}\` must be ${rule}.`);
-  }
+  requireNumbers(options);
   return {
     program: new Program(definition, settingsFrom(options.params)),
     watch: new Watch(options),

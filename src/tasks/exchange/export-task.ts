@@ -1,5 +1,6 @@
 // `export`: the model in another tool's format.
 import { option } from "../../base/diagnostics/spelling.js";
+import { requireChoice } from "../../base/values/option-rules.js";
 import { extensionOf } from "../../base/values/path.js";
 import type { Process } from "../../formats/exchange/process.js";
 import type { Disk } from "../session/context.js";
@@ -43,6 +44,7 @@ const EXTENSIONS: Record<Format, string> = {
 };
 
 function formatOf({ output, format }: ExportOptions, disk: Disk): Format {
+  requireChoice("format", format, FORMATS);
   const extension = extensionOf(output);
   const implied = FORMATS.find((own) => EXTENSIONS[own] === extension);
   if (extension === ".mdp") {

@@ -1,5 +1,7 @@
 // `import`: another tool's file as a model, with its large tables beside it.
+import { requireChoice } from "../../base/values/option-rules.js";
 import { beside, fileNameOf } from "../../base/values/path.js";
+import { LAYOUTS } from "../../formats/exchange/matrices.js";
 import type { Process } from "../../formats/exchange/process.js";
 import type { Context, Disk } from "../session/context.js";
 import type { TaskOutcome } from "../session/task.js";
@@ -49,6 +51,7 @@ async function importFiles(
   options: ImportOptions,
 ): Promise<ImportOutcome> {
   const { output } = options;
+  requireChoice("axes", options.axes, Object.keys(LAYOUTS));
   if (!/\.mdp$/i.test(output))
     fail("usage", `The output is a model, so ${output} should end in .mdp.`);
   const inputs = names.map((name) => session.read(name));
@@ -76,11 +79,14 @@ async function importFiles(
   return { result: { files: paths, states, decisions, notes }, diagnostics: [], process };
 }
 
-/** Several `names` are files of arrays that make one model together. */
+/** Several `paths` are files of arrays that make one model together. */
 export function importModel(
-  names: string[],
+  paths: string | string[],
   options: ImportOptions,
   context: Context,
 ): Promise<ImportOutcome> {
+  const names = [paths].flat();
+  if (names.length === 0 || names.some((name) => typeof name !== "string"))
+    fail("usage", "Give the path of the file to import, or a list of paths.");
   return Session.run(names[0], {}, context, (session) => importFiles(session, names, options));
 }

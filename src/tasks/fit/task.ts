@@ -9,7 +9,7 @@ import { csvLine } from "../../formats/csv-writer.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { splitName } from "../../base/values/domain.js";
 import { recordsFrom } from "../session/data.js";
-import type { DataOptions, ModelOptions } from "../session/options.js";
+import type { DataOptions, ModelOptions, TableSource } from "../session/options.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
 import { openPlot } from "../session/plot.js";
 import type { Session } from "../session/session.js";
@@ -17,6 +17,7 @@ import type { Session } from "../session/session.js";
 export const USUAL_DRAWS = 1000;
 
 export interface FitOptions extends ModelOptions, DataOptions {
+  data: TableSource;
   estimate: string[];
   /** How many draws to take from the posterior, in place of the maximum of the likelihood. */
   posterior?: number | true;

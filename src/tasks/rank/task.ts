@@ -5,7 +5,7 @@ import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { freeHeading } from "../../tables/columns.js";
 import { candidatesOf, cullOf, type Ranked, ranking, unrankedWarning, type Cull } from "./rank.js";
-import type { SolvingOptions } from "../session/options.js";
+import type { SolvingOptions, TableSource } from "../session/options.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
 import { placedDiagnostics } from "../solve/placed.js";
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
@@ -16,6 +16,7 @@ import { recordsFrom } from "../session/data.js";
 import type { Session } from "../session/session.js";
 
 export interface RankOptions extends SolvingOptions, CheckSettings {
+  data: TableSource;
   /** The decision that pay-offs are measured against. */
   cull?: [action: string, value: string];
   out?: string;

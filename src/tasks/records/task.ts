@@ -4,13 +4,14 @@ import type { Records } from "./records.js";
 import { type Updated, updateAll, updateLines } from "./update.js";
 import { marginalsOf, type Marginals } from "../../runtime/beliefs/marginals.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { SolvingOptions } from "../session/options.js";
+import type { SolvingOptions, TableSource } from "../session/options.js";
 import { stoppedShort, type TaskOutcome, taskOf } from "../session/task.js";
 import { answersFor } from "../solve/answers.js";
 import { recordOptions, recordsFrom, requireUnseen } from "../session/data.js";
 import type { Session } from "../session/session.js";
 
 export interface UpdateOptions extends Omit<SolvingOptions, "at"> {
+  data: TableSource;
   out?: string;
 }
 

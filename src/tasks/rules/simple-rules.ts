@@ -3,6 +3,7 @@
 // evaluated exactly, the weights are moved, and it is fitted again; the best of each size is kept.
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
 import { callOf } from "../../base/diagnostics/spelling.js";
+import { MOST_RULES } from "../../base/values/option-rules.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Refusal } from "../../runtime/mdp/fault.js";
 import type { Host } from "../../runtime/context/host.js";
@@ -27,7 +28,6 @@ import { isWhole, Problem } from "./problem.js";
 import { Sample } from "./sample.js";
 import { policyBlock, type WordedList, wordedLists } from "./wording.js";
 
-export const MOST_RULES = 20;
 /** By default, this many are tried, and one more for each further stage that decides. */
 const USUAL_RULES = 6;
 /** For each number of rules: the fits that are evaluated, and the multiply-adds that those may take. */

@@ -1,5 +1,6 @@
 // `search`: a good policy by simulation, and how far from optimal it is.
 import { callOf, option } from "../../base/diagnostics/spelling.js";
+import { requireChoice } from "../../base/values/option-rules.js";
 import { fingerprintOf } from "../../compiler/fingerprint.js";
 import { provedWhere } from "../../runtime/checking/discretisations.js";
 import type { Tuned } from "../../runtime/search/found.js";
@@ -7,6 +8,7 @@ import type { Visits } from "../../runtime/search/problem.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import type { Context } from "../session/context.js";
+import { METHODS } from "./names.js";
 import {
   type Plan,
   planSearch,
@@ -213,6 +215,7 @@ export function search(
   options: SearchOptions,
   context: Context,
 ): Promise<SearchOutcome> {
+  for (const method of options.method ?? []) requireChoice("method", method, [...METHODS, "all"]);
   // To a session, `policy` names those to follow, and `save` a solution.
   const shared = { ...options, policy: undefined, save: undefined };
   return Session.run(model, shared, context, (session) => searchModel(session, options));

@@ -32,8 +32,11 @@ export interface SessionOptions extends Omit<TrialOptions, "out"> {
   save?: string;
 }
 
-export function pathOf(model: ModelSource): string {
-  return typeof model === "string" ? model : (model.path ?? "model.mdp");
+function pathOf(model: ModelSource): string {
+  if (typeof model === "string") return model;
+  if (typeof model?.text !== "string")
+    fail("usage", "The model must be a path, or an object with its `text`.");
+  return model.path ?? "model.mdp";
 }
 
 function keyOf(name: string, from?: string): string {

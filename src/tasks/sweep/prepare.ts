@@ -12,11 +12,11 @@ import { requireObjective } from "../../runtime/solving/solve.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Session } from "../session/session.js";
 
-export interface SweepOptions extends SolverOptions, CheckSettings {
+export interface SweepOptions extends Omit<SolverOptions, "objective">, CheckSettings {
   vary?: string[];
   scenarios?: TableSource;
-  /** Several to compare, in place of the one `objective`. */
-  objectives?: string[];
+  /** Several are compared. */
+  objective?: string | string[];
   at?: Assignments[];
   out?: string;
   plot?: string;
@@ -46,11 +46,12 @@ function openAmong(compiled: Compiled, { axes }: Scenarios): string[] {
 
 /** Reads all inputs, and refuses at once what would fail in every scenario. */
 export async function prepare(session: Session, options: SweepOptions): Promise<Prepared> {
-  const { vary = [], objectives, at = [], tolerance, engine, asDiscretised } = options;
+  const { vary = [], at = [], tolerance, engine, asDiscretised } = options;
+  const objectives = [options.objective ?? []].flat();
   const compiled = await session.compile();
   const overrides = await session.overrides();
   const parts = vary.map((text) => variedBy(compiled, overrides.settings!, text));
-  if (objectives)
+  if (objectives.length > 1)
     parts.unshift({
       axes: [{ name: "objective", kind: "objective" }],
       list: objectives.map((line) => [line]),

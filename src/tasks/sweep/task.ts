@@ -145,5 +145,7 @@ export function sweep(
   options: SweepOptions,
   context: SweepContext,
 ): Promise<SweepOutcome> {
-  return Session.run(model, options, context, (session) => sweepIn(session, options, context));
+  const lines = [options.objective ?? []].flat();
+  const shared = { ...options, objective: lines.length === 1 ? lines[0] : undefined };
+  return Session.run(model, shared, context, (session) => sweepIn(session, options, context));
 }

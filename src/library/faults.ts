@@ -1,12 +1,12 @@
 // The library's faults, told as the command tells them.
-import { DiagnosticError } from "./base/diagnostics/diagnostic.js";
-import { plainDiagnostic } from "./base/diagnostics/plain.js";
-import { describeWitness } from "./base/values/witness.js";
-import type { Model } from "./compiler/model/model.js";
-import { placed } from "./compiler/placed.js";
+import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
+import { plainDiagnostic } from "../base/diagnostics/plain.js";
+import { describeWitness } from "../base/values/witness.js";
+import type { Model } from "../compiler/model/model.js";
+import { placed } from "../compiler/placed.js";
 
-function told(thrown: unknown, model: Model, path: string): unknown {
-  const fault = placed(thrown, model, path);
+/** Puts the file, line and column of a fault in its diagnostics and in its message. */
+export function told(fault: unknown): unknown {
   if (!(fault instanceof DiagnosticError)) return fault;
   const lines: string[] = [];
   const diagnostics = fault.diagnostics.map((diagnostic) => {
@@ -23,7 +23,7 @@ export function tellingFaults<Face>(face: Face, model: Model, path: string): Fac
   if (typeof face !== "object" || face === null || Array.isArray(face)) return face;
   const pass = (result: unknown): unknown => tellingFaults(result, model, path);
   const refuse = (thrown: unknown): never => {
-    throw told(thrown, model, path);
+    throw told(placed(thrown, model, path));
   };
   for (const [name, method] of Object.entries(face)) {
     if (typeof method !== "function") continue;
