@@ -14,7 +14,7 @@ reward sprays = spray
 minimize total cost, discount 0.8
 start pests = 0
 policy late { spray = pests == 3 }`;
-const UNSURE = `${PEST.replace(/param spread.*/, "unknown spread ~ uniform({0.2, 0.7})")}\nlearning passive`;
+const UNSURE = `${PEST.replace(/param spread.*/, "unknown spread ~ categorical {0.2: 0.5, 0.7: 0.5}")}\nlearning passive`;
 const ROWS = [0, 0, 1, 1, 2].map((count, k) => ({ year: k + 1, count, spray: false }));
 
 const { json, path, read, list, write } = folder({
@@ -24,7 +24,7 @@ const { json, path, read, list, write } = folder({
   "two.pomdp":
     "discount: 0.5\nvalues: reward\nstates: 2\nactions: 1\nT: 0 uniform\nR: 0 : 1 : * 3\n",
 });
-const [pest, unsure] = [path("pest.mdp"), path("unsure.mdp")];
+const pest = path("pest.mdp");
 const RECORDS = "--data counts.csv --time year --column pests=count";
 const records = { data: path("counts.csv"), time: "year", column: { pests: "count" } };
 
