@@ -1,5 +1,6 @@
 // Records as people keep them: a row for each step, in any order, with gaps and empty cells.
 import { type Diagnostic, DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, roughCount, suggestion } from "../../base/diagnostics/wording.js";
 import type { Selection, Table } from "../../formats/table.js";
 import { cellCode } from "../../compiler/model/unroll-parameters.js";
@@ -108,7 +109,7 @@ class Reader {
       if (program.definition.stages && Number.isNaN(x[0]))
         cells.fail(
           row,
-          `This row does not say which stage it is in. Add a column \`stage\`, or give one for all rows with --at stage=${program.stages.at(-1)!.name}.`,
+          `This row does not say which stage it is in. Add a column \`stage\`, or give one for all rows with ${option("at", ["stage", program.stages.at(-1)!.name])}.`,
         );
     }
     const observations = Float64Array.from(this.readings, ({ name, domain }) => {
@@ -152,7 +153,7 @@ function refuseDates(cells: Selection, heading: string): void {
     if (!DATE_IN_DIGITS.test(cells.text(row, heading))) return;
   cells.fail(
     0,
-    `Column ${heading} holds dates such as ${cells.text(0, heading)}, but --time counts steps. Add a column that numbers the days, months or years.`,
+    `Column ${heading} holds dates such as ${cells.text(0, heading)}, but ${option("time")} counts steps. Add a column that numbers the days, months or years.`,
   );
 }
 
@@ -173,7 +174,8 @@ export function readRecords(
   program: Program,
   { by, time, headings = new Map(), defaults = new Map() }: RecordOptions,
 ): Records {
-  if (by === "" || time === "") fail("usage", "--by and --time each need a column's heading.");
+  if (by === "" || time === "")
+    fail("usage", `${option("by")} and ${option("time")} each need a column's heading.`);
   const columns = visibleColumns(program);
   const names = [...columns, ...readingsOf(program)].map(({ name }) => name);
   for (const name of [...headings.keys(), ...defaults.keys()]) {
@@ -195,7 +197,7 @@ export function readRecords(
   const absent = names.filter((name) => !cells.has(headingOf(name)) && !defaults.has(name));
   const place = { file: cells.file };
   if (absent.length === names.length) {
-    const message = `None of the columns is named as the model's ${listed(names.map(quoted))}. Map a heading with --column, as in --column "${names.at(-1)}=${cells.headings.at(-1)}".`;
+    const message = `None of the columns is named as the model's ${listed(names.map(quoted))}. Map a heading with ${option("column")}, as in ${option("column", [names.at(-1)!, cells.headings.at(-1)!])}.`;
     throw new DiagnosticError([{ severity: "error", code: "table", message, place }]);
   }
 

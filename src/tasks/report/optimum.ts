@@ -2,7 +2,7 @@
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { Constrained } from "../solve/constraints.js";
-import { solve } from "../solve/solve.js";
+import { solveProgram } from "../solve/solve.js";
 import { likeliestStart } from "../../tables/policy-slice.js";
 import { type Refinement, refine } from "../refine/refine.js";
 import { type SimpleRules, simpleRules } from "../rules/simple-rules.js";
@@ -107,7 +107,7 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
     wantsPolicy: true,
   } as const;
 
-  const { solved, constrained, diagnostics } = await solve(inquiry, settings, session);
+  const { solved, constrained, diagnostics } = await solveProgram(inquiry, settings, session);
   const solves = warmSolvesIn(extras.seconds, solved.strategy);
   const { manager, main, planning: isPlanning } = solved;
   const { converged } = manager;

@@ -1,4 +1,4 @@
-// The task behind `mdpc solve`, the report, the playground and each scenario of a sweep.
+// Solving a compiled program, for the task `solve`, the report, the playground and each scenario of a sweep.
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
@@ -22,18 +22,13 @@ import { type BeliefPolicy, beliefPolicyOf } from "./belief-policy.js";
 import { type Constrained, constrainedOf } from "./constraints.js";
 import { placedDiagnostics } from "./placed.js";
 
-export interface SolveOptions extends CheckedSettings {
+export interface SolvingSettings extends CheckedSettings {
   /** The situations to answer for, besides the start. */
   asked?: Situation[];
   /** Those that replace the priors. */
   weights?: Weights;
   /** Whether to give `thresholds` and `graph`, which take work of their own. */
   describesBeliefs?: boolean;
-}
-
-export interface Context {
-  host: Host;
-  watch: Watch;
 }
 
 export interface CheckedAnswer extends Answer {
@@ -43,8 +38,8 @@ export interface CheckedAnswer extends Answer {
   discretised?: Bounded;
 }
 
-/** The JSON document that docs/commands.md describes. */
-export interface SolveResult extends Headline, Partial<Constrained>, BeliefPolicy {
+/** The part of the task's JSON document that solving alone gives. */
+export interface Summary extends Headline, Partial<Constrained>, BeliefPolicy {
   states: number;
   converged: boolean;
   at: CheckedAnswer[];
@@ -57,19 +52,19 @@ export interface SolveResult extends Headline, Partial<Constrained>, BeliefPolic
   sweeps: number;
 }
 
-export interface SolveOutcome {
-  result: SolveResult;
+export interface Summarised {
+  result: Summary;
   diagnostics: Diagnostic[];
   /** For maps, tables and further questions. */
   solved: CheckedModel;
   constrained?: Constrained;
 }
 
-export async function solve(
+export async function solveProgram(
   { model, program }: { model: Model; program: Program },
-  { asked = [], weights, describesBeliefs, ...settings }: SolveOptions,
-  { host, watch }: Context,
-): Promise<SolveOutcome> {
+  { asked = [], weights, describesBeliefs, ...settings }: SolvingSettings,
+  { host, watch }: { host: Host; watch: Watch },
+): Promise<Summarised> {
   const solved = await solveChecked(program, asked, weights, host, settings, watch);
   const { main, strategy, check, converged, planning } = solved;
   const hasBeliefs = program.plan.beliefs !== undefined;

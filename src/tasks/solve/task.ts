@@ -11,7 +11,7 @@ import { openPlot } from "../session/plot.js";
 import type { SavedSolution } from "../session/saving.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
 import type { Constrained } from "./constraints.js";
-import { type CheckedAnswer, solve as solveProgram, type SolveResult as Summary } from "./solve.js";
+import { type CheckedAnswer, solveProgram, type Summary } from "./solve.js";
 import { beliefPolicyLines, policyLines } from "../../tables/policy-table.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
 import { beliefsFrom, situationsAsked } from "../session/data.js";

@@ -16,7 +16,7 @@ import type { CheckSettings } from "../../runtime/checking/checked.js";
 import { headlineOf } from "../../runtime/checking/solve.js";
 import { firstWeights } from "../../runtime/mdp/situation.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
-import { type CheckedAnswer, solve } from "../solve/solve.js";
+import { type CheckedAnswer, solveProgram } from "../solve/solve.js";
 import type { Attained, SolutionData } from "../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { startsOf, valuesOf } from "../../runtime/solving/solved-model.js";
@@ -189,7 +189,7 @@ export class ScenarioSolver implements Files {
         result: { at },
         solved,
         diagnostics: [finding],
-      } = await solve(
+      } = await solveProgram(
         { model, program },
         {
           ...this.settings,

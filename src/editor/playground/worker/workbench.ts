@@ -3,26 +3,27 @@ import { fromBase64 } from "@exodus/bytes/base64.js";
 import { type Compiled, compileSource } from "../../../compiler/pipeline.js";
 import { withPlace } from "../../../compiler/trace.js";
 import { DiagnosticError, fail } from "../../../base/diagnostics/diagnostic.js";
-import { type Source, textOf } from "../../../base/diagnostics/source.js";
+import type { Source } from "../../../base/diagnostics/source.js";
 import { suggestion } from "../../../base/diagnostics/wording.js";
+import { objectiveText, stateCountText } from "../../../report/phrases/model.js";
 import { diagnose } from "../../../tasks/check/diagnose.js";
 import type { Files } from "../../../compiler/model/load.js";
 import { whereIs } from "../../../compiler/model/report.js";
 import { atlasOf } from "../../../report/atlas.js";
 import { coursesOf } from "../../../report/courses.js";
 import type { Scale, Sheet } from "../../../report/sheet.js";
-import { solve } from "../../../tasks/solve/solve.js";
+import { solveProgram } from "../../../tasks/solve/solve.js";
 import type { CheckedModel } from "../../../runtime/checking/solve.js";
 import type { Host } from "../../../runtime/context/host.js";
 import { Program } from "../../../runtime/mdp/program.js";
 import { simulate } from "../../../runtime/simulation/simulate.js";
 import type { SolutionData } from "../../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../../runtime/solving/solve.js";
-import { stateCountOf, valuesOf } from "../../../runtime/solving/solved-model.js";
+import { valuesOf } from "../../../runtime/solving/solved-model.js";
 import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";
 import type { Watch } from "../../../runtime/context/watch.js";
 import { splitName } from "../../../base/values/domain.js";
-import { boundedText, counted, estimateText } from "../../../base/values/numbers.js";
+import { boundedText, estimateText } from "../../../base/values/numbers.js";
 import { findingsOf, Reading } from "../../language/findings.js";
 import type { Job, News } from "../messages.js";
 import { pathFrom, type Project } from "../project.js";
@@ -61,13 +62,12 @@ function summaryOf({ model }: Compiled, solved: CheckedModel): string[] {
   const { manager, headline, planning, check, where } = solved;
   const { program } = manager;
   const from = program.equations.start ? "from the start" : "from every state";
-  const noun = program.slots.some(({ hidden }) => hidden) ? "visible state" : "state";
   const lines = [
     headline
       ? `${planning ? "Planning value" : "Value"} ${from}${check.contradicted ? `, as written: ${estimateText(check.asWritten!)}` : `: ${boundedText(headline, where)}`}`
       : "The model has no `start`, so there is no headline value.",
     ...check.diagnostics.map(({ message }) => message),
-    `\`${textOf(model.objective!.span)}\`, over ${counted(stateCountOf(solved), noun)}.`,
+    `\`${objectiveText(model)}\`, over ${stateCountText(solved)}.`,
     !manager.converged &&
       "The solver stopped short of the tolerance, so this policy may not be the best.",
     planning && "Each unknown is treated as drawn afresh every step, with fixed weights.",
@@ -155,7 +155,7 @@ export class Workbench {
         sheets: [],
         summary: ["The model has no objective, so there is nothing to solve."],
       };
-    const { solved } = await solve({ ...compiled, program }, this.solving, {
+    const { solved } = await solveProgram({ ...compiled, program }, this.solving, {
       host: browser,
       watch,
     });
