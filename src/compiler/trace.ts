@@ -6,7 +6,7 @@ import { DISTRIBUTIONS } from "./model/builtins.js";
 import { type Clause, type Model, nodesOf, type Part, type Step } from "./model/model.js";
 import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "./model/node.js";
 import { TooManyOutcomes } from "../runtime/engines/size.js";
-import { Fault, Refusal } from "../runtime/mdp/fault.js";
+import { Fault, Refusal, type Formula } from "../runtime/mdp/fault.js";
 import { type Domain, shortNumber } from "../base/values/domain.js";
 import { Interpreter, type Values } from "./interpreter.js";
 
@@ -14,6 +14,7 @@ import { Interpreter, type Values } from "./interpreter.js";
 interface Suspect extends Clause {
   subject: string;
   part?: Part;
+  formula?: Formula;
 }
 
 function stepOf({ steps }: Model, { x }: Fault): Step {
@@ -30,7 +31,10 @@ function suspectsOf(model: Model, fault: Fault): Suspect[] {
       ...clause,
       subject: `${prefix}${parts[k].name}\``,
       part: parts[k],
+      formula: `state ${k}`,
     }));
+  const tagged = (formula: Formula, suspects: Suspect[]): Suspect[] =>
+    suspects.map((suspect) => ({ ...suspect, formula }));
   switch (site.kind) {
     case "exists":
       return called("`states where`", ...model.existence);
@@ -59,16 +63,29 @@ function suspectsOf(model: Model, fault: Fault): Suspect[] {
       return [
         ...forParts(model.states, step.next, step.name ? "the next `" : "`next "),
         ...step.observations.flatMap((clause, k) =>
-          called(`the observation \`${model.observations[k].name}\``, clause),
+          tagged(
+            `observation ${k}`,
+            called(`the observation \`${model.observations[k].name}\``, clause),
+          ),
         ),
         ...step.rewards.flatMap((parts, k) =>
-          called(`the reward \`${model.rewards[k]}\``, parts.step, parts.end),
+          tagged(
+            `reward ${k}`,
+            called(`the reward \`${model.rewards[k]}\``, parts.step, parts.end),
+          ),
         ),
-        ...called("the duration", step.duration),
+        ...tagged("duration", called("the duration", step.duration)),
       ];
     default:
       return [];
   }
+}
+
+/** The suspect that the runtime itself holds to be at fault, where it can tell. */
+function namedBy({ site }: Fault, suspects: Suspect[]): Suspect | undefined {
+  if (site.kind === "step" || site.kind === "start")
+    return suspects.find(({ formula }) => formula === site.formula);
+  return site.kind === "prior" || site.kind === "policy" ? undefined : suspects[0];
 }
 
 function isFaulty({ node, part }: Suspect, values: Values): boolean {
@@ -264,9 +281,7 @@ function traceFault(model: Model, fault: Fault): Diagnostic {
     const traced = describe(model, suspect, values!, interpreter);
     return { ...general, ...traced, witness: { ...general.witness, ...traced.witness } };
   }
-  const named = suspects.find(({ subject }) =>
-    general.message.toLowerCase().includes(subject.toLowerCase()),
-  );
+  const named = namedBy(fault, suspects);
   const span = placeOf(model, fault, interpreter) ?? named?.span;
   if (
     general.code !== "undefined-value" ||

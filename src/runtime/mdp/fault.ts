@@ -5,21 +5,15 @@ import { describeWitness } from "../../base/values/witness.js";
 import type { Point } from "./definition.js";
 import type { Program } from "./program.js";
 
+/** One formula of a step or of the start, by its number among those of its kind. */
+export type Formula = `${"state" | "observation" | "reward"} ${number}` | "duration";
+
 /** Which of the model's formulas failed. */
 export type Site =
   | {
-      kind:
-        | "exists"
-        | "stop"
-        | "require"
-        | "dead-end"
-        | "step"
-        | "start"
-        | "prior"
-        | "loop"
-        | "objective"
-        | "row";
+      kind: "exists" | "stop" | "require" | "dead-end" | "prior" | "loop" | "objective" | "row";
     }
+  | { kind: "step" | "start"; formula?: Formula }
   | { kind: "terminal"; reward: number }
   | { kind: "policy"; policy: string };
 
@@ -70,13 +64,14 @@ export function notFinite(value: number): [DiagnosticCode, string] {
 /** The fault of a state whose next or first value is not one that it can have. */
 export function strayValue(
   program: Program,
-  site: Site,
+  { kind }: { kind: "step" | "start" },
   x: Point,
   state: number,
   value: number,
 ): Fault {
   const { name, domain } = program.slots[state];
-  const subject = site.kind === "start" ? `The start of \`${name}\`` : `\`next ${name}\``;
+  const site: Site = { kind, formula: `state ${state}` };
+  const subject = kind === "start" ? `The start of \`${name}\`` : `\`next ${name}\``;
   if (Number.isFinite(value)) {
     const shown = domain.kind === "label" ? "a label" : shortNumber(value);
     return new Fault(

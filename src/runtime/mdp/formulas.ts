@@ -33,7 +33,7 @@ export function rewardFault(program: Program, x: Point, reward: number, value: n
   const [code, word] = notFinite(value);
   return new Fault(
     program,
-    { kind: "step" },
+    { kind: "step", formula: `reward ${reward}` },
     x,
     code,
     `The reward \`${program.definition.rewards[reward]}\` is ${word}.`,
@@ -67,7 +67,13 @@ export function terminalReward(
 export function durationFault(program: Program, x: Point, value: number): Fault {
   const [code, word] =
     value < 0 && value > -Infinity ? (["bad-value", "negative"] as const) : notFinite(value);
-  return new Fault(program, { kind: "step" }, x, code, `The duration is ${word}.`);
+  return new Fault(
+    program,
+    { kind: "step", formula: "duration" },
+    x,
+    code,
+    `The duration is ${word}.`,
+  );
 }
 
 /** What an average is taken over in this step: the reward after `per`, or the duration. */

@@ -84,7 +84,7 @@ export function quantityFault(program: Program, x: Point, id: number, value: num
   const [code, word] = notFinite(value);
   return new Fault(
     program,
-    { kind: "step" },
+    { kind: "step", formula: `observation ${id - program.states.length}` },
     x,
     code,
     `The observation \`${program.definition.observations[id - program.states.length].name}\` is ${word}.`,
