@@ -3,6 +3,7 @@ import { DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
 import type { Source } from "../base/diagnostics/source.js";
 import { definitionOf } from "./emit/definition.js";
 import { type BuildOptions, unrolled } from "./model/build.js";
+import { type SlackLimit, withSlackLimit } from "./model/constraints.js";
 import { type Files, load, type Loaded } from "./model/load.js";
 import type { Model } from "./model/model.js";
 import { withTruth } from "./model/truth.js";
@@ -18,6 +19,8 @@ export interface Overrides extends BuildOptions, PlanOptions {
 
   /** Makes it the world of a simulation, in which these parameters and unknowns are as given. */
   truth?: Setting[];
+  /** A reward to trade against the objective. */
+  slackLimit?: SlackLimit;
 }
 
 export interface Compiled {
@@ -57,9 +60,10 @@ export function isOptionSource({ path }: Source): boolean {
 }
 
 function compileLoaded(loaded: Loaded, path: string, overrides: Overrides): Compiled {
-  const { model, unroller } = overrides.truth
+  const { model: written, unroller } = overrides.truth
     ? { model: withTruth(loaded, path, overrides, overrides.truth), unroller: undefined }
     : unrolled(loaded, path, overrides);
+  const model = overrides.slackLimit ? withSlackLimit(written, overrides.slackLimit) : written;
   const planned = planOf(model, overrides);
   return {
     model,

@@ -6,7 +6,7 @@ import { Watch } from "../../src/runtime/context/watch.js";
 import { faultOf, folder, modelOf, rowsOf } from "../model/support.js";
 import { cow } from "../stages/support.js";
 import { expectCertified, expectNear } from "../support/assertions.js";
-import { planned } from "../support/models.js";
+import { ENGINES, planned } from "../support/models.js";
 import { compiled } from "../sweep/support.js";
 
 const ONE = "state x in {only}\nnext x = only\nstart x = only\n";
@@ -107,7 +107,10 @@ describe("the optimum", () => {
       "state over in bool\nstop when over\naction quit in bool\nnext over = quit\nreward ore = 3 * (not quit)\nreward fuel = 2 * (not quit)\nminimize total fuel\nsubject to total ore >= 15\nstart over = false",
       10,
     ],
-  ])("with %s", async (_, source, truth) => expectCertified(await solve(source), truth));
+  ])("with %s", async (_, source, truth) => {
+    const model = await planned(source);
+    for (const engine of ENGINES) expectCertified(await model.solve({ engine, threads: 1 }), truth);
+  });
 
   test.each(["1e-12", "0.1 + 0.2 - 0.3"])("and its price, with a limit of %s", async (limit) => {
     const rare = fishery(`maximize total catch, horizon 1\nsubject to total collapse <= ${limit}`);

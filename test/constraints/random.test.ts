@@ -3,7 +3,7 @@ import loadHighs from "highs";
 import { expect, test } from "vitest";
 import { Streams } from "../../src/runtime/context/random.js";
 import { expectEnclosed, expectNear } from "../support/assertions.js";
-import { codeOf, planned } from "../support/models.js";
+import { codeOf, ENGINES, planned } from "../support/models.js";
 
 const highs = await loadHighs();
 const [STATES, ACTIONS, HORIZON] = [4, 3, 4];
@@ -90,14 +90,16 @@ test.each(Object.keys(CRITERIA))(
       const problem = problemOf(seed, criterion);
       const [truth, model] = [optimumOf(problem, criterion), await planned(problem.source)];
       outcomes.add(truth === undefined);
-      const solution = await model.solve().catch(codeOf);
+      const settings = { engine: ENGINES[seed % 2], threads: 1 };
+      const solution = await model.solve(settings).catch(codeOf);
       if (truth === undefined) {
         expect(solution, problem.source).toBe("infeasible");
         continue;
       }
       expect(solution.converged, problem.source).toBe(true);
       expectEnclosed(solution, truth, problem.source, 1e-8);
-      const [{ rewards, byStep }] = (await model.evaluate({ tolerance: 1e-9 })).policies;
+      const [{ rewards, byStep }] = (await model.evaluate({ ...settings, tolerance: 1e-9 }))
+        .policies;
       expectNear(rewards.r0.mean, truth, 1e-6, problem.source);
       for (const { k, atMost, bound } of problem.limits) {
         const undiscounted = byStep.reduce(

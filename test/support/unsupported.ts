@@ -1,7 +1,6 @@
 // The combinations of features that mdpc refuses, although they have a meaning. The tests of crossed
 // features skip these, and fail if one is no longer refused. Delete a line when it has been built.
 export const UNSUPPORTED = [
-  ["factored", "constraint"],
   ["constraint", "hidden"],
   ["constraint", "active"],
   ["constraint", "passive"],

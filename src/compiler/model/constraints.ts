@@ -45,6 +45,27 @@ export function constraintOf(
   };
 }
 
+export interface SlackLimit {
+  reward: number;
+  atMost: boolean;
+  /** Whether it has the objective's discount, or none. */
+  isDiscounted: boolean;
+}
+
+/** Adds a constraint that never binds, so that the engines can weigh its reward. */
+export function withSlackLimit(model: Model, { reward, atMost, isDiscounted }: SlackLimit): Model {
+  const { graph } = model;
+  const objective = model.objective!;
+  const { criterion, per, span } = objective;
+  const discount = isDiscounted ? objective.discount : graph.constant(1);
+  const bound = graph.constant(atMost ? Infinity : -Infinity);
+  const constraints = [
+    ...objective.constraints,
+    { criterion, reward, per, discount, atMost, bound, span },
+  ];
+  return { ...model, objective: { ...objective, constraints } };
+}
+
 /** The constraint as it would read if it were measured as the objective is. */
 function likeObjective({ rewards }: Model, objective: Objective, constraint: Constraint): string {
   const { criterion, per, discount } = objective;

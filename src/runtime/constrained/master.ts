@@ -12,8 +12,8 @@ export interface Candidate {
 export interface Mixture {
   /** By candidate. */
   shares: number[];
-  /** By measure: the goal gained for each unit by which its floor is lowered. */
-  prices: number[];
+  /** By measure, the Lagrange multiplier: the goal gained for each unit by which its floor is lowered. */
+  multipliers: number[];
   isFeasible: boolean;
 }
 
@@ -37,7 +37,7 @@ function refuse(): never {
 }
 
 /**
- * While the floors cannot be met, the mixture that misses them least, with prices so high that
+ * While the floors cannot be met, the mixture that misses them least, with multipliers so high that
  * little else counts. Measures are taken in units of `scales`. Undefined if a loop makes the goal endless.
  */
 export async function bestMixture(
@@ -99,11 +99,11 @@ export async function bestMixture(
     }
     const unit = scales[goal] * (isMet ? 1 : URGENT);
     const { colValue, rowDual } = model.getSolution();
-    const prices = floors.map(() => 0);
-    limited.forEach((k, row) => (prices[k] = (Math.max(0, rowDual[row]) * unit) / scales[k]));
+    const multipliers = floors.map(() => 0);
+    limited.forEach((k, row) => (multipliers[k] = (Math.max(0, rowDual[row]) * unit) / scales[k]));
     return {
       shares: candidates.map((_, k) => Math.max(0, colValue[k])),
-      prices,
+      multipliers,
       isFeasible: isMet && hasPolicy,
     };
   });

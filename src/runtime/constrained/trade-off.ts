@@ -1,15 +1,13 @@
 // The best objective for each level of another reward. That is a concave polygon, so between two
 // known points it lies above their chord and below their tangents. The next point is taken where
 // those are furthest apart (Rote 1992), which finds the corners exactly if there are few.
-import { fail } from "../../base/diagnostics/diagnostic.js";
-import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Host } from "../context/host.js";
-import type { Program } from "../mdp/program.js";
-import { hasFreeUnknowns, openEngine, requireObjective } from "../solving/solve.js";
 import type { Watch } from "../context/watch.js";
-import { Columns, type Optimum } from "./columns.js";
-import { type Measure, measureOf, objectiveMeasure, processOf } from "./process.js";
-import { floorsOf, refuseInfeasible } from "./solve.js";
+import type { Program } from "../mdp/program.js";
+import type { SolveSettings } from "../solving/solve.js";
+import type { Optimum } from "./columns.js";
+import { floorsOf } from "./measures.js";
+import { refuseInfeasible, withColumns } from "./solve.js";
 
 const MOST_POINTS = 25;
 const CLOSE_ENOUGH = 2e-3;
@@ -35,38 +33,6 @@ interface Known {
   price: number;
 }
 
-/** Measured as its `subject to` is, if it has one. Else as the objective is, but undiscounted where a horizon allows. */
-function measuresFor(
-  program: Program,
-  name: string,
-  wanted?: TradeOff["wanted"],
-): { measures: Measure[]; traded: number } {
-  const { rewards: names, objective } = program.definition;
-  const { rewards, undiscounted = rewards, constraints = [] } = program.equations;
-  const reward = names.indexOf(name);
-  const others = names.filter((_, k) => k !== objective!.reward);
-  if (reward < 0 || reward === objective!.reward)
-    fail(
-      "usage",
-      `A trade-off is between the objective and another reward.${suggestion(name, others) || (others.length > 0 ? ` The model has ${listed(others)}.` : " The model has no other.")}`,
-    );
-  const measures = [objectiveMeasure(program), ...constraints.map(measureOf)];
-  const own = constraints.findIndex(
-    (limit) => limit.reward === reward && wanted !== (limit.atMost ? "more" : "less"),
-  );
-  if (own >= 0) return { measures, traded: own + 1 };
-  if (!wanted)
-    fail("usage", `Say which way \`${name}\` is wanted: "less ${name}" or "more ${name}".`);
-  const isPlain = program.criterion === "horizon" && !program.plan.lasting;
-  const [discount, mean] = isPlain
-    ? [1, undiscounted[reward]]
-    : [program.discount, rewards[reward]];
-  return {
-    measures: [...measures, { reward, sign: wanted === "less" ? -1 : 1, discount, mean }],
-    traded: measures.length,
-  };
-}
-
 /** Where the tangents at two points cross, and how far that is from the chord, with axes of these lengths. */
 function widestBetween(
   a: Known,
@@ -89,7 +55,7 @@ async function traced(
   const at = async (level: number, readAt = level): Promise<Known> => ({
     level,
     value: (await best(0, level)).totals[0],
-    price: (await best(0, readAt)).prices[traded],
+    price: (await best(0, readAt)).multipliers[traded],
   });
   const [first, last] = [
     (await best(traded, -Infinity, free.totals[0])).totals[traded],
@@ -111,40 +77,32 @@ async function traced(
   }
 }
 
-/** The model's other constraints hold throughout. */
-export async function tradeOff(
+/** The best objective for each level of one limit's reward. The model's other constraints hold throughout. */
+export async function traceLimit(
   program: Program,
-  reward: string,
-  wanted: TradeOff["wanted"] | undefined,
+  limit: number,
   host: Host,
+  settings: SolveSettings,
   watch: Watch,
 ): Promise<TradeOff> {
-  requireObjective(program);
-  if (hasFreeUnknowns(program) || program.slots.some(({ hidden }) => hidden))
-    fail(
-      "not-supported",
-      "A trade-off needs a model in which everything is seen. An unknown can be fixed with --set.",
-    );
-  if (!program.equations.start && program.criterion !== "average")
-    fail("missing", "A trade-off is measured from the start. Add a `start`.");
-  const { measures, traded } = measuresFor(program, reward, wanted);
-  const engine = await openEngine(program, host, { engine: "sparse" }, watch);
-  const columns = new Columns(await processOf(engine, measures, host.memory, watch), watch);
-  const floors = floorsOf(program);
-  floors[traded] = -Infinity;
-  const best = (goal: number, level: number, least = -Infinity): Promise<Optimum> =>
-    columns.settle(goal, floors.with(0, least).with(traded, level));
-  const free = await best(0, -Infinity);
-  if (!free.isFeasible) await refuseInfeasible(program, columns, floors);
-  const { points, gap } = await traced(best, traded, free);
-  const { sign, discount } = measures[traded];
+  const traded = limit + 1;
+  const floors = floorsOf(program).with(traded, -Infinity);
+  const { points, gap } = await withColumns(program, host, settings, watch, async (_, columns) => {
+    const best = (goal: number, level: number, least = -Infinity): Promise<Optimum> =>
+      columns.settle(goal, floors.with(0, least).with(traded, level));
+    const free = await best(0, -Infinity);
+    if (!free.isFeasible) await refuseInfeasible(program, columns, floors);
+    return { ...(await traced(best, traded, free)), converged: true };
+  });
+  const { rewards, objective } = program.definition;
+  const { reward, atMost, discount } = program.equations.constraints![limit];
   return {
-    objective: program.definition.rewards[measures[0].reward],
-    reward,
-    wanted: sign < 0 ? "less" : "more",
+    objective: rewards[objective!.reward],
+    reward: rewards[reward],
+    wanted: atMost ? "less" : "more",
     discount,
     points: points.map(({ level, value }) => ({
-      level: sign * level + 0,
+      level: (atMost ? -level : level) + 0,
       value: program.sign * value + 0,
     })),
     gap,

@@ -16,6 +16,8 @@ export interface WatchOptions {
 }
 
 const PAUSE_EVERY_MS = 100;
+/** Overtime is this long, or this share of the time so far. Both are less than the command's watchdog allows. */
+const OVERTIME = { seconds: 2.5, share: 0.2 };
 
 /** Work was told to stop before it had anything to show. */
 export class Interrupted extends Error {
@@ -58,6 +60,22 @@ export class Watch {
       this.lastPause = Date.now();
     }
     return this.expired;
+  }
+
+  /** For putting what was found in order. It expires a little after this one does. */
+  withOvertime(): Watch {
+    let deadline = Infinity;
+    const isOver = (): boolean => {
+      if (deadline === Infinity && this.expired)
+        deadline = this.seconds + Math.max(OVERTIME.seconds, OVERTIME.share * this.seconds);
+      return this.seconds > deadline;
+    };
+    const signal = {
+      get aborted(): boolean {
+        return isOver();
+      },
+    };
+    return new Watch({ signal, onProgress: this.options.onProgress });
   }
 
   /** For work that is worth nothing until it is whole. */

@@ -10,6 +10,12 @@ export type Codes = Int32Array;
 /** A policy in an engine's own terms. */
 export type Choices = Int32Array;
 
+/** A policy at one time. In the states that `mixed` lists, the decision is drawn by chance. */
+export interface TabularPolicy {
+  codes: Codes;
+  mixed?: Map<number, [decision: number, probability: number][]>;
+}
+
 /** The code and the choice of a state in which nothing is decided. */
 export const STOPPED = -1;
 
@@ -17,6 +23,15 @@ export const STOPPED = -1;
 export interface Stops {
   states: Int32Array;
   values: Float64Array;
+}
+
+/** What a backup maximises. */
+export interface Objective {
+  /** By `CHANNEL`, what each reward counts for. */
+  weights: number[];
+  stops: Stops;
+  /** What a step is discounted by, besides what the rows hold. */
+  discount: number;
 }
 
 /** Another problem on the same transitions. What it leaves out stays as it was. */
@@ -72,11 +87,25 @@ export interface Backup {
   varied?(variant: Variant): Backup;
   /** The chain of one policy, with the same rewards. */
   under?(choices: Choices): Backup;
-  /** Gives up threads and memory. */
-  close(): void;
 }
 
-/** A backup of the whole model, which can also move between times and carry a distribution on. */
+/** The Markov chain of one policy, which may be randomised. Its arrays must come from the engine. */
+export interface PolicyChain {
+  /** They are `STOPPED` where nothing is decided. */
+  readonly choices: Choices;
+  /** The chain's own explicit rows, where there are any: graph algorithms need them. */
+  readonly sparse?: SparseMdp;
+  /** By state, what a step collects on one `CHANNEL`. */
+  rewards(channel: number): Float64Array;
+  /** P v: the discounted mean of `values` at the next state; 0 at a stop. */
+  follow(values: Float64Array, out: Float64Array): void;
+  /** Pᵀ μ: where `mass` is one step later. What is on a stop leaves. Only durations discount it. */
+  push(mass: Float64Array, out: Float64Array): void;
+  /** The chain as a problem for the solvers, with these rewards by state. */
+  backup(rewards: Float64Array, stops: Stops, discount?: number): Backup;
+}
+
+/** A backup of the whole model, which can also move between times and give other problems. */
 export interface Engine extends Backup {
   readonly kind: "sparse" | "factored";
   readonly space: StateSpace;
@@ -90,11 +119,16 @@ export interface Engine extends Backup {
     tie: number,
     gains?: number | Float64Array,
   ): Codes;
-  choicesOf(codes: Codes, choices: Choices): void;
-  /** Where `mass` is one step later. What is on a stop state leaves. */
-  push(choices: Choices, mass: Float64Array, out: Float64Array): void;
-  /** The chain of one policy with other rewards, in which `stops` replace the model's. */
-  restricted(choices: Choices, rewards: Float64Array, stops: Stops): Backup;
+  /** A copy of the policy in users' terms, without its ties. */
+  decisionsOf(choices: Choices): Codes;
+  /** The model at the present time with another objective, which may weigh the limited rewards. */
+  weighted(objective: Objective): Backup;
+  /** A policy's chain at the present time. It is void once the next is asked for. */
+  chain(policy: TabularPolicy): PolicyChain;
+  /** Runs `work`, and then takes back all the vectors and choices that were given out meanwhile. */
+  scoped<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Gives up threads and memory. */
+  close(): void;
 }
 
 /** How far apart two worths near `worth` may be and tie: as close as equal numbers, within `tie`. */

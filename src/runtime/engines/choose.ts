@@ -1,4 +1,3 @@
-import { fail } from "../../base/diagnostics/diagnostic.js";
 import { type Host, threadCount } from "../context/host.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
@@ -42,6 +41,8 @@ const KERNEL_START = 5e8;
 /** What each step of a later stage adds to compiling the kernels. */
 const KERNEL_STEP = 3e7;
 const USUAL_SWEEPS = 60;
+/** Under `subject to`, the problem is solved about this many times. */
+const USUAL_ROUNDS = 20;
 /** Sparse rows with no more entries than this are always quick enough. */
 const FEW_ENTRIES = 3e5;
 /** What solving sparse rows needs for each state, with its graph algorithms. */
@@ -91,10 +92,7 @@ export function chooseEngine(
     sparse,
     sparseFits,
   };
-  const { constraints } = program.equations;
-  if (engine === "factored" && constraints)
-    fail("usage", "With `subject to`, only the sparse engine can serve.");
-  if (engine === "sparse" || constraints || size === 1) return asSparse;
+  if (engine === "sparse" || size === 1) return asSparse;
   // Without a discount, only explicit rows give every loop its due, so they are worth more time.
   const few = criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
   if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;
@@ -107,6 +105,7 @@ export function chooseEngine(
   if (!fits) return factored.bytes < sparseBytes ? asFactored : asSparse;
   const sweeps = criterion === "horizon" ? program.horizon : USUAL_SWEEPS;
   const builds = plan.timed ? sweeps : 1;
+  const rounds = program.equations.constraints ? USUAL_ROUNDS : 1;
   const outcomes =
     plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0) / plan.blocks.length;
   const rows = Math.min(sparse.pairs, plan.rowKeys || Infinity);
@@ -114,14 +113,14 @@ export function chooseEngine(
     rows * (BUILD_ENTRY * (sparse.allEntries / sparse.pairs) + BUILD_OUTCOME * outcomes) +
     BUILD_PAIR * sparse.pairs;
   const sparseTime =
-    builds * sparseBuilding + sweeps * SPARSE_ENTRY * (sparse.entries + sparse.pairs);
+    builds * sparseBuilding + rounds * sweeps * SPARSE_ENTRY * (sparse.entries + sparse.pairs);
   const steps = plan.blocks
     .slice(1)
     .flatMap(({ edges }) => edges.flatMap(({ order }) => order)).length;
   return sparseTime <=
     (KERNEL_START + KERNEL_STEP * steps) / solves +
-      builds * factored.building +
-      sweeps * plan.sweepCost
+      (plan.timed ? rounds : 1) * builds * factored.building +
+      rounds * sweeps * plan.sweepCost
     ? asSparse
     : asFactored;
 }

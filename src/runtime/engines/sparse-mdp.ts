@@ -1,5 +1,6 @@
 import { Dynamics } from "../mdp/dynamics.js";
-import { forEachDecision, meanDivisor, meanReward } from "../mdp/formulas.js";
+import { CHANNEL } from "../mdp/definition.js";
+import { channelAt, forEachDecision, meanDivisor, meanReward } from "../mdp/formulas.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Stops } from "./backup.js";
 import { enlarged, type Rows, RowStore } from "./row-store.js";
@@ -21,6 +22,8 @@ export interface SparseMdp {
   /** By pair, where it is not always 1: the mean duration, and what an average is taken over. */
   duration?: Float64Array;
   divisor?: Float64Array;
+  /** By constraint and pair, the limited reward, with the sign that solvers maximise. */
+  limited?: Float64Array[];
 }
 
 const MOST_INDICES = 2 ** 31 - 2 ** 26;
@@ -52,6 +55,9 @@ export function* buildSparse(
   let decision = new Int32Array(room(expected.pairs));
   let reward = new Float64Array(decision.length);
   let row = new Int32Array(decision.length);
+  let limited = (program.equations.constraints ?? []).map(
+    (): Float64Array => new Float64Array(row.length),
+  );
   const { rowKey } = program.equations;
   const rowByKey = new Int32Array(program.plan.rowKeys).fill(-1);
   const x = program.point(time);
@@ -65,6 +71,7 @@ export function* buildSparse(
         enlarged(reward, pairs + 1),
         enlarged(row, pairs + 1),
       ];
+      limited = limited.map((own) => enlarged(own, pairs + 1));
     }
     const key = rowKey ? rowKey(x) : -1;
     let found = key < 0 ? -1 : rowByKey[key];
@@ -79,6 +86,8 @@ export function* buildSparse(
     if (isRatio) divisors.push(meanDivisor(program, x));
     decision[pairs] = chosen;
     reward[pairs] = objective === undefined ? 0 : program.sign * meanReward(program, x, objective);
+    for (let k = 0; k < limited.length; k++)
+      limited[k][pairs] = channelAt(program, x, CHANNEL.firstLimit + k);
     row[pairs++] = found;
   };
   for (let state = 0, nextStop = 0; state < size; state++) {
@@ -88,7 +97,7 @@ export function* buildSparse(
     pairStart[state + 1] = pairs;
     if ((work += program.decisionsAt(x).length) < 20_000) continue;
     work = 0;
-    const bytes = 16 * pairs + rows.bytes;
+    const bytes = (16 + 8 * limited.length) * pairs + rows.bytes;
     if (bytes > memory || Math.max(pairs, rows.entryCount) > MOST_INDICES)
       refuseSize(program, (bytes * size) / (state + 1), memory);
     yield state / size;
@@ -100,6 +109,7 @@ export function* buildSparse(
     decision: used(decision),
     reward: used(reward),
     row: used(row),
+    limited: limited.map(used),
     rows,
     longestRow: rows.longest,
     stops,
@@ -118,6 +128,14 @@ export function* buildSparse(
       values: Float64Array.from([...stops.values, 0]),
     },
   };
+}
+
+/** By pair, what a step collects on one `CHANNEL`. */
+export function channelOf(mdp: SparseMdp, channel: number): Float64Array {
+  const own = [mdp.reward, mdp.duration, mdp.divisor ?? mdp.duration, ...(mdp.limited ?? [])][
+    channel
+  ];
+  return own ?? new Float64Array(mdp.row.length).fill(1);
 }
 
 /** A bound on the relative rounding error of one row's sum. */

@@ -9,18 +9,22 @@ import {
   type Choices,
   type Codes,
   type Engine,
+  type Objective,
+  type PolicyChain,
   STOPPED,
+  type TabularPolicy,
   type Stops,
   tieAt,
 } from "./backup.js";
 import { type Change, changeOf } from "./change.js";
-import { addRow, meanOver } from "./row-store.js";
+import { addRow, meanOver, type RowStore } from "./row-store.js";
 import type { SparseEstimate } from "./size.js";
-import { buildSparse, roundingOf, type SparseMdp } from "./sparse-mdp.js";
+import { ChainRows } from "./sparse-chain.js";
+import { buildSparse, channelOf, roundingOf, type SparseMdp } from "./sparse-mdp.js";
 
 export class SparseBackup implements Backup {
   /** For each distinct row, the discounted mean of the values last given. */
-  private future = new Float64Array(0);
+  protected future = new Float64Array(0);
 
   constructor(
     public sparse: SparseMdp,
@@ -53,8 +57,6 @@ export class SparseBackup implements Backup {
   }
 
   release(): void {}
-
-  close(): void {}
 
   choices(): Choices {
     return new Int32Array(this.size);
@@ -100,14 +102,59 @@ export class SparseBackup implements Backup {
   }
 }
 
+/** Each of some whole numbers below `count`, once. */
+function distinct(numbers: Int32Array, count: number): Int32Array {
+  const isSeen = new Uint8Array(count);
+  return numbers.filter((number) => !isSeen[number] && (isSeen[number] = 1));
+}
+
+/** A chain shares the whole model's rows, and uses few of them. */
+class ChainBackup extends SparseBackup {
+  private readonly used = distinct(this.sparse.row, this.sparse.rows.count);
+
+  protected override lookAhead(values: Float64Array): Float64Array {
+    const { rows } = this.sparse;
+    if (this.future.length === 0) this.future = new Float64Array(rows.count);
+    for (const row of this.used) this.future[row] = this.discount * meanOver(rows, row, values);
+    return this.future;
+  }
+}
+
+function chainOf(whole: SparseMdp, policy: TabularPolicy, ownDiscount: number): PolicyChain {
+  const chain = new ChainRows(whole, policy);
+  const { mdp, choices } = chain;
+  return {
+    choices,
+    sparse: mdp,
+    rewards: (channel) => chain.byState(channelOf(whole, channel)),
+    follow: (values, out) => new SparseBackup(mdp, ownDiscount).follow(choices, values, out),
+    push(mass, out) {
+      out.fill(0);
+      for (let state = 0; state < choices.length; state++)
+        if (choices[state] !== STOPPED && mass[state] !== 0)
+          addRow(mdp.rows, mdp.row[choices[state]], mass[state], out);
+    },
+    backup: (rewards, stops, discount = ownDiscount) =>
+      new ChainBackup({ ...mdp, reward: chain.byPair(rewards), stops }, discount),
+  };
+}
+
+function bytesOf({ rows, row, limited = [] }: SparseMdp): number {
+  return (rows as RowStore).bytes + row.length * (16 + 8 * limited.length);
+}
+
 /** Every allowed pair of a state and a decision, as a sparse row in typed arrays. */
 export class SparseEngine extends SparseBackup implements Engine {
   readonly kind = "sparse";
+  /** The rows of other times. */
+  private readonly kept = new Map<number, SparseMdp>();
 
   private constructor(
     public space: StateSpace,
     mdp: SparseMdp,
     private time: number,
+    /** The bytes that the rows of other times may take. */
+    private readonly room: number,
     private readonly rebuild: (space: StateSpace, time: number, watch: Watch) => Promise<SparseMdp>,
   ) {
     super(mdp, space.program.stepDiscount);
@@ -130,16 +177,22 @@ export class SparseEngine extends SparseBackup implements Engine {
       refuseTimelessLoops(own, mdp);
       return mdp;
     };
-    return new SparseEngine(space, await build(space, time, watch), time, build);
+    // Column generation goes through the times again and again.
+    const room = space.program.equations.constraints ? memory / 4 : 0;
+    return new SparseEngine(space, await build(space, time, watch), time, room, build);
   }
 
   async setTime(time: number, watch: Watch): Promise<void> {
-    if (this.space.program.plan.timed && time !== this.time)
-      this.sparse = await this.rebuild(this.space, time, watch);
+    const { kept } = this;
+    if (this.space.program.plan.timed && time !== this.time) {
+      if ((kept.size + 1) * bytesOf(this.sparse) <= this.room) kept.set(this.time, this.sparse);
+      this.sparse = kept.get(time) ?? (await this.rebuild(this.space, time, watch));
+    }
     this.time = time;
   }
 
   async reload(watch: Watch, program?: Program): Promise<void> {
+    this.kept.clear();
     if (program) this.space = new StateSpace(program, this.space.numbering);
     this.sparse = await this.rebuild(this.space, this.time, watch);
   }
@@ -171,36 +224,31 @@ export class SparseEngine extends SparseBackup implements Engine {
     });
   }
 
-  choicesOf(codes: Codes, choices: Choices): void {
-    const { pairStart, decision } = this.sparse;
-    codes.forEach((code, state) => {
-      choices[state] = code === STOPPED ? STOPPED : decision.indexOf(code >> 1, pairStart[state]);
-    });
+  decisionsOf(choices: Choices): Codes {
+    const { decision } = this.sparse;
+    const codes = new Int32Array(choices.length);
+    for (let state = 0; state < codes.length; state++)
+      codes[state] = choices[state] === STOPPED ? STOPPED : 2 * decision[choices[state]];
+    return codes;
   }
 
-  push(choices: Choices, mass: Float64Array, out: Float64Array): void {
-    const { rows, row } = this.sparse;
-    out.fill(0);
-    choices.forEach((pair, state) => {
-      if (pair !== STOPPED && mass[state] !== 0) addRow(rows, row[pair], mass[state], out);
+  weighted({ weights, stops, discount }: Objective): Backup {
+    const reward = new Float64Array(this.sparse.row.length);
+    weights.forEach((weight, channel) => {
+      if (weight === 0) return;
+      const own = channelOf(this.sparse, channel);
+      for (let pair = 0; pair < reward.length; pair++) reward[pair] += weight * own[pair];
     });
+    return new SparseBackup({ ...this.sparse, reward, stops }, discount);
   }
 
-  restricted(choices: Choices, rewards: Float64Array, stops: Stops): Backup {
-    const pairStart = new Int32Array(this.size + 1);
-    const live = Int32Array.from(choices.keys()).filter((state) => choices[state] !== STOPPED);
-    choices.forEach(
-      (pair, state) => (pairStart[state + 1] = pairStart[state] + Number(pair !== STOPPED)),
-    );
-    const [decision, row] = [this.sparse.decision, this.sparse.row].map((byPair) =>
-      live.map((state) => byPair[choices[state]]),
-    );
-    const reward = Float64Array.from(live, (state) => rewards[state]);
-    const { divisor: byPair } = this.sparse;
-    const divisor = byPair && Float64Array.from(live, (state) => byPair[choices[state]]);
-    return new SparseBackup(
-      { ...this.sparse, pairStart, decision, reward, row, stops, divisor },
-      this.discount,
-    );
+  chain(policy: TabularPolicy): PolicyChain {
+    return chainOf(this.sparse, policy, this.discount);
   }
+
+  scoped<Result>(work: () => Promise<Result>): Promise<Result> {
+    return work();
+  }
+
+  close(): void {}
 }

@@ -1,8 +1,7 @@
 // What a policy earns and where it leads, on the model as discretised, without sampling.
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
-import type { Choices, Engine } from "../engines/backup.js";
-import { guessSparse } from "../engines/size.js";
-import { SparseEngine } from "../engines/sparse.js";
+import type { Engine } from "../engines/backup.js";
+import { chooseEngine, startEngine } from "../engines/choose.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
 import type { Policy } from "../policies/policy.js";
@@ -11,12 +10,13 @@ import { loopFault } from "../solvers/loops.js";
 import { inWorld, policyOf } from "../policies/policies.js";
 import { DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solving/solve.js";
 import { EndlessLoop } from "../solvers/solved.js";
-import { forEachStart } from "../mdp/start.js";
+import { forEachStart, type Starts } from "../mdp/start.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Summary } from "../simulation/summary.js";
 import { closeTrial, type Trial } from "../simulation/trial.js";
 import type { Watch } from "../context/watch.js";
-import { beginningOf, flowFrom, measuresOf, type Starts, type Step } from "./flow.js";
+import { beginningOf, measuresOf } from "./beginning.js";
+import { flowFrom, type Step } from "./flow.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
 import { firstBeliefOf, loweredTrial } from "./with-beliefs.js";
@@ -72,7 +72,6 @@ export interface Evaluation<Reward extends string = string> {
 /** With durations, values need rows that hold the discount, and distributions rows that do not. */
 interface Rows {
   engine: Engine;
-  choices: Choices;
   discount: number;
 }
 
@@ -92,19 +91,17 @@ class Evaluator {
   ) {}
 
   private async *flow(
-    { engine, choices, discount }: Rows,
+    { engine, discount }: Rows,
     decider: Policy,
     steps: number,
   ): AsyncGenerator<[number, Step]> {
     let step = 0;
-    const setTime = (time: number): Promise<void> => engine.setTime(time, this.watch);
     for await (const found of flowFrom(
       engine,
       decider,
       beginningOf(engine, decider, this.starts, discount),
-      choices,
       this.firstTime,
-      setTime,
+      this.watch,
     )) {
       yield [step, found];
       if (step++ === steps) return;
@@ -177,21 +174,13 @@ class Evaluator {
 
   private async addLongRun(policy: EvaluatedPolicy, decider: Policy): Promise<void> {
     const { valued, plain, watch } = this;
-    const runOn = ({ engine, choices, discount }: Rows): Promise<LongRun> =>
-      LongRun.of(
-        engine,
-        decider,
-        beginningOf(engine, decider, this.starts, discount),
-        choices,
-        watch,
-      );
+    const runOn = ({ engine, discount }: Rows): Promise<LongRun> =>
+      LongRun.of(engine, decider, beginningOf(engine, decider, this.starts, discount), watch);
     const longRun = await runOn(plain);
     const valuedRun = valued === plain ? longRun : await runOn(valued);
     if (plain.engine.space.program.definition.objective)
       policy.rewards = await this.values(policy.name, valuedRun);
     if (this.settings.steps !== 0) await this.addShares(policy, longRun);
-    longRun.close();
-    valuedRun.close();
   }
 
   private async addShares(policy: EvaluatedPolicy, longRun: LongRun): Promise<void> {
@@ -279,19 +268,20 @@ export async function evaluate(
   const evaluation = await withEngine(
     world,
     host,
-    deciders.some(({ chances }) => chances) ? { ...settings, engine: "sparse" } : settings,
+    settings,
     watch,
     builtFor,
     async (engine, hasFallback): Promise<Evaluation> => {
       const { space } = engine;
-      const valued = { engine, choices: engine.choices(), discount: world.discount };
-      const undiscounted =
-        world.plan.lasting &&
-        world.discount < 1 &&
-        (await SparseEngine.create(space, builtFor, guessSparse(space), host.memory, watch, 1));
-      const plain = undiscounted
-        ? { engine: undiscounted, choices: undiscounted.choices(), discount: 1 }
-        : valued;
+      const valued = { engine, discount: world.discount };
+      const undiscounted = async (): Promise<Engine> => {
+        const choice = chooseEngine(space, host, { engine: engine.kind });
+        return startEngine(space, choice, builtFor, host, settings, watch, 1);
+      };
+      const plain =
+        world.plan.lasting && world.discount < 1
+          ? { engine: await undiscounted(), discount: 1 }
+          : valued;
       const evaluator = new Evaluator(
         valued,
         plain,
@@ -302,10 +292,14 @@ export async function evaluate(
         hasFallback,
         watch,
       );
-      settings.observer?.begin(space);
       const policies: EvaluatedPolicy[] = [];
-      for (const [k, { name }] of trial.policies.entries())
-        policies.push(await evaluator.evaluate(name, deciders[k]));
+      try {
+        settings.observer?.begin(space);
+        for (const [k, { name }] of trial.policies.entries())
+          policies.push(await evaluator.evaluate(name, deciders[k]));
+      } finally {
+        if (plain !== valued) plain.engine.close();
+      }
       return {
         converged: evaluator.converged,
         planning,

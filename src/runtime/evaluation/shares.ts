@@ -4,7 +4,7 @@
 // stationary distribution, and so within twice that of its own limit. If every state meets an anchor
 // within n steps with probability h or more, n / h will do for T. It ends when that bound is small,
 // and gives up when doubling the steps has not halved it.
-import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
+import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
 import { DAMPING } from "../solvers/pace.js";
 import type { Watch } from "../context/watch.js";
 
@@ -24,7 +24,7 @@ class Settling {
 
   constructor(
     private readonly engine: Engine,
-    private readonly choices: Choices,
+    private readonly chain: PolicyChain,
     private readonly reached: Uint8Array,
     private readonly watch: Watch,
     private readonly mass: Float64Array,
@@ -33,7 +33,7 @@ class Settling {
   ) {
     const work = engine.sweepCost + engine.size + BUDGET.perStep;
     this.mostSteps = Math.max(BUDGET.steps, BUDGET.work / work);
-    this.anchors = Uint8Array.from(choices, (choice) => Number(choice === STOPPED));
+    this.anchors = Uint8Array.from(chain.choices, (choice) => Number(choice === STOPPED));
   }
 
   /** Moves the mass until it is certain to be near its limit. Says whether it got there. */
@@ -73,8 +73,9 @@ class Settling {
 
   /** One damped step. Gives |m P - m|, which no later step raises. */
   private advance(): number {
-    const { engine, choices, mass, out } = this;
-    engine.push(choices, mass, out);
+    const { chain, mass, out } = this;
+    const { choices } = chain;
+    chain.push(mass, out);
     let change = 0;
     for (let state = 0; state < mass.length; state++) {
       const inflow = choices[state] === STOPPED ? out[state] : out[state] - mass[state];
@@ -87,7 +88,7 @@ class Settling {
   /** Allows one more step for meeting an anchor, and gives the least chance of that. */
   private leastHit(): number {
     const { engine, anchors, reached, hits, out } = this;
-    engine.follow(this.choices, hits, out);
+    this.chain.follow(hits, out);
     let least = 1;
     for (let state = 0; state < hits.length; state++) {
       hits[state] = anchors[state] ? 1 : out[state] / engine.discount;
@@ -123,10 +124,10 @@ class Settling {
 
   /** Adds to the marks in `hits` every reached state that leads to one. */
   private async markWaysIn(): Promise<boolean> {
-    const { engine, reached, hits, out } = this;
+    const { reached, hits, out } = this;
     for (let grew = hits.includes(1); grew;) {
       if (!(await this.mayStep())) return false;
-      engine.follow(this.choices, hits, out);
+      this.chain.follow(hits, out);
       grew = false;
       for (let state = 0; state < hits.length; state++) {
         if (!reached[state] || hits[state] > 0 || !(out[state] > 0)) continue;
@@ -141,7 +142,7 @@ class Settling {
 /** `reached` marks the states that `start` leads to. Undefined if the limit is not certain. */
 export async function iteratedShares(
   engine: Engine,
-  choices: Choices,
+  chain: PolicyChain,
   start: Float64Array,
   reached: Uint8Array,
   watch: Watch,
@@ -152,7 +153,7 @@ export async function iteratedShares(
   const [mass, hits, out] = vectors;
   mass.set(start);
   try {
-    const settled = await new Settling(engine, choices, reached, watch, mass, hits, out).settle();
+    const settled = await new Settling(engine, chain, reached, watch, mass, hits, out).settle();
     return settled ? mass.slice() : undefined;
   } finally {
     engine.release(vectors);

@@ -13,7 +13,7 @@ import type { Policy } from "../policies/policy.js";
 import { startsOf } from "../solving/solved-model.js";
 import type { Trial } from "../simulation/trial.js";
 import type { EvaluateSettings } from "./evaluate.js";
-import type { Starts } from "./flow.js";
+import type { Starts } from "../mdp/start.js";
 
 /** Undefined in a model without beliefs. */
 export function firstBeliefOf({ manager, from, weights }: Trial): Weights | undefined {

@@ -6,6 +6,9 @@ import { strayValue } from "./fault.js";
 import { exists, noSuchState } from "./formulas.js";
 import type { Program } from "./program.js";
 
+/** Visits each point that the process can begin at, with its chance. */
+export type Starts = (visit: (x: Point, probability: number) => void) => void;
+
 /**
  * Puts the first or the next values of the states into `to`: on their members, or within the ends
  * of their grids. `from` is where the step began.

@@ -1,11 +1,11 @@
-// Backward induction. It is exact but for rounding and ties, which the bounds add up step by step.
+// Solves a model with a horizon by backward induction, and keeps the times that are wanted.
 // Stopped early, the steps still to go are bounded by the least and greatest change in the last one.
 import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Choices, Codes, Engine } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
-import { terminalReward } from "../mdp/formulas.js";
 import { Interrupted, type Watch } from "../context/watch.js";
 import { backUpOutwards, isSettled, within } from "./enclosure.js";
+import { addTerminal, BackwardInduction } from "./induction.js";
 import { type Bookmark, type Enclosure, smallestSize } from "./solved.js";
 
 /** The values and the policy at one time. */
@@ -50,7 +50,7 @@ interface Narrowing {
 /** Ties may take this share of the tolerance, so that few values need a second pass. */
 const TIES_SHARE = 1 / 1024;
 
-/** All that one step hands to the next. `values` are those of the time after `time`. */
+/** All that one step hands to the next. `values` are those of `time`. */
 interface Reached {
   frames: Map<number, Frame>;
   values: Float64Array;
@@ -141,20 +141,13 @@ async function induce(
   const vectors = engine.vectors(2);
   // Only a second pass can lack room, and the first one's result then stands.
   if (!vectors) throw new Interrupted();
-  let [values, out] = vectors;
+  const induction = new BackwardInduction(horizon, vectors[0], vectors[1]);
+  const last = induction.values;
   const choices = engine.choices();
   let frames = new Map<number, Frame>();
-  const x = program.point(horizon);
-  for (
-    let state = 0;
-    state < space.size && program.plan.ends[program.definition.objective!.reward];
-    state++
-  ) {
-    space.assign(x, state);
-    values[state] = sign * terminalReward(program, x, program.definition.objective!.reward);
-  }
-  if (keep.values(horizon)) frames.set(horizon, { values: sharedCopy(values) });
-  const bounds = narrow && { lower: values.slice(), upper: values.slice() };
+  addTerminal(space, program.definition.objective!.reward, sign, last);
+  if (keep.values(horizon)) frames.set(horizon, { values: sharedCopy(last) });
+  const bounds = narrow && { lower: last.slice(), upper: last.slice() };
   const narrowStep = bounds && narrowing(engine, tolerance, bounds);
   const boundsAt = (at: number): Frame =>
     bounds && narrow.times.has(at)
@@ -163,30 +156,24 @@ async function induce(
   if (narrow?.times.has(horizon))
     frames.set(horizon, { ...frames.get(horizon), ...boundsAt(horizon) });
 
-  let time = horizon - 1;
-  await engine.setTime(time, watch);
-  let scale = scaleOf(engine.best(values, out));
-  let below = 0;
-  let above = 0;
-  let largest = 0;
+  await engine.setTime(horizon - 1, watch);
+  induction.scale = scaleOf(engine.best(last, induction.later));
   const reached = bookmark?.take<Reached>("horizon");
-  if (reached && holds(reached.frames, keep, Math.max(2, reached.time + 1), horizon)) {
-    ({ frames, time, scale, below, above, largest } = reached);
-    values.set(reached.values);
-    await engine.setTime(time, watch);
+  if (reached && holds(reached.frames, keep, Math.max(2, reached.time), horizon)) {
+    const { frames: kept, values, ...sums } = reached;
+    frames = kept;
+    Object.assign(induction, sums).values.set(values);
   }
-  for (; ; time--) {
+  for (;;) {
+    const time = induction.time - 1;
+    await engine.setTime(time, watch);
     const ending =
       time === 0 || (await watch.stopped({ task: "Solving", done: 1 - time / horizon }));
-    bookmark?.leave("horizon", (): Reached => ({
-      frames,
-      values,
-      time,
-      scale,
-      below,
-      above,
-      largest,
-    }));
+    bookmark?.leave("horizon", (): Reached => {
+      const { values, scale, below, above, largest } = induction;
+      return { frames, values, time: time + 1, scale, below, above, largest };
+    });
+    const { scale } = induction;
     const choosing = ending || keep.codes(time) || !!narrow;
     // Allowed for at every time, so that the bounds do not depend on which times are kept.
     const tie = Math.min(
@@ -196,11 +183,8 @@ async function induce(
         4 * rounding * scale,
       ),
     );
-    const change = engine.best(values, out, choosing ? choices : undefined, tie);
-    scale = scaleOf(change);
-    largest = Math.max(largest, -change.least, change.most, scale / 3);
-    below += rounding * scale;
-    above += rounding * scale + 2 * tie;
+    const change = induction.step(engine, choosing ? choices : undefined, tie);
+    const { values: out, later: values, below, above, largest } = induction;
     narrowStep?.(out, choices, below + above);
     if (bounds) out.set(within(bounds, out));
     const codes = ending || keep.codes(time) ? engine.codesOf(choices, values, tie) : undefined;
@@ -232,7 +216,8 @@ async function induce(
         if (at <= 1 || keep.values(at) || keep.codes(at))
           frames.set(at, { values: at <= 1 || keep.values(at) ? estimate(at) : undefined, codes });
       }
-      const spread = toGo(time) * ((change.high - change.low) / 2 + rounding * scale + 2 * tie);
+      const spread =
+        toGo(time) * ((change.high - change.low) / 2 + rounding * induction.scale + 2 * tie);
       return {
         frames,
         below: below + spread,
@@ -242,7 +227,5 @@ async function induce(
         sweeps: horizon - time,
       };
     }
-    [values, out] = [out, values];
-    await engine.setTime(time - 1, watch);
   }
 }

@@ -25,7 +25,6 @@ function without(backup: Backup, totals: Float64Array): Backup {
     vectors: (count) => backup.vectors(count),
     release: (vectors) => backup.release(vectors),
     choices: () => backup.choices(),
-    close: () => {},
     follow: (choices, values, out) => backup.follow(choices, values, out),
     best(values, out, choices, tie) {
       for (const state of endless) values[state] = -HUGE;
@@ -41,6 +40,8 @@ function without(backup: Backup, totals: Float64Array): Backup {
 class Loops {
   readonly reach: Reach;
   readonly greedy: Choices;
+  /** On the loops that are shown to gain, the choices that go round them. */
+  paying?: Choices;
 
   constructor(
     private readonly task: Task,
@@ -105,7 +106,10 @@ class Loops {
       const doubtful = Uint8Array.from(signs, (sign) => Number(sign <= 0));
       const closed = complement(await this.reach.possible(doubtful, this.greedy));
       if (!closed.includes(1)) continue;
-      closed.forEach((member, state) => (found[state] |= member));
+      const paying = (this.paying ??= this.greedy.slice());
+      closed.forEach((member, state) => {
+        if (member) [found[state], paying[state]] = [1, this.greedy[state]];
+      });
       const settled = await this.reach.possible(closed);
       core = await this.staying(settled.map((member, state) => member | (1 - core[state])));
     }
@@ -154,7 +158,7 @@ export async function splitBySweeps(task: Task): Promise<Split | undefined> {
       async blame(isAsked) {
         const loop = isAsked(gaining) ? paying : traps;
         const states = Array.from(loop.keys()).filter((state) => loop[state]);
-        return new EndlessLoop(states, kindOf(totals[states[0]]));
+        return new EndlessLoop(states, kindOf(totals[states[0]]), loops.paying);
       },
     };
   } finally {

@@ -66,6 +66,8 @@ export class EndlessLoop extends Error {
   constructor(
     readonly states: number[],
     readonly kind: "gains" | "trapped" | "swings",
+    /** Without explicit rows, the choices that go round a loop that gains. */
+    readonly choices?: Choices,
   ) {
     super("The total reward does not exist.");
   }

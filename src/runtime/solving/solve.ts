@@ -12,6 +12,7 @@ import { refuseHopeless, refuseSize } from "../engines/size.js";
 
 import type { Host } from "../context/host.js";
 import { loopFault } from "../solvers/loops.js";
+import type { Starts } from "../mdp/start.js";
 import type { Program } from "../mdp/program.js";
 import type { Store } from "./store.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
@@ -42,6 +43,8 @@ export interface SolveSettings extends EngineOptions, Asking {
   keepsAll?: boolean;
   /** Where plans are looked for before they are made, and are kept afterwards. It must be this model's own. */
   store?: Store;
+  /** Where limits are measured from, if not from the program's own start. */
+  starts?: Starts;
   /** For checkpoints of this one solve. */
   bookmark?: Bookmark;
 }
@@ -180,6 +183,20 @@ async function coarseSolution(
   }
 }
 
+/** What a solver leaves is in its engine's own terms. */
+export function bookmarkOn(
+  { kind, space }: Engine,
+  { bookmark }: SolveSettings,
+): Bookmark | undefined {
+  const terms = `${kind} ${space.numbering.order.join()}`;
+  return (
+    bookmark && {
+      take: (solver) => bookmark.take(`${terms}, ${solver}`),
+      leave: (solver, state) => bookmark.leave(`${terms}, ${solver}`, state),
+    }
+  );
+}
+
 export async function solveOn(
   engine: Engine,
   host: Host,
@@ -191,12 +208,7 @@ export async function solveOn(
   const { space, kind } = engine;
   const { tolerance = DEFAULT_TOLERANCE } = settings;
   const about = { numbering: space.numbering, engine: kind };
-  // What a solver leaves is in its engine's own terms.
-  const terms = `${kind} ${space.numbering.order.join()}`;
-  const bookmark: Bookmark | undefined = settings.bookmark && {
-    take: (solver) => settings.bookmark!.take(`${terms}, ${solver}`),
-    leave: (solver, state) => settings.bookmark!.leave(`${terms}, ${solver}`, state),
-  };
+  const bookmark = bookmarkOn(engine, settings);
   const { criterion } = space.program;
   const valuesIn = askedValues(space.program, settings);
   const exact = { ...about, below: 0, above: 0, tie: 0, converged: true, sweeps: 0 };

@@ -9,7 +9,7 @@ import { type SimpleRules, simpleRules } from "../rules/simple-rules.js";
 import { near } from "../../base/math/scalar.js";
 import { atlasOf } from "../../report/atlas.js";
 import type { Sheet } from "../../report/sheet.js";
-import { type TradeOff, tradeOff } from "../../runtime/constrained/trade-off.js";
+import { traceLimit, type TradeOff } from "../../runtime/constrained/trade-off.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import { answerAt, type SolvedModel } from "../../runtime/solving/solved-model.js";
 import { solvingWork, warmSolvesIn } from "../../runtime/solving/work.js";
@@ -132,13 +132,10 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   );
 
   const curves: TradeOff[] = [];
-  for (const { reward, relation } of constrained?.constraints.slice(0, MOST.curves) ?? [])
+  for (const [limit, { reward }] of constrained?.constraints.slice(0, MOST.curves).entries() ?? [])
     await extras.attempt(
       `The trade-off with \`${reward}\``,
-      async (watch) =>
-        curves.push(
-          await tradeOff(program, reward, relation === "<=" ? "less" : "more", session.host, watch),
-        ),
+      async (watch) => curves.push(await traceLimit(program, limit, session.host, {}, watch)),
       CURVE * solvingWork(solved.strategy),
     );
   return {

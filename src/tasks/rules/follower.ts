@@ -1,16 +1,15 @@
 // Follows rules on the discretised model: what they lose in every state, and where they lead.
-import type { Point } from "../../runtime/mdp/definition.js";
+import { CHANNEL, type Point } from "../../runtime/mdp/definition.js";
 import {
-  applyStops,
-  type Choices,
-  type Codes,
+  type Backup,
   type Engine,
+  type PolicyChain,
   STOPPED,
 } from "../../runtime/engines/backup.js";
-import { type Beginning, beginningOf } from "../../runtime/evaluation/flow.js";
-import { deadEnd, meanReward } from "../../runtime/mdp/formulas.js";
+import { type Beginning, beginningOf, valueFrom } from "../../runtime/evaluation/beginning.js";
+import { deadEnd } from "../../runtime/mdp/formulas.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
-import { endlessCriterion, solveEndless } from "../../runtime/solvers/endless.js";
+import { solveDerived } from "../../runtime/solvers/derived.js";
 import { EndlessLoop } from "../../runtime/solvers/solved.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { type Lists, phaseAt } from "./list.js";
@@ -33,24 +32,20 @@ export interface Judged {
   converged: boolean;
 }
 
+/** The rules give no allowed decision in some states. */
+class Astray extends Error {}
+
 export class Follower {
   /** States in which the rules last judged gave no allowed decision. */
   strays: Situation[] = [];
-  private readonly choices: Choices;
-  private readonly codes: Codes;
-  private readonly rewards: Float64Array;
-  private loaded?: { lists: Lists; phase: string };
+  private loaded?: { lists: Lists; phase: string; chain: PolicyChain; backup?: Backup };
 
   constructor(
     private readonly problem: Problem,
     private readonly engine: Engine,
     private readonly tolerance: number,
     private readonly watch: Watch,
-  ) {
-    this.choices = engine.choices();
-    this.codes = new Int32Array(engine.size);
-    this.rewards = new Float64Array(engine.size);
-  }
+  ) {}
 
   private get stepWork(): number {
     return this.engine.size + this.engine.sweepCost * this.engine.followShare;
@@ -65,23 +60,22 @@ export class Follower {
       : 100 * (size + this.stepWork);
   }
 
-  /** Puts the rules' decisions at a time in force, or else the optimal ones. Says whether all are allowed. */
-  private async load(lists: Lists | undefined, time: number): Promise<boolean> {
-    const { engine, problem, codes, rewards, watch } = this;
+  /** The chain of the rules at a time, or else of the optimal policy. Throws `Astray` if there is none. */
+  private async load(lists: Lists | undefined, time: number): Promise<PolicyChain> {
+    const { engine, problem, watch } = this;
     const { space } = engine;
     const { program } = space;
     await watch.proceed("Trying rules");
     await engine.setTime(time, watch);
     if (!lists) {
-      engine.choicesOf(problem.solution.frameAt(time)!.codes!, this.choices);
       this.loaded = undefined;
-      return true;
+      return engine.chain({ codes: problem.solution.frameAt(time)!.codes! });
     }
     const phase = program.plan.timed ? String(time) : phaseAt(lists, time);
-    if (this.loaded?.lists === lists && this.loaded.phase === phase) return true;
+    if (this.loaded?.lists === lists && this.loaded.phase === phase) return this.loaded.chain;
     this.loaded = undefined;
-    codes.fill(0);
-    applyStops(engine.stops, rewards, codes);
+    const codes = new Int32Array(engine.size);
+    for (const state of engine.stops.states) codes[state] = STOPPED;
     const x = program.point(time);
     const room = problem.program.point();
     const strays: number[] = [];
@@ -91,21 +85,21 @@ export class Follower {
       space.assign(x, state);
       const decision = problem.decide(lists, problem.situationOf(x, room));
       codes[state] = 2 * decision;
-      if (decision < 0) {
-        strays.push(state);
-        continue;
-      }
-      program.decide(x, decision);
-      rewards[state] = program.sign * meanReward(program, x, program.definition.objective!.reward);
+      if (decision < 0) strays.push(state);
     }
     const stride = Math.ceil(strays.length / MOST_STRAYS);
     this.strays = strays
       .filter((_, k) => k % stride === 0)
       .map((state) => problem.situationAt(state, time));
-    if (strays.length > 0) return false;
-    engine.choicesOf(codes, this.choices);
-    this.loaded = { lists, phase };
-    return true;
+    if (strays.length > 0) throw new Astray();
+    this.loaded = { lists, phase, chain: engine.chain({ codes }) };
+    return this.loaded.chain;
+  }
+
+  private async backupAt(lists: Lists, time: number): Promise<Backup> {
+    const chain = await this.load(lists, time);
+    const { stops } = this.engine;
+    return (this.loaded!.backup ??= chain.backup(chain.rewards(CHANNEL.objective), stops));
   }
 
   private beginning(lists: Lists | undefined): Beginning {
@@ -124,7 +118,7 @@ export class Follower {
 
   /** Undefined if the rules have `strays`, or go round a loop that leaves them without a total. */
   async judge(lists: Lists): Promise<Judged | undefined> {
-    const { problem, engine, rewards, choices, tolerance, watch } = this;
+    const { problem, engine, tolerance, watch } = this;
     const { solution } = problem;
     const { program, size } = engine.space;
     const judged: Judged = {
@@ -143,67 +137,48 @@ export class Follower {
         if (loss > judged.worst.loss + judged.error / 100) judged.worst = { loss, state, time };
       }
     };
-    const begin = (now: (state: number) => number, next: (state: number) => number): void => {
-      if (problem.starts.length === 0) return;
-      const { mass, later, rewards: first } = this.beginning(lists);
-      let value =
-        program.criterion === "average"
-          ? 0
-          : program.sign * first[program.definition.objective!.reward];
-      mass.forEach((share, state) => share > 0 && (value += share * now(state)));
-      later.forEach((share, state) => (value += program.stepDiscount * share * next(state)));
-      judged.value = value;
-    };
-
-    if (program.criterion === "horizon") {
-      const vectors = engine.vectors(2)!;
-      try {
-        let [values, out] = vectors;
-        values.set(solution.frameAt(program.horizon)!.values!);
-        for (let time = program.horizon - 1; time >= 0; time--, [values, out] = [out, values]) {
-          if (!(await this.load(lists, time))) return undefined;
-          engine.follow(choices, values, out);
-          for (let state = 0; state < engine.size; state++) out[state] += rewards[state];
-          const now = out;
-          compare(time, (state) => now[state]);
-        }
-        begin(
-          (state) => values[state],
-          (state) => out[state],
-        );
-        return judged;
-      } finally {
-        engine.release(vectors);
-      }
-    }
-
-    if (!(await this.load(lists, 0))) return undefined;
-    const criterion = endlessCriterion(program);
-    const backup = engine.restricted(choices, rewards, engine.stops);
-    try {
-      const guess = (values: Float64Array): void => values.set(solution.frameAt(0)!.values!);
-      const { values, gains, below, above, converged } = await solveEndless(
-        { backup, tolerance, watch, guess, asked: criterion === "total" ? () => [] : undefined },
-        criterion,
+    const isFinite = program.criterion === "horizon";
+    const optimal = (time: number): Float64Array => solution.frameAt(time)!.values!;
+    const evaluate = async (): Promise<Judged | undefined> => {
+      const solved = await solveDerived(
+        engine,
+        {
+          backupAt: (time) => this.backupAt(lists, time),
+          terminal: (values) => values.set(optimal(program.horizon)),
+          see: (time, values) => isFinite && compare(time, (state) => values[state]),
+        },
+        {
+          ...{ tolerance, watch },
+          guess: (values) => values.set(optimal(0)),
+          asked: program.criterion === "total" ? () => [] : undefined,
+        },
         false,
       );
-      // Rules may lack a total only where the best policy does, and the start never leads there.
-      const lacksTotal = (state: number): boolean => !Number.isFinite(values[state]);
-      if (values.some((_, k) => lacksTotal(k) && Number.isFinite(solution.storedValue(k, 0))))
-        return undefined;
-      const valueAt = (state: number): number =>
-        typeof gains === "number" ? gains : lacksTotal(state) ? 0 : (gains ?? values)[state];
+      const { values, gains, below, above, converged } = solved;
       await watch.proceed("Trying rules");
-      judged.error += below + above;
-      compare(0, valueAt);
-      begin(valueAt, valueAt);
-      return { ...judged, converged };
-    } catch (thrown) {
-      if (thrown instanceof EndlessLoop) return undefined;
+      if (!isFinite) {
+        for (let state = 0; state < size; state++) {
+          if (Number.isFinite(values[state])) continue;
+          // Rules may lack a total only where the best policy does, and the start never leads there.
+          if (Number.isFinite(solution.storedValue(state, 0))) return undefined;
+          values[state] = 0;
+        }
+        judged.error += below + above;
+        compare(0, (state) => (typeof gains === "number" ? gains : (gains ?? values)[state]));
+      }
+      if (problem.starts.length === 0) return { ...judged, converged };
+      const beginning = this.beginning(lists);
+      const first = program.sign * beginning.rewards[program.definition.objective!.reward];
+      return {
+        ...judged,
+        converged,
+        value: valueFrom(beginning, first, program.stepDiscount, solved),
+      };
+    };
+    return engine.scoped(evaluate).catch((thrown: unknown) => {
+      if (thrown instanceof EndlessLoop || thrown instanceof Astray) return undefined;
       throw thrown;
-    } finally {
-      backup.close();
-    }
+    });
   }
 
   /**
@@ -215,7 +190,7 @@ export class Follower {
     lists: Lists | undefined,
     see: (time: number, visits: Float64Array) => void,
   ): Promise<void> {
-    const { engine, choices } = this;
+    const { engine } = this;
     const { program, size } = engine.space;
     const isFinite = program.criterion === "horizon";
     const steps = isFinite
@@ -227,6 +202,7 @@ export class Follower {
     const visits = new Float64Array(isFinite ? 0 : size);
     try {
       let [mass, after] = vectors;
+      let chain = await this.load(lists, 0);
       for (let state = 0; state < size; state++)
         mass[state] = (1 - anywhere) * beginning.mass[state] + anywhere / size;
       for (
@@ -234,13 +210,13 @@ export class Follower {
         step < steps && left > 1e-4;
         step++, [mass, after] = [after, mass]
       ) {
-        if (isFinite || step === 0) await this.load(lists, isFinite ? step : 0);
+        if (isFinite && step > 0) chain = await this.load(lists, step);
         else await this.watch.proceed("Following rules");
         if (isFinite) see(step, mass.subarray(0, size));
         // A long run owes little to its first steps.
         const weight = program.criterion === "average" ? (2 * (step + 1)) / steps ** 2 : 1;
         for (let state = 0; state < visits.length; state++) visits[state] += weight * mass[state];
-        engine.push(choices, mass, after);
+        chain.push(mass, after);
         if (step === 0)
           beginning.later.forEach((share, state) => (after[state] += (1 - anywhere) * share));
         left = Number(isFinite);

@@ -10,7 +10,8 @@ import type { Program } from "../../runtime/mdp/program.js";
 import { taskOf, type TaskOutcome } from "../session/task.js";
 import { placedDiagnostics } from "./placed.js";
 import { tradeOffChart } from "../../report/charts/curves.js";
-import { type TradeOff, tradeOff as curveOf } from "../../runtime/constrained/trade-off.js";
+import { curveOf } from "./curve.js";
+import type { TradeOff } from "../../runtime/constrained/trade-off.js";
 import type { SolverOptions } from "../session/options.js";
 import { openPlot } from "../session/plot.js";
 import type { Session } from "../session/session.js";
@@ -51,10 +52,11 @@ async function checkOf(
 }
 
 async function traceTradeOff(session: Session, options: TradeOffOptions): Promise<TradeOffOutcome> {
-  const { program, model } = await session.compile();
+  const compiled = await session.compile();
+  const { program, model } = compiled;
   const out = session.createTable(options.out);
   const plot = openPlot(session, options.plot);
-  const curve = await curveOf(program, options.reward, options.wanted, session.host, session.watch);
+  const curve = await curveOf(compiled, options, session.host, session.watch);
   const check = await checkOf(session, program, options);
   await plot?.([tradeOffChart(curve)]);
   if (out)

@@ -92,10 +92,11 @@ export async function loopWithout(
       return undefined;
     const choices = backup.choices();
     backup.best(marks, out, choices);
+    const chain = engine.chain({ codes: choices });
     // The states that only lead into a loop fall away as the mass moves on.
     marks.forEach((mark, state) => (marks[state] = mark + 1));
     await shrink(
-      () => engine.push(choices, marks, out),
+      () => chain.push(marks, out),
       (mass) => mass > 0,
       1,
     );

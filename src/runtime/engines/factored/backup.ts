@@ -3,13 +3,16 @@ import {
   applyStops,
   type Backup,
   type Choices,
-  STOPPED,
+  type Objective,
   type Stops,
+  type TabularPolicy,
   type Variant,
 } from "../backup.js";
 import { CHANNEL } from "../../mdp/definition.js";
 import { channelAt } from "../../mdp/formulas.js";
 import type { Change } from "../change.js";
+import { meansUnder } from "../policy-means.js";
+import type { Branches } from "./branches.js";
 import type { FactoredEngine } from "./engine.js";
 import { type Pass, passOver, sweepOver } from "./passes.js";
 import type { Mode } from "./runner.js";
@@ -18,31 +21,33 @@ import type { Sweep } from "./sweeper.js";
 /** One policy in place of all decisions, with what it collects in each state by channel. */
 export interface Fixed {
   choices: Choices;
+  /** The further decisions of a randomised policy. */
+  branches?: Branches;
   rewardsOf(channel: number): Float64Array;
 }
 
 /** Rewards are worked out when they are first asked for. `objective` replaces the model's own. */
 export function fixedPolicy(
   engine: FactoredEngine,
-  choices: Choices,
+  policy: TabularPolicy,
   objective?: Float64Array,
 ): Fixed {
-  const { space } = engine;
-  const { program } = space;
+  const { space, time } = engine;
   const known: (Float64Array | undefined)[] = [];
   known[CHANNEL.objective] = objective;
-  const x = program.point(engine.time);
-  const rewardsOf = (channel: number): Float64Array => {
-    const rewards = new Float64Array(choices.length);
-    for (let state = 0; state < rewards.length; state++) {
-      if (choices[state] === STOPPED) continue;
-      space.assign(x, state);
-      program.decide(x, choices[state] >> 1);
-      rewards[state] = channelAt(program, x, channel);
-    }
-    return rewards;
-  };
-  return { choices, rewardsOf: (channel) => (known[channel] ??= rewardsOf(channel)) };
+  const rewardsOf = (channel: number): Float64Array =>
+    (known[channel] ??= meansUnder(space, policy, time, (x) =>
+      channelAt(space.program, x, channel),
+    ));
+  return { choices: policy.codes, rewardsOf };
+}
+
+/** In a variant, the first channel stands for the whole objective. */
+function weightsOf(objective: number[], [first = 0, ...others]: number[]): number[] {
+  return Array.from(
+    { length: Math.max(objective.length, others.length + 1) },
+    (_, channel) => first * (objective[channel] ?? 0) + (others[channel - 1] ?? 0),
+  );
 }
 
 function stopsWithin({ states, values }: Stops, [first, end]: [number, number]): Stops {
@@ -61,19 +66,21 @@ export class FactoredBackup implements Backup {
   /** How many blocks' errors can add up in one value. */
   private readonly depth: number;
   private readonly stopsByBlock: Stops[];
+  /** By channel. */
+  private readonly weights: number[];
 
   constructor(
     private readonly engine: FactoredEngine,
-    private readonly ownStops: Stops,
+    private readonly objective: Objective,
     private readonly variant: Variant = { weights: [1] },
     private readonly fixed?: Fixed,
-    /** The vectors to give back on closing, with those of the backups that were varied from it. */
-    private readonly lent = new Set<Float64Array>(),
   ) {
     const { blocks, program } = engine.space;
     const { weights, inPasses, stops } = variant;
     this.size = engine.size;
-    this.discount = variant.discount ?? engine.discount;
+    this.discount = variant.discount ?? objective.discount;
+    this.weights = weightsOf(objective.weights, weights);
+    const ownStops = objective.stops;
     const [weight = 0] = weights;
     this.stops = stops ?? { ...ownStops, values: ownStops.values.map((end) => weight * end) };
     this.sweepCost = engine.sweepCost * (fixed ? engine.followShare : 1);
@@ -100,27 +107,21 @@ export class FactoredBackup implements Backup {
   }
 
   varied(variant: Variant): Backup {
-    const { engine, ownStops, fixed, lent } = this;
-    return new FactoredBackup(engine, ownStops, { ...this.variant, ...variant }, fixed, lent);
+    const { engine, objective, fixed } = this;
+    return new FactoredBackup(engine, objective, { ...this.variant, ...variant }, fixed);
   }
 
   under(choices: Choices): Backup {
-    const { engine, ownStops, variant, lent } = this;
-    return new FactoredBackup(engine, ownStops, variant, fixedPolicy(engine, choices), lent);
+    const { engine, objective, variant } = this;
+    return new FactoredBackup(engine, objective, variant, fixedPolicy(engine, { codes: choices }));
   }
 
   vectors(count: number): Float64Array[] | undefined {
-    const vectors = this.engine.vectors(count);
-    for (const vector of vectors ?? []) this.lent.add(vector);
-    return vectors;
+    return this.engine.vectors(count);
   }
 
   release(vectors: Float64Array[]): void {
-    this.engine.release(vectors.filter((vector) => this.lent.delete(vector)));
-  }
-
-  close(): void {
-    this.release([...this.lent]);
+    this.engine.release(vectors);
   }
 
   choices(): Choices {
@@ -135,25 +136,32 @@ export class FactoredBackup implements Backup {
     tie: number,
     finish: (block: number, sweep: Sweep) => void,
   ): void {
-    const { engine, pass, variant } = this;
+    const { engine, pass, weights, objective, fixed } = this;
     for (const block of pass.order) {
       const sweep = {
         sourceOf: (to: number) => (pass.isFeedback[to] ? values : out),
         out,
         before: values,
         choices,
-        weights: variant.weights,
-        discount: engine.discounts[block],
+        weights,
+        discount: objective.discount * engine.constantDiscounts[block],
         tie: tie / this.depth,
       };
       engine.sweeper.sweep(mode, block, sweep);
+      fixed?.branches?.follow(engine.space.blocks[block].states, out, (branch) =>
+        engine.sweeper.sweep(mode, block, {
+          ...sweep,
+          out: branch.vector,
+          choices: branch.choices,
+        }),
+      );
       finish(block, sweep);
     }
   }
 
   private addRewards({ rewardsOf }: Fixed, block: number, out: Float64Array): void {
     const [first, end] = this.engine.space.blocks[block].states;
-    this.variant.weights.forEach((weight, channel) => {
+    this.weights.forEach((weight, channel) => {
       if (weight === 0) return;
       const rewards = rewardsOf(channel);
       for (let state = first; state < end; state++) out[state] += weight * rewards[state];

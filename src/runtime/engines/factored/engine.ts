@@ -8,14 +8,19 @@ import {
   type Choices,
   type Codes,
   type Engine,
+  type Objective,
+  type PolicyChain,
+  STOPPED,
   type Stops,
+  type TabularPolicy,
   type Variant,
 } from "../backup.js";
 import type { Change } from "../change.js";
 import { stopsOf } from "../stops.js";
 import { Arena, arenaLimit } from "./arena.js";
 import { audit, loopWithout } from "./audit.js";
-import { FactoredBackup, fixedPolicy } from "./backup.js";
+import { FactoredBackup } from "./backup.js";
+import { FactoredChain } from "./chain.js";
 import { compileKernels } from "./kernels.js";
 import { type Layout, layOut } from "./layout.js";
 import { sizeOf } from "./steps.js";
@@ -43,17 +48,19 @@ export class FactoredEngine implements Engine {
   readonly followShare: number;
   readonly isSemiMarkov: boolean;
   readonly sweeper: Sweeper;
-  /** By block, what a step is discounted by besides what its rows hold. */
-  discounts: number[] = [];
+  /** By block, the discount of a duration that is the same throughout, which its rows do not hold. */
+  constantDiscounts: number[] = [];
   stops: Stops = { states: new Int32Array(0), values: new Float64Array(0) };
   time = NaN;
   private backup!: FactoredBackup;
   private readonly arena: Arena;
   private readonly tables: Tables;
   private readonly made: Float64Array[] = [];
-  private readonly spare: Float64Array[] = [];
+  private spare: Float64Array[] = [];
   private readonly policies: Choices[] = [];
   private choicesGiven = 0;
+  /** The arrays of the present chain, each made when it is first needed. */
+  private readonly ofChain: { first?: Choices; branch?: Choices; vector?: Float64Array } = {};
 
   private constructor(
     public space: StateSpace,
@@ -110,7 +117,7 @@ export class FactoredEngine implements Engine {
   async reload(watch: Watch, program = this.space.program): Promise<void> {
     this.space = new StateSpace(program, this.space.numbering);
     this.tables.program = program;
-    this.spare.splice(0, Infinity, ...this.made);
+    this.spare = [...this.made];
     this.choicesGiven = 0;
     await this.load(this.time, true, watch);
   }
@@ -121,8 +128,12 @@ export class FactoredEngine implements Engine {
     this.time = time;
     this.stops = stopsOf(space, time);
     await watched(tables.fill(time, isWhole), "Filling tables", watch);
-    this.discounts = blocks.map((_, block) => this.discount * tables.constantDiscount(block));
-    this.backup = new FactoredBackup(this, this.stops);
+    this.constantDiscounts = blocks.map((_, block) => tables.constantDiscount(block));
+    this.backup = new FactoredBackup(this, {
+      weights: [1],
+      stops: this.stops,
+      discount: this.discount,
+    });
     audit(this, time, tables.hasStrayRows);
     for (const channel of instant ? [CHANNEL.duration, CHANNEL.divisor] : [])
       if (typeof blocks[0].payoff.channels[channel] === "number")
@@ -138,14 +149,37 @@ export class FactoredEngine implements Engine {
   }
 
   release(vectors: Float64Array[]): void {
-    this.spare.push(...vectors);
+    const { made, spare } = this;
+    spare.push(...vectors.filter((vector) => made.includes(vector) && !spare.includes(vector)));
+  }
+
+  private newChoices(): Choices {
+    return this.arena.words(this.arena.reserve(4 * this.size), this.size);
   }
 
   choices(): Choices {
-    return (this.policies[this.choicesGiven++] ??= this.arena.words(
-      this.arena.reserve(4 * this.size),
+    return (this.policies[this.choicesGiven++] ??= this.newChoices());
+  }
+
+  get branchChoices(): Choices {
+    return (this.ofChain.branch ??= this.newChoices());
+  }
+
+  get scratch(): Float64Array {
+    return (this.ofChain.vector ??= this.arena.floats(
+      this.arena.reserve(8 * this.size),
       this.size,
     ));
+  }
+
+  async scoped<Result>(work: () => Promise<Result>): Promise<Result> {
+    const [spare, made, given] = [[...this.spare], this.made.length, this.choicesGiven];
+    try {
+      return await work();
+    } finally {
+      this.spare = [...spare, ...this.made.slice(made)];
+      this.choicesGiven = given;
+    }
   }
 
   best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change {
@@ -164,31 +198,20 @@ export class FactoredEngine implements Engine {
     return this.backup.under(choices);
   }
 
-  push(choices: Choices, mass: Float64Array, out: Float64Array): void {
-    const { space, sweeper } = this;
-    // As on explicit rows, a distribution takes the discount only where there are durations.
-    const discounts = space.program.plan.lasting ? this.discounts : [];
-    const scaled = discounts.some((discount) => discount < 1) ? this.vectors(1)! : [];
-    out.fill(0);
-    space.blocks.forEach(({ states: [first, end] }, block) => {
-      for (const vector of scaled)
-        for (let state = first; state < end; state++)
-          vector[state] = discounts[block] * mass[state];
-      sweeper.push(block, choices, scaled[0] ?? mass, out);
-    });
-    this.release(scaled);
+  weighted(objective: Objective): Backup {
+    return new FactoredBackup(this, objective);
+  }
+
+  chain(policy: TabularPolicy): PolicyChain {
+    return new FactoredChain(this, policy, (this.ofChain.first ??= this.newChoices()));
   }
 
   codesOf(choices: Choices): Codes {
     return choices;
   }
 
-  choicesOf(codes: Codes, choices: Choices): void {
-    choices.set(codes);
-  }
-
-  restricted(choices: Choices, rewards: Float64Array, stops: Stops): Backup {
-    return new FactoredBackup(this, stops, undefined, fixedPolicy(this, choices, rewards));
+  decisionsOf(choices: Choices): Codes {
+    return choices.map((code) => (code === STOPPED ? code : code & ~1));
   }
 
   close(): void {

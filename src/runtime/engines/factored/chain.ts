@@ -1,0 +1,57 @@
+// One policy on the factored engine.
+import type { Backup, Choices, PolicyChain, Stops, TabularPolicy } from "../backup.js";
+import { FactoredBackup, fixedPolicy } from "./backup.js";
+import { Branches } from "./branches.js";
+import type { FactoredEngine } from "./engine.js";
+
+export class FactoredChain implements PolicyChain {
+  private readonly branches?: Branches;
+  private readonly moves: Backup;
+
+  /** `choices` is an array of the engine's, which this overwrites. */
+  constructor(
+    private readonly engine: FactoredEngine,
+    private readonly policy: TabularPolicy,
+    readonly choices: Choices,
+  ) {
+    choices.set(policy.codes.subarray(0, choices.length));
+    if (policy.mixed?.size)
+      this.branches = new Branches(policy.mixed, choices, {
+        choices: engine.branchChoices,
+        vector: engine.scratch,
+      });
+    this.moves = this.backup(new Float64Array(0), engine.stops);
+  }
+
+  rewards(channel: number): Float64Array {
+    return fixedPolicy(this.engine, this.policy).rewardsOf(channel);
+  }
+
+  follow(values: Float64Array, out: Float64Array): void {
+    this.moves.follow(this.choices, values, out);
+  }
+
+  push(mass: Float64Array, out: Float64Array): void {
+    const { engine, branches, choices } = this;
+    const { space, sweeper } = engine;
+    out.fill(0);
+    space.blocks.forEach(({ states }, block) => {
+      const discount = engine.constantDiscounts[block];
+      const first = branches || discount < 1 ? engine.scratch : mass;
+      if (first !== mass)
+        for (let state = states[0]; state < states[1]; state++)
+          first[state] = discount * mass[state];
+      branches?.weighFirst(states, first);
+      sweeper.push(block, choices, first, out);
+      branches?.push(states, mass, discount, (branch) =>
+        sweeper.push(block, branch.choices, branch.vector, out),
+      );
+    });
+  }
+
+  backup(rewards: Float64Array, stops: Stops, discount = this.engine.discount): Backup {
+    const { engine, policy, choices, branches } = this;
+    const fixed = { ...fixedPolicy(engine, policy, rewards), choices, branches };
+    return new FactoredBackup(engine, { weights: [1], stops, discount }, undefined, fixed);
+  }
+}
