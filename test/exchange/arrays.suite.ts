@@ -50,7 +50,7 @@ test.each(LAYOUTS)("%s is never guessed where the shape does not tell", async (l
   const given = { P: arranged(cube, layout), R: rewards };
   expect(await faultOf(choicesOf(given))).toMatchObject({
     code: "usage",
-    message: expect.stringContaining(`--axes ${layout}`),
+    message: expect.stringContaining(`axes: "${layout}"`),
   });
   const expected = await choicesOf({ P, R });
   expect((await choicesOf(given, layout)).map((own) => own.slice(0, 2))).toEqual(expected);
@@ -127,11 +127,11 @@ test.each([
 });
 
 test.each([
-  [{ P, R, beta: 0.3, gamma: 0.9 }, /`beta` = 0.3 and `gamma` = 0.9 .*--discount/],
-  [{ P, R, discount, beta: 0.3 }, /--discount/],
-  [{ P, Q: P, R }, /`P` and `Q` .*--transitions/],
-  [{ P, R, reward: costs }, /`R` and `reward` .*--rewards/],
-  [{ P, a: R, b: costs }, /`a` and `b` .*--rewards/],
+  [{ P, R, beta: 0.3, gamma: 0.9 }, /`beta` = 0.3 and `gamma` = 0.9 .*`discount`/],
+  [{ P, R, discount, beta: 0.3 }, /`discount`/],
+  [{ P, Q: P, R }, /`P` and `Q` .*`transitions: /],
+  [{ P, R, reward: costs }, /`R` and `reward` .*`rewards: /],
+  [{ P, a: R, b: costs }, /`a` and `b` .*`rewards: /],
 ])("a choice between two arrays is left to the user (%#)", async (arrays, message) => {
   expect((await faultOf(read(npz(arrays)))).message).toMatch(message);
 });
