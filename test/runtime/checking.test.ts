@@ -83,6 +83,17 @@ describe("a result that the model as written contradicts", () => {
     expect(leaking).toMatchObject({ converged: false, value: 0 });
   });
 
+  test("a loss in one run of a thousand, which the rule leaves out", async () => {
+    const { converged, value, asWritten } = await solved(`state s in {0}
+      random river ~ normal(mean: 0, sd: 1) nodes 3
+      next s = 0
+      reward damage = 1000 * (river > 3)
+      minimize total damage, horizon 1
+      start s = 0`);
+    expect(converged).toBe(false);
+    expect(Math.abs(value - 1.35)).toBeLessThan(4 * asWritten.se);
+  });
+
   test("a limit that is kept only on the grid", async () => {
     const { converged, diagnostics } = await solved(`state x in grid 0..2 by 2
       action a in bool
@@ -140,6 +151,10 @@ describe("a sound result stands", () => {
       learning passive
       start x = 1`,
     ],
+    ...[0.9, 0.96].map((kept) => [
+      `an average that dies out by ${kept}`,
+      `state x in grid 0..100 by 10\nnext x = ${kept} * x\nreward r = x\nminimize average r\nstart x = 100`,
+    ]),
     ["a fine grid of beliefs", `${guessing.replace("points 2", "points 101")}`],
   ])("%s", async (_, source) => {
     expect(await solved(source)).toMatchObject({ converged: true, diagnostics: [] });

@@ -77,8 +77,15 @@ function headlineText({ manager, headline, check, planning, where }: CheckedMode
   const from = manager.program.equations.start ? "from the start" : "from every state";
   const title = `${planning ? "Planning value" : "Value"} ${from}`;
   if (!check.contradicted) return [`${title}: ${boundedText(headline, where)}`];
+  const earned = earnedText(check.asWritten!);
+  if (check.contradicted.failure!.held.length)
+    return [
+      `${title}, with a state held at its grid's end: ${earned}`,
+      `As discretised it is ${boundedText(headline, where)}.`,
+      "Both figures rest on that end, so trust neither until the grid is mended.",
+    ];
   return [
-    `${title}, as written: ${earnedText(check.asWritten!)}`,
+    `${title}, as written: ${earned}`,
     `As discretised it is ${boundedText(headline, where)}.`,
   ];
 }

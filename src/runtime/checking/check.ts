@@ -53,7 +53,7 @@ export interface Claim {
 
 export interface Subject extends Setting {
   discretisations: Discretisation[];
-  /** Whether noise gets the benefit of the doubt, as it may when a like model has had the full check. */
+  /** Whether some noise gets the benefit of the doubt, as it may when a like model has had the full check. */
   isBrief?: boolean;
   /** Without an objective, the steps that the totals are over. */
   steps?: number;
@@ -167,8 +167,8 @@ class Checker {
     const gaps = claim.values.map(({ lower, upper }, k) =>
       Math.max(0, lower - estimates[k].mean, estimates[k].mean - upper),
     );
-    const sizes = claim.values.map(({ value }, k) =>
-      Math.max(sizeOf(runs, k), Math.abs(value), k === 0 ? (claim.leastSize ?? 0) : 0),
+    const sizes = claim.values.map(({ lower, upper }, k) =>
+      Math.max(sizeOf(runs, k), -lower, upper, k === 0 ? (claim.leastSize ?? 0) : 0),
     );
     const shares = heldShares(subject.world, walker);
     const held = Object.entries(shares).flatMap(([name, own]) =>
@@ -202,9 +202,9 @@ class Checker {
       gaps.every((gap, k) => gap + errors * verdict.estimates[k].se <= allowed * sizes[k]);
     if (round >= PATIENT_LOOKS) return verdict.agrees;
     // Runs that all earn the same by chance may only have missed a rare event.
-    const isBlind = round === 0 && !runs[0].isCertain && verdict.asWritten.se === 0;
+    const isBlind = !runs[0].isCertain && verdict.asWritten.se === 0;
     if (isBlind || held.length > 0) return false;
-    if (this.subject.isBrief) return isWithin(-2, ALLOWED);
+    if (this.subject.isBrief) return isWithin(-2, ALLOWED) && isWithin(1, 4 * ALLOWED);
     return verdict.agrees && isWithin(PATIENT_LOOKS - round, 2 * ALLOWED);
   }
 

@@ -21,6 +21,8 @@ const SEED = 1;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 /** A run ends once discounting leaves a step less weight than this. */
 export const NEGLIGIBLE = 1e-3;
+/** This share of the rewards that an average leaves out adds to its size, so that one which dies out has a scale. */
+const BURN_IN_SHARE = 0.02;
 
 /** A reward as the objective or a `subject to` counts it. */
 export interface Measure {
@@ -220,6 +222,9 @@ export class Walker {
         divisor += per === undefined ? duration : stepper.reward(per, 1);
         // Under a horizon even the last step counts, since a terminal reward may be large.
         if (keepsTime) heaviest = 1;
+      } else {
+        for (let k = 0; k < measures.length; k++)
+          sizes[k] += BURN_IN_SHARE * Math.abs(stepper.reward(measures[k].reward, 1));
       }
       after[timeSlot] = keepsTime ? x[timeSlot] + 1 : 0;
       [x, after] = [after, x];
