@@ -121,3 +121,18 @@ test("a loop of rewards that cancel spoils only the states that lead to it", asy
   expectOwnDigits(solution, 1);
   expect(solution.at({ s: 2 }).value).toBeNaN();
 });
+
+describe("a small risk in a process that takes very many steps", () => {
+  const slow = (objective) =>
+    ruin(objective, 1, "if a then 0.49 else 0.492").replaceAll("40", "2000");
+  const truth = (up) => ((1 - up) / up - 1) / (((1 - up) / up) ** 2000 - 1);
+
+  test.each([
+    ["minimize", 0.49],
+    ["maximize", 0.492],
+  ])("keeps its digits under %s", async (sense, up) => {
+    const solution = await (await planned(slow(`${sense} total r`))).solve({ engine: "sparse" });
+    expect(solution.converged).toBe(true);
+    expectOwnDigits(solution, truth(up));
+  });
+});

@@ -5,12 +5,15 @@
 import type { Backup, Choices } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import { endComponents, ownersOf } from "./graph.js";
+import { exactBound } from "./exact-bounds.js";
+import { type EndComponents, endComponents, ownersOf } from "./graph.js";
 import { HUGE, Reach } from "./reach.js";
 import { type Enclosure, largestSize, type Solved, type Task } from "./solved.js";
 
 /** Sweeps go on for this many multiply-adds, some seconds' worth, but for no fewer than this. */
 const BUDGET = { work: 1e9, sweeps: 2000 };
+/** Explicit rows are solved exactly after this many sweeps, which cost about as much. */
+const EXACT_AFTER = 200;
 /** A sweep that narrows no state's bounds by this share of their width has met rounding. */
 const PROGRESS = 1e-5;
 /** Shared bounds narrower than this share of the largest value are those of rounding alone. */
@@ -44,8 +47,11 @@ export function backUpOutwards(
  * A loop that collects nothing keeps up any upper bound. So this gives a function that lowers the
  * bound in each such end component to the best of staying for ever and of its ways out.
  */
-function deflation(mdp: SparseMdp, rounding: number): (upper: Float64Array) => void {
-  const { of, inside, count } = endComponents(mdp, (pair) => mdp.reward[pair] === 0);
+function deflation(
+  mdp: SparseMdp,
+  { of, inside, count }: EndComponents,
+  rounding: number,
+): (upper: Float64Array) => void {
   const owner = ownersOf(mdp);
   const isIdle = new Uint8Array(count);
   inside.forEach((stays, pair) => (isIdle[of[owner[pair]]] ||= stays));
@@ -87,10 +93,13 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
     lower[state] = bound;
     choices[state] = greedy[state];
   };
-  const isMet = (): boolean => {
+  /** With `sparesZero`, a value whose bounds hold 0 passes, since sweeps may only approach that. */
+  const isMet = (sparesZero = false): boolean => {
     const [least, most] = [asked(lower), asked(upper)];
     const sizeOf = (k: number): number => Math.max(0, least[k], -most[k]);
-    return least.every((bound, k) => most[k] - bound <= tolerance * sizeOf(k));
+    return least.every(
+      (bound, k) => most[k] - bound <= tolerance * sizeOf(k) || (sparesZero && sizeOf(k) === 0),
+    );
   };
 
   // Sweeps would only ever approach a value of 0, so the rewards' signs settle those.
@@ -105,10 +114,36 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
   }
 
   const { sparse, discount, rounding, size, sweepCost } = backup;
-  const deflate = sparse && discount === 1 ? deflation(sparse, rounding) : undefined;
+  const idle =
+    sparse && discount === 1
+      ? endComponents(sparse, (pair) => sparse.reward[pair] === 0)
+      : undefined;
+  const deflate = idle && deflation(sparse!, idle, rounding);
+  const solveExactly = async ({ pairStart }: SparseMdp): Promise<void> => {
+    const free = open.filter((state) => lower[state] < upper[state] && choices[state] >= 0);
+    const mayIdle = (state: number): boolean =>
+      !!idle?.inside.subarray(pairStart[state], pairStart[state + 1]).includes(1);
+    if (free.some(mayIdle)) return;
+    const exact = (bound: Float64Array, side: 1 | -1): ReturnType<typeof exactBound> =>
+      exactBound(
+        backup,
+        bound,
+        side,
+        { free, first: choices },
+        (own, best) => backUpOutwards(backup, own, side, work, best),
+        watch,
+      );
+    const least = await exact(lower, -1);
+    if (!least) return;
+    greedy.set(least.policy);
+    for (const state of free) raise(state, least.values[state]);
+    const most = await exact(upper, 1);
+    if (most) for (const state of free) upper[state] = Math.min(upper[state], most.values[state]);
+  };
   const budget = Math.max(BUDGET.sweeps, BUDGET.work / (2 * sweepCost + 20 * size + 1000));
   let sweeps = 0;
   for (let check = 0; sweeps < budget && !(await watch.stopped({ task: "Solving" })); sweeps++) {
+    if (sparse && sweeps === EXACT_AFTER) await solveExactly(sparse);
     if (sweeps >= check) {
       if (isMet()) break;
       check = 1.25 * sweeps + 2;
@@ -137,7 +172,7 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
     ...solved,
     values: within({ lower, upper }, values),
     enclosure: { lower, upper },
-    converged: !watch.expired,
+    converged: !watch.expired && (sweeps < budget || isMet(true)),
     sweeps: solved.sweeps + 2 * sweeps,
   };
 }
