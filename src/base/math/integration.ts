@@ -27,6 +27,8 @@ const MOST_CROSSINGS = 100_000;
 /** In a far tail, only so many whole numbers are cut at: those next to the mesh. */
 const FAR_CROSSINGS = 100;
 const HIGHEST_GAUSS_DEGREE = 19;
+/** A pole is tried at these distances, in scores. At each, one as strong as 1 / x grows by nearly 100. */
+const POLE = { distances: [1e-4, 1e-6, 1e-8], growth: 90, sameCut: 1e-10 };
 
 let roughMesh: number[] | undefined;
 
@@ -182,6 +184,25 @@ function edgesIn({ side, reach }: Tail): number[] {
   return edges;
 }
 
+/** Whether a result has no mean beside one of the cuts. In a tail, the cells would weigh that too little to notice. */
+function hasPole(distribution: Continuous, scores: number[], result: Integrand): boolean {
+  const growsAt = (z: number, side: number): boolean => {
+    let before = 0;
+    return POLE.distances.every((distance) => {
+      const height = Math.abs(result(distribution.fromScore(z + side * distance)));
+      const grows = height > POLE.growth * before;
+      before = height;
+      return grows;
+    });
+  };
+  // Another cut close by may be where the formula bounds the pole.
+  const isBounded = (z: number): boolean =>
+    scores.some((own) => Math.abs(own - z) > POLE.sameCut && Math.abs(own - z) < POLE.distances[0]);
+  return scores.some(
+    (z) => Math.abs(z) < USUAL_REACH && (growsAt(z, -1) || growsAt(z, 1)) && !isBounded(z),
+  );
+}
+
 export function integrate(distribution: Continuous, usage: Usage): Outcomes {
   const { degree, rough, results = [] } = usage;
   const bends = usage.bends.filter(({ levels }) => levels.length > 0);
@@ -191,6 +212,7 @@ export function integrate(distribution: Continuous, usage: Usage): Outcomes {
     return distribution.gauss(Math.ceil((degree + 1) / 2));
   }
   const scores = cuts.map((x) => distribution.score(x)).filter((z) => Math.abs(z) < FARTHEST);
+  if (results.some((result) => hasPole(distribution, scores, result))) return undefinedDraw();
   const found = results.map((result) => tailsOf(distribution, result, scores));
   if (found.flat().some(({ excess }) => Number.isNaN(excess))) return undefinedDraw();
   // On each side, a result that can be followed no farther decides, or else the one that goes farthest.
