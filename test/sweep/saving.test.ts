@@ -267,3 +267,20 @@ describe("checkpoints", () => {
     expect(list()).not.toContain("m.solution.checkpoint");
   });
 });
+
+test("a state whose value is far below the saved bounds' width is solved for again", async () => {
+  const { run } = commandsIn({
+    "m.mdp": `state x in 0..30
+      next x ~ categorical {x + 1: 0.3, x - 1: 0.7}
+      stop when x == 0 or x == 30
+      reward r = 0
+      terminal r = x == 30
+      minimize total r
+      start x = 29`,
+  });
+  await run("solve m.mdp --engine factored --save m.sol");
+  expect((await run("solve m.mdp --load m.sol --at x=28")).diagnostics).toEqual([]);
+  const [{ lower, upper }] = (await run("solve m.mdp --load m.sol --at x=1")).at;
+  const truth = (7 / 3 - 1) / ((7 / 3) ** 30 - 1);
+  for (const bound of [lower, upper]) expect(bound / truth).toBeCloseTo(1, 5);
+});

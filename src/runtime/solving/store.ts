@@ -2,7 +2,7 @@
 import type { BeliefPoint, Root } from "../beliefs/belief-points.js";
 import type { PointBasedProgress, PointBased } from "../beliefs/point-based.js";
 import type { Program } from "../mdp/program.js";
-import { askedValues } from "./asked.js";
+import { askedValues, isTooCoarse } from "./asked.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
 import { DEFAULT_TOLERANCE, hasTimesFor, type SolveSettings } from "./solve.js";
 import type { Bookmark } from "../solvers/solved.js";
@@ -78,10 +78,11 @@ export class Store {
     // Solving again finds the loop to blame for an infinite value.
     if (hasTimes && asked.every(Number.isFinite)) {
       const converged = old.converged && (plan.tolerance <= tolerance || isWithin(tolerance, old));
-      if (converged || !this.checkpoints) {
+      const saved = new TabularSolution(program, { ...old, converged });
+      if (converged ? !isTooCoarse(saved, settings, tolerance) : !this.checkpoints) {
         this.counts.taken++;
         if (!converged) this.short = { tolerance: plan.tolerance, converged: old.converged };
-        return new TabularSolution(program, { ...old, converged });
+        return saved;
       }
     }
     this.counts.made++;

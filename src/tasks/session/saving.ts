@@ -159,7 +159,7 @@ export class Saving implements Checkpoints {
     }
     if (load === undefined || save !== undefined || counts.made === 0 || counts.taken > 0)
       return this.noted;
-    const message = `${load} has no plan for these beliefs, times or this method, so the model was solved again.`;
+    const message = `${load} has no plan for these beliefs, times or this method, or too few digits for a state asked about, so the model was solved again.`;
     return [...this.noted, warning(load, message)];
   }
 }
