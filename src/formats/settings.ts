@@ -113,7 +113,19 @@ function frameSettings(table: Table, layouts: Layouts): Setting[] {
       undefined,
       `The table needs the columns \`name\` and \`value\`, or a column named after a parameter. Its columns are ${listed(columns.headings.map(shown))}.`,
     );
-  return given.flatMap((name) => columnSettings(columns, name, layouts.get(name)!));
+  return given.flatMap((name) => {
+    const indices = layouts.get(name)!;
+    const named = indices.length === 1 && !columns.has(indices[0]) && withRowNames(table, name);
+    return named ? columnSettings(named, name, [""]) : columnSettings(columns, name, indices);
+  });
+}
+
+/** R's row names may stand for an index, unless they are numbers, which R gives every data frame. */
+function withRowNames(table: Table, parameter: string): Selection | undefined {
+  const columns = table.has(["", parameter]) ? table.select(["", parameter]) : undefined;
+  return columns && columns.rowCount > 1 && /^\p{L}/u.test(columns.text(0, ""))
+    ? columns
+    : undefined;
 }
 
 function columnSettings(columns: Selection, parameter: string, indices: string[]): Setting[] {

@@ -285,3 +285,17 @@ test("R's lists and vectors are read", async () => {
   const solution = await (await imported(unzlibSync(Buffer.from(packed, "base64")))).solve();
   expect(solution.at({ state: 2 }).value).toBeCloseTo(10, 8);
 });
+
+test("marks of the last states are never rewards, and spare arrays are named", async () => {
+  const terminal = [0, 0, 1];
+  expect((await faultOf(read(npz({ P, R, terminal })))).message).toMatch(/state 2 .* goes on/);
+  expect((await read(npz({ P, R, terminal }), { horizon: 3 })).terminal).toEqual(terminal);
+  const ending = {
+    P: P.map(([young, grown]) => [young, grown, [0, 0, 1]]),
+    R: [R[0], R[1], [0, 0]],
+  };
+  expect(await read(npz({ ...ending, terminal, done: terminal }))).toMatchObject({
+    terminal: undefined,
+    notes: ["The model leaves out `done`."],
+  });
+});

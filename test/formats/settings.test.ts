@@ -40,6 +40,8 @@ test.each([
   ['"Lactation" "milk" "price"\n"1" 1 10 2.5\n"2" 2 20 2.5\n', HERD],
   ['[{"name":"price","value":[2.5]}]', { price: 2.5 }],
   ['"","x"\n"price",2.5\n"milk",4\n', { price: 2.5, milk: 4 }],
+  ['"","milk"\n"first",10\n"later",20\n', { "milk[first]": 10, "milk[later]": 20 }],
+  ['[{"milk":10,"_row":"a"},{"milk":20,"_row":"b"}]', { "milk[a]": 10, "milk[b]": 20 }],
   ["price,milk\n2.5,4\n", { price: 2.5, milk: 4 }],
   ['Site,Site2,move\n"a, b",c,1\n', { 'move["a, b",c]': 1 }],
 ])("a data frame or named vector: %j", async (text, values) => {
@@ -84,6 +86,7 @@ test.each([
   ["Lactation,milk,prise\n1,10,2\n", /`prise` sets nothing. Did you mean `price`/],
   ["Lactation,milk,Price (EUR)\n1,10,2\n", /Did you mean `price`/],
   ["Lactation,milk,price\n1,10,2\n2,20,3\n", /^table 3: `price` is given twice/],
+  ['"","milk"\n"1",10\n"2",20\n', /needs a column `Lactation`/],
   ["milk\n10\n20\n", /needs a column `Lactation`/],
   ["Lactation,milk\n1,NA\n", /`milk\[1\]` has no value/],
 ])("refuses the table %j", async (text, message) => {

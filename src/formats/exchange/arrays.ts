@@ -10,6 +10,8 @@ export interface Dense {
   /** Whether the first index changes fastest, as in MATLAB, or the last. */
   byColumn: boolean;
   values: ArrayLike<number>;
+  /** Whether its type is that of true and false. */
+  isLogical?: boolean;
 }
 
 /** Line `k`, a row or with `byColumn` a column, has the entries from `start[k]` up to `start[k + 1]`. */

@@ -130,7 +130,8 @@ class Reader {
       return [name, { kind: "sparse", shape, byColumn: true, start, index: first, values }];
     }
     if (first.length !== lengthOf(shape)) damaged();
-    return [name, { kind: "dense", shape, byColumn: true, values: first }];
+    const isLogical = (flags & IS_LOGICAL) > 0;
+    return [name, { kind: "dense", shape, byColumn: true, values: first, isLogical }];
   }
 }
 

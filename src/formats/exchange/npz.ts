@@ -79,8 +79,8 @@ function readNpy(file: string, name: string, bytes: Uint8Array): Variable {
   if (!values) return { kind: "other", holds: "neither whole numbers nor 32- or 64-bit floats" };
   const each = isText ? Number(width) : 1;
   if (values.length !== each * lengthOf(shape)) broken();
-  if (!isText)
-    return { kind: "dense", shape, byColumn: /'fortran_order': *True/.test(header), values };
+  const byColumn = /'fortran_order': *True/.test(header);
+  if (!isText) return { kind: "dense", shape, byColumn, values, isLogical: letter === "b" };
   const textAt = (k: number): string =>
     listOf(each, (j) => values[k * each + j])
       .map((code) => (code > 0 ? String.fromCodePoint(code) : ""))

@@ -31,6 +31,11 @@ const DISCOUNT = /^(discount([_.]?factor)?|beta|gamma)$/i;
 /** What `export` writes beside the two. */
 const OTHERS =
   /^(start|terminal|allowed|[sa]_indices|(state|action)_values|data|indices|indptr|shape)$/;
+const ABOUT = /^(horizon|sign|states|actions|(state|action)_variables)$/;
+
+export function isLogical(array: Variable): boolean {
+  return array.kind === "dense" && !!array.isLogical;
+}
 
 /** Whether an array holds matrices of numbers from 0 to 1 whose rows might add up to 1. */
 export function mayBeChances(array: Variable): boolean {
@@ -100,7 +105,10 @@ export class Arrays {
     const named = this.entries.filter(({ own }) => usual.includes(own));
     if (named.length === 1) return named[0];
     const rival = role === REWARDS ? TRANSITIONS : REWARDS;
-    const free = this.entries.filter(({ own }) => !OTHERS.test(own) && !rival.usual.includes(own));
+    const free = this.entries.filter(
+      ({ own, array }) =>
+        !OTHERS.test(own) && !rival.usual.includes(own) && (likely.test(own) || !isLogical(array)),
+    );
     const fitting = (named.length > 0 ? named : free).filter(fits);
     const alike = fitting.filter(({ own }) => named.length === 0 && likely.test(own));
     const found = alike.length > 0 ? alike : fitting;
@@ -131,6 +139,17 @@ export class Arrays {
         `In ${this.file}, ${listed(fitting.map((one) => `${shown(one.name)} = ${valueOf(one)}`))} could each be the discount. Give it with ${option("discount")}.`,
       );
     return named.find(({ own }) => own === "discount") ?? fitting[0] ?? named[0];
+  }
+
+  /** Names the arrays that have no role here, since one of them may have been meant to have one. */
+  notesBeside(taken: Named[]): string[] {
+    const spare = this.entries.filter(
+      (entry) =>
+        !taken.includes(entry) &&
+        entry.array.kind !== "text" &&
+        ![OTHERS, ABOUT, DISCOUNT].some((names) => names.test(entry.own)),
+    );
+    return spare.length > 0 ? [`The model leaves out ${namesOf(spare)}.`] : [];
   }
 
   private get held(): string {

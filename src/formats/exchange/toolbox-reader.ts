@@ -25,7 +25,7 @@ import {
   type Process,
   type Row,
 } from "./process.js";
-import { Arrays, COSTS, mayBeChances, REWARDS, TRANSITIONS } from "./toolbox-names.js";
+import { Arrays, COSTS, isLogical, mayBeChances, REWARDS, TRANSITIONS } from "./toolbox-names.js";
 
 /** What the user says where the file leaves it open. */
 export interface ToolboxOptions {
@@ -34,6 +34,7 @@ export interface ToolboxOptions {
   transitions?: string;
   rewards?: string;
   discount?: number;
+  horizon?: number;
 }
 
 /** An action is forbidden where its reward is minus infinity, and may then lack a row. */
@@ -195,6 +196,25 @@ class Reader {
     return discount;
   }
 
+  /** Some tools mark the last states under this name. The marks can be dropped only if they say nothing new. */
+  private terminal(choices: Choice[][], hasHorizon: boolean): number[] | undefined {
+    const named = this.arrays.find("terminal");
+    if (!named) return undefined;
+    const values = this.vector(named, choices.length, "finite", Number.isFinite);
+    if (!isLogical(named.array) && (hasHorizon || values.some((x) => x !== 0 && x !== 1)))
+      return values;
+    const isIdle = (state: number): boolean =>
+      choices[state].every(
+        ({ next, rewards }) => rewards[0] === 0 && entriesOf(next!).every(([to]) => to === state),
+      );
+    const state = values.findIndex((mark, own) => mark !== 0 && !isIdle(own));
+    if (state < 0) return undefined;
+    return refuse(
+      this.file,
+      `\`${named.name}\` seems to mark where the process ends, but state ${this.first + state} (counting from ${this.first}) goes on or has rewards. Let each such state lead to itself with a reward of 0. For the values after a horizon, give numbers and a horizon.`,
+    );
+  }
+
   read(): Process {
     const { file, first, arrays } = this;
     const transitions = arrays.choose(TRANSITIONS, this.options.transitions, ({ array }) =>
@@ -247,7 +267,7 @@ class Reader {
         (x) => Number.isInteger(x) && x > 0,
         "horizon",
       ) ?? [];
-    const terminal = this.optional(states, "finite", Number.isFinite, "terminal");
+    const terminal = this.terminal(choices, (this.options.horizon ?? horizon) !== undefined);
     const start = this.optional(states, "a probability", (x) => x >= 0, "start");
     return {
       states: this.members("states", states),
@@ -266,7 +286,7 @@ class Reader {
         discount,
         horizon,
       },
-      notes: [...notes, ...check.notes],
+      notes: [...notes, ...arrays.notesBeside([transitions, rewards]), ...check.notes],
     };
   }
 }
