@@ -1,6 +1,7 @@
 // Splits the transition into factors, with whichever auxiliaries make solving cheapest.
 import { isStaged, type Model, nodesOf, pairsIn, stagesOf, type Step } from "../model/model.js";
 import { fixedNumber, type Node, readsOf } from "../model/node.js";
+import { RATES, tableCost, USUAL } from "../../runtime/cost/rates.js";
 import type { Block, Factor, Payoff, Plan } from "../../runtime/mdp/definition.js";
 import {
   joinSchedules,
@@ -23,14 +24,12 @@ export interface Factoring {
   factors: Factor[];
   summations: Summation[];
   blocks: Block[];
-  /** Of filling the last stage's tables, and of its part in a usual number of sweeps. */
+  /** In nanoseconds: of filling the last stage's tables, and of its part in a usual number of sweeps. */
   cost: number;
 }
 
-const USUAL_SWEEPS = 60;
-const OUTCOME_COST = 60;
-/** Below this cost, looking for auxiliaries takes longer than it could save. */
-const CHEAP = 2e7;
+/** Below this many nanoseconds, looking for auxiliaries takes longer than it could save. */
+const CHEAP = 1e7;
 /** With fewer outcomes and entries than this, explicit rows are built before kernels could be, and auxiliaries only slow them. */
 const QUICK_ROWS = 1e6;
 /** Past this many pairs of a state and a decision no plan helps, so none is sought. */
@@ -166,10 +165,7 @@ function factoringWith(
 
   const rowsOf = ({ parents }: Factor): number =>
     parents.reduce((count, slot) => count * slots.sizes[slot], 1);
-  const tableCost = added.factors.reduce(
-    (sum, factor) => sum + rowsOf(factor) * (factor.outcomes + factor.entries) * OUTCOME_COST,
-    0,
-  );
+  const filling = added.factors.reduce((sum, factor) => sum + tableCost(rowsOf(factor), factor), 0);
   const factors = [...earlier.factors, ...added.factors];
   const block =
     pairsIn(model, model.steps[stage]) > HOPELESS
@@ -186,7 +182,7 @@ function factoringWith(
     factors,
     summations: [...earlier.summations, ...added.summations],
     blocks: [...earlier.blocks, block],
-    cost: tableCost + USUAL_SWEEPS * block.cost,
+    cost: filling + USUAL.sweeps * RATES.solver.factored * RATES.multiplyAdd * block.cost,
   };
 }
 

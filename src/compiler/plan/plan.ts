@@ -3,6 +3,7 @@ import { boundsOf } from "../intervals/symbolic.js";
 import { clausesOf, isStaged, type Model, nodesOf, pairsIn, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isFiniteRange, valueCount } from "../model/range.js";
+import { RATES, SAMPLING_RATES, USUAL } from "../../runtime/cost/rates.js";
 import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
 import { evidenceOf } from "./evidence.js";
 import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
@@ -48,23 +49,20 @@ export interface PlanOptions {
 }
 
 const COSTLY = ["power", "exp", "log", "log10", "sin", "cos", "logistic", "logit"];
-/** Rough nanoseconds in a simulated step. */
-const STEP_COSTS: Record<string, number> = {
-  draw: 200,
-  gamma: 5000,
-  gammaByMean: 5000,
-  beta: 10_000,
-  betaByMean: 10_000,
-  binomial: 1000,
-  poisson: 1000,
-};
-const STEP_OVERHEAD = 1000;
+const COUNTS = ["binomial", "poisson", "negbinomial"];
 const LONGEST_HOISTED_TABLE = 1e5;
 /** A mean over more outcomes than this is listed even if it is finite, so that its cost is known. */
 const MANY_OUTCOMES = 1e6;
 const WORTH_PRUNING = 1e4;
 /** Bounds take several nodes for each of the condition's. */
 const MOST_NODES_BOUNDED = 5000;
+
+/** What a node takes in a simulated step, in nanoseconds. */
+function nodeCost({ op }: Node): number {
+  if (op === "draw") return RATES.draw;
+  const making = COUNTS.includes(op) ? RATES.valueMade * USUAL.countValues : 0;
+  return making + (SAMPLING_RATES[op as keyof typeof SAMPLING_RATES] ?? RATES.operation);
+}
 
 function pruningOf({ graph, states, existence }: Model): Pruning | undefined {
   const combinations = states.reduce((count, { domain }) => count * domain.size, 1);
@@ -171,9 +169,8 @@ export function planOf(
       isExpectation,
     ).reduce(
       (cost, node) =>
-        cost +
-        (isExpectation(node) ? 60 * expectation(node).outcomes : (STEP_COSTS[node.op] ?? 10)),
-      STEP_OVERHEAD,
+        cost + (isExpectation(node) ? RATES.outcome * expectation(node).outcomes : nodeCost(node)),
+      RATES.simulatedStep,
     );
   const stops = inEveryStage(({ step }) => nodesOf(step.stops));
   const moves = inEveryStage(({ step }) =>

@@ -1,4 +1,5 @@
 // The ways to follow a solved policy between the points of its grids, and what a decision costs in each.
+import { RATES } from "../cost/rates.js";
 import type { Weights } from "../mdp/belief-space.js";
 import { deadEnd } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
@@ -7,8 +8,6 @@ import type { Policy } from "../policies/policy.js";
 import { anyTableOf, type Solution } from "../solving/solution.js";
 import type { TabularSolution } from "../solving/tabular.js";
 
-/** In nanoseconds, as `Plan.stepCost` is: to compute one outcome of a factor, and to add one term of a mean. */
-const COST = { outcome: 60, term: 5 };
 /** To decide by α-vectors took about this long on a model with one grid and two hypotheses. */
 const BY_VECTORS = 1e5;
 
@@ -26,7 +25,7 @@ export function lookaheadCost({ plan, decisionCount, stages }: Program, cases = 
     const factors = plan.factors.filter((factor) => (factor.stage ?? 0) === stage);
     const outcomes = factors.reduce((sum, factor) => sum + factor.outcomes, 0);
     const terms = factors.reduce((product, factor) => product * factor.entries, 1);
-    return cases * (plan.stepCost + COST.outcome * outcomes) + COST.term * terms;
+    return cases * (plan.stepCost + RATES.outcome * outcomes) + RATES.term * terms;
   });
   return decisionCount * Math.max(...costs);
 }

@@ -3,6 +3,7 @@
 import { Continuous } from "../../base/math/continuous.js";
 import { Discrete } from "../../base/math/discrete.js";
 import type { Distribution } from "../../base/math/distribution.js";
+import { RATES, SAMPLING_RATES } from "../cost/rates.js";
 import type { Draw, MathLibrary, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { Streams } from "../context/random.js";
@@ -13,27 +14,6 @@ import { drawUnknowns, Stepper } from "../mdp/stepper.js";
 import { simplified } from "./worlds.js";
 
 const [POINTS, POINTS_IN_A_RUN] = [120, 30];
-const STEP = { itself: 60, eachSlot: 12, eachOutcome: 5, eachIntegrated: 200, eachValueMade: 15 };
-const SAMPLE_COSTS = {
-  normal: 50,
-  lognormal: 70,
-  lognormalByMean: 100,
-  uniform: 10,
-  gamma: 3000,
-  gammaByMean: 3000,
-  beta: 8000,
-  betaByMean: 8000,
-  categorical: 10,
-  bernoulli: 10,
-  choice: 10,
-  binomial: 30,
-  poisson: 30,
-  negbinomial: 30,
-  multinomial: 30,
-  nodes: 0,
-  quantiles: 0,
-  rounded: 10,
-};
 const WORTH_SHORTENING = 2000;
 /** Shorter rules may change what a step gives by this share of its spread. */
 const ERROR_ALLOWED = 0.01;
@@ -56,18 +36,21 @@ export interface Survey extends Costs {
 
 function metered(math: MathLibrary, costs: Costs): MathLibrary {
   const seen = new WeakSet<Distribution>();
-  const families = Object.entries(SAMPLE_COSTS).map(([name, cost]) => {
-    const make = math[name as keyof typeof SAMPLE_COSTS] as (...args: unknown[]) => Distribution;
+  const families = Object.entries(SAMPLING_RATES).map(([name, cost]) => {
+    const make = math[name as keyof typeof SAMPLING_RATES] as (...args: unknown[]) => Distribution;
     const counting = (...args: unknown[]): Distribution => {
       const made = make(...args);
-      if (made instanceof Discrete) costs.step += STEP.eachValueMade * made.values.length;
+      if (made instanceof Discrete) costs.step += RATES.valueMade * made.values.length;
       else if (!(made instanceof Continuous) && !("inner" in made)) return made;
       if (seen.has(made)) return made;
       seen.add(made);
       const [sample, outcomes] = [made.sample.bind(made), made.outcomes.bind(made)];
-      const each = made instanceof Continuous ? STEP.eachIntegrated : STEP.eachOutcome;
+      const each = made instanceof Continuous ? RATES.integrated : RATES.term;
       const counted: Pick<Distribution, "sample" | "outcomes"> = {
-        sample: (uniform) => ((costs.step += cost), sample(uniform)),
+        sample: (uniform) => {
+          costs.step += cost;
+          return sample(uniform);
+        },
         outcomes: (usage) => {
           const found = outcomes(usage);
           costs.sums += each * found.values.length;
@@ -125,7 +108,7 @@ function stepsFrom(
     return stepper.output.slice();
   });
   const count = Math.max(1, points.length);
-  const plain = STEP.itself + STEP.eachSlot * program.slots.length;
+  const plain = RATES.bareStep + RATES.slot * program.slots.length;
   return { ...costs, sums: costs.sums / count, step: plain + costs.step / count, results };
 }
 

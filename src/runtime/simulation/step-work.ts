@@ -1,4 +1,5 @@
 // What a simulated step takes, in the counted seconds of `solving/work.ts`.
+import { RATES, SECOND } from "../cost/rates.js";
 import type { Program } from "../mdp/program.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { FoundPolicy } from "../search/found.js";
@@ -6,9 +7,6 @@ import { hasGrids } from "../solving/solve.js";
 import { TabularSolution } from "../solving/tabular.js";
 import { decidingWork } from "../solving/work.js";
 import type { Trial } from "./trial.js";
-
-/** For updating the beliefs once, as measured on models with a few hypotheses. */
-const LEARNING = 2e-5;
 
 /** The steps that a found policy simulates for one decision. */
 function stepsTried({ decisionCount }: Program, found: FoundPolicy): number {
@@ -20,7 +18,7 @@ function stepsTried({ decisionCount }: Program, found: FoundPolicy): number {
 /** For all of the trial's policies together. `tracks` says whether beliefs are followed. */
 export function stepWork({ manager, world, policies }: Trial, tracks: boolean): number {
   const isBetween = hasGrids(world);
-  const stepping = 1e-9 * world.plan.stepCost;
+  const stepping = world.plan.stepCost / SECOND;
   const deciding = (policy: PolicyData): number => {
     if (policy.kind === "managed") return decidingWork(policy.manager.firstSolution, isBetween);
     if (policy.kind === "found") return stepping * stepsTried(world, policy.found);
@@ -28,6 +26,6 @@ export function stepWork({ manager, world, policies }: Trial, tracks: boolean): 
       ? decidingWork(new TabularSolution(manager, policy.solution), true)
       : 0;
   };
-  const moving = stepping + (tracks ? LEARNING : 0);
+  const moving = stepping + (tracks ? RATES.beliefUpdate / SECOND : 0);
   return policies.reduce((sum, policy) => sum + moving + deciding(policy), 0);
 }

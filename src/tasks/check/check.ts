@@ -1,5 +1,7 @@
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { requireEveryLikelihood } from "../../runtime/mdp/quantities.js";
+import { engineCost } from "../../runtime/cost/engines.js";
+import { RATES, SECOND } from "../../runtime/cost/rates.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
 import { arenaLimit } from "../../runtime/engines/factored/arena.js";
 import { refuseHopeless, refuseSize, refuseUnlistable } from "../../runtime/engines/size.js";
@@ -15,8 +17,7 @@ import type { Watch } from "../../runtime/context/watch.js";
 const BUDGET = 2e7;
 const BUDGET_IF_TOO_LARGE = 2e5;
 
-/** Multiply-adds in a second on one core: in the factored engine's kernels, and over sparse rows. */
-const SPEEDS = { factored: 6e9, sparse: 3e8 };
+const OPERATION_RATES = { factored: RATES.multiplyAdd, sparse: RATES.sweptEntry };
 
 /** One factor of the plan: the next states that share draws, and what they depend on. */
 export interface Table {
@@ -64,9 +65,9 @@ function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"
     refuseHopeless(program, host.memory);
     const { kind, bytes, fits, sparse } = chooseEngine(space, host);
     if (!fits) refuseSize(program, bytes, kind === "sparse" ? host.memory : arenaLimit(host));
-    const multiplyAdds = kind === "sparse" ? sparse.entries + sparse.pairs : program.plan.sweepCost;
-    const seconds = multiplyAdds / SPEEDS[kind] / (kind === "sparse" ? 1 : host.cores);
-    return { engine: kind, bytes, multiplyAdds, seconds };
+    const { operations, sweep } = engineCost(program, { kind, sparse });
+    const seconds = sweep / SECOND / (kind === "sparse" ? 1 : host.cores);
+    return { engine: kind, bytes, multiplyAdds: operations, seconds };
   } catch (thrown) {
     if (thrown instanceof DiagnosticError && !(thrown instanceof Fault))
       return { refusal: thrown.message };
@@ -89,7 +90,7 @@ export async function check(
   const isBuilt =
     (program.plan.instant || space.numbering.existing !== undefined) &&
     "bytes" in cost &&
-    cost.multiplyAdds / SPEEDS[cost.engine] < BUDGET / SPEEDS.sparse;
+    cost.multiplyAdds * OPERATION_RATES[cost.engine] < BUDGET * OPERATION_RATES.sparse;
   if (isBuilt) (await openEngine(program, host, {}, watch)).close();
   const isCovered = isBuilt && !program.plan.timed && observations.length === 0;
   const exhaustive = await validate(

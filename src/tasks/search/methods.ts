@@ -2,6 +2,8 @@
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, roughCount } from "../../base/diagnostics/wording.js";
+import { engineCost, solveCost } from "../../runtime/cost/engines.js";
+import { SECOND } from "../../runtime/cost/rates.js";
 import { STOPPED } from "../../runtime/engines/backup.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
 import { refuseHopeless } from "../../runtime/engines/size.js";
@@ -32,10 +34,8 @@ import { atMeans } from "./at-means.js";
 import type { Method } from "./names.js";
 
 const MOST_GENES = 2000;
-/** In multiply-adds: the most that exact solving may take as part of a search. */
-export const WORTH_SOLVING = 4e11;
-const USUAL_SWEEPS = 60;
-const SPARSE_ENTRY = 20;
+/** The most that exact solving may take as part of a search. */
+export const WORTH_SOLVING = 200 * SECOND;
 /** The share of the usual work that goes into finding a constant decision for `rollout` to follow. */
 const BASE_EFFORT = 0.02;
 
@@ -57,12 +57,8 @@ interface Way {
 export function isSolvable(program: Program, host: Host, most = WORTH_SOLVING): boolean {
   try {
     refuseHopeless(program, host.memory);
-    const { kind, fits, sparse } = chooseEngine(finished(StateSpace.listed(program)), host);
-    const sweep =
-      kind === "sparse" ? SPARSE_ENTRY * (sparse.entries + sparse.pairs) : program.plan.sweepCost;
-    return (
-      fits && sweep * (program.criterion === "horizon" ? program.horizon : USUAL_SWEEPS) <= most
-    );
+    const choice = chooseEngine(finished(StateSpace.listed(program)), host);
+    return choice.fits && solveCost(program, engineCost(program, choice)) <= most;
   } catch (thrown) {
     if (thrown instanceof DiagnosticError && !(thrown instanceof Fault)) return false;
     throw thrown;

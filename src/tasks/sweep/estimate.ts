@@ -2,6 +2,8 @@
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { BeliefMdp, stepsFor } from "../../runtime/beliefs/belief-mdp.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
+import { engineCost, solveCost } from "../../runtime/cost/engines.js";
+import { SECOND } from "../../runtime/cost/rates.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
 import { refuseHopeless } from "../../runtime/engines/size.js";
 import type { Host } from "../../runtime/context/host.js";
@@ -12,8 +14,10 @@ import type { Watch } from "../../runtime/context/watch.js";
 import type { Scenario } from "./scenarios.js";
 import { isOpen, ScenarioSolver, type Study } from "./solver.js";
 
-/** Rough, and on the slow side. Work is in vectorised multiply-adds. */
-const PACE = { perSecond: 2e9, sweeps: 100, sparseEntry: 6, buildEntry: 200, leastSeconds: 0.02 };
+/** A solve may take several times the usual sweeps, and a job that runs out of time is lost. */
+const TIME = { margin: 4, leastSeconds: 0.02 };
+/** Threads gain nothing on a solve whose sweeps take less than this. */
+const WORTH_THREADS = 3e-3 * SECOND;
 /** What a process takes before it has a model, and how far the planner may be off. */
 const MEMORY = { base: 3e8, margin: 1.5 };
 /** The solver for hidden states works up to a budget, which no count foretells. */
@@ -48,16 +52,14 @@ async function estimateOf(
     host,
     settings,
   );
-  const sweeps = program.criterion === "horizon" ? program.horizon : PACE.sweeps;
-  const work =
-    kind === "sparse"
-      ? (sparse.entries + sparse.pairs) *
-        (PACE.buildEntry * (program.plan.timed ? sweeps : 1) + PACE.sparseEntry * sweeps)
-      : program.plan.sweepCost * sweeps;
+  const cost = engineCost(program, { kind, sparse });
   return {
     bytes: MEMORY.base + MEMORY.margin * bytes,
-    seconds: PACE.leastSeconds + work / PACE.perSecond + (isHidden ? HIDDEN_SECONDS : 0),
-    isParallel: kind === "factored" && work > PACE.perSecond,
+    seconds:
+      TIME.leastSeconds +
+      (TIME.margin * solveCost(program, cost)) / SECOND +
+      (isHidden ? HIDDEN_SECONDS : 0),
+    isParallel: kind === "factored" && cost.sweep > WORTH_THREADS,
     fits,
   };
 }
@@ -81,7 +83,7 @@ export async function estimate(
   const solver = new ScenarioSolver(study, host, 1, watch);
   const most: Estimate = {
     bytes: MEMORY.base,
-    seconds: PACE.leastSeconds,
+    seconds: TIME.leastSeconds,
     isParallel: false,
     fits: true,
   };

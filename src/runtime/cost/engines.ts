@@ -1,0 +1,75 @@
+// What solving takes on each engine, in nanoseconds.
+import type { SparseEstimate } from "../engines/size.js";
+import type { Factor } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
+import { RATES, tableCost, USUAL } from "./rates.js";
+
+export interface EngineCost {
+  kind: "sparse" | "factored";
+  /** Paid once, however often the engine is filled. */
+  start: number;
+  /** Of filling its rows or tables, for one time. */
+  build: number;
+  /** The multiply-adds of one sweep, and what they take. */
+  operations: number;
+  sweep: number;
+}
+
+/** The joint outcomes that are summed for one state and decision, on average over the stages. */
+export function outcomesOf({ plan }: Program): number {
+  return plan.factors.reduce((sum, { outcomes }) => sum + outcomes, 0) / plan.blocks.length;
+}
+
+/** The rows of a factor's table at one time. */
+export function rowsOf(program: Program, { parents }: Factor): number {
+  return program.combinations(parents.filter((slot) => slot !== program.timeSlot));
+}
+
+export function sparseCost(
+  program: Program,
+  { pairs, entries, allEntries }: SparseEstimate,
+): EngineCost {
+  const rows = Math.min(pairs, program.plan.rowKeys || Infinity);
+  const row = RATES.rowEntry * (allEntries / pairs) + RATES.outcome * outcomesOf(program);
+  const operations = entries + pairs;
+  return {
+    kind: "sparse",
+    start: 0,
+    build: rows * row + RATES.pair * pairs,
+    operations,
+    sweep: RATES.sweptEntry * operations,
+  };
+}
+
+export function factoredCost(program: Program): EngineCost {
+  const { blocks, factors, sweepCost } = program.plan;
+  const laterSteps = blocks.slice(1).flatMap(({ edges }) => edges.flatMap(({ order }) => order));
+  return {
+    kind: "factored",
+    start: RATES.kernels + RATES.kernelStep * laterSteps.length,
+    build: factors.reduce((sum, factor) => sum + tableCost(rowsOf(program, factor), factor), 0),
+    operations: sweepCost,
+    sweep: RATES.multiplyAdd * sweepCost,
+  };
+}
+
+export function engineCost(
+  program: Program,
+  { kind, sparse }: { kind: "sparse" | "factored"; sparse: SparseEstimate },
+): EngineCost {
+  return kind === "sparse" ? sparseCost(program, sparse) : factoredCost(program);
+}
+
+/** What one solve takes on an engine that has been started. Without `sweeps`, it takes the usual number. */
+export function solveCost(
+  program: Program,
+  { kind, build, sweep }: EngineCost,
+  sweeps?: number,
+): number {
+  const { criterion, horizon, plan, equations } = program;
+  const solves = equations.constraints ? USUAL.constrainedSolves : 1;
+  const each = criterion === "horizon" ? horizon : USUAL.sweeps;
+  // The factored engine keeps the tables of one time only, and so fills them again in each solve.
+  const builds = plan.timed ? each * (kind === "factored" ? solves : 1) : 1;
+  return builds * build + (sweeps ?? solves * each) * sweep * RATES.solver[kind];
+}
