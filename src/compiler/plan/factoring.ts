@@ -10,6 +10,7 @@ import {
 } from "../../runtime/engines/factored/schedule.js";
 import { shapeOf, type Structure } from "../../runtime/engines/factored/steps.js";
 import { type Auxiliary, candidatesOf, rewritten } from "./auxiliaries.js";
+import { clockOf } from "./clock.js";
 import { joined } from "./groups.js";
 import { hypothesisCount } from "./outcomes.js";
 import { Slots } from "./slots.js";
@@ -236,6 +237,7 @@ export function cheapestFactoring(
     targets: stagesAfter(model, step),
     payoff: payoffs[stage],
     discounts,
+    clock: clockOf(model),
   }));
   const none = {
     auxiliaries: [],

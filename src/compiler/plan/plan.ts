@@ -5,6 +5,7 @@ import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../mod
 import { isFiniteRange, valueCount } from "../model/range.js";
 import { RATES, SAMPLING_RATES, USUAL } from "../../runtime/cost/rates.js";
 import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
+import { clockOf } from "./clock.js";
 import { evidenceOf } from "./evidence.js";
 import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
 import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
@@ -107,7 +108,10 @@ function channelsOf(model: Model, stage: Formulas, instant: boolean): (Node | un
   const [duration, divisor] = lengthsOf(model, stage);
   const isRatio =
     objective.criterion === "average" &&
-    (isStaged(model) || isLasting(model) || objective.per !== undefined);
+    (isStaged(model) ||
+      isLasting(model) ||
+      objective.per !== undefined ||
+      clockOf(model) !== undefined);
   const isDivisor = isRatio && objective.per === undefined;
   return [
     signed(stage.means[objective.reward], objective.direction === "minimize"),

@@ -64,7 +64,7 @@ export interface Backup {
   readonly followShare: number;
   /** The explicit rows, where there are any: graph algorithms need them. */
   readonly sparse?: SparseMdp;
-  /** Whether it has stages or durations and no explicit rows, so that it is solved through its variants. */
+  /** Whether it has stages, a clock or durations and no explicit rows, so that it is solved through its variants. */
   readonly isSemiMarkov?: boolean;
   /** Whether rows have unequal sums. No policy then takes more than 1 / (1 - discount) discounted steps. */
   readonly leaks?: boolean;

@@ -190,6 +190,8 @@ export interface Block {
   edges: Edge[];
   /** The states and actions looped over outside the kernels, outermost first. */
   outer: number[];
+  /** The factor of a state that moves by itself, as a month does, if that is summed first and looped over outermost. */
+  clock?: number;
   payoff: Payoff;
   /** Estimated multiply-adds for its part of a factored sweep. */
   cost: number;

@@ -1,3 +1,4 @@
+import { countBelow } from "../../base/math/vector.js";
 import type { Point } from "./definition.js";
 import { enlarged } from "../engines/row-store.js";
 import { Refusal } from "./fault.js";
@@ -194,17 +195,9 @@ export class StateSpace {
   }
 
   /** How many states exist at earlier places. */
-  private statesBefore(place: number): number {
+  statesBefore(place: number): number {
     const { existing } = this.numbering;
-    if (!existing) return place;
-    let first = 0;
-    let end = existing.length;
-    while (first < end) {
-      const middle = (first + end) >>> 1;
-      if (existing[middle] < place) first = middle + 1;
-      else end = middle;
-    }
-    return first;
+    return existing ? countBelow(existing, place) : place;
   }
 
   /** The state that a combination is; -1 if it does not exist. */

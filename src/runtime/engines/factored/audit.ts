@@ -25,7 +25,7 @@ function confirm({ space }: FactoredEngine, time: number, state: number): never 
 function flag(engine: FactoredEngine, time: number, mode: Mode, weights: number[]): void {
   const [zeros, out] = engine.vectors(2)!;
   const sweep = { sourceOf: () => zeros, before: zeros, out, weights, discount: 1, tie: 0 };
-  for (const block of engine.space.blocks.keys()) engine.sweeper.sweep(mode, block, sweep);
+  for (const part of engine.sweep) engine.sweeper.sweep(mode, part, sweep);
   for (const state of engine.stops.states) out[state] = 0;
   const faulty = out.findIndex((verdict) => (mode === "audit" ? verdict !== 0 : verdict > 0));
   engine.release([zeros, out]);

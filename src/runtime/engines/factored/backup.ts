@@ -1,4 +1,5 @@
 // The Bellman backup of a whole model, put together from the sweeps of its blocks.
+import { countBelow } from "../../../base/math/vector.js";
 import {
   applyStops,
   type Backup,
@@ -14,7 +15,7 @@ import type { Change } from "../change.js";
 import { meansUnder } from "../policy-means.js";
 import type { Branches } from "./branches.js";
 import type { FactoredEngine } from "./engine.js";
-import { type Pass, passOver, sweepOver } from "./passes.js";
+import type { Part } from "./passes.js";
 import type { Mode } from "./runner.js";
 import type { Sweep } from "./sweeper.js";
 
@@ -50,9 +51,8 @@ function weightsOf(objective: number[], [first = 0, ...others]: number[]): numbe
   );
 }
 
-function stopsWithin({ states, values }: Stops, [first, end]: [number, number]): Stops {
-  const before = (limit: number): number => states.findLastIndex((state) => state < limit) + 1;
-  const range = [before(first), before(end)];
+function stopsWithin({ states, values }: Stops, part: Part): Stops {
+  const range = part.states.map((limit) => countBelow(states, limit));
   return { states: states.subarray(...range), values: values.subarray(...range) };
 }
 
@@ -62,10 +62,10 @@ export class FactoredBackup implements Backup {
   readonly stops: Stops;
   readonly sweepCost: number;
   readonly followShare: number;
-  private readonly pass: Pass;
-  /** How many blocks' errors can add up in one value. */
+  private readonly pass: Part[];
+  /** How many parts' errors can add up in one value. */
   private readonly depth: number;
-  private readonly stopsByBlock: Stops[];
+  private readonly stopsByPart: Map<Part, Stops>;
   /** By channel. */
   private readonly weights: number[];
 
@@ -75,7 +75,6 @@ export class FactoredBackup implements Backup {
     private readonly variant: Variant = { weights: [1] },
     private readonly fixed?: Fixed,
   ) {
-    const { blocks, program } = engine.space;
     const { weights, inPasses, stops } = variant;
     this.size = engine.size;
     this.discount = variant.discount ?? objective.discount;
@@ -85,9 +84,9 @@ export class FactoredBackup implements Backup {
     this.stops = stops ?? { ...ownStops, values: ownStops.values.map((end) => weight * end) };
     this.sweepCost = engine.sweepCost * (fixed ? engine.followShare : 1);
     this.followShare = fixed ? 1 : engine.followShare;
-    this.pass = (inPasses ? passOver : sweepOver)(program.plan.blocks);
-    this.depth = 1 + this.pass.isFeedback.filter((is) => !is).length;
-    this.stopsByBlock = blocks.map(({ states }) => stopsWithin(this.stops, states));
+    this.pass = inPasses ? engine.pass : engine.sweep;
+    this.depth = 1 + this.pass.filter(({ isFeedback }) => !isFeedback).length;
+    this.stopsByPart = new Map(this.pass.map((part) => [part, stopsWithin(this.stops, part)]));
   }
 
   get rounding(): number {
@@ -134,33 +133,33 @@ export class FactoredBackup implements Backup {
     out: Float64Array,
     choices: Choices | undefined,
     tie: number,
-    finish: (block: number, sweep: Sweep) => void,
+    finish: (part: Part, sweep: Sweep) => void,
   ): void {
     const { engine, pass, weights, objective, fixed } = this;
-    for (const block of pass.order) {
+    for (const part of pass) {
       const sweep = {
-        sourceOf: (to: number) => (pass.isFeedback[to] ? values : out),
+        sourceOf: (to: Part) => (to.isFeedback ? values : out),
         out,
         before: values,
         choices,
         weights,
-        discount: objective.discount * engine.constantDiscounts[block],
+        discount: objective.discount * engine.constantDiscounts[part.block],
         tie: tie / this.depth,
       };
-      engine.sweeper.sweep(mode, block, sweep);
-      fixed?.branches?.follow(engine.space.blocks[block].states, out, (branch) =>
-        engine.sweeper.sweep(mode, block, {
+      engine.sweeper.sweep(mode, part, sweep);
+      fixed?.branches?.follow(part.states, out, (branch) =>
+        engine.sweeper.sweep(mode, part, {
           ...sweep,
           out: branch.vector,
           choices: branch.choices,
         }),
       );
-      finish(block, sweep);
+      finish(part, sweep);
     }
   }
 
-  private addRewards({ rewardsOf }: Fixed, block: number, out: Float64Array): void {
-    const [first, end] = this.engine.space.blocks[block].states;
+  private addRewards({ rewardsOf }: Fixed, part: Part, out: Float64Array): void {
+    const [first, end] = part.states;
     this.weights.forEach((weight, channel) => {
       if (weight === 0) return;
       const rewards = rewardsOf(channel);
@@ -169,21 +168,17 @@ export class FactoredBackup implements Backup {
   }
 
   best(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
-    const { fixed, variant, pass } = this;
+    const { fixed, variant } = this;
     const mode = fixed ? "follow" : choices ? "choose" : "best";
     const whole = { low: Infinity, high: -Infinity, least: Infinity, most: -Infinity };
-    this.run(mode, values, out, fixed?.choices ?? choices, tie, (block, sweep) => {
-      const stops = this.stopsByBlock[block];
-      if (fixed) this.addRewards(fixed, block, out);
+    this.run(mode, values, out, fixed?.choices ?? choices, tie, (part, sweep) => {
+      const stops = this.stopsByPart.get(part)!;
+      if (fixed) this.addRewards(fixed, part, out);
       applyStops(stops, out, fixed ? undefined : choices);
-      const change = this.engine.sweeper.changeIn(
-        block,
-        sweep,
-        !fixed && stops.states.length === 0,
-      );
+      const change = this.engine.sweeper.changeIn(part, sweep, !fixed && stops.states.length === 0);
       whole.least = Math.min(whole.least, change.least);
       whole.most = Math.max(whole.most, change.most);
-      if (variant.atFeedback && !pass.isFeedback[block]) return;
+      if (variant.atFeedback && !part.isFeedback) return;
       whole.low = Math.min(whole.low, change.low);
       whole.high = Math.max(whole.high, change.high);
     });

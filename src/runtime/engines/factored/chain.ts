@@ -33,18 +33,19 @@ export class FactoredChain implements PolicyChain {
 
   push(mass: Float64Array, out: Float64Array): void {
     const { engine, branches, choices } = this;
-    const { space, sweeper } = engine;
+    const { sweeper } = engine;
     out.fill(0);
-    space.blocks.forEach(({ states }, block) => {
+    engine.sweep.forEach((part) => {
+      const { states, block } = part;
       const discount = engine.constantDiscounts[block];
       const first = branches || discount < 1 ? engine.scratch : mass;
       if (first !== mass)
         for (let state = states[0]; state < states[1]; state++)
           first[state] = discount * mass[state];
       branches?.weighFirst(states, first);
-      sweeper.push(block, choices, first, out);
+      sweeper.push(part, choices, first, out);
       branches?.push(states, mass, discount, (branch) =>
-        sweeper.push(block, branch.choices, branch.vector, out),
+        sweeper.push(part, branch.choices, branch.vector, out),
       );
     });
   }

@@ -23,6 +23,7 @@ import { FactoredBackup } from "./backup.js";
 import { FactoredChain } from "./chain.js";
 import { compileKernels } from "./kernels.js";
 import { type Layout, layOut } from "./layout.js";
+import { type Part, passOver, sweepOver } from "./passes.js";
 import { sizeOf } from "./steps.js";
 import { Sweeper } from "./sweeper.js";
 import { Tables } from "./tables.js";
@@ -46,8 +47,10 @@ export class FactoredEngine implements Engine {
   readonly discount: number;
   readonly sweepCost: number;
   readonly followShare: number;
-  readonly isSemiMarkov: boolean;
   readonly sweeper: Sweeper;
+  /** The parts of one step, and of one pass. */
+  readonly sweep: Part[];
+  pass: Part[] = [];
   /** By block, the discount of a duration that is the same throughout, which its rows do not hold. */
   constantDiscounts: number[] = [];
   stops: Stops = { states: new Int32Array(0), values: new Float64Array(0) };
@@ -70,11 +73,10 @@ export class FactoredEngine implements Engine {
     threads: number,
     discount: number,
   ) {
-    const { plan, definition } = space.program;
+    const { plan } = space.program;
     this.size = space.size;
     this.discount = plan.lasting ? 1 : discount;
-    this.isSemiMarkov =
-      plan.lasting || plan.blocks.length > 1 || definition.objective?.per !== undefined;
+    this.sweep = sweepOver(space);
     this.sweepCost = plan.sweepCost;
     this.followShare = followShareOf(layout, plan.sweepCost);
     this.arena = new Arena(arenaLimit(host));
@@ -104,6 +106,11 @@ export class FactoredEngine implements Engine {
     }
   }
 
+  get isSemiMarkov(): boolean {
+    const { plan, definition } = this.space.program;
+    return this.pass.length > 1 || plan.lasting || definition.objective?.per !== undefined;
+  }
+
   get rounding(): number {
     return this.tables.rounding;
   }
@@ -129,6 +136,7 @@ export class FactoredEngine implements Engine {
     this.stops = stopsOf(space, time);
     await watched(tables.fill(time, isWhole), "Filling tables", watch);
     this.constantDiscounts = blocks.map((_, block) => tables.constantDiscount(block));
+    this.pass = passOver(space);
     this.backup = new FactoredBackup(this, {
       weights: [1],
       stops: this.stops,

@@ -1,8 +1,9 @@
 // Kernels work on whole product spaces, and solvers on the states that `states where` leaves. Where
 // the two differ, a block has dense vectors of its own, to and from which the others are copied.
-import type { StateSpace } from "../../mdp/state-space.js";
+import type { BlockOfStates, StateSpace } from "../../mdp/state-space.js";
 import { type Choices, STOPPED } from "../backup.js";
 import type { Arena } from "./arena.js";
+import type { Part } from "./passes.js";
 
 /** Two dense vectors, a dense policy, and the place of each state that exists. */
 export const MASK_BYTES = 24;
@@ -12,9 +13,16 @@ export class Mask {
   readonly source: Float64Array;
   readonly out: Float64Array;
   readonly choices: Choices;
+  /** By state, counted from the block's first. */
   private readonly places: Int32Array;
+  private readonly firstState: number;
 
-  private constructor(existing: Float64Array, first: number, size: number, arena: Arena) {
+  private constructor(
+    existing: Float64Array,
+    { first, size, states }: BlockOfStates,
+    arena: Arena,
+  ) {
+    this.firstState = states[0];
     this.places = new Int32Array(existing.length);
     for (let k = 0; k < existing.length; k++) this.places[k] = existing[k] - first;
     this.source = arena.floats(arena.reserve(8 * size), size);
@@ -24,24 +32,38 @@ export class Mask {
 
   /** Undefined if all of the block's states exist. */
   static of(space: StateSpace, block: number, arena: Arena): Mask | undefined {
-    const { first, size, states } = space.blocks[block];
-    const existing = space.numbering.existing?.subarray(...states);
-    return existing && existing.length < size ? new Mask(existing, first, size, arena) : undefined;
+    const own = space.blocks[block];
+    const existing = space.numbering.existing?.subarray(...own.states);
+    return existing && existing.length < own.size ? new Mask(existing, own, arena) : undefined;
   }
 
-  spread<Vector extends Float64Array | Choices>(compact: Vector, dense: Vector): Vector {
-    const { places } = this;
-    for (let k = 0; k < places.length; k++) dense[places[k]] = compact[k];
+  /** Copies a part's states from a vector over the whole model. */
+  spread(compact: Float64Array, dense: Float64Array, { states: [first, end] }: Part): Float64Array {
+    const { places, firstState } = this;
+    for (let state = first; state < end; state++)
+      dense[places[state - firstState]] = compact[state];
     return dense;
   }
 
-  /** A state that is ruled out decides nothing. */
-  spreadPolicy(choices: Choices): Choices {
-    return this.spread(choices, this.choices.fill(STOPPED));
+  gather(dense: Float64Array, compact: Float64Array, { states: [first, end] }: Part): void {
+    const { places, firstState } = this;
+    for (let state = first; state < end; state++)
+      compact[state] = dense[places[state - firstState]];
   }
 
-  gather<Vector extends Float64Array | Choices>(dense: Vector, compact: Vector): void {
-    const { places } = this;
-    for (let k = 0; k < places.length; k++) compact[k] = dense[places[k]];
+  /** A state that is ruled out decides nothing. Policies have loops of their own, so that each loop sees one type of array. */
+  spreadPolicy(compact: Choices, part: Part): Choices {
+    const { places, firstState, choices } = this;
+    const [first, end] = part.states;
+    choices.fill(STOPPED, ...part.places);
+    for (let state = first; state < end; state++)
+      choices[places[state - firstState]] = compact[state];
+    return choices;
+  }
+
+  gatherPolicy(compact: Choices, { states: [first, end] }: Part): void {
+    const { places, firstState, choices } = this;
+    for (let state = first; state < end; state++)
+      compact[state] = choices[places[state - firstState]];
   }
 }

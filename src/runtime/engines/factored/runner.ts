@@ -7,7 +7,12 @@ export const MODES = ["best", "choose", "audit", "follow"] as const;
 export type Mode = (typeof MODES)[number];
 
 /** Positions of the words at the start of the memory by which threads keep in step. */
-const CONTROL = { mode: QUEUE_WORDS, block: QUEUE_WORDS + 1, tasksToFinish: QUEUE_WORDS + 2 };
+const CONTROL = {
+  mode: QUEUE_WORDS,
+  block: QUEUE_WORDS + 1,
+  firstTask: QUEUE_WORDS + 2,
+  tasksToFinish: QUEUE_WORDS + 3,
+};
 
 export interface BlockLoops {
   loops: { size: number; isAction: boolean }[];
@@ -30,7 +35,6 @@ export interface KernelJob {
 type KernelFunction = (frame: number) => void;
 
 class BlockRunner {
-  readonly taskCount: number;
   private readonly sums: KernelFunction[];
   private readonly counters: Int32Array;
   private readonly frame: number;
@@ -42,11 +46,17 @@ class BlockRunner {
     private readonly block: BlockLoops,
     private readonly kernels: Record<string, KernelFunction>,
   ) {
-    const { loops, taskLoops, depths } = block;
+    const { loops, depths } = block;
     this.frame = frame;
     this.sums = depths.map((_, step) => kernels[`sum${step}`]);
     this.counters = new Int32Array(memory.buffer, frame + countersAt, loops.length);
-    this.taskCount = loops.slice(0, taskLoops).reduce((count, { size }) => count * size, 1);
+  }
+
+  tasksIn(phase?: number): number {
+    const { loops, taskLoops } = this.block;
+    return loops
+      .slice(phase === undefined ? 0 : 1, taskLoops)
+      .reduce((count, { size }) => count * size, 1);
   }
 
   /** The innermost loop from `outermost` on that has further to go; less than `outermost` if none has. */
@@ -126,15 +136,23 @@ export class Runner {
     const { control } = this;
     // These are read only now, since a sweep cannot end while one of its tasks is held.
     const block = this.blocks[Atomics.load(control, CONTROL.block)];
-    block.runTask(task, this.queue.round, MODES[Atomics.load(control, CONTROL.mode)]);
+    block.runTask(
+      Atomics.load(control, CONTROL.firstTask) + task,
+      this.queue.round,
+      MODES[Atomics.load(control, CONTROL.mode)],
+    );
     if (Atomics.sub(control, CONTROL.tasksToFinish, 1) === 1)
       Atomics.notify(control, CONTROL.tasksToFinish);
   }
 
-  /** Opens a block's tasks to all threads, takes its share of them, and waits for the rest. */
-  sweep(mode: Mode, block: number): void {
+  /**
+   * Opens a block's tasks to all threads, takes its share of them, and waits for the rest. With a
+   * `phase`, it opens only those in which the outermost loop has that value.
+   */
+  sweep(mode: Mode, block: number, phase?: number): void {
     const { control, queue } = this;
-    const { taskCount } = this.blocks[block];
+    const taskCount = this.blocks[block].tasksIn(phase);
+    Atomics.store(control, CONTROL.firstTask, (phase ?? 0) * taskCount);
     Atomics.store(control, CONTROL.mode, MODES.indexOf(mode));
     Atomics.store(control, CONTROL.block, block);
     Atomics.store(control, CONTROL.tasksToFinish, taskCount);

@@ -1,5 +1,5 @@
 // Chooses, by estimated cost, the order in which factors are summed and the loops around the kernels.
-import type { Block, Edge, Payoff, Plan } from "../../mdp/definition.js";
+import type { Block, Edge, Factor, Payoff, Plan } from "../../mdp/definition.js";
 import { blockOrder } from "../../mdp/numbering.js";
 import { enoughOf, lastIn, lanesOf, widestOf } from "./lanes.js";
 import {
@@ -25,6 +25,8 @@ export interface Outline {
   payoff: Payoff;
   /** Whether a duration can ever discount anything. */
   discounts: boolean;
+  /** A state that moves by itself, by whose phases a pass could go. */
+  clock?: number;
 }
 
 /** Up to this many factors, every order is considered. */
@@ -35,6 +37,8 @@ const CALL = 200;
 /** The numbers that a core's cache holds, and those past which a thread's tensors crowd memory. */
 const CACHED = 2 ** 16;
 const CROWDING = 2 ** 25;
+/** A pass does the work of at least two sweeps, so it may cost this many. */
+const WORTH_A_CLOCK = 2;
 /** Plans are made for this many threads whatever the machine, so that results never depend on it. */
 const THREADS = 4;
 
@@ -81,8 +85,12 @@ function extensions(shape: Shape, terms: Term[], { order, scope, cost }: Partial
 }
 
 /** A step's cost depends only on which factors came before, so the best way to each set is enough. */
-function cheapestOrder(shape: Shape, source: Dimension[], terms: Term[]): Partial {
-  let partials: Partial[] = [{ order: [], scope: source, cost: 0 }];
+function cheapestOrder(shape: Shape, source: Dimension[], terms: Term[], clock?: number): Partial {
+  const none = { order: [], scope: source, cost: 0 };
+  let partials: Partial[] =
+    clock === undefined
+      ? [none]
+      : extensions(shape, terms, none).filter(({ order }) => order[0].summed[0] === ~clock);
   while (partials[0].order.length < terms.length) {
     const longer = partials.flatMap((partial) => extensions(shape, terms, partial));
     if (terms.length > FEW_FACTORS) {
@@ -103,7 +111,7 @@ function cheapestOrder(shape: Shape, source: Dimension[], terms: Term[]): Partia
 
 function routeOf(shape: Shape, to: number, outline: Outline): Route {
   const source = sourceOf(shape, to);
-  const { order, scope } = cheapestOrder(shape, source, termsOf(shape, to, outline));
+  const { order, scope } = cheapestOrder(shape, source, termsOf(shape, to, outline), outline.clock);
   const pairs = sizeOf(shape, [...shape.states, ...shape.actions]);
   const entries = order.at(-1)?.entries;
   // A last sum is fused with the payoff, unless what only the payoff reads would repeat it for
@@ -120,6 +128,7 @@ function costOf(
   routes: Route[],
   outer: Dimension[],
   payoffCost: number,
+  hasClock: boolean,
 ): { cost: number; time: number } {
   let [cost, stored] = [0, 0];
   for (const { source, order } of routes) {
@@ -140,13 +149,15 @@ function costOf(
       if (k > 0) stored += sizeOf(shape, step.input);
     });
   }
-  const tasks = sizeOf(shape, outer.slice(0, independentLoops(shape, outer)));
+  const tasks = sizeOf(shape, outer.slice(Number(hasClock), independentLoops(shape, outer)));
   return { cost, time: cost * (Math.ceil(tasks / THREADS) / tasks) * (1 + stored / CROWDING) };
 }
 
 /** The `inner` states are looped over outside the kernels only after everything else. */
-export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = []): Block {
-  const { payoff, targets } = outline;
+function cheapestSchedule(shape: Shape, outline: Outline, inner: number[]): Block {
+  const { payoff, targets, clock } = outline;
+  const hasClock = clock !== undefined;
+  const outermost = hasClock ? [clock] : [];
   const payoffCost = payoff.instructions.length / 2;
   const decided = varying(shape, [...shape.states, ...shape.actions]);
   const routes = targets.map((to) => routeOf(shape, to, outline));
@@ -158,10 +169,10 @@ export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = [])
     ...order.flatMap(({ parents }) => parents),
   ]);
   const brought = lastIn(
-    [...new Set([...read, ...decided])].filter((slot) => decided.includes(slot)),
+    [...new Set([...outermost, ...read, ...decided])].filter((slot) => decided.includes(slot)),
     inner,
   );
-  let best = { outer: [] as Dimension[], ...costOf(shape, routes, [], payoffCost) };
+  let best = { outer: outermost, ...costOf(shape, routes, outermost, payoffCost, hasClock) };
   for (let moved = 0; moved <= 4; moved++) {
     const front = brought
       .filter((slot) => slot < shape.stateCount && !inner.includes(slot))
@@ -170,7 +181,7 @@ export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = [])
     if (moved > 0 && loops.every((slot, k) => slot === brought[k])) continue;
     for (let count = Math.max(1, front.length); count <= loops.length; count++) {
       const outer = loops.slice(0, count);
-      const found = costOf(shape, routes, outer, payoffCost);
+      const found = costOf(shape, routes, outer, payoffCost, hasClock);
       if (found.time < best.time) best = { outer, ...found };
     }
   }
@@ -178,7 +189,18 @@ export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = [])
     to,
     order: order.map((term) => term.factor),
   }));
-  return { edges, outer: best.outer, payoff, cost: best.cost };
+  const first = hasClock ? edges[0].order[0] : undefined;
+  return { edges, outer: best.outer, clock: first, payoff, cost: best.cost };
+}
+
+export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = []): Block {
+  const free = cheapestSchedule(shape, { ...outline, clock: undefined }, inner);
+  // An auxiliary may have come between the clock and its next value.
+  const isClock = ({ targets, parents }: Factor): boolean =>
+    [targets, parents].every((slots) => slots.length === 1 && slots[0] === outline.clock);
+  if (!shape.factors.some(isClock)) return free;
+  const clocked = cheapestSchedule(shape, outline, inner);
+  return clocked.cost <= WORTH_A_CLOCK * free.cost ? clocked : free;
 }
 
 /** The order of the states that suits a block: its outer loops change slowest, and its lanes fastest. */

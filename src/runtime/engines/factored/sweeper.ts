@@ -1,4 +1,4 @@
-// Runs one block's kernels at a time, on vectors over all the states of the model.
+// Runs the kernels for one part at a time, on vectors over all the states of the model.
 import type { Host } from "../../context/host.js";
 import type { StateSpace } from "../../mdp/state-space.js";
 import type { Choices } from "../backup.js";
@@ -6,6 +6,7 @@ import { type Change, changeOf } from "../change.js";
 import type { Arena } from "./arena.js";
 import { type BlockLayout, FRAME, HEADER, type Layout } from "./layout.js";
 import { Mask } from "./masks.js";
+import type { Part } from "./passes.js";
 import { type BlockLoops, type KernelJob, type Mode, Runner } from "./runner.js";
 import { independentLoops, sizeOf } from "./steps.js";
 
@@ -14,8 +15,8 @@ const COST_FOR_A_THREAD = 1e6;
 const TASKS_FOR_A_THREAD = 12;
 
 export interface Sweep {
-  /** The vector that an edge into a block reads. */
-  sourceOf(block: number): Float64Array;
+  /** The vector that an edge into a part reads. */
+  sourceOf(part: Part): Float64Array;
   out: Float64Array;
   /** What the change is measured from. */
   before: Float64Array;
@@ -26,12 +27,18 @@ export interface Sweep {
   tie: number;
 }
 
-function loopsOf({ shape, outer, edges }: BlockLayout, threads: number): BlockLoops {
+/** The threads share the tasks of one phase of a clock, so its loop does not count. */
+function loopsOf(
+  { shape, outer, edges }: BlockLayout,
+  threads: number,
+  hasClock: boolean,
+): BlockLoops {
   const independent = independentLoops(shape, outer);
-  let taskLoops = 0;
+  const first = Number(hasClock);
+  let taskLoops = first;
   while (
     taskLoops < independent &&
-    sizeOf(shape, outer.slice(0, taskLoops)) < TASKS_FOR_A_THREAD * threads
+    sizeOf(shape, outer.slice(first, taskLoops)) < TASKS_FOR_A_THREAD * threads
   )
     taskLoops++;
   return {
@@ -79,82 +86,85 @@ export class Sweeper {
       memory: arena.memory,
       frame: framesAt,
       countersAt: FRAME.counters,
-      blocks: blocks.map((block) => loopsOf(block, count)),
+      blocks: blocks.map((block, k) =>
+        loopsOf(block, count, space.program.plan.blocks[k].clock !== undefined),
+      ),
     };
     this.runner = new Runner(job);
     for (let k = 1; k < count; k++)
       this.threads.push(host.startThread({ ...job, frame: framesAt + k * frameBytes }));
   }
 
-  /** A block's part of a vector. */
-  within<Vector extends Float64Array | Choices>(vector: Vector, block: number): Vector {
+  /** Kernels are given the address of a whole block, whichever part of it they work on. */
+  private inBlock<Vector extends Float64Array | Choices>(vector: Vector, { block }: Part): Vector {
     return vector.subarray(...this.space.blocks[block].states) as Vector;
   }
 
-  private dense(vector: Float64Array, block: number): Float64Array {
-    const [mask, own] = [this.masks[block], this.within(vector, block)];
-    return mask ? mask.spread(own, mask.source) : own;
+  private dense(vector: Float64Array, part: Part): Float64Array {
+    const mask = this.masks[part.block];
+    return mask ? mask.spread(vector, mask.source, part) : this.inBlock(vector, part);
   }
 
   private announce(
-    block: number,
-    sourceOf: (to: number) => Float64Array,
+    { next }: Part,
+    sourceOf: (to: Part) => Float64Array,
     vectors: { out: Float64Array; before?: Float64Array; choices?: Choices },
   ): void {
     const { header, layout } = this;
-    layout.blocks[block].edges.forEach(({ to }, edge) =>
-      header.setUint32(layout.sourcesAt + 4 * edge, sourceOf(to).byteOffset, true),
+    next.forEach((to, edge) =>
+      header.setUint32(layout.sourcesAt + 4 * edge, this.dense(sourceOf(to), to).byteOffset, true),
     );
     for (const field of ["out", "before", "choices"] as const)
       header.setUint32(HEADER[field], vectors[field]?.byteOffset ?? 0, true);
   }
 
-  sweep(mode: Mode, block: number, sweep: Sweep): void {
+  sweep(mode: Mode, part: Part, sweep: Sweep): void {
     const { header } = this;
-    const mask = this.masks[block];
-    const out = this.within(sweep.out, block);
-    const choices = sweep.choices && this.within(sweep.choices, block);
+    const { out, before, choices } = sweep;
+    const mask = this.masks[part.block];
     const vectors = mask
       ? { out: mask.out, before: mask.out, choices: mask.choices }
-      : { out, before: this.within(sweep.before, block), choices };
+      : {
+          out: this.inBlock(out, part),
+          before: this.inBlock(before, part),
+          choices: choices && this.inBlock(choices, part),
+        };
     if (mode === "follow") {
-      vectors.out.fill(0);
-      mask?.spreadPolicy(choices!);
+      vectors.out.fill(0, ...part.places);
+      mask?.spreadPolicy(choices!, part);
     }
-    this.announce(block, (to) => this.dense(sweep.sourceOf(to), to), vectors);
+    this.announce(part, sweep.sourceOf, vectors);
     header.setFloat64(HEADER.discount, sweep.discount, true);
     header.setFloat64(HEADER.tie, sweep.tie, true);
-    this.layout.blocks[block].payoff.channels.forEach((_, channel) =>
+    this.layout.blocks[part.block].payoff.channels.forEach((_, channel) =>
       header.setFloat64(HEADER.weights + 8 * channel, sweep.weights[channel] ?? 0, true),
     );
     for (const own of this.extremes) own.fill(-Infinity);
-    this.runner.sweep(mode, block);
-    mask?.gather(mask.out, out);
-    if (mode === "choose") mask?.gather(mask.choices, choices!);
+    this.runner.sweep(mode, part.block, part.phase);
+    mask?.gather(mask.out, out, part);
+    if (mode === "choose") mask?.gatherPolicy(choices!, part);
   }
 
-  /** The change in the block that was last swept. The kernels' own measure holds only if `isUntouched`. */
-  changeIn(block: number, { before, out }: Sweep, isUntouched: boolean): Change {
+  /** The change in the part that was last swept. The kernels' own measure holds only if `isUntouched`. */
+  changeIn({ block, states }: Part, { before, out }: Sweep, isUntouched: boolean): Change {
     if (!isUntouched || this.masks[block])
-      return changeOf(this.within(before, block), this.within(out, block));
+      return changeOf(before.subarray(...states), out.subarray(...states));
     const largest = (k: number): number =>
       Math.max(...this.extremes.flatMap((own) => [own[2 * k], own[2 * k + 1]]));
     return { low: -largest(0), high: largest(1), least: -largest(2), most: largest(3) };
   }
 
-  /** Adds to `out` where a block's mass is one step later, but for the block's own discount. */
-  push(block: number, choices: Choices, mass: Float64Array, out: Float64Array): void {
+  /** Adds to `out` where a whole block's mass is one step later, but for the block's own discount. */
+  push(part: Part, choices: Choices, mass: Float64Array, out: Float64Array): void {
     const { masks, layout } = this;
-    const mask = masks[block];
-    const [own, chosen] = [this.within(mass, block), this.within(choices, block)];
+    const mask = masks[part.block];
     this.arena.floats(layout.framesAt, layout.frameBytes / 8).fill(0);
-    this.announce(block, (to) => this.dense(out, to), {
-      out: mask ? mask.spread(own, mask.out) : own,
-      choices: mask ? mask.spreadPolicy(chosen) : chosen,
+    this.announce(part, () => out, {
+      out: mask ? mask.spread(mass, mask.out, part) : this.inBlock(mass, part),
+      choices: mask ? mask.spreadPolicy(choices, part) : this.inBlock(choices, part),
     });
-    this.runner.blocks[block].push();
-    for (const { to } of layout.blocks[block].edges)
-      masks[to]?.gather(masks[to].source, this.within(out, to));
+    this.runner.blocks[part.block].push();
+    for (const to of part.next) masks[to.block]?.gather(masks[to.block]!.source, out, to);
   }
 
   close(): void {
