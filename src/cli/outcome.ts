@@ -46,20 +46,10 @@ function statusOf(diagnostics: Diagnostic[]): number {
     : DONE;
 }
 
-/** The option is named here, since the library and the playground have none of that name. */
-function withWayOut(diagnostics: Diagnostic[]): Diagnostic[] {
-  const last = diagnostics.findLast(({ code }) => code === "contradicted");
-  const advice = "To reproduce a published grid on purpose, use --as-discretised.";
-  return diagnostics.map((own) =>
-    own === last ? { ...own, message: `${own.message}\n${advice}` } : own,
-  );
-}
-
 export async function print(
-  { fields, text, diagnostics: found }: Outcome,
+  { fields, text, diagnostics }: Outcome,
   asJson: boolean,
 ): Promise<void> {
-  const diagnostics = withWayOut(found);
   process.exitCode = statusOf(diagnostics);
   if (asJson) {
     stdout.write(

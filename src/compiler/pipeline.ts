@@ -1,6 +1,7 @@
 // From text to something that runs.
 import { DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
 import type { Source } from "../base/diagnostics/source.js";
+import { optionName } from "../base/diagnostics/spelling.js";
 import { definitionOf } from "./emit/definition.js";
 import { type BuildOptions, unrolled } from "./model/build.js";
 import { type SlackLimit, withSlackLimit } from "./model/constraints.js";
@@ -34,10 +35,8 @@ export interface Compiled {
   recompile(more: Overrides): Compiled;
 }
 
-const OBJECTIVE_OPTION = "--objective";
-
 function withObjective(loaded: Loaded, line: string): Loaded {
-  const { file, diagnostics } = parse({ path: OBJECTIVE_OPTION, text: line });
+  const { file, diagnostics } = parse({ path: optionName("objective"), text: line });
   if (diagnostics.length > 0) throw new DiagnosticError(diagnostics);
   if (file.declarations.length !== 1 || file.declarations[0].kind !== "objective") {
     fail(
@@ -56,7 +55,7 @@ function withObjective(loaded: Loaded, line: string): Loaded {
 
 /** Whether a diagnostic is about the text of an option rather than of a file. */
 export function isOptionSource({ path }: Source): boolean {
-  return path === OBJECTIVE_OPTION;
+  return path === optionName("objective");
 }
 
 function compileLoaded(loaded: Loaded, path: string, overrides: Overrides): Compiled {

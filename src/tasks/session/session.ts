@@ -27,6 +27,15 @@ function refuseOverwriting(path: string): never {
   return fail("usage", `${path} is one of the inputs, and would be lost. Write to another file.`);
 }
 
+/** The option is named here and not by the check, since a report's page and the playground have none. */
+function withWayOut(diagnostics: Diagnostic[]): Diagnostic[] {
+  const last = diagnostics.findLast(({ code }) => code === "contradicted");
+  const advice = `To reproduce a published grid on purpose, use ${option("asDiscretised")}.`;
+  return diagnostics.map((own) =>
+    own === last ? { ...own, message: `${own.message}\n${advice}` } : own,
+  );
+}
+
 /** What a session itself reads of a task's options. */
 export interface SessionOptions extends Omit<TrialOptions, "out"> {
   save?: string;
@@ -85,8 +94,8 @@ export class Session implements Files {
         guard?.spare();
         session.saving?.save();
       });
-      outcome.diagnostics.push(...(session.saving?.warnings ?? []));
-      return outcome;
+      const diagnostics = [...withWayOut(outcome.diagnostics), ...(session.saving?.warnings ?? [])];
+      return { ...outcome, diagnostics };
     } catch (thrown) {
       throw session.placed(thrown);
     } finally {
