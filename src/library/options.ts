@@ -68,6 +68,8 @@ function assignmentsFrom(name: string, value: unknown): Assignments {
 
 function listFrom(name: string, value: unknown): unknown[] {
   const list = [value].flat();
+  if (list.length === 0 && ["policy", "method"].includes(name))
+    fail("usage", `${option(name)} is an empty list.`);
   if (name !== "policy") {
     if (list.some((own) => typeof own !== "string"))
       fail("usage", `${option(name)} must be text, or a list of texts.`);
@@ -86,6 +88,8 @@ function checkPlain(task: string, name: string, value: unknown): void {
     !(task === "sweep" ? [value].flat() : [value]).every((line) => typeof line === "string")
   )
     refuse("a line of text");
+  if (name === "onProgress" && typeof value !== "function") refuse("a function");
+  if (name === "signal" && !(isRecord(value) && "aborted" in value)) refuse("an AbortSignal");
   if (TEXTS.includes(name) && typeof value !== "string") refuse("text");
   if (SWITCHES.includes(name) && typeof value !== "boolean") refuse("true or false");
   const isTable = typeof value === "string" || (Array.isArray(value) && value.every(isRecord));

@@ -1,4 +1,5 @@
 // The library's tasks against the command's JSON.
+import { Command } from "commander";
 import { describe, expect, test } from "vitest";
 import * as mdpc from "../../src/index.js";
 import { folder } from "../model/support.js";
@@ -93,6 +94,32 @@ describe.concurrent("the library gives the JSON of", () => {
     });
     expect(read(output)).toBe(spelt(written));
   });
+});
+
+test.each([
+  ...["check", "simulate", "evaluate", "update", "voi", "fit", "rank", "search", "report"].map(
+    (name) => [name, name, []],
+  ),
+  ["solve", "solve", ["tradeOff"]],
+  ["explain", "explain", ["rules"]],
+  ["sweep", "sweep", ["slurm", "sbatch", "tasks", "work"]],
+  ["import", "importModel", []],
+  ["export", "exportModel", []],
+])("each option of the command %s is one of the task %s", async (name, task, elsewhere) => {
+  const program = new Command();
+  const [add] = Object.values(await import(`../../dist/cli/commands/${name}.js`));
+  add(program, () => {});
+  const names = program.commands[0].options
+    .map((option) => option.attributeName())
+    .filter((own) => !["json", "set", ...elsewhere].includes(own));
+  const options = Object.fromEntries([...names, "last"].map((own) => [own, 1]));
+  await expect(mdpc[task](pest, options)).rejects.toThrow("has no option `last`");
+});
+
+test.each([null, undefined, NaN])("%s in a row is a value that was not recorded", async (blank) => {
+  const data = ROWS.with(4, { ...ROWS[4], count: blank });
+  const { estimates } = await mdpc.fit(pest, { ...records, data, estimate: "spread" });
+  expect(estimates.spread.value).toBeCloseTo(1 / 3, 4);
 });
 
 test("a model can be text, and a table a list of rows", async () => {

@@ -48,6 +48,14 @@ function pathOf(model: ModelSource): string {
   return model.path ?? "model.mdp";
 }
 
+/** A program writes null or NaN where a file has an empty cell. */
+function withBlanks(row: object): object {
+  const isBlank = (value: unknown): boolean => value === null || Number.isNaN(value);
+  return Object.fromEntries(
+    Object.entries(row).map(([name, value]) => [name, isBlank(value) ? undefined : value]),
+  );
+}
+
 function keyOf(name: string, from?: string): string {
   return JSON.stringify([name, from]);
 }
@@ -157,7 +165,7 @@ export class Session implements Files {
     if (typeof source === "string") return readTable(this.read(source).bytes, source);
     return tableOfRecords(
       name,
-      source,
+      source.map(withBlanks),
       source.map((_, k) => k + 1),
     );
   }
