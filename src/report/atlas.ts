@@ -11,7 +11,7 @@ import {
 import type { Entry } from "../tables/policy-table.js";
 import type { Model, Part } from "../compiler/model/model.js";
 import type { Point } from "../runtime/mdp/definition.js";
-import { STOPPED } from "../runtime/engines/backup.js";
+import { codeOf, decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";
 import { merged } from "../runtime/policies/lottery.js";
 import type { SolvedModel } from "../runtime/solving/solved-model.js";
 import { decidingWork } from "../runtime/solving/work.js";
@@ -127,11 +127,11 @@ async function cellsOf(
     const weights = known ?? (await beliefs.planned(believed, x));
     const entry = weights ? shown.entryAt(x, weights) : undefined;
     const code = entry?.code ?? ABSENT;
-    if (code > STOPPED && !found.has(code >> 1)) found.set(code >> 1, found.size);
+    if (code > STOPPED && !found.has(decisionIn(code))) found.set(decisionIn(code), found.size);
     const hasRival = shown.program.equations.constraints
       ? merged(entry?.chances ?? []).length > 1
-      : code % 2 === 1;
-    codes.push(code > STOPPED ? 2 * found.get(code >> 1)! + Number(hasRival) : code);
+      : isTiedIn(code);
+    codes.push(code > STOPPED ? codeOf(found.get(decisionIn(code))!, hasRival) : code);
     values.push(entry ? valueOf(entry, isRelative) : null);
   }
   return { found: [...found.keys()], codes, values };

@@ -34,8 +34,8 @@ export interface Sheet {
   /** For each decision that is taken somewhere, the position of each action's value. */
   decisions: number[][];
   /**
-   * By cell, the last dimension changing fastest: twice the decision's number, plus 1 if another is
-   * as good or may be drawn instead; or `STOPPED` or `ABSENT`.
+   * By cell, the last dimension changing fastest: the code of the decision's number, which is tied if
+   * another is as good or may be drawn instead; or `STOPPED` or `ABSENT`.
    */
   codes: number[];
   values: (number | null)[];

@@ -1,7 +1,7 @@
 // Which two states to show a policy over, and where to hold the others.
 import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
-import { STOPPED } from "../runtime/engines/backup.js";
+import { decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";
 import type { Program } from "../runtime/mdp/program.js";
 import type { Situation } from "../runtime/mdp/situation.js";
 import type { Planner } from "../runtime/solving/planner.js";
@@ -102,7 +102,7 @@ function variety(shown: Shown, anchor: Point, axes: number[], looks: number): nu
     [anchor],
   );
   const codes = points.map((x) => shown.entryAt(x)?.code ?? STOPPED);
-  return new Set(codes.filter((code) => code % 2 === 0)).size;
+  return new Set(codes.filter((code) => code !== STOPPED && !isTiedIn(code))).size;
 }
 
 /** The two states along which the decision changes most, in declared order. */
@@ -163,7 +163,7 @@ export function slicesOf(shown: Shown, solved: SolvedModel, asked: Situation[]):
     const code = program.definition.stages ? (shown.entryAt(x)?.code ?? STOPPED) : STOPPED;
     if (code !== STOPPED) {
       const best = x.slice();
-      program.decide(best, code >> 1);
+      program.decide(best, decisionIn(code));
       for (const slot of own.actions) decided.set(program.slots[slot].name, best[slot]);
     }
     return [sliceNear(shown, x, given !== undefined)];

@@ -1,4 +1,5 @@
 // The policy as a manager reads it: one state down, another across, and the rest held fixed.
+import { decisionIn, isTiedIn } from "../../base/values/decision-code.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { Shown, Slice } from "../../tables/policy-slice.js";
 import { type Entry, hasEnded } from "../../tables/policy-table.js";
@@ -43,8 +44,8 @@ function cellText(
 ): string {
   if (!entry || action === undefined) return entry ? figure(entry.value, 4) : "";
   if (hasEnded(entry)) return STOP_MARK;
-  program.decide(x, entry.code >> 1);
-  const mark = entry.chances ? CHANCE_MARK : entry.code % 2 === 1 ? TIE_MARK : "";
+  program.decide(x, decisionIn(entry.code));
+  const mark = entry.chances ? CHANCE_MARK : isTiedIn(entry.code) ? TIE_MARK : "";
   return valueText(program.slots[action].domain.show(x[action])) + mark;
 }
 

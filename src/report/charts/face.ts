@@ -1,5 +1,6 @@
 // One face of a sheet, as a map or a line. Neighbouring cells of one colour are drawn as one, so that
 // large maps stay quick.
+import { isTiedIn } from "../../base/values/decision-code.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import {
   cellAt,
@@ -180,7 +181,7 @@ export class Face {
       up.numbers ? 0 : 14 * Math.min(MOST_LABELS, up.labels.length),
     );
     const ties = this.runs((cell) =>
-      isPolicy && sheet.codes[cell] % 2 === 1 ? classOf(cell) : -1,
+      isPolicy && isTiedIn(sheet.codes[cell]) ? classOf(cell) : -1,
     ).map((run) => ({ ...run, ink: inkOn(colours[run.colour]) }));
     const cells = this.runs(classOf);
     const names =

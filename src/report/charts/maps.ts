@@ -1,5 +1,5 @@
 // The maps of a policy and of its value.
-import { STOPPED } from "../../runtime/engines/backup.js";
+import { decisionIn, STOPPED } from "../../base/values/decision-code.js";
 import { figure } from "../../base/values/numbers.js";
 import { ABSENT, type Selection, type Sheet } from "../sheet.js";
 import { GREY, orderedColours, type Spec } from "../theme.js";
@@ -41,7 +41,7 @@ function actionMap(face: Face, action: number): Spec {
   const { actions, decisions, codes } = face.sheet;
   const { name, labels, numbers } = actions[action];
   const positionAt = (cell: number): number =>
-    codes[cell] < 0 ? -1 : decisions[codes[cell] >> 1][action];
+    codes[cell] < 0 ? -1 : decisions[decisionIn(codes[cell])][action];
   const numberAt = (cell: number): number | null => numbers![positionAt(cell)] ?? null;
   const title = `The best choice of ${name}`;
   if (numbers && face.rows.length === 1 && face.rows[0].length > 1)

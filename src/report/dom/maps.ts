@@ -1,5 +1,5 @@
 import { roughCount } from "../../base/diagnostics/wording.js";
-import { STOPPED } from "../../runtime/engines/backup.js";
+import { decisionIn, isTiedIn, STOPPED } from "../../base/values/decision-code.js";
 import { splitName } from "../../base/values/domain.js";
 import { figure } from "../../base/values/numbers.js";
 import { edgesOf } from "../charts/face.js";
@@ -40,10 +40,10 @@ function cellText(sheet: Sheet, { axes, at }: Selection): string {
     code === STOPPED
       ? ["the process has ended"]
       : sheet.actions.map(
-          ({ name, labels }, k) => `${name} = ${labels[sheet.decisions[code >> 1][k]]}`,
+          ({ name, labels }, k) => `${name} = ${labels[sheet.decisions[decisionIn(code)][k]]}`,
         );
   const parts = [
-    decision.join(", ") + (code % 2 === 1 ? ` (${rivalText(sheet)})` : ""),
+    decision.join(", ") + (isTiedIn(code) ? ` (${rivalText(sheet)})` : ""),
     value === null ? "" : `${sheet.isRelative ? "relative value" : "value"} ${figure(value)}`,
   ];
   return `${place}${parts.filter(Boolean).join("; ")}.`;

@@ -2,7 +2,8 @@
 // Such a loop is a ray of the linear program, and enters it with its share of steps in each state.
 import { dot } from "../../base/math/vector.js";
 import type { Watch } from "../context/watch.js";
-import { type Codes, STOPPED } from "../engines/backup.js";
+import { codeOf, STOPPED } from "../../base/values/decision-code.js";
+import type { Codes } from "../engines/backup.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import { SparseBackup } from "../engines/sparse.js";
@@ -41,7 +42,7 @@ async function bestLoop(
   const { classes, stationary } = await Recurrence.of(loop, choices, watch);
   const [codes, visits] = [new Int32Array(mdp.size).fill(STOPPED), new Float64Array(mdp.size)];
   for (const k of classes[0]) {
-    codes[states[k]] = 2 * mdp.decision[pairs[choices[k]]];
+    codes[states[k]] = codeOf(mdp.decision[pairs[choices[k]]]);
     visits[states[k]] = stationary[k];
   }
   return { codes, visits };

@@ -1,7 +1,8 @@
 // From a mixture of policies to one randomised policy, which takes in each state each policy's
 // decision in proportion to that policy's visits there. It then has the occupancy of the mixture.
 import type { Watch } from "../context/watch.js";
-import { type Codes, STOPPED, type TabularPolicy } from "../engines/backup.js";
+import { codeOf, decisionIn, STOPPED } from "../../base/values/decision-code.js";
+import type { Codes, TabularPolicy } from "../engines/backup.js";
 import { Refusal } from "../mdp/fault.js";
 import { type Chances, likeliest } from "../policies/lottery.js";
 import { EndlessLoop } from "../solvers/solved.js";
@@ -39,10 +40,10 @@ function randomised(components: Component[], otherwise: Codes): TabularPolicy {
     const total = amounts.reduce((sum, amount) => sum + amount);
     if (!(total > 0)) return usual;
     const chances = components.flatMap((own, k): Chances =>
-      amounts[k] > TRACE * total ? [[own.codes[state] >> 1, amounts[k] / total]] : [],
+      amounts[k] > TRACE * total ? [[decisionIn(own.codes[state]), amounts[k] / total]] : [],
     );
     if (chances.some(([decision]) => decision !== chances[0][0])) mixed.set(state, chances);
-    return 2 * likeliest(chances);
+    return codeOf(likeliest(chances));
   });
   return { codes, mixed };
 }

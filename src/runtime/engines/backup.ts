@@ -1,11 +1,12 @@
 import { CLOSENESS } from "../../base/math/scalar.js";
+import { STOPPED } from "../../base/values/decision-code.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import type { Change } from "./change.js";
 import type { SparseMdp } from "./sparse-mdp.js";
 
-/** A policy as users see it: for each state twice its decision, plus 1 if that is tied. */
+/** A policy as users see it: for each state, the code of its decision. */
 export type Codes = Int32Array;
 /** A policy in an engine's own terms. */
 export type Choices = Int32Array;
@@ -16,8 +17,7 @@ export interface TabularPolicy {
   mixed?: Map<number, [decision: number, probability: number][]>;
 }
 
-/** The code and the choice of a state in which nothing is decided. */
-export const STOPPED = -1;
+export { STOPPED };
 
 /** The states that end the process, and the reward of each for the solver to maximise. */
 export interface Stops {
@@ -131,9 +131,9 @@ export interface Engine extends Backup {
   close(): void;
 }
 
-/** How far apart two worths near `worth` may be and tie: as close as equal numbers, within `tie`. */
-export function tieAt(tie: number, worth: number): number {
-  return Math.min(tie, CLOSENESS * Math.max(1, Math.abs(worth)));
+/** How far apart two Q-values near `qValue` may be and tie: as close as equal numbers, within `tie`. */
+export function tieAt(tie: number, qValue: number): number {
+  return Math.min(tie, CLOSENESS * Math.max(1, Math.abs(qValue)));
 }
 
 export function applyStops({ states, values }: Stops, out: Float64Array, choices?: Choices): void {

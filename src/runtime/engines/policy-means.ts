@@ -2,7 +2,8 @@
 import type { Formula, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import { STOPPED, type TabularPolicy } from "./backup.js";
+import { decisionIn, STOPPED } from "../../base/values/decision-code.js";
+import type { TabularPolicy } from "./backup.js";
 
 /** The mean of `formula` over a randomised decision, which it leaves in `x`. */
 export function meanOverChances(
@@ -33,7 +34,7 @@ export function meansUnder(
     if (codes[state] === STOPPED) continue;
     space.assign(x, state);
     const chances = mixed?.get(state);
-    if (!chances) program.decide(x, codes[state] >> 1);
+    if (!chances) program.decide(x, decisionIn(codes[state]));
     means[state] = chances ? meanOverChances(program, x, chances, formula) : formula(x);
   }
   return means;

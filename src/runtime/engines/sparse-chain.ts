@@ -1,6 +1,7 @@
 // One policy's rows, taken from those of the whole model. A randomised decision gets a row of its own.
 import { Entries } from "../mdp/row.js";
-import { type Choices, STOPPED, type TabularPolicy } from "./backup.js";
+import { decisionIn, STOPPED } from "../../base/values/decision-code.js";
+import type { Choices, TabularPolicy } from "./backup.js";
 import type { RowStore } from "./row-store.js";
 import type { SparseMdp } from "./sparse-mdp.js";
 
@@ -26,7 +27,7 @@ export class ChainRows {
     let count = 0;
     for (let state = 0; state < size; state++) {
       if (state < codes.length && codes[state] !== STOPPED) {
-        decision[count] = codes[state] >> 1;
+        decision[count] = decisionIn(codes[state]);
         pairs[state] = pairOf(state, decision[count]);
         row[count] = whole.row[pairs[state]];
         choices[state] = count++;

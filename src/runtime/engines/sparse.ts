@@ -3,6 +3,7 @@ import type { Program } from "../mdp/program.js";
 import { refuseTimelessLoops } from "../solvers/loops.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { type Watch, watched } from "../context/watch.js";
+import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import {
   applyStops,
   type Backup,
@@ -11,9 +12,8 @@ import {
   type Engine,
   type Objective,
   type PolicyChain,
-  STOPPED,
-  type TabularPolicy,
   type Stops,
+  type TabularPolicy,
   tieAt,
 } from "./backup.js";
 import { type Change, changeOf } from "./change.js";
@@ -220,7 +220,7 @@ export class SparseEngine extends SparseBackup implements Engine {
           Math.abs(reward[pair] + future[row[pair]] - worth) <= tieAt(tie, worth) &&
           near(gainOf(pair), gainOf(chosen));
       }
-      return 2 * decision[chosen] + Number(tied);
+      return codeOf(decision[chosen], tied);
     });
   }
 
@@ -228,7 +228,7 @@ export class SparseEngine extends SparseBackup implements Engine {
     const { decision } = this.sparse;
     const codes = new Int32Array(choices.length);
     for (let state = 0; state < codes.length; state++)
-      codes[state] = choices[state] === STOPPED ? STOPPED : 2 * decision[choices[state]];
+      codes[state] = choices[state] === STOPPED ? STOPPED : codeOf(decision[choices[state]]);
     return codes;
   }
 

@@ -1,6 +1,7 @@
 // Carries the distribution of the state forwards under a policy.
 import type { Watch } from "../context/watch.js";
-import { type Codes, type Engine, STOPPED } from "../engines/backup.js";
+import { codeOf, STOPPED } from "../../base/values/decision-code.js";
+import type { Codes, Engine } from "../engines/backup.js";
 import { meanOverChances } from "../engines/policy-means.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Chances } from "../policies/lottery.js";
@@ -50,8 +51,11 @@ export async function* flowFrom(
         const isOver = stop >= 0 || isHorizon;
         if (stop >= 0)
           [stops[stop], stopped[state]] = [stops[stop] + mass[state], distribution[state]];
-        if (!isOver && (codes[state] = 2 * decisionAt(engine, decider, x)) < 0)
-          throw undecided(engine, decider, x);
+        if (!isOver) {
+          const decision = decisionAt(engine, decider, x);
+          if (decision < 0) throw undecided(engine, decider, x);
+          codes[state] = codeOf(decision);
+        }
         const chances = isOver ? undefined : chancesAt(decider, x);
         if (chances) mixed.set(state, chances);
 

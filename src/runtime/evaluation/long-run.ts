@@ -1,13 +1,8 @@
 // A policy followed for ever: each reward's value, and where the process spends its time.
 import { dot } from "../../base/math/vector.js";
 import type { Watch } from "../context/watch.js";
-import {
-  type Backup,
-  type Engine,
-  type PolicyChain,
-  STOPPED,
-  type TabularPolicy,
-} from "../engines/backup.js";
+import { codeOf, STOPPED } from "../../base/values/decision-code.js";
+import type { Backup, Engine, PolicyChain, TabularPolicy } from "../engines/backup.js";
 import { meansUnder } from "../engines/policy-means.js";
 import type { Formula } from "../mdp/definition.js";
 import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
@@ -78,11 +73,10 @@ export class LongRun {
     const mixed = new Map<number, Chances>();
     for (let state = 0; state < space.size; state++) {
       space.assign(x, state);
-      if (
-        stopAt(program, x) < 0 &&
-        (codes[state] = Math.max(STOPPED, 2 * decisionAt(engine, decider, x))) < 0
-      )
-        lacking.push(state);
+      if (stopAt(program, x) < 0) {
+        codes[state] = codeOf(decisionAt(engine, decider, x));
+        if (codes[state] === STOPPED) lacking.push(state);
+      }
       const chances = codes[state] !== STOPPED && chancesAt(decider, x);
       if (chances) mixed.set(state, chances);
       if (state % 2 ** 16 === 0) await watch.proceed("Applying the policy", state / size);

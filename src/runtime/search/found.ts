@@ -2,7 +2,7 @@
 import type { Value } from "../../base/values/domain.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
-import { STOPPED } from "../engines/backup.js";
+import { codeOf } from "../../base/values/decision-code.js";
 import { deadEnd } from "../mdp/formulas.js";
 import { ANY_TIME, policyOf, writtenPolicy } from "../policies/policies.js";
 import { Program } from "../mdp/program.js";
@@ -95,7 +95,7 @@ function tabled(program: Program, { order, decisions }: Table): Decide {
   const codes = new Map(
     decisions.map((own, time) => [
       program.criterion === "horizon" ? time : ANY_TIME,
-      Int32Array.from(own, (decision) => (decision < 0 ? STOPPED : 2 * decision)),
+      Int32Array.from(own, (decision) => codeOf(decision)),
     ]),
   );
   const numbering = { ...finished(StateSpace.listed(program)).numbering, order };

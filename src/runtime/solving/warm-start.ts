@@ -3,7 +3,8 @@
 // Two things do depend on it: the scale by which values of 0 are judged, and under `average` the
 // relative values, which are unique only if the best decisions leave one end component (Schweitzer
 // and Federgruen 1978). Where either could have mattered, the solve is done again from nothing.
-import { type Choices, type Engine, STOPPED } from "../engines/backup.js";
+import { decisionIn, STOPPED } from "../../base/values/decision-code.js";
+import type { Choices, Engine } from "../engines/backup.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import type { SolutionData } from "./tabular.js";
 import { endComponents, firstChoices, ownersOf } from "../solvers/graph.js";
@@ -28,7 +29,7 @@ export function isWithin(tolerance: number, data: SolutionData): boolean {
 /** The earlier decision where it is still allowed, and elsewhere the first. */
 function choicesLike(mdp: SparseMdp, codeAt: (state: number) => number): Choices {
   return firstChoices(mdp).map((first, state) => {
-    const decision = codeAt(state) >> 1;
+    const decision = decisionIn(codeAt(state));
     for (let pair = first; pair !== STOPPED && pair < mdp.pairStart[state + 1]; pair++)
       if (mdp.decision[pair] === decision) return pair;
     return first;

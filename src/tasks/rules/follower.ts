@@ -1,11 +1,7 @@
 // Follows rules on the discretised model: what they lose in every state, and where they lead.
 import { CHANNEL, type Point } from "../../runtime/mdp/definition.js";
-import {
-  type Backup,
-  type Engine,
-  type PolicyChain,
-  STOPPED,
-} from "../../runtime/engines/backup.js";
+import { codeOf, STOPPED } from "../../base/values/decision-code.js";
+import type { Backup, Engine, PolicyChain } from "../../runtime/engines/backup.js";
 import { type Beginning, beginningOf, valueFrom } from "../../runtime/evaluation/beginning.js";
 import { deadEnd } from "../../runtime/mdp/formulas.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
@@ -84,7 +80,7 @@ export class Follower {
       if (codes[state] === STOPPED) continue;
       space.assign(x, state);
       const decision = problem.decide(lists, problem.situationOf(x, room));
-      codes[state] = 2 * decision;
+      codes[state] = codeOf(decision);
       if (decision < 0) strays.push(state);
     }
     const stride = Math.ceil(strays.length / MOST_STRAYS);

@@ -4,7 +4,7 @@ import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, roughCount } from "../../base/diagnostics/wording.js";
 import { engineCost, solveCost } from "../../runtime/cost/engines.js";
 import { SECOND } from "../../runtime/cost/rates.js";
-import { STOPPED } from "../../runtime/engines/backup.js";
+import { decisionIn } from "../../base/values/decision-code.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
 import { refuseHopeless } from "../../runtime/engines/size.js";
 import { Fault } from "../../runtime/mdp/fault.js";
@@ -134,7 +134,7 @@ async function deterministic(
     },
   );
   const decisions = Array.from({ length: timeCount(program) }, (_, time) =>
-    Array.from(solution.frameAt(time)?.codes ?? [], (code) => (code === STOPPED ? -1 : code >> 1)),
+    Array.from(solution.frameAt(time)?.codes ?? [], decisionIn),
   );
   return { policy: { form: "table", order: solution.data.numbering.order, decisions }, cost: 200 };
 }

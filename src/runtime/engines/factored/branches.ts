@@ -1,6 +1,7 @@
 // The kernels follow one decision in each state. A randomised policy is therefore followed once for
 // its first decisions, and once more for each further branch, in the states that have one.
-import { type Choices, STOPPED, type TabularPolicy } from "../backup.js";
+import { codeOf, STOPPED } from "../../../base/values/decision-code.js";
+import type { Choices, TabularPolicy } from "../backup.js";
 
 /** The k-th decision of the states that have that many. */
 interface Branch {
@@ -30,7 +31,7 @@ export class Branches {
       all.forEach(([decision, chance], k) => {
         const branch = (this.branches[k] ??= { states: [], codes: [], chances: [] });
         branch.states.push(state);
-        branch.codes.push(2 * decision);
+        branch.codes.push(codeOf(decision));
         branch.chances.push(chance);
       });
     }

@@ -3,17 +3,17 @@ import { type Watch, watched } from "../../context/watch.js";
 import { CHANNEL } from "../../mdp/definition.js";
 import { StateSpace } from "../../mdp/state-space.js";
 import { refuseTimelessLoop } from "../../solvers/loops.js";
-import {
-  type Backup,
-  type Choices,
-  type Codes,
-  type Engine,
-  type Objective,
-  type PolicyChain,
-  STOPPED,
-  type Stops,
-  type TabularPolicy,
-  type Variant,
+import { codeOf, decisionIn } from "../../../base/values/decision-code.js";
+import type {
+  Backup,
+  Choices,
+  Codes,
+  Engine,
+  Objective,
+  PolicyChain,
+  Stops,
+  TabularPolicy,
+  Variant,
 } from "../backup.js";
 import type { Change } from "../change.js";
 import { stopsOf } from "../stops.js";
@@ -219,7 +219,7 @@ export class FactoredEngine implements Engine {
   }
 
   decisionsOf(choices: Choices): Codes {
-    return choices.map((code) => (code === STOPPED ? code : code & ~1));
+    return choices.map((code) => codeOf(decisionIn(code)));
   }
 
   close(): void {
