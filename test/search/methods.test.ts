@@ -45,7 +45,7 @@ describe.each(ALL)("%s", (method) => {
     const found = await searched(source, method);
     expect(await found.exact()).toBeCloseTo(value, 5);
     expect(found.gap).toMatchObject({ mean: 0, se: 0 });
-    expect(found.yardstick.bound).toBeCloseTo(value, 3);
+    expect(found.baseline.bound).toBeCloseTo(value, 3);
   });
 
   test("follows the time under a horizon", async () => {
@@ -139,8 +139,8 @@ test("the value is that of the model as discretised, and the other is as written
     learning none
     start x = 0, was = false
     maximize total r, horizon 2`;
-  const { value, asWritten, yardstick } = await searched(source, "genetic", { runs: 5000 });
-  expect(yardstick.bound).toBeCloseTo(0.25 + 0 + 1, 6);
+  const { value, asWritten, baseline } = await searched(source, "genetic", { runs: 5000 });
+  expect(baseline.bound).toBeCloseTo(0.25 + 0 + 1, 6);
   expectNear(value, 0.25 + 0 + 1);
   expectNear(asWritten, 0.0625 + 1 + 2);
 });
@@ -198,11 +198,11 @@ test("a model too large to solve gets a bound that no policy passes", async () =
     reward r = count(lit[i] for i in 1..40) - on
     start lit[1..40] = false
     maximize total r, discount 0.5`;
-  const { value, gap, yardstick } = await searched(source, "genetic", { runs: 200 });
-  expect(yardstick.solved).toBeUndefined();
-  expect(yardstick.bound).toBeGreaterThanOrEqual(18);
+  const { value, gap, baseline } = await searched(source, "genetic", { runs: 200 });
+  expect(baseline.solved).toBeUndefined();
+  expect(baseline.bound).toBeGreaterThanOrEqual(18);
   expectNear(value, 18);
-  expect(gap.mean).toBeCloseTo(yardstick.bound - value.mean);
+  expect(gap.mean).toBeCloseTo(baseline.bound - value.mean);
 });
 
 test.each([

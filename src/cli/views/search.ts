@@ -30,12 +30,12 @@ function shareText(share: number): string {
   return Number.isFinite(share) ? percent(share) : "-";
 }
 
-function comparison({ results, best, yardstick, isDiscretised }: Searched): string {
+function comparison({ results, best, baseline, isDiscretised }: Searched): string {
   const columns: [string, (result: Result) => string | undefined][] = [
     ["method", ({ method }) => method],
     ["value (95%)", ({ value }) => estimateText(value)],
     ["runs", ({ value }) => roughCount(value.runs)],
-    [yardstick.solved ? "loss" : "gap to bound", ({ gap }) => gap && estimateText(gap)],
+    [baseline.solved ? "loss" : "gap to bound", ({ gap }) => gap && estimateText(gap)],
     ["share", ({ gap }) => gap && shareText(gap.share)],
     [
       `behind ${best.method}`,
@@ -50,10 +50,10 @@ function comparison({ results, best, yardstick, isDiscretised }: Searched): stri
   ]);
 }
 
-function yardstickText({ plan, searched, where, hasFreeUnknowns }: SearchOutcome): string[] {
+function baselineText({ plan, searched, where, hasFreeUnknowns }: SearchOutcome): string[] {
   const { program } = plan.problem;
-  const { yardstick, isDiscretised } = searched;
-  const { solved, bound, reason } = yardstick;
+  const { baseline, isDiscretised } = searched;
+  const { solved, bound, reason } = baseline;
   const model = isDiscretised ? " of the model as discretised" : "";
   const lines = isDiscretised
     ? [
@@ -191,7 +191,7 @@ export function describeSearch(
       `${where}Each policy is measured on draws that it has not met; seed ${seed}.`,
     ],
     [comparison(searched)],
-    yardstickText(outcome),
+    baselineText(outcome),
     ...sections,
     [
       save === undefined

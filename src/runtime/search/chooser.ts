@@ -1,6 +1,7 @@
 // Finds a good decision where there may be too many to list. Few are all tried. Otherwise it takes
-// the best of a shortlist and climbs: it moves one action at a time while that gains, and two at
-// once where a `require` bars a single move, as a budget does. It stops at a local optimum.
+// the best of a shortlist and goes on by coordinate ascent: it moves one action at a time while
+// that gains, and two at once where a `require` bars a single move, as a budget does. It stops at a
+// local optimum.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { Point } from "../mdp/definition.js";
@@ -15,7 +16,7 @@ const RANDOM_TRIES = 8;
 /** Among more actions than this, a pair of moves begins with one of the few that cost least alone. */
 const [MANY_ACTIONS, LEADING_MOVES] = [8, 2];
 
-export type Worth = (x: Point) => number;
+export type QFunction = (x: Point) => number;
 
 /** One action as a digit of a decision's number. */
 interface Digit {
@@ -42,16 +43,16 @@ export function positionIn(decision: number, { stride, size }: Digit): number {
 }
 
 export class Chooser {
-  /** That of the decision last chosen. */
-  worth = 0.5;
+  /** The Q-value of the decision last chosen. */
+  qValue = NaN;
   private readonly digits: Digit[][];
   private readonly counts: number[];
-  /** With its worth, which is −∞ if it is not allowed. */
+  /** The Q-value of each decision tried, which is −∞ if it is not allowed. */
   private readonly tried = new Map<number, number>();
   private chosen = -1;
   private wasBarred = false;
   private x!: Point;
-  private worthOf!: Worth;
+  private qValueOf!: QFunction;
 
   constructor(
     private readonly program: Program,
@@ -70,11 +71,14 @@ export class Chooser {
   private try(decision: number): boolean {
     if (this.tried.has(decision)) return false;
     this.tried.set(decision, -Infinity);
-    if (!this.isAllowed(this.x, decision)) return !(this.wasBarred = true);
-    const worth = this.worthOf(this.x);
-    this.tried.set(decision, worth);
-    if (!(worth > this.worth)) return false;
-    [this.chosen, this.worth] = [decision, worth];
+    if (!this.isAllowed(this.x, decision)) {
+      this.wasBarred = true;
+      return false;
+    }
+    const qValue = this.qValueOf(this.x);
+    this.tried.set(decision, qValue);
+    if (!(qValue > this.qValue)) return false;
+    [this.chosen, this.qValue] = [decision, qValue];
     return true;
   }
 
@@ -107,11 +111,11 @@ export class Chooser {
     const firsts = digits.flatMap((digit, k) =>
       this.moves(from, digit).map((moved) => ({ moved, k })),
     );
-    const worthOf = ({ moved }: (typeof firsts)[number]): number =>
+    const qValueOf = ({ moved }: (typeof firsts)[number]): number =>
       this.tried.get(moved) ?? -Infinity;
     const isMany = digits.length > MANY_ACTIONS;
     const leading = isMany
-      ? firsts.sort((a, b) => worthOf(b) - worthOf(a) || 0).slice(0, LEADING_MOVES)
+      ? firsts.sort((a, b) => qValueOf(b) - qValueOf(a) || 0).slice(0, LEADING_MOVES)
       : firsts;
     for (const { moved, k } of leading)
       for (const other of isMany ? digits.toSpliced(k, 1) : digits.slice(k + 1))
@@ -119,11 +123,11 @@ export class Chooser {
     return this.chosen !== from;
   }
 
-  /** Sets `x` to it too. Given `uniform`, it also tries some decisions at random, and all pairs of moves. */
-  best(x: Point, worthOf: Worth, shortlist: number[] = [], uniform?: Uniform): number {
+  /** Gives the best decision that it finds, and sets `x` to it. Given `uniform`, it also tries some decisions at random, and all pairs of moves. */
+  best(x: Point, qValueOf: QFunction, shortlist: number[] = [], uniform?: Uniform): number {
     const stage = stageOf(this.program, x);
     const [count, digits] = [this.counts[stage], this.digits[stage]];
-    [this.x, this.worthOf, this.chosen, this.worth] = [x, worthOf, -1, -Infinity];
+    [this.x, this.qValueOf, this.chosen, this.qValue] = [x, qValueOf, -1, -Infinity];
     this.tried.clear();
     if (count <= this.mostListed)
       for (let decision = 0; decision < count; decision++) this.try(decision);
@@ -139,7 +143,7 @@ export class Chooser {
     return this.chosen;
   }
 
-  /** The decision itself if it is allowed, and else an allowed one close to it. Sets `x` to it too. */
+  /** Gives the wanted decision if it is allowed, and else an allowed one close to it, and sets `x` to that. */
   near(x: Point, wanted: number): number {
     if (this.isAllowed(x, wanted)) return wanted;
     const stage = stageOf(this.program, x);

@@ -16,18 +16,18 @@ const COST = { state: 50, most: 900 };
 
 interface Measured {
   coordinate: Coordinate;
-  /** At some of the samples: in their order, and sorted. */
+  /** Its values at some of the samples, in their order and sorted. */
   values: Float64Array;
   sorted: Float64Array;
-  /** At all of them. */
+  /** Its distinct values at all of the samples. */
   distinct: number[];
   isOrdered: boolean;
   /** The most knots that are worth having in a table with others. */
   finest: number;
 }
 
-/** A table: its coordinates, and the most knots on each. */
-type Wish = [parts: Measured[], knots: number];
+/** A feature is a table: its coordinates, and the most knots on each. */
+type Feature = [parts: Measured[], knots: number];
 
 export function surfaceCost({ stages }: Program): number {
   return Math.min(
@@ -36,7 +36,7 @@ export function surfaceCost({ stages }: Program): number {
   );
 }
 
-/** Evenly spaced by a blend of the samples' rank and their value, so that no stretch is left bare. */
+/** The knots are evenly spaced by a blend of the samples' rank and their value, so that no stretch is left bare. */
 function knotsOf({ sorted, distinct, isOrdered }: Measured, count: number): number[] {
   if (!isOrdered || distinct.length <= count) return distinct;
   const [low, high] = [distinct[0], distinct[distinct.length - 1]];
@@ -49,30 +49,30 @@ function knotsOf({ sorted, distinct, isOrdered }: Measured, count: number): numb
   return [...knots, high];
 }
 
-function countFor({ finest }: Measured, [parts, knots]: Wish): number {
+function countFor({ finest }: Measured, [parts, knots]: Feature): number {
   return parts.length > 1 && knots < Infinity ? Math.min(knots, finest) : knots;
 }
 
-function sizeOf(wish: Wish): number {
-  return wish[0].reduce(
+function sizeOf(feature: Feature): number {
+  return feature[0].reduce(
     (size, part) =>
       size *
       (part.isOrdered
-        ? Math.min(part.distinct.length, countFor(part, wish))
+        ? Math.min(part.distinct.length, countFor(part, feature))
         : part.distinct.length),
     1,
   );
 }
 
-function layoutOf(wishes: Wish[]): Layout {
-  const used = [...new Set(wishes.flatMap(([parts]) => parts))];
+function layoutOf(features: Feature[]): Layout {
+  const used = [...new Set(features.flatMap(([parts]) => parts))];
   const axes: Layout["axes"] = [];
   const known = new Map<string, number>();
-  const tables = wishes.map((wish) =>
-    wish[0].map((part) => {
+  const tables = features.map((feature) =>
+    feature[0].map((part) => {
       const axis = {
         coordinate: used.indexOf(part),
-        knots: knotsOf(part, countFor(part, wish)),
+        knots: knotsOf(part, countFor(part, feature)),
         isOrdered: part.isOrdered,
       };
       const key = JSON.stringify(axis);
@@ -99,8 +99,8 @@ function derivedFrom({ program, summaries: usable }: Problem, slots: number[]): 
   ];
 }
 
-/** Best first, by the sum of squares that the mean residual in each cell of their table accounts for. */
-function rankedPairs(parts: Measured[], residuals: number[], weights: number[]): Wish[] {
+/** Ranks pairs, best first, by the sum of squares that the mean residual in each cell of their table accounts for. */
+function rankedPairs(parts: Measured[], residuals: number[], weights: number[]): Feature[] {
   const cells = parts.map((part) => {
     const knots = knotsOf(part, KNOTS.pair);
     const isEach = knots.length === part.distinct.length;
@@ -159,7 +159,7 @@ export function fitSurface(
       const isUsable = distinct.length > 1 && (isOrdered || distinct.length <= MOST.entries);
       return isUsable ? [{ coordinate, values, sorted, distinct, isOrdered, finest }] : [];
     });
-  const fit = (wishes: Wish[]): SurfaceData => regress(program, layoutOf(wishes), samples);
+  const fit = (features: Feature[]): SurfaceData => regress(program, layoutOf(features), samples);
   const own = varying(slots.map((slot) => [slot]));
   if (own.length === 0) return fit([]);
 
@@ -183,18 +183,22 @@ export function fitSurface(
 
   const parts = [...(isJoint ? coarse : own), ...varying(derivedFrom(problem, slots))];
   const knots = Math.max(2, Math.min(KNOTS.alone, Math.floor(MOST.entries / parts.length)));
-  const alone = parts.map((part): Wish => [[part], knots]);
+  const alone = parts.map((part): Feature => [[part], knots]);
   if (isJoint) return fit([[own, count], ...alone]);
   const [additive, some] = [new Surface(program, fit(alone)), samples.filter(thinned)];
   const residuals = some.map(
     (sample) => sample[program.slots.length + TARGET] - additive.at(sample),
   );
-  const pairs = rankedPairs(
+  const ranked = rankedPairs(
     parts,
     residuals,
     some.map((sample) => sample[program.slots.length + WEIGHT]),
-  )
-    .filter((pair) => sizeOf(pair) <= room && (room -= sizeOf(pair)) >= 0)
-    .slice(0, Math.max(LEAST.pairs, parts.length));
+  );
+  const pairs: Feature[] = [];
+  for (const pair of ranked) {
+    if (sizeOf(pair) > room || pairs.length >= Math.max(LEAST.pairs, parts.length)) continue;
+    room -= sizeOf(pair);
+    pairs.push(pair);
+  }
   return fit([...alone, ...pairs]);
 }

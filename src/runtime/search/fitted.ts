@@ -66,7 +66,7 @@ function firstPolicy(
   return { policy, cost: tried * (survey.sums + each * (isListed ? survey.outcomes : scenarios)) };
 }
 
-/** Enough for what happens late to reach the start. */
+/** There must be enough rounds for what happens late to reach the start. */
 function roundCount({ program }: Problem, affordable: number): number {
   const { criterion, discount, horizon, stages } = program;
   const reach = Math.min(

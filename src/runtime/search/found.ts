@@ -10,8 +10,8 @@ import type { Policy } from "../policies/policy.js";
 import { type ProgramData, programFrom } from "../mdp/portable.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { finished } from "../context/watch.js";
-import { Chooser, stageOf, type Worth } from "./chooser.js";
-import { Lookahead, type Outlook } from "./lookahead.js";
+import { Chooser, stageOf, type QFunction } from "./chooser.js";
+import { Lookahead, type LookaheadData } from "./lookahead.js";
 import { type Sampling, Scenarios } from "./scenarios.js";
 import { Walker } from "./walker.js";
 import { drawUnknowns } from "../mdp/stepper.js";
@@ -46,10 +46,10 @@ export interface Table {
 }
 
 /** The best decision by a fitted value function. Where it supposes cases, the beliefs weigh them. */
-export interface Greedy extends Outlook {
+export interface Greedy extends LookaheadData {
   form: "greedy";
   mostListed: number;
-  /** By stage. */
+  /** The decisions to try first in each stage. */
   shortlists: number[][];
 }
 
@@ -104,31 +104,33 @@ function tabled(program: Program, { order, decisions }: Table): Decide {
   return (x, weights) => chooserAt(weights).near(x, Math.max(0, table.decide(x, weights)));
 }
 
-/** All that have weight if they are few, and else those at evenly spaced quantiles. */
+/** Gives all the cases that have weight if they are few, and else those at evenly spaced quantiles. */
 function casesOf(weights: Weights): [unseen: number, weight: number][] {
   const all = [...weights.entries()].filter(([, weight]) => weight > 0);
   if (all.length <= MOST_CASES) return all;
   let below = 0;
   return all.flatMap(([unseen, weight]): [number, number][] => {
-    const taken = -Math.round(below) + Math.round((below += weight * MOST_CASES));
+    const before = below;
+    below += weight * MOST_CASES;
+    const taken = Math.round(below) - Math.round(before);
     return taken > 0 ? [[unseen, taken / MOST_CASES]] : [];
   });
 }
 
 function greedy(program: Program, found: Greedy): Decide {
-  const { worth } = new Lookahead(program, found);
+  const { qValue } = new Lookahead(program, found);
   const chooserAt = choosers(program, found.mostListed);
   const weighed =
-    (cases: [number, number][]): Worth =>
+    (cases: [number, number][]): QFunction =>
     (x) =>
-      cases.reduce(
-        (sum, [unseen, weight]) => (program.beliefs.assign(x, unseen), sum + weight * worth(x)),
-        0,
-      );
+      cases.reduce((sum, [unseen, weight]) => {
+        program.beliefs.assign(x, unseen);
+        return sum + weight * qValue(x);
+      }, 0);
   return (x, weights) =>
     chooserAt(weights).best(
       x,
-      found.supposes ? weighed(casesOf(weights ?? program.weights)) : worth,
+      found.supposes ? weighed(casesOf(weights ?? program.weights)) : qValue,
       found.shortlists[stageOf(program, x)],
     );
 }
@@ -158,14 +160,14 @@ function rolledOut(program: Program, found: Rollout): Decide {
     }
     return total + weight * found.tail;
   };
-  const worth = (x: Point, weights?: Weights): number => {
+  const qValue = (x: Point, weights?: Weights): number => {
     scenarios.begin();
     while (scenarios.add(run(x, weights)));
     return scenarios.mean;
   };
   const chooserAt = choosers(program, found.mostListed);
   return (x, weights) =>
-    chooserAt(weights).best(x, (own) => worth(own, weights), [follow(x, weights)]);
+    chooserAt(weights).best(x, (own) => qValue(own, weights), [follow(x, weights)]);
 }
 
 /** How many states and times there are to remember a decision for. */
@@ -181,7 +183,9 @@ function remembering(program: Program, decide: Decide): Decide {
   return (x) => {
     const place = program.combinationAt(x, slots);
     if (!(place >= 0)) return decide(x);
-    const decision = (known[place] ||= decide(x) + 1) - 1;
+    // A decision is kept plus 1, so that 0 means none yet.
+    known[place] ||= decide(x) + 1;
+    const decision = known[place] - 1;
     program.decide(x, decision);
     return decision;
   };

@@ -63,7 +63,7 @@ export function scheduleEncoding(
   return { genes, isTimed };
 }
 
-/** As users write them, without the stages in which nothing is decided. */
+/** Gives the decisions as users write them, without the stages in which nothing is decided. */
 export function scheduleRows(program: Program, { decisions, isTimed }: Schedule): Witness[] {
   return scheduleStages(program, isTimed).flatMap((stage, entry) => {
     const x = program.point(isTimed ? entry : 0);
@@ -174,10 +174,11 @@ export async function tune(
   const { program, survey, from, seed, effort, watch } = problem;
   const { genes } = encoding;
   let best = { genome: genes.map(({ first }) => first), score: -Infinity };
-  const isEndless = program.criterion === "total" || (program.plan.lasting && program.discount < 1);
+  const isOpenEnded =
+    program.criterion === "total" || (program.plan.lasting && program.discount < 1);
   const steps =
     stepsUntil(program, NEGLIGIBLE) ??
-    (isEndless ? Math.min(MOST_STEPS, defaultSteps(program)) : undefined);
+    (isOpenEnded ? Math.min(MOST_STEPS, defaultSteps(program)) : undefined);
   const following = program.plan.beliefs?.inAnything ? OVERHEAD.case * program.beliefs.size : 0;
   const length = await runLength(
     problem,

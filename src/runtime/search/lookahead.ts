@@ -1,4 +1,4 @@
-// The worth of a decision by one step and a fitted value function:
+// The Q-value of a decision, by one step of lookahead and a fitted value function:
 //   Q(x, a) = E[r - gain × q + discount ^ duration × V(next x)],
 // where q is what an average is taken over, and the gain is 0 unless the objective is an average.
 import type { Point } from "../mdp/definition.js";
@@ -10,8 +10,8 @@ import { Walker } from "./walker.js";
 import { drawUnknowns } from "../mdp/stepper.js";
 import { simplified, type Simplified } from "./worlds.js";
 
-export interface Outlook extends Sampling, Simplified {
-  /** By stage. */
+export interface LookaheadData extends Sampling, Simplified {
+  /** The fitted value function of each stage. */
   surfaces: SurfaceData[];
   gain: number;
 }
@@ -26,12 +26,12 @@ export class Lookahead {
 
   constructor(
     manager: Program,
-    private readonly outlook: Outlook,
+    private readonly data: LookaheadData,
   ) {
-    const program = (this.program = simplified(manager, outlook));
+    const program = (this.program = simplified(manager, data));
     this.walker = new Walker(program);
-    this.surfaces = outlook.surfaces.map((data) => new Surface(program, data));
-    this.scenarios = new Scenarios(outlook);
+    this.surfaces = data.surfaces.map((surface) => new Surface(program, surface));
+    this.scenarios = new Scenarios(data);
     [this.x, this.after] = [program.point(), program.point()];
   }
 
@@ -42,20 +42,20 @@ export class Lookahead {
 
   /** The policy is never told the truth: it draws its own unknowns, unless it supposes some. */
   private drawUnknowns(): void {
-    if (!this.outlook.supposes) drawUnknowns(this.program, this.x, this.scenarios.draw);
+    if (!this.data.supposes) drawUnknowns(this.program, this.x, this.scenarios.draw);
   }
 
   private readonly again = (): boolean => {
     const { walker, after } = this;
     walker.read(this.x, after);
-    const earned = walker.reward - this.outlook.gain * walker.divisor;
+    const earned = walker.reward - this.data.gain * walker.divisor;
     if (!this.scenarios.add(earned + walker.discount * this.value(after))) return false;
     this.drawUnknowns();
     return true;
   };
 
-  /** Of the decision that `x` holds. */
-  readonly worth = (x: Point): number => {
+  /** Gives the Q-value of the decision that `x` holds. */
+  readonly qValue = (x: Point): number => {
     this.x = x;
     this.scenarios.begin();
     this.drawUnknowns();

@@ -2,7 +2,7 @@
 import type { Point } from "../mdp/definition.js";
 import { firstWeights } from "../mdp/situation.js";
 import type { PolicyData } from "../policies/policies.js";
-import { Program } from "../mdp/program.js";
+import type { Program } from "../mdp/program.js";
 import { defaultSteps, simulate, type SimulateSettings } from "../simulation/simulate.js";
 import type { RewardEstimate } from "../simulation/statistics.js";
 import { hasGrids } from "../solving/solve.js";
@@ -25,14 +25,13 @@ export function trialOf(program: Program, policies: PolicyData[], from?: Point):
   return { manager: program, world: program, policies, from, weights, solved: true };
 }
 
-/** Each call has its own copy of the model, since a run leaves its manager's beliefs behind. */
 export function follow(
   problem: Problem,
   policies: PolicyData[],
   settings: SimulateSettings,
 ): Promise<Followed> {
   const { program, from, host, threads, watch } = problem;
-  const trial = trialOf(new Program(program.definition, program.settings), policies, from);
+  const trial = trialOf(program, policies, from);
   return simulate(trial, host, { threads, paths: "none", ...settings }, watch);
 }
 
@@ -44,7 +43,7 @@ export function objectiveOf(
   return simulation.policies[policy].rewards[definition.rewards[definition.objective!.reward]];
 }
 
-/** Undefined where the simulator's own choice is needed. */
+/** Gives the steps after which the rest is negligible, or undefined where the simulator's own choice is needed. */
 export function stepsUntil(program: Program, negligible = NEGLIGIBLE): number | undefined {
   return program.criterion === "discounted" && !program.plan.lasting
     ? defaultSteps(program, negligible)
@@ -91,7 +90,7 @@ async function runCost(
   return each * (await runLength(problem, asPolicy(policy), steps));
 }
 
-/** Fewer do where `isPaired` with the optimal policy, whose value is known. */
+/** Fewer runs do where the policy `isPaired` with the optimal one, whose value is known. */
 export async function runsFor(
   problem: Problem,
   finding: Finding,
@@ -109,7 +108,7 @@ export async function runsFor(
   return Number(Math.max(RUNS.least, problem.effort * wanted).toPrecision(2));
 }
 
-/** The one that earns most on the draws for learning; the first, if there is no time to tell. */
+/** Gives the finding that earns most on the draws for learning; the first, if there is no time to tell. */
 export async function bestOf(problem: Problem, findings: Finding[]): Promise<Finding> {
   const { program, seed, effort, watch } = problem;
   if (findings.length === 1 || watch.expired) return findings[0];

@@ -78,7 +78,7 @@ export const PATHS: Work<{ seed: number; from?: Point }, Round> = {
           const shortlist = shortlists[stageOf(program, x)];
           const decision = chooser.best(
             x,
-            lookahead.worth,
+            lookahead.qValue,
             shortlist,
             uniform() < THOROUGH_CHOICES ? uniform : undefined,
           );
@@ -90,9 +90,9 @@ export const PATHS: Work<{ seed: number; from?: Point }, Round> = {
           const goesOn = Number.isNaN(walker.ending(after));
           const later = goesOn ? walker.discount * rise(program, after) : 0;
           row[size + WEIGHT] = kind.weight;
-          row[size + TARGET] = chooser.worth;
+          row[size + TARGET] = chooser.qValue;
           row[size + DECISION] = decision;
-          row[size + RESIDUAL] = chooser.worth - lookahead.value(x);
+          row[size + RESIDUAL] = chooser.qValue - lookahead.value(x);
           row[size + LEAK] =
             program.criterion === "average" ? walker.divisor : rise(program, x) - later;
           row[size + LIFT] = rise(program, x);
@@ -103,7 +103,8 @@ export const PATHS: Work<{ seed: number; from?: Point }, Round> = {
         for (const { row, carried } of rows.reverse()) {
           row[size + TARGET] += carried * residuals;
           residuals = row[size + RESIDUAL] + carried * residuals;
-          row[size + LIFT] -= leaks = row[size + LEAK] + carried * leaks;
+          leaks = row[size + LEAK] + carried * leaks;
+          row[size + LIFT] -= leaks;
         }
       };
     };

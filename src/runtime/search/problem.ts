@@ -16,7 +16,7 @@ export interface Problem {
   survey: Survey;
   /** The names of the model's summaries that a policy may read. */
   summaries: string[];
-  /** Of the draws that a method learns on. The policy is measured on others. */
+  /** The seed of the draws that a method learns on. The policy is measured on others. */
   seed: number;
   /** Scales each method's work; 1 by default. */
   effort: number;
@@ -50,7 +50,7 @@ export function asPolicy(found: FoundPolicy, name = ""): PolicyData {
   return { name, kind: "found", found };
 }
 
-/** Whole numbers, for counts of work. */
+/** Gives the whole number within the limits that is nearest to what is wanted. */
 export function within(least: number, wanted: number, most: number): number {
   return Math.round(Math.max(least, Math.min(wanted, most)));
 }

@@ -1,5 +1,5 @@
-// The heights of a value function's tables, by penalised least squares. A penalty on bends (Eilers &
-// Marx, 1996) carries the function on in straight lines where samples are few.
+// The coefficients of a value function's tables, by penalised least squares. A penalty on bends
+// (Eilers & Marx, 1996) carries the function on in straight lines where samples are few.
 import { CholeskyDecomposition, Matrix } from "ml-matrix";
 import type { Program } from "../mdp/program.js";
 import { TARGET, WEIGHT } from "./paths.js";
@@ -18,7 +18,7 @@ export function regress(program: Program, layout: Layout, samples: Float64Array[
   const range = [Math.min, Math.max].map((end) =>
     samples.reduce((found, sample) => end(found, sample[targetAt]), level),
   );
-  const flat = { ...layout, heights: [], level, range };
+  const flat = { ...layout, coefficients: [], level, range };
   const size = tables.reduce((total, table) => total + tableSize(layout, table), 0);
   if (size === 0) return flat;
 
@@ -64,6 +64,8 @@ export function regress(program: Program, layout: Layout, samples: Float64Array[
   }
   // The library asks for exact symmetry, which rounding spoils.
   for (let i = 0; i < size; i++) for (let j = 0; j < i; j++) normal[j][i] = normal[i][j];
-  const heights = new CholeskyDecomposition(new Matrix(normal)).solve(Matrix.columnVector(moments));
-  return { ...flat, heights: heights.to1DArray() };
+  const coefficients = new CholeskyDecomposition(new Matrix(normal)).solve(
+    Matrix.columnVector(moments),
+  );
+  return { ...flat, coefficients: coefficients.to1DArray() };
 }

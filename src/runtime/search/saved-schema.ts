@@ -24,7 +24,7 @@ const SURFACE = recordOf<SurfaceData>({
   coordinates: "coordinates",
   axes: ["axes", listOf(AXIS)],
   tables: "tables",
-  heights: "heights",
+  coefficients: "heights",
   level: "level",
   range: "range",
 });

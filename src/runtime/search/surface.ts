@@ -15,7 +15,7 @@ export interface Layout {
 
 export interface SurfaceData extends Layout {
   /** The tables' entries, one table after another. */
-  heights: number[];
+  coefficients: number[];
   level: number;
   /** The least and the greatest value that it was fitted to, which it never passes. */
   range: number[];
@@ -25,7 +25,7 @@ export const FLAT: SurfaceData = {
   coordinates: [],
   axes: [],
   tables: [],
-  heights: [],
+  coefficients: [],
   level: 0,
   range: [0, 0],
 };
@@ -50,7 +50,7 @@ export class Surface {
   readonly entries: Int32Array;
   readonly weights: Float64Array;
   private readonly formulas: Formula[];
-  private readonly heights: Float64Array;
+  private readonly coefficients: Float64Array;
   /** By coordinate, its slot; -1 if it needs its formula. */
   private readonly slots: Int32Array;
   private readonly values: Float64Array;
@@ -67,7 +67,7 @@ export class Surface {
     program: Program,
     private readonly data: SurfaceData,
   ) {
-    const { coordinates, axes, tables, heights } = data;
+    const { coordinates, axes, tables, coefficients } = data;
     this.formulas = coordinates.map((coordinate) => formulaOf(program, coordinate));
     this.slots = Int32Array.from(coordinates, (own) =>
       typeof own !== "string" && own.length === 1 ? own[0] : -1,
@@ -78,7 +78,7 @@ export class Surface {
     this.firstKnots = new Int32Array(axes.length + 1);
     axes.forEach(({ knots }, k) => (this.firstKnots[k + 1] = this.firstKnots[k] + knots.length));
     [this.cells, this.shares] = [new Int32Array(axes.length), new Float64Array(axes.length)];
-    this.heights = Float64Array.from(heights);
+    this.coefficients = Float64Array.from(coefficients);
     const code: number[] = [];
     let [first, corners] = [0, 0];
     for (const table of tables) {
@@ -129,7 +129,8 @@ export class Surface {
         if (share === 0) continue;
         for (let from = first, before = count; from < before; from++, count++) {
           entries[count] = entries[from] + code[at + 1];
-          weights[from] -= weights[count] = weights[from] * share;
+          weights[count] = weights[from] * share;
+          weights[from] -= weights[count];
         }
       }
     }
@@ -137,10 +138,10 @@ export class Surface {
   }
 
   at(x: Point): number {
-    const { entries, weights, heights } = this;
+    const { entries, weights, coefficients } = this;
     const { level, range } = this.data;
     let value = level;
-    for (let k = this.spread(x) - 1; k >= 0; k--) value += weights[k] * heights[entries[k]];
+    for (let k = this.spread(x) - 1; k >= 0; k--) value += weights[k] * coefficients[entries[k]];
     return Math.min(Math.max(value, range[0]), range[1]);
   }
 }

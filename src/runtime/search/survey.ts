@@ -19,7 +19,7 @@ const WORTH_SHORTENING = 2000;
 const ERROR_ALLOWED = 0.01;
 
 export interface Costs {
-  /** Of the sums behind `expected`, made once for a state and decision; and of the rest of a step. */
+  /** The cost of the sums behind `expected`, made once for a state and decision, and that of the rest of a step. */
   sums: number;
   step: number;
   /** The most joint outcomes of one step, and whether any draw but an unknown is discrete. */
@@ -30,7 +30,7 @@ export interface Costs {
 export interface Survey extends Costs {
   /** The most values that a rule needs inside `expected`, if fewer than it has serve. */
   nodes?: number;
-  /** Of a whole step, with no rule shortened. */
+  /** The cost of a whole step, with no rule shortened. */
   fullStep: number;
 }
 

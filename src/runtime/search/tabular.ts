@@ -26,6 +26,11 @@ const ROUNDS = 200;
 /** The chance of a decision at random, at first and at last. */
 const EXPLORING = { first: 0.5, last: 0.05 };
 const SHARE_FROM_START = 0.5;
+/**
+ * Each seed and each state start at their own place in the evenly spread sequence. These primes only
+ * keep the places apart, and small enough that their multiples keep their fractions.
+ */
+const OFFSETS = { seeds: 9973, states: 9967, apart: 1009 };
 const [ENOUGH_VISITS, MOST_SHOWN] = [10, 10];
 
 export function timeCount(program: Program): number {
@@ -34,13 +39,17 @@ export function timeCount(program: Program): number {
 
 /** Square roots of primes, whose multiples spread evenly together (Richtmyer, 1951). */
 function* irrationals(): Generator<number, never> {
-  for (let primes: number[] = [], n = 2; ; n++)
-    if (primes.every((prime) => n % prime > 0)) yield (primes.push(n), Math.sqrt(n) % 1);
+  const primes: number[] = [];
+  for (let n = 2; ; n++) {
+    if (primes.some((prime) => n % prime === 0)) continue;
+    primes.push(n);
+    yield Math.sqrt(n) % 1;
+  }
 }
 
 class Learner {
   gain = 0;
-  /** By time and state, then decision. A decision that is not allowed has the value -Infinity. */
+  /** The Q-values, by time and state, then decision. A decision that is not allowed has the value -Infinity. */
   readonly values: Float64Array;
   readonly visits: Float64Array;
   /** Means of the later values, and how many each is of. */
@@ -52,7 +61,8 @@ class Learner {
   private readonly reach: number;
   private readonly strides: number[] = [];
   private readonly source = irrationals();
-  private readonly turn = { place: 0, count: 0.5 };
+  /** Which draw of the step comes next, and the step's place in the sequence. */
+  private readonly turn = { place: 0, count: NaN };
 
   constructor(
     private readonly problem: Problem,
@@ -67,8 +77,11 @@ class Learner {
     [this.values, this.visits, this.means, this.counted] = [0, 0, 0, 0].map(
       () => new Float64Array(this.isOpen.length * this.width),
     );
-    const endless = discount < 1 ? 1 / (1 - discount) : criterion === "average" ? 20 : 50;
-    this.reach = horizon < Infinity ? Math.min(horizon, endless, 5) : stages.length * endless;
+    const effectiveHorizon = discount < 1 ? 1 / (1 - discount) : criterion === "average" ? 20 : 50;
+    this.reach =
+      horizon < Infinity
+        ? Math.min(horizon, effectiveHorizon, 5)
+        : stages.length * effectiveHorizon;
   }
 
   /** The first entry of a grid point, whose decisions are sorted out when it is first met. */
@@ -83,7 +96,7 @@ class Learner {
     return row;
   }
 
-  /** Among the decisions that have been tried, if any has. */
+  /** Gives the greedy entry among those that have been tried, if any has. */
   best(row: number, values = this.values): number {
     let [best, untried] = [-1, -1];
     for (let entry = row; entry < row + this.width; entry++) {
@@ -140,7 +153,9 @@ class Learner {
       for (const last = step + STEPS.episode; entry >= 0 && step < last; step++) {
         program.decide(x, entry - row);
         const count = ++visits[entry];
-        [turn.place, turn.count] = [0, count + (seed % 9973) + 1009 * ((row / this.width) % 9967)];
+        turn.place = 0;
+        turn.count =
+          count + (seed % OFFSETS.seeds) + OFFSETS.apart * ((row / this.width) % OFFSETS.states);
         walker.advance(x, this.draw, after);
         let [later, next, best] = [walker.ending(after), -1, -1];
         if (Number.isNaN(later)) {
@@ -201,9 +216,8 @@ export async function tabular(problem: Problem, isOnPolicy: boolean): Promise<Fi
       const row = learner.rowAt(x);
       const own = (all: Float64Array): Float64Array =>
         all.subarray(row, row + program.decisionCount);
-      const count = (counts[time * space.size + state] = own(learner.visits).reduce(
-        (a, b) => a + b,
-      ));
+      const count = own(learner.visits).reduce((a, b) => a + b);
+      counts[time * space.size + state] = count;
       visits.stateCount++;
       if (count < ENOUGH_VISITS * own(learner.values).filter(Number.isFinite).length) {
         visits.seldomCount++;

@@ -35,7 +35,7 @@ export class Walker {
     this.stepper = new Stepper(program);
   }
 
-  /** At `from` or the model's start, with what is unseen drawn. */
+  /** Gives a point at `from` or the model's start, with what is unseen drawn. */
   begin(draw: Draw, from?: Point): Point {
     const { program } = this;
     const x = from?.slice() ?? program.point();

@@ -1,8 +1,9 @@
 // A proved bound on the optimum of a model that is too large to solve, by Lagrangian relaxation
-// (Hawkins 2003; Adelman and Mersereau 2008). The model is cut into parts, each with its own copy of
-// whatever they share, and prices stand in for the agreement between them. For any prices, the sum of
-// the parts' values is a function that no Bellman step can raise, and so lies above the optimum.
-// Prices are sought that make it low, and the first step from the start is then taken exactly.
+// (Hawkins 2003; Adelman and Mersereau 2008). The model is cut into parts, each with its own copy
+// of whatever they share, and Lagrange multipliers stand in for the agreement between them. For any
+// multipliers, the sum of the parts' values is a function that no Bellman step can raise, and so
+// lies above the optimum. Multipliers are sought that make it low, and the first step from the
+// start is then taken exactly.
 import { rangeOfValue } from "../../compiler/model/range.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { forEachDecision, meanReward, stopAt, terminalReward } from "../../runtime/mdp/formulas.js";
@@ -11,7 +12,7 @@ import { forEachStart } from "../../runtime/mdp/start.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { lowestPoint, type Plane } from "./box-step.js";
-import { Market } from "./market.js";
+import { Lagrangian } from "./lagrangian.js";
 import { PartSolver, stepsCounted } from "./part-solver.js";
 import { type Relaxation, relaxationOf } from "./relaxation.js";
 import { Unprovable } from "./unprovable.js";
@@ -19,9 +20,9 @@ import { Unprovable } from "./unprovable.js";
 const MOST_STATES_IN_A_PART = 20_000;
 const MOST_STARTS = 1e5;
 /** In multiply-adds, so that the bound is the same on every machine. */
-const BUDGET = { prices: 1.2e10, firstStep: 3e8 };
+const BUDGET = { multipliers: 1.2e10, firstStep: 3e8 };
 const MOST_ROUNDS = 300;
-const MOST_PRICES = 2000;
+const MOST_MULTIPLIERS = 2000;
 /** As shares of a step's reward. */
 const PRECISION = { seeking: 2e-3, last: 1e-6, rounding: 1e-9 };
 
@@ -38,7 +39,7 @@ function refuseUnsuited({ model, definition: { plan, stages } }: Compiled): void
   const { objective, states, learning, unknowns } = model;
   const isLearnt =
     learning.mode === "active" && unknowns.some(({ prior }) => prior.value === undefined);
-  const isEndless =
+  const isUndiscounted =
     objective?.criterion === "total" &&
     objective.discount.value === 1 &&
     objective.horizon.value === Infinity;
@@ -47,7 +48,7 @@ function refuseUnsuited({ model, definition: { plan, stages } }: Compiled): void
     (stages && "stages") ||
     (plan.lasting && "durations") ||
     (objective?.per !== undefined && "a ratio as its objective") ||
-    (isEndless && "neither a discount nor a horizon") ||
+    (isUndiscounted && "neither a discount nor a horizon") ||
     (states.some(({ unseen }) => unseen) && "hidden states") ||
     (isLearnt && "active learning");
   if (obstacle) throw new Unprovable(`the model has ${obstacle}`);
@@ -65,40 +66,41 @@ function startsOf(program: Program, from?: Point): [Point, number][] {
   return starts;
 }
 
-/** Leaves the parts solved at the best prices found, and gives what a step's reward can hold besides. */
-async function settle(
-  { tabulator, pieces, ties, constant }: Relaxation,
+/** Leaves the parts solved at the best multipliers found, and gives what a step's reward can hold besides. */
+async function minimiseDual(
+  { tabulator, pieces, constraints, constant }: Relaxation,
   solvers: PartSolver[],
   watch: Watch,
 ): Promise<number> {
-  const market = new Market(
+  const lagrangian = new Lagrangian(
     tabulator.program,
     pieces.map(({ table }) => table),
-    ties,
+    constraints,
   );
   const payoffs = pieces.map(({ base }) => base.slice());
   const planesAt = async (
-    prices: Float64Array,
+    multipliers: Float64Array,
     scale: number,
     precision: number,
   ): Promise<Plane[]> => {
-    const planes = market.remainders(prices);
+    const planes = lagrangian.remainders(multipliers);
     for (const [k, { table, base }] of pieces.entries()) {
-      const slopesOf = market.price(table, base, prices, payoffs[k]);
-      solvers[k].work += base.length * ties.reduce((sum, { regimes }) => sum + regimes.length, 1);
+      const slopesOf = lagrangian.penalise(table, base, multipliers, payoffs[k]);
+      solvers[k].work +=
+        base.length * constraints.reduce((sum, { regimes }) => sum + regimes.length, 1);
       await solvers[k].solve(payoffs[k], (precision * scale) / pieces.length, watch);
-      planes.push(market.planeOf(solvers[k], payoffs[k], slopesOf, PRECISION.seeking));
+      planes.push(lagrangian.planeOf(solvers[k], payoffs[k], slopesOf, PRECISION.seeking));
     }
     return planes;
   };
-  let prices: Float64Array = new Float64Array(market.size);
-  const first = await planesAt(prices, Infinity, 1).then(async (rough) => {
+  let multipliers: Float64Array = new Float64Array(lagrangian.size);
+  const first = await planesAt(multipliers, Infinity, 1).then(async (rough) => {
     const size = rough.reduce((sum, { value }) => sum + Math.abs(value), 0);
-    return planesAt(prices, size, PRECISION.seeking);
+    return planesAt(multipliers, size, PRECISION.seeking);
   });
   const scale = first.reduce((sum, { value }) => sum + Math.abs(value), 0) || 1;
-  if (market.size > 0 && market.size <= MOST_PRICES) {
-    // Each price is counted in a part's share of the reward.
+  if (lagrangian.size > 0 && lagrangian.size <= MOST_MULTIPLIERS) {
+    // Each multiplier is counted in a part's share of the reward.
     const unit = scale / Math.max(1, pieces.length);
     const scaled = (planes: Plane[]): Plane[] =>
       planes.map(({ value, slopes }) => ({
@@ -109,23 +111,23 @@ async function settle(
     const best = await lowestPoint(scaled(first), async (point) => {
       const done = Math.max(
         ++rounds / MOST_ROUNDS,
-        solvers.reduce((sum, { work }) => sum + work, 0) / BUDGET.prices,
+        solvers.reduce((sum, { work }) => sum + work, 0) / BUDGET.multipliers,
       );
       if (done > 1 || (await watch.stopped({ task: "Tightening the bound", done })))
         return undefined;
       return scaled(
         await planesAt(
-          point.map((price) => price * unit),
+          point.map((multiplier) => multiplier * unit),
           scale,
           PRECISION.seeking,
         ),
       );
     });
-    prices = best.map((price) => price * unit);
+    multipliers = best.map((multiplier) => multiplier * unit);
   }
-  const planes = await planesAt(prices, scale, PRECISION.last);
+  const planes = await planesAt(multipliers, scale, PRECISION.last);
   return planes
-    .slice(0, ties.length)
+    .slice(0, constraints.length)
     .reduce((sum, { value }) => sum + value, constant + PRECISION.rounding * scale);
 }
 
@@ -228,7 +230,7 @@ export async function boundOf(
     const solvers = relaxation.pieces.map(
       ({ table, start, last }) => new PartSolver(table, program, start, last),
     );
-    const perStep = await settle(relaxation, solvers, watch);
+    const perStep = await minimiseDual(relaxation, solvers, watch);
     let bound = solvers.reduce((sum, { gain }) => sum + gain, perStep);
     if (program.criterion !== "average") {
       const offsets = offsetsOf(relaxation, solvers, perStep);

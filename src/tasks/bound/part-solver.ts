@@ -84,9 +84,9 @@ export class PartSolver {
         for (let k = start[row]; k < start[row + 1]; k++)
           mean += probability[k] * ahead[offset + next[k]];
         work += start[row + 1] - start[row] + 4;
-        const worth = payoff[pair] + discount * mean;
-        if (worth > best) {
-          best = worth;
+        const qValue = payoff[pair] + discount * mean;
+        if (qValue > best) {
+          best = qValue;
           policy[state] = pair;
         }
       }

@@ -18,7 +18,7 @@ import { Domain } from "../../base/values/domain.js";
 /** A whole number that reads more combinations of states than this, and has few values, is cut out. */
 const WIDE = 4096;
 const FEW_VALUES = 64;
-/** In outcomes summed. A part takes in a state that it reads if it stays this cheap, or gets no dearer. */
+/** This is in outcomes summed. A part takes in a state that it reads if it stays this cheap, or gets no dearer. */
 const CHEAP = 2e7;
 const MOST_AHEAD = 4e6;
 const MOST_PAIRS = 4e6;
@@ -83,7 +83,7 @@ export class Parts {
     return graph.substitute(roots, replacements, true);
   }
 
-  /** With the time's values. */
+  /** The time's values count too. */
   combinations(bits: bigint): number {
     const { time, objective } = this.model;
     return (

@@ -1,7 +1,7 @@
 // Bounds a coupling by terms that the parts can compute. The range of one total y is cut into cells,
 // and in each, interval analysis gives  coupling <= slope × carrier + constant.  Cells with like
-// bounds form a regime. Then for any prices, with the regime that the true y is in,
-//   coupling <= Σ parts (slope × carrier part + price × y part + fee) + (constant − price × y − Σ fees),
+// bounds form a regime. Then for any Lagrange multipliers λ and μ, with the regime that the true y is in,
+//   coupling <= Σ parts (slope × carrier part + λ × y part + μ) + (constant − λ × y − Σ μ),
 // and each bracket is at most its greatest over the regimes, or the cells.
 import { type Range, rangeOfValue } from "../../compiler/model/range.js";
 import { rangeFinder } from "./ranges.js";

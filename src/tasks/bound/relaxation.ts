@@ -1,4 +1,4 @@
-// From a model to its parts, with their rows, their own rewards and the ties between them.
+// From a model to its parts, with their rows, their own rewards and the couplings between them.
 import { type Node, reachable } from "../../compiler/model/node.js";
 import { type Range, rangeOf, rangeOfValue } from "../../compiler/model/range.js";
 import type { Planned } from "../../compiler/plan/plan.js";
@@ -7,7 +7,7 @@ import type { Program } from "../../runtime/mdp/program.js";
 import { FactorRow } from "../../runtime/mdp/row.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { rangeFinder } from "./ranges.js";
-import type { Tie } from "./market.js";
+import type { CouplingConstraint } from "./lagrangian.js";
 import { type Part, Parts } from "./parts.js";
 import { regimesOf, splitOf } from "./regimes.js";
 import { type Table, Tabulator } from "./tables.js";
@@ -16,18 +16,18 @@ import { Unprovable } from "./unprovable.js";
 
 export interface Piece {
   table: Table;
-  /** Its own reward by pair, and by state its worth at the horizon and its chance at the start. */
+  /** Its own reward by pair, and by state its value at the horizon and its chance at the start. */
   base: Float64Array;
   last: Float64Array;
   start: Float64Array;
 }
 
-/** All with the sign that is maximised. */
+/** All amounts have the sign that is maximised. */
 export interface Relaxation {
   tabulator: Tabulator;
   cuts: Node[];
   pieces: Piece[];
-  ties: Tie[];
+  constraints: CouplingConstraint[];
   /** What no part holds: of a step's reward, and at most of the terminal one. */
   constant: number;
   lastConstant: number;
@@ -50,8 +50,12 @@ function conjunctsOf(condition: Node): Node[] {
   );
 }
 
-function tieOf(coupling: Coupling, split: Sum | undefined, pieces: Piece[]): Tie {
-  const members: Tie["members"] = new Map();
+function constraintOf(
+  coupling: Coupling,
+  split: Sum | undefined,
+  pieces: Piece[],
+): CouplingConstraint {
+  const members: CouplingConstraint["members"] = new Map();
   for (const { table, start } of pieces) {
     const [carried, added] = [coupling.carrier, split].map((sum) => sum && amountsOf(sum, table));
     const count = table.choices.length;
@@ -122,13 +126,16 @@ export async function relaxationOf(
   const pieces = (await tabulator.tables(watch)).map((table): Piece => {
     const { part, states, size, steerRow } = table;
     const base = table.amounts.get(reward.local.get(part)!) ?? new Float64Array(steerRow.length);
-    base.forEach((amount, pair) => Number.isFinite(amount) || (steerRow[pair] = -1));
+    for (let pair = 0; pair < base.length; pair++)
+      if (!Number.isFinite(base[pair])) steerRow[pair] = -1;
     const x = program.point(program.horizon);
     const end =
       program.criterion === "horizon" && ends.has(part) && tabulator.formula(ends.get(part)!);
-    const last = Float64Array.from({ length: size }, (_, state) =>
-      end ? (program.assign(x, states, state), end(x) || 0) : 0,
-    );
+    const last = Float64Array.from({ length: size }, (_, state) => {
+      if (!end) return 0;
+      program.assign(x, states, state);
+      return end(x) || 0;
+    });
     const corners = new FactorRow(
       states.map((slot) => program.slots[slot]),
       [],
@@ -154,8 +161,8 @@ export async function relaxationOf(
     tabulator,
     cuts,
     pieces,
-    ties: couplings.flatMap((coupling, k) =>
-      coupling.isRequirement && !splits[k] ? [] : tieOf(coupling, splits[k], pieces),
+    constraints: couplings.flatMap((coupling, k) =>
+      coupling.isRequirement && !splits[k] ? [] : constraintOf(coupling, splits[k], pieces),
     ),
     constant: reward.constant,
     lastConstant: rest.reduce((sum, [node, weight]) => sum + most(node, weight), terminal.constant),

@@ -10,7 +10,7 @@ import type { Watch } from "../../runtime/context/watch.js";
 import type { Part, Parts } from "./parts.js";
 import { Unprovable } from "./unprovable.js";
 
-/** For all parts together. */
+/** These limits are for all parts together. */
 const MOST = { inputs: 1e6, pairs: 6e6, outcomes: 3e9, bytes: 8e8 };
 
 /** What a part is asked to compute for each state and choice. */
@@ -109,7 +109,8 @@ export class Tabulator {
   }
 
   private spend(what: keyof typeof MOST, amount: number, { drifting, steered }: Part): void {
-    if ((this.used[what] += amount) <= MOST[what]) return;
+    this.used[what] += amount;
+    if (this.used[what] <= MOST[what]) return;
     const [slot] = [...steered, ...drifting];
     const name = slot === undefined ? "the reward" : `\`next ${this.program.slots[slot].name}\``;
     throw new Unprovable(`${name} reads too much for the model to fall into small parts`);
@@ -132,7 +133,7 @@ export class Tabulator {
     return [...choices.values()];
   }
 
-  /** Empty, once it is clear that there is room and time to fill it. */
+  /** Gives an empty table, once it is clear that there is room and time to fill it. */
   private outline(part: Part, k: number): Table {
     const { program, planned, parts } = this;
     const states = [...part.drifting, ...part.steered];

@@ -1,4 +1,4 @@
-// Maximum likelihood, with standard errors from the curvature at the top.
+// Maximum likelihood, with standard errors from the curvature at the maximum.
 import { EigenvalueDecomposition, Matrix } from "ml-matrix";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
@@ -7,9 +7,9 @@ import type { Model } from "../../compiler/model/model.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { splitName } from "../../base/values/domain.js";
 import { applySetting, nameOfElement } from "../../base/values/parameter.js";
-import { climb, type Top } from "./climb.js";
+import { maximise, type Maximum } from "./maximise.js";
 import type { Likelihood, Terms } from "./likelihood.js";
-import { type Box, type Spot, Surface } from "./surface.js";
+import { type Box, type ParameterPoint, Surface } from "./surface.js";
 
 /** A direction with less curvature than this, in squared standard errors of its parts alone, is flat. */
 const FLAT = 1e-4;
@@ -89,10 +89,10 @@ export interface Shape {
   slope: number[];
 }
 
-export async function shapeAt(surface: Surface, top: Top): Promise<Shape> {
-  const { free, values, information } = top;
+export async function shapeAt(surface: Surface, maximum: Maximum): Promise<Shape> {
+  const { free, values, information } = maximum;
   const covariance = new Matrix(values.length, values.length);
-  const slope = [...top.gradient];
+  const slope = [...maximum.gradient];
   // A parameter that moves nothing stays on the edge where it began, which is no finding.
   const flat = values.flatMap((_, k) =>
     !free.includes(k) && information.get(k, k) === 0 && slope[k] === 0 ? [new Set([k])] : [],
@@ -103,8 +103,8 @@ export async function shapeAt(surface: Surface, top: Top): Promise<Shape> {
     flat: flat.map((set) => [...set].sort((a, b) => a - b)),
   });
   if (free.length === 0) return shape();
-  const curvature = (await surface.curvature(top, free)) ?? information.selection(free, free);
-  free.forEach((k, i) => (slope[k] += (curvature.get(i, i) * top.steps[k]) / 2));
+  const curvature = (await surface.curvature(maximum, free)) ?? information.selection(free, free);
+  free.forEach((k, i) => (slope[k] += (curvature.get(i, i) * maximum.steps[k]) / 2));
   const units = free.map((k, i) =>
     curvature.get(i, i) * surface.scales[k] ** 2 > FLAT
       ? curvature.get(i, i) ** -0.5
@@ -144,11 +144,15 @@ export async function shapeAt(surface: Surface, top: Top): Promise<Shape> {
   return shape();
 }
 
-/** The climb ends within a few thousandths of a standard error. One exact Newton step gets the printed digits right. */
-async function polished(surface: Surface, top: Top, { covariance, slope }: Shape): Promise<Spot> {
+/** The quasi-Newton search ends within a few thousandths of a standard error. One exact Newton step gets the printed digits right. */
+async function polished(
+  surface: Surface,
+  maximum: Maximum,
+  { covariance, slope }: Shape,
+): Promise<ParameterPoint> {
   const step = covariance.mmul(Matrix.columnVector(slope)).to1DArray();
-  const spot = await surface.at(top.values.map((value, k) => value + step[k]));
-  return spot && spot.height > top.height ? spot : top;
+  const point = await surface.at(maximum.values.map((value, k) => value + step[k]));
+  return point && point.logDensity > maximum.logDensity ? point : maximum;
 }
 
 export function describeConfounded(names: string[]): string {
@@ -157,12 +161,12 @@ export function describeConfounded(names: string[]): string {
   return `The data cannot tell ${listed(names.map(quoted))} apart: other values of them fit as well. Fix one with ${option("set")} and leave it out of ${option("estimate")}.`;
 }
 
-export async function topOf(
+export async function maximumOf(
   likelihood: Terms,
   targets: Targets,
   watch: Watch,
   logPrior?: (values: number[]) => number,
-): Promise<[Surface, Top]> {
+): Promise<[Surface, Maximum]> {
   // Whatever is wrong at the starting values is the user's to hear about.
   likelihood.termsAt(targets.start);
   const surface = new Surface(
@@ -178,30 +182,30 @@ export async function topOf(
       "usage",
       `The priors rule out the values that the parameters start from. Give others with ${option("set")}.`,
     );
-  return [surface, await climb(surface, start, watch)];
+  return [surface, await maximise(surface, start, watch)];
 }
 
 export async function fit(likelihood: Likelihood, targets: Targets, watch: Watch): Promise<Fit> {
   const { names } = targets;
-  const [surface, top] = await topOf(likelihood, targets, watch);
-  const shape = top.converged ? await shapeAt(surface, top) : undefined;
+  const [surface, maximum] = await maximumOf(likelihood, targets, watch);
+  const shape = maximum.converged ? await shapeAt(surface, maximum) : undefined;
   const { covariance, flat } = shape ?? { covariance: undefined, flat: [] };
-  const { values, height } = shape ? await polished(surface, top, shape) : top;
+  const { values, logDensity } = shape ? await polished(surface, maximum, shape) : maximum;
   const isKnown = (k: number): boolean =>
-    !!covariance && top.free.includes(k) && !flat.flat().includes(k);
+    !!covariance && maximum.free.includes(k) && !flat.flat().includes(k);
   const estimates = names.map((name, k): [string, Estimate] => [
     name,
     {
       value: values[k],
       se: isKnown(k) ? Math.sqrt(covariance!.get(k, k)) : null,
-      onBound: !top.free.includes(k),
+      onBound: !maximum.free.includes(k),
     },
   ]);
   const confounded = flat.map((set) => set.map((k) => names[k]));
   return {
-    converged: top.converged,
-    logLikelihood: height,
-    aic: 2 * names.length - 2 * height,
+    converged: maximum.converged,
+    logLikelihood: logDensity,
+    aic: 2 * names.length - 2 * logDensity,
     estimates: Object.fromEntries(estimates),
     covariance: names.map((_, i) =>
       names.map((_, j) => (isKnown(i) && isKnown(j) ? covariance!.get(i, j) : null)),

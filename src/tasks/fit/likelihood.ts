@@ -71,7 +71,8 @@ export class Likelihood {
       children,
     }));
     const spares: Float64Array[] = [];
-    for (let parent; (parent = open.pop()); spares.push(parent.weights)) {
+    while (open.length > 0) {
+      const parent = open.pop()!;
       for (const { number, passage, row, children } of parent.children.values()) {
         const operator =
           passage < 0
@@ -98,11 +99,12 @@ export class Likelihood {
           );
         }
       }
+      spares.push(parent.weights);
     }
     return terms;
   }
 
-  /** Undefined for values at which the model or the records make no sense. */
+  /** Gives undefined for values at which the model or the records make no sense. */
   tryTermsAt(values: number[]): Float64Array | undefined {
     try {
       return this.termsAt(values);

@@ -58,7 +58,7 @@ function seriesOf({ states, slots, definition }: Program): Series[] {
   });
 }
 
-/** For each recorded quantity that is not certain. */
+/** Gives the means of each recorded quantity that is not certain. */
 export function meansOf(program: Program, records: Records): Means[] {
   const { states, slots, timeSlot, beliefs } = program;
   // Its warnings have been given once already.

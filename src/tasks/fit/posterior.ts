@@ -10,10 +10,10 @@ import { Streams, type Uniform } from "../../runtime/context/random.js";
 import { summaryOfSample } from "../../runtime/simulation/summary.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { diagnose } from "./chains.js";
-import { describeConfounded, shapeAt, topOf } from "./fit.js";
+import { describeConfounded, shapeAt, maximumOf } from "./fit.js";
 import type { Likelihood } from "./likelihood.js";
 import type { Priors } from "./priors.js";
-import type { Spot, Surface } from "./surface.js";
+import type { ParameterPoint, Surface } from "./surface.js";
 import { through, unbounded } from "./unbounded.js";
 
 const CHAINS = 4;
@@ -87,16 +87,16 @@ class Proposal {
 async function move(
   surface: Surface,
   proposal: Proposal,
-  from: Spot,
+  from: ParameterPoint,
   uniform: Uniform,
-): Promise<Spot> {
+): Promise<ParameterPoint> {
   const walks = uniform() < WALKING_SHARE;
   const to = await surface.at(
     walks ? proposal.walk(from.values, uniform) : proposal.draw(uniform),
     "Sampling",
   );
   const bias = walks || !to ? 0 : proposal.logDensity(from.values) - proposal.logDensity(to.values);
-  return to && Math.log(uniform()) < to.height - from.height + bias ? to : from;
+  return to && Math.log(uniform()) < to.logDensity - from.logDensity + bias ? to : from;
 }
 
 /** Along a direction that neither the data nor a prior ends, there is no posterior. */
@@ -108,12 +108,12 @@ async function requireProper(
   if (improper.length === 0) return;
   const own = <T>(all: T[]): T[] => improper.map((k) => all[k]);
   const { names, start, low, high } = targets;
-  const [surface, top] = await topOf(
+  const [surface, maximum] = await maximumOf(
     through(likelihood, (some) => start.map((value, k) => some[improper.indexOf(k)] ?? value)),
     { names: own(names), start: own(start), low: own(low), high: own(high) },
     watch,
   );
-  const [set] = top.converged ? (await shapeAt(surface, top)).flat : [];
+  const [set] = maximum.converged ? (await shapeAt(surface, maximum)).flat : [];
   if (set)
     fail(
       "not-identified",
@@ -131,7 +131,7 @@ export async function samplePosterior(
   await requireProper(likelihood, priors, watch);
   const { targets, valuesAt, logPrior } = unbounded(priors);
   const { names } = targets;
-  const [surface, mode] = await topOf(through(likelihood, valuesAt), targets, watch, logPrior);
+  const [surface, mode] = await maximumOf(through(likelihood, valuesAt), targets, watch, logPrior);
   const { covariance, flat } = await shapeAt(surface, mode);
   // Along a ridge the curvature says nothing of the width, so the warm-up must find it.
   for (const k of flat.flat())
@@ -141,15 +141,15 @@ export async function samplePosterior(
   const streams = new Streams(seed);
   const chains = Array.from({ length: CHAINS }, (_, k) => ({
     uniform: streams.stream(k),
-    at: mode as Spot,
+    at: mode as ParameterPoint,
     draws: [] as number[][],
   }));
   const extend = async (steps: number): Promise<void> => {
     for (let step = 0; step < steps && !(watch.expired && chains[0].draws.length >= 4); step++) {
-      for (const chain of chains)
-        chain.draws.push(
-          (chain.at = await move(surface, proposal, chain.at, chain.uniform)).values,
-        );
+      for (const chain of chains) {
+        chain.at = await move(surface, proposal, chain.at, chain.uniform);
+        chain.draws.push(chain.at.values);
+      }
     }
   };
   const length = Math.ceil(count / CHAINS);
@@ -167,10 +167,9 @@ export async function samplePosterior(
   const checks = (): ReturnType<typeof diagnose>[] =>
     names.map((_, k) => diagnose(chains.map(({ draws }) => draws.map((values) => values[k]))));
   const unsettled = (): string[] =>
-    ((all) =>
-      names.filter(
-        (_, k) => !(all[k].rhat <= ENOUGH.rhat && all[k].effective >= ENOUGH.effective),
-      ))(checks());
+    checks().flatMap(({ rhat, effective }, k) =>
+      rhat <= ENOUGH.rhat && effective >= ENOUGH.effective ? [] : [names[k]],
+    );
   do await extend(Math.max(length, 25));
   while (
     unsettled().length > 0 &&

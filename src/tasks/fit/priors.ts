@@ -11,11 +11,11 @@ import { elementName, numberOf, shortNumber, splitName } from "../../base/values
 import type { Targets } from "./fit.js";
 
 export interface Priors {
-  /** For each parameter, in words. */
+  /** Each parameter's prior, in words. */
   stated: Record<string, string>;
-  /** Bounded by the priors too, and starting strictly inside. */
+  /** These are bounded by the priors too, and start strictly inside. */
   targets: Targets;
-  /** The parameters with a flat prior of endless width. */
+  /** The parameters with a flat prior of infinite width. */
   improper: number[];
   logDensity(values: number[]): number;
 }

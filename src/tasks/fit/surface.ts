@@ -10,10 +10,11 @@ export interface Box {
   high: number[];
 }
 
-export interface Spot {
+/** A point of the parameters, with its log terms and their sum. That is the log-likelihood, plus any log prior. */
+export interface ParameterPoint {
   values: number[];
   terms: Float64Array;
-  height: number;
+  logDensity: number;
 }
 
 export interface Slopes {
@@ -35,7 +36,7 @@ export class Surface {
     private readonly logPrior: (values: number[]) => number = () => 0,
   ) {}
 
-  async at(values: number[], progress = "Fitting"): Promise<Spot | undefined> {
+  async at(values: number[], progress = "Fitting"): Promise<ParameterPoint | undefined> {
     await this.watch.stopped({ task: progress });
     const { low, high } = this.box;
     const prior = values.every((value, k) => value >= low[k] && value <= high[k])
@@ -46,15 +47,15 @@ export class Surface {
       terms && {
         values,
         terms,
-        height: terms.reduce((sum, term, k) => sum + this.counts[k] * term, prior),
+        logDensity: terms.reduce((sum, term, k) => sum + this.counts[k] * term, prior),
       }
     );
   }
 
   private moved(
-    { values }: Spot,
+    { values }: ParameterPoint,
     ...moves: [parameter: number, by: number][]
-  ): Promise<Spot | undefined> {
+  ): Promise<ParameterPoint | undefined> {
     return this.at(
       values.map((value, k) =>
         moves.reduce((sum, [own, by]) => (own === k ? sum + by : sum), value),
@@ -63,19 +64,20 @@ export class Surface {
   }
 
   /** The slope, and the sum of each term's slope times itself, which estimates the information (Berndt et al. 1974). The prior adds its curvature. */
-  async slopes(spot: Spot): Promise<Slopes> {
+  async slopes(point: ParameterPoint): Promise<Slopes> {
     const steps: number[] = [];
     const gradient: number[] = [];
     const scores: Float64Array[] = [];
     for (const [k, scale] of this.scales.entries()) {
       let step = STEP.slope * scale;
-      const near =
-        (await this.moved(spot, [k, step])) ??
-        (await this.moved(spot, [k, (step = -step)])) ??
-        spot;
+      let near = await this.moved(point, [k, step]);
+      if (!near) {
+        step = -step;
+        near = (await this.moved(point, [k, step])) ?? point;
+      }
       steps.push(step);
-      gradient.push((near.height - spot.height) / step);
-      scores.push(near.terms.map((term, j) => (term - spot.terms[j]) / step));
+      gradient.push((near.logDensity - point.logDensity) / step);
+      scores.push(near.terms.map((term, j) => (term - point.terms[j]) / step));
     }
     const information = new Matrix(
       scores.map((a) =>
@@ -84,7 +86,7 @@ export class Surface {
     );
     steps.forEach((step, k) => {
       const [below, here, above] = [-step, 0, step].map((by) =>
-        this.logPrior(spot.values.with(k, spot.values[k] + by)),
+        this.logPrior(point.values.with(k, point.values[k] + by)),
       );
       const bend = (2 * here - below - above) / step ** 2;
       if (bend > 0 && bend < Infinity) information.set(k, k, information.get(k, k) + bend);
@@ -93,11 +95,11 @@ export class Surface {
   }
 
   /** Minus the second derivatives in the `free` parameters. Beside an edge they are taken just inside it. */
-  async curvature(top: Spot, free: number[]): Promise<Matrix | undefined> {
+  async curvature(maximum: ParameterPoint, free: number[]): Promise<Matrix | undefined> {
     const { low, high } = this.box;
     for (let share = STEP.curvature; share > STEP.slope; share /= 5) {
       const steps = free.map((k) => Math.min(share * this.scales[k], (high[k] - low[k]) / 4));
-      const inside = top.values.map((value, k) =>
+      const inside = maximum.values.map((value, k) =>
         free.includes(k)
           ? Math.min(
               Math.max(value, low[k] + 1.01 * steps[free.indexOf(k)]),
@@ -105,12 +107,12 @@ export class Surface {
             )
           : value,
       );
-      const centre = inside.every((value, k) => value === top.values[k])
-        ? top
+      const centre = inside.every((value, k) => value === maximum.values[k])
+        ? maximum
         : await this.at(inside);
       if (!centre) continue;
       const bend = async (...which: number[]): Promise<number> => {
-        let fall = 2 * centre.height;
+        let fall = 2 * centre.logDensity;
         for (const sign of [1, -1])
           fall -=
             (
@@ -118,13 +120,14 @@ export class Surface {
                 centre,
                 ...which.map((i): [number, number] => [free[i], sign * steps[i]]),
               )
-            )?.height ?? NaN;
+            )?.logDensity ?? NaN;
         return fall;
       };
       const result = new Matrix(free.length, free.length);
       const alone: number[] = [];
       for (let i = 0; i < free.length; i++) {
-        result.set(i, i, (alone[i] = await bend(i)) / steps[i] ** 2);
+        alone[i] = await bend(i);
+        result.set(i, i, alone[i] / steps[i] ** 2);
         for (let j = 0; j < i; j++) {
           const mixed = ((await bend(i, j)) - alone[i] - alone[j]) / (2 * steps[i] * steps[j]);
           result.set(i, j, mixed).set(j, i, mixed);

@@ -48,7 +48,7 @@ export interface Subject {
   tuning?: Encoding;
 }
 
-interface Way {
+interface SearchMethod {
   /** Why it does not suit, as a clause. */
   objection(subject: Subject): string | undefined;
   run(problem: Problem, subject: Subject): Promise<Finding>;
@@ -70,7 +70,7 @@ function ifHidden({ program }: Subject): string | undefined {
   return hidden && `it decides by the state, and \`${hidden.name}\` is hidden`;
 }
 
-function byTable(isOnPolicy: boolean): Way {
+function byTable(isOnPolicy: boolean): SearchMethod {
   return {
     objection(subject) {
       const { program } = subject;
@@ -84,7 +84,7 @@ function byTable(isOnPolicy: boolean): Way {
   };
 }
 
-function byGenes(optimiser: Optimiser): Way {
+function byGenes(optimiser: Optimiser): SearchMethod {
   return {
     objection({ program, tuning }) {
       const count = tuning?.genes.length ?? timeCount(program) * program.actions.length;
@@ -139,7 +139,7 @@ async function deterministic(
   return { policy: { form: "table", order: solution.data.numbering.order, decisions }, cost: 200 };
 }
 
-export const WAYS: Record<Method, Way> = {
+export const SEARCH_METHODS: Record<Method, SearchMethod> = {
   fitted: { objection: ifHidden, run: (problem) => fitted(problem) },
   posterior: {
     objection({ program }) {
@@ -171,13 +171,14 @@ export const WAYS: Record<Method, Way> = {
   },
 };
 
-/** By default the first that suits. */
+/** By default the method is the first that suits. */
 export function methodsFor(subject: Subject, asked: (Method | "all")[] = []): Method[] {
-  const all = Object.keys(WAYS) as Method[];
-  const suits = (method: Method): boolean => WAYS[method].objection(subject) === undefined;
+  const all = Object.keys(SEARCH_METHODS) as Method[];
+  const suits = (method: Method): boolean =>
+    SEARCH_METHODS[method].objection(subject) === undefined;
   if (asked.length === 0) return [all.find(suits)!];
   for (const method of all.filter((other) => asked.includes(other))) {
-    const objection = WAYS[method].objection(subject);
+    const objection = SEARCH_METHODS[method].objection(subject);
     if (objection)
       fail(
         "method",

@@ -18,13 +18,13 @@ import { type Estimate, estimateOf } from "../../runtime/simulation/summary.js";
 import { type Progress, Watch } from "../../runtime/context/watch.js";
 import type { Setting } from "../../base/values/parameter.js";
 import type { Compiled } from "../../compiler/pipeline.js";
-import { methodsFor, type Subject, WAYS } from "./methods.js";
+import { methodsFor, type Subject, SEARCH_METHODS } from "./methods.js";
 import type { Method } from "./names.js";
 import { namedPolicy, tuningOf } from "./tuning.js";
-import { type Differences, differencesOf, type Yardstick, yardstickOf } from "./yardstick.js";
+import { type Differences, differencesOf, type Baseline, baselineOf } from "./baseline.js";
 
 /** The shares of the time that is left which go to learning, and then to the optimum or a bound. */
-const SHARES = { learning: 0.5, yardstick: 0.5, lastMeasure: 0.9 };
+const SHARES = { learning: 0.5, baseline: 0.5, lastMeasure: 0.9 };
 /** Makes the seed for learning from the seed for measuring. */
 const OTHER_DRAWS = 0x5bd1e995;
 
@@ -63,7 +63,7 @@ export interface Searched {
   converged: boolean;
   results: Result[];
   best: Result;
-  yardstick: Yardstick;
+  baseline: Baseline;
   /** Whether `value` is on the model as discretised. */
   isDiscretised: boolean;
   diagnostics: Diagnostic[];
@@ -216,7 +216,7 @@ export async function search({
   const findings: Finding[] = [];
   for (const [k, method] of methods.entries())
     findings.push(
-      await WAYS[method].run(
+      await SEARCH_METHODS[method].run(
         within(SHARES.learning / (methods.length - k * SHARES.learning)),
         subject,
       ),
@@ -234,11 +234,11 @@ export async function search({
       methods.includes("posterior") ||
       program.slots.some(({ hidden }) => hidden));
   const isDiscretised = !learns && (!isExact || hasFreeUnknowns(program));
-  const yardstick =
+  const baseline =
     settings.gap === false
       ? {}
-      : await yardstickOf(within(SHARES.yardstick), subject.compiled, learns, isExact);
-  const { solved, bound } = yardstick;
+      : await baselineOf(within(SHARES.baseline), subject.compiled, learns, isExact);
+  const { solved, bound } = baseline;
 
   const diagnostics = new Map<string, Diagnostic>();
   let left = (isDiscretised ? 2 : 1) * findings.length + (solved ? 1 : 0);
@@ -309,7 +309,7 @@ export async function search({
     converged,
     results,
     best: results[best],
-    yardstick,
+    baseline,
     isDiscretised,
     diagnostics: [...diagnostics.values()],
   };

@@ -18,7 +18,7 @@ const TRACE_STEPS = 50;
 /** The first row holds the headings. */
 export type Rows = (Value | null)[][];
 
-/** As `solve --out` has them, so that `--policy` reads it back. */
+/** The rows are as `solve --out` has them, so that `--policy` reads it back. */
 export function* policyRows(
   program: Program,
   { policy, visits }: Finding,

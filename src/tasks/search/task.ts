@@ -178,7 +178,7 @@ async function searchModel(session: Session, options: SearchOptions): Promise<Se
   ];
 
   const searched = await runSearch({ ...plan, problem: { ...plan.problem, store: session.store } });
-  const { results, best, yardstick, converged } = searched;
+  const { results, best, baseline, converged } = searched;
   saved?.write(
     `${JSON.stringify(savedPolicy(best.method, await fingerprintOf(compiled), best.policy))}\n`,
   );
@@ -191,9 +191,9 @@ async function searchModel(session: Session, options: SearchOptions): Promise<Se
   return {
     result: {
       ...fieldsOf(program, best),
-      bound: yardstick.bound ?? null,
-      noBound: yardstick.reason,
-      optimum: yardstick.solved?.optimum ?? null,
+      bound: baseline.bound ?? null,
+      noBound: baseline.reason,
+      optimum: baseline.solved?.optimum ?? null,
       converged,
       seed: options.seed ?? 1,
       methods: results.map((result) => fieldsOf(program, result)),

@@ -63,7 +63,7 @@ function geneOf({ extent, parameter: { within } }: Varied, code: number): Gene {
   };
 }
 
-/** Undefined where nothing was asked for, and the model's only policy has nothing to vary. */
+/** There is no tuning where nothing was asked for, and the model's only policy has nothing to vary. */
 export function tuningOf(
   compiled: Compiled,
   settings: Setting[],

@@ -1,27 +1,28 @@
-// Finds the top of a surface within its box. Each step is Newton's on the estimated information,
+// Maximises a log density within its box. Each step is Newton's on the estimated information,
 // corrected by BFGS from the slopes met; a parameter that pushes against an edge is held on it. It
 // ends when the step promises a gain in log-likelihood that no one could care about.
 import { Matrix, solve } from "ml-matrix";
 import type { Watch } from "../../runtime/context/watch.js";
-import type { Slopes, Spot, Surface } from "./surface.js";
+import type { Slopes, ParameterPoint, Surface } from "./surface.js";
 
 const NO_GAIN = 2e-6;
-/** If no step gains anything, the top is taken as reached unless more than this was promised. */
+/** If no step gains anything, the maximum is taken as reached unless more than this was promised. */
 const ROUGH_GAIN = 1e-3;
 const MOST_STEPS = 300;
-/** Far from the top, the slopes' own spread says more than the last two slopes do. */
+/** Far from the maximum, the slopes' own spread says more than the last two slopes do. */
 const FAR = 2;
 /** An edge where the slope vanishes, as for a spread of 0, would trap a step that jumped right onto it. */
 const APPROACH = { share: 0.9, snap: 0.05 };
 /** Keeps the step finite along a direction that the data say nothing about. */
 const RIDGE = 1e-6;
 
-export interface Top extends Spot, Slopes {
+export interface Maximum extends ParameterPoint, Slopes {
   converged: boolean;
   /** The parameters that are not held on an edge. */
   free: number[];
 }
 
+/** The BFGS update of the negative Hessian. It is skipped where the curvature along the step is too small. */
 function updated(curvature: Matrix, step: number[], fall: number[]): Matrix {
   const [s, y] = [Matrix.columnVector(step), Matrix.columnVector(fall)];
   const pushed = curvature.mmul(s);
@@ -69,14 +70,18 @@ function stepped(
   });
 }
 
-export async function climb(surface: Surface, start: Spot, watch: Watch): Promise<Top> {
+export async function maximise(
+  surface: Surface,
+  start: ParameterPoint,
+  watch: Watch,
+): Promise<Maximum> {
   surface.scales = start.values.map((value) => 0.01 * (Math.abs(value) || 1));
-  let spot = start;
+  let point = start;
   let before: { values: number[]; gradient: number[]; curvature: Matrix } | undefined;
   for (let count = 1; ; count++) {
-    const slopes = await surface.slopes(spot);
+    const slopes = await surface.slopes(point);
     const { gradient, information } = slopes;
-    const { values } = spot;
+    const { values } = point;
     surface.scales = values.map((value, k) =>
       Math.min(information.get(k, k) ** -0.5, 10 * Math.max(Math.abs(value), 1)),
     );
@@ -89,30 +94,32 @@ export async function climb(surface: Surface, start: Spot, watch: Watch): Promis
       : information;
     const { step, free } = newtonStep(surface, values, gradient, curvature);
     const promised = step.reduce((sum, move, k) => sum + move * gradient[k], 0) / 2;
-    const top = (converged: boolean): Top => ({ ...spot, ...slopes, converged, free });
-    if (promised < NO_GAIN * (1 + free.length)) return top(true);
-    if (count === MOST_STEPS || watch.expired) return top(false);
+    const maximum = (converged: boolean): Maximum => ({ ...point, ...slopes, converged, free });
+    if (promised < NO_GAIN * (1 + free.length)) return maximum(true);
+    if (count === MOST_STEPS || watch.expired) return maximum(false);
 
-    let next: Spot | undefined;
+    let next: ParameterPoint | undefined;
     let share = 1;
-    for (; share > 1e-9 && !(next && next.height > spot.height); share /= 3)
+    for (; share > 1e-9 && !(next && next.logDensity > point.logDensity); share /= 3)
       next = await surface.at(stepped(surface, values, step, share));
-    if (!(next && next.height > spot.height)) {
-      if (!before) return top(promised < ROUGH_GAIN);
+    if (!(next && next.logDensity > point.logDensity)) {
+      if (!before) return maximum(promised < ROUGH_GAIN);
       before = undefined;
       continue;
     }
-    // Far from the top the information is too large, and whole steps are too short.
+    // Far from the maximum the information is too large, and whole steps are too short.
     for (
       share = share === 1 / 3 ? 2 : 0;
-      share > 0 && next.height - spot.height > 0.75 * share * promised;
+      share > 0 && next.logDensity - point.logDensity > 0.75 * share * promised;
       share *= 2
     ) {
-      const further: Spot | undefined = await surface.at(stepped(surface, values, step, share));
-      if (!(further && further.height > next.height)) break;
+      const further: ParameterPoint | undefined = await surface.at(
+        stepped(surface, values, step, share),
+      );
+      if (!(further && further.logDensity > next.logDensity)) break;
       next = further;
     }
     before = promised < FAR ? { values, gradient, curvature } : undefined;
-    spot = next;
+    point = next;
   }
 }

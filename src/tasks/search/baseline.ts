@@ -24,7 +24,7 @@ const DECISIONS_COMPARED = 3000;
 const STEPS_COMPARED = 100;
 const MOST_SHOWN = 5;
 
-export interface Yardstick {
+export interface Baseline {
   /** No policy does better on the model that `value` is measured on. */
   bound?: number;
   /** Why there is no bound, as a clause. */
@@ -37,7 +37,7 @@ async function exactly(
   { program, from, host, threads, store, watch }: Problem,
   learns: boolean,
   isExact: boolean,
-): Promise<Yardstick> {
+): Promise<Baseline> {
   const at = from && { x: from, weights: firstWeights(program, from) };
   const solved = await solveModel(
     program,
@@ -73,12 +73,12 @@ async function exactly(
 }
 
 /** With `learns`, beliefs move and policies are measured as written. `isExact` says that discretising changes nothing. */
-export async function yardstickOf(
+export async function baselineOf(
   problem: Problem,
   compiled: Compiled,
   learns: boolean,
   isExact: boolean,
-): Promise<Yardstick> {
+): Promise<Baseline> {
   const { program, from, host, watch } = problem;
   try {
     if (
