@@ -119,7 +119,10 @@ export class Interpreter {
       const saved = this.x.slice();
       const mean =
         node.args[0].reads & this.model.graph.unseen
-          ? expectations.mean(saved, (supposed) => (this.x.set(supposed), given()))
+          ? expectations.mean(saved, (supposed) => {
+this.x.set(supposed);
+return given();
+})
           : given();
       this.x.set(saved);
       this.means.set(node, mean);

@@ -106,7 +106,10 @@ export class AtomicFile {
       // Bytes are whole already, so a few of them will not keep the draft for long.
       this.flush(data.length < BUFFERED);
       this.put(data, data.length < BUFFERED);
-    } else if ((this.pending += data).length > BUFFERED) this.flush(false);
+    } else {
+this.pending += data;
+if (this.pending.length > BUFFERED) this.flush(false);
+}
   }
 
   commit(): void {

@@ -53,8 +53,11 @@ class EndlessCount extends Discrete {
     if (!least) return { values, probabilities };
     // Greater values lead where the last one does, or nowhere.
     const end = values.length - 1;
-    for (let k = last + more; (p *= this.ratio(k)) > Number.EPSILON * probabilities[end]; k++)
-      probabilities[end] += p;
+    for (let k = last + more; ; k++) {
+p *= this.ratio(k);
+if (!(p > Number.EPSILON * probabilities[end])) break;
+probabilities[end] += p;
+}
     return { values, probabilities };
   }
 
@@ -63,8 +66,9 @@ class EndlessCount extends Discrete {
     const { last } = this;
     const reached = places.map((place) => place(last));
     let count = 0;
-    for (let k = last + 1, p = this.lastAlone; (p *= this.ratio(k - 1)) > least; k++) {
-      if (k - last > MOST_OUTCOMES) break;
+    for (let k = last + 1, p = this.lastAlone; k - last <= MOST_OUTCOMES; k++) {
+p *= this.ratio(k - 1);
+if (!(p > least)) break;
       const before = count;
       for (let j = 0; j < places.length; j++) {
         const place = places[j](k);
@@ -121,7 +125,7 @@ class EndlessCount extends Discrete {
       size += term;
     }
     let left = 0;
-    while (terms.length > 0 && (left += terms[terms.length - 1]) <= NEGLIGIBLE * size) terms.pop();
+    while (terms.length > 0 && left + terms[terms.length - 1] <= NEGLIGIBLE * size) left += terms.pop()!;
     return terms.length;
   }
 }
@@ -130,12 +134,16 @@ class EndlessCount extends Discrete {
 function fromRatios(mode: number, last: number, ratio: (k: number) => number): Distribution {
   const weights = [1];
   let first = mode;
-  for (let weight = 1; first > 0 && (weight /= ratio(first - 1)) > LEAST; first--) {
+  for (let weight = 1; first > 0; first--) {
+weight /= ratio(first - 1);
+if (!(weight > LEAST)) break;
     weights.push(weight);
   }
   weights.reverse();
   const negligible = last === Infinity ? 1e-22 : LEAST;
-  for (let k = mode, weight = 1; k < last && (weight *= ratio(k)) > negligible; k++) {
+  for (let k = mode, weight = 1; k < last; k++) {
+weight *= ratio(k);
+if (!(weight > negligible)) break;
     if (weights.push(weight) > MOST_OUTCOMES) return new Impossible("its spread is too wide");
   }
   const total = weights.reduce((sum, weight) => sum + weight);
@@ -158,7 +166,7 @@ export function binomial(size: number, prob: number): Distribution {
   if (!(near(n, size) && n >= 0 && n <= LARGEST_COUNT)) {
     return new Impossible("its size must be a whole number, from 0 to 1e10");
   }
-  if (p !== p) return new Impossible("a probability must lie between 0 and 1");
+  if (Number.isNaN(p)) return new Impossible("a probability must lie between 0 and 1");
   if (p === 0 || p === 1) return certain(n * p + 0);
   const odds = p / (1 - p);
   return fromRatios(Math.min(n, Math.floor((n + 1) * p)), n, (k) => ((n - k) / (k + 1)) * odds);

@@ -19,7 +19,8 @@ export class Discrete implements Distribution, Outcomes {
   sample(uniform: number): number {
     const last = this.values.length - 1;
     for (let k = 0; k < last; k++) {
-      if ((uniform -= this.probabilities[k]) < 0) return this.values[k];
+      uniform -= this.probabilities[k];
+if (uniform < 0) return this.values[k];
     }
     return this.values[last];
   }
@@ -89,7 +90,7 @@ export function categorical(
 
 export function bernoulli(prob: number): Distribution {
   const p = probability(prob);
-  if (p !== p) return new Impossible("a probability must lie between 0 and 1");
+  if (Number.isNaN(p)) return new Impossible("a probability must lie between 0 and 1");
   return p === 0 || p === 1 ? certain(p) : new Discrete([0, 1], [1 - p, p]);
 }
 

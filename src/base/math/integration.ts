@@ -180,7 +180,7 @@ export function atConditionalMeans(
 function edgesIn({ side, reach }: Tail): number[] {
   if (reach === USUAL_REACH) return [];
   const edges = [side * reach];
-  for (let z = 4; (z += TAIL_FALL / z) < reach;) edges.push(side * z);
+  for (let z = 4 + TAIL_FALL / 4; z < reach; z += TAIL_FALL / z) edges.push(side * z);
   return edges;
 }
 

@@ -62,7 +62,7 @@ export function quantiles(distribution: Distribution, count: number): Distributi
 /** `set` is in increasing order. */
 export function rounded(distribution: Distribution, set: MemberSet): Distribution {
   const members = set.values;
-  const snap = (x: number): number => (x === x ? members[set.nearest(x)] : NaN);
+  const snap = (x: number): number => (Number.isNaN(x) ? NaN : members[set.nearest(x)]);
   const compute = (): Outcomes => {
     if (!(distribution instanceof Continuous)) {
       return { values: [snap(distribution.sample(0.5))], probabilities: [1] };

@@ -11,7 +11,7 @@ export function near(a: number, b: number): boolean {
 }
 
 export function equal(a: number, b: number): number {
-  return near(a, b) ? 1 : a !== a || b !== b ? NaN : 0;
+  return near(a, b) ? 1 : Number.isNaN(a) || Number.isNaN(b) ? NaN : 0;
 }
 
 export function less(a: number, b: number): number {
@@ -49,7 +49,7 @@ export function mod(x: number, divisor: number): number {
 }
 
 export function power(base: number, exponent: number): number {
-  if (base !== base || exponent !== exponent) return NaN;
+  if (Number.isNaN(base) || Number.isNaN(exponent)) return NaN;
   return base === 1 ? 1 : exponent === 2 ? base * base : base ** exponent;
 }
 
@@ -69,10 +69,10 @@ export function interpolate(
 ): number {
   let above = knots.length;
   for (let k = knots.length - 1; k >= 0; k--) {
-    if (!(knots[k] > (k > 0 ? knots[k - 1] : -Infinity)) || heights[k] !== heights[k]) return NaN;
+    if (!(knots[k] > (k > 0 ? knots[k - 1] : -Infinity)) || Number.isNaN(heights[k])) return NaN;
     if (knots[k] > x) above = k;
   }
-  if (x !== x) return NaN;
+  if (Number.isNaN(x)) return NaN;
   if (above === 0) return heights[0];
   if (above === knots.length) return heights[above - 1];
   const share = (x - knots[above - 1]) / (knots[above] - knots[above - 1]);

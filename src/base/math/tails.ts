@@ -85,7 +85,8 @@ export function tailsOf(distribution: Continuous, integrand: Integrand, cuts: nu
     while (reach < wanted || reach < USUAL_REACH || weight > NEGLIGIBLE * size) {
       size = Math.max(size, weight);
       const next = Math.min(reach + 0.5, limit);
-      if (next === reach || !Number.isFinite((weight = weightAt(side * next)))) {
+      weight = next === reach ? NaN : weightAt(side * next);
+if (!Number.isFinite(weight)) {
         const at = (z: number): number => integrand(distribution.fromScore(side * z));
         return { side, reach, excess: excessOf(at, reach, size) };
       }

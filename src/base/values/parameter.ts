@@ -50,7 +50,7 @@ export function nameOfElement({ name, indices }: Parameter, offset: number): str
 
 /** Why a parameter cannot have this value; undefined if it can. */
 export function complaintAbout({ within }: Parameter, code: number): string | undefined {
-  if (code !== code) return "it is undefined.";
+  if (Number.isNaN(code)) return "it is undefined.";
   if ("data" in within)
     return within.contains(code) ? undefined : within.refusal(shortNumber(code));
   if (atMost(within.low, code) && atMost(code, within.high)) return undefined;
@@ -64,7 +64,7 @@ export function readValue(parameter: Parameter, setting: Setting, value: unknown
   const code = domain ? domain.read(value) : numberOf(value);
   const written = typeof value === "object" ? JSON.stringify(value) : String(value);
   const complaint =
-    code === code
+    !Number.isNaN(code)
       ? complaintAbout(parameter, code)
       : (domain?.refusal(written) ?? `\`${written}\` is not a number.`);
   if (complaint) refuseSetting(setting, `Cannot set \`${setting.name}\`: ${complaint}`);

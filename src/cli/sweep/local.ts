@@ -58,7 +58,7 @@ export class Processes implements Runner {
     const began = Date.now();
     const handOut = (): void => {
       const allowed = Date.now() - began < START_MS ? 1 : this.most;
-      for (let next; (next = waiting.findIndex(isReady)) >= 0;) {
+      for (let next = waiting.findIndex(isReady); next >= 0; next = waiting.findIndex(isReady)) {
         if ([...hands].filter(({ job }) => job).length >= allowed) return;
         const hand =
           [...hands].find(({ job }) => !job) ?? this.hire(Math.floor(this.cores / this.most));
@@ -68,14 +68,20 @@ export class Processes implements Runner {
     };
     const arrived: [Hand, Done?][] = [];
     let wake = (): void => {};
-    this.onDone = (hand, done) => (arrived.push([hand, done]), wake());
+    this.onDone = (hand, done) => {
+arrived.push([hand, done]);
+wake();
+};
 
     while (unfinished.size > 0 && !(await isStopped(unfinished.size))) {
       handOut();
       if (arrived.length === 0)
         await new Promise<void>((resume) => {
           const timer = setTimeout(resume, PAUSE_MS);
-          wake = () => (clearTimeout(timer), resume());
+          wake = () => {
+clearTimeout(timer);
+resume();
+};
         });
       for (const [hand, done] of arrived.splice(0)) {
         const { job } = hand;

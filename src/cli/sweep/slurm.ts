@@ -227,7 +227,10 @@ export class Slurm implements Runner {
           ({ length }, k) => length > 0 && states.get(k)?.startsWith("COMPLETED"),
         );
         if (active.length === 0 && !(isUnseen && heard - busy < PATIENCE_MS.disk))
-          return (this.judge(array, undone, states), true);
+          {
+this.judge(array, undone, states);
+return true;
+}
       }
       const wait = Math.min(POLLING.mostMs, POLLING.leastMs + POLLING.share * (Date.now() - began));
       for (const until = Date.now() + wait; Date.now() < until; await pause(100))

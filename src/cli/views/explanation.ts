@@ -77,7 +77,7 @@ function marginalsText(marginals: Marginals): string {
     .map(([name, shares]) => {
       const entries = Object.entries(shares);
       const mean = entries.reduce((sum, [value, share]) => sum + Number(value) * share, 0);
-      return `${name}: ${entries.length > MOST.shares && mean === mean ? `mean ${figure(mean, 3)}` : summaryText({ shares }, 3)}`;
+      return `${name}: ${entries.length > MOST.shares && !Number.isNaN(mean) ? `mean ${figure(mean, 3)}` : summaryText({ shares }, 3)}`;
     })
     .join("; ");
 }

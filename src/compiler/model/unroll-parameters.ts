@@ -50,7 +50,7 @@ export function cellCode(cells: Selection, row: number, column: string, domain?:
   if (domain?.kind !== "label") return cells.number(row, column) ?? NaN;
   const text = cells.text(row, column);
   const code = domain.read(text);
-  return code === code || text === ""
+  return !Number.isNaN(code) || text === ""
     ? code
     : cells.fail(row, `In column ${column}, ${domain.refusal(text)}`);
 }
@@ -91,9 +91,9 @@ function readFromFile(
         `${element()} is given twice: here and on line ${cells.line(rowOf[offset])}.`,
       );
     rowOf[offset] = row;
-    if (code !== code && !symbol.from!.otherwise)
+    if (Number.isNaN(code) && !symbol.from!.otherwise)
       cells.fail(row, `Column ${name} has no value for ${element()}.`);
-    const complaint = code === code && complaintAbout(parameter, code);
+    const complaint = !Number.isNaN(code) && complaintAbout(parameter, code);
     if (complaint) cells.fail(row, `For ${element()}, ${complaint}`);
     values[offset] = code;
   }
@@ -179,7 +179,7 @@ function define(unroller: Unroller, symbol: Declared): ModelParameter {
     symbol.indices.every((binder) => !binder.name)
   ) {
     const node = unroll(unroller, written, EMPTY_SCOPE);
-    values.forEach((value, offset) => value !== value && fill(offset, node, written.span));
+    values.forEach((value, offset) => Number.isNaN(value) && fill(offset, node, written.span));
   } else {
     let offset = 0;
     for (const element of elementsOf(unroller, symbol.indices)) {

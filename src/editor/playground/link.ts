@@ -18,7 +18,8 @@ async function through(bytes: Uint8Array, stream: GenericTransformStream): Promi
   });
   const limited = new TransformStream({
     transform(piece: Uint8Array, out) {
-      if ((written += piece.length) > MOST_BYTES) out.terminate();
+      written += piece.length;
+if (written > MOST_BYTES) out.terminate();
       else out.enqueue(piece);
     },
   });

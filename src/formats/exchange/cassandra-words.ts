@@ -26,7 +26,7 @@ export class Words {
   private after(offset: number): { word: string; start: number; end: number } {
     const { pattern, source } = this;
     pattern.lastIndex = offset;
-    for (let match; (match = pattern.exec(source.text));)
+    for (let match = pattern.exec(source.text); match; match = pattern.exec(source.text))
       if (match[1]) return { word: match[1], start: match.index, end: pattern.lastIndex };
     return { word: "", start: offset, end: offset };
   }

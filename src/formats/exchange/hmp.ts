@@ -136,7 +136,9 @@ class Reader {
       const name = use > 1 ? `${label} ${taken.size + use}` : label;
       if (!this.labels.has(name)) this.labels.set(name, this.labels.size);
       const action = this.labels.get(name)!;
-      if (!taken.has(action)) return (taken.add(action), action);
+      if (taken.has(action)) continue;
+taken.add(action);
+return action;
     }
   }
 

@@ -144,7 +144,7 @@ async function inflated(packed: Uint8Array, count: (bytes: number) => void): Pro
   });
   const reader = source.pipeThrough(new DecompressionStream("deflate")).getReader();
   const pieces: Uint8Array[] = [];
-  for (let next; !(next = await reader.read()).done;) {
+  for (let next = await reader.read(); !next.done; next = await reader.read()) {
     count(next.value.length);
     pieces.push(next.value);
   }

@@ -9,7 +9,10 @@ function rowMatrix(rows: Row[], width: number): Sparse {
     new Int32Array(start[rows.length]),
     new Float64Array(start[rows.length]),
   ];
-  rows.forEach((row, k) => (index.set(row.index, start[k]), values.set(row.chance, start[k])));
+  rows.forEach((row, k) => {
+index.set(row.index, start[k]);
+values.set(row.chance, start[k]);
+});
   return { kind: "sparse", shape: [rows.length, width], byColumn: false, start, index, values };
 }
 
@@ -17,7 +20,10 @@ function columnMatrix(rows: Row[]): Sparse {
   const columns = rows.map((): Row => ({ index: [], chance: [] }));
   rows.forEach(({ index, chance }, row) =>
     index.forEach(
-      (column, k) => (columns[column].index.push(row), columns[column].chance.push(chance[k])),
+      (column, k) => {
+columns[column].index.push(row);
+columns[column].chance.push(chance[k]);
+},
     ),
   );
   return { ...rowMatrix(columns, rows.length), byColumn: true };

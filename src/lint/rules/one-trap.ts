@@ -58,7 +58,10 @@ function trapOf(program: Program, chain: Chain): number[] | undefined {
 /** States in the trap: all of them, or in a large model a sample. */
 function trapped(space: StateSpace, sampler: Subject["sampler"]): Point[] {
   const { program } = space;
-  const placed = (chain: Chain, index: number, x: Point): Point => (chain.assign(x, index), x);
+  const placed = (chain: Chain, index: number, x: Point): Point => {
+chain.assign(x, index);
+return x;
+};
   const whole = wholeChain(space);
   if (guessSparse(space).entries <= WHOLE_BUDGET && whole.size * whole.cost <= BUDGET)
     return trapOf(program, whole)?.map((index) => placed(whole, index, program.point())) ?? [];

@@ -32,7 +32,8 @@ export function* sameChoice({ general }: Subject): Iterable<Lint> {
       ).filter(({ reads }) => variables.some((variable) => variable.reads & reads)),
     );
     if (domain.size > MOST_CHOICES || effects.length === 0) continue;
-    if ((left -= domain.size * reachable(effects).length) < 0) return;
+    left -= domain.size * reachable(effects).length;
+if (left < 0) return;
 
     const given = (roots: Node[], k: number): Node[] =>
       graph.substitute(

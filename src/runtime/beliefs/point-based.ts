@@ -275,7 +275,9 @@ export class PointBased extends BeliefPoints {
       this.judge(roots, tolerance);
       if (this.converged || budget === 0) return roots;
     }
-    for (let optimistic; (optimistic = await this.lowerTheUpperBound(roots));) {
+    for (;;) {
+const optimistic = await this.lowerTheUpperBound(roots);
+if (!optimistic) break;
       const { visits, plans } = optimistic;
       const isWhole = this.rounds === 0 || !this.hasReducedEffort;
       this.nodes = Math.min(
@@ -326,10 +328,9 @@ export class PointBased extends BeliefPoints {
     const wanted = known.length + Math.max(GROWTH.least, GROWTH.share * known.length);
     candidates.sort((a, b) => a.score - b.score);
     let least = 0;
-    for (
-      let candidate;
-      known.length < wanted && (candidate = candidates.pop()) && candidate.score >= least;
-    ) {
+while (known.length < wanted) {
+const candidate = candidates.pop();
+if (!(candidate && candidate.score >= least)) break;
       const count = known.length;
       const point = this.add({ ...candidate, observed: pomdp.get(candidate.at) });
       if (known.length === count || point.observed.terminal) continue;

@@ -95,7 +95,8 @@ export function* buildSparse(
     if (stops.states[nextStop] === state) nextStop++;
     else forEachDecision(program, x, addPair);
     pairStart[state + 1] = pairs;
-    if ((work += program.decisionsAt(x).length) < 20_000) continue;
+    work += program.decisionsAt(x).length;
+if (work < 20_000) continue;
     work = 0;
     const bytes = (16 + 8 * limited.length) * pairs + rows.bytes;
     if (bytes > memory || Math.max(pairs, rows.entryCount) > MOST_INDICES)

@@ -154,12 +154,15 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
       const x = program.point();
       return {
         ...transitions,
-        stateAt: (index) => (space.assign(x, index), program.show(x, program.states)),
-        actionAt: (index, state = 0) => (
-          space.assign(x, state),
-          program.decide(x, index),
-          program.show(x, program.actions)
-        ),
+        stateAt: (index) => {
+space.assign(x, index);
+return program.show(x, program.states);
+},
+        actionAt: (index, state = 0) => {
+space.assign(x, state);
+program.decide(x, index);
+return program.show(x, program.actions);
+},
       };
     },
   };

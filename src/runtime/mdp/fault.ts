@@ -58,7 +58,7 @@ export class Fault extends DiagnosticError {
 }
 
 export function notFinite(value: number): [DiagnosticCode, string] {
-  return value === value ? ["infinite-value", "infinite"] : ["undefined-value", "undefined"];
+  return Number.isNaN(value) ? ["undefined-value", "undefined"] : ["infinite-value", "infinite"];
 }
 
 /** The fault of a state whose next or first value is not one that it can have. */

@@ -6,7 +6,7 @@ import type { Program } from "./program.js";
 
 export function exists(program: Program, x: Point): boolean {
   const holds = program.equations.exists(x);
-  if (holds === holds) return holds === 1;
+  if (!Number.isNaN(holds)) return holds === 1;
   throw new Fault(
     program,
     { kind: "exists" },
@@ -19,13 +19,13 @@ export function exists(program: Program, x: Point): boolean {
 /** The number of the `stop when` that holds, or -1. */
 export function stopAt(program: Program, x: Point): number {
   const stop = program.stopAt(x);
-  if (stop === stop) return stop;
+  if (!Number.isNaN(stop)) return stop;
   throw new Fault(program, { kind: "stop" }, x, "undefined-value", "`stop when` is undefined.");
 }
 
 export function allows(program: Program, x: Point): boolean {
   const holds = program.equations.allows(x);
-  if (holds === holds) return holds === 1;
+  if (!Number.isNaN(holds)) return holds === 1;
   throw new Fault(program, { kind: "require" }, x, "undefined-value", "A `require` is undefined.");
 }
 

@@ -15,7 +15,8 @@ export function pointFrom(program: Program, named: [name: string, value: unknown
     const [, stage] =
       named.find(([name]) => name === "stage") ??
       fail("usage", `Say which stage, as in \`stage=${stages[0].name}\`.`);
-    if (Number.isNaN((x[0] = domain.read(stage))))
+    x[0] = domain.read(stage);
+if (Number.isNaN(x[0]))
       fail("usage", `For \`stage\`, ${domain.refusal(stage)}`);
   }
   const slots = program.stageAt(x).states.filter((slot) => !program.slots[slot].hidden);
@@ -49,7 +50,7 @@ export function pointFrom(program: Program, named: [name: string, value: unknown
     const code = domain.read(value);
     const member = domain.valueAt(domain.position(code));
     x[slot] =
-      member === member || !grid
+      !Number.isNaN(member) || !grid
         ? member
         : atMost(domain.low, code) && atMost(code, domain.high)
           ? code

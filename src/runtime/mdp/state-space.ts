@@ -172,7 +172,10 @@ export class StateSpace {
           const tried = Array.from({ length: Math.min(size, MEMBERS_TRIED) }, (_, k) =>
             domain.valueAt(size > MEMBERS_TRIED ? anyOf(size) : k),
           );
-          const kept = tried.filter((value) => ((box.point[slot] = value), box.mayHold(depth + 1)));
+          const kept = tried.filter((value) => {
+box.point[slot] = value;
+return box.mayHold(depth + 1);
+});
           tests += weight * size;
           weight *= (size * kept.length) / tried.length;
           if (weight === 0) break;
@@ -246,7 +249,10 @@ export class StateSpace {
   *inDeclaredOrder(x: Point): Generator<number> {
     const { existing, order: own } = this.numbering;
     if (existing && !this.isStaged && own.every((slot, k) => slot === k)) {
-      for (let index = 0; index < this.size; index++) yield (this.assign(x, index), index);
+      for (let index = 0; index < this.size; index++) {
+this.assign(x, index);
+yield index;
+}
       return;
     }
     for (const [stage, { order }] of this.blocks.entries()) {

@@ -106,7 +106,8 @@ class Validation {
         }
         x.set(saved);
       }
-      if ((spent += outcomes) < 1e5) continue;
+      spent += outcomes;
+if (spent < 1e5) continue;
       spent = 0;
       await this.watch.proceed("Checking", done);
     }
@@ -122,7 +123,7 @@ class Validation {
     for (const decision of program.decisionsAt(x)) {
       program.decide(x, decision);
       const allowed = program.equations.allows(x);
-      if (allowed !== allowed) return false;
+      if (Number.isNaN(allowed)) return false;
       any ||= allowed === 1;
     }
     return any;
@@ -264,7 +265,8 @@ class Validation {
       this.isLive() && allows(program, x) && this.confirmObservations();
     const fails = (): boolean => {
       try {
-        return (this.confirmObservations(), false);
+        this.confirmObservations();
+return false;
       } catch {
         return true;
       }

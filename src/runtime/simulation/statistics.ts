@@ -88,7 +88,7 @@ function byStep(
     ): [string, Summary][] => {
       const sample = new Float64Array(runs)
         .map((_, run) => read(run))
-        .filter((value) => value === value);
+        .filter((value) => !Number.isNaN(value));
       return sample.length > 0
         ? [
             [

@@ -213,7 +213,7 @@ export function endComponents(
     if (--movesLeft[owner[pair]] === 0) stuck.push(owner[pair]);
   };
   for (;;) {
-    for (let state; (state = stuck.pop()) !== undefined;) {
+    for (let state = stuck.pop(); state !== undefined; state = stuck.pop()) {
       for (let k = into.start[state]; k < into.start[state + 1]; k++) {
         const pair = into.items[k];
         if (inside[pair] && owner[pair] !== state) drop(pair);

@@ -138,7 +138,9 @@ export async function solveTotalExactly({
     const stopped =
       sweeps === MOST_ITERATIONS || (await watch.stopped({ task: "Improving the policy", sweeps }));
     if (!stopped && improve(mdp, values, better, rewardOf, 2 * noise)) {
-      for (let loops; (loops = closedClasses(mdp, better)).length > 0;) {
+      for (;;) {
+const loops = closedClasses(mdp, better);
+if (loops.length === 0) break;
         for (const loop of loops) {
           if (loop.some((state) => advantage[better[state]] > 100 * noise))
             throw new EndlessLoop(Array.from(loop), "gains");

@@ -53,7 +53,11 @@ export function startFrom({ space, sparse }: Engine, earlier: SolutionData): Sta
   const isAlike = order.every((slot, k) => slot === numbering.order[k]);
   const [before, x] = [new StateSpace(program, earlier.numbering), program.point()];
   const placeOf = (state: number): number =>
-    isAlike ? state : Math.max(0, (space.assign(x, state), before.indexAt(x)));
+    {
+if (isAlike) return state;
+space.assign(x, state);
+return Math.max(0, before.indexAt(x));
+};
   return {
     guess: (target) => target.forEach((_, state) => (target[state] = values[placeOf(state)])),
     policy: sparse && codes && choicesLike(sparse, (state) => codes[placeOf(state)]),

@@ -79,7 +79,7 @@ export function candidatesOf(
       row,
       lacks,
       situation: {
-        x: x.map((value, slot) => (value === value ? value : program.slots[slot].domain.at(0))),
+        x: x.map((value, slot) => (Number.isNaN(value) ? program.slots[slot].domain.at(0) : value)),
         weights: updated ? updated[k].weights : nothingUnseen,
       },
     };
@@ -128,7 +128,7 @@ export function cullOf(
   return {
     action: name,
     value:
-      code === code
+      !Number.isNaN(code)
         ? domain.show(code)
         : fail("usage", `For \`${name}\`, ${domain.refusal(given[1])}`),
   };

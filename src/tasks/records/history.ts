@@ -165,8 +165,8 @@ function historyOf(program: Program, records: Records, unit: Unit, starts: Situa
     const [row, next] = [all[k], all[k + 1]];
     const { actions } = program.stages[row.stages[0]];
     const isStepped =
-      row.observations.some((value) => value === value) ||
-      (hasHidden && actions.length > 0 && actions.every((slot) => row.x[slot] === row.x[slot]));
+      row.observations.some((value) => !Number.isNaN(value)) ||
+      (hasHidden && actions.length > 0 && actions.every((slot) => !Number.isNaN(row.x[slot])));
     if (!next && !isStepped) break;
     const groups = program.plan.evidence.filter(({ stage }) => row.stages.includes(stage));
     if (!hasHidden && isUndecided(program, row.x, groups)) {
@@ -182,7 +182,7 @@ function historyOf(program: Program, records: Records, unit: Unit, starts: Situa
     const seen = new Float64Array(quantityCount(program)).fill(NaN);
     if (next) seen.set(next.x.subarray(0, states.length));
     seen.set(row.observations, states.length);
-    const blamed = next && !row.observations.some((value) => value === value) ? next : row;
+    const blamed = next && row.observations.every(Number.isNaN) ? next : row;
     legs.push({
       row: blamed,
       passage: { from: row.x, seen },

@@ -65,7 +65,7 @@ export function updateAll(program: Program, records: Records): Updated[] {
         const operator = operators.get(key) ?? new Operator(filter, passage);
         if (operators.size < 1e4) operators.set(key, operator);
         // The row's own observations, without what the next row will show.
-        const hasObserved = leaves?.observations.some((value) => value === value);
+        const hasObserved = leaves?.observations.some((value) => !Number.isNaN(value));
         const alone =
           hasObserved &&
           reaches &&

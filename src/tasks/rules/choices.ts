@@ -47,7 +47,10 @@ function shortlist(program: Program, point: Point, examples: Example[]): number[
   const allowances = all.map(
     (decision) =>
       points.filter(
-        ({ x, believing }) => (program.decide(x, decision), believing.equations.allows(x) === 1),
+        ({ x, believing }) => {
+program.decide(x, decision);
+return believing.equations.allows(x) === 1;
+},
       ).length,
   );
   const widest = allowances.indexOf(allowances.reduce((a, b) => Math.max(a, b)));

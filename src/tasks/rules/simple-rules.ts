@@ -135,7 +135,8 @@ class Search {
         this.workLeft -= SECONDS_PER_MULTIPLY_ADD * follower.work;
         if (this.workLeft < 0) throw new Interrupted();
         const result = await follower.judge(lists);
-        if (result || (strays = follower.strays).length === 0) {
+        if (!result) strays = follower.strays;
+if (strays.length === 0) {
           judged.add(key);
           if (result && result.error < Infinity) this.keep(lists, result);
           return { lists, isNew: true };
