@@ -120,9 +120,9 @@ export class Interpreter {
       const mean =
         node.args[0].reads & this.model.graph.unseen
           ? expectations.mean(saved, (supposed) => {
-this.x.set(supposed);
-return given();
-})
+              this.x.set(supposed);
+              return given();
+            })
           : given();
       this.x.set(saved);
       this.means.set(node, mean);

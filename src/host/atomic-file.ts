@@ -107,9 +107,9 @@ export class AtomicFile {
       this.flush(data.length < BUFFERED);
       this.put(data, data.length < BUFFERED);
     } else {
-this.pending += data;
-if (this.pending.length > BUFFERED) this.flush(false);
-}
+      this.pending += data;
+      if (this.pending.length > BUFFERED) this.flush(false);
+    }
   }
 
   commit(): void {

@@ -54,10 +54,10 @@ class EndlessCount extends Discrete {
     // Greater values lead where the last one does, or nowhere.
     const end = values.length - 1;
     for (let k = last + more; ; k++) {
-p *= this.ratio(k);
-if (!(p > Number.EPSILON * probabilities[end])) break;
-probabilities[end] += p;
-}
+      p *= this.ratio(k);
+      if (!(p > Number.EPSILON * probabilities[end])) break;
+      probabilities[end] += p;
+    }
     return { values, probabilities };
   }
 
@@ -67,8 +67,8 @@ probabilities[end] += p;
     const reached = places.map((place) => place(last));
     let count = 0;
     for (let k = last + 1, p = this.lastAlone; k - last <= MOST_OUTCOMES; k++) {
-p *= this.ratio(k - 1);
-if (!(p > least)) break;
+      p *= this.ratio(k - 1);
+      if (!(p > least)) break;
       const before = count;
       for (let j = 0; j < places.length; j++) {
         const place = places[j](k);
@@ -125,7 +125,8 @@ if (!(p > least)) break;
       size += term;
     }
     let left = 0;
-    while (terms.length > 0 && left + terms[terms.length - 1] <= NEGLIGIBLE * size) left += terms.pop()!;
+    while (terms.length > 0 && left + terms[terms.length - 1] <= NEGLIGIBLE * size)
+      left += terms.pop()!;
     return terms.length;
   }
 }
@@ -135,15 +136,15 @@ function fromRatios(mode: number, last: number, ratio: (k: number) => number): D
   const weights = [1];
   let first = mode;
   for (let weight = 1; first > 0; first--) {
-weight /= ratio(first - 1);
-if (!(weight > LEAST)) break;
+    weight /= ratio(first - 1);
+    if (!(weight > LEAST)) break;
     weights.push(weight);
   }
   weights.reverse();
   const negligible = last === Infinity ? 1e-22 : LEAST;
   for (let k = mode, weight = 1; k < last; k++) {
-weight *= ratio(k);
-if (!(weight > negligible)) break;
+    weight *= ratio(k);
+    if (!(weight > negligible)) break;
     if (weights.push(weight) > MOST_OUTCOMES) return new Impossible("its spread is too wide");
   }
   const total = weights.reduce((sum, weight) => sum + weight);

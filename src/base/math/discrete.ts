@@ -20,7 +20,7 @@ export class Discrete implements Distribution, Outcomes {
     const last = this.values.length - 1;
     for (let k = 0; k < last; k++) {
       uniform -= this.probabilities[k];
-if (uniform < 0) return this.values[k];
+      if (uniform < 0) return this.values[k];
     }
     return this.values[last];
   }

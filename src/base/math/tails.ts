@@ -86,7 +86,7 @@ export function tailsOf(distribution: Continuous, integrand: Integrand, cuts: nu
       size = Math.max(size, weight);
       const next = Math.min(reach + 0.5, limit);
       weight = next === reach ? NaN : weightAt(side * next);
-if (!Number.isFinite(weight)) {
+      if (!Number.isFinite(weight)) {
         const at = (z: number): number => integrand(distribution.fromScore(side * z));
         return { side, reach, excess: excessOf(at, reach, size) };
       }

@@ -63,10 +63,9 @@ export function readValue(parameter: Parameter, setting: Setting, value: unknown
   const domain = "data" in within ? within : undefined;
   const code = domain ? domain.read(value) : numberOf(value);
   const written = typeof value === "object" ? JSON.stringify(value) : String(value);
-  const complaint =
-    !Number.isNaN(code)
-      ? complaintAbout(parameter, code)
-      : (domain?.refusal(written) ?? `\`${written}\` is not a number.`);
+  const complaint = !Number.isNaN(code)
+    ? complaintAbout(parameter, code)
+    : (domain?.refusal(written) ?? `\`${written}\` is not a number.`);
   if (complaint) refuseSetting(setting, `Cannot set \`${setting.name}\`: ${complaint}`);
   return code;
 }

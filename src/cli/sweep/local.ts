@@ -69,9 +69,9 @@ export class Processes implements Runner {
     const arrived: [Hand, Done?][] = [];
     let wake = (): void => {};
     this.onDone = (hand, done) => {
-arrived.push([hand, done]);
-wake();
-};
+      arrived.push([hand, done]);
+      wake();
+    };
 
     while (unfinished.size > 0 && !(await isStopped(unfinished.size))) {
       handOut();
@@ -79,9 +79,9 @@ wake();
         await new Promise<void>((resume) => {
           const timer = setTimeout(resume, PAUSE_MS);
           wake = () => {
-clearTimeout(timer);
-resume();
-};
+            clearTimeout(timer);
+            resume();
+          };
         });
       for (const [hand, done] of arrived.splice(0)) {
         const { job } = hand;

@@ -226,11 +226,10 @@ export class Slurm implements Runner {
         const isUnseen = undone.some(
           ({ length }, k) => length > 0 && states.get(k)?.startsWith("COMPLETED"),
         );
-        if (active.length === 0 && !(isUnseen && heard - busy < PATIENCE_MS.disk))
-          {
-this.judge(array, undone, states);
-return true;
-}
+        if (active.length === 0 && !(isUnseen && heard - busy < PATIENCE_MS.disk)) {
+          this.judge(array, undone, states);
+          return true;
+        }
       }
       const wait = Math.min(POLLING.mostMs, POLLING.leastMs + POLLING.share * (Date.now() - began));
       for (const until = Date.now() + wait; Date.now() < until; await pause(100))

@@ -19,7 +19,7 @@ async function through(bytes: Uint8Array, stream: GenericTransformStream): Promi
   const limited = new TransformStream({
     transform(piece: Uint8Array, out) {
       written += piece.length;
-if (written > MOST_BYTES) out.terminate();
+      if (written > MOST_BYTES) out.terminate();
       else out.enqueue(piece);
     },
   });

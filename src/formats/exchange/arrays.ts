@@ -59,10 +59,10 @@ export function viewOf({ buffer, byteOffset, byteLength }: Uint8Array): DataView
 export function joined(parts: Uint8Array[]): Uint8Array {
   const whole = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
   let at = 0;
-for (const part of parts) {
-whole.set(part, at);
-at += part.length;
-}
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
   return whole;
 }
 

@@ -137,8 +137,8 @@ class Reader {
       if (!this.labels.has(name)) this.labels.set(name, this.labels.size);
       const action = this.labels.get(name)!;
       if (taken.has(action)) continue;
-taken.add(action);
-return action;
+      taken.add(action);
+      return action;
     }
   }
 

@@ -10,21 +10,19 @@ function rowMatrix(rows: Row[], width: number): Sparse {
     new Float64Array(start[rows.length]),
   ];
   rows.forEach((row, k) => {
-index.set(row.index, start[k]);
-values.set(row.chance, start[k]);
-});
+    index.set(row.index, start[k]);
+    values.set(row.chance, start[k]);
+  });
   return { kind: "sparse", shape: [rows.length, width], byColumn: false, start, index, values };
 }
 
 function columnMatrix(rows: Row[]): Sparse {
   const columns = rows.map((): Row => ({ index: [], chance: [] }));
   rows.forEach(({ index, chance }, row) =>
-    index.forEach(
-      (column, k) => {
-columns[column].index.push(row);
-columns[column].chance.push(chance[k]);
-},
-    ),
+    index.forEach((column, k) => {
+      columns[column].index.push(row);
+      columns[column].chance.push(chance[k]);
+    }),
   );
   return { ...rowMatrix(columns, rows.length), byColumn: true };
 }

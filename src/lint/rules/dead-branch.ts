@@ -173,9 +173,9 @@ class Walk {
     const branches = branchesOf(choice);
     const possible = new Set<Expression>();
     const numbered = (branch: Expression): Node => {
-possible.add(branch);
-return graph.constant(branches.indexOf(branch));
-};
+      possible.add(branch);
+      return graph.constant(branches.indexOf(branch));
+    };
     const which = unrollChoice(unroller, choice, place.scope, numbered, "unmatched");
     for (const [k, branch] of branches.entries()) {
       const chosen = graph.apply("equal", [which, graph.constant(k)]);

@@ -59,9 +59,9 @@ function trapOf(program: Program, chain: Chain): number[] | undefined {
 function trapped(space: StateSpace, sampler: Subject["sampler"]): Point[] {
   const { program } = space;
   const placed = (chain: Chain, index: number, x: Point): Point => {
-chain.assign(x, index);
-return x;
-};
+    chain.assign(x, index);
+    return x;
+  };
   const whole = wholeChain(space);
   if (guessSparse(space).entries <= WHOLE_BUDGET && whole.size * whole.cost <= BUDGET)
     return trapOf(program, whole)?.map((index) => placed(whole, index, program.point())) ?? [];

@@ -72,8 +72,8 @@ export function* revealed(subject: Subject): Iterable<Lint> {
       );
       if (draws.length > 1 && draws.some(isContinuous)) continue;
       if (outcomes > MOST_OUTCOMES) continue;
-left -= outcomes * POINTS_TRIED;
-if (left < 0) continue;
+      left -= outcomes * POINTS_TRIED;
+      if (left < 0) continue;
       const points = sampler.pointsIn(stage).slice(0, POINTS_TRIED);
       const cases = points.map((x) => casesAt(subject, x, node));
       for (const unknown of read) {

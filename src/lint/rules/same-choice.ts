@@ -33,7 +33,7 @@ export function* sameChoice({ general }: Subject): Iterable<Lint> {
     );
     if (domain.size > MOST_CHOICES || effects.length === 0) continue;
     left -= domain.size * reachable(effects).length;
-if (left < 0) return;
+    if (left < 0) return;
 
     const given = (roots: Node[], k: number): Node[] =>
       graph.substitute(

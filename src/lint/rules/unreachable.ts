@@ -78,9 +78,9 @@ class Search {
     const waiting: Point[] = this.starts.map((x) => x.slice());
     waiting.forEach(strike);
     const seen = new Set<number>();
-    while (open.size > 0 && waiting.length > 0 ) {
-this.left -= chain.cost;
-if (!(this.left > 0)) break;
+    while (open.size > 0 && waiting.length > 0) {
+      this.left -= chain.cost;
+      if (!(this.left > 0)) break;
       const x = waiting.pop()!;
       chain.forEachMove(x, ({ index, count }) => {
         for (let k = 0; k < count && --this.left > 0; k++) {

@@ -276,8 +276,8 @@ export class PointBased extends BeliefPoints {
       if (this.converged || budget === 0) return roots;
     }
     for (;;) {
-const optimistic = await this.lowerTheUpperBound(roots);
-if (!optimistic) break;
+      const optimistic = await this.lowerTheUpperBound(roots);
+      if (!optimistic) break;
       const { visits, plans } = optimistic;
       const isWhole = this.rounds === 0 || !this.hasReducedEffort;
       this.nodes = Math.min(
@@ -328,9 +328,9 @@ if (!optimistic) break;
     const wanted = known.length + Math.max(GROWTH.least, GROWTH.share * known.length);
     candidates.sort((a, b) => a.score - b.score);
     let least = 0;
-while (known.length < wanted) {
-const candidate = candidates.pop();
-if (!(candidate && candidate.score >= least)) break;
+    while (known.length < wanted) {
+      const candidate = candidates.pop();
+      if (!(candidate && candidate.score >= least)) break;
       const count = known.length;
       const point = this.add({ ...candidate, observed: pomdp.get(candidate.at) });
       if (known.length === count || point.observed.terminal) continue;

@@ -8,9 +8,6 @@ import type { Policy } from "../policies/policy.js";
 import { anyTableOf, type Solution } from "../solving/solution.js";
 import type { TabularSolution } from "../solving/tabular.js";
 
-/** To decide by α-vectors took about this long on a model with one grid and two hypotheses. */
-const BY_VECTORS = 1e5;
-
 export interface Follower {
   reading: "as given" | "nearest point" | "looking ahead";
   /** For a run that begins with these weights. */
@@ -87,7 +84,7 @@ export function followersOf(
   const table = anyTableOf(strategy);
   const cases = program.plan.beliefs ? program.beliefs.size : 1;
   const cost = lookaheadCost(strategy.grid?.table.program ?? program, cases);
-  const ahead = follower("looking ahead", cost + (table ? 0 : BY_VECTORS), (own) =>
+  const ahead = follower("looking ahead", cost + (table ? 0 : RATES.vectorDecision), (own) =>
     lookingAhead(program, own),
   );
   if (!table) return [ahead];

@@ -37,10 +37,19 @@ export const RATES = {
   /** What a step in a search takes besides its draws, and more for each slot of the point. */
   bareStep: 60,
   slot: 12,
+  /** What following a found policy adds to that step, and more for each case of the unseen if beliefs move. */
+  followedStep: 300,
+  followedCase: 4000,
+  /** Reading one state's part of a fitted value function. */
+  fittedState: 50,
   /** Updating a belief, as timed on models with a few hypotheses. */
   beliefUpdate: 2e4,
   /** One multiply-add of the point-based solver. */
   vectorEntry: 3,
+  /** Deciding by α-vectors, as timed on a model with one grid and two hypotheses. */
+  vectorDecision: 1e5,
+  /** One multiply-add in evaluating a list of rules, as timed on the standard models. */
+  ruleEvaluation: 1,
   /** One outcome under one hypothesis in a backup of α-vectors. Between grid points, no signal is met twice. */
   signal: { atState: 70, between: 1200 },
 };

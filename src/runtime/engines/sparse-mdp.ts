@@ -96,7 +96,7 @@ export function* buildSparse(
     else forEachDecision(program, x, addPair);
     pairStart[state + 1] = pairs;
     work += program.decisionsAt(x).length;
-if (work < 20_000) continue;
+    if (work < 20_000) continue;
     work = 0;
     const bytes = (16 + 8 * limited.length) * pairs + rows.bytes;
     if (bytes > memory || Math.max(pairs, rows.entryCount) > MOST_INDICES)

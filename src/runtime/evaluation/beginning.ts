@@ -45,12 +45,11 @@ export interface Beginning {
 
 /** The policy's decision, or its likeliest, if the world allows all that it may decide; else -1. */
 export function decisionAt({ space: { program } }: Engine, decider: Policy, x: Point): number {
-  const isAllowed = (decision: number): boolean =>
-    {
-if (!(decision >= 0)) return false;
-program.decide(x, decision);
-return program.equations.allows(x) === 1;
-};
+  const isAllowed = (decision: number): boolean => {
+    if (!(decision >= 0)) return false;
+    program.decide(x, decision);
+    return program.equations.allows(x) === 1;
+  };
   const chances = decider.chances?.(x);
   if (chances?.some(([decision]) => !isAllowed(decision))) return -1;
   const decision = chances?.length ? likeliest(chances) : decider.decide(x);

@@ -155,14 +155,14 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
       return {
         ...transitions,
         stateAt: (index) => {
-space.assign(x, index);
-return program.show(x, program.states);
-},
+          space.assign(x, index);
+          return program.show(x, program.states);
+        },
         actionAt: (index, state = 0) => {
-space.assign(x, state);
-program.decide(x, index);
-return program.show(x, program.actions);
-},
+          space.assign(x, state);
+          program.decide(x, index);
+          return program.show(x, program.actions);
+        },
       };
     },
   };

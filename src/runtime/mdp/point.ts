@@ -16,8 +16,7 @@ export function pointFrom(program: Program, named: [name: string, value: unknown
       named.find(([name]) => name === "stage") ??
       fail("usage", `Say which stage, as in \`stage=${stages[0].name}\`.`);
     x[0] = domain.read(stage);
-if (Number.isNaN(x[0]))
-      fail("usage", `For \`stage\`, ${domain.refusal(stage)}`);
+    if (Number.isNaN(x[0])) fail("usage", `For \`stage\`, ${domain.refusal(stage)}`);
   }
   const slots = program.stageAt(x).states.filter((slot) => !program.slots[slot].hidden);
   const names = slots.map((slot) => program.slots[slot].name);

@@ -173,9 +173,9 @@ export class StateSpace {
             domain.valueAt(size > MEMBERS_TRIED ? anyOf(size) : k),
           );
           const kept = tried.filter((value) => {
-box.point[slot] = value;
-return box.mayHold(depth + 1);
-});
+            box.point[slot] = value;
+            return box.mayHold(depth + 1);
+          });
           tests += weight * size;
           weight *= (size * kept.length) / tried.length;
           if (weight === 0) break;
@@ -250,9 +250,9 @@ return box.mayHold(depth + 1);
     const { existing, order: own } = this.numbering;
     if (existing && !this.isStaged && own.every((slot, k) => slot === k)) {
       for (let index = 0; index < this.size; index++) {
-this.assign(x, index);
-yield index;
-}
+        this.assign(x, index);
+        yield index;
+      }
       return;
     }
     for (const [stage, { order }] of this.blocks.entries()) {

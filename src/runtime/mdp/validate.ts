@@ -107,7 +107,7 @@ class Validation {
         x.set(saved);
       }
       spent += outcomes;
-if (spent < 1e5) continue;
+      if (spent < 1e5) continue;
       spent = 0;
       await this.watch.proceed("Checking", done);
     }
@@ -266,7 +266,7 @@ if (spent < 1e5) continue;
     const fails = (): boolean => {
       try {
         this.confirmObservations();
-return false;
+        return false;
       } catch {
         return true;
       }

@@ -2,6 +2,7 @@
 // Otherwise each state has a table of its own, as have the totals of indexed states and the model's
 // summaries; and tables are added over the pairs that explain most of what those leave unexplained.
 import { splitName } from "../../base/values/domain.js";
+import { RATES } from "../cost/rates.js";
 import type { Program } from "../mdp/program.js";
 import { TARGET, WEIGHT } from "./paths.js";
 import type { Problem } from "./problem.js";
@@ -11,8 +12,8 @@ import { type Coordinate, formulaOf, type Layout, Surface, type SurfaceData } fr
 const KNOTS = { alone: 14, pair: 5, leastJoint: 5, fine: 9, grid: 12, time: 7 };
 const MOST = { entries: 700, corners: 32, summaries: 4, samplesRanked: 3000, pairsRanked: 400 };
 const LEAST = { entries: 64, pairs: 6, samplesForAnEntry: 6 };
-/** In nanoseconds, for each state and in all at most. */
-const COST = { state: 50, most: 900 };
+/** The tables are kept so few that reading them takes no more nanoseconds than this. */
+const MOST_COST = 900;
 
 interface Measured {
   coordinate: Coordinate;
@@ -31,8 +32,8 @@ type Feature = [parts: Measured[], knots: number];
 
 export function surfaceCost({ stages }: Program): number {
   return Math.min(
-    COST.most,
-    COST.state * (Math.max(...stages.map(({ states }) => states.length)) + 1),
+    MOST_COST,
+    RATES.fittedState * (Math.max(...stages.map(({ states }) => states.length)) + 1),
   );
 }
 

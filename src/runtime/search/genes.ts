@@ -3,6 +3,7 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { standardQuantile } from "../../base/math/scores.js";
 import type { Value } from "../../base/values/domain.js";
+import { RATES } from "../cost/rates.js";
 import type { Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
@@ -14,7 +15,7 @@ import { samplesOf } from "../simulation/statistics.js";
 import { estimateOf } from "../simulation/summary.js";
 import { digitsOf } from "./chooser.js";
 import type { Schedule, Tuned } from "./found.js";
-import { OVERHEAD, runLength, stepsUntil, trialOf } from "./measure.js";
+import { runLength, stepsUntil, trialOf } from "./measure.js";
 import { Pool, type Work } from "../threads/pool.js";
 import { asPolicy, type Finding, type Problem, within } from "./problem.js";
 import { anyOf } from "./walker.js";
@@ -179,13 +180,15 @@ export async function tune(
   const steps =
     stepsUntil(program, NEGLIGIBLE) ??
     (isOpenEnded ? Math.min(MOST_STEPS, defaultSteps(program)) : undefined);
-  const following = program.plan.beliefs?.inAnything ? OVERHEAD.case * program.beliefs.size : 0;
+  const following = program.plan.beliefs?.inAnything
+    ? RATES.followedCase * program.beliefs.size
+    : 0;
   const length = await runLength(
     problem,
     asPolicy(decoded(program, scheduleEncoding(program, false))),
     steps,
   );
-  const runCost = length * (OVERHEAD.step + survey.sums + survey.step + following);
+  const runCost = length * (RATES.followedStep + survey.sums + survey.step + following);
   const wanted = Math.min(CANDIDATES.most, CANDIDATES.eachGene * Math.max(1, genes.length));
   const affordable = Math.max(
     BUDGET.least / wanted / runCost,

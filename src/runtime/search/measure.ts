@@ -1,4 +1,5 @@
 // Follows found policies through the simulator, with as many runs as a fixed amount of work allows.
+import { RATES } from "../cost/rates.js";
 import type { Point } from "../mdp/definition.js";
 import { firstWeights } from "../mdp/situation.js";
 import type { PolicyData } from "../policies/policies.js";
@@ -13,8 +14,6 @@ import { asPolicy, type Finding, type Problem, within } from "./problem.js";
 /** In nanoseconds: what is spent in any case, and what at most to reach the usual number of runs. */
 const BUDGET = { always: 1e9, most: 1.2e10, mostIfPaired: 4e9, comparing: 3e9 };
 const RUNS = { pilot: 6, least: 30, usual: 1000, most: 20_000, mostCompared: 300 };
-/** What a simulated step costs besides the model's own, and more for each case if beliefs are followed. */
-export const OVERHEAD = { step: 300, case: 4000 };
 /** Runs end when what is left weighs less than this. */
 const NEGLIGIBLE = 1e-5;
 
@@ -83,9 +82,9 @@ async function runCost(
     situations <= MOST_REMEMBERED &&
     situations * cost <= BUDGET.most;
   const each =
-    OVERHEAD.step +
+    RATES.followedStep +
     survey.fullStep +
-    (tracks ? OVERHEAD.case * program.beliefs.size : 0) +
+    (tracks ? RATES.followedCase * program.beliefs.size : 0) +
     (isRemembered ? 0 : cost);
   return each * (await runLength(problem, asPolicy(policy), steps));
 }

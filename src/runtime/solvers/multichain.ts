@@ -77,17 +77,24 @@ export async function solveMultichain(
     span = change.high - change.low;
     out.forEach((value, state) => (lower[state] = upper[state] = value - values[state]));
     const noise = backup.rounding * largestSize(upper);
-    await settle(upper, 1, () => {
-bestMean(backup, upper, out);
-return out;
-}, noise, settling, watch);
+    await settle(
+      upper,
+      1,
+      () => {
+        bestMean(backup, upper, out);
+        return out;
+      },
+      noise,
+      settling,
+      watch,
+    );
     await settle(
       lower,
       -1,
       () => {
-backup.follow(choices, lower, out);
-return out;
-},
+        backup.follow(choices, lower, out);
+        return out;
+      },
       noise,
       settling,
       watch,

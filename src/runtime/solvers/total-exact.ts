@@ -139,8 +139,8 @@ export async function solveTotalExactly({
       sweeps === MOST_ITERATIONS || (await watch.stopped({ task: "Improving the policy", sweeps }));
     if (!stopped && improve(mdp, values, better, rewardOf, 2 * noise)) {
       for (;;) {
-const loops = closedClasses(mdp, better);
-if (loops.length === 0) break;
+        const loops = closedClasses(mdp, better);
+        if (loops.length === 0) break;
         for (const loop of loops) {
           if (loop.some((state) => advantage[better[state]] > 100 * noise))
             throw new EndlessLoop(Array.from(loop), "gains");

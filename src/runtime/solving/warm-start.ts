@@ -52,12 +52,11 @@ export function startFrom({ space, sparse }: Engine, earlier: SolutionData): Sta
   // The engines number the states in different orders.
   const isAlike = order.every((slot, k) => slot === numbering.order[k]);
   const [before, x] = [new StateSpace(program, earlier.numbering), program.point()];
-  const placeOf = (state: number): number =>
-    {
-if (isAlike) return state;
-space.assign(x, state);
-return Math.max(0, before.indexAt(x));
-};
+  const placeOf = (state: number): number => {
+    if (isAlike) return state;
+    space.assign(x, state);
+    return Math.max(0, before.indexAt(x));
+  };
   return {
     guess: (target) => target.forEach((_, state) => (target[state] = values[placeOf(state)])),
     policy: sparse && codes && choicesLike(sparse, (state) => codes[placeOf(state)]),

@@ -127,10 +127,9 @@ export function cullOf(
   const code = domain.valueAt(domain.position(domain.read(given[1])));
   return {
     action: name,
-    value:
-      !Number.isNaN(code)
-        ? domain.show(code)
-        : fail("usage", `For \`${name}\`, ${domain.refusal(given[1])}`),
+    value: !Number.isNaN(code)
+      ? domain.show(code)
+      : fail("usage", `For \`${name}\`, ${domain.refusal(given[1])}`),
   };
 }
 

@@ -46,12 +46,10 @@ function shortlist(program: Program, point: Point, examples: Example[]): number[
     .map(({ x, weights: own }) => ({ x: x.slice(), believing: program.writtenAt(own) }));
   const allowances = all.map(
     (decision) =>
-      points.filter(
-        ({ x, believing }) => {
-program.decide(x, decision);
-return believing.equations.allows(x) === 1;
-},
-      ).length,
+      points.filter(({ x, believing }) => {
+        program.decide(x, decision);
+        return believing.equations.allows(x) === 1;
+      }).length,
   );
   const widest = allowances.indexOf(allowances.reduce((a, b) => Math.max(a, b)));
   return [...new Set([all[widest], ...spread])].sort((a, b) => a - b);

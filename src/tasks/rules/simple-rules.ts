@@ -18,6 +18,7 @@ import {
 import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import { type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
 import type { SolvedModel } from "../../runtime/solving/solved-model.js";
+import { RATES, SECOND } from "../../runtime/cost/rates.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { straysBetween } from "./between.js";
@@ -34,8 +35,6 @@ const USUAL_RULES = 6;
 const ROUNDS = { most: 4, work: 1e8 };
 /** Where an evaluation takes more multiply-adds than this, only one set of rules is evaluated. */
 const COSTLY = 1e10;
-/** In an evaluation, as measured on the standard models. */
-const SECONDS_PER_MULTIPLY_ADD = 1e-9;
 const MOST_REPAIRS = 12;
 /** A condition must win this share of what was lost with one rule fewer. */
 const PRICE = 0.005;
@@ -132,11 +131,11 @@ class Search {
         break;
       let strays = straysBetween(problem, lists, sample.situations);
       if (strays.length === 0) {
-        this.workLeft -= SECONDS_PER_MULTIPLY_ADD * follower.work;
+        this.workLeft -= (RATES.ruleEvaluation / SECOND) * follower.work;
         if (this.workLeft < 0) throw new Interrupted();
         const result = await follower.judge(lists);
         if (!result) strays = follower.strays;
-if (strays.length === 0) {
+        if (strays.length === 0) {
           judged.add(key);
           if (result && result.error < Infinity) this.keep(lists, result);
           return { lists, isNew: true };

@@ -135,12 +135,11 @@ export function* tableLines({ axes, places, rows, switches }: Findings): Generat
     switches.map((one) => [[one.above, one.place, one.axis].join(), one.value]),
   );
   const taken = new Set([...axes.map(({ name }) => name), ...actions]);
-  const ours = (heading: string): string =>
-    {
-if (taken.has(heading)) return ours(`.${heading}`);
-taken.add(heading);
-return heading;
-};
+  const ours = (heading: string): string => {
+    if (taken.has(heading)) return ours(`.${heading}`);
+    taken.add(heading);
+    return heading;
+  };
   const isNamed = axes.some(({ name, kind }) => kind === "remark" && name === "scenario");
   const measures = limits.length > 0 ? (["probability"] as const) : (["margin", "tied"] as const);
   yield csvLine([
