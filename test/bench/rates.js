@@ -64,7 +64,7 @@ async function measureEngine(space, kind) {
   const [values, out] = engine.vectors(2);
   note(
     `${kind}: a sweep`,
-    timeOf(() => engine.best(values, out), 1),
+    timeOf(() => engine.bellman(values, out), 1),
     cost.sweep,
   );
   engine.close();

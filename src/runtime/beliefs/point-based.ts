@@ -8,7 +8,7 @@ import { STOPPED } from "../engines/backup.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import { SparseBackup } from "../engines/sparse.js";
 import { Chain } from "../solvers/chain.js";
-import { solveEndless } from "../solvers/endless.js";
+import { solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { largestSize, meets, type Solved } from "../solvers/solved.js";
 import type { Watch } from "../context/watch.js";
 import { FEW_WEIGHTS } from "./hull.js";
@@ -111,7 +111,7 @@ export class PointBased extends BeliefPoints {
     const tolerance = this.hasReducedEffort ? Math.max(1e-10, 1e-4 * this.share) : 1e-10;
     const task = { backup, tolerance, watch: this.watch };
     const criterion = this.discount < 1 ? "discounted" : "total";
-    return { ...(await solveEndless(task, criterion, false)), backup };
+    return { ...(await solveInfiniteHorizon(task, criterion, false)), backup };
   }
 
   /** Gives each known belief's best action, and how often the roots lead to it. Nothing, if it is stopped after the first round. */

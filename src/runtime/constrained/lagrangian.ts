@@ -155,7 +155,7 @@ export class Lagrangian {
     await engine.setTime(0, watch);
     const [zeros, out] = engine.vectors(2)!;
     const most = (measure: number, sign: number): number =>
-      Math.max(0, this.backupAt(0, this.only(measure, sign)).best(zeros, out).most);
+      Math.max(0, this.backupAt(0, this.only(measure, sign)).bellman(zeros, out).most);
     const found = this.measures.map((_, k): [number, number] => [most(k, 1), most(k, -1)]);
     engine.release([zeros, out]);
     return found;
@@ -252,7 +252,7 @@ export class Lagrangian {
       for (let time = 0; time < times; time++, [now, after] = [after, now]) {
         const chain = await this.chainAt(policy, time, watch);
         collect(time, (visits[time] = now.slice()), this.rewardsOf(chain, time));
-        chain.push(now, after);
+        chain.applyTransposed(now, after);
         if (time === 0) later.forEach((share, state) => (after[state] += share));
         await watch.proceed("Following the policy", time / times);
       }

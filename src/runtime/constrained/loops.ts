@@ -8,7 +8,7 @@ import { MdpBuilder } from "../engines/mdp-builder.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import { SparseBackup } from "../engines/sparse.js";
 import { longRunShares } from "../evaluation/occupancy.js";
-import { solveEndless } from "../solvers/endless.js";
+import { solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { everySuccessor } from "../solvers/graph.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import type { EndlessLoop } from "../solvers/solved.js";
@@ -38,7 +38,7 @@ async function bestLoop(
   }
   const loop = builder.finish();
   const task = { backup: new SparseBackup(loop, 1), tolerance: LOOP_TOLERANCE, watch };
-  const { choices } = await solveEndless(task, "average", false);
+  const { choices } = await solveInfiniteHorizon(task, "average", false);
   const { classes, stationary } = await Recurrence.of(loop, choices, watch);
   const [codes, visits] = [new Int32Array(mdp.size).fill(STOPPED), new Float64Array(mdp.size)];
   for (const k of classes[0]) {

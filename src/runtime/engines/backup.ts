@@ -59,16 +59,16 @@ export interface Backup {
   readonly stops: Stops;
   /** A bound on the relative rounding error of one state's backup. */
   readonly rounding: number;
-  /** Multiply-adds in one `best`, and the share of that in one `follow`. */
+  /** Multiply-adds in one `bellman`, and the share of that in one `applyPolicy`. */
   readonly sweepCost: number;
-  readonly followShare: number;
+  readonly productShare: number;
   /** The explicit rows, where there are any: graph algorithms need them. */
   readonly sparse?: SparseMdp;
   /** Whether it has stages, a clock or durations and no explicit rows, so that it is solved through its variants. */
   readonly isSemiMarkov?: boolean;
   /** Whether rows have unequal sums. No policy then takes more than 1 / (1 - discount) discounted steps. */
   readonly leaks?: boolean;
-  /** Whether it follows one policy without explicit rows, so that `best` chooses nothing. */
+  /** Whether it follows one policy without explicit rows, so that `bellman` chooses nothing. */
   readonly isChain?: boolean;
 
   /** Zeroed vectors, or undefined if they do not fit in memory. */
@@ -80,9 +80,9 @@ export interface Backup {
    * The Bellman operator. With `choices`, it takes the first decision within `tie` of the best, and
    * gives that decision's value.
    */
-  best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change;
+  bellman(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change;
   /** The discounted mean of `values` at the next state, without rewards; 0 at a stop. */
-  follow(choices: Choices, values: Float64Array, out: Float64Array): void;
+  applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void;
   /** Present where there are no explicit rows. It shares this one's vectors. */
   varied?(variant: Variant): Backup;
   /** The chain of one policy, with the same rewards. */
@@ -98,9 +98,9 @@ export interface PolicyChain {
   /** By state, what a step collects on one `CHANNEL`. */
   rewards(channel: number): Float64Array;
   /** P v: the discounted mean of `values` at the next state; 0 at a stop. */
-  follow(values: Float64Array, out: Float64Array): void;
+  apply(values: Float64Array, out: Float64Array): void;
   /** Pᵀ μ: where `mass` is one step later. What is on a stop leaves. Only durations discount it. */
-  push(mass: Float64Array, out: Float64Array): void;
+  applyTransposed(mass: Float64Array, out: Float64Array): void;
   /** The chain as a problem for the solvers, with these rewards by state. */
   backup(rewards: Float64Array, stops: Stops, discount?: number): Backup;
 }

@@ -48,7 +48,7 @@ export class SparseBackup implements Backup {
     return rows.start[rows.count] + row.length;
   }
 
-  get followShare(): number {
+  get productShare(): number {
     return Math.min(1, (this.size * (1 + this.sparse.longestRow / 2)) / this.sweepCost);
   }
 
@@ -70,15 +70,15 @@ export class SparseBackup implements Backup {
     return this.future;
   }
 
-  best(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
+  bellman(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
     const { size, pairStart, reward, row } = this.sparse;
     const future = this.lookAhead(values);
     for (let state = 0; state < size; state++) {
       const end = pairStart[state + 1];
       let best = -Infinity;
       for (let pair = pairStart[state]; pair < end; pair++) {
-        const worth = reward[pair] + future[row[pair]];
-        if (worth > best) best = worth;
+        const qValue = reward[pair] + future[row[pair]];
+        if (qValue > best) best = qValue;
       }
       out[state] = best;
       if (!choices || best === -Infinity) continue;
@@ -91,7 +91,7 @@ export class SparseBackup implements Backup {
     return changeOf(values, out);
   }
 
-  follow(choices: Choices, values: Float64Array, out: Float64Array): void {
+  applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void {
     const { size, rows, row } = this.sparse;
     for (let state = 0; state < size; state++) {
       out[state] =
@@ -127,8 +127,8 @@ function chainOf(whole: SparseMdp, policy: TabularPolicy, ownDiscount: number): 
     choices,
     sparse: mdp,
     rewards: (channel) => chain.byState(channelOf(whole, channel)),
-    follow: (values, out) => new SparseBackup(mdp, ownDiscount).follow(choices, values, out),
-    push(mass, out) {
+    apply: (values, out) => new SparseBackup(mdp, ownDiscount).applyPolicy(choices, values, out),
+    applyTransposed(mass, out) {
       out.fill(0);
       for (let state = 0; state < choices.length; state++)
         if (choices[state] !== STOPPED && mass[state] !== 0)
@@ -212,12 +212,12 @@ export class SparseEngine extends SparseBackup implements Engine {
     const future = this.lookAhead(values);
     return choices.map((chosen, state) => {
       if (chosen === STOPPED) return STOPPED;
-      const worth = reward[chosen] + future[row[chosen]];
+      const qValue = reward[chosen] + future[row[chosen]];
       let tied = false;
       for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++) {
         tied ||=
           pair !== chosen &&
-          Math.abs(reward[pair] + future[row[pair]] - worth) <= tieAt(tie, worth) &&
+          Math.abs(reward[pair] + future[row[pair]] - qValue) <= tieAt(tie, qValue) &&
           near(gainOf(pair), gainOf(chosen));
       }
       return codeOf(decision[chosen], tied);

@@ -72,7 +72,7 @@ export async function* flowFrom(
       yield { distribution, rewards, stops };
       if (isHorizon) return;
       await engine.setTime(x[program.timeSlot], watch);
-      engine.chain({ codes, mixed }).push(mass, after);
+      engine.chain({ codes, mixed }).applyTransposed(mass, after);
       if (isFirst) beginning.later.forEach((share, state) => (after[state] += share));
       [mass, after] = [after, mass];
     }

@@ -39,7 +39,7 @@ async function reachedFrom(
   const [marks, after] = engine.vectors(2)!;
   for (let grew = true; grew; await watch.proceed("Finding the states that are reached")) {
     marks.set(reached);
-    chain.push(marks, after);
+    chain.applyTransposed(marks, after);
     grew = after.some((mass, state) => mass > 0 && !reached[state]);
     after.forEach((mass, state) => (reached[state] ||= Number(mass > 0)));
   }

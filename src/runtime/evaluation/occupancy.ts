@@ -8,7 +8,7 @@ import { CHANNEL } from "../mdp/definition.js";
 import { Chain } from "../solvers/chain.js";
 import { closedClasses } from "../solvers/graph.js";
 import { bicgstab, KRYLOV_VECTORS } from "../solvers/krylov.js";
-import { DAMPING } from "../solvers/pace.js";
+import { DAMPING } from "../solvers/step-control.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { largestSize, moveTowards } from "../solvers/solved.js";
 
@@ -93,7 +93,7 @@ export function longRunShares(
   watch: Watch,
 ): Promise<Float64Array | undefined> {
   const step = (x: Float64Array, out: Float64Array): void => {
-    chain.push(x, out);
+    chain.applyTransposed(x, out);
     for (let state = 0; state < x.length; state++)
       if (chain.choices[state] === STOPPED) out[state] += x[state];
   };
@@ -133,7 +133,7 @@ async function liveStates(
     live[state] = Number(choice === STOPPED || rewards.some((own) => own[state] !== 0));
   });
   for (let grew = true; grew && live.includes(0);) {
-    chain.follow(live, out);
+    chain.apply(live, out);
     grew = out.some((chance, state) => chance > live[state] && live[state] === 0);
     out.forEach((chance, state) => (live[state] ||= Number(chance > 0)));
     await watch.proceed("Finding where the process ends");
@@ -167,7 +167,7 @@ export async function occupancyOf(
     const step = (x: Float64Array, out: Float64Array): void => {
       for (let state = 0; state < x.length; state++)
         moving[state] = (live ? live[state] : stepDiscount) * x[state];
-      chain.push(moving, out);
+      chain.applyTransposed(moving, out);
     };
     // A guess leaves traces in states that are never reached, and without a discount those could form a loop.
     const iteration = { watch, precision, guess: live ? undefined : guess };

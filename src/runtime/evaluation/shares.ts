@@ -5,7 +5,7 @@
 // within n steps with probability h or more, n / h will do for T. It ends when that bound is small,
 // and gives up when doubling the steps has not halved it.
 import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
-import { DAMPING } from "../solvers/pace.js";
+import { DAMPING } from "../solvers/step-control.js";
 import type { Watch } from "../context/watch.js";
 
 /** The shares are within this of their limit, in all. */
@@ -75,7 +75,7 @@ class Settling {
   private advance(): number {
     const { chain, mass, out } = this;
     const { choices } = chain;
-    chain.push(mass, out);
+    chain.applyTransposed(mass, out);
     let change = 0;
     for (let state = 0; state < mass.length; state++) {
       const inflow = choices[state] === STOPPED ? out[state] : out[state] - mass[state];
@@ -88,7 +88,7 @@ class Settling {
   /** Allows one more step for meeting an anchor, and gives the least chance of that. */
   private leastHit(): number {
     const { engine, anchors, reached, hits, out } = this;
-    this.chain.follow(hits, out);
+    this.chain.apply(hits, out);
     let least = 1;
     for (let state = 0; state < hits.length; state++) {
       hits[state] = anchors[state] ? 1 : out[state] / engine.discount;
@@ -127,7 +127,7 @@ class Settling {
     const { reached, hits, out } = this;
     for (let grew = hits.includes(1); grew;) {
       if (!(await this.mayStep())) return false;
-      this.chain.follow(hits, out);
+      this.chain.apply(hits, out);
       grew = false;
       for (let state = 0; state < hits.length; state++) {
         if (!reached[state] || hits[state] > 0 || !(out[state] > 0)) continue;

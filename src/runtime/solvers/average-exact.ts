@@ -195,8 +195,10 @@ export async function solveAverageExactly(
     return recurrence.classes.filter((_, k) => postponed[k] > 1e-9 * scale);
   });
   const classes = choices === start ? evaluation.recurrence.classes : closedClasses(mdp, choices);
-  const pace = await leastMeanDivisor(mdp, watch);
-  const [below, above] = gainErrors(mdp, choices, evaluation, classes).map((error) => error / pace);
+  const leastDivisor = await leastMeanDivisor(mdp, watch);
+  const [below, above] = gainErrors(mdp, choices, evaluation, classes).map(
+    (error) => error / leastDivisor,
+  );
   const isUniform = gains.every((gain) => gain === gains[0]);
   const range = gains.reduce((a, b) => Math.max(a, b)) - gains.reduce((a, b) => Math.min(a, b));
   const error = isUniform

@@ -5,10 +5,10 @@
 import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Choices } from "../engines/backup.js";
 import { changeOf } from "../engines/change.js";
-import { Corrector } from "./correct.js";
+import { PolicyEvaluator } from "./policy-evaluation.js";
 import { closedClasses, endComponents } from "./graph.js";
 import { advantages } from "./improve.js";
-import { DAMPING } from "./pace.js";
+import { DAMPING } from "./step-control.js";
 import { HUGE, Reach, type StateSet } from "./reach.js";
 import { largestSize, type Solved, type Task } from "./solved.js";
 
@@ -74,32 +74,32 @@ export async function mayPostpone({ backup, watch }: Task, solved: Solved): Prom
 /** The linear algebra of a policy's long run, however many closed classes it has. */
 class LongRunAlgebra {
   hasFailed = false;
-  private readonly corrector: Corrector;
+  private readonly evaluator: PolicyEvaluator;
 
   constructor(
     private readonly task: Task,
     private readonly x: Float64Array,
     private readonly out: Float64Array,
   ) {
-    this.corrector = new Corrector(task.backup, task.watch);
+    this.evaluator = new PolicyEvaluator(task.backup, task.watch);
   }
 
   next(policy: Choices, values: Float64Array): Float64Array {
     this.x.set(values);
-    this.task.backup.follow(policy, this.x, this.out);
+    this.task.backup.applyPolicy(policy, this.x, this.out);
     return this.out.slice();
   }
 
   /** What a policy collects in one backup. */
   rewards(policy: Choices): Float64Array {
-    this.task.backup.under!(policy).best(this.x.fill(0), this.out);
+    this.task.backup.under!(policy).bellman(this.x.fill(0), this.out);
     return this.out.slice();
   }
 
   /** The Bellman backup, whose decisions go into `greedy`. */
   backUp(values: Float64Array, greedy: Choices, tie: number): Float64Array {
     this.x.set(values);
-    this.task.backup.best(this.x, this.out, greedy, tie);
+    this.task.backup.bellman(this.x, this.out, greedy, tie);
     return this.out.slice();
   }
 
@@ -113,11 +113,11 @@ class LongRunAlgebra {
     const size = largestSize(excess);
     if (size <= PRECISION * scale) return sum;
     const options = { upToConstant: false, precision: (PRECISION * scale) / size };
-    // The corrector grows more patient after each failure, up to what a long chain needs.
-    for (let patience = 0; patience < this.corrector.patience;) {
-      patience = this.corrector.patience;
+    // The evaluator grows more patient after each failure, up to what a long chain needs.
+    for (let patience = 0; patience < this.evaluator.patience;) {
+      patience = this.evaluator.patience;
       this.out.set(excess);
-      if (await this.corrector.correct(policy, sum, this.out, options)) break;
+      if (await this.evaluator.evaluate(policy, sum, this.out, options)) break;
     }
     // A sum that dwarfs the number of steps to be taken is a Krylov step along a constant.
     if (largestSize(sum) * NOISE > size) sum.fill(0);

@@ -1,7 +1,7 @@
 // Solves a problem on a model's own transitions, under the model's criterion. On the chain of a
 // policy that is exact policy evaluation, and on a weighted sum of rewards it is a Lagrangian relaxation.
 import type { Backup, Choices, Engine } from "../engines/backup.js";
-import { endlessCriterion, solveEndless } from "./endless.js";
+import { stationaryCriterion, solveInfiniteHorizon } from "./infinite-horizon.js";
 import { BackwardInduction } from "./induction.js";
 import type { Solved, Task } from "./solved.js";
 
@@ -29,7 +29,11 @@ export async function solveDerived(
   const { program } = engine.space;
   if (program.criterion !== "horizon") {
     const backup = await problem.backupAt(0);
-    const solved = await solveEndless({ ...task, backup }, endlessCriterion(program), hasFallback);
+    const solved = await solveInfiniteHorizon(
+      { ...task, backup },
+      stationaryCriterion(program),
+      hasFallback,
+    );
     problem.see?.(0, solved.values, solved.choices);
     return { ...solved, later: solved.values };
   }

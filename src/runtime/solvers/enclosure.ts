@@ -38,7 +38,7 @@ export function backUpOutwards(
   const share = side * backup.rounding;
   for (let state = 0; state < bound.length; state++)
     scratch[state] = bound[state] + 2 * share * Math.abs(bound[state]);
-  backup.best(scratch, out, choices, 0);
+  backup.bellman(scratch, out, choices, 0);
   for (let state = 0; state < bound.length; state++) out[state] += share * Math.abs(out[state]);
   return out;
 }

@@ -157,7 +157,7 @@ async function induce(
     frames.set(horizon, { ...frames.get(horizon), ...boundsAt(horizon) });
 
   await engine.setTime(horizon - 1, watch);
-  induction.scale = scaleOf(engine.best(last, induction.later));
+  induction.scale = scaleOf(engine.bellman(last, induction.later));
   const reached = bookmark?.take<Reached>("horizon");
   if (reached && holds(reached.frames, keep, Math.max(2, reached.time), horizon)) {
     const { frames: kept, values, ...sums } = reached;

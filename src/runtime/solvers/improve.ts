@@ -40,7 +40,7 @@ export function improve(
   const { size, pairStart, row, rows } = mdp;
   const values = policyValues.slice();
   const order = sweepOrder(mdp);
-  const worthOf = (pair: number, state: number): number => {
+  const qValueOf = (pair: number, state: number): number => {
     const reward = rewardOf(pair, state);
     return reward === -Infinity ? reward : reward + discount * meanOver(rows, row[pair], values);
   };
@@ -48,11 +48,11 @@ export function improve(
   for (let step = 0; step < 2 * size && (step < size || changed); step++) {
     const state = order[step < size ? step : 2 * size - 1 - step];
     const chosen = choices[state];
-    let best = chosen >= 0 ? Math.max(values[state], worthOf(chosen, state)) : values[state];
+    let best = chosen >= 0 ? Math.max(values[state], qValueOf(chosen, state)) : values[state];
     for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++) {
-      const worth = pair === chosen ? best : worthOf(pair, state);
-      if (!(worth > best + margin)) continue;
-      best = worth;
+      const qValue = pair === chosen ? best : qValueOf(pair, state);
+      if (!(qValue > best + margin)) continue;
+      best = qValue;
       choices[state] = pair;
       changed = true;
     }

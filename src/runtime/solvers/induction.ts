@@ -38,7 +38,7 @@ export class BackwardInduction {
   /** `backup` is that of the time before `time`. */
   step(backup: Backup, choices?: Choices, tie = 0): Change {
     [this.values, this.later] = [this.later, this.values];
-    const change = backup.best(this.later, this.values, choices, tie);
+    const change = backup.bellman(this.later, this.values, choices, tie);
     this.time--;
     this.scale = scaleOf(change);
     this.largest = Math.max(this.largest, -change.least, change.most, this.scale / 3);

@@ -128,21 +128,21 @@ export async function splitRows(task: Task, swinging: number[]): Promise<Split> 
     (pair, state) => isFinite(state) && everySuccessor(mdp, pair, isFinite),
   );
   // Among infinite totals, the best is the one that grows fastest.
-  const [endless, endlessPairs] = withPairs(mdp, (_, state) => !isFinite(state));
-  const { choices: fastest } = await solveAverage(endless, task);
+  const [unbounded, unboundedPairs] = withPairs(mdp, (_, state) => !isFinite(state));
+  const { choices: fastest } = await solveAverage(unbounded, task);
   return {
     totals,
     finite: new SparseBackup({ ...finite, stops: stopsWith(mdp.stops, totals) }, 1),
     complete: (choices) =>
       choices.forEach((pair, state) => {
-        if (!isFinite(state)) choices[state] = endlessPairs[fastest[state]];
+        if (!isFinite(state)) choices[state] = unboundedPairs[fastest[state]];
         else if (pair !== STOPPED) choices[state] = pairs[pair];
       }),
     async blame(isAsked) {
       const members = membersOf(loops);
       const faulty = states.filter((state) => signOfGain(state) > 0).concat(cancelling);
       const suspects = [
-        ...closedClasses(endless, fastest),
+        ...closedClasses(unbounded, fastest),
         ...Array.from(new Set(faulty.map((k) => loops.of[k])), (own) => listOf(members, own)),
       ].slice(0, SUSPECTS);
       const loop = suspects.find((suspect) => isAsked(ancestors(suspect))) ?? suspects[0];

@@ -5,7 +5,7 @@
 import { applyStops, type Backup, type Choices } from "../engines/backup.js";
 import { changeOf } from "../engines/change.js";
 import { kindOf, type Split, stopsWith } from "./infinite.js";
-import { DAMPING } from "./pace.js";
+import { DAMPING } from "./step-control.js";
 import { complement, DROWNED, HUGE, Reach, type StateSet, stopSet } from "./reach.js";
 import { EndlessLoop, type Task } from "./solved.js";
 
@@ -17,19 +17,19 @@ const REACHES_GOAL = 2 ** 130;
 
 /** The backup in which the states with infinite totals are stops, and are entered only at need. */
 function without(backup: Backup, totals: Float64Array): Backup {
-  const { size, discount, rounding, sweepCost, followShare, isChain } = backup;
+  const { size, discount, rounding, sweepCost, productShare, isChain } = backup;
   const stops = stopsWith(backup.stops, totals);
-  const endless = stops.states.filter((state) => totals[state] !== 0);
+  const unbounded = stops.states.filter((state) => totals[state] !== 0);
   return {
-    ...{ size, discount, rounding, sweepCost, followShare, isChain, stops },
+    ...{ size, discount, rounding, sweepCost, productShare, isChain, stops },
     vectors: (count) => backup.vectors(count),
     release: (vectors) => backup.release(vectors),
     choices: () => backup.choices(),
-    follow: (choices, values, out) => backup.follow(choices, values, out),
-    best(values, out, choices, tie) {
-      for (const state of endless) values[state] = -HUGE;
-      backup.best(values, out, choices, tie);
-      for (const state of endless) values[state] = 0;
+    applyPolicy: (choices, values, out) => backup.applyPolicy(choices, values, out),
+    bellman(values, out, choices, tie) {
+      for (const state of unbounded) values[state] = -HUGE;
+      backup.bellman(values, out, choices, tie);
+      for (const state of unbounded) values[state] = 0;
       // A chain's policy is the engine's own, and must outlast this.
       applyStops(stops, out, isChain ? undefined : choices);
       return changeOf(values, out);
@@ -78,7 +78,7 @@ class Loops {
     const signs = new Int8Array(core.length);
     for (let sweep = 0; sweep <= sweeps; sweep++) {
       core.forEach((member, state) => (values[state] = member ? relative[state] : -HUGE));
-      backup.best(values, out, sweep === sweeps ? greedy : undefined, 0);
+      backup.bellman(values, out, sweep === sweeps ? greedy : undefined, 0);
       const scale = out.reduce((most, q, k) => (core[k] ? Math.max(most, Math.abs(q)) : most), 0);
       core.forEach((member, state) => {
         const change = member && out[state] > -DROWNED ? out[state] - relative[state] : 0;

@@ -6,9 +6,9 @@
 import { CLOSENESS } from "../../base/math/scalar.js";
 import { applyStops, type Backup } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
-import { Corrector } from "./correct.js";
+import { PolicyEvaluator } from "./policy-evaluation.js";
 import { improve } from "./improve.js";
-import { Pace } from "./pace.js";
+import { StepControl } from "./step-control.js";
 import { meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
 
 /** A problem with cheaper sweeps than this is solved to rounding error, which shows its true ties. */
@@ -41,8 +41,8 @@ interface Reached {
   choosing: boolean;
   tie: number;
   largestReward: number;
-  jumps: number;
-  pace: Pace;
+  evaluations: number;
+  control: StepControl;
   patience: number;
 }
 
@@ -68,16 +68,19 @@ export async function iterate(
   const tail = average ? 1 : discount * reach;
   const isCheap = backup.sweepCost <= CHEAP_SWEEP;
   const polishing = isCheap && !average;
-  const pace = new Pace(isCheap ? 0 : EVALUATIONS * (1 + PRODUCTS * backup.followShare), average);
-  const corrector = new Corrector(backup, watch);
+  const control = new StepControl(
+    isCheap ? 0 : EVALUATIONS * (1 + PRODUCTS * backup.productShare),
+    average,
+  );
+  const evaluator = new PolicyEvaluator(backup, watch);
   const warmUp = average && isCheap ? warmUpSweeps(backup) : 0;
-  if (warmUp > 0) pace.pause(warmUp);
+  if (warmUp > 0) control.pause(warmUp);
   let choosing = false;
   let ending = false;
 
   let tie = 0;
   let largestReward = 0;
-  let jumps = 0;
+  let evaluations = 0;
   let sweeps = 1;
   /** The size of the smallest value asked for, and the width of the bounds when it was found. */
   let smallest = { size: Infinity, width: Infinity };
@@ -87,21 +90,21 @@ export async function iterate(
     choosing,
     tie,
     largestReward,
-    jumps,
-    pace,
-    patience: corrector.patience,
+    evaluations,
+    control,
+    patience: evaluator.patience,
   });
   const reached = bookmark?.take<Reached>("iterate");
   if (reached) {
-    ({ sweeps, choosing, tie, largestReward, jumps, patience: corrector.patience } = reached);
-    Object.assign(pace, reached.pace);
+    ({ sweeps, choosing, tie, largestReward, evaluations, patience: evaluator.patience } = reached);
+    Object.assign(control, reached.control);
     values.set(reached.values);
   } else guess?.(values);
   applyStops(stops, values);
 
   for (; ; sweeps++) {
     bookmark?.leave("iterate", reaching);
-    const change = backup.best(values, out, choosing ? choices : undefined, tie);
+    const change = backup.bellman(values, out, choosing ? choices : undefined, tie);
     const { low, high, least, most } = change;
     const scale = scaleOf(change);
     if (sweeps === 1) largestReward = Math.max(-low, high);
@@ -119,17 +122,18 @@ export async function iterate(
         smallest = { size: smallestSize(asked(out.map((value) => value + centre)), width), width };
     }
     const wanted = Math.min(largest, smallest.size);
-    pace.note(
+    control.note(
       width,
       polishing ? 0 : Math.max(tolerance * wanted, asked ? reach * rounding * scale : 0),
     );
 
     const stalled = average
       ? sweeps > warmUp &&
-        (pace.failures > (sparse ? 0 : 2) || pace.sinceRecord > 200 || (isCheap && !!sparse))
-      : pace.failures > (patient ? 20 : 2);
-    const isPrecise = !asked || width <= tolerance * wanted || pace.sinceRecord > STAGNANT;
-    const finished = converged && isPrecise && (!polishing || pace.sinceRecord > 1 || sweeps > 50);
+        (control.failures > (sparse ? 0 : 2) || control.sinceRecord > 200 || (isCheap && !!sparse))
+      : control.failures > (patient ? 20 : 2);
+    const isPrecise = !asked || width <= tolerance * wanted || control.sinceRecord > STAGNANT;
+    const finished =
+      converged && isPrecise && (!polishing || control.sinceRecord > 1 || sweeps > 50);
     const progress = { task: "Solving", sweeps, gap: (below + above) / largest };
     ending ||=
       finished ||
@@ -153,18 +157,19 @@ export async function iterate(
       };
     }
 
-    if (choosing && pace.jumping) {
+    if (choosing && control.evaluating) {
       for (let state = 0; state < size; state++) out[state] -= values[state];
       const options = {
         upToConstant: keepsConstants,
         precision: polishing ? 1e-12 : 1e-4,
       };
-      const evaluated = await corrector.correct(choices, values, out, options);
-      const cost = corrector.products * backup.followShare;
-      const isDragging = ++jumps > 2 * EVALUATIONS;
-      if (!evaluated || pace.sinceRecord > (sparse && !average ? 200 : 12)) pace.rest(cost);
+      const evaluated = await evaluator.evaluate(choices, values, out, options);
+      const cost = evaluator.products * backup.productShare;
+      const isDragging = ++evaluations > 2 * EVALUATIONS;
+      if (!evaluated || control.sinceRecord > (sparse && !average ? 200 : 12))
+        control.backOff(cost);
       // Along a chain, an evaluation mends no more decisions than a sweep, so each gets half the work.
-      else if (isDragging && !sparse) pace.pause(cost);
+      else if (isDragging && !sparse) control.pause(cost);
       else if (
         isDragging &&
         sparse &&
@@ -178,14 +183,14 @@ export async function iterate(
           discount,
         )
       ) {
-        backup.follow(choices, values, out);
+        backup.applyPolicy(choices, values, out);
         choices.forEach(
           (pair, state) => (out[state] += pair < 0 ? 0 : sparse.reward[pair] - values[state]),
         );
-        await corrector.correct(choices, values, out, options);
+        await evaluator.evaluate(choices, values, out, options);
       }
     } else {
-      const step = pace.step();
+      const step = control.step();
       // The constant part of the change is left out: it moves no bound, and only adds rounding error.
       const drift = keepsConstants ? (low + high) / 2 : 0;
       if (step === 1) [values, out] = [out, values];
@@ -193,7 +198,9 @@ export async function iterate(
     }
 
     choosing =
-      ending || pace.jumping || meets(tolerance, width * pace.rate, wanted, largestReward, false);
+      ending ||
+      control.evaluating ||
+      meets(tolerance, width * control.rate, wanted, largestReward, false);
     // Rounding must not decide between true ties, however small the values that were asked for.
     const share = tolerance / (32 * reach);
     const allowed = Math.min(

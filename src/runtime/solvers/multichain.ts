@@ -6,7 +6,7 @@ import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Backup } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
 import type { Watch } from "../context/watch.js";
-import { DAMPING } from "./pace.js";
+import { DAMPING } from "./step-control.js";
 import { largestSize, meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
 
 /** Values times this power of two swamp the rewards exactly, which leaves the transition alone. */
@@ -18,7 +18,7 @@ const CLOSING = 0.9;
 /** The greatest mean of `values` over the next state, among allowed decisions. */
 export function bestMean(backup: Backup, values: Float64Array, out: Float64Array): void {
   for (let state = 0; state < values.length; state++) values[state] *= SWAMP;
-  backup.best(values, out);
+  backup.bellman(values, out);
   for (let state = 0; state < values.length; state++) {
     values[state] /= SWAMP;
     out[state] /= SWAMP;
@@ -62,7 +62,7 @@ export async function solveMultichain(
   let wanted = Infinity;
   for (let run = FIRST_RUN, record = Infinity, span = Infinity, strikes = 0; ; run *= 2) {
     for (let k = 0; k < run && !(await watch.stopped({ task: "Solving", sweeps })); k++, sweeps++) {
-      backup.best(values, out);
+      backup.bellman(values, out);
       moveTowards(values, out, DAMPING);
     }
     const tie = Math.min(
@@ -70,7 +70,7 @@ export async function solveMultichain(
       (tolerance * Math.abs(stalled.gains as number)) / 32,
       Math.max((tolerance * wanted) / 32, backup.rounding * scale),
     );
-    const change = backup.best(values, out, choices, tie);
+    const change = backup.bellman(values, out, choices, tie);
     scale = scaleOf(change);
     // While the extremes of Tv - v close in on each other, they are bounds enough.
     const settling = change.high - change.low < CLOSING * span && run > FIRST_RUN ? 0 : 4 * run;
@@ -92,7 +92,7 @@ export async function solveMultichain(
       lower,
       -1,
       () => {
-        backup.follow(choices, lower, out);
+        backup.applyPolicy(choices, lower, out);
         return out;
       },
       noise,
@@ -108,7 +108,7 @@ export async function solveMultichain(
     if (asked && converged) wanted = smallestSize(asked(gains), 0);
     const isPrecise = below + above <= tolerance * wanted || strikes > 0;
     if (!(converged && isPrecise) && strikes <= 3 && !watch.expired) continue;
-    backup.best(values, out);
+    backup.bellman(values, out);
     backup.release([lower, upper]);
     return { values: out, gains, below, above, choices, basis: values, tie, converged, sweeps };
   }

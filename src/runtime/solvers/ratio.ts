@@ -40,9 +40,9 @@ async function lengthsOf(task: Task, passes: Backup): Promise<Lengths> {
     passes.varied!({ weights: weightOn(CHANNEL.divisor, sign), atFeedback: true }),
   );
   const [zeros, out] = passes.vectors(2)!;
-  const most = longest.best(zeros, out).high;
+  const most = longest.bellman(zeros, out).high;
   const sumOfLongest = out.reduce((sum, length) => sum + length, 0);
-  const least = -shortest.best(zeros, out).high;
+  const least = -shortest.bellman(zeros, out).high;
   const spread = out.reduce((sum, length) => sum + length, 0) + sumOfLongest;
   const noise = 4 * passes.rounding * most;
   const isFixed = most - least <= noise && spread <= noise * passes.size;
@@ -66,13 +66,13 @@ async function withFixedLength(task: Task, solver: AverageSolver, length: number
   const { gains, values, basis } = solved;
   const bounds = { below: solved.below / length, above: solved.above / length };
   if (typeof gains === "number") {
-    passes.varied!({ weights: charged(gains / length) }).best(values, basis);
+    passes.varied!({ weights: charged(gains / length) }).bellman(values, basis);
     return { ...solved, ...bounds, gains: gains / length, values: basis, basis: values };
   }
   const ratios = gains!.map((gain) => gain / length);
   const [zeros, left] = passes.vectors(2) ?? [];
   if (!left) return { ...solved, ...bounds, gains: ratios, converged: false };
-  passes.varied!({ weights: weightOn(CHANNEL.divisor, 1) }).best(zeros, left);
+  passes.varied!({ weights: weightOn(CHANNEL.divisor, 1) }).bellman(zeros, left);
   ratios.forEach((ratio, state) => (values[state] += ratio * (length - left[state])));
   passes.release([zeros, left]);
   return { ...solved, ...bounds, gains: ratios };
@@ -145,7 +145,7 @@ export async function solveRatio(task: Task, solver: AverageSolver): Promise<Sol
 
   // A reward can be put off within a pass too, so that is looked for step by step.
   const backup = task.backup.varied!({ weights: charged(gains) });
-  backup.best(basis, values);
+  backup.bellman(basis, values);
   const error = (below + above) * lengths.most;
   const stepwise = { ...solved, basis, values, gains: 0, below: error, above: error };
   return { ...(await solver.bias({ ...task, backup }, stepwise)), gains, below, above };

@@ -48,8 +48,8 @@ export class Reach {
     for (let grew = true; grew && set.includes(0);) {
       for (let state = 0; state < set.length; state++)
         marks[state] = set[state] ? inside : outside ? outside[state] : 0;
-      if (policy) backup.follow(policy, marks, out);
-      else backup.best(marks, out, choices, 0);
+      if (policy) backup.applyPolicy(policy, marks, out);
+      else backup.bellman(marks, out, choices, 0);
       grew = false;
       for (let state = 0; state < set.length; state++) {
         if (set[state] || !joins(out[state], state)) continue;

@@ -14,8 +14,8 @@ const WORTH_A_PASS = 0.1;
 function rowSums(passes: Backup): [number, number] {
   const moves = passes.varied!({ weights: [], atFeedback: true });
   const [values, out] = moves.vectors(2)!;
-  const most = 1 + moves.best(values.fill(1), out).high;
-  const least = 1 - moves.best(values.fill(-1), out).high;
+  const most = 1 + moves.bellman(values.fill(1), out).high;
+  const least = 1 - moves.bellman(values.fill(-1), out).high;
   moves.release([values, out]);
   return [least, most];
 }
@@ -30,7 +30,7 @@ async function mostPasses(passes: Backup, { watch }: Task): Promise<number> {
   left.fill(1);
   let bound = Infinity;
   for (let sum = 1, count = 1; ; count++) {
-    const most = moves.best(left, out).most * (1 + count * moves.rounding);
+    const most = moves.bellman(left, out).most * (1 + count * moves.rounding);
     const found = most < 1 ? sum / (1 - most) : Infinity;
     const isSettled = found < Infinity && found > (1 - WORTH_A_PASS) * bound;
     bound = Math.min(bound, found);
@@ -47,7 +47,7 @@ async function mostPasses(passes: Backup, { watch }: Task): Promise<number> {
 /** Takes one more pass, which brings the values and decisions of the other stages up to date. */
 function carriedThrough(passes: Backup, solved: Solved): Solved {
   const { values: basis, basis: values, choices, tie } = solved;
-  const change = passes.best(basis, values, choices, tie);
+  const change = passes.bellman(basis, values, choices, tie);
   const reach = 1 / (1 - passes.discount);
   const noise = passes.rounding * scaleOf(change);
   return {

@@ -110,7 +110,7 @@ export async function slackOf(
       1 + (await longestExpectedTime(collapsed(mdp, endComponents(mdp, isNear), isNear), watch));
     const error = residual * steps;
     if (!(error < Infinity)) break;
-    if (!advantage.some((lead) => lead < -reach && lead > -error)) return { error, steps };
+    if (!advantage.some((own) => own < -reach && own > -error)) return { error, steps };
     reach = 2 * error;
   }
   return { error: Infinity, steps: Infinity };

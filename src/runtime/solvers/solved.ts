@@ -28,7 +28,7 @@ export interface Enclosure {
   upper: Float64Array;
 }
 
-/** What every solver of an endless problem is given. */
+/** What every solver of an infinite-horizon problem is given. */
 export interface Task extends Start {
   backup: Backup;
   tolerance: number;

@@ -7,7 +7,7 @@ import { CLOSENESS } from "../../base/math/scalar.js";
 import { applyStops, type Backup, type Choices, STOPPED } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
 import type { Watch } from "../context/watch.js";
-import { Corrector } from "./correct.js";
+import { PolicyEvaluator } from "./policy-evaluation.js";
 import { bestMean } from "./multichain.js";
 import { largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";
 
@@ -25,7 +25,7 @@ async function findLive(
   out: Float64Array,
   watch: Watch,
 ): Promise<Uint8Array> {
-  backup.best(marks.fill(0), out);
+  backup.bellman(marks.fill(0), out);
   const live = Uint8Array.from(out, (value) => Number(value !== 0));
   const decided = live.slice().fill(1);
   for (const state of backup.stops.states) decided[state] = 0;
@@ -57,7 +57,7 @@ async function countSteps(
   out: Float64Array,
 ): Promise<boolean> {
   for (let k = 0, before = Infinity; k < mostSweeps(backup) && !(await watch.stopped()); k++) {
-    backup.follow(choices, times, out);
+    backup.applyPolicy(choices, times, out);
     let likeliest = 0;
     let surviving = 0;
     for (let state = 0; state < live.length; state++) {
@@ -83,7 +83,7 @@ function mostSweeps({ size }: Backup): number {
 export async function solveTotalByIteration(task: Task, patient: boolean): Promise<Solved> {
   const { backup, tolerance, watch, bookmark, asked } = task;
   const { stops, rounding } = backup;
-  const corrector = new Corrector(backup, watch);
+  const evaluator = new PolicyEvaluator(backup, watch);
   const [values, out] = backup.vectors(2)!;
   const choices = backup.choices();
   const live = await findLive(backup, values, out, watch);
@@ -101,11 +101,11 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
   };
 
   /** Solves the greedy policy's equations with the ended states held fixed. */
-  const corrected = async (target: Float64Array): Promise<boolean> => {
+  const evaluated = async (target: Float64Array): Promise<boolean> => {
     const ended = new Map<number, number>();
     live.forEach((alive, state) => alive || ended.set(state, choices[state]));
     for (const state of ended.keys()) [choices[state], out[state]] = [STOPPED, 0];
-    const succeeded = await corrector.correct(choices, target, out, {
+    const succeeded = await evaluator.evaluate(choices, target, out, {
       upToConstant: false,
       precision: 1e-6,
     });
@@ -113,7 +113,7 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
     return succeeded;
   };
   const sweep = (from: Float64Array, policy?: Choices): void => {
-    backup.best(from, out, policy, solved.tie);
+    backup.bellman(from, out, policy, solved.tie);
     solved.sweeps++;
   };
   const largestOnLive = (measure: (state: number) => number): number =>
@@ -152,11 +152,11 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
       Math.max(-low, high) >
       (tolerance * wanted) / 16 / Math.max(1, largestSize(times)) + 2 * noise + solved.tie
     ) {
-      // Sweeps get as much work as a failed correction took, if they are getting anywhere.
-      const isSweepingBetter = !(await corrected(values)) && hasChanged;
+      // Sweeps get as much work as a failed evaluation took, if they are getting anywhere.
+      const isSweepingBetter = !(await evaluated(values)) && hasChanged;
       run = Math.max(
         SWEEPS_A_ROUND,
-        isSweepingBetter ? corrector.products * backup.followShare : 0,
+        isSweepingBetter ? evaluator.products * backup.productShare : 0,
       );
       continue;
     }
@@ -164,10 +164,10 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
     run = SWEEPS_A_ROUND;
     out.fill(1);
     const isTimed =
-      (await corrected(times.fill(0))) ||
+      (await evaluated(times.fill(0))) ||
       (patient && (await countSteps(task, choices, live, times, out)));
     if (!isTimed) return solved;
-    backup.follow(choices, times, out);
+    backup.applyPolicy(choices, times, out);
     const fall = Math.min(1, -largestOnLive((state) => out[state] - times[state]));
     if (!(fall > 0.5) || times.some((time) => time < -1e-6)) return solved;
     const longest = Math.max(1, largestSize(times) / fall);

@@ -16,7 +16,7 @@ import type { Starts } from "../mdp/start.js";
 import type { Program } from "../mdp/program.js";
 import type { Store } from "./store.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
-import { endlessCriterion, solveEndless } from "../solvers/endless.js";
+import { stationaryCriterion, solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { type Frame, holds, type Keep, solveHorizon } from "../solvers/horizon.js";
 import { type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
 import { StateSpace } from "../mdp/state-space.js";
@@ -233,9 +233,9 @@ export async function solveOn(
         gains: criterion === "average" ? values : undefined,
       }));
   try {
-    const { values, enclosure, choices, greedy, basis, ...solved } = await solveEndless(
+    const { values, enclosure, choices, greedy, basis, ...solved } = await solveInfiniteHorizon(
       { backup: engine, tolerance, watch, bookmark, asked, ...start },
-      endlessCriterion(space.program),
+      stationaryCriterion(space.program),
       hasFallback,
     );
     const codes = engine.codesOf(choices, basis, solved.tie, solved.gains);

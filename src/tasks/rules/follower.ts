@@ -44,7 +44,7 @@ export class Follower {
   ) {}
 
   private get stepWork(): number {
-    return this.engine.size + this.engine.sweepCost * this.engine.followShare;
+    return this.engine.size + this.engine.sweepCost * this.engine.productShare;
   }
 
   /** Roughly, in multiply-adds, for judging one set of rules. */
@@ -212,7 +212,7 @@ export class Follower {
         // A long run owes little to its first steps.
         const weight = program.criterion === "average" ? (2 * (step + 1)) / steps ** 2 : 1;
         for (let state = 0; state < visits.length; state++) visits[state] += weight * mass[state];
-        chain.push(mass, after);
+        chain.applyTransposed(mass, after);
         if (step === 0)
           beginning.later.forEach((share, state) => (after[state] += (1 - anywhere) * share));
         left = Number(isFinite);

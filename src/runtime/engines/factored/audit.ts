@@ -84,19 +84,19 @@ export async function loopWithout(
     // A Q-value is 0 only if the decision takes nothing and is sure to lead to states still marked 0.
     if (
       (await shrink(
-        () => backup.best(marks, out),
+        () => backup.bellman(marks, out),
         (value) => value === 0,
         0,
       )) === 0
     )
       return undefined;
     const choices = backup.choices();
-    backup.best(marks, out, choices);
+    backup.bellman(marks, out, choices);
     const chain = engine.chain({ codes: choices });
     // The states that only lead into a loop fall away as the mass moves on.
     marks.forEach((mark, state) => (marks[state] = mark + 1));
     await shrink(
-      () => chain.push(marks, out),
+      () => chain.applyTransposed(marks, out),
       (mass) => mass > 0,
       1,
     );

@@ -61,7 +61,7 @@ export class FactoredBackup implements Backup {
   readonly discount: number;
   readonly stops: Stops;
   readonly sweepCost: number;
-  readonly followShare: number;
+  readonly productShare: number;
   private readonly pass: Part[];
   /** How many parts' errors can add up in one value. */
   private readonly depth: number;
@@ -82,8 +82,8 @@ export class FactoredBackup implements Backup {
     const ownStops = objective.stops;
     const [weight = 0] = weights;
     this.stops = stops ?? { ...ownStops, values: ownStops.values.map((end) => weight * end) };
-    this.sweepCost = engine.sweepCost * (fixed ? engine.followShare : 1);
-    this.followShare = fixed ? 1 : engine.followShare;
+    this.sweepCost = engine.sweepCost * (fixed ? engine.productShare : 1);
+    this.productShare = fixed ? 1 : engine.productShare;
     this.pass = inPasses ? engine.pass : engine.sweep;
     this.depth = 1 + this.pass.filter(({ isFeedback }) => !isFeedback).length;
     this.stopsByPart = new Map(this.pass.map((part) => [part, stopsWithin(this.stops, part)]));
@@ -167,7 +167,7 @@ export class FactoredBackup implements Backup {
     });
   }
 
-  best(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
+  bellman(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
     const { fixed, variant } = this;
     const mode = fixed ? "follow" : choices ? "choose" : "best";
     const whole = { low: Infinity, high: -Infinity, least: Infinity, most: -Infinity };
@@ -188,7 +188,7 @@ export class FactoredBackup implements Backup {
       : whole;
   }
 
-  follow(choices: Choices, values: Float64Array, out: Float64Array): void {
+  applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void {
     this.run("follow", values, out, choices, 0, () => {});
   }
 }

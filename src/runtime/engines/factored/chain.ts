@@ -27,11 +27,11 @@ export class FactoredChain implements PolicyChain {
     return fixedPolicy(this.engine, this.policy).rewardsOf(channel);
   }
 
-  follow(values: Float64Array, out: Float64Array): void {
-    this.moves.follow(this.choices, values, out);
+  apply(values: Float64Array, out: Float64Array): void {
+    this.moves.applyPolicy(this.choices, values, out);
   }
 
-  push(mass: Float64Array, out: Float64Array): void {
+  applyTransposed(mass: Float64Array, out: Float64Array): void {
     const { engine, branches, choices } = this;
     const { sweeper } = engine;
     out.fill(0);

@@ -29,7 +29,7 @@ import { Sweeper } from "./sweeper.js";
 import { Tables } from "./tables.js";
 
 /** Under a policy the last sum is done for one decision, but without vectors, at three times the cost. */
-function followShareOf({ blocks }: Layout, sweepCost: number): number {
+function productShareOf({ blocks }: Layout, sweepCost: number): number {
   let saved = 0;
   for (const { shape, edges } of blocks) {
     const { entries, lanes } = edges[0].steps.at(-1)!;
@@ -46,7 +46,7 @@ export class FactoredEngine implements Engine {
   readonly size: number;
   readonly discount: number;
   readonly sweepCost: number;
-  readonly followShare: number;
+  readonly productShare: number;
   readonly sweeper: Sweeper;
   /** The parts of one step, and of one pass. */
   readonly sweep: Part[];
@@ -78,7 +78,7 @@ export class FactoredEngine implements Engine {
     this.discount = plan.lasting ? 1 : discount;
     this.sweep = sweepOver(space);
     this.sweepCost = plan.sweepCost;
-    this.followShare = followShareOf(layout, plan.sweepCost);
+    this.productShare = productShareOf(layout, plan.sweepCost);
     this.arena = new Arena(arenaLimit(host));
     this.tables = new Tables(space.program, layout, this.arena, discount);
     this.sweeper = new Sweeper(space, layout, this.arena, module, host, threads);
@@ -190,12 +190,12 @@ export class FactoredEngine implements Engine {
     }
   }
 
-  best(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change {
-    return this.backup.best(values, out, choices, tie);
+  bellman(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change {
+    return this.backup.bellman(values, out, choices, tie);
   }
 
-  follow(choices: Choices, values: Float64Array, out: Float64Array): void {
-    this.backup.follow(choices, values, out);
+  applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void {
+    this.backup.applyPolicy(choices, values, out);
   }
 
   varied(variant: Variant): Backup {

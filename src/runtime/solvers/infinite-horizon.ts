@@ -16,9 +16,9 @@ import { EndlessLoop, type Solved, type Task } from "./solved.js";
 import { solveTotalExactly } from "./total-exact.js";
 import { solveTotalByIteration } from "./total-iterate.js";
 
-export type EndlessCriterion = "discounted" | "total" | "average";
+export type StationaryCriterion = "discounted" | "total" | "average";
 
-export function endlessCriterion({ criterion }: Program): EndlessCriterion {
+export function stationaryCriterion({ criterion }: Program): StationaryCriterion {
   return criterion === "horizon" ? "total" : criterion;
 }
 
@@ -107,9 +107,9 @@ async function solveAverageOnRows(task: Task, patient: boolean): Promise<Solved>
 }
 
 /** `hasFallback` says that the caller can try explicit rows if this does not converge. */
-export function solveEndless(
+export function solveInfiniteHorizon(
   task: Task,
-  criterion: EndlessCriterion,
+  criterion: StationaryCriterion,
   hasFallback: boolean,
 ): Promise<Solved> {
   const solveAverage = task.backup.sparse ? solveAverageOnRows : solveAverageBySweeps;

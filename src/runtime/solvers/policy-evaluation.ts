@@ -7,8 +7,8 @@ import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
 const PATIENCE = { first: 60, growth: 4, work: 1e9 };
 
 /** Takes steps of policy iteration, and learns from those that fail how long to keep at one. */
-export class Corrector {
-  /** The products with the policy's matrix that the last correction took. */
+export class PolicyEvaluator {
+  /** The products with the policy's matrix that the last evaluation took. */
   products = 0;
   patience = PATIENCE.first;
 
@@ -23,7 +23,7 @@ export class Corrector {
    * that is the same everywhere, which is slow to find and, without a discount, infinite.
    * Overwrites `residual`. Says whether it succeeded; if not, `values` are as they were.
    */
-  async correct(
+  async evaluate(
     choices: Choices,
     values: Float64Array,
     residual: Float64Array,
@@ -45,21 +45,21 @@ export class Corrector {
     if (!work) return false;
     const apply = (x: Float64Array, out: Float64Array): void => {
       this.products++;
-      backup.follow(choices, x, out);
+      backup.applyPolicy(choices, x, out);
       const mean = discount * meanOf(x);
       for (let state = 0; state < size; state++) out[state] = x[state] - out[state] + mean;
     };
     const succeeded = await bicgstab({ apply, precision, patience, watch }, residual, work);
     if (succeeded) add(work[0]);
-    else this.waitLonger();
+    else this.growPatience();
     backup.release(work);
     return succeeded;
   }
 
   /** On a long chain nothing improves until the iterations have crossed it. */
-  private waitLonger(): void {
-    const { size, sweepCost, followShare } = this.backup;
-    const affordable = PATIENCE.work / (size + sweepCost * followShare);
+  private growPatience(): void {
+    const { size, sweepCost, productShare } = this.backup;
+    const affordable = PATIENCE.work / (size + sweepCost * productShare);
     const longer = Math.min(this.patience * PATIENCE.growth, 4 * size, affordable);
     this.patience = Math.max(this.patience, longer);
   }
