@@ -44,23 +44,30 @@ function pathOf(argument) {
   return join(folder, argument.name);
 }
 
-function compiled(source) {
+/** Fast maths and OpenMP are for the programs that were written for them. */
+function compiled(source, isPlain) {
   const file = join(folder, basename(source, ".c"));
-  const flags = ["-O3", "-march=native", "-ffast-math", "-fopenmp"];
-  if (process.arch === "x64") flags.push("-mprefer-vector-width=512");
+  const flags = ["-O3", "-march=native", ...(isPlain ? [] : ["-ffast-math", "-fopenmp"])];
+  if (process.arch === "x64" && !isPlain) flags.push("-mprefer-vector-width=512");
   if (spawn("cc", [...flags, source, "-lm", "-o", file]).status === 0) return file;
   throw new Missing("install a C compiler with OpenMP, such as gcc, as `cc`");
 }
 
-/** `probe` are the arguments that make it report its memory; `answers`, whether it prints JSON. */
-function commandOf({ mdpc, node, python, needs, c }) {
-  if (python) return { file: pythonWith(needs), probe: ["peak.py"], args: python, answers: true };
-  if (c) return { file: compiled(c[0]), probe: [], args: c.slice(1), answers: true };
+/** An answer such as `value 1.5 seconds 2`, of which the second part may be missing. */
+function readWords(printed) {
+  const after = (word) => Number(printed.match(`${word} (\\S+)`)?.[1]) || undefined;
+  return { value: after("value"), seconds: after("seconds") };
+}
+
+/** `probe` are the arguments that make it report its memory; `answers` reads what a baseline prints. */
+function commandOf({ mdpc, node, python, needs, c, inWords }) {
+  const answers = inWords ? readWords : JSON.parse;
+  if (python) return { file: pythonWith(needs), probe: ["peak.py"], args: python, answers };
+  if (c) return { file: compiled(c[0], inWords), probe: [], args: c.slice(1), answers };
   return {
     file: process.execPath,
     probe: ["--require", "./peak.cjs"],
     args: mdpc ? [MDPC, ...mdpc.map(pathOf)] : node,
-    answers: false,
     asJson: mdpc && ["--json"],
   };
 }
@@ -75,9 +82,9 @@ function runOnce({ file, probe, args, answers, asJson }, isFirst) {
     const ending = error?.message ?? signal ?? `exit ${status}`;
     throw new Error(`${[file, ...all].join(" ")} failed (${ending}).\n${stderr}${stdout}`);
   }
-  const answer = answers || (isFirst && asJson) ? JSON.parse(stdout) : {};
+  const answer = answers?.(stdout) ?? (isFirst && asJson ? JSON.parse(stdout) : {});
   return {
-    seconds: answers ? answer.seconds : seconds,
+    seconds: (answers && answer.seconds) || seconds,
     bytes: Number(output[3]) || undefined,
     value: answer.value,
     states: answer.states,
