@@ -63,11 +63,13 @@ export function entryAt(manager: Planner, x: Point, weights: Weights): Entry {
   const state = grid?.table.space.indexAt(grid.mdp.pointOf(situation)) ?? -1;
   if (state >= 0) return storedEntries(grid!.table)(state, x[manager.program.timeSlot]);
   const { action, tied, value, lower, upper } = strategy.answer(x, weights);
+  const chances = action && strategy.chances?.(x, weights);
   return {
     code: action ? 2 * strategy.decide(x, weights) + Number(tied) : STOPPED,
     value,
     lower,
     upper,
+    chances: chances && chances.length > 1 ? chances : undefined,
   };
 }
 

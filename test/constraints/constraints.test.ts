@@ -196,7 +196,6 @@ describe("refusals", () => {
       "`subject to total collapse <= …, discount 0.9`",
     ],
     [`${CROPS}\nsubject to total water <= 1`, "`subject to average water <= …`"],
-    [`${TWO_YEARS}\nunknown m ~ bernoulli(0.5)`, "`m` is not"],
     [fishery("subject to total collapse <= 1"), "needs an objective"],
     [TWO_YEARS.replace("start collapsed = false", ""), "Add a `start`"],
     [TWO_YEARS.replace("<= limit", "<= hard"), "hard"],

@@ -3,9 +3,8 @@ import { expect, test } from "vitest";
 import { expectEnclosed } from "../support/assertions.js";
 import { crossedModel, CROSSINGS, sourceOf } from "../support/crossed-models.js";
 import { optimumOf } from "../support/crossed-values.js";
-import { ENGINES, planned, refusal } from "../support/models.js";
+import { ENGINES, planned } from "../support/models.js";
 import { seeds, showing } from "../support/random-models.js";
-import { isSupported, UNSUPPORTED } from "../support/unsupported.js";
 
 const learns = ({ has }) => has("active") || has("hidden");
 const withLines = (model, ...lines) => ({ ...model, lines: [...model.lines, ...lines] });
@@ -16,27 +15,26 @@ const withBodies = (model, change) => ({
 const scaledBy = (model, factor) =>
   withBodies(model, (body) => body.map((line) => line.replace(/^reward r = /, `$&${factor} * `)));
 
-/** Each gives a model with the same value and the features that it gained, or nothing if it has no such form. */
+/** Each gives a model with the same value, or nothing if it has no such form. */
 const REWRITINGS = {
   "an always-true `states where`"(model) {
     const [value] = model.lasting[0].values;
-    return [withLines(model, `states where x == ${value} or x != ${value}`), "where"];
+    return withLines(model, `states where x == ${value} or x != ${value}`);
   },
 
   "a duration of 1"(model) {
     if (model.has("durations")) return;
-    const timed = withBodies(withLines(model, "param one = 1"), (body) =>
+    return withBodies(withLines(model, "param one = 1"), (body) =>
       model.has("stages")
         ? body.map((line) => line.replace(/^duration = 1$/, "duration = one"))
         : [...body, "duration = one"],
     );
-    return [timed, "durations"];
   },
 
   "a slack constraint"(model) {
     // Constraints put beliefs on a grid, which changes the value.
     if (learns(model) && !model.points) return;
-    return [withLines(model, model.limitOf(1000)), "constraint"];
+    return withLines(model, model.limitOf(1000));
   },
 
   "a one-valued unknown"(model) {
@@ -45,7 +43,7 @@ const REWRITINGS = {
     const learning = mayLearn && !model.has("passive") ? "active" : "passive";
     const lines = model.unseen ? [] : [`learning ${learning}`];
     const sure = withLines(model, "unknown sure ~ categorical {1: 1}", ...lines);
-    return [scaledBy(sure, "sure"), learning];
+    return scaledBy(sure, "sure");
   },
 
   "a certain belief"(model) {
@@ -56,9 +54,7 @@ const REWRITINGS = {
       `next sure = ${stays}`,
       `observe hint_${name ?? "only"} ~ bernoulli(0.25 + 0.5 * sure)`,
     ]);
-    const sure = { ...scaledBy(hiding, "sure"), starts: [...model.starts, "sure = true"] };
-    const needsGrid = !model.has("horizon") && !model.has("discounted");
-    return [sure, "hidden", ...(needsGrid ? ["belief grid"] : [])];
+    return { ...scaledBy(hiding, "sure"), starts: [...model.starts, "sure = true"] };
   },
 
   "a step cut into two stages"(model) {
@@ -67,13 +63,12 @@ const REWRITINGS = {
     const named = model.has("stages")
       ? model
       : { ...model, stages: [{ ...model.stages[0], name: "deciding" }] };
-    const cut = withBodies(named, (body, { name }) => [
+    return withBodies(named, (body, { name }) => [
       `goto after_${name}`,
       `stage after_${name} {`,
       ...[...body, ...(model.has("stages") ? [] : [`goto ${name}`])].map((line) => `  ${line}`),
       "}",
     ]);
-    return [cut, "stages"];
   },
 };
 
@@ -95,19 +90,15 @@ function expectOverlap(a, b, what) {
   expect(gap, shown).toBeLessThanOrEqual(1e-9);
 }
 
-const enginesFor = (features) => ENGINES.filter((engine) => isSupported([...features, engine]));
-
 const modelFor = (seed) => crossedModel(seed, CROSSINGS[seed % CROSSINGS.length]);
-const cases = seeds(136)
-  .map((seed) => [seed, modelFor(seed).features])
-  .filter(([, features]) => isSupported(features));
+const cases = seeds(136).map((seed) => [seed, modelFor(seed).features]);
 
-test.each(cases)("model %i, with %j, has one value by every route", async (seed, features) => {
+test.each(cases)("model %i, with %j, has one value by every route", async (seed) => {
   const model = modelFor(seed);
   const first = await showing(model, seed, async () => {
     const optimum = optimumOf(model);
     const solutions = [];
-    for (const engine of enginesFor(features)) {
+    for (const engine of ENGINES) {
       const solution = await solved(model, seed, engine);
       if (optimum !== undefined) expectEnclosed(solution, optimum, engine, 1e-7);
       if (solutions.length > 0) expectOverlap(solution, solutions[0], engine);
@@ -118,21 +109,11 @@ test.each(cases)("model %i, with %j, has one value by every route", async (seed,
 
   // Each model gets two of the rewritings, in turn.
   for (const [name, rewrite] of Object.entries(REWRITINGS).filter((_, k) => (k + seed) % 3 === 0)) {
-    const [rewritten, ...gained] = rewrite(model) ?? [];
+    const rewritten = rewrite(model);
     if (!rewritten) continue;
     await showing({ ...model, source: sourceOf(rewritten) }, seed, async () => {
-      for (const engine of enginesFor([...features, ...gained]))
+      for (const engine of ENGINES)
         expectOverlap(await solved(rewritten, seed, engine), first, `${name}, ${engine}`);
     });
   }
-});
-
-test.each(UNSUPPORTED)("%s with %s is still refused", async (...together) => {
-  const wanted = together.filter((feature) => !ENGINES.includes(feature));
-  const [simplest] = CROSSINGS.map((_, seed) => modelFor(seed))
-    .filter(({ features }) => wanted.every((feature) => features.includes(feature)))
-    .sort((a, b) => a.features.length - b.features.length);
-  const engine = together.find((feature) => ENGINES.includes(feature));
-  const code = await refusal(solved(simplest, 0, engine));
-  expect(code, "Delete its line from test/support/unsupported.ts").toBeDefined();
 });

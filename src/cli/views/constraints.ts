@@ -8,9 +8,30 @@ import { tableText } from "./table.js";
 
 const MOST_TOSSES = 10;
 
+/** What a level is a level of, where that is not the model itself. */
+export function scopeLines({
+  covers,
+  planning,
+}: {
+  covers?: string;
+  planning?: boolean;
+}): string[] {
+  return [
+    ...(covers === "belief grid"
+      ? ["Levels and values are proved for the model with its beliefs on a grid."]
+      : []),
+    ...(planning
+      ? [
+          "Levels hold for the planning model, which draws each unknown afresh every step. `simulate` shows them for a truth that stays.",
+        ]
+      : []),
+  ];
+}
+
 export function describeConstraints(
   { objective, rewards }: Model,
   { constraints, randomised, tossedOnce }: Constrained,
+  scope: string[],
 ): string {
   const rows = constraints.map(({ level, price }, k) => [
     textOf(objective!.constraints[k].span).replace(/\s+/g, " "),
@@ -29,6 +50,7 @@ export function describeConstraints(
   return [
     tableText([["", "from the start", "price"], ...rows]),
     `A price is by how much \`${rewards[objective!.reward]}\` improves for each unit by which that limit is loosened.`,
+    ...scope,
     "",
     tosses.length > 0 ? heading : "No decision needs to be taken by chance.",
     ...tosses,

@@ -11,7 +11,7 @@ import type { CheckedAnswer } from "../../tasks/solve/solve.js";
 import { boundedText, counted, figure, valueText } from "../../base/values/numbers.js";
 import { describeBeliefPolicy } from "./beliefs.js";
 import { CONTRADICTED, describeCheck, earnedText, heldText } from "./check.js";
-import { describeConstraints } from "./constraints.js";
+import { describeConstraints, scopeLines } from "./constraints.js";
 import { describePolicy } from "./policy-map.js";
 import { tableText } from "./table.js";
 
@@ -132,7 +132,9 @@ export function describeSolution(outcome: SolveOutcome): string {
     `${model.path}: ${objectiveText(model)}\n${size.filter(Boolean).join(", ")}${converged ? "" : "; NOT SOLVED to the tolerance"}${solved.check.contradicted ? `\n${CONTRADICTED}.` : ""}`,
     ...policyText(outcome),
     summaryText(outcome),
-    ...(outcome.constrained ? [describeConstraints(model, outcome.constrained)] : []),
+    ...(outcome.constrained
+      ? [describeConstraints(model, outcome.constrained, scopeLines(outcome.result))]
+      : []),
     ...at.map((answer, k) => answerText(answer, whereOf(asked[k]), solved.where)),
   ].join("\n\n");
 }

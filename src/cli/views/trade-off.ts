@@ -1,3 +1,4 @@
+import { scopeLines } from "./constraints.js";
 import { objectiveText } from "../../report/phrases/model.js";
 import type { TradeOffOutcome } from "../../tasks/solve/trade-off.js";
 import { CONTRADICTED } from "./check.js";
@@ -28,6 +29,7 @@ function describe(curve: TradeOff, criterion: string): string {
     `The best \`${objective}\` for each level of ${measured}:\n`,
     tableText([[reward, objective, "cost of each unit"], ...rows], 0),
     `\nBetween rows the curve is a straight line${gap < 1e-7 ? "" : `, to within ${figure(100 * gap, 2)}% of its ranges`}.\nFor a row's policy, put its level in a \`subject to\`.`,
+    ...scopeLines(curve),
   ].join("\n");
 }
 

@@ -76,18 +76,9 @@ function likeObjective({ rewards }: Model, objective: Objective, constraint: Con
 }
 
 export function checkConstraints(model: Model, report: Report): void {
-  const { objective, states, unknowns, steps } = model;
+  const { objective, steps } = model;
   if (!objective?.constraints.length) return;
   const [{ span }] = objective.constraints;
-  const unseen =
-    states.find((state) => state.unseen)?.name ??
-    unknowns.find(({ prior }) => prior.value === undefined)?.parameter.name;
-  if (unseen !== undefined)
-    report.error(
-      "not-supported",
-      `\`subject to\` needs a model in which everything is seen, and \`${unseen}\` is not. An unknown can be fixed with --set.`,
-      span,
-    );
   if (!model.start && objective.criterion === "total")
     report.error("missing", "`subject to` is measured from the start. Add a `start`.", span);
 

@@ -17,6 +17,11 @@ import { visibleCount } from "./visible.js";
 /** The default is the finest of these that keeps within the numbers of beliefs and of states. */
 const USUAL_STEPS = [200, 100, 50, 20, 10, 5];
 const USUAL_MOST = { beliefs: 6000, states: 4e5 };
+/**
+ * Under `subject to` no α-vectors can remove the grid's error, so a problem with few states gets a finer
+ * one. With one hidden state, that takes a third longer than 200 steps.
+ */
+const LIMITED = { steps: 1000, states: 6000 };
 const MOST_BELIEFS = 2e6;
 /** Past this many rows, signals rarer than `RARE` are folded into their neighbours to save memory. */
 const MANY_ROWS = 3e5;
@@ -31,6 +36,8 @@ export function stepsFor(program: Program, weights: number): number | undefined 
   const { points } = program.definition.learning;
   const visible = visibleCount(program);
   if (points) return simplexSize(weights, points - 1) <= MOST_BELIEFS ? points - 1 : undefined;
+  const isFew = simplexSize(weights, LIMITED.steps) * visible <= LIMITED.states;
+  if (program.equations.constraints && isFew) return LIMITED.steps;
   const fits = (steps: number): boolean =>
     simplexSize(weights, steps) <= Math.min(USUAL_MOST.beliefs, USUAL_MOST.states / visible);
   return (
@@ -97,6 +104,17 @@ export class BeliefMdp {
     const point = this.pointWith(x, BETWEEN, belief.length);
     point.set(belief, this.layout.origins.length);
     return point;
+  }
+
+  /** The beliefs of the grid among which the point's would be split, if it lies between them. */
+  private around(point: Point): [Point, number][] | undefined {
+    const { simplex, layout } = this;
+    if (point[layout.beliefSlot] !== BETWEEN) return undefined;
+    const own = point.subarray(0, layout.origins.length);
+    return Array.from({ length: simplex.split(this.beliefAt(point), 1) }, (_, k) => [
+      own.with(layout.beliefSlot, simplex.vertices[k]),
+      simplex.shares[k],
+    ]);
   }
 
   /** With the belief moved to the nearest on the grid. */
@@ -188,13 +206,22 @@ export class BeliefMdp {
       own[key].map((_, k) => lifted((equations) => equations[key][k], readsBelief));
     const allows = lifted((equations) => equations.allows, inProblem);
     const [rewards, duration] = [each("rewards"), lifted((equations) => equations.duration)];
+    // The kernels find what is not finite in a table, so these must not refuse it themselves.
     const { reward, per } = definition.objective!;
-    const payoff = {
-      objective: (point: Point) => pomdp.sign * rewards[reward](point),
+    const constraints = own.constraints?.map((limit, k) => ({
+      ...limit,
+      mean: lifted((equations) => equations.constraints![k].mean),
+    }));
+    const signed =
+      (sign: number, formula: Formula): Formula =>
+      (point) =>
+        sign * formula(point);
+    const channels = [
+      signed(pomdp.sign, rewards[reward]),
       duration,
-      divisor: per === undefined ? duration : rewards[per],
-      allowed: allows,
-    };
+      per === undefined ? duration : rewards[per],
+      ...(constraints ?? []).map(({ atMost, mean }) => signed(atMost ? -1 : 1, mean)),
+    ];
     return {
       discount: own.discount,
       horizon: own.horizon,
@@ -206,6 +233,8 @@ export class BeliefMdp {
       undiscounted: own.undiscounted?.map((_, k) =>
         lifted((equations) => equations.undiscounted![k]),
       ),
+      constraints,
+      around: (point) => this.around(point),
       terminals: each("terminals"),
       duration,
       factors: layout.factors.map(({ stage, kept }): Filling => {
@@ -215,8 +244,8 @@ export class BeliefMdp {
       }),
       // A table is filled at points that say nothing of the stage.
       tables: layout.tables.map(({ stage, part }): Formula => {
-        if (!definition.stages) return payoff[part];
-        return (point) => payoff[part](point.with(0, stage));
+        const formula = part === "allowed" ? allows : channels[part];
+        return definition.stages ? (point) => formula(point.with(0, stage)) : formula;
       }),
       evidence: [],
       policies: [],

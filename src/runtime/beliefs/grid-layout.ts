@@ -1,7 +1,6 @@
 // The slots, factors and blocks of a belief MDP, which follow from those of its POMDP.
 import { joinSchedules, type Outline } from "../engines/factored/schedule.js";
 import {
-  CHANNEL,
   type Definition,
   type Factor,
   type PartData,
@@ -13,9 +12,8 @@ import type { Kernels } from "./kernel.js";
 import type { Simplex } from "./simplex.js";
 import { visibleStates } from "./visible.js";
 
-type PayoffPart = "objective" | "duration" | "divisor" | "allowed";
-
-const CHANNELS = ["objective", "duration", "divisor"] as const;
+/** A `CHANNEL`, or whether the decision is allowed. */
+export type PayoffPart = number | "allowed";
 
 export class GridLayout {
   readonly beliefSlot: number;
@@ -116,8 +114,8 @@ export class GridLayout {
     const reads = this.withBelief(
       payoff.instructions.flatMap(({ op, args }) => (op === "table" ? plan.tables[args[0]] : [])),
     );
-    const channels = CHANNELS.map((part) =>
-      (payoff.channels[CHANNEL[part]] ?? null) === null ? null : tabulated(part, reads),
+    const channels = payoff.channels.map((own, channel) =>
+      own === null ? null : tabulated(channel, reads),
     );
     const required = this.allowsReads(stage);
     const allowed = tabulated(

@@ -18,6 +18,8 @@ export class GridSolution implements Solution {
   readonly covers = "belief grid";
   readonly converged: boolean;
   readonly sweeps: number;
+  readonly chances: Solution["chances"];
+  readonly tossesOnce?: boolean;
   private visible?: StateSpace;
 
   constructor(
@@ -26,6 +28,10 @@ export class GridSolution implements Solution {
   ) {
     this.converged = grid.table.converged;
     this.sweeps = grid.table.sweeps;
+    const { chances, tossesOnce } = grid.table;
+    this.chances =
+      chances && ((x, weights = program.weights) => chances(grid.mdp.pointOf({ x, weights })));
+    this.tossesOnce = tossesOnce;
   }
 
   get space(): StateSpace {

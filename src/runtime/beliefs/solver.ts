@@ -2,11 +2,13 @@
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import { refuseHopeless } from "../engines/size.js";
+import type { Weights } from "../mdp/belief-space.js";
 import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
 import { normalised, type Situation } from "../mdp/situation.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { validate } from "../mdp/validate.js";
+import type { Limits } from "../solving/limits.js";
 import type { Solution } from "../solving/solution.js";
 import {
   DEFAULT_TOLERANCE,
@@ -22,7 +24,7 @@ import { Pomdp } from "./pomdp.js";
 import { PointBased } from "./point-based.js";
 import { Simplex, simplexSize } from "./simplex.js";
 import { GridSolution, PointBasedSolution } from "./solutions.js";
-import { type Tracking, trackingOf } from "./tracking.js";
+import { trackingOf } from "./tracking.js";
 import { visibleCount } from "./visible.js";
 
 /** In multiply-adds: what the point-based solver may spend before a grid is used instead, and where none is. */
@@ -48,6 +50,7 @@ export class PomdpSolver {
     private readonly host: Host,
     private readonly settings: SolveSettings,
     private readonly watch: Watch,
+    private readonly limits?: Limits,
   ) {}
 
   private async check(): Promise<void> {
@@ -85,10 +88,12 @@ export class PomdpSolver {
       tracking.size * visibleCount(program) * (criterion === "horizon" ? program.horizon + 1 : 1);
     const isConvex = !plan.beliefs!.inProblem && isBounded(program);
     const hasHidden = beliefs.cases.hidden.length > 0;
-    const prefersGrid = settings.onGrid || definition.learning.points !== undefined;
+    // A limit needs the occupancy of a policy, which only a finite problem has.
+    const prefersGrid =
+      !!this.limits || settings.onGrid || definition.learning.points !== undefined;
     const steps = stepsFor(program, tracking.size);
     const hasGrid = steps !== undefined && !hasHidden;
-    const gridKey = `grid ${steps} ${key}`;
+    const gridKey = `grid ${steps} ${key}${this.limits?.key ?? ""}`;
     if (
       isConvex &&
       !prefersGrid &&
@@ -100,16 +105,26 @@ export class PomdpSolver {
       const solution = await this.byVectors(`vectors ${key}`, pomdp, situations, explained, budget);
       if (solution.converged || !hasGrid || watch.expired || settings.store?.short) return solution;
     }
-    return this.onGrid(gridKey, program, tracking);
+    return this.onGrid(gridKey, weights);
   }
 
-  private async onGrid(key: string, program: Program, tracking: Tracking): Promise<Solution> {
-    const mdp = new BeliefMdp(program, tracking);
+  async beliefMdpFor(weights: Weights): Promise<BeliefMdp> {
+    if (!this.isChecked) await this.check();
+    const program = this.program.at(weights);
+    return new BeliefMdp(program, trackingOf(program.beliefs, this.learns, weights));
+  }
+
+  private async onGrid(key: string, weights: Weights): Promise<Solution> {
+    const mdp = await this.beliefMdpFor(weights);
+    const limits = this.limits?.settingsFor(weights, (start) => mdp.pointOf(start));
     const asked = this.settings.asked?.map((own) => ({ ...own, x: mdp.pointOf(own) }));
-    const table = await throughStore(key, mdp.program, { ...this.settings, asked }, (settings) =>
-      solve(mdp.program, this.host, settings, this.watch),
+    const table = await throughStore(
+      key,
+      mdp.program,
+      { ...this.settings, ...limits, asked },
+      (settings) => solve(mdp.program, this.host, settings, this.watch),
     );
-    return new GridSolution(program, { mdp, table });
+    return new GridSolution(this.program.at(weights), { mdp, table });
   }
 
   private async byVectors(

@@ -9,11 +9,10 @@ import {
   type Evaluation,
 } from "../evaluation/evaluate.js";
 import type { Program } from "../mdp/program.js";
-import { firstWeights, seenState } from "../mdp/situation.js";
+import { firstWeights, seenState, startsOf } from "../mdp/situation.js";
 import { inWorld, type PolicyData, policyOf } from "../policies/policies.js";
 import { measuringLimit } from "../simulation/limits.js";
 import type { Trial } from "../simulation/trial.js";
-import { startsOf } from "../solving/solved-model.js";
 import { type AsWritten, FIRST_LOOK } from "./check.js";
 import { type Checked, checked, type CheckSettings, unchecked } from "./checked.js";
 import { beliefGridOf, discretisationsOf, provedWhere } from "./discretisations.js";

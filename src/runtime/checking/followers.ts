@@ -47,10 +47,12 @@ function tableOf({ program, data }: TabularSolution): Policy {
 }
 
 /** Reads the table at the nearest state, and the nearest belief if it has several. */
-function nearestOf(program: Program, { table, grid }: Solution): Policy {
+function nearestOf(program: Program, { table, grid, chances, tossesOnce }: Solution): Policy {
   if (!grid) return tableOf(table!);
   const lowered = tableOf(grid.table);
   return {
+    chances,
+    tossesOnce,
     decide: (x, weights = program.weights) => lowered.decide(grid.mdp.pointNear({ x, weights })),
     fault: (x) => deadEnd(program, x),
   };

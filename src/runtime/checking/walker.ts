@@ -205,7 +205,7 @@ export class Walker {
 
     while (!isStopped && x[timeSlot] < world.horizon && step < steps && heaviest >= NEGLIGIBLE) {
       this.drawn.length = 0;
-      const chances = decider.chances?.(x);
+      const chances = decider.chances?.(x, this.belief);
       if (chances && (step === 0 || !decider.tossesOnce)) toss = this.luck();
       const decision = chances?.length ? tossed(chances, toss) : decider.decide(x, this.belief);
       if (decision < 0) throw decider.fault(x, this.belief);

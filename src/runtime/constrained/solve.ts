@@ -117,21 +117,27 @@ function multipliersIn(program: Program, earlier?: SolutionData): number[] {
 async function solveOn(
   problem: Lagrangian,
   columns: Columns,
-  { from }: SolveSettings,
+  { from, isLenient }: SolveSettings,
   watch: Watch,
 ): Promise<SolutionData> {
   const { program, engine, measures, options } = problem;
   const { space } = engine;
-  const floors = floorsOf(program);
-  const optimum = floors.includes(Infinity)
+  let floors = floorsOf(program);
+  let optimum = floors.includes(Infinity)
     ? undefined
     : await columns.maximise(0, floors, multipliersIn(program, from));
+  if (optimum && !optimum.isFeasible && isLenient) {
+    const { totals } = await columns.settle(0, floors);
+    floors = floors.map((floor, k) => Math.min(floor, totals[k]));
+    optimum = await columns.maximise(0, floors);
+  }
   if (!optimum?.isFeasible) {
     // Only a finished search shows that there is no feasible policy.
     if (optimum) await columns.settle(0, floors);
     return refuseInfeasible(program, columns, floors);
   }
-  const looser = floors.map((floor, k) => floor - LOOSENING * optimum.scales[k]);
+  const { scales } = optimum;
+  const looser = floors.map((floor, k) => floor - LOOSENING * scales[k]);
   const { multipliers } = await columns.maximise(0, looser);
   const realised = await realise(problem, columns, optimum, floors, watch);
 

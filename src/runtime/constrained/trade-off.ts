@@ -4,7 +4,8 @@
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import type { Program } from "../mdp/program.js";
-import type { SolveSettings } from "../solving/solve.js";
+import { Planner } from "../solving/planner.js";
+import { hasFreeUnknowns, type SolveSettings } from "../solving/solve.js";
 import type { Optimum } from "./columns.js";
 import { floorsOf } from "./measures.js";
 import { refuseInfeasible, withColumns } from "./solve.js";
@@ -24,6 +25,9 @@ export interface TradeOff {
   points: { level: number; value: number }[];
   /** The furthest that the true curve is from those lines, on a chart whose axes both have length 1. */
   gap: number;
+  /** With beliefs: what the curve is about, and whether the unknowns are taken as drawn afresh in each step. */
+  covers?: "fixed weights" | "belief grid";
+  planning?: boolean;
 }
 
 /** Signed, so that more of each is better. */
@@ -79,21 +83,29 @@ async function traced(
 
 /** The best objective for each level of one limit's reward. The model's other constraints hold throughout. */
 export async function traceLimit(
-  program: Program,
+  model: Program,
   limit: number,
   host: Host,
   settings: SolveSettings,
   watch: Watch,
 ): Promise<TradeOff> {
+  const planner = new Planner(model, model.definition.learning.mode, host, settings, watch);
+  const { program, starts } = await planner.limitedProblem();
   const traded = limit + 1;
   const floors = floorsOf(program).with(traded, -Infinity);
-  const { points, gap } = await withColumns(program, host, settings, watch, async (_, columns) => {
-    const best = (goal: number, level: number, least = -Infinity): Promise<Optimum> =>
-      columns.settle(goal, floors.with(0, least).with(traded, level));
-    const free = await best(0, -Infinity);
-    if (!free.isFeasible) await refuseInfeasible(program, columns, floors);
-    return { ...(await traced(best, traded, free)), converged: true };
-  });
+  const { points, gap } = await withColumns(
+    program,
+    host,
+    { ...settings, starts },
+    watch,
+    async (_, columns) => {
+      const best = (goal: number, level: number, least = -Infinity): Promise<Optimum> =>
+        columns.settle(goal, floors.with(0, least).with(traded, level));
+      const free = await best(0, -Infinity);
+      if (!free.isFeasible) await refuseInfeasible(program, columns, floors);
+      return { ...(await traced(best, traded, free)), converged: true };
+    },
+  );
   const { rewards, objective } = program.definition;
   const { reward, atMost, discount } = program.equations.constraints![limit];
   return {
@@ -106,5 +118,9 @@ export async function traceLimit(
       value: program.sign * value + 0,
     })),
     gap,
+    ...(model.plan.beliefs && {
+      covers: planner.pomdp ? "belief grid" : "fixed weights",
+      planning: !planner.learnsActively && hasFreeUnknowns(model),
+    }),
   };
 }

@@ -7,10 +7,9 @@ import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
-import { firstWeights } from "../mdp/situation.js";
+import { firstWeights, startsOf } from "../mdp/situation.js";
 import { policyOf } from "../policies/policies.js";
 import type { Policy } from "../policies/policy.js";
-import { startsOf } from "../solving/solved-model.js";
 import type { Trial } from "../simulation/trial.js";
 import type { EvaluateSettings } from "./evaluate.js";
 import type { Starts } from "../mdp/start.js";
@@ -66,6 +65,7 @@ export async function loweredTrial(
     const isSameGrid =
       grid?.mdp.simplex.size === mdp.simplex.size && (modes[k] === "active" || !learns);
     const inner = policyOf(base, policy);
+    const { chances, tossesOnce } = inner;
     const beliefAt = (point: Point): Weights => {
       const own = mdp.situationAt(point, x).weights;
       return modes[k] === "none" ? beliefs.joint(policy.told ?? prior, beliefs.ofHidden(own)) : own;
@@ -79,6 +79,10 @@ export async function loweredTrial(
     }
     deciders.push({
       decide: (point) => (isSameGrid ? grid.table.decide(point) : inner.decide(x, beliefAt(point))),
+      chances: isSameGrid
+        ? grid.table.chances
+        : chances && ((point) => chances(x, beliefAt(point))),
+      tossesOnce,
       fault: (point) => inner.fault(x, beliefAt(point)),
     });
   }

@@ -58,6 +58,8 @@ export interface Equations {
   /** One for each of `Plan.evidence`, given the unknowns and hidden states at the point. */
   evidence: ((x: Point, row: Sink, evidence: EvidenceReader) => void)[];
   policies: ((x: Point) => number[])[];
+  /** Where a state that a transform added lies between its members: the points around, with their shares. */
+  around?(x: Point): [Point, number][] | undefined;
   /** The joint prior of the unknowns, where beliefs weigh them. */
   prior?: Filling;
   start?: Filling;

@@ -101,3 +101,16 @@ export function afterStart(program: Program, x: Point, weights: Weights): Weight
     return weight && (weight * after[hypothesis]) / before[hypothesis];
   });
 }
+
+/** The start's situations, under `weights` if those replace the priors. */
+export function startsOf(
+  program: Program,
+  weights?: Weights,
+): (Situation & { probability: number })[] {
+  const { beliefs, equations } = program;
+  if (!equations.start) return [];
+  const starts = startSituations(program, weights && beliefs.ofHypotheses(weights));
+  return weights
+    ? starts.map((start) => ({ ...start, weights: afterStart(program, start.x, weights) }))
+    : starts;
+}

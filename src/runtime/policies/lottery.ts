@@ -17,8 +17,18 @@ export interface Lottery {
   once: boolean;
 }
 
-export function keyOfPoint({ states, timeSlot }: Program, x: Point): string {
-  return [...x.subarray(0, states.length), x[timeSlot]].join();
+/** The states and the time, and then any weights of a belief between grid points, without their rounding. */
+export function keyOfPoint({ states, timeSlot, slots }: Program, x: Point): string {
+  const weights = Array.from(x.subarray(slots.length), (weight) => Number(weight.toPrecision(12)));
+  return [...x.subarray(0, states.length), x[timeSlot], ...weights].join();
+}
+
+export function pointOfKey(program: Program, key: string): Point {
+  const numbers = key.split(",").map(Number);
+  const [time, ...weights] = numbers.splice(program.states.length);
+  const x = Float64Array.from([...program.point(time), ...weights]);
+  x.set(numbers);
+  return x;
 }
 
 export function likeliest(chances: Chances): number {
@@ -56,10 +66,11 @@ export function chancesBy(
     if (given) return given;
     const [key, codes] = tableAt(x[program.timeSlot]);
     corners.clear();
-    corners.addAll(
-      1,
-      program.states.map((slot) => x[slot]),
-    );
+    for (const [point, share] of program.equations.around?.(x) ?? [[x, 1]])
+      corners.addAll(
+        share,
+        program.states.map((slot) => point[slot]),
+      );
     const chances: Chances = [];
     for (let k = 0; k < corners.count; k++) {
       const state = space.indexOf(corners.offset(k));

@@ -10,7 +10,7 @@ import { deadEnd } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import type { Planner } from "../solving/planner.js";
 import { Plans } from "../solving/plans.js";
-import type { PortableSolution } from "../solving/solution.js";
+import type { PortableSolution, Solution } from "../solving/solution.js";
 import { TabularSolution } from "../solving/tabular.js";
 import { type Policy, UNPLANNED } from "./policy.js";
 
@@ -20,20 +20,28 @@ export interface PortablePlans {
   solutions: (PortableSolution & { weights: Weights })[];
 }
 
-interface Deciding {
+type Deciding = Pick<Solution, "chances" | "tossesOnce"> & {
   decide(x: Point, weights: Weights): number;
-}
+};
 
-function policyBy(program: Program, planFor: (weights: Weights) => Deciding | undefined): Policy {
+function policyBy(
+  program: Program,
+  plans: Plans<Deciding>,
+  planFor: (weights: Weights) => Deciding | undefined,
+): Policy {
+  const chances: Policy["chances"] = (x, weights = program.weights) =>
+    planFor(weights)?.chances?.(x, weights) ?? [];
   return {
     decide: (x, weights = program.weights) => planFor(weights)?.decide(x, weights) ?? UNPLANNED,
+    chances: program.equations.constraints && chances,
+    tossesOnce: plans.all[0]?.plan.tossesOnce,
     fault: (x) => deadEnd(program, x),
   };
 }
 
 export function plannedPolicy(program: Program, planner: Planner): Policy {
   return {
-    ...policyBy(program, (weights) => planner.readyFor(weights)),
+    ...policyBy(program, planner.plans, (weights) => planner.readyFor(weights)),
     prepare: (x, weights = program.weights) => planner.solutionNear({ x, weights }),
   };
 }
@@ -56,5 +64,5 @@ export function portablePolicy(program: Program, { mode, solutions }: PortablePl
   const plans = new Plans<Deciding>(program, mode);
   for (const { weights, ...solution } of solutions)
     plans.add(weights, revived(program.at(weights), plans.learnsActively, solution));
-  return policyBy(program, (weights) => plans.near(weights));
+  return policyBy(program, plans, (weights) => plans.near(weights));
 }

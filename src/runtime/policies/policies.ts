@@ -203,7 +203,7 @@ export function policyOf(program: Program, policy: PolicyData): Policy {
     policy.kind === "optimal" ? new TabularSolution(program, policy.solution) : undefined;
   return {
     chances: solution?.chances,
-    tossesOnce: solution?.data.constrained?.lottery.once,
+    tossesOnce: solution?.tossesOnce,
     decide: (x, weights) =>
       solution?.decide(x, weights) ?? (allows(program.writtenAt(weights), x) ? 0 : -1),
     fault: (x) => deadEnd(program, x),
@@ -219,7 +219,7 @@ export function inWorld(manager: Program, decider: Policy): Policy {
   };
   const { chances, tossesOnce, prepare } = decider;
   return {
-    chances: chances && ((x) => chances(seen(x))),
+    chances: chances && ((x, weights) => chances(seen(x), weights)),
     tossesOnce,
     decide: (x, weights) => decider.decide(seen(x), weights),
     prepare: prepare && ((x, weights) => prepare(seen(x), weights)),

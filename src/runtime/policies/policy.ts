@@ -13,7 +13,7 @@ export interface Policy {
   /** Solves for a belief that was `UNPLANNED`. */
   prepare?(x: Point, weights?: Weights): Promise<unknown>;
   /** If it is randomised, what it may decide instead. One toss may settle a whole run. */
-  chances?(x: Point): Chances;
+  chances?(x: Point, weights?: Weights): Chances;
   tossesOnce?: boolean;
   /** Why it has no allowed decision. */
   fault(x: Point, weights?: Weights): Fault;

@@ -179,7 +179,7 @@ export class Simulator {
         return;
       }
 
-      const chances = decider.chances?.(x);
+      let chances = decider.chances?.(x, belief);
       if (chances && (step === 0 || !decider.tossesOnce))
         toss = (coin ??= this.coins.stream(run))();
       let decision =
@@ -187,7 +187,8 @@ export class Simulator {
         (chances?.length ? tossed(chances, toss) : decider.decide(x, belief));
       if (decision === UNPLANNED) {
         yield preparation(decider, x, belief);
-        decision = decider.decide(x, belief);
+        chances = decider.chances?.(x, belief);
+        decision = chances?.length ? tossed(chances, toss) : decider.decide(x, belief);
       }
       if (decision < 0) throw decider.fault(x, belief);
       world.decide(x, decision);

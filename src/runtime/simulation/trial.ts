@@ -5,12 +5,12 @@ import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Host } from "../context/host.js";
-import { firstWeights } from "../mdp/situation.js";
+import { firstWeights, startsOf } from "../mdp/situation.js";
 import { optimalPolicy, type PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import { Planner } from "../solving/planner.js";
 import type { SolveSettings } from "../solving/solve.js";
-import { anySituation, startsOf } from "../solving/solved-model.js";
+import { anySituation } from "../solving/solved-model.js";
 import type { Watch } from "../context/watch.js";
 
 export const OPTIMAL = "optimal";
@@ -80,6 +80,7 @@ export async function prepareTrial(
         {
           ...settings,
           times: "policy",
+          priors: from ? undefined : weights,
           asked: from && [{ x: from, weights: weights ?? firstWeights(program, from) }],
         },
         watch,

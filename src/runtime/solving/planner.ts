@@ -8,6 +8,7 @@ import type { LearningMode } from "../mdp/definition.js";
 import { Memo } from "../mdp/expectations.js";
 import type { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
+import { Limits } from "./limits.js";
 import { Plans } from "./plans.js";
 import type { Solution } from "./solution.js";
 import { openEngine, solve, solveOn, type SolveSettings, solveWarm } from "./solve.js";
@@ -22,7 +23,9 @@ export class Planner {
   mayPlan = (): boolean => true;
   readonly plans: Plans<Solution>;
   /** It is there if a plan must foresee how beliefs will move. */
-  private readonly pomdp?: PomdpSolver;
+  readonly pomdp?: PomdpSolver;
+  /** It is there under `subject to`, if the model has beliefs. */
+  private readonly limits?: Limits;
   private readonly memo = new Memo();
   private engine?: Engine;
   private last?: SolutionData;
@@ -36,8 +39,17 @@ export class Planner {
     private readonly watch: Watch,
   ) {
     this.plans = new Plans(program, mode);
+    if (program.equations.constraints && program.plan.beliefs)
+      this.limits = new Limits(program, this.plans, settings.priors);
     if (this.learnsActively || program.slots.some(({ hidden }) => hidden))
-      this.pomdp = new PomdpSolver(program, this.learnsActively, host, settings, watch);
+      this.pomdp = new PomdpSolver(
+        program,
+        this.learnsActively,
+        host,
+        settings,
+        watch,
+        this.limits,
+      );
   }
 
   get converged(): boolean {
@@ -88,18 +100,28 @@ export class Planner {
     return this.solutionAt(rounded);
   }
 
+  /** Under `subject to`, the problem in which everything is seen that is solved for the start. */
+  async limitedProblem(): Promise<{ program: Program } & Pick<SolveSettings, "starts">> {
+    const { program, limits, pomdp } = this;
+    if (!limits) return { program };
+    const mdp = await pomdp?.beliefMdpFor(limits.first);
+    const { starts } = limits.settingsFor(limits.first, (start) => mdp?.pointOf(start) ?? start.x);
+    return { program: mdp?.program ?? program.at(limits.first), starts };
+  }
+
   close(): void {
     this.engine?.close();
     this.engine = undefined;
   }
 
   private async withFixedWeights(key: string, weights: Weights): Promise<Solution> {
-    const { host, watch, isFirst } = this;
+    const { host, watch, isFirst, limits } = this;
     const program = this.program.at(weights);
     this.isFirst = false;
-    return throughStore(`weights ${key}`, program, this.settings, async (settings) => {
+    const own = { ...this.settings, ...limits?.settingsFor(weights, ({ x }) => x) };
+    return throughStore(`weights ${key}`, program, own, async (settings) => {
       const data =
-        isFirst || program.criterion === "horizon"
+        isFirst || limits || program.criterion === "horizon"
           ? undefined
           : await this.solveAgain(program.at(weights, this.memo), settings);
       return data ? new TabularSolution(program, data) : solve(program, host, settings, watch);

@@ -6,6 +6,7 @@ import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
+import type { Chances } from "../policies/lottery.js";
 import type { SolutionData, TabularSolution } from "./tabular.js";
 
 export interface Bounded {
@@ -48,6 +49,9 @@ export interface Solution {
   readonly vectors?: AlphaVectors;
   /** The best decision at a point where the process goes on. */
   decide(x: Point, weights?: Weights): number;
+  /** Under `subject to`, all that it may decide there. One toss may settle a whole run. */
+  readonly chances?: (x: Point, weights?: Weights) => Chances;
+  readonly tossesOnce?: boolean;
   answer(x: Point, weights?: Weights): Answer;
   toData(): PortableSolution;
 }

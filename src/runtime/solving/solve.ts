@@ -12,6 +12,7 @@ import { refuseHopeless, refuseSize } from "../engines/size.js";
 
 import type { Host } from "../context/host.js";
 import { loopFault } from "../solvers/loops.js";
+import type { Weights } from "../mdp/belief-space.js";
 import type { Starts } from "../mdp/start.js";
 import type { Program } from "../mdp/program.js";
 import type { Store } from "./store.js";
@@ -45,6 +46,10 @@ export interface SolveSettings extends EngineOptions, Asking {
   store?: Store;
   /** Where limits are measured from, if not from the program's own start. */
   starts?: Starts;
+  /** Whether a limit that no policy keeps is loosened until one does. */
+  isLenient?: boolean;
+  /** The weights that replace the priors at the start. */
+  priors?: Weights;
   /** For checkpoints of this one solve. */
   bookmark?: Bookmark;
 }

@@ -3,7 +3,7 @@ import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Host } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
-import { afterStart, firstWeights, type Situation, startSituations } from "../mdp/situation.js";
+import { firstWeights, type Situation, startsOf } from "../mdp/situation.js";
 import { Planner } from "./planner.js";
 import { type Answer, anyTableOf, type Bounded, type Solution } from "./solution.js";
 import type { SolutionData } from "./tabular.js";
@@ -16,19 +16,6 @@ export interface SolvedModel {
   main: Situation;
   strategy: Solution;
   headline?: Bounded;
-}
-
-/** The start's situations, under `weights` if those replace the priors. */
-export function startsOf(
-  program: Program,
-  weights?: Weights,
-): (Situation & { probability: number })[] {
-  const { beliefs, equations } = program;
-  if (!equations.start) return [];
-  const starts = startSituations(program, weights && beliefs.ofHypotheses(weights));
-  return weights
-    ? starts.map((start) => ({ ...start, weights: afterStart(program, start.x, weights) }))
-    : starts;
 }
 
 /** Somewhere to plan from, where nothing else is asked. */
@@ -51,7 +38,7 @@ export async function solveModel(
   watch: Watch,
 ): Promise<SolvedModel> {
   const starts = program.plan.beliefs ? startsOf(program, weights) : [];
-  const asking = { ...settings, asked: [...starts, ...asked] };
+  const asking = { ...settings, asked: [...starts, ...asked], priors: weights };
   const manager = new Planner(program, program.definition.learning.mode, host, asking, watch);
   const main =
     starts.reduce((a, b) => (b.probability > a.probability ? b : a), starts[0]) ??
@@ -63,14 +50,14 @@ export async function solveModel(
   }
   const strategy = manager.solutionAt(main);
   const headline =
-    starts.length > 0
+    starts.length > 0 && !program.equations.constraints
       ? meanBounds(
           starts.map(({ x, weights, probability }) => [
             probability,
             manager.solutionAt({ weights }).answer(x, weights),
           ]),
         )
-      : strategy.table?.headline();
+      : (program.equations.constraints ? anyTableOf(strategy) : strategy.table)?.headline();
   return { manager, main, strategy, headline };
 }
 

@@ -102,6 +102,10 @@ export class TabularSolution implements Solution {
     return { method: this.method, data: this.data };
   }
 
+  get tossesOnce(): boolean | undefined {
+    return this.data.constrained?.lottery.once;
+  }
+
   frameAt(time: number): Frame | undefined {
     return this.data.frames.get(this.program.criterion === "horizon" ? time : 0);
   }

@@ -5,9 +5,9 @@ import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { gaugesOf } from "../../runtime/beliefs/marginals.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { seenState, type Situation } from "../../runtime/mdp/situation.js";
+import { seenState, type Situation, startsOf } from "../../runtime/mdp/situation.js";
 import { anyTableOf } from "../../runtime/solving/solution.js";
-import { type SolvedModel, startsOf } from "../../runtime/solving/solved-model.js";
+import { type SolvedModel } from "../../runtime/solving/solved-model.js";
 import { choiceAt, type Lists } from "./list.js";
 import type { TabularSolution } from "../../runtime/solving/tabular.js";
 

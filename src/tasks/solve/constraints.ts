@@ -1,8 +1,11 @@
 // What there is to tell of a solution under `subject to`.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { type Chances, merged } from "../../runtime/policies/lottery.js";
+import { type Chances, merged, pointOfKey } from "../../runtime/policies/lottery.js";
 import type { Point } from "../../runtime/mdp/definition.js";
-import type { Attained, TabularSolution } from "../../runtime/solving/tabular.js";
+import { gaugesOf } from "../../runtime/beliefs/marginals.js";
+import { seenState } from "../../runtime/mdp/situation.js";
+import { anyTableOf, type Solution } from "../../runtime/solving/solution.js";
+import type { Attained } from "../../runtime/solving/tabular.js";
 
 const MOST_LISTED = 1000;
 
@@ -20,25 +23,34 @@ export interface Constrained {
   tossedOnce: boolean;
 }
 
-export function constrainedOf({ program, space, data }: TabularSolution): Constrained | undefined {
-  if (!data.constrained) return undefined;
-  const { limits, lottery } = data.constrained;
-  const shown =
-    program.criterion === "horizon" ? [...program.states, program.timeSlot] : program.states;
+/** A point of the solution's table, as `--at` takes it. */
+function shownAt({ program, grid }: Solution, point: Point): Witness {
+  const { x, weights } = grid?.mdp.situationAt(point) ?? { x: point };
+  const beliefs = weights ? gaugesOf(program) : [];
+  return {
+    ...seenState(program, x),
+    ...(program.criterion === "horizon" && { time: x[program.timeSlot] }),
+    ...Object.fromEntries(
+      beliefs.map(({ name, read }) => [name, Number(read(weights!).toPrecision(12))]),
+    ),
+  };
+}
+
+export function constrainedOf(solution: Solution): Constrained | undefined {
+  const table = anyTableOf(solution);
+  if (!table?.data.constrained) return undefined;
+  const { program, space } = table;
+  const { limits, lottery } = table.data.constrained;
   const randomised: Toss[] = [];
   const add = (x: Point, chances: Chances): void => {
+    if (randomised.length === MOST_LISTED) return;
     const choices = merged(chances).map(([decision, probability]) => {
       program.decide(x, decision);
       return { action: program.show(x, program.actions), probability };
     });
-    if (choices.length > 1 && randomised.length < MOST_LISTED)
-      randomised.push({ state: program.show(x, shown), choices });
+    if (choices.length > 1) randomised.push({ state: shownAt(solution, x), choices });
   };
-  for (const [key, chances] of lottery.starts) {
-    const x = program.point();
-    x.set(key.split(",", program.states.length).map(Number));
-    add(x, chances);
-  }
+  for (const [key, chances] of lottery.starts) add(pointOfKey(program, key), chances);
   for (const [time, mixed] of lottery.mixed) {
     const x = program.point(time);
     for (const [state, chances] of mixed) add((space.assign(x, state), x), chances);

@@ -4,15 +4,11 @@ import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { traceLimit, type TradeOff } from "../../runtime/constrained/trade-off.js";
 import { Program } from "../../runtime/mdp/program.js";
-import {
-  hasFreeUnknowns,
-  requireObjective,
-  type SolveSettings,
-} from "../../runtime/solving/solve.js";
+import { requireObjective, type SolveSettings } from "../../runtime/solving/solve.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Watch } from "../../runtime/context/watch.js";
 
-interface CurveOptions extends Pick<SolveSettings, "engine" | "threads" | "tolerance"> {
+interface CurveOptions extends Pick<SolveSettings, "engine" | "threads" | "tolerance" | "priors"> {
   reward: string;
   /** By default, the way that its `subject to` wants it. */
   wanted?: TradeOff["wanted"];
@@ -21,16 +17,11 @@ interface CurveOptions extends Pick<SolveSettings, "engine" | "threads" | "toler
 /** It is measured as its `subject to` is, if it has one. Else as the objective is, but undiscounted where a horizon allows. */
 export async function curveOf(
   { program, recompile }: Pick<Compiled, "recompile"> & { program: Program },
-  { reward: name, wanted, engine, threads, tolerance }: CurveOptions,
+  { reward: name, wanted, engine, threads, tolerance, priors }: CurveOptions,
   host: Host,
   watch: Watch,
 ): Promise<TradeOff> {
   requireObjective(program);
-  if (hasFreeUnknowns(program) || program.slots.some(({ hidden }) => hidden))
-    fail(
-      "not-supported",
-      "A trade-off needs a model in which everything is seen. An unknown can be fixed with --set.",
-    );
   if (!program.equations.start && program.criterion !== "average")
     fail("missing", "A trade-off is measured from the start. Add a `start`.");
   const { rewards, objective } = program.definition;
@@ -41,7 +32,7 @@ export async function curveOf(
       "usage",
       `A trade-off is between the objective and another reward.${suggestion(name, others) || (others.length > 0 ? ` The model has ${listed(others)}.` : " The model has no other.")}`,
     );
-  const settings = { engine, threads, tolerance };
+  const settings = { engine, threads, tolerance, priors };
   const { constraints = [] } = program.equations;
   const own = constraints.findIndex(
     (limit) => limit.reward === reward && wanted !== (limit.atMost ? "more" : "less"),

@@ -72,7 +72,7 @@ export async function solveProgram(
     ...checkedAt(check, situation, answerAt(solved, situation)),
     beliefs: hasBeliefs ? marginalsOf(program, situation.weights) : undefined,
   }));
-  const constrained = strategy.table && constrainedOf(strategy.table);
+  const constrained = constrainedOf(strategy);
   const result = {
     states: strategy.space.size,
     converged,

@@ -6,17 +6,19 @@ import type { AsWritten } from "../../runtime/checking/check.js";
 import { type Checked, unchecked, type CheckSettings } from "../../runtime/checking/checked.js";
 import { discretisationsOf } from "../../runtime/checking/discretisations.js";
 import { solveChecked } from "../../runtime/checking/solve.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { taskOf, type TaskOutcome } from "../session/task.js";
 import { placedDiagnostics } from "./placed.js";
 import { tradeOffChart } from "../../report/charts/curves.js";
 import { curveOf } from "./curve.js";
 import type { TradeOff } from "../../runtime/constrained/trade-off.js";
-import type { SolverOptions } from "../session/options.js";
+import { beliefsFrom } from "../session/data.js";
+import type { DataOptions, SolverOptions } from "../session/options.js";
 import { openPlot } from "../session/plot.js";
 import type { Session } from "../session/session.js";
 
-export interface TradeOffOptions extends SolverOptions, CheckSettings {
+export interface TradeOffOptions extends SolverOptions, DataOptions, CheckSettings {
   reward: string;
   /** By default, the model's `subject to` on the reward says which way it is wanted. */
   wanted?: TradeOff["wanted"];
@@ -39,11 +41,12 @@ export interface TradeOffOutcome extends TaskOutcome<TradeOffResult> {
 async function checkOf(
   session: Session,
   program: Program,
+  weights: Weights | undefined,
   options: TradeOffOptions,
 ): Promise<Checked> {
   if (options.asDiscretised || discretisationsOf(program).length === 0) return unchecked();
   try {
-    return (await solveChecked(program, [], undefined, session.host, options, session.watch)).check;
+    return (await solveChecked(program, [], weights, session.host, options, session.watch)).check;
   } catch (thrown) {
     // A curve can be traced although the limit as written cannot be met.
     if (thrown instanceof DiagnosticError) return unchecked(thrown.message);
@@ -54,10 +57,16 @@ async function checkOf(
 async function traceTradeOff(session: Session, options: TradeOffOptions): Promise<TradeOffOutcome> {
   const compiled = await session.compile();
   const { program, model } = compiled;
+  const { weights, warnings } = await beliefsFrom(session, program, options);
   const out = session.createTable(options.out);
   const plot = openPlot(session, options.plot);
-  const curve = await curveOf(compiled, options, session.host, session.watch);
-  const check = await checkOf(session, program, options);
+  const curve = await curveOf(
+    compiled,
+    { ...options, priors: weights },
+    session.host,
+    session.watch,
+  );
+  const check = await checkOf(session, program, weights, options);
   await plot?.([tradeOffChart(curve)]);
   if (out)
     await session.fill(
@@ -71,7 +80,7 @@ async function traceTradeOff(session: Session, options: TradeOffOptions): Promis
     result: { tradeOff: curve, converged: check.stands, asWritten: check.asWritten },
     model,
     check,
-    diagnostics: placedDiagnostics(model, check),
+    diagnostics: [...warnings, ...placedDiagnostics(model, check)],
   };
 }
 

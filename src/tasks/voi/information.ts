@@ -9,13 +9,12 @@ import { simplexSize } from "../../runtime/beliefs/simplex.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { evaluate } from "../../runtime/evaluation/evaluate.js";
 import type { Host } from "../../runtime/context/host.js";
-import { normalised, type Situation } from "../../runtime/mdp/situation.js";
+import { normalised, type Situation, startsOf } from "../../runtime/mdp/situation.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { simulate, type SimulateSettings } from "../../runtime/simulation/simulate.js";
 import { Planner } from "../../runtime/solving/planner.js";
 import { requireObjective, type SolveSettings } from "../../runtime/solving/solve.js";
-import { startsOf } from "../../runtime/solving/solved-model.js";
 import type { Watch } from "../../runtime/context/watch.js";
 
 /** Up to this many rows, a manager whose weights move is followed exactly on a grid of beliefs. */
@@ -191,6 +190,11 @@ export async function valueOfInformation(
 ): Promise<Information> {
   const { beliefs, plan, criterion, sign } = program;
   requireObjective(program);
+  if (program.equations.constraints)
+    fail(
+      "not-supported",
+      "A `subject to` holds on the mean over all the truths, so no truth has an optimum of its own to compare with. Take the constraint's price off the reward instead.",
+    );
   if (beliefs.cases.hypotheses.length < 2)
     fail("missing", "The model has no unknown left open, so there is nothing to find out.");
   if (!at && !program.equations.start)
