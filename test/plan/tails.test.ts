@@ -172,3 +172,32 @@ describe.each(ENGINES)("a tail that reaches a state, on the %s engine", (engine)
     ).toBeLessThan(1e-6);
   });
 });
+
+describe("a tail under `states where`", () => {
+  const solved = async (draws, next, most) => {
+    const compiled = await model(`
+      state x in 0..40
+      state y in 0..1
+      states where x + y <= ${most}
+      ${draws}
+      next x = ${next}
+      next y = 0
+      terminal r = x >= 10
+      maximize total r, horizon 1
+      start x = 0, y = 0`);
+    return (await compiled.solve()).value;
+  };
+  const RARE = w("poisson(0.1)");
+
+  test.each([
+    [RARE, "min(w, 40)", 40, 2.51634780677e-17],
+    [RARE, "min(w, 40)", 15, 2.51634780677e-17],
+    [N, "clamp(round(w), 0, 40)", 13, 1.049451507536e-21],
+  ])("is followed as far as states exist: case %#", async (draws, next, most, truth) => {
+    expect(Math.abs((await solved(draws, next, most)) / truth - 1)).toBeLessThan(1e-6);
+  });
+
+  test("must not lead to a state that is ruled out any sooner", async () => {
+    expect(await refusal(solved(RARE, "min(w, 40)", 5))).toBe("no-such-state");
+  });
+});

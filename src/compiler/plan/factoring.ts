@@ -90,6 +90,7 @@ function factorsOf(
       mixed: mixed || undefined,
       lasts: own.length < group.length || undefined,
       keeps: (group.length === 1 && isKept(group[0])) || undefined,
+      far: summations[k].loops.some(({ usage }) => usage?.least) || undefined,
     };
   });
   return { factors, summations };

@@ -43,9 +43,9 @@ export function staysWithin({ range }: Node, { low, high }: Domain): boolean {
   return range.low >= low && range.high <= high;
 }
 
-/** None where a rare state may be one that `states where` rules out, or that beliefs have no likelihood for. */
+/** None where a rare state may be one that beliefs have no likelihood for. */
 export function stakesOf(model: Model, { domain, bit }: Part): Stakes | undefined {
-  if (model.existence.length > 0 || model.believed) return undefined;
+  if (model.believed) return undefined;
   const least = (): number => {
     const rewards = nodesOf(model.steps.flatMap((step) => step.rewards.flatMap(Object.values)));
     const moves = nodesOf(model.steps.flatMap(({ next, stops }) => [...next, ...stops]));

@@ -132,6 +132,8 @@ export interface Factor {
   lasts?: boolean;
   /** Whether its one target is sure to keep its value. */
   keeps?: boolean;
+  /** Whether it follows a tail past 1e-12, where it may lead to states that do not exist. */
+  far?: boolean;
 }
 
 /** A next state by its slot, an observation by its position after the states, or after those the duration. */

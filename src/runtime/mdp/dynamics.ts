@@ -6,6 +6,9 @@ import type { Program } from "./program.js";
 import { Entries, FactorRow } from "./row.js";
 import type { StateSpace } from "./state-space.js";
 
+/** What the far tails of a few draws hold together. */
+const FAR_TAILS = 1e-11;
+
 interface Part {
   targets: number[];
   row: FactorRow;
@@ -30,6 +33,9 @@ export class Dynamics {
   private parts: Part[] = [];
   private auxiliaries = 0;
   private successorEntries?: Entries;
+  /** The probability so far of states that `states where` rules out, and the most that may be left out. */
+  private ruledOut = 0;
+  private readonly mayBeRuledOut: number;
 
   /** With durations, each outcome is weighted by `discount ^ duration`. */
   constructor(
@@ -37,6 +43,7 @@ export class Dynamics {
     discount = space.program.discount,
   ) {
     const { slots, plan, stages, equations, timeSlot } = (this.program = space.program);
+    this.mayBeRuledOut = plan.factors.some(({ far }) => far) ? FAR_TAILS : -1;
     this.byStage = stages.map(() => ({ parts: [], auxiliaries: 0 }));
     plan.factors.forEach(({ targets, stage = 0, lasts }, factor) => {
       const row = new FactorRow(
@@ -55,6 +62,7 @@ export class Dynamics {
     const transition = this.byStage[this.byStage.length > 1 ? x[0] : 0];
     this.parts = transition.parts;
     this.auxiliaries = transition.auxiliaries;
+    this.ruledOut = 0;
     return transition;
   }
 
@@ -68,6 +76,8 @@ export class Dynamics {
       if (discounting) this.absorbed += weight * discounting.absorbed;
       this.spread(x, auxiliaries, 0, weight);
     });
+    if (this.ruledOut > 0)
+      for (let k = 0; k < entries.count; k++) entries.weight[k] /= 1 - this.ruledOut;
     return entries;
   }
 
@@ -79,9 +89,9 @@ export class Dynamics {
       x,
       0,
       1,
-      (weight) => (mean += weight * this.sum(x, this.auxiliaries, 0, values)),
+      (weight) => (mean += weight * this.sum(x, this.auxiliaries, 0, weight, values)),
     );
-    return mean;
+    return mean / (1 - this.ruledOut);
   }
 
   /** Throws the transition's fault, if it has one. Gives how many entries it has, at most. */
@@ -135,9 +145,10 @@ export class Dynamics {
     }
   }
 
-  private stateOf(x: Point, combination: number): number {
+  /** Negative for a state that does not exist, if only a far tail leads there. */
+  private stateOf(x: Point, combination: number, weight: number): number {
     const index = this.space.indexOf(combination);
-    if (index >= 0) return index;
+    if (index >= 0 || (this.ruledOut += weight) <= this.mayBeRuledOut) return index;
     const reached = x.slice();
     this.space.assignCombination(reached, combination);
     throw noSuchState(this.program, "step", x, reached);
@@ -149,21 +160,30 @@ export class Dynamics {
     const last = factor === this.parts.length - 1;
     for (let k = 0; k < row.count; k++) {
       const reached = combination + row.offset(k);
-      if (last) this.successorEntries!.put(this.stateOf(x, reached), weight * row.weight[k]);
-      else this.spread(x, factor + 1, reached, weight * row.weight[k]);
+      const share = weight * row.weight[k];
+      const state = last ? this.stateOf(x, reached, share) : -1;
+      if (state >= 0) this.successorEntries!.put(state, share);
+      else if (!last) this.spread(x, factor + 1, reached, share);
     }
   }
 
-  private sum(x: Point, factor: number, combination: number, values: ArrayLike<number>): number {
+  private sum(
+    x: Point,
+    factor: number,
+    combination: number,
+    weight: number,
+    values: ArrayLike<number>,
+  ): number {
     if (factor === this.parts.length) return values[0];
     const { row } = this.parts[factor];
     const last = factor === this.parts.length - 1;
     let mean = 0;
     for (let k = 0; k < row.count; k++) {
       const reached = combination + row.offset(k);
-      mean +=
-        row.weight[k] *
-        (last ? values[this.stateOf(x, reached)] : this.sum(x, factor + 1, reached, values));
+      const share = weight * row.weight[k];
+      const state = last ? this.stateOf(x, reached, share) : -1;
+      if (state >= 0) mean += row.weight[k] * values[state];
+      else if (!last) mean += row.weight[k] * this.sum(x, factor + 1, reached, share, values);
     }
     return mean;
   }
