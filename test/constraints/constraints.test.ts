@@ -277,3 +277,29 @@ test("a limit can be kept although the best objective is 0 but for rounding", as
     start day = 1`);
   expectCertified(await model.solve(), -13.5, 30);
 });
+
+describe.each(ENGINES)("a trap on the %s engine", (engine) => {
+  const solved = async (start) => {
+    const source = `state s in {home, pit, done}
+      action a in {jump, safe, fast}
+      next s = if s == pit or a == jump then pit else done
+      stop when s == done
+      reward cost = if s == home and a == safe then 5 else 1
+      reward risk = s == home and a == fast
+      minimize total cost
+      subject to total risk <= 0.25
+      start s = ${start}`;
+    return (await planned(source)).solve({ engine, threads: 1 });
+  };
+
+  test("is avoided, and has an infinite value", async () => {
+    const solution = await solved("home");
+    expect(solution.converged).toBe(true);
+    expect(solution.value).toBeCloseTo(4, 6);
+    expect(solution.at({ s: "pit" }).value).toBe(Infinity);
+  });
+
+  test("is an error from the start", async () => {
+    await expect(solved("pit")).rejects.toMatchObject({ diagnostics: [{ code: "no-total" }] });
+  });
+});

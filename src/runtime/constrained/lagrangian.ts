@@ -18,7 +18,7 @@ import type { Chances } from "../policies/lottery.js";
 import { solveDerived } from "../solvers/derived.js";
 import { addTerminal } from "../solvers/induction.js";
 import { CHEAP_SWEEP } from "../solvers/iterate.js";
-import type { Bookmark } from "../solvers/solved.js";
+import type { Bookmark, Task } from "../solvers/solved.js";
 import { type Measure, measuresOf } from "./measures.js";
 import { Start } from "./start.js";
 
@@ -161,6 +161,12 @@ export class Lagrangian {
     return found;
   }
 
+  /** Only the total from the start must be finite. A finite one is not given, as it needs no digits of its own. */
+  private asking(fromStart: (values: Float64Array) => number): Task["asked"] {
+    if (this.program.criterion !== "total") return undefined;
+    return (values) => [fromStart(values)].filter((value) => !Number.isFinite(value));
+  }
+
   /**
    * The best policy for the sum of the measures times `weights`. Throws an `EndlessLoop` if that has no
    * total. Under a horizon, measures may be discounted differently, so their weights change with time.
@@ -189,6 +195,9 @@ export class Lagrangian {
           tolerance: Math.max(FINEST, SHARES.relaxation * goalShare * this.tolerance),
           watch,
           bookmark,
+          asked: this.asking(
+            (values) => this.start.best(weights, discount, { values, later: values }).value,
+          ),
           guess: near && ((first) => first.set(near.values[0])),
           gain: typeof near?.gains === "number" ? near.gains : undefined,
         },
@@ -266,6 +275,9 @@ export class Lagrangian {
     const { engine, program } = this;
     const { channel, discount } = this.measures[measure];
     const values: Float64Array[] = [];
+    const beginning = this.start.beginning(policy.starts);
+    const fromStart = (solved: Parameters<typeof valueFrom>[3]): number =>
+      valueFrom(beginning, beginning.rewards[measure], discount, solved);
     return engine.scoped(async () => {
       const solved = await solveDerived(
         engine,
@@ -282,15 +294,17 @@ export class Lagrangian {
           // Only the objective's values are shown.
           see: (time, own) => (values[time] = own.slice(0, measure === 0 ? undefined : 0)),
         },
-        { tolerance: Math.max(FINEST, SHARES.evaluation * this.tolerance), watch },
+        {
+          tolerance: Math.max(FINEST, SHARES.evaluation * this.tolerance),
+          watch,
+          asked: this.asking((own) => fromStart({ values: own })),
+        },
         this.options.hasFallback,
       );
-      const beginning = this.start.beginning(policy.starts);
-      const value = valueFrom(beginning, beginning.rewards[measure], discount, solved);
       return {
         values,
         gains: copyOf(solved.gains),
-        value,
+        value: fromStart(solved),
         below: solved.below,
         above: solved.above,
       };

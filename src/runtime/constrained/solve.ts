@@ -148,7 +148,9 @@ async function solveOn(
     array.length > space.size ? (array.slice(0, space.size) as T) : array;
   const codesAt = (time: number): Int32Array | undefined =>
     policy.tables[time] && onStates(policy.tables[time].codes);
-  const largest = largestSize(typeof gains === "number" ? [gains] : (gains ?? values[0]));
+  const largest = largestSize(
+    typeof gains === "number" ? [gains] : (gains ?? values[0].filter(Number.isFinite)),
+  );
   return {
     numbering: space.numbering,
     engine: engine.kind,

@@ -18,6 +18,8 @@ import { type Chances, keyOfPoint, likeliest } from "../policies/lottery.js";
 import type { DerivedSolution } from "../solvers/derived.js";
 import type { Measure } from "./measures.js";
 
+type Values = Pick<DerivedSolution, "values" | "later" | "gains">;
+
 interface Option {
   decision: number;
   gain: number;
@@ -58,7 +60,7 @@ export class Start {
     x: Point,
     weights: number[],
     discount: number,
-    { later, gains = 0 }: DerivedSolution,
+    { later, gains = 0 }: Values,
   ): Option[] {
     const { program } = this.engine.space;
     const options: Option[] = [];
@@ -76,11 +78,7 @@ export class Start {
   }
 
   /** The best first decisions between grid points for the weighted measures, and the value of the whole start. */
-  best(
-    weights: number[],
-    discount: number,
-    solved: DerivedSolution,
-  ): { chances: Chances[]; value: number } {
+  best(weights: number[], discount: number, solved: Values): { chances: Chances[]; value: number } {
     const { program } = this.engine.space;
     const { values, gains } = solved;
     let value = 0;
