@@ -9,7 +9,7 @@ import {
   type DecimalMarks,
 } from "./numbers.js";
 import { cellText, MERGED, UNCALCULATED, UNREADABLE, type Cell } from "./sheet.js";
-import { computedSummary, namedTotal, type Summary } from "./summary.js";
+import { computedSummary, namedTotal, subtotal, type Summary } from "./summary.js";
 import { isGarbled, SAVE_AS_UTF8 } from "./text.js";
 
 const ERROR_CELL = /^(#[\p{Lu}¡¿][\p{Lu}\d/_. ]+[!?]|#N\/[ABD]|#NV|#I\/T|#{3,}|Err:\d{3})$/u;
@@ -48,15 +48,19 @@ export class Selection {
 
   /** For a table in which any row would be taken, since no declared set says which belong. */
   refuseSummaryRow(): void {
-    this.refuse(computedSummary(this.body, this.header.sheet.separator === ";"));
+    const prefersComma = this.header.sheet.separator === ";";
+    this.refuse(computedSummary(this.body, prefersComma) ?? subtotal(this.body, prefersComma));
   }
 
   private refuse(summary: Summary | undefined): void {
     if (!summary) return;
-    const { row, label, kind } = summary;
+    const { row, label, kind, leads } = summary;
+    const advice = leads
+      ? "below. Remove it, or rename it"
+      : "above. Remove it, or make it the first row";
     this.fail(
       row,
-      `This row${label ? `, ${shown(label)},` : ""} looks like a row of ${kind} of those above. Remove it, or make it the first row if it is a record.`,
+      `This row${label ? `, ${shown(label)},` : ""} looks like a row of ${kind} of those ${advice} if it is a record.`,
     );
   }
 

@@ -7,9 +7,13 @@ import { cellText, isFilled, type Cell } from "./sheet.js";
 const TOTAL = /^(Grand [Tt]otal|Totals?|TOTALS?|Sum|SUM|Weighted (average|mean)):?$/;
 /** Labels that a record may have too, as in poor, good and average. */
 const STATISTIC =
-  /(^|\P{L})((sub)?tota+l[ets]?|sum|summ[ae]|som|somme|suma|all|overall|combined|average|avg|mean|median|min|max|sd|se|std|stdev|count|gesamt\p{L}*|insgesamt|mittel\p{L}*|durchschnitt|i ?alt|gennemsnit|snitt?|medel|gemiddelde?|moyenne|m[eé]dia|promedio|razem|yhteensä)(\P{L}|$)/iu;
+  /(^|\P{L})((sub)?tota+l[ets]?|sum|summ[ae]|som|somme|suma|all|both|whole|entire|altogether|overall|combined|pooled|aggregate|typical|average|avg|mean|median|min|max|sd|se|std|stdev|count|gesamt\p{L}*|insgesamt|mittel\p{L}*|durchschnitt|i ?alt|gennemsnit|snitt?|medel|gemiddelde?|moyenne|m[eé]dia|promedio|razem|yhteensä)(\P{L}|$)/iu;
 /** A table may end in several such rows, as with a total, a mean and a standard deviation. */
 const MOST_ROWS = 5;
+/** The columns of totals that are tried as the weights of a mean. */
+const MOST_WEIGHTS = 5;
+/** Labels of a group's total, which may stand anywhere. */
+const SUBTOTAL = /(^|\P{L})((sub-?)?totals?|sum)(\P{L}|$)/iu;
 
 // A record may equal a sum or a mean by coincidence, as in 1, 2, 3. These are the odds of that below
 // which a row is refused. Of random tables with 3 to 10 rows, they refuse about 1% that have one
@@ -22,6 +26,8 @@ export interface Summary {
   row: number;
   label?: string;
   kind: "totals" | "means";
+  /** Whether it stands above the rows that it sums. */
+  leads?: boolean;
 }
 
 function numbersIn(cells: Cell[], prefersComma: boolean): number[] {
@@ -87,7 +93,7 @@ function fitOf(
     // The value may have fewer digits than the others, and a spreadsheet sums those that it hides.
     const widest = Math.min(lastPlace(value), 1) + (grain < 1 ? grain * roundings : 0);
     const miss = 2 * Math.abs(value - target);
-    if (miss > widest + 1e-12 * Math.abs(sum)) return undefined;
+    if (!(miss <= widest + 1e-12 * Math.abs(sum))) return undefined;
     // Two round numbers often have a third as their sum or midpoint.
     return Math.max(miss, own, count === 2 ? 5 * Math.min(grain, lastPlace(value)) : 0);
   };
@@ -121,6 +127,42 @@ function breaksStyle(rows: Cell[][], row: number, column: number): boolean {
   );
 }
 
+/** Whether a label goes on counting as those above do: C after A and B, or "plot 3" after "plot 2". */
+function countsOn(rows: Cell[][], row: number): boolean {
+  const [a, b, c] = [row - 2, row - 1, row].map((k) => {
+    const [, stem, digits, letter] =
+      /^(\D*\p{L}\D*)(\d+)$|^(\p{L})$/u.exec(cellText(rows[k][0])) ?? [];
+    return { stem, place: letter ? letter.codePointAt(0)! : Number(digits) };
+  });
+  return (
+    a.stem === c.stem && b.stem === c.stem && a.place + 1 === b.place && b.place + 1 === c.place
+  );
+}
+
+/** The sample whose mean is a column's mean under these weights. An empty cell makes it NaN. */
+function weightedBy(sample: Sample, column: number[], weights: number[], row: number): Sample {
+  let [sum, total] = [0, 0];
+  for (let k = 0; k < row; k++) [sum, total] = [sum + weights[k] * column[k], total + weights[k]];
+  return { ...sample, terms: 0, sum: (sample.count * sum) / total };
+}
+
+/** A row that is named as a total, and in some column sums the group above it, or all rows below it. */
+export function subtotal({ rows }: Body, prefersComma: boolean): Summary | undefined {
+  const labelAt = (row: number): string => cellText(rows[row].find(isFilled));
+  const named = [...rows.keys()].filter((row) => SUBTOTAL.test(labelAt(row)));
+  for (const [k, row] of named.entries()) {
+    const leads = row === 0;
+    const group = leads ? rows.slice(1, named[1]) : rows.slice((named[k - 1] ?? -1) + 1, row);
+    const sums = rows[row].some((cell, column) => {
+      const cells = [...group.map((own) => own[column]), cell];
+      const numbers = numbersIn(cells, prefersComma);
+      return fitOf(numbers[group.length], sampleOf(numbers, group.length))?.kind === "totals";
+    });
+    if (sums) return { row, label: labelAt(row), kind: "totals", leads };
+  }
+  return undefined;
+}
+
 export function namedTotal({ rows }: Body): Summary | undefined {
   const row = rows.length - 1;
   if (!TOTAL.test(cellText(rows[row].find(isFilled)))) return undefined;
@@ -138,12 +180,23 @@ export function computedSummary({ rows, lines }: Body, prefersComma: boolean): S
     const numbers = endsInText ? [] : numbersIn(cells, prefersComma);
     return { numbers, firstBlank, firstText: numbers.findIndex(Number.isNaN) };
   });
-  const fitsOf = (row: number, samples: Sample[]): (Fit | undefined)[] =>
-    columns.flatMap(({ numbers }, k) =>
+  const fitsOf = (row: number, samples: Sample[]): (Fit | undefined)[] => {
+    const judged = columns.flatMap(({ numbers }, k) =>
       Number.isFinite(numbers[row]) && samples[k].count > 1
-        ? [fitOf(numbers[row], samples[k])]
+        ? [{ numbers, sample: samples[k], fit: fitOf(numbers[row], samples[k]) }]
         : [],
     );
+    // Beside a total of head or of hectares, a mean may be weighted by them.
+    const totalled = judged.filter(({ fit }) => fit?.kind === "totals");
+    return judged.map(
+      ({ numbers, sample, fit }) =>
+        fit ??
+        totalled
+          .slice(0, MOST_WEIGHTS)
+          .map((weights) => fitOf(numbers[row], weightedBy(sample, numbers, weights.numbers, row)))
+          .find(Boolean),
+    );
+  };
   let isFoot = true;
   for (let row = rows.length - 1; row >= Math.max(2, rows.length - MOST_ROWS); row--) {
     const label = labelOf(rows, row);
@@ -159,7 +212,8 @@ export function computedSummary({ rows, lines }: Body, prefersComma: boolean): S
     // A mean below a total bears it out.
     const below = row + 1 < rows.length ? Math.min(1, oddsOf(fitsOf(row + 1, samples))) : 1;
     const odds = oddsOf(fits) * below * (breaksColumn || isSetOff ? WEIGHT.layout : 1);
-    const standsOut = isFoot && (label !== undefined || isSetOff || !isFilled(rows[row][0]));
+    const isLabelled = label !== undefined && !countsOn(rows, row);
+    const standsOut = isFoot && (isLabelled || isSetOff || !isFilled(rows[row][0]));
     const bearsOutName =
       fits.length > 0 && (fits.every(Boolean) || best?.odds < ODDS.named || isSetOff);
     if ((isNamed && bearsOutName) || (best && odds < (standsOut ? ODDS.labelled : ODDS.unlabelled)))

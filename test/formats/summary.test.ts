@@ -25,7 +25,11 @@ test.each([
   ["1,14,3/2,9,5/3,12,2/,35,10", 5, "totals"],
   ["a,12.5/b,19.1/c,40.3/Mean,23.97/SD,14.53", 5, "means"],
   ["a,112.5/b,19.1/c,40.3/合計,171.9/平均,57.3", 5, "totals"],
-])("%s ends in a summary", async (rows, line, kind) => {
+  ["north,12/south,7/both,19", 4, "totals"],
+  ["north,10,1/south,20,3/east,40,6/herd,31,10", 5, "totals"],
+  ["n1,12/n2,7/North total,19/s1,3/s2,8/South total,11", 4, "totals"],
+  ["Total,22/north,12/south,7/east,3", 2, "totals"],
+])("%s has a summary", async (rows, line, kind) => {
   expect(await fault(check(rows))).toMatch(new RegExp(`^table ${line}: .*row of ${kind}`));
 });
 
@@ -43,6 +47,9 @@ test.each([
   "poor,1/good,9/average,4",
   "2001,40/2002,60/2003,80/2004,60",
   "1,3/2,4/3,5/4,12",
+  "A,1/B,2/C,4/D,7",
+  "plot 1,2/plot 2,7/plot 3,4/plot 4,13",
+  "none,0/partial,3/total closure,8/seasonal,2",
   "Average,2/poor,1/good,3",
 ])("%s holds only records", async (rows) => {
   expect(await check(rows)).toBe(rows.split("/").length);
