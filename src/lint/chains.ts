@@ -2,6 +2,7 @@
 // one alone, with whatever else its table reads set to every value in turn.
 import type { Point } from "../runtime/mdp/definition.js";
 import { Dynamics } from "../runtime/mdp/dynamics.js";
+import { meanDecisions } from "../runtime/mdp/decisions.js";
 import { forEachDecision } from "../runtime/mdp/formulas.js";
 import { Odometer } from "../runtime/mdp/odometer.js";
 import { Entries, FactorRow } from "../runtime/mdp/row.js";
@@ -30,7 +31,7 @@ export function wholeChain(space: StateSpace): Chain {
   return {
     slots: program.states,
     size,
-    cost: times * program.decisionCount * outcomes,
+    cost: times * meanDecisions(space) * outcomes,
     assign: (x, index) => space.assign(x, index),
     forEachMove(x, visit) {
       for (x[timeSlot] = 0; x[timeSlot] < times; x[timeSlot]++) {

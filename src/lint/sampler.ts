@@ -135,7 +135,7 @@ export class Sampler {
     const count = program.combinations(program.stageAt(x).actions);
     const any = (): number => Math.floor(uniform() * count);
     const allows = (decision: number): boolean => {
-      program.decide(x, decision);
+      program.assign(x, program.stageAt(x).actions, decision);
       return program.equations.allows(x) === 1;
     };
     const wanted = keeps === undefined ? any() : Math.round(keeps * (count - 1));

@@ -4,6 +4,7 @@ import { drawsUnder, isNumeric, type Node, reachable } from "../model/node.js";
 import { type Formulas, readsBeliefs } from "../plan/formulas.js";
 import { isIntegrated } from "../plan/outcomes.js";
 import type { Planned } from "../plan/plan.js";
+import type { Listing } from "../plan/requirements.js";
 import { Block } from "./block.js";
 import { constraintsText } from "./constraints.js";
 import { blockFor, bodyGiving, fillingText, formulaText } from "./functions.js";
@@ -51,7 +52,7 @@ function summariesOf({ model, slots }: Planned): Node[] {
 
 export function equationsBody(writer: Writer): string {
   const { planned } = writer;
-  const { model, plan, slots, formulas } = planned;
+  const { model, plan, slots, formulas, listing } = planned;
   const { graph, objective } = model;
   const zero = graph.constant(0);
   const formula = (root: Node): string => formulaText(writer, root);
@@ -69,6 +70,20 @@ export function equationsBody(writer: Writer): string {
     const forBox = `if (upper) {\n${[...box.lines, `return ${box.textOf(test)};`].join("\n")}\n}`;
     const lines = [forBox, ...point.lines, `return ${point.textOf(exact)};`];
     return `(x, upper${writer.typed ? `?: ${writer.typeName("Point")}` : ""}) => {\n${lines.join("\n")}\n}`;
+  };
+  const mayAllow = ({ tests, uppers }: Listing, stage: number): string => {
+    const texts = new Map(
+      [...uppers].map(([{ variable }, upper]) => [
+        upper,
+        `upper[${slots.variables.indexOf(variable!)}]`,
+      ]),
+    );
+    const outside = (node: Node): string | undefined =>
+      texts.get(node) ?? writer.inFunction.outside(node);
+    const block = new Block({ ...writer.inFunction, outside }, [tests[stage]]);
+    block.declareReady();
+    const type = writer.typed ? `: ${writer.typeName("Point")}` : "";
+    return `(x, upper${type}) => ${bodyText(block, block.textOf(tests[stage]))}`;
   };
   const tuple = (roots: Node[]): string => {
     const block = blockFor(writer, roots);
@@ -132,6 +147,7 @@ export function equationsBody(writer: Writer): string {
     ),
     allows: staged(({ allows }) => formula(allows)),
     possible: staged(({ possible }) => formula(possible)),
+    mayAllow: listing && staged((stage) => mayAllow(listing, formulas.indexOf(stage))),
     rewards: eachStaged(model.rewards, ({ means }, k) => formula(means[k])),
     undiscounted:
       hasEnds && eachStaged(model.rewards, ({ undiscounted }, k) => formula(undiscounted[k])),

@@ -21,6 +21,20 @@ const ordering =
   (op: Operation): Rule =>
   (apply, [a, b]) => ({ low: apply(op, a.high, b.low), high: apply(op, a.low, b.high) });
 
+/** For an operation that is monotone in each argument, so that its extremes lie at the corners. */
+const atCorners =
+  (op: Operation): Rule =>
+  (apply, [a, b]) => {
+    const corners = [a.low, a.high].flatMap((x) => [b.low, b.high].map((y) => apply(op, x, y)));
+    const extreme = (either: Operation): Node =>
+      [...new Set(corners)].reduce((x, y) => apply(either, x, y));
+    return { low: extreme("min"), high: extreme("max") };
+  };
+
+const increasing =
+  (op: Operation): Rule =>
+  (apply, [a]) => ({ low: apply(op, a.low), high: apply(op, a.high) });
+
 const RULES: Partial<Record<Node["op"], Rule>> = {
   add: rising("add"),
   min: rising("min"),
@@ -32,13 +46,19 @@ const RULES: Partial<Record<Node["op"], Rule>> = {
     low: apply("subtract", a.low, b.high),
     high: apply("subtract", a.high, b.low),
   }),
-  multiply(apply, [a, b]) {
-    const corners = [a.low, a.high].flatMap((x) =>
-      [b.low, b.high].map((y) => apply("multiply", x, y)),
-    );
-    const extreme = (op: Operation): Node => corners.reduce((x, y) => apply(op, x, y));
-    return { low: extreme("min"), high: extreme("max") };
-  },
+  multiply: atCorners("multiply"),
+  divide: atCorners("divide"),
+  floor: increasing("floor"),
+  ceil: increasing("ceil"),
+  round: increasing("round"),
+  abs: (apply, [a]) => ({
+    low: apply(
+      "max",
+      apply("max", a.low, apply("negate", a.high)),
+      apply("subtract", a.low, a.low),
+    ),
+    high: apply("max", a.high, apply("negate", a.low)),
+  }),
   equal(apply, [a, b]) {
     const both = [ordering("atMost")(apply, [a, b]), ordering("atMost")(apply, [b, a])];
     return rising("min")(apply, both);
@@ -54,6 +74,12 @@ const RULES: Partial<Record<Node["op"], Rule>> = {
     return { low: end("low", "min"), high: end("high", "max") };
   },
 };
+
+/** A quotient is monotone only while its divisor keeps its sign. */
+function ruleFor({ op, args }: Node): Rule | undefined {
+  const mayBeZero = ({ range }: Node): boolean => range.low <= 0 && range.high >= 0;
+  return op === "divide" && mayBeZero(args[1]) ? undefined : RULES[op];
+}
 
 /**
  * What `root` can be while each variable lies between its own node and that in `uppers`. The bounds
@@ -75,10 +101,10 @@ export function boundsOf(graph: Graph, root: Node, uppers: ReadonlyMap<Node, Nod
       );
     return { low: end("low"), high: end("high") };
   };
-  const varying = reachable([root], (node) => !RULES[node.op]).filter(({ reads }) => reads !== 0n);
+  const varying = reachable([root], (node) => !ruleFor(node)).filter(({ reads }) => reads !== 0n);
   return fold<Bounds>(varying, {
     fixed: (node) => ({ low: node, high: node }),
     transfer: (node, bounds) =>
-      RULES[node.op]?.(apply, node.args.map(bounds.of)) ?? withoutRule(node),
+      ruleFor(node)?.(apply, node.args.map(bounds.of)) ?? withoutRule(node),
   }).of(root);
 }

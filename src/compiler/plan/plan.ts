@@ -11,6 +11,7 @@ import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
 import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
 import { isIntegrated } from "./outcomes.js";
 import { payoffOf } from "./payoff.js";
+import { type Listing, listingOf } from "./requirements.js";
 import { rowKeysOf } from "./row-key.js";
 import { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
@@ -37,6 +38,7 @@ export interface Planned {
   /** One for each stage. */
   rowKeys: Node[];
   pruning?: Pruning;
+  listing?: Listing;
   expectation(node: Node): Summation;
   /** The argument over whose few values a costly operation is computed once, if it has one. */
   tabulatedOver(node: Node): Node | undefined;
@@ -47,6 +49,8 @@ export interface PlanOptions {
   thorough?: boolean;
   /** Whether likelihoods are wanted even though nothing is unseen, for fitting. */
   records?: boolean;
+  /** Passes to leave out, so that tests can compare results with and without them. */
+  without?: ("listing" | "convolution" | "exchangeability")[];
 }
 
 const COSTLY = ["power", "exp", "log", "log10", "sin", "cos", "logistic", "logit"];
@@ -123,7 +127,7 @@ function channelsOf(model: Model, stage: Formulas, instant: boolean): (Node | un
 
 export function planOf(
   model: Model,
-  { thorough = false, records = false }: PlanOptions = {},
+  { thorough = false, records = false, without = [] }: PlanOptions = {},
 ): Planned {
   const { graph, objective, time, steps } = model;
   const plain = new Slots(model);
@@ -131,6 +135,7 @@ export function planOf(
   const inEveryStage = (nodesIn: (formulas: Formulas) => Node[]): Node[] =>
     formulas.flatMap(nodesIn);
   const prior = priorOf(model);
+  const listing = without.includes("listing") ? undefined : listingOf(model, thorough);
 
   const instant = formulas.some((stage) =>
     lengthsOf(model, stage).some(({ range }) => !(range.low > 0 && isFiniteRange(range))),
@@ -252,6 +257,7 @@ export function planOf(
     tables,
     rowKeys: rowKeys.keys,
     pruning,
+    listing,
     expectation,
     tabulatedOver,
   };

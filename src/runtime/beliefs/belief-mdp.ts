@@ -204,6 +204,7 @@ export class BeliefMdp {
         pick(readsBelief ? this.equationsAt(point) : own)(this.ownPoint(point));
     const each = (key: "stops" | "rewards" | "terminals", readsBelief = true): Formula[] =>
       own[key].map((_, k) => lifted((equations) => equations[key][k], readsBelief));
+    const [{ mayAllow }, top] = [own, pomdp.point()];
     const allows = lifted((equations) => equations.allows, inProblem);
     const [rewards, duration] = [each("rewards"), lifted((equations) => equations.duration)];
     // The kernels find what is not finite in a table, so these must not refuse it themselves.
@@ -229,6 +230,8 @@ export class BeliefMdp {
       stops: each("stops", inProblem),
       allows,
       possible: lifted((equations) => equations.possible, false),
+      mayAllow:
+        mayAllow && ((lower, upper) => mayAllow(this.ownPoint(lower), this.ownPoint(upper, top))),
       rewards,
       undiscounted: own.undiscounted?.map((_, k) =>
         lifted((equations) => equations.undiscounted![k]),

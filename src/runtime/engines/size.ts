@@ -3,6 +3,7 @@ import { fail } from "../../base/diagnostics/diagnostic.js";
 import { callOf } from "../../base/diagnostics/spelling.js";
 import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { splitName } from "../../base/values/domain.js";
+import { meanDecisions, MOST_DECISIONS, TOO_MANY_DECISIONS } from "../mdp/decisions.js";
 import { Dynamics } from "../mdp/dynamics.js";
 import { Fault, Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
@@ -10,8 +11,6 @@ import { Streams } from "../context/random.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { RowStore } from "./row-store.js";
 
-/** Codes hold twice a decision's number in 32 bits, and each decision is tried at least once. */
-export const MOST_DECISIONS = 2 ** 26;
 /** States are numbered in 32 bits. Under `states where`, it also bounds the tests that list them. */
 const MOST_COMBINATIONS = 2e9;
 /** Up to this many combinations, listing is too quick to need an estimate first. */
@@ -141,7 +140,7 @@ export function refuseHopeless(program: Program, memory: number): void {
     refuseSize(program, stateCount * BYTES_PER_STATE, memory);
   if (!plan.restricted && stateCount > MOST_COMBINATIONS)
     refuse(program, `at most ${roughCount(MOST_COMBINATIONS)} states can be numbered`);
-  if (program.decisionCount > MOST_DECISIONS)
+  if (program.decisionCount > MOST_DECISIONS && !program.equations.mayAllow)
     refuse(program, `at most ${roughCount(MOST_DECISIONS)} decisions can be tried`);
   for (const { outcomes } of plan.factors)
     if (outcomes > MOST_OUTCOMES) throw new TooManyOutcomes(program, outcomes);
@@ -152,8 +151,10 @@ export function refuseHopeless(program: Program, memory: number): void {
 }
 
 /** From the plan's own guesses, which are never far too low. */
-export function guessSparse({ program, size }: StateSpace): SparseEstimate {
-  const pairs = size * program.decisionCount;
+export function guessSparse(space: StateSpace): SparseEstimate {
+  const { program, size } = space;
+  const pairs = size * meanDecisions(space);
+  if (pairs === Infinity) refuse(program, TOO_MANY_DECISIONS);
   const lengthIn = (stage: number): number =>
     program.plan.factors.reduce(
       (product, factor) => product * ((factor.stage ?? 0) === stage ? factor.entries : 1),

@@ -41,6 +41,11 @@ export interface Equations {
   allows: Formula;
   /** Whether the requirements that read only actions hold. */
   possible: Formula;
+  /**
+   * Where decisions are many, whether `allows` holds in the box from `x` up to `upper`: 0 if nowhere
+   * in it, and 2 if it may everywhere. It reads no belief.
+   */
+  mayAllow?: (x: Point, upper: Point) => number;
   /** Each reward's mean, given the state and the decision. What comes at the end is discounted. */
   rewards: Formula[];
   undiscounted?: Formula[];

@@ -13,6 +13,7 @@ import {
   type Setting,
 } from "../../base/values/parameter.js";
 import { BeliefSpace, type Weights } from "./belief-space.js";
+import { Decisions, refuseDecisions } from "./decisions.js";
 import type {
   BeliefReader,
   Definition,
@@ -117,9 +118,9 @@ export class Program {
   readonly horizon: number;
   /** Solvers maximise the objective's reward times this. */
   readonly sign: number;
-  /** In the stage that has most. */
+  /** The combinations of the actions, in the stage that has most. */
   readonly decisionCount: number;
-  private readonly possibleDecisions: Int32Array[] = [];
+  private readonly decisions: Decisions[] = [];
 
   private readonly equationsUnder: EquationsUnder;
   readonly expectations: Expectations;
@@ -305,29 +306,24 @@ export class Program {
     return combination;
   }
 
+  /** The decisions of the point's stage. */
+  decisionsIn(x: ArrayLike<number>): Decisions {
+    const stage = this.stages.length > 1 ? x[0] : 0;
+    return (this.decisions[stage] ??= new Decisions(this, stage, this.stages[stage].actions));
+  }
+
   /** Sets the actions of the point's stage to one of its decisions. */
   decide(x: Point, decision: number): void {
-    this.assign(x, this.stageAt(x).actions, decision);
+    this.decisionsIn(x).assign(x, decision);
   }
 
   decisionAt(x: Point): number {
-    return this.combinationAt(x, this.stageAt(x).actions);
+    return this.decisionsIn(x).numberAt(x);
   }
 
-  /** The decisions worth trying in any state of the point's stage, in declared order. */
-  decisionsAt(point: Point): Int32Array {
-    const stage = this.stages.length > 1 ? point[0] : 0;
-    if (!this.possibleDecisions[stage]) {
-      const x = point.slice();
-      const all = new Int32Array(this.combinations(this.stages[stage].actions));
-      let count = 0;
-      for (let decision = 0; decision < all.length; decision++) {
-        this.decide(x, decision);
-        if (this.equations.possible(x) !== 0) all[count++] = decision;
-      }
-      this.possibleDecisions[stage] = all.slice(0, count);
-    }
-    return this.possibleDecisions[stage];
+  /** The decisions worth trying at a point, in declared order. They include all that are allowed. */
+  decisionsAt(x: Point): Int32Array {
+    return this.decisionsIn(x).listedAt(x) ?? refuseDecisions();
   }
 
   /** The number of the first `stop when` that holds; -1 if none does, NaN if one is undefined. */

@@ -1,6 +1,7 @@
 // Looks for faults without solving. Each formula is tried on the variables that it reads alone;
 // where it fails, a whole state and decision are sought in which that matters.
 import { groupsAt, quantityFault, unobserved } from "./quantities.js";
+import { meanDecisions, MOST_DECISIONS } from "./decisions.js";
 import type { Doubt, Factor, Point } from "./definition.js";
 import { Discounting } from "./discounting.js";
 import { Dynamics } from "./dynamics.js";
@@ -132,9 +133,10 @@ class Validation {
   private async decisions(liveness: number[]): Promise<void> {
     const { program, x } = this;
     const reads = program.plan.allowsReads.filter((slot) => !program.actions.includes(slot));
-    if (program.decisionCount > this.scope.budget) return void (this.exhaustive = false);
+    const tried = meanDecisions(this.space, this.scope.budget);
+    if (tried > this.scope.budget) return void (this.exhaustive = false);
     await this.scan(
-      { reads, outcomes: program.decisionsAt(x).length + 1 },
+      { reads, outcomes: tried + 1 },
       () => !this.hasDecision(),
       liveness,
       () => {
@@ -203,9 +205,11 @@ class Validation {
     if (!isWhole && rewards.length + terminals.length === 0) return;
     const outcomes = isWhole ? this.workOfPair() : 1;
     const times = plan.timed && program.criterion === "horizon" ? program.horizon : 1;
+    const tried = meanDecisions(space);
+    if (tried > MOST_DECISIONS) return void (this.exhaustive = false);
     const stride = Math.max(
       1,
-      Math.ceil((space.size * times * program.decisionCount * outcomes) / (4 * scope.budget)),
+      Math.ceil((space.size * times * tried * outcomes) / (4 * scope.budget)),
     );
     if (stride > 1) this.exhaustive = false;
     const checkDecision = (): void => {

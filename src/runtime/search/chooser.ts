@@ -1,7 +1,7 @@
 // Finds a good decision where there may be too many to list. Few are all tried. Otherwise it takes
 // the best of a shortlist and goes on by coordinate ascent: it moves one action at a time while
 // that gains, and two at once where a `require` bars a single move, as a budget does. It stops at a
-// local optimum.
+// local optimum. It numbers a decision as `Program.assign` does, with the actions as its digits.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { Point } from "../mdp/definition.js";
@@ -38,6 +38,10 @@ export function digitsOf(program: Program, stage: number): Digit[] {
   }));
 }
 
+export function assignDigits(program: Program, x: Point, decision: number): void {
+  program.assign(x, program.stageAt(x).actions, decision);
+}
+
 export function positionIn(decision: number, { stride, size }: Digit): number {
   return Math.floor(decision / stride) % size;
 }
@@ -63,7 +67,7 @@ export class Chooser {
   }
 
   private isAllowed(x: Point, decision: number): boolean {
-    this.program.decide(x, decision);
+    assignDigits(this.program, x, decision);
     return allows(this.program, x);
   }
 
@@ -139,7 +143,7 @@ export class Chooser {
       while (this.moveSingly(digits) || (this.wasBarred && this.moveInPairs(digits)));
     }
     if (this.chosen < 0) throw deadEnd(this.program, x);
-    this.program.decide(x, this.chosen);
+    assignDigits(this.program, x, this.chosen);
     return this.chosen;
   }
 

@@ -77,6 +77,20 @@ function choosers(program: Program, mostListed?: number): (weights?: Weights) =>
       : usual;
 }
 
+/** A chooser leaves its decision in the point, and gives a number of its own for it. */
+function numbered(program: Program, choose: Decide): Decide {
+  return (x, weights) => {
+    choose(x, weights);
+    return program.decisionAt(x);
+  };
+}
+
+/** A chooser's number for a decision. */
+function digitsFor(program: Program, x: Point, decision: number): number {
+  program.decide(x, decision);
+  return program.combinationAt(x, program.stageAt(x).actions);
+}
+
 function tuned(program: Program, { policy, values, copy }: Tuned): Policy {
   const { definition, settings } = copy ? programFrom(copy) : program;
   const changed = Object.entries(values).map(([name, value]) => ({ name, value }));
@@ -101,7 +115,8 @@ function tabled(program: Program, { order, decisions }: Table): Decide {
   const numbering = { ...finished(StateSpace.listed(program)).numbering, order };
   const table = policyOf(program, { name: "", kind: "table", numbering, codes });
   const chooserAt = choosers(program);
-  return (x, weights) => chooserAt(weights).near(x, Math.max(0, table.decide(x, weights)));
+  return (x, weights) =>
+    chooserAt(weights).near(x, digitsFor(program, x, Math.max(0, table.decide(x, weights))));
 }
 
 /** Gives all the cases that have weight if they are few, and else those at evenly spaced quantiles. */
@@ -167,7 +182,9 @@ function rolledOut(program: Program, found: Rollout): Decide {
   };
   const chooserAt = choosers(program, found.mostListed);
   return (x, weights) =>
-    chooserAt(weights).best(x, (own) => qValue(own, weights), [follow(x, weights)]);
+    chooserAt(weights).best(x, (own) => qValue(own, weights), [
+      digitsFor(program, x, follow(x, weights)),
+    ]);
 }
 
 /** How many states and times there are to remember a decision for. */
@@ -198,9 +215,13 @@ export function followsBeliefs(found: FoundPolicy): boolean {
 export function foundDecider(program: Program, found: FoundPolicy): Policy {
   if (found.form === "tuned") return tuned(program, found);
   const fault: Policy["fault"] = (x) => deadEnd(program, x);
-  if (found.form === "schedule") return { decide: scheduled(program, found), fault };
-  if (found.form === "table") return { decide: tabled(program, found), fault };
-  const decide = found.form === "greedy" ? greedy(program, found) : rolledOut(program, found);
+  if (found.form === "schedule")
+    return { decide: numbered(program, scheduled(program, found)), fault };
+  if (found.form === "table") return { decide: numbered(program, tabled(program, found)), fault };
+  const decide = numbered(
+    program,
+    found.form === "greedy" ? greedy(program, found) : rolledOut(program, found),
+  );
   const mayChange = followsBeliefs(found) || program.plan.beliefs?.inAnything;
   return { decide: mayChange ? decide : remembering(program, decide), fault };
 }

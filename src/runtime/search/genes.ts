@@ -13,7 +13,7 @@ import { defaultSteps, designOf } from "../simulation/simulate.js";
 import { Simulator } from "../simulation/simulator.js";
 import { samplesOf } from "../simulation/statistics.js";
 import { estimateOf } from "../simulation/summary.js";
-import { digitsOf } from "./chooser.js";
+import { assignDigits, digitsOf } from "./chooser.js";
 import type { Schedule, Tuned } from "./found.js";
 import { runLength, stepsUntil, trialOf } from "./measure.js";
 import { Pool, type Work } from "../threads/pool.js";
@@ -70,7 +70,7 @@ export function scheduleRows(program: Program, { decisions, isTimed }: Schedule)
     const x = program.point(isTimed ? entry : 0);
     const when = isTimed ? [program.timeSlot] : program.definition.stages ? [0] : [];
     if (program.definition.stages) x[0] = stage;
-    program.decide(x, decisions[entry]);
+    assignDigits(program, x, decisions[entry]);
     const { actions } = program.stages[stage];
     return actions.length > 0 ? [program.show(x, [...when, ...actions])] : [];
   });

@@ -2,6 +2,7 @@
 import { factoredCost, outcomesOf, solveCost, sparseCost } from "../cost/engines.js";
 import { RATES, SECOND } from "../cost/rates.js";
 import { sampleSparse } from "../engines/size.js";
+import { meanDecisions } from "../mdp/decisions.js";
 import { anyTableOf, type Solution } from "./solution.js";
 import type { TabularSolution } from "./tabular.js";
 
@@ -15,11 +16,11 @@ function backupWork({ program, space }: TabularSolution): number {
 }
 
 /** For one Bellman backup, which finds a decision that is not stored. */
-export function decidingWork({ table, program }: Solution, isBetween: boolean): number {
+export function decidingWork({ table, program, space }: Solution, isBetween: boolean): number {
   if (table) return backupWork(table);
   const signal = isBetween ? RATES.signal.between : RATES.signal.atState;
   const row = RATES.pair + signal * outcomesOf(program) * program.beliefs.size;
-  return (program.decisionCount * row) / SECOND;
+  return (meanDecisions(space) * row) / SECOND;
 }
 
 /** What it took to find this solution, on an engine that was running already. */

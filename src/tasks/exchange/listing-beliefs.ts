@@ -109,7 +109,7 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
   const pomdp = new Pomdp(program, tracking);
   const { size } = tracking;
   const isUnrolled = program.criterion === "horizon";
-  const { actions, numberAt } = decisionsOf(program);
+  const { actions, numberAt } = decisionsOf(program, pomdp.space);
   const start = startOf(pomdp);
   const points = listOf(pomdp.count, (at) => pomdp.pointAt(at));
   const first = pomdp.indexAt(start.x) >= 0 ? pomdp.indexAt(start.x) : points.push(start.x) - 1;

@@ -73,8 +73,35 @@ export class Key implements Members {
   }
 }
 
+/** A file names every possible decision, unless there are more combinations than this to try. */
+const MOST_TRIED = 2 ** 20;
+
+/** The decisions that some state of the point's stage may allow, in declared order. */
+function decisionsMet(space: StateSpace, point: Point): number[] {
+  const { program } = space;
+  const { plan, timeSlot, slots } = program;
+  const times = plan.allowsReads.includes(timeSlot) ? slots[timeSlot].size : 1;
+  const { actions } = program.stageAt(point);
+  const x = program.point();
+  const met = new Set<number>();
+  for (let state = 0; state < space.size; state++) {
+    space.assign(x, state);
+    if (program.stageAt(x) !== program.stageAt(point)) continue;
+    for (x[timeSlot] = 0; x[timeSlot] < times; x[timeSlot]++)
+      for (const decision of program.decisionsAt(x)) met.add(decision);
+  }
+  const placeOf = (decision: number): number => {
+    program.decide(point, decision);
+    return program.combinationAt(point, actions);
+  };
+  return [...met].sort((a, b) => placeOf(a) - placeOf(b));
+}
+
 /** Decisions of several stages that read alike are one. `numberAt` takes a point at which one is made. */
-export function decisionsOf(program: Program): {
+export function decisionsOf(
+  program: Program,
+  space: StateSpace,
+): {
   actions: Key;
   numberAt(x: Point, decision: number): number;
 } {
@@ -89,7 +116,9 @@ export function decisionsOf(program: Program): {
       if (!byName.has(name)) byName.set(name, actions.add(x, slots));
       return [decision, byName.get(name)!];
     };
-    return new Map(Array.from(program.decisionsAt(x), numbered));
+    const isFew = program.combinations(slots) <= MOST_TRIED || !program.equations.mayAllow;
+    const decisions = isFew ? program.decisionsIn(x).possible : decisionsMet(space, x);
+    return new Map(Array.from(decisions, numbered));
   });
   return {
     actions,
@@ -123,7 +152,7 @@ export function* listModel(space: StateSpace, isUnrolled: boolean): Generator<nu
   const { definition, timeSlot, horizon } = program;
   const reward = definition.objective?.reward;
   const dynamics = new Dynamics(space);
-  const { actions, numberAt } = decisionsOf(program);
+  const { actions, numberAt } = decisionsOf(program, space);
   const states = new Key(program);
   const choices: Choice[][] = [];
   const terminal: number[] = [];

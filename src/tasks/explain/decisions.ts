@@ -53,7 +53,7 @@ export function neighboursOf(program: Program, x: Point, decision: number): numb
   );
 }
 
-/** In declared order. Of too many to try, only those `around` a decision. */
+/** In declared order. Of too many to try, the allowed ones if those can be listed, and those `around` a decision. */
 export function decisionsAt(
   compiled: Compiled,
   program: Program,
@@ -73,15 +73,20 @@ export function decisionsAt(
     actions: [],
   }));
   const count = program.combinations(stage.actions);
+  const listed = count <= MOST.tried ? undefined : program.decisionsIn(x).listedAt(x, MOST.tried);
+  const isListed = listed !== undefined && listed.length <= MOST.tried;
+  const near = (): number[] => [around, ...neighboursOf(program, x, around)].sort((a, b) => a - b);
   const tried =
     count <= MOST.tried
       ? Array.from({ length: count }, (_, decision) => decision)
-      : [around, ...neighboursOf(program, x, around)].sort((a, b) => a - b);
+      : [...new Set([...(isListed ? listed : []), ...near()])];
   const allowed = tried.filter((decision) => {
     program.decide(x, decision);
     const broken = forbidden[probes.findIndex((holds) => holds(x) !== 1)];
     if (broken && broken.count++ < MOST.named) broken.actions.push(actionAt(program, x, decision));
     return !broken;
   });
+  if (isListed && forbidden.length === 1 && forbidden[0].count > 0)
+    forbidden[0].count = count - allowed.length;
   return { allowed, forbidden: forbidden.filter((own) => own.count > 0) };
 }

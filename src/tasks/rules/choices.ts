@@ -26,9 +26,23 @@ function constant(program: Program, point: Point, decision: number): Choice {
   };
 }
 
+/** Where decisions are listed state by state, those of a few examples and all that are best somewhere. */
+function candidates(program: Program, point: Point, examples: Example[]): number[] {
+  if (!program.equations.mayAllow) return Array.from(program.decisionsAt(point));
+  const all = new Set(examples.map(({ best }) => best));
+  for (const { x } of fewOf(examples))
+    for (const decision of program.decisionsAt(x)) all.add(decision);
+  return [...all].sort((a, b) => a - b);
+}
+
+function fewOf(examples: Example[]): Example[] {
+  const stride = Math.ceil(examples.length / MOST.pointsForAllowance);
+  return examples.filter((_, k) => k % stride === 0);
+}
+
 /** Of many decisions: some spread over those that are best somewhere, and the most widely allowed. */
 function shortlist(program: Program, point: Point, examples: Example[]): number[] {
-  const all = Array.from(program.decisionsAt(point));
+  const all = candidates(program, point, examples);
   if (all.length <= MOST_DECISIONS) return all;
   const weights = new Map<number, number>();
   for (const { best, weight } of examples) weights.set(best, (weights.get(best) ?? 0) + weight);
@@ -40,10 +54,10 @@ function shortlist(program: Program, point: Point, examples: Example[]): number[
     const before = Math.floor(passed / gap);
     return Math.floor((passed += (weights.get(decision) ?? 0) ** 0.5) / gap) > before;
   });
-  const stride = Math.ceil(examples.length / MOST.pointsForAllowance);
-  const points = examples
-    .filter((_, k) => k % stride === 0)
-    .map(({ x, weights: own }) => ({ x: x.slice(), believing: program.writtenAt(own) }));
+  const points = fewOf(examples).map(({ x, weights: own }) => ({
+    x: x.slice(),
+    believing: program.writtenAt(own),
+  }));
   const allowances = all.map(
     (decision) =>
       points.filter(({ x, believing }) => {

@@ -1,0 +1,165 @@
+// Numbers a model's decisions, and lists those worth trying in a state.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import type { Domain } from "../../base/values/domain.js";
+import { Streams } from "../context/random.js";
+import { type Box, searchBox } from "./box-search.js";
+import { GradedNumbers, MOST_NUMBERS } from "./decision-numbers.js";
+import type { Point } from "./definition.js";
+import type { Program } from "./program.js";
+import type { StateSpace } from "./state-space.js";
+
+/** Up to this many combinations of actions can all be tried in one state. */
+export const MOST_DECISIONS = 2 ** 26;
+/** Among more, listing one state's decisions may take this many tests, which is about a second. */
+const MOST_TESTS = 2 ** 22;
+/** A mean is taken over so many states, or over fewer that have so many decisions between them. */
+const SAMPLE = { states: 64, decisions: 1e5 };
+
+/** The decisions of one stage. */
+export class Decisions {
+  private readonly domains: Domain[];
+  private readonly graded?: GradedNumbers;
+  private readonly positions: Float64Array;
+  private readonly combinations: number;
+  readonly budget: number;
+  /** What `require` reads besides the actions, and the last list with the values that it was made for. */
+  private readonly conditions: number[];
+  private last?: { values: number[]; list: Int32Array };
+  private possibleOnes?: Int32Array;
+  private readonly box: Box;
+
+  constructor(
+    private readonly program: Program,
+    private readonly stage: number,
+    private readonly actions: number[],
+  ) {
+    this.domains = actions.map((slot) => program.slots[slot].domain);
+    this.graded = GradedNumbers.of(this.domains.map(({ size }) => size));
+    this.positions = new Float64Array(actions.length);
+    this.combinations = program.combinations(actions);
+    this.budget = this.combinations <= MOST_DECISIONS ? Infinity : MOST_TESTS;
+    this.conditions = program.plan.allowsReads.filter((slot) => !program.actions.includes(slot));
+    this.box = { lower: this.point(), upper: this.point() };
+  }
+
+  private point(): Point {
+    const x = this.program.point();
+    if (this.program.definition.stages) x[0] = this.stage;
+    return x;
+  }
+
+  assign(x: Point, decision: number): void {
+    const { graded, positions, actions, domains } = this;
+    if (!graded) return this.program.assign(x, actions, decision);
+    graded.writePositions(decision, positions);
+    for (let k = 0; k < actions.length; k++) x[actions[k]] = domains[k].valueAt(positions[k]);
+  }
+
+  /** The inverse of `assign`; NaN if an action's value is not a member of its set. */
+  numberAt(x: Point): number {
+    const { positions, actions, domains } = this;
+    for (let k = 0; k < actions.length; k++) positions[k] = domains[k].position(x[actions[k]]);
+    const number = this.numberOf(positions);
+    if (!(number > Number.MAX_SAFE_INTEGER)) return number;
+    return fail(
+      "too-large",
+      `The model has ${roughCount(this.combinations)} decisions, and at most ${roughCount(Number.MAX_SAFE_INTEGER)} can be numbered. Use fewer actions.`,
+    );
+  }
+
+  private numberOf(positions: Float64Array): number {
+    if (this.graded) return this.graded.numberOf(positions);
+    let number = 0;
+    for (let k = 0; k < positions.length; k++)
+      number = number * this.domains[k].size + positions[k];
+    return number;
+  }
+
+  /** Those that the requirements on actions alone leave, found by trying every combination. */
+  get possible(): Int32Array {
+    if (this.possibleOnes) return this.possibleOnes;
+    const x = this.point();
+    const all = new Int32Array(this.combinations);
+    let count = 0;
+    for (let decision = 0; decision < all.length; decision++) {
+      this.assign(x, decision);
+      if (this.program.equations.possible(x) !== 0) all[count++] = decision;
+    }
+    return (this.possibleOnes = all.slice(0, count));
+  }
+
+  /** All that the state allows and perhaps some more, in declared order. Undefined if they are too many. */
+  listedAt(x: Point, budget = this.budget): Int32Array | undefined {
+    const { conditions, last, box, actions } = this;
+    if (!this.program.equations.mayAllow || actions.length === 0)
+      return this.combinations <= MOST_DECISIONS ? this.possible : undefined;
+    if (last && conditions.every((slot, k) => x[slot] === last.values[k])) return last.list;
+    for (const slot of conditions) box.lower[slot] = box.upper[slot] = x[slot];
+    const numbers: number[] = [];
+    const isWhole = this.search(actions, box, budget, (positions) =>
+      numbers.push(this.numberOf(positions)),
+    );
+    const isNumbered = isWhole && numbers.every((number) => number < MOST_NUMBERS);
+    if (!isNumbered) return undefined;
+    this.last = { values: conditions.map((slot) => x[slot]), list: new Int32Array(numbers) };
+    return this.last.list;
+  }
+
+  /** The values that some actions may take together in any state, in declared order. */
+  settingsOf(slots: number[]): Float64Array[] {
+    const { program } = this;
+    const box = { lower: this.point(), upper: this.point() };
+    for (const slot of [...this.conditions, ...this.actions]) {
+      if (slot === 0 && program.definition.stages) continue;
+      box.lower[slot] = program.slots[slot].domain.low;
+      box.upper[slot] = program.slots[slot].domain.high;
+    }
+    const settings: Float64Array[] = [];
+    const isWhole = this.search(slots, box, this.budget, (positions) =>
+      settings.push(
+        positions.map((position, k) => program.slots[slots[k]].domain.valueAt(position)),
+      ),
+    );
+    return isWhole ? settings : refuseDecisions();
+  }
+
+  private search(
+    slots: number[],
+    box: Box,
+    budget: number,
+    visit: (positions: Float64Array) => void,
+  ): boolean {
+    const { program } = this;
+    const domains = slots.map((slot) => program.slots[slot].domain);
+    return searchBox({ slots, domains, test: program.equations.mayAllow!, budget }, box, visit);
+  }
+}
+
+export const TOO_MANY_DECISIONS = `of more than ${roughCount(MOST_DECISIONS)} decisions, a \`require\` must leave few enough to list in each state`;
+
+export function refuseDecisions(): never {
+  return fail("too-large", `The model is too large to solve exactly: ${TOO_MANY_DECISIONS}.`);
+}
+
+const means = new WeakMap<StateSpace, number>();
+
+/** About how many decisions are tried in a state; Infinity if listing them takes more tests than `budget`. */
+export function meanDecisions(space: StateSpace, budget = Infinity): number {
+  const { program } = space;
+  if (!program.equations.mayAllow) return program.decisionCount;
+  if (!means.has(space)) {
+    const uniform = new Streams(1).stream(0);
+    const x = program.point();
+    let [states, decisions] = [0, 0];
+    for (; states < SAMPLE.states && decisions < SAMPLE.decisions; states++) {
+      space.assign(x, Math.floor(uniform() * space.size));
+      const own = program.decisionsIn(x);
+      const listed = own.listedAt(x, Math.min(budget, own.budget));
+      if (!listed) return Infinity;
+      decisions += listed.length;
+    }
+    means.set(space, Math.max(1, decisions / states));
+  }
+  return means.get(space)!;
+}
