@@ -5,7 +5,7 @@ import { fold } from "./intervals/fold.js";
 import { rangesWithin } from "./intervals/numeric.js";
 import type { Model } from "./model/model.js";
 import { isExpectation, reachable } from "./model/node.js";
-import { isFiniteRange, rangeOfValue } from "./model/range.js";
+import { isFiniteRange, rangeOfValue } from "../base/math/range.js";
 import { isIntegrated } from "./plan/outcomes.js";
 
 /** The grid states, by position, whose next value is finite in every state and under every decision. */

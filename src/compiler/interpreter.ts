@@ -5,7 +5,7 @@ import { splitName } from "../base/values/domain.js";
 import { applySetting } from "../base/values/parameter.js";
 import type { Model } from "./model/model.js";
 import { isExpectation, type Node, type NodeValue, reachable, readsOf } from "./model/node.js";
-import { apply, type Operation } from "./model/operations.js";
+import { apply, type Operation } from "../base/math/operations.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import type { Program } from "../runtime/mdp/program.js";
 import { Streams } from "../runtime/context/random.js";

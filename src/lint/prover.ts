@@ -7,7 +7,7 @@ import { isExpectation, type Node, reachable } from "../compiler/model/node.js";
 import type { Domain } from "../base/values/domain.js";
 import { fold } from "../compiler/intervals/fold.js";
 import { branchesOf, type Ranges, rangesWithin, wholeBox } from "../compiler/intervals/numeric.js";
-import type { Interval } from "../compiler/model/range.js";
+import type { Interval } from "../base/math/range.js";
 
 /** Nodes evaluated for one condition, and for all of a model's. */
 const BUDGET = 4e4;

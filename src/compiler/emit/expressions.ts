@@ -1,6 +1,6 @@
 // One node as JavaScript, given the text of its arguments.
 import { isDistribution, type Node } from "../model/node.js";
-import { isNative } from "../model/operations.js";
+import { isNative } from "../../base/math/operations.js";
 import { identifierFrom } from "./names.js";
 
 const OPERATORS: Record<string, string> = { add: "+", subtract: "-", multiply: "*", divide: "/" };

@@ -6,8 +6,8 @@
 import type { MemberSet } from "../../base/math/member-set.js";
 import { atMost, interpolate, less } from "../../base/math/scalar.js";
 import { isNumeric, type Node, type NodeValue } from "../model/node.js";
-import { apply, type Operation } from "../model/operations.js";
-import { type Interval, type Range, rangeOf, rangeOfValue, union } from "../model/range.js";
+import { apply, type Operation } from "../../base/math/operations.js";
+import { type Interval, type Range, rangeOf, rangeOfValue, union } from "../../base/math/range.js";
 import type { AbstractDomain, Facts } from "./fold.js";
 
 export type Ranges = Facts<Range>;

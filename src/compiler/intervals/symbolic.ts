@@ -1,8 +1,8 @@
 // The domain of intervals whose ends are nodes, so that generated code can rule out many states with one test.
 import type { Graph } from "../model/graph.js";
 import { type Node, reachable } from "../model/node.js";
-import type { Operation } from "../model/operations.js";
-import { isFiniteRange } from "../model/range.js";
+import type { Operation } from "../../base/math/operations.js";
+import { isFiniteRange } from "../../base/math/range.js";
 import { fold } from "./fold.js";
 
 export interface Bounds {

@@ -1,4 +1,4 @@
-import type { Operation } from "./operations.js";
+import type { Operation } from "../../base/math/operations.js";
 
 /** The least and greatest number of arguments of each function of numbers. */
 export const FUNCTIONS = new Map<string, [number, number]>([

@@ -11,8 +11,14 @@ import {
   readsOf,
   type Variable,
 } from "./node.js";
-import { apply, isDistributionFamily, type Operation } from "./operations.js";
-import { isFiniteRange, type Range, rangeOf, rangeOfValue, unbounded } from "./range.js";
+import { apply, isDistributionFamily, type Operation } from "../../base/math/operations.js";
+import {
+  isFiniteRange,
+  type Range,
+  rangeOf,
+  rangeOfValue,
+  unbounded,
+} from "../../base/math/range.js";
 
 /** These cannot fail on finite numbers, so two places in the source may share one node. */
 const BLAMELESS = new Set(

@@ -1,7 +1,7 @@
 import type { Span } from "../../base/diagnostics/source.js";
 import type { Graph } from "./graph.js";
 import { type Node, reachable } from "./node.js";
-import type { Operation } from "./operations.js";
+import type { Operation } from "../../base/math/operations.js";
 
 /** The mean over the draws, taken as far inside as it can go, so that each sum is over few of them. */
 export function meanOf(graph: Graph, root: Node, span?: Span): Node {

@@ -1,8 +1,8 @@
 import type { Span } from "../../base/diagnostics/source.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import type { Domain } from "../../base/values/domain.js";
-import { isDistributionFamily, type Operation } from "./operations.js";
-import type { Range } from "./range.js";
+import { isDistributionFamily, type Operation } from "../../base/math/operations.js";
+import type { Range } from "../../base/math/range.js";
 
 export type NodeValue = number | ArrayLike<number> | Domain | Distribution;
 

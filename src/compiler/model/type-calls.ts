@@ -2,7 +2,7 @@
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Expression, ExpressionOf } from "../syntax/tree.js";
 import { AGGREGATES, DISTRIBUTIONS, formOf, FUNCTIONS, SPECIAL_FUNCTIONS } from "./builtins.js";
-import { isContinuousFamily } from "./operations.js";
+import { isContinuousFamily } from "../../base/math/operations.js";
 import { adviceOnForeignCall, fixForArguments } from "./r-spellings.js";
 import { unqualified } from "./stage-scopes.js";
 import type { Symbols } from "./symbols.js";

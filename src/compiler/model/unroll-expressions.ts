@@ -15,7 +15,7 @@ import { LIMITS } from "./limits.js";
 import { meanOf } from "./mean.js";
 import type { Clause } from "./model.js";
 import { fixedNumber, type Node } from "./node.js";
-import type { Operation } from "./operations.js";
+import type { Operation } from "../../base/math/operations.js";
 import { unrollDistribution } from "./unroll-distributions.js";
 import { lookUp, lookUpNext, membersOfVariable } from "./unroll-elements.js";
 import { domainOf, forEachBinding } from "./unroll-sets.js";

@@ -20,7 +20,7 @@ import { indexColumns } from "./layouts.js";
 import { LIMITS } from "./limits.js";
 import type { ModelParameter } from "./model.js";
 import type { Node } from "./node.js";
-import { rangeOfValue } from "./range.js";
+import { rangeOfValue } from "../../base/math/range.js";
 import { domainOfType } from "./unroll-elements.js";
 import { unroll } from "./unroll-expressions.js";
 import { domainOf, labelDomain, requireMembers, smallDomainOf } from "./unroll-sets.js";

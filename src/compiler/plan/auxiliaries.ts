@@ -4,7 +4,7 @@ import type { Distribution } from "../../base/math/distribution.js";
 import type { Graph } from "../model/graph.js";
 import { type Model } from "../model/model.js";
 import { isExpectation, isNumeric, type Node, reachable, type Variable } from "../model/node.js";
-import { valueCount } from "../model/range.js";
+import { valueCount } from "../../base/math/range.js";
 import { Domain } from "../../base/values/domain.js";
 import { alternatives, mostOutcomes } from "./outcomes.js";
 import { Slots } from "./slots.js";

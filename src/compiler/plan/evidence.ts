@@ -3,7 +3,7 @@
 import type { Graph } from "../model/graph.js";
 import type { Model, Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
-import { isContinuousFamily, type Operation } from "../model/operations.js";
+import { isContinuousFamily, type Operation } from "../../base/math/operations.js";
 import type { EvidenceGroup, Quantity } from "../../runtime/mdp/definition.js";
 import { joined } from "./groups.js";
 import { alternatives } from "./outcomes.js";

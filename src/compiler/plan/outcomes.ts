@@ -2,7 +2,7 @@
 import type { Distribution } from "../../base/math/distribution.js";
 import type { Model } from "../model/model.js";
 import { drawsUnder, type Node } from "../model/node.js";
-import { isContinuousFamily } from "../model/operations.js";
+import { isContinuousFamily } from "../../base/math/operations.js";
 import type { Domain } from "../../base/values/domain.js";
 
 /** The distributions that an `if` or `match` chooses among. */

@@ -1,8 +1,8 @@
 // Splits the rewards that solving weighs, and the requirements into tables, and what kernels compute from them.
 import type { Graph } from "../model/graph.js";
 import { type Node, reachable } from "../model/node.js";
-import type { Operation } from "../model/operations.js";
-import { isFiniteRange } from "../model/range.js";
+import type { Operation } from "../../base/math/operations.js";
+import { isFiniteRange } from "../../base/math/range.js";
 import type { Instruction, Payoff } from "../../runtime/mdp/definition.js";
 import { isKernelOperation } from "../../runtime/engines/factored/operations.js";
 import type { Slots } from "./slots.js";

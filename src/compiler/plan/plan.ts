@@ -2,7 +2,7 @@ import { fail } from "../../base/diagnostics/diagnostic.js";
 import { boundsOf } from "../intervals/symbolic.js";
 import { clausesOf, isStaged, type Model, nodesOf, pairsIn, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
-import { isFiniteRange, valueCount } from "../model/range.js";
+import { isFiniteRange, valueCount } from "../../base/math/range.js";
 import { RATES, SAMPLING_RATES, USUAL } from "../../runtime/cost/rates.js";
 import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
 import { clockOf } from "./clock.js";

@@ -1,6 +1,6 @@
 import { type Model, nodesOf, pairsIn, type Step } from "../model/model.js";
 import { isExpectation, isNumeric, type Node, reachable } from "../model/node.js";
-import { valueCount } from "../model/range.js";
+import { valueCount } from "../../base/math/range.js";
 import type { Slots } from "./slots.js";
 
 const MOST_KEYS = 2 ** 24;

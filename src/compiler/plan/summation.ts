@@ -1,7 +1,7 @@
 // The loops that go through the joint outcomes of some draws.
 import type { Graph } from "../model/graph.js";
 import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "../model/node.js";
-import { valueCount } from "../model/range.js";
+import { valueCount } from "../../base/math/range.js";
 import { countUsageOf } from "./count-tails.js";
 import { isEndless, isIntegrated, likelyOutcomes } from "./outcomes.js";
 import { type Target, usageOf, type UsagePlan } from "./usage.js";

@@ -12,8 +12,8 @@ import {
   type Node,
   reachable,
 } from "../model/node.js";
-import { isContinuousFamily } from "../model/operations.js";
-import { isFiniteRange } from "../model/range.js";
+import { isContinuousFamily } from "../../base/math/operations.js";
+import { isFiniteRange } from "../../base/math/range.js";
 import type { Domain } from "../../base/values/domain.js";
 import { alternatives, isIntegrated } from "./outcomes.js";
 import { PAST_JUMP, type Stakes, staysWithin, STEPWISE } from "./stakes.js";

@@ -4,7 +4,7 @@ import { type Span, textOf } from "../../base/diagnostics/source.js";
 import { listed, roughCount } from "../../base/diagnostics/wording.js";
 import { elementsOf } from "../../compiler/model/elements.js";
 import { load } from "../../compiler/model/load.js";
-import { type Range, rangeOfValue } from "../../compiler/model/range.js";
+import { type Range, rangeOfValue } from "../../base/math/range.js";
 import { flatten } from "../../compiler/model/stage-scopes.js";
 import { collectSymbols, isLaterPart, type Named } from "../../compiler/model/symbols.js";
 import { Typer } from "../../compiler/model/type-declarations.js";

@@ -5,7 +5,7 @@ import { textOf } from "../../base/diagnostics/source.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import { clausesOf, isStaged, nodesOf, type Step } from "../../compiler/model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable } from "../../compiler/model/node.js";
-import { isContinuousFamily } from "../../compiler/model/operations.js";
+import { isContinuousFamily } from "../../base/math/operations.js";
 import { alternatives, isIntegrated } from "../../compiler/plan/outcomes.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Lint, Subject } from "../subject.js";

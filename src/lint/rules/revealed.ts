@@ -4,7 +4,7 @@ import { Interpreter, type Values } from "../../compiler/interpreter.js";
 import { atMost } from "../../base/math/scalar.js";
 import type { Part, Unknown } from "../../compiler/model/model.js";
 import { drawsUnder, type Node } from "../../compiler/model/node.js";
-import { isContinuousFamily } from "../../compiler/model/operations.js";
+import { isContinuousFamily } from "../../base/math/operations.js";
 import { alternatives, hypothesisCount, likelyOutcomes } from "../../compiler/plan/outcomes.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Lint, Subject } from "../subject.js";

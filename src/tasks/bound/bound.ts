@@ -4,7 +4,7 @@
 // multipliers, the sum of the parts' values is a function that no Bellman step can raise, and so
 // lies above the optimum. Multipliers are sought that make it low, and the first step from the
 // start is then taken exactly.
-import { rangeOfValue } from "../../compiler/model/range.js";
+import { rangeOfValue } from "../../base/math/range.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { forEachDecision, meanReward, stopAt, terminalReward } from "../../runtime/mdp/formulas.js";
 import { Program } from "../../runtime/mdp/program.js";

@@ -8,7 +8,7 @@ import {
   readsOf,
   type Variable,
 } from "../../compiler/model/node.js";
-import { valueCount } from "../../compiler/model/range.js";
+import { valueCount } from "../../base/math/range.js";
 import { targetsOf } from "../../compiler/plan/factoring.js";
 import { joined } from "../../compiler/plan/groups.js";
 import { Slots } from "../../compiler/plan/slots.js";

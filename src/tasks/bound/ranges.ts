@@ -2,7 +2,7 @@
 import { fold } from "../../compiler/intervals/fold.js";
 import { isEmpty, type Ranges, rangesWithin } from "../../compiler/intervals/numeric.js";
 import { type Node, reachable } from "../../compiler/model/node.js";
-import type { Range } from "../../compiler/model/range.js";
+import type { Range } from "../../base/math/range.js";
 
 /** Every variable and draw may be all that it can. */
 export function rangeFinder(root: Node): (given?: Map<Node, Range>) => Range {

@@ -3,7 +3,7 @@
 // bounds form a regime. Then for any Lagrange multipliers λ and μ, with the regime that the true y is in,
 //   coupling <= Σ parts (slope × carrier part + λ × y part + μ) + (constant − λ × y − Σ μ),
 // and each bracket is at most its greatest over the regimes, or the cells.
-import { type Range, rangeOfValue } from "../../compiler/model/range.js";
+import { type Range, rangeOfValue } from "../../base/math/range.js";
 import { rangeFinder } from "./ranges.js";
 import type { Coupling, Sum } from "./terms.js";
 import { Unprovable } from "./unprovable.js";

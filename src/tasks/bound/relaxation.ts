@@ -1,6 +1,6 @@
 // From a model to its parts, with their rows, their own rewards and the couplings between them.
 import { type Node, reachable } from "../../compiler/model/node.js";
-import { type Range, rangeOf, rangeOfValue } from "../../compiler/model/range.js";
+import { type Range, rangeOf, rangeOfValue } from "../../base/math/range.js";
 import type { Planned } from "../../compiler/plan/plan.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";

@@ -1,7 +1,7 @@
 // Writes a reward as terms that one part can compute, and couplings: terms that read totals of such.
 import { fixedNumber, isNumeric, type Node, reachable } from "../../compiler/model/node.js";
-import type { Operation } from "../../compiler/model/operations.js";
-import { isFiniteRange } from "../../compiler/model/range.js";
+import type { Operation } from "../../base/math/operations.js";
+import { isFiniteRange } from "../../base/math/range.js";
 import type { Part, Parts } from "./parts.js";
 
 /** constant + what each part adds + each other node times its coefficient. */

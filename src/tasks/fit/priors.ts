@@ -3,7 +3,7 @@ import { optionName } from "../../base/diagnostics/spelling.js";
 import { Continuous } from "../../base/math/continuous.js";
 import type { Distribution, Impossible } from "../../base/math/distribution.js";
 import { formOf } from "../../compiler/model/builtins.js";
-import { apply, isContinuousFamily } from "../../compiler/model/operations.js";
+import { apply, isContinuousFamily } from "../../base/math/operations.js";
 import { argumentNamed } from "../../compiler/model/unroll-distributions.js";
 import { parseExpression } from "../../compiler/syntax/parse.js";
 import { textOf } from "../../base/diagnostics/source.js";

@@ -3,7 +3,7 @@ import { definitionOf } from "../../compiler/emit/definition.js";
 import type { Graph } from "../../compiler/model/graph.js";
 import { clausesOf, mapStep, type Model, nodesOf } from "../../compiler/model/model.js";
 import { isDistribution, type Node, reachable } from "../../compiler/model/node.js";
-import { isContinuousFamily } from "../../compiler/model/operations.js";
+import { isContinuousFamily } from "../../base/math/operations.js";
 import { planOf } from "../../compiler/plan/plan.js";
 import { Program } from "../../runtime/mdp/program.js";
 

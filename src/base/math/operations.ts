@@ -1,4 +1,4 @@
-import * as math from "../../base/math/index.js";
+import * as math from "./index.js";
 
 type Numbers = (...args: number[]) => number;
 

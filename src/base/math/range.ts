@@ -1,7 +1,7 @@
 // The rules of interval arithmetic, which the graph applies to each node as it is built. They prove
 // that values are defined or whole, which gives simpler code and fewer checks, and they bound how
 // many values a node can have, which guides the planner.
-import { MemberSet } from "../../base/math/member-set.js";
+import { MemberSet } from "./member-set.js";
 import { type Operation, operations } from "./operations.js";
 
 /** An interval is empty where `low` is above `high`. */
