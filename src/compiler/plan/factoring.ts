@@ -1,14 +1,14 @@
 // Splits the transition into factors, with whichever auxiliaries make solving cheapest.
-import { isStaged, type Model, nodesOf, pairsIn, stagesOf, type Step } from "../model/model.js";
+import { isStaged, type Model, nodesOf, stagesOf, type Step } from "../model/model.js";
 import { fixedNumber, type Node, readsOf } from "../model/node.js";
 import { RATES, tableCost, USUAL } from "../../runtime/cost/rates.js";
-import type { Block, Factor, Payoff, Plan } from "../../runtime/mdp/definition.js";
+import type { Block, Factor, JointAction, Payoff, Plan } from "../../runtime/mdp/definition.js";
 import {
   joinSchedules,
   type Outline,
   scheduleOf,
 } from "../../runtime/engines/factored/schedule.js";
-import { shapeOf, type Structure } from "../../runtime/engines/factored/steps.js";
+import { rowCount, shapeOf, type Structure } from "../../runtime/engines/factored/steps.js";
 import { type Auxiliary, candidatesOf, rewritten } from "./auxiliaries.js";
 import { clockOf } from "./clock.js";
 import { joined } from "./groups.js";
@@ -25,6 +25,7 @@ export interface Factoring {
   factors: Factor[];
   summations: Summation[];
   blocks: Block[];
+  joint?: JointAction[];
   /** In nanoseconds: of filling the last stage's tables, and of its part in a usual number of sweeps. */
   cost: number;
 }
@@ -35,6 +36,8 @@ const CHEAP = 1e7;
 const QUICK_ROWS = 1e6;
 /** Past this many pairs of a state and a decision no plan helps, so none is sought. */
 const HOPELESS = 1e14;
+/** Joint actions that leave one combination in this many are taken without a look at the plan without them. */
+const SURE_SAVING = 32;
 
 /** Without a slot, it is the duration, which comes last. */
 type Placed = Target & { slot?: number };
@@ -130,10 +133,17 @@ function stagesAfter(model: Model, step: Step): number[] {
 
 function structureOf(
   model: Model,
-  { slots, factors }: Pick<Factoring, "slots" | "factors">,
+  { slots, factors, joint }: Pick<Factoring, "slots" | "factors" | "joint">,
 ): Structure {
   const [stateCount, actionCount] = [model.states.length, model.actions.length];
-  return { sizes: slots.sizes, stateCount, actionCount, stages: stagesOf(model), factors };
+  return { sizes: slots.sizes, stateCount, actionCount, stages: stagesOf(model), factors, joint };
+}
+
+/** The pairs of a state and a decision that the kernels go through in the next stage. */
+function pairsAfter(model: Model, { slots, joint, blocks }: Factoring): number {
+  const { states, actions } = model.steps[blocks.length];
+  const decided = [...states.slice(Number(isStaged(model))), ...actions.map((k) => model.states.length + k)];
+  return rowCount({ sizes: slots.sizes, joint }, decided);
 }
 
 /** Adds the next stage. Undefined if an auxiliary would not have a factor to itself, or nothing would read it. */
@@ -165,25 +175,26 @@ function factoringWith(
     (targets.length > 1 || !!lasts) && targets.some((slot) => slot >= firstOwn);
   if (added.factors.some(isTied)) return undefined;
 
-  const rowsOf = ({ parents }: Factor): number =>
-    parents.reduce((count, slot) => count * slots.sizes[slot], 1);
+  const { joint } = earlier;
+  const rowsOf = ({ parents }: Factor): number => rowCount({ sizes: slots.sizes, joint }, parents);
   const filling = added.factors.reduce((sum, factor) => sum + tableCost(rowsOf(factor), factor), 0);
   const factors = [...earlier.factors, ...added.factors];
   const block =
-    pairsIn(model, model.steps[stage]) > HOPELESS
+    pairsAfter(model, earlier) > HOPELESS
       ? {
           edges: outline.targets.map((to) => ({ to, order: [-1] })),
           outer: [],
           payoff: outline.payoff,
           cost: Infinity,
         }
-      : scheduleOf(shapeOf(structureOf(model, { slots, factors }), stage), outline);
+      : scheduleOf(shapeOf(structureOf(model, { slots, factors, joint }), stage), outline);
   return {
     auxiliaries,
     slots,
     factors,
     summations: [...earlier.summations, ...added.summations],
     blocks: [...earlier.blocks, block],
+    joint,
     cost: filling + USUAL.sweeps * RATES.solver.factored * RATES.multiplyAdd * block.cost,
   };
 }
@@ -197,7 +208,7 @@ function withNextStage(
 ): Factoring {
   const step = model.steps[earlier.blocks.length];
   let best = factoringWith(model, earlier, outline, [])!;
-  const pairs = pairsIn(model, step);
+  const pairs = pairsAfter(model, earlier);
   const factors = best.factors.slice(earlier.factors.length);
   const rowWork = factors.reduce(
     (sum, { outcomes }) => sum + outcomes,
@@ -227,12 +238,14 @@ function withNextStage(
   return best;
 }
 
-/** `payoffs` are by stage. */
-export function cheapestFactoring(
+type Scheduled = Factoring & Pick<Plan, "stateOrder" | "sweepCost">;
+
+function factoringOf(
   model: Model,
   payoffs: Payoff[],
   thorough: boolean,
-): Factoring & Pick<Plan, "stateOrder" | "sweepCost"> {
+  joint?: JointAction[],
+): Scheduled {
   const discounts = !!model.objective && fixedNumber(model.objective.discount) !== 1;
   const outlines = model.steps.map((step, stage) => ({
     targets: stagesAfter(model, step),
@@ -246,6 +259,7 @@ export function cheapestFactoring(
     factors: [],
     summations: [],
     blocks: [],
+    joint,
     cost: 0,
   };
   const factoring = outlines.reduce(
@@ -256,4 +270,20 @@ export function cheapestFactoring(
     ...factoring,
     ...joinSchedules(structureOf(model, factoring), outlines, factoring.blocks),
   };
+}
+
+/** `payoffs` are by stage. A factor that reads one part of a joint action reads it all, so joining can cost more than it saves. */
+export function cheapestFactoring(
+  model: Model,
+  payoffs: Payoff[],
+  joint: JointAction[],
+  thorough: boolean,
+): Scheduled {
+  if (joint.length === 0) return factoringOf(model, payoffs, thorough);
+  const together = factoringOf(model, payoffs, thorough, joint);
+  const { sizes } = together.slots;
+  const saving = joint.reduce((all, { slots, count }) => (all * rowCount({ sizes }, slots)) / count, 1);
+  if (thorough || saving >= SURE_SAVING) return together;
+  const apart = factoringOf(model, payoffs, thorough);
+  return together.sweepCost < apart.sweepCost ? together : apart;
 }

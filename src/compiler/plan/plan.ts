@@ -9,6 +9,7 @@ import { clockOf } from "./clock.js";
 import { evidenceOf } from "./evidence.js";
 import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
 import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
+import { jointActionsOf } from "./joint-actions.js";
 import { isIntegrated } from "./outcomes.js";
 import { payoffOf } from "./payoff.js";
 import { type Listing, listingOf } from "./requirements.js";
@@ -146,8 +147,9 @@ export function planOf(
     const allowed = allows.value === 1 && !allows.open ? undefined : allows;
     return payoffOf(graph, plain, channelsOf(model, stage, instant), allowed, tables, thorough);
   });
-  const { auxiliaries, slots, factors, summations, blocks, stateOrder, sweepCost } =
-    cheapestFactoring(model, payoffs, thorough);
+  const tied = listing ? jointActionsOf(model, listing, thorough) : [];
+  const { auxiliaries, slots, factors, summations, blocks, joint, stateOrder, sweepCost } =
+    cheapestFactoring(model, payoffs, tied, thorough);
   const evidence =
     model.believed || records || model.observations.length > 0
       ? steps.flatMap((step) => evidenceOf(model, step, plain))
@@ -200,6 +202,7 @@ export function planOf(
     })),
     factors,
     blocks,
+    joint,
     tables: tables.map(({ reads }) => plain.of(reads)),
     stateOrder,
     sweepCost,

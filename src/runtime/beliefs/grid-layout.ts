@@ -135,8 +135,9 @@ export class GridLayout {
     const sizes = this.origins.map((origin) =>
       origin < 0 ? this.simplex.size : origin === timeSlot ? 1 : slots[origin].size,
     );
+    const joint = plan.joint?.map((own) => ({ ...own, slots: this.slotsOf(own.slots) }));
     const schedules = joinSchedules(
-      { sizes, stateCount: this.beliefSlot + 1, actionCount: actions.length, stages, factors },
+      { sizes, stateCount: this.beliefSlot + 1, actionCount: actions.length, stages, factors, joint },
       plan.blocks.map((_, stage) => this.outlineOf(stage)),
     );
     const readsOf = (own: number[]): number[] =>
@@ -147,6 +148,7 @@ export class GridLayout {
       auxiliaries: [],
       factors,
       ...schedules,
+      joint,
       tables: this.tables.map(({ reads }) => reads),
       rowKeys: 0,
       stepCost: plan.stepCost,

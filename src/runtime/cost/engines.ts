@@ -1,4 +1,5 @@
 // What solving takes on each engine, in nanoseconds.
+import { rowCount } from "../engines/factored/steps.js";
 import type { SparseEstimate } from "../engines/size.js";
 import type { Factor } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
@@ -22,7 +23,8 @@ export function outcomesOf({ plan }: Program): number {
 
 /** The rows of a factor's table at one time. */
 export function rowsOf(program: Program, { parents }: Factor): number {
-  return program.combinations(parents.filter((slot) => slot !== program.timeSlot));
+  const sizes = program.slots.map(({ size }, slot) => (slot === program.timeSlot ? 1 : size));
+  return rowCount({ sizes, joint: program.plan.joint }, parents);
 }
 
 export function sparseCost(

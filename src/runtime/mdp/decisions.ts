@@ -106,7 +106,7 @@ export class Decisions {
     return this.last.list;
   }
 
-  /** The values that some actions may take together in any state, in declared order. */
+  /** The values that some actions may take together in any state, in declared order. There are at least two. */
   settingsOf(slots: number[]): Float64Array[] {
     const { program } = this;
     const box = { lower: this.point(), upper: this.point() };
@@ -115,13 +115,21 @@ export class Decisions {
       box.lower[slot] = program.slots[slot].domain.low;
       box.upper[slot] = program.slots[slot].domain.high;
     }
+    const domains = slots.map((slot) => program.slots[slot].domain);
     const settings: Float64Array[] = [];
     const isWhole = this.search(slots, box, this.budget, (positions) =>
       settings.push(
-        positions.map((position, k) => program.slots[slots[k]].domain.valueAt(position)),
+        positions.map((position, k) => domains[k].valueAt(position)),
       ),
     );
-    return isWhole ? settings : refuseDecisions();
+    if (!isWhole) refuseDecisions();
+    if (settings.length > 1) return settings;
+    // The kernels have no dimension of one value, so forbidden combinations make up the number.
+    const first = Float64Array.from(domains, (domain) => domain.at(0));
+    const moved = domains.findLastIndex(({ size }) => size > 1);
+    const second = first.with(moved, domains[moved].at(1));
+    const [only = first] = settings;
+    return only.every((value, k) => value === first[k]) ? [first, second] : [first, only];
   }
 
   private search(

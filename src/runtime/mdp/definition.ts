@@ -212,12 +212,20 @@ export interface Doubt {
   outcomes: number;
 }
 
+/** Neighbouring actions that a `require` ties together, and about how many of their combinations it leaves. */
+export interface JointAction {
+  slots: number[];
+  count: number;
+}
+
 export interface Plan {
   auxiliaries: PartData[];
   /** In each stage those of auxiliaries come first, each after those of its parents. */
   factors: Factor[];
   /** One for each stage. */
   blocks: Block[];
+  /** Each is one dimension of the factored engine, named by its first slot. */
+  joint?: JointAction[];
   /** The slots that each tabulated part of a payoff reads. */
   tables: number[][];
   /** The order of the states in the factored engine's vectors, as in `Numbering`. */

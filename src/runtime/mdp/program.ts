@@ -28,6 +28,7 @@ import type {
   Stage,
 } from "./definition.js";
 import { Expectations, type Memo, SUPPOSING } from "./expectations.js";
+import type { JointSettings } from "./odometer.js";
 
 export interface Slot {
   name: string;
@@ -121,6 +122,7 @@ export class Program {
   /** The combinations of the actions, in the stage that has most. */
   readonly decisionCount: number;
   private readonly decisions: Decisions[] = [];
+  private readonly joint = new Map<number, Float64Array[]>();
 
   private readonly equationsUnder: EquationsUnder;
   readonly expectations: Expectations;
@@ -310,6 +312,16 @@ export class Program {
   decisionsIn(x: ArrayLike<number>): Decisions {
     const stage = this.stages.length > 1 ? x[0] : 0;
     return (this.decisions[stage] ??= new Decisions(this, stage, this.stages[stage].actions));
+  }
+
+  /** Those of the plan's joint actions, under this program's parameters. */
+  get jointSettings(): JointSettings {
+    for (const { slots } of this.plan.joint ?? []) {
+      if (this.joint.has(slots[0])) continue;
+      const stage = this.stages.findIndex(({ actions }) => actions.includes(slots[0]));
+      this.joint.set(slots[0], this.decisionsIn([stage]).settingsOf(slots));
+    }
+    return this.joint;
   }
 
   /** Sets the actions of the point's stage to one of its decisions. */

@@ -3,6 +3,7 @@ import { requireEveryLikelihood } from "../../runtime/mdp/quantities.js";
 import { engineCost } from "../../runtime/cost/engines.js";
 import { RATES, SECOND } from "../../runtime/cost/rates.js";
 import { chooseEngine } from "../../runtime/engines/choose.js";
+import { rowCount } from "../../runtime/engines/factored/steps.js";
 import { arenaLimit } from "../../runtime/engines/factored/arena.js";
 import { refuseHopeless, refuseSize, refuseUnlistable } from "../../runtime/engines/size.js";
 import { Fault } from "../../runtime/mdp/fault.js";
@@ -56,7 +57,7 @@ function tablesOf(program: Program): Table[] {
     stage: definition.stages?.[stage].name,
     gives: names(targets),
     reads: names(parents),
-    rows: program.combinations(parents),
+    rows: rowCount({ sizes: slots.map(({ size }) => size), joint: plan.joint }, parents),
   }));
 }
 

@@ -92,7 +92,7 @@ export async function loopWithout(
       return undefined;
     const choices = backup.choices();
     backup.bellman(marks, out, choices);
-    const chain = engine.chain({ codes: choices });
+    const chain = engine.chain({ codes: engine.codesOf(choices) });
     // The states that only lead into a loop fall away as the mass moves on.
     marks.forEach((mark, state) => (marks[state] = mark + 1));
     await shrink(

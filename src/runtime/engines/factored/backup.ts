@@ -112,7 +112,8 @@ export class FactoredBackup implements Backup {
 
   under(choices: Choices): Backup {
     const { engine, objective, variant } = this;
-    return new FactoredBackup(engine, objective, variant, fixedPolicy(engine, { codes: choices }));
+    const fixed = { ...fixedPolicy(engine, { codes: engine.codesOf(choices) }), choices };
+    return new FactoredBackup(engine, objective, variant, fixed);
   }
 
   vectors(count: number): Float64Array[] | undefined {

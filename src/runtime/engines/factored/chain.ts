@@ -14,9 +14,10 @@ export class FactoredChain implements PolicyChain {
     private readonly policy: TabularPolicy,
     readonly choices: Choices,
   ) {
-    choices.set(policy.codes.subarray(0, choices.length));
-    if (policy.mixed?.size)
-      this.branches = new Branches(policy.mixed, choices, {
+    const { codes, mixed } = engine.renumbering?.chosen(policy) ?? policy;
+    choices.set(codes.subarray(0, choices.length));
+    if (mixed?.size)
+      this.branches = new Branches(mixed, choices, {
         choices: engine.branchChoices,
         vector: engine.scratch,
       });

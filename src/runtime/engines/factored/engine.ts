@@ -1,6 +1,8 @@
+import { roughCount } from "../../../base/diagnostics/wording.js";
 import type { Host } from "../../context/host.js";
 import { type Watch, watched } from "../../context/watch.js";
 import { CHANNEL } from "../../mdp/definition.js";
+import { MOST_DECISIONS } from "../../mdp/decisions.js";
 import { StateSpace } from "../../mdp/state-space.js";
 import { refuseTimelessLoop } from "../../solvers/loops.js";
 import { codeOf, decisionIn } from "../../../base/values/decision-code.js";
@@ -16,11 +18,13 @@ import type {
   Variant,
 } from "../backup.js";
 import type { Change } from "../change.js";
+import { refuse } from "../size.js";
 import { stopsOf } from "../stops.js";
 import { Arena, arenaLimit } from "./arena.js";
 import { audit, loopWithout } from "./audit.js";
 import { FactoredBackup } from "./backup.js";
 import { FactoredChain } from "./chain.js";
+import { Renumbering } from "./joint-actions.js";
 import { compileKernels } from "./kernels.js";
 import { type Layout, layOut } from "./layout.js";
 import { type Part, passOver, sweepOver } from "./passes.js";
@@ -48,6 +52,8 @@ export class FactoredEngine implements Engine {
   readonly sweepCost: number;
   readonly productShare: number;
   readonly sweeper: Sweeper;
+  /** Present where choices are not codes. */
+  readonly renumbering?: Renumbering;
   /** The parts of one step, and of one pass. */
   readonly sweep: Part[];
   pass: Part[] = [];
@@ -77,6 +83,7 @@ export class FactoredEngine implements Engine {
     this.size = space.size;
     this.discount = plan.lasting ? 1 : discount;
     this.sweep = sweepOver(space);
+    this.renumbering = plan.joint && new Renumbering(space);
     this.sweepCost = plan.sweepCost;
     this.productShare = productShareOf(layout, plan.sweepCost);
     this.arena = new Arena(arenaLimit(host));
@@ -95,6 +102,8 @@ export class FactoredEngine implements Engine {
   ): Promise<FactoredEngine> {
     const space = listed.reordered(listed.program.plan.stateOrder);
     const layout = layOut(space.program);
+    if (layout.blocks.some(({ shape }) => sizeOf(shape, shape.actions) > MOST_DECISIONS))
+      refuse(space.program, `the factored engine tries at most ${roughCount(MOST_DECISIONS)} decisions`);
     const module = await compileKernels(layout);
     const engine = new FactoredEngine(space, layout, module, host, threads, discount);
     try {
@@ -215,11 +224,11 @@ export class FactoredEngine implements Engine {
   }
 
   codesOf(choices: Choices): Codes {
-    return choices;
+    return this.renumbering?.codesOf(choices) ?? choices;
   }
 
   decisionsOf(choices: Choices): Codes {
-    return choices.map((code) => codeOf(decisionIn(code)));
+    return this.codesOf(choices).map((code) => codeOf(decisionIn(code)));
   }
 
   close(): void {

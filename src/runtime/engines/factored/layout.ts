@@ -62,13 +62,15 @@ export interface Layout {
   frameBytes: number;
 }
 
-function structureOf({ slots, states, actions, timeSlot, plan, definition }: Program): Structure {
+function structureOf(program: Program): Structure {
+  const { slots, states, actions, timeSlot, plan, definition, jointSettings } = program;
   return {
     sizes: slots.map(({ size }, slot) => (slot === timeSlot ? 1 : size)),
     stateCount: states.length,
     actionCount: actions.length,
     stages: definition.stages,
     factors: plan.factors,
+    joint: plan.joint?.map((own) => ({ ...own, count: jointSettings.get(own.slots[0])!.length })),
   };
 }
 

@@ -1,7 +1,7 @@
 // The expected next value along one edge, summed out one factor at a time. Each step takes a tensor,
 // sums over its factor's targets, and gains that factor's parents as dimensions. The first tensor is
 // the values of the block that the edge leads to, and the last has a number for each state and decision.
-import type { Factor, Stage } from "../../mdp/definition.js";
+import type { Factor, JointAction, Stage } from "../../mdp/definition.js";
 
 /** A dimension is a slot's number; the next value of the state in slot k is dimension ~k. */
 export type Dimension = number;
@@ -14,6 +14,8 @@ export interface Structure {
   actionCount: number;
   stages?: Stage[];
   factors: Factor[];
+  /** A shape gives each one's count as the size of its first slot, and 1 as that of the others. */
+  joint?: JointAction[];
 }
 
 /** One block of a structure. Its states leave out the stage, which is the same in all of them. */
@@ -40,12 +42,33 @@ export interface Step extends Term {
   depth: number;
 }
 
+function jointSizes({ sizes, joint = [] }: Pick<Structure, "sizes" | "joint">): number[] {
+  const own = [...sizes];
+  for (const { slots, count } of joint) slots.forEach((slot, k) => (own[slot] = k > 0 ? 1 : count));
+  return own;
+}
+
+/** With the first slot of a joint action in the place of its others. */
+function dimensionsFor(slots: number[], joint: JointAction[] = []): Dimension[] {
+  if (joint.length === 0) return slots;
+  const first = (slot: number): number =>
+    joint.find((own) => own.slots.includes(slot))?.slots[0] ?? slot;
+  return [...new Set(slots.map(first))];
+}
+
+/** The rows of a table over some slots. */
+export function rowCount(structure: Pick<Structure, "sizes" | "joint">, slots: number[]): number {
+  const sizes = jointSizes(structure);
+  return dimensionsFor(slots, structure.joint).reduce((count, slot) => count * sizes[slot], 1);
+}
+
 export function shapeOf(structure: Structure, block: number): Shape {
   const { stages, stateCount, actionCount } = structure;
   const slots = Array.from({ length: stateCount + actionCount }, (_, slot) => slot);
   const states = stages ? stages[block].states.slice(1) : slots.slice(0, stateCount);
   return {
     ...structure,
+    sizes: jointSizes(structure),
     block,
     states,
     actions: stages?.[block].actions ?? slots.slice(stateCount),
@@ -88,7 +111,7 @@ export function varying(shape: Shape, slots: number[]): number[] {
   const { states, actions, stateCount, actionCount, sizes } = shape;
   const exists = (slot: number): boolean =>
     slot >= stateCount + actionCount || states.includes(slot) || actions.includes(slot);
-  return slots.filter((slot) => sizes[slot] > 1 && exists(slot));
+  return dimensionsFor(slots, shape.joint).filter((slot) => sizes[slot] > 1 && exists(slot));
 }
 
 /**

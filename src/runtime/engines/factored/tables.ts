@@ -83,9 +83,9 @@ export class Tables {
   ): Generator<number, void> {
     const { program } = this;
     const slots = [...strides.keys()];
-    const values = this.arena.floats(address, program.combinations(slots));
+    const odometer = new Odometer(program, slots, x, program.jointSettings);
+    const values = this.arena.floats(address, odometer.count);
     const formula = program.equations.tables[table];
-    const odometer = new Odometer(program, slots, x);
     for (let k = 0; k < values.length; k++, odometer.advance()) {
       values[k] = formula(x);
       if (k % 4096 === 4095) yield k / values.length;
@@ -96,7 +96,8 @@ export class Tables {
     const { program, arena } = this;
     const { targets, parents, outcomes, lasts } = program.plan.factors[step.factor];
     const slots = [...step.rows.strides.keys()];
-    const count = program.combinations(slots);
+    const odometer = new Odometer(program, slots, x, program.jointSettings);
+    const { count } = odometer;
     const spans = arena.words(step.rows.address, 2 * count);
     const row = new FactorRow(
       targets.map((slot) => program.slots[slot]),
@@ -111,10 +112,9 @@ export class Tables {
     const store: ArenaRows = new ArenaRows(arena, chunks, () =>
       refuseSize(program, arena.used + store.bytes * (count / (filled + 1) - 1), arena.limit),
     );
-    const odometer = new Odometer(program, slots, x);
     const factor = program.equations.factors[step.factor];
     const knowsIfAllowed =
-      varying(shape, program.plan.allowsReads).every((slot) => parents.includes(slot)) &&
+      varying(shape, program.plan.allowsReads).every((slot) => slots.includes(slot)) &&
       (parents.includes(program.timeSlot) || !program.plan.allowsReads.includes(program.timeSlot));
     const pauseEvery = Math.ceil(WORK_BETWEEN_PAUSES / outcomes);
     for (; filled < count; filled++, odometer.advance()) {
