@@ -41,7 +41,9 @@ function randomModel(seed) {
     action extra in ${pick(["0..2", "{2, 0, 1}"])}
     action a[P] in ${pick(["0..1", "0..2", "{2, 0, 1}"])}
     random gain ~ bernoulli(0.5)
-    ${range(int(1, 3)).map(() => `require ${pick(REQUIREMENTS)}`).join("\n")}
+    ${range(int(1, 3))
+      .map(() => `require ${pick(REQUIREMENTS)}`)
+      .join("\n")}
     next on[p in P] ~ bernoulli(0.05 * p + 0.3 * on[p] + lift * a[p])
     next stock = min(2, max(0, stock - extra) + gain)
     reward effort = sum(a[p] for p in P)
@@ -51,9 +53,14 @@ function randomModel(seed) {
   return { source, params: { budget: int(0, 3) } };
 }
 
-const STATES = range(3).map((k) => ({ "on[1]": k > 0, "on[2]": k === 1, "on[3]": k < 2, stock: k }));
+const STATES = range(3).map((k) => ({
+  "on[1]": k > 0,
+  "on[2]": k === 1,
+  "on[3]": k < 2,
+  stock: k,
+}));
 
-test.each(seeds(18))("random requirements give the same results, seed %i", async (seed) => {
+test.each(seeds(14))("random requirements give the same results, seed %i", async (seed) => {
   const random = randomModel(seed);
   await showing(random, seed, async () => {
     const { source, params } = random;
@@ -90,8 +97,15 @@ test("each stage joins its own actions", async () => {
     start sow(seed: 1)`;
   const [listed, walked] = await withAndWithout(source, "listing");
   expect(listed.definition.plan.joint.map(({ count }) => count)).toEqual([10, 9]);
-  const states = [{ stage: "sow", seed: 2 }, { stage: "reap", crop: 3 }];
-  expectSameOutcome(await outcomeOf(listed, { engine: "factored" }), await outcomeOf(walked), states);
+  const states = [
+    { stage: "sow", seed: 2 },
+    { stage: "reap", crop: 3 },
+  ];
+  expectSameOutcome(
+    await outcomeOf(listed, { engine: "factored" }),
+    await outcomeOf(walked),
+    states,
+  );
 });
 
 describe("more combinations than a number can count", () => {

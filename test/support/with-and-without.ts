@@ -22,7 +22,9 @@ export async function withAndWithout(source, pass, overrides = {}) {
 
 /** Either a solution, or the code that solving was refused with. */
 export function outcomeOf(model, options) {
-  return model.solve({ tolerance: 1e-9, threads: 1, asDiscretised: true, ...options }).catch(codeOf);
+  return model
+    .solve({ tolerance: 1e-9, threads: 1, asDiscretised: true, ...options })
+    .catch(codeOf);
 }
 
 /** At each of the states, the values and every decision's loss must agree. */
@@ -35,7 +37,9 @@ export function expectSameOutcome(found, wanted, states) {
   for (const state of states) {
     const [own, other] = [found.at(state), wanted.at(state)];
     expectNear(own.value, other.value, slack, `the value at ${JSON.stringify(state)}`);
-    expect(own.choices.map(({ action }) => action)).toEqual(other.choices.map(({ action }) => action));
+    expect(own.choices.map(({ action }) => action)).toEqual(
+      other.choices.map(({ action }) => action),
+    );
     own.choices.forEach(({ loss }, k) => expectNear(loss, other.choices[k].loss, slack, "a loss"));
     expect(own.tied).toBe(other.tied);
     if (!other.tied) expect(own.action).toEqual(other.action);

@@ -142,7 +142,10 @@ function structureOf(
 /** The pairs of a state and a decision that the kernels go through in the next stage. */
 function pairsAfter(model: Model, { slots, joint, blocks }: Factoring): number {
   const { states, actions } = model.steps[blocks.length];
-  const decided = [...states.slice(Number(isStaged(model))), ...actions.map((k) => model.states.length + k)];
+  const decided = [
+    ...states.slice(Number(isStaged(model))),
+    ...actions.map((k) => model.states.length + k),
+  ];
   return rowCount({ sizes: slots.sizes, joint }, decided);
 }
 
@@ -282,7 +285,10 @@ export function cheapestFactoring(
   if (joint.length === 0) return factoringOf(model, payoffs, thorough);
   const together = factoringOf(model, payoffs, thorough, joint);
   const { sizes } = together.slots;
-  const saving = joint.reduce((all, { slots, count }) => (all * rowCount({ sizes }, slots)) / count, 1);
+  const saving = joint.reduce(
+    (all, { slots, count }) => (all * rowCount({ sizes }, slots)) / count,
+    1,
+  );
   if (thorough || saving >= SURE_SAVING) return together;
   const apart = factoringOf(model, payoffs, thorough);
   return together.sweepCost < apart.sweepCost ? together : apart;

@@ -4,7 +4,7 @@ import { searchBox } from "../../runtime/mdp/box-search.js";
 import type { JointAction } from "../../runtime/mdp/definition.js";
 import { type Model, nodesOf, pairsIn, type Step } from "../model/model.js";
 import { type Node, reachable } from "../model/node.js";
-import { apply, type Operation } from "../model/operations.js";
+import { apply, type Operation } from "../../base/math/operations.js";
 import { conjunctsOf, type Listing } from "./requirements.js";
 import { Slots } from "./slots.js";
 

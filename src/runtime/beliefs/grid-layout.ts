@@ -137,7 +137,14 @@ export class GridLayout {
     );
     const joint = plan.joint?.map((own) => ({ ...own, slots: this.slotsOf(own.slots) }));
     const schedules = joinSchedules(
-      { sizes, stateCount: this.beliefSlot + 1, actionCount: actions.length, stages, factors, joint },
+      {
+        sizes,
+        stateCount: this.beliefSlot + 1,
+        actionCount: actions.length,
+        stages,
+        factors,
+        joint,
+      },
       plan.blocks.map((_, stage) => this.outlineOf(stage)),
     );
     const readsOf = (own: number[]): number[] =>

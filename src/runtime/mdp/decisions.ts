@@ -6,6 +6,7 @@ import { Streams } from "../context/random.js";
 import { type Box, searchBox } from "./box-search.js";
 import { GradedNumbers, MOST_NUMBERS } from "./decision-numbers.js";
 import type { Point } from "./definition.js";
+import { PointCache } from "./point-cache.js";
 import type { Program } from "./program.js";
 import type { StateSpace } from "./state-space.js";
 
@@ -13,6 +14,8 @@ import type { StateSpace } from "./state-space.js";
 export const MOST_DECISIONS = 2 ** 26;
 /** Among more, listing one state's decisions may take this many tests, which is about a second. */
 const MOST_TESTS = 2 ** 22;
+/** Lists are kept up to this many numbers in all, about 4 MB, with each list counting for some more. */
+const [MOST_KEPT, LIST_OVERHEAD] = [2 ** 20, 64];
 /** A mean is taken over so many states, or over fewer that have so many decisions between them. */
 const SAMPLE = { states: 64, decisions: 1e5 };
 
@@ -23,9 +26,10 @@ export class Decisions {
   private readonly positions: Float64Array;
   private readonly combinations: number;
   readonly budget: number;
-  /** What `require` reads besides the actions, and the last list with the values that it was made for. */
+  /** What `require` reads besides the actions, and the lists that were made for its values. */
   private readonly conditions: number[];
-  private last?: { values: number[]; list: Int32Array };
+  private lists: PointCache<{ list?: Int32Array }>;
+  private kept = 0;
   private possibleOnes?: Int32Array;
   private readonly box: Box;
 
@@ -40,6 +44,7 @@ export class Decisions {
     this.combinations = program.combinations(actions);
     this.budget = this.combinations <= MOST_DECISIONS ? Infinity : MOST_TESTS;
     this.conditions = program.plan.allowsReads.filter((slot) => !program.actions.includes(slot));
+    this.lists = new PointCache(this.conditions);
     this.box = { lower: this.point(), upper: this.point() };
   }
 
@@ -91,10 +96,12 @@ export class Decisions {
 
   /** All that the state allows and perhaps some more, in declared order. Undefined if they are too many. */
   listedAt(x: Point, budget = this.budget): Int32Array | undefined {
-    const { conditions, last, box, actions } = this;
+    const { conditions, box, actions } = this;
     if (!this.program.equations.mayAllow || actions.length === 0)
       return this.combinations <= MOST_DECISIONS ? this.possible : undefined;
-    if (last && conditions.every((slot, k) => x[slot] === last.values[k])) return last.list;
+    if (this.kept > MOST_KEPT) [this.lists, this.kept] = [new PointCache(conditions), 0];
+    const known = this.lists.get(x, () => ({}));
+    if (known.list) return known.list;
     for (const slot of conditions) box.lower[slot] = box.upper[slot] = x[slot];
     const numbers: number[] = [];
     const isWhole = this.search(actions, box, budget, (positions) =>
@@ -102,8 +109,9 @@ export class Decisions {
     );
     const isNumbered = isWhole && numbers.every((number) => number < MOST_NUMBERS);
     if (!isNumbered) return undefined;
-    this.last = { values: conditions.map((slot) => x[slot]), list: new Int32Array(numbers) };
-    return this.last.list;
+    this.kept += numbers.length + LIST_OVERHEAD;
+    known.list = new Int32Array(numbers);
+    return known.list;
   }
 
   /** The values that some actions may take together in any state, in declared order. There are at least two. */
@@ -118,9 +126,7 @@ export class Decisions {
     const domains = slots.map((slot) => program.slots[slot].domain);
     const settings: Float64Array[] = [];
     const isWhole = this.search(slots, box, this.budget, (positions) =>
-      settings.push(
-        positions.map((position, k) => domains[k].valueAt(position)),
-      ),
+      settings.push(positions.map((position, k) => domains[k].valueAt(position))),
     );
     if (!isWhole) refuseDecisions();
     if (settings.length > 1) return settings;

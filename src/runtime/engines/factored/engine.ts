@@ -103,7 +103,10 @@ export class FactoredEngine implements Engine {
     const space = listed.reordered(listed.program.plan.stateOrder);
     const layout = layOut(space.program);
     if (layout.blocks.some(({ shape }) => sizeOf(shape, shape.actions) > MOST_DECISIONS))
-      refuse(space.program, `the factored engine tries at most ${roughCount(MOST_DECISIONS)} decisions`);
+      refuse(
+        space.program,
+        `the factored engine tries at most ${roughCount(MOST_DECISIONS)} decisions`,
+      );
     const module = await compileKernels(layout);
     const engine = new FactoredEngine(space, layout, module, host, threads, discount);
     try {
