@@ -71,3 +71,17 @@ test("the engines give random models the same losses under `average`", async () 
   }
   expect(compared).toBeGreaterThan(0.9 * count);
 });
+
+test.each(ENGINES)(
+  "a sale is not put off where nothing else pays, on the %s engine",
+  async (engine) => {
+    const compiled = await planned(`state sold in bool
+    action sell in bool
+    next sold = sold or sell
+    reward income = 7 * (sell and not sold)
+    maximize average income
+    start sold = false`);
+    const solution = await compiled.solve({ engine, threads: 1 });
+    expect(solution.at({ sold: false }).action.sell).toBe(true);
+  },
+);

@@ -172,7 +172,8 @@ export async function optimiseBias(task: Task, solved: Solved): Promise<Solved> 
       const rewards = algebra.rewards(policy);
       const { gains, bias, delay, scale } = await laurentTerms(algebra, policy, rewards);
       if (algebra.hasFailed || (await watch.stopped({ task: "Improving the policy" }))) break;
-      const epsilon = (NEXT_TERM * scale) / Math.max(scale, largestSize(delay) / 100);
+      // A policy that collects nothing has a scale of 0.
+      const epsilon = scale && (NEXT_TERM * scale) / Math.max(scale, largestSize(delay) / 100);
       const ranking = bias.map((own, k) => gainWeight * gains[k] + own - epsilon * delay[k]);
       const noise = NOISE * (scale + largestSize(ranking));
       const held = algebra.next(policy, ranking);
