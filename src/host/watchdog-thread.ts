@@ -2,7 +2,7 @@
 import { writeSync } from "node:fs";
 import { runInThisContext } from "node:vm";
 import { parentPort, workerData } from "node:worker_threads";
-import { type Orders, SIGNS } from "./watchdog-orders.js";
+import { BREAKING, type Orders, SIGNS } from "./watchdog-orders.js";
 
 const NAP_MS = 50;
 /** How long work has to notice that it must stop. Most asks at least every 100 ms. */
@@ -45,9 +45,11 @@ function hearsCtrlC(work: () => void): boolean {
 /** Unwinds whatever JavaScript or WebAssembly the main thread runs. The session opens no port. */
 async function breakOff(): Promise<void> {
   const session = new (await import("node:inspector")).Session();
+  if (Atomics.compareExchange(signs, SIGNS.closed, 0, BREAKING) !== 0) return;
   session.connectToMainThread();
   session.post("Runtime.terminateExecution");
   session.disconnect();
+  Atomics.compareExchange(signs, SIGNS.closed, BREAKING, 0);
 }
 
 async function halt(): Promise<void> {

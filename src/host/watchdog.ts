@@ -2,7 +2,7 @@
 // gets time to give what it has. Work that does not ask is broken off by another thread.
 import type { Worker } from "node:worker_threads";
 import { startWorker } from "./machine.js";
-import { type Orders, SIGNS } from "./watchdog-orders.js";
+import { BREAKING, type Orders, SIGNS } from "./watchdog-orders.js";
 
 /** Until then Ctrl-C just ends the process, and a quick command is spared the thread's start. */
 const START_MS = 300;
@@ -38,11 +38,12 @@ export class Watchdog {
     // The thread takes Ctrl-C over when it is up.
     process.on("SIGINT", this.interrupt);
     this.thread = startWorker("watchdog.cjs", this.orders).on("message", () => {
-      Atomics.store(this.orders.signs, SIGNS.closed, 1);
+      const { signs } = this.orders;
+      while (Atomics.compareExchange(signs, SIGNS.closed, 0, 1) === BREAKING)
+        Atomics.wait(signs, SIGNS.closed, BREAKING, 1);
       this.halt();
       setImmediate(() => process.exit());
     });
-    this.thread.unref();
   }
 
   private readonly interrupt = (): void => {
@@ -83,6 +84,8 @@ export class Watchdog {
   close(): void {
     clearTimeout(this.timer);
     if (!this.thread) return;
+    // Until now the thread has kept the process alive, which work that is broken off does not.
+    this.thread.unref();
     process.off("SIGINT", this.interrupt);
     Atomics.store(this.orders.signs, SIGNS.closed, 1);
     Atomics.notify(this.orders.signs, SIGNS.closed);
