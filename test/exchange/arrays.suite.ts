@@ -127,6 +127,7 @@ test.each([
 });
 
 test.each([
+  [{ P, R, delta: 0.9, gamma: 0.5 }, /`gamma` = 0.5 and `delta` = 0.9 .*`discount`/],
   [{ P, R, beta: 0.3, gamma: 0.9 }, /`beta` = 0.3 and `gamma` = 0.9 .*`discount`/],
   [{ P, R, discount, beta: 0.3 }, /`discount`/],
   [{ P, Q: P, R }, /`P` and `Q` .*`transitions: /],

@@ -28,6 +28,8 @@ export const REWARDS: Role = {
 };
 export const COSTS = /(^|[._])(costs?|loss(es)?)($|_)/i;
 const DISCOUNT = /^(discount([_.]?factor)?|beta|gamma)$/i;
+/** Names that are never taken for the discount, but may be it as well as `beta` or `gamma` may. */
+const MAYBE_DISCOUNT = /^(d|df|delta|rho|lambda|disc.*)$/i;
 /** What `export` writes beside the two. */
 const OTHERS =
   /^(start|terminal|allowed|[sa]_indices|(state|action)_values|data|indices|indptr|shape)$/;
@@ -132,13 +134,16 @@ export class Arrays {
   discount(): Named | undefined {
     const named = this.entries.filter(({ own }) => DISCOUNT.test(own));
     const valueOf = ({ array }: Named): number => (isSingle(array) ? array.values[0] : NaN);
-    const fitting = named.filter((one) => valueOf(one) >= 0 && valueOf(one) <= 1);
+    const isSure = named.length === 0 || named.some(({ own }) => /discount/i.test(own));
+    const rivals = isSure ? [] : this.entries.filter(({ own }) => MAYBE_DISCOUNT.test(own));
+    const fitting = [...named, ...rivals].filter((one) => valueOf(one) >= 0 && valueOf(one) <= 1);
     if (new Set(fitting.map(valueOf)).size > 1)
       fail(
         "usage",
         `In ${this.file}, ${listed(fitting.map((one) => `${shown(one.name)} = ${valueOf(one)}`))} could each be the discount. Give it with ${option("discount")}.`,
       );
-    return named.find(({ own }) => own === "discount") ?? fitting[0] ?? named[0];
+    const fits = named.find((one) => fitting.includes(one));
+    return named.find(({ own }) => own === "discount") ?? fits ?? named[0];
   }
 
   /** Names the arrays that have no role here, since one of them may have been meant to have one. */
