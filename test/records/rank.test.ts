@@ -19,6 +19,7 @@ const SPELLINGS = {
   "first.mdp": ["fate in {cull, keep}", "fate == cull"],
   "keep.mdp": ["keep in bool", "not keep"],
   "early.mdp": ["replace in bool\naction feed in {low, high}", "replace"],
+  "calf.mdp": ["fate in {stay, leave}\naction calf in {rear, sell}", "fate == leave"],
   "count.mdp": ["tries in 1..5", "tries == 1"],
   "both.mdp": ["fate in {keep, sell, cull}", "fate != keep"],
 };
@@ -67,7 +68,7 @@ describe.concurrent("rank", () => {
     expect((await json(`rank ${file} --data cows.csv`)).against).toEqual(against);
   });
 
-  test.each(["count.mdp", "both.mdp"])("in %s, it must be named", async (file) => {
+  test.each(["count.mdp", "both.mdp", "calf.mdp"])("in %s, it must be named", async (file) => {
     expectRefused(await json(`rank ${file} --data cows.csv`), "usage", 0, /--cull \w+=VALUE/);
   });
 

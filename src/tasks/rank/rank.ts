@@ -113,7 +113,10 @@ export function cullOf(
     fail("missing", "There is nothing to decide in these rows, and so nothing to rank.");
   if (!given) {
     const named = slots.flatMap(cullsNamed);
-    if (named.length === 1) return named[0];
+    // Among several actions, what is sold or kept may be the calf.
+    const isSure = ({ action, value }: Cull): boolean =>
+      slots.length === 1 || [action, String(value)].some((name) => /^(cull|replace)$/i.test(name));
+    if (named.length === 1 && isSure(named[0])) return named[0];
     const actions = slots.map(({ name, domain }) => `\`${name}\` in ${domain.describe()}`);
     fail(
       "usage",
