@@ -74,6 +74,8 @@ function factorsOf(
   );
   const isKept = ({ node, slot }: Placed): boolean =>
     node.op === "variable" && node.variable === model.states[slot ?? -1];
+  const isSure = ([{ node, slot }, ...others]: Placed[]): boolean =>
+    others.length === 0 && !graph.isRandom(node) && slot !== undefined && (slot > 0 || !isStaged(model));
   const summations = groups.map((group) => summationOf(graph, group));
   const factors = groups.map((group, k): Factor => {
     const reads = readsOf(summations[k].roots);
@@ -92,6 +94,7 @@ function factorsOf(
       stage: stage || undefined,
       mixed: mixed || undefined,
       lasts: own.length < group.length || undefined,
+      sure: (isSure(group) && !mixed) || undefined,
       keeps: (group.length === 1 && isKept(group[0])) || undefined,
       far: summations[k].loops.some(({ usage }) => usage?.least) || undefined,
     };
@@ -185,7 +188,7 @@ function factoringWith(
   const block =
     pairsAfter(model, earlier) > HOPELESS
       ? {
-          edges: outline.targets.map((to) => ({ to, order: [-1] })),
+          edges: outline.targets.map((to) => ({ to, order: [[]] })),
           outer: [],
           payoff: outline.payoff,
           cost: Infinity,
@@ -255,6 +258,7 @@ function factoringOf(
     payoff: payoffs[stage],
     discounts,
     clock: clockOf(model),
+    nests: thorough,
   }));
   const none = {
     auxiliaries: [],

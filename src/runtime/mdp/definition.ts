@@ -137,6 +137,8 @@ export interface Factor {
   lasts?: boolean;
   /** Whether its one target is sure to keep its value. */
   keeps?: boolean;
+  /** Whether it makes no draw, so that its one target has one value. */
+  sure?: boolean;
   /** Whether it follows a tail past 1e-12, where it may lead to states that do not exist. */
   far?: boolean;
 }
@@ -190,8 +192,8 @@ export interface Payoff {
 /** The part of a block's transition that leads to one block. */
 export interface Edge {
   to: number;
-  /** The factors in order of summation. A final -1 is a step that only adds the payoff. */
-  order: number[];
+  /** The factors that each step sums, outermost first. A last step with none only adds the payoff. */
+  order: number[][];
 }
 
 /** A product space of states with its decisions: a stage, or the whole of a model without stages. */

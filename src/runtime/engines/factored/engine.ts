@@ -28,20 +28,18 @@ import { Renumbering } from "./joint-actions.js";
 import { compileKernels } from "./kernels.js";
 import { type Layout, layOut } from "./layout.js";
 import { type Part, passOver, sweepOver } from "./passes.js";
-import { sizeOf } from "./steps.js";
 import { Sweeper } from "./sweeper.js";
 import { Tables } from "./tables.js";
+import { workOf } from "./work.js";
 
-/** Under a policy the last sum is done for one decision, but without vectors, at three times the cost. */
-function productShareOf({ blocks }: Layout, sweepCost: number): number {
-  let saved = 0;
-  for (const { shape, edges } of blocks) {
-    const { entries, lanes } = edges[0].steps.at(-1)!;
-    const slowness = lanes.length > 0 ? 1 : 3;
-    saved +=
-      sizeOf(shape, shape.states) * (entries || 1) * (slowness * sizeOf(shape, shape.actions) - 3);
+function productShareOf({ blocks }: Layout): number {
+  let [sweep, product] = [0, 0];
+  for (const { shape, edges, outer, payoff } of blocks) {
+    const work = workOf(shape, edges.map(({ steps }) => steps), outer, payoff);
+    sweep += work.sweep;
+    product += work.product;
   }
-  return Math.min(1, Math.max(0.01, 1 - saved / sweepCost));
+  return Math.min(1, product / sweep);
 }
 
 /** Sums out the next state one factor at a time, in generated WebAssembly on several threads. */
@@ -85,7 +83,7 @@ export class FactoredEngine implements Engine {
     this.sweep = sweepOver(space);
     this.renumbering = plan.joint && new Renumbering(space);
     this.sweepCost = plan.sweepCost;
-    this.productShare = productShareOf(layout, plan.sweepCost);
+    this.productShare = productShareOf(layout);
     this.arena = new Arena(arenaLimit(host));
     this.tables = new Tables(space.program, layout, this.arena, discount);
     this.sweeper = new Sweeper(space, layout, this.arena, module, host, threads);
@@ -147,6 +145,7 @@ export class FactoredEngine implements Engine {
     this.time = time;
     this.stops = stopsOf(space, time);
     await watched(tables.fill(time, isWhole), "Filling tables", watch);
+    this.sweeper.allowListing(tables.longestListed);
     this.constantDiscounts = blocks.map((_, block) => tables.constantDiscount(block));
     this.pass = passOver(space);
     this.backup = new FactoredBackup(this, {

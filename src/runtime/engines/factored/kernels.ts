@@ -2,6 +2,7 @@
 // of each edge. The last steps are fused with the payoff and the maximum, in one of several forms,
 // so that nothing of the size of states times decisions is ever stored.
 import { requireWasmRoom } from "../../context/wasm.js";
+import { listRow, type Row, scatter, sumsOver } from "./entries.js";
 import { widestOf } from "./lanes.js";
 import {
   type BlockLayout,
@@ -11,7 +12,7 @@ import {
   type PlacedStep,
   stridesOf,
 } from "./layout.js";
-import { isDefined, type PayoffValues, preparePayoff } from "./payoff.js";
+import { type PayoffValues, preparePayoff } from "./payoff.js";
 import { keepBest, keepChoice, keepFaults } from "./reductions.js";
 import { type Dimension, sizeOf } from "./steps.js";
 import {
@@ -26,9 +27,7 @@ import {
   splatAt,
   type Vector,
 } from "./wat.js";
-
-/** An entry is a probability, then the byte offset of the slice that it weighs. */
-export const ENTRY_BYTES = 12;
+import { isListed, policyStepOf } from "./work.js";
 
 const header = (field: keyof typeof HEADER): string => `(i32.load ${i32(HEADER[field])})`;
 const ONE_LANE: Vector = [new Map()];
@@ -82,26 +81,28 @@ class Generator {
     return this.cursor(kernel, base, step.source.strides);
   }
 
-  private inputs(kernel: Kernel, step: PlacedStep): Cursors {
-    return {
-      source: this.source(kernel, step),
-      rows: this.cursor(kernel, i32(step.rows.address), step.rows.strides),
-    };
+  /** What a step reads, which `rowOf` finds again among other cursors. */
+  private inputs(kernel: Kernel, step: PlacedStep, edge = 0): Cursors {
+    const cursors: Cursors = { [`source ${edge}`]: this.source(kernel, step) };
+    step.terms.forEach(({ table }, k) => {
+      cursors[`term ${edge} ${k}`] = this.cursor(kernel, i32(table.address), table.strides);
+    });
+    return cursors;
   }
 
-  /** The inputs of the last steps, which `inputsOf` tells apart again. */
-  private lastInputs(kernel: Kernel): Cursors {
-    return Object.fromEntries(
-      this.lasts.flatMap((step, edge) =>
-        Object.entries(this.inputs(kernel, step)).map(([key, cursor]) => [key + edge, cursor]),
-      ),
-    );
+  private inputsOfEach(kernel: Kernel, steps: PlacedStep[]): Cursors {
+    return Object.assign({}, ...steps.map((step, edge) => this.inputs(kernel, step, edge)));
   }
 
-  /** The sum over the edges of their last steps. */
-  private futures(kernel: Kernel, cursors: Cursors, vectors: Vector[]): string[] {
-    return this.lasts
-      .map((step, edge) => this.sums(kernel, step, inputsOf(cursors, edge), vectors))
+  /** The sum over the edges of one step of each. */
+  private futures(
+    kernel: Kernel,
+    steps: PlacedStep[],
+    rowIn: (step: PlacedStep, edge: number) => Row,
+    vectors: Vector[],
+  ): string[] {
+    return steps
+      .map((step, edge) => this.sums(kernel, step, rowIn(step, edge), vectors))
       .reduce((sums, more) => sums.map((sum, k) => `(f64x2.add ${sum} ${more[k]})`));
   }
 
@@ -122,77 +123,50 @@ class Generator {
     );
   }
 
-  /** Visits the entries of the row at `rows`; there is always a first. */
-  private forEachEntry(
-    kernel: Kernel,
-    { source, rows }: Cursors,
-    visit: (weight: string, slice: Cursor, isFirst: boolean) => void,
-  ): void {
-    const entry = kernel.local("i32", `(i32.load ${get(rows.at)})`);
-    const end = kernel.local("i32", `(i32.load offset=4 ${get(rows.at)})`);
-    const take = (isFirst: boolean): void => {
-      const at = kernel.local("i32", plus(get(source.at), `(i32.load offset=8 ${get(entry)})`));
-      visit(kernel.held(`(v128.load64_splat ${get(entry)})`), { ...source, at }, isFirst);
-      kernel.increase(entry, ENTRY_BYTES);
-    };
-    const more = `(i32.ne ${get(entry)} ${get(end)})`;
-    take(true);
-    kernel.when(more, () => kernel.repeat(() => take(false), more));
-  }
-
-  /** The row's weighted sum of slices, for each vector of a tile. The first step also discounts. */
-  private sums(kernel: Kernel, step: PlacedStep, cursors: Cursors, vectors: Vector[]): string[] {
-    const sums: string[] = [];
-    if (step.factor < 0)
-      sums.push(...vectors.map((vector) => kernel.local("v128", load(cursors.source, vector))));
-    else {
-      this.forEachEntry(kernel, cursors, (weight, slice, isFirst) => {
-        vectors.forEach((vector, k) => {
-          const term = `(f64x2.mul ${load(slice, vector)} ${weight})`;
-          if (isFirst) sums[k] = kernel.local("v128", term);
-          else kernel.emit(`(local.set ${sums[k]} (f64x2.add ${get(sums[k])} ${term}))`);
-        });
-      });
-    }
-    if (this.edgeFrom(step) < 0) return sums.map(get);
+  /** The step's weighted sum of slices, for each vector of a tile. The first step also discounts. */
+  private sums(kernel: Kernel, step: PlacedStep, row: Row, vectors: Vector[]): string[] {
+    const sums = sumsOver(kernel, row, vectors);
+    if (this.edgeFrom(step) < 0) return sums;
     const discount = kernel.held(splatAt(HEADER.discount));
-    return sums.map((sum) => `(f64x2.mul ${get(sum)} ${discount})`);
+    return sums.map((sum) => `(f64x2.mul ${sum} ${discount})`);
   }
 
-  /** The transpose of `sums`: adds each vector's mass to the slices of the row. */
-  private scatter(
+  /** Runs `body` at each position of a step's loops, with what gives its row at any tile there. */
+  private overRows(
     kernel: Kernel,
     step: PlacedStep,
     cursors: Cursors,
-    vectors: Vector[],
-    masses: string[],
+    body: (cursors: Cursors, rowAt: (tile: Cursors) => Row) => void,
+    careful = true,
   ): void {
-    const add = (weight: string, slice: Cursor): void =>
-      vectors.forEach((vector, k) => {
-        // A row that is never used may be undefined, and must not spoil a mass of 0.
-        const moved = `(v128.and (f64x2.mul ${masses[k]} ${weight}) ${isDefined(weight)})`;
-        kernel.store(slice, vector, `(f64x2.add ${load(slice, vector)} ${moved})`);
-      });
-    if (step.factor < 0) add(splat(1), cursors.source);
-    else this.forEachEntry(kernel, cursors, add);
+    const loops = this.loopsOf(step);
+    const edge = Math.max(0, this.lasts.indexOf(step));
+    const nested = (at: Cursors): Row => rowOf(step, at, edge, careful);
+    if (!isListed(kernel.shape, step))
+      return kernel.loops(loops, cursors, (row) => body(row, nested));
+    const reading = loops.filter((dimension) => step.parents.includes(dimension));
+    const sharing = loops.filter((dimension) => !reading.includes(dimension));
+    kernel.loops(reading, cursors, (parents) => {
+      const terms = listRow(kernel, nested(parents));
+      kernel.loops(sharing, parents, (row) => body(row, (tile) => ({ ...nested(tile), terms })));
+    });
   }
 
   private inner(name: string, step: PlacedStep, next: PlacedStep, backwards: boolean): Kernel {
     const kernel = this.kernel(name);
     const cursors = { ...this.inputs(kernel, step), out: this.source(kernel, next) };
-    kernel.loops(this.loopsOf(step), cursors, (row) => {
+    this.overRows(kernel, step, cursors, (row, rowAt) => {
       kernel.tiles(step.lanes, row, (tile, vectors) => {
         if (backwards)
-          this.scatter(
+          scatter(
             kernel,
-            step,
-            tile,
+            rowAt(tile),
             vectors,
             vectors.map((vector) => kernel.held(load(tile.out, vector))),
           );
         const results = backwards
           ? vectors.map(() => splat(0))
-          : this.sums(kernel, step, tile, vectors);
+          : this.sums(kernel, step, rowAt(tile), vectors);
         vectors.forEach((vector, k) => kernel.store(tile.out, vector, results[k]));
       });
     });
@@ -255,7 +229,7 @@ class Generator {
   ): Kernel {
     const { last, layout } = this;
     const kernel = this.kernel(name);
-    const cursors: Cursors = { ...this.lastInputs(kernel), out: this.byState(kernel, "out") };
+    const cursors: Cursors = { ...this.inputsOfEach(kernel, this.lasts), out: this.byState(kernel, "out") };
     layout.tables.forEach(
       ({ address, strides }, k) =>
         (cursors[`table${k}`] = this.cursor(kernel, i32(address), strides)),
@@ -264,10 +238,13 @@ class Generator {
       cursors.choices = this.byState(kernel, "choices");
       cursors.code = this.cursor(kernel, i32(0), stridesOf(layout.shape, this.actions, 2)[0]);
     }
-    kernel.loops(this.loopsOf(last), cursors, (row) => {
-      const payoffAt = preparePayoff(kernel, layout.payoff, last.lanes, row, name === "audit");
+    const careful = name === "audit";
+    const body = (row: Cursors, rowAt: (tile: Cursors) => Row): void => {
+      const payoffAt = preparePayoff(kernel, layout.payoff, last.lanes, row, careful);
       kernel.tiles(last.lanes, row, (tile, vectors) => {
-        this.futures(kernel, tile, vectors).forEach((future, k) => {
+        const rowIn = (step: PlacedStep, edge: number): Row =>
+          step === last ? rowAt(tile) : rowOf(step, tile, edge, careful);
+        this.futures(kernel, this.lasts, rowIn, vectors).forEach((future, k) => {
           const payoff = payoffAt(tile, vectors[k]);
           finish(
             kernel,
@@ -278,17 +255,19 @@ class Generator {
           );
         });
       });
-    });
+    };
+    this.overRows(kernel, last, cursors, body, careful);
     return kernel;
   }
 
-  /** The last step under a policy, one state at a time; `push` is its transpose. */
+  /** The last sum under a policy, one state at a time; `push` is its transpose. */
   private underPolicy(name: "follow" | "push"): Kernel {
     const { layout } = this;
     const kernel = this.kernel(name);
     const [strides] = stridesOf(layout.shape, this.actions, 2);
+    const steps = layout.edges.map((edge) => edge.steps[policyStepOf(layout.shape, edge.steps, layout.outer)]);
     const cursors = {
-      ...this.lastInputs(kernel),
+      ...this.inputsOfEach(kernel, steps),
       out: this.byState(kernel, "out"),
       choices: this.byState(kernel, "choices"),
     };
@@ -315,12 +294,11 @@ class Generator {
           const rows = Object.fromEntries(
             Object.entries(state).map(([key, cursor]) => [key, decided(cursor)]),
           );
+          const rowIn = (step: PlacedStep, edge: number): Row => rowOf(step, rows, edge, false);
           if (name === "follow")
-            return kernel.store(state.out, ONE_LANE, this.futures(kernel, rows, [ONE_LANE])[0]);
+            return kernel.store(state.out, ONE_LANE, this.futures(kernel, steps, rowIn, [ONE_LANE])[0]);
           const mass = kernel.held(load(state.out, ONE_LANE));
-          this.lasts.forEach((step, edge) =>
-            this.scatter(kernel, step, inputsOf(rows, edge), [ONE_LANE], [mass]),
-          );
+          steps.forEach((step, edge) => scatter(kernel, rowIn(step, edge), [ONE_LANE], [mass]));
         },
       );
     });
@@ -347,8 +325,12 @@ class Generator {
   }
 }
 
-function inputsOf(cursors: Cursors, edge: number): Cursors {
-  return { source: cursors[`source${edge}`], rows: cursors[`rows${edge}`] };
+function rowOf({ terms }: PlacedStep, cursors: Cursors, edge: number, careful: boolean): Row {
+  return {
+    source: cursors[`source ${edge}`],
+    terms: terms.map((term, k) => ({ ...term, cell: cursors[`term ${edge} ${k}`] })),
+    careful,
+  };
 }
 
 /** A sweep over parameters asks for the same kernels again and again. */

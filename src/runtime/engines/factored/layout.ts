@@ -12,9 +12,9 @@ import {
   sizeOf,
   sourceOf,
   type Step,
-  stepsOf,
+  stepsAlong,
   type Structure,
-  termOf,
+  type Term,
   varying,
 } from "./steps.js";
 
@@ -24,8 +24,11 @@ import {
  */
 export const HEADER = { before: 32, out: 36, choices: 40, discount: 48, tie: 56, weights: 64 };
 
-/** A frame starts with four vectors in which its thread measures a sweep; the counters follow. */
-export const FRAME = { counters: 64 };
+/**
+ * A frame starts with four vectors in which its thread measures a sweep. Then come the addresses at
+ * which the row that it last listed starts and ends, and the counters.
+ */
+export const FRAME = { listed: 64, counters: 72 };
 
 export interface Tensor {
   /** In bytes. */
@@ -33,13 +36,19 @@ export interface Tensor {
   strides: Map<Dimension, number>;
 }
 
+export interface PlacedTerm extends Term {
+  /** For each combination of its parents, eight bytes: where its row starts and ends, or its one outcome. */
+  table: Tensor;
+  /** Where later terms read its targets, an entry holds their positions, each from this bit of its offset. */
+  packed?: Map<Dimension, number>;
+}
+
 export interface PlacedStep extends Step {
+  terms: PlacedTerm[];
   /** The last one is contiguous. */
   lanes: Dimension[];
   /** What it reads, at an address within the thread's frame; the first step reads the values. */
   source: Tensor;
-  /** For each combination of its parents, where that row's entries start and end. */
-  rows: Tensor;
 }
 
 export interface BlockLayout {
@@ -95,6 +104,23 @@ export function stridesOf(
   return [new Map(strides), bytes];
 }
 
+export function bitsFor(shape: Shape, dimension: Dimension): number {
+  return Math.ceil(Math.log2(sizeOf(shape, [dimension])));
+}
+
+/** The largest target takes the lowest bits, above those of a float's bytes. */
+function packedFor(shape: Shape, term: Term, { terms }: Step): PlacedTerm["packed"] {
+  const isRead = terms.some(({ parents }) => parents.some((d) => term.summed.includes(d)));
+  if (term.kind !== "rows" || !isRead) return undefined;
+  const packed = new Map<Dimension, number>();
+  let shift = 3;
+  for (const target of term.summed.toSorted((a, b) => sizeOf(shape, [b]) - sizeOf(shape, [a]))) {
+    packed.set(target, shift);
+    shift += bitsFor(shape, target);
+  }
+  return packed;
+}
+
 /** Lays out one block. `table` gives room for a table, and the result says what a frame needs. */
 function layOutBlock(
   { plan }: Program,
@@ -105,14 +131,7 @@ function layOutBlock(
   const orderOf = (block: number): number[] => blockOrder(plan.stateOrder, shape.stages, block);
   const stateOrder = orderOf(shape.block);
   const sources = edges.map(({ to }) => sourceOf(shape, to));
-  const chains = edges.map(({ to, order }, k) =>
-    stepsOf(
-      shape,
-      sources[k],
-      order.map((factor) => termOf(shape, to, factor)),
-      outer,
-    ),
-  );
+  const chains = edges.map((edge) => stepsAlong(shape, edge, outer));
   // A vector's order is given, so the steps that touch one take the lanes that are nearest in it.
   const nearestLanes = (step: Step, isLast: boolean, order: Dimension[]): Dimension[] => {
     const free = freeDimensions(shape, step, isLast);
@@ -131,8 +150,13 @@ function layOutBlock(
       const [strides, bytes] = stridesOf(shape, dimensions, 8, k > 0);
       const source = { address: frameBytes, strides };
       if (k > 0) frameBytes += aligned(bytes);
-      const inner = step.parents.filter((d) => !outer.includes(d));
-      return { ...step, lanes: lanes[k], source, rows: table(lastIn(step.parents, outer, inner)) };
+      const inner = [...step.parents.filter((d) => !outer.includes(d)), ...step.summed];
+      const terms = step.terms.map((term) => ({
+        ...term,
+        table: table(lastIn(term.parents, outer, inner)),
+        packed: packedFor(shape, term, step),
+      }));
+      return { ...step, terms, lanes: lanes[k], source };
     };
     return { to, steps: steps.map(place) };
   });

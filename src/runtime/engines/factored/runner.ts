@@ -20,6 +20,8 @@ export interface BlockLoops {
   taskLoops: number;
   /** How many loops each step before a last one stands inside. */
   depths: number[];
+  /** Whether each of those is needed under a policy, whose own kernel may do it for one decision. */
+  underPolicy: boolean[];
 }
 
 export interface KernelJob {
@@ -73,7 +75,7 @@ class BlockRunner {
 
   runTask(task: number, sweep: number, mode: Mode): void {
     const { counters, kernels, sums, frame } = this;
-    const { loops, taskLoops, depths } = this.block;
+    const { loops, taskLoops, depths, underPolicy } = this.block;
     let changed = loops.length;
     for (let loop = loops.length - 1; loop >= 0; loop--) {
       const counter = loop < taskLoops ? task % loops[loop].size : 0;
@@ -83,7 +85,8 @@ class BlockRunner {
     }
     if (sweep !== this.sweep) [changed, this.sweep] = [-1, sweep];
     for (;;) {
-      for (let step = 0; step < sums.length; step++) if (depths[step] > changed) sums[step](frame);
+      for (let step = 0; step < sums.length; step++)
+        if (depths[step] > changed && (mode !== "follow" || underPolicy[step])) sums[step](frame);
       let isFirst = mode !== "follow";
       let isLast = mode === "best" || mode === "choose";
       for (let loop = taskLoops; loop < loops.length; loop++) {
@@ -102,12 +105,12 @@ class BlockRunner {
 
   /** A sweep backwards, which carries a distribution forwards. The frame must be zeroed. */
   push(): void {
-    const [{ frame }, { depths }] = [this, this.block];
+    const [{ frame }, { depths, underPolicy }] = [this, this.block];
     for (;;) {
       this.kernels.push(frame);
       const changing = this.nextLoop(0);
       for (let step = depths.length - 1; step >= 0; step--)
-        if (depths[step] > changing) this.kernels[`back${step}`](frame);
+        if (depths[step] > changing && underPolicy[step]) this.kernels[`back${step}`](frame);
       if (changing < 0) return;
       this.advance(changing);
     }

@@ -1,22 +1,20 @@
-// Chooses, by estimated cost, the order in which factors are summed and the loops around the kernels.
+// Chooses, by estimated cost, the steps of each block and the loops around its kernels.
 import type { Block, Edge, Factor, Payoff, Plan } from "../../mdp/definition.js";
 import { blockOrder } from "../../mdp/numbering.js";
 import { enoughOf, lastIn, lanesOf, widestOf } from "./lanes.js";
+import { type Route, routingsOf } from "./routes.js";
 import {
   type Dimension,
-  factorsIn,
-  freeDimensions,
   independentLoops,
   type Shape,
   shapeOf,
   sizeOf,
-  sourceOf,
+  stepsAlong,
   stepsOf,
   type Structure,
-  type Term,
-  termOf,
   varying,
 } from "./steps.js";
+import { workOf } from "./work.js";
 
 /** What is known of a block before its work is ordered. */
 export interface Outline {
@@ -27,140 +25,41 @@ export interface Outline {
   discounts: boolean;
   /** A state that moves by itself, by whose phases a pass could go. */
   clock?: number;
+  /** Whether to sum factors in nested loops whatever that costs, so that tests reach them. */
+  nests?: boolean;
 }
 
-/** Up to this many factors, every order is considered. */
-const FEW_FACTORS = 9;
-/** What each number written costs besides its sum, and what calling a kernel costs. */
-const WRITE = 2;
-const CALL = 200;
-/** The numbers that a core's cache holds, and those past which a thread's tensors crowd memory. */
-const CACHED = 2 ** 16;
+/** The numbers past which a thread's tensors crowd memory. */
 const CROWDING = 2 ** 25;
 /** A pass does the work of at least two sweeps, so it may cost this many. */
 const WORTH_A_CLOCK = 2;
 /** Plans are made for this many threads whatever the machine, so that results never depend on it. */
 const THREADS = 4;
 
-/** Some of an edge's terms in order, and the dimensions that they leave. */
-interface Partial {
-  order: Term[];
-  scope: Dimension[];
+/** Outer loops, with the multiply-adds of a sweep and how long its threads take over them. */
+interface Loops {
+  outer: Dimension[];
   cost: number;
+  time: number;
 }
 
-interface Route {
-  to: number;
-  source: Dimension[];
-  order: Term[];
-}
-
-/** Leaves out the factors that only multiply by a constant. */
-function termsOf(shape: Shape, to: number, { targets, discounts }: Outline): Term[] {
-  return factorsIn(shape)
-    .map((factor) => termOf(shape, to, factor))
-    .filter(({ factor, summed }) => {
-      const { keeps, lasts, parents, targets: own } = shape.factors[factor];
-      const picksStage = shape.stages !== undefined && own.includes(0);
-      if (picksStage && (targets.length > 1 || parents.length > 0)) return true;
-      return summed.length > 0 ? !keeps : lasts && discounts && parents.length > 0;
-    });
-}
-
-function extensions(shape: Shape, terms: Term[], { order, scope, cost }: Partial): Partial[] {
-  const left = terms.filter((term) => !order.includes(term));
-  const stillRead = new Set(left.flatMap(({ parents }) => parents));
-  return left.flatMap((term) => {
-    const { summed, parents, entries } = term;
-    if (summed.some((dimension) => stillRead.has(dimension))) return [];
-    const after = [...new Set([...scope, ...parents])].filter((d) => !summed.includes(d));
-    return [
-      {
-        order: [...order, term],
-        scope: after,
-        cost: cost + sizeOf(shape, after) * (entries + WRITE),
-      },
-    ];
-  });
-}
-
-/** A step's cost depends only on which factors came before, so the best way to each set is enough. */
-function cheapestOrder(shape: Shape, source: Dimension[], terms: Term[], clock?: number): Partial {
-  const none = { order: [], scope: source, cost: 0 };
-  let partials: Partial[] =
-    clock === undefined
-      ? [none]
-      : extensions(shape, terms, none).filter(({ order }) => order[0].summed[0] === ~clock);
-  while (partials[0].order.length < terms.length) {
-    const longer = partials.flatMap((partial) => extensions(shape, terms, partial));
-    if (terms.length > FEW_FACTORS) {
-      partials = longer
-        .sort((a, b) => sizeOf(shape, a.scope) - sizeOf(shape, b.scope) || a.cost - b.cost)
-        .slice(0, 1);
-      continue;
-    }
-    const bySet = new Map<number, Partial>();
-    for (const partial of longer) {
-      const set = partial.order.reduce((bits, term) => bits | (1 << terms.indexOf(term)), 0);
-      if (!bySet.has(set) || partial.cost < bySet.get(set)!.cost) bySet.set(set, partial);
-    }
-    partials = [...bySet.values()];
-  }
-  return partials[0];
-}
-
-function routeOf(shape: Shape, to: number, outline: Outline): Route {
-  const source = sourceOf(shape, to);
-  const { order, scope } = cheapestOrder(shape, source, termsOf(shape, to, outline), outline.clock);
-  const pairs = sizeOf(shape, [...shape.states, ...shape.actions]);
-  const entries = order.at(-1)?.entries;
-  // A last sum is fused with the payoff, unless what only the payoff reads would repeat it for
-  // nothing. Several edges meet only after their sums, since they must share their lanes.
-  const isFused =
-    entries !== undefined &&
-    outline.targets.length === 1 &&
-    sizeOf(shape, scope) * (entries + WRITE) >= pairs * (entries - 1);
-  return { to, source, order: isFused ? order : [...order, termOf(shape, to, -1)] };
-}
-
-function costOf(
-  shape: Shape,
-  routes: Route[],
-  outer: Dimension[],
-  payoffCost: number,
-  hasClock: boolean,
-): { cost: number; time: number } {
-  let [cost, stored] = [0, 0];
-  for (const { source, order } of routes) {
-    stepsOf(shape, source, order, outer).forEach((step, k) => {
-      const isLast = k === order.length - 1;
-      const lanes = sizeOf(shape, freeDimensions(shape, step, isLast));
-      const each = step.entries + (isLast ? (WRITE + payoffCost) / routes.length : WRITE);
-      const touched =
-        sizeOf(shape, step.input) +
-        sizeOf(
-          shape,
-          step.output.filter((d) => !isLast || d < shape.stateCount),
-        );
-      const slowness = (1 + 2 / lanes) * (touched > CACHED ? 1.3 : 1);
-      cost +=
-        sizeOf(shape, outer.slice(0, step.depth)) *
-        (CALL + sizeOf(shape, step.output) * each * slowness);
-      if (k > 0) stored += sizeOf(shape, step.input);
-    });
-  }
-  const tasks = sizeOf(shape, outer.slice(Number(hasClock), independentLoops(shape, outer)));
-  return { cost, time: cost * (Math.ceil(tasks / THREADS) / tasks) * (1 + stored / CROWDING) };
+function timed(shape: Shape, routes: Route[], outer: Dimension[], outline: Outline): Loops {
+  const chains = routes.map(({ source, order }) => stepsOf(shape, source, order, outer));
+  const cost = workOf(shape, chains, outer, outline.payoff).sweep;
+  const stored = chains
+    .flatMap((steps) => steps.slice(1))
+    .reduce((sum, { input }) => sum + sizeOf(shape, input), 0);
+  const first = Number(outline.clock !== undefined);
+  const tasks = sizeOf(shape, outer.slice(first, independentLoops(shape, outer)));
+  const time = cost * (Math.ceil(tasks / THREADS) / tasks) * (1 + stored / CROWDING);
+  return { outer, cost, time };
 }
 
 /** The `inner` states are looped over outside the kernels only after everything else. */
-function cheapestSchedule(shape: Shape, outline: Outline, inner: number[]): Block {
-  const { payoff, targets, clock } = outline;
-  const hasClock = clock !== undefined;
-  const outermost = hasClock ? [clock] : [];
-  const payoffCost = payoff.instructions.length / 2;
+function cheapestLoops(shape: Shape, routes: Route[], outline: Outline, inner: number[]): Loops {
+  const { clock } = outline;
+  const outermost = clock === undefined ? [] : [clock];
   const decided = varying(shape, [...shape.states, ...shape.actions]);
-  const routes = targets.map((to) => routeOf(shape, to, outline));
 
   // Looping over variables in the order that the steps bring them in repeats no work. Moving a few
   // states to the front repeats some, but gives the threads slabs to share.
@@ -172,7 +71,7 @@ function cheapestSchedule(shape: Shape, outline: Outline, inner: number[]): Bloc
     [...new Set([...outermost, ...read, ...decided])].filter((slot) => decided.includes(slot)),
     inner,
   );
-  let best = { outer: outermost, ...costOf(shape, routes, outermost, payoffCost, hasClock) };
+  let best = timed(shape, routes, outermost, outline);
   for (let moved = 0; moved <= 4; moved++) {
     const front = brought
       .filter((slot) => slot < shape.stateCount && !inner.includes(slot))
@@ -180,17 +79,23 @@ function cheapestSchedule(shape: Shape, outline: Outline, inner: number[]): Bloc
     const loops = [...new Set([...front, ...brought])];
     if (moved > 0 && loops.every((slot, k) => slot === brought[k])) continue;
     for (let count = Math.max(1, front.length); count <= loops.length; count++) {
-      const outer = loops.slice(0, count);
-      const found = costOf(shape, routes, outer, payoffCost, hasClock);
-      if (found.time < best.time) best = { outer, ...found };
+      const found = timed(shape, routes, loops.slice(0, count), outline);
+      if (found.time < best.time) best = found;
     }
   }
+  return best;
+}
+
+function cheapestSchedule(shape: Shape, outline: Outline, inner: number[]): Block {
+  const { routes, outer, cost } = routingsOf(shape, outline)
+    .map((routes) => ({ routes, ...cheapestLoops(shape, routes, outline, inner) }))
+    .reduce((best, other) => (other.time < best.time ? other : best));
   const edges = routes.map(({ to, order }): Edge => ({
     to,
-    order: order.map((term) => term.factor),
+    order: order.map(({ terms }) => terms.map(({ factor }) => factor)),
   }));
-  const first = hasClock ? edges[0].order[0] : undefined;
-  return { edges, outer: best.outer, clock: first, payoff, cost: best.cost };
+  const clock = outline.clock === undefined ? undefined : edges[0].order[0][0];
+  return { edges, outer, clock, payoff: outline.payoff, cost };
 }
 
 export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = []): Block {
@@ -205,14 +110,7 @@ export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = [])
 
 /** The order of the states that suits a block: its outer loops change slowest, and its lanes fastest. */
 function orderFor(shape: Shape, { edges, outer }: Block): number[] {
-  const chains = edges.map(({ to, order }) =>
-    stepsOf(
-      shape,
-      sourceOf(shape, to),
-      order.map((factor) => termOf(shape, to, factor)),
-      outer,
-    ),
-  );
+  const chains = edges.map((edge) => stepsAlong(shape, edge, outer));
   const lanes = lanesOf(shape, widestOf(shape, chains)).at(-1)!;
   const inner = shape.states.filter((slot) => !outer.includes(slot));
   return lastIn(shape.states, outer, lastIn(inner, lanes));

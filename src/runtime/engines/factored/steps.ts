@@ -1,7 +1,8 @@
-// The expected next value along one edge, summed out one factor at a time. Each step takes a tensor,
-// sums over its factor's targets, and gains that factor's parents as dimensions. The first tensor is
-// the values of the block that the edge leads to, and the last has a number for each state and decision.
-import type { Factor, JointAction, Stage } from "../../mdp/definition.js";
+// The expected next value along one edge, summed out in steps. Each step takes a tensor, sums over
+// its factor's targets, and gains that factor's parents as dimensions. The first tensor is the values
+// of the block that the edge leads to, and the last has a number for each state and decision. Where
+// the tensors in between would be too large, one step sums several factors in nested loops.
+import type { Edge, Factor, JointAction, Stage } from "../../mdp/definition.js";
 
 /** A dimension is a slot's number; the next value of the state in slot k is dimension ~k. */
 export type Dimension = number;
@@ -27,14 +28,23 @@ export interface Shape extends Structure {
 
 /** A factor as one edge sees it. */
 export interface Term {
-  /** -1 where nothing is summed. */
   factor: number;
+  summed: Dimension[];
+  parents: Dimension[];
+  entries: number;
+  /** What its table holds: rows of entries, one position, or one place between two grid points. */
+  kind: "rows" | "position" | "place";
+}
+
+/** The terms of one step, outermost first. An auxiliary that one of them gives to a later one is no parent. */
+export interface Sum {
+  terms: Term[];
   summed: Dimension[];
   parents: Dimension[];
   entries: number;
 }
 
-export interface Step extends Term {
+export interface Step extends Sum {
   /** Without the outer loops' dimensions, which are never stored. */
   input: Dimension[];
   output: Dimension[];
@@ -96,14 +106,30 @@ export function dimensionOf(shape: Shape, to: number, target: number): Dimension
 }
 
 export function termOf(shape: Shape, to: number, factor: number): Term {
-  if (factor < 0) return { factor, summed: [], parents: [], entries: 0 };
-  const { targets, parents, entries } = shape.factors[factor];
+  const { targets, parents, entries, sure } = shape.factors[factor];
   return {
     factor,
     summed: targets.flatMap((target) => dimensionOf(shape, to, target) ?? []),
     parents: varying(shape, parents),
     entries,
+    kind: !sure ? "rows" : entries > 1 ? "place" : "position",
   };
+}
+
+export function sumOf(terms: Term[]): Sum {
+  const summed = terms.flatMap((term) => term.summed);
+  const parents = new Set(terms.flatMap((term) => term.parents));
+  return {
+    terms,
+    summed,
+    parents: [...parents].filter((dimension) => !summed.includes(dimension)),
+    entries: terms.length === 0 ? 0 : terms.reduce((count, { entries }) => count * entries, 1),
+  };
+}
+
+/** The dimensions that a sum leaves of a tensor's. */
+export function scopeAfter(scope: Dimension[], { parents, summed }: Sum | Term): Dimension[] {
+  return [...new Set([...scope, ...parents])].filter((dimension) => !summed.includes(dimension));
 }
 
 /** Those of some slots that take more than one value in the block. */
@@ -128,22 +154,24 @@ export function sourceOf(shape: Shape, to: number): Dimension[] {
 export function stepsOf(
   shape: Shape,
   source: Dimension[],
-  terms: Term[],
+  sums: Sum[],
   outer: Dimension[],
 ): Step[] {
   const decided = [...shape.states, ...shape.actions];
   const inner = (dimensions: Dimension[]): Dimension[] =>
     dimensions.filter((dimension) => !outer.includes(dimension) && sizeOf(shape, [dimension]) > 1);
   let scope = source;
-  return terms.map((term, position) => {
+  return sums.map((sum, position) => {
     const input = inner(scope);
-    scope =
-      position === terms.length - 1
-        ? decided
-        : [...new Set([...scope, ...term.parents])].filter((d) => !term.summed.includes(d));
+    scope = position === sums.length - 1 ? decided : scopeAfter(scope, sum);
     const depth = outer.findLastIndex((slot) => scope.includes(slot)) + 1;
-    return { ...term, input, output: inner(scope), depth };
+    return { ...sum, input, output: inner(scope), depth };
   });
+}
+
+export function stepsAlong(shape: Shape, { to, order }: Edge, outer: Dimension[]): Step[] {
+  const sums = order.map((factors) => sumOf(factors.map((factor) => termOf(shape, to, factor))));
+  return stepsOf(shape, sourceOf(shape, to), sums, outer);
 }
 
 /** The dimensions that a step passes through untouched, along which it can work in vectors. */

@@ -3,12 +3,15 @@ import type { Host } from "../../context/host.js";
 import type { StateSpace } from "../../mdp/state-space.js";
 import type { Choices } from "../backup.js";
 import { type Change, changeOf } from "../change.js";
+import { refuseSize } from "../size.js";
 import type { Arena } from "./arena.js";
-import { type BlockLayout, FRAME, HEADER, type Layout } from "./layout.js";
+import { ENTRY_BYTES } from "./entries.js";
+import { aligned, type BlockLayout, FRAME, HEADER, type Layout } from "./layout.js";
 import { Mask } from "./masks.js";
 import type { Part } from "./passes.js";
 import { type BlockLoops, type KernelJob, type Mode, Runner } from "./runner.js";
 import { independentLoops, sizeOf } from "./steps.js";
+import { policyStepOf } from "./work.js";
 
 /** Below this many multiply-adds a sweep, a thread costs more than it saves. */
 const COST_FOR_A_THREAD = 1e6;
@@ -45,6 +48,9 @@ function loopsOf(
     loops: outer.map((slot) => ({ size: shape.sizes[slot], isAction: slot >= shape.stateCount })),
     taskLoops,
     depths: edges.flatMap(({ steps }) => steps.slice(0, -1).map(({ depth }) => depth)),
+    underPolicy: edges.flatMap(({ steps }) =>
+      steps.slice(0, -1).map((_, k) => k < policyStepOf(shape, steps, outer)),
+    ),
   };
 }
 
@@ -56,6 +62,8 @@ export class Sweeper {
   private readonly threads: { stop(): void }[] = [];
   /** What each thread has measured of a sweep. */
   private readonly extremes: Float64Array[];
+  /** The bytes in which each thread can list a row. */
+  private listingRoom = 0;
 
   constructor(
     private readonly space: StateSpace,
@@ -77,7 +85,7 @@ export class Sweeper {
     arena.reserve(framesAt + count * frameBytes);
     this.masks = blocks.map((_, block) => Mask.of(space, block, arena));
     this.extremes = Array.from({ length: count }, (_, k) =>
-      arena.floats(framesAt + k * frameBytes, FRAME.counters / 8),
+      arena.floats(framesAt + k * frameBytes, FRAME.listed / 8),
     );
     this.header = new DataView(arena.memory.buffer);
     const job: KernelJob = {
@@ -93,6 +101,20 @@ export class Sweeper {
     this.runner = new Runner(job);
     for (let k = 1; k < count; k++)
       this.threads.push(host.startThread({ ...job, frame: framesAt + k * frameBytes }));
+  }
+
+  /** Gives each thread room to list a row of this many entries. */
+  allowListing(entries: number): void {
+    const { arena, header, layout, extremes } = this;
+    const bytes = aligned(ENTRY_BYTES * entries);
+    if (bytes <= this.listingRoom) return;
+    const all = bytes * extremes.length;
+    if (!arena.fits(all)) refuseSize(this.space.program, arena.used + all, arena.limit);
+    this.listingRoom = bytes;
+    extremes.forEach((_, k) => {
+      const frame = layout.framesAt + k * layout.frameBytes;
+      header.setUint32(frame + FRAME.listed, arena.reserve(bytes), true);
+    });
   }
 
   /** Kernels are given the address of a whole block, whichever part of it they work on. */
@@ -158,7 +180,7 @@ export class Sweeper {
   push(part: Part, choices: Choices, mass: Float64Array, out: Float64Array): void {
     const { masks, layout } = this;
     const mask = masks[part.block];
-    this.arena.floats(layout.framesAt, layout.frameBytes / 8).fill(0);
+    this.arena.floats(layout.framesAt, layout.frameBytes / 8).fill(0, FRAME.counters / 8);
     this.announce(part, () => out, {
       out: mask ? mask.spread(mass, mask.out, part) : this.inBlock(mass, part),
       choices: mask ? mask.spreadPolicy(choices, part) : this.inBlock(choices, part),

@@ -3,12 +3,13 @@ import { Odometer } from "../../mdp/odometer.js";
 import type { Program } from "../../mdp/program.js";
 import { Discounting } from "../../mdp/discounting.js";
 import type { Point, Sink } from "../../mdp/definition.js";
-import { FactorRow } from "../../mdp/row.js";
+import { type Entries, FactorRow } from "../../mdp/row.js";
 import { refuseSize } from "../size.js";
 import type { Arena } from "./arena.js";
 import { ArenaRows } from "./arena-rows.js";
-import type { Layout, PlacedStep, Tensor } from "./layout.js";
+import type { Layout, PlacedStep, PlacedTerm, Tensor } from "./layout.js";
 import { dimensionOf, type Shape, varying } from "./steps.js";
+import { isListed } from "./work.js";
 
 const WORK_BETWEEN_PAUSES = 50_000;
 
@@ -20,12 +21,18 @@ function towards(to: number, at: number, sink: Sink): Sink {
   return { addAll, add: (probability, value) => addAll(probability, [value]) };
 }
 
+/** Neighbouring outcomes then often lead to the same place, and are merged as a row is listed. */
+function sortByIndex({ count, index, weight }: Entries): void {
+  const entries = Array.from({ length: count }, (_, k) => [index[k], weight[k]]);
+  entries.sort(([a], [b]) => a - b).forEach((entry, k) => ([index[k], weight[k]] = entry));
+}
+
 export class Tables {
   /** Whether some row is undefined. That is a fault only if an allowed decision uses it. */
   hasStrayRows = false;
-  /** By step: the entries of its longest row, and the memory that its rows lie in. */
-  private readonly longest = new Map<PlacedStep, number>();
-  private readonly chunks = new Map<PlacedStep, { address: number; bytes: number }[]>();
+  /** By term: the entries of its longest row, and the memory that its rows lie in. */
+  private readonly longest = new Map<PlacedTerm, number>();
+  private readonly chunks = new Map<PlacedTerm, { address: number; bytes: number }[]>();
 
   constructor(
     public program: Program,
@@ -34,11 +41,23 @@ export class Tables {
     private readonly discount: number,
   ) {}
 
+  private entriesOf({ terms }: PlacedStep): number {
+    return terms.reduce((count, term) => count * (this.longest.get(term) ?? 0), 1);
+  }
+
+  /** The most entries that any row has which kernels list. */
+  get longestListed(): number {
+    const listed = this.layout.blocks.flatMap(({ shape, edges }) =>
+      edges.flatMap(({ steps }) => steps.filter((step) => isListed(shape, step))),
+    );
+    return Math.max(0, ...listed.map((step) => this.entriesOf(step)));
+  }
+
   /** A bound on the relative rounding error of one state's backup. */
   get rounding(): number {
     const sums = this.layout.blocks.flatMap(({ edges }) =>
       edges.map(({ steps }) =>
-        steps.reduce((sum, step) => sum + (this.longest.get(step) ?? 0) + 2, edges.length + 3),
+        steps.reduce((sum, step) => sum + this.entriesOf(step) + 2 * step.terms.length + 1, edges.length + 3),
       ),
     );
     return Math.max(...sums) * Number.EPSILON;
@@ -54,7 +73,7 @@ export class Tables {
   constantDiscount(block: number): number {
     const { plan, equations } = this.program;
     const factor = plan.factors.findIndex(({ stage = 0, lasts }) => lasts && stage === block);
-    const isSummed = plan.blocks[block].edges.some(({ order }) => order.includes(factor));
+    const isSummed = plan.blocks[block].edges.some(({ order }) => order.flat().includes(factor));
     if (factor < 0 || isSummed || this.discount === 1) return 1;
     const row = new FactorRow([], []);
     equations.factors[factor](this.pointIn(block, 0), new Discounting(row, this.discount));
@@ -68,9 +87,11 @@ export class Tables {
     for (const { shape, edges, tables } of this.layout.blocks) {
       const start = (): Point => this.pointIn(shape.block, time);
       for (const { to, steps } of edges)
-        for (const step of steps)
-          if (step.factor >= 0 && isDue(plan.factors[step.factor].parents))
-            yield* this.fillRows(shape, to, step, start());
+        for (const { terms, source } of steps)
+          for (const term of terms.filter(({ factor }) => isDue(plan.factors[factor].parents)))
+            yield* term.kind === "rows"
+              ? this.fillRows(shape, to, term, source, start())
+              : this.fillSure(shape, to, term, start());
       for (const [table, tensor] of tables)
         if (isDue(plan.tables[table])) yield* this.fillPayoff(table, tensor, start());
     }
@@ -92,36 +113,75 @@ export class Tables {
     }
   }
 
-  private *fillRows(shape: Shape, to: number, step: PlacedStep, x: Point): Generator<number, void> {
-    const { program, arena } = this;
-    const { targets, parents, outcomes, lasts } = program.plan.factors[step.factor];
-    const slots = [...step.rows.strides.keys()];
-    const odometer = new Odometer(program, slots, x, program.jointSettings);
-    const { count } = odometer;
-    const spans = arena.words(step.rows.address, 2 * count);
-    const row = new FactorRow(
-      targets.map((slot) => program.slots[slot]),
-      targets.map((slot) => step.source.strides.get(dimensionOf(shape, to, slot) ?? NaN) ?? 0),
-    );
+  /** Gives a function that puts the term's row at `x` in `row`, or leaves that empty if it is never used. */
+  private fillerOf(shape: Shape, to: number, term: PlacedTerm, row: FactorRow, x: Point): () => void {
+    const { plan, equations, timeSlot } = this.program;
+    const { targets, parents, lasts } = plan.factors[term.factor];
     const stageAt = shape.stages ? targets.indexOf(0) : -1;
     const discounted = lasts ? new Discounting(row, this.discount) : row;
     const sink = stageAt < 0 ? discounted : towards(to, stageAt, discounted);
-    const chunks = this.chunks.get(step) ?? [];
-    this.chunks.set(step, chunks);
+    const factor = equations.factors[term.factor];
+    const knowsIfAllowed =
+      varying(shape, plan.allowsReads).every((slot) => term.parents.includes(slot)) &&
+      (parents.includes(timeSlot) || !plan.allowsReads.includes(timeSlot));
+    return () => {
+      row.clear();
+      if (!knowsIfAllowed || equations.allows(x) !== 0) factor(x, sink);
+      if (row.stray) this.hasStrayRows = true;
+    };
+  }
+
+  /** A position has a weight beside it, which is undefined where there is a fault, as a place is. */
+  private *fillSure(shape: Shape, to: number, term: PlacedTerm, x: Point): Generator<number, void> {
+    const { program, arena } = this;
+    const { address, strides } = term.table;
+    const slots = [...strides.keys()];
+    const odometer = new Odometer(program, slots, x, program.jointSettings);
+    const { count } = odometer;
+    const [places, positions] = [arena.floats(address, count), arena.words(address, 2 * count)];
+    const weights = new Float32Array(positions.buffer, address, 2 * count);
+    const [target] = program.plan.factors[term.factor].targets;
+    const row = new FactorRow([program.slots[target]], [1]);
+    const fill = this.fillerOf(shape, to, term, row, x);
+    const isPlace = term.kind === "place";
+    for (let k = 0; k < count; k++, odometer.advance()) {
+      fill();
+      const position = row.count > 0 ? row.index[0] : 0;
+      if (isPlace) places[k] = row.stray ? NaN : position + (row.count > 1 ? row.weight[1] : 0);
+      else {
+        positions[2 * k] = position;
+        weights[2 * k + 1] = row.stray ? NaN : 1;
+      }
+      if (k % WORK_BETWEEN_PAUSES === 0) yield k / count;
+    }
+    this.longest.set(term, term.entries);
+  }
+
+  private *fillRows(shape: Shape, to: number, term: PlacedTerm, source: Tensor, x: Point): Generator<number, void> {
+    const { program, arena } = this;
+    const { targets, outcomes } = program.plan.factors[term.factor];
+    const slots = [...term.table.strides.keys()];
+    const odometer = new Odometer(program, slots, x, program.jointSettings);
+    const { count } = odometer;
+    const spans = arena.words(term.table.address, 2 * count);
+    const strideOf = (dimension = NaN): number =>
+      term.packed ? 2 ** term.packed.get(dimension)! : (source.strides.get(dimension) ?? 0);
+    const row = new FactorRow(
+      targets.map((slot) => program.slots[slot]),
+      targets.map((slot) => strideOf(dimensionOf(shape, to, slot))),
+    );
+    const fill = this.fillerOf(shape, to, term, row, x);
+    const chunks = this.chunks.get(term) ?? [];
+    this.chunks.set(term, chunks);
     let filled = 0;
     const store: ArenaRows = new ArenaRows(arena, chunks, () =>
       refuseSize(program, arena.used + store.bytes * (count / (filled + 1) - 1), arena.limit),
     );
-    const factor = program.equations.factors[step.factor];
-    const knowsIfAllowed =
-      varying(shape, program.plan.allowsReads).every((slot) => slots.includes(slot)) &&
-      (parents.includes(program.timeSlot) || !program.plan.allowsReads.includes(program.timeSlot));
     const pauseEvery = Math.ceil(WORK_BETWEEN_PAUSES / outcomes);
     for (; filled < count; filled++, odometer.advance()) {
-      row.clear();
-      if (!knowsIfAllowed || program.equations.allows(x) !== 0) factor(x, sink);
-      this.hasStrayRows ||= row.stray !== undefined;
+      fill();
       row.toOffsets(8);
+      if (term.packed) sortByIndex(row);
       // Kernels take no empty row. An undefined weight marks whatever uses a row that has a fault.
       if (row.stray || row.count === 0)
         [row.count, row.index[0], row.weight[0]] = [1, 0, row.stray ? NaN : 0];
@@ -130,6 +190,6 @@ export class Tables {
       spans[2 * filled + 1] = store.spans[2 * number + 1];
       if (filled % pauseEvery === 0) yield filled / count;
     }
-    this.longest.set(step, store.longest);
+    this.longest.set(term, store.longest);
   }
 }

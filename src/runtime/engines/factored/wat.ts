@@ -9,6 +9,8 @@ const CHUNK = 14;
 export interface Cursor {
   at: string;
   strides: Map<Dimension, number>;
+  /** Bytes past that address. */
+  offset?: number;
 }
 
 export type Cursors = Record<string, Cursor>;
@@ -22,12 +24,13 @@ export const get = (local: string): string => `(local.get ${local})`;
 export const i32 = (value: number): string => `(i32.const ${value})`;
 export const splat = (value: number | string): string => `(v128.const f64x2 ${value} ${value})`;
 export const splatAt = (address: number): string => `(v128.load64_splat ${i32(address)})`;
+export const times = (a: string, b: number): string => `(i32.mul ${a} ${i32(b)})`;
 export const plus = (a: string, b: string): string => `(i32.add ${a} ${b})`;
 
-export function offsetOf({ strides }: Cursor, lane: Lane): number {
+export function offsetOf({ strides, offset = 0 }: Cursor, lane: Lane): number {
   return [...lane].reduce(
     (sum, [dimension, position]) => sum + position * (strides.get(dimension) ?? 0),
-    0,
+    offset,
   );
 }
 

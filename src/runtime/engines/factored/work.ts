@@ -1,0 +1,87 @@
+// What the kernels' steps cost, in multiply-adds, and the choices within a step that follow from that.
+import type { Payoff } from "../../mdp/definition.js";
+import { TILE } from "./lanes.js";
+import { type Dimension, freeDimensions, type Shape, sizeOf, type Step, type Sum } from "./steps.js";
+
+/** What each number written costs besides its sum, and what calling a kernel costs. */
+export const WRITE = 2;
+const CALL = 200;
+/** What reading a table within nested loops costs, and what finding a state's decision does. */
+const LOOKUP = 4;
+const DECIDING = 10;
+/** How many times dearer a multiply-add is without lanes. */
+const SCALAR = 3;
+/** The numbers that a core's cache holds. */
+const CACHED = 2 ** 16;
+/** A row with fewer entries is walked again for each tile, which is quicker than listing it. */
+const WORTH_LISTING = 8;
+
+/** What going through the nested tables of one row costs. */
+function walkOf({ terms }: Sum): number {
+  let [visits, lookups] = [1, 0];
+  for (const { kind, entries } of terms.length > 1 ? terms : []) {
+    if (kind === "rows") visits *= entries;
+    lookups += visits;
+  }
+  return LOOKUP * lookups;
+}
+
+function isShared({ terms, entries }: Sum, sharers: number): boolean {
+  return terms.length > 1 && entries >= WORTH_LISTING && sharers > TILE;
+}
+
+/** Whether a nested row serves so many tiles that it is first written out as a plain one. */
+export function isListed(shape: Shape, step: Step): boolean {
+  return isShared(step, sizeOf(shape, freeDimensions(shape, step, false)));
+}
+
+/** For one number of a step's output, where `lanes` of them have the same row. */
+export function workForEach(sum: Sum, lanes: number, besides = WRITE): number {
+  const walks = isShared(sum, lanes) ? 1 / lanes : 1 / Math.min(lanes, TILE);
+  return (sum.entries + besides) * (1 + (SCALAR - 1) / lanes) + walks * walkOf(sum);
+}
+
+function workOfStep(shape: Shape, step: Step, outer: Dimension[], payoff?: number): number {
+  const isLast = payoff !== undefined;
+  const lanes = sizeOf(shape, freeDimensions(shape, step, isLast));
+  const written = step.output.filter((d) => !isLast || d < shape.stateCount);
+  const isLarge = sizeOf(shape, step.input) + sizeOf(shape, written) > CACHED;
+  const each = workForEach(step, lanes, payoff) * (isLarge ? 1.3 : 1);
+  return sizeOf(shape, outer.slice(0, step.depth)) * (CALL + sizeOf(shape, step.output) * each);
+}
+
+function workByState(shape: Shape, step: Step): number {
+  return sizeOf(shape, shape.states) * (DECIDING + workForEach(step, 1));
+}
+
+/**
+ * Under a policy one step is done state by state, for the one decision. That is the last, unless the
+ * last only adds the payoff, and the one before would take longer over all decisions.
+ */
+export function policyStepOf(shape: Shape, steps: Step[], outer: Dimension[]): number {
+  const last = steps.length - 1;
+  if (last === 0 || steps[last].terms.length > 0) return last;
+  const before = steps[last - 1];
+  const whole = workOfStep(shape, before, outer) + workByState(shape, steps[last]);
+  return workByState(shape, before) < whole ? last - 1 : last;
+}
+
+/** Of a block's part in a sweep, and in a product with one policy's matrix. `chains` are by edge. */
+export function workOf(
+  shape: Shape,
+  chains: Step[][],
+  outer: Dimension[],
+  { instructions }: Payoff,
+): { sweep: number; product: number } {
+  const payoff = (WRITE + instructions.length / 2) / chains.length;
+  let [sweep, product] = [0, 0];
+  for (const steps of chains) {
+    const byState = policyStepOf(shape, steps, outer);
+    steps.forEach((step, k) => {
+      const work = workOfStep(shape, step, outer, k === steps.length - 1 ? payoff : undefined);
+      sweep += work;
+      if (k <= byState) product += k < byState ? work : workByState(shape, step);
+    });
+  }
+  return { sweep, product };
+}
