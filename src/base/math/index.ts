@@ -13,6 +13,7 @@ export { binomial, multinomial, negbinomial, poisson } from "./counts.js";
 export { bernoulli, categorical, choice } from "./discrete.js";
 export { unchosen } from "./distribution.js";
 export { MemberSet } from "./member-set.js";
+export { remembered } from "./remembered.js";
 export * from "./rules.js";
 export * from "./scalar.js";
 export { Tally } from "./tally.js";

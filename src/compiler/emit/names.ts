@@ -7,7 +7,7 @@ const RESERVED = `
   number object of package private protected public readonly require return satisfies set static
   string super switch symbol this throw true try type typeof undefined unique unknown using var void
   while with yield Infinity NaN Math Float64Array Point
-  math parameter belief evidence x row draw truths out again mean upper`;
+  math parameter belief evidence x row draw truths out again mean upper key`;
 
 /** All but the Latin, Greek and Cyrillic letters, which every version of JavaScript takes. */
 const UNSAFE =

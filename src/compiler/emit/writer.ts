@@ -79,7 +79,15 @@ export class Writer {
   private expectation(node: Node): string {
     return this.helper(node, `expected ${node.args[0].name ?? ""}`, (name) => {
       const signature = this.typed ? `(x: ${this.typeName("Point")}): number` : "(x)";
-      return `function ${name}${signature} ${meanText(this, this.planned.expectation(node))}`;
+      const mean = this.planned.expectation(node);
+      const body = meanText(this, mean);
+      if (!mean.key) return `function ${name}${signature} ${body}`;
+      const { nodes, count } = mean.key;
+      const block = new Block(this.inFunction, nodes);
+      block.declareReady();
+      const stores = nodes.map((own, k) => `key[${k}] = ${block.textOf(own)};`);
+      const keyAt = `(x, key) => {\n${[...block.lines, ...stores].join("\n")}\n}`;
+      return `const ${name} = ${this.library("remembered")}(${nodes.length}, ${count}, ${keyAt}, (x) => ${body});`;
     });
   }
 

@@ -1,5 +1,6 @@
 // A draw that several next states share, or a value that makes each of them depend on everything,
 // can become a variable with a factor of its own. Given it, the others are small and independent.
+// So can a post-decision value, which then stands for all that it is computed from.
 import type { Distribution } from "../../base/math/distribution.js";
 import type { Graph } from "../model/graph.js";
 import { type Model } from "../model/model.js";
@@ -8,6 +9,7 @@ import { valueCount } from "../../base/math/range.js";
 import { Domain } from "../../base/values/domain.js";
 import { alternatives, mostOutcomes } from "./outcomes.js";
 import { Slots } from "./slots.js";
+import { wholeNumbers } from "./value-sets.js";
 
 const MOST_VALUES = 256;
 const MOST_CANDIDATES = 8;
@@ -18,10 +20,6 @@ export interface Auxiliary {
   variable: Variable;
   /** Present where the variable says which outcome of a draw came up, rather than its value. */
   index?: Variable;
-}
-
-function wholeNumbers(low: number, count: number): Domain {
-  return new Domain({ kind: "number", members: { low, high: low + count - 1, count } });
 }
 
 /** The values of a node, if they are few and the same in every state. */
@@ -66,11 +64,30 @@ function auxiliaryFor(graph: Graph, node: Node): Auxiliary | undefined {
   return { node, variable, index: graph.declare({ role: "draw", name: `${name} outcome` }) };
 }
 
-/** The draws that some of the `roots` share, and the most promising shared values. */
+/** `values` hold the node's at the points of the model's sets. Between grid points it takes others. */
+export function postDecisionAuxiliary(graph: Graph, node: Node, values: Domain): Auxiliary {
+  const variable = graph.declare({
+    role: "auxiliary",
+    name: node.name ?? "post-decision value",
+    domain: values,
+    partial: !node.range.defined,
+  });
+  graph.variable(variable, node.range);
+  return { node, variable };
+}
+
+export interface Candidates {
+  /** The draws that several next states share, and the most promising shared values. */
+  draws: Auxiliary[];
+  values: Auxiliary[];
+  /** The last random values that they share, which are all that matters of the draws behind them. */
+  totals: Auxiliary[];
+}
+
 export function candidatesOf(
   model: Model,
   roots: Node[],
-): { draws: Auxiliary[]; values: Auxiliary[] } {
+): Candidates {
   const { graph } = model;
   const users = new Map<Node, number>();
   for (const root of roots) {
@@ -87,9 +104,18 @@ export function candidatesOf(
     .filter((node) => node.op !== "draw" && saving(node) >= 2 && valuesOf(node))
     .sort((a, b) => saving(b) - saving(a) || b.id - a.id)
     .slice(0, MOST_CANDIDATES);
+  const drawn = new Set(shared.filter((node) => graph.isRandom(node) && valuesOf(node)));
+  const totals = reachable(roots, (node) => drawn.has(node) || !graph.isRandom(node)).filter(
+    (node) => drawn.has(node),
+  );
+  const known = new Map<Node, Auxiliary | undefined>();
   const made = (nodes: Node[]): Auxiliary[] =>
-    nodes.flatMap((node) => auxiliaryFor(graph, node) ?? []);
-  return { draws: made(shared.filter(({ op }) => op === "draw")), values: made(values) };
+    nodes.flatMap((node) => {
+      if (!known.has(node)) known.set(node, auxiliaryFor(graph, node));
+      return known.get(node) ?? [];
+    });
+  const draws = shared.filter(({ op }) => op === "draw");
+  return { draws: made(draws), values: made(values), totals: made(totals) };
 }
 
 /** The `roots` in terms of these auxiliaries, and each auxiliary in terms of those before it. */

@@ -1,5 +1,5 @@
 // Splits the transition into factors, with whichever auxiliaries make solving cheapest.
-import { isStaged, type Model, nodesOf, stagesOf, type Step } from "../model/model.js";
+import { isStaged, type Model, stagesOf, type Step } from "../model/model.js";
 import { fixedNumber, type Node, readsOf } from "../model/node.js";
 import { RATES, tableCost, USUAL } from "../../runtime/cost/rates.js";
 import type { Block, Factor, JointAction, Payoff, Plan } from "../../runtime/mdp/definition.js";
@@ -10,9 +10,11 @@ import {
 } from "../../runtime/engines/factored/schedule.js";
 import { rowCount, shapeOf, type Structure } from "../../runtime/engines/factored/steps.js";
 import { type Auxiliary, candidatesOf, rewritten } from "./auxiliaries.js";
+import { AuxiliaryChoice } from "./auxiliary-choice.js";
 import { clockOf } from "./clock.js";
 import { joined } from "./groups.js";
 import { hypothesisCount } from "./outcomes.js";
+import type { PostDecisions } from "./post-decision.js";
 import { Slots } from "./slots.js";
 import { stakesOf } from "./stakes.js";
 import { type Summation, summationOf } from "./summation.js";
@@ -38,6 +40,18 @@ const QUICK_ROWS = 1e6;
 const HOPELESS = 1e14;
 /** Joint actions that leave one combination in this many are taken without a look at the plan without them. */
 const SURE_SAVING = 32;
+
+/** The kernels pack the positions of a factor's auxiliaries into one word. */
+const MOST_JOINT_VALUES = 2 ** 16;
+
+export interface Search {
+  /** By stage, the next states and then the duration. */
+  roots: Node[][];
+  /** Absent where post-decision states are not sought. */
+  postDecisions?: PostDecisions;
+  thorough: boolean;
+  nests?: boolean;
+}
 
 /** Without a slot, it is the duration, which comes last. */
 type Placed = Target & { slot?: number };
@@ -121,10 +135,6 @@ function transitionOf(model: Model, roots: Node[]): Placed[] {
   return [...moving, ...durationTargets(model, roots.at(-1)!)];
 }
 
-function rootsOf({ next, duration }: Step): Node[] {
-  return nodesOf([...next, duration]);
-}
-
 /** The stages that a step can lead to: the ends of the branches of its `goto`. */
 function stagesAfter(model: Model, step: Step): number[] {
   if (!isStaged(model)) return [0];
@@ -152,11 +162,28 @@ function pairsAfter(model: Model, { slots, joint, blocks }: Factoring): number {
   return rowCount({ sizes: slots.sizes, joint }, decided);
 }
 
-/** Adds the next stage. Undefined if an auxiliary would not have a factor to itself, or nothing would read it. */
+/** The auxiliaries' factors, each after those whose targets it reads, and then the rest. Undefined if there is no such order. */
+function inOrder(factors: Factor[], firstAuxiliary: number): number[] | undefined {
+  const isAuxiliary = (slot: number): boolean => slot >= firstAuxiliary;
+  const all = [...factors.keys()];
+  const left = all.filter((k) => factors[k].targets.some(isAuxiliary));
+  const rest = all.filter((k) => !left.includes(k));
+  const order: number[] = [];
+  while (left.length > 0) {
+    const pending = left.flatMap((k) => factors[k].targets);
+    const next = left.findIndex((k) => !factors[k].parents.some((slot) => isAuxiliary(slot) && pending.includes(slot)));
+    if (next < 0) return undefined;
+    order.push(...left.splice(next, 1));
+  }
+  return [...order, ...rest];
+}
+
+/** Adds the next stage. Undefined if an auxiliary would share its factor with a state, or nothing would read it. */
 function factoringWith(
   model: Model,
   earlier: Factoring,
   outline: Outline,
+  roots: Node[],
   chosen: Auxiliary[],
 ): Factoring | undefined {
   const { graph, states, actions } = model;
@@ -167,19 +194,29 @@ function factoringWith(
     model,
     auxiliaries.map(({ variable }) => variable),
   );
-  const { definitions, next } = rewritten(graph, rootsOf(model.steps[stage]), own);
+  const { definitions, next } = rewritten(graph, roots, own);
   const firstOwn = states.length + actions.length + 1 + earlier.auxiliaries.length;
   const read = readsOf([...definitions, ...next]);
   if (own.some(({ variable }) => !(variable.bit & read))) return undefined;
-  const added = factorsOf(
-    model,
-    slots,
-    [...definitions.map((node, k) => ({ node, slot: firstOwn + k })), ...transitionOf(model, next)],
-    stage,
-  );
-  const isTied = ({ targets, lasts }: Factor): boolean =>
-    (targets.length > 1 || !!lasts) && targets.some((slot) => slot >= firstOwn);
-  if (added.factors.some(isTied)) return undefined;
+  const moving = transitionOf(model, next);
+  // The tail of a count matters to an auxiliary as much as to any state that reads it.
+  const given = own.map(({ variable }, k): Placed => {
+    const readers = moving.filter(({ node }) => node.reads & variable.bit);
+    const least = (): number => Math.min(1, ...readers.map(({ stakes }) => stakes?.least() ?? 1));
+    return { node: definitions[k], slot: firstOwn + k, stakes: { domain: variable.domain!, least } };
+  });
+  const found = factorsOf(model, slots, [...given, ...moving], stage);
+  const isTied = ({ targets, lasts }: Factor): boolean => {
+    const joint = targets.filter((slot) => slot >= firstOwn);
+    if (joint.length === 0) return false;
+    return !!lasts || joint.length < targets.length || rowCount(slots, joint) > MOST_JOINT_VALUES;
+  };
+  const order = inOrder(found.factors, firstOwn);
+  if (!order || found.factors.some(isTied)) return undefined;
+  const added = {
+    factors: order.map((k) => found.factors[k]),
+    summations: order.map((k) => found.summations[k]),
+  };
 
   const { joint } = earlier;
   const rowsOf = ({ parents }: Factor): number => rowCount({ sizes: slots.sizes, joint }, parents);
@@ -206,42 +243,23 @@ function factoringWith(
 }
 
 /** With `thorough`, auxiliaries are sought for even the smallest model, and taken wherever they can be. */
-function withNextStage(
-  model: Model,
-  earlier: Factoring,
-  outline: Outline,
-  thorough: boolean,
-): Factoring {
-  const step = model.steps[earlier.blocks.length];
-  let best = factoringWith(model, earlier, outline, [])!;
+function withNextStage(model: Model, earlier: Factoring, outline: Outline, search: Search): Factoring {
+  const { thorough, postDecisions } = search;
+  const roots = search.roots[earlier.blocks.length];
+  const plain = factoringWith(model, earlier, outline, roots, [])!;
   const pairs = pairsAfter(model, earlier);
-  const factors = best.factors.slice(earlier.factors.length);
+  const factors = plain.factors.slice(earlier.factors.length);
   const rowWork = factors.reduce(
     (sum, { outcomes }) => sum + outcomes,
     factors.reduce((product, { entries }) => product * entries, 1),
   );
-  const isEasy = best.cost < CHEAP || pairs * rowWork < QUICK_ROWS;
-  if ((isEasy && !thorough) || pairs > HOPELESS || model.believed) return best;
-  let taken: Auxiliary[] = [];
-  const consider = (auxiliaries: Auxiliary[]): void => {
-    const tried = factoringWith(model, earlier, outline, auxiliaries);
-    if (tried && (thorough ? auxiliaries.length > taken.length : tried.cost < best.cost))
-      [best, taken] = [tried, auxiliaries];
-  };
-  const { draws, values } = candidatesOf(model, rootsOf(step));
-  // Sharing one draw gains nothing while another still ties the same states together.
-  if (draws.length > 0) consider(draws);
-  for (const value of values) {
-    const before = taken;
-    consider([...before, value]);
-    consider([...new Set([...before, ...draws, value])]);
-    consider([value]);
-  }
-  for (const draw of draws.slice(0, 12)) {
-    const others = taken.filter((other) => other !== draw);
-    consider(others.length < taken.length ? others : [...others, draw]);
-  }
-  return best;
+  const isEasy = plain.cost < CHEAP || pairs * rowWork < QUICK_ROWS;
+  if ((isEasy && !thorough) || pairs > HOPELESS || model.believed) return plain;
+
+  const choice = new AuxiliaryChoice(model, plain, thorough, (auxiliaries) =>
+    factoringWith(model, earlier, outline, roots, auxiliaries),
+  );
+  return choice.best(candidatesOf(model, roots), postDecisions);
 }
 
 type Scheduled = Factoring & Pick<Plan, "stateOrder" | "sweepCost">;
@@ -249,7 +267,7 @@ type Scheduled = Factoring & Pick<Plan, "stateOrder" | "sweepCost">;
 function factoringOf(
   model: Model,
   payoffs: Payoff[],
-  thorough: boolean,
+  search: Search,
   joint?: JointAction[],
 ): Scheduled {
   const discounts = !!model.objective && fixedNumber(model.objective.discount) !== 1;
@@ -258,7 +276,7 @@ function factoringOf(
     payoff: payoffs[stage],
     discounts,
     clock: clockOf(model),
-    nests: thorough,
+    nests: search.nests,
   }));
   const none = {
     auxiliaries: [],
@@ -270,7 +288,7 @@ function factoringOf(
     cost: 0,
   };
   const factoring = outlines.reduce(
-    (earlier: Factoring, outline) => withNextStage(model, earlier, outline, thorough),
+    (earlier: Factoring, outline) => withNextStage(model, earlier, outline, search),
     none,
   );
   return {
@@ -284,16 +302,16 @@ export function cheapestFactoring(
   model: Model,
   payoffs: Payoff[],
   joint: JointAction[],
-  thorough: boolean,
+  search: Search,
 ): Scheduled {
-  if (joint.length === 0) return factoringOf(model, payoffs, thorough);
-  const together = factoringOf(model, payoffs, thorough, joint);
+  if (joint.length === 0) return factoringOf(model, payoffs, search);
+  const together = factoringOf(model, payoffs, search, joint);
   const { sizes } = together.slots;
   const saving = joint.reduce(
     (all, { slots, count }) => (all * rowCount({ sizes }, slots)) / count,
     1,
   );
-  if (thorough || saving >= SURE_SAVING) return together;
-  const apart = factoringOf(model, payoffs, thorough);
+  if (search.thorough || saving >= SURE_SAVING) return together;
+  const apart = factoringOf(model, payoffs, search);
   return together.sweepCost < apart.sweepCost ? together : apart;
 }

@@ -10,8 +10,10 @@ import { evidenceOf } from "./evidence.js";
 import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
 import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
 import { jointActionsOf } from "./joint-actions.js";
+import { type Mean, meanFor } from "./means.js";
 import { isIntegrated } from "./outcomes.js";
 import { payoffOf } from "./payoff.js";
+import { PostDecisions } from "./post-decision.js";
 import { type Listing, listingOf } from "./requirements.js";
 import { rowKeysOf } from "./row-key.js";
 import { Slots } from "./slots.js";
@@ -40,7 +42,7 @@ export interface Planned {
   rowKeys: Node[];
   pruning?: Pruning;
   listing?: Listing;
-  expectation(node: Node): Summation;
+  expectation(node: Node): Mean;
   /** The argument over whose few values a costly operation is computed once, if it has one. */
   tabulatedOver(node: Node): Node | undefined;
 }
@@ -51,7 +53,7 @@ export interface PlanOptions {
   /** Whether likelihoods are wanted even though nothing is unseen, for fitting. */
   records?: boolean;
   /** Passes to leave out, so that tests can compare results with and without them. */
-  without?: ("listing" | "convolution" | "exchangeability")[];
+  without?: ("listing" | "convolution" | "exchangeability" | "post-decision" | "nesting")[];
 }
 
 const COSTLY = ["power", "exp", "log", "log10", "sin", "cos", "logistic", "logit"];
@@ -59,6 +61,8 @@ const COUNTS = ["binomial", "poisson", "negbinomial"];
 const LONGEST_HOISTED_TABLE = 1e5;
 /** A mean over more outcomes than this is listed even if it is finite, so that its cost is known. */
 const MANY_OUTCOMES = 1e6;
+/** With fewer pairs of a state and a decision, finding post-decision states takes longer than it saves. */
+const WORTH_POST_DECISIONS = 2000;
 const WORTH_PRUNING = 1e4;
 /** Bounds take several nodes for each of the condition's. */
 const MOST_NODES_BOUNDED = 5000;
@@ -147,21 +151,30 @@ export function planOf(
     const allowed = allows.value === 1 && !allows.open ? undefined : allows;
     return payoffOf(graph, plain, channelsOf(model, stage, instant), allowed, tables, thorough);
   });
+  const pairs = Math.max(...steps.map((step) => pairsIn(model, step)));
+  const postDecisions =
+    (thorough || pairs >= WORTH_POST_DECISIONS) && !without.includes("post-decision")
+      ? new PostDecisions(model)
+      : undefined;
+  const ofMoves = model.believed ? undefined : postDecisions;
+  const roots = steps
+    .map(({ next, duration }) => nodesOf([...next, duration]))
+    .map((own) => ofMoves?.arranged(own) ?? own);
+  const nests = without.includes("nesting") ? false : thorough || undefined;
   const tied = listing ? jointActionsOf(model, listing, thorough) : [];
   const { auxiliaries, slots, factors, summations, blocks, joint, stateOrder, sweepCost } =
-    cheapestFactoring(model, payoffs, tied, thorough);
+    cheapestFactoring(model, payoffs, tied, { roots, postDecisions: ofMoves, thorough, nests });
   const evidence =
     model.believed || records || model.observations.length > 0
       ? steps.flatMap((step) => evidenceOf(model, step, plain))
       : [];
   const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
-  const rowKeys = rowKeysOf(model, plain);
+  const rowKeys = rowKeysOf(model, roots.map((own) => ofMoves?.of(own)));
   const pruning = pruningOf(model);
 
-  const expectations = new Map<Node, Summation>();
-  const expectation = (node: Node): Summation => {
-    if (!expectations.has(node))
-      expectations.set(node, summationOf(graph, [{ node: node.args[0], averaged: true }]));
+  const expectations = new Map<Node, Mean>();
+  const expectation = (node: Node): Mean => {
+    if (!expectations.has(node)) expectations.set(node, meanFor(model, node, postDecisions, thorough));
     return expectations.get(node)!;
   };
   const doubtsAbout = (key: "means" | "terminals"): (Doubt | null)[] =>
@@ -237,7 +250,6 @@ export function planOf(
       : undefined,
   };
 
-  const pairs = Math.max(...steps.map((step) => pairsIn(model, step)));
   const tabulatedOver = ({ op, args }: Node): Node | undefined => {
     const [varying, ...more] = COSTLY.includes(op)
       ? args.filter(({ value }) => value === undefined)

@@ -122,7 +122,7 @@ export interface ParameterData {
   structural?: boolean;
 }
 
-/** A conditional table: the joint distribution of some next states, or of one auxiliary. */
+/** A conditional table: the joint distribution of some next states, or of some auxiliaries. */
 export interface Factor {
   targets: number[];
   parents: number[];

@@ -1,4 +1,4 @@
-import type { Filling, Point } from "./definition.js";
+import type { Filling, Point, Sink } from "./definition.js";
 import { Discounting, DURATION } from "./discounting.js";
 import { strayValue } from "./fault.js";
 import { durationFault, noSuchState } from "./formulas.js";
@@ -14,6 +14,20 @@ interface Part {
   row: FactorRow;
   fill: Filling;
   discounting?: Discounting;
+  /** For an auxiliary that makes no draw. Between grid points, its value need not be in its set. */
+  value?: Value;
+}
+
+class Value implements Sink {
+  value = NaN;
+
+  add(_: number, value: number): void {
+    this.value = value;
+  }
+
+  addAll(_: number, [value]: number[]): void {
+    this.value = value;
+  }
 }
 
 /** The factors of one stage, of which the first few are those of auxiliaries. */
@@ -45,14 +59,15 @@ export class Dynamics {
     const { slots, plan, stages, equations, timeSlot } = (this.program = space.program);
     this.mayBeRuledOut = plan.factors.some(({ far }) => far) ? FAR_TAILS : -1;
     this.byStage = stages.map(() => ({ parts: [], auxiliaries: 0 }));
-    plan.factors.forEach(({ targets, stage = 0, lasts }, factor) => {
+    plan.factors.forEach(({ targets, stage = 0, lasts, sure }, factor) => {
       const row = new FactorRow(
         targets.map((slot) => slots[slot]),
         targets.map((slot) => space.strides[slot] ?? 1),
       );
       const discounting = lasts ? new Discounting(row, discount) : undefined;
       const transition = this.byStage[stage];
-      transition.parts.push({ targets, row, fill: equations.factors[factor], discounting });
+      const value = sure && targets[0] > timeSlot ? new Value() : undefined;
+      transition.parts.push({ targets, row, fill: equations.factors[factor], discounting, value });
       transition.discounting ??= discounting;
       if (targets[0] > timeSlot) transition.auxiliaries++;
     });
@@ -137,10 +152,15 @@ export class Dynamics {
       this.fillStates(x);
       return visit(weight);
     }
+    const { targets, fill, value } = this.parts[factor];
+    if (value) {
+      fill(x, value);
+      x[targets[0]] = value.value;
+      return this.forEachBranch(x, factor + 1, weight, visit);
+    }
     const row = this.fill(x, factor);
-    const [slot] = this.parts[factor].targets;
     for (let k = 0; k < row.count; k++) {
-      x[slot] = this.program.slots[slot].domain.valueAt(row.index[k]);
+      this.program.assign(x, targets, row.index[k]);
       this.forEachBranch(x, factor + 1, weight * row.weight[k], visit);
     }
   }

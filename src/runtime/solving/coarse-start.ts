@@ -1,7 +1,7 @@
 // A large problem on grids is first solved roughly on coarser ones. The result is only where value
 // iteration starts, so it can save sweeps but never change what is proved.
 import type { DomainData } from "../../base/values/domain.js";
-import type { Definition } from "../mdp/definition.js";
+import type { Definition, Factor } from "../mdp/definition.js";
 import { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { TabularSolution } from "./tabular.js";
@@ -27,8 +27,15 @@ function thinned({ members }: DomainData, factor: number): DomainData {
 export function coarserProgram(program: Program): Program | undefined {
   const { definition, plan, settings, criterion } = program;
   const grids = definition.states.filter(({ grid }) => grid).length;
+  // The listed values of a post-decision state are those of the model's own grids.
+  const isListed = ({ sure, targets: [slot], parents }: Factor): boolean =>
+    !!sure &&
+    slot > program.timeSlot &&
+    program.slots[slot].domain.step === 0 &&
+    parents.some((parent) => program.slots[parent].grid);
   if (
     grids === 0 ||
+    plan.factors.some(isListed) ||
     definition.states.some(({ internal }) => internal) ||
     plan.sweepCost < WORTHWHILE_SWEEP ||
     (criterion !== "discounted" && criterion !== "average")

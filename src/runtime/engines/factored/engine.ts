@@ -28,6 +28,7 @@ import { Renumbering } from "./joint-actions.js";
 import { compileKernels } from "./kernels.js";
 import { type Layout, layOut } from "./layout.js";
 import { type Part, passOver, sweepOver } from "./passes.js";
+import { sizeOf } from "./steps.js";
 import { Sweeper } from "./sweeper.js";
 import { Tables } from "./tables.js";
 import { workOf } from "./work.js";

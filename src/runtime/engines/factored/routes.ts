@@ -123,7 +123,7 @@ function cheapestNesting(shape: Shape, partials: Partial[], isForced: boolean): 
 
 /** The routes of all edges, in each of the ways that are worth costing in full. */
 export function routingsOf(shape: Shape, outline: Outline): Route[][] {
-  const { targets, clock, nests = false } = outline;
+  const { targets, clock, nests } = outline;
   const pairs = sizeOf(shape, [...shape.states, ...shape.actions]);
   const byEdge = targets.map((to) => {
     const source = sourceOf(shape, to);
@@ -142,7 +142,7 @@ export function routingsOf(shape: Shape, outline: Outline): Route[][] {
       entries !== undefined && sizeOf(shape, scope) * (entries + WRITE) >= pairs * (entries - 1),
     );
     // A nested sum that is not fused can have its lanes along decisions.
-    const nesting = cheapestNesting(shape, partials, nests);
+    const nesting = nests !== false && cheapestNesting(shape, partials, !!nests);
     if (!nesting) return [plain];
     return [...(nests ? [] : [plain]), route(nesting, true), route(nesting, false)];
   });

@@ -25,7 +25,7 @@ export interface Outline {
   discounts: boolean;
   /** A state that moves by itself, by whose phases a pass could go. */
   clock?: number;
-  /** Whether to sum factors in nested loops whatever that costs, so that tests reach them. */
+  /** Whether to sum factors in nested loops, where tests do not leave that to the cost. */
   nests?: boolean;
 }
 
