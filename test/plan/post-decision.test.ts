@@ -11,7 +11,10 @@ const OBJECTIVES = ["total r, discount 0.8", "total r, horizon 3", "average r"];
 /** The last of each list of moves is a near miss, which reads the decision beside the post-decision state. */
 const FAMILIES = {
   "whole numbers": ({ pick }) => ({
-    states: [{ a: 0, b: 3 }, { a: 5, b: 1 }],
+    states: [
+      { a: 0, b: 3 },
+      { a: 5, b: 1 },
+    ],
     source: `
       state a in 0..6
       state b in 0..5
@@ -25,7 +28,10 @@ const FAMILIES = {
       start a = 2, b = 2`,
   }),
   "real numbers": ({ pick }) => ({
-    states: [{ water: 0.3, wet: true }, { water: 0.77, wet: false }],
+    states: [
+      { water: 0.3, wet: true },
+      { water: 0.77, wet: false },
+    ],
     source: `
       state water in grid 0..1.2 by 0.1
       state wet in bool
@@ -60,7 +66,10 @@ const FAMILIES = {
       start young = 0, old = 0, other = 0, spare = 0`,
   }),
   "grids that all read each other": ({ pick }) => ({
-    states: [{ "n[1]": 10, "n[2]": 0, "n[3]": 10 }, { "n[1]": 2.2, "n[2]": 7, "n[3]": 9.1 }],
+    states: [
+      { "n[1]": 10, "n[2]": 0, "n[3]": 10 },
+      { "n[1]": 2.2, "n[2]": 7, "n[3]": 9.1 },
+    ],
     source: `
       state n[1..3] in grid ${pick(["0..10 points 4", "{0, 1, 4, 10}", "0..10 points 2"])}
       action effort in {0, 0.3, 0.7}
@@ -82,7 +91,10 @@ test.each(CASES)("%s give the same results by every plan, seed %i", async (famil
   const source = `${body}\nmaximize ${OBJECTIVES[seed % 3]}`;
   await showing({ source }, seed, async () => {
     const wanted = await outcomeOf(await compiledWith(source, PLAIN), { engine: "sparse" });
-    const found = await compiledWith(source, { thorough: true, without: seed % 2 ? [] : ["nesting"] });
+    const found = await compiledWith(source, {
+      thorough: true,
+      without: seed % 2 ? [] : ["nesting"],
+    });
     for (const engine of ["sparse", "factored"])
       expectSameOutcome(await outcomeOf(found, { engine }), wanted, states);
   });
@@ -112,11 +124,14 @@ test("a nested sum carries a distribution forwards as explicit rows do", async (
   for (const family of ["draws that add up", "grids that all read each other"]) {
     const { source } = FAMILIES[family]({ pick: ([first]) => first });
     const found = await compiledWith(`${source}\nmaximize average r`, { thorough: true });
-    expect(found.definition.plan.blocks[0].edges[0].order.some(({ length }) => length > 1)).toBe(true);
-    const [nested, listed] = [
-      await found.evaluate({ engine: "factored" }),
-      await found.evaluate({ engine: "sparse" }),
-    ];
-    console.log(JSON.stringify(nested).slice(0,900));
+    expect(found.definition.plan.blocks[0].edges[0].order.some(({ length }) => length > 1)).toBe(
+      true,
+    );
+    const meansOn = async (engine) => {
+      const [{ byStep }] = (await found.evaluate({ engine, asDiscretised: true })).policies;
+      return Object.values(byStep[4].states).map(({ mean }) => mean);
+    };
+    const [nested, listed] = [await meansOn("factored"), await meansOn("sparse")];
+    nested.forEach((mean, k) => expectNear(mean, listed[k], 1e-9));
   }
 });

@@ -84,10 +84,7 @@ export interface Candidates {
   totals: Auxiliary[];
 }
 
-export function candidatesOf(
-  model: Model,
-  roots: Node[],
-): Candidates {
+export function candidatesOf(model: Model, roots: Node[]): Candidates {
   const { graph } = model;
   const users = new Map<Node, number>();
   for (const root of roots) {

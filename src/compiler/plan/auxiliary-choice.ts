@@ -27,11 +27,16 @@ export class AuxiliaryChoice {
 
   private consider(some: Auxiliary[]): Factoring | undefined {
     const auxiliaries = [...new Set(some)];
-    const key = auxiliaries.map(({ node }) => node.id).sort().join();
+    const key = auxiliaries
+      .map(({ node }) => node.id)
+      .sort()
+      .join();
     if (this.tried.has(key)) return this.tried.get(key);
     const tried = this.factoringWith(auxiliaries);
     this.tried.set(key, tried);
-    const isBetter = this.thorough ? auxiliaries.length > this.taken.length : tried && tried.cost < this.cheapest.cost;
+    const isBetter = this.thorough
+      ? auxiliaries.length > this.taken.length
+      : tried && tried.cost < this.cheapest.cost;
     if (tried && isBetter) [this.cheapest, this.taken] = [tried, auxiliaries];
     return tried;
   }
@@ -45,7 +50,8 @@ export class AuxiliaryChoice {
       if ((factor.stage ?? 0) !== stage || factor.sure) return [];
       const { values } = postDecisions.of(factoring.summations[k].roots);
       const own = [...values].map(([node, set]) => {
-        if (!this.byNode.has(node)) this.byNode.set(node, postDecisionAuxiliary(this.model.graph, node, set));
+        if (!this.byNode.has(node))
+          this.byNode.set(node, postDecisionAuxiliary(this.model.graph, node, set));
         return this.byNode.get(node)!;
       });
       return own.length > 0 ? [own] : [];

@@ -89,7 +89,10 @@ function factorsOf(
   const isKept = ({ node, slot }: Placed): boolean =>
     node.op === "variable" && node.variable === model.states[slot ?? -1];
   const isSure = ([{ node, slot }, ...others]: Placed[]): boolean =>
-    others.length === 0 && !graph.isRandom(node) && slot !== undefined && (slot > 0 || !isStaged(model));
+    others.length === 0 &&
+    !graph.isRandom(node) &&
+    slot !== undefined &&
+    (slot > 0 || !isStaged(model));
   const summations = groups.map((group) => summationOf(graph, group));
   const factors = groups.map((group, k): Factor => {
     const reads = readsOf(summations[k].roots);
@@ -171,7 +174,9 @@ function inOrder(factors: Factor[], firstAuxiliary: number): number[] | undefine
   const order: number[] = [];
   while (left.length > 0) {
     const pending = left.flatMap((k) => factors[k].targets);
-    const next = left.findIndex((k) => !factors[k].parents.some((slot) => isAuxiliary(slot) && pending.includes(slot)));
+    const next = left.findIndex(
+      (k) => !factors[k].parents.some((slot) => isAuxiliary(slot) && pending.includes(slot)),
+    );
     if (next < 0) return undefined;
     order.push(...left.splice(next, 1));
   }
@@ -203,7 +208,11 @@ function factoringWith(
   const given = own.map(({ variable }, k): Placed => {
     const readers = moving.filter(({ node }) => node.reads & variable.bit);
     const least = (): number => Math.min(1, ...readers.map(({ stakes }) => stakes?.least() ?? 1));
-    return { node: definitions[k], slot: firstOwn + k, stakes: { domain: variable.domain!, least } };
+    return {
+      node: definitions[k],
+      slot: firstOwn + k,
+      stakes: { domain: variable.domain!, least },
+    };
   });
   const found = factorsOf(model, slots, [...given, ...moving], stage);
   const isTied = ({ targets, lasts }: Factor): boolean => {
@@ -243,7 +252,12 @@ function factoringWith(
 }
 
 /** With `thorough`, auxiliaries are sought for even the smallest model, and taken wherever they can be. */
-function withNextStage(model: Model, earlier: Factoring, outline: Outline, search: Search): Factoring {
+function withNextStage(
+  model: Model,
+  earlier: Factoring,
+  outline: Outline,
+  search: Search,
+): Factoring {
   const { thorough, postDecisions } = search;
   const roots = search.roots[earlier.blocks.length];
   const plain = factoringWith(model, earlier, outline, roots, [])!;

@@ -169,12 +169,16 @@ export function planOf(
       ? steps.flatMap((step) => evidenceOf(model, step, plain))
       : [];
   const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
-  const rowKeys = rowKeysOf(model, roots.map((own) => ofMoves?.of(own)));
+  const rowKeys = rowKeysOf(
+    model,
+    roots.map((own) => ofMoves?.of(own)),
+  );
   const pruning = pruningOf(model);
 
   const expectations = new Map<Node, Mean>();
   const expectation = (node: Node): Mean => {
-    if (!expectations.has(node)) expectations.set(node, meanFor(model, node, postDecisions, thorough));
+    if (!expectations.has(node))
+      expectations.set(node, meanFor(model, node, postDecisions, thorough));
     return expectations.get(node)!;
   };
   const doubtsAbout = (key: "means" | "terminals"): (Doubt | null)[] =>

@@ -50,8 +50,14 @@ function regrouped(graph: Graph, roots: Node[]): Node[] {
     const sure = terms.filter(([term]) => !graph.isRandom(term));
     if (sure.filter(([term]) => term.reads !== 0n).length < 2) continue;
     const random = terms.filter((term) => !sure.includes(term));
-    const within = graph.substitute(random.map(([term]) => term), replacements);
-    replacements.set(node, added([...sure, ...random.map(([, isAdded], k): [Node, boolean] => [within[k], isAdded])]));
+    const within = graph.substitute(
+      random.map(([term]) => term),
+      replacements,
+    );
+    replacements.set(
+      node,
+      added([...sure, ...random.map(([, isAdded], k): [Node, boolean] => [within[k], isAdded])]),
+    );
   }
   return replacements.size > 0 ? graph.substitute(roots, replacements) : roots;
 }
@@ -65,7 +71,8 @@ export class PostDecisions {
   constructor(private readonly model: Model) {
     const { states, actions, time, graph } = model;
     this.slots = new Slots(model);
-    this.known = [...states, ...actions, time].reduce((bits, { bit }) => bits | bit, 0n) & ~graph.random;
+    this.known =
+      [...states, ...actions, time].reduce((bits, { bit }) => bits | bit, 0n) & ~graph.random;
   }
 
   private isKnown({ reads }: Node): boolean {
@@ -80,7 +87,8 @@ export class PostDecisions {
       if (set) {
         found.values.set(node, set);
         found.count *= set.size;
-      } else if (node.op === "variable" || isExpectation(node)) found.reads |= node.reads & this.known;
+      } else if (node.op === "variable" || isExpectation(node))
+        found.reads |= node.reads & this.known;
     }
     found.count *= this.slots.combinations(found.reads);
     return found;
@@ -88,7 +96,9 @@ export class PostDecisions {
 
   /** The values with fewest combinations that a local search finds. */
   of(roots: Node[]): PostDecision {
-    const nodes = reachable(roots, isExpectation).filter((node) => node.reads !== 0n && this.isKnown(node));
+    const nodes = reachable(roots, isExpectation).filter(
+      (node) => node.reads !== 0n && this.isKnown(node),
+    );
     const plain = this.through(roots, new Map());
     if (nodes.length > MOST_NODES) return plain;
     let stops = new Map<Node, Domain>();

@@ -21,7 +21,12 @@ function resultsOf(op: Operation, args: unknown[][]): unknown[] | undefined {
     return undefined;
   const apply = operations[op] as (...args: unknown[]) => unknown;
   const rest = more.map(([only]) => only);
-  const compute = args.length === 1 ? (a: unknown) => apply(a) : rest.length === 0 ? apply : (a: unknown, b: unknown) => apply(a, b, ...rest);
+  const compute =
+    args.length === 1
+      ? (a: unknown) => apply(a)
+      : rest.length === 0
+        ? apply
+        : (a: unknown, b: unknown) => apply(a, b, ...rest);
   const results = new Set();
   for (const first of firsts) {
     for (const second of seconds) results.add(compute(first, second));

@@ -36,7 +36,12 @@ import { workOf } from "./work.js";
 function productShareOf({ blocks }: Layout): number {
   let [sweep, product] = [0, 0];
   for (const { shape, edges, outer, payoff } of blocks) {
-    const work = workOf(shape, edges.map(({ steps }) => steps), outer, payoff);
+    const work = workOf(
+      shape,
+      edges.map(({ steps }) => steps),
+      outer,
+      payoff,
+    );
     sweep += work.sweep;
     product += work.product;
   }

@@ -3,7 +3,17 @@
 import { bitsFor, FRAME, type PlacedTerm } from "./layout.js";
 import { isDefined } from "./payoff.js";
 import { type Dimension, sizeOf } from "./steps.js";
-import { type Cursor, get, i32, type Kernel, load, plus, splat, times, type Vector } from "./wat.js";
+import {
+  type Cursor,
+  get,
+  i32,
+  type Kernel,
+  load,
+  plus,
+  splat,
+  times,
+  type Vector,
+} from "./wat.js";
 
 /** An entry is a probability, then the byte offset of the slice that it weighs. */
 export const ENTRY_BYTES = 12;
@@ -38,7 +48,9 @@ const product = (a: Weight, b: Weight): Weight => (a && b ? `(f64x2.mul ${a} ${b
 /** Adds in pairs, so that few additions wait for others. */
 function total(terms: string[]): string {
   const half = terms.length >> 1;
-  return half === 0 ? terms[0] : `(f64x2.add ${total(terms.slice(0, half))} ${total(terms.slice(half))})`;
+  return half === 0
+    ? terms[0]
+    : `(f64x2.add ${total(terms.slice(0, half))} ${total(terms.slice(half))})`;
 }
 
 function weighted(kernel: Kernel, entry: Entry, weight: string): Entry {
@@ -50,7 +62,9 @@ function movedTo(kernel: Kernel, entry: Entry, dimension: Dimension, position: s
   const at = get(kernel.local("i32", position));
   const moved = (cursor: Cursor): Cursor => {
     const stride = cursor.strides.get(dimension);
-    return stride ? { ...cursor, at: kernel.local("i32", plus(get(cursor.at), times(at, stride))) } : cursor;
+    return stride
+      ? { ...cursor, at: kernel.local("i32", plus(get(cursor.at), times(at, stride))) }
+      : cursor;
   };
   const terms = entry.terms.map((term) => ({ ...term, cell: moved(term.cell) }));
   return { ...entry, source: moved(entry.source), terms };
@@ -72,7 +86,10 @@ function atPlace(kernel: Kernel, entry: Entry, { cell, summed: [target] }: TermA
   const ends = [kernel.held(`(f64x2.sub ${splat(1)} ${share})`), share];
   const stride = entry.source.strides.get(target)!;
   const corners = entry.corners.flatMap(({ weight, offset }) =>
-    ends.map((own, k) => ({ weight: kernel.held(product(weight, own)!), offset: offset + k * stride })),
+    ends.map((own, k) => ({
+      weight: kernel.held(product(weight, own)!),
+      offset: offset + k * stride,
+    })),
   );
   // Adding 2^52 leaves a whole number in the low bits.
   const position = `(i32x4.extract_lane 0 (f64x2.add ${below} ${splat(2 ** 52)}))`;
@@ -95,7 +112,12 @@ function atEntry(kernel: Kernel, entry: Entry, { packed }: TermAt, at: string): 
 }
 
 /** Every row has an entry. With `peeled`, the code for the first of each is written apart. */
-function forEachEntry(kernel: Kernel, row: Row, peeled: boolean, visit: (entry: Entry) => void): void {
+function forEachEntry(
+  kernel: Kernel,
+  row: Row,
+  peeled: boolean,
+  visit: (entry: Entry) => void,
+): void {
   const descend = (outer: Entry): void => {
     const [term, ...terms] = outer.terms;
     if (!term) return visit(outer);
@@ -122,7 +144,9 @@ export function sumsOver(kernel: Kernel, row: Row, vectors: Vector[]): string[] 
   const sums = peeled ? [] : vectors.map(() => kernel.local("v128", splat(0)));
   forEachEntry(kernel, row, peeled, ({ weight, corners, source }) =>
     vectors.forEach((vector, k) => {
-      const around = corners.map((corner) => product(load({ ...source, offset: corner.offset }, vector), corner.weight)!);
+      const around = corners.map((corner) =>
+        product(load({ ...source, offset: corner.offset }, vector), corner.weight)!,
+      );
       const term = product(total(around), weight)!;
       if (sums[k]) kernel.emit(`(local.set ${sums[k]} (f64x2.add ${get(sums[k])} ${term}))`);
       else sums[k] = kernel.local("v128", term);
@@ -132,10 +156,17 @@ export function sumsOver(kernel: Kernel, row: Row, vectors: Vector[]): string[] 
 }
 
 /** Visits each corner of each entry. */
-function forEachSlice(kernel: Kernel, row: Row, visit: (weight: string, slice: Cursor) => void): void {
+function forEachSlice(
+  kernel: Kernel,
+  row: Row,
+  visit: (weight: string, slice: Cursor) => void,
+): void {
   forEachEntry(kernel, row, false, ({ weight, corners, source }) => {
     for (const corner of corners)
-      visit(kernel.held(product(weight, corner.weight) ?? splat(1)), { ...source, offset: corner.offset });
+      visit(kernel.held(product(weight, corner.weight) ?? splat(1)), {
+        ...source,
+        offset: corner.offset,
+      });
   });
 }
 
@@ -152,7 +183,10 @@ export function scatter(kernel: Kernel, row: Row, vectors: Vector[], masses: str
 
 /** Writes the row out in the thread's own room, merging neighbours that weigh one slice. Gives it as one term. */
 export function listRow(kernel: Kernel, row: Row): TermAt[] {
-  const cell = { at: kernel.local("i32", plus("(local.get $frame)", i32(FRAME.listed))), strides: new Map() };
+  const cell = {
+    at: kernel.local("i32", plus("(local.get $frame)", i32(FRAME.listed))),
+    strides: new Map(),
+  };
   const at = kernel.local("i32", plus(`(i32.load ${get(cell.at)})`, i32(-ENTRY_BYTES)));
   const [last, sum] = [kernel.local("i32", i32(-1)), kernel.local("v128", splat(0))];
   const source = { ...row.source, at: kernel.local("i32", i32(0)) };

@@ -229,7 +229,10 @@ class Generator {
   ): Kernel {
     const { last, layout } = this;
     const kernel = this.kernel(name);
-    const cursors: Cursors = { ...this.inputsOfEach(kernel, this.lasts), out: this.byState(kernel, "out") };
+    const cursors: Cursors = {
+      ...this.inputsOfEach(kernel, this.lasts),
+      out: this.byState(kernel, "out"),
+    };
     layout.tables.forEach(
       ({ address, strides }, k) =>
         (cursors[`table${k}`] = this.cursor(kernel, i32(address), strides)),
@@ -265,7 +268,9 @@ class Generator {
     const { layout } = this;
     const kernel = this.kernel(name);
     const [strides] = stridesOf(layout.shape, this.actions, 2);
-    const steps = layout.edges.map((edge) => edge.steps[policyStepOf(layout.shape, edge.steps, layout.outer)]);
+    const steps = layout.edges.map(
+      (edge) => edge.steps[policyStepOf(layout.shape, edge.steps, layout.outer)],
+    );
     const cursors = {
       ...this.inputsOfEach(kernel, steps),
       out: this.byState(kernel, "out"),
@@ -296,7 +301,11 @@ class Generator {
           );
           const rowIn = (step: PlacedStep, edge: number): Row => rowOf(step, rows, edge, false);
           if (name === "follow")
-            return kernel.store(state.out, ONE_LANE, this.futures(kernel, steps, rowIn, [ONE_LANE])[0]);
+            return kernel.store(
+              state.out,
+              ONE_LANE,
+              this.futures(kernel, steps, rowIn, [ONE_LANE])[0],
+            );
           const mass = kernel.held(load(state.out, ONE_LANE));
           steps.forEach((step, edge) => scatter(kernel, rowIn(step, edge), [ONE_LANE], [mass]));
         },

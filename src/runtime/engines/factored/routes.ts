@@ -64,7 +64,12 @@ function extensions(shape: Shape, terms: Term[], { order, scope, cost }: Partial
  * The cheapest ways to sum some of the terms one at a time, ending with the way to sum all. A step's
  * cost depends only on which factors came before, so the best way to each set is enough.
  */
-function cheapestOrders(shape: Shape, source: Dimension[], terms: Term[], clock?: number): Partial[] {
+function cheapestOrders(
+  shape: Shape,
+  source: Dimension[],
+  terms: Term[],
+  clock?: number,
+): Partial[] {
   const none = { order: [], scope: source, cost: 0 };
   let partials: Partial[] =
     clock === undefined
@@ -105,7 +110,9 @@ function nested(terms: Term[]): Sum {
 function cheapestNesting(shape: Shape, partials: Partial[], isForced: boolean): Sum[] | undefined {
   const whole = partials.at(-1)!;
   if (whole.cost < WORTH_NESTING && !isForced) return undefined;
-  let best: { order?: Sum[]; cost: number } = { cost: isForced ? Infinity : UNDERESTIMATE * whole.cost };
+  let best: { order?: Sum[]; cost: number } = {
+    cost: isForced ? Infinity : UNDERESTIMATE * whole.cost,
+  };
   for (const { order, scope, cost } of partials) {
     const left = whole.order.filter((term) => !order.includes(term));
     const places = left.filter(({ kind }) => kind === "place").length;
@@ -116,7 +123,8 @@ function cheapestNesting(shape: Shape, partials: Partial[], isForced: boolean): 
     const sum = nested(left);
     const outputs = sizeOf(shape, scopeAfter(scope, sum));
     const total = cost + outputs * workForEach(sum, outputs / sizeOf(shape, sum.parents));
-    if (total < best.cost) best = { order: [...order.map((term) => sumOf([term])), sum], cost: total };
+    if (total < best.cost)
+      best = { order: [...order.map((term) => sumOf([term])), sum], cost: total };
   }
   return best.order;
 }

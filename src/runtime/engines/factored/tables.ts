@@ -57,7 +57,10 @@ export class Tables {
   get rounding(): number {
     const sums = this.layout.blocks.flatMap(({ edges }) =>
       edges.map(({ steps }) =>
-        steps.reduce((sum, step) => sum + this.entriesOf(step) + 2 * step.terms.length + 1, edges.length + 3),
+        steps.reduce(
+          (sum, step) => sum + this.entriesOf(step) + 2 * step.terms.length + 1,
+          edges.length + 3,
+        ),
       ),
     );
     return Math.max(...sums) * Number.EPSILON;
@@ -114,7 +117,13 @@ export class Tables {
   }
 
   /** Gives a function that puts the term's row at `x` in `row`, or leaves that empty if it is never used. */
-  private fillerOf(shape: Shape, to: number, term: PlacedTerm, row: FactorRow, x: Point): () => void {
+  private fillerOf(
+    shape: Shape,
+    to: number,
+    term: PlacedTerm,
+    row: FactorRow,
+    x: Point,
+  ): () => void {
     const { plan, equations, timeSlot } = this.program;
     const { targets, parents, lasts } = plan.factors[term.factor];
     const stageAt = shape.stages ? targets.indexOf(0) : -1;
@@ -157,7 +166,13 @@ export class Tables {
     this.longest.set(term, term.entries);
   }
 
-  private *fillRows(shape: Shape, to: number, term: PlacedTerm, source: Tensor, x: Point): Generator<number, void> {
+  private *fillRows(
+    shape: Shape,
+    to: number,
+    term: PlacedTerm,
+    source: Tensor,
+    x: Point,
+  ): Generator<number, void> {
     const { program, arena } = this;
     const { targets, outcomes } = program.plan.factors[term.factor];
     const slots = [...term.table.strides.keys()];

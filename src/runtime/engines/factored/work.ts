@@ -1,7 +1,14 @@
 // What the kernels' steps cost, in multiply-adds, and the choices within a step that follow from that.
 import type { Payoff } from "../../mdp/definition.js";
 import { TILE } from "./lanes.js";
-import { type Dimension, freeDimensions, type Shape, sizeOf, type Step, type Sum } from "./steps.js";
+import {
+  type Dimension,
+  freeDimensions,
+  type Shape,
+  sizeOf,
+  type Step,
+  type Sum,
+} from "./steps.js";
 
 /** What each number written costs besides its sum, and what calling a kernel costs. */
 export const WRITE = 2;
