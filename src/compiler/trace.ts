@@ -234,6 +234,7 @@ function replay(
 }
 
 function placeRefusal(model: Model, { about, diagnostics: [general] }: Refusal): Diagnostic {
+  if (about === undefined) return general;
   if (typeof about === "number")
     return { ...general, span: model.objective!.constraints[about].span };
   if (typeof about === "object") {

@@ -20,6 +20,7 @@ import { fail } from "../base/diagnostics/diagnostic.js";
 import { shortNumber } from "../base/values/domain.js";
 import { cellsOf, freeHeading, isBlank, memberIn, slotIn, visibleColumns } from "./columns.js";
 import type { TabularSolution } from "../runtime/solving/tabular.js";
+import { requireSupport } from "../runtime/mdp/supports.js";
 
 /** What a table says of one state. */
 export interface Entry extends Bounded {
@@ -157,11 +158,7 @@ export async function beliefPolicyLines(
 export function readPolicyTable(table: Table, name: string, space: StateSpace): PolicyData {
   const { program } = space;
   const { slots, states } = program;
-  if (slots.some(({ hidden }) => hidden))
-    fail(
-      "usage",
-      "With hidden states a policy depends on beliefs, so it cannot be given as a table.",
-    );
+  requireSupport(program, "policy table");
   const [time, probability] = ["time", "probability"].map((wish) => freeHeading(wish, program));
   const columns = visibleColumns(program);
   const cells = table.select(

@@ -29,7 +29,7 @@ describe.concurrent("a policy table", () => {
     [
       "whose labels need care",
       rewarding("gain[a]", 'set A from "a.csv"\nparam gain[A] from "a.csv"\naction a in A'),
-      { "a.csv": 'A,gain\nNA,1\n"=1+1, ""so""",2\n' },
+      { "a.csv": 'A,gain\n-x,1\n"=1+1, ""so""",2\n' },
     ],
   ])("%s earns the optimum when read back", async (_, model, files) => {
     const { json } = folder({ "m.mdp": model, ...files });

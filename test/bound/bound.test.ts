@@ -120,6 +120,6 @@ test("says why it can prove nothing", async () => {
   const source = `${MACHINES}\nduration = 1 + mend[1]`;
   expect(await compared(source, 3)).toMatchObject({
     bound: null,
-    reason: "the model has durations",
+    reason: "the model has stages or durations",
   });
 });

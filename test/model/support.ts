@@ -76,7 +76,7 @@ export async function modelOf(source, options) {
 }
 
 export async function solved(source, options) {
-  return (await modelOf(source, options)).solve({ threads: 1 });
+  return (await modelOf(source, options)).solve({ threads: 1, asDiscretised: true });
 }
 
 export async function faultsOf(source, options) {

@@ -13,5 +13,6 @@ export function oneStep(declarations, quantity) {
 
 /** The mean of `quantity`, as solving finds it. */
 export async function meanOf(declarations, quantity) {
-  return (await (await model(oneStep(declarations, quantity))).solve()).value;
+  return (await (await model(oneStep(declarations, quantity))).solve({ asDiscretised: true }))
+    .value;
 }

@@ -3,19 +3,13 @@ import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import { refuseHopeless } from "../engines/size.js";
 import type { Weights } from "../mdp/belief-space.js";
-import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
 import { normalised, type Situation } from "../mdp/situation.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { validate } from "../mdp/validate.js";
 import type { Limits } from "../solving/limits.js";
 import type { Solution } from "../solving/solution.js";
-import {
-  DEFAULT_TOLERANCE,
-  requireObjective,
-  solve,
-  type SolveSettings,
-} from "../solving/solve.js";
+import { DEFAULT_TOLERANCE, solve, type SolveSettings } from "../solving/solve.js";
 import { throughStore } from "../solving/store.js";
 import { BeliefMdp, stepsFor } from "./belief-mdp.js";
 import { afterSignal } from "./kernel.js";
@@ -55,19 +49,6 @@ export class PomdpSolver {
 
   private async check(): Promise<void> {
     const { program, host, watch } = this;
-    requireObjective(program);
-    if (this.learns && !isBounded(program)) {
-      const why =
-        program.criterion === "average"
-          ? "In the long run every learner does equally well, so active learning"
-          : "Active learning";
-      throw new Refusal(
-        program,
-        "objective",
-        "learning",
-        `${why} needs a discount or a horizon. Add one, or use \`learning passive\`.`,
-      );
-    }
     refuseHopeless(program, host.memory);
     await validate(await StateSpace.of(program, watch), { budget: Infinity }, watch);
     this.isChecked = true;

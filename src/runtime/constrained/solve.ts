@@ -1,6 +1,5 @@
 // Solves a model with `subject to`. The lower bound is what the randomised policy is found to earn.
 import { quoted } from "../../base/diagnostics/wording.js";
-import { near } from "../../base/math/scalar.js";
 import { shortNumber } from "../../base/values/domain.js";
 import type { Host } from "../context/host.js";
 import { Interrupted, type Watch } from "../context/watch.js";
@@ -56,16 +55,6 @@ export async function withColumns<Result extends { converged: boolean }>(
   work: (problem: Lagrangian, columns: Columns) => Promise<Result>,
 ): Promise<Result> {
   const { tolerance = DEFAULT_TOLERANCE, starts } = settings;
-  if (
-    (program.criterion !== "horizon" || program.plan.lasting) &&
-    program.equations.constraints!.some(({ discount }) => !near(discount, program.discount))
-  )
-    throw new Refusal(
-      program,
-      0,
-      "not-supported",
-      "With these parameters, a constraint's discount is not the objective's.",
-    );
   const { result } = await withEngine<{ converged: boolean; result?: Result }>(
     program,
     host,

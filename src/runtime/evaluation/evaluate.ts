@@ -1,5 +1,5 @@
 // What a policy earns and where it leads, on the model as discretised, without sampling.
-import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
+import { type Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Engine } from "../engines/backup.js";
 import { chooseEngine, startEngine } from "../engines/choose.js";
 import { stopAt } from "../mdp/formulas.js";
@@ -20,6 +20,7 @@ import { flowFrom, type Step } from "./flow.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
 import { firstBeliefOf, loweredTrial } from "./with-beliefs.js";
+import { requireSupport } from "../mdp/supports.js";
 
 /** How many steps are described where the process has no last one. */
 const STEPS_SHOWN = 20;
@@ -261,10 +262,7 @@ export async function evaluate(
     !lowered?.learns && trial.world.definition.unknowns.some(({ structural }) => !structural);
 
   if (deciders.some(({ tossesOnce }) => tossesOnce))
-    fail(
-      "not-supported",
-      "This policy tosses once for a whole run, which `evaluate` cannot follow. Use `simulate`.",
-    );
+    requireSupport(manager, "evaluate", { tossesOnce: true, isFromState: true });
   const evaluation = await withEngine(
     world,
     host,

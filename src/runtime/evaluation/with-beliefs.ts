@@ -1,11 +1,8 @@
 // Where beliefs move, a policy is evaluated on the model that has them as one more state.
-import { fail } from "../../base/diagnostics/diagnostic.js";
-import { near } from "../../base/math/scalar.js";
 import { BeliefMdp } from "../beliefs/belief-mdp.js";
 import { Tracking } from "../beliefs/tracking.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
-import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
 import { firstWeights, startsOf } from "../mdp/situation.js";
 import { policyOf } from "../policies/policies.js";
@@ -13,6 +10,7 @@ import type { Policy } from "../policies/policy.js";
 import type { Trial } from "../simulation/trial.js";
 import type { EvaluateSettings } from "./evaluate.js";
 import type { Starts } from "../mdp/start.js";
+import { requireSupport } from "../mdp/supports.js";
 
 /** Undefined in a model without beliefs. */
 export function firstBeliefOf({ manager, from, weights }: Trial): Weights | undefined {
@@ -33,28 +31,10 @@ export async function loweredTrial(
   const modes = policies.map(({ mode = definition.learning.mode }) => mode);
   const learns = beliefs.cases.hypotheses.length > 1 && (drawsOnce || modes.includes("active"));
   const prior = beliefs.ofHypotheses(firstBeliefOf(trial)!);
-  const isTold = situations.some((start) =>
-    beliefs.ofHypotheses(start.weights).some((weight, k) => !near(weight, prior[k])),
-  );
-  if (isTold && (!learns || modes.includes("none")))
-    fail(
-      "usage",
-      "The start tells the manager something about the unknowns, so there is no one set of weights to hold fixed. Choose a start with `--at`, or use `simulate`.",
-    );
+  const request = { priors: weights, isFromState: !!from, hasOtherTruth: world !== base };
+  requireSupport(base, "evaluate", { ...request, learns });
+  if (modes.includes("none")) requireSupport(base, "evaluate", { ...request, learns: false });
   if (!learns && beliefs.cases.hidden.length === 0) return undefined;
-  if (world !== base)
-    fail(
-      "usage",
-      "Where beliefs move, only `simulate` can follow a truth other than the manager's model.",
-    );
-  if (!definition.objective) {
-    throw new Refusal(
-      base,
-      "learning",
-      "not-supported",
-      "Where beliefs move, `evaluate` needs an objective. `simulate` does not.",
-    );
-  }
 
   const mdp = new BeliefMdp(base, new Tracking(beliefs, learns ? undefined : prior));
   const x = base.point();

@@ -1,4 +1,3 @@
-import { fail } from "../../base/diagnostics/diagnostic.js";
 import { guessSparse, refuseHopeless, refuseSize, sampleSparse } from "../engines/size.js";
 import { buildSparse } from "../engines/sparse-mdp.js";
 import type { Host } from "../context/host.js";
@@ -6,6 +5,7 @@ import type { Program } from "../mdp/program.js";
 import { ownersOf } from "../solvers/graph.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { finished } from "../context/watch.js";
+import { requireSupport } from "../mdp/supports.js";
 
 /**
  * A sparse row for each allowed state and decision. States and decisions are numbered from 0 in
@@ -30,8 +30,7 @@ export interface Transitions {
 }
 
 export function transitionsOf(program: Program, time: number, host: Host): Transitions {
-  if (program.slots.some(({ hidden }) => hidden))
-    fail("usage", "A model with hidden states has no transitions among states that are seen.");
+  requireSupport(program, "transitions");
   refuseHopeless(program, host.memory);
   const space = finished(StateSpace.listed(program));
   const guess = guessSparse(space);

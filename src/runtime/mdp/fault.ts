@@ -23,7 +23,12 @@ export class Refusal extends DiagnosticError {
     readonly program: Program,
     /** A number is that of a `subject to`. */
     readonly about:
-      number | "objective" | "learning" | "existence" | { stage: number; quantity: number },
+      | number
+      | "objective"
+      | "learning"
+      | "existence"
+      | { stage: number; quantity: number }
+      | undefined,
     code: DiagnosticCode,
     message: string,
   ) {

@@ -1,7 +1,6 @@
 // Where a model has beliefs, a limit is measured from the start as the manager then sees it.
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
-import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
 import { firstWeights, type Situation, startSituations, startsOf } from "../mdp/situation.js";
 import type { Plans } from "./plans.js";
@@ -19,13 +18,6 @@ export class Limits {
   ) {
     const starts = startsOf(program, priors);
     this.first = starts[0]?.weights ?? priors ?? firstWeights(program);
-    if (starts.some(({ weights }) => plans.keyOf(weights) !== plans.keyOf(this.first)))
-      throw new Refusal(
-        program,
-        "learning",
-        "not-supported",
-        "The start tells the manager something about the unknowns, so there is no one set of fixed weights under which to keep a limit. Use `learning active`, or fix the unknowns.",
-      );
   }
 
   /** What a store adds to a plan's key, since other priors give another optimum. */

@@ -14,6 +14,7 @@ import type { Solution } from "./solution.js";
 import { openEngine, solve, solveOn, type SolveSettings, solveWarm } from "./solve.js";
 import { throughStore } from "./store.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
+import { requireSupport } from "../mdp/supports.js";
 
 /** How many solves a passive manager's engine is expected to serve, in choosing its kind. */
 const USUAL_SOLVES = 50;
@@ -67,7 +68,9 @@ export class Planner {
 
   /** Plans for these situations, each with exactly its own weights. With `explained`, for their every decision too. */
   async plan(situations: Situation[], explained: Situation[] = []): Promise<void> {
-    const { plans, pomdp } = this;
+    const { program, mode, settings, plans, pomdp } = this;
+    if (plans.size === 0)
+      requireSupport(program, "solve", { learns: mode === "active", priors: settings.priors });
     const all = [...situations, ...explained];
     for (const { weights } of all) {
       if (plans.at(weights)) continue;

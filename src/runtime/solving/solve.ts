@@ -1,4 +1,4 @@
-import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { askedTimes, askedValues, type Asking } from "./asked.js";
 import { coarserProgram, interpolateInto } from "./coarse-start.js";
 import type { Engine } from "../engines/backup.js";
@@ -60,14 +60,6 @@ export function hasFreeUnknowns({ definition }: Program): boolean {
 
 export function hasGrids({ slots }: Program): boolean {
   return slots.some(({ grid }) => grid);
-}
-
-export function requireObjective({ definition }: Program): void {
-  if (!definition.objective)
-    fail(
-      "missing",
-      "The model has no objective to solve for. Add a line such as `maximize total profit, discount 0.95`.",
-    );
 }
 
 async function choiceFor(
@@ -278,7 +270,6 @@ export async function solve(
   settings: SolveSettings,
   watch: Watch,
 ): Promise<TabularSolution> {
-  requireObjective(program);
   if (program.equations.constraints)
     return (await import("../constrained/solve.js")).solveConstrained(
       program,

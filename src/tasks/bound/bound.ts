@@ -16,6 +16,7 @@ import { Lagrangian } from "./lagrangian.js";
 import { PartSolver, stepsCounted } from "./part-solver.js";
 import { type Relaxation, relaxationOf } from "./relaxation.js";
 import { Unprovable } from "./unprovable.js";
+import { supports } from "../../runtime/mdp/supports.js";
 
 const MOST_STATES_IN_A_PART = 20_000;
 const MOST_STARTS = 1e5;
@@ -33,25 +34,6 @@ export interface BoundSettings {
   /** Where to begin, if not at the model's start. */
   from?: Point;
   mostStates?: number;
-}
-
-function refuseUnsuited({ model, definition: { plan, stages } }: Compiled): void {
-  const { objective, states, learning, unknowns } = model;
-  const isLearnt =
-    learning.mode === "active" && unknowns.some(({ prior }) => prior.value === undefined);
-  const isUndiscounted =
-    objective?.criterion === "total" &&
-    objective.discount.value === 1 &&
-    objective.horizon.value === Infinity;
-  const obstacle =
-    (!objective && "no objective") ||
-    (stages && "stages") ||
-    (plan.lasting && "durations") ||
-    (objective?.per !== undefined && "a ratio as its objective") ||
-    (isUndiscounted && "neither a discount nor a horizon") ||
-    (states.some(({ unseen }) => unseen) && "hidden states") ||
-    (isLearnt && "active learning");
-  if (obstacle) throw new Unprovable(`the model has ${obstacle}`);
 }
 
 function startsOf(program: Program, from?: Point): [Point, number][] {
@@ -217,7 +199,8 @@ export async function boundOf(
   { from, mostStates = MOST_STATES_IN_A_PART }: BoundSettings = {},
 ): Promise<Bound> {
   try {
-    refuseUnsuited(given);
+    const verdict = supports(new Program(given.definition), "bound");
+    if (verdict !== true) throw new Unprovable(`the model has ${verdict.subject}`);
     const { planned, definition } = given.recompile({
       learning: { mode: "none" },
       believed: false,

@@ -13,6 +13,7 @@ import { openEngine } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
 import { validate } from "../../runtime/mdp/validate.js";
 import type { Watch } from "../../runtime/context/watch.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 
 /** Outcomes summed for each formula before `check` turns to sampling. */
 const BUDGET = 2e7;
@@ -63,6 +64,7 @@ function tablesOf(program: Program): Table[] {
 
 function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"] {
   try {
+    if (program.definition.objective) requireSupport(program, "solve");
     refuseHopeless(program, host.memory);
     const { kind, bytes, fits, sparse } = chooseEngine(space, host);
     if (!fits) refuseSize(program, bytes, kind === "sparse" ? host.memory : arenaLimit(host));

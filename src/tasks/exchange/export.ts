@@ -9,6 +9,7 @@ import { pairArrays, toolboxArrays } from "../../formats/exchange/toolbox-writer
 import { Tracking } from "../../runtime/beliefs/tracking.js";
 import { refuseHopeless, sampleSparse } from "../../runtime/engines/size.js";
 import type { Host } from "../../runtime/context/host.js";
+import { Features } from "../../runtime/mdp/features.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
@@ -16,7 +17,7 @@ import { type Watch, watched } from "../../runtime/context/watch.js";
 import { check } from "../check/check.js";
 import { forPrism } from "./for-prism.js";
 import { listBeliefs } from "./listing-beliefs.js";
-import { cannot, listModel, requireRoom } from "./listing.js";
+import { listModel, requireRoom } from "./listing.js";
 import {
   mendSums,
   withEqualSteps,
@@ -24,6 +25,7 @@ import {
   withOneDiscount,
   withoutStops,
 } from "./lowering.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 
 export const FORMATS = ["npz", "mat", "quantecon", "cassandra", "prism"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -43,35 +45,10 @@ export interface Exported {
 
 /** What the manager's beliefs follow, if the optimum depends on them. Refuses what the format cannot say. */
 function trackingFor(program: Program, format: Format): Tracking | undefined {
-  const { definition, equations, criterion, plan, beliefs } = program;
-  if (equations.constraints)
-    cannot(
-      "No format that mdpc writes has constraints, and without `subject to` the optimum is another.",
-    );
-  if (format === "cassandra" && (criterion === "average" || !definition.objective))
-    cannot(
-      `Cassandra's format holds only a total. Give one with ${option("objective")}, or export to .npz or .mat.`,
-    );
-  const isHidden = program.slots.some(({ hidden }) => hidden);
-  const learns = definition.learning.mode === "active" && beliefs.cases.hypotheses.length > 1;
-  if (!isHidden && !learns) {
-    if (plan.beliefs?.inStart)
-      cannot(
-        `The start tells something about an unknown, so the model has no one set of weights to plan with. Fix the unknown with ${option("set")}.`,
-      );
-    return undefined;
-  }
-  if (format !== "cassandra")
-    cannot(
-      isHidden
-        ? "The model has hidden states, and in this format every state is seen. Export it to a .pomdp file."
-        : `The model learns about its unknowns, which this format cannot. Export it to a .pomdp file, fix the unknowns with ${option("set")}, or hold their weights with ${option("learning", "none")}.`,
-    );
-  if (definition.stages || plan.lasting)
-    cannot("Beliefs cannot be exported together with stages or durations.");
-  if (plan.beliefs!.inProblem)
-    cannot("An `expected` makes the model depend on the beliefs themselves, which no POMDP can.");
-  return new Tracking(beliefs, learns ? undefined : beliefs.cases.prior);
+  requireSupport(program, format === "cassandra" ? "export cassandra" : "export arrays");
+  const { movingBeliefs, activeLearning } = new Features(program);
+  if (!movingBeliefs) return undefined;
+  return new Tracking(program.beliefs, activeLearning ? undefined : program.beliefs.cases.prior);
 }
 
 function requireDenseRoom({ format, sparse }: Target, states: number, pairs: number): void {

@@ -8,12 +8,13 @@ import { candidatesOf, cullOf, type Ranked, ranking, unrankedWarning, type Cull 
 import type { SolvingOptions, TableSource } from "../session/options.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
 import { placedDiagnostics } from "../solve/placed.js";
-import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
+import { type Witness } from "../../base/diagnostics/diagnostic.js";
 import { csvLine } from "../../formats/csv-writer.js";
 import type { Value } from "../../base/values/domain.js";
 import { answersFor } from "../solve/answers.js";
 import { recordsFrom } from "../session/data.js";
 import type { Session } from "../session/session.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 
 export interface RankOptions extends SolvingOptions, CheckSettings {
   data: TableSource;
@@ -72,11 +73,7 @@ function rankingLines(program: Program, ranked: Ranked[], columns: RankColumns):
 
 async function rankRecords(session: Session, options: RankOptions): Promise<RankOutcome> {
   const { program, model } = await session.compile();
-  if (program.equations.constraints)
-    fail(
-      "not-supported",
-      "Under `subject to`, a decision has no loss of its own to rank by. Take the constraint's price off the reward instead.",
-    );
+  requireSupport(program, "rank");
   const records = await recordsFrom(session, program, options, new Map(options.at?.flat()));
   const out = session.createTable(options.out);
   const candidates = candidatesOf(

@@ -28,6 +28,7 @@ import { conditionsIn, countOf, type Lists } from "./list.js";
 import { isWhole, Problem } from "./problem.js";
 import { Sample } from "./sample.js";
 import { policyBlock, type WordedList, wordedLists } from "./wording.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 
 /** By default, this many are tried, and one more for each further stage that decides. */
 const USUAL_RULES = 6;
@@ -241,13 +242,7 @@ export async function simpleRules(
   watch: Watch,
 ): Promise<SimpleRules & { check?: Checked }> {
   const { weights, rules, tolerance = DEFAULT_TOLERANCE } = settings;
-  if (program.actions.length === 0)
-    fail("missing", "The model has no actions, so there is nothing for rules to decide.");
-  if (program.equations.constraints)
-    fail(
-      "not-supported",
-      `Simple rules might break a \`subject to\`, so none are fitted. ${callOf("explain", "at")} shows the policy in any state.`,
-    );
+  requireSupport(program, "rules", { priors: weights });
   const solved: SolvedModel & Partial<CheckedModel> =
     settings.solved && isWhole(settings.solved)
       ? settings.solved

@@ -1,7 +1,6 @@
 // What a found policy is held against: the optimum where that is within reach, or else a proved bound.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { Fault } from "../../runtime/mdp/fault.js";
 import { firstWeights } from "../../runtime/mdp/situation.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import { Streams } from "../../runtime/context/random.js";
@@ -17,6 +16,7 @@ import { boundOf } from "../bound/bound.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { isSolvable, WORTH_SOLVING } from "./methods.js";
 import type { TabularSolution } from "../../runtime/solving/tabular.js";
+import { supports } from "../../runtime/mdp/supports.js";
 
 /** Planning over beliefs takes about as long as this many plain solves. */
 const SOLVES_FOR_BELIEFS = 300;
@@ -80,6 +80,8 @@ export async function baselineOf(
   isExact: boolean,
 ): Promise<Baseline> {
   const { program, from, host, watch } = problem;
+  const verdict = supports(program, "solve");
+  if (verdict !== true) return { reason: `the model has ${verdict.subject}` };
   try {
     if (
       problem.store ||
@@ -91,12 +93,8 @@ export async function baselineOf(
     return relaxed.bound === null ? { reason: relaxed.reason } : { bound: relaxed.bound };
   } catch (thrown) {
     if (thrown instanceof Interrupted) return { reason: "there was no time for it" };
-    const isOutOfReach =
-      thrown instanceof DiagnosticError &&
-      !(thrown instanceof Fault) &&
-      ["too-large", "learning", "not-supported"].includes(thrown.diagnostics[0].code);
-    if (isOutOfReach)
-      return { reason: "the model cannot be solved with its beliefs, or at its size" };
+    if (thrown instanceof DiagnosticError && thrown.diagnostics[0].code === "too-large")
+      return { reason: "the model cannot be solved at its size" };
     throw thrown;
   }
 }

@@ -1,6 +1,6 @@
 // A whole `search`: each method's policy, its value on fresh draws, and its distance from the best.
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
-import { callOf, option } from "../../base/diagnostics/spelling.js";
+import { option } from "../../base/diagnostics/spelling.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { clausesOf, nodesOf } from "../../compiler/model/model.js";
 import { reachable } from "../../compiler/model/node.js";
@@ -13,7 +13,7 @@ import { asPolicy, type Finding, type Problem } from "../../runtime/search/probl
 import { surveyOf } from "../../runtime/search/survey.js";
 import { DEFAULT_RUNS } from "../../runtime/simulation/simulate.js";
 import { samplesOf } from "../../runtime/simulation/statistics.js";
-import { hasFreeUnknowns, hasGrids, requireObjective } from "../../runtime/solving/solve.js";
+import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
 import { type Estimate, estimateOf } from "../../runtime/simulation/summary.js";
 import { type Progress, Watch } from "../../runtime/context/watch.js";
 import type { Setting } from "../../base/values/parameter.js";
@@ -22,6 +22,7 @@ import { methodsFor, type Subject, SEARCH_METHODS } from "./methods.js";
 import type { Method } from "./names.js";
 import { namedPolicy, tuningOf } from "./tuning.js";
 import { type Differences, differencesOf, type Baseline, baselineOf } from "./baseline.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 
 /** The shares of the time that is left which go to learning, and then to the optimum or a bound. */
 const SHARES = { learning: 0.5, baseline: 0.5, lastMeasure: 0.9 };
@@ -102,17 +103,7 @@ class Portion extends Watch {
 }
 
 function requireSearchable(program: Program, from?: Point): void {
-  requireObjective(program);
-  if (program.equations.constraints)
-    fail(
-      "method",
-      `No method of \`search\` can keep to a \`subject to\`. Use ${callOf("solve")}, or take a penalty into the reward instead.`,
-    );
-  if (program.decisionCount === 1)
-    fail(
-      "method",
-      `The model has nothing to decide, so there is no policy to search for. Use ${callOf("simulate")}.`,
-    );
+  requireSupport(program, "search");
   if (program.decisionCount > Number.MAX_SAFE_INTEGER)
     fail(
       "too-large",

@@ -4,9 +4,10 @@ import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { traceLimit, type TradeOff } from "../../runtime/constrained/trade-off.js";
 import { Program } from "../../runtime/mdp/program.js";
-import { requireObjective, type SolveSettings } from "../../runtime/solving/solve.js";
+import { type SolveSettings } from "../../runtime/solving/solve.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Watch } from "../../runtime/context/watch.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 
 interface CurveOptions extends Pick<SolveSettings, "engine" | "threads" | "tolerance" | "priors"> {
   reward: string;
@@ -21,7 +22,7 @@ export async function curveOf(
   host: Host,
   watch: Watch,
 ): Promise<TradeOff> {
-  requireObjective(program);
+  requireSupport(program, "solve", { priors });
   if (!program.equations.start && program.criterion !== "average")
     fail("missing", "A trade-off is measured from the start. Add a `start`.");
   const { rewards, objective } = program.definition;

@@ -8,7 +8,7 @@ import { isOpen, type Study } from "./solver.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import { Program } from "../../runtime/mdp/program.js";
-import { requireObjective } from "../../runtime/solving/solve.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Session } from "../session/session.js";
 
@@ -69,7 +69,7 @@ export async function prepare(session: Session, options: SweepOptions): Promise<
   const open = openAmong(compiled, scenarios);
   const program = new Program(compiled.definition);
   const hasOwnObjectives = axes.some(({ kind }) => kind === "objective");
-  if (!hasOwnObjectives) requireObjective(program);
+  if (!hasOwnObjectives) requireSupport(program, "solve", { learns: false, isFromState: true });
   if (
     at.length === 0 &&
     !program.equations.start &&

@@ -14,8 +14,9 @@ import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { simulate, type SimulateSettings } from "../../runtime/simulation/simulate.js";
 import { Planner } from "../../runtime/solving/planner.js";
-import { requireObjective, type SolveSettings } from "../../runtime/solving/solve.js";
+import { type SolveSettings } from "../../runtime/solving/solve.js";
 import type { Watch } from "../../runtime/context/watch.js";
+import { requireSupport } from "../../runtime/mdp/supports.js";
 
 /** Up to this many rows, a manager whose weights move is followed exactly on a grid of beliefs. */
 const FEW_ROWS = 2e4;
@@ -189,14 +190,7 @@ export async function valueOfInformation(
   watch: Watch,
 ): Promise<Information> {
   const { beliefs, plan, criterion, sign } = program;
-  requireObjective(program);
-  if (program.equations.constraints)
-    fail(
-      "not-supported",
-      "A `subject to` holds on the mean over all the truths, so no truth has an optimum of its own to compare with. Take the constraint's price off the reward instead.",
-    );
-  if (beliefs.cases.hypotheses.length < 2)
-    fail("missing", "The model has no unknown left open, so there is nothing to find out.");
+  requireSupport(program, "voi");
   if (!at && !program.equations.start)
     fail(
       "missing",
