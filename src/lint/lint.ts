@@ -21,6 +21,7 @@ import { terminalAtStop } from "./rules/terminal-at-stop.js";
 import { unlearnable } from "./rules/unlearnable.js";
 import { unreachable } from "./rules/unreachable.js";
 import { unused } from "./rules/unused.js";
+import { wholeShare } from "./rules/whole-share.js";
 import { type Lint, type Rule, type Subject, unlessRefused } from "./subject.js";
 
 const MOST_OF_A_KIND = 100;
@@ -35,6 +36,7 @@ const RULES: Rule[] = [
   deadBranch,
   unreachable,
   discountRate,
+  wholeShare,
   offGrid,
   gridLeak,
   gridEquality,

@@ -56,7 +56,9 @@ export function usesIn(root: object): Uses {
 export function expressionsIn(part: object): Expression[] {
   const isExpression = (field: object): field is Expression =>
     "kind" in field &&
-    !["range", "members", "named", "nodes", "quantiles", "rounded"].includes(field.kind as string);
+    !["range", "members", "formula", "named", "nodes", "quantiles", "rounded"].includes(
+      field.kind as string,
+    );
   return (fieldsOf(part) as object[]).flatMap((field) =>
     fieldsOf(field).length === 0 ? [] : isExpression(field) ? [field] : expressionsIn(field),
   );

@@ -330,3 +330,27 @@ describe("an assignment to one element", () => {
     expect((await faultOf(model(lines))).code).toBe(code);
   });
 });
+
+describe("short ways to write things", () => {
+  test("a set by formula has each of its values once, and can be a grid", async () => {
+    const { value } = await solved(`
+      state x in grid {2 ^ i for i in 0..4}
+      action a in {i * j for i in 1..3 for j in 1..3 where i <= j}
+      next x = x
+      reward r = a + sum(k for k in {mod(i, 3) for i in 0..8}) + x
+      maximize total r, horizon 1
+      start x = 8`);
+    expect(value).toBeCloseTo(9 + 3 + 8, 12);
+  });
+
+  test("a categorical declares its labels, and a terminal its reward", async () => {
+    const { value } = await solved(`
+      state full in bool
+      random year ~ if full then categorical {wet: 1} else categorical {wet: 0.3, dry: rest}
+      next full = year == wet
+      terminal water = full
+      maximize total water, horizon 2
+      start full = false`);
+    expect(value).toBeCloseTo(0.51, 12);
+  });
+});

@@ -9,6 +9,7 @@ export const LINT_CODES = [
   "never-stops",
   "unreachable",
   "discount-rate",
+  "whole-share",
   "off-grid",
   "grid-leak",
   "grid-equality",

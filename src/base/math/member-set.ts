@@ -106,3 +106,23 @@ export class MemberSet {
     return Math.min(Math.max(x, this.low), this.high);
   }
 }
+
+/** The ends, and the multiples of a round step between them that leave about so many gaps. */
+export function roundMembers(low: number, high: number, gaps: number): Members {
+  if (low === high) return [low];
+  const wanted = (high - low) / gaps;
+  const unit = 10 ** Math.floor(Math.log10(wanted));
+  const distance = (step: number): number => Math.abs(Math.log(step / wanted));
+  const step = [1, 2, 2.5, 5, 10]
+    .map((factor) => factor * unit)
+    .reduce((best, other) => (distance(other) < distance(best) ? other : best));
+  const isRound = (x: number): boolean => near(x / step, Math.round(x / step));
+  if (isRound(low) && isRound(high))
+    return { low, high, count: Math.round((high - low) / step) + 1 };
+  // A multiple right beside an end would add a gap of no use.
+  const [first, last] = [Math.ceil(low / step + 0.25), Math.floor(high / step - 0.25)];
+  const between = Array.from({ length: last - first + 1 }, (_, k) =>
+    Number(((first + k) * step).toPrecision(14)),
+  );
+  return [low, ...between, high];
+}

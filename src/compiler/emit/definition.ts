@@ -9,8 +9,14 @@ import type { Parameter } from "../../base/values/parameter.js";
 import { equationsBody } from "./equations.js";
 import { Writer } from "./writer.js";
 
-function partData({ name, domain, grid, unseen }: Part): PartData {
-  return { name, domain: domain.data, grid: grid || undefined, hidden: unseen || undefined };
+function partData({ name, domain, grid, within, unseen }: Part): PartData {
+  return {
+    name,
+    domain: domain.data,
+    grid: grid || undefined,
+    within,
+    hidden: unseen || undefined,
+  };
 }
 
 function parameterData({ name, indices, within }: Parameter): ParameterData {

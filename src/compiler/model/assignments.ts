@@ -10,6 +10,7 @@ import { existsIn, type Placed } from "./parts.js";
 import type { Stage } from "./stage-scopes.js";
 import { assignedElements, defined, lookUp } from "./unroll-elements.js";
 import { unroll, unrollChoice } from "./unroll-expressions.js";
+import { valueOfPart } from "./unroll-ranges.js";
 import { EMPTY_SCOPE, type Unroller } from "./unroller.js";
 
 /** One clause for each of the parts, from the lines of `start` or of a policy. */
@@ -91,7 +92,7 @@ export function afterGoto(
     if (!existsIn(state, loaded.stages[code])) return graph.constant(state.part.domain.at(0));
     const given = args.find((argument) => argument.name!.text === state.symbol!.name.text)?.value;
     if (!given)
-      return graph.variable(state.holds && state.owner === from ? state.holds : state.part);
+      return valueOfPart(graph, state.holds && state.owner === from ? state.holds : state.part);
     spans.push(given.span);
     return argumentFor(unroller, state, given);
   };

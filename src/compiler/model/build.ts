@@ -2,6 +2,7 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Span } from "../../base/diagnostics/source.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
+import type { Members } from "../../base/math/member-set.js";
 import { refuseSetting, type Setting } from "../../base/values/parameter.js";
 import { afterGoto, assigned, resolved } from "./assignments.js";
 import { type Clock, clockFor } from "./clock.js";
@@ -30,8 +31,10 @@ export interface BuildOptions {
   learning?: Partial<Learning>;
   /** Whether the weights of the unknowns may be set from outside, even under `learning none`. */
   believed?: boolean;
-  /** The grids and rules to make finer, by the span of the state's name or of the rule. */
+  /** The grids and rules to make finer, by the span of the part's name or of the rule. */
   finer?: Span[];
+  /** By the key of a continuous part, what to list in place of round numbers. */
+  lists?: Record<string, Members>;
 }
 
 function checkSettings({ typer, settings }: Unroller): void {
@@ -120,6 +123,7 @@ function unrolledWith(
     believed,
   );
   unroller.finer = options.finer ?? [];
+  unroller.lists = options.lists ?? {};
   if (clock) setClock(unroller, clock);
   checkSettings(unroller);
 

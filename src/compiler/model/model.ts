@@ -16,6 +16,8 @@ export interface Part extends Variable {
   span: Span;
   /** Unlike its name, this tells it from a namesake in another stage. */
   key: string;
+  /** For a continuous action. */
+  ends?: [low: Clause, high: Clause];
   description?: string;
 }
 
@@ -66,6 +68,8 @@ export interface Step {
   policies: Clause[][];
   requirements: Clause[];
   duration: Clause;
+  /** The low and the high end of each of its continuous actions, in turn. */
+  ends: Clause[];
 }
 
 /** A `subject to`. */
@@ -134,6 +138,11 @@ export function nodesOf(clauses: (Clause | undefined)[]): Node[] {
   return clauses.flatMap((clause) => (clause ? [clause.node] : []));
 }
 
+/** Whether any state or action is declared with `within`. */
+export function isContinuous({ states, actions }: Model): boolean {
+  return [...states, ...actions].some(({ within }) => within);
+}
+
 export function isStaged({ steps }: Model): boolean {
   return steps[0].name !== undefined;
 }
@@ -168,6 +177,7 @@ export function clausesOf(step: Step): (Clause | undefined)[] {
     ...rewards,
     ...step.policies.flat(),
     ...step.requirements,
+    ...step.ends,
     step.duration,
   ];
 }
@@ -191,5 +201,6 @@ export function mapStep(step: Step, change: (nodes: Node[]) => Node[]): Step {
     policies: step.policies.map((actions) => actions.map(one)),
     requirements: step.requirements.map(one),
     duration: one(step.duration),
+    ends: step.ends.map(one),
   };
 }

@@ -15,7 +15,9 @@ export interface Variable {
   span?: Span;
   /** Its set. A draw has one only to name the labels or booleans that it takes. */
   domain?: Domain;
+  /** Whether it may lie between the members of its set, and whether those are only mdpc's choice. */
   grid?: boolean;
+  within?: boolean;
   /** Whether an auxiliary may be undefined. */
   partial?: boolean;
   /** For a hidden state, and an unknown that is weighed by beliefs. */

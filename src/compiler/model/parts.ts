@@ -59,7 +59,11 @@ export function partsOf(unroller: Unroller, report: Report): Parts {
   };
   const held = actions
     .filter(({ owner }) => stages.some(({ enclosing }) => enclosing.includes(owner!)))
-    .map((action): Placed => ({ ...action, part: asState(action.part), holds: action.part }));
+    .map((action): Placed => ({
+      ...action,
+      part: asState({ ...action.part, ends: undefined }),
+      holds: action.part,
+    }));
   const depthFirst = ({ owner }: Placed): number => (owner ? stages.indexOf(owner) : -1);
   return {
     states: [

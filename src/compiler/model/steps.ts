@@ -18,6 +18,7 @@ import { type Stage, unqualified } from "./stage-scopes.js";
 import { declarationsOf } from "./symbols.js";
 import { domainOfType, nextOf, valueOfElement } from "./unroll-elements.js";
 import { clauseOf } from "./unroll-expressions.js";
+import { endsInOrder, valueOfPart } from "./unroll-ranges.js";
 import type { Unroller } from "./unroller.js";
 
 export class StepBuilder {
@@ -98,7 +99,7 @@ export class StepBuilder {
     const { graph } = this.unroller;
     const held = this.parts.states.filter((state) => state.holds && existsIn(state, stage));
     const replacements = new Map(
-      held.map(({ part, holds }) => [graph.variable(holds!), graph.variable(part)]),
+      held.map(({ part, holds }) => [valueOfPart(graph, holds!), graph.variable(part)]),
     );
     return (nodes) => (held.length > 0 ? graph.substitute(nodes, replacements, true) : nodes);
   }
@@ -169,6 +170,7 @@ export class StepBuilder {
         ? nextOf(unroller, state.symbol, state.part, state.part.span, stage)
         : afterGoto(unroller, state, goto.value, stage);
     };
+    const actions = existing(parts.actions).map((k) => parts.actions[k].part);
     const step: Step = {
       name: stage?.name,
       states: existing(parts.states),
@@ -182,10 +184,12 @@ export class StepBuilder {
       ),
       rewards: each(this.rewards, (name) => this.reward(name, stage)),
       policies: each(declarationsOf(loaded, "policy"), (policy) => this.policy(policy, stage)),
-      requirements: each(this.own("require", stage), ({ condition }) =>
-        clauseOf(unroller, condition),
-      ),
+      requirements: [
+        ...actions.flatMap((action) => endsInOrder(graph, action)),
+        ...each(this.own("require", stage), ({ condition }) => clauseOf(unroller, condition)),
+      ],
       duration: length,
+      ends: actions.flatMap(({ ends }) => ends ?? []),
     };
     if (unroller.clock) step.stops.push(this.horizonReached(unroller.clock));
     return report.hasErrors ? undefined : mapStep(step, this.heldIn(stage));

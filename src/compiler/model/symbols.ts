@@ -85,10 +85,28 @@ function labelCandidates(declaration: Declaration): Expression[][] {
     declaration.kind === "observe";
   if (drawn && declaration.value.kind === "choice") sets.push(declaration.value.set);
   const groups = sets.map((set) => (set?.kind === "members" ? set.members : []));
-  if (declaration.kind === "unknown" && declaration.value.kind === "categorical") {
-    groups.push(declaration.value.entries.filter((e) => e.clauses.length === 0).map((e) => e.key));
-  }
+  if (declaration.kind === "unknown" && declaration.value.kind === "categorical")
+    groups.push(outcomesOf(declaration.value));
   return groups;
+}
+
+/** The outcomes that a distribution lists one by one, in all its branches. */
+export function outcomesOf(distribution: Expression): Expression[] {
+  switch (distribution.kind) {
+    case "categorical":
+      return distribution.entries.flatMap(({ key, clauses }) => (clauses.length > 0 ? [] : [key]));
+    case "if":
+      return [distribution.then, distribution.otherwise].flatMap(outcomesOf);
+    case "match": {
+      const { entries, otherwise = [] } = distribution;
+      return entries
+        .map(({ value }) => value)
+        .concat(otherwise)
+        .flatMap(outcomesOf);
+    }
+    default:
+      return [];
+  }
 }
 
 export function collectSymbols(loaded: Loaded): Symbols {
@@ -160,6 +178,18 @@ export function collectSymbols(loaded: Loaded): Symbols {
         addLabel(member);
       }
     });
+  }
+
+  // Beside a known name or label, a new one is more likely misspelt, so all or none are brought in.
+  const known = new Set([...names.keys(), ...labels.keys(), "pi", "inf"]);
+  for (const declaration of loaded.declarations) {
+    if (declaration.kind !== "random" && declaration.kind !== "observe") continue;
+    const bound = declaration.indices.map(({ name }) => name?.text);
+    const outcomes = outcomesOf(declaration.value);
+    const fresh = outcomes
+      .flatMap((outcome) => (outcome.kind === "name" ? [outcome.name.text] : []))
+      .filter((text) => !known.has(text) && !bound.includes(text));
+    if (fresh.length === outcomes.length) fresh.forEach(addLabel);
   }
   report.close();
   return symbols;

@@ -126,6 +126,10 @@ export abstract class ExpressionTyper {
         if (bound) this.number(bound, locals);
       return NUMBER;
     }
+    if (set.kind === "formula") {
+      this.number(set.body, this.clauses(set.clauses, locals));
+      return NUMBER;
+    }
     if (set.kind === "members") {
       const bare = set.members.flatMap((member) => (member.kind === "name" ? [member.name] : []));
       const clash = bare.find(

@@ -14,6 +14,7 @@ import type { Type } from "./type.js";
 import { argumentNamed, type MultinomialCell, unrollDistribution } from "./unroll-distributions.js";
 import { unroll } from "./unroll-expressions.js";
 import { lookUpParameter, parameterOf } from "./unroll-parameters.js";
+import { rangeOfPart, valueOfPart } from "./unroll-ranges.js";
 import {
   domainOf,
   finerGrid,
@@ -68,9 +69,21 @@ function refuseVaryingRange(
     [set.low, ">="],
     [set.high, "<="],
   ] as const) {
-    const advice = ` Declare the widest set, and add \`require ${textOf(name.span)} ${operator} ${textOf(end.span)}\`.`;
+    const advice = ` Declare the widest set, and add \`require ${textOf(name.span)} ${operator} ${textOf(end.span)}\`. For any number between the ends, write \`within\` in place of \`in\`.`;
     unroller.requireConstant(unroll(unroller, end, scope), "A bound of a set", end.span, advice);
   }
+}
+
+function listedSetOf(
+  unroller: Unroller,
+  symbol: Tree.DeclarationOf<"state" | "action">,
+  element: Element,
+): Domain {
+  if (symbol.kind === "action") refuseVaryingRange(unroller, symbol, element);
+  const domain = requireMembers(domainOf(unroller, symbol.set, element.scope), symbol.set);
+  if (symbol.kind === "state" && symbol.grid)
+    requireIncreasing(domain, "The points of a grid", symbol.set);
+  return unroller.finer.includes(symbol.name.span) ? finerGrid(unroller, domain) : domain;
 }
 
 export function partOf(
@@ -81,11 +94,10 @@ export function partOf(
 ): Part {
   const name = nameOf(symbol.name.text, element);
   return unroller.once(name, use, () => {
-    if (symbol.kind === "action") refuseVaryingRange(unroller, symbol, element);
-    const domain = requireMembers(domainOf(unroller, symbol.set, element.scope), symbol.set);
-    const grid = symbol.kind === "state" && symbol.grid;
-    if (grid) requireIncreasing(domain, "The points of a grid", symbol.set);
-    const { kind: role, description } = symbol;
+    const { kind: role, description, within } = symbol;
+    const values = within
+      ? rangeOfPart(unroller, symbol, element.scope, name)
+      : { domain: listedSetOf(unroller, symbol, element) };
     return {
       ...unroller.graph.declare({
         role,
@@ -94,8 +106,9 @@ export function partOf(
         unseen: symbol.kind === "state" && symbol.hidden,
       }),
       key: name,
-      domain: unroller.finer.includes(symbol.name.span) ? finerGrid(unroller, domain) : domain,
-      grid,
+      ...values,
+      grid: within ?? (symbol.kind === "state" && symbol.grid),
+      within,
       description,
     } as Part;
   });
@@ -199,7 +212,7 @@ export function valueOfElement(
   switch (symbol.kind) {
     case "state":
     case "action":
-      return graph.variable(partOf(unroller, symbol, element, use));
+      return valueOfPart(graph, partOf(unroller, symbol, element, use));
     case "unknown":
       return unknownOf(unroller, symbol, element, use).node;
     case "random":

@@ -273,6 +273,6 @@ export function unroll(unroller: Unroller, expression: Expression, scope: Scope)
   return node;
 }
 
-export function clauseOf(unroller: Unroller, expression: Expression): Clause {
-  return { node: unroll(unroller, expression, EMPTY_SCOPE), span: expression.span };
+export function clauseOf(unroller: Unroller, expression: Expression, scope = EMPTY_SCOPE): Clause {
+  return { node: unroll(unroller, expression, scope), span: expression.span };
 }

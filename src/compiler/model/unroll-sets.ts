@@ -109,8 +109,27 @@ function parameterIndex(unroller: Unroller, symbol: DeclarationOf<"param">, span
   ]);
 }
 
+/** In the order in which the formula gives them, each once. */
+function formulaDomain(
+  unroller: Unroller,
+  { body, clauses, span }: SetSyntax & { kind: "formula" },
+  outer: Scope,
+): Domain {
+  const members = new Map<string, number>();
+  forEachBinding(unroller, clauses, outer, (scope, guard) => {
+    if (unroller.valueOf(guard, "The `where` of a set", span) === 0) return;
+    const value = unroller.valueOf(unroll(unroller, body, scope), "A member of a set", body.span);
+    if (!Number.isFinite(value)) fail("bad-set", "A set must be finite.", body.span);
+    // Members that differ only by rounding would count as equal.
+    const key = value.toPrecision(12);
+    if (!members.has(key)) members.set(key, value);
+  });
+  return listedDomain(unroller, "number", [...members.values()]);
+}
+
 export function domainOf(unroller: Unroller, set: SetSyntax, scope: Scope): Domain {
   if (set.kind === "range") return rangeDomain(unroller, set, scope);
+  if (set.kind === "formula") return formulaDomain(unroller, set, scope);
   if (set.kind === "named") {
     const symbol = unroller.typer.symbols.names.get(set.name.text);
     if (symbol?.kind === "set") return declaredDomain(unroller, symbol, set.span);

@@ -1,6 +1,7 @@
 // What unrolling shares: the graph, the symbols, and each element's node once it is computed.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Span } from "../../base/diagnostics/source.js";
+import type { Members } from "../../base/math/member-set.js";
 import { type Setting, settingsByName } from "../../base/values/parameter.js";
 import type { Domain } from "../../base/values/domain.js";
 import { type Cell, Cells, describeCycle } from "./cells.js";
@@ -32,8 +33,10 @@ export class Unroller {
   clock?: Part;
   /** Where `time` is first used. */
   timeUse?: Span;
-  /** The grids and rules to make finer, by the span of the state's name or of the rule. */
+  /** The grids and rules to make finer, by the span of the part's name or of the rule. */
   finer: Span[] = [];
+  /** By the key of a continuous part, what to list in place of round numbers. */
+  lists: Record<string, Members> = {};
   /** Equal sets are one object. */
   readonly domains = new Map<string, Domain>();
   /** The names of the open parameters whose values a set or a rule has taken. */

@@ -327,9 +327,19 @@ export abstract class ExpressionParser extends RecoveringParser {
 
   private members = this.RULE("members", (): SetSyntax => {
     const first = this.open("{");
-    const members = this.OPTION(() => this.commaList(this.expression)) ?? [];
+    const members: Expression[] = [];
+    const clauses: ForClause[] = [];
+    this.OPTION(() => {
+      members.push(this.SUBRULE(this.expression));
+      this.MANY(() => clauses.push(this.SUBRULE(this.forClause)));
+      this.moreItems(this.expression, members);
+    });
     this.closeList("}");
-    return { kind: "members", members, span: this.spanFrom(first) };
+    const span = this.spanFrom(first);
+    if (clauses.length === 0) return { kind: "members", members, span };
+    if (members.length > 1)
+      this.refuse("With `for`, the braces hold one formula: `{2 ^ i for i in 0..8}`.", first);
+    return { kind: "formula", body: members[0], clauses, span };
   });
 
   private range = this.RULE("range", (): SetSyntax => {

@@ -209,6 +209,8 @@ export abstract class ExpressionPrinter extends TokenPrinter {
         return this.collection(node.items);
       case "members":
         return this.collection(node.members);
+      case "formula":
+        return this.brackets(() => [this.node(node.body, true), this.clauses(node.clauses)], " ");
       case "range": {
         const low = this.node(node.low);
         // Without spaces, `0 .. .5` would have three dots in a row.

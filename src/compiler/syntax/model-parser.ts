@@ -78,9 +78,16 @@ export class ModelParser extends ExpressionParser {
     const hidden = this.OPTION(() => this.take("hidden")) !== undefined;
     this.take("state");
     const target = this.SUBRULE(this.target);
-    this.take("in");
-    const grid = this.OPTION1(() => this.take("grid")) !== undefined;
-    return { kind: "state", ...target, set: this.SUBRULE(this.set), grid, hidden };
+    const listed = (): { grid: boolean } => {
+      this.take("in");
+      return { grid: this.OPTION1(() => this.take("grid")) !== undefined };
+    };
+    const ranged = (): { grid: boolean; within: true } => {
+      this.take("within");
+      return { grid: false, within: true };
+    };
+    const form = this.OR({ DEF: [{ ALT: listed }, { ALT: ranged }], ERR_MSG: "`in` or `within`" });
+    return { kind: "state", ...target, set: this.SUBRULE(this.set), ...form, hidden };
   });
 
   private states = this.RULE("states", (): Body => {
@@ -90,7 +97,9 @@ export class ModelParser extends ExpressionParser {
 
   private action = this.RULE("action", (): Body => {
     this.take("action");
-    return { kind: "action", ...this.SUBRULE(this.target), set: this.setAfter("in") };
+    const target = this.SUBRULE(this.target);
+    const within = this.takeOneOf("in", "within") === "within";
+    return { kind: "action", ...target, set: this.SUBRULE(this.set), ...(within && { within }) };
   });
 
   private require = this.RULE("require", (): Body => ({

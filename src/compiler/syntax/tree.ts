@@ -67,6 +67,8 @@ export type ExpressionOf<Kind extends Expression["kind"]> = Expression & { kind:
 export type SetSyntax = { span: Span } & (
   | { kind: "range"; low: Expression; high: Expression; by?: Expression; points?: Expression }
   | { kind: "members"; members: Expression[] }
+  /** `{exp(i / 10) for i in 0..40}`. */
+  | { kind: "formula"; body: Expression; clauses: ForClause[] }
   /** A declared set, or `bool`. */
   | { kind: "named"; name: Name }
 );
@@ -118,8 +120,8 @@ export type Declaration = {
       within?: SetSyntax;
     })
   | { kind: "set"; name: Name; set?: SetSyntax; from?: Path }
-  | (Target & { kind: "state"; set: SetSyntax; grid: boolean; hidden: boolean })
-  | (Target & { kind: "action"; set: SetSyntax })
+  | (Target & { kind: "state"; set: SetSyntax; grid: boolean; hidden: boolean; within?: true })
+  | (Target & { kind: "action"; set: SetSyntax; within?: true })
   | { kind: "states" | "require" | "stop"; condition: Expression }
   /** A function has `parameters`, and then no indices. */
   | (Target & { kind: "let"; parameters?: Name[]; value: Expression })

@@ -31,6 +31,9 @@ const AFTER_A_VALUE = "then else and or in for where by points".split(" ");
 const CLAUSES: Record<string, string> = {
   param: "within from",
   set: "from",
+  state: "within",
+  hidden: "within",
+  action: "within",
   random: "nodes quantiles rounded to",
   next: "nodes quantiles rounded to",
   reward: "at end",

@@ -4,7 +4,7 @@ import { type Span, textOf } from "../../base/diagnostics/source.js";
 import { listed, roughCount } from "../../base/diagnostics/wording.js";
 import { elementsOf } from "../../compiler/model/elements.js";
 import { load } from "../../compiler/model/load.js";
-import { type Range, rangeOfValue } from "../../base/math/range.js";
+import { type Range, rangeOfValue, unbounded } from "../../base/math/range.js";
 import { flatten } from "../../compiler/model/stage-scopes.js";
 import { collectSymbols, isLaterPart, type Named } from "../../compiler/model/symbols.js";
 import { Typer } from "../../compiler/model/type-declarations.js";
@@ -69,6 +69,8 @@ function valuesOf(unroller: Unroller, symbol: Named): string | undefined {
   const elements = [...elementsOf(unroller, "indices" in symbol ? symbol.indices : [])];
   if (symbol.kind === "state" || symbol.kind === "action") {
     const domains = new Set(elements.map((element) => partOf(unroller, symbol, element).domain));
+    if (symbol.within)
+      return describeRange([...domains].map(({ low, high }) => ({ ...unbounded, low, high })));
     const noun = symbol.kind === "state" && symbol.grid ? "grid point" : "value";
     const sets = [...domains].map((domain) => describeSet(domain, noun));
     const each = symbol.indices.length > 0 ? `${roughCount(elements.length)} elements, with ` : "";

@@ -168,6 +168,8 @@ export class Names {
         for (const name of d.parameters ?? []) this.declare(context.locals, name, "argument", d);
         break;
       case "unknown":
+      case "random":
+      case "observe":
         if (d.value.kind !== "categorical") break;
         this.bind(d.indices, context);
         for (const { key, value, clauses } of d.value.entries) {
@@ -270,6 +272,8 @@ export class Names {
       }
       case "aggregate":
         this.use(node.name);
+        return this.part(node.body, this.clauses(node.clauses, context));
+      case "formula":
         return this.part(node.body, this.clauses(node.clauses, context));
       case "categorical":
         for (const { key, value, clauses } of node.entries)

@@ -22,7 +22,7 @@ function shareOf(runs: Move[][], holds: (move: Move) => boolean): number {
 function* acrossStops({ model, program, sampler }: Subject): Iterable<Lint> {
   for (const [k, span] of model.stops.entries()) {
     const reads = readsOf(nodesOf(model.steps.map(({ stops }) => stops[k])));
-    const slot = model.states.findIndex(({ grid, bit }) => grid && bit & reads);
+    const slot = model.states.findIndex(({ grid, within, bit }) => grid && !within && bit & reads);
     if (slot < 0) continue;
     const stops = (x: Point): boolean => program.equations.stops[k](x) === 1;
     const crosses = ({ after, landed }: Move): boolean => stops(after) !== stops(landed);
@@ -54,8 +54,8 @@ function isSmoothAt({ model, sampler }: Subject, slot: number, end: number): boo
 
 function* intoAbsorbingEnds(subject: Subject): Iterable<Lint> {
   const { model, sampler } = subject;
-  for (const [slot, { grid, domain, name, span }] of model.states.entries()) {
-    if (!grid || domain.size < 3) continue;
+  for (const [slot, { grid, within, domain, name, span }] of model.states.entries()) {
+    if (!grid || within || domain.size < 3) continue;
     const { low, high, size } = domain;
     for (const [end, beside] of [
       [low, domain.at(1)],

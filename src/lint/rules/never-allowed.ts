@@ -17,7 +17,7 @@ export function* neverAllowed({ general }: Subject): Iterable<Lint> {
     for (const action of actions.map((k) => model.actions[k])) {
       const { domain, name, bit } = action;
       const own = requirements.filter(({ node }) => node.reads & bit);
-      if (own.length === 0 || domain.size > MOST_CHOICES) continue;
+      if (action.within || own.length === 0 || domain.size > MOST_CHOICES) continue;
       const atMost = (a: Node, b: Node): Node => graph.apply("atMost", [a, b]);
       const isBarred = (first: number, last = first, by = requirements): boolean => {
         const [low, high] = [first, last].map((k) => graph.constant(domain.at(k)));

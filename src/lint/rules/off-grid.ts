@@ -14,8 +14,9 @@ const FIRST_RUNS = 10;
 const SLIGHT = 0.01;
 
 export function* offGrid({ model, program, sampler }: Subject): Iterable<Lint> {
-  for (const [slot, { grid, domain, name, span }] of model.states.entries()) {
-    if (!grid || domain.size === 1) continue;
+  for (const [slot, { grid, within, domain, name, span }] of model.states.entries()) {
+    // `solve` says so if the best policy runs into the end of a range.
+    if (!grid || within || domain.size === 1) continue;
     const { low, high, size } = domain;
     const slack = (SLIGHT * (high - low)) / (size - 1);
     const isBelow = ({ raw }: Move): boolean => raw[slot] < low - slack;

@@ -31,7 +31,7 @@ export function* sameChoice({ general }: Subject): Iterable<Lint> {
         }),
       ).filter(({ reads }) => variables.some((variable) => variable.reads & reads)),
     );
-    if (domain.size > MOST_CHOICES || effects.length === 0) continue;
+    if (action.within || domain.size > MOST_CHOICES || effects.length === 0) continue;
     left -= domain.size * reachable(effects).length;
     if (left < 0) return;
 

@@ -108,6 +108,8 @@ export interface PartData {
   name: string;
   domain: DomainData;
   grid?: boolean;
+  /** Whether it is continuous, so that its members are only mdpc's choice. It is then a `grid` too. */
+  within?: boolean;
   hidden?: boolean;
   /** Whether a transform added it, so that it is neither shown nor coarsened. */
   internal?: boolean;
