@@ -9,6 +9,7 @@ export {
   normal,
   uniform,
 } from "./continuous.js";
+export { Convolution } from "./convolution.js";
 export { binomial, multinomial, negbinomial, poisson } from "./counts.js";
 export { bernoulli, categorical, choice } from "./discrete.js";
 export { unchosen } from "./distribution.js";

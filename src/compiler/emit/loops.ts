@@ -3,13 +3,17 @@ import type { Node } from "../model/node.js";
 import type { Summation } from "../plan/summation.js";
 import type { UsagePlan } from "../plan/usage.js";
 import { Block, type Surroundings } from "./block.js";
+import { convolutionLines } from "./convolution.js";
 import type { Writer } from "./writer.js";
 
 /** What the functions of a draw see, and which draws are made by then. */
-interface Scope {
+export interface Scope {
   around: Surroundings;
   drawn: bigint;
 }
+
+/** Gives the statements that take one outcome, from its probability and the roots' values. */
+export type Use = (probability: string, values: string[]) => string;
 
 /** `rest` is the summation over the later draws. */
 function usageText(
@@ -56,10 +60,11 @@ export function bodyText({ lines }: Block, result: string): string {
 export function summationLines(
   writer: Writer,
   summation: Summation,
-  use: (probability: string, values: string[]) => string,
+  use: Use,
   scope: Scope = { around: writer.inFunction, drawn: writer.planned.model.graph.unseen },
 ): string[] {
-  const { roots, loops } = summation;
+  const { roots, loops, convolution } = summation;
+  if (convolution) return convolutionLines(writer, convolution, use, scope);
   const block = new Block(
     scope.around,
     roots,

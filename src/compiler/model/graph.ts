@@ -35,6 +35,8 @@ export class Graph {
   readonly believed = 1n;
   /** The place being unrolled, for a message about limits. */
   place?: Span;
+  /** Where the planner adds up independent draws by convolution. Only tests change this. */
+  convolves: "where cheaper" | "always" | "never" = "where cheaper";
   private count = 0;
   private variableCount = 1;
   private readonly known = new Map<unknown, Node>();

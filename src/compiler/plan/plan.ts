@@ -135,6 +135,8 @@ export function planOf(
   { thorough = false, records = false, without = [] }: PlanOptions = {},
 ): Planned {
   const { graph, objective, time, steps } = model;
+  if (without.includes("convolution")) graph.convolves = "never";
+  else if (thorough) graph.convolves = "always";
   const plain = new Slots(model);
   const formulas = steps.map((step) => formulasOf(model, step));
   const inEveryStage = (nodesIn: (formulas: Formulas) => Node[]): Node[] =>

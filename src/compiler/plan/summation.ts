@@ -2,6 +2,7 @@
 import type { Graph } from "../model/graph.js";
 import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "../model/node.js";
 import { valueCount } from "../../base/math/range.js";
+import { type Convolution, convolved } from "./convolution.js";
 import { countUsageOf } from "./count-tails.js";
 import { isEndless, isIntegrated, likelyOutcomes } from "./outcomes.js";
 import { type Target, usageOf, type UsagePlan } from "./usage.js";
@@ -22,8 +23,12 @@ export interface Summation {
   loops: Loop[];
   /** An estimate of how often the innermost bodies run. */
   outcomes: number;
+  /** Present where the draws are added up part by part. The loops are then those that come after. */
+  convolution?: Convolution;
 }
 
+/** Counts that add up to a total take far fewer values together than their ranges suggest. */
+export const MOST_DISTINCT = 1e4;
 const WORTH_MERGING = 32;
 const ROUGH_OUTCOMES = 800;
 const SMOOTH_OUTCOMES = 48;
@@ -98,8 +103,7 @@ export function summationOf(graph: Graph, targets: Target[]): Summation {
     const isMany = paths > 1e4 || (usage?.results && k > 0 && carried.length === 1);
     if (!(distinct <= paths / 2 || (isMany && carried.every(({ range }) => range.whole))))
       return { draw, usage };
-    // Counts that add up to a total take far fewer values together than their ranges suggest.
-    [before, paths] = [before + paths, Math.min(distinct, paths / 2, 1e4)];
+    [before, paths] = [before + paths, Math.min(distinct, paths / 2, MOST_DISTINCT)];
     return { draw, usage, carried };
   });
   for (const [k, { usage }] of loops.entries()) {
@@ -107,5 +111,5 @@ export function summationOf(graph: Graph, targets: Target[]): Summation {
     const isShort = later.length <= MOST_SUMMED_AGAIN && later.every(({ carried }) => !carried);
     if (usage?.results && targets[0].averaged && later.length > 0 && isShort) usage.results = "sum";
   }
-  return { roots, loops, outcomes: before + paths };
+  return convolved(graph, targets, { roots, loops, outcomes: before + paths });
 }
