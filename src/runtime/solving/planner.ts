@@ -69,11 +69,11 @@ export class Planner {
   /** Plans for these situations, each with exactly its own weights. With `explained`, for their every decision too. */
   async plan(situations: Situation[], explained: Situation[] = []): Promise<void> {
     const { program, mode, settings, plans, pomdp } = this;
-    if (plans.size === 0)
-      requireSupport(program, "solve", { learns: mode === "active", priors: settings.priors });
     const all = [...situations, ...explained];
     for (const { weights } of all) {
       if (plans.at(weights)) continue;
+      if (plans.size === 0)
+        requireSupport(program, "solve", { learns: mode === "active", priors: settings.priors });
       const key = plans.keyOf(weights);
       const own = (list: Situation[]): Situation[] =>
         list.filter((other) => plans.keyOf(other.weights) === key);
