@@ -36,7 +36,25 @@ const mayImport = {
 // A folder may also name the types of these.
 const mayName = { report: ["tasks"], host: ["tasks"], cli: ["runtime"] };
 
-const layers = Object.entries(mayImport).map(([folder, allowed]) => {
+// The folders of src/runtime/, lowest first. Each may call those on its own line and above.
+const runtime = [
+  ["context"],
+  ["mdp"],
+  ["threads"],
+  ["engines", "cost"],
+  ["solvers"],
+  ["solving"],
+  ["constrained"],
+  ["beliefs", "counting", "counts", "continuous"],
+  ["planning"],
+  ["policies"],
+  ["simulation", "evaluation"],
+  ["search", "checking"],
+  ["library"],
+];
+
+function patternsFor(folder) {
+  const allowed = mayImport[folder];
   const barred = Object.keys(mayImport).filter((name) => ![folder, ...allowed].includes(name));
   const patterns = [{ regex: "^node:", message: "Only host/ and cli/ reach the system." }];
   if (["host", "cli"].includes(folder)) patterns.pop();
@@ -47,11 +65,28 @@ const layers = Object.entries(mayImport).map(([folder, allowed]) => {
       regex: `^(\\.\\./)+(base/|compiler/)?${pathOf(name)}`,
       allowTypeImports: mayName[folder]?.includes(name) ?? false,
     });
-  return {
-    files: [`src/{,base/,compiler/}${folder}/**`],
-    rules: { "no-restricted-imports": ["error", { patterns }] },
-  };
+  return patterns;
+}
+
+const restricted = (files, patterns) => ({
+  files: [files],
+  rules: { "no-restricted-imports": ["error", { patterns }] },
 });
+
+const layers = [
+  ...Object.keys(mayImport).map((folder) =>
+    restricted(`src/{,base/,compiler/}${folder}/**`, patternsFor(folder)),
+  ),
+  ...runtime.flatMap((folders, level) => {
+    const higher = runtime
+      .slice(level + 1)
+      .flat()
+      .map((name) => ({ regex: `^(\\.\\./)+${name}/`, allowTypeImports: true }));
+    return folders.map((folder) =>
+      restricted(`src/runtime/${folder}/**`, [...patternsFor("runtime"), ...higher]),
+    );
+  }),
+];
 
 export default typescript.config(
   { ignores: ["dist"] },

@@ -5,7 +5,7 @@ import { Impossible } from "../base/math/distribution.js";
 import { DISTRIBUTIONS } from "./model/builtins.js";
 import { type Clause, type Model, nodesOf, type Part, type Step } from "./model/model.js";
 import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "./model/node.js";
-import { TooManyOutcomes } from "../runtime/engines/size.js";
+import { TooManyOutcomes } from "../runtime/mdp/too-large.js";
 import { Fault, Refusal, type Formula } from "../runtime/mdp/fault.js";
 import { type Domain, shortNumber } from "../base/values/domain.js";
 import { Interpreter, type Values } from "./interpreter.js";

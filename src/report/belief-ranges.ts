@@ -1,5 +1,5 @@
 // The beliefs that a sheet is drawn for. Each is one that `--at` can name.
-import type { Planner } from "../runtime/solving/planner.js";
+import type { Planner } from "../runtime/planning/planner.js";
 import { spread } from "../tables/policy-slice.js";
 import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
 import { near } from "../base/math/scalar.js";

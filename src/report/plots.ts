@@ -2,7 +2,7 @@
 import type { Situation } from "../runtime/mdp/situation.js";
 import type { Means } from "../tasks/fit/means.js";
 import type { Model } from "../compiler/model/model.js";
-import type { SolvedModel } from "../runtime/solving/solved-model.js";
+import type { SolvedModel } from "../runtime/planning/solved-model.js";
 import { atlasOf } from "./atlas.js";
 import { meansChart } from "./charts/curves.js";
 import { policyCharts, valueChart } from "./charts/maps.js";

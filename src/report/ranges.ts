@@ -3,7 +3,7 @@ import { anyTableOf } from "../runtime/solving/solution.js";
 import { spread } from "../tables/policy-slice.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import type { Program } from "../runtime/mdp/program.js";
-import type { SolvedModel } from "../runtime/solving/solved-model.js";
+import type { SolvedModel } from "../runtime/planning/solved-model.js";
 import { exactText } from "../base/values/numbers.js";
 import type { Dimension } from "./sheet.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
 import { Program } from "../../src/runtime/mdp/program.js";
-import { solve } from "../../src/runtime/solving/solve.js";
+import { solve } from "../../src/runtime/constrained/any.js";
 import { Interrupted, Watch } from "../../src/runtime/context/watch.js";
 import { compiled } from "../sweep/support.js";
 

@@ -8,7 +8,7 @@ import { machine } from "../../src/host/machine.js";
 import { situationFrom } from "../../src/runtime/beliefs/marginals.js";
 import { settingsFrom } from "../../src/runtime/library/model.js";
 import { Program } from "../../src/runtime/mdp/program.js";
-import { answerAt, solveModel } from "../../src/runtime/solving/solved-model.js";
+import { answerAt, solveModel } from "../../src/runtime/planning/solved-model.js";
 import { Watch } from "../../src/runtime/context/watch.js";
 
 export const near = (value, digits = 6) => expect.closeTo(value, digits);

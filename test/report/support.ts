@@ -4,7 +4,7 @@ import { machine } from "../../src/host/machine.js";
 import { atlasOf } from "../../src/report/atlas.js";
 import { cellAt } from "../../src/report/sheet.js";
 import { Program } from "../../src/runtime/mdp/program.js";
-import { solveModel } from "../../src/runtime/solving/solved-model.js";
+import { solveModel } from "../../src/runtime/planning/solved-model.js";
 import { Watch } from "../../src/runtime/context/watch.js";
 
 export async function compiled(text, overrides = {}) {

@@ -1,7 +1,7 @@
 // The graph and linear algorithms under the solvers, against their definitions.
 import { expect, test } from "vitest";
 import { eliminate, substitute } from "../../src/runtime/solvers/elimination.js";
-import { closedClasses, components, policyGraph } from "../../src/runtime/solvers/graph.js";
+import { closedClasses, components, policyGraph } from "../../src/runtime/engines/graph.js";
 import { expectNear } from "../support/assertions.js";
 import { seeds } from "../support/random-models.js";
 import { range, Writer } from "../support/random-terms.js";

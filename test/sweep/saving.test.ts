@@ -10,7 +10,7 @@ import { failure } from "../../src/cli/outcome.js";
 import { machine } from "../../src/host/machine.js";
 import { readSolutionFile, writeSolutionFile } from "../../src/host/solution-file.js";
 import { Program } from "../../src/runtime/mdp/program.js";
-import { solveModel } from "../../src/runtime/solving/solved-model.js";
+import { solveModel } from "../../src/runtime/planning/solved-model.js";
 import { Store } from "../../src/runtime/solving/store.js";
 import { Watch } from "../../src/runtime/context/watch.js";
 import { folder } from "../model/support.js";

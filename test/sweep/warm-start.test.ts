@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
 import { Program } from "../../src/runtime/mdp/program.js";
-import { Planner } from "../../src/runtime/solving/planner.js";
-import { solve } from "../../src/runtime/solving/solve.js";
+import { Planner } from "../../src/runtime/planning/planner.js";
+import { solve } from "../../src/runtime/constrained/any.js";
 import { Watch } from "../../src/runtime/context/watch.js";
 import { ENGINES } from "../support/models.js";
 import { randomModel } from "../support/random-models.js";

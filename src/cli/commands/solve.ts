@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { TradeOff } from "../../runtime/constrained/trade-off.js";
+import type { TradeOff } from "../../runtime/planning/trade-off.js";
 import { withCheckOption, withSolvingOptions } from "../options.js";
 import type { Finish } from "../outcome.js";
 import { solve, type SolveOptions, type SolveOutcome } from "../../tasks/solve/task.js";

@@ -4,7 +4,7 @@ import type { Plan, Result, Searched } from "../../tasks/search/search.js";
 import type { Rows } from "../../tasks/search/tables.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
-import type { Tuned } from "../../runtime/search/found.js";
+import type { Tuned } from "../../runtime/policies/found/found.js";
 import {
   boundedText,
   boundsText,

@@ -2,7 +2,7 @@ import { scopeLines } from "./constraints.js";
 import { objectiveText } from "../../report/phrases/model.js";
 import type { TradeOffOutcome } from "../../tasks/solve/trade-off.js";
 import { CONTRADICTED } from "./check.js";
-import type { TradeOff } from "../../runtime/constrained/trade-off.js";
+import type { TradeOff } from "../../runtime/planning/trade-off.js";
 import { figure } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
 

@@ -1,7 +1,7 @@
 // A convolution of independent parts, as JavaScript.
 import type { Node } from "../model/node.js";
 import type { Convolution } from "../plan/convolution.js";
-import { type Scope, summationLines, type Use } from "./loops.js";
+import type { Scope, summationLines as SummationLines, Use } from "./loops.js";
 import type { Writer } from "./writer.js";
 
 /** A scope in which these variables are declared, and the lines that declare them. */
@@ -23,6 +23,7 @@ export function convolutionLines(
   { shared, given, parts, sums, rest }: Convolution,
   use: Use,
   scope: Scope,
+  summationLines: typeof SummationLines,
 ): string[] {
   const [convolution, outcome, values, chance] = ["convolution", "outcome", "sums", "chance"].map(
     (role) => writer.names.of(`${role} ${sums[0].id}`, role),

@@ -64,7 +64,7 @@ export function summationLines(
   scope: Scope = { around: writer.inFunction, drawn: writer.planned.model.graph.unseen },
 ): string[] {
   const { roots, loops, convolution } = summation;
-  if (convolution) return convolutionLines(writer, convolution, use, scope);
+  if (convolution) return convolutionLines(writer, convolution, use, scope, summationLines);
   const block = new Block(
     scope.around,
     roots,

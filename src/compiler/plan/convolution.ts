@@ -12,8 +12,14 @@ import {
   readsOf,
 } from "../model/node.js";
 import { type Range, valueCount } from "../../base/math/range.js";
-import { alternatives, isEndless, isIntegrated, likelyOutcomes } from "./outcomes.js";
-import { MOST_DISTINCT, type Summation, summationOf } from "./summation.js";
+import {
+  alternatives,
+  isEndless,
+  isIntegrated,
+  likelyOutcomes,
+  MOST_DISTINCT,
+} from "./outcomes.js";
+import type { Summation } from "./summation.js";
 import type { Target } from "./usage.js";
 
 export interface Convolution {
@@ -126,6 +132,9 @@ function sumsOver(
   return sums;
 }
 
+/** Plans a part, which may itself be convolved. */
+type Summing = (graph: Graph, targets: Target[]) => Summation;
+
 /** The cells of a multinomial share its size, so together they have far fewer outcomes than their product. */
 function likelyOutcomesOf({ roots, outcomes }: Summation): number {
   const draws = drawsUnder(roots);
@@ -153,6 +162,7 @@ function convolutionGiven(
   graph: Graph,
   targets: Target[],
   shared: Node[],
+  summationOf: Summing,
 ): Convolution | undefined {
   const given = shared.map(({ name, range }) => standIn(graph, name ?? "shared", range));
   const roots = graph.substitute(
@@ -226,14 +236,19 @@ function sharedAmong(roots: Node[]): Node[] {
 }
 
 /** The same outcomes as those of `plain`, by convolution where that is estimated to halve the work. */
-export function convolved(graph: Graph, targets: Target[], plain: Summation): Summation {
+export function convolved(
+  graph: Graph,
+  targets: Target[],
+  plain: Summation,
+  summationOf: Summing,
+): Summation {
   const isForced = graph.convolves === "always";
   if (graph.convolves === "never" || plain.loops.length < 2) return plain;
   if (!isForced && plain.outcomes < WORTH_CONVOLVING) return plain;
   const shared = sharedAmong(plain.roots);
   let [best, least] = [plain, isForced ? Infinity : plain.outcomes / 2];
   for (const given of shared.length > 0 ? [[], shared] : [[]]) {
-    const convolution = convolutionGiven(graph, targets, given);
+    const convolution = convolutionGiven(graph, targets, given, summationOf);
     const outcomes = convolution ? outcomesOf(convolution) : Infinity;
     if (!convolution || outcomes >= least) continue;
     best = { roots: plain.roots, loops: convolution.rest.loops, outcomes, convolution };

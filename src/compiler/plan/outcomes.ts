@@ -5,6 +5,9 @@ import { drawsUnder, type Node } from "../model/node.js";
 import { isContinuousFamily } from "../../base/math/operations.js";
 import type { Domain } from "../../base/values/domain.js";
 
+/** Counts that add up to a total take far fewer values together than their ranges suggest. */
+export const MOST_DISTINCT = 1e4;
+
 /** The distributions that an `if` or `match` chooses among. */
 export function alternatives(distribution: Node): Node[] {
   const found = new Set([distribution]);

@@ -4,7 +4,7 @@ import { drawsUnder, isExpectation, isNumeric, type Node, reachable } from "../m
 import { valueCount } from "../../base/math/range.js";
 import { type Convolution, convolved } from "./convolution.js";
 import { countUsageOf } from "./count-tails.js";
-import { isEndless, isIntegrated, likelyOutcomes } from "./outcomes.js";
+import { isEndless, isIntegrated, likelyOutcomes, MOST_DISTINCT } from "./outcomes.js";
 import { type Target, usageOf, type UsagePlan } from "./usage.js";
 
 export interface Loop {
@@ -27,8 +27,6 @@ export interface Summation {
   convolution?: Convolution;
 }
 
-/** Counts that add up to a total take far fewer values together than their ranges suggest. */
-export const MOST_DISTINCT = 1e4;
 const WORTH_MERGING = 32;
 const ROUGH_OUTCOMES = 800;
 const SMOOTH_OUTCOMES = 48;
@@ -111,5 +109,5 @@ export function summationOf(graph: Graph, targets: Target[]): Summation {
     const isShort = later.length <= MOST_SUMMED_AGAIN && later.every(({ carried }) => !carried);
     if (usage?.results && targets[0].averaged && later.length > 0 && isShort) usage.results = "sum";
   }
-  return convolved(graph, targets, { roots, loops, outcomes: before + paths });
+  return convolved(graph, targets, { roots, loops, outcomes: before + paths }, summationOf);
 }

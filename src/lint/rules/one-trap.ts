@@ -14,7 +14,7 @@ import {
   everySuccessor,
   ownersOf,
   subgraph,
-} from "../../runtime/solvers/graph.js";
+} from "../../runtime/engines/graph.js";
 import { shortNumber } from "../../base/values/domain.js";
 import { type Chain, chainOf, wholeChain } from "../chains.js";
 import type { Lint, Subject } from "../subject.js";

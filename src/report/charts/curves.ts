@@ -1,6 +1,6 @@
 // Charts of a few points: policies side by side, a trade-off, and fitted means.
 import type { Means } from "../../tasks/fit/means.js";
-import type { TradeOff } from "../../runtime/constrained/trade-off.js";
+import type { TradeOff } from "../../runtime/planning/trade-off.js";
 import type { SimulatedPolicy } from "../../runtime/simulation/statistics.js";
 import { figure } from "../../base/values/numbers.js";
 import { INK, labelledBy, namesAsParameters, PALETTE, quantity, type Spec } from "../theme.js";

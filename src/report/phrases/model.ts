@@ -4,7 +4,7 @@ import type { Model } from "../../compiler/model/model.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
-import { stateCountOf } from "../../runtime/solving/solved-model.js";
+import { stateCountOf } from "../../runtime/planning/solved-model.js";
 import { counted } from "../../base/values/numbers.js";
 
 export function objectiveText({ objective }: Model): string {

@@ -5,7 +5,7 @@ import { plainDiagnostic } from "../../base/diagnostics/plain.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import { type Content, heading, list, paragraph, table } from "../html.js";
 import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
-import { stateCountOf } from "../../runtime/solving/solved-model.js";
+import { stateCountOf } from "../../runtime/planning/solved-model.js";
 import { boundsText, counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "../../tasks/report/findings.js";
 import type { Optimum } from "../../tasks/report/optimum.js";

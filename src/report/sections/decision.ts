@@ -9,7 +9,7 @@ import { type Content, heading, list, markup, paragraph, prose, table } from "..
 import { graphLines, thresholdTable, decisionText } from "../phrases/beliefs.js";
 import { firstSelection, isThinned, type Sheet } from "../sheet.js";
 import type { Answer } from "../../runtime/solving/solution.js";
-import { stateCountOf } from "../../runtime/solving/solved-model.js";
+import { stateCountOf } from "../../runtime/planning/solved-model.js";
 import { startsOf } from "../../runtime/mdp/situation.js";
 import { boundedText, estimateText, counted, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "../../tasks/report/findings.js";

@@ -208,7 +208,7 @@ export class BeliefMdp {
     const allows = lifted((equations) => equations.allows, inProblem);
     const [rewards, duration] = [each("rewards"), lifted((equations) => equations.duration)];
     // The kernels find what is not finite in a table, so these must not refuse it themselves.
-    const { reward, per } = definition.objective!;
+    const { reward, per } = definition.objective ?? {};
     const constraints = own.constraints?.map((limit, k) => ({
       ...limit,
       mean: lifted((equations) => equations.constraints![k].mean),
@@ -218,7 +218,7 @@ export class BeliefMdp {
       (point) =>
         sign * formula(point);
     const channels = [
-      signed(pomdp.sign, rewards[reward]),
+      reward === undefined ? (): number => 0 : signed(pomdp.sign, rewards[reward]),
       duration,
       per === undefined ? duration : rewards[per],
       ...(constraints ?? []).map(({ atMost, mean }) => signed(atMost ? -1 : 1, mean)),

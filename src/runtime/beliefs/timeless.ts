@@ -1,6 +1,6 @@
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import type { Point } from "../mdp/definition.js";
-import { refuseTimelessLoops } from "../solvers/loops.js";
+import { refuseTimelessLoops } from "../engines/loops.js";
 import type { Pomdp } from "./pomdp.js";
 
 /** Throws if, in some tracked case, a policy could go round for ever in no time. */

@@ -6,7 +6,7 @@ import type { Program } from "../mdp/program.js";
 import { seenState, type Situation, startsOf } from "../mdp/situation.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import { anyTableOf, type Bounded, type Solution } from "../solving/solution.js";
-import { type SolvedModel, valuesOf } from "../solving/solved-model.js";
+import { type SolvedModel, valuesOf } from "../planning/solved-model.js";
 import { type Claim, FIRST_LOOK } from "./check.js";
 import { type Checked, checked, unchecked } from "./checked.js";
 import { discretisationsOf } from "./discretisations.js";

@@ -6,7 +6,7 @@ import type { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import type { Bounded } from "../solving/solution.js";
 import { hasFreeUnknowns, type SolveSettings } from "../solving/solve.js";
-import { type SolvedModel, solveModel } from "../solving/solved-model.js";
+import { type SolvedModel, solveModel } from "../planning/solved-model.js";
 import type { AsWritten } from "./check.js";
 import { type Checked, type CheckSettings, unchecked } from "./checked.js";
 import { discretisationsOf, provedWhere } from "./discretisations.js";

@@ -10,7 +10,7 @@ import { ontoGrid } from "../mdp/placing.js";
 import type { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import { placeStates } from "../mdp/start.js";
-import { tossed } from "../policies/lottery.js";
+import { tossed } from "../solving/lottery.js";
 import type { Policy } from "../policies/policy.js";
 import { byRule } from "../simulation/discretised.js";
 import { Learner } from "../simulation/learner.js";

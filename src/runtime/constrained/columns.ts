@@ -5,8 +5,8 @@
 // value less the weighted floors bounds the optimum from above.
 import { dot } from "../../base/math/vector.js";
 import { Interrupted, type Watch } from "../context/watch.js";
-import { refuseSize } from "../engines/size.js";
-import { loopFault } from "../solvers/loops.js";
+import { refuseSize } from "../mdp/too-large.js";
+import { loopFault } from "../engines/loops.js";
 import { type Bookmark, EndlessLoop, largestSize } from "../solvers/solved.js";
 import { type Lagrangian, type MarkovPolicy, type Relaxed, Unsettled } from "./lagrangian.js";
 import { payingLoop } from "./loops.js";

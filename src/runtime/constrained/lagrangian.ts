@@ -9,12 +9,12 @@ import {
   type Stops,
   type TabularPolicy,
 } from "../engines/backup.js";
-import { valueFrom } from "../evaluation/beginning.js";
-import { occupancyOf } from "../evaluation/occupancy.js";
+import { valueFrom } from "../solving/beginning.js";
+import { occupancyOf } from "../solvers/occupancy.js";
 import { terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import type { Starts } from "../mdp/start.js";
-import type { Chances } from "../policies/lottery.js";
+import type { Chances } from "../solving/lottery.js";
 import { solveDerived } from "../solvers/derived.js";
 import { addTerminal } from "../solvers/induction.js";
 import { CHEAP_SWEEP } from "../solvers/iterate.js";

@@ -4,7 +4,7 @@ import type { Watch } from "../context/watch.js";
 import { codeOf, decisionIn, STOPPED } from "../../base/values/decision-code.js";
 import type { Codes, TabularPolicy } from "../engines/backup.js";
 import { Refusal } from "../mdp/fault.js";
-import { type Chances, likeliest } from "../policies/lottery.js";
+import { type Chances, likeliest } from "../solving/lottery.js";
 import { EndlessLoop } from "../solvers/solved.js";
 import type { Columns, Optimum } from "./columns.js";
 import { type Lagrangian, type MarkovPolicy, Unsettled, type Valued } from "./lagrangian.js";

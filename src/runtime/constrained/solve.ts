@@ -5,7 +5,7 @@ import type { Host } from "../context/host.js";
 import { Interrupted, type Watch } from "../context/watch.js";
 import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
-import { type Chances, keyOfPoint, type Lottery } from "../policies/lottery.js";
+import { type Chances, keyOfPoint, type Lottery } from "../solving/lottery.js";
 import { largestSize, meets } from "../solvers/solved.js";
 import { bookmarkOn, DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solving/solve.js";
 import { type SolutionData, TabularSolution } from "../solving/tabular.js";

@@ -2,7 +2,7 @@
 // so its first step is taken here, from the model's equations.
 import { near } from "../../base/math/scalar.js";
 import type { Engine } from "../engines/backup.js";
-import { type Beginning, beginningOf } from "../evaluation/beginning.js";
+import { type Beginning, beginningOf } from "../solving/beginning.js";
 import type { Point } from "../mdp/definition.js";
 import { Dynamics } from "../mdp/dynamics.js";
 import {
@@ -14,7 +14,7 @@ import {
   terminalReward,
 } from "../mdp/formulas.js";
 import { forEachStart, type Starts } from "../mdp/start.js";
-import { type Chances, keyOfPoint, likeliest } from "../policies/lottery.js";
+import { type Chances, keyOfPoint, likeliest } from "../solving/lottery.js";
 import type { DerivedSolution } from "../solvers/derived.js";
 import type { Measure } from "./measures.js";
 

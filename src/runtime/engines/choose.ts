@@ -6,13 +6,8 @@ import type { Engine } from "./backup.js";
 import { arenaLimit } from "./factored/arena.js";
 import { layOut } from "./factored/layout.js";
 import { MASK_BYTES } from "./factored/masks.js";
-import {
-  BYTES_PER_STATE,
-  guessSparse,
-  refuseSize,
-  sampleSparse,
-  type SparseEstimate,
-} from "./size.js";
+import { BYTES_PER_STATE, guessSparse, sampleSparse, type SparseEstimate } from "./size.js";
+import { refuseSize } from "../mdp/too-large.js";
 import { SparseEngine } from "./sparse.js";
 
 export interface EngineOptions {

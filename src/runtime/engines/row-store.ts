@@ -1,14 +1,6 @@
 import { hashed } from "../../base/math/tally.js";
+import { enlarged } from "../context/arrays.js";
 import type { Entries } from "../mdp/row.js";
-
-export function enlarged<T extends Int32Array | Float64Array>(array: T, needed: number): T {
-  if (needed <= array.length) return array;
-  const larger = new (array.constructor as new (length: number) => T)(
-    Math.ceil(Math.max(needed, 1.5 * array.length)),
-  );
-  larger.set(array);
-  return larger;
-}
 
 /** As `Float64Array.from`, which is several times slower. */
 export function mapped(

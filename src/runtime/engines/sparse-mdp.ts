@@ -3,8 +3,10 @@ import { CHANNEL } from "../mdp/definition.js";
 import { channelAt, forEachDecision, meanDivisor, meanReward } from "../mdp/formulas.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Stops } from "./backup.js";
-import { enlarged, type Rows, RowStore } from "./row-store.js";
-import { refuseSize, type SparseEstimate } from "./size.js";
+import { type Rows, RowStore } from "./row-store.js";
+import { enlarged } from "../context/arrays.js";
+import { type SparseEstimate } from "./size.js";
+import { refuseSize } from "../mdp/too-large.js";
 import { stopsOf } from "./stops.js";
 
 /** State `s` has the pairs of a state and a decision from `pairStart[s]` up to `pairStart[s + 1]`. */

@@ -1,6 +1,6 @@
 import { near } from "../../base/math/scalar.js";
 import type { Program } from "../mdp/program.js";
-import { refuseTimelessLoops } from "../solvers/loops.js";
+import { refuseTimelessLoops } from "./loops.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { type Watch, watched } from "../context/watch.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";

@@ -4,9 +4,15 @@ import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import type { Codes, Engine } from "../engines/backup.js";
 import { meanOverChances } from "../engines/policy-means.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
-import type { Chances } from "../policies/lottery.js";
+import type { Chances } from "../solving/lottery.js";
 import type { Policy } from "../policies/policy.js";
-import { type Beginning, chancesAt, decisionAt, measuresOf, undecided } from "./beginning.js";
+import {
+  type Beginning,
+  chancesAt,
+  decisionAt,
+  measuresOf,
+  undecided,
+} from "../solving/beginning.js";
 
 export interface Step {
   /** The distribution of the state; what has stopped stays where it stopped. */

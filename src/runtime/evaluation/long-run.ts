@@ -6,12 +6,18 @@ import type { Backup, Engine, PolicyChain, TabularPolicy } from "../engines/back
 import { meansUnder } from "../engines/policy-means.js";
 import type { Formula } from "../mdp/definition.js";
 import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
-import type { Chances } from "../policies/lottery.js";
+import type { Chances } from "../solving/lottery.js";
 import type { Policy } from "../policies/policy.js";
 import { solveDerived } from "../solvers/derived.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
-import { type Beginning, chancesAt, decisionAt, undecided, valueFrom } from "./beginning.js";
+import {
+  type Beginning,
+  chancesAt,
+  decisionAt,
+  undecided,
+  valueFrom,
+} from "../solving/beginning.js";
 import { iteratedShares } from "./shares.js";
 
 async function reachedFrom(

@@ -15,7 +15,7 @@ import { parameterFrom, Program } from "../mdp/program.js";
 import { checkedPolicy } from "../search/saved.js";
 import { simulate } from "../simulation/simulate.js";
 import type { SolveSettings } from "../solving/solve.js";
-import { answerAt, valuesOf } from "../solving/solved-model.js";
+import { answerAt, valuesOf } from "../planning/solved-model.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { transitionsOf } from "./transitions.js";
 import { OPTIMAL, prepareTrial, type Trial } from "../simulation/trial.js";

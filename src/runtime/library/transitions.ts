@@ -1,8 +1,9 @@
-import { guessSparse, refuseHopeless, refuseSize, sampleSparse } from "../engines/size.js";
+import { guessSparse, refuseHopeless, sampleSparse } from "../engines/size.js";
+import { refuseSize } from "../mdp/too-large.js";
 import { buildSparse } from "../engines/sparse-mdp.js";
 import type { Host } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
-import { ownersOf } from "../solvers/graph.js";
+import { ownersOf } from "../engines/graph.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { finished } from "../context/watch.js";
 import { requireSupport } from "../mdp/supports.js";

@@ -1,10 +1,13 @@
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { atMost } from "../../base/math/scalar.js";
 import type { Point } from "./definition.js";
-import { MOST_OUTCOMES, refuse } from "../engines/size.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
 import { strayValue } from "./fault.js";
 import { exists, noSuchState } from "./formulas.js";
 import type { Program } from "./program.js";
+
+/** The joint outcomes of the draws behind one row, or behind the start. */
+export const MOST_OUTCOMES = 1e8;
 
 /** Visits each point that the process can begin at, with its chance. */
 export type Starts = (visit: (x: Point, probability: number) => void) => void;
@@ -37,7 +40,10 @@ export function forEachStart(
   x = program.point(),
 ): void {
   if (program.plan.startOutcomes > MOST_OUTCOMES)
-    refuse(program, `its start has about ${roughCount(program.plan.startOutcomes)} outcomes`);
+    fail(
+      "too-large",
+      `The model is too large to solve exactly: its \`start\` has about ${roughCount(program.plan.startOutcomes)} outcomes. Start from fewer states.`,
+    );
   const addAll = (probability: number, values: number[]): void => {
     placeStates(program, "start", x, values, x);
     // A draw may run off a grid and is held at its end, but a fixed start out there is a slip.

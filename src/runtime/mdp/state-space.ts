@@ -1,6 +1,6 @@
 import { countBelow } from "../../base/math/vector.js";
 import type { Point } from "./definition.js";
-import { enlarged } from "../engines/row-store.js";
+import { enlarged } from "../context/arrays.js";
 import { Refusal } from "./fault.js";
 import { exists } from "./formulas.js";
 import { blockOrder, type Numbering } from "./numbering.js";

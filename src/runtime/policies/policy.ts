@@ -1,7 +1,7 @@
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Fault } from "../mdp/fault.js";
-import type { Chances } from "./lottery.js";
+import type { Chances } from "../solving/lottery.js";
 
 /** In place of a decision: the policy has none for this belief until it is prepared for it. */
 export const UNPLANNED = -2;

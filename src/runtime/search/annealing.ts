@@ -3,7 +3,7 @@
 // as does the size of the moves. A few chains run side by side, so that threads can share them, and
 // from time to time the worst starts again from the best. It stops after a fixed number of moves.
 import { anyValue, type Genome, held, moved, type Optimiser } from "./genes.js";
-import { anyOf } from "./walker.js";
+import { anyOf } from "../policies/found/walker.js";
 
 const CHAINS = 4;
 const RESTARTS = 10;

@@ -7,7 +7,13 @@ import type { Program } from "../mdp/program.js";
 import { TARGET, WEIGHT } from "./paths.js";
 import type { Problem } from "./problem.js";
 import { regress } from "./regression.js";
-import { type Coordinate, formulaOf, type Layout, Surface, type SurfaceData } from "./surface.js";
+import {
+  type Coordinate,
+  formulaOf,
+  type Layout,
+  Surface,
+  type SurfaceData,
+} from "../policies/found/surface.js";
 
 const KNOTS = { alone: 14, pair: 5, leastJoint: 5, fine: 9, grid: 12, time: 7 };
 const MOST = { entries: 700, corners: 32, summaries: 4, samplesRanked: 3000, pairsRanked: 400 };

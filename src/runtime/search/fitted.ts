@@ -3,9 +3,9 @@
 // the gain, first moves so that the mean residual is 0. It stops after a fixed number of rounds, which grow in
 // size. A round need not improve on the last, so several are compared on the same draws at the end.
 import { Streams } from "../context/random.js";
-import { stageOf } from "./chooser.js";
+import { stageOf } from "../policies/found/chooser.js";
 import { fitSurface, surfaceCost } from "./features.js";
-import { type Greedy, MOST_CASES } from "./found.js";
+import { type Greedy, MOST_CASES } from "../policies/found/found.js";
 import { bestOf } from "./measure.js";
 import {
   DECISION,
@@ -21,8 +21,8 @@ import {
 } from "./paths.js";
 import { Pool } from "../threads/pool.js";
 import { type Finding, type Problem, within } from "./problem.js";
-import { FLAT } from "./surface.js";
-import { anyOf } from "./walker.js";
+import { FLAT } from "../policies/found/surface.js";
+import { anyOf } from "../policies/found/walker.js";
 
 /** In nanoseconds: for one decision, for all rounds together, and at most to reach the least samples. */
 const BUDGET = { decision: 8e4, rounds: 2.5e10, most: 1e11 };

@@ -13,13 +13,13 @@ import { defaultSteps, designOf } from "../simulation/simulate.js";
 import { Simulator } from "../simulation/simulator.js";
 import { samplesOf } from "../simulation/statistics.js";
 import { estimateOf } from "../simulation/summary.js";
-import { assignDigits, digitsOf } from "./chooser.js";
-import type { Schedule, Tuned } from "./found.js";
+import { assignDigits, digitsOf } from "../policies/found/chooser.js";
+import type { Schedule, Tuned } from "../policies/found/found.js";
 import { runLength, stepsUntil, trialOf } from "./measure.js";
 import { Pool, type Work } from "../threads/pool.js";
 import { asPolicy, type Finding, type Problem, within } from "./problem.js";
-import { anyOf } from "./walker.js";
-import { simplified } from "./worlds.js";
+import { anyOf } from "../policies/found/walker.js";
+import { simplified } from "../policies/found/worlds.js";
 
 const BUDGET = { least: 5e9, most: 3e10 };
 const CANDIDATES = { eachGene: 500, most: 20_000 };

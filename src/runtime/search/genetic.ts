@@ -3,7 +3,7 @@
 // to the next. It stops after a fixed number of generations.
 import { anyValue, type Genome, held, moved, type Optimiser } from "./genes.js";
 import { within } from "./problem.js";
-import { anyOf } from "./walker.js";
+import { anyOf } from "../policies/found/walker.js";
 
 const POPULATION = { least: 12, most: 60 };
 const ELITE = 2;

@@ -8,7 +8,7 @@ import { defaultSteps, simulate, type SimulateSettings } from "../simulation/sim
 import type { RewardEstimate } from "../simulation/statistics.js";
 import { hasGrids } from "../solving/solve.js";
 import type { Trial } from "../simulation/trial.js";
-import { followsBeliefs, MOST_REMEMBERED, situationCount } from "./found.js";
+import { followsBeliefs, MOST_REMEMBERED, situationCount } from "../policies/found/found.js";
 import { asPolicy, type Finding, type Problem, within } from "./problem.js";
 
 /** In nanoseconds: what is spent in any case, and what at most to reach the usual number of runs. */

@@ -9,13 +9,13 @@
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { Streams } from "../context/random.js";
-import { Chooser, stageOf } from "./chooser.js";
-import type { Greedy } from "./found.js";
-import { Lookahead } from "./lookahead.js";
+import { Chooser, stageOf } from "../policies/found/chooser.js";
+import type { Greedy } from "../policies/found/found.js";
+import { Lookahead } from "../policies/found/lookahead.js";
 import type { Work } from "../threads/pool.js";
-import { sampling } from "./walker.js";
+import { sampling } from "../policies/found/walker.js";
 import { drawUnknowns } from "../mdp/stepper.js";
-import { simplified } from "./worlds.js";
+import { simplified } from "../policies/found/worlds.js";
 
 export const TASK_STEPS = 50;
 const LAMBDA = 0.95;

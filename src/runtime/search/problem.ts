@@ -5,7 +5,7 @@ import type { Host } from "../context/host.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import type { Watch } from "../context/watch.js";
-import type { FoundPolicy } from "./found.js";
+import type { FoundPolicy } from "../policies/found/found.js";
 import type { Store } from "../solving/store.js";
 import type { Survey } from "./survey.js";
 

@@ -3,7 +3,7 @@
 import { CholeskyDecomposition, Matrix } from "ml-matrix";
 import type { Program } from "../mdp/program.js";
 import { TARGET, WEIGHT } from "./paths.js";
-import { type Layout, Surface, type SurfaceData, tableSize } from "./surface.js";
+import { type Layout, Surface, type SurfaceData, tableSize } from "../policies/found/surface.js";
 
 /** In samples: the weight of a bend, and of an entry's own size. */
 const PENALTY = { bend: 0.3, alone: 1e-6, joint: 0.01 };

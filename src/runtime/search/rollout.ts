@@ -3,7 +3,7 @@
 // is only to share a decision's budget between the number of runs and their length.
 import { hasGrids } from "../solving/solve.js";
 import { defaultSteps } from "../simulation/simulate.js";
-import { type Schedule, situationCount, type Tuned } from "./found.js";
+import { type Schedule, situationCount, type Tuned } from "../policies/found/found.js";
 import { follow, meanLength, objectiveOf } from "./measure.js";
 import { asPolicy, type Finding, type Problem, within } from "./problem.js";
 

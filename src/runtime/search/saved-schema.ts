@@ -1,10 +1,17 @@
 // A found policy, in format 1. Keys are the program's names, and strings are the file's.
 // Users keep these files, so no string here may change, nor what its field means; a new field is optional.
 import { type Fields, listOf, recordOf, type Schema, verbatim } from "../../base/values/schema.js";
-import type { FoundPolicy, Greedy, Rollout, Schedule, Table, Tuned } from "./found.js";
-import type { Sampling } from "./scenarios.js";
-import type { SurfaceData } from "./surface.js";
-import type { Simplified } from "./worlds.js";
+import type {
+  FoundPolicy,
+  Greedy,
+  Rollout,
+  Schedule,
+  Table,
+  Tuned,
+} from "../policies/found/found.js";
+import type { Sampling } from "../policies/found/scenarios.js";
+import type { SurfaceData } from "../policies/found/surface.js";
+import type { Simplified } from "../policies/found/worlds.js";
 
 const SAMPLING: Fields<Sampling & Simplified> = {
   scenarios: "scenarios",

@@ -1,7 +1,7 @@
 // A found policy as a JSON document that users keep.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { callOf } from "../../base/diagnostics/spelling.js";
-import type { FoundPolicy } from "./found.js";
+import type { FoundPolicy } from "../policies/found/found.js";
 import { FOUND_POLICY } from "./saved-schema.js";
 
 const [FORMAT, VERSION] = ["mdpc policy", 1];

@@ -7,11 +7,11 @@ import { RATES, SAMPLING_RATES } from "../cost/rates.js";
 import type { Draw, MathLibrary, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { Streams } from "../context/random.js";
-import { Chooser } from "./chooser.js";
-import { outcomeCount } from "./scenarios.js";
-import { sampling, Walker } from "./walker.js";
+import { Chooser } from "../policies/found/chooser.js";
+import { outcomeCount } from "../policies/found/scenarios.js";
+import { sampling, Walker } from "../policies/found/walker.js";
 import { drawUnknowns, Stepper } from "../mdp/stepper.js";
-import { simplified } from "./worlds.js";
+import { simplified } from "../policies/found/worlds.js";
 
 const [POINTS, POINTS_IN_A_RUN] = [120, 30];
 const WORTH_SHORTENING = 2000;

@@ -14,9 +14,9 @@ import type { Program } from "../mdp/program.js";
 import { Streams, type Uniform } from "../context/random.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { type Finding, type Problem, type Visits, within } from "./problem.js";
-import { anyOf, sampling, Walker } from "./walker.js";
+import { anyOf, sampling, Walker } from "../policies/found/walker.js";
 import { discretisedWorld } from "../simulation/discretised.js";
-import { simplified } from "./worlds.js";
+import { simplified } from "../policies/found/worlds.js";
 
 export const MOST_ENTRIES = 5e6;
 /** In nanoseconds: what is spent in any case, and at most. */

@@ -3,7 +3,7 @@ import { option } from "../../base/diagnostics/spelling.js";
 import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
-import { followsBeliefs } from "../search/found.js";
+import { followsBeliefs } from "../policies/found/found.js";
 import { forEachStart } from "../mdp/start.js";
 import { closeTrial, type Trial } from "./trial.js";
 import type { Watch } from "../context/watch.js";

@@ -5,7 +5,7 @@ import type { Weights } from "../mdp/belief-space.js";
 import type { Draw, Limit, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
-import { tossed } from "../policies/lottery.js";
+import { tossed } from "../solving/lottery.js";
 import { inWorld, policyOf } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import { Streams, type Uniform } from "../context/random.js";

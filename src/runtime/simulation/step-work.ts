@@ -2,7 +2,7 @@
 import { RATES, SECOND } from "../cost/rates.js";
 import type { Program } from "../mdp/program.js";
 import type { PolicyData } from "../policies/policies.js";
-import type { FoundPolicy } from "../search/found.js";
+import type { FoundPolicy } from "../policies/found/found.js";
 import { hasGrids } from "../solving/solve.js";
 import { TabularSolution } from "../solving/tabular.js";
 import { decidingWork } from "../solving/work.js";

@@ -8,9 +8,9 @@ import type { Host } from "../context/host.js";
 import { firstWeights, startsOf } from "../mdp/situation.js";
 import { optimalPolicy, type PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
-import { Planner } from "../solving/planner.js";
+import { Planner } from "../planning/planner.js";
 import type { SolveSettings } from "../solving/solve.js";
-import { anySituation } from "../solving/solved-model.js";
+import { anySituation } from "../planning/solved-model.js";
 import type { Watch } from "../context/watch.js";
 
 export const OPTIMAL = "optimal";

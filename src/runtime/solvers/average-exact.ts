@@ -9,7 +9,7 @@ import type { Choices } from "../engines/backup.js";
 import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
 import type { Watch } from "../context/watch.js";
-import { closedClasses, endComponents, ownersOf } from "./graph.js";
+import { closedClasses, endComponents, ownersOf } from "../engines/graph.js";
 import { advantages, firstOfTies, improve, type PairReward } from "./improve.js";
 import { Recurrence } from "./recurrence.js";
 import { leastMeanDivisor, slackOf } from "./slack.js";

@@ -6,7 +6,7 @@ import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Choices } from "../engines/backup.js";
 import { changeOf } from "../engines/change.js";
 import { PolicyEvaluator } from "./policy-evaluation.js";
-import { closedClasses, endComponents } from "./graph.js";
+import { closedClasses, endComponents } from "../engines/graph.js";
 import { advantages } from "./improve.js";
 import { DAMPING } from "./step-control.js";
 import { HUGE, Reach, type StateSet } from "./reach.js";

@@ -18,7 +18,7 @@ import {
   type Lists,
   membersOf,
   policyGraph,
-} from "./graph.js";
+} from "../engines/graph.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
 
 const QUICK_ELIMINATION = { perEntry: 40, atLeast: 1e6 };

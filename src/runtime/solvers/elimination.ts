@@ -1,8 +1,9 @@
 // Gaussian elimination for x = b + P x, after Grassmann, Taksar and Heyman (1985): a pivot is the
 // sum of what leaves its state, never 1 minus what stays. Nothing is subtracted, so the factors are
 // accurate however slowly the chain leaks.
-import { addRow, enlarged, meanOver, type Rows } from "../engines/row-store.js";
-import { finishingOrder } from "./graph.js";
+import { addRow, meanOver, type Rows } from "../engines/row-store.js";
+import { enlarged } from "../context/arrays.js";
+import { finishingOrder } from "../engines/graph.js";
 
 /** Rows among some states, without their diagonals; `leak` is what leaves those states. */
 export interface Block extends Rows {

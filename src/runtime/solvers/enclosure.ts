@@ -6,7 +6,7 @@ import type { Backup, Choices } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import { exactBound } from "./exact-bounds.js";
-import { type EndComponents, endComponents, ownersOf } from "./graph.js";
+import { type EndComponents, endComponents, ownersOf } from "../engines/graph.js";
 import { HUGE, Reach } from "./reach.js";
 import { type Enclosure, largestSize, type Solved, type Task } from "./solved.js";
 

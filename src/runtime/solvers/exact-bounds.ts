@@ -5,7 +5,7 @@ import type { Watch } from "../context/watch.js";
 import { type Backup, type Choices, STOPPED } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
 import { Chain } from "./chain.js";
-import { closedClasses } from "./graph.js";
+import { closedClasses } from "../engines/graph.js";
 
 const MOST_ITERATIONS = 40;
 /** In rounding errors of a backup, of which the outward backup itself takes up to four. */

@@ -1,7 +1,7 @@
 import { type Choices, tieAt } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import { sweepOrder } from "./graph.js";
+import { sweepOrder } from "../engines/graph.js";
 
 /** What a pair collects now; minus infinity rules it out. */
 export type PairReward = (pair: number, state: number) => number;

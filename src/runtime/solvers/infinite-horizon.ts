@@ -4,7 +4,7 @@ import type { Program } from "../mdp/program.js";
 import { solveAverageExactly } from "./average-exact.js";
 import { mayPostpone, optimiseBias } from "./bias.js";
 import { enclose } from "./enclosure.js";
-import { firstChoices } from "./graph.js";
+import { firstChoices } from "../engines/graph.js";
 import { solveSplit, type Split } from "./infinite.js";
 import { splitRows } from "./infinite-rows.js";
 import { splitBySweeps } from "./infinite-sweeps.js";

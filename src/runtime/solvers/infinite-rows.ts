@@ -13,7 +13,7 @@ import {
   ownersOf,
   predecessors,
   subgraph,
-} from "./graph.js";
+} from "../engines/graph.js";
 import { kindOf, type Split, stopsWith } from "./infinite.js";
 import type { StateSet } from "./reach.js";
 import { EndlessLoop, largestSize, type Solved, type Task } from "./solved.js";

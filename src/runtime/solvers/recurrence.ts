@@ -6,7 +6,7 @@ import { addRow } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import type { Watch } from "../context/watch.js";
 import { Chain } from "./chain.js";
-import { closedClasses } from "./graph.js";
+import { closedClasses } from "../engines/graph.js";
 
 const WARM_UP_STEPS = 20;
 /** A renewal state visited this much less than another costs too many digits. */

@@ -15,7 +15,7 @@ import {
   grouped,
   ownersOf,
   subgraph,
-} from "./graph.js";
+} from "../engines/graph.js";
 import { advantages, improve } from "./improve.js";
 import { largestSize } from "./solved.js";
 

@@ -18,7 +18,7 @@ import {
   ownersOf,
   predecessors,
   subgraph,
-} from "./graph.js";
+} from "../engines/graph.js";
 import { advantages, firstOfTies, improve } from "./improve.js";
 import { slackOf } from "./slack.js";
 import { EndlessLoop, largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";

@@ -1,5 +1,5 @@
 // The values that a solve will show: that from the start, and those at the states asked about.
-import { MOST_OUTCOMES } from "../engines/size.js";
+import { MOST_OUTCOMES } from "../mdp/start.js";
 import type { Point } from "../mdp/definition.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";

@@ -6,7 +6,7 @@ import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import type { Chances } from "../policies/lottery.js";
+import type { Chances } from "./lottery.js";
 import type { SolutionData, TabularSolution } from "./tabular.js";
 
 export interface Bounded {

@@ -8,10 +8,11 @@ import {
   type EngineOptions,
   startEngine,
 } from "../engines/choose.js";
-import { refuseHopeless, refuseSize } from "../engines/size.js";
+import { refuseHopeless } from "../engines/size.js";
+import { refuseSize } from "../mdp/too-large.js";
 
 import type { Host } from "../context/host.js";
-import { loopFault } from "../solvers/loops.js";
+import { loopFault } from "../engines/loops.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Starts } from "../mdp/start.js";
 import type { Program } from "../mdp/program.js";
@@ -166,7 +167,7 @@ async function coarseSolution(
   try {
     const solution =
       coarser &&
-      (await solve(
+      (await solveUnconstrained(
         coarser,
         host,
         { threads, tolerance: COARSE_TOLERANCE, engine: "factored", isRough: true },
@@ -263,20 +264,13 @@ export async function solveWarm(
   return undefined;
 }
 
-/** With everything seen, or with the program's weights held fixed. */
-export async function solve(
+/** It takes no notice of a `subject to`. */
+export async function solveUnconstrained(
   program: Program,
   host: Host,
   settings: SolveSettings,
   watch: Watch,
 ): Promise<TabularSolution> {
-  if (program.equations.constraints)
-    return (await import("../constrained/solve.js")).solveConstrained(
-      program,
-      host,
-      settings,
-      watch,
-    );
   const firstTime = program.criterion === "horizon" ? program.horizon - 1 : 0;
   const data = await withEngine(
     program,

@@ -3,7 +3,7 @@
 import { listOf, mapOf, optional, recordOf, verbatim } from "../../base/values/schema.js";
 import type { PointBasedProgress } from "../beliefs/point-based.js";
 import type { Numbering } from "../mdp/numbering.js";
-import type { Chances, Lottery } from "../policies/lottery.js";
+import type { Chances, Lottery } from "./lottery.js";
 import type { Frame } from "../solvers/horizon.js";
 import type { Attained, SolutionData } from "./tabular.js";
 import type { StoredPlan } from "./store.js";

@@ -11,7 +11,7 @@ import {
   stopAt,
   terminalReward,
 } from "../mdp/formulas.js";
-import { type Chances, chancesBy, likeliest, type Lottery, merged } from "../policies/lottery.js";
+import { type Chances, chancesBy, likeliest, type Lottery, merged } from "./lottery.js";
 import type { Program } from "../mdp/program.js";
 import type { Frame } from "../solvers/horizon.js";
 import { forEachStart } from "../mdp/start.js";

@@ -7,7 +7,7 @@ import { decisionIn, STOPPED } from "../../base/values/decision-code.js";
 import type { Choices, Engine } from "../engines/backup.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 import type { SolutionData } from "./tabular.js";
-import { endComponents, firstChoices, ownersOf } from "../solvers/graph.js";
+import { endComponents, firstChoices, ownersOf } from "../engines/graph.js";
 import { advantages } from "../solvers/improve.js";
 import { largestSize, type Start } from "../solvers/solved.js";
 import { StateSpace } from "../mdp/state-space.js";

@@ -24,7 +24,7 @@ import { stoppedShort, type TaskOutcome, taskOf } from "../session/task.js";
 import { placedDiagnostics } from "../solve/placed.js";
 import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import { checkedAt, type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
-import { answerAt } from "../../runtime/solving/solved-model.js";
+import { answerAt } from "../../runtime/planning/solved-model.js";
 import { closeTrial, OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
 import { beliefsFrom, situationsAsked } from "../session/data.js";
 import type { Session } from "../session/session.js";

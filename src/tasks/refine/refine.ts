@@ -10,7 +10,7 @@ import { simplexSize } from "../../runtime/beliefs/simplex.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
-import { type SolvedModel, solveModel } from "../../runtime/solving/solved-model.js";
+import { type SolvedModel, solveModel } from "../../runtime/planning/solved-model.js";
 import { solvingWork } from "../../runtime/solving/work.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { Compiled } from "../../compiler/pipeline.js";

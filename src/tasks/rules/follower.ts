@@ -2,7 +2,7 @@
 import { CHANNEL, type Point } from "../../runtime/mdp/definition.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import type { Backup, Engine, PolicyChain } from "../../runtime/engines/backup.js";
-import { type Beginning, beginningOf, valueFrom } from "../../runtime/evaluation/beginning.js";
+import { type Beginning, beginningOf, valueFrom } from "../../runtime/solving/beginning.js";
 import { deadEnd } from "../../runtime/mdp/formulas.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import { solveDerived } from "../../runtime/solvers/derived.js";

@@ -7,7 +7,7 @@ import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { seenState, type Situation, startsOf } from "../../runtime/mdp/situation.js";
 import { anyTableOf } from "../../runtime/solving/solution.js";
-import { type SolvedModel } from "../../runtime/solving/solved-model.js";
+import { type SolvedModel } from "../../runtime/planning/solved-model.js";
 import { choiceAt, type Lists } from "./list.js";
 import type { TabularSolution } from "../../runtime/solving/tabular.js";
 

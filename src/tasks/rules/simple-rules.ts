@@ -17,7 +17,7 @@ import {
 } from "../../runtime/solving/solve.js";
 import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import { type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
-import type { SolvedModel } from "../../runtime/solving/solved-model.js";
+import type { SolvedModel } from "../../runtime/planning/solved-model.js";
 import { RATES, SECOND } from "../../runtime/cost/rates.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { Compiled } from "../../compiler/pipeline.js";

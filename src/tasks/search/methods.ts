@@ -13,7 +13,7 @@ import { Program } from "../../runtime/mdp/program.js";
 import { Streams } from "../../runtime/context/random.js";
 import { annealing } from "../../runtime/search/annealing.js";
 import { fitted } from "../../runtime/search/fitted.js";
-import type { Schedule, Tuned } from "../../runtime/search/found.js";
+import type { Schedule, Tuned } from "../../runtime/policies/found/found.js";
 import {
   type Encoding,
   type Optimiser,
@@ -25,7 +25,8 @@ import type { Finding, Problem } from "../../runtime/search/problem.js";
 import { rollout } from "../../runtime/search/rollout.js";
 import { MOST_ENTRIES, tabular, timeCount } from "../../runtime/search/tabular.js";
 import { dataOf } from "../../runtime/mdp/portable.js";
-import { hasFreeUnknowns, solve } from "../../runtime/solving/solve.js";
+import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import { solve } from "../../runtime/constrained/any.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
 import { finished } from "../../runtime/context/watch.js";
 import { splitName } from "../../base/values/domain.js";

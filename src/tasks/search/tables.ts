@@ -2,11 +2,11 @@
 import { MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Streams } from "../../runtime/context/random.js";
-import { foundDecider, type FoundPolicy } from "../../runtime/search/found.js";
+import { foundDecider, type FoundPolicy } from "../../runtime/policies/found/found.js";
 import { follow } from "../../runtime/search/measure.js";
 import { asPolicy, type Finding, type Problem } from "../../runtime/search/problem.js";
 import { timeCount } from "../../runtime/search/tabular.js";
-import { sampling, Walker } from "../../runtime/search/walker.js";
+import { sampling, Walker } from "../../runtime/policies/found/walker.js";
 import { pathColumns } from "../../runtime/simulation/records.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
 import { finished } from "../../runtime/context/watch.js";

@@ -3,7 +3,7 @@ import { callOf, option } from "../../base/diagnostics/spelling.js";
 import { requireChoice } from "../../base/values/option-rules.js";
 import { fingerprintOf } from "../../compiler/fingerprint.js";
 import { provedWhere } from "../../runtime/checking/discretisations.js";
-import type { Tuned } from "../../runtime/search/found.js";
+import type { Tuned } from "../../runtime/policies/found/found.js";
 import type { Visits } from "../../runtime/search/problem.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";

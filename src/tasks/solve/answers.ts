@@ -4,7 +4,7 @@ import { checkSolution } from "../../runtime/checking/solution.js";
 import { settingsForCheck } from "../../runtime/checking/solve.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
-import { Planner } from "../../runtime/solving/planner.js";
+import { Planner } from "../../runtime/planning/planner.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { SolverOptions } from "../session/options.js";
 import type { Session } from "../session/session.js";

@@ -3,7 +3,7 @@ import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { gaugesOf } from "../../runtime/beliefs/marginals.js";
 import { trackingOf } from "../../runtime/beliefs/tracking.js";
 import { seenState } from "../../runtime/mdp/situation.js";
-import type { SolvedModel } from "../../runtime/solving/solved-model.js";
+import type { SolvedModel } from "../../runtime/planning/solved-model.js";
 import {
   graphFrom,
   type GraphNode,

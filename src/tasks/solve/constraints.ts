@@ -1,6 +1,6 @@
 // What there is to tell of a solution under `subject to`.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { type Chances, merged, pointOfKey } from "../../runtime/policies/lottery.js";
+import { type Chances, merged, pointOfKey } from "../../runtime/solving/lottery.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { gaugesOf } from "../../runtime/beliefs/marginals.js";
 import { seenState } from "../../runtime/mdp/situation.js";

@@ -2,7 +2,7 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Compiled } from "../../compiler/pipeline.js";
-import { traceLimit, type TradeOff } from "../../runtime/constrained/trade-off.js";
+import { traceLimit, type TradeOff } from "../../runtime/planning/trade-off.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { type SolveSettings } from "../../runtime/solving/solve.js";
 import type { Host } from "../../runtime/context/host.js";

@@ -17,7 +17,7 @@ import type { Watch } from "../../runtime/context/watch.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Answer, Bounded, Solution } from "../../runtime/solving/solution.js";
-import { answerAt } from "../../runtime/solving/solved-model.js";
+import { answerAt } from "../../runtime/planning/solved-model.js";
 import { type BeliefPolicy, beliefPolicyOf } from "./belief-policy.js";
 import { type Constrained, constrainedOf } from "./constraints.js";
 import { placedDiagnostics } from "./placed.js";

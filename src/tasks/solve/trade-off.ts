@@ -12,7 +12,7 @@ import { taskOf, type TaskOutcome } from "../session/task.js";
 import { placedDiagnostics } from "./placed.js";
 import { tradeOffChart } from "../../report/charts/curves.js";
 import { curveOf } from "./curve.js";
-import type { TradeOff } from "../../runtime/constrained/trade-off.js";
+import type { TradeOff } from "../../runtime/planning/trade-off.js";
 import { beliefsFrom } from "../session/data.js";
 import type { DataOptions, SolverOptions } from "../session/options.js";
 import { openPlot } from "../session/plot.js";

@@ -19,7 +19,7 @@ import type { Bounded } from "../../runtime/solving/solution.js";
 import { type CheckedAnswer, solveProgram } from "../solve/solve.js";
 import type { Attained, SolutionData } from "../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
-import { valuesOf } from "../../runtime/solving/solved-model.js";
+import { valuesOf } from "../../runtime/planning/solved-model.js";
 import { Watch } from "../../runtime/context/watch.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Setting } from "../../base/values/parameter.js";

@@ -13,7 +13,7 @@ import { normalised, type Situation, startsOf } from "../../runtime/mdp/situatio
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { simulate, type SimulateSettings } from "../../runtime/simulation/simulate.js";
-import { Planner } from "../../runtime/solving/planner.js";
+import { Planner } from "../../runtime/planning/planner.js";
 import { type SolveSettings } from "../../runtime/solving/solve.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";

@@ -19,7 +19,7 @@ import { Program } from "../../../runtime/mdp/program.js";
 import { simulate } from "../../../runtime/simulation/simulate.js";
 import type { SolutionData } from "../../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../../runtime/solving/solve.js";
-import { valuesOf } from "../../../runtime/solving/solved-model.js";
+import { valuesOf } from "../../../runtime/planning/solved-model.js";
 import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";
 import type { Watch } from "../../../runtime/context/watch.js";
 import { splitName } from "../../../base/values/domain.js";

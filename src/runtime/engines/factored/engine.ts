@@ -4,7 +4,7 @@ import { type Watch, watched } from "../../context/watch.js";
 import { CHANNEL } from "../../mdp/definition.js";
 import { MOST_DECISIONS } from "../../mdp/decisions.js";
 import { StateSpace } from "../../mdp/state-space.js";
-import { refuseTimelessLoop } from "../../solvers/loops.js";
+import { refuseTimelessLoop } from "../loops.js";
 import { codeOf, decisionIn } from "../../../base/values/decision-code.js";
 import type {
   Backup,
@@ -18,7 +18,7 @@ import type {
   Variant,
 } from "../backup.js";
 import type { Change } from "../change.js";
-import { refuse } from "../size.js";
+import { refuse } from "../../mdp/too-large.js";
 import { stopsOf } from "../stops.js";
 import { Arena, arenaLimit } from "./arena.js";
 import { audit, loopWithout } from "./audit.js";

@@ -3,7 +3,7 @@ import type { Host } from "../../context/host.js";
 import type { StateSpace } from "../../mdp/state-space.js";
 import type { Choices } from "../backup.js";
 import { type Change, changeOf } from "../change.js";
-import { refuseSize } from "../size.js";
+import { refuseSize } from "../../mdp/too-large.js";
 import type { Arena } from "./arena.js";
 import { ENTRY_BYTES } from "./entries.js";
 import { aligned, type BlockLayout, FRAME, HEADER, type Layout } from "./layout.js";

@@ -4,7 +4,7 @@ import type { Program } from "../../mdp/program.js";
 import { Discounting } from "../../mdp/discounting.js";
 import type { Point, Sink } from "../../mdp/definition.js";
 import { type Entries, FactorRow } from "../../mdp/row.js";
-import { refuseSize } from "../size.js";
+import { refuseSize } from "../../mdp/too-large.js";
 import type { Arena } from "./arena.js";
 import { ArenaRows } from "./arena-rows.js";
 import type { Layout, PlacedStep, PlacedTerm, Tensor } from "./layout.js";

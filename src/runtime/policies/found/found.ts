@@ -1,20 +1,21 @@
 // The forms that a found policy can have, as plain data, and how each decides.
-import type { Value } from "../../base/values/domain.js";
-import type { Weights } from "../mdp/belief-space.js";
-import type { Point } from "../mdp/definition.js";
-import { codeOf } from "../../base/values/decision-code.js";
-import { deadEnd } from "../mdp/formulas.js";
-import { ANY_TIME, policyOf, writtenPolicy } from "../policies/policies.js";
-import { Program } from "../mdp/program.js";
-import type { Policy } from "../policies/policy.js";
-import { type ProgramData, programFrom } from "../mdp/portable.js";
-import { StateSpace } from "../mdp/state-space.js";
-import { finished } from "../context/watch.js";
+import type { Value } from "../../../base/values/domain.js";
+import type { Weights } from "../../mdp/belief-space.js";
+import type { Point } from "../../mdp/definition.js";
+import { codeOf } from "../../../base/values/decision-code.js";
+import { deadEnd } from "../../mdp/formulas.js";
+import { ANY_TIME, tablePolicy } from "../table.js";
+import { writtenPolicy } from "../written.js";
+import { Program } from "../../mdp/program.js";
+import type { Policy } from "../policy.js";
+import { type ProgramData, programFrom } from "../../mdp/portable.js";
+import { StateSpace } from "../../mdp/state-space.js";
+import { finished } from "../../context/watch.js";
 import { Chooser, stageOf, type QFunction } from "./chooser.js";
 import { Lookahead, type LookaheadData } from "./lookahead.js";
 import { type Sampling, Scenarios } from "./scenarios.js";
 import { Walker } from "./walker.js";
-import { drawUnknowns } from "../mdp/stepper.js";
+import { drawUnknowns } from "../../mdp/stepper.js";
 import { simplified, type Simplified } from "./worlds.js";
 
 /** Decisions are remembered where the states and times are no more than this. */
@@ -113,7 +114,7 @@ function tabled(program: Program, { order, decisions }: Table): Decide {
     ]),
   );
   const numbering = { ...finished(StateSpace.listed(program)).numbering, order };
-  const table = policyOf(program, { name: "", kind: "table", numbering, codes });
+  const table = tablePolicy(program, "", numbering, codes);
   const chooserAt = choosers(program);
   return (x, weights) =>
     chooserAt(weights).near(x, digitsFor(program, x, Math.max(0, table.decide(x, weights))));

@@ -1,11 +1,11 @@
 // Single steps, reduced to what a learner needs of them.
-import { choice } from "../../base/math/discrete.js";
-import type { Draw, Point } from "../mdp/definition.js";
-import { rewardFault, stopAt, terminalReward } from "../mdp/formulas.js";
-import type { Program } from "../mdp/program.js";
-import type { Uniform } from "../context/random.js";
-import { placeStates } from "../mdp/start.js";
-import { drawUnknowns, Stepper } from "../mdp/stepper.js";
+import { choice } from "../../../base/math/discrete.js";
+import type { Draw, Point } from "../../mdp/definition.js";
+import { rewardFault, stopAt, terminalReward } from "../../mdp/formulas.js";
+import type { Program } from "../../mdp/program.js";
+import type { Uniform } from "../../context/random.js";
+import { placeStates } from "../../mdp/start.js";
+import { drawUnknowns, Stepper } from "../../mdp/stepper.js";
 
 const TRIES_FOR_A_STATE = 50;
 

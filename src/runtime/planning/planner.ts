@@ -10,10 +10,11 @@ import type { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import { Limits } from "./limits.js";
 import { Plans } from "./plans.js";
-import type { Solution } from "./solution.js";
-import { openEngine, solve, solveOn, type SolveSettings, solveWarm } from "./solve.js";
-import { throughStore } from "./store.js";
-import { type SolutionData, TabularSolution } from "./tabular.js";
+import type { Solution } from "../solving/solution.js";
+import { openEngine, solveOn, type SolveSettings, solveWarm } from "../solving/solve.js";
+import { solve } from "../constrained/any.js";
+import { throughStore } from "../solving/store.js";
+import { type SolutionData, TabularSolution } from "../solving/tabular.js";
 import { requireSupport } from "../mdp/supports.js";
 
 /** How many solves a passive manager's engine is expected to serve, in choosing its kind. */

@@ -1,7 +1,7 @@
 // The structure of an MDP: which states can reach which, and where a policy can stay for ever.
-import { type Choices, STOPPED } from "../engines/backup.js";
-import type { Rows } from "../engines/row-store.js";
-import type { SparseMdp } from "../engines/sparse-mdp.js";
+import { type Choices, STOPPED } from "./backup.js";
+import type { Rows } from "./row-store.js";
+import type { SparseMdp } from "./sparse-mdp.js";
 
 /** Lists by state, one after another. */
 export interface Lists {

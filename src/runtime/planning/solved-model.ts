@@ -5,9 +5,9 @@ import type { Host } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { firstWeights, type Situation, startsOf } from "../mdp/situation.js";
 import { Planner } from "./planner.js";
-import { type Answer, anyTableOf, type Bounded, type Solution } from "./solution.js";
-import type { SolutionData } from "./tabular.js";
-import type { SolveSettings } from "./solve.js";
+import { type Answer, anyTableOf, type Bounded, type Solution } from "../solving/solution.js";
+import type { SolutionData } from "../solving/tabular.js";
+import type { SolveSettings } from "../solving/solve.js";
 import type { Watch } from "../context/watch.js";
 
 export interface SolvedModel {

@@ -1,6 +1,6 @@
 // A fitted value function: a sum of small tables, each interpolated over a few axes.
-import type { Formula, Point } from "../mdp/definition.js";
-import type { Program } from "../mdp/program.js";
+import type { Formula, Point } from "../../mdp/definition.js";
+import type { Program } from "../../mdp/program.js";
 
 /** The sum of some slots, or one of the model's summaries by name. */
 export type Coordinate = number[] | string;

@@ -1,13 +1,13 @@
 // The Q-value of a decision, by one step of lookahead and a fitted value function:
 //   Q(x, a) = E[r - gain × q + discount ^ duration × V(next x)],
 // where q is what an average is taken over, and the gain is 0 unless the objective is an average.
-import type { Point } from "../mdp/definition.js";
-import type { Program } from "../mdp/program.js";
+import type { Point } from "../../mdp/definition.js";
+import type { Program } from "../../mdp/program.js";
 import { stageOf } from "./chooser.js";
 import { type Sampling, Scenarios } from "./scenarios.js";
 import { Surface, type SurfaceData } from "./surface.js";
 import { Walker } from "./walker.js";
-import { drawUnknowns } from "../mdp/stepper.js";
+import { drawUnknowns } from "../../mdp/stepper.js";
 import { simplified, type Simplified } from "./worlds.js";
 
 export interface LookaheadData extends Sampling, Simplified {

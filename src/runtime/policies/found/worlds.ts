@@ -1,7 +1,7 @@
 // The simpler copy of a model that a search learns on.
-import { nodes } from "../../base/math/rules.js";
-import type { MathLibrary } from "../mdp/definition.js";
-import { Program } from "../mdp/program.js";
+import { nodes } from "../../../base/math/rules.js";
+import type { MathLibrary } from "../../mdp/definition.js";
+import { Program } from "../../mdp/program.js";
 
 /** How a policy's own copy of the model differs from the manager's. */
 export interface Simplified {

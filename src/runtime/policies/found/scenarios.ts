@@ -6,12 +6,12 @@
 // the middle of each of n equally likely slices once. Slices are too coarse for a rare outcome, so
 // each of those is tried on its own in the first scenario, and the change it makes there is added
 // with the probability that the slices miss.
-import { Continuous } from "../../base/math/continuous.js";
-import { Discrete } from "../../base/math/discrete.js";
-import type { Distribution } from "../../base/math/distribution.js";
-import { JointOutcomes } from "../../base/math/joint-outcomes.js";
-import type { Draw } from "../mdp/definition.js";
-import { Streams, type Uniform } from "../context/random.js";
+import { Continuous } from "../../../base/math/continuous.js";
+import { Discrete } from "../../../base/math/discrete.js";
+import type { Distribution } from "../../../base/math/distribution.js";
+import { JointOutcomes } from "../../../base/math/joint-outcomes.js";
+import type { Draw } from "../../mdp/definition.js";
+import { Streams, type Uniform } from "../../context/random.js";
 import { anyOf } from "./walker.js";
 
 /** Rare outcomes are looked for in distributions with no more values than this. */

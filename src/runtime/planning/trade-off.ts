@@ -4,11 +4,11 @@
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import type { Program } from "../mdp/program.js";
-import { Planner } from "../solving/planner.js";
+import { Planner } from "./planner.js";
 import { hasFreeUnknowns, type SolveSettings } from "../solving/solve.js";
-import type { Optimum } from "./columns.js";
-import { floorsOf } from "./measures.js";
-import { refuseInfeasible, withColumns } from "./solve.js";
+import type { Optimum } from "../constrained/columns.js";
+import { floorsOf } from "../constrained/measures.js";
+import { refuseInfeasible, withColumns } from "../constrained/solve.js";
 
 const MOST_POINTS = 25;
 const CLOSE_ENOUGH = 2e-3;

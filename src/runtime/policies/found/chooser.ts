@@ -2,12 +2,12 @@
 // the best of a shortlist and goes on by coordinate ascent: it moves one action at a time while
 // that gains, and two at once where a `require` bars a single move, as a budget does. It stops at a
 // local optimum. It numbers a decision as `Program.assign` does, with the actions as its digits.
-import { fail } from "../../base/diagnostics/diagnostic.js";
-import { describeWitness } from "../../base/values/witness.js";
-import type { Point } from "../mdp/definition.js";
-import { allows, deadEnd } from "../mdp/formulas.js";
-import type { Program } from "../mdp/program.js";
-import { Streams, type Uniform } from "../context/random.js";
+import { fail } from "../../../base/diagnostics/diagnostic.js";
+import { describeWitness } from "../../../base/values/witness.js";
+import type { Point } from "../../mdp/definition.js";
+import { allows, deadEnd } from "../../mdp/formulas.js";
+import type { Program } from "../../mdp/program.js";
+import { Streams, type Uniform } from "../../context/random.js";
 import { anyOf } from "./walker.js";
 
 /** Up to this many decisions are gone through in looking for an allowed one, and else so many drawn. */

@@ -1,11 +1,11 @@
 // Faults that lie in a loop of states rather than in any one.
 import type { DiagnosticCode } from "../../base/diagnostics/codes.js";
 import { describeWitness } from "../../base/values/witness.js";
-import type { SparseMdp } from "../engines/sparse-mdp.js";
+import type { SparseMdp } from "./sparse-mdp.js";
 import { CHANNEL } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { endComponents, listOf, membersOf, ownersOf } from "./graph.js";
-import type { EndlessLoop } from "./solved.js";
+import type { EndlessLoop } from "../solvers/solved.js";
 import type { StateSpace } from "../mdp/state-space.js";
 
 /** All that a fault needs to name the states of a loop. */

@@ -4,7 +4,7 @@ import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { firstWeights, type Situation, startSituations, startsOf } from "../mdp/situation.js";
 import type { Plans } from "./plans.js";
-import type { SolveSettings } from "./solve.js";
+import type { SolveSettings } from "../solving/solve.js";
 
 export class Limits {
   /** The belief at the start, whose plan must keep the limits. */

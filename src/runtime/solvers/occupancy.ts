@@ -5,12 +5,12 @@ import { dot } from "../../base/math/vector.js";
 import type { Watch } from "../context/watch.js";
 import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
 import { CHANNEL } from "../mdp/definition.js";
-import { Chain } from "../solvers/chain.js";
-import { closedClasses } from "../solvers/graph.js";
-import { bicgstab, KRYLOV_VECTORS } from "../solvers/krylov.js";
-import { DAMPING } from "../solvers/step-control.js";
-import { Recurrence } from "../solvers/recurrence.js";
-import { largestSize, moveTowards } from "../solvers/solved.js";
+import { Chain } from "./chain.js";
+import { closedClasses } from "../engines/graph.js";
+import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
+import { DAMPING } from "./step-control.js";
+import { Recurrence } from "./recurrence.js";
+import { largestSize, moveTowards } from "./solved.js";
 
 /** The least residual that is aimed for, as a share of the whole. Rounding leaves about a tenth of this. */
 const FINEST = 1e-13;

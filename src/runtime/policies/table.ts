@@ -1,0 +1,92 @@
+// A policy that is looked up by state.
+import type { Point } from "../mdp/definition.js";
+import { type Codes, STOPPED } from "../engines/backup.js";
+import { Fault } from "../mdp/fault.js";
+import { chancesBy, type Lottery } from "../solving/lottery.js";
+import type { Program } from "../mdp/program.js";
+import type { Numbering } from "../mdp/numbering.js";
+import { StateSpace } from "../mdp/state-space.js";
+import type { Policy } from "./policy.js";
+
+/** In a table, the key of the decisions that hold at every time. */
+export const ANY_TIME = -1;
+
+/** The states at the corners of the grid cell around a point, nearest first. */
+function cornersAround(space: StateSpace, x: Point): number[] {
+  let corners = [{ combination: 0, distance: 0 }];
+  for (const slot of space.program.states) {
+    const { domain } = space.program.slots[slot];
+    const cell = domain.cell(x[slot]);
+    const share = domain.share(cell, x[slot]);
+    const sides = domain.contains(x[slot])
+      ? [[domain.position(x[slot]), 0]]
+      : [
+          [cell, share],
+          [cell + 1, 1 - share],
+        ];
+    corners = corners.flatMap(({ combination, distance }) =>
+      sides.map(([position, gap]) => ({
+        combination: combination + position * space.strides[slot],
+        distance: distance + gap ** 2,
+      })),
+    );
+  }
+  return corners
+    .sort((a, b) => a.distance - b.distance)
+    .map(({ combination }) => space.indexOf(combination));
+}
+
+/** Between grid points, a table gives the decision of the nearest point whose decision is allowed here. */
+export function tablePolicy(
+  program: Program,
+  name: string,
+  numbering: Numbering,
+  byTime: Map<number, Codes>,
+  lottery?: Lottery,
+): Policy {
+  const space = new StateSpace(program, numbering);
+  const keyOf = (time: number): number => (byTime.has(time) ? time : ANY_TIME);
+  const codesAt = (x: Point): Codes | undefined => byTime.get(keyOf(x[program.timeSlot]));
+  const nearest = (x: Point): number =>
+    space.indexOf(
+      program.states.reduce(
+        (sum, slot) => sum + program.slots[slot].domain.nearest(x[slot]) * space.strides[slot],
+        0,
+      ),
+    );
+  const isUsable = (x: Point, state: number, { equations } = program): boolean => {
+    const code = codesAt(x)?.[state] ?? STOPPED;
+    if (code !== STOPPED) program.decide(x, code >> 1);
+    return code !== STOPPED && equations.allows(x) === 1;
+  };
+  return {
+    chances: lottery && chancesBy(space, lottery, (time) => [keyOf(time), byTime.get(keyOf(time))]),
+    decide(x, weights) {
+      const believing = program.writtenAt(weights);
+      const first = nearest(x);
+      const state = isUsable(x, first, believing)
+        ? first
+        : cornersAround(space, x).find((corner) => isUsable(x, corner, believing));
+      return state === undefined ? -1 : codesAt(x)![state] >> 1;
+    },
+    fault(x) {
+      const hasRow = (codesAt(x)?.[nearest(x)] ?? STOPPED) !== STOPPED;
+      isUsable(x, nearest(x));
+      return hasRow
+        ? new Fault(
+            program,
+            { kind: "policy", policy: name },
+            x,
+            "forbidden-decision",
+            `${name} gives a decision that a \`require\` forbids.`,
+          )
+        : new Fault(
+            program,
+            { kind: "row" },
+            x,
+            "missing",
+            `${name} gives no decision for a state that the process reaches.`,
+          );
+    },
+  };
+}
