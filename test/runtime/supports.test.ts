@@ -46,7 +46,7 @@ test.concurrent("another format is offered only if it can hold the model", async
   expect(messageOf(await json("export slow.mdp -o m.npz"))).not.toContain(".pomdp");
 });
 
-test.concurrent("a policy that learns is evaluated without an objective", async () => {
+test.concurrent("a model with a hidden state is evaluated without an objective", async () => {
   const watching = `
     hidden state x in bool
     next x ~ bernoulli(0.25)
@@ -57,5 +57,5 @@ test.concurrent("a policy that learns is evaluated without an objective", async 
     start x = false`;
   const { json } = folder({ "m.mdp": watching });
   const { policies } = await json("evaluate m.mdp --policy always");
-  expect(policies[0].rewards.r.mean).toBeCloseTo(0.25, 6);
+  expect(policies[0].rewards.r.mean).toBeCloseTo(0.25 * 99, 6);
 });
