@@ -13,9 +13,9 @@ import { chooseEngine, startEngine } from "../../dist/runtime/engines/choose.js"
 import { sampleSparse } from "../../dist/runtime/engines/size.js";
 import { Program } from "../../dist/runtime/mdp/program.js";
 import { StateSpace } from "../../dist/runtime/mdp/state-space.js";
-import { Chooser } from "../../dist/runtime/search/chooser.js";
-import { sampling, Walker } from "../../dist/runtime/search/walker.js";
-import { solve } from "../../dist/runtime/solving/solve.js";
+import { Chooser } from "../../dist/runtime/policies/found/chooser.js";
+import { sampling, Walker } from "../../dist/runtime/policies/found/walker.js";
+import { solve } from "../../dist/runtime/constrained/any.js";
 
 /** Shorter work is mostly V8's warming up, and longer work makes the script slow. */
 const TIMED = { least: 0.005 * SECOND, most: SECOND };

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
 import { Program } from "../../src/runtime/mdp/program.js";
-import { solve as solveProgram } from "../../src/runtime/solving/solve.js";
+import { solve as solveProgram } from "../../src/runtime/constrained/any.js";
 import { Watch } from "../../src/runtime/context/watch.js";
 import { faultOf, folder, modelOf, rowsOf } from "../model/support.js";
 import { cow } from "../stages/support.js";

@@ -5,7 +5,7 @@ import { near } from "../../base/math/scalar.js";
 import type { DeclarationOf, Expression } from "../syntax/tree.js";
 import { DISCOUNT_RULE, isDiscount } from "../../base/values/criterion.js";
 import { shortNumber } from "../../base/values/domain.js";
-import type { Constraint, Model, Objective } from "./model.js";
+import { type Constraint, type Model, type Objective, isStaged } from "./model.js";
 import { fixedNumber, type Node } from "./node.js";
 import type { Report } from "./report.js";
 import { clauseOf } from "./unroll-expressions.js";
@@ -84,23 +84,20 @@ export function checkConstraints(model: Model, report: Report): void {
 
   const isLasting = steps.some(({ duration }) => fixedNumber(duration.node) !== 1);
   const isEndless = objective.horizon.value === Infinity;
-  const when = model.clock
-    ? "With stages"
-    : isLasting
-      ? "With durations"
-      : isEndless
-        ? "Without a horizon"
-        : "Here";
+  // The first unrolling of a staged model still has its horizon, and the second has the clock for it.
+  const hasClock = model.clock || (isStaged(model) && !isEndless);
+  const keepsTime = hasClock ? objective.discount.value !== 0 : !isLasting && !isEndless;
   for (const constraint of objective.constraints) {
     const discounts = [constraint, objective].map(({ discount }) => discount.value as number);
-    if (
-      constraint.criterion !== objective.criterion ||
-      constraint.per !== objective.per ||
-      ((isLasting || isEndless) && !near(discounts[0], discounts[1]))
-    )
+    const isAlike =
+      constraint.criterion === objective.criterion && constraint.per === objective.per;
+    const why = isAlike
+      ? `${isLasting ? "With durations" : "Without a horizon"} another discount would make the best decision depend on the time that has passed, which is no state. So`
+      : "Two kinds of measure cannot be traded at one price. So";
+    if (!isAlike || (!keepsTime && !near(discounts[0], discounts[1])))
       report.error(
         "not-supported",
-        `${when} a constraint must be measured as the objective is: \`${likeObjective(model, objective, constraint)}\`.`,
+        `${why} a constraint must be measured as the objective is: \`${likeObjective(model, objective, constraint)}\`.`,
         constraint.span,
       );
   }

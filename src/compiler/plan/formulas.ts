@@ -10,6 +10,8 @@ export interface Formulas {
   undiscounted: Node[];
   /** The mean that each `subject to` limits, with its own discount. */
   limited: Node[];
+  /** By `subject to`: see `Limit.scale`. */
+  limitScales: (Node | undefined)[];
   terminals: Node[];
   duration: Node;
   allows: Node;
@@ -33,15 +35,26 @@ export function formulasOf(model: Model, step: Step): Formulas {
     const later = end && wait ? { ...end, node: graph.apply("multiply", [end.node, wait]) } : end;
     return graph.apply("add", [mean(now), mean(later)]);
   };
+  const constraints = objective?.constraints ?? [];
+  const limitScales = constraints.map(({ discount }) =>
+    model.clock && discount !== objective!.discount
+      ? graph.apply("power", [
+          graph.apply("divide", [discount, objective!.discount]),
+          graph.variable(model.clock),
+        ])
+      : undefined,
+  );
   const requirements = nodesOf(step.requirements);
   const actionBits = model.actions.reduce((bits, { bit }) => bits | bit, 0n);
   return {
     step,
     means: step.rewards.map((parts) => withEnd(parts, objective?.discount)),
     undiscounted: step.rewards.map((parts) => withEnd(parts)),
-    limited: (objective?.constraints ?? []).map(({ reward, discount }) =>
-      withEnd(step.rewards[reward], discount),
-    ),
+    limited: constraints.map(({ reward, discount }, k) => {
+      const own = withEnd(step.rewards[reward], discount);
+      return limitScales[k] ? graph.apply("multiply", [own, limitScales[k]]) : own;
+    }),
+    limitScales,
     terminals: step.rewards.map(({ terminal }) => mean(terminal)),
     duration: mean(step.duration),
     allows: graph.all(requirements),

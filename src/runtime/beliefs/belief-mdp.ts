@@ -212,6 +212,7 @@ export class BeliefMdp {
     const constraints = own.constraints?.map((limit, k) => ({
       ...limit,
       mean: lifted((equations) => equations.constraints![k].mean),
+      scale: limit.scale && lifted((equations) => equations.constraints![k].scale!, false),
     }));
     const signed =
       (sign: number, formula: Formula): Formula =>

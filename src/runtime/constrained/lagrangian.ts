@@ -110,12 +110,12 @@ export class Lagrangian {
     const { program, engine } = this;
     const { stops, space } = engine;
     const x = program.point(time);
-    const endsOf = ({ reward, sign }: Measure): Float64Array =>
+    const endsOf = ({ reward, sign, scale }: Measure): Float64Array =>
       Float64Array.from(stops.states, (state) => {
         // Explicit rows have one more stop, which takes what discounting loses.
         if (!program.plan.ends[reward] || state >= space.size) return 0;
         space.assign(x, state);
-        return sign * terminalReward(program, x, reward);
+        return sign * terminalReward(program, x, reward) * (scale?.(x) ?? 1);
       });
     if (!this.ends.has(stops)) this.ends.set(stops, this.measures.map(endsOf));
     return this.ends.get(stops)!;

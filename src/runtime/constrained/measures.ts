@@ -1,5 +1,5 @@
 // What constrained solving adds up: the objective, and then each limited reward.
-import { CHANNEL } from "../mdp/definition.js";
+import { CHANNEL, type Formula } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 
 /** A reward's total or average. Times `sign`, more of it is better. */
@@ -9,6 +9,7 @@ export interface Measure {
   sign: number;
   /** What a step is discounted by, besides what the rows hold. */
   discount: number;
+  scale?: Formula;
 }
 
 export function measuresOf(program: Program): Measure[] {
@@ -20,7 +21,8 @@ export function measuresOf(program: Program): Measure[] {
       reward: limit.reward,
       channel: CHANNEL.firstLimit + k,
       sign: limit.atMost ? -1 : 1,
-      discount: plan.lasting ? 1 : limit.discount,
+      discount: plan.lasting || limit.scale ? stepDiscount : limit.discount,
+      scale: limit.scale,
     })),
   ];
 }

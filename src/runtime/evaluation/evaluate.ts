@@ -70,6 +70,8 @@ export interface Evaluation<Reward extends string = string> {
   diagnostics: Diagnostic[];
 }
 
+type Level = EvaluatedPolicy["rewards"][string];
+
 /** With durations, values need rows that hold the discount, and distributions rows that do not. */
 interface Rows {
   engine: Engine;
@@ -155,33 +157,34 @@ class Evaluator {
     }
     if (isFinite && valued !== plain)
       for await (const [step, found] of this.flow(valued, decider, last)) collect(step, found);
-    const exactly = totals.map((mean) => ({ mean, se: 0 as const, lower: mean, upper: mean }));
-    if (isFinite)
+    const hasLongRun = program.criterion !== "horizon" && !program.plan.timed;
+    const values = hasLongRun ? await this.addLongRun(policy, decider) : undefined;
+    const levels =
+      values ?? totals.map((mean) => ({ mean, se: 0, lower: mean, upper: mean }) as const);
+    if (isFinite || values)
       policy.rewards = Object.fromEntries(
         names.map((reward, k) => {
           const limit = measuringLimit(program, k);
-          return [reward, exactly[limit < 0 ? k : names.length + limit]];
+          return [reward, levels[limit < 0 ? k : names.length + limit]];
         }),
       );
-    if (program.criterion !== "horizon" && !program.plan.timed)
-      await this.addLongRun(policy, decider);
-    // Without a horizon, a limit is measured as the objective is.
-    policy.limits = program.equations.constraints?.map((limit, k) => {
-      const level = isFinite ? exactly[names.length + k] : policy.rewards[names[limit.reward]];
-      return limitLevel(program, limit, level, this.isFromStart);
-    });
+    policy.limits = program.equations.constraints?.map((limit, k) =>
+      limitLevel(program, limit, levels[names.length + k], this.isFromStart),
+    );
     return policy;
   }
 
-  private async addLongRun(policy: EvaluatedPolicy, decider: Policy): Promise<void> {
+  /** Gives the value of each measure, if there is an objective. */
+  private async addLongRun(policy: EvaluatedPolicy, decider: Policy): Promise<Level[] | undefined> {
     const { valued, plain, watch } = this;
     const runOn = ({ engine, discount }: Rows): Promise<LongRun> =>
       LongRun.of(engine, decider, beginningOf(engine, decider, this.starts, discount), watch);
     const longRun = await runOn(plain);
     const valuedRun = valued === plain ? longRun : await runOn(valued);
-    if (plain.engine.space.program.definition.objective)
-      policy.rewards = await this.values(policy.name, valuedRun);
+    const { objective } = plain.engine.space.program.definition;
+    const values = objective && (await this.values(policy.name, valuedRun));
     if (this.settings.steps !== 0) await this.addShares(policy, longRun);
+    return values;
   }
 
   private async addShares(policy: EvaluatedPolicy, longRun: LongRun): Promise<void> {
@@ -206,13 +209,19 @@ class Evaluator {
     settings.observer?.see(policy.name, Infinity, space, ofTime);
   }
 
-  private async values(policy: string, longRun: LongRun): Promise<EvaluatedPolicy["rewards"]> {
+  private async values(policy: string, longRun: LongRun): Promise<Level[]> {
     const { space } = this.valued.engine;
     const { rewards: names, objective } = space.program.definition;
-    const values: [string, EvaluatedPolicy["rewards"][string]][] = [];
-    for (const [reward, name] of names.entries()) {
+    const values: Level[] = [];
+    for (const [measure, { reward, scale }] of measuresOf(space.program).entries()) {
+      // A limit is measured as the objective is, unless it has a discount of its own.
+      if (measure >= names.length && !scale) {
+        values.push(values[reward]);
+        continue;
+      }
+      const name = names[reward];
       const found = await longRun.valueOf(
-        reward,
+        measure,
         { tolerance: this.settings.tolerance ?? DEFAULT_TOLERANCE, watch: this.watch },
         this.hasFallback,
       );
@@ -223,13 +232,13 @@ class Evaluator {
           code: "no-total",
           message: `Under \`${policy}\`, \`${name}\` is collected for ever, so it has no total.`,
         });
-        values.push([name, { mean: NaN, se: 0, lower: NaN, upper: NaN }]);
+        values.push({ mean: NaN, se: 0, lower: NaN, upper: NaN });
       } else {
         this.converged &&= found.converged;
-        values.push([name, { mean: found.mean, se: 0, lower: found.lower, upper: found.upper }]);
+        values.push({ mean: found.mean, se: 0, lower: found.lower, upper: found.upper });
       }
     }
-    return Object.fromEntries(values);
+    return values;
   }
 }
 

@@ -5,7 +5,7 @@ import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import type { Backup, Engine, PolicyChain, TabularPolicy } from "../engines/backup.js";
 import { meansUnder } from "../engines/policy-means.js";
 import type { Formula } from "../mdp/definition.js";
-import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
+import { stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Chances } from "../solving/lottery.js";
 import type { Policy } from "../policies/policy.js";
 import { solveDerived } from "../solvers/derived.js";
@@ -15,6 +15,7 @@ import {
   type Beginning,
   chancesAt,
   decisionAt,
+  measuresOf,
   undecided,
   valueFrom,
 } from "../solving/beginning.js";
@@ -105,9 +106,9 @@ export class LongRun {
     return start;
   }
 
-  /** One reward's value from the start, or the loop that leaves it without one. */
+  /** One measure's value from the start, or the loop that leaves it without one. */
   async valueOf(
-    reward: number,
+    measure: number,
     task: Omit<Task, "backup">,
     hasFallback: boolean,
   ): Promise<{ mean: number; lower: number; upper: number; converged: boolean } | EndlessLoop> {
@@ -115,16 +116,17 @@ export class LongRun {
     const { space } = engine;
     const { program } = space;
     const x = program.point();
-    const rewards = meansUnder(space, policy, 0, (point) => meanReward(program, point, reward));
+    const { reward, mean: stepMean, scale } = measuresOf(program)[measure];
+    const rewards = meansUnder(space, policy, 0, stepMean);
     const states = Int32Array.from(policy.codes.keys()).filter((k) => policy.codes[k] === STOPPED);
     const ends = Float64Array.from(states, (state) => {
       if (state >= space.size) return 0;
       space.assign(x, state);
-      return stopAt(program, x) < 0 ? 0 : terminalReward(program, x, reward);
+      return stopAt(program, x) < 0 ? 0 : terminalReward(program, x, reward) * (scale?.(x) ?? 1);
     });
     const backupAt = async (): Promise<Backup> => chain.backup(rewards, { states, values: ends });
     const meanOf = (values: Float64Array, gains?: number | Float64Array): number =>
-      valueFrom(beginning, beginning.rewards[reward], program.stepDiscount, { values, gains });
+      valueFrom(beginning, beginning.rewards[measure], program.stepDiscount, { values, gains });
     const asked = (byState: Float64Array): number[] => [
       meanOf(byState, program.criterion === "average" ? byState : undefined),
     ];

@@ -27,8 +27,10 @@ export interface Limit {
   atMost: boolean;
   bound: number;
   discount: number;
-  /** As in `Equations.rewards`, but with this discount. */
+  /** As in `Equations.rewards`, but with this discount, and times `scale`. */
   mean: Formula;
+  /** Where time is a state, what turns the objective's discount so far into this one. */
+  scale?: Formula;
 }
 
 /** Conditions give 1, 0, or NaN where they are undefined. */

@@ -90,8 +90,9 @@ export class Features {
 
   /** The first `subject to` that is discounted in a way that no state can keep track of, or -1. */
   get unlikeDiscount(): number {
-    const { equations, criterion, plan, discount } = this.program;
+    const { definition, equations, criterion, plan, discount } = this.program;
     if (criterion === "horizon" && !plan.lasting) return -1;
+    if (definition.clock !== undefined && discount > 0) return -1;
     return equations.constraints?.findIndex((limit) => !near(limit.discount, discount)) ?? -1;
   }
 }

@@ -19,7 +19,7 @@ export function chancesAt(decider: Policy, x: Point): Chances | undefined {
 /** What is added up: each reward as the objective measures it, and then as each `subject to` does. */
 export function measuresOf(
   program: Program,
-): { reward: number; discount: number; mean: Formula }[] {
+): { reward: number; discount: number; mean: Formula; scale?: Formula }[] {
   return [
     ...program.definition.rewards.map((_, reward) => ({
       reward,
