@@ -1,6 +1,7 @@
 // Splits the transition into factors, with whichever auxiliaries make solving cheapest.
 import { isStaged, type Model, stagesOf, type Step } from "../model/model.js";
-import { fixedNumber, type Node, readsOf } from "../model/node.js";
+import { fixedNumber, isNumeric, type Node, reachable, readsOf } from "../model/node.js";
+import { valueCount } from "../../base/math/range.js";
 import { RATES, tableCost, USUAL } from "../../runtime/cost/rates.js";
 import type { Block, Factor, JointAction, Payoff, Plan } from "../../runtime/mdp/definition.js";
 import {
@@ -43,6 +44,7 @@ const SURE_SAVING = 32;
 
 /** The kernels pack the positions of a factor's auxiliaries into one word. */
 const MOST_JOINT_VALUES = 2 ** 16;
+const FEW_CONTEXTS = 16;
 
 export interface Search {
   /** By stage, the next states and then the duration. */
@@ -67,6 +69,16 @@ export function targetsOf(model: Model, nodes: Node[]): Placed[] {
 
 export function isLasting({ steps }: Model): boolean {
   return steps.some(({ duration }) => fixedNumber(duration.node) !== 1);
+}
+
+/** How many kinds of decision some formulas tell apart, if they read any and few. */
+function contextsOf({ actions }: Model, roots: Node[]): number | undefined {
+  const others = ~actions.reduce((bits, { bit }) => bits | bit, 0n);
+  const isDecided = (node: Node): boolean => (node.reads & others) === 0n && isNumeric(node);
+  const count = reachable(roots, isDecided)
+    .filter((node) => node.reads !== 0n && isDecided(node))
+    .reduce((all, { variable, range }) => all * (variable?.domain?.size ?? valueCount(range)), 1);
+  return count > 1 && count <= FEW_CONTEXTS ? count : undefined;
 }
 
 /** Targets that share a draw are one factor, and so are all that read an unknown which beliefs weigh. */
@@ -112,6 +124,7 @@ function factorsOf(
       mixed: mixed || undefined,
       lasts: own.length < group.length || undefined,
       sure: (isSure(group) && !mixed) || undefined,
+      contexts: contextsOf(model, summations[k].roots),
       keeps: (group.length === 1 && isKept(group[0])) || undefined,
       far: summations[k].loops.some(({ usage }) => usage?.least) || undefined,
     };

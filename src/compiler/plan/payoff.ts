@@ -6,8 +6,11 @@ import { isFiniteRange } from "../../base/math/range.js";
 import type { Instruction, Payoff } from "../../runtime/mdp/definition.js";
 import { isKernelOperation } from "../../runtime/engines/factored/operations.js";
 import type { Slots } from "./slots.js";
+import { type SignedTerm, sumOf, termsOf } from "./sums.js";
 
 const LARGEST_TABLE = 2 ** 18;
+/** Terms are put together in a larger table than any of theirs only if that still lies in the cache. */
+const CACHED_TABLE = 2 ** 12;
 
 /** Dividing by a constant is multiplying, which is several times quicker, and two constants are one. */
 function scaled(graph: Graph, op: Operation, [a, b]: Node[]): Node | undefined {
@@ -18,19 +21,42 @@ function scaled(graph: Graph, op: Operation, [a, b]: Node[]): Node | undefined {
 }
 
 /**
+ * A sum with those of its terms side by side that can share a table. Otherwise kernels would add up
+ * for every decision what was written after the first term that reads one.
+ */
+function gathered(graph: Graph, slots: Slots, sum: Node, isTable: (node: Node) => boolean): Node {
+  const terms = termsOf(sum, isTable);
+  const size = ([{ reads }]: SignedTerm): number => slots.combinations(reads);
+  const groups: { reads: bigint; terms: SignedTerm[] }[] = [];
+  for (const term of terms.filter(([node]) => isTable(node)).sort((a, b) => size(b) - size(a))) {
+    const [{ reads }] = term;
+    const fits = (own: bigint): boolean =>
+      slots.combinations(own | reads) <=
+      Math.min(LARGEST_TABLE, Math.max(CACHED_TABLE, slots.combinations(own)));
+    const group = groups.find((other) => fits(other.reads));
+    if (group) Object.assign(group, { reads: group.reads | reads, terms: [...group.terms, term] });
+    else groups.push({ reads, terms: [term] });
+  }
+  if (groups.every((group) => group.terms.length === 1)) return sum;
+  const tabulated = groups.map((group): SignedTerm => [sumOf(graph, group.terms), true]);
+  return sumOf(graph, [...tabulated, ...terms.filter(([node]) => !isTable(node))]);
+}
+
+/**
  * Adds what must be tabulated to `tables`. With `thorough`, kernels compute all that they can,
  * however small the tables would be.
  */
 export function payoffOf(
   graph: Graph,
   slots: Slots,
-  channels: (Node | undefined)[],
+  written: (Node | undefined)[],
   allowed: Node | undefined,
   tables: Node[],
   thorough: boolean,
 ): Payoff {
   const isTable = (node: Node): boolean =>
     !isKernelOperation(node.op) || slots.combinations(node.reads) <= (thorough ? 1 : LARGEST_TABLE);
+  const channels = written.map((node) => node && gathered(graph, slots, node, isTable));
   const given = [...channels, allowed].filter((node) => node !== undefined);
   const quicker = new Map<Node, Node>();
   for (const node of reachable(given, isTable)) {

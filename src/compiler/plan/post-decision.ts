@@ -5,6 +5,7 @@ import type { Graph } from "../model/graph.js";
 import type { Model } from "../model/model.js";
 import { isExpectation, isNumeric, type Node, reachable, readsOf } from "../model/node.js";
 import { Slots } from "./slots.js";
+import { type SignedTerm, sumOf, termsOf } from "./sums.js";
 import { ValueSets } from "./value-sets.js";
 
 /** The search is quadratic in the nodes, and a wide post-decision state saves nothing anyway. */
@@ -21,43 +22,18 @@ export interface PostDecision {
   count: number;
 }
 
-const isSum = ({ op }: Node): boolean => op === "add" || op === "subtract" || op === "negate";
-
-/** The signed terms of a sum, as far as they are random. */
-function termsOf(graph: Graph, sum: Node): [Node, boolean][] {
-  const terms: [Node, boolean][] = [];
-  const pending: [Node, boolean][] = [[sum, true]];
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    const [node, isAdded] = next;
-    if (!isSum(node) || !graph.isRandom(node) || terms.length > MOST_NODES) terms.push(next);
-    else if (node.op === "negate") pending.push([node.args[0], !isAdded]);
-    else pending.push([node.args[1], isAdded === (node.op === "add")], [node.args[0], isAdded]);
-  }
-  return terms;
-}
-
 /** Adds up first what is not random in each sum, so that `stock + rain - release` holds `stock - release`. */
 function regrouped(graph: Graph, roots: Node[]): Node[] {
-  const added = (terms: [Node, boolean][]): Node =>
-    terms.reduce(
-      (sum, [term, isAdded]) => graph.apply(isAdded ? "add" : "subtract", [sum, term]),
-      graph.constant(0),
-    );
+  const isSure = (node: Node): boolean => !graph.isRandom(node);
   const replacements = new Map<Node, Node>();
-  for (const node of reachable(roots, (node) => !graph.isRandom(node))) {
-    if (!isSum(node) || !graph.isRandom(node)) continue;
-    const terms = termsOf(graph, node);
-    const sure = terms.filter(([term]) => !graph.isRandom(term));
+  for (const node of reachable(roots, isSure)) {
+    const terms = termsOf(node, isSure);
+    const sure = terms.filter(([term]) => isSure(term));
     if (sure.filter(([term]) => term.reads !== 0n).length < 2) continue;
-    const random = terms.filter((term) => !sure.includes(term));
-    const within = graph.substitute(
-      random.map(([term]) => term),
-      replacements,
-    );
-    replacements.set(
-      node,
-      added([...sure, ...random.map(([, isAdded], k): [Node, boolean] => [within[k], isAdded])]),
-    );
+    const random = terms
+      .filter(([term]) => !isSure(term))
+      .map(([term, isAdded]): SignedTerm => [graph.substitute([term], replacements)[0], isAdded]);
+    replacements.set(node, sumOf(graph, [...sure, ...random]));
   }
   return replacements.size > 0 ? graph.substitute(roots, replacements) : roots;
 }

@@ -52,6 +52,9 @@ export function weightOn(channel: number, weight: number): number[] {
   return Array.from({ length: channel + 1 }, (_, k) => (k === channel ? weight : 0));
 }
 
+/** In place of a `tie`: any of the best decisions will do, and none is marked as tied. Only for a backup with `under`. */
+export const IGNORING_TIES = -1;
+
 /** All that solvers know of a model. The arrays that they pass must come from the engine itself. */
 export interface Backup {
   readonly size: number;
@@ -85,7 +88,7 @@ export interface Backup {
   applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void;
   /** Present where there are no explicit rows. It shares this one's vectors. */
   varied?(variant: Variant): Backup;
-  /** The chain of one policy, with the same rewards. */
+  /** The chain of one policy, with the same rewards. It reads `choices` as they are at each sweep. */
   under?(choices: Choices): Backup;
 }
 

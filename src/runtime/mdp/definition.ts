@@ -143,6 +143,8 @@ export interface Factor {
   keeps?: boolean;
   /** Whether it makes no draw, so that its one target has one value. */
   sure?: boolean;
+  /** Where it tells only a few kinds of decision apart, how many. */
+  contexts?: number;
   /** Whether it follows a tail past 1e-12, where it may lead to states that do not exist. */
   far?: boolean;
 }

@@ -4,6 +4,7 @@ import {
   applyStops,
   type Backup,
   type Choices,
+  IGNORING_TIES,
   type Objective,
   type Stops,
   type TabularPolicy,
@@ -24,7 +25,8 @@ export interface Fixed {
   choices: Choices;
   /** The further decisions of a randomised policy. */
   branches?: Branches;
-  rewardsOf(channel: number): Float64Array;
+  /** Absent where they are the model's own, which the kernels work out. */
+  rewardsOf?: (channel: number) => Float64Array;
 }
 
 /** Rewards are worked out when they are first asked for. `objective` replaces the model's own. */
@@ -32,7 +34,7 @@ export function fixedPolicy(
   engine: FactoredEngine,
   policy: TabularPolicy,
   objective?: Float64Array,
-): Fixed {
+): Required<Pick<Fixed, "choices" | "rewardsOf">> {
   const { space, time } = engine;
   const known: (Float64Array | undefined)[] = [];
   known[CHANNEL.objective] = objective;
@@ -112,8 +114,7 @@ export class FactoredBackup implements Backup {
 
   under(choices: Choices): Backup {
     const { engine, objective, variant } = this;
-    const fixed = { ...fixedPolicy(engine, { codes: engine.codesOf(choices) }), choices };
-    return new FactoredBackup(engine, objective, variant, fixed);
+    return new FactoredBackup(engine, objective, variant, { choices });
   }
 
   vectors(count: number): Float64Array[] | undefined {
@@ -159,7 +160,11 @@ export class FactoredBackup implements Backup {
     }
   }
 
-  private addRewards({ rewardsOf }: Fixed, part: Part, out: Float64Array): void {
+  private addRewards(
+    rewardsOf: (channel: number) => Float64Array,
+    part: Part,
+    out: Float64Array,
+  ): void {
     const [first, end] = part.states;
     this.weights.forEach((weight, channel) => {
       if (weight === 0) return;
@@ -170,13 +175,19 @@ export class FactoredBackup implements Backup {
 
   bellman(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
     const { fixed, variant } = this;
-    const mode = fixed ? "follow" : choices ? "choose" : "best";
+    const rewardsOf = fixed?.rewardsOf;
+    const choosing = tie === IGNORING_TIES ? "improve" : "choose";
+    const mode = fixed ? (rewardsOf ? "follow" : "collect") : choices ? choosing : "best";
     const whole = { low: Infinity, high: -Infinity, least: Infinity, most: -Infinity };
     this.run(mode, values, out, fixed?.choices ?? choices, tie, (part, sweep) => {
       const stops = this.stopsByPart.get(part)!;
-      if (fixed) this.addRewards(fixed, part, out);
+      if (rewardsOf) this.addRewards(rewardsOf, part, out);
       applyStops(stops, out, fixed ? undefined : choices);
-      const change = this.engine.sweeper.changeIn(part, sweep, !fixed && stops.states.length === 0);
+      const change = this.engine.sweeper.changeIn(
+        part,
+        sweep,
+        !rewardsOf && stops.states.length === 0,
+      );
       whole.least = Math.min(whole.least, change.least);
       whole.most = Math.max(whole.most, change.most);
       if (variant.atFeedback && !part.isFeedback) return;

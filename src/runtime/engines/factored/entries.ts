@@ -76,6 +76,25 @@ function atPosition(kernel: Kernel, entry: Entry, { cell, summed: [target] }: Te
   return entry.careful ? weighted(kernel, moved, weight) : moved;
 }
 
+/** Splits each corner along a dimension, among neighbouring positions with these weights. */
+function split(kernel: Kernel, entry: Entry, target: Dimension, weights: string[]): Entry {
+  const stride = entry.source.strides.get(target)!;
+  const corners = entry.corners.flatMap(({ weight, offset }) =>
+    weights.map((own, k) => ({
+      weight: kernel.held(product(weight, own)!),
+      offset: offset + k * stride,
+    })),
+  );
+  return { ...entry, corners };
+}
+
+function atEachValue(kernel: Kernel, entry: Entry, { cell, summed }: TermAt): Entry {
+  const weights = Array.from({ length: sizeOf(kernel.shape, summed) }, (_, k) =>
+    kernel.held(`(v128.load64_splat offset=${8 * k} ${get(cell.at)})`),
+  );
+  return split(kernel, entry, summed[0], weights);
+}
+
 /** The last grid point is the far end of the last interval, so that both corners exist. */
 function atPlace(kernel: Kernel, entry: Entry, { cell, summed: [target] }: TermAt): Entry {
   const place = kernel.held(`(v128.load64_splat ${get(cell.at)})`);
@@ -84,16 +103,9 @@ function atPlace(kernel: Kernel, entry: Entry, { cell, summed: [target] }: TermA
   const below = kernel.held(`(f64x2.pmin ${last} (f64x2.floor ${place}))`);
   const share = kernel.held(`(f64x2.sub ${place} ${below})`);
   const ends = [kernel.held(`(f64x2.sub ${splat(1)} ${share})`), share];
-  const stride = entry.source.strides.get(target)!;
-  const corners = entry.corners.flatMap(({ weight, offset }) =>
-    ends.map((own, k) => ({
-      weight: kernel.held(product(weight, own)!),
-      offset: offset + k * stride,
-    })),
-  );
   // Adding 2^52 leaves a whole number in the low bits.
   const position = `(i32x4.extract_lane 0 (f64x2.add ${below} ${splat(2 ** 52)}))`;
-  return { ...movedTo(kernel, entry, target, position), corners };
+  return split(kernel, movedTo(kernel, entry, target, position), target, ends);
 }
 
 /** Takes the stored entry at the address in the local `at`. */
@@ -123,6 +135,7 @@ function forEachEntry(
     if (!term) return visit(outer);
     const entry = { ...outer, terms };
     if (term.kind === "position") return descend(atPosition(kernel, entry, term));
+    if (term.kind === "dense") return descend(atEachValue(kernel, entry, term));
     if (term.kind === "place") return descend(atPlace(kernel, entry, term));
     const at = kernel.local("i32", `(i32.load ${get(term.cell.at)})`);
     const end = kernel.local("i32", `(i32.load offset=4 ${get(term.cell.at)})`);

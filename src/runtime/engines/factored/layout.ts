@@ -37,7 +37,7 @@ export interface Tensor {
 }
 
 export interface PlacedTerm extends Term {
-  /** For each combination of its parents, eight bytes: where its row starts and ends, or its one outcome. */
+  /** For each combination of its parents, where its row starts and ends, or else its weights or its one outcome. */
   table: Tensor;
   /** Where later terms read its targets, an entry holds their positions, each from this bit of its offset. */
   packed?: Map<Dimension, number>;
@@ -49,6 +49,8 @@ export interface PlacedStep extends Step {
   lanes: Dimension[];
   /** What it reads, at an address within the thread's frame; the first step reads the values. */
   source: Tensor;
+  /** By value of the shared action, two words: whether it is the first of its class, and the offset to the source that stands for its own. */
+  classes?: Tensor;
 }
 
 export interface BlockLayout {
@@ -121,11 +123,16 @@ function packedFor(shape: Shape, term: Term, { terms }: Step): PlacedTerm["packe
   return packed;
 }
 
+/** The decisions that need no sum of their own then leave whole stretches of memory untouched. */
+function sharedFirst({ input, shared }: Step): Dimension[] {
+  return [...input.filter((d) => d === shared), ...input.filter((d) => d !== shared)];
+}
+
 /** Lays out one block. `table` gives room for a table, and the result says what a frame needs. */
 function layOutBlock(
   { plan }: Program,
   shape: Shape,
-  table: (dimensions: Dimension[]) => Tensor,
+  table: (dimensions: Dimension[], bytes?: number) => Tensor,
 ): [BlockLayout, number] {
   const { edges, outer, payoff } = plan.blocks[shape.block];
   const orderOf = (block: number): number[] => blockOrder(plan.stateOrder, shape.stages, block);
@@ -139,27 +146,41 @@ function layOutBlock(
   };
   const lastLanes = nearestLanes(widestOf(shape, chains).at(-1)!, true, stateOrder);
 
-  let frameBytes = aligned(FRAME.counters + 4 * outer.length);
+  // A tensor that is read as soon as it is written goes in one of two rooms by turns, which stay in the cache.
+  const rooms: Tensor[][] = [[], []];
+  const sizes = new Map<Tensor, number>();
   const placed = edges.map(({ to }, edge) => {
     const steps = chains[edge];
     const values = orderOf(to).map((slot) => (sources[edge].includes(slot) ? slot : ~slot));
     const lanes = lanesOf(shape, steps, lastLanes);
     if (steps.length > 1) lanes[0] = nearestLanes(steps[0], false, values);
     const place = (step: Step, k: number): PlacedStep => {
-      const dimensions = k === 0 ? values : lastIn(step.input, step.summed, lanes[k]);
+      const dimensions = k === 0 ? values : lastIn(sharedFirst(step), step.summed, lanes[k]);
       const [strides, bytes] = stridesOf(shape, dimensions, 8, k > 0);
-      const source = { address: frameBytes, strides };
-      if (k > 0) frameBytes += aligned(bytes);
+      const source = { address: 0, strides };
+      sizes.set(source, aligned(bytes));
+      const waits = edges.length > 1 && k >= steps.length - 2;
+      if (k > 0 && steps[k - 1].depth === step.depth && !waits) rooms[k % 2].push(source);
+      else if (k > 0) rooms.push([source]);
       const inner = [...step.parents.filter((d) => !outer.includes(d)), ...step.summed];
       const terms = step.terms.map((term) => ({
         ...term,
-        table: table(lastIn(term.parents, outer, inner)),
+        table: table(
+          lastIn(term.parents, outer, inner),
+          term.kind === "dense" ? 8 * term.entries : 8,
+        ),
         packed: packedFor(shape, term, step),
       }));
-      return { ...step, terms, lanes: lanes[k], source };
+      const classes = step.shared === undefined ? undefined : table([step.shared]);
+      return { ...step, terms, lanes: lanes[k], source, classes };
     };
     return { to, steps: steps.map(place) };
   });
+  let frameBytes = aligned(FRAME.counters + 4 * outer.length);
+  for (const room of rooms) {
+    for (const tensor of room) tensor.address = frameBytes;
+    frameBytes += Math.max(0, ...room.map((tensor) => sizes.get(tensor)!));
+  }
   const tables = new Map(
     payoff.instructions
       .filter(({ op }) => op === "table")
@@ -175,8 +196,8 @@ export function layOut(program: Program): Layout {
   let end = aligned(sourcesAt + 4 * blocks.length);
   const laid = blocks.map((_, block) => {
     const shape = shapeOf(structure, block);
-    return layOutBlock(program, shape, (dimensions) => {
-      const [strides, bytes] = stridesOf(shape, dimensions, 8);
+    return layOutBlock(program, shape, (dimensions, cell = 8) => {
+      const [strides, bytes] = stridesOf(shape, dimensions, cell);
       const address = end;
       end += aligned(bytes);
       return { address, strides };

@@ -2,6 +2,7 @@
 import { HEADER } from "./layout.js";
 import { closeness, isDefined, isTrue, type PayoffValues, select } from "./payoff.js";
 import {
+  type Cursor,
   type Cursors,
   get,
   type Kernel,
@@ -16,7 +17,7 @@ function ifAllowed(qValue: string, { allowed }: PayoffValues): string {
   return allowed ? select(isTrue(allowed), qValue, splat("-inf")) : qValue;
 }
 
-export function keepBest(
+function keepBest(
   kernel: Kernel,
   { out }: Cursors,
   vector: Vector,
@@ -27,7 +28,7 @@ export function keepBest(
 }
 
 /** Leaves infinity in each state where an allowed decision meets something that is not finite. */
-export function keepFaults(
+function keepFaults(
   kernel: Kernel,
   tile: Cursors,
   vector: Vector,
@@ -44,8 +45,25 @@ export function keepFaults(
   keepBest(kernel, tile, vector, verdict, { reward: payoff.reward });
 }
 
+/** Each lane's code, in its low half. */
+function codesAt(choices: Cursor, vector: Vector): string {
+  const [first, second] = vector.map((lane) => offsetOf(choices, lane));
+  const at = get(choices.at);
+  const one = `(v128.load32_zero offset=${first} ${at})`;
+  return second === undefined ? one : `(v128.load32_lane offset=${second} 2 ${at} ${one})`;
+}
+
+function storeCodes(kernel: Kernel, choices: Cursor, vector: Vector, codes: string): void {
+  const held = kernel.held(codes);
+  vector.forEach((lane, k) =>
+    kernel.emit(
+      `(v128.store32_lane offset=${offsetOf(choices, lane)} ${2 * k} ${get(choices.at)} ${held})`,
+    ),
+  );
+}
+
 /** Decisions do not come in declared order, so a tie goes to the smaller code. */
-export function keepChoice(
+function keepChoice(
   kernel: Kernel,
   { out, choices, code }: Cursors,
   vector: Vector,
@@ -58,12 +76,7 @@ export function keepChoice(
   const tie = kernel.held(
     `(f64x2.pmin ${splatAt(HEADER.tie)} ${closeness(`(f64x2.abs ${qValue})`)})`,
   );
-  const offsets = vector.map((lane) => offsetOf(choices, lane));
-  const at = get(choices.at);
-  const first = `(v128.load32_zero offset=${offsets[0]} ${at})`;
-  const heldCode = kernel.held(
-    offsets.length > 1 ? `(v128.load32_lane offset=${offsets[1]} 2 ${at} ${first})` : first,
-  );
+  const heldCode = kernel.held(codesAt(choices, vector));
   const ownCode = kernel.held(`(i64x2.splat (i64.extend_i32_u ${get(code.at)}))`);
   const advantage = kernel.held(`(f64x2.sub ${qValue} ${held})`);
   const close = kernel.held(`(f64x2.le (f64x2.abs ${advantage}) ${tie})`);
@@ -71,10 +84,36 @@ export function keepChoice(
     `(v128.or (f64x2.gt ${advantage} ${tie}) (v128.and ${close} (i64x2.lt_s ${ownCode} ${heldCode})))`,
   );
   kernel.store(out, vector, select(takes, qValue, held));
-  const kept = kernel.held(
-    `(v128.or ${select(takes, ownCode, heldCode)} (v128.and ${close} (v128.const i64x2 1 1)))`,
-  );
-  offsets.forEach((offset, k) =>
-    kernel.emit(`(v128.store32_lane offset=${offset} ${2 * k} ${at} ${kept})`),
-  );
+  const tied = `(v128.and ${close} (v128.const i64x2 1 1))`;
+  storeCodes(kernel, choices, vector, `(v128.or ${select(takes, ownCode, heldCode)} ${tied})`);
 }
+
+/** Keeps the first decision met that has the greatest value, with no thought for ties. */
+function keepGreedy(
+  kernel: Kernel,
+  { out, choices, code }: Cursors,
+  vector: Vector,
+  given: string,
+  payoff: PayoffValues,
+): void {
+  const [qValue, held] = [ifAllowed(given, payoff), load(out, vector)].map((value) =>
+    kernel.held(value),
+  );
+  kernel.store(out, vector, `(f64x2.pmax ${held} ${qValue})`);
+  const takes = kernel.held(`(f64x2.gt ${qValue} ${held})`);
+  const ownCode = `(i32x4.splat ${get(code.at)})`;
+  const [first, second] = vector.map((lane) => offsetOf(choices, lane));
+  const at = get(choices.at);
+  if (second !== first + 4)
+    return storeCodes(kernel, choices, vector, select(takes, ownCode, codesAt(choices, vector)));
+  const packed = `(i8x16.shuffle 0 1 2 3 8 9 10 11 0 1 2 3 8 9 10 11 ${takes} ${takes})`;
+  const kept = select(packed, ownCode, `(v128.load64_zero offset=${first} ${at})`);
+  kernel.emit(`(v128.store64_lane offset=${first} 0 ${at} ${kept})`);
+}
+
+export const REDUCTIONS = {
+  best: keepBest,
+  improve: keepGreedy,
+  choose: keepChoice,
+  audit: keepFaults,
+};

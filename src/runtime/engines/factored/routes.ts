@@ -34,8 +34,8 @@ const FEW_FACTORS = 9;
 const WORTH_NESTING = 1e5;
 /** The cost of an order leaves out that its steps may lack lanes, which makes them up to this much dearer. */
 const UNDERESTIMATE = 4;
-/** The code of a nested step doubles with each grid that it interpolates, and grows with each term. */
-const MOST_NESTED = { places: 8, terms: 24 };
+/** The code of a nested step has a part for each term, and for each corner of the cells that it interpolates in. */
+const MOST_NESTED = { corners: 256, terms: 24 };
 
 /** Leaves out the factors that only multiply by a constant. */
 function termsOf(shape: Shape, to: number, { targets, discounts }: Outline): Term[] {
@@ -115,9 +115,12 @@ function cheapestNesting(shape: Shape, partials: Partial[], isForced: boolean): 
   };
   for (const { order, scope, cost } of partials) {
     const left = whole.order.filter((term) => !order.includes(term));
-    const places = left.filter(({ kind }) => kind === "place").length;
+    const corners = left.reduce(
+      (count, { kind, entries }) => count * (kind === "rows" ? 1 : entries),
+      1,
+    );
     const fewest = isForced ? Math.max(2, whole.order.length / 2) : 2;
-    if (left.length < fewest || left.length > MOST_NESTED.terms || places > MOST_NESTED.places)
+    if (left.length < fewest || left.length > MOST_NESTED.terms || corners > MOST_NESTED.corners)
       continue;
     if (cost >= best.cost) continue;
     const sum = nested(left);

@@ -3,7 +3,7 @@
 // and may last only microseconds, so it uses the pool's queue without the pool's record of each task.
 import { NO_TASK, QUEUE_WORDS, TaskQueue } from "../../threads/queue.js";
 
-export const MODES = ["best", "choose", "audit", "follow"] as const;
+export const MODES = ["best", "improve", "choose", "audit", "follow", "collect"] as const;
 export type Mode = (typeof MODES)[number];
 
 /** Positions of the words at the start of the memory by which threads keep in step. */
@@ -76,6 +76,7 @@ class BlockRunner {
   runTask(task: number, sweep: number, mode: Mode): void {
     const { counters, kernels, sums, frame } = this;
     const { loops, taskLoops, depths, underPolicy } = this.block;
+    const hasPolicy = mode === "follow" || mode === "collect";
     let changed = loops.length;
     for (let loop = loops.length - 1; loop >= 0; loop--) {
       const counter = loop < taskLoops ? task % loops[loop].size : 0;
@@ -86,9 +87,9 @@ class BlockRunner {
     if (sweep !== this.sweep) [changed, this.sweep] = [-1, sweep];
     for (;;) {
       for (let step = 0; step < sums.length; step++)
-        if (depths[step] > changed && (mode !== "follow" || underPolicy[step])) sums[step](frame);
-      let isFirst = mode !== "follow";
-      let isLast = mode === "best" || mode === "choose";
+        if (depths[step] > changed && (!hasPolicy || underPolicy[step])) sums[step](frame);
+      let isFirst = !hasPolicy;
+      let isLast = mode !== "audit" && mode !== "follow";
       for (let loop = taskLoops; loop < loops.length; loop++) {
         if (!loops[loop].isAction) continue;
         isFirst &&= counters[loop] === 0;

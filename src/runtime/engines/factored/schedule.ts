@@ -47,8 +47,8 @@ function timed(shape: Shape, routes: Route[], outer: Dimension[], outline: Outli
   const chains = routes.map(({ source, order }) => stepsOf(shape, source, order, outer));
   const cost = workOf(shape, chains, outer, outline.payoff).sweep;
   const stored = chains
-    .flatMap((steps) => steps.slice(1))
-    .reduce((sum, { input }) => sum + sizeOf(shape, input), 0);
+    .flatMap((steps) => steps.slice(0, -1))
+    .reduce((sum, { output, share }) => sum + share * sizeOf(shape, output), 0);
   const first = Number(outline.clock !== undefined);
   const tasks = sizeOf(shape, outer.slice(first, independentLoops(shape, outer)));
   const time = cost * (Math.ceil(tasks / THREADS) / tasks) * (1 + stored / CROWDING);
@@ -72,17 +72,26 @@ function cheapestLoops(shape: Shape, routes: Route[], outline: Outline, inner: n
     inner,
   );
   let best = timed(shape, routes, outermost, outline);
+  const tryLoops = (loops: Dimension[], fewest: number): void => {
+    for (let count = Math.max(1, fewest); count <= loops.length; count++) {
+      const found = timed(shape, routes, loops.slice(0, count), outline);
+      if (found.time < best.time) best = found;
+    }
+  };
   for (let moved = 0; moved <= 4; moved++) {
     const front = brought
       .filter((slot) => slot < shape.stateCount && !inner.includes(slot))
       .slice(0, moved);
     const loops = [...new Set([...front, ...brought])];
     if (moved > 0 && loops.every((slot, k) => slot === brought[k])) continue;
-    for (let count = Math.max(1, front.length); count <= loops.length; count++) {
-      const found = timed(shape, routes, loops.slice(0, count), outline);
-      if (found.time < best.time) best = found;
-    }
+    tryLoops(loops, front.length);
   }
+  // Decisions share their partial sums only within the kernels.
+  if (shape.shared)
+    tryLoops(
+      brought.filter((slot) => slot !== shape.shared!.dimension),
+      1,
+    );
   return best;
 }
 

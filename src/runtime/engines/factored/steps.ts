@@ -24,6 +24,8 @@ export interface Shape extends Structure {
   block: number;
   states: number[];
   actions: number[];
+  /** An action of which many factors each single out a few values, so that decisions can share partial sums. */
+  shared?: { dimension: Dimension; readers: number };
 }
 
 /** A factor as one edge sees it. */
@@ -32,8 +34,8 @@ export interface Term {
   summed: Dimension[];
   parents: Dimension[];
   entries: number;
-  /** What its table holds: rows of entries, one position, or one place between two grid points. */
-  kind: "rows" | "position" | "place";
+  /** What its table holds: rows of entries, a weight for every value, one position, or one place between two grid points. */
+  kind: "rows" | "dense" | "position" | "place";
 }
 
 /** The terms of one step, outermost first. An auxiliary that one of them gives to a later one is no parent. */
@@ -50,7 +52,15 @@ export interface Step extends Sum {
   output: Dimension[];
   /** How many of the outer loops it stands inside. */
   depth: number;
+  /** The shape's shared action, if the step loops over it, and the share of its values that is likely to need a sum. */
+  shared?: Dimension;
+  share: number;
 }
+
+/** Up to this many values, a weight for each is quicker than a loop over those that have one. */
+const MOST_DENSE = 4;
+/** Sharing saves less than half, so it takes this many factors, and values for each of their contexts. */
+const WORTH_SHARING = { readers: 4, values: 3 };
 
 function jointSizes({ sizes, joint = [] }: Pick<Structure, "sizes" | "joint">): number[] {
   const own = [...sizes];
@@ -76,13 +86,27 @@ export function shapeOf(structure: Structure, block: number): Shape {
   const { stages, stateCount, actionCount } = structure;
   const slots = Array.from({ length: stateCount + actionCount }, (_, slot) => slot);
   const states = stages ? stages[block].states.slice(1) : slots.slice(0, stateCount);
-  return {
+  const shape = {
     ...structure,
     sizes: jointSizes(structure),
     block,
     states,
     actions: stages?.[block].actions ?? slots.slice(stateCount),
   };
+  return { ...shape, shared: sharedIn(shape) };
+}
+
+function sharedIn(shape: Shape): Shape["shared"] {
+  const factors = factorsIn(shape).map((factor) => shape.factors[factor]);
+  for (const dimension of varying(shape, shape.actions)) {
+    const readers = factors.filter(({ parents }) => varying(shape, parents).includes(dimension));
+    const most = shape.sizes[dimension] / WORTH_SHARING.values;
+    if (
+      readers.filter(({ contexts = Infinity }) => contexts <= most).length >= WORTH_SHARING.readers
+    )
+      return { dimension, readers: readers.length };
+  }
+  return undefined;
 }
 
 export function sizeOf({ sizes }: Structure, dimensions: Dimension[]): number {
@@ -107,12 +131,19 @@ export function dimensionOf(shape: Shape, to: number, target: number): Dimension
 
 export function termOf(shape: Shape, to: number, factor: number): Term {
   const { targets, parents, entries, sure } = shape.factors[factor];
+  const summed = targets.flatMap((target) => dimensionOf(shape, to, target) ?? []);
+  // A weight of 0 would not hide the undefined sums at an auxiliary's impossible values.
+  const isDense =
+    targets.length === 1 &&
+    summed[0] < 0 &&
+    entries <= MOST_DENSE &&
+    entries === sizeOf(shape, summed);
   return {
     factor,
-    summed: targets.flatMap((target) => dimensionOf(shape, to, target) ?? []),
+    summed,
     parents: varying(shape, parents),
     entries,
-    kind: !sure ? "rows" : entries > 1 ? "place" : "position",
+    kind: !sure ? (isDense ? "dense" : "rows") : entries > 1 ? "place" : "position",
   };
 }
 
@@ -160,12 +191,22 @@ export function stepsOf(
   const decided = [...shape.states, ...shape.actions];
   const inner = (dimensions: Dimension[]): Dimension[] =>
     dimensions.filter((dimension) => !outer.includes(dimension) && sizeOf(shape, [dimension]) > 1);
-  let scope = source;
+  const { dimension = NaN, readers = 0 } = shape.shared ?? {};
+  let [scope, contexts, read] = [source, 1, 0];
   return sums.map((sum, position) => {
     const input = inner(scope);
     scope = position === sums.length - 1 ? decided : scopeAfter(scope, sum);
     const depth = outer.findLastIndex((slot) => scope.includes(slot)) + 1;
-    return { ...sum, input, output: inner(scope), depth };
+    const output = inner(scope);
+    if (!output.includes(dimension)) return { ...sum, input, output, depth, share: 1 };
+    for (const { factor } of sum.terms.filter(({ parents }) => parents.includes(dimension))) {
+      contexts *= shape.factors[factor].contexts ?? Infinity;
+      read++;
+    }
+    const size = shape.sizes[dimension];
+    const classes = contexts === Infinity ? size : Math.min(contexts, 1 + (size * read) / readers);
+    const share = position === sums.length - 1 ? 1 : Math.min(1, classes / size);
+    return { ...sum, input, output, depth, shared: dimension, share };
   });
 }
 
@@ -177,11 +218,12 @@ export function stepsAlong(shape: Shape, { to, order }: Edge, outer: Dimension[]
 /** The dimensions that a step passes through untouched, along which it can work in vectors. */
 export function freeDimensions(
   { stateCount }: Shape,
-  { input, output, parents }: Step,
+  { input, output, parents, shared }: Step,
   isLast: boolean,
 ): Dimension[] {
   return input.filter(
-    (d) => output.includes(d) && !parents.includes(d) && (!isLast || d < stateCount),
+    (d) =>
+      output.includes(d) && !parents.includes(d) && d !== shared && (!isLast || d < stateCount),
   );
 }
 

@@ -151,10 +151,7 @@ export class Sweeper {
           before: this.inBlock(before, part),
           choices: choices && this.inBlock(choices, part),
         };
-    if (mode === "follow") {
-      vectors.out.fill(0, ...part.places);
-      mask?.spreadPolicy(choices!, part);
-    }
+    if (mode === "follow" || mode === "collect") mask?.spreadPolicy(choices!, part);
     this.announce(part, sweep.sourceOf, vectors);
     header.setFloat64(HEADER.discount, sweep.discount, true);
     header.setFloat64(HEADER.tie, sweep.tie, true);
@@ -164,7 +161,7 @@ export class Sweeper {
     for (const own of this.extremes) own.fill(-Infinity);
     this.runner.sweep(mode, part.block, part.phase);
     mask?.gather(mask.out, out, part);
-    if (mode === "choose") mask?.gatherPolicy(choices!, part);
+    if (mode === "choose" || mode === "improve") mask?.gatherPolicy(choices!, part);
   }
 
   /** The change in the part that was last swept. The kernels' own measure holds only if `isUntouched`. */

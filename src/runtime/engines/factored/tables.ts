@@ -7,6 +7,7 @@ import { type Entries, FactorRow } from "../../mdp/row.js";
 import { refuseSize } from "../../mdp/too-large.js";
 import type { Arena } from "./arena.js";
 import { ArenaRows } from "./arena-rows.js";
+import { fillClasses } from "./classes.js";
 import type { Layout, PlacedStep, PlacedTerm, Tensor } from "./layout.js";
 import { dimensionOf, type Shape, varying } from "./steps.js";
 import { isListed } from "./work.js";
@@ -94,7 +95,8 @@ export class Tables {
           for (const term of terms.filter(({ factor }) => isDue(plan.factors[factor].parents)))
             yield* term.kind === "rows"
               ? this.fillRows(shape, to, term, source, start())
-              : this.fillSure(shape, to, term, start());
+              : this.fillCells(shape, to, term, start());
+      for (const { steps } of edges) fillClasses(this.arena, shape, steps);
       for (const [table, tensor] of tables)
         if (isDue(plan.tables[table])) yield* this.fillPayoff(table, tensor, start());
     }
@@ -140,24 +142,37 @@ export class Tables {
     };
   }
 
-  /** A position has a weight beside it, which is undefined where there is a fault, as a place is. */
-  private *fillSure(shape: Shape, to: number, term: PlacedTerm, x: Point): Generator<number, void> {
+  /** For a term whose outcomes lie in its table. A fault leaves the place or a weight undefined. */
+  private *fillCells(
+    shape: Shape,
+    to: number,
+    term: PlacedTerm,
+    x: Point,
+  ): Generator<number, void> {
     const { program, arena } = this;
     const { address, strides } = term.table;
     const slots = [...strides.keys()];
     const odometer = new Odometer(program, slots, x, program.jointSettings);
     const { count } = odometer;
-    const [places, positions] = [arena.floats(address, count), arena.words(address, 2 * count)];
+    const width = term.kind === "dense" ? term.entries : 1;
+    const [floats, positions] = [
+      arena.floats(address, width * count),
+      arena.words(address, 2 * count),
+    ];
     const weights = new Float32Array(positions.buffer, address, 2 * count);
     const [target] = program.plan.factors[term.factor].targets;
     const row = new FactorRow([program.slots[target]], [1]);
     const fill = this.fillerOf(shape, to, term, row, x);
-    const isPlace = term.kind === "place";
+    const { kind } = term;
     for (let k = 0; k < count; k++, odometer.advance()) {
       fill();
       const position = row.count > 0 ? row.index[0] : 0;
-      if (isPlace) places[k] = row.stray ? NaN : position + (row.count > 1 ? row.weight[1] : 0);
-      else {
+      if (kind === "place")
+        floats[k] = row.stray ? NaN : position + (row.count > 1 ? row.weight[1] : 0);
+      else if (kind === "dense") {
+        for (let j = 0; j < width; j++) floats[width * k + j] = row.stray ? NaN : 0;
+        for (let j = 0; j < row.count; j++) floats[width * k + row.index[j]] += row.weight[j];
+      } else {
         positions[2 * k] = position;
         weights[2 * k + 1] = row.stray ? NaN : 1;
       }

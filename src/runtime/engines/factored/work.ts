@@ -52,9 +52,12 @@ function workOfStep(shape: Shape, step: Step, outer: Dimension[], payoff?: numbe
   const isLast = payoff !== undefined;
   const lanes = sizeOf(shape, freeDimensions(shape, step, isLast));
   const written = step.output.filter((d) => !isLast || d < shape.stateCount);
-  const isLarge = sizeOf(shape, step.input) + sizeOf(shape, written) > CACHED;
+  const isLarge = step.share * (sizeOf(shape, step.input) + sizeOf(shape, written)) > CACHED;
   const each = workForEach(step, lanes, payoff) * (isLarge ? 1.3 : 1);
-  return sizeOf(shape, outer.slice(0, step.depth)) * (CALL + sizeOf(shape, step.output) * each);
+  return (
+    sizeOf(shape, outer.slice(0, step.depth)) *
+    (CALL + step.share * sizeOf(shape, step.output) * each)
+  );
 }
 
 function workByState(shape: Shape, step: Step): number {

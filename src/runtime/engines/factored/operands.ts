@@ -1,0 +1,120 @@
+// Where a block's kernels find what they read and write, and the sums that they all have in common.
+import { type Row, sumsOver } from "./entries.js";
+import { type BlockLayout, FRAME, HEADER, type PlacedStep, stridesOf } from "./layout.js";
+import type { Dimension } from "./steps.js";
+import {
+  type Cursor,
+  type Cursors,
+  get,
+  i32,
+  Kernel,
+  plus,
+  splatAt,
+  times,
+  type Vector,
+} from "./wat.js";
+
+export class Operands {
+  constructor(
+    readonly layout: BlockLayout,
+    private readonly sourcesAt: number,
+  ) {}
+
+  kernel(name: string): Kernel {
+    const { shape } = this.layout;
+    return new Kernel(`${shape.block} ${name}`, shape);
+  }
+
+  /** The edge that begins with this step; -1 if none does. */
+  private edgeFrom(step: PlacedStep): number {
+    return this.layout.edges.findIndex(({ steps }) => steps[0] === step);
+  }
+
+  counter(slot: Dimension): string {
+    return `(i32.load offset=${FRAME.counters + 4 * this.layout.outer.indexOf(slot)} (local.get $frame))`;
+  }
+
+  /** A cursor at `base`, moved on by the outer loops. */
+  cursor(kernel: Kernel, base: string, strides: Map<Dimension, number>): Cursor {
+    const moves = this.layout.outer.filter((slot) => strides.has(slot));
+    const at = moves.reduce(
+      (sum, slot) => plus(sum, times(this.counter(slot), strides.get(slot)!)),
+      base,
+    );
+    return { at: kernel.local("i32", at), strides };
+  }
+
+  source(kernel: Kernel, step: PlacedStep): Cursor {
+    const edge = this.edgeFrom(step);
+    const base =
+      edge >= 0
+        ? `(i32.load ${i32(this.sourcesAt + 4 * edge)})`
+        : plus("(local.get $frame)", i32(step.source.address));
+    return this.cursor(kernel, base, step.source.strides);
+  }
+
+  /** What one step of each edge reads, which `rowOf` finds again among other cursors. */
+  inputs(kernel: Kernel, steps: PlacedStep[]): Cursors {
+    const cursors: Cursors = {};
+    steps.forEach((step, edge) => {
+      const { terms, classes } = step;
+      cursors[`source ${edge}`] = this.source(kernel, step);
+      terms.forEach(({ table }, k) => {
+        cursors[`term ${edge} ${k}`] = this.cursor(kernel, i32(table.address), table.strides);
+      });
+      if (classes)
+        cursors[`classes ${edge}`] = this.cursor(kernel, i32(classes.address), classes.strides);
+    });
+    return cursors;
+  }
+
+  payoffTables(kernel: Kernel): Cursors {
+    const cursors: Cursors = {};
+    for (const [k, { address, strides }] of this.layout.tables)
+      cursors[`table${k}`] = this.cursor(kernel, i32(address), strides);
+    return cursors;
+  }
+
+  byState(kernel: Kernel, field: "before" | "out" | "choices"): Cursor {
+    const { shape, stateOrder } = this.layout;
+    const [strides] = stridesOf(shape, stateOrder, field === "choices" ? 4 : 8);
+    return this.cursor(kernel, `(i32.load ${i32(HEADER[field])})`, strides);
+  }
+
+  /** The states within one slab, in the order of memory. */
+  get innerStates(): Dimension[] {
+    const { stateOrder, edges } = this.layout;
+    return stateOrder.filter((slot) => edges[0].steps.at(-1)!.output.includes(slot));
+  }
+
+  /** The sum over the edges of one step of each, for each vector of a tile. A first step also discounts. */
+  sums(kernel: Kernel, steps: PlacedStep[], rows: Row[], vectors: Vector[]): string[] {
+    const byEdge = steps.map((step, edge) => {
+      const sums = sumsOver(kernel, rows[edge], vectors);
+      if (this.edgeFrom(step) < 0) return sums;
+      const discount = kernel.held(splatAt(HEADER.discount));
+      return sums.map((sum) => `(f64x2.mul ${sum} ${discount})`);
+    });
+    return byEdge.reduce((sums, more) => sums.map((sum, k) => `(f64x2.add ${sum} ${more[k]})`));
+  }
+}
+
+export function rowsOf(steps: PlacedStep[], cursors: Cursors, careful: boolean): Row[] {
+  return steps.map(({ terms }, edge) => ({
+    source: cursors[`source ${edge}`],
+    terms: terms.map((term, k) => ({ ...term, cell: cursors[`term ${edge} ${k}`] })),
+    careful,
+  }));
+}
+
+/** Moves each source to the decision whose partial sums stand for the present one's. */
+export function atClasses(kernel: Kernel, steps: PlacedStep[], cursors: Cursors): Cursors {
+  const moved = { ...cursors };
+  steps.forEach(({ classes }, edge) => {
+    if (!classes) return;
+    const source = cursors[`source ${edge}`];
+    const shift = `(i32.load offset=4 ${get(cursors[`classes ${edge}`].at)})`;
+    moved[`source ${edge}`] = { ...source, at: kernel.local("i32", plus(get(source.at), shift)) };
+  });
+  return moved;
+}
