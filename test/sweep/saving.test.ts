@@ -215,6 +215,7 @@ describe("checkpoints", () => {
     ["total policy", walk],
     ["total values", walk, "factored"],
     ["vectors", leak],
+    ["columns", `${seen}\nreward held = sacks\nsubject to total held <= 12, discount 0.9`],
   ])("%s resumes to the same answer", async (solver, model, engine) => {
     const file = folder().path("checkpoint");
     const { definition } = await compiled(model);
@@ -237,7 +238,7 @@ describe("checkpoints", () => {
       if (++count === 2) writeSolutionFile(file, contents);
     });
     const left = readSolutionFile(file);
-    expect([...left.progress.keys()]).toEqual([expect.stringContaining(solver)]);
+    expect([...left.progress.keys()]).toContainEqual(expect.stringContaining(solver));
     const { headline, resumed } = await solved(left);
     expect(resumed).toBe(1);
     if (!/horizon|iterate/.test(solver))

@@ -118,3 +118,22 @@ maximize average r`);
   const { choices } = manager.solutionAt(situations[2]).answer(situations[2].x);
   expect(choices.map(({ loss }) => loss)).toEqual([0, expect.closeTo(8, 4)]);
 });
+
+test.each(ENGINES)("a limit's price starts the next solve, on the %s engine", async (engine) => {
+  const source = `
+    param risk = 2
+    state stock in 0..12
+    action quota in 0..4
+    random luck ~ choice(0..3)
+    next stock = clamp(stock - quota + luck, 0, 12)
+    reward catch = sqrt(min(quota, stock))
+    reward low = (12 - stock) ^ 2 / 20
+    maximize total catch, discount 0.9
+    subject to total low <= risk, discount 0.9
+    start stock = 12`;
+  const near = await solved(source, { risk: 2.05 }, { engine });
+  const cold = await solved(source, {}, { engine });
+  const warm = await solved(source, {}, { engine, from: near.data });
+  expect(warm.headline().value).toBeCloseTo(cold.headline().value, 5);
+  expect(warm.data.sweeps).toBeLessThan(cold.data.sweeps);
+});
