@@ -4,6 +4,7 @@ import { type KernelJob, serveKernels } from "../runtime/engines/factored/runner
 import type { PoolJob, Work } from "../runtime/threads/pool.js";
 
 const WORKS: Record<PoolJob["name"], () => Promise<unknown>> = {
+  rows: async () => (await import("../runtime/engines/rows/build.js")).ROWS,
   runs: async () => (await import("../runtime/simulation/runs.js")).RUNS,
   paths: async () => (await import("../runtime/search/paths.js")).PATHS,
   scores: async () => (await import("../runtime/search/genes.js")).SCORES,

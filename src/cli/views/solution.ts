@@ -5,7 +5,7 @@ import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { SolveOutcome } from "../../tasks/solve/task.js";
 import { shownBy, slicesOf } from "../../tables/policy-slice.js";
-import { listed } from "../../base/diagnostics/wording.js";
+import { listed, roughCount } from "../../base/diagnostics/wording.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { CheckedAnswer } from "../../tasks/solve/solve.js";
 import { boundedText, counted, figure, valueText } from "../../base/values/numbers.js";
@@ -96,6 +96,10 @@ function summaryText({ solved }: SolveOutcome): string {
   const lines = headlineText(solved);
   if (planning)
     lines.push("It treats each unknown as drawn afresh every step, with fixed weights.");
+  if (strategy.space.numbering.isExplored)
+    lines.push(
+      `It covers only the states that the start and each --at can lead to, out of ${roughCount(strategy.space.places)} combinations.`,
+    );
   if (strategy.grid) {
     const { size, steps } = strategy.grid.mdp.simplex;
     lines.push(

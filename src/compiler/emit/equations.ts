@@ -6,6 +6,7 @@ import { isIntegrated } from "../plan/outcomes.js";
 import type { Planned } from "../plan/plan.js";
 import type { Listing } from "../plan/requirements.js";
 import { Block } from "./block.js";
+import { circuitText } from "./circuit.js";
 import { constraintsText } from "./constraints.js";
 import { blockFor, bodyGiving, fillingText, formulaText } from "./functions.js";
 import { bodyText } from "./loops.js";
@@ -170,6 +171,7 @@ export function equationsBody(writer: Writer): string {
     ),
     rowKey:
       plan.rowKeys > 0 && staged((stage) => formula(planned.rowKeys[formulas.indexOf(stage)])),
+    circuit: circuitText(writer),
     tables: list(planned.tables.map(formula)),
     evidence: list(
       planned.evidence.map((summation) => fillingText(writer, summation, true)),

@@ -31,6 +31,8 @@ export interface Planned {
   model: Model;
   plan: Plan;
   slots: Slots;
+  /** As in `PlanOptions`. */
+  thorough: boolean;
   /** One for each stage. */
   formulas: Formulas[];
   factors: Summation[];
@@ -270,6 +272,7 @@ export function planOf(
     model,
     plan,
     slots,
+    thorough,
     formulas,
     factors: summations,
     evidence: evidence.map(({ summation }) => summation),

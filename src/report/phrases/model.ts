@@ -22,5 +22,7 @@ export function rangedObservations(program: Program): string[] {
 
 export function stateCountText(solved: CheckedModel): string {
   const hides = solved.manager.program.slots.some(({ hidden }) => hidden);
+  if (solved.strategy.space.numbering.isExplored)
+    return counted(stateCountOf(solved), "reachable state");
   return counted(stateCountOf(solved), hides ? "visible state" : "state");
 }

@@ -1,5 +1,6 @@
 // What solving takes on each engine, in nanoseconds.
 import { rowCount } from "../engines/factored/steps.js";
+import type { Outlook } from "../engines/rows/explore.js";
 import type { SparseEstimate } from "../engines/size.js";
 import type { Factor } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
@@ -27,17 +28,31 @@ export function rowsOf(program: Program, { parents }: Factor): number {
   return rowCount({ sizes, joint: program.plan.joint }, parents);
 }
 
+/** What working out these pairs takes, with the rows that they do not share. */
+function rowsCost(program: Program, pairs: number, entries: number, hasKernel?: boolean): number {
+  const rows = Math.min(pairs, program.plan.rowKeys || Infinity);
+  const length = entries / Math.max(1, pairs);
+  if (hasKernel) return RATES.inKernel.entry * rows * length + RATES.inKernel.pair * pairs;
+  return (
+    rows * (RATES.rowEntry * length + RATES.outcome * outcomesOf(program)) + RATES.pair * pairs
+  );
+}
+
+export function exploringCost(program: Program, outlook: Outlook): number {
+  const { states, pairs, entries, hasKernel } = outlook;
+  const times = program.plan.timed ? program.horizon : 1;
+  return RATES.stateFound * states + times * rowsCost(program, pairs, entries, hasKernel);
+}
+
 export function sparseCost(
   program: Program,
-  { pairs, entries, allEntries }: SparseEstimate,
+  { pairs, entries, allEntries, hasKernel }: SparseEstimate,
 ): EngineCost {
-  const rows = Math.min(pairs, program.plan.rowKeys || Infinity);
-  const row = RATES.rowEntry * (allEntries / pairs) + RATES.outcome * outcomesOf(program);
   const operations = entries + pairs;
   return {
     kind: "sparse",
-    start: 0,
-    build: rows * row + RATES.pair * pairs,
+    start: hasKernel ? RATES.inKernel.start : 0,
+    build: rowsCost(program, pairs, allEntries, hasKernel),
     operations,
     sweep: RATES.sweptEntry * operations,
   };

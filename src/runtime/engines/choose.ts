@@ -1,4 +1,5 @@
 import { type Host, threadCount } from "../context/host.js";
+import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import { type EngineCost, factoredCost, rowsOf, solveCost, sparseCost } from "../cost/engines.js";
@@ -8,6 +9,7 @@ import { layOut } from "./factored/layout.js";
 import { MASK_BYTES } from "./factored/masks.js";
 import { BYTES_PER_STATE, guessSparse, sampleSparse, type SparseEstimate } from "./size.js";
 import { refuseSize } from "../mdp/too-large.js";
+import type { Outlook } from "./rows/explore.js";
 import { SparseEngine } from "./sparse.js";
 
 export interface EngineOptions {
@@ -33,6 +35,10 @@ const FEW_ENTRIES = 3e5;
 /** What solving sparse rows needs for each state, with its graph algorithms. */
 const SPARSE_BYTES_PER_STATE = 150;
 
+export function sparseBytes({ states, pairs, entries }: Outlook): number {
+  return SPARSE_BYTES_PER_STATE * states + 20 * pairs + 12 * entries;
+}
+
 function factoredBytes(space: StateSpace): number {
   const { program, size, numbering, blocks } = space;
   const places = blocks.reduce((sum, block) => sum + block.size, 0);
@@ -57,16 +63,16 @@ export function chooseEngine(
   // What was quicker for a problem like this one needs no sample to choose it again.
   const isSettled = from?.engine === "factored" && guess.bytes <= host.memory / 2;
   const sparse = guess.entries <= FEW_ENTRIES || isSettled ? guess : sampleSparse(space, 0);
-  const sparseBytes = sparse.bytes + SPARSE_BYTES_PER_STATE * size;
-  const sparseFits = sparseBytes <= host.memory && Math.max(sparse.entries, sparse.pairs) < 2e9;
+  const inRows = sparse.bytes + SPARSE_BYTES_PER_STATE * size;
+  const sparseFits = inRows <= host.memory && Math.max(sparse.entries, sparse.pairs) < 2e9;
   const asSparse = {
     kind: "sparse" as const,
-    bytes: sparseBytes,
+    bytes: inRows,
     fits: sparseFits,
     sparse,
     sparseFits,
   };
-  if (engine === "sparse" || size === 1) return asSparse;
+  if (engine === "sparse" || size === 1 || space.numbering.isExplored) return asSparse;
   // Without a discount, only explicit rows give every loop its due, so they are worth more time.
   const few = program.criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
   if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;
@@ -76,9 +82,15 @@ export function chooseEngine(
   const asFactored = { ...asSparse, kind: "factored" as const, bytes, fits };
   if (engine || (isSettled && fits)) return asFactored;
   if (fits !== sparseFits) return fits ? asFactored : asSparse;
-  if (!fits) return bytes < sparseBytes ? asFactored : asSparse;
+  if (!fits) return bytes < inRows ? asFactored : asSparse;
   const time = (cost: EngineCost): number => cost.start / solves + solveCost(program, cost);
   return time(sparseCost(program, sparse)) <= time(factoredCost(program)) ? asSparse : asFactored;
+}
+
+export function refuseUnfit(program: Program, choice: EngineChoice, host: Host): EngineChoice {
+  if (choice.kind === "sparse" ? choice.sparseFits : choice.fits) return choice;
+  const memory = choice.kind === "sparse" ? host.memory : arenaLimit(host);
+  return refuseSize(program, choice.bytes, memory);
 }
 
 export async function startEngine(
@@ -90,18 +102,9 @@ export async function startEngine(
   watch: Watch,
   discount?: number,
 ): Promise<Engine> {
-  const { program } = space;
-  if (!(choice.kind === "sparse" ? choice.sparseFits : choice.fits))
-    refuseSize(program, choice.bytes, choice.kind === "sparse" ? host.memory : arenaLimit(host));
-  if (choice.kind === "sparse")
-    return SparseEngine.create(space, time, choice.sparse, host.memory, watch, discount);
+  const threads = threadCount(host, options.threads);
+  if (refuseUnfit(space.program, choice, host).kind === "sparse")
+    return SparseEngine.create(space, time, choice.sparse, host, threads, watch, discount);
   const { FactoredEngine } = await import("./factored/engine.js");
-  return FactoredEngine.create(
-    space,
-    time,
-    host,
-    threadCount(host, options.threads),
-    watch,
-    discount,
-  );
+  return FactoredEngine.create(space, time, host, threads, watch, discount);
 }

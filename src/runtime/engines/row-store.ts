@@ -1,6 +1,7 @@
 import { hashed } from "../../base/math/tally.js";
 import { enlarged } from "../context/arrays.js";
 import type { Entries } from "../mdp/row.js";
+import type { Batch } from "./rows/batch.js";
 
 /** As `Float64Array.from`, which is several times slower. */
 export function mapped(
@@ -20,16 +21,22 @@ export interface Rows {
   probability: Float64Array;
 }
 
+interface Listed {
+  count: number;
+  index: Float64Array;
+  weight: Float64Array;
+}
+
 /** Three sums cost far less than mixing in every entry, and tell rows apart as well. */
-function hashOf({ count, index, weight }: Entries): number {
+function hashOf({ count, index, weight }: Listed, from: number): number {
   let weights = 0;
   let indices = 0;
   let both = 0;
   for (let k = 0; k < count; k++) {
-    const place = (index[k] + 0.31) * (index[k] + k + 0.73);
-    weights += weight[k] * (weight[k] + k + 0.57);
+    const place = (index[from + k] + 0.31) * (index[from + k] + k + 0.73);
+    weights += weight[from + k] * (weight[from + k] + k + 0.57);
     indices += place;
-    both += weight[k] * place;
+    both += weight[from + k] * place;
   }
   return hashed(hashed(hashed(count, weights), indices), both);
 }
@@ -38,36 +45,46 @@ function hashOf({ count, index, weight }: Entries): number {
 export abstract class RowIndex {
   count = 0;
   longest = 0;
+  /** How many of the rows can be found by their entries. */
+  protected indexed = 0;
   private hashes = new Int32Array(64);
   /** Open addressing; holds a row's number plus 1. */
   private buckets = new Int32Array(128);
 
-  protected abstract holds(row: number, entries: Entries): boolean;
-  protected abstract append(entries: Entries): void;
+  protected abstract holds(row: number, entries: Listed, from: number): boolean;
+  protected abstract append(entries: Listed, from: number): void;
 
   /** The number of the row with these entries. */
   add(entries: Entries): number {
+    return this.find(entries, 0);
+  }
+
+  /** The same, for entries that begin at `from` in their arrays. */
+  protected find(entries: Listed, from: number): number {
     const { count } = entries;
-    const hash = hashOf(entries);
+    const hash = hashOf(entries, from);
     const mask = this.buckets.length - 1;
     let bucket = hash & mask;
     for (; this.buckets[bucket] !== 0; bucket = (bucket + 1) & mask) {
       const row = this.buckets[bucket] - 1;
-      if (this.hashes[row] === hash && this.holds(row, entries)) return row;
+      if (this.hashes[row] === hash && this.holds(row, entries, from)) return row;
     }
-    this.append(entries);
+    this.append(entries, from);
     this.hashes = enlarged(this.hashes, this.count + 1);
     this.hashes[this.count] = hash;
     this.buckets[bucket] = ++this.count;
     this.longest = Math.max(this.longest, count);
-    if (2 * this.count > mask) this.rehash();
+    if (2 * ++this.indexed > mask) this.rehash();
     return this.count - 1;
   }
 
   private rehash(): void {
-    const buckets = (this.buckets = new Int32Array(2 * this.buckets.length));
+    const old = this.buckets;
+    const buckets = (this.buckets = new Int32Array(2 * old.length));
     const mask = buckets.length - 1;
-    for (let row = 0; row < this.count; row++) {
+    for (let k = 0; k < old.length; k++) {
+      const row = old[k] - 1;
+      if (row < 0) continue;
       let bucket = this.hashes[row] & mask;
       while (buckets[bucket] !== 0) bucket = (bucket + 1) & mask;
       buckets[bucket] = row + 1;
@@ -76,15 +93,13 @@ export abstract class RowIndex {
 }
 
 export class RowStore extends RowIndex implements Rows {
-  start = new Int32Array(64);
-  next: Int32Array;
-  probability: Float64Array;
-
-  /** Room that is reserved and never written costs no memory. */
-  constructor(expectedEntries = 64) {
+  /** It takes larger arrays of its own when these are full. */
+  constructor(
+    public start: Int32Array = new Int32Array(64),
+    public next: Int32Array = new Int32Array(64),
+    public probability: Float64Array = new Float64Array(64),
+  ) {
     super();
-    this.next = new Int32Array(expectedEntries);
-    this.probability = new Float64Array(expectedEntries);
   }
 
   get entryCount(): number {
@@ -92,27 +107,53 @@ export class RowStore extends RowIndex implements Rows {
   }
 
   get bytes(): number {
-    return 12 * this.entryCount + 20 * this.count;
+    return 12 * this.entryCount + 4 * this.count + 16 * this.indexed;
   }
 
-  protected holds(row: number, { count, index, weight }: Entries): boolean {
+  /** The number of a row that lies among others. */
+  addFrom({ rowStart, next, probability }: Batch, row: number): number {
+    const count = rowStart[row + 1] - rowStart[row];
+    return this.find({ count, index: next, weight: probability }, rowStart[row]);
+  }
+
+  /** Adds rows without looking whether it has them already. */
+  appendAll({ rows: count, rowStart, next: states, probability }: Batch): void {
+    const [first, entries] = [this.entryCount, rowStart[count]];
+    const start = (this.start = enlarged(this.start, this.count + count + 1));
+    const next = (this.next = enlarged(this.next, first + entries));
+    this.probability = enlarged(this.probability, first + entries);
+    this.probability.set(probability.subarray(0, entries), first);
+    for (let k = 0; k < entries; k++) next[first + k] = states[k];
+    let { longest } = this;
+    for (let row = 0, own = this.count + 1; row < count; row++) {
+      start[own + row] = first + rowStart[row + 1];
+      longest = Math.max(longest, rowStart[row + 1] - rowStart[row]);
+    }
+    this.longest = longest;
+    this.count += count;
+  }
+
+  protected holds(row: number, { count, index, weight }: Listed, from: number): boolean {
     const first = this.start[row];
     if (this.start[row + 1] - first !== count) return false;
     for (let k = 0; k < count; k++) {
-      if (this.next[first + k] !== index[k] || this.probability[first + k] !== weight[k])
+      if (
+        this.next[first + k] !== index[from + k] ||
+        this.probability[first + k] !== weight[from + k]
+      )
         return false;
     }
     return true;
   }
 
-  protected append({ count, index, weight }: Entries): void {
+  protected append({ count, index, weight }: Listed, from: number): void {
     const first = this.entryCount;
     this.next = enlarged(this.next, first + count);
     this.probability = enlarged(this.probability, first + count);
     this.start = enlarged(this.start, this.count + 2);
     for (let k = 0; k < count; k++) {
-      this.next[first + k] = index[k];
-      this.probability[first + k] = weight[k];
+      this.next[first + k] = index[from + k];
+      this.probability[first + k] = weight[from + k];
     }
     this.start[this.count + 1] = first + count;
   }

@@ -8,7 +8,9 @@ import { Streams } from "../context/random.js";
 import { MOST_OUTCOMES } from "../mdp/start.js";
 import { refuse, refuseSize, TooManyOutcomes } from "../mdp/too-large.js";
 import { StateSpace } from "../mdp/state-space.js";
+import { Movement } from "./movement.js";
 import { RowStore } from "./row-store.js";
+import { mayHaveKernel, MOST_KERNEL_OUTCOMES, MOST_UNROLLED, SHORT_ROW } from "./rows/limits.js";
 
 /** States are numbered in 32 bits. Under `states where`, it also bounds the tests that list them. */
 const MOST_COMBINATIONS = 2e9;
@@ -25,6 +27,10 @@ export interface SparseEstimate {
   entries: number;
   allEntries: number;
   bytes: number;
+  /** Whether a kernel is expected to build the rows. */
+  hasKernel?: boolean;
+  /** About how many steps the slowest state takes to cross its set. */
+  crossing?: number;
 }
 
 /** Under `states where`, refuses what would take too long or too much memory even to list. */
@@ -63,18 +69,21 @@ export function refuseHopeless(program: Program, memory: number): void {
   });
 }
 
+export function guessedRowLength({ plan, stages }: Program): number {
+  const lengthIn = (stage: number): number =>
+    plan.factors.reduce(
+      (product, factor) => product * ((factor.stage ?? 0) === stage ? factor.entries : 1),
+      1,
+    );
+  return Math.max(...stages.map((_, stage) => lengthIn(stage)));
+}
+
 /** From the plan's own guesses, which are never far too low. */
 export function guessSparse(space: StateSpace): SparseEstimate {
   const { program, size } = space;
   const pairs = size * meanDecisions(space);
   if (pairs === Infinity) refuse(program, TOO_MANY_DECISIONS);
-  const lengthIn = (stage: number): number =>
-    program.plan.factors.reduce(
-      (product, factor) => product * ((factor.stage ?? 0) === stage ? factor.entries : 1),
-      1,
-    );
-  const entries =
-    pairs * Math.min(size, Math.max(...program.stages.map((_, stage) => lengthIn(stage))));
+  const entries = pairs * Math.min(size, guessedRowLength(program));
   return { pairs, entries, allEntries: entries, bytes: 16 * pairs + 12 * entries };
 }
 
@@ -103,6 +112,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   let allowed = 0;
   let entries = 0;
   const timesMet: number[] = [];
+  const movement = new Movement(space);
   let work = 0;
   while (tried < Math.min(2000, 300 + size / 100) && work < 2e5) {
     tried++;
@@ -117,7 +127,9 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
       entries += count;
       work += outcomes + Math.min(count, 1000);
       if (count > 1000) continue;
-      const row = store.add(dynamics.successors(x));
+      const successors = dynamics.successors(x);
+      const row = store.add(successors);
+      movement.add(x, successors, uniform());
       timesMet[row] = (timesMet[row] ?? 0) + 1;
     } catch (thrown) {
       // Building the rows finds it again, in the first state that has it.
@@ -125,12 +137,17 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
     }
   }
   const pairs = (size * (offered / tried) * (allowed + 1)) / (tried + 1);
-  const distinct = distinctRows(timesMet, pairs);
   const length = Math.max(1, entries / Math.max(1, allowed));
+  const hasKernel = length <= MOST_KERNEL_OUTCOMES && mayHaveKernel(space);
+  const isShared =
+    !hasKernel || length > SHORT_ROW || program.decisionCount > MOST_UNROLLED.decisions;
+  const distinct = isShared ? distinctRows(timesMet, pairs) : pairs;
   return {
     pairs,
     entries: distinct * length,
     allEntries: pairs * length,
-    bytes: 16 * pairs + distinct * (20 + 12 * length),
+    bytes: 16 * pairs + distinct * ((isShared ? 20 : 4) + 12 * length),
+    hasKernel,
+    crossing: movement.crossing,
   };
 }

@@ -1,8 +1,10 @@
 import { near } from "../../base/math/scalar.js";
+import { sparseCost } from "../cost/engines.js";
 import type { Program } from "../mdp/program.js";
 import { refuseTimelessLoops } from "./loops.js";
 import { StateSpace } from "../mdp/state-space.js";
-import { type Watch, watched } from "../context/watch.js";
+import type { Host } from "../context/host.js";
+import type { Watch } from "../context/watch.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import {
   applyStops,
@@ -18,9 +20,13 @@ import {
 } from "./backup.js";
 import { type Change, changeOf } from "./change.js";
 import { addRow, meanOver, type RowStore } from "./row-store.js";
+import { buildRows } from "./rows/build.js";
 import type { SparseEstimate } from "./size.js";
 import { ChainRows } from "./sparse-chain.js";
-import { buildSparse, channelOf, roundingOf, type SparseMdp } from "./sparse-mdp.js";
+import { channelOf, roundingOf, type SparseMdp } from "./sparse-mdp.js";
+
+/** In nanoseconds. A worker takes about 0.1 s to load and compile, while the main thread goes on alone. */
+const WORTH_BUILDERS = 2.5e8;
 
 export class SparseBackup implements Backup {
   /** For each distinct row, the discounted mean of the values last given. */
@@ -164,21 +170,19 @@ export class SparseEngine extends SparseBackup implements Engine {
     space: StateSpace,
     time: number,
     expected: SparseEstimate,
-    memory: number,
+    host: Host,
+    threads: number,
     watch: Watch,
-    discount?: number,
+    discount = space.program.discount,
   ): Promise<SparseEngine> {
+    const builders = sparseCost(space.program, expected).build > WORTH_BUILDERS ? threads : 1;
     const build = async (own: StateSpace, at: number, by: Watch): Promise<SparseMdp> => {
-      const mdp = await watched(
-        buildSparse(own, at, expected, memory, discount),
-        "Building rows",
-        by,
-      );
+      const mdp = await buildRows(own, { time: at, discount, expected }, host, builders, by);
       refuseTimelessLoops(own, mdp);
       return mdp;
     };
     // Column generation goes through the times again and again.
-    const room = space.program.equations.constraints ? memory / 4 : 0;
+    const room = space.program.equations.constraints ? host.memory / 4 : 0;
     return new SparseEngine(space, await build(space, time, watch), time, room, build);
   }
 

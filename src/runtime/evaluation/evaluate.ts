@@ -275,7 +275,7 @@ export async function evaluate(
   const evaluation = await withEngine(
     world,
     host,
-    settings,
+    { ...settings, starts },
     watch,
     builtFor,
     async (engine, hasFallback): Promise<Evaluation> => {

@@ -1,8 +1,24 @@
+import { Domain } from "../../base/values/domain.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import { type Summary, summaryOfShares } from "../simulation/summary.js";
 
 /** In the long run, a number with no more members than this is also given member by member. */
 const MOST_LISTED = 50;
+/** Up to this many members each have a share, whether or not a state has them. */
+const MOST_KEPT = 1e5;
+
+/** A set may be far larger than the states that can be reached, and then only the members that they have count. */
+function membersIn(space: StateSpace, slot: number): Domain {
+  const { domain } = space.program.slots[slot];
+  if (domain.size <= Math.max(space.size, MOST_KEPT)) return domain;
+  const x = space.program.point();
+  const members = new Set<number>();
+  for (let state = 0; state < space.size; state++) {
+    space.assign(x, state);
+    members.add(x[slot]);
+  }
+  return new Domain({ kind: "number", members: [...members] });
+}
 
 /** Each state's own distribution; with stages, among the stages that have it. */
 export function marginals(
@@ -12,15 +28,18 @@ export function marginals(
 ): Record<string, Summary> {
   const { program, strides, numbering, size } = space;
   const { states, slots, definition } = program;
-  const shares = states.map((slot) => new Float64Array(slots[slot].size));
   const x = program.point();
-  for (let state = 0; state < size && definition.stages; state++) {
+  const domains = states.map((slot) => membersIn(space, slot));
+  const shares = domains.map(({ size }) => new Float64Array(size));
+  const isPlain =
+    !definition.stages && states.every((slot) => domains[slot] === slots[slot].domain);
+  for (let state = 0; state < size && !isPlain; state++) {
     if (!(distribution[state] > 0)) continue;
     space.assign(x, state);
     for (const slot of program.stageAt(x).states)
-      shares[slot][slots[slot].domain.position(x[slot])] += distribution[state];
+      shares[slot][domains[slot].position(x[slot])] += distribution[state];
   }
-  for (const slot of definition.stages ? [] : states) {
+  for (const slot of isPlain ? states : []) {
     for (let state = 0; state < size; state++) {
       if (distribution[state] > 0)
         shares[slot][
@@ -37,7 +56,7 @@ export function marginals(
         ? [
             [
               program.qualifiedName(slot),
-              summaryOfShares(slots[slot].domain, own, listsMembers && own.length <= MOST_LISTED),
+              summaryOfShares(domains[slot], own, listsMembers && own.length <= MOST_LISTED),
             ],
           ]
         : [];

@@ -1,6 +1,6 @@
 import { guessSparse, refuseHopeless, sampleSparse } from "../engines/size.js";
 import { refuseSize } from "../mdp/too-large.js";
-import { buildSparse } from "../engines/sparse-mdp.js";
+import { buildRowsNow } from "../engines/rows/build.js";
 import type { Host } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { ownersOf } from "../engines/graph.js";
@@ -42,7 +42,7 @@ export function transitionsOf(program: Program, time: number, host: Host): Trans
       refuseSize(program, expected.bytes + 12 * entries, memory);
   };
   requireRoom(expected.allEntries);
-  const mdp = finished(buildSparse(space, time, expected, host.memory, 1));
+  const mdp = buildRowsNow(space, { time, discount: 1, expected }, host.memory);
   const { decision, reward, row, rows, stops } = mdp;
   const lengthOf = (own: number): number => rows.start[own + 1] - rows.start[own];
   requireRoom(row.reduce((sum, own) => sum + lengthOf(own), 0));

@@ -2,6 +2,7 @@
 import type { Distribution } from "../../base/math/distribution.js";
 import type * as math from "../../base/math/index.js";
 import type { DomainData } from "../../base/values/domain.js";
+import type { Circuit } from "./circuit.js";
 
 /**
  * One value for each slot: the states, then the actions, then the time, the plan's
@@ -60,6 +61,8 @@ export interface Equations {
   factors: Filling[];
   /** Points with the same key, a whole number below `Plan.rowKeys`, have the same transition. -1 is none. */
   rowKey?: Formula;
+  /** Present where a kernel may build explicit rows. */
+  circuit?: () => Circuit;
   /** One for each of `Plan.tables`. */
   tables: Formula[];
   /** One for each of `Plan.evidence`, given the unknowns and hidden states at the point. */

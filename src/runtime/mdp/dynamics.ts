@@ -1,7 +1,7 @@
 import type { Filling, Point, Sink } from "./definition.js";
 import { Discounting, DURATION } from "./discounting.js";
 import { strayValue } from "./fault.js";
-import { durationFault, noSuchState } from "./formulas.js";
+import { durationFault, exists, noSuchState, notReached } from "./formulas.js";
 import type { Program } from "./program.js";
 import { Entries, FactorRow } from "./row.js";
 import type { StateSpace } from "./state-space.js";
@@ -168,9 +168,13 @@ export class Dynamics {
   /** Negative for a state that does not exist, if only a far tail leads there. */
   private stateOf(x: Point, combination: number, weight: number): number {
     const index = this.space.indexOf(combination);
-    if (index >= 0 || (this.ruledOut += weight) <= this.mayBeRuledOut) return index;
+    if (index >= 0) return index;
     const reached = x.slice();
     this.space.assignCombination(reached, combination);
+    if (this.space.numbering.isExplored && exists(this.program, reached))
+      throw notReached(this.program, this.space.size, x);
+    this.ruledOut += weight;
+    if (this.ruledOut <= this.mayBeRuledOut) return index;
     throw noSuchState(this.program, "step", x, reached);
   }
 

@@ -1,4 +1,7 @@
 // The model's formulas at one point, each refusing a value that it must not have.
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
+import { counted } from "../../base/values/numbers.js";
 import { describeWitness } from "../../base/values/witness.js";
 import { CHANNEL, type Point } from "./definition.js";
 import { Fault, notFinite } from "./fault.js";
@@ -119,6 +122,12 @@ export function noSuchState(
   const state = describeWitness(program.show(reached, program.states));
   const message = `${site === "start" ? "The start is" : "A step leads to"} ${state}, which \`states where\` rules out.`;
   return new Fault(program, { kind: site }, x, "no-such-state", message);
+}
+
+export function notReached(program: Program, states: number, x: Point): DiagnosticError {
+  const state = describeWitness(program.show(x, program.states));
+  const message = `The solution covers only the ${counted(states, "state")} that can be reached, and ${state} is not one of them. Name it with ${option("at")} when solving.`;
+  return new DiagnosticError([{ severity: "error", code: "missing", message }]);
 }
 
 /** Calls `visit` with `x` set to each allowed decision, in declared order. There must be one. */

@@ -4,8 +4,10 @@ import type { Stage } from "./definition.js";
 export interface Numbering {
   /** The states from the one that changes slowest; with stages, from the one that changes fastest. */
   order: number[];
-  /** Where `states where` rules some out, the places in the whole union that exist, in increasing order. */
+  /** Where some are left out, the places in the whole union that are not, in increasing order. */
   existing?: Float64Array;
+  /** Whether those are only the ones that can be reached, rather than all that `states where` leaves. */
+  isExplored?: boolean;
 }
 
 /**

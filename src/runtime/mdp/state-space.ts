@@ -4,6 +4,7 @@ import { enlarged } from "../context/arrays.js";
 import { Refusal } from "./fault.js";
 import { exists } from "./formulas.js";
 import { blockOrder, type Numbering } from "./numbering.js";
+import { indexFor, type Places } from "./places.js";
 import type { Program } from "./program.js";
 import { Streams } from "../context/random.js";
 import { type Watch, watched } from "../context/watch.js";
@@ -56,10 +57,13 @@ class Box {
  */
 export class StateSpace {
   readonly size: number;
+  /** How many combinations there are, of which `existing` may keep only some. */
+  readonly places: number;
   /** By slot. */
   readonly strides: number[] = [];
   readonly blocks: BlockOfStates[] = [];
   private readonly isStaged: boolean;
+  private index?: Places;
 
   constructor(
     readonly program: Program,
@@ -80,6 +84,7 @@ export class StateSpace {
       first += size;
     }
     if (this.isStaged) this.strides[0] = first;
+    this.places = first;
     this.size = numbering.existing?.length ?? first;
   }
 
@@ -208,8 +213,18 @@ export class StateSpace {
     const { existing } = this.numbering;
     const place = this.placeOf(combination);
     if (!existing) return place;
-    const state = this.statesBefore(place);
-    return existing[state] === place ? state : -1;
+    return (this.index ??= indexFor(existing, this.places)).indexOf(place);
+  }
+
+  /** Turns places into states, and the place after the last into the state after the last. False if one is neither. */
+  renumber(places: Float64Array, count: number): boolean {
+    const index = (this.index ??= indexFor(this.numbering.existing!, this.places));
+    for (let k = 0; k < count; k++) {
+      const state = places[k] === this.places ? this.size : index.indexOf(places[k]);
+      if (state < 0) return false;
+      places[k] = state;
+    }
+    return true;
   }
 
   /** The state that a point is on; -1 between grid points, or where there is no such state. */
@@ -255,13 +270,21 @@ export class StateSpace {
       }
       return;
     }
-    for (const [stage, { order }] of this.blocks.entries()) {
+    for (const [stage, { order, states }] of this.blocks.entries()) {
       const declared = order.toSorted((a, b) => a - b);
-      for (let k = 0, count = this.program.combinations(order); k < count; k++) {
+      // Where few combinations exist, only those are gone through.
+      const listed =
+        existing &&
+        new Float64Array(states[1] - states[0])
+          .map((_, k) => {
+            this.assign(x, states[0] + k);
+            return this.program.combinationAt(x, declared);
+          })
+          .sort();
+      for (let k = 0, count = listed?.length ?? this.program.combinations(order); k < count; k++) {
         this.enter(x, stage);
-        this.program.assign(x, declared, k);
-        const index = this.indexAt(x);
-        if (index >= 0) yield index;
+        this.program.assign(x, declared, listed ? listed[k] : k);
+        yield this.indexAt(x);
       }
     }
   }

@@ -80,6 +80,7 @@ export async function prepareTrial(
         {
           ...settings,
           times: "policy",
+          world: setup.world === program ? undefined : setup.world,
           priors: from ? undefined : weights,
           asked: from && [{ x: from, weights: weights ?? firstWeights(program, from) }],
         },

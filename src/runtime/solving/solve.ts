@@ -2,15 +2,9 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { askedTimes, askedValues, type Asking } from "./asked.js";
 import { coarserProgram, interpolateInto } from "./coarse-start.js";
 import type { Engine } from "../engines/backup.js";
-import {
-  chooseEngine,
-  type EngineChoice,
-  type EngineOptions,
-  startEngine,
-} from "../engines/choose.js";
-import { refuseHopeless } from "../engines/size.js";
+import { type EngineOptions, startEngine } from "../engines/choose.js";
 import { refuseSize } from "../mdp/too-large.js";
-
+import { type StateOptions, statesAndEngine } from "../engines/states.js";
 import type { Host } from "../context/host.js";
 import { loopFault } from "../engines/loops.js";
 import type { Weights } from "../mdp/belief-space.js";
@@ -21,7 +15,7 @@ import { type SolutionData, TabularSolution } from "./tabular.js";
 import { stationaryCriterion, solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { type Frame, holds, type Keep, solveHorizon } from "../solvers/horizon.js";
 import { type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
-import { StateSpace } from "../mdp/state-space.js";
+import type { StateSpace } from "../mdp/state-space.js";
 import { validate } from "../mdp/validate.js";
 import { owesNothingToStart, startFrom } from "./warm-start.js";
 import { Interrupted, type Watch } from "../context/watch.js";
@@ -31,7 +25,8 @@ const COARSE_TOLERANCE = 3e-3;
 /** Under a horizon, every time is kept by default if all of them together have no more states than this. */
 const ALWAYS_KEPT = 4e6;
 
-export interface SolveSettings extends EngineOptions, Asking {
+export interface SolveSettings
+  extends EngineOptions, Asking, Pick<StateOptions, "reachedOnly" | "world"> {
   tolerance?: number;
   /** Under a horizon, the times to answer for besides 0: some, all, or all for following the policy. */
   times?: number[] | "all" | "policy";
@@ -63,37 +58,32 @@ export function hasGrids({ slots }: Program): boolean {
   return slots.some(({ grid }) => grid);
 }
 
-async function choiceFor(
-  program: Program,
-  host: Host,
-  options: EngineOptions,
-  watch: Watch,
-): Promise<[StateSpace, EngineChoice]> {
-  refuseHopeless(program, host.memory);
-  const space = await StateSpace.of(program, watch);
-  return [space, chooseEngine(space, host, options)];
-}
-
 /** For an infinite-horizon problem that will be solved again and again. The caller closes it. */
 export async function openEngine(
   program: Program,
   host: Host,
-  options: EngineOptions,
+  options: StateOptions,
   watch: Watch,
 ): Promise<Engine> {
-  return startEngine(...(await choiceFor(program, host, options, watch)), 0, host, options, watch);
+  return startEngine(
+    ...(await statesAndEngine(program, host, options, watch)),
+    0,
+    host,
+    options,
+    watch,
+  );
 }
 
 /** Runs `work` on the quicker engine, and again on explicit rows if that falls short and they fit. */
 export async function withEngine<T extends { converged: boolean }>(
   program: Program,
   host: Host,
-  options: EngineOptions,
+  options: StateOptions,
   watch: Watch,
   firstTime: number,
   work: (engine: Engine, hasFallback: boolean) => Promise<T>,
 ): Promise<T> {
-  const [space, choice] = await choiceFor(program, host, options, watch);
+  const [space, choice] = await statesAndEngine(program, host, options, watch);
   const hasFallback =
     choice.kind === "factored" &&
     choice.sparseFits &&

@@ -30,6 +30,16 @@ export interface Checkpoints {
   write(contents: Contents): void;
 }
 
+/** A solution for the states that could be reached may lack one that is asked about now. */
+function covers(
+  program: Program,
+  { numbering }: SolutionData,
+  { asked = [] }: SolveSettings,
+): boolean {
+  const space = new StateSpace(program, numbering);
+  return !numbering.isExplored || asked.every(({ x }) => space.indexAt(x) >= 0);
+}
+
 export class Store {
   /** How many plans were taken as they were, were carried on from, and were made. */
   readonly counts = { taken: 0, resumed: 0, made: 0 };
@@ -71,7 +81,9 @@ export class Store {
     solve: (settings: SolveSettings) => Promise<TabularSolution>,
   ): Promise<TabularSolution> {
     const { tolerance = DEFAULT_TOLERANCE } = settings;
-    const plan = this.contents.plans.get(key);
+    const stored = this.contents.plans.get(key);
+    const plan =
+      stored?.solution && covers(program, stored.solution, settings) ? stored : undefined;
     const old = plan?.solution;
     const hasTimes = old && hasTimesFor(new StateSpace(program, old.numbering), old, settings);
     const asked = (hasTimes && !old.constrained && askedValues(program, settings)?.(old)) || [];
@@ -92,6 +104,7 @@ export class Store {
       from: old,
       bookmark: this.bookmark(key),
       keepsAll: !!this.checkpoints,
+      reachedOnly: settings.reachedOnly && !this.checkpoints,
     });
     const { data } = solution;
     const isWorse = old && !data.converged && gapOf(old) < gapOf(data);

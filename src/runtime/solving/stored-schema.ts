@@ -10,7 +10,11 @@ import type { StoredPlan } from "./store.js";
 
 type Constrained = NonNullable<SolutionData["constrained"]>;
 
-const NUMBERING = recordOf<Numbering>({ order: "order", existing: "existing" });
+const NUMBERING = recordOf<Numbering>({
+  order: "order",
+  existing: "existing",
+  isExplored: "explored",
+});
 
 /** Each holds a number for each state. A code is twice the decision, plus 1 for a tie; it is negative at a stop. */
 const FRAME = recordOf<Frame>({ values: "values", codes: "codes", lower: "lower", upper: "upper" });

@@ -2,7 +2,7 @@
 // and its own number, so it is the same whoever takes it. The main thread goes through the tasks in
 // order and does again any that failed, so the fault that it throws is that of the first task with one.
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { Progress, Watch } from "../context/watch.js";
 import { dataOf, type ProgramData, programFrom } from "../mdp/portable.js";
 import type { Program } from "../mdp/program.js";
 import { NO_TASK, QUEUE_WORDS, TaskQueue } from "./queue.js";
@@ -24,7 +24,7 @@ type Task = (task: number, out: Float64Array) => Pauses | void;
 
 export interface Work<Setup, Message> {
   /** By this name a worker finds it. */
-  name: "runs" | "paths" | "scores";
+  name: "rows" | "runs" | "paths" | "scores";
   /** Whether there are no further rounds after the first. */
   isOneRound?: boolean;
   /** Gives the setup as plain data, if it is not that already. */
@@ -52,6 +52,8 @@ export interface Round {
   width?: number;
   /** The name under which progress is shown. */
   title?: string;
+  /** Or the progress of the larger work that it is part of. */
+  progress?: Progress;
   /** Is told of each finished task in order, and may end the round there. */
   goesOn?(task: number): boolean;
 }
@@ -130,7 +132,7 @@ export class Pool<Setup, Message> {
   }
 
   private startWorkers(tasksLeft: number): void {
-    const { context, work, setup, shared, since } = this;
+    const { context, work, shared, since } = this;
     const spent = context.watch.seconds - since.seconds;
     // Work in several rounds is expected to go on for as long again.
     const toGo =
@@ -140,7 +142,13 @@ export class Pool<Setup, Message> {
       this.close();
       this.isOutdated = false;
     }
-    const wanted = Math.min(context.threads - 1, tasksLeft) - this.threads.length;
+    this.hire(Math.min(context.threads - 1, tasksLeft));
+  }
+
+  /** Starts workers until there are this many. Work whose cost is known beforehand need not wait to be timed. */
+  hire(count: number): void {
+    const { context, work, setup, shared } = this;
+    const wanted = count - this.threads.length;
     if (wanted <= 0) return;
     const job: PoolJob = {
       kind: "pool",
@@ -163,7 +171,8 @@ export class Pool<Setup, Message> {
   }
 
   /** Gives how many of the first tasks were done. After a round that was cut short, no other can follow. */
-  async run(message: Message, { count, width = 0, title, goesOn }: Round): Promise<number> {
+  async run(message: Message, round: Round): Promise<number> {
+    const { count, width = 0, title, goesOn } = round;
     const { main, shared, context } = this;
     const { control } = shared;
     const bytes = new TextEncoder().encode(JSON.stringify(message));
@@ -182,7 +191,7 @@ export class Pool<Setup, Message> {
         if (goesOn?.(done - 1) === false) break;
         continue;
       }
-      const progress = title === undefined ? undefined : { task: title, done: done / count };
+      const progress = title === undefined ? round.progress : { task: title, done: done / count };
       if (this.tasksDone > 0 && (await context.watch.stopped(progress))) break;
       this.startWorkers(count - done - 1);
       const task = main.queue.take();
@@ -192,6 +201,12 @@ export class Pool<Setup, Message> {
       else Atomics.wait(control, FIRST_STATUS + done, WAITING, 5);
     }
     return done;
+  }
+
+  /** The numbers of a finished task of the present round. */
+  resultOf(task: number): Float64Array {
+    const { control, results } = this.shared;
+    return results.subarray(task * control[WIDTH], (task + 1) * control[WIDTH]);
   }
 
   /** Gives each task's `width` numbers, or undefined if the work was stopped. */

@@ -77,7 +77,7 @@ async function solvedFor(
       asked,
       weights,
       session.host,
-      { ...options, store: session.store, times },
+      { ...options, store: session.store, times, reachedOnly: true },
       session.watch,
     );
   } catch (thrown) {

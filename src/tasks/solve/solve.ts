@@ -45,7 +45,7 @@ export interface Summary extends Headline, Partial<Constrained>, BeliefPolicy {
   at: CheckedAnswer[];
   planning: boolean;
   beliefs?: Marginals;
-  covers?: Solution["covers"];
+  covers?: Solution["covers"] | "reachable states";
   asWritten?: AsWritten;
   method: Solution["method"];
   engine?: "sparse" | "factored";
@@ -81,6 +81,7 @@ export async function solveProgram(
     ...constrained,
     planning,
     ...(hasBeliefs && { beliefs: marginalsOf(program, main.weights), covers: strategy.covers }),
+    ...(strategy.space.numbering.isExplored && { covers: "reachable states" as const }),
     ...(hasBeliefs && describesBeliefs && beliefPolicyOf(solved)),
     asWritten: check.asWritten,
     method: strategy.method,

@@ -78,6 +78,7 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
     asked,
     weights,
     describesBeliefs: true,
+    reachedOnly: !out && !plot,
   } as const;
   const {
     result,

@@ -4,8 +4,9 @@ import { BeliefMdp, stepsFor } from "../../runtime/beliefs/belief-mdp.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
 import { engineCost, solveCost } from "../../runtime/cost/engines.js";
 import { SECOND } from "../../runtime/cost/rates.js";
-import { chooseEngine } from "../../runtime/engines/choose.js";
+import { chooseEngine, type EngineChoice } from "../../runtime/engines/choose.js";
 import { refuseHopeless } from "../../runtime/engines/size.js";
+import { isTooLarge, statesAndEngine } from "../../runtime/engines/states.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
@@ -33,9 +34,27 @@ export interface Estimate {
   fits: boolean;
 }
 
+/** What does not fit here may fit in the `room` that a cluster gives. */
+async function choiceFor(
+  program: Program,
+  host: Host,
+  room: number,
+  settings: SolveSettings,
+  watch: Watch,
+): Promise<EngineChoice> {
+  try {
+    return (await statesAndEngine(program, host, { ...settings, reachedOnly: true }, watch))[1];
+  } catch (thrown) {
+    if (!isTooLarge(thrown)) throw thrown;
+    refuseHopeless(program, room);
+    return chooseEngine(await StateSpace.of(program, watch), host, settings);
+  }
+}
+
 async function estimateOf(
   own: Program,
   host: Host,
+  room: number,
   settings: SolveSettings,
   watch: Watch,
 ): Promise<Estimate> {
@@ -47,11 +66,7 @@ async function estimateOf(
     definition.learning.mode === "active" &&
     stepsFor(own, beliefs.size);
   const program = isGridded ? new BeliefMdp(own, new Tracking(beliefs)).program : own;
-  const { kind, bytes, fits, sparse } = chooseEngine(
-    await StateSpace.of(program, watch),
-    host,
-    settings,
-  );
+  const { kind, bytes, fits, sparse } = await choiceFor(program, host, room, settings, watch);
   const cost = engineCost(program, { kind, sparse });
   return {
     bytes: MEMORY.base + MEMORY.margin * bytes,
@@ -90,8 +105,7 @@ export async function estimate(
   for (const scenario of new Set([list[0], list.at(-1)!, ...ends])) {
     try {
       const { program } = await solver.prepare(scenario, study.open);
-      refuseHopeless(program, room);
-      const own = await estimateOf(program, host, solver.settings, watch);
+      const own = await estimateOf(program, host, room, solver.settings, watch);
       if (!own.fits && own.bytes > room) continue;
       most.fits &&= own.fits;
       most.bytes = Math.max(most.bytes, own.bytes);

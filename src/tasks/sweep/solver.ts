@@ -198,6 +198,7 @@ export class ScenarioSolver implements Files {
           weights,
           asked: explained,
           checksFrom: asked,
+          reachedOnly: true,
           asDiscretised,
         },
         { host: { ...this.host, memory: this.study.memory }, watch: this.watch },

@@ -35,7 +35,7 @@ async function evaluateModel(session: Session, options: EvaluateOptions): Promis
   const { evaluation, checks, where } = await evaluateChecked(
     trial,
     session.host,
-    { ...options, observer },
+    { ...options, observer, reachedOnly: !out },
     session.watch,
   );
   out?.commit();

@@ -4,10 +4,9 @@ import { readPolicyTable } from "../../tables/policy-table.js";
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Model } from "../../compiler/model/model.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
-import { refuseHopeless } from "../../runtime/engines/size.js";
+import { statesAndEngine } from "../../runtime/engines/states.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { StateSpace } from "../../runtime/mdp/state-space.js";
 import { OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
 import type { Draft } from "../session/context.js";
 import { beliefsFrom } from "../session/data.js";
@@ -30,9 +29,9 @@ export async function policyFrom(
   const name = isText ? given : "policy";
   if (isText ? /\.json$/i.test(given) : !Array.isArray(given))
     return (await import("./saved-policy.js")).savedPolicyFrom(session, given, name);
-  refuseHopeless(manager, session.host.memory);
+  const [space] = await statesAndEngine(manager, session.host, {}, session.watch);
   const table = await session.table(given as TableSource, name);
-  return readPolicyTable(table, name, await StateSpace.of(manager, session.watch));
+  return readPolicyTable(table, name, space);
 }
 
 export async function trialFrom(
@@ -65,7 +64,7 @@ export async function trialFrom(
       setup,
       asked,
       session.host,
-      { ...options, store: session.store, onGrid },
+      { ...options, store: session.store, onGrid, reachedOnly: !real },
       session.watch,
     ),
     model,

@@ -17,6 +17,8 @@ export class Arena {
     shared: true,
   });
   private end = 0;
+  /** The memory has a new buffer each time that it grows, and views of the old ones stay good. */
+  private readonly buffers = new WeakSet<ArrayBufferLike>();
 
   constructor(readonly limit: number) {}
 
@@ -37,11 +39,21 @@ export class Arena {
     return address;
   }
 
+  /** Whether an array is a view that it gave, or a part of one. */
+  holds({ buffer }: ArrayBufferView): boolean {
+    return this.buffers.has(buffer);
+  }
+
+  private get buffer(): ArrayBufferLike {
+    this.buffers.add(this.memory.buffer);
+    return this.memory.buffer;
+  }
+
   floats(address: number, length: number): Float64Array {
-    return new Float64Array(this.memory.buffer, address, length);
+    return new Float64Array(this.buffer, address, length);
   }
 
   words(address: number, length: number): Int32Array {
-    return new Int32Array(this.memory.buffer, address, length);
+    return new Int32Array(this.buffer, address, length);
   }
 }

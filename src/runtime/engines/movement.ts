@@ -1,0 +1,42 @@
+// How fast the process moves, from a sample of its steps. A sweep carries values one step, so a
+// state that creeps across its set needs as many sweeps as it takes steps.
+import type { Point } from "../mdp/definition.js";
+import type { Entries } from "../mdp/row.js";
+import type { StateSpace } from "../mdp/state-space.js";
+
+export class Movement {
+  /** By state, how many positions it moved in each step in which it did. */
+  private readonly moves: number[][];
+  private readonly reached: Point;
+  private steps = 0;
+
+  constructor(private readonly space: StateSpace) {
+    this.moves = space.program.states.map(() => []);
+    this.reached = space.program.point();
+  }
+
+  /** Takes one of the successors of `x`, by a uniform number. */
+  add(x: Point, { count, index, weight }: Entries, uniform: number): void {
+    const { space, reached } = this;
+    let entry = 0;
+    for (let sum = weight[0]; sum < uniform && entry < count - 1; sum += weight[entry]) entry++;
+    if (count === 0) return;
+    space.assign(reached, index[entry]);
+    this.steps++;
+    this.moves.forEach((own, slot) => {
+      const { domain } = space.program.slots[slot];
+      if (reached[slot] !== x[slot])
+        own.push(Math.abs(domain.nearest(reached[slot]) - domain.nearest(x[slot])));
+    });
+  }
+
+  /** The usual move is the lower quartile, since a decision that resets a state does not speed up the others. */
+  get crossing(): number {
+    const times = this.moves.map((own, slot) => {
+      const usual = Float64Array.from(own).sort()[own.length >> 2];
+      const { size } = this.space.program.slots[slot];
+      return own.length === 0 ? 0 : ((size - 1) / usual) * (this.steps / own.length);
+    });
+    return Math.max(1, ...times);
+  }
+}

@@ -1,0 +1,126 @@
+// Which states an engine works on: all of them, or only those that can be reached.
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import type { Host } from "../context/host.js";
+import type { Watch } from "../context/watch.js";
+import { engineCost, exploringCost, outcomesOf, solveCost } from "../cost/engines.js";
+import { SECOND } from "../cost/rates.js";
+import { meanDecisions } from "../mdp/decisions.js";
+import type { Point } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
+import { forEachStart, MOST_OUTCOMES, type Starts } from "../mdp/start.js";
+import { StateSpace } from "../mdp/state-space.js";
+import {
+  chooseEngine,
+  type EngineChoice,
+  type EngineOptions,
+  refuseUnfit,
+  sparseBytes,
+} from "./choose.js";
+import { explore, type Outlook } from "./rows/explore.js";
+import { guessedRowLength, refuseHopeless } from "./size.js";
+
+export interface StateOptions extends EngineOptions {
+  /** The states that must be covered, besides those that the process can begin in. */
+  asked?: { x: Point }[];
+  /** Where it begins, if not at the program's own start. */
+  starts?: Starts;
+  /** Another model, with the same states, in which the policy will be followed. */
+  world?: Program;
+  /** Whether nothing will be asked about states that those do not lead to. */
+  reachedOnly?: boolean;
+}
+
+/** A model that fits is explored only if it has this many pairs of a state and a decision, which take seconds to solve. */
+const WORTH_EXPLORING = 1.5e7;
+/** Exploring it is given up at this share of its states, or of the time that solving them all would take. */
+const MOST_SHARE = { states: 1 / 3, time: 0.1 };
+/** One that does not fit is refused once the states found would take this long to expand, in nanoseconds. */
+const LONGEST_EXPLORING = 10 * SECOND;
+
+/** The entries and outcomes of one state's rows, by the plan's guess, beyond which too many states are reached. */
+const MOST_FOR_A_STATE = 1e6;
+
+function hasShortRows(program: Program): boolean {
+  const { plan } = program;
+  const means = plan.doubts.rewards.reduce((sum, doubt) => sum + (doubt?.outcomes ?? 0), 0);
+  const decisions = meanDecisions(
+    new StateSpace(program, { order: program.states }),
+    MOST_FOR_A_STATE,
+  );
+  return decisions * (guessedRowLength(program) + outcomesOf(program) + means) <= MOST_FOR_A_STATE;
+}
+
+/** Between grid points, or under a draw's own distribution, the process would leave what was explored. */
+function canExplore(program: Program, { asked = [], starts, engine }: StateOptions): boolean {
+  const { plan, definition, equations, slots, stateCount, stages } = program;
+  const hasStart = !!equations.start && plan.startOutcomes <= MOST_OUTCOMES;
+  return (
+    (hasStart || !!starts || asked.length > 0) &&
+    engine !== "factored" &&
+    !plan.beliefs &&
+    !definition.rules &&
+    slots.every(({ grid }) => !grid) &&
+    hasShortRows(program) &&
+    stateCount * stages.length ** 2 < Number.MAX_SAFE_INTEGER
+  );
+}
+
+async function reached(
+  program: Program,
+  { asked = [], starts, world }: StateOptions,
+  isTooLarge: (outlook: Outlook) => boolean,
+  watch: Watch,
+): Promise<StateSpace | undefined> {
+  const whole = new StateSpace(program, { order: program.states });
+  const roots = asked.map(({ x }) => whole.indexAt(x));
+  const add = (x: Point): unknown => roots.push(whole.indexAt(x));
+  if (starts) starts(add);
+  else for (const own of [program, world]) if (own?.equations.start) forEachStart(own, add);
+  return explore(whole, { roots, world }, isTooLarge, watch);
+}
+
+export function isTooLarge(thrown: unknown): boolean {
+  return thrown instanceof DiagnosticError && thrown.diagnostics[0].code === "too-large";
+}
+
+/** The states to solve for, and the engine for them. It refuses a model that is too large. */
+export async function statesAndEngine(
+  program: Program,
+  host: Host,
+  options: StateOptions,
+  watch: Watch,
+): Promise<[StateSpace, EngineChoice]> {
+  const withEngine = (space: StateSpace): [StateSpace, EngineChoice] => [
+    space,
+    refuseUnfit(program, chooseEngine(space, host, options), host),
+  ];
+  const explored = (states: number, time: number): Promise<StateSpace | undefined> =>
+    reached(
+      program,
+      options,
+      (outlook) =>
+        outlook.states > states ||
+        exploringCost(program, outlook) > time ||
+        sparseBytes(outlook) > host.memory,
+      watch,
+    );
+  let whole: [StateSpace, EngineChoice];
+  try {
+    refuseHopeless(program, host.memory);
+    whole = withEngine(await StateSpace.of(program, watch));
+  } catch (thrown) {
+    if (!isTooLarge(thrown) || !canExplore(program, options)) throw thrown;
+    const space = await explored(Infinity, LONGEST_EXPLORING);
+    if (!space) throw thrown;
+    return withEngine(space);
+  }
+  const [{ size }, choice] = whole;
+  const isWorthTrying =
+    options.reachedOnly &&
+    size * meanDecisions(whole[0]) >= WORTH_EXPLORING &&
+    canExplore(program, options);
+  if (!isWorthTrying) return whole;
+  const time = solveCost(program, engineCost(program, choice));
+  const space = await explored(MOST_SHARE.states * size, MOST_SHARE.time * time);
+  return space ? withEngine(space) : whole;
+}
