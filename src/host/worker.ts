@@ -1,6 +1,7 @@
 // The entry point of a worker thread. It loads only what its job needs.
 import { workerData } from "node:worker_threads";
 import { type KernelJob, serveKernels } from "../runtime/engines/factored/runner.js";
+import { serveSweeps, type SweepJob } from "../runtime/engines/rows/sweep-runner.js";
 import type { PoolJob, Work } from "../runtime/threads/pool.js";
 
 const WORKS: Record<PoolJob["name"], () => Promise<unknown>> = {
@@ -15,6 +16,7 @@ async function servePool(job: PoolJob): Promise<void> {
   serve(job, (await WORKS[job.name]()) as Work<unknown, unknown>);
 }
 
-const job = workerData as KernelJob | PoolJob;
+const job = workerData as KernelJob | SweepJob | PoolJob;
 if (job.kind === "kernels") serveKernels(job);
+else if (job.kind === "sweeps") serveSweeps(job);
 else void servePool(job);

@@ -7,6 +7,7 @@ import { Watch } from "../../src/runtime/context/watch.js";
 import { buildRows, buildRowsNow } from "../../src/runtime/engines/rows/build.js";
 import { kernelFor } from "../../src/runtime/engines/rows/kernel.js";
 import { guessSparse, sampleSparse } from "../../src/runtime/engines/size.js";
+import { SparseEngine } from "../../src/runtime/engines/sparse.js";
 import { settingsFrom } from "../../src/runtime/library/model.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { StateSpace } from "../../src/runtime/mdp/state-space.js";
@@ -152,4 +153,41 @@ test.each([
     expect(shared[key].every((x, k) => x === alone[key][k])).toBe(true);
   for (const key of ["start", "next", "probability"])
     expect(shared.rows[key].every((x, k) => x === alone.rows[key][k])).toBe(true);
+});
+
+test.each([
+  ["its own rows", 30000, 2],
+  ["shared rows", 900, 900],
+])("kernels sweep pairs with %s to the same numbers as JavaScript", async (_, top, most) => {
+  const space = await spaceOf({
+    source: `
+      state n in 0..${top}
+      action a in 0..${most}
+      require a <= n
+      random u ~ categorical {0: 0.2, 1: 0.5, 4: 0.3}
+      next n = min(n - a + u, ${top})
+      stop when n == 7
+      reward r = min(a, 1)
+      maximize total r, discount 0.9`,
+  });
+  const engine = await SparseEngine.create(space, 0, sampleSparse(space, 0), machine, 3, watch);
+  const { sparse } = engine;
+  expect(sparse.sweeper.suits(sparse)).toBe(true);
+  const values = new Float64Array(space.size).map((_, n) => (n % 50 < 25 ? 1 : Math.sin(n)));
+  const results = () => {
+    const [best, chosen, mean] = engine.vectors(3);
+    const choices = engine.choices();
+    engine.bellman(values, best);
+    engine.bellman(values, chosen, choices, 1e-9);
+    engine.applyPolicy(choices, values, mean);
+    const codes = engine.codesOf(choices, values, 1e-9);
+    expect(new Set(codes.map((code) => code & 1)).size).toBe(2);
+    return [best, chosen, mean, choices, codes].join();
+  };
+  // Threads start once enough work has been done.
+  for (let k = 0; k < 200; k++) engine.bellman(values, values.slice());
+  const byKernels = results();
+  engine.close();
+  engine.sparse = { ...sparse, sweeper: undefined };
+  expect(byKernels === results()).toBe(true);
 });

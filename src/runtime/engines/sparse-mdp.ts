@@ -1,5 +1,6 @@
 import type { Stops } from "./backup.js";
 import type { Arena } from "./factored/arena.js";
+import type { RowSweeper } from "./rows/sweeper.js";
 import type { Rows } from "./row-store.js";
 
 /** State `s` has the pairs of a state and a decision from `pairStart[s]` up to `pairStart[s + 1]`. */
@@ -21,6 +22,7 @@ export interface SparseMdp {
   limited?: Float64Array[];
   /** For a large model, the memory in which kernels can read those of its arrays that it `holds`. */
   arena?: Arena;
+  sweeper?: RowSweeper;
 }
 
 /** By pair, what a step collects on one `CHANNEL`. */

@@ -21,6 +21,7 @@ import {
 import { type Change, changeOf } from "./change.js";
 import { addRow, meanOver, type RowStore } from "./row-store.js";
 import { buildRows } from "./rows/build.js";
+import { RowSweeper } from "./rows/sweeper.js";
 import type { SparseEstimate } from "./size.js";
 import { ChainRows } from "./sparse-chain.js";
 import { channelOf, roundingOf, type SparseMdp } from "./sparse-mdp.js";
@@ -76,7 +77,26 @@ export class SparseBackup implements Backup {
     return this.future;
   }
 
+  /** The kernels, where they can read these rows. */
+  protected get sweeper(): RowSweeper | undefined {
+    const { sweeper } = this.sparse;
+    return sweeper?.suits(this.sparse) ? sweeper : undefined;
+  }
+
   bellman(values: Float64Array, out: Float64Array, choices?: Choices, tie = 0): Change {
+    const { sweeper } = this;
+    if (sweeper) sweeper.bellman(this.sparse, this.discount, values, out, choices, tie);
+    else this.maximise(values, out, choices, tie);
+    applyStops(this.stops, out, choices);
+    return changeOf(values, out);
+  }
+
+  private maximise(
+    values: Float64Array,
+    out: Float64Array,
+    choices: Choices | undefined,
+    tie: number,
+  ): void {
     const { size, pairStart, reward, row } = this.sparse;
     const future = this.lookAhead(values);
     for (let state = 0; state < size; state++) {
@@ -89,15 +109,16 @@ export class SparseBackup implements Backup {
       out[state] = best;
       if (!choices || best === -Infinity) continue;
       let pair = pairStart[state];
-      while (reward[pair] + future[row[pair]] < best - tieAt(tie, best)) pair++;
+      const least = best - tieAt(tie, best);
+      while (reward[pair] + future[row[pair]] < least) pair++;
       choices[state] = pair;
       out[state] = reward[pair] + future[row[pair]];
     }
-    applyStops(this.stops, out, choices);
-    return changeOf(values, out);
   }
 
   applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void {
+    const { sweeper } = this;
+    if (sweeper) return sweeper.applyPolicy(this.sparse, this.discount, choices, values, out);
     const { size, rows, row } = this.sparse;
     for (let state = 0; state < size; state++) {
       out[state] =
@@ -179,7 +200,10 @@ export class SparseEngine extends SparseBackup implements Engine {
     const build = async (own: StateSpace, at: number, by: Watch): Promise<SparseMdp> => {
       const mdp = await buildRows(own, { time: at, discount, expected }, host, builders, by);
       refuseTimelessLoops(own, mdp);
-      return mdp;
+      // The rows of one time are swept only once.
+      return own.program.plan.timed
+        ? mdp
+        : { ...mdp, sweeper: await RowSweeper.of(mdp, host, threads) };
     };
     // Column generation goes through the times again and again.
     const room = space.program.equations.constraints ? host.memory / 4 : 0;
@@ -197,6 +221,7 @@ export class SparseEngine extends SparseBackup implements Engine {
 
   async reload(watch: Watch, program?: Program): Promise<void> {
     this.kept.clear();
+    this.close();
     if (program) this.space = new StateSpace(program, this.space.numbering);
     this.sparse = await this.rebuild(this.space, this.time, watch);
   }
@@ -208,6 +233,9 @@ export class SparseEngine extends SparseBackup implements Engine {
     gains?: number | Float64Array,
   ): Codes {
     const { pairStart, row, rows, decision, divisor } = this.sparse;
+    const { sweeper } = this;
+    if (sweeper && !divisor && typeof gains !== "object")
+      return sweeper.codesOf(this.sparse, this.discount, choices, values, tie);
     const gainOf = (pair: number): number =>
       typeof gains === "object" ? meanOver(rows, row[pair], gains) : (gains ?? 0);
     const reward = divisor
@@ -254,5 +282,7 @@ export class SparseEngine extends SparseBackup implements Engine {
     return work();
   }
 
-  close(): void {}
+  close(): void {
+    this.sparse.sweeper?.close();
+  }
 }

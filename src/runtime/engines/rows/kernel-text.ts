@@ -5,6 +5,7 @@ import { type Batch, NO_KEY } from "./batch.js";
 import { TermWriter } from "./term-text.js";
 import type { Term } from "./terms.js";
 import type { Entry, Pair, UnrolledStage } from "./unrolled.js";
+import { get, increment, plus, set } from "./wat.js";
 
 /** The arrays that the kernel works on. Only their addresses matter here. */
 export interface KernelArrays {
@@ -18,12 +19,6 @@ type Numbers = Int32Array | Float64Array;
 
 const GIVE_UP = "(return (i32.const 0))";
 const COUNTERS = "state pairs rows entries first found row key decision".split(" ");
-
-const get = (local: string): string => `(local.get $${local})`;
-const plus = (local: string, amount: number): string =>
-  `(i32.add ${get(local)} (i32.const ${amount}))`;
-const set = (local: string, value: string): string => `(local.set $${local} ${value})`;
-const increment = (local: string): string => set(local, plus(local, 1));
 
 function access(verb: string, array: Numbers, index: string, value = ""): string {
   const [type, shift] = array instanceof Int32Array ? ["i32", 2] : ["f64", 3];
