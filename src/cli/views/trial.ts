@@ -127,6 +127,30 @@ function stopsText({ stops }: Model, shares: number[] = []): string[] {
   );
 }
 
+function viabilityText(
+  { objective }: Model,
+  { timeToStop, quasiStationary }: EvaluatedPolicy,
+): string[] {
+  const lines: string[] = [];
+  if (timeToStop !== undefined)
+    lines.push(
+      `  Mean time to a stop: ${timeToStop === Infinity ? "infinite, as it may never come" : figure(timeToStop)}`,
+    );
+  if (quasiStationary) {
+    const { states, hazard } = quasiStationary;
+    const where = Object.entries(states).map(
+      ([name, summary]) => `${name} ${summaryText(summary)}`,
+    );
+    lines.push(
+      `  In runs that have lasted long (the quasi-stationary distribution): ${where.join(", ")}`,
+      `  Their chance of stopping in each step: ${figure(hazard)}`,
+    );
+  }
+  if (lines.length > 0 && objective && objective.horizon.value !== Infinity)
+    lines.unshift("  If there were no horizon, and the decisions of time 0 were kept:");
+  return lines;
+}
+
 /** With stages, a step is no unit of anything, so the long run is shown by time instead. */
 function steadyText(model: Model, { name, longRun = {}, perTime }: EvaluatedPolicy): string[] {
   const shares = Object.entries(longRun).map(([state, summary]) => {
@@ -249,6 +273,10 @@ export function describeEvaluation(
       ? [`${criterionText(model)}${over}:\n${rewardTable(model, header, rows)}`]
       : []),
     ...describeLimits(model, policies),
-    ...policies.map((policy) => [...course(policy), ...stopsText(model, policy.stops)].join("\n")),
+    ...policies.map((policy) =>
+      [...course(policy), ...stopsText(model, policy.stops), ...viabilityText(model, policy)].join(
+        "\n",
+      ),
+    ),
   ].join("\n\n");
 }

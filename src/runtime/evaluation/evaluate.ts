@@ -17,6 +17,7 @@ import { closeTrial, type Trial } from "../simulation/trial.js";
 import type { Watch } from "../context/watch.js";
 import { beginningOf, measuresOf } from "../solving/beginning.js";
 import { flowFrom, type Step } from "./flow.js";
+import { Fault } from "../mdp/fault.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
 import { firstBeliefOf, loweredTrial } from "./with-beliefs.js";
@@ -60,6 +61,10 @@ export interface EvaluatedPolicy<Reward extends string = string> {
   longRun?: Record<string, Summary>;
   /** Each reward for a unit of time in the long run, undiscounted. */
   perTime?: Record<Reward, number>;
+  /** The mean time until a stop. Under a horizon, it and the next are for the first decisions kept for ever. */
+  timeToStop?: number;
+  /** Where the process is once it has gone on for long, and its chance of stopping in each step from there. */
+  quasiStationary?: { states: Record<string, Summary>; hazard: number };
 }
 
 export interface Evaluation<Reward extends string = string> {
@@ -159,6 +164,9 @@ class Evaluator {
       for await (const [step, found] of this.flow(valued, decider, last)) collect(step, found);
     const hasLongRun = program.criterion !== "horizon" && !program.plan.timed;
     const values = hasLongRun ? await this.addLongRun(policy, decider) : undefined;
+    const canStop = program.equations.stops.length > 0 && program.definition.clock === undefined;
+    if (canStop && !program.plan.timed && settings.steps !== 0)
+      await this.addViability(policy, decider);
     const levels =
       values ?? totals.map((mean) => ({ mean, se: 0, lower: mean, upper: mean }) as const);
     if (isFinite || values)
@@ -185,6 +193,28 @@ class Evaluator {
     const values = objective && (await this.values(policy.name, valuedRun));
     if (this.settings.steps !== 0) await this.addShares(policy, longRun);
     return values;
+  }
+
+  private async addViability(policy: EvaluatedPolicy, decider: Policy): Promise<void> {
+    const { plain, watch, settings } = this;
+    const { engine } = plain;
+    const { space } = engine;
+    const beginning = beginningOf(engine, decider, this.starts, 1);
+    const longRun = await LongRun.of(engine, decider, beginning, watch).catch((thrown: unknown) => {
+      // A policy made for a horizon need have no decision where only a longer run could lead.
+      if (thrown instanceof Fault) return undefined;
+      throw thrown;
+    });
+    if (!longRun) return;
+    const tolerance = settings.tolerance ?? DEFAULT_TOLERANCE;
+    policy.timeToStop = await longRun.timeToStop({ tolerance, watch });
+    // Steps of unequal length would weigh the states by visits, and not by time.
+    if (policy.timeToStop === Infinity || space.program.plan.lasting) return;
+    const found = await longRun.quasiStationary(watch);
+    policy.quasiStationary = found && {
+      states: marginals(space, found.shares, true),
+      hazard: found.hazard,
+    };
   }
 
   private async addShares(policy: EvaluatedPolicy, longRun: LongRun): Promise<void> {

@@ -9,6 +9,7 @@ import { stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Chances } from "../solving/lottery.js";
 import type { Policy } from "../policies/policy.js";
 import { solveDerived } from "../solvers/derived.js";
+import { solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
 import {
@@ -19,6 +20,7 @@ import {
   undecided,
   valueFrom,
 } from "../solving/beginning.js";
+import { type QuasiStationary, quasiStationary } from "./quasi-stationary.js";
 import { iteratedShares } from "./shares.js";
 
 async function reachedFrom(
@@ -143,6 +145,32 @@ export class LongRun {
         throw thrown;
       }
     });
+  }
+
+  /** The mean time until a stop, which may be infinite. Undefined if it cannot soon be proved. */
+  async timeToStop(task: Omit<Task, "backup">): Promise<number | undefined> {
+    const { engine, policy, chain, beginning } = this;
+    const { space } = engine;
+    const durations = meansUnder(space, policy, 0, space.program.equations.duration);
+    const states = Int32Array.from(policy.codes.keys()).filter((k) => policy.codes[k] === STOPPED);
+    const stops = { states, values: new Float64Array(states.length) };
+    const meanOf = (values: Float64Array): number =>
+      valueFrom(beginning, beginning.duration, 1, { values });
+    return engine.scoped(async () => {
+      const backup = chain.backup(durations, stops, 1);
+      const asked = (values: Float64Array): number[] => [meanOf(values)];
+      try {
+        const solved = await solveInfiniteHorizon({ ...task, backup, asked }, "total", true);
+        return solved.converged ? meanOf(solved.values) : undefined;
+      } catch (thrown) {
+        if (thrown instanceof EndlessLoop) return Infinity;
+        throw thrown;
+      }
+    });
+  }
+
+  quasiStationary(watch: Watch): Promise<QuasiStationary | undefined> {
+    return this.engine.scoped(() => quasiStationary(this.engine, this.chain, this.start(), watch));
   }
 
   /** From shares of steps to shares of time, and each reward for a unit of it. */

@@ -39,6 +39,8 @@ export interface Beginning {
   later: Map<number, number>;
   /** By measure. */
   rewards: number[];
+  /** The time that it took. */
+  duration: number;
   /** By `stop when`: the chance of starting there, between grid points. */
   stops: number[];
 }
@@ -78,6 +80,7 @@ export function beginningOf(
     shown: new Map(),
     later: new Map(),
     rewards: measures.map(() => 0),
+    duration: 0,
     stops: program.equations.stops.map(() => 0),
   };
   const dynamics = new Dynamics(space, discount);
@@ -110,6 +113,7 @@ export function beginningOf(
     for (const [decision, chance] of chancesAt(decider, x) ?? [[program.decisionAt(x), 1]]) {
       program.decide(x, decision);
       collect(probability * chance);
+      beginning.duration += probability * chance * program.equations.duration(x);
       const { count, index, weight } = dynamics.successors(x);
       for (let k = 0; k < count; k++)
         add(beginning.later, index[k], probability * chance * weight[k]);

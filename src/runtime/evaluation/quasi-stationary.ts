@@ -1,0 +1,55 @@
+// Where a process is, given that it has gone on for long without stopping: the limit of its start
+// under damped steps m → m P, each rescaled. A small change alone could hide a rare but longer-lived
+// set of states, so it ends only when no state's share grows by more than a tiny part of itself.
+import type { Watch } from "../context/watch.js";
+import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
+
+const SETTLED = 1e-10;
+/** Smaller shares have lost their digits to underflow. */
+const LEAST_SHARE = 1e-280;
+/** Where every run ends by a fixed age, the shares gather at that age, and what is kept falls to 0. */
+const LEAST_KEPT = 1e-7;
+/** About a second of multiply-adds, but at least this many steps. */
+const BUDGET = { work: 5e8, perStep: 200, steps: 300 };
+
+export interface QuasiStationary {
+  shares: Float64Array;
+  /** The chance of stopping in one step from there. */
+  hazard: number;
+}
+
+/** Undefined if there is none, as when every run ends by a fixed age, or if it settles too slowly. */
+export async function quasiStationary(
+  engine: Engine,
+  chain: PolicyChain,
+  start: Float64Array,
+  watch: Watch,
+): Promise<QuasiStationary | undefined> {
+  const { choices } = chain;
+  const [shares, after] = engine.vectors(2) ?? [];
+  if (!shares) return undefined;
+  const steps =
+    BUDGET.work / (engine.sweepCost * engine.productShare + 4 * engine.size + BUDGET.perStep);
+  const running = start.reduce((sum, mass, k) => (choices[k] === STOPPED ? sum : sum + mass), 0);
+  start.forEach((mass, k) => (shares[k] = choices[k] === STOPPED ? 0 : mass / running));
+  for (let step = 0; running > 0 && step < Math.max(steps, BUDGET.steps); step++) {
+    chain.applyTransposed(shares, after);
+    let [hazard, kept] = [0, 0];
+    for (let state = 0; state < after.length; state++) {
+      if (choices[state] === STOPPED) hazard += after[state];
+      else kept += after[state];
+    }
+    if (kept < LEAST_KEPT) return undefined;
+    let isSettled = true;
+    for (let state = 0; state < after.length; state++) {
+      if (choices[state] === STOPPED) continue;
+      const next = after[state] / kept;
+      if (next > shares[state] * (1 + SETTLED) && next > LEAST_SHARE) isSettled = false;
+      shares[state] = (shares[state] + next) / 2;
+    }
+    if (isSettled) return { shares: shares.slice(), hazard };
+    if (await watch.stopped({ task: "Finding the quasi-stationary distribution", sweeps: step }))
+      break;
+  }
+  return undefined;
+}
