@@ -40,13 +40,14 @@ function regrouped(graph: Graph, roots: Node[]): Node[] {
 
 export class PostDecisions {
   private readonly slots: Slots;
-  private readonly sets = new ValueSets();
+  private readonly sets: ValueSets;
   /** The bits of what is known when deciding. */
   private readonly known: bigint;
 
   constructor(private readonly model: Model) {
     const { states, actions, time, graph } = model;
     this.slots = new Slots(model);
+    this.sets = new ValueSets(this.slots);
     this.known =
       [...states, ...actions, time].reduce((bits, { bit }) => bits | bit, 0n) & ~graph.random;
   }

@@ -3,6 +3,7 @@ import { Domain } from "../../base/values/domain.js";
 import { isNumeric, type Node, reachable } from "../model/node.js";
 import { type Operation, operations } from "../../base/math/operations.js";
 import { valueCount } from "../../base/math/range.js";
+import type { Slots } from "./slots.js";
 
 /** A longer list would bloat a compiled module, and more trials would take over a second. */
 const MOST_LISTED = 2 ** 16;
@@ -14,7 +15,7 @@ export function wholeNumbers(low: number, count: number): Domain {
 }
 
 /** Arguments are taken to be independent, which can only add values. */
-function resultsOf(op: Operation, args: unknown[][]): unknown[] | undefined {
+function resultsOf(op: Operation, args: unknown[][], most: number): unknown[] | undefined {
   if (op === "if") return [...new Set([...args[1], ...args[2], ...args[0].filter(Number.isNaN)])];
   const [firsts, seconds = [undefined], ...more] = args;
   if (firsts.length * seconds.length > MOST_TRIALS || more.some(({ length }) => length > 1))
@@ -30,7 +31,7 @@ function resultsOf(op: Operation, args: unknown[][]): unknown[] | undefined {
   const results = new Set();
   for (const first of firsts) {
     for (const second of seconds) results.add(compute(first, second));
-    if (results.size > MOST_LISTED) return undefined;
+    if (results.size > most) return undefined;
   }
   return [...results];
 }
@@ -39,6 +40,8 @@ function resultsOf(op: Operation, args: unknown[][]): unknown[] | undefined {
 export class ValueSets {
   private readonly lists = new Map<Node, unknown[] | undefined>();
   private readonly sets = new Map<Node, Domain | undefined>();
+
+  constructor(private readonly slots: Slots) {}
 
   private listFrom(node: Node): unknown[] | undefined {
     const { op, args, value, open, variable } = node;
@@ -50,7 +53,9 @@ export class ValueSets {
     }
     const lists = args.map((arg) => this.lists.get(arg));
     if (!(op in operations) || !isNumeric(node) || lists.includes(undefined)) return undefined;
-    return resultsOf(op as Operation, lists as unknown[][]);
+    // A list that is longer than a table of the node would be can lead to no saving.
+    const most = Math.min(MOST_LISTED, this.slots.combinations(node.reads));
+    return resultsOf(op as Operation, lists as unknown[][], most);
   }
 
   private listed(root: Node): Domain | undefined {

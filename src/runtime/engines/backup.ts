@@ -90,6 +90,10 @@ export interface Backup {
   varied?(variant: Variant): Backup;
   /** The chain of one policy, with the same rewards. It reads `choices` as they are at each sweep. */
   under?(choices: Choices): Backup;
+  /** Whether the model's structure shows that every policy has one closed class. */
+  isSurelyUnichain?(): boolean;
+  /** A state that a long run under a policy comes to, which is likely to be recurrent. */
+  lateState?(choices: Choices): number;
 }
 
 /** The Markov chain of one policy, which may be randomised. Its arrays must come from the engine. */

@@ -109,6 +109,25 @@ export class Dynamics {
     return mean / (1 - this.ruledOut);
   }
 
+  /** One next state, drawn by its probability; negative if a far tail leads to none. */
+  sample(x: Point, uniform: () => number): number {
+    let combination = 0;
+    this.enter(x).parts.forEach(({ targets, fill, value }, factor) => {
+      if (value) {
+        fill(x, value);
+        x[targets[0]] = value.value;
+        return;
+      }
+      const row = this.fill(x, factor);
+      let entry = 0;
+      for (let left = uniform() - row.weight[0]; left > 0 && entry < row.count - 1;)
+        left -= row.weight[++entry];
+      if (factor < this.auxiliaries) this.program.assign(x, targets, row.index[entry]);
+      else combination += row.offset(entry);
+    });
+    return this.space.indexOf(combination);
+  }
+
   /** Throws the transition's fault, if it has one. Gives how many entries it has, at most. */
   check(x: Point): number {
     return this.space.numbering.existing ? this.successors(x).count : this.width(x);

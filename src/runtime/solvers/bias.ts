@@ -44,6 +44,7 @@ export async function mayPostpone({ backup, watch }: Task, solved: Solved): Prom
       state !== root && advantage[pair] >= -margin;
     return endComponents(sparse, avoidsRoot).inside.includes(1);
   }
+  if (backup.isSurelyUnichain?.()) return false;
   // The engine may have no room for more vectors, so the solution's own two are borrowed.
   const [relative, backedUp] = [basis.slice(), values.slice()];
   const reach = new Reach(backup, watch, basis, values);
@@ -58,7 +59,8 @@ export async function mayPostpone({ backup, watch }: Task, solved: Solved): Prom
     };
     for (let tried = 1; tried <= ROOTS; tried++) {
       const later = reaching.indexOf(0, Math.floor(size * ((tried * GOLDEN) % 1)));
-      const root = later < 0 ? reaching.indexOf(0) : later;
+      const likely = tried === 1 ? backup.lateState?.(choices) : undefined;
+      const root = likely ?? (later < 0 ? reaching.indexOf(0) : later);
       if ((await addRoot(root)).includes(0)) continue;
       if (tried === 1) return false;
       reaching.fill(0);

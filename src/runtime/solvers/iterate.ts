@@ -4,10 +4,11 @@
 // The greedy policy earns the lower bound. These hold for any v, so whenever the bounds close too
 // slowly, policy evaluation takes v to the value of the greedy policy.
 import { CLOSENESS } from "../../base/math/scalar.js";
-import { applyStops, type Backup } from "../engines/backup.js";
+import { applyStops, type Backup, IGNORING_TIES } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
 import { PolicyEvaluator } from "./policy-evaluation.js";
 import { improve } from "./improve.js";
+import { PolicySweeps, type Rounds } from "./policy-sweeps.js";
 import { StepControl } from "./step-control.js";
 import { meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
 
@@ -44,6 +45,7 @@ interface Reached {
   evaluations: number;
   control: StepControl;
   patience: number;
+  rounds: Rounds;
 }
 
 /**
@@ -75,6 +77,13 @@ export async function iterate(
   const evaluator = new PolicyEvaluator(backup, watch);
   const warmUp = average && isCheap ? warmUpSweeps(backup) : 0;
   if (warmUp > 0) control.pause(warmUp);
+  const policySweeps = new PolicySweeps(
+    backup,
+    choices,
+    keepsConstants,
+    average,
+    !!(guess ?? resumed),
+  );
   let choosing = false;
   let ending = false;
 
@@ -93,18 +102,25 @@ export async function iterate(
     evaluations,
     control,
     patience: evaluator.patience,
+    rounds: policySweeps.rounds,
   });
   const reached = bookmark?.take<Reached>("iterate");
   if (reached) {
     ({ sweeps, choosing, tie, largestReward, evaluations, patience: evaluator.patience } = reached);
     Object.assign(control, reached.control);
+    policySweeps.resume(reached.rounds);
     values.set(reached.values);
   } else guess?.(values);
   applyStops(stops, values);
 
   for (; ; sweeps++) {
     bookmark?.leave("iterate", reaching);
-    const change = backup.bellman(values, out, choosing ? choices : undefined, tie);
+    const isModified = !isCheap && policySweeps.isDue && !control.evaluating;
+    const change = choosing
+      ? backup.bellman(values, out, choices, tie)
+      : isModified
+        ? backup.bellman(values, out, choices, IGNORING_TIES)
+        : backup.bellman(values, out);
     const { low, high, least, most } = change;
     const scale = scaleOf(change);
     if (sweeps === 1) largestReward = Math.max(-low, high);
@@ -157,6 +173,7 @@ export async function iterate(
       };
     }
 
+    let expected = width * control.rate;
     if (choosing && control.evaluating) {
       for (let state = 0; state < size; state++) out[state] -= values[state];
       const options = {
@@ -189,7 +206,14 @@ export async function iterate(
         );
         await evaluator.evaluate(choices, values, out, options);
       }
+    } else if (isModified && !ending) {
+      const perSpan = width / (high - low);
+      const goal = (tolerance * (wanted || largestReward)) / perSpan;
+      [values, out] = await policySweeps.follow([out, values], high - low, goal, watch);
+      expected = perSpan * policySweeps.expected;
+      control.evaluating ||= policySweeps.rounds.isSlow;
     } else {
+      policySweeps.note(high - low);
       const step = control.step();
       // The constant part of the change is left out: it moves no bound, and only adds rounding error.
       const drift = keepsConstants ? (low + high) / 2 : 0;
@@ -198,9 +222,7 @@ export async function iterate(
     }
 
     choosing =
-      ending ||
-      control.evaluating ||
-      meets(tolerance, width * control.rate, wanted, largestReward, false);
+      ending || control.evaluating || meets(tolerance, expected, wanted, largestReward, false);
     // Rounding must not decide between true ties, however small the values that were asked for.
     const share = tolerance / (32 * reach);
     const allowed = Math.min(

@@ -45,15 +45,16 @@ export class Reach {
     }: { outside?: Float64Array; policy?: Choices; choices?: Choices } = {},
   ): Promise<StateSet> {
     const { backup, marks, out } = this;
+    for (let state = 0; state < set.length; state++)
+      marks[state] = set[state] ? inside : outside ? outside[state] : 0;
     for (let grew = true; grew && set.includes(0);) {
-      for (let state = 0; state < set.length; state++)
-        marks[state] = set[state] ? inside : outside ? outside[state] : 0;
       if (policy) backup.applyPolicy(policy, marks, out);
       else backup.bellman(marks, out, choices, 0);
       grew = false;
       for (let state = 0; state < set.length; state++) {
         if (set[state] || !joins(out[state], state)) continue;
         set[state] = 1;
+        marks[state] = inside;
         grew = true;
       }
       await this.watch.proceed("Finding where the process can go");

@@ -60,6 +60,11 @@ export class StepControl {
     this.damped ||= this.mayBePeriodic && this.sweeps > PERIODIC.after && this.rate > PERIODIC.rate;
   }
 
+  /** Whether an extrapolation has yet to be judged. */
+  get isExtrapolating(): boolean {
+    return this.extrapolation !== undefined && this.sweeps < this.extrapolation.sweeps + SETTLING;
+  }
+
   /** Takes this many sweeps before the next evaluation. */
   pause(sweeps: number): void {
     this.evaluating = false;

@@ -10,6 +10,11 @@ import {
   type TabularPolicy,
   type Variant,
 } from "../backup.js";
+import { decisionIn, STOPPED } from "../../../base/values/decision-code.js";
+import { Streams } from "../../context/random.js";
+import { RATES } from "../../cost/rates.js";
+import { Dynamics } from "../../mdp/dynamics.js";
+import { isSurelyUnichain } from "../../mdp/unichain.js";
 import { CHANNEL } from "../../mdp/definition.js";
 import { channelAt } from "../../mdp/formulas.js";
 import type { Change } from "../change.js";
@@ -19,6 +24,9 @@ import type { FactoredEngine } from "./engine.js";
 import type { Part } from "./passes.js";
 import type { Mode } from "./runner.js";
 import type { Sweep } from "./sweeper.js";
+
+/** Steps after which a run has left the transient states of most models. */
+const LONG_RUN = 100;
 
 /** One policy in place of all decisions, with what it collects in each state by channel. */
 export interface Fixed {
@@ -115,6 +123,27 @@ export class FactoredBackup implements Backup {
   under(choices: Choices): Backup {
     const { engine, objective, variant } = this;
     return new FactoredBackup(engine, objective, variant, { choices });
+  }
+
+  isSurelyUnichain(): boolean {
+    const { engine, stops } = this;
+    const budget = (engine.sweepCost * RATES.multiplyAdd) / RATES.outcome;
+    return stops.states.length === 0 && isSurelyUnichain(engine.space.program, budget);
+  }
+
+  lateState(choices: Choices): number {
+    const { space, time } = this.engine;
+    const codes = this.engine.codesOf(choices);
+    const [dynamics, x] = [new Dynamics(space, 1), space.program.point(time)];
+    const uniform = new Streams(1).stream(0);
+    let state = this.size >> 1;
+    for (let step = 0; step < LONG_RUN && codes[state] !== STOPPED; step++) {
+      space.assign(x, state);
+      space.program.decide(x, decisionIn(codes[state]));
+      const next = dynamics.sample(x, uniform);
+      if (next >= 0) state = next;
+    }
+    return state;
   }
 
   vectors(count: number): Float64Array[] | undefined {

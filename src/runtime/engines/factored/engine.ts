@@ -223,6 +223,14 @@ export class FactoredEngine implements Engine {
     return this.backup.under(choices);
   }
 
+  isSurelyUnichain(): boolean {
+    return this.backup.isSurelyUnichain();
+  }
+
+  lateState(choices: Choices): number {
+    return this.backup.lateState(choices);
+  }
+
   weighted(objective: Objective): Backup {
     return new FactoredBackup(this, objective);
   }

@@ -132,6 +132,20 @@ function cheapestNesting(shape: Shape, partials: Partial[], isForced: boolean): 
   return best.order;
 }
 
+/** The same order, but with all sure moves that enlarge nothing done first and at once, if there are several. */
+function gatheringFirst(shape: Shape, source: Dimension[], order: Term[]): Sum[] | undefined {
+  const gathered = order.filter(
+    (term) =>
+      term.kind === "position" &&
+      term.summed[0] < 0 &&
+      term.parents.every((slot) => slot < shape.stateCount + shape.actionCount) &&
+      sizeOf(shape, scopeAfter(source, term)) <= sizeOf(shape, source),
+  );
+  if (gathered.length < 2 || gathered.length > MOST_NESTED.terms) return undefined;
+  const rest = order.filter((term) => !gathered.includes(term));
+  return [sumOf(gathered), ...rest.map((term) => sumOf([term]))];
+}
+
 /** The routes of all edges, in each of the ways that are worth costing in full. */
 export function routingsOf(shape: Shape, outline: Outline): Route[][] {
   const { targets, clock, nests } = outline;
@@ -139,7 +153,7 @@ export function routingsOf(shape: Shape, outline: Outline): Route[][] {
   const byEdge = targets.map((to) => {
     const source = sourceOf(shape, to);
     const partials = cheapestOrders(shape, source, termsOf(shape, to, outline), clock);
-    const { order, scope } = partials.at(-1)!;
+    const { order, scope, cost } = partials.at(-1)!;
     // Several edges meet only after their sums, since they must share their lanes.
     const route = (sums: Sum[], isFused: boolean): Route => ({
       to,
@@ -154,8 +168,12 @@ export function routingsOf(shape: Shape, outline: Outline): Route[][] {
     );
     // A nested sum that is not fused can have its lanes along decisions.
     const nesting = nests !== false && cheapestNesting(shape, partials, !!nests);
-    if (!nesting) return [plain];
-    return [...(nests ? [] : [plain]), route(nesting, true), route(nesting, false)];
+    const isLarge = nests === undefined && clock === undefined && cost >= WORTH_NESTING;
+    const gathering = isLarge && gatheringFirst(shape, source, order);
+    const others = [nesting, gathering].flatMap((sums) =>
+      sums ? [route(sums, true), route(sums, false)] : [],
+    );
+    return nests && nesting ? others : [plain, ...others];
   });
   const ways = Math.max(...byEdge.map((routes) => routes.length));
   return Array.from({ length: ways }, (_, way) => byEdge.map((routes) => routes[way] ?? routes[0]));

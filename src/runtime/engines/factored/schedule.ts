@@ -14,7 +14,7 @@ import {
   type Structure,
   varying,
 } from "./steps.js";
-import { workOf } from "./work.js";
+import { stridingOf, workOf } from "./work.js";
 
 /** What is known of a block before its work is ordered. */
 export interface Outline {
@@ -31,6 +31,8 @@ export interface Outline {
 
 /** The numbers past which a thread's tensors crowd memory. */
 const CROWDING = 2 ** 25;
+/** Solvers take about this many products with a policy's matrix for each sweep. */
+const PRODUCTS = 1;
 /** A pass does the work of at least two sweeps, so it may cost this many. */
 const WORTH_A_CLOCK = 2;
 /** Plans are made for this many threads whatever the machine, so that results never depend on it. */
@@ -45,13 +47,14 @@ interface Loops {
 
 function timed(shape: Shape, routes: Route[], outer: Dimension[], outline: Outline): Loops {
   const chains = routes.map(({ source, order }) => stepsOf(shape, source, order, outer));
-  const cost = workOf(shape, chains, outer, outline.payoff).sweep;
+  const { sweep: cost, product } = workOf(shape, chains, outer, outline.payoff);
   const stored = chains
     .flatMap((steps) => steps.slice(0, -1))
     .reduce((sum, { output, share }) => sum + share * sizeOf(shape, output), 0);
   const first = Number(outline.clock !== undefined);
   const tasks = sizeOf(shape, outer.slice(first, independentLoops(shape, outer)));
-  const time = cost * (Math.ceil(tasks / THREADS) / tasks) * (1 + stored / CROWDING);
+  const work = cost + PRODUCTS * Math.min(cost, product);
+  const time = work * (Math.ceil(tasks / THREADS) / tasks) * (1 + stored / CROWDING);
   return { outer, cost, time };
 }
 
@@ -96,15 +99,21 @@ function cheapestLoops(shape: Shape, routes: Route[], outline: Outline, inner: n
 }
 
 function cheapestSchedule(shape: Shape, outline: Outline, inner: number[]): Block {
-  const { routes, outer, cost } = routingsOf(shape, outline)
-    .map((routes) => ({ routes, ...cheapestLoops(shape, routes, outline, inner) }))
-    .reduce((best, other) => (other.time < best.time ? other : best));
-  const edges = routes.map(({ to, order }): Edge => ({
-    to,
-    order: order.map(({ terms }) => terms.map(({ factor }) => factor)),
-  }));
-  const clock = outline.clock === undefined ? undefined : edges[0].order[0][0];
-  return { edges, outer, clock, payoff: outline.payoff, cost };
+  const tried = routingsOf(shape, outline).map((routes) => {
+    const { outer, cost, time } = cheapestLoops(shape, routes, outline, inner);
+    const edges = routes.map(({ to, order }): Edge => ({
+      to,
+      order: order.map(({ terms }) => terms.map(({ factor }) => factor)),
+    }));
+    const clock = outline.clock === undefined ? undefined : edges[0].order[0][0];
+    const block = { edges, outer, clock, payoff: outline.payoff, cost };
+    // Only with one block is it sure to be this schedule that orders the values.
+    if (shape.stages) return { block, time };
+    const fastest = orderFor(shape, block).at(-1)!;
+    const striding = stridingOf(shape, stepsAlong(shape, edges[0], outer), outer, fastest);
+    return { block: { ...block, cost: cost + striding }, time: time * (1 + striding / cost) };
+  });
+  return tried.reduce((best, other) => (other.time < best.time ? other : best)).block;
 }
 
 export function scheduleOf(shape: Shape, outline: Outline, inner: number[] = []): Block {

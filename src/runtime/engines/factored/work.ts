@@ -18,6 +18,8 @@ const LOOKUP = 4;
 const DECIDING = 10;
 /** How many times dearer a multiply-add is without lanes. */
 const SCALAR = 3;
+/** What gathering its lanes one by one adds to a step, as measured on a perishable stock. */
+const STRIDING = 1.5;
 /** The numbers that a core's cache holds. */
 const CACHED = 2 ** 16;
 /** A row with fewer entries is walked again for each tile, which is quicker than listing it. */
@@ -60,8 +62,13 @@ function workOfStep(shape: Shape, step: Step, outer: Dimension[], payoff?: numbe
   );
 }
 
-function workByState(shape: Shape, step: Step): number {
-  return sizeOf(shape, shape.states) * (DECIDING + workForEach(step, 1));
+/** A state is looked at for each value of the actions that are looped over outside the kernels. */
+function workByState(shape: Shape, step: Step, outer: Dimension[]): number {
+  const visits = sizeOf(
+    shape,
+    outer.filter((slot) => slot >= shape.stateCount),
+  );
+  return sizeOf(shape, shape.states) * (visits * DECIDING + workForEach(step, 1));
 }
 
 /**
@@ -72,8 +79,21 @@ export function policyStepOf(shape: Shape, steps: Step[], outer: Dimension[]): n
   const last = steps.length - 1;
   if (last === 0 || steps[last].terms.length > 0) return last;
   const before = steps[last - 1];
-  const whole = workOfStep(shape, before, outer) + workByState(shape, steps[last]);
-  return workByState(shape, before) < whole ? last - 1 : last;
+  const whole = workOfStep(shape, before, outer) + workByState(shape, steps[last], outer);
+  return workByState(shape, before, outer) < whole ? last - 1 : last;
+}
+
+/** What a first step costs more if its lanes lie apart in the values, whose `fastest` state is then not among them. */
+export function stridingOf(
+  shape: Shape,
+  steps: Step[],
+  outer: Dimension[],
+  fastest: number,
+): number {
+  const [first] = steps;
+  const free = freeDimensions(shape, first, steps.length === 1);
+  const strides = free.length > 0 && !free.includes(fastest) && !free.includes(~fastest);
+  return strides && first.entries > 1 ? STRIDING * workOfStep(shape, first, outer) : 0;
 }
 
 /** Of a block's part in a sweep, and in a product with one policy's matrix. `chains` are by edge. */
@@ -90,7 +110,7 @@ export function workOf(
     steps.forEach((step, k) => {
       const work = workOfStep(shape, step, outer, k === steps.length - 1 ? payoff : undefined);
       sweep += work;
-      if (k <= byState) product += k < byState ? work : workByState(shape, step);
+      if (k <= byState) product += k < byState ? work : workByState(shape, step, outer);
     });
   }
   return { sweep, product };

@@ -1,0 +1,96 @@
+// What the factored engine does to save work on large models, against explicit rows and closed forms.
+import { expect, test } from "vitest";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { isSurelyUnichain } from "../../src/runtime/mdp/unichain.js";
+import { CHEAP_SWEEP } from "../../src/runtime/solvers/iterate.js";
+import { expectNear } from "../support/assertions.js";
+import { seeds, showing } from "../support/random-models.js";
+import { range, Writer } from "../support/random-terms.js";
+import { compiledWith, expectSameOutcome, outcomeOf } from "../support/with-and-without.js";
+
+const SITES = 6;
+const STATES = [0, 1].map((k) =>
+  Object.fromEntries(range(SITES).map((m) => [`up[${m}]`, (m + k) % 3 > 0])),
+);
+
+// In the second two decisions meet in each factor, and in the last every factor tells them all apart.
+const CHANCES = [
+  "if fix == m then 1 else own[m]",
+  "if fix == m or fix == mod(m + 2, 6) then 0.9 else own[m]",
+  "if fix == m then 1 else own[m] * (1 - 0.1 * (fix < 0))",
+  "if fix == m then 1 else own[m] * (0.9 + 0.01 * fix)",
+];
+
+test.each(seeds(8))(
+  "decisions that share partial sums keep their values, seed %i",
+  async (seed) => {
+    const { pick, int } = new Writer(seed);
+    const source = `
+    set M = 0..${SITES - 1}
+    state up[M] in bool
+    action fix in -6..${SITES - 1}
+    ${pick(["", "require fix < 0 or not up[max(fix, 0)]"])}
+    let own[m in M] = 0.05 + 0.0${int(1, 9)} * m * up[m] + 0.4 * up[mod(m - 1, ${SITES})]${pick(["", " + 0.01 * time"]).repeat(seed % 2)}
+    next up[m in M] ~ bernoulli(${CHANCES[(seed >> 1) & 3]})
+    reward r = sum((1 + m / 7) * up[m] for m in M) - 0.${int(1, 9)} * (fix >= 0) + fix / 100
+    maximize total r, ${seed % 2 ? "horizon 4" : "discount 0.8"}
+    start up[M] = true`;
+    await showing({ source }, seed, async () => {
+      const model = await compiledWith(source, {});
+      const [found, wanted] = [
+        await outcomeOf(model, { engine: "factored" }),
+        await outcomeOf(model, { engine: "sparse" }),
+      ];
+      expectSameOutcome(found, wanted, STATES);
+      const meanOn = async (engine) =>
+        (await model.evaluate({ engine })).policies[0].byStep[3].rewards.r.mean;
+      expectNear(await meanOn("factored"), await meanOn("sparse"), 1e-9);
+      const { outer } = model.definition.plan.blocks[0];
+      expect(outer).not.toContain(SITES);
+    });
+  },
+);
+
+// In the third every policy is periodic, and in the last the gain differs between states.
+test.each([
+  ["total r, discount 0.9", "next extra ~ choice(0..1)"],
+  ["average r", "next extra ~ choice(0..1)"],
+  ["average r", "next extra = 1 - extra"],
+  ["average r", "next extra = extra"],
+])("sweeps under one policy leave `%s` with `%s` as it is", async (objective, move) => {
+  const model = await compiledWith(
+    `state stock in 0..24
+    state due in 0..9
+    state extra in 0..1
+    action order in 0..9
+    random demand ~ poisson(3 + extra)
+    next stock = min(max(stock - demand, 0) + due, 24)
+    next due = order
+    ${move}
+    reward r = 5 * min(stock, demand) - 0.31 * stock - 1.07 * order
+    maximize ${objective}
+    start stock = 0, due = 0, extra = 0`,
+    {},
+  );
+  expect(model.definition.plan.sweepCost).toBeGreaterThan(CHEAP_SWEEP);
+  const states = [{ stock: 3, due: 2, extra: 1 }];
+  expectSameOutcome(
+    await outcomeOf(model, { engine: "factored" }),
+    await outcomeOf(model, { engine: "sparse" }),
+    states,
+  );
+});
+
+test.each([
+  ["next x = clamp(x + a + luck, 0, 9)\nnext y = x", true],
+  ["next x = clamp(x + a + luck, 0, 9)\nnext y ~ binomial(size: y, prob: 0.5)", true],
+  ["next x = clamp(x + a + luck, 0, 9)\nnext y = y", false],
+  ["next x = clamp(x + a + luck, 0, 9)\nnext y = a", false],
+  ["next x = if x == 9 and a == 1 then 9 else clamp(x + luck - 1, 0, 8)\nnext y = x", false],
+])("chance alone leads to one state under `%s`: %s", async (moves, isProved) => {
+  const { definition } = await compiledWith(
+    `state x in 0..9\nstate y in 0..9\naction a in 0..1\nrandom luck ~ choice(-2..1)\n${moves}\nreward r = x\nmaximize average r`,
+    {},
+  );
+  expect(isSurelyUnichain(new Program(definition), Infinity)).toBe(isProved);
+});
