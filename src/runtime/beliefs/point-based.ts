@@ -146,7 +146,9 @@ export class PointBased extends BeliefPoints {
     this.scale = largestSize(values);
     const mass = new Float64Array(builder.size).fill(ELSEWHERE / known.length);
     for (const root of roots) mass[root.number] += 1 / roots.length;
-    const visits = await new Chain(backup.sparse, choices, this.discount, watch, 1e-4).visits(mass);
+    const visits = await new Chain(backup.sparse, choices, this.discount, watch, {
+      precision: 1e-4,
+    }).visits(mass);
     const plans = known.map(({ observed, number }) => {
       const action = choices[number] - backup.sparse.pairStart[number];
       return choices[number] === STOPPED

@@ -3,6 +3,9 @@ import { type Choices, STOPPED } from "./backup.js";
 import type { Rows } from "./row-store.js";
 import type { SparseMdp } from "./sparse-mdp.js";
 
+/** What the graph and the equations of a policy need of an MDP. */
+export type Transitions = Pick<SparseMdp, "size" | "row" | "rows">;
+
 /** Lists by state, one after another. */
 export interface Lists {
   start: Int32Array;
@@ -95,7 +98,10 @@ export interface Components {
 }
 
 /** Strongly connected components, by Tarjan's algorithm with a stack of its own. */
-export function components({ size, row, rows }: SparseMdp, { start, items }: Subgraph): Components {
+export function components(
+  { size, row, rows }: Transitions,
+  { start, items }: Subgraph,
+): Components {
   const of = new Int32Array(size).fill(-1);
   const found = new Int32Array(size);
   const low = new Int32Array(size);

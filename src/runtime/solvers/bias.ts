@@ -83,7 +83,7 @@ class LongRunAlgebra {
     private readonly x: Float64Array,
     private readonly out: Float64Array,
   ) {
-    this.evaluator = new PolicyEvaluator(task.backup, task.watch);
+    this.evaluator = new PolicyEvaluator(task);
   }
 
   next(policy: Choices, values: Float64Array): Float64Array {

@@ -1,16 +1,9 @@
-// The linear equations of one policy, solved one strongly connected block at a time: directly where
-// elimination stays sparse, and by BiCGSTAB where it would fill in.
+// The linear equations of one policy, solved one strongly connected block at a time.
+import type { Watch } from "../context/watch.js";
 import type { Choices } from "../engines/backup.js";
 import { addRow, meanOver } from "../engines/row-store.js";
-import type { SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../context/watch.js";
-import {
-  type Block,
-  eliminate,
-  eliminationOrder,
-  type Factors,
-  substitute,
-} from "./elimination.js";
+import { BlockSolver, FULL_PRECISION } from "./block-solver.js";
+import type { Block } from "./elimination.js";
 import {
   type Components,
   components,
@@ -18,59 +11,125 @@ import {
   type Lists,
   membersOf,
   policyGraph,
+  type Transitions,
 } from "../engines/graph.js";
-import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
+import { lumpByRows, type Lumping } from "./lumping.js";
+import type { Algorithm } from "./solved.js";
 
-const QUICK_ELIMINATION = { perEntry: 40, atLeast: 1e6 };
-const SLOW_ELIMINATION = 3e9;
-const PATIENCE = { first: 100, last: 5000 };
+/** A block that mixed slowly speaks for later ones from this share of its size. */
+const SIMILAR_SIZE = 0.8;
 
-interface Piece {
-  states: Int32Array;
-  block: Block;
-  factors?: Factors;
-  triedSlowly?: boolean;
+export interface ChainOptions {
+  /** The share of the residual that iteration may leave; 0 asks for elimination. */
+  precision?: number;
+  /** The chain of a policy much like this one, which shows what method will be needed. */
+  similar?: Chain;
 }
 
 /** A state whose choice is negative is fixed. Without a discount, all others must reach one. */
 export class Chain {
-  /** Whether every solution so far came from elimination. */
-  direct = true;
-  private readonly found: Components;
-  private readonly members: Lists;
-  private readonly pieces = new Map<number, Piece>();
-  private readonly local: Int32Array;
+  private readonly lumping?: Lumping;
+  /** The equations of the lumps, or else of the states. */
+  private readonly blocks: Blocks;
 
   constructor(
-    private readonly mdp: SparseMdp,
+    private readonly mdp: Transitions,
+    choices: Choices,
+    private readonly discount: number,
+    watch: Watch,
+    { precision = FULL_PRECISION, similar }: ChainOptions = {},
+  ) {
+    this.lumping = lumpByRows(mdp, choices);
+    const own = this.lumping ?? { transitions: mdp, choices };
+    const slowFrom = similar?.blocks.slowFrom ?? Infinity;
+    this.blocks = new Blocks(own.transitions, own.choices, discount, watch, precision, slowFrom);
+  }
+
+  /** Whether every solution so far came from elimination. */
+  get direct(): boolean {
+    return this.blocks.direct;
+  }
+
+  /** What has solved the equations so far, in the words of `Task.algorithms`. */
+  get algorithms(): Algorithm[] {
+    return [...(this.lumping ? (["shared rows"] as const) : []), ...this.blocks.algorithms];
+  }
+
+  /** Overwrites `b` with x, where x = b + discount × P x, and x = b in fixed states. */
+  async solve(b: Float64Array): Promise<Float64Array> {
+    if (!this.lumping) return this.blocks.solve(b);
+    const { lumpOf, rowOf } = this.lumping;
+    const future = new Float64Array(rowOf.length + 1);
+    for (let lump = 0; lump < rowOf.length; lump++)
+      future[lump] = meanOver(this.mdp.rows, rowOf[lump], b);
+    await this.blocks.solve(future);
+    for (let state = 0; state < b.length; state++)
+      b[state] += this.discount * future[lumpOf[state]];
+    return b;
+  }
+
+  /** The expected visits to each state from `mass`, which it uses up; a fixed state is visited once. */
+  async visits(mass: Float64Array): Promise<Float64Array> {
+    if (!this.lumping) return this.blocks.visits(mass);
+    const { lumpOf, rowOf } = this.lumping;
+    const lumped = new Float64Array(rowOf.length + 1);
+    for (let state = 0; state < mass.length; state++) lumped[lumpOf[state]] += mass[state];
+    const visits = await this.blocks.visits(lumped);
+    for (let lump = 0; lump < rowOf.length; lump++)
+      addRow(this.mdp.rows, rowOf[lump], this.discount * visits[lump], mass);
+    return mass;
+  }
+}
+
+class Blocks {
+  direct = true;
+  readonly algorithms = new Set<Algorithm>();
+  private readonly found: Components;
+  private readonly members: Lists;
+  private readonly solvers = new Map<number, BlockSolver>();
+  private readonly local: Int32Array;
+
+  /** Blocks of `slowFrom` states or more are taken to mix slowly. */
+  constructor(
+    private readonly mdp: Transitions,
     private readonly choices: Choices,
     private readonly discount: number,
     private readonly watch: Watch,
-    private readonly precision = 1e-14,
+    private readonly precision: number,
+    public slowFrom: number,
   ) {
     this.found = components(mdp, policyGraph(choices));
     this.members = membersOf(this.found);
     this.local = new Int32Array(mdp.size);
   }
 
-  /** Overwrites `b` with x, where x = b + discount × P x, and x = b in fixed states. */
   async solve(b: Float64Array): Promise<Float64Array> {
+    const known = new Float64Array(b.length);
+    for (let component = 0; ; component++) {
+      component = this.substitute(component, b, known);
+      if (component === this.found.count) return b;
+      await this.solveBlock(component, b, false);
+      for (const state of listOf(this.members, component)) known[state] = b[state];
+    }
+  }
+
+  /** Solves single states from the component `first` on. Gives the first larger one, whose `b` it completes. */
+  private substitute(first: number, b: Float64Array, known: Float64Array): number {
     const { rows, row } = this.mdp;
     const { start, items } = this.members;
-    const known = new Float64Array(b.length);
-    for (let component = 0; component < this.found.count; component++) {
+    for (let component = first; component < this.found.count; component++) {
       for (let k = start[component]; k < start[component + 1]; k++) {
         const pair = this.choices[items[k]];
         if (pair >= 0) b[items[k]] += this.discount * meanOver(rows, row[pair], known);
       }
-      if (start[component + 1] - start[component] > 1) await this.solveBlock(component, b, false);
-      else this.solveAlone(items[start[component]], b);
-      for (let k = start[component]; k < start[component + 1]; k++) known[items[k]] = b[items[k]];
+      if (start[component + 1] - start[component] > 1) return component;
+      const state = items[start[component]];
+      this.solveAlone(state, b);
+      known[state] = b[state];
     }
-    return b;
+    return this.found.count;
   }
 
-  /** The expected visits to each state from `mass`, which it uses up; a fixed state is visited once. */
   async visits(mass: Float64Array): Promise<Float64Array> {
     const { rows, row } = this.mdp;
     const { start, items } = this.members;
@@ -134,56 +193,25 @@ export class Chain {
     return block;
   }
 
-  private piece(component: number): Piece {
-    const members = listOf(this.members, component);
-    const states = eliminationOrder(this.blockOf(members, component)).map((k) => members[k]);
-    const block = this.blockOf(states, component);
-    const budget =
-      QUICK_ELIMINATION.perEntry * block.start[block.count] + QUICK_ELIMINATION.atLeast;
-    return { states, block, factors: eliminate(block, budget) };
-  }
-
   private async solveBlock(component: number, b: Float64Array, transposed: boolean): Promise<void> {
-    if (!this.pieces.has(component)) this.pieces.set(component, this.piece(component));
-    const piece = this.pieces.get(component)!;
-    const given = Float64Array.from(piece.states, (state) => b[state]);
-    let solution: Float64Array | undefined;
-    if (!piece.factors && !piece.triedSlowly) {
-      solution = await this.iterated(piece.block, given, transposed, PATIENCE.first);
-      piece.triedSlowly = !solution;
-      if (!solution && !this.watch.expired)
-        piece.factors = eliminate(piece.block, SLOW_ELIMINATION);
+    const { solvers, precision, watch } = this;
+    const states = listOf(this.members, component);
+    if (!solvers.has(component)) {
+      const block = this.blockOf(states, component);
+      solvers.set(
+        component,
+        new BlockSolver(block, precision, watch, states.length >= this.slowFrom),
+      );
     }
-    if (piece.factors) substitute(piece.factors, given, transposed);
-    else {
-      // A poor answer does no harm: every solver's bounds are checked against the equations.
-      solution ??= await this.iterated(piece.block, given, transposed, PATIENCE.last);
-      this.direct = false;
-    }
-    piece.states.forEach((state, k) => (b[state] = (solution ?? given)[k]));
-  }
-
-  /** Each equation is divided by what leaves its state, so that lingering states slow nothing. */
-  private async iterated(
-    block: Block,
-    b: Float64Array,
-    transposed: boolean,
-    patience: number,
-  ): Promise<Float64Array | undefined> {
-    const { count } = block;
-    const ones = new Float64Array(count).fill(1);
-    const leaving = block.leak.map((leak, k) => leak + meanOver(block, k, ones));
-    const apply = (x: Float64Array, out: Float64Array): void => {
-      if (transposed) {
-        out.set(x);
-        for (let k = 0; k < count; k++) addRow(block, k, -x[k] / leaving[k], out);
-      } else for (let k = 0; k < count; k++) out[k] = x[k] - meanOver(block, k, x) / leaving[k];
-    };
-    const scaled = (vector: Float64Array): Float64Array =>
-      vector.map((value, k) => value / leaving[k]);
-    const work = Array.from({ length: KRYLOV_VECTORS }, () => new Float64Array(count));
-    const task = { apply, precision: this.precision, patience, watch: this.watch };
-    if (!(await bicgstab(task, transposed ? b.slice() : scaled(b), work))) return undefined;
-    return transposed ? scaled(work[0]) : work[0];
+    const solver = solvers.get(component)!;
+    const own = new Float64Array(states.length);
+    for (let k = 0; k < own.length; k++) own[k] = b[states[k]];
+    await solver.solve(own, transposed);
+    for (let k = 0; k < own.length; k++) b[states[k]] = own[k];
+    if (solver.isDirect) return;
+    this.direct = false;
+    if (!solver.isSlow) return;
+    this.algorithms.add("multilevel aggregation");
+    this.slowFrom = Math.min(this.slowFrom, SIMILAR_SIZE * states.length);
   }
 }

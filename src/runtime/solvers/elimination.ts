@@ -1,9 +1,8 @@
 // Gaussian elimination for x = b + P x, after Grassmann, Taksar and Heyman (1985): a pivot is the
 // sum of what leaves its state, never 1 minus what stays. Nothing is subtracted, so the factors are
 // accurate however slowly the chain leaks.
-import { addRow, meanOver, type Rows } from "../engines/row-store.js";
 import { enlarged } from "../context/arrays.js";
-import { finishingOrder } from "../engines/graph.js";
+import { addRow, meanOver, type Rows } from "../engines/row-store.js";
 
 /** Rows among some states, without their diagonals; `leak` is what leaves those states. */
 export interface Block extends Rows {
@@ -61,8 +60,10 @@ class MinHeap {
   }
 }
 
+/** Factors of this many entries take most of a gigabyte. */
 const MOST_ENTRIES = 6e7;
-const MOST_RENEWALS = 40;
+/** Later rows fill in more, so work that runs this far ahead of the rows done will not keep to its budget. */
+const AHEAD = { start: 0.05, factor: 2 };
 
 export interface Factors {
   lower: Rows;
@@ -70,25 +71,12 @@ export interface Factors {
   pivot: Float64Array;
 }
 
-/**
- * Where a few renewal states close every cycle, as in a hierarchic process, the others go first,
- * successors before their predecessors, and nothing fills in but the renewals' columns. Otherwise
- * the states keep their order, which suits a grid, and those that many others meet go last.
- */
-export function eliminationOrder(block: Block): Int32Array {
-  const { count, start, next } = block;
-  const meetings = start.slice(1).map((end, state) => end - start[state]);
-  for (let entry = 0; entry < start[count]; entry++) meetings[next[entry]]++;
-  const busiest = meetings.reduce((best, own, state) => (own > meetings[best] ? state : best), 0);
-  const { order, isRenewal } = finishingOrder(block, busiest);
-  const isHierarchic = isRenewal.reduce((a, b) => a + b, 0) <= Math.min(MOST_RENEWALS, count / 8);
-  const isLast = (state: number): boolean =>
-    isHierarchic ? isRenewal[state] === 1 : meetings[state] > (8 * start[count]) / count + 8;
-  const states = isHierarchic ? order : order.map((_, state) => state);
-  const [first, last] = [states.filter((state) => !isLast(state)), states.filter(isLast)];
-  states.set(first);
-  states.set(last, first.length);
-  return states;
+/** By state, the sum of its row and its leak. */
+export function leavingOf({ count, start, probability, leak }: Block): Float64Array {
+  const leaving = leak.slice();
+  for (let state = 0; state < count; state++)
+    for (let k = start[state]; k < start[state + 1]; k++) leaving[state] += probability[k];
+  return leaving;
 }
 
 /** Eliminates the states in their order. Undefined if that takes more than `budget` multiply-adds. */
@@ -103,9 +91,10 @@ export function eliminate(block: Block, budget: number): Factors | undefined {
   const seenIn = new Int32Array(count).fill(-1);
   const earlier = new MinHeap(count);
   const later: number[] = [];
+  let spent = 0;
   for (let row = 0; row < count; row++) {
     const gather = ({ start, next, probability }: Rows, from: number, amount: number): void => {
-      budget -= start[from + 1] - start[from] + 8;
+      spent += start[from + 1] - start[from] + 8;
       for (let k = start[from], end = start[from + 1]; k < end; k++) {
         const column = next[k];
         if (seenIn[column] !== row) {
@@ -133,7 +122,8 @@ export function eliminate(block: Block, budget: number): Factors | undefined {
     later.length = 0;
     lower.start[row + 1] = lower.length;
     upper.start[row + 1] = upper.length;
-    if (budget < 0 || lower.length + upper.length > MOST_ENTRIES) return undefined;
+    const allowed = budget * Math.min(1, AHEAD.start + (AHEAD.factor * (row + 1)) / count);
+    if (spent > allowed || lower.length + upper.length > MOST_ENTRIES) return undefined;
   }
   return { lower, upper, pivot };
 }

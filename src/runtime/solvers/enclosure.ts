@@ -78,11 +78,20 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
   const width = below + above;
   if (!asked || !solved.converged) return solved;
   if (asked(values).every((value) => width <= tolerance * Math.abs(value))) return solved;
+  const lower = solved.enclosure?.lower ?? values.map((value) => value - below);
+  const upper = solved.enclosure?.upper ?? values.map((value) => value + above);
+  /** With `sparesZero`, a value whose bounds hold 0 passes, since sweeps may only approach that. */
+  const isMet = (sparesZero = false): boolean => {
+    const [least, most] = [asked(lower), asked(upper)];
+    const sizeOf = (k: number): number => Math.max(0, least[k], -most[k]);
+    return least.every(
+      (bound, k) => most[k] - bound <= tolerance * sizeOf(k) || (sparesZero && sizeOf(k) === 0),
+    );
+  };
+  if (solved.enclosure && isMet()) return solved;
   const work = backup.vectors(2);
   if (!work) return { ...solved, converged: false };
 
-  const lower = values.map((value) => value - below);
-  const upper = values.map((value) => value + above);
   const greedy = backup.choices();
   // A state that is well within the tolerance keeps its bounds, and so its choice among ties.
   let open = Int32Array.from(values.keys()).filter(
@@ -92,14 +101,6 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
     if (!(bound > lower[state])) return;
     lower[state] = bound;
     choices[state] = greedy[state];
-  };
-  /** With `sparesZero`, a value whose bounds hold 0 passes, since sweeps may only approach that. */
-  const isMet = (sparesZero = false): boolean => {
-    const [least, most] = [asked(lower), asked(upper)];
-    const sizeOf = (k: number): number => Math.max(0, least[k], -most[k]);
-    return least.every(
-      (bound, k) => most[k] - bound <= tolerance * sizeOf(k) || (sparesZero && sizeOf(k) === 0),
-    );
   };
 
   // Sweeps would only ever approach a value of 0, so the rewards' signs settle those.

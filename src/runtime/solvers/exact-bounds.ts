@@ -32,7 +32,7 @@ export async function exactBound(
 
   for (let iteration = 0; iteration < MOST_ITERATIONS && !watch.expired; iteration++) {
     if (discount === 1 && closedClasses(mdp, policy).length > 0) return undefined;
-    const chain = new Chain(mdp, policy, discount, watch);
+    const chain = new Chain(mdp, policy, discount, watch, { precision: 0 });
     const solved = (): Promise<Float64Array> =>
       chain.solve(
         bound.map((fixed, state) =>

@@ -14,6 +14,7 @@ import { type AverageSolver, solveRatio } from "./ratio.js";
 import { solveSemiMarkov } from "./semi-markov.js";
 import { EndlessLoop, type Solved, type Task } from "./solved.js";
 import { solveTotalExactly } from "./total-exact.js";
+import { solveTotalInPlace } from "./total-in-place.js";
 import { solveTotalByIteration } from "./total-iterate.js";
 
 export type StationaryCriterion = "discounted" | "total" | "average";
@@ -44,9 +45,16 @@ async function solveTotalBySweeps(task: Task, patient: boolean): Promise<Solved>
   return split ? solveSplit(task, split, solve) : solve(task);
 }
 
+/** Small problems are solved exactly, which shows their true ties. So are those whose rows hold a discount. */
+async function solveFiniteTotal(task: Task): Promise<Solved> {
+  const { sweepCost, sparse } = task.backup;
+  const isLarge = sweepCost > CHEAP_SWEEP && !sparse!.duration;
+  return (isLarge && (await solveTotalInPlace(task))) || solveTotalExactly(task);
+}
+
 /** Policy iteration comes upon any infinite total, so only then are those looked for. */
 async function solveTotalOnRows(task: Task): Promise<Solved> {
-  const solve = (own: Task): Promise<Solved> => enclosed(own, solveTotalExactly(own));
+  const solve = (own: Task): Promise<Solved> => enclosed(own, solveFiniteTotal(own));
   const swinging: number[] = [];
   for (let split: Split | undefined; ; split = await splitRows(task, swinging)) {
     try {

@@ -17,8 +17,16 @@ export const CHEAP_SWEEP = 2e5;
 /** Policy iteration takes about this many steps, each with this many products. */
 const EVALUATIONS = 6;
 const PRODUCTS = 60;
-/** Sweeps that ready a policy for the exact solver: none below this size, and up to this much work. */
-const WARM_UP = { fromSize: 1000, work: 4e8 };
+/** Below this, an exact step of policy iteration takes no longer than V8 needs to warm up. */
+const FEW_STATES = 1000;
+/** Evaluations may fail this often before the solver gives up: with explicit rows, with a fallback, and without. */
+const FAILURES = { exact: 0, fallback: 2, patient: 20 };
+/** Steps without narrower bounds, after which an evaluation has failed, or sweeps for an average have. */
+const FRUITLESS = { iterative: 12, discountedRows: 200, average: 200 };
+/** The share of its residual that an evaluation may leave: on explicit rows, without them, and to polish. */
+const PRECISION = { rows: 1e-2, products: 1e-4, polishing: 1e-12 };
+/** Polishing ends after this many sweeps, even if rounding still lets the bounds close. */
+const MOST_POLISHING = 50;
 
 /** The values asked for are first looked at when the bounds are within this many tolerances. */
 const NEARLY_MET = 100;
@@ -48,20 +56,19 @@ interface Reached {
   rounds: Rounds;
 }
 
-/**
- * Under `average`, explicit rows go on to exact policy iteration. Each step of that can cost
- * thousands of sweeps, so where there is a policy to choose, plain sweeps find a good one first.
- */
-function warmUpSweeps({ size, sparse, sweepCost }: Backup): number {
-  if (!sparse || size < WARM_UP.fromSize || sparse.reward.length <= size) return 0;
-  return Math.min(size, WARM_UP.work / sweepCost);
+/** Under `average`, small explicit problems, and those with nothing to choose, go straight on to exact policy iteration. */
+function isLeftToExact({ size, sparse, sweepCost }: Backup): boolean {
+  return (
+    !!sparse && sweepCost <= CHEAP_SWEEP && (size < FEW_STATES || sparse.reward.length <= size)
+  );
 }
 
 /** Ends unconverged if it is stopped, if rounding allows no better, or if it stalls. */
 export async function iterate(
-  { backup, tolerance, watch, guess, bookmark, asked }: Task,
+  task: Task,
   { average, patient, offset = 0, resumed }: Iteration,
 ): Promise<Solved> {
+  const { backup, tolerance, watch, guess, bookmark, asked } = task;
   const { size, discount, rounding, sparse, stops } = backup;
   let [values, out] = resumed ? [resumed.values, resumed.basis] : backup.vectors(2)!;
   const choices = resumed?.choices ?? backup.choices();
@@ -74,9 +81,7 @@ export async function iterate(
     isCheap ? 0 : EVALUATIONS * (1 + PRODUCTS * backup.productShare),
     average,
   );
-  const evaluator = new PolicyEvaluator(backup, watch);
-  const warmUp = average && isCheap ? warmUpSweeps(backup) : 0;
-  if (warmUp > 0) control.pause(warmUp);
+  const evaluator = new PolicyEvaluator(task);
   const policySweeps = new PolicySweeps(
     backup,
     choices,
@@ -144,12 +149,13 @@ export async function iterate(
     );
 
     const stalled = average
-      ? sweeps > warmUp &&
-        (control.failures > (sparse ? 0 : 2) || control.sinceRecord > 200 || (isCheap && !!sparse))
-      : control.failures > (patient ? 20 : 2);
+      ? isLeftToExact(backup) ||
+        control.failures > (sparse ? FAILURES.exact : FAILURES.fallback) ||
+        control.sinceRecord > FRUITLESS.average
+      : control.failures > (patient ? FAILURES.patient : FAILURES.fallback);
     const isPrecise = !asked || width <= tolerance * wanted || control.sinceRecord > STAGNANT;
     const finished =
-      converged && isPrecise && (!polishing || control.sinceRecord > 1 || sweeps > 50);
+      converged && isPrecise && (!polishing || control.sinceRecord > 1 || sweeps > MOST_POLISHING);
     const progress = { task: "Solving", sweeps, gap: (below + above) / largest };
     ending ||=
       finished ||
@@ -178,12 +184,15 @@ export async function iterate(
       for (let state = 0; state < size; state++) out[state] -= values[state];
       const options = {
         upToConstant: keepsConstants,
-        precision: polishing ? 1e-12 : 1e-4,
+        precision: polishing ? PRECISION.polishing : sparse ? PRECISION.rows : PRECISION.products,
       };
       const evaluated = await evaluator.evaluate(choices, values, out, options);
       const cost = evaluator.products * backup.productShare;
       const isDragging = ++evaluations > 2 * EVALUATIONS;
-      if (!evaluated || control.sinceRecord > (sparse && !average ? 200 : 12))
+      if (
+        !evaluated ||
+        control.sinceRecord > (sparse && !average ? FRUITLESS.discountedRows : FRUITLESS.iterative)
+      )
         control.backOff(cost);
       // Along a chain, an evaluation mends no more decisions than a sweep, so each gets half the work.
       else if (isDragging && !sparse) control.pause(cost);

@@ -12,6 +12,8 @@ const SHADOW = Float64Array.from(
 
 export interface KrylovTask {
   apply: (x: Float64Array, out: Float64Array) => void;
+  /** Writes a rough solution. It takes one more vector of `work`. */
+  precondition?: (b: Float64Array, x: Float64Array) => void;
   /** The share of the residual's length at which to stop. */
   precision: number;
   /** How many iterations may pass without the residual halving. */
@@ -21,18 +23,48 @@ export interface KrylovTask {
 
 function shadowDot(a: Float64Array): number {
   let sum = 0;
-  for (let k = 0; k < a.length; k++) sum += a[k] * SHADOW[k % PERIOD];
+  for (let first = 0; first < a.length; first += PERIOD)
+    for (let k = 0, count = Math.min(PERIOD, a.length - first); k < count; k++)
+      sum += a[first + k] * SHADOW[k];
   return sum;
+}
+
+function turn(
+  p: Float64Array,
+  r: Float64Array,
+  v: Float64Array,
+  beta: number,
+  omega: number,
+): void {
+  for (let k = 0; k < p.length; k++) p[k] = r[k] + beta * (p[k] - omega * v[k]);
+}
+
+/** Moves `x` along `direction`, and its residual along that direction's `image`. */
+function advance(
+  x: Float64Array,
+  residual: Float64Array,
+  direction: Float64Array,
+  image: Float64Array,
+  length: number,
+): void {
+  for (let k = 0; k < x.length; k++) {
+    x[k] += length * direction[k];
+    residual[k] -= length * image[k];
+  }
 }
 
 /** Leaves the solution in the first of `work`, and overwrites `b`. Says whether it got there. */
 export async function bicgstab(
-  { apply, precision, patience, watch }: KrylovTask,
+  { apply, precondition, precision, patience, watch }: KrylovTask,
   b: Float64Array,
   work: Float64Array[],
 ): Promise<boolean> {
-  const [x, p, v, t] = work.map((vector) => vector.fill(0));
+  const [x, p, v, t, rough] = work.map((vector) => vector.fill(0));
   const r = b;
+  const directionFor = (vector: Float64Array): Float64Array => {
+    precondition?.(vector, rough);
+    return precondition ? rough : vector;
+  };
   const goal = precision ** 2 * dot(r, r);
   let rho = 1;
   let alpha = 1;
@@ -47,15 +79,14 @@ export async function bicgstab(
     const previous = rho;
     rho = shadowDot(r);
     const beta = (rho / previous) * (alpha / omega);
-    for (let k = 0; k < p.length; k++) p[k] = r[k] + beta * (p[k] - omega * v[k]);
-    apply(p, v);
+    turn(p, r, v, beta, omega);
+    const first = directionFor(p);
+    apply(first, v);
     alpha = rho / shadowDot(v);
-    for (let k = 0; k < r.length; k++) r[k] -= alpha * v[k];
-    apply(r, t);
+    advance(x, r, first, v, alpha);
+    const second = directionFor(r);
+    apply(second, t);
     omega = dot(t, r) / dot(t, t) || Number.EPSILON;
-    for (let k = 0; k < r.length; k++) {
-      x[k] += alpha * p[k] + omega * r[k];
-      r[k] -= omega * t[k];
-    }
+    advance(x, r, second, t, omega);
   }
 }

@@ -1,21 +1,25 @@
-import type { Backup, Choices } from "../engines/backup.js";
-import type { Watch } from "../context/watch.js";
+import type { Choices } from "../engines/backup.js";
 import { Chain } from "./chain.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
+import type { Task } from "./solved.js";
 
 /** Iterations without progress: at first, their growth after a failure, and the work they may take. */
 const PATIENCE = { first: 60, growth: 4, work: 1e9 };
+
+/**
+ * Relative values are found as those under a discount this far below 1. That leaves about this share
+ * of the residual for each step that the chain takes to mix, and costs half of the digits.
+ */
+const VANISHING = 1e-8;
 
 /** Takes steps of policy iteration, and learns from those that fail how long to keep at one. */
 export class PolicyEvaluator {
   /** The products with the policy's matrix that the last evaluation took. */
   products = 0;
   patience = PATIENCE.first;
+  private chain?: Chain;
 
-  constructor(
-    private readonly backup: Backup,
-    private readonly watch: Watch,
-  ) {}
+  constructor(private readonly task: Task) {}
 
   /**
    * Solves x = residual + discount × P x for a policy, and adds x to `values`. With the policy's
@@ -29,16 +33,25 @@ export class PolicyEvaluator {
     residual: Float64Array,
     { upToConstant, precision }: { upToConstant: boolean; precision: number },
   ): Promise<boolean> {
-    const { backup, watch, patience } = this;
+    const { patience } = this;
+    const { backup, watch, algorithms } = this.task;
     const { size, sparse, discount } = backup;
-    const add = (correction: Float64Array): void =>
-      correction.forEach((change, state) => (values[state] += change));
     const meanOf = (vector: Float64Array): number => (upToConstant ? sumOf(vector) / size : 0);
-    const shift = meanOf(residual);
-    for (let state = 0; state < size; state++) residual[state] -= shift;
+    shift(residual, -meanOf(residual));
     this.products = 0;
-    if (sparse && discount < 1) {
-      add(await new Chain(sparse, choices, discount, watch, precision).solve(residual));
+    if (sparse && (discount < 1 || upToConstant)) {
+      const options = { precision, similar: this.chain };
+      this.chain = new Chain(
+        sparse,
+        choices,
+        discount < 1 ? discount : 1 - VANISHING,
+        watch,
+        options,
+      );
+      await this.chain.solve(residual);
+      for (const algorithm of this.chain.algorithms) algorithms?.add(algorithm);
+      if (discount === 1) shift(residual, -meanOf(residual));
+      add(values, residual);
       return true;
     }
     const work = backup.vectors(KRYLOV_VECTORS);
@@ -50,7 +63,7 @@ export class PolicyEvaluator {
       for (let state = 0; state < size; state++) out[state] = x[state] - out[state] + mean;
     };
     const succeeded = await bicgstab({ apply, precision, patience, watch }, residual, work);
-    if (succeeded) add(work[0]);
+    if (succeeded) add(values, work[0]);
     else this.growPatience();
     backup.release(work);
     return succeeded;
@@ -58,11 +71,19 @@ export class PolicyEvaluator {
 
   /** On a long chain nothing improves until the iterations have crossed it. */
   private growPatience(): void {
-    const { size, sweepCost, productShare } = this.backup;
+    const { size, sweepCost, productShare } = this.task.backup;
     const affordable = PATIENCE.work / (size + sweepCost * productShare);
     const longer = Math.min(this.patience * PATIENCE.growth, 4 * size, affordable);
     this.patience = Math.max(this.patience, longer);
   }
+}
+
+function shift(vector: Float64Array, amount: number): void {
+  for (let k = 0; k < vector.length; k++) vector[k] += amount;
+}
+
+function add(values: Float64Array, correction: Float64Array): void {
+  for (let state = 0; state < values.length; state++) values[state] += correction[state];
 }
 
 function sumOf(vector: Float64Array): number {

@@ -45,7 +45,7 @@ function collapsed(
 async function longestExpectedTime(mdp: SparseMdp, watch: Watch): Promise<number> {
   const choices = firstChoices(mdp);
   for (let iteration = 0; iteration < MOST_ITERATIONS && !(await watch.stopped()); iteration++) {
-    const times = await new Chain(mdp, choices, 1, watch, 1e-8).solve(
+    const times = await new Chain(mdp, choices, 1, watch, { precision: 1e-8 }).solve(
       mapped(choices, (pair) => Number(pair >= 0)),
     );
     const longest = largestSize(times);

@@ -39,7 +39,13 @@ export interface Task extends Start {
    * it, the tolerance is relative to the largest value, and all must be finite.
    */
   asked?: Asked;
+  /** Is told of each algorithm that is used. */
+  algorithms?: Set<Algorithm>;
 }
+
+/** The ways of solving that depend on a structure, which results name where it was found. */
+export type Algorithm =
+  "strongly connected components" | "shared rows" | "multilevel aggregation" | "branch and bound";
 
 export interface Solved {
   /** The optimal values; under `average`, the relative values. */

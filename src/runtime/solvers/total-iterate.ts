@@ -83,7 +83,7 @@ function mostSweeps({ size }: Backup): number {
 export async function solveTotalByIteration(task: Task, patient: boolean): Promise<Solved> {
   const { backup, tolerance, watch, bookmark, asked } = task;
   const { stops, rounding } = backup;
-  const evaluator = new PolicyEvaluator(backup, watch);
+  const evaluator = new PolicyEvaluator(task);
   const [values, out] = backup.vectors(2)!;
   const choices = backup.choices();
   const live = await findLive(backup, values, out, watch);

@@ -14,7 +14,7 @@ import type { Store } from "./store.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
 import { stationaryCriterion, solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { type Frame, holds, type Keep, solveHorizon } from "../solvers/horizon.js";
-import { type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
+import { type Algorithm, type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import { validate } from "../mdp/validate.js";
 import { owesNothingToStart, startFrom } from "./warm-start.js";
@@ -220,9 +220,10 @@ export async function solveOn(
         frames: new Map([[0, { values }]]),
         gains: criterion === "average" ? values : undefined,
       }));
+  const algorithms = new Set<Algorithm>();
   try {
     const { values, enclosure, choices, greedy, basis, ...solved } = await solveInfiniteHorizon(
-      { backup: engine, tolerance, watch, bookmark, asked, ...start },
+      { backup: engine, tolerance, watch, bookmark, asked, algorithms, ...start },
       stationaryCriterion(space.program),
       hasFallback,
     );
@@ -232,7 +233,13 @@ export async function solveOn(
       engine
         .codesOf(greedy, basis, solved.tie, solved.gains)
         .forEach((code, state) => (codes[state] = (codes[state] & ~1) | (code & 1)));
-    return { ...about, ...solved, frames: new Map([[0, { values, codes, ...enclosure }]]) };
+    const frames = new Map([[0, { values, codes, ...enclosure }]]);
+    return {
+      ...about,
+      ...solved,
+      frames,
+      ...(algorithms.size > 0 && { algorithms: [...algorithms] }),
+    };
   } catch (thrown) {
     throw thrown instanceof EndlessLoop ? loopFault(space, thrown) : thrown;
   }

@@ -52,6 +52,7 @@ const SOLUTION = recordOf<SolutionData>({
   converged: "converged",
   sweeps: "sweeps",
   engine: "engine",
+  algorithms: "algorithms",
   constrained: ["constrained", optional(CONSTRAINED)],
 });
 

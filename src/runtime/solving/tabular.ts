@@ -14,6 +14,7 @@ import {
 import { type Chances, chancesBy, likeliest, type Lottery, merged } from "./lottery.js";
 import type { Program } from "../mdp/program.js";
 import type { Frame } from "../solvers/horizon.js";
+import type { Algorithm } from "../solvers/solved.js";
 import { forEachStart } from "../mdp/start.js";
 import type { Numbering } from "../mdp/numbering.js";
 import { StateSpace } from "../mdp/state-space.js";
@@ -31,6 +32,8 @@ export interface SolutionData {
   converged: boolean;
   sweeps: number;
   engine: "sparse" | "factored";
+  /** Those that found a structure to use. */
+  algorithms?: Algorithm[];
   /** Under `subject to`. The values are then the policy's own, and the codes its likeliest decisions. */
   constrained?: {
     lottery: Lottery;

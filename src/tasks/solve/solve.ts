@@ -49,6 +49,7 @@ export interface Summary extends Headline, Partial<Constrained>, BeliefPolicy {
   asWritten?: AsWritten;
   method: Solution["method"];
   engine?: "sparse" | "factored";
+  algorithms?: string[];
   sweeps: number;
 }
 
@@ -86,6 +87,7 @@ export async function solveProgram(
     asWritten: check.asWritten,
     method: strategy.method,
     engine: strategy.table?.data.engine,
+    algorithms: strategy.table?.data.algorithms,
     sweeps: strategy.sweeps,
   };
   return { result, diagnostics: placedDiagnostics(model, check), solved, constrained };

@@ -1,0 +1,121 @@
+// Solves x = b + P x among states that all lead to each other. It starts with the cheapest method
+// that could do, and moves on when progress shows that it will not: elimination where that stays
+// sparse, BiCGSTAB after Gauss-Seidel where the chain mixes quickly, the same after multilevel
+// aggregation where it mixes slowly, and elimination at any price for what is left.
+import type { Watch } from "../context/watch.js";
+import { type Block, type Factors, eliminate, leavingOf, substitute } from "./elimination.js";
+import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
+import { Level } from "./multilevel.js";
+import { eliminationOrder, reordered } from "./ordering.js";
+import { largestSize } from "./solved.js";
+
+/** Multiply-adds for elimination: what about ten Krylov iterations take, and some seconds' worth. */
+const QUICK_ELIMINATION = { perEntry: 40, atLeast: 1e6 };
+const SLOW_ELIMINATION = 3e9;
+/** Iterations in which the residual must halve. Coarsening costs about as much as five of them. */
+const PATIENCE = { gaussSeidel: 3, multilevel: 30, last: 5000 };
+/** Iteration loses as many digits as the solution outgrows the right side. Beyond this, elimination is tried. */
+const MOST_GROWTH = 1e7;
+/** A precision at least this fine asks for all the digits that can be had. */
+export const FULL_PRECISION = 1e-14;
+
+export class BlockSolver {
+  private order?: Int32Array;
+  private factors?: Factors;
+  private hasTriedSlowly = false;
+  /** Each equation is divided by what leaves its state, so that lingering states slow nothing. */
+  private scaled?: { block: Block; leaving: Float64Array };
+  private readonly levels = new Map<boolean, Level>();
+
+  /** A `precision` of 0 asks for elimination. `isSlow` says that a block like this one mixed slowly. */
+  constructor(
+    private readonly block: Block,
+    private readonly precision: number,
+    private readonly watch: Watch,
+    public isSlow = false,
+  ) {
+    const { perEntry, atLeast } = QUICK_ELIMINATION;
+    if (!isSlow) this.eliminate(perEntry * block.start[block.count] + atLeast);
+    if (precision === 0) this.eliminateSlowly();
+  }
+
+  get isDirect(): boolean {
+    return this.factors !== undefined;
+  }
+
+  private eliminate(budget: number): void {
+    this.order ??= eliminationOrder(this.block);
+    this.factors = eliminate(reordered(this.block, this.order), budget);
+  }
+
+  private eliminateSlowly(): void {
+    if (!this.factors && !this.hasTriedSlowly && !this.watch.expired)
+      this.eliminate(SLOW_ELIMINATION);
+    this.hasTriedSlowly = true;
+  }
+
+  /** Overwrites `b` with x. A poor answer does no harm, since every solver's bounds are checked against the equations. */
+  async solve(b: Float64Array, transposed: boolean): Promise<void> {
+    let solution: Float64Array | undefined;
+    if (!this.factors && this.precision > 0) {
+      solution = await this.iterated(b, transposed);
+      const isBlurred =
+        !solution ||
+        (this.precision <= FULL_PRECISION && largestSize(solution) > MOST_GROWTH * largestSize(b));
+      if (isBlurred) this.eliminateSlowly();
+      if (!this.factors && !solution)
+        solution = await this.krylov(new Level(this.scaled!.block, transposed), b, PATIENCE.last);
+    }
+    if (!this.factors) return b.set(solution ?? b);
+    const order = this.order!;
+    const ordered = new Float64Array(b.length);
+    for (let k = 0; k < b.length; k++) ordered[k] = b[order[k]];
+    substitute(this.factors, ordered, transposed);
+    for (let k = 0; k < b.length; k++) b[order[k]] = ordered[k];
+  }
+
+  private async iterated(b: Float64Array, transposed: boolean): Promise<Float64Array | undefined> {
+    this.scaled ??= normalised(this.block);
+    if (!this.levels.has(transposed))
+      this.levels.set(transposed, new Level(this.scaled.block, transposed));
+    const level = this.levels.get(transposed)!;
+    const quick = this.isSlow ? undefined : await this.krylov(level, b, PATIENCE.gaussSeidel);
+    if (quick) return quick;
+    this.isSlow = true;
+    if (!level.isCoarsened) level.coarsen();
+    return this.krylov(level, b, PATIENCE.multilevel);
+  }
+
+  private async krylov(
+    level: Level,
+    b: Float64Array,
+    patience: number,
+  ): Promise<Float64Array | undefined> {
+    const { precision, watch } = this;
+    const { leaving } = this.scaled!;
+    const divided = (vector: Float64Array): Float64Array => {
+      for (let k = 0; k < vector.length; k++) vector[k] /= leaving[k];
+      return vector;
+    };
+    const work = Array.from({ length: KRYLOV_VECTORS + 1 }, () => new Float64Array(b.length));
+    const task = {
+      apply: (x: Float64Array, out: Float64Array) => level.apply(x, out),
+      precondition: (r: Float64Array, x: Float64Array) => level.precondition(r, x),
+      ...{ precision, patience, watch },
+    };
+    if (!(await bicgstab(task, level.transposed ? b.slice() : divided(b.slice()), work)))
+      return undefined;
+    return level.transposed ? divided(work[0]) : work[0];
+  }
+}
+
+function normalised(block: Block): { block: Block; leaving: Float64Array } {
+  const { count, start, next } = block;
+  const leaving = leavingOf(block);
+  const [probability, leak] = [block.probability.slice(), block.leak.slice()];
+  for (let state = 0; state < count; state++) {
+    leak[state] /= leaving[state];
+    for (let k = start[state]; k < start[state + 1]; k++) probability[k] /= leaving[state];
+  }
+  return { block: { count, start, next, probability, leak }, leaving };
+}

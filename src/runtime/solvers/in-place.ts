@@ -1,0 +1,160 @@
+// Topological value iteration (Dai and Goldsmith 2007): each strongly connected component is solved
+// once, after those that it leads to, by Gauss-Seidel sweeps outwards from its exits. A component that
+// sweeps settle too slowly goes over to policy iteration. This proves nothing; the caller does.
+import { Chain } from "./chain.js";
+import { Component, type InPlaceProblem, type Precision } from "./component.js";
+import { type Outwards, type Pairs, unsharedEntries } from "./outwards.js";
+import { largestSize, type Task } from "./solved.js";
+
+/** Shared rows are copied for each pair, so they may outnumber the stored entries only by this much. */
+const MOST_UNSHARING = 4;
+/**
+ * In layers: the depth from which a front saves sweeps, how far it moves in each, and how much may lie
+ * unsettled behind it. On a grid where one move in ten goes back, about 100 do.
+ */
+const FRONT = { leastLayers: 100, step: 4, mostBehind: 800 };
+/** An evaluation costs as much as sweeping this many entries for each of the policy's, and so many more. */
+const EVALUATION = { perEntry: 60, atLeast: 3e4 };
+/** Policy iteration is taken to need this many evaluations, and is given up after so many. */
+const EVALUATIONS = { usual: 4, most: 200 };
+/** Evaluations are discounted this little, so that a policy which never ends has a value too. */
+const OPTIONS = { discount: 1 - 1e-10, precision: 1e-3 };
+/** A policy that gains for this many steps is taken never to end. */
+const ENDLESS_STEPS = 1e8;
+/** The rate of convergence is the mean over this many sweeps. */
+const WINDOW = 4;
+/** Sweeps of this many entries take a few milliseconds. */
+const WORK_BETWEEN_PAUSES = 2e6;
+
+export function suitsInPlace(problem: Pairs): boolean {
+  const { rows, row } = problem;
+  return unsharedEntries(problem) <= MOST_UNSHARING * (rows.start[rows.count] + row.length);
+}
+
+class InPlaceSolver {
+  /** The entries swept so far. */
+  work = 0;
+  private pauseAt = WORK_BETWEEN_PAUSES;
+  private readonly part: Component;
+  private component = -1;
+  private chain?: Chain;
+
+  constructor(
+    private readonly problem: InPlaceProblem,
+    private readonly order: Outwards,
+    private readonly values: Float64Array,
+    precision: Precision,
+    private readonly task: Pick<Task, "watch" | "algorithms">,
+  ) {
+    this.part = new Component(problem, order, precision);
+  }
+
+  async solve(): Promise<boolean> {
+    const { pairStart } = this.problem;
+    const { part, order, values } = this;
+    const { start, items } = order.members;
+    for (let component = 0; component < order.count; component++) {
+      const first = start[component];
+      if (pairStart[items[first]] === pairStart[items[first] + 1]) continue;
+      this.component = component;
+      if (!part.load(component, values)) return false;
+      if (part.size === 1) this.sweep(0, 1);
+      else if (!(await this.solveComponent())) return false;
+      for (let own = 0; own < part.size; own++) values[items[first + own]] = part.values[own];
+      if (this.work >= this.pauseAt && (await this.stopped())) return false;
+    }
+    return true;
+  }
+
+  private stopped(): Promise<boolean> {
+    this.pauseAt = this.work + WORK_BETWEEN_PAUSES;
+    const done = this.order.members.start[this.component] / this.problem.size;
+    return this.task.watch.stopped({ task: "Solving", done });
+  }
+
+  private sweep(first: number, end: number): number {
+    this.work += (this.part.entries * (end - first)) / this.part.size;
+    return this.part.sweep(first, end);
+  }
+
+  /**
+   * In a deep component, each step back from the exits would cost one more sweep of all of it. So the
+   * front moves out by a few layers a sweep, and the sweeps leave behind the states that have settled.
+   */
+  private async moveFront(): Promise<void> {
+    const { size } = this.part;
+    const { members, distance } = this.order;
+    const first = members.start[this.component];
+    const layerOf = (state: number): number => distance[members.items[first + state]];
+    if (layerOf(size - 1) - layerOf(0) < FRONT.leastLayers) return;
+    for (let tail = 0, front = 0, layer = layerOf(0); ; layer += FRONT.step) {
+      while (front < size && layerOf(front) < layer + FRONT.step) front++;
+      const unsettled = this.sweep(tail, front);
+      if (unsettled === size) return;
+      // A state that moved unsettles those just before it.
+      const from = layerOf(Math.min(unsettled, front - 1)) - FRONT.step;
+      while (tail > 0 && layerOf(tail - 1) >= from) tail--;
+      while (layerOf(tail) < from) tail++;
+      if (layer - from > FRONT.mostBehind) return;
+      if (this.work >= this.pauseAt && (await this.stopped())) return;
+    }
+  }
+
+  private async solveComponent(): Promise<boolean> {
+    const { part } = this;
+    const { size, entries, pairs } = part;
+    const evaluationCost = (EVALUATION.perEntry * size) / pairs + EVALUATION.atLeast / entries;
+    const excesses: number[] = [];
+    await this.moveFront();
+    for (let evaluations = 0, swept = 1; evaluations < EVALUATIONS.most; swept++) {
+      if (this.sweep(0, size) === size) return true;
+      if (this.work >= this.pauseAt && (await this.stopped())) return false;
+      excesses.push(part.excess);
+      const rate = (part.excess / excesses.at(-1 - WINDOW)!) ** (1 / WINDOW);
+      const remaining = rate < 1 ? Math.log(part.excess) / -Math.log(rate) : Infinity;
+      const isSlow = swept >= evaluationCost && remaining > EVALUATIONS.usual * evaluationCost;
+      if (!isSlow && evaluations === 0) continue;
+      // A state that sweeps have not reached has no policy yet.
+      if (part.values.subarray(0, size).includes(NaN)) {
+        if (swept > size + evaluationCost) return false;
+        continue;
+      }
+      if (!(await this.evaluate())) return false;
+      evaluations++;
+    }
+    return false;
+  }
+
+  /** False if the policy gains without end. */
+  private async evaluate(): Promise<boolean> {
+    const { part, task } = this;
+    const choices = part.choices.subarray(0, part.size + 1);
+    const options = { precision: OPTIONS.precision, similar: this.chain };
+    this.chain = new Chain(part.transitions(), choices, OPTIONS.discount, task.watch, options);
+    const residual = part.residual();
+    const endless = ENDLESS_STEPS * largestSize(residual);
+    const correction = await this.chain.solve(residual);
+    for (let state = 0; state < part.size; state++) {
+      if (!(correction[state] <= endless)) return false;
+      part.values[state] += correction[state];
+    }
+    for (const algorithm of this.chain.algorithms) task.algorithms?.add(algorithm);
+    this.work += (EVALUATION.perEntry * part.entries * part.size) / part.pairs;
+    return true;
+  }
+}
+
+/**
+ * Writes the `values` of the states that have pairs, and gives its work in entries swept. Undefined if
+ * it was stopped or they did not settle, as when some are infinite. No loop may collect nothing.
+ */
+export async function solveInPlace(
+  problem: InPlaceProblem,
+  order: Outwards,
+  values: Float64Array,
+  precision: Precision,
+  task: Pick<Task, "watch" | "algorithms">,
+): Promise<number | undefined> {
+  const solver = new InPlaceSolver(problem, order, values, precision, task);
+  return (await solver.solve()) ? solver.work : undefined;
+}
