@@ -11,8 +11,13 @@ for (const from of ["../../examples", "files"])
 const lines = readFileSync(new URL("documents.jsonl", import.meta.url), "utf8").trim();
 const pinned = new Map(lines.split("\n").map((line) => JSON.parse(line)));
 
+const RELEASED_MODELS = new Set(pinned.get("init").models.map(({ name }) => name));
+
 test.each(CALLS)("$line", async ({ line, isSampled }) => {
-  expect(departures(pinned.get(line), abridged(await json(line)), { isSampled })).toEqual([]);
+  const [was, now] = [pinned.get(line), await json(line)];
+  // New standard models may stand beside the released ones.
+  if (line === "init") now.models = now.models.filter(({ name }) => RELEASED_MODELS.has(name));
+  expect(departures(was, abridged(now), { isSampled })).toEqual([]);
 });
 
 test("a lost field, a new type, a longer list and a moved number are departures", () => {
