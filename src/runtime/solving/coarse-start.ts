@@ -1,7 +1,8 @@
 // A large problem on grids is first solved roughly on coarser ones. The result is only where value
 // iteration starts, so it can save sweeps but never change what is proved.
-import type { DomainData } from "../../base/values/domain.js";
+import type { Domain, DomainData } from "../../base/values/domain.js";
 import type { Definition, Factor } from "../mdp/definition.js";
+import { Odometer } from "../mdp/odometer.js";
 import { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { TabularSolution } from "./tabular.js";
@@ -74,6 +75,47 @@ export function interpolateInto(
   });
 }
 
+/** A block's values, with its states in this order, and 0 for those that do not exist. */
+function valuesIn(coarse: TabularSolution, block: number, order: number[]): Float64Array {
+  const { program, space } = coarse;
+  const values = coarse.frameAt(0)!.values!;
+  const own = space.blocks[block];
+  if (own.order.join() === order.join() && !space.numbering.existing)
+    return values.subarray(...own.states);
+  const x = program.point();
+  x[0] = block;
+  const odometer = new Odometer(program, order, x);
+  const listed = new Float64Array(odometer.count);
+  for (let k = 0; k < listed.length; k++, odometer.advance())
+    listed[k] = values[space.indexAt(x)] ?? 0;
+  return listed;
+}
+
+/** Along one variable, whose points lie `inner` apart in both arrays. */
+function refine(
+  from: Float64Array,
+  to: Float64Array,
+  have: Domain,
+  want: Domain,
+  inner: number,
+): void {
+  const isSame = have.size === want.size;
+  const cells = Int32Array.from(want.values, (point, position) =>
+    isSame ? position : have.cell(point),
+  );
+  const shares = want.values.map((point, position) =>
+    isSame ? 0 : have.share(cells[position], point),
+  );
+  for (let slab = 0, at = 0; slab < from.length; slab += have.size * inner)
+    for (let position = 0; position < cells.length; position++) {
+      const share = shares[position];
+      const left = slab + cells[position] * inner;
+      const right = share === 0 ? left : left + inner;
+      for (let k = 0; k < inner; k++)
+        to[at++] = from[left + k] + share * (from[right + k] - from[left + k]);
+    }
+}
+
 /** Takes one state variable at a time. */
 function interpolateBlock(
   target: Float64Array,
@@ -82,34 +124,13 @@ function interpolateBlock(
   coarse: TabularSolution,
 ): void {
   const { order } = fine.blocks[block];
-  const { program } = coarse;
-  const { values } = coarse.frameAt(0)!;
-  const x = program.point();
-  x[0] = block;
-  let from: Float64Array = Float64Array.from(
-    { length: program.combinations(order) },
-    (_, combination) => {
-      program.assign(x, order, combination);
-      return values![coarse.space.indexAt(x)] ?? 0;
-    },
-  );
+  let from = valuesIn(coarse, block, order);
   // The slowest variable goes last, so that the one pass of full size moves whole slabs.
   let inner = 1;
   for (const slot of order.toReversed()) {
-    const [have, want] = [program, fine.program].map(({ slots }) => slots[slot].domain);
-    const outer = from.length / inner / have.size;
-    const to = slot === order[0] ? target : new Float64Array(outer * want.size * inner);
-    want.values.forEach((point, position) => {
-      const cell = have.size === want.size ? position : have.cell(point);
-      const share = have.size === want.size ? 0 : have.share(cell, point);
-      for (let slab = 0; slab < outer; slab++) {
-        const left = (slab * have.size + cell) * inner;
-        const right = share === 0 ? left : left + inner;
-        const at = (slab * want.size + position) * inner;
-        for (let k = 0; k < inner; k++)
-          to[at + k] = from[left + k] + share * (from[right + k] - from[left + k]);
-      }
-    });
+    const [have, want] = [coarse.program, fine.program].map(({ slots }) => slots[slot].domain);
+    const to = slot === order[0] ? target : new Float64Array((from.length / have.size) * want.size);
+    refine(from, to, have, want, inner);
     from = to;
     inner *= want.size;
   }

@@ -1,8 +1,9 @@
-// The kernels that take one decision in each state. They do the last sum state by state.
+// The kernels that take one decision in each state.
 import { scatter } from "./entries.js";
-import { stridesOf } from "./layout.js";
+import { type PlacedStep, stridesOf } from "./layout.js";
 import { atClasses, type Operands, rowsOf } from "./operands.js";
-import { preparePayoff } from "./payoff.js";
+import { preparePayoff, select } from "./payoff.js";
+import { codesAt } from "./reductions.js";
 import { type Dimension, sizeOf } from "./steps.js";
 import {
   type Cursor,
@@ -19,6 +20,10 @@ import {
 import { policyStepOf } from "./work.js";
 
 const ONE_LANE: Vector = [new Map()];
+
+function codeAt(kernel: Kernel, { choices }: Cursors): string {
+  return get(kernel.local("i32", `(i32.load ${get(choices.at)})`));
+}
 
 /** Runs `body` with the cursors moved to the state's decision, if the outer loops are at that. */
 function atDecision(
@@ -51,38 +56,114 @@ function atDecision(
   });
 }
 
-/** `follow` is P v, `collect` adds the rewards to that, and `push` is the transpose of `follow`. */
-function underPolicy(operands: Operands, name: "follow" | "collect" | "push"): Kernel {
-  const { shape, edges, outer, payoff } = operands.layout;
-  const kernel = operands.kernel(name);
-  const steps = edges.map((edge) => edge.steps[policyStepOf(shape, edge.steps, outer)]);
-  const cursors = {
+/** Runs `body` for each decision that some lane of a tile takes, with the lanes that take it. */
+function forEachDecision(
+  kernel: Kernel,
+  choices: Cursor,
+  vectors: Vector[],
+  body: (code: string, masks: string[]) => void,
+): void {
+  const codes = vectors.map((vector) => {
+    const own = codesAt(choices, vector);
+    const second = vector.length > 1 ? "8 9 10 11" : "0 1 2 3";
+    const doubled = `(i8x16.shuffle 0 1 2 3 0 1 2 3 ${second} ${second} ${kernel.held(own)} ${splat(0)})`;
+    return kernel.held(`(v128.and ${doubled} (i32x4.splat ${i32(~1)}))`);
+  });
+  // The codes are unsigned here, so that those below `from` wrap round to the end.
+  const leastFrom = (from: string): string => {
+    const shift = kernel.held(`(i32x4.splat ${from})`);
+    const least = kernel.held(
+      codes
+        .map((code) => `(i32x4.sub ${code} ${shift})`)
+        .reduce((a, b) => `(i32x4.min_u ${a} ${b})`),
+    );
+    const swapped = `(i8x16.shuffle 8 9 10 11 12 13 14 15 0 1 2 3 4 5 6 7 ${least} ${least})`;
+    return plus(from, `(i32x4.extract_lane 0 (i32x4.min_u ${least} ${swapped}))`);
+  };
+  const [code, last] = [kernel.local("i32", leastFrom(i32(0))), kernel.local("i32", i32(0))];
+  kernel.repeat(
+    () => {
+      const taken = kernel.held(`(i32x4.splat ${get(code)})`);
+      body(
+        get(code),
+        codes.map((own) => `(i32x4.eq ${own} ${taken})`),
+      );
+      kernel.emit(`(local.set ${last} ${get(code)})`);
+      kernel.emit(`(local.set ${code} ${leastFrom(plus(get(last), i32(2)))})`);
+    },
+    `(i32.gt_u ${get(code)} ${get(last)})`,
+  );
+}
+
+function policySteps({ layout: { shape, edges, outer } }: Operands): PlacedStep[] {
+  return edges.map(({ steps }) => steps[policyStepOf(shape, steps, outer)]);
+}
+
+function cursorsOf(operands: Operands, kernel: Kernel, steps: PlacedStep[]): Cursors {
+  return {
     ...operands.inputs(kernel, steps),
-    ...(name === "collect" ? operands.payoffTables(kernel) : {}),
     out: operands.byState(kernel, "out"),
     choices: operands.byState(kernel, "choices"),
   };
-  kernel.loops(operands.innerStates, cursors, (state) => {
-    const code = get(kernel.local("i32", `(i32.load ${get(state.choices.at)})`));
-    if (name !== "push")
-      kernel.when(`(i32.lt_s ${code} ${i32(0)})`, () =>
-        kernel.store(state.out, ONE_LANE, splat(0)),
+}
+
+/** `follow` is P v, and `collect` adds the rewards to that. Neighbouring states mostly decide alike, and then share vectors. */
+function backwards(operands: Operands, name: "follow" | "collect"): Kernel {
+  const { shape, payoff } = operands.layout;
+  const kernel = operands.kernel(name);
+  const steps = policySteps(operands);
+  const [{ lanes: own }] = steps;
+  const lanes = own.every((d) => d < shape.stateCount) && steps.length === 1 ? own : [];
+  const cursors = {
+    ...cursorsOf(operands, kernel, steps),
+    ...(name === "collect" && operands.payoffTables(kernel)),
+  };
+  const decide = (tile: Cursors, vectors: Vector[], code: string, masks?: string[]): void => {
+    const store = (values: string[]): void =>
+      vectors.forEach((vector, k) =>
+        kernel.store(
+          tile.out,
+          vector,
+          masks ? select(masks[k], values[k], load(tile.out, vector)) : values[k],
+        ),
       );
-    atDecision(operands, kernel, state, code, (decided) => {
+    kernel.when(`(i32.lt_s ${code} ${i32(0)})`, () => store(vectors.map(() => splat(0))));
+    atDecision(operands, kernel, tile, code, (decided) => {
       const rows = rowsOf(steps, atClasses(kernel, steps, decided), false);
-      if (name === "push") {
-        const mass = kernel.held(load(state.out, ONE_LANE));
-        return rows.forEach((row) => scatter(kernel, row, [ONE_LANE], [mass]));
-      }
-      const [future] = operands.sums(kernel, steps, rows, [ONE_LANE]);
-      if (name === "follow") return kernel.store(state.out, ONE_LANE, future);
-      const { reward } = preparePayoff(kernel, payoff, [], decided, false)(decided, ONE_LANE);
-      kernel.store(state.out, ONE_LANE, `(f64x2.add ${future} ${reward})`);
+      const futures = operands.sums(kernel, steps, rows, vectors);
+      if (name === "follow") return store(futures);
+      const payoffAt = preparePayoff(kernel, payoff, lanes, decided, false);
+      store(
+        futures.map((future, k) => `(f64x2.add ${future} ${payoffAt(decided, vectors[k]).reward})`),
+      );
     });
+  };
+  const loops = operands.innerStates.filter((slot) => !lanes.includes(slot));
+  kernel.loops(loops, cursors, (row) => {
+    if (lanes.length === 0) return decide(row, [ONE_LANE], codeAt(kernel, row));
+    kernel.tiles(lanes, row, (tile, vectors) =>
+      forEachDecision(kernel, tile.choices, vectors, (code, masks) =>
+        decide(tile, vectors, code, masks),
+      ),
+    );
   });
   return kernel;
 }
 
+/** The transpose of `follow`, one state at a time. */
+function push(operands: Operands): Kernel {
+  const kernel = operands.kernel("push");
+  const steps = policySteps(operands);
+  kernel.loops(operands.innerStates, cursorsOf(operands, kernel, steps), (state) =>
+    atDecision(operands, kernel, state, codeAt(kernel, state), (decided) => {
+      const mass = kernel.held(load(state.out, ONE_LANE));
+      for (const row of rowsOf(steps, atClasses(kernel, steps, decided), false))
+        scatter(kernel, row, [ONE_LANE], [mass]);
+    }),
+  );
+  return kernel;
+}
+
 export function policyKernels(operands: Operands): Kernel[] {
-  return (["follow", "collect", "push"] as const).map((name) => underPolicy(operands, name));
+  return [backwards(operands, "follow"), backwards(operands, "collect"), push(operands)];
 }

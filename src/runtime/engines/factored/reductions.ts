@@ -46,7 +46,7 @@ function keepFaults(
 }
 
 /** Each lane's code, in its low half. */
-function codesAt(choices: Cursor, vector: Vector): string {
+export function codesAt(choices: Cursor, vector: Vector): string {
   const [first, second] = vector.map((lane) => offsetOf(choices, lane));
   const at = get(choices.at);
   const one = `(v128.load32_zero offset=${first} ${at})`;
