@@ -4,7 +4,7 @@ import type { Outlook } from "../engines/rows/explore.js";
 import type { SparseEstimate } from "../engines/size.js";
 import type { Factor } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
-import { RATES, tableCost, USUAL } from "./rates.js";
+import { MIXING, RATES, tableCost, USUAL } from "./rates.js";
 
 export interface EngineCost {
   kind: "sparse" | "factored";
@@ -15,6 +15,8 @@ export interface EngineCost {
   /** The multiply-adds of one sweep, and what they take. */
   operations: number;
   sweep: number;
+  /** How many a solve without a horizon takes, where that is known to be more than usual. */
+  sweeps?: number;
 }
 
 /** The joint outcomes that are summed for one state and decision, on average over the stages. */
@@ -44,10 +46,14 @@ export function exploringCost(program: Program, outlook: Outlook): number {
   return RATES.stateFound * states + times * rowsCost(program, pairs, entries, hasKernel);
 }
 
-export function sparseCost(
-  program: Program,
-  { pairs, entries, allEntries, hasKernel }: SparseEstimate,
-): EngineCost {
+/** What value iteration takes to carry values across the states, or until the discount has worn them away. */
+function mixingSweeps({ discount, plan }: Program, { crossing = 0 }: SparseEstimate): number {
+  const fading = plan.lasting ? Infinity : MIXING.lifetimes / (1 - discount);
+  return Math.max(USUAL.sweeps, Math.min(MIXING.crossings * crossing, fading));
+}
+
+export function sparseCost(program: Program, estimate: SparseEstimate): EngineCost {
+  const { pairs, entries, allEntries, hasKernel } = estimate;
   const operations = entries + pairs;
   return {
     kind: "sparse",
@@ -55,6 +61,7 @@ export function sparseCost(
     build: rowsCost(program, pairs, allEntries, hasKernel),
     operations,
     sweep: RATES.sweptEntry * operations,
+    sweeps: Math.min(mixingSweeps(program, estimate), MIXING.mostOnRows),
   };
 }
 
@@ -74,18 +81,20 @@ export function engineCost(
   program: Program,
   { kind, sparse }: { kind: "sparse" | "factored"; sparse: SparseEstimate },
 ): EngineCost {
-  return kind === "sparse" ? sparseCost(program, sparse) : factoredCost(program);
+  return kind === "sparse"
+    ? sparseCost(program, sparse)
+    : { ...factoredCost(program), sweeps: mixingSweeps(program, sparse) };
 }
 
 /** What one solve takes on an engine that has been started. Without `sweeps`, it takes the usual number. */
 export function solveCost(
   program: Program,
-  { kind, build, sweep }: EngineCost,
+  { kind, build, sweep, sweeps: usual = USUAL.sweeps }: EngineCost,
   sweeps?: number,
 ): number {
   const { criterion, horizon, plan, equations } = program;
   const solves = equations.constraints ? USUAL.constrainedSolves : 1;
-  const each = criterion === "horizon" ? horizon : USUAL.sweeps;
+  const each = criterion === "horizon" ? horizon : usual;
   // The factored engine keeps the tables of one time only, and so fills them again in each solve.
   const builds = plan.timed ? each * (kind === "factored" ? solves : 1) : 1;
   return builds * build + (sweeps ?? solves * each) * sweep * RATES.solver[kind];

@@ -11,9 +11,9 @@ export const SECOND = 1e9;
 export const RATES = {
   /** One multiply-add in the factored engine's kernels, and one entry of a sweep over sparse rows. */
   multiplyAdd: 0.15,
-  sweptEntry: 2,
+  sweptEntry: 1.4,
   /** How many times its own time a sweep takes with the solver's work, as fitted to whole solves of 22 models. */
-  solver: { factored: 3.3, sparse: 1.5 },
+  solver: { factored: 3.3, sparse: 2 },
   /** Compiling the kernels, and what each step of a later stage adds to that. */
   kernels: 2.5e8,
   kernelStep: 1.5e7,
@@ -89,6 +89,13 @@ export const USUAL = {
   /** The values of a count, such as a Poisson draw, whose parameters vary. */
   countValues: 64,
 };
+
+/**
+ * Sweeps for each step that the slowest state takes to cross its set, and for each of the 1 / (1 - discount)
+ * steps that a reward lasts. On explicit rows, solving in place or by elimination takes about as much as
+ * `mostOnRows` sweeps, however slowly the process mixes. From grid worlds, queues and replacement problems.
+ */
+export const MIXING = { crossings: 2, lifetimes: 5, mostOnRows: 120 };
 
 /** What filling a factor's table takes. */
 export function tableCost(

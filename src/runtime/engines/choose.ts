@@ -2,7 +2,7 @@ import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
-import { type EngineCost, factoredCost, rowsOf, solveCost, sparseCost } from "../cost/engines.js";
+import { engineCost, rowsOf, solveCost } from "../cost/engines.js";
 import type { Engine } from "./backup.js";
 import { arenaLimit } from "./factored/arena.js";
 import { layOut } from "./factored/layout.js";
@@ -83,8 +83,11 @@ export function chooseEngine(
   if (engine || (isSettled && fits)) return asFactored;
   if (fits !== sparseFits) return fits ? asFactored : asSparse;
   if (!fits) return bytes < inRows ? asFactored : asSparse;
-  const time = (cost: EngineCost): number => cost.start / solves + solveCost(program, cost);
-  return time(sparseCost(program, sparse)) <= time(factoredCost(program)) ? asSparse : asFactored;
+  const time = (choice: EngineChoice): number => {
+    const cost = engineCost(program, choice);
+    return cost.start / solves + solveCost(program, cost);
+  };
+  return time(asSparse) <= time(asFactored) ? asSparse : asFactored;
 }
 
 export function refuseUnfit(program: Program, choice: EngineChoice, host: Host): EngineChoice {

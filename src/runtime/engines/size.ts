@@ -114,7 +114,12 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   const timesMet: number[] = [];
   const movement = new Movement(space);
   let work = 0;
-  while (tried < Math.min(2000, 300 + size / 100) && work < 2e5) {
+  // Short rows from a kernel are not shared, and it is only their sharing that takes a large sample to tell.
+  const isPlain =
+    mayHaveKernel(space) &&
+    guessedRowLength(program) <= SHORT_ROW &&
+    program.decisionCount <= MOST_UNROLLED.decisions;
+  while (tried < (isPlain ? 400 : Math.min(2000, 300 + size / 100)) && work < 2e5) {
     tried++;
     space.assign(x, Math.floor(uniform() * size));
     const decisions = program.decisionsAt(x);

@@ -20,6 +20,8 @@ const BATCHES_FOR_A_THREAD = 8;
 /** A batch from JavaScript has room for this many times its expected size. A larger one is left to the main thread. */
 const HEADROOM = 4;
 const OVERFLOWED = -1;
+/** In pairs and entries. A small model is built even when its time is up, so that it has bounds to show. */
+const WORK_BETWEEN_PAUSES = 2e4;
 
 export interface RowsWanted {
   time: number;
@@ -79,9 +81,13 @@ function* alone(
   assembly: Assembly,
 ): Generator<number, SparseMdp> {
   const expander = new Expander(space, discount, capacity.states, kernel).setTime(time);
-  for (let first = 0; first < space.size; first += capacity.states) {
-    if (first > 0) yield first / space.size;
-    assembly.add(batchFrom(expander, first, space.size));
+  for (let first = 0, work = 0; first < space.size; first += capacity.states) {
+    const batch = batchFrom(expander, first, space.size);
+    assembly.add(batch);
+    work += batch.pairs + batch.entries;
+    if (work < WORK_BETWEEN_PAUSES) continue;
+    work = 0;
+    yield first / space.size;
   }
   return assembly.finish();
 }
