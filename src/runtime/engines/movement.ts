@@ -1,7 +1,6 @@
 // How fast the process moves, from a sample of its steps. A sweep carries values one step, so a
 // state that creeps across its set needs as many sweeps as it takes steps.
 import type { Point } from "../mdp/definition.js";
-import type { Entries } from "../mdp/row.js";
 import type { StateSpace } from "../mdp/state-space.js";
 
 export class Movement {
@@ -15,13 +14,11 @@ export class Movement {
     this.reached = space.program.point();
   }
 
-  /** Takes one of the successors of `x`, by a uniform number. */
-  add(x: Point, { count, index, weight }: Entries, uniform: number): void {
+  /** Notes a step from `x` to a state. */
+  add(x: Point, state: number): void {
     const { space, reached } = this;
-    let entry = 0;
-    for (let sum = weight[0]; sum < uniform && entry < count - 1; sum += weight[entry]) entry++;
-    if (count === 0) return;
-    space.assign(reached, index[entry]);
+    if (state < 0) return;
+    space.assign(reached, state);
     this.steps++;
     this.moves.forEach((own, slot) => {
       const { domain } = space.program.slots[slot];

@@ -112,7 +112,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   let allowed = 0;
   let entries = 0;
   const timesMet: number[] = [];
-  const movement = new Movement(space);
+  const [movement, forMoves] = [new Movement(space), new Streams(1).stream(1)];
   let work = 0;
   // Short rows from a kernel are not shared, and it is only their sharing that takes a large sample to tell.
   const isPlain =
@@ -131,10 +131,9 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
       const count = dynamics.width(x);
       entries += count;
       work += outcomes + Math.min(count, 1000);
+      movement.add(x, dynamics.sample(x, forMoves));
       if (count > 1000) continue;
-      const successors = dynamics.successors(x);
-      const row = store.add(successors);
-      movement.add(x, successors, uniform());
+      const row = store.add(dynamics.successors(x));
       timesMet[row] = (timesMet[row] ?? 0) + 1;
     } catch (thrown) {
       // Building the rows finds it again, in the first state that has it.

@@ -16,6 +16,21 @@ interface Part {
   discounting?: Discounting;
   /** For an auxiliary that makes no draw. Between grid points, its value need not be in its set. */
   value?: Value;
+  /** What it reads, unless that includes the unseen, and the values that its row was last filled for. */
+  parents?: number[];
+  filledAt: Float64Array;
+  isFilled: boolean;
+}
+
+/** Whether a part's row is still that of this point, which it notes. Neighbouring pairs differ in little. */
+function isCurrent({ parents, filledAt, isFilled }: Part, x: Point): boolean {
+  if (!parents) return false;
+  let isSame = isFilled;
+  for (let k = 0; k < parents.length; k++) {
+    if (filledAt[k] !== x[parents[k]]) isSame = false;
+    filledAt[k] = x[parents[k]];
+  }
+  return isSame;
 }
 
 class Value implements Sink {
@@ -59,7 +74,7 @@ export class Dynamics {
     const { slots, plan, stages, equations, timeSlot } = (this.program = space.program);
     this.mayBeRuledOut = plan.factors.some(({ far }) => far) ? FAR_TAILS : -1;
     this.byStage = stages.map(() => ({ parts: [], auxiliaries: 0 }));
-    plan.factors.forEach(({ targets, stage = 0, lasts, sure }, factor) => {
+    plan.factors.forEach(({ targets, parents, stage = 0, lasts, sure }, factor) => {
       const row = new FactorRow(
         targets.map((slot) => slots[slot]),
         targets.map((slot) => space.strides[slot] ?? 1),
@@ -67,7 +82,16 @@ export class Dynamics {
       const discounting = lasts ? new Discounting(row, discount) : undefined;
       const transition = this.byStage[stage];
       const value = sure && targets[0] > timeSlot ? new Value() : undefined;
-      transition.parts.push({ targets, row, fill: equations.factors[factor], discounting, value });
+      transition.parts.push({
+        targets,
+        row,
+        fill: equations.factors[factor],
+        discounting,
+        value,
+        parents: plan.beliefs ? undefined : parents,
+        filledAt: new Float64Array(parents.length),
+        isFilled: false,
+      });
       transition.discounting ??= discounting;
       if (targets[0] > timeSlot) transition.auxiliaries++;
     });
@@ -146,10 +170,14 @@ export class Dynamics {
   }
 
   private fill(x: Point, factor: number): FactorRow {
-    const { row, fill, targets, discounting } = this.parts[factor];
+    const part = this.parts[factor];
+    const { row, fill, targets, discounting } = part;
+    if (isCurrent(part, x)) return row;
+    part.isFilled = false;
     row.clear();
     if (discounting) discounting.absorbed = 0;
     fill(x, discounting ?? row);
+    part.isFilled = !row.stray;
     if (!row.stray) return row;
     const { target, value } = row.stray;
     if (target === DURATION) throw durationFault(this.program, x, value);
