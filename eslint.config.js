@@ -45,7 +45,7 @@ const runtime = [
   ["solvers"],
   ["solving"],
   ["constrained"],
-  ["beliefs", "counting", "counts", "continuous"],
+  ["beliefs", "counting", "lumping", "continuous"],
   ["planning"],
   ["policies"],
   ["simulation", "evaluation"],

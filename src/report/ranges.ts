@@ -54,7 +54,7 @@ export function slotRange(program: Program, slot: number, x: Point, description?
 /** None without a horizon. */
 export function timeRange({ manager: { program }, strategy }: SolvedModel, x: Point): Range[] {
   if (program.criterion !== "horizon") return [];
-  const table = anyTableOf(strategy);
+  const table = anyTableOf(strategy)?.lumped ?? anyTableOf(strategy);
   const range = slotRange(program, program.timeSlot, x, "Steps already taken.");
   // A belief between the points of a grid is answered from the values one step later.
   const isKept = (time: number): boolean =>

@@ -1,4 +1,5 @@
 // Which two states to show a policy over, and where to hold the others.
+import { LumpedSolution } from "../runtime/lumping/solution.js";
 import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";
@@ -38,6 +39,11 @@ export function shownBy(manager: Planner, first: Weights): Shown {
     space,
     entryAt(x, weights = first) {
       const { table } = weights === first ? main : manager.solutionAt({ weights });
+      if (table instanceof LumpedSolution) {
+        const point = table.mdp.pointOf(x);
+        const entry = storedEntries(table.lumped)(table.lumped.space.indexAt(point), x[timeSlot]);
+        return { ...entry, code: table.codeAt(x.slice(), point, entry.code) };
+      }
       if (table) {
         const state = table.space.indexAt(x);
         return state < 0 ? undefined : storedEntries(table)(state, x[timeSlot]);

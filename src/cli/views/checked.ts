@@ -18,12 +18,13 @@ function describeTable({ stage, gives, reads, rows }: Table): string {
   return `  ${stage ? `in ${stage}, ` : ""}${next}${from}: ${counted(rows, "row")}`;
 }
 
-function describePlan({ tables, beliefs }: Checked, cost: Cost): string[] {
+function describePlan({ tables, beliefs, algorithms }: Checked, cost: Cost): string[] {
   const { engine, bytes, multiplyAdds, seconds } = cost;
   const largest = new Set(tables.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_TABLES));
   const which = largest.size < tables.length ? ", of which the largest are" : "";
   return [
     `Solving uses the ${engine} engine and about ${roughBytes(bytes)}.`,
+    ...(algorithms.length > 0 ? [`It makes use of ${listed(algorithms)}.`] : []),
     `A sweep takes ${roughCount(Number(multiplyAdds.toPrecision(2)))} operations, ${roughTime(seconds)}.`,
     ...(beliefs ? ["That is for one belief; solving plans for many."] : []),
     ...(tables.length > 0

@@ -8,10 +8,11 @@ import type { Point } from "../../runtime/mdp/definition.js";
 
 import { figure, thinned, valueText } from "../../base/values/numbers.js";
 import { stdout } from "../terminal.js";
+import type { LumpedRows } from "../../tables/lumped-policy.js";
 import { tableText, tableWidth } from "./table.js";
 
 const WIDTH = Math.max(60, stdout.terminal?.columns || 120);
-const MOST_ROWS = 40;
+export const MOST_ROWS = 40;
 const MOST_MAPS = 4;
 /** A longer axis is sampled before anything else is done. */
 const MOST_POSITIONS = 2000;
@@ -201,6 +202,26 @@ function stateList(shown: Shown, anchor: Point, states: number[]): string {
       count > MOST_ROWS && SOME_SHOWN,
     ),
   ].join("\n");
+}
+
+/** For exchangeable parts, whose states are too many to slice. */
+export function describeCounts({ header, rows, isThinned }: LumpedRows, when: string): string {
+  const decides = rows.some(({ decision }) => decision);
+  const decisions = rows.map(({ decision, isTied }) =>
+    decision === undefined ? STOP_MARK : decision + (isTied ? TIE_MARK : ""),
+  );
+  const table = tableText(
+    [
+      [...header, ...(decides ? ["decision"] : []), "value"],
+      ...rows.map(({ state, value }, k) => [...state, ...(decides ? [decisions[k]] : []), value]),
+    ],
+    0,
+  );
+  const key = keyText(
+    decides ? decisions : [],
+    isThinned && "only some counts are shown: --at gives any state",
+  );
+  return `${decides ? "The best decision" : "The value"}${when}, by how many of the like parts are in each state:\n\n${[table, ...key].join("\n")}`;
 }
 
 export function describePolicy(shown: Shown, { anchor, states, axes }: Slice): string {

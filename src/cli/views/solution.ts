@@ -12,7 +12,8 @@ import { boundedText, counted, figure, valueText } from "../../base/values/numbe
 import { describeBeliefPolicy } from "./beliefs.js";
 import { CONTRADICTED, describeCheck, earnedText, heldText } from "./check.js";
 import { describeConstraints, scopeLines } from "./constraints.js";
-import { describePolicy } from "./policy-map.js";
+import { lumpedRows } from "../../tables/lumped-policy.js";
+import { describeCounts, describePolicy, MOST_ROWS } from "./policy-map.js";
 import { tableText } from "./table.js";
 
 const MOST_CHOICES = 12;
@@ -61,6 +62,8 @@ function policyText({ solved, asked, result }: SolveOutcome): string[] {
   );
   if (ownForms.length > 0) return ownForms;
   const strategy = manager.solutionAt({ weights });
+  const lumped = lumpedRows(strategy, 0, MOST_ROWS);
+  if (lumped) return [describeCounts(lumped, program.criterion === "horizon" ? " at time 0" : "")];
   const shown = shownBy(manager, weights);
   const maps = slicesOf(shown, solved, asked).map((slice) => describePolicy(shown, slice));
   if (!program.plan.beliefs) return maps;

@@ -29,6 +29,7 @@ export interface Factoring {
   summations: Summation[];
   blocks: Block[];
   joint?: JointAction[];
+  isLumped?: boolean;
   /** In nanoseconds: of filling the last stage's tables, and of its part in a usual number of sweeps. */
   cost: number;
 }
@@ -47,6 +48,8 @@ const MOST_JOINT_VALUES = 2 ** 16;
 const FEW_CONTEXTS = 16;
 
 export interface Search {
+  /** Whether the model is solved on counts, and has more states than the factored engine could hold. */
+  isLumped: boolean;
   /** By stage, the next states and then the duration. */
   roots: Node[][];
   /** Absent where post-decision states are not sought. */
@@ -133,7 +136,7 @@ function factorsOf(
 }
 
 /** None where every step takes 1, since the solvers then discount and the rows must not. */
-function durationTargets(model: Model, node: Node): Placed[] {
+export function durationTargets(model: Model, node: Node): Placed[] {
   const { graph, objective } = model;
   if (!isLasting(model)) return [];
   // A continuous draw must be integrated for `discount ^ duration`, which its mean does not give.
@@ -169,7 +172,8 @@ function structureOf(
 }
 
 /** The pairs of a state and a decision that the kernels go through in the next stage. */
-function pairsAfter(model: Model, { slots, joint, blocks }: Factoring): number {
+function pairsAfter(model: Model, { slots, joint, blocks, isLumped }: Factoring): number {
+  if (isLumped) return Infinity;
   const { states, actions } = model.steps[blocks.length];
   const decided = [
     ...states.slice(Number(isStaged(model))),
@@ -312,6 +316,7 @@ function factoringOf(
     summations: [],
     blocks: [],
     joint,
+    isLumped: search.isLumped,
     cost: 0,
   };
   const factoring = outlines.reduce(

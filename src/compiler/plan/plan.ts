@@ -5,6 +5,7 @@ import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../mod
 import { isFiniteRange, valueCount } from "../../base/math/range.js";
 import { RATES, SAMPLING_RATES, USUAL } from "../../runtime/cost/rates.js";
 import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
+import { type AlikePlan, alikePlanOf } from "./alike.js";
 import { clockOf } from "./clock.js";
 import { evidenceOf } from "./evidence.js";
 import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
@@ -44,6 +45,7 @@ export interface Planned {
   rowKeys: Node[];
   pruning?: Pruning;
   listing?: Listing;
+  alike?: AlikePlan;
   expectation(node: Node): Mean;
   /** The argument over whose few values a costly operation is computed once, if it has one. */
   tabulatedOver(node: Node): Node | undefined;
@@ -65,6 +67,8 @@ const LONGEST_HOISTED_TABLE = 1e5;
 const MANY_OUTCOMES = 1e6;
 /** With fewer pairs of a state and a decision, finding post-decision states takes longer than it saves. */
 const WORTH_POST_DECISIONS = 2000;
+/** The states whose vectors fit in WebAssembly's memory. */
+const MOST_FACTORED = 2 ** 28;
 const WORTH_PRUNING = 1e4;
 /** Bounds take several nodes for each of the condition's. */
 const MOST_NODES_BOUNDED = 5000;
@@ -165,9 +169,20 @@ export function planOf(
     .map(({ next, duration }) => nodesOf([...next, duration]))
     .map((own) => ofMoves?.arranged(own) ?? own);
   const nests = without.includes("nesting") ? false : thorough || undefined;
+  const alike = without.includes("exchangeability")
+    ? undefined
+    : alikePlanOf(model, formulas[0], thorough);
+  const isLumped =
+    !!alike && model.states.reduce((count, { domain }) => count * domain.size, 1) > MOST_FACTORED;
   const tied = listing ? jointActionsOf(model, listing, thorough) : [];
   const { auxiliaries, slots, factors, summations, blocks, joint, stateOrder, sweepCost } =
-    cheapestFactoring(model, payoffs, tied, { roots, postDecisions: ofMoves, thorough, nests });
+    cheapestFactoring(model, payoffs, tied, {
+      roots,
+      postDecisions: ofMoves,
+      thorough,
+      nests,
+      isLumped,
+    });
   const evidence =
     model.believed || records || model.observations.length > 0
       ? steps.flatMap((step) => evidenceOf(model, step, plain))
@@ -224,6 +239,8 @@ export function planOf(
     factors,
     blocks,
     joint,
+    alike: alike?.alike,
+    convolves: summations.some(({ convolution }) => convolution) || undefined,
     tables: tables.map(({ reads }) => plain.of(reads)),
     stateOrder,
     sweepCost,
@@ -282,6 +299,7 @@ export function planOf(
     rowKeys: rowKeys.keys,
     pruning,
     listing,
+    alike,
     expectation,
     tabulatedOver,
   };

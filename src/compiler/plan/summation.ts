@@ -97,6 +97,11 @@ export function summationOf(graph: Graph, targets: Target[]): Summation {
     }
     const carried = carriedPast(graph, roots, drawn);
     const distinct = carried.reduce((count, { range }) => count * valueCount(range), 1);
+    // Independent draws that are each carried on have no outcomes in common.
+    const isKeptApart = (own: Node): boolean =>
+      carried.includes(own) && !graph.isRandom(own.args[0]);
+    if (distinct > paths / 2 && k > 0 && draws.slice(0, k + 1).every(isKeptApart))
+      return { draw, usage };
     // A count whose tail is followed can have many more outcomes than it is likely to.
     const isMany = paths > 1e4 || (usage?.results && k > 0 && carried.length === 1);
     if (!(distinct <= paths / 2 || (isMany && carried.every(({ range }) => range.whole))))

@@ -17,7 +17,7 @@ import { type AsWritten, FIRST_LOOK } from "./check.js";
 import { type Checked, checked, type CheckSettings, unchecked } from "./checked.js";
 import { beliefGridOf, discretisationsOf, provedWhere } from "./discretisations.js";
 import { type Follower, followersOf, lookaheadCost } from "./followers.js";
-import { TabularSolution } from "../solving/tabular.js";
+import { tabularOf } from "../lumping/solution.js";
 import type { Starts } from "./walker.js";
 
 export interface CheckedPolicy<Reward extends string = string> extends EvaluatedPolicy<Reward> {
@@ -41,8 +41,7 @@ function followersFor(
   starts: Starts,
   replans: boolean,
 ): Follower[] {
-  if (policy.kind === "optimal")
-    return followersOf(program, new TabularSolution(program, policy.solution));
+  if (policy.kind === "optimal") return followersOf(program, tabularOf(program, policy.solution));
   if (policy.kind === "managed" && !replans)
     return followersOf(program, policy.manager.solutionAt(starts[0]), (weights?: Weights) =>
       policy.manager.solutionAt({ weights: weights! }),

@@ -30,13 +30,14 @@ export function lookaheadCost({ plan, decisionCount, stages }: Program, cases = 
 
 /** Under a horizon, a large solution keeps only some of its times. */
 function keeps({ program, data }: TabularSolution, part: "codes" | "values"): boolean {
-  const kept = [...data.frames.values()].filter((frame) => frame[part]).length;
+  const kept = [...(data.lumped ?? data).frames.values()].filter((frame) => frame[part]).length;
   return program.criterion !== "horizon" || kept >= program.horizon + Number(part === "values");
 }
 
 function tableOf({ program, data }: TabularSolution): Policy {
   const name = "The policy's table";
-  if (data.constrained) return policyOf(program, { name, kind: "optimal", solution: data });
+  if (data.constrained || data.lumped)
+    return policyOf(program, { name, kind: "optimal", solution: data });
   const codes = new Map(
     [...data.frames].flatMap(([time, frame]) =>
       frame.codes
@@ -96,6 +97,7 @@ export function followersOf(
   const hasChoice =
     program.decisionCount > 1 &&
     !table.data.constrained &&
+    !table.lumped &&
     (!!strategy.grid || program.slots.some(({ grid }) => grid));
   const nearest = follower(hasChoice ? "nearest point" : "as given", 0, (own) => {
     if (!anyTableOf(own)) return lookingAhead(program, own);

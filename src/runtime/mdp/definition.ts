@@ -2,6 +2,7 @@
 import type { Distribution } from "../../base/math/distribution.js";
 import type * as math from "../../base/math/index.js";
 import type { DomainData } from "../../base/values/domain.js";
+import type { Alike, AlikeLaw } from "./alike.js";
 import type { Circuit } from "./circuit.js";
 
 /**
@@ -73,6 +74,8 @@ export interface Equations {
   /** The joint prior of the unknowns, where beliefs weigh them. */
   prior?: Filling;
   start?: Filling;
+  /** Goes with `Plan.alike`. The start is there if it is drawn, and treats the parts alike. */
+  alike?: { step: AlikeLaw; start?: AlikeLaw };
   /** Those that have `truths` are not drawn, and priors that read them see those. */
   drawUnknowns(x: Point, draw: Draw, truths: (number | undefined)[]): number[];
   drawStart?: (x: Point, draw: Draw) => number[];
@@ -237,6 +240,10 @@ export interface Plan {
   blocks: Block[];
   /** Each is one dimension of the factored engine, named by its first slot. */
   joint?: JointAction[];
+  /** The exchangeable parts, if there are any. */
+  alike?: Alike;
+  /** Whether some factor adds up its draws by convolution. */
+  convolves?: boolean;
   /** The slots that each tabulated part of a payoff reads. */
   tables: number[][];
   /** The order of the states in the factored engine's vectors, as in `Numbering`. */

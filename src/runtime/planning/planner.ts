@@ -2,6 +2,7 @@
 import { PomdpSolver } from "../beliefs/solver.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
+import { lumpedMdpFor, solveOnCounts } from "../lumping/solve.js";
 import type { Engine } from "../engines/backup.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode } from "../mdp/definition.js";
@@ -123,7 +124,10 @@ export class Planner {
     const program = this.program.at(weights);
     this.isFirst = false;
     const own = { ...this.settings, ...limits?.settingsFor(weights, ({ x }) => x) };
-    return throughStore(`weights ${key}`, program, own, async (settings) => {
+    const name = `weights ${key}`;
+    const counts = !own.store?.has(name) && lumpedMdpFor(program, host, own);
+    if (counts) return solveOnCounts(counts, name, host, own, watch);
+    return throughStore(name, program, own, async (settings) => {
       const data =
         isFirst || limits || program.criterion === "horizon"
           ? undefined

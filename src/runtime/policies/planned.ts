@@ -12,6 +12,7 @@ import type { Planner } from "../planning/planner.js";
 import { Plans } from "../planning/plans.js";
 import type { PortableSolution, Solution } from "../solving/solution.js";
 import { TabularSolution } from "../solving/tabular.js";
+import { tabularOf } from "../lumping/solution.js";
 import { type Policy, UNPLANNED } from "./policy.js";
 
 /** The solutions that a planner has so far, as data. */
@@ -51,7 +52,7 @@ export function portablePlans({ mode, plans }: Planner): PortablePlans {
 }
 
 function revived(program: Program, learns: boolean, solution: PortableSolution): Deciding {
-  if (solution.method === "dynamic programming") return new TabularSolution(program, solution.data);
+  if (solution.method === "dynamic programming") return tabularOf(program, solution.data);
   const tracking = trackingOf(program.beliefs, learns, program.weights);
   if (solution.method === "point-based")
     return new AlphaVectors(new Pomdp(program, tracking), solution.vectors);

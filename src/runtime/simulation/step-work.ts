@@ -4,7 +4,7 @@ import type { Program } from "../mdp/program.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { FoundPolicy } from "../policies/found/found.js";
 import { hasGrids } from "../solving/solve.js";
-import { TabularSolution } from "../solving/tabular.js";
+import { tabularOf } from "../lumping/solution.js";
 import { decidingWork } from "../solving/work.js";
 import type { Trial } from "./trial.js";
 
@@ -23,7 +23,7 @@ export function stepWork({ manager, world, policies }: Trial, tracks: boolean): 
     if (policy.kind === "managed") return decidingWork(policy.manager.firstSolution, isBetween);
     if (policy.kind === "found") return stepping * stepsTried(world, policy.found);
     return policy.kind === "optimal" && isBetween
-      ? decidingWork(new TabularSolution(manager, policy.solution), true)
+      ? decidingWork(tabularOf(manager, policy.solution), true)
       : 0;
   };
   const moving = stepping + (tracks ? RATES.beliefUpdate / SECOND : 0);

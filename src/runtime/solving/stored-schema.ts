@@ -53,6 +53,8 @@ const SOLUTION = recordOf<SolutionData>({
   sweeps: "sweeps",
   engine: "engine",
   algorithms: "algorithms",
+  // A solution on counts is itself what is stored, under a key of its own.
+  lumped: null,
   constrained: ["constrained", optional(CONSTRAINED)],
 });
 

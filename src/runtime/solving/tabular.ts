@@ -32,6 +32,8 @@ export interface SolutionData {
   converged: boolean;
   sweeps: number;
   engine: "sparse" | "factored";
+  /** Where exchangeable parts were counted, the solution on counts. There are then no frames here: see `tabularOf`. */
+  lumped?: SolutionData;
   /** Those that found a structure to use. */
   algorithms?: Algorithm[];
   /** Under `subject to`. The values are then the policy's own, and the codes its likeliest decisions. */
@@ -56,9 +58,9 @@ export interface Attained {
 const OWN_ROUNDING = 1e-13;
 
 /** The estimates, or the bounds that a frame has for each state. */
-type Side = "values" | "lower" | "upper";
+export type Side = "values" | "lower" | "upper";
 
-interface Option {
+export interface Option {
   decision: number;
   /** The Q-value. */
   q: number;
@@ -72,6 +74,8 @@ export class TabularSolution implements Solution {
   readonly space: StateSpace;
   /** Only a randomised policy has these. */
   readonly chances?: (x: Point) => Chances;
+  /** Where exchangeable parts were counted, the solution on counts that this one reads. */
+  readonly lumped?: TabularSolution;
   private readonly dynamics: Dynamics;
 
   constructor(

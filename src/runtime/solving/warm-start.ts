@@ -38,6 +38,7 @@ function choicesLike(mdp: SparseMdp, codeAt: (state: number) => number): Choices
 
 /** Undefined where the earlier solution is of no use. */
 export function startFrom({ space, sparse }: Engine, earlier: SolutionData): Start | undefined {
+  if (earlier.lumped) return undefined;
   const { program, size, numbering } = space;
   const { values, codes } = earlier.frames.get(0)!;
   const { order } = earlier.numbering;

@@ -17,7 +17,7 @@ function backupWork({ program, space }: TabularSolution): number {
 
 /** For one Bellman backup, which finds a decision that is not stored. */
 export function decidingWork({ table, program, space }: Solution, isBetween: boolean): number {
-  if (table) return backupWork(table);
+  if (table) return backupWork(table.lumped ?? table);
   const signal = isBetween ? RATES.signal.between : RATES.signal.atState;
   const row = RATES.pair + signal * outcomesOf(program) * program.beliefs.size;
   return (meanDecisions(space) * row) / SECOND;
@@ -26,7 +26,8 @@ export function decidingWork({ table, program, space }: Solution, isBetween: boo
 /** What it took to find this solution, on an engine that was running already. */
 export function solvingWork(solution: Solution): number {
   if (solution.vectors) return (RATES.vectorEntry * solution.vectors.work) / SECOND;
-  const { program, space, data } = anyTableOf(solution)!;
+  const table = anyTableOf(solution)!;
+  const { program, space, data } = table.lumped ?? table;
   const cost =
     data.engine === "factored"
       ? factoredCost(program)

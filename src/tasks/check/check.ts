@@ -2,7 +2,9 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { requireEveryLikelihood } from "../../runtime/mdp/quantities.js";
 import { engineCost } from "../../runtime/cost/engines.js";
 import { RATES, SECOND } from "../../runtime/cost/rates.js";
-import { chooseEngine } from "../../runtime/engines/choose.js";
+import { checkCounts, lumpedMdpFor, lumpedSpace } from "../../runtime/lumping/solve.js";
+import { passesOf } from "../../runtime/mdp/passes.js";
+import { chooseEngine, type EngineOptions } from "../../runtime/engines/choose.js";
 import { rowCount } from "../../runtime/engines/factored/steps.js";
 import { arenaLimit } from "../../runtime/engines/factored/arena.js";
 import { refuseHopeless, refuseUnlistable } from "../../runtime/engines/size.js";
@@ -47,6 +49,8 @@ export interface Checked {
   lacks?: "state" | "objective";
   /** How it would be solved, or why it cannot be. */
   cost: Cost | { refusal: string };
+  /** The passes that solving would use. */
+  algorithms: string[];
   tables: Table[];
   /** Whether solving also tracks beliefs, which the cost leaves out. */
   beliefs: boolean;
@@ -63,11 +67,16 @@ function tablesOf(program: Program): Table[] {
   }));
 }
 
-function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"] {
+function costOf(
+  program: Program,
+  space: StateSpace,
+  host: Host,
+  options: EngineOptions = {},
+): Checked["cost"] {
   try {
     if (program.definition.objective) requireSupport(program, "solve");
     refuseHopeless(program, host.memory);
-    const { kind, bytes, fits, sparse } = chooseEngine(space, host);
+    const { kind, bytes, fits, sparse } = chooseEngine(space, host, options);
     if (!fits) refuseSize(program, bytes, kind === "sparse" ? host.memory : arenaLimit(host));
     const { operations, sweep } = engineCost(program, { kind, sparse });
     const seconds = sweep / SECOND / (kind === "sparse" ? 1 : host.cores);
@@ -79,6 +88,13 @@ function costOf(program: Program, space: StateSpace, host: Host): Checked["cost"
   }
 }
 
+function isQuick(cost: Checked["cost"]): boolean {
+  return (
+    "bytes" in cost &&
+    cost.multiplyAdds * OPERATION_RATES[cost.engine] < BUDGET * OPERATION_RATES.sparse
+  );
+}
+
 /** Throws the first fault that depends on the state. The next values of the `proved` states can have none. */
 export async function check(
   program: Program,
@@ -88,19 +104,21 @@ export async function check(
 ): Promise<{ checked: Checked; space: StateSpace }> {
   refuseUnlistable(program, host.memory);
   const space = await StateSpace.of(program, watch);
-  const cost = costOf(program, space, host);
+  const counts = program.definition.objective && lumpedMdpFor(program, host);
+  const cost = counts
+    ? costOf(counts.program, lumpedSpace(counts), host, { engine: "sparse" })
+    : costOf(program, space, host);
   // Loops that take no time, and steps to states that are ruled out, show only in the model as a whole.
   const { objective, observations } = program.definition;
   const isBuilt =
-    (program.plan.instant || space.numbering.existing !== undefined) &&
-    "bytes" in cost &&
-    cost.multiplyAdds * OPERATION_RATES[cost.engine] < BUDGET * OPERATION_RATES.sparse;
-  if (isBuilt) (await openEngine(program, host, {}, watch)).close();
+    (counts || program.plan.instant || space.numbering.existing !== undefined) && isQuick(cost);
+  if (isBuilt && counts) await checkCounts(counts, host, watch);
+  else if (isBuilt) (await openEngine(program, host, {}, watch)).close();
   const isCovered = isBuilt && !program.plan.timed && observations.length === 0;
   const exhaustive = await validate(
     space,
     {
-      budget: "refusal" in cost ? BUDGET_IF_TOO_LARGE : BUDGET,
+      budget: "refusal" in cost || (counts && space.size > BUDGET) ? BUDGET_IF_TOO_LARGE : BUDGET,
       solving: isCovered ? objective?.reward : undefined,
       proved,
     },
@@ -119,7 +137,8 @@ export async function check(
     exhaustive,
     lacks,
     cost,
-    tables: tablesOf(program),
+    algorithms: passesOf(program, !!counts),
+    tables: tablesOf(counts?.program ?? program),
     beliefs: plansBeliefs && program.plan.beliefs !== undefined,
   } as const;
   return { checked, space };

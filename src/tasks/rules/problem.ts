@@ -15,7 +15,7 @@ import type { TabularSolution } from "../../runtime/solving/tabular.js";
 export function isWhole({ strategy }: SolvedModel): boolean {
   const table = anyTableOf(strategy);
   if (!table) return false;
-  const { program, data } = table;
+  const { program, data } = table.lumped ?? table;
   return (
     program.criterion !== "horizon" ||
     [...data.frames].filter(

@@ -16,6 +16,7 @@ import type { Host } from "../../runtime/context/host.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
+import { passesOf } from "../../runtime/mdp/passes.js";
 import type { Answer, Bounded, Solution } from "../../runtime/solving/solution.js";
 import { answerAt } from "../../runtime/planning/solved-model.js";
 import { type BeliefPolicy, beliefPolicyOf } from "./belief-policy.js";
@@ -74,6 +75,10 @@ export async function solveProgram(
     beliefs: hasBeliefs ? marginalsOf(program, situation.weights) : undefined,
   }));
   const constrained = constrainedOf(strategy);
+  const algorithms = [
+    ...passesOf(program, !!strategy.table?.lumped),
+    ...(strategy.table?.data.algorithms ?? []),
+  ];
   const result = {
     states: strategy.space.size,
     converged,
@@ -87,7 +92,7 @@ export async function solveProgram(
     asWritten: check.asWritten,
     method: strategy.method,
     engine: strategy.table?.data.engine,
-    algorithms: strategy.table?.data.algorithms,
+    algorithms: algorithms.length > 0 ? algorithms : undefined,
     sweeps: strategy.sweeps,
   };
   return { result, diagnostics: placedDiagnostics(model, check), solved, constrained };

@@ -8,6 +8,7 @@ import { chooseEngine, type EngineChoice } from "../../runtime/engines/choose.js
 import { refuseHopeless } from "../../runtime/engines/size.js";
 import { isTooLarge, statesAndEngine } from "../../runtime/engines/states.js";
 import type { Host } from "../../runtime/context/host.js";
+import { lumpedMdpFor } from "../../runtime/lumping/solve.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
@@ -65,8 +66,11 @@ async function estimateOf(
     beliefs.size > 1 &&
     definition.learning.mode === "active" &&
     stepsFor(own, beliefs.size);
-  const program = isGridded ? new BeliefMdp(own, new Tracking(beliefs)).program : own;
-  const { kind, bytes, fits, sparse } = await choiceFor(program, host, room, settings, watch);
+  const lumped = lumpedMdpFor(own, host, settings)?.program;
+  const program = isGridded ? new BeliefMdp(own, new Tracking(beliefs)).program : (lumped ?? own);
+  const { kind, bytes, fits, sparse } = lumped
+    ? chooseEngine(new StateSpace(lumped, { order: lumped.states }), host, { engine: "sparse" })
+    : await choiceFor(program, host, room, settings, watch);
   const cost = engineCost(program, { kind, sparse });
   return {
     bytes: MEMORY.base + MEMORY.margin * bytes,

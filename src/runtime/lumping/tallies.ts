@@ -1,0 +1,92 @@
+// The ways in which some exchangeable parts can be spread over their local states.
+import type { Outcomes } from "../../base/math/distribution.js";
+
+/** How many tallies there are. */
+export function tallyCount(parts: number, kinds: number): number {
+  let count = 1;
+  for (let k = 1; k <= parts; k++) count = (count * (kinds + k - 1)) / k;
+  return Math.round(count);
+}
+
+/**
+ * A tally says how many parts are of each kind. Tallies are numbered by how many are not of the
+ * first kind, so that a tally of fewer parts keeps its number when parts of the first kind are added.
+ */
+export class Tallies {
+  readonly size: number;
+  /** By tally and then kind. The first kind's count is that among all the parts. */
+  private readonly counts: Int32Array;
+  /** By kind and tally, the tally with one more part of that kind. */
+  private readonly added: Int32Array[];
+  /** By the number of parts, how many tallies they have. */
+  private readonly sizes: number[];
+  private readonly scratch: Float64Array[];
+
+  constructor(
+    readonly parts: number,
+    readonly kinds: number,
+  ) {
+    this.sizes = Array.from({ length: parts + 1 }, (_, count) => tallyCount(count, kinds));
+    this.size = this.sizes[parts];
+    this.counts = new Int32Array(this.size * kinds);
+    this.added = Array.from({ length: kinds }, () => new Int32Array(this.sizes[parts - 1]));
+    this.scratch = [0, 1].map(() => new Float64Array(this.size));
+    this.counts[0] = parts;
+    // Each tally is made once, from the one that lacks a part of its last kind.
+    const origins = [{ parent: 0, last: 1 }];
+    for (let tally = 0; tally < this.sizes[parts - 1]; tally++) {
+      const { parent, last } = origins[tally];
+      this.added[0][tally] = tally;
+      for (let kind = last; kind < kinds; kind++) {
+        const made = origins.push({ parent: tally, last: kind }) - 1;
+        this.counts.set(this.countsOf(tally), made * kinds);
+        this.counts[made * kinds]--;
+        this.counts[made * kinds + kind]++;
+        this.added[kind][tally] = made;
+      }
+      for (let kind = 1; kind < last; kind++)
+        this.added[kind][tally] = this.added[last][this.added[kind][parent]];
+    }
+  }
+
+  /** The most multiply-adds in one convolution. */
+  get work(): number {
+    return this.kinds * this.sizes.reduce((sum, size) => sum + size);
+  }
+
+  countsOf(tally: number): Int32Array {
+    return this.counts.subarray(tally * this.kinds, (tally + 1) * this.kinds);
+  }
+
+  withOneMore(tally: number, kind: number): number {
+    return this.added[kind][tally];
+  }
+
+  /** The tallies that can come about where each part independently follows its law. */
+  convolve(laws: Outcomes[]): Outcomes {
+    const uncertain = laws.filter(({ values }) => values.length > 1);
+    let [before, after] = this.scratch;
+    before[0] = 1;
+    for (const [placed, { values, probabilities }] of uncertain.entries()) {
+      const size = this.sizes[placed];
+      after.fill(0, 0, this.sizes[placed + 1]);
+      for (let k = 0; k < values.length; k++) {
+        const added = this.added[values[k]];
+        const probability = probabilities[k];
+        for (let tally = 0; tally < size; tally++)
+          after[added[tally]] += probability * before[tally];
+      }
+      [before, after] = [after, before];
+    }
+    const certain = laws.flatMap(({ values }) =>
+      values.length === 1 ? this.added[values[0]] : [],
+    );
+    const result: Outcomes = { values: [], probabilities: [] };
+    for (let tally = 0; tally < this.sizes[uncertain.length]; tally++) {
+      if (before[tally] === 0) continue;
+      result.values.push(certain.reduce((sum, added) => added[sum], tally));
+      result.probabilities.push(before[tally]);
+    }
+    return result;
+  }
+}
