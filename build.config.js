@@ -1,37 +1,39 @@
-// Builds the library with tsc, and the command as a bundle, since start-up time is part of solving time.
+// Builds the command and the library as bundles, since start-up time is part of solving time, and an
+// install should be small. tsc writes the types, and the modules that the tests import.
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { build } from "esbuild";
-import { buildEditors } from "./build.editor.config.js";
-import { buildReport } from "./build.report.config.js";
+import { bundle as bundleWith, resolve, vendored, vendorFile, WITHOUT_NODE, writeNotices } from "./build/bundle.js";
+import { buildEditors } from "./build/editor.js";
+import { buildLibrary } from "./build/library.js";
+import { buildReport } from "./build/report.js";
 
 const prelude = '"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename);';
 
+/** Each is a bundle of its own, which only the work that needs it loads. */
+const VENDORED = [
+  "@humanwhocodes/momoa",
+  "@parcel/codeframe",
+  "@rgrove/parse-xml",
+  "fflate",
+  "ml-matrix",
+  "papaparse",
+  "prettier/doc",
+  "prettier/standalone",
+  "read-excel-file/universal",
+  "vscode-jsonrpc/node",
+  "vscode-languageserver/node",
+  "vscode-languageserver-textdocument",
+];
+/** The library loads these too, perhaps in a browser. */
+const PORTABLE = ["highs", "wabt"];
+
 const common = {
-  bundle: true,
   platform: "node",
   target: "node20",
   format: "cjs",
-  minify: !process.argv.includes("--readable"),
   supported: { "dynamic-import": false },
-  // Loaded only by the work that needs them.
-  external: [
-    "@humanwhocodes/momoa",
-    "@parcel/codeframe",
-    "@rgrove/parse-xml",
-    "highs",
-
-    "vscode-languageserver",
-    "vscode-languageserver-textdocument",
-    "fflate",
-    "ml-matrix",
-    "papaparse",
-    "prettier",
-    "read-excel-file",
-    "ts-morph",
-    "wabt",
-  ],
+  // Only `compile` needs these, so the R and Python packages go without.
+  external: ["prettier", "ts-morph"],
   define: { "import.meta.url": "bundleUrl" },
 };
 
@@ -66,16 +68,33 @@ const node = (args, env) =>
     stdio: ["ignore", env ? "ignore" : "inherit", "inherit"],
     env: { ...process.env, ...env },
   });
-const bundle = (entry, name, options) =>
-  build({ ...common, entryPoints: [`src/${entry}.ts`], outfile: `dist/bin/${name}`, ...options });
+const bundle = (entry, name, { plugins = [], ...options } = {}) =>
+  bundleWith({
+    ...common,
+    entryPoints: [`src/${entry}.ts`],
+    outfile: `dist/bin/${name}`,
+    plugins: [...plugins, vendored([...VENDORED, ...PORTABLE], "./vendor")],
+    ...options,
+  });
+const vendor = (name, options) =>
+  bundleWith({
+    ...common,
+    external: [],
+    stdin: { contents: `module.exports = require("${name}");`, resolveDir: ".", sourcefile: "vendor.cjs" },
+    outfile: `dist/bin/vendor/${vendorFile(name)}`,
+    ...options,
+  });
 
 rmSync("dist", { recursive: true, force: true });
 const wants = (part) =>
   !process.argv.includes("--command-only") || process.argv.includes(`--${part}`);
-if (wants("library")) node([createRequire(import.meta.url).resolve("typescript/bin/tsc")]);
+if (wants("library")) node([resolve("typescript/bin/tsc")]);
 await Promise.all([
   wants("report") && buildReport(),
   wants("editors") && buildEditors(),
+  buildLibrary(),
+  ...VENDORED.map((name) => vendor(name)),
+  ...PORTABLE.map((name) => vendor(name, { platform: "browser", ...WITHOUT_NODE })),
   bundle("base/math/special", "special.cjs"),
   bundle("host/worker", "worker.cjs"),
   bundle("host/watchdog-thread", "watchdog.cjs"),
@@ -87,6 +106,7 @@ await Promise.all([
     footer: { js: "})" },
   }),
 ]);
+writeNotices("dist/bin/NOTICES.txt");
 // Node reads pure ASCII several times faster, and esbuild leaves regular expressions as they are.
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 writeFileSync(

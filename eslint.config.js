@@ -31,6 +31,7 @@ const mayImport = {
     "tasks",
     "editor",
     "host",
+    "library",
   ],
 };
 // A folder may also name the types of these.
@@ -48,7 +49,7 @@ const runtime = [
   ["beliefs", "counting", "lumping", "continuous"],
   ["planning"],
   ["policies"],
-  ["simulation", "evaluation"],
+  ["simulation", "evaluation", "listing"],
   ["search", "checking"],
   ["library"],
 ];

@@ -3,9 +3,9 @@ import { requireNumbers } from "./base/values/option-rules.js";
 import { fingerprintOf } from "./compiler/fingerprint.js";
 import { DiagnosticError } from "./base/diagnostics/diagnostic.js";
 import { type PlainDiagnostic, plainDiagnostic } from "./base/diagnostics/plain.js";
-import { files } from "./host/files.js";
-import { machine } from "./host/machine.js";
-import { tellingFaults } from "./library/faults.js";
+import { system } from "./host/system.js";
+import { placed } from "./compiler/placed.js";
+import { told } from "./runtime/library/faults.js";
 import { diagnose } from "./tasks/check/diagnose.js";
 import type { Model } from "./runtime/library/api.js";
 import { modelOf, settingsFrom } from "./runtime/library/model.js";
@@ -41,8 +41,8 @@ export async function compile(
     requireNumbers({ points });
     const { diagnostics, compiled, checked } = await diagnose(
       { path, text: source },
-      files,
-      machine,
+      system.disk,
+      system.host,
       {
         settings: settingsFrom(params),
         objective,
@@ -52,10 +52,8 @@ export async function compile(
     );
     return {
       ...(checked && {
-        model: tellingFaults(
-          modelOf(compiled!.definition, machine, (await fingerprintOf(compiled!)).hash),
-          compiled!.model,
-          path,
+        model: modelOf(compiled!.definition, system.host, (await fingerprintOf(compiled!)).hash, (fault) =>
+          told(placed(fault, compiled!.model, path)),
         ),
       }),
       diagnostics: diagnostics.map(plainDiagnostic),

@@ -15,6 +15,8 @@ export type {
   ParameterReader,
   Point,
 } from "./runtime/mdp/definition.js";
+export type { Marginals } from "./runtime/beliefs/marginals.js";
+export type { Columns } from "./runtime/listing/rows.js";
 export type { Evaluation } from "./runtime/evaluation/evaluate.js";
 export type { Simulation } from "./runtime/simulation/simulate.js";
 export type { Transitions } from "./runtime/library/transitions.js";

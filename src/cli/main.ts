@@ -27,6 +27,7 @@ const COMMANDS: Record<string, () => Promise<Add>> = {
   compile: async () => (await import("./commands/compile.js")).addCompile,
   init: async () => (await import("./commands/init.js")).addInit,
   playground: async () => (await import("./commands/playground.js")).addPlayground,
+  serve: async () => (await import("./commands/serve.js")).addServe,
   lsp: async () => (await import("./commands/lsp.js")).addLsp,
 };
 

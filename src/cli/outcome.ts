@@ -38,10 +38,14 @@ function isWrongCall({ code, span, place }: Diagnostic): boolean {
   return code === "usage" || (span ? isOptionSource(span.source) : code === "file" && !place);
 }
 
+export function isShortfall({ code }: Diagnostic): boolean {
+  return code === "stopped-short" || code === "contradicted";
+}
+
 function statusOf(diagnostics: Diagnostic[]): number {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0) return errors.every(isWrongCall) ? WRONG_CALL : FAULT;
-  return diagnostics.some(({ code }) => code === "stopped-short" || code === "contradicted")
+  return diagnostics.some(isShortfall)
     ? STOPPED_SHORT
     : DONE;
 }

@@ -1,11 +1,11 @@
 import type { Progress } from "../runtime/context/watch.js";
 import { stderr } from "./terminal.js";
 
-const QUIET_MS = 1000;
+export const QUIET_MS = 1000;
 /** A log gets a line now and then; a terminal has one line rewritten. */
 const LOG_EVERY_MS = 2000;
 
-function describe({ task, done, sweeps, gap }: Progress): string {
+export function describeProgress({ task, done, sweeps, gap }: Progress): string {
   const parts = [
     done !== undefined && `${Math.floor(100 * done)}%`,
     sweeps !== undefined && `sweep ${sweeps}`,
@@ -24,7 +24,7 @@ export class ProgressLine {
   readonly show = (progress: Progress): void => {
     const now = Date.now();
     if (now < this.due) return;
-    const line = `${describe(progress)} (${Math.round((now - this.began) / 1000)} s)`;
+    const line = `${describeProgress(progress)} (${Math.round((now - this.began) / 1000)} s)`;
     const { terminal } = stderr;
     this.isShown = terminal !== undefined;
     stderr.write(terminal ? `\r${line.slice(0, (terminal.columns || 80) - 1)}\x1b[K` : `${line}\n`);

@@ -111,7 +111,7 @@ function placeOf(model: Model, fault: Fault, interpreter: Interpreter): Span | u
     (value as number) > model.states[k].domain.high;
   if (site.kind === "start") return model.start!.find(isOutside)?.span;
   if (site.kind === "policy") return model.policies.find(({ name }) => name === site.policy)?.span;
-  if (site.kind !== "dead-end") return undefined;
+  if (site.kind !== "dead-end" && code !== "forbidden-decision") return undefined;
   const values = interpreter.evaluate(nodesOf(requirements), () => NaN);
   return requirements.find(({ node }) => values.get(node) === 0)?.span;
 }

@@ -21,6 +21,7 @@ const BUNDLES = "../../dist/bin";
 const charts: Charts = {
   svgOf: (...drawing) =>
     (createRequire(import.meta.url)(`${BUNDLES}/svg.cjs`) as Charts).svgOf(...drawing),
+  pngOf: (svg) => (createRequire(import.meta.url)(`${BUNDLES}/png.cjs`) as Charts).pngOf(svg),
   pageScript: () => readFileSync(new URL(`${BUNDLES}/report.js`, import.meta.url), "utf8"),
 };
 

@@ -1,18 +1,27 @@
 // A program's options, checked and put in the form that the tasks take.
 import { fail, type Witness } from "../base/diagnostics/diagnostic.js";
-import { callOf, option } from "../base/diagnostics/spelling.js";
+import { callOf, option, optionName } from "../base/diagnostics/spelling.js";
 import { listed, suggestion } from "../base/diagnostics/wording.js";
 import { requireChoice, requireNumbers } from "../base/values/option-rules.js";
 import type { WatchOptions } from "../runtime/context/watch.js";
 import { settingsFrom } from "../runtime/library/model.js";
-import type { Assignments } from "../tasks/session/options.js";
+import type { PolicyFunction, Saved } from "../runtime/library/api.js";
+import { recordsOf } from "../runtime/listing/rows.js";
+import type { Assignments, ModelSource as Source } from "../tasks/session/options.js";
 
 type OneOrMore<T> = T | T[];
 
+/** An object for each row, or a list for each column. */
+export type Table = object[] | Record<string, ArrayLike<unknown>>;
+
+export type ModelSource = Source<Table>;
+
 /** The options that a program writes as objects or single values, where a task has lists. */
 interface Written {
-  /** Values for parameters and unknowns by name, or the path of a file that holds them. */
-  params: Record<string, unknown> | string;
+  /** Values for parameters and unknowns by name, or a file's path or the rows of a table that holds them. */
+  params: Record<string, unknown> | object[] | string;
+  data: Table | string;
+  scenarios: Table | string;
   /** A state by name, perhaps with `time`, `stage` and weights such as `"spray:good"`. */
   at: OneOrMore<Witness>;
   /** Parameters and unknowns as they are in the world. The manager's model stays. */
@@ -25,8 +34,10 @@ interface Written {
 
 /** A task's options as the library takes them. A list of one may be given as that one. */
 export type Given<Options> = {
-  [Name in keyof Omit<Options, "set">]: Name extends keyof Written
+  [Name in keyof Omit<Options, "set" | "table" | "chart">]: Name extends keyof Written
     ? Written[Name]
+    : Name extends "policy"
+    ? Options[Name] extends string | undefined ? Options[Name] : OneOrMore<string | Table | Saved | PolicyFunction>
     : Name extends (typeof LISTS)[number]
       ? Options[Name] | Extract<Options[Name], unknown[]>[number]
       : Options[Name];
@@ -50,10 +61,24 @@ const TEXTS = [
   "transitions",
   "rewards",
 ];
-const SWITCHES = ["strict", "refine", "asDiscretised", "schedule", "gap", "sparse"];
+const SWITCHES = ["strict", "refine", "asDiscretised", "schedule", "gap", "sparse", "table", "chart", "learns"];
 
 function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isColumns(value: unknown): value is Record<string, ArrayLike<unknown>> {
+  const isList = (own: unknown): boolean => Array.isArray(own) || ArrayBuffer.isView(own);
+  return isRecord(value) && Object.keys(value).length > 0 && Object.values(value).every(isList);
+}
+
+function rowsFrom(name: string, table: unknown): object[] {
+  if (isColumns(table)) return recordsOf(table);
+  if (Array.isArray(table) && table.every(isRecord)) return table;
+  return fail(
+    "usage",
+    `${option(name)} must be a table: an object for each row, or a list for each column.`,
+  );
 }
 
 function recordFrom(name: string, value: unknown): Record<string, unknown> {
@@ -75,9 +100,13 @@ function listFrom(name: string, value: unknown): unknown[] {
       fail("usage", `${option(name)} must be text, or a list of texts.`);
     return list;
   }
-  // A list of rows is one table, and of all objects only a found policy has a checksum.
-  const isTable = Array.isArray(value) && isRecord(value[0]) && !("checksum" in value[0]);
-  return isTable ? [value] : Array.isArray(value) ? value : list;
+  // A list of rows is one table. A row holds no list, and only a found policy has a checksum.
+  const isRow = (own: unknown): boolean => isRecord(own) && !isColumns(own) && !("checksum" in own);
+  return (Array.isArray(value) && !isRow(value[0]) ? value : [value]).map((own) =>
+    typeof own === "string" || typeof own === "function" || (isRecord(own) && "checksum" in own)
+      ? own
+      : rowsFrom(name, own),
+  );
 }
 
 function checkPlain(task: string, name: string, value: unknown): void {
@@ -92,9 +121,6 @@ function checkPlain(task: string, name: string, value: unknown): void {
   if (name === "signal" && !(isRecord(value) && "aborted" in value)) refuse("an AbortSignal");
   if (TEXTS.includes(name) && typeof value !== "string") refuse("text");
   if (SWITCHES.includes(name) && typeof value !== "boolean") refuse("true or false");
-  const isTable = typeof value === "string" || (Array.isArray(value) && value.every(isRecord));
-  if (["data", "scenarios"].includes(name) && !isTable)
-    refuse("a path, or a list with an object for each row");
 }
 
 function converted(task: string, name: string, value: unknown): [name: string, value: unknown] {
@@ -102,9 +128,12 @@ function converted(task: string, name: string, value: unknown): [name: string, v
   if (task === "search" && name === "policy") return [name, String(value)];
   switch (name) {
     case "params":
-      return typeof value === "string"
-        ? [name, [value]]
+      return typeof value === "string" || Array.isArray(value)
+        ? [name, [typeof value === "string" ? value : rowsFrom(name, value)]]
         : ["set", settingsFrom(recordFrom(name, value))];
+    case "data":
+    case "scenarios":
+      return [name, typeof value === "string" ? value : rowsFrom(name, value)];
     case "truth":
       return [name, settingsFrom(recordFrom(name, value))];
     case "at":
@@ -122,6 +151,14 @@ function converted(task: string, name: string, value: unknown): [name: string, v
   return [name, LISTS.some((own) => own === name) ? listFrom(name, value) : value];
 }
 
+/** The model, with any tables of its own as rows. */
+export function sourceFrom(model: unknown): unknown {
+  if (!isRecord(model) || model.tables === undefined) return model;
+  const tables = Object.entries(recordFrom("tables", model.tables));
+  const asRows = tables.map(([name, table]) => [name, rowsFrom("tables", table)]);
+  return { ...model, tables: Object.fromEntries(asRows) };
+}
+
 /** A misspelt option is refused, since ignoring it would give the answer to another question. */
 export function taskOptions(
   task: string,
@@ -134,7 +171,7 @@ export function taskOptions(
   );
   for (const [name] of entries)
     if (!accepted.includes(name))
-      fail("usage", `${callOf(task)} has no option \`${name}\`.${suggestion(name, accepted)}`);
+      fail("usage", `${callOf(task)} has no option \`${name === "set" ? name : optionName(name)}\`.${suggestion(optionName(name), accepted.map(optionName))}`);
   const lacking = required.filter((name) => !entries.some(([own]) => own === name));
   if (lacking.length > 0)
     fail("usage", `${callOf(task)} needs ${listed(lacking.map((name) => option(name)))}.`);

@@ -8,7 +8,7 @@ import {
   type Slice,
   slicesOf,
 } from "../tables/policy-slice.js";
-import type { Entry } from "../tables/policy-table.js";
+import type { Entry } from "../runtime/listing/policy.js";
 import type { Model, Part } from "../compiler/model/model.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { codeOf, decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";

@@ -9,7 +9,7 @@ import type { Planner } from "../runtime/planning/planner.js";
 import type { SolvedModel } from "../runtime/planning/solved-model.js";
 import { forEachStart } from "../runtime/mdp/start.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
-import { type Entry, entryAt, storedEntries } from "./policy-table.js";
+import { type Entry, entryAt, storedEntries } from "../runtime/listing/policy.js";
 
 const PROBES = 200;
 
@@ -175,3 +175,4 @@ export function slicesOf(shown: Shown, solved: SolvedModel, asked: Situation[]):
     return [sliceNear(shown, x, given !== undefined)];
   });
 }
+

@@ -1,18 +1,18 @@
 // The tidy tables of `simulate --out` and `evaluate --out`.
-import { csvLine } from "../formats/csv-writer.js";
+import type { Rows } from "../runtime/listing/rows.js";
 import type { Column, Program } from "../runtime/mdp/program.js";
 import { type Design, pathColumns, type Records } from "../runtime/simulation/records.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
 import { Domain } from "../base/values/domain.js";
-import { cellsOf, freeHeading, partColumns } from "./columns.js";
+import { cellsOf, freeHeading, partColumns } from "../runtime/listing/columns.js";
 
 /** A row for each run and step. A run's last row has no decision, and its terminal rewards. */
-export function* pathLines(
+export function* pathRows(
   world: Program,
   { policies, pathSteps, gauges }: Design,
   records: Records[],
   runs: number,
-): Generator<string> {
+): Rows {
   const { observations, rewards } = world.definition;
   const parts = partColumns(world);
   const columns = pathColumns(world, gauges);
@@ -25,7 +25,7 @@ export function* pathLines(
     ...ours("duration"),
     ...gauges,
   ].filter((_, k) => shows(columns.observations + k));
-  yield csvLine([...ours("policy", "run", "step"), ...parts.map(({ name }) => name), ...others]);
+  yield ([...ours("policy", "run", "step"), ...parts.map(({ name }) => name), ...others]);
   for (const [policy, { paths, lengths }] of records.entries()) {
     for (let run = 0; run < runs; run++) {
       for (let step = 0; step <= Math.min(lengths[run], pathSteps); step++) {
@@ -34,7 +34,7 @@ export function* pathLines(
         const rest = Array.from(row.subarray(columns.observations), (value, k) =>
           Number.isNaN(value) ? null : (domains[k]?.show(value) ?? value),
         );
-        yield csvLine([
+        yield ([
           policies[policy].name,
           run + 1,
           step,
@@ -50,24 +50,24 @@ function stateColumns({ program }: StateSpace): Column[] {
   return program.columns(program.states);
 }
 
-export function distributionHeader(space: StateSpace): string {
+export function distributionHeadings(space: StateSpace): string[] {
   const [policy, step, probability] = ["policy", "step", "probability"].map((wish) =>
     freeHeading(wish, space.program),
   );
-  return csvLine([policy, step, ...stateColumns(space).map(({ name }) => name), probability]);
+  return ([policy, step, ...stateColumns(space).map(({ name }) => name), probability]);
 }
 
 /** A row for each state that is possible. The long run is step Inf. */
-export function* distributionLines(
+export function* distributionRows(
   policy: string,
   step: number,
   space: StateSpace,
   distribution: Float64Array,
-): Generator<string> {
+): Rows {
   const x = space.program.point();
   const columns = stateColumns(space);
   for (const state of space.inDeclaredOrder(x)) {
     if (distribution[state] > 0)
-      yield csvLine([policy, step, ...cellsOf(space.program, x, columns), distribution[state]]);
+      yield ([policy, step, ...cellsOf(space.program, x, columns), distribution[state]]);
   }
 }

@@ -193,9 +193,9 @@ test("docs/fire-policy.svg is what `solve std:fire --plot` writes", async () => 
   expect(read("fire.svg")).toBe(readFileSync("docs/fire-policy.svg", "utf8"));
 });
 
-test("--plot writes only SVG", async () => {
-  const { status, stderr } = await mdpc("simulate std:fire --plot fire.png");
-  expect([status, list().includes("fire.png")]).toEqual([2, false]);
+test("--plot writes only SVG and PNG", async () => {
+  const { status, stderr } = await mdpc("simulate std:fire --plot fire.pdf");
+  expect([status, list().includes("fire.pdf")]).toEqual([2, false]);
   expect(stderr).toContain("should end in .svg");
 });
 

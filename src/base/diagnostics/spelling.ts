@@ -37,6 +37,22 @@ const LIBRARY: Spelling = {
   },
 };
 
+export function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+}
+
+/** For R and Python, which name arguments alike. Their ways to write a pair differ, so that is put in words. */
+export const SCRIPTING: Spelling = {
+  name: (option) => snakeCase(LIBRARY.name(option)),
+  given(option, value) {
+    if (!Array.isArray(value)) return `${this.name(option)} = ${JSON.stringify(value)}`;
+    return `${this.name(option)}\` with \`${value[0]} = ${JSON.stringify(value[1])}`;
+  },
+  call(task, option) {
+    return LIBRARY.call.call(this, snakeCase(task), option);
+  },
+};
+
 let spelling = LIBRARY;
 
 export function spellAs(chosen: Spelling): void {
@@ -46,6 +62,12 @@ export function spellAs(chosen: Spelling): void {
 /** Without backticks, as the name of a source whose text an option gave. */
 export function optionName(name: string): string {
   return spelling.name(name);
+}
+
+/** In the text of a result, where a flag needs no backticks to stand out. Only the command has `json`. */
+export function flag(name: string): string {
+  if (spelling === COMMAND_LINE) return spelling.name(name);
+  return name === "json" ? "the result" : option(name);
 }
 
 /** For a message, in backticks: `--points 21` or `points: 21`. */

@@ -16,7 +16,7 @@ import { CONTRADICTED } from "../views/check.js";
 import { describeExplanation } from "../views/explanation.js";
 import { describeRules } from "../views/rules.js";
 
-function describe(outcome: ExplainOutcome | RulesOutcome): string {
+export function describe(outcome: ExplainOutcome | RulesOutcome): string {
   const { model, check } = outcome;
   const heading = `${model.path}: ${objectiveText(model)}${check?.contradicted ? `\n${CONTRADICTED}.` : ""}`;
   if ("found" in outcome) return `${heading}\n\n${describeRules(outcome.found, outcome.hasGrids)}`;

@@ -27,7 +27,7 @@ export function addFit(mdpc: Command, finish: Finish): void {
       "--out <file>",
       "write the estimates for --params, as .csv or .json; or the posterior's draws",
     )
-    .option("--plot <file.svg>", "draw the fitted means beside the raw ones")
+    .option("--plot <file.svg|png>", "draw the fitted means beside the raw ones")
     .option(
       "--posterior [draws]",
       `draw from the Bayesian posterior instead (default: ${USUAL_DRAWS})`,

@@ -14,7 +14,7 @@ import { report, type ReportResult } from "../../tasks/report/task.js";
 import { DEFAULT_RUNS } from "../../tasks/trial/simulate.js";
 import { performing } from "../perform.js";
 
-function describe({ result: { files, leftOut } }: TaskOutcome<ReportResult>): string {
+export function describe({ result: { files, leftOut } }: TaskOutcome<ReportResult>): string {
   return [
     `Wrote ${files[0]}.`,
     ...leftOut.map(({ part, why }) => `Left out: ${part}. ${why}`),

@@ -14,7 +14,7 @@ export function addSimulate(mdpc: Command, finish: Finish): void {
     .description("run a policy on the model as written")
     .option("--runs <n>", `(default: ${DEFAULT_RUNS})`, numeric("runs"))
     .option("--seed <n>", "(default: 1)", numeric("seed"))
-    .option("--plot <file.svg>", "draw the paths, with their bands")
+    .option("--plot <file.svg|png>", "draw the paths, with their bands")
     .action(
       performing(
         simulate,

@@ -8,7 +8,7 @@ import { describeRefinement } from "../views/refinement.js";
 import { describeSolution } from "../views/solution.js";
 import { describeTradeOff } from "../views/trade-off.js";
 
-function describe(outcome: SolveOutcome): string {
+export function describe(outcome: SolveOutcome): string {
   const { refinement, saved, resumed } = outcome.result;
   return [
     describeSolution(outcome),
@@ -27,7 +27,7 @@ export function addSolve(mdpc: Command, finish: Finish): void {
   )
     .description("find the optimal policy, and its value with bounds")
     .option("--refine", "solve again on finer grids and rules, and say what changes")
-    .option("--plot <file.svg>", "draw the policy")
+    .option("--plot <file.svg|png>", "draw the policy")
     .option(
       "--save <file>",
       "keep the solution for --load, with checkpoints from which the same command resumes",

@@ -41,7 +41,7 @@ export function addSweep(mdpc: Command, finish: Finish): void {
       "--out <file.csv>",
       "write the table, and keep the work so that a rerun does only what is missing",
     )
-    .option("--plot <file.svg>", "draw the values and the decisions")
+    .option("--plot <file.svg|png>", "draw the values and the decisions")
     .option("--slurm", "solve on a Slurm cluster, as a job array")
     .option(
       "--sbatch <option>",

@@ -1,3 +1,4 @@
+import { flag } from "../../base/diagnostics/spelling.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { Constrained } from "../../tasks/solve/constraints.js";
 import { textOf } from "../../base/diagnostics/source.js";
@@ -54,6 +55,6 @@ export function describeConstraints(
     "",
     tosses.length > 0 ? heading : "No decision needs to be taken by chance.",
     ...tosses,
-    ...(randomised.length > tosses.length ? ["  (and more: --out writes all)"] : []),
+    ...(randomised.length > tosses.length ? [`  (and more: ${flag("out")} writes all)`] : []),
   ].join("\n");
 }

@@ -1,3 +1,4 @@
+import { flag } from "../../base/diagnostics/spelling.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { counted, figure, valueText } from "../../base/values/numbers.js";
 import { objectiveText } from "../../report/phrases/model.js";
@@ -30,7 +31,7 @@ export function describeRanking(
     `${model.path}: ${objectiveText(model)}\n${check.contradicted ? `${CONTRADICTED}.\n` : ""}${roughCount(culled)} of ${counted(ranking.length, by)} should have ${cull.action} = ${cull.value}. The retention pay-off is what the best other decision gains over that.`,
     tableText([[columns.identity, ...varying, ...columns.actions, "pay-off", ""], ...rows]) +
       (ranking.length > MOST_ROWS
-        ? `\n  (and ${roughCount(ranking.length - MOST_ROWS)} more: --out writes all)`
+        ? `\n  (and ${roughCount(ranking.length - MOST_ROWS)} more: ${flag("out")} writes all)`
         : ""),
   ].join("\n\n");
 }

@@ -1,3 +1,4 @@
+import { flag } from "../../base/diagnostics/spelling.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { RuleSet, SimpleRules } from "../../tasks/rules/simple-rules.js";
 import type { WordedList } from "../../tasks/rules/wording.js";
@@ -65,7 +66,7 @@ export function describeRules(
     ...chosen.lists.map(listText),
     [...lossText(chosen, optimum), ...basis].join("\n"),
     ...(bySize.length > 1
-      ? [`What other numbers of rules lose; --rules N shows them:\n${tableText(table, 0)}`]
+      ? [`What other numbers of rules lose; ${flag("rules")} N shows them:\n${tableText(table, 0)}`]
       : []),
     chosen.policy
       ? `To paste into the model:\n\n${chosen.policy}`

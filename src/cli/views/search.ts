@@ -1,3 +1,4 @@
+import { flag } from "../../base/diagnostics/spelling.js";
 import { describeWitness } from "../../base/values/witness.js";
 import { objectiveText } from "../../report/phrases/model.js";
 import type { Plan, Result, Searched } from "../../tasks/search/search.js";
@@ -195,8 +196,8 @@ export function describeSearch(
     ...sections,
     [
       save === undefined
-        ? "To keep the policy, add --save FILE.json."
-        : `Saved the policy of ${best.method}. Use it with --policy ${save}.`,
+        ? `To keep the policy, add ${flag("save")} FILE.json.`
+        : `Saved the policy of ${best.method}. Use it with ${flag("policy")} ${save}.`,
     ],
   ]
     .filter((lines) => lines.length > 0)

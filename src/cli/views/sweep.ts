@@ -1,3 +1,4 @@
+import { flag } from "../../base/diagnostics/spelling.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { describeWitness } from "../../base/values/witness.js";
 import { objectiveText } from "../../report/phrases/model.js";
@@ -54,16 +55,16 @@ function placeText(
     tableText([header, ...body], header.length - 1),
   ];
   if (shown.length < rows.length)
-    lines.push(`  (${shown.length} of ${counted(rows.length, "scenario")}: --out writes all)`);
+    lines.push(`  (${shown.length} of ${counted(rows.length, "scenario")}: ${flag("out")} writes all)`);
   const switches = findings.switches.filter((found) => found.place === place);
   if (isComplete && switches.length > 0) {
     lines.push("", "The best decision switches:");
     lines.push(...switches.slice(0, MOST.switches).map((found) => switchText(findings, found)));
     if (switches.length > MOST.switches)
-      lines.push(`  (and ${switches.length - MOST.switches} more: --out writes all)`);
+      lines.push(`  (and ${switches.length - MOST.switches} more: ${flag("out")} writes all)`);
   }
   if (!decides && findings.places.length === 1 && rows.some(({ result }) => result))
-    lines.push("", "To see decisions, name a state with --at.");
+    lines.push("", `To see decisions, name a state with ${flag("at")}.`);
   return lines.join("\n");
 }
 

@@ -1,4 +1,5 @@
 // The results of `simulate` and `evaluate`.
+import { flag } from "../../base/diagnostics/spelling.js";
 import { textOf } from "../../base/diagnostics/source.js";
 import { isStaged, type Model } from "../../compiler/model/model.js";
 import { ownMeasures } from "../../report/phrases/limits.js";
@@ -109,7 +110,7 @@ function courseText(
           ...namesIn("rewards", 2),
         ]
       : all;
-  const heading = `${model.actions.length > 0 ? `Under ${name}, by` : "By"} step: ${SPREAD_KEY}${columns.length < all.length ? "; --json has every column" : ""}`;
+  const heading = `${model.actions.length > 0 ? `Under ${name}, by` : "By"} step: ${SPREAD_KEY}${columns.length < all.length ? `; ${flag("json")} has every column` : ""}`;
   const beliefs = namesIn("beliefs", MOST_COLUMNS - 1);
   return [
     heading,

@@ -1,3 +1,4 @@
+import { flag } from "../../base/diagnostics/spelling.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { counted, figure } from "../../base/values/numbers.js";
 import { describeWitness } from "../../base/values/witness.js";
@@ -49,7 +50,7 @@ function describeMany(
     ]);
   const more =
     updated.length > MOST_ROWS
-      ? `\n  (and ${roughCount(updated.length - MOST_ROWS)} more: --json and --out give all)`
+      ? `\n  (and ${roughCount(updated.length - MOST_ROWS)} more: ${flag("json")} and ${flag("out")} give all)`
       : "";
   return [
     `Beliefs now:\n${tableText([[by, ...gauges.map(({ name }) => name), answers.some(Boolean) ? "decision" : ""], ...rows])}${more}`,

@@ -1,3 +1,4 @@
+import { flag } from "../../base/diagnostics/spelling.js";
 import { estimateText, figure, percent } from "../../base/values/numbers.js";
 import { describeWitness } from "../../base/values/witness.js";
 import { beliefText } from "../../report/phrases/beliefs.js";
@@ -37,7 +38,7 @@ function describe(information: Information, mode: string): string {
     ...(gridStep
       ? [
           "",
-          `Beliefs are on a grid, in steps of ${figure(gridStep, 3)}. See whether more --points move these values.`,
+          `Beliefs are on a grid, in steps of ${figure(gridStep, 3)}. See whether more ${flag("points")} move these values.`,
         ]
       : []),
   ].join("\n");

@@ -93,7 +93,7 @@ export function changesText({ model, settings, options }: Findings): string | fa
     .map(({ name, value }) => `\`${name} = ${String(value)}\``);
   const changes = [
     ...given,
-    ...(options.params ?? []).map((path) => `the parameters of ${fileNameOf(path)}`),
+    ...(options.params ?? []).map((own) => `the parameters of ${typeof own === "string" ? fileNameOf(own) : "a table"}`),
     ...(options.objective ? [`the objective \`${objectiveText(model)}\``] : []),
     ...(options.learning ? [`\`learning ${options.learning}\``] : []),
     ...(options.data

@@ -1,5 +1,7 @@
 // The types that programs see.
 import type { Diagnostic, Witness } from "../../base/diagnostics/diagnostic.js";
+import type { Marginals } from "../beliefs/marginals.js";
+import type { Columns } from "../listing/rows.js";
 import type { EngineOptions } from "../engines/choose.js";
 import type { AsWritten } from "../checking/check.js";
 import type { CheckSettings } from "../checking/checked.js";
@@ -38,9 +40,20 @@ export interface SolveOptions<Params, State = Witness> extends Options<Params>, 
 /** The parsed contents of a file that `mdpc search --save` wrote. */
 export type Saved = { format: string };
 
+/** What the manager sees of a state. Under a horizon, and without an objective, it has the `time`. */
+export type Seen<State> = State & ("time" extends keyof State ? unknown : { time?: number });
+
+/** It must give the same decision whenever it is asked the same, or `evaluate` means nothing. */
+export type PolicyFunction<State = Witness, Action = Witness> = (
+  state: Seen<State>,
+  beliefs: Marginals,
+) => Action;
+
+type OneOrMore<T> = T | T[];
+
 export interface TrialOptions<State, Params, Policy> extends Options<Params> {
   /** One policy, or several to compare on the same draws; by default the optimal one. */
-  policy?: Policy | "optimal" | Saved | (Policy | "optimal" | Saved)[];
+  policy?: OneOrMore<Policy | "optimal" | Saved>;
   /** Parameters, and in simulation unknowns, as they are in the world; the manager's model stays. */
   truth?: Params | Witness;
   /** Where to begin, if not at the model's start. */
@@ -55,6 +68,38 @@ export interface SimulateOptions<State, Params, Policy> extends TrialOptions<
 > {
   runs?: number;
   seed?: number;
+}
+
+export interface EnvironmentOptions<State, Params>
+  extends Pick<TrialOptions<State, Params, never>, "params" | "beliefs" | "truth" | "at"> {
+  /** Whether to follow the manager's beliefs, which takes time at each step. */
+  learns?: boolean;
+}
+
+export interface Step<State = Witness, Reward extends string = string> {
+  state: Seen<State>;
+  /** What the model's `observe`s gave in this step. */
+  observations: Witness;
+  /** The objective's reward, which is a cost under `minimize`. It is 0 without an objective. */
+  reward: number;
+  /** As of the step's beginning. Those of the last step include the terminal rewards. */
+  rewards: Record<Reward, number>;
+  duration: number;
+  /** What this step multiplies the weight of all later rewards by. */
+  discount: number;
+  /** Whether a `stop when` or the horizon has ended the run. */
+  ended: boolean;
+}
+
+/** The model as written, for a program that takes the decisions. It shows no hidden state and no unknown. */
+export interface Environment<State = Witness, Action = Witness, Reward extends string = string> {
+  /** Begins a run. After a `seed`, the runs meet the luck of `simulate`'s runs with that seed, in order. */
+  reset(options?: { seed?: number }): Seen<State>;
+  /** A decision that is forbidden throws, and changes nothing. */
+  step(action: Action): Step<State, Reward>;
+  /** The decisions that may be taken now. */
+  allowed(): Action[];
+  beliefs(): Marginals;
 }
 
 export interface Solved<State, Action, Ended = null> {
@@ -75,6 +120,8 @@ export interface Solved<State, Action, Ended = null> {
   diagnostics: Diagnostic[];
   /** `action` is null at a stop state and at the horizon; its type says so only if the model can stop. */
   at(state: Where<State>): Omit<Answer<State, Action>, "action"> & { action: Action | Ended };
+  /** The table of `solve --out`. A large model under a horizon is solved again, unless `times` was "all". */
+  policy(): Promise<Columns>;
 }
 
 export interface Model<
@@ -87,10 +134,11 @@ export interface Model<
 > {
   description?: string;
   solve(options?: SolveOptions<Params, State>): Promise<Solved<State, Action, Ended>>;
-  simulate(options?: SimulateOptions<State, Params, Policy>): Promise<Simulation<Reward>>;
+  simulate(options?: SimulateOptions<State, Params, Policy | PolicyFunction<State, Action>>): Promise<Simulation<Reward>>;
   evaluate(
-    options?: TrialOptions<State, Params, Policy> & CheckSettings,
+    options?: TrialOptions<State, Params, Policy | PolicyFunction<State, Action>> & CheckSettings,
   ): Promise<CheckedEvaluation<Reward>>;
+  environment(options?: EnvironmentOptions<State, Params>): Environment<State, Action, Reward>;
   /** `action` is null where the process has ended. */
   policy(saved: Saved): { at(state: Where<State>): { action: Action | Ended } };
   transitions(options?: { params?: Params; time?: number }): Transitions & {

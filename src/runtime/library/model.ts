@@ -1,6 +1,6 @@
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
 import { readValue, type Setting } from "../../base/values/parameter.js";
-import type { Model, Options, Saved, TrialOptions } from "./api.js";
+import type { Model, Options, PolicyFunction, Saved, TrialOptions } from "./api.js";
 import type { Weights } from "../mdp/belief-space.js";
 import { reweighedBy, situationFrom } from "../beliefs/marginals.js";
 import type { Definition } from "../mdp/definition.js";
@@ -15,11 +15,16 @@ import { parameterFrom, Program } from "../mdp/program.js";
 import { checkedPolicy } from "../search/saved.js";
 import { simulate } from "../simulation/simulate.js";
 import type { SolveSettings } from "../solving/solve.js";
-import { answerAt, valuesOf } from "../planning/solved-model.js";
+import { answerAt, solveModel, valuesOf } from "../planning/solved-model.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { transitionsOf } from "./transitions.js";
-import { OPTIMAL, prepareTrial, type Trial } from "../simulation/trial.js";
-import { finished, Watch } from "../context/watch.js";
+import { OPTIMAL, prepareTrial, type Setup, type Trial } from "../simulation/trial.js";
+import { finished, Interrupted, Watch } from "../context/watch.js";
+import { isListable, policyRows } from "../listing/policy.js";
+import { columnsOf } from "../listing/rows.js";
+import { functionPolicy } from "../policies/function.js";
+import { Episodes } from "../simulation/environment.js";
+import { telling, type Told } from "./faults.js";
 
 type Params = Record<string, unknown>;
 
@@ -46,7 +51,7 @@ function weightsFrom(program: Program, { beliefs }: Options<Params>): Weights | 
 }
 
 /** `fingerprint` is the hash of the model as compiled, which a saved policy must have been found for. */
-export function modelOf(definition: Definition, host: Host, fingerprint?: string): Model {
+export function modelOf(definition: Definition, host: Host, fingerprint?: string, told: Told = (fault) => fault): Model {
   function found(saved: Saved, { settings }: Program): PolicyData {
     const { method, model, policy } = checkedPolicy(saved, "The policy");
     if (model.hash !== fingerprint || settings.length > 0)
@@ -57,31 +62,53 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
     return { name: method, kind: "found", found: policy };
   }
 
-  async function trial(
-    options: TrialOptions<Witness, Params, string>,
+  function setupOf(
+    manager: Program,
+    options: Omit<TrialOptions<Witness, Params, never>, "policy">,
     truth: Setting[],
-    settings: SolveSettings = options,
-  ): Promise<[Trial, Watch]> {
-    const { program: manager, watch } = begin(definition, options);
+  ): Setup {
     const world =
       truth.length > 0
         ? new Program(definition, [...manager.settings, ...truth], manager.beliefs)
         : manager;
     const believed = weightsFrom(manager, options);
     const at = options.at && situationFrom(manager, Object.entries(options.at), believed);
-    const setup = {
+    return {
       manager,
       world,
       from: at?.x,
       weights: manager.plan.beliefs && (at?.weights ?? believed),
     };
-    const asked = [options.policy ?? OPTIMAL]
-      .flat()
-      .map((policy) => (typeof policy === "string" ? policy : found(policy, manager)));
+  }
+
+  async function trial(
+    options: TrialOptions<Witness, Params, string | PolicyFunction>,
+    truth: Setting[],
+    settings: SolveSettings = options,
+  ): Promise<[Trial, Watch]> {
+    const { program: manager, watch } = begin(definition, options);
+    const asked = [options.policy ?? OPTIMAL].flat().map((policy) => {
+      if (typeof policy === "function") return functionPolicy(policy);
+      return typeof policy === "string" ? policy : found(policy, manager);
+    });
+    const setup = setupOf(manager, options, truth);
     return [await prepareTrial(setup, asked, host, settings, watch), watch];
   }
 
-  return {
+  /** The values that `truth` gives the unknowns, NaN where it gives none; and its other settings. */
+  function truthsFrom(truth: Params | undefined): [truths: number[], others: Setting[]] {
+    const given = settingsFrom(truth);
+    const free = definition.unknowns.filter(({ structural }) => !structural);
+    const truths = definition.unknowns.map((unknown) => {
+      const setting = free.includes(unknown)
+        ? given.find(({ name }) => name === unknown.name)
+        : undefined;
+      return setting ? readValue(parameterFrom(unknown), setting, setting.value) : NaN;
+    });
+    return [truths, given.filter(({ name }) => !free.some((unknown) => unknown.name === name))];
+  }
+
+  const model: Model = {
     description: definition.description,
 
     async solve(options = {}) {
@@ -103,22 +130,24 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
         asWritten: solved.check.asWritten,
         diagnostics: solved.check.diagnostics,
         at: (state) => answerAt(solved, situationFrom(program, Object.entries(state), weights)),
+        async policy() {
+          const onGrid = definition.learning.points !== undefined;
+          if (isListable(solved, onGrid)) return columnsOf(await policyRows(solved, onGrid));
+          const anew = new Watch(options);
+          const whole =
+            program.criterion === "horizon" || onGrid
+              ? await solveModel(program, asked, weights, host, { ...options, times: "all" }, anew)
+              : solved;
+          const rows = await policyRows(whole, onGrid);
+          if (solved.manager.converged && !whole.manager.converged) throw new Interrupted();
+          return columnsOf(rows);
+        },
       };
     },
 
     async simulate(options = {}) {
-      const given = settingsFrom(options.truth);
-      const free = definition.unknowns.filter(({ structural }) => !structural);
-      const truths = definition.unknowns.map((unknown) => {
-        const setting = free.includes(unknown)
-          ? given.find(({ name }) => name === unknown.name)
-          : undefined;
-        return setting ? readValue(parameterFrom(unknown), setting, setting.value) : NaN;
-      });
-      const [prepared, watch] = await trial(
-        options,
-        given.filter(({ name }) => !free.some((unknown) => unknown.name === name)),
-      );
+      const [truths, others] = truthsFrom(options.truth);
+      const [prepared, watch] = await trial(options, others);
       return (await simulate(prepared, host, { ...options, truths, settles: true }, watch))
         .simulation;
     },
@@ -131,6 +160,12 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
       const { evaluation, checks } = await evaluateChecked(prepared, host, options, watch);
       evaluation.diagnostics.push(...checks.flatMap(({ diagnostics }) => diagnostics));
       return evaluation;
+    },
+
+    environment(options = {}) {
+      const [truths, others] = truthsFrom(options.truth);
+      const setup = setupOf(begin(definition, options).program, options, others);
+      return new Episodes(setup, { truths, learns: options.learns, told });
     },
 
     policy(saved) {
@@ -166,4 +201,5 @@ export function modelOf(definition: Definition, host: Host, fingerprint?: string
       };
     },
   };
+  return telling(model, told);
 }

@@ -3,6 +3,8 @@ import type { LearningMode, Point } from "../mdp/definition.js";
 import { type Codes } from "../engines/backup.js";
 import { allows, deadEnd } from "../mdp/formulas.js";
 import { type Lottery } from "../solving/lottery.js";
+import type { PolicyFunction } from "../library/api.js";
+import { calledPolicy } from "./function.js";
 import type { Program } from "../mdp/program.js";
 import { foundDecider, type FoundPolicy } from "./found/found.js";
 import type { Planner } from "../planning/planner.js";
@@ -24,6 +26,8 @@ export type PolicyData = {
     | { kind: "managed"; manager: Planner }
     | { kind: "plans"; plans: PortablePlans }
     | { kind: "written" }
+    /** A program's own, which cannot go to another thread. */
+    | { kind: "function"; decide: PolicyFunction }
     | { kind: "found"; found: FoundPolicy }
     /** For a model with nothing to decide. */
     | { kind: "none" }
@@ -49,6 +53,7 @@ export function portable(policy: PolicyData): PolicyData {
 
 export function policyOf(program: Program, policy: PolicyData): Policy {
   if (policy.kind === "written") return writtenPolicy(program, policy.name);
+  if (policy.kind === "function") return calledPolicy(program, policy.name, policy.decide);
   if (policy.kind === "table")
     return tablePolicy(program, policy.name, policy.numbering, policy.codes, policy.lottery);
   if (policy.kind === "found") return foundDecider(program, policy.found);

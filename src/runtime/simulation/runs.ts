@@ -54,7 +54,7 @@ export async function runAll(
     return stepsLeft > 0;
   };
   const pool = new Pool(
-    { host, threads, watch },
+    { host, threads: design.policies.some(({ kind }) => kind === "function") ? 1 : threads, watch },
     RUNS,
     [manager, world],
     { design, records, batchSize },

@@ -115,7 +115,7 @@ export function designOf(
       policies.some((policy) =>
         policy.kind === "found"
           ? followsBeliefs(policy.found)
-          : ["managed", "plans", "none"].includes(policy.kind),
+          : ["managed", "plans", "none", "function"].includes(policy.kind),
       ));
   const gauges = tracks && paths !== "none" ? gaugeNames(manager) : [];
   const room = Math.floor(

@@ -1,6 +1,5 @@
 // Runs of the model as written: continuous draws, states between grid points, unknowns drawn once.
-import { Discrete } from "../../base/math/discrete.js";
-import { gaugesOf, givenTruths } from "../beliefs/marginals.js";
+import { gaugesOf } from "../beliefs/marginals.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Draw, Limit, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
@@ -11,7 +10,7 @@ import type { Program } from "../mdp/program.js";
 import { Streams, type Uniform } from "../context/random.js";
 import { type Policy, UNPLANNED } from "../policies/policy.js";
 import { discretisedWorld } from "./discretised.js";
-import { placeStates } from "../mdp/start.js";
+import { beginner } from "./beginner.js";
 import { Learner } from "./learner.js";
 import { CUT_SHORT, type Design, FINISHED, pathColumns, type Records } from "./records.js";
 import { Stepper } from "../mdp/stepper.js";
@@ -33,8 +32,7 @@ export class Simulator {
   private readonly gauges: ReturnType<typeof gaugesOf>;
   private readonly stepper: Stepper;
   private readonly columns: ReturnType<typeof pathColumns>;
-  /** The world's case of the unseen, where weights replace the priors. */
-  private readonly unseen?: Discrete;
+  private readonly begin: () => Point;
   private readonly limits: Limit[];
   /** By limit, the present step's weight under its discount. */
   private readonly limitWeights: Float64Array;
@@ -67,8 +65,7 @@ export class Simulator {
     this.limitWeights = new Float64Array(this.limits.length);
     this.earned = new Float64Array(rewards.length);
     this.trend = design.watches ? new Trend(world, design) : undefined;
-    const weights = design.weights && givenTruths(manager, design.weights, design.truths);
-    this.unseen = weights && new Discrete(Array.from(weights.keys()), Array.from(weights));
+    this.begin = beginner(manager, this.world, design, this.draw, () => (this.drawCount = 0));
   }
 
   /** Each draw takes exactly one number, so policies that share a stream meet the same luck. */
@@ -93,29 +90,6 @@ export class Simulator {
         throw thrown;
       }
     }
-  }
-
-  private begin(): Point {
-    const { world, draw } = this;
-    const { from, truths } = this.design;
-    const { beliefs, unknowns, equations } = world;
-    const x = world.point();
-    const unseen = this.unseen && draw(this.unseen);
-    const drawn =
-      unseen === undefined
-        ? equations.drawUnknowns(
-            x,
-            draw,
-            truths.map((truth) => (Number.isNaN(truth) ? undefined : truth)),
-          )
-        : beliefs.cases.hypotheses[Math.floor(unseen / beliefs.cases.hiddenCount)];
-    unknowns.forEach((slot, k) => (x[slot] = Number.isNaN(truths[k]) ? drawn[k] : truths[k]));
-    this.drawCount = 0;
-    if (from) x.set(from.subarray(0, world.timeSlot + 1));
-    else placeStates(world, "start", x, equations.drawStart!(x, draw), x);
-    if (unseen !== undefined)
-      world.assign(x, beliefs.cases.hidden, unseen % beliefs.cases.hiddenCount);
-    return x;
   }
 
   /** What a path's row holds before anything is decided. */

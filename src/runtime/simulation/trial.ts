@@ -32,7 +32,7 @@ export interface Trial {
 
 export type Setup = Pick<Trial, "manager" | "world" | "from" | "weights">;
 
-function checkTrial({ manager, world, from }: Setup): void {
+export function checkTrial({ manager, world, from }: Setup): void {
   const shape = ({ definition: { states, actions } }: Program): string =>
     JSON.stringify([states, actions]);
   if (shape(manager) !== shape(world))

@@ -24,6 +24,7 @@ async function checkModel(
 ): Promise<TaskOutcome<CheckResult>> {
   const { diagnostics, checked } = await diagnosisOf(session);
   if (!checked) throw new DiagnosticError(diagnostics);
+  session.requireTablesRead();
   return {
     result: { model: session.name, ...checked, lints: diagnostics.length },
     diagnostics: diagnostics.map((lint) =>

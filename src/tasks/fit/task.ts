@@ -5,13 +5,13 @@ import type { Records } from "../records/records.js";
 import type { Fit } from "./fit.js";
 import type { Posterior } from "./posterior.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import { csvLine } from "../../formats/csv-writer.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { splitName } from "../../base/values/domain.js";
 import { recordsFrom } from "../session/data.js";
 import type { DataOptions, ModelOptions, TableSource } from "../session/options.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
-import { openPlot } from "../session/plot.js";
+import { type Drawing, openPlot } from "../session/plot.js";
 import type { Session } from "../session/session.js";
 
 export const USUAL_DRAWS = 1000;
@@ -44,15 +44,9 @@ export interface FitOutcome extends TaskOutcome<FitResult> {
   records: Records;
 }
 
-function estimateLines({ estimates }: Fit, path: string): string[] {
-  const all = Object.entries(estimates);
-  if (/\.json$/i.test(path))
-    return [
-      `${JSON.stringify(Object.fromEntries(all.map(([name, { value }]) => [name, value])), null, 2)}\n`,
-    ];
-  return [["name", "value", "se"], ...all.map(([name, { value, se }]) => [name, value, se])].map(
-    csvLine,
-  );
+function estimatesJson({ estimates }: Fit): string {
+  const values = Object.entries(estimates).map(([name, { value }]) => [name, value]);
+  return `${JSON.stringify(Object.fromEntries(values), null, 2)}\n`;
 }
 
 async function fitModel(session: Session, options: FitOptions): Promise<FitOutcome> {
@@ -69,21 +63,16 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
   });
   const targets = targetsOf(model, asked);
   const records = await recordsFrom(session, program, options);
-  const out =
-    options.out?.toLowerCase().endsWith(".json") && !options.posterior
-      ? session.create(options.out)
-      : session.createTable(options.out);
+  const isJson = options.out?.toLowerCase().endsWith(".json") && !options.posterior;
+  const out = isJson ? session.create(options.out!) : session.createTable(options.out);
   const plot = openPlot(session, options.plot);
-  const draw = async ({ estimates }: Fit | Posterior): Promise<void> => {
-    if (!plot) return;
+  const drawingOf = ({ estimates }: Fit | Posterior): Drawing => async () => {
     const [{ meansOf }, { meansPlot }] = await Promise.all([
       import("./means.js"),
       import("../../report/plots.js"),
     ]);
     const settings = Object.entries(estimates).map(([name, { value }]) => ({ name, value }));
-    await plot(
-      ...meansPlot(meansOf(new Program(program.definition, settings), records), options.time),
-    );
+    return meansPlot(meansOf(new Program(program.definition, settings), records), options.time);
   };
   const likelihood = new Likelihood(program, records, targets.names);
   if (likelihood.isEmpty)
@@ -107,14 +96,14 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       session.watch,
     );
     const { draws, diagnostics, ...fields } = posterior;
-    if (out)
-      await session.fill(
-        out,
-        [["Draw", ...targets.names], ...draws.map((values, k) => [k + 1, ...values])].map(csvLine),
-      );
-    await draw(posterior);
+    const table = (): Rows => [["Draw", ...targets.names], ...draws.map((values, k) => [k + 1, ...values])];
+    const charts = drawingOf(posterior);
+    if (out) await session.fill(out, table());
+    await plot?.(charts);
     return {
       result: { ...fields, rows, draws: draws.length },
+      table,
+      charts,
       model,
       records,
       diagnostics: [...records.warnings, ...diagnostics],
@@ -122,6 +111,11 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
   }
   const found = await maximise(likelihood, targets, session.watch);
   const { diagnostics, ...fields } = found;
+  const table = (): Rows => [
+    ["name", "value", "se"],
+    ...Object.entries(found.estimates).map(([name, { value, se }]) => [name, value, se]),
+  ];
+  const charts = drawingOf(found);
   const unwritten = [options.out, options.plot].flatMap((path) =>
     path ? [` ${path} was not written.`] : [],
   );
@@ -132,11 +126,16 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       ),
     );
   else {
-    if (out) await session.fill(out, estimateLines(found, options.out!));
-    await draw(found);
+    if (out && isJson) {
+      out.write(estimatesJson(found));
+      out.commit();
+    } else if (out) await session.fill(out, table());
+    await plot?.(charts);
   }
   return {
     result: { ...fields, rows },
+    table,
+    charts,
     model,
     records,
     diagnostics: [...records.warnings, ...diagnostics],

@@ -3,13 +3,13 @@ import type { Model } from "../../compiler/model/model.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
 import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { freeHeading } from "../../tables/columns.js";
+import { freeHeading } from "../../runtime/listing/columns.js";
 import { candidatesOf, cullOf, type Ranked, ranking, unrankedWarning, type Cull } from "./rank.js";
 import type { SolvingOptions, TableSource } from "../session/options.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
 import { placedDiagnostics } from "../solve/placed.js";
 import { type Witness } from "../../base/diagnostics/diagnostic.js";
-import { csvLine } from "../../formats/csv-writer.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import type { Value } from "../../base/values/domain.js";
 import { answersFor } from "../solve/answers.js";
 import { recordsFrom } from "../session/data.js";
@@ -56,7 +56,7 @@ export function cellsOf(one: Ranked, { states, actions }: RankColumns): (Value |
   ];
 }
 
-function rankingLines(program: Program, ranked: Ranked[], columns: RankColumns): string[] {
+function rankingRows(program: Program, ranked: Ranked[], columns: RankColumns): Rows {
   const { identity, states, actions } = columns;
   const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, program));
   return [
@@ -68,7 +68,7 @@ function rankingLines(program: Program, ranked: Ranked[], columns: RankColumns):
       one.margin,
       one.note ?? null,
     ]),
-  ].map(csvLine);
+  ];
 }
 
 async function rankRecords(session: Session, options: RankOptions): Promise<RankOutcome> {
@@ -95,7 +95,8 @@ async function rankRecords(session: Session, options: RankOptions): Promise<Rank
     states: namesIn(ranked, "state"),
     actions: namesIn(ranked, "action"),
   };
-  if (out) await session.fill(out, rankingLines(program, ranked, columns));
+  const table = (): Rows => rankingRows(program, ranked, columns);
+  if (out) await session.fill(out, table());
   const diagnostics = [
     ...records.warnings,
     ...unrankedWarning(records, candidates),
@@ -111,7 +112,7 @@ async function rankRecords(session: Session, options: RankOptions): Promise<Rank
     against: { [cull.action]: cull.value },
     ranking: ranked,
   };
-  return { result, diagnostics, model, check, cull, columns };
+  return { result, diagnostics, table, model, check, cull, columns };
 }
 
 export const rank = taskOf(rankRecords);

@@ -8,7 +8,8 @@ import { readingsOf } from "../../runtime/mdp/quantities.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain, shortNumber } from "../../base/values/domain.js";
-import { isBlank, memberIn, slotIn, visibleColumns } from "../../tables/columns.js";
+import { slotIn, visibleColumns } from "../../runtime/listing/columns.js";
+import { isBlank, memberIn } from "../../tables/cells.js";
 
 export const LONGEST_GAP = 1000;
 /** A year and a month, and perhaps a day. */

@@ -1,8 +1,9 @@
 // `update`: the beliefs after each row of records, and the decision now.
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { Records } from "./records.js";
-import { type Updated, updateAll, updateLines } from "./update.js";
+import { type Updated, updateAll, updateRows } from "./update.js";
 import { marginalsOf, type Marginals } from "../../runtime/beliefs/marginals.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { SolvingOptions, TableSource } from "../session/options.js";
 import { stoppedShort, type TaskOutcome, taskOf } from "../session/task.js";
@@ -53,7 +54,8 @@ async function updateBeliefs(session: Session, options: UpdateOptions): Promise<
     situations.filter((situation) => situation !== undefined),
     { ...options, asDiscretised: true },
   );
-  if (out) await session.fill(out, updateLines(program, updated, recordOptions(options)));
+  const table = (): Rows => updateRows(program, updated, recordOptions(options));
+  if (out) await session.fill(out, table());
 
   const now = situations.map((situation) => situation && answers.get(situation));
   const units = updated.map(({ name, rows, weights }, k) => ({
@@ -89,6 +91,7 @@ async function updateBeliefs(session: Session, options: UpdateOptions): Promise<
       ? { ...(units.length === 1 && { beliefs: units[0].beliefs }), units }
       : { ...units[0], name: undefined },
     diagnostics,
+    table,
     model: session.name,
     program,
     records,

@@ -1,5 +1,5 @@
 // Beliefs after each row of records.
-import { csvLine } from "../../formats/csv-writer.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Filter, Operator, unknownIn } from "../../runtime/beliefs/filter.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
@@ -8,7 +8,7 @@ import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain } from "../../base/values/domain.js";
 import { normalised } from "../../runtime/mdp/situation.js";
-import { cellsOf, visibleColumns } from "../../tables/columns.js";
+import { cellsOf, visibleColumns } from "../../runtime/listing/columns.js";
 import { firstWeightsBy, historiesOf, passageKey, resumed } from "./history.js";
 import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";
 
@@ -126,11 +126,11 @@ export function cleanGauges(program: Program): ReturnType<typeof gaugesOf> {
 }
 
 /** The records again, with the beliefs beside them. A hidden state has columns for before and after its row's step. */
-export function* updateLines(
+export function* updateRows(
   program: Program,
   updated: Updated[],
   { by, time }: RecordOptions,
-): Generator<string> {
+): Rows {
   const columns = visibleColumns(program);
   const observations = readingsOf(program);
   const domains = observations.map(({ domain }) => domain && new Domain(domain));
@@ -141,7 +141,7 @@ export function* updateLines(
       heading && !columns.some(({ name }) => name.toLowerCase() === heading.toLowerCase()),
   );
   const recorded = [...columns, ...observations].map(({ name }) => name);
-  yield csvLine([
+  yield ([
     ...(hasBy ? [by!] : []),
     ...(hasTime ? [time!] : []),
     ...recorded,
@@ -157,7 +157,7 @@ export function* updateLines(
         ...gauges.map(({ aspect, read }) => read(aspect.isHidden ? before : after)),
         ...hidden.map(({ read }) => read(after)),
       ];
-      yield csvLine([
+      yield ([
         ...(hasBy ? [name] : []),
         ...(hasTime ? [row.time] : []),
         ...cellsOf(program, row.x, columns),

@@ -11,7 +11,7 @@ import { pathColumns } from "../../runtime/simulation/records.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
 import { finished } from "../../runtime/context/watch.js";
 import { Domain, type Value } from "../../base/values/domain.js";
-import { cellsOf, freeHeading, partColumns } from "../../tables/columns.js";
+import { cellsOf, freeHeading, partColumns } from "../../runtime/listing/columns.js";
 
 const TRACE_STEPS = 50;
 

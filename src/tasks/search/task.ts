@@ -7,6 +7,7 @@ import type { Tuned } from "../../runtime/policies/found/found.js";
 import type { Visits } from "../../runtime/search/problem.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
+import type { Saved } from "../../runtime/library/api.js";
 import type { Context } from "../session/context.js";
 import { METHODS } from "./names.js";
 import {
@@ -21,7 +22,6 @@ import { policyRows, type Rows, traceOf } from "./tables.js";
 import { settable } from "../../compiler/vary.js";
 import { type Diagnostic, fail, type Witness } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
-import { csvLine } from "../../formats/csv-writer.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
 import { pointFrom } from "../../runtime/mdp/point.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -46,6 +46,7 @@ export interface SearchOptions extends ModelOptions, SearchSettings {
   load?: string;
   save?: string;
   out?: string;
+  table?: boolean;
   truth?: Setting[];
   steps?: number;
 }
@@ -75,6 +76,8 @@ export interface SearchResult extends MethodResult {
 }
 
 export interface SearchOutcome extends TaskOutcome<SearchResult> {
+  /** What `save` writes. */
+  found: Saved;
   plan: Plan;
   searched: Searched;
   trace?: Rows;
@@ -85,7 +88,7 @@ export interface SearchOutcome extends TaskOutcome<SearchResult> {
 
 function checkOutputs(
   { methods, subject: { program, compiled } }: Plan,
-  { save, out, truth, steps }: SearchOptions,
+  { save, out, table, truth, steps }: SearchOptions,
 ): void {
   if (save !== undefined && !/\.json$/i.test(save))
     fail(
@@ -101,21 +104,19 @@ function checkOutputs(
   if (methods.includes("posterior")) return;
   if (truth || steps)
     fail("usage", `${option(truth ? "truth" : "steps")} is for the trace of the method posterior.`);
-  const rows = program.stateCount * timeCount(program);
-  if (out !== undefined && program.slots.some(({ hidden }) => hidden))
-    fail(
-      "usage",
-      `${option("out")} writes a decision for each state, and some are hidden. Use ${option("save", "FILE.json")}.`,
-    );
-  if (out !== undefined && rows > MOST_ROWS)
-    fail(
-      "usage",
-      `${option("out")} would write ${roughCount(rows)} rows, one for each state, and the most is ${roughCount(MOST_ROWS)}. Use ${option("save", "FILE.json")}.`,
-    );
+  if (out !== undefined || table) requireListable(program, table ? "table" : "out");
 }
 
-function* linesOf(rows: Iterable<Rows[number]>): Generator<string> {
-  for (const row of rows) yield csvLine(row);
+function requireListable(program: Program, asked: "out" | "table"): void {
+  const rows = program.stateCount * timeCount(program);
+  const advice = `Use ${option("save", "FILE.json")}.`;
+  if (program.slots.some(({ hidden }) => hidden))
+    fail("usage", `${option(asked)} writes a decision for each state, and some are hidden. ${advice}`);
+  if (rows > MOST_ROWS)
+    fail(
+      "usage",
+      `${option(asked)} would write ${roughCount(rows)} rows, one for each state, and the most is ${roughCount(MOST_ROWS)}. ${advice}`,
+    );
 }
 
 function fieldsOf(program: Program, result: Result): MethodResult {
@@ -179,15 +180,18 @@ async function searchModel(session: Session, options: SearchOptions): Promise<Se
 
   const searched = await runSearch({ ...plan, problem: { ...plan.problem, store: session.store } });
   const { results, best, baseline, converged } = searched;
-  saved?.write(
-    `${JSON.stringify(savedPolicy(best.method, await fingerprintOf(compiled), best.policy))}\n`,
-  );
+  const found = savedPolicy(best.method, await fingerprintOf(compiled), best.policy);
+  saved?.write(`${JSON.stringify(found)}\n`);
   saved?.commit();
   const learner = results.find(({ method }) => method === "posterior");
   const trace =
     learner &&
     (await traceOf({ ...plan.problem, watch: new Watch() }, learner.policy, truths, options));
-  if (out) await session.fill(out, linesOf(trace ?? policyRows(program, best)));
+  const table = (): Iterable<Rows[number]> => {
+    if (!trace) requireListable(program, "table");
+    return trace ?? policyRows(program, best);
+  };
+  if (out) await session.fill(out, table());
   return {
     result: {
       ...fieldsOf(program, best),
@@ -201,6 +205,8 @@ async function searchModel(session: Session, options: SearchOptions): Promise<Se
         ?.slice(1)
         .map((row) => Object.fromEntries(row.map((cell, k) => [trace[0][k], cell]))),
     },
+    table,
+    found,
     plan,
     searched,
     trace,

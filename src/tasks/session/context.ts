@@ -31,6 +31,7 @@ export interface Disk extends Files {
 /** The charting code is large, so it is built apart and loaded only when something is drawn. */
 export interface Charts {
   svgOf(specs: Spec[], columns: number, notes: string[]): Promise<string>;
+  pngOf(svg: string): Promise<Uint8Array>;
   /** The script that draws a report's charts in its page. */
   pageScript(): string;
 }

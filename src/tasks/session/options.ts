@@ -2,23 +2,34 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import type { Setting } from "../../base/values/parameter.js";
-import type { Saved } from "../../runtime/library/api.js";
+import type { PolicyFunction, Saved } from "../../runtime/library/api.js";
 
 export type Assignments = [name: string, value: string][];
 
 /** A path or a standard model's name; or a text, with the path that its imports are relative to. */
-export type ModelSource = string | { text: string; path?: string };
+export type ModelSource<Table = object[]> =
+  | string
+  | (({ text: string; path?: string } | { text?: undefined; path: string }) & {
+      /** In place of the files that the model names after `from`. */
+      tables?: Record<string, Table>;
+    });
 
 /** The path of a CSV or xlsx file, or an object for each row. */
 export type TableSource = string | object[];
 
 /** A policy's name; the path of a table or of a found policy; or the contents of either. */
-export type PolicySource = TableSource | Saved;
+export type PolicySource = TableSource | Saved | PolicyFunction;
+
+/** Whether to keep what the table of `out` and the chart of `plot` need, though no file is named. */
+export interface Keeping {
+  table?: boolean;
+  chart?: boolean;
+}
 
 export interface ModelOptions {
   set?: Setting[];
-  /** The paths of files that hold more settings. */
-  params?: string[];
+  /** Files or tables that hold more settings. */
+  params?: TableSource[];
   objective?: string;
   learning?: "active" | "passive" | "none";
   points?: number;
@@ -48,6 +59,7 @@ export interface TrialOptions extends SolvingOptions {
   truth?: Setting[];
   steps?: number;
   out?: string;
+  table?: boolean;
 }
 
 export interface SamplingOptions {

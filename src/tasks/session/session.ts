@@ -3,7 +3,9 @@ import { option } from "../../base/diagnostics/spelling.js";
 import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
 import { placed } from "../../compiler/placed.js";
 import { fail, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
-import { roughCount } from "../../base/diagnostics/wording.js";
+import { roughCount, suggestion } from "../../base/diagnostics/wording.js";
+import { csvLine } from "../../formats/csv-writer.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import type { Layouts } from "../../formats/settings.js";
 import type { Table } from "../../formats/table.js";
 import { layoutsOf } from "../../compiler/model/layouts.js";
@@ -43,7 +45,7 @@ export interface SessionOptions extends Omit<TrialOptions, "out"> {
 
 function pathOf(model: ModelSource): string {
   if (typeof model === "string") return model;
-  if (typeof model?.text !== "string")
+  if (typeof (model?.text ?? model?.path) !== "string")
     fail("usage", "The model must be a path, or an object with its `text`.");
   return model.path ?? "model.mdp";
 }
@@ -54,6 +56,15 @@ function withBlanks(row: object): object {
   return Object.fromEntries(
     Object.entries(row).map(([name, value]) => [name, isBlank(value) ? undefined : value]),
   );
+}
+
+/** As a file, so that it is read by the same rules, and goes with the model wherever its files do. */
+function fileOf(name: string, records: object[]): File {
+  const rows = records.map((record) => new Map(Object.entries(withBlanks(record))));
+  const headings = [...new Set(records.flatMap(Object.keys))];
+  const lines = [headings, ...rows.map((row) => headings.map((key) => row.get(key) ?? "NA"))];
+  const bytes = new TextEncoder().encode(lines.map(csvLine).join(""));
+  return { identity: `table ${name}`, path: name, bytes };
 }
 
 function keyOf(name: string, from?: string): string {
@@ -69,6 +80,7 @@ export class Session implements Files {
   /** The files that will be written, by their ids. */
   private readonly outputs = new Map<string, Draft>();
   private readonly models = new Map<Definition, Model>();
+  private readonly tables: Map<string, object[]>;
   saving?: Saving;
 
   private constructor(
@@ -81,7 +93,8 @@ export class Session implements Files {
     this.name = path;
     this.host = host;
     this.watch = new Watch({ signal, onProgress, timeLimit: options.timeLimit });
-    if (typeof model !== "string") {
+    this.tables = new Map(Object.entries((typeof model !== "string" && model.tables) || {}));
+    if (typeof model !== "string" && model.text !== undefined) {
       const bytes = new TextEncoder().encode(model.text);
       this.known.set(keyOf(path), { identity: path, path, bytes });
     }
@@ -103,7 +116,7 @@ export class Session implements Files {
         session.saving?.save();
       });
       const diagnostics = [...withWayOut(outcome.diagnostics), ...(session.saving?.warnings ?? [])];
-      return { ...outcome, diagnostics };
+      return { ...outcome, diagnostics, definition: session.models.keys().next().value };
     } catch (thrown) {
       throw session.placed(thrown);
     } finally {
@@ -111,7 +124,7 @@ export class Session implements Files {
     }
   }
 
-  private placed(thrown: unknown): unknown {
+  placed(thrown: unknown): unknown {
     const isOfModel = thrown instanceof Fault || thrown instanceof Refusal;
     return placed(
       thrown,
@@ -136,7 +149,9 @@ export class Session implements Files {
   read(name: string, from?: string): File {
     const { disk } = this.context;
     const key = keyOf(name, from);
-    if (!this.known.has(key)) this.known.set(key, disk.read(name, from));
+    const given = from === undefined ? undefined : this.tables.get(name);
+    if (!this.known.has(key))
+      this.known.set(key, given ? fileOf(name, given) : disk.read(name, from));
     const file = this.known.get(key)!;
     if (this.outputs.size > 0 && this.outputs.has(disk.idOf(file.identity)))
       refuseOverwriting(name);
@@ -145,9 +160,12 @@ export class Session implements Files {
 
   async settings(): Promise<Setting[]> {
     const settings: Setting[] = [];
-    for (const path of this.options.params ?? []) {
-      const { readSettings } = await import("../../formats/settings.js");
-      const read = await readSettings(this.read(path).bytes, path, () => this.layouts());
+    for (const source of this.options.params ?? []) {
+      const { readSettings, tableSettings } = await import("../../formats/settings.js");
+      const path = typeof source === "string" ? source : "params";
+      const read = await (typeof source === "string"
+        ? readSettings(this.read(path).bytes, path, () => this.layouts())
+        : tableSettings(await this.table(source, path), () => this.layouts()));
       for (const { name, value, line } of read)
         settings.push({ name, value, isLiteral: true, place: { file: path, line } });
     }
@@ -189,11 +207,20 @@ export class Session implements Files {
     const file = this.read(this.name);
     const all = { ...(await this.overrides()), ...overrides };
     const compiled = await compileSource(sourceOf(file), this, all, file.identity);
+    this.requireTablesRead();
     const program = new Program(compiled.definition, [], beliefs);
     this.models.set(compiled.definition, compiled.model);
     if ((this.options.load ?? this.options.save) !== undefined)
       await this.openSaved(compiled, overrides);
     return { ...compiled, program };
+  }
+
+  /** A misspelt name would leave the model with the file that the table was to replace. */
+  requireTablesRead(): void {
+    const read = [...this.known.keys()].map((key) => (JSON.parse(key) as string[])[0]);
+    for (const name of this.tables.keys())
+      if (!read.includes(name))
+        fail("usage", `The model reads no table "${name}".${suggestion(name, read)}`);
   }
 
   /** The plans of --load and --save, once the model has been compiled. They serve it as the user named it, and no variant. */
@@ -225,11 +252,11 @@ export class Session implements Files {
   }
 
   /** An interruption leaves the file as it was. A time limit is for solving, and does not. */
-  async fill(file: Draft, lines: Iterable<string>): Promise<void> {
+  async fill(file: Draft, rows: Rows): Promise<void> {
     const wasInterrupted = this.wasInterrupted;
     let count = 0;
-    for (const line of lines) {
-      file.write(line);
+    for (const row of rows) {
+      file.write(csvLine(row));
       if (++count % LINES_BETWEEN_PAUSES > 0) continue;
       this.context.guard?.spare();
       await this.watch.stopped({ task: `Writing row ${roughCount(count)}` });

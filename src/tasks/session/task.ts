@@ -1,6 +1,9 @@
 // The shape of every task: a model, options and a context give the documented JSON object.
 import { type Diagnostic, DiagnosticError, error } from "../../base/diagnostics/diagnostic.js";
 import { Interrupted } from "../../runtime/context/watch.js";
+import type { Rows } from "../../runtime/listing/rows.js";
+import type { Definition } from "../../runtime/mdp/definition.js";
+import type { Drawing } from "./plot.js";
 import type { Context } from "./context.js";
 import type { ModelSource } from "./options.js";
 import { Session, type SessionOptions } from "./session.js";
@@ -10,6 +13,14 @@ export interface TaskOutcome<Result extends object = object> {
   /** The JSON document, without its diagnostics. */
   result: Result;
   diagnostics: Diagnostic[];
+  /**
+   * What `out` and `plot` write, made when it is asked for. Where that needs more to be kept of the
+   * work, it is there only if the options say to keep it.
+   */
+  table?(): Rows | Promise<Rows>;
+  charts?: Drawing;
+  /** The model as the task first compiled it. */
+  definition?: Definition;
 }
 
 export type Task<Options, Outcome extends TaskOutcome> = (

@@ -6,18 +6,19 @@ import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Refinement } from "../refine/refine.js";
-import type { SolvingOptions } from "../session/options.js";
-import { openPlot } from "../session/plot.js";
+import type { Keeping, SolvingOptions } from "../session/options.js";
+import { type Drawing, openPlot } from "../session/plot.js";
 import type { SavedSolution } from "../session/saving.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
 import type { Constrained } from "./constraints.js";
 import { type CheckedAnswer, solveProgram, type Summary } from "./solve.js";
-import { beliefPolicyLines, policyLines } from "../../tables/policy-table.js";
+import { isListable, policyRows } from "../../runtime/listing/policy.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
 import { beliefsFrom, situationsAsked } from "../session/data.js";
 import type { Session } from "../session/session.js";
 
-export interface SolveOptions extends SolvingOptions, CheckSettings {
+export interface SolveOptions extends SolvingOptions, CheckSettings, Keeping {
   /** Whether to solve again on finer grids and rules. */
   refine?: boolean;
   out?: string;
@@ -69,8 +70,10 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
   const out = session.createTable(options.out);
   const plot = openPlot(session, options.plot);
   // With one state, time is the other axis of a plot.
+  const isDrawnByTime = program.states.length < 2;
+  const [lists, draws] = [out ?? options.table, plot ?? options.chart];
   const times =
-    out || (plot && program.states.length < 2) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
+    lists || (draws && isDrawnByTime) ? "all" : asked.map(({ x }) => x[program.timeSlot]);
   const settings = {
     ...options,
     store: session.store,
@@ -86,7 +89,7 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
     constrained,
     diagnostics: checks,
   } = await solveProgram(compiled, settings, session);
-  const { manager, main, strategy, headline } = solved;
+  const { manager, strategy, headline } = solved;
   const { converged } = manager;
   const { at } = result;
   const { table } = strategy;
@@ -99,17 +102,14 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
   }
   if (!converged)
     diagnostics.push(shortfall(session, result, headline ?? at[0] ?? table?.bounded(0)));
-  if (out)
-    await session.fill(
-      out,
-      table && !options.points
-        ? policyLines(table)
-        : await beliefPolicyLines(manager, main.weights),
-    );
-  if (plot) {
+  const rows = (): Promise<Rows> => policyRows(solved, !!options.points);
+  const charts: Drawing = async () => {
     const { policyPlot } = await import("../../report/plots.js");
-    await plot(await policyPlot(model, solved, asked));
-  }
+    return [await policyPlot(model, solved, asked)];
+  };
+  const isWhole = isListable(solved, !!options.points);
+  if (out) await session.fill(out, await rows());
+  await plot?.(charts);
   let refinement: Refinement | undefined;
   if (options.refine && converged) {
     const { refine } = await import("../refine/refine.js");
@@ -131,6 +131,8 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
       ...session.saving?.summary,
     },
     diagnostics,
+    table: lists || isWhole ? rows : undefined,
+    charts: draws || isWhole || (table && !isDrawnByTime) ? charts : undefined,
     model,
     solved,
     asked,

@@ -1,6 +1,6 @@
 // The best objective for each level of a reward: a curve in place of one policy.
 import type { Model } from "../../compiler/model/model.js";
-import { csvLine } from "../../formats/csv-writer.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
 import { type Checked, unchecked, type CheckSettings } from "../../runtime/checking/checked.js";
@@ -15,7 +15,7 @@ import { curveOf } from "./curve.js";
 import type { TradeOff } from "../../runtime/planning/trade-off.js";
 import { beliefsFrom } from "../session/data.js";
 import type { DataOptions, SolverOptions } from "../session/options.js";
-import { openPlot } from "../session/plot.js";
+import { type Drawing, openPlot } from "../session/plot.js";
 import type { Session } from "../session/session.js";
 
 export interface TradeOffOptions extends SolverOptions, DataOptions, CheckSettings {
@@ -67,17 +67,17 @@ async function traceTradeOff(session: Session, options: TradeOffOptions): Promis
     session.watch,
   );
   const check = await checkOf(session, program, weights, options);
-  await plot?.([tradeOffChart(curve)]);
-  if (out)
-    await session.fill(
-      out,
-      [
-        [curve.reward, curve.objective],
-        ...curve.points.map(({ level, value }) => [level, value]),
-      ].map(csvLine),
-    );
+  const charts: Drawing = () => [[tradeOffChart(curve)]];
+  const table = (): Rows => [
+    [curve.reward, curve.objective],
+    ...curve.points.map(({ level, value }) => [level, value]),
+  ];
+  await plot?.(charts);
+  if (out) await session.fill(out, table());
   return {
     result: { tradeOff: curve, converged: check.stands, asWritten: check.asWritten },
+    table,
+    charts,
     model,
     check,
     diagnostics: [...warnings, ...placedDiagnostics(model, check)],

@@ -1,7 +1,7 @@
 // What a sweep has found, as one document and as one tidy table.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { describeWitness } from "../../base/values/witness.js";
-import { csvLine } from "../../formats/csv-writer.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import type { Value } from "../../base/values/domain.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Done, Failure, ScenarioJob, SwitchJob } from "./jobs.js";
@@ -123,7 +123,7 @@ export function documentOf({ axes, places, rows, switches }: Findings): SweepDoc
 }
 
 /** A row for each scenario and place. */
-export function* tableLines({ axes, places, rows, switches }: Findings): Generator<string> {
+export function* tableRows({ axes, places, rows, switches }: Findings): Rows {
   const verdicts = rows.flatMap(({ result }) => result?.verdicts ?? []);
   const actions = [...new Set(verdicts.flatMap(({ action }) => Object.keys(action ?? {})))];
   const limits = rows.find(({ result }) => result?.constraints)?.result!.constraints ?? [];
@@ -142,7 +142,7 @@ export function* tableLines({ axes, places, rows, switches }: Findings): Generat
   };
   const isNamed = axes.some(({ name, kind }) => kind === "remark" && name === "scenario");
   const measures = limits.length > 0 ? (["probability"] as const) : (["margin", "tied"] as const);
-  yield csvLine([
+  yield ([
     ...(isNamed ? [] : [ours("scenario")]),
     ...axes.map(({ name }) => name),
     ours("at"),
@@ -171,7 +171,7 @@ export function* tableLines({ axes, places, rows, switches }: Findings): Generat
         result?.converged ?? false,
         (error ?? result?.finding)?.message.replace(/\s*\n\s*/g, " "),
       ];
-      yield csvLine(cells.map((cell) => cell ?? null));
+      yield (cells.map((cell) => cell ?? null));
     }
   }
 }

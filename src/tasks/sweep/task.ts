@@ -11,13 +11,14 @@ import {
   type Findings,
   findingsOf,
   settingsOf,
-  tableLines,
+  tableRows,
   type SweepDocument,
 } from "./findings.js";
 import { type Diagnostic, error } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { counted } from "../../base/values/numbers.js";
-import { openPlot } from "../session/plot.js";
+import type { Rows } from "../../runtime/listing/rows.js";
+import { type Drawing, openPlot } from "../session/plot.js";
 import { Session } from "../session/session.js";
 import { type Job, scenarioJobs, switchJobs } from "./jobs.js";
 import { prepare, type SweepOptions, type Prepared } from "./prepare.js";
@@ -116,7 +117,7 @@ async function sweepIn(
   context: SweepContext,
 ): Promise<SweepOutcome> {
   const prepared = await prepare(session, options);
-  const table = session.createTable(options.out);
+  const out = session.createTable(options.out);
   const plot = openPlot(session, options.plot);
   const workplace = (await context.workplace?.(prepared)) ?? inThisProcess(prepared, session);
   const { findings, reused, isComplete } = await doJobs(
@@ -128,16 +129,18 @@ async function sweepIn(
   const { rows } = findings;
   const diagnostics = [...troubleIn(findings, session.name), ...workplace.warnings];
   const solved = rows.filter((row) => row.result ?? row.error).length;
+  const table = (): Rows => tableRows(findings);
+  const charts: Drawing = () => [sweepCharts(findings)];
   if (isComplete) {
-    if (table) await session.fill(table, tableLines(findings));
-    await plot?.(sweepCharts(findings));
+    if (out) await session.fill(out, table());
+    await plot?.(charts);
   } else {
     const stopped = `${session.reasonForStopping}, with ${solved} of ${counted(rows.length, "scenario")} done.`;
     diagnostics.push(stoppedShort([stopped, workplace.afterStop?.()].filter(Boolean).join(" ")));
   }
   const converged = isComplete && rows.every(({ result }) => result?.converged);
   const result = { converged, solved: solved - reused, reused, ...documentOf(findings) };
-  return { result, diagnostics, model: prepared.compiled.model, findings, isComplete };
+  return { result, diagnostics, table, charts, model: prepared.compiled.model, findings, isComplete };
 }
 
 export function sweep(

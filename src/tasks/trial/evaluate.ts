@@ -1,7 +1,9 @@
 // `evaluate`: what policies earn and where they lead, without sampling.
 import type { Model } from "../../compiler/model/model.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
-import { distributionHeader, distributionLines } from "../../tables/result-tables.js";
+import { csvLine } from "../../formats/csv-writer.js";
+import { type Cell, requireRoomFor } from "../../runtime/listing/rows.js";
+import { distributionHeadings, distributionRows } from "../../tables/result-tables.js";
 import type { TrialOptions } from "../session/options.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
 import { placedDiagnostics } from "../solve/placed.js";
@@ -9,6 +11,8 @@ import { evaluateChecked, type CheckedEvaluation } from "../../runtime/checking/
 import type { Observer } from "../../runtime/evaluation/evaluate.js";
 import type { Session } from "../session/session.js";
 import { trialFrom } from "./trial.js";
+
+const ROW_OVERHEAD = 10;
 
 export interface EvaluateOptions extends TrialOptions, CheckSettings {}
 
@@ -23,19 +27,26 @@ export interface EvaluateOutcome extends TaskOutcome<EvaluateResult> {
 
 async function evaluateModel(session: Session, options: EvaluateOptions): Promise<EvaluateOutcome> {
   const { trial, model, out, warnings } = await trialFrom(session, options, true);
-  const observer: Observer | undefined = out && {
+  const rows: Cell[][] = [];
+  const add = (row: Cell[]): void => {
+    out?.write(csvLine(row));
+    // A row that stands by itself takes the room of some more cells.
+    if (options.table) requireRoomFor(rows.push(row) * (row.length + ROW_OVERHEAD));
+  };
+  const observer: Observer = {
     begin(space) {
-      out.discard();
-      out.write(distributionHeader(space));
+      out?.discard();
+      rows.length = 0;
+      add(distributionHeadings(space));
     },
     see(...distribution) {
-      for (const line of distributionLines(...distribution)) out.write(line);
+      for (const row of distributionRows(...distribution)) add(row);
     },
   };
   const { evaluation, checks, where } = await evaluateChecked(
     trial,
     session.host,
-    { ...options, observer, reachedOnly: !out },
+    out || options.table ? { ...options, observer } : { ...options, reachedOnly: true },
     session.watch,
   );
   out?.commit();
@@ -47,7 +58,7 @@ async function evaluateModel(session: Session, options: EvaluateOptions): Promis
         `${session.reasonForStopping} short of the tolerance. The bounds shown hold for the policies as they are.`,
       ),
     );
-  return { result, diagnostics: [...warnings, ...diagnostics], model, evaluation, where };
+  return { result, diagnostics: [...warnings, ...diagnostics], table: options.table ? () => rows : undefined, model, evaluation, where };
 }
 
 export const evaluate = taskOf(evaluateModel);

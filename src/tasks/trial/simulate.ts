@@ -2,7 +2,8 @@
 import { option } from "../../base/diagnostics/spelling.js";
 import { counted } from "../../base/values/numbers.js";
 import type { Model } from "../../compiler/model/model.js";
-import { pathLines } from "../../tables/result-tables.js";
+import type { Rows } from "../../runtime/listing/rows.js";
+import { pathRows } from "../../tables/result-tables.js";
 import {
   DEFAULT_RUNS,
   simulate as simulateTrial,
@@ -10,7 +11,7 @@ import {
 } from "../../runtime/simulation/simulate.js";
 import type { TrialOptions, SamplingOptions } from "../session/options.js";
 import { stoppedShort, type TaskOutcome, taskOf } from "../session/task.js";
-import { openPlot } from "../session/plot.js";
+import { type Drawing, openPlot } from "../session/plot.js";
 import type { Session } from "../session/session.js";
 import { trialFrom } from "./trial.js";
 
@@ -30,10 +31,11 @@ export interface SimulateOutcome extends TaskOutcome<SimulateResult> {
 async function simulateModel(session: Session, options: SimulateOptions): Promise<SimulateOutcome> {
   const { trial, model, truths, out, warnings } = await trialFrom(session, options);
   const plot = openPlot(session, options.plot);
+  const lists = out ?? options.table;
   const simulated = await simulateTrial(
     trial,
     session.host,
-    { ...options, truths, paths: out && "all", settles: true },
+    { ...options, truths, paths: lists ? "all" : undefined, settles: true },
     session.watch,
   );
   const { simulation, design, records } = simulated;
@@ -50,18 +52,20 @@ async function simulateModel(session: Session, options: SimulateOptions): Promis
     diagnostics.push(
       stoppedShort(`${session.reasonForStopping} after ${simulation.runs} of ${design.runs} runs.`),
     );
-  if (out && records.some(({ lengths }) => lengths.some((length) => length > design.pathSteps)))
+  if (lists && records.some(({ lengths }) => lengths.some((length) => length > design.pathSteps)))
     diagnostics.push({
       severity: "warning",
       code: "cut-short",
-      message: `The runs were made longer in order to settle, and ${options.out} has the first ${counted(design.pathSteps, "step")} of each. ${option("steps", design.steps)} writes them all.`,
+      message: `The runs were made longer in order to settle, and ${options.out ?? "the table"} has the first ${counted(design.pathSteps, "step")} of each. ${option("steps", design.steps)} writes them all.`,
     });
-  if (out) await session.fill(out, pathLines(trial.world, design, records, simulation.runs));
-  if (plot) {
+  const table = (): Rows => pathRows(trial.world, design, records, simulation.runs);
+  const charts: Drawing = async () => {
     const { coursePlot } = await import("../../report/plots.js");
-    await plot(...coursePlot(trial.world, simulated, options.steps));
-  }
-  return { result, diagnostics, model, simulation };
+    return coursePlot(trial.world, simulated, options.steps);
+  };
+  if (out) await session.fill(out, table());
+  await plot?.(charts);
+  return { result, diagnostics, table: lists ? table : undefined, charts, model, simulation };
 }
 
 export const simulate = taskOf(simulateModel);

@@ -5,6 +5,7 @@ import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Model } from "../../compiler/model/model.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
 import { statesAndEngine } from "../../runtime/engines/states.js";
+import { functionPolicy } from "../../runtime/policies/function.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
@@ -24,6 +25,7 @@ export async function policyFrom(
   manager: Program,
   given: PolicySource,
 ): Promise<string | PolicyData> {
+  if (typeof given === "function") return functionPolicy(given);
   const isText = typeof given === "string";
   if (isText && !/[./\\]/.test(given)) return given;
   const name = isText ? given : "policy";

@@ -1,8 +1,6 @@
 // How a model's states and actions stand in tables. With stages, namesakes share a column.
-import type { Selection } from "../formats/table.js";
-import { cellCode } from "../compiler/model/unroll-parameters.js";
-import type { Column, Program } from "../runtime/mdp/program.js";
-import type { Domain, Value } from "../base/values/domain.js";
+import type { Value } from "../../base/values/domain.js";
+import type { Column, Program } from "../mdp/program.js";
 
 /** An enclosing stage's action and the state that holds it are one column. */
 export function partColumns(program: Program): Column[] {
@@ -41,21 +39,4 @@ export function freeHeading(wish: string, program: Program): string {
   let heading = wish;
   while (taken.some((name) => name.toLowerCase() === heading)) heading = `.${heading}`;
   return heading;
-}
-
-export function isBlank(cells: Selection, row: number, column: string, domain?: Domain): boolean {
-  const text = cells.text(row, column);
-  return text === "" || (text === "NA" && !(domain && domain.read(text) >= 0));
-}
-
-/** A spreadsheet saves 1/3 with as many digits as it shows, so a member may have lost its last ones. */
-export function memberIn(cells: Selection, row: number, column: string, domain: Domain): number {
-  const code = cellCode(cells, row, column, domain);
-  const nearest = domain.valueAt(domain.nearest(code));
-  if (
-    Math.abs(nearest - code) <= (domain.whole ? 0 : 1e-6 * Math.abs(nearest)) ||
-    domain.contains(code) === 1
-  )
-    return nearest;
-  return cells.fail(row, `In column ${column}, ${domain.refusal(cells.text(row, column))}`);
 }

@@ -1,11 +1,9 @@
 // Bundles the playground and the VS Code extension.
 import { execFile } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { promisify } from "node:util";
-import { build } from "esbuild";
+import { bundle, resolve, WITHOUT_NODE } from "./bundle.js";
 
-const { resolve } = createRequire(import.meta.url);
 const read = (path) => readFileSync(path, "utf8");
 
 async function packExtension() {
@@ -15,10 +13,9 @@ async function packExtension() {
   const { version } = JSON.parse(read("package.json"));
   const manifest = { ...JSON.parse(read("grammar/vscode/package.json")), version };
   writeFileSync(`${folder}/package.json`, JSON.stringify(manifest, null, 2));
-  await build({
+  await bundle({
     entryPoints: ["src/editor/vscode.ts"],
     outfile: `${folder}/extension.cjs`,
-    bundle: true,
     minify: true,
     platform: "node",
     target: "node20",
@@ -34,9 +31,9 @@ async function packExtension() {
 
 async function buildPlayground() {
   const [source, outdir] = ["src/editor/playground", "dist/playground"];
-  const common = { bundle: true, minify: true, target: "es2022", outdir };
+  const common = { minify: true, target: "es2022", outdir };
   await Promise.all([
-    build({
+    bundle({
       ...common,
       entryPoints: [
         { in: `${source}/page/main.ts`, out: "page" },
@@ -48,18 +45,16 @@ async function buildPlayground() {
         js: "/* Includes CodeMirror (MIT, Marijn Haverbeke), Vega and Vega-Lite (BSD-3-Clause, University of Washington Interactive Data Lab) and D3 (ISC, Mike Bostock). */",
       },
     }),
-    build({
+    bundle({
       ...common,
       entryPoints: { worker: `${source}/worker/main.ts` },
       format: "esm",
       splitting: true,
       // On one thread nothing need be shared, and a page that is not isolated has no such buffers.
-      define: { SharedArrayBuffer: "ArrayBuffer" },
-      // wabt and HiGHS ask for these only under Node.
-      external: ["node:*", "fs", "path"],
+      define: { ...WITHOUT_NODE.define, SharedArrayBuffer: "ArrayBuffer" },
+      plugins: WITHOUT_NODE.plugins,
     }),
   ]);
-  cpSync(resolve("highs/runtime"), `${outdir}/highs.wasm`);
 }
 
 export function buildEditors() {

@@ -1,9 +1,7 @@
-// The library's faults, told as the command tells them.
-import { DiagnosticError } from "../base/diagnostics/diagnostic.js";
-import { plainDiagnostic } from "../base/diagnostics/plain.js";
-import { describeWitness } from "../base/values/witness.js";
-import type { Model } from "../compiler/model/model.js";
-import { placed } from "../compiler/placed.js";
+// A program's faults, told as the command tells them.
+import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { plainDiagnostic } from "../../base/diagnostics/plain.js";
+import { describeWitness } from "../../base/values/witness.js";
 
 /** Puts the file, line and column of a fault in its diagnostics and in its message. */
 export function told(fault: unknown): unknown {
@@ -18,12 +16,15 @@ export function told(fault: unknown): unknown {
   return Object.assign(new DiagnosticError(diagnostics), { message: lines.join("\n") });
 }
 
-/** Makes the methods of `face`, and those of what they return, throw faults with their place and cause. */
-export function tellingFaults<Face>(face: Face, model: Model, path: string): Face {
-  if (typeof face !== "object" || face === null || Array.isArray(face)) return face;
-  const pass = (result: unknown): unknown => tellingFaults(result, model, path);
+export type Told = (fault: unknown) => unknown;
+
+/** Makes the methods of `face`, and those of what they return, throw what `tell` makes of their faults. */
+export function telling<Face>(face: Face, tell: Told): Face {
+  // An instance of a class sees to its own faults.
+  if (!face || Object.getPrototypeOf(face) !== Object.prototype) return face;
+  const pass = (result: unknown): unknown => telling(result, tell);
   const refuse = (thrown: unknown): never => {
-    throw told(placed(thrown, model, path));
+    throw tell(thrown);
   };
   for (const [name, method] of Object.entries(face)) {
     if (typeof method !== "function") continue;

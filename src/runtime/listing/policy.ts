@@ -1,0 +1,172 @@
+// A solution as the rows of a table.
+import { option } from "../../base/diagnostics/spelling.js";
+import { stepsFor } from "../beliefs/belief-mdp.js";
+import { gaugesOf } from "../beliefs/marginals.js";
+import { Simplex } from "../beliefs/simplex.js";
+import { Tracking } from "../beliefs/tracking.js";
+import { visibleSpace } from "../beliefs/visible.js";
+import type { Weights } from "../mdp/belief-space.js";
+import type { Point } from "../mdp/definition.js";
+import { STOPPED } from "../engines/backup.js";
+import { type Chances, merged } from "../solving/lottery.js";
+import type { Program } from "../mdp/program.js";
+import type { Planner } from "../planning/planner.js";
+import type { Bounded } from "../solving/solution.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { TabularSolution } from "../solving/tabular.js";
+
+import { cellsOf, freeHeading, visibleColumns } from "./columns.js";
+import type { Rows } from "./rows.js";
+import type { SolvedModel } from "../planning/solved-model.js";
+
+/** What a table says of one state. */
+export interface Entry extends Bounded {
+  code: number;
+  relative?: number;
+  /** Where the decision is taken by chance. */
+  chances?: Chances;
+}
+
+export function hasEnded({ code }: Entry): boolean {
+  return code === STOPPED;
+}
+
+export function storedEntries(solution: TabularSolution): (state: number, time: number) => Entry {
+  const { program } = solution;
+  return (state, time) => {
+    const { values, codes } = solution.frameAt(time)!;
+    const relative =
+      program.criterion === "average"
+        ? program.sign * (values![state] - values![0]) + 0
+        : undefined;
+    const { value, lower, upper } = solution.storedBounds(state, time);
+    return {
+      code: codes![state],
+      value,
+      lower,
+      upper,
+      relative,
+      chances: solution.data.constrained?.lottery.mixed
+        .get(program.criterion === "horizon" ? time : 0)
+        ?.get(state),
+    };
+  };
+}
+
+/** For a strategy that stores no table at these beliefs, by one step from the state. */
+export function entryAt(manager: Planner, x: Point, weights: Weights): Entry {
+  const situation = { x, weights };
+  const strategy = manager.solutionAt(situation);
+  const { grid } = strategy;
+  const state = grid?.table.space.indexAt(grid.mdp.pointOf(situation)) ?? -1;
+  if (state >= 0) return storedEntries(grid!.table)(state, x[manager.program.timeSlot]);
+  const { action, tied, value, lower, upper } = strategy.answer(x, weights);
+  const chances = action && strategy.chances?.(x, weights);
+  return {
+    code: action ? 2 * strategy.decide(x, weights) + Number(tied) : STOPPED,
+    value,
+    lower,
+    upper,
+    chances: chances && chances.length > 1 ? chances : undefined,
+  };
+}
+
+function* rowsOf(
+  space: StateSpace,
+  program: Program,
+  beliefs: (Weights | undefined)[],
+  entryOf: (x: Point, state: number, weights?: Weights) => Entry,
+): Rows {
+  const timed = program.criterion === "horizon";
+  const columns = visibleColumns(program);
+  const gauges = beliefs[0] ? gaugesOf(program) : [];
+  const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, program));
+  const isRandomised = program.equations.constraints !== undefined;
+  const isRelative = program.criterion === "average" && !beliefs[0];
+  yield ([
+    ...(timed ? ours("time") : []),
+    ...gauges.map(({ name }) => name),
+    ...columns.map(({ name }) => name),
+    ...(isRandomised ? ours("probability") : []),
+    ...ours("value", "lower", "upper", ...(isRelative ? ["relative_value"] : []), "tied"),
+  ]);
+  for (let time = 0; time < (timed ? program.horizon : 1); time++) {
+    for (const weights of beliefs) {
+      const x = program.point(time);
+      const shown = gauges.map(({ read }) => Number(read(weights!).toPrecision(12)));
+      for (const state of space.inDeclaredOrder(x)) {
+        const { code, value, lower, upper, relative, chances } = entryOf(x, state, weights);
+        for (const [decision, chance] of chances ? merged(chances) : [[code >> 1, 1]]) {
+          if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
+          else program.decide(x, decision);
+          yield ([
+            ...(timed ? [time] : []),
+            ...shown,
+            ...cellsOf(program, x, columns),
+            ...(isRandomised ? [chance] : []),
+            value,
+            lower,
+            upper,
+            ...(isRelative ? [relative!] : []),
+            code % 2 === 1,
+          ]);
+        }
+      }
+    }
+  }
+}
+
+function storedRows(solution: TabularSolution): Rows {
+  const entryOf = storedEntries(solution);
+  return rowsOf(solution.space, solution.program, [undefined], (x, state) =>
+    entryOf(state, x[solution.program.timeSlot]),
+  );
+}
+
+/** A row for each state and each point of a grid of beliefs. A passive manager's are solved for now. */
+async function beliefRows(
+  manager: Planner,
+  first: Weights,
+): Promise<Rows> {
+  const { program } = manager;
+  const { beliefs } = program;
+  const isFixed = !manager.learnsActively && beliefs.cases.hidden.length > 0;
+  const tracking = new Tracking(beliefs, isFixed ? beliefs.ofHypotheses(first) : undefined);
+  const simplex = new Simplex(
+    tracking.size,
+    stepsFor(program, tracking.size) ??
+      fail(
+        "too-large",
+        `There are too many beliefs to list in a table. Ask about some with ${option("at")}.`,
+      ),
+  );
+  const grid = Array.from({ length: simplex.size }, (_, index) =>
+    tracking.expand(simplex.point(index)),
+  );
+  await manager
+    .plan(grid.map((weights) => ({ x: program.point(), weights })))
+    .finally(() => manager.close());
+  return rowsOf(visibleSpace(program), program, grid, (x, _, weights) =>
+    entryAt(manager, x, weights!),
+  );
+}
+
+/** With `onGrid`, a manager who holds the weights fixed is listed for a grid of them too. */
+export async function policyRows(
+  { manager, main, strategy: { table } }: SolvedModel,
+  onGrid: boolean,
+): Promise<Rows> {
+  return table && !onGrid ? storedRows(table) : beliefRows(manager, main.weights);
+}
+
+/** Whether `policyRows` needs no further solving. */
+export function isListable({ strategy: { table, program } }: SolvedModel, onGrid: boolean): boolean {
+  if (!table || onGrid) return false;
+  const times = program.criterion === "horizon" ? program.horizon : 1;
+  for (let time = 0; time < times; time++) {
+    const frame = table.frameAt(time);
+    if (!frame?.values || !frame.codes) return false;
+  }
+  return true;
+}
