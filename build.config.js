@@ -2,7 +2,14 @@
 // install should be small. tsc writes the types, and the modules that the tests import.
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { bundle as bundleWith, resolve, vendored, vendorFile, WITHOUT_NODE, writeNotices } from "./build/bundle.js";
+import {
+  bundle as bundleWith,
+  resolve,
+  vendored,
+  vendorFile,
+  WITHOUT_NODE,
+  writeNotices,
+} from "./build/bundle.js";
 import { buildEditors } from "./build/editor.js";
 import { buildLibrary } from "./build/library.js";
 import { buildReport } from "./build/report.js";
@@ -80,7 +87,11 @@ const vendor = (name, options) =>
   bundleWith({
     ...common,
     external: [],
-    stdin: { contents: `module.exports = require("${name}");`, resolveDir: ".", sourcefile: "vendor.cjs" },
+    stdin: {
+      contents: `module.exports = require("${name}");`,
+      resolveDir: ".",
+      sourcefile: "vendor.cjs",
+    },
     outfile: `dist/bin/vendor/${vendorFile(name)}`,
     ...options,
   });

@@ -17,7 +17,12 @@ export function note(path) {
 }
 
 export async function bundle(options) {
-  const { metafile } = await build({ bundle: true, minify: !isReadable, metafile: true, ...options });
+  const { metafile } = await build({
+    bundle: true,
+    minify: !isReadable,
+    metafile: true,
+    ...options,
+  });
   for (const { inputs } of Object.values(metafile.outputs)) Object.keys(inputs).forEach(note);
 }
 
@@ -25,15 +30,25 @@ export async function bundle(options) {
 export function writeNotices(path) {
   const names = new Map();
   for (const folder of bundled) {
-    const { name, version, license, author, repository } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+    const { name, version, license, author, repository } = JSON.parse(
+      readFileSync(`${folder}/package.json`, "utf8"),
+    );
     const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
     const texts = files.map((file) => readFileSync(`${folder}/${file}`, "utf8").trim());
-    const notice = texts.join("\n\n") || `Under the licence ${license}${author ? `, by ${author.name ?? author}` : ""}.`;
+    const notice =
+      texts.join("\n\n") ||
+      `Under the licence ${license}${author ? `, by ${author.name ?? author}` : ""}.`;
     const source = repository ? `, ${repository.url ?? repository}` : "";
-    names.set(notice, (names.get(notice) ?? new Set()).add(`${name} ${version} (${license}${source})`));
+    names.set(
+      notice,
+      (names.get(notice) ?? new Set()).add(`${name} ${version} (${license}${source})`),
+    );
   }
-  const sections = [...names].map(([notice, own]) => `${[...own].sort().join("\n")}\n\n${notice}\n`);
-  const opening = "mdpc's bundles include these packages, under their own licences. Their source is at the addresses given.\n";
+  const sections = [...names].map(
+    ([notice, own]) => `${[...own].sort().join("\n")}\n\n${notice}\n`,
+  );
+  const opening =
+    "mdpc's bundles include these packages, under their own licences. Their source is at the addresses given.\n";
   writeFileSync(path, [opening, ...sections.sort()].join(`\n${"=".repeat(100)}\n\n`));
 }
 

@@ -14,7 +14,9 @@ const byPlatform = {
 
 function standardModels() {
   const names = readdirSync("stdlib-models").filter((name) => name.endsWith(".mdp"));
-  return Object.fromEntries(names.map((name) => [name.slice(0, -4), readFileSync(`stdlib-models/${name}`, "utf8")]));
+  return Object.fromEntries(
+    names.map((name) => [name.slice(0, -4), readFileSync(`stdlib-models/${name}`, "utf8")]),
+  );
 }
 
 export function buildLibrary() {

@@ -15,8 +15,11 @@ const common = {
 const SCRIPTS = ["latin", "latin-ext", "greek", "cyrillic", "vietnamese"];
 
 export function buildReport() {
-  const fonts = SCRIPTS.flatMap((script) => [400, 700].map((weight) => `arimo-${script}-${weight}-normal.woff2`));
-  for (const font of fonts) cpSync(note(resolve(`@fontsource/arimo/files/${font}`)), `dist/bin/png/${font}`);
+  const fonts = SCRIPTS.flatMap((script) =>
+    [400, 700].map((weight) => `arimo-${script}-${weight}-normal.woff2`),
+  );
+  for (const font of fonts)
+    cpSync(note(resolve(`@fontsource/arimo/files/${font}`)), `dist/bin/png/${font}`);
   cpSync(resolve("@resvg/resvg-wasm/index_bg.wasm"), "dist/bin/png/resvg.wasm");
   return Promise.all([
     bundle({ entryPoints: ["src/host/png.ts"], outfile: "dist/bin/png.cjs", platform: "node" }),

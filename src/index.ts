@@ -52,8 +52,11 @@ export async function compile(
     );
     return {
       ...(checked && {
-        model: modelOf(compiled!.definition, system.host, (await fingerprintOf(compiled!)).hash, (fault) =>
-          told(placed(fault, compiled!.model, path)),
+        model: modelOf(
+          compiled!.definition,
+          system.host,
+          (await fingerprintOf(compiled!)).hash,
+          (fault) => told(placed(fault, compiled!.model, path)),
         ),
       }),
       diagnostics: diagnostics.map(plainDiagnostic),

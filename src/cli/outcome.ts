@@ -45,9 +45,7 @@ export function isShortfall({ code }: Diagnostic): boolean {
 function statusOf(diagnostics: Diagnostic[]): number {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0) return errors.every(isWrongCall) ? WRONG_CALL : FAULT;
-  return diagnostics.some(isShortfall)
-    ? STOPPED_SHORT
-    : DONE;
+  return diagnostics.some(isShortfall) ? STOPPED_SHORT : DONE;
 }
 
 export async function print(

@@ -32,7 +32,10 @@ export async function readSettings(
   return tableSettings(table, layouts);
 }
 
-export async function tableSettings(table: Table, layouts: () => Promise<Layouts>): Promise<Setting[]> {
+export async function tableSettings(
+  table: Table,
+  layouts: () => Promise<Layouts>,
+): Promise<Setting[]> {
   if (NAME_COLUMNS.some((names) => table.has([names, "value"]))) return listedSettings(table);
   const known = await layouts();
   // R writes a named vector as row names and a column `x`.

@@ -22,6 +22,8 @@ interface Written {
   params: Record<string, unknown> | object[] | string;
   data: Table | string;
   scenarios: Table | string;
+  /** As the command takes it, or for each name its values or the text of their set. */
+  vary: OneOrMore<string> | Record<string, string | (number | string | boolean)[]>;
   /** A state by name, perhaps with `time`, `stage` and weights such as `"spray:good"`. */
   at: OneOrMore<Witness>;
   /** Parameters and unknowns as they are in the world. The manager's model stays. */
@@ -37,10 +39,12 @@ export type Given<Options> = {
   [Name in keyof Omit<Options, "set" | "table" | "chart">]: Name extends keyof Written
     ? Written[Name]
     : Name extends "policy"
-    ? Options[Name] extends string | undefined ? Options[Name] : OneOrMore<string | Table | Saved | PolicyFunction>
-    : Name extends (typeof LISTS)[number]
-      ? Options[Name] | Extract<Options[Name], unknown[]>[number]
-      : Options[Name];
+      ? Options[Name] extends string | undefined
+        ? Options[Name]
+        : OneOrMore<string | Table | Saved | PolicyFunction>
+      : Name extends (typeof LISTS)[number]
+        ? Options[Name] | Extract<Options[Name], unknown[]>[number]
+        : Options[Name];
 } & Pick<WatchOptions, "signal" | "onProgress">;
 
 const LISTS = ["policy", "estimate", "prior", "method", "vary"] as const;
@@ -61,7 +65,17 @@ const TEXTS = [
   "transitions",
   "rewards",
 ];
-const SWITCHES = ["strict", "refine", "asDiscretised", "schedule", "gap", "sparse", "table", "chart", "learns"];
+const SWITCHES = [
+  "strict",
+  "refine",
+  "asDiscretised",
+  "schedule",
+  "gap",
+  "sparse",
+  "table",
+  "chart",
+  "learns",
+];
 
 function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -131,6 +145,15 @@ function converted(task: string, name: string, value: unknown): [name: string, v
       return typeof value === "string" || Array.isArray(value)
         ? [name, [typeof value === "string" ? value : rowsFrom(name, value)]]
         : ["set", settingsFrom(recordFrom(name, value))];
+    case "vary":
+      if (!isRecord(value)) break;
+      return [
+        name,
+        Object.entries(value).map(
+          ([own, values]) =>
+            `${own}=${typeof values === "string" ? values : `{${[values].flat().join(", ")}}`}`,
+        ),
+      ];
     case "data":
     case "scenarios":
       return [name, typeof value === "string" ? value : rowsFrom(name, value)];
@@ -171,7 +194,10 @@ export function taskOptions(
   );
   for (const [name] of entries)
     if (!accepted.includes(name))
-      fail("usage", `${callOf(task)} has no option \`${name === "set" ? name : optionName(name)}\`.${suggestion(optionName(name), accepted.map(optionName))}`);
+      fail(
+        "usage",
+        `${callOf(task)} has no option \`${name === "set" ? name : optionName(name)}\`.${suggestion(optionName(name), accepted.map(optionName))}`,
+      );
   const lacking = required.filter((name) => !entries.some(([own]) => own === name));
   if (lacking.length > 0)
     fail("usage", `${callOf(task)} needs ${listed(lacking.map((name) => option(name)))}.`);

@@ -78,7 +78,8 @@ function offered<Task>(name: TaskName): Task {
   async function task(source: unknown, given: Keeping & WatchOptions = {}): Promise<object> {
     try {
       const outcome = await runTask(name, source, given, { ...system, signalName: "the signal" });
-      const { result, diagnostics, table, charts, found } = outcome as typeof outcome & Partial<Found>;
+      const { result, diagnostics, table, charts, found } = outcome as typeof outcome &
+        Partial<Found>;
       // What was reached before a stop is still listed.
       const signal = given.signal?.aborted ? undefined : given.signal;
       const watch = new Watch({ signal, onProgress: given.onProgress });

@@ -175,4 +175,3 @@ export function slicesOf(shown: Shown, solved: SolvedModel, asked: Situation[]):
     return [sliceNear(shown, x, given !== undefined)];
   });
 }
-

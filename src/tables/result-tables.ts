@@ -25,7 +25,7 @@ export function* pathRows(
     ...ours("duration"),
     ...gauges,
   ].filter((_, k) => shows(columns.observations + k));
-  yield ([...ours("policy", "run", "step"), ...parts.map(({ name }) => name), ...others]);
+  yield [...ours("policy", "run", "step"), ...parts.map(({ name }) => name), ...others];
   for (const [policy, { paths, lengths }] of records.entries()) {
     for (let run = 0; run < runs; run++) {
       for (let step = 0; step <= Math.min(lengths[run], pathSteps); step++) {
@@ -34,13 +34,13 @@ export function* pathRows(
         const rest = Array.from(row.subarray(columns.observations), (value, k) =>
           Number.isNaN(value) ? null : (domains[k]?.show(value) ?? value),
         );
-        yield ([
+        yield [
           policies[policy].name,
           run + 1,
           step,
           ...cellsOf(world, row, parts),
           ...rest.filter((_, k) => shows(columns.observations + k)),
-        ]);
+        ];
       }
     }
   }
@@ -54,7 +54,7 @@ export function distributionHeadings(space: StateSpace): string[] {
   const [policy, step, probability] = ["policy", "step", "probability"].map((wish) =>
     freeHeading(wish, space.program),
   );
-  return ([policy, step, ...stateColumns(space).map(({ name }) => name), probability]);
+  return [policy, step, ...stateColumns(space).map(({ name }) => name), probability];
 }
 
 /** A row for each state that is possible. The long run is step Inf. */
@@ -68,6 +68,6 @@ export function* distributionRows(
   const columns = stateColumns(space);
   for (const state of space.inDeclaredOrder(x)) {
     if (distribution[state] > 0)
-      yield ([policy, step, ...cellsOf(space.program, x, columns), distribution[state]]);
+      yield [policy, step, ...cellsOf(space.program, x, columns), distribution[state]];
   }
 }

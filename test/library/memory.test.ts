@@ -16,7 +16,9 @@ terminal cost = 5 * pests
 minimize total cost, discount 0.8, horizon 6
 start pests = 0
 policy late { spray = pests == 3 or (pests > 0 and time == 5) }`;
-const UNSURE = PEST.replace(/param spread.*/, "unknown spread ~ categorical {0.2: 0.5, 0.7: 0.5}") + "\nlearning passive";
+const UNSURE =
+  PEST.replace(/param spread.*/, "unknown spread ~ categorical {0.2: 0.5, 0.7: 0.5}") +
+  "\nlearning passive";
 const late = ({ pests, time }) => ({ spray: pests === 3 || (pests > 0 && time === 5) });
 const data = { pests: [0, 0, 1, 1, 2], spray: Array(5).fill(false) };
 
@@ -25,7 +27,8 @@ const modelOf = async (text) => (await mdpc.compile(text)).model;
 
 function asCsv(columns) {
   const all = Object.values(columns);
-  const cell = (value) => (value !== value || value === null ? "" : value === Infinity ? "Inf" : value);
+  const cell = (value) =>
+    value !== value || value === null ? "" : value === Infinity ? "Inf" : value;
   const rows = Array.from(all[0], (_, row) => all.map((column) => cell(column[row])));
   return [Object.keys(columns), ...rows].map((row) => `${row.join()}\n`).join("");
 }
@@ -67,8 +70,12 @@ test("estimates are parameters, and a model's own tables can be given", async ()
   const rates = { kind: ["a", "b"], rate: Float64Array.of(1, 0.125) };
   const given = (name) => ({ text, path: path("m.mdp"), tables: { [name]: rates } });
   expect((await mdpc.solve(given("rates.csv"))).value).toBe(0.25);
-  await expect(mdpc.solve(given("rate.csv"))).rejects.toThrow(/no table "rate.csv". Did you mean `rates.csv`/);
-  await expect(mdpc.update({ text: UNSURE }, { data: { pests: [1], spray: [] } })).rejects.toThrow("differ in length");
+  await expect(mdpc.solve(given("rate.csv"))).rejects.toThrow(
+    /no table "rate.csv". Did you mean `rates.csv`/,
+  );
+  await expect(mdpc.update({ text: UNSURE }, { data: { pests: [1], spray: [] } })).rejects.toThrow(
+    "differ in length",
+  );
 });
 
 test("a chart comes as SVG, and is written as PNG", async () => {
@@ -79,11 +86,17 @@ test("a chart comes as SVG, and is written as PNG", async () => {
 });
 
 describe("a function as a policy", () => {
-  test.each(["simulate", "evaluate"])("does in %s what the same written policy does", async (task) => {
-    const options = { policy: ["late", late] };
-    for (const { policies } of [await mdpc[task]({ text: PEST }, options), await (await modelOf(PEST))[task](options)])
-      expect(policies[1].rewards.cost.mean).toBe(policies[0].rewards.cost.mean);
-  });
+  test.each(["simulate", "evaluate"])(
+    "does in %s what the same written policy does",
+    async (task) => {
+      const options = { policy: ["late", late] };
+      for (const { policies } of [
+        await mdpc[task]({ text: PEST }, options),
+        await (await modelOf(PEST))[task](options),
+      ])
+        expect(policies[1].rewards.cost.mean).toBe(policies[0].rewards.cost.mean);
+    },
+  );
 
   test("is told the manager's beliefs", async () => {
     const seen = new Set();
@@ -121,17 +134,26 @@ describe("an environment", () => {
     ["a horizon", PEST, {}],
     ["an unknown", UNSURE, {}],
     ["a truth", UNSURE, { truth: { spread: 0.7, price: 7 }, at: { pests: 2, time: 1 } }],
-    ["durations and a stop", `${PEST.replace(", horizon 6", "").replace(/policy.*/, "policy late { spray = false }")}\nduration = 1 + grows\nstop when pests == 2`, {}],
+    [
+      "durations and a stop",
+      `${PEST.replace(", horizon 6", "").replace(/policy.*/, "policy late { spray = false }")}\nduration = 1 + grows\nstop when pests == 2`,
+      {},
+    ],
     ["a start that is a stop", `${PEST}\nstop when pests == 2`, { at: { pests: 2 } }],
   ])("meets the luck of simulate, with %s", async (_, text, options) => {
     const model = await modelOf(text);
     const { policies } = await model.simulate({ ...options, policy: "late", runs: 20, seed: 7 });
-    expect(meanTotal(model.environment(options), late, 20)).toBeCloseTo(policies[0].rewards.cost.mean, 10);
+    expect(meanTotal(model.environment(options), late, 20)).toBeCloseTo(
+      policies[0].rewards.cost.mean,
+      10,
+    );
   });
 
   test("shows what is seen, and follows beliefs about the rest", async () => {
-    const environment = (await modelOf(`hidden state there in bool\naction look in bool\nnext there = there
-      observe seen ~ bernoulli(0.5 * there)\nreward r = look\nstart there ~ bernoulli(0.5)\nmaximize total r, discount 0.5`)).environment({ learns: true });
+    const environment = (
+      await modelOf(`hidden state there in bool\naction look in bool\nnext there = there
+      observe seen ~ bernoulli(0.5 * there)\nreward r = look\nstart there ~ bernoulli(0.5)\nmaximize total r, discount 0.5`)
+    ).environment({ learns: true });
     expect(environment.reset()).toEqual({});
     const { state, observations } = environment.step(first(environment));
     expect([state, Object.keys(observations)]).toEqual([{}, ["seen"]]);
@@ -144,7 +166,9 @@ describe("an environment", () => {
     environment.reset();
     expect(environment.allowed()).toEqual([{ spray: false }]);
     expect(() => environment.step({ spray: true })).toThrow(/^model.mdp:5:9: A `require` forbids/);
-    expect(Array.from({ length: 6 }, () => environment.step(first(environment)).ended).indexOf(true)).toBe(5);
+    expect(
+      Array.from({ length: 6 }, () => environment.step(first(environment)).ended).indexOf(true),
+    ).toBe(5);
     expect(() => environment.step({ spray: false })).toThrow("The run has ended");
   });
 });

@@ -76,7 +76,10 @@ describe.concurrent("the library gives the JSON of", () => {
     ],
   ])("%s", async (line, task, options) => {
     const result = await mdpc[task](path(line.split(" ")[1]), options);
-    expect({ status: 0, ...printed({ ...result, found: undefined }) }).toEqual({ ...(await json(line)), models: undefined });
+    expect({ status: 0, ...printed({ ...result, found: undefined }) }).toEqual({
+      ...(await json(line)),
+      models: undefined,
+    });
   });
 
   test.each([

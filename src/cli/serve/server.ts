@@ -1,12 +1,24 @@
 // `mdpc serve`: JSON-RPC on standard input and output, for the R and Python packages.
 import { createHash } from "node:crypto";
-import { type CancellationToken, createMessageConnection, ResponseError } from "vscode-jsonrpc/node";
+import { fileURLToPath } from "node:url";
+import {
+  type CancellationToken,
+  createMessageConnection,
+  ResponseError,
+} from "vscode-jsonrpc/node";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
 import { VERSION } from "../../base/values/version.js";
 import { reasonOf } from "../../host/files.js";
 import { system } from "../../host/system.js";
-import { answerOf, argumentsOf, type Call, Calls, outTableOf, type Stamp } from "../../library/remote/calls.js";
+import {
+  answerOf,
+  argumentsOf,
+  type Call,
+  Calls,
+  outTableOf,
+  type Stamp,
+} from "../../library/remote/calls.js";
 import { Environments } from "../../library/remote/environments.js";
 import { Frames } from "../../library/remote/frames.js";
 import { outlineOf } from "../../library/remote/outline.js";
@@ -52,7 +64,10 @@ export function serve(): void {
   const connection = createMessageConnection(process.stdin, process.stdout);
   const environments = new Environments();
   const calls = new Calls({
-    digest: (parts) => parts.reduce((hash, part) => hash.update(`${part.length}:`).update(part), createHash("sha256")).digest("base64"),
+    digest: (parts) =>
+      parts
+        .reduce((hash, part) => hash.update(`${part.length}:`).update(part), createHash("sha256"))
+        .digest("base64"),
     isCrowded: () => process.memoryUsage.rss() > CROWDED * system.host.memory,
   });
   let turn: Promise<unknown> = Promise.resolve();
@@ -70,13 +85,18 @@ export function serve(): void {
       onProgress(progress) {
         const seconds = Math.round((Date.now() - began) / 1000);
         if (Date.now() - began >= QUIET_MS)
-          void connection.sendNotification("progress", { text: `${describeProgress(progress)} (${seconds} s)` });
+          void connection.sendNotification("progress", {
+            text: `${describeProgress(progress)} (${seconds} s)`,
+          });
       },
     };
   }
 
   /** Requests that may take long go one at a time, each in the working folder that its client had. */
-  function inTurn<Given>(method: string, work: (given: Given, context: Context) => Promise<object>): void {
+  function inTurn<Given>(
+    method: string,
+    work: (given: Given, context: Context) => Promise<object>,
+  ): void {
     connection.onRequest(method, (given: Given & { folder: string }, token: CancellationToken) => {
       const answer = turn.then(async () => {
         try {
@@ -104,16 +124,24 @@ export function serve(): void {
   async function lastPieceOf(parts: Uint8Array[]): Promise<string> {
     let rest = Buffer.concat(parts);
     for (; rest.length > PIECE_BYTES; rest = rest.subarray(PIECE_BYTES))
-      await connection.sendNotification("piece", { bytes: rest.toString("base64", 0, PIECE_BYTES) });
+      await connection.sendNotification("piece", {
+        bytes: rest.toString("base64", 0, PIECE_BYTES),
+      });
     return rest.toString("base64");
   }
 
-  atOnce("version", () => VERSION);
+  // From the command's bundle, in dist/bin.
+  const examples = fileURLToPath(new URL("../../examples", import.meta.url));
+  atOnce("hello", () => ({ version: VERSION, examples }));
 
   inTurn<Call>("outline", async ({ model }, context) => {
     const { description, parts } = await outlineOf(model, context);
     const frames = new Frames();
-    return { description, frames: { parts: frames.add(parts, true) }, bytes: await lastPieceOf(frames.bytes) };
+    return {
+      description,
+      frames: { parts: frames.add(parts, true) },
+      bytes: await lastPieceOf(frames.bytes),
+    };
   });
 
   inTurn<Call>("run", async (call, context) => {

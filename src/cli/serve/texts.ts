@@ -19,11 +19,13 @@ import { describeUpdate } from "../views/update.js";
 import { describeInformation } from "../views/voi.js";
 
 export const TEXTS: Record<TaskName, (outcome: never, options: never) => string> = {
-  check: ({ result }: { result: CheckResult }, { strict }: { strict?: boolean }) => describeChecked(result, strict),
+  check: ({ result }: { result: CheckResult }, { strict }: { strict?: boolean }) =>
+    describeChecked(result, strict),
   solve: describeSolved,
   tradeOff: describeTradeOff,
   simulate: ({ model, simulation }: SimulateOutcome) => describeSimulation(model, simulation),
-  evaluate: ({ model, evaluation, where }: EvaluateOutcome) => describeEvaluation(model, evaluation, where),
+  evaluate: ({ model, evaluation, where }: EvaluateOutcome) =>
+    describeEvaluation(model, evaluation, where),
   explain: describeExplained,
   rules: describeExplained,
   update: describeUpdate,
@@ -31,7 +33,8 @@ export const TEXTS: Record<TaskName, (outcome: never, options: never) => string>
   fit: describeFit,
   rank: describeRanking,
   search: describeSearch,
-  sweep: ({ model, findings, result, isComplete }: SweepOutcome) => describeSweep(model, findings, result.reused, isComplete),
+  sweep: ({ model, findings, result, isComplete }: SweepOutcome) =>
+    describeSweep(model, findings, result.reused, isComplete),
   report: describeReport,
   importModel: describeExchange,
   exportModel: describeExchange,

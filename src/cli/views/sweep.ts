@@ -55,7 +55,9 @@ function placeText(
     tableText([header, ...body], header.length - 1),
   ];
   if (shown.length < rows.length)
-    lines.push(`  (${shown.length} of ${counted(rows.length, "scenario")}: ${flag("out")} writes all)`);
+    lines.push(
+      `  (${shown.length} of ${counted(rows.length, "scenario")}: ${flag("out")} writes all)`,
+    );
   const switches = findings.switches.filter((found) => found.place === place);
   if (isComplete && switches.length > 0) {
     lines.push("", "The best decision switches:");

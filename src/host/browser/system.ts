@@ -9,7 +9,10 @@ declare const STANDARD_MODELS: string;
 const STANDARD = "std:";
 
 function refuseFile(path: string): never {
-  return fail("file", `A browser has no files, so none called ${path}. Give models and tables in memory.`);
+  return fail(
+    "file",
+    `A browser has no files, so none called ${path}. Give models and tables in memory.`,
+  );
 }
 
 function refuseChart(): never {
@@ -23,7 +26,10 @@ const disk: Disk = {
     const model = name.replace(STANDARD, "").replace(/\.mdp$/, "");
     const text =
       texts.get(model) ??
-      fail("file", `There is no standard model \`${model}\`.${suggestion(model, [...texts.keys()])}`);
+      fail(
+        "file",
+        `There is no standard model \`${model}\`.${suggestion(model, [...texts.keys()])}`,
+      );
     const path = STANDARD + model;
     return { identity: path, path, bytes: new TextEncoder().encode(text) };
   },

@@ -48,11 +48,18 @@ function decoded(value: unknown): unknown {
 }
 
 /** As the library takes them. */
-export function argumentsOf({ model, options }: Omit<Call, "task">): [unknown, Record<string, unknown>] {
-  const camelCase = (name: string): string => name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+export function argumentsOf({
+  model,
+  options,
+}: Omit<Call, "task">): [unknown, Record<string, unknown>] {
+  const camelCase = (name: string): string =>
+    name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
   // R writes an empty list of options as an array, and both languages write an option left out as null.
   const given = Object.entries(options ?? {}).filter(([, value]) => value !== null);
-  return [decoded(model), Object.fromEntries(given.map(([name, value]) => [camelCase(name), decoded(value)]))];
+  return [
+    decoded(model),
+    Object.fromEntries(given.map(([name, value]) => [camelCase(name), decoded(value)])),
+  ];
 }
 
 /** Options that write a file, which is not done a second time. */
@@ -107,7 +114,12 @@ export class Calls {
   }
 
   /** The outcome of an earlier call, with the part that is wanted. */
-  async having(part: "table" | "charts", call: Call, stamp: Stamp, context: Context): Promise<TaskOutcome> {
+  async having(
+    part: "table" | "charts",
+    call: Call,
+    stamp: Stamp,
+    context: Context,
+  ): Promise<TaskOutcome> {
     const option = part === "table" ? "table" : "chart";
     if (!TASKS[call.task].accepted.includes(option))
       fail("usage", `The result of \`${snakeCase(call.task)}\` has no ${option}.`);
@@ -116,11 +128,22 @@ export class Calls {
     const [outcome, now] = await this.perform(call, context, { ...WRITING, [option]: true });
     if (context.signal?.aborted) throw new Interrupted();
     if (now.inputs !== stamp.inputs)
-      fail("usage", `The model or one of its files has changed since this result was made, so its ${option} cannot be. Run \`${snakeCase(call.task)}\` again.`);
+      fail(
+        "usage",
+        `The model or one of its files has changed since this result was made, so its ${option} cannot be. Run \`${snakeCase(call.task)}\` again.`,
+      );
     // Keeping more of the work can move the last digits, but only work that was stopped can differ by more.
     if (now.result !== stamp.result && !(now.converged && stamp.converged))
-      fail("usage", `This result stopped short, so its ${option} cannot be made again. Run \`${snakeCase(call.task)}\` with ${optionText(option === "table" ? "out" : "plot")} to keep it.`);
-    this.keep(stamp, { ...kept, ...outcome, table: outcome.table ?? kept?.table, charts: outcome.charts ?? kept?.charts });
+      fail(
+        "usage",
+        `This result stopped short, so its ${option} cannot be made again. Run \`${snakeCase(call.task)}\` with ${optionText(option === "table" ? "out" : "plot")} to keep it.`,
+      );
+    this.keep(stamp, {
+      ...kept,
+      ...outcome,
+      table: outcome.table ?? kept?.table,
+      charts: outcome.charts ?? kept?.charts,
+    });
     return outcome;
   }
 }
@@ -130,7 +153,11 @@ export async function outTableOf({ table }: TaskOutcome, context: Context): Prom
 }
 
 /** All of an outcome but its large table and its chart. */
-export async function answerOf(task: TaskName, outcome: TaskOutcome, frames: Frames): Promise<Answer> {
+export async function answerOf(
+  task: TaskName,
+  outcome: TaskOutcome,
+  frames: Frames,
+): Promise<Answer> {
   const { result, diagnostics, table, found } = outcome as TaskOutcome & { found?: object };
   const { summary, ...others } = tidied(task, result);
   const tables = new Map<string, Columns>();
@@ -141,13 +168,21 @@ export async function answerOf(task: TaskName, outcome: TaskOutcome, frames: Fra
     if (records?.length) tables.set(name, tableOf(records));
   const noted = diagnostics.map(plainDiagnostic);
   const fields = ["severity", "code", "message", "file", "line", "column"] as const;
-  tables.set("diagnostics", Object.fromEntries(fields.map((key) => [key, noted.map((own) => own[key] ?? null)])));
+  tables.set(
+    "diagnostics",
+    Object.fromEntries(fields.map((key) => [key, noted.map((own) => own[key] ?? null)])),
+  );
   return {
     frames: {
       summary: frames.add(tableOf(summary!), true),
       ...Object.fromEntries([...tables].map(([name, own]) => [name, frames.add(own)])),
     },
-    main: out && out.isMain !== false ? out.name : tables.size > 1 ? [...tables.keys()].find((name) => name !== out?.name) : "summary",
+    main:
+      out && out.isMain !== false
+        ? out.name
+        : tables.size > 1
+          ? [...tables.keys()].find((name) => name !== out?.name)
+          : "summary",
     large: out?.isLarge ? out.name : undefined,
     found: found && JSON.stringify(found),
   };

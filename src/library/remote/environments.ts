@@ -7,7 +7,19 @@ import { environment, type EnvironmentOutcome } from "../../tasks/trial/environm
 import { sourceFrom, taskOptions } from "../options.js";
 import { argumentsOf, type Call } from "./calls.js";
 
-const ACCEPTED = ["params", "objective", "learning", "points", "data", "by", "time", "column", "at", "truth", "learns"];
+const ACCEPTED = [
+  "params",
+  "objective",
+  "learning",
+  "points",
+  "data",
+  "by",
+  "time",
+  "column",
+  "at",
+  "truth",
+  "learns",
+];
 
 /** With the numbers of the decisions that are allowed next, and the beliefs if they are followed. */
 type Moved = Partial<Step> & { allowed: number[]; beliefs?: object; instead?: number };
@@ -21,12 +33,22 @@ export interface Move {
 }
 
 export class Environments {
-  private readonly all = new Map<number, { episodes: Episodes; learns: boolean; allowed: number[] }>();
+  private readonly all = new Map<
+    number,
+    { episodes: Episodes; learns: boolean; allowed: number[] }
+  >();
   private count = 0;
 
-  async open(call: Omit<Call, "task">, context: Context): Promise<EnvironmentOutcome & { id: number }> {
+  async open(
+    call: Omit<Call, "task">,
+    context: Context,
+  ): Promise<EnvironmentOutcome & { id: number }> {
     const [model, given] = argumentsOf(call);
-    const outcome = await environment(sourceFrom(model) as never, taskOptions("env", given, ACCEPTED, []), context);
+    const outcome = await environment(
+      sourceFrom(model) as never,
+      taskOptions("env", given, ACCEPTED, []),
+      context,
+    );
     this.all.set(++this.count, { episodes: outcome.episodes, learns: !!given.learns, allowed: [] });
     return { ...outcome, id: this.count };
   }
@@ -38,7 +60,11 @@ export class Environments {
   private moved(id: number, step: Partial<Step>): Moved {
     const own = this.get(id);
     own.allowed = own.episodes.allowedNumbers();
-    return { ...step, allowed: own.allowed, beliefs: own.learns ? own.episodes.beliefs() : undefined };
+    return {
+      ...step,
+      allowed: own.allowed,
+      beliefs: own.learns ? own.episodes.beliefs() : undefined,
+    };
   }
 
   reset({ id, seed }: { id: number; seed?: number | null }): Moved {
@@ -50,7 +76,8 @@ export class Environments {
     if (typeof action !== "number") return this.moved(id, episodes.step(action ?? undefined));
     if (allowed.length === 0) return this.moved(id, episodes.step());
     if (allowed.includes(action)) return this.moved(id, episodes.step(episodes.actionOf(action)));
-    if (!nearest) fail("forbidden-decision", `The decision of number ${action} is not allowed in this state.`);
+    if (!nearest)
+      fail("forbidden-decision", `The decision of number ${action} is not allowed in this state.`);
     const instead = allowed.reduce((a, b) => (Math.abs(b - action) < Math.abs(a - action) ? b : a));
     return { ...this.moved(id, episodes.step(episodes.actionOf(instead))), instead };
   }

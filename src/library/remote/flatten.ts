@@ -7,7 +7,17 @@ export type Flat = { heading: string; isOurs: boolean; cell: Cell }[];
 
 /** Fields that hold the model's names: those that stand alone, and those that follow the field's own. */
 const SPREAD = ["state", "action", "set", "where"];
-const PREFIXED = ["from", "to", "second", "against", "rewards", "held", "seen", "staying", "witness"];
+const PREFIXED = [
+  "from",
+  "to",
+  "second",
+  "against",
+  "rewards",
+  "held",
+  "seen",
+  "staying",
+  "witness",
+];
 
 function isCell(value: unknown): value is Cell {
   return value === null || ["number", "string", "boolean"].includes(typeof value);
@@ -21,13 +31,16 @@ function fieldOf(key: string, value: unknown, prefix: string, isNamed: boolean):
   // Lists of objects, and beliefs, have tables of their own.
   if (typeof value !== "object" || (key === "beliefs" && !isNamed)) return [];
   if (Array.isArray(value)) {
-    if (key === "interval") return [...ours(`${prefix}lower`, value[0]), ...ours(`${prefix}upper`, value[1])];
+    if (key === "interval")
+      return [...ours(`${prefix}lower`, value[0]), ...ours(`${prefix}upper`, value[1])];
     const isWords = value.length > 0 && value.every((own) => typeof own === "string");
     return isWords ? ours(heading, value.join(", ")) : [];
   }
   const entries = Object.entries(value as Record<string, Cell>);
   if (key === "quantiles")
-    return entries.flatMap(([level, cell]) => ours(`${prefix}q${Number((100 * Number(level)).toPrecision(6))}`, cell));
+    return entries.flatMap(([level, cell]) =>
+      ours(`${prefix}q${Number((100 * Number(level)).toPrecision(6))}`, cell),
+    );
   if (prefix === "" && SPREAD.includes(key))
     return entries.map(([name, cell]) => ({ heading: name, isOurs: false, cell }));
   const hasNames = !isNamed && [...SPREAD, ...PREFIXED].includes(key);

@@ -21,7 +21,8 @@ export interface Frame {
 }
 
 /** Headings of ours that count something, and those that hold sentences. Any may have a dot in front. */
-const COUNTS = /^\.*(time|run|step|rank|row|line|column|scenario|Draw|at|node|repeats|count|stop|rule)$/;
+const COUNTS =
+  /^\.*(time|run|step|rank|row|line|column|scenario|Draw|at|node|repeats|count|stop|rule)$/;
 const PROSE = /^\.*(note|error|message|file|why|when|then|condition|description|skipped|text)$/;
 const WHOLE_NUMBER = /^(0|-?[1-9]\d{0,8})$/;
 const WIDTHS = [Int8Array, Int16Array, Int32Array];
@@ -47,16 +48,24 @@ export class Frames {
     return { rows: all[0]?.[1].length ?? 0, columns };
   }
 
-  private column(name: string, cells: Columns[string], isPlain: boolean): Omit<FrameColumn, "name"> {
+  private column(
+    name: string,
+    cells: Columns[string],
+    isPlain: boolean,
+  ): Omit<FrameColumn, "name"> {
     const sets = isPlain ? [] : (this.sets.get(name) ?? []);
     const list = cells as Cell[];
     const isAll = (kind: string): boolean =>
       list.every((cell) => typeof cell === kind || isEmpty(cell));
     const declared = list.every(isEmpty) ? (sets[0]?.kind ?? (PROSE.test(name) && "label")) : false;
     if (declared ? declared === "number" : cells instanceof Float64Array || isAll("number")) {
-      const numbers = cells instanceof Float64Array ? cells : Float64Array.from(list, (cell) => Number(cell ?? NaN));
+      const numbers =
+        cells instanceof Float64Array
+          ? cells
+          : Float64Array.from(list, (cell) => Number(cell ?? NaN));
       const isCount = sets.length > 0 ? sets.every(isWhole) : isPlain || COUNTS.test(name);
-      const fits = (x: number): boolean => Number.isNaN(x) || (Number.isInteger(x) && Math.abs(x) < 2 ** 31);
+      const fits = (x: number): boolean =>
+        Number.isNaN(x) || (Number.isInteger(x) && Math.abs(x) < 2 ** 31);
       if (isCount && numbers.every(fits)) return { type: "integer", size: this.whole(numbers) };
       this.bytes.push(new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength));
       return { type: "double", size: 8 };
@@ -69,11 +78,20 @@ export class Frames {
     if (declared ? declared === "boolean" : isAll("boolean"))
       return { type: "logical", size: coded(Number) };
     if (isPlain || (sets.length === 0 && PROSE.test(name)))
-      return { type: "text", values: Array.from(list, (cell) => (isEmpty(cell) ? null : String(cell))) };
+      return {
+        type: "text",
+        values: Array.from(list, (cell) => (isEmpty(cell) ? null : String(cell))),
+      };
     // An animal's number is a name to mdpc, and must match the number in the user's own table.
-    if (sets.length === 0 && !/^\.*(value|name|policy)$/.test(name) && list.every((cell) => isEmpty(cell) || WHOLE_NUMBER.test(String(cell))))
+    if (
+      sets.length === 0 &&
+      !/^\.*(value|name|policy)$/.test(name) &&
+      list.every((cell) => isEmpty(cell) || WHOLE_NUMBER.test(String(cell)))
+    )
       return { type: "integer", size: coded(Number) };
-    const levels = new Map([...new Set(sets.flatMap(({ labels = [] }) => labels))].map((label, k) => [label, k]));
+    const levels = new Map(
+      [...new Set(sets.flatMap(({ labels = [] }) => labels))].map((label, k) => [label, k]),
+    );
     const size = coded((cell) => {
       const label = String(cell);
       return levels.get(label) ?? levels.set(label, levels.size).size - 1;
@@ -85,10 +103,12 @@ export class Frames {
   private whole(numbers: Float64Array): number {
     let largest = 0;
     for (const x of numbers) if (Math.abs(x) > largest) largest = Math.abs(x);
-    const reach = ({ BYTES_PER_ELEMENT }: (typeof WIDTHS)[number]): number => 2 ** (8 * BYTES_PER_ELEMENT - 1);
+    const reach = ({ BYTES_PER_ELEMENT }: (typeof WIDTHS)[number]): number =>
+      2 ** (8 * BYTES_PER_ELEMENT - 1);
     const Width = WIDTHS.find((own) => largest < reach(own))!;
     const [packed, empty] = [new Width(numbers.length), -reach(Width)];
-    for (let k = 0; k < packed.length; k++) packed[k] = Number.isNaN(numbers[k]) ? empty : numbers[k];
+    for (let k = 0; k < packed.length; k++)
+      packed[k] = Number.isNaN(numbers[k]) ? empty : numbers[k];
     this.bytes.push(new Uint8Array(packed.buffer));
     return Width.BYTES_PER_ELEMENT;
   }

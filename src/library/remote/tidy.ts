@@ -41,9 +41,15 @@ function summarised(groups: [keys: object, summaries: Summaries][]): [object[], 
     Object.entries(summaries ?? {}).map(([name, summary]) => ({ own: { ...keys, name }, summary })),
   );
   return [
-    all.flatMap(({ own, summary }) => ("mean" in summary ? { ...own, ...summary, shares: undefined } : [])),
     all.flatMap(({ own, summary }) =>
-      Object.entries(("shares" in summary && summary.shares) || {}).map(([value, share]) => ({ ...own, value, share })),
+      "mean" in summary ? { ...own, ...summary, shares: undefined } : [],
+    ),
+    all.flatMap(({ own, summary }) =>
+      Object.entries(("shares" in summary && summary.shares) || {}).map(([value, share]) => ({
+        ...own,
+        value,
+        share,
+      })),
     ),
   ];
 }
@@ -62,10 +68,16 @@ function trialOf({ policies }: { policies: (SimulatedPolicy | EvaluatedPolicy)[]
       ),
     ),
   );
-  const [longRun, longRunShares] = summarised(all.map(({ name, longRun }) => [{ policy: name }, longRun]));
+  const [longRun, longRunShares] = summarised(
+    all.map(({ name, longRun }) => [{ policy: name }, longRun]),
+  );
   return {
     rewards: by(({ rewards, perTime }) =>
-      Object.entries(rewards).map(([reward, own]) => ({ reward, ...own, perTime: perTime?.[reward] })),
+      Object.entries(rewards).map(([reward, own]) => ({
+        reward,
+        ...own,
+        perTime: perTime?.[reward],
+      })),
     ),
     limits: by(({ limits }) => limits),
     stops: by(({ stops }) => stops?.map((share, k) => ({ stop: k + 1, share }))),
@@ -93,12 +105,19 @@ const TIDY: { [Name in TaskName]: (result: ResultOf<Name>) => Tidied } = {
     ...answersOf(at),
     beliefs: weightsOf(beliefs),
     constraints,
-    randomised: randomised?.flatMap(({ state, choices }) => choices.map((own) => ({ state, ...own }))),
+    randomised: randomised?.flatMap(({ state, choices }) =>
+      choices.map((own) => ({ state, ...own })),
+    ),
     thresholds: thresholds?.states.flatMap(({ state, stretches }) =>
       stretches.map((own) => ({ state, weight: thresholds.weight, ...own })),
     ),
     graph: graph?.flatMap(({ next, ...node }, k) =>
-      (next.length > 0 ? next : [undefined]).map((edge) => ({ node: k + 1, ...node, seen: edge?.seen, nextNode: edge && edge.node + 1 })),
+      (next.length > 0 ? next : [undefined]).map((edge) => ({
+        node: k + 1,
+        ...node,
+        seen: edge?.seen,
+        nextNode: edge && edge.node + 1,
+      })),
     ),
     refinement: refinement?.trials,
   }),
@@ -109,7 +128,9 @@ const TIDY: { [Name in TaskName]: (result: ResultOf<Name>) => Tidied } = {
     const answers = at.map((own) => ({ ...own, lets: undefined }));
     const { choices, ...tables } = answersOf(answers);
     const outlooks = at.flatMap((own, k) =>
-      own.choices.flatMap(({ action, outcomes }) => (outcomes ? { keys: { at: k + 1, action }, ...outcomes } : [])),
+      own.choices.flatMap(({ action, outcomes }) =>
+        outcomes ? { keys: { at: k + 1, action }, ...outcomes } : [],
+      ),
     );
     const [next, nextShares] = summarised(outlooks.map(({ keys, summaries }) => [keys, summaries]));
     return {
@@ -142,20 +163,30 @@ const TIDY: { [Name in TaskName]: (result: ResultOf<Name>) => Tidied } = {
     };
   },
   voi: ({ partial, se, ...rest }) => ({
-    partial: Object.entries(partial).map(([name, value]) => ({ name, value, se: se?.partial[name] })),
+    partial: Object.entries(partial).map(([name, value]) => ({
+      name,
+      value,
+      se: se?.partial[name],
+    })),
     summary: [{ ...rest, se: se && { ...se, partial: undefined } }],
   }),
   fit({ estimates, ...rest }) {
     const names = Object.keys(estimates);
     const priors = "priors" in rest ? rest.priors : {};
     return {
-      estimates: Object.entries(estimates).map(([name, own]) => ({ name, ...own, prior: priors[name] })),
+      estimates: Object.entries(estimates).map(([name, own]) => ({
+        name,
+        ...own,
+        prior: priors[name],
+      })),
       summary: [{ ...rest, priors: undefined, draws: undefined }],
       ...("covariance" in rest && {
         covariance: rest.covariance.flatMap((row, k) =>
           row.map((covariance, j) => ({ name: names[k], other: names[j], covariance })),
         ),
-        confounded: rest.confounded.flatMap((group, k) => group.map((name) => ({ group: k + 1, name }))),
+        confounded: rest.confounded.flatMap((group, k) =>
+          group.map((name) => ({ group: k + 1, name })),
+        ),
       }),
     };
   },
@@ -170,11 +201,15 @@ const TIDY: { [Name in TaskName]: (result: ResultOf<Name>) => Tidied } = {
       parameters: undefined,
     });
     const by = (records: (own: (typeof methods)[number]) => object[] | undefined): object[] =>
-      methods.flatMap((own) => (records(own) ?? []).map((record) => ({ method: own.method, ...record })));
+      methods.flatMap((own) =>
+        (records(own) ?? []).map((record) => ({ method: own.method, ...record })),
+      );
     return {
       summary: [single(best)],
       methods: methods.map(single),
-      parameters: by(({ parameters }) => Object.entries(parameters ?? {}).map(([name, value]) => ({ name, value }))),
+      parameters: by(({ parameters }) =>
+        Object.entries(parameters ?? {}).map(([name, value]) => ({ name, value })),
+      ),
       schedule: by(({ schedule }) => schedule?.map((set) => ({ set }))),
       seldom: by(({ visits }) => visits?.least),
       trace: trace?.map((set) => ({ set })),
@@ -192,7 +227,9 @@ export function tidied(task: TaskName, result: object): Tidied {
 }
 
 /** What each calls the table of `out`. One that may be large is sent only when it is asked for. */
-export const OUT_TABLES: Partial<Record<TaskName, { name: string; isLarge?: boolean; isMain?: false }>> = {
+export const OUT_TABLES: Partial<
+  Record<TaskName, { name: string; isLarge?: boolean; isMain?: false }>
+> = {
   solve: { name: "policy", isLarge: true },
   simulate: { name: "paths", isLarge: true },
   evaluate: { name: "distribution", isLarge: true },

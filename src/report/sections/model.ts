@@ -93,7 +93,9 @@ export function changesText({ model, settings, options }: Findings): string | fa
     .map(({ name, value }) => `\`${name} = ${String(value)}\``);
   const changes = [
     ...given,
-    ...(options.params ?? []).map((own) => `the parameters of ${typeof own === "string" ? fileNameOf(own) : "a table"}`),
+    ...(options.params ?? []).map(
+      (own) => `the parameters of ${typeof own === "string" ? fileNameOf(own) : "a table"}`,
+    ),
     ...(options.objective ? [`the objective \`${objectiveText(model)}\``] : []),
     ...(options.learning ? [`\`learning ${options.learning}\``] : []),
     ...(options.data

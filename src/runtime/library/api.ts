@@ -70,8 +70,10 @@ export interface SimulateOptions<State, Params, Policy> extends TrialOptions<
   seed?: number;
 }
 
-export interface EnvironmentOptions<State, Params>
-  extends Pick<TrialOptions<State, Params, never>, "params" | "beliefs" | "truth" | "at"> {
+export interface EnvironmentOptions<State, Params> extends Pick<
+  TrialOptions<State, Params, never>,
+  "params" | "beliefs" | "truth" | "at"
+> {
   /** Whether to follow the manager's beliefs, which takes time at each step. */
   learns?: boolean;
 }
@@ -134,7 +136,9 @@ export interface Model<
 > {
   description?: string;
   solve(options?: SolveOptions<Params, State>): Promise<Solved<State, Action, Ended>>;
-  simulate(options?: SimulateOptions<State, Params, Policy | PolicyFunction<State, Action>>): Promise<Simulation<Reward>>;
+  simulate(
+    options?: SimulateOptions<State, Params, Policy | PolicyFunction<State, Action>>,
+  ): Promise<Simulation<Reward>>;
   evaluate(
     options?: TrialOptions<State, Params, Policy | PolicyFunction<State, Action>> & CheckSettings,
   ): Promise<CheckedEvaluation<Reward>>;

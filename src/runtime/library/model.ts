@@ -51,7 +51,12 @@ function weightsFrom(program: Program, { beliefs }: Options<Params>): Weights | 
 }
 
 /** `fingerprint` is the hash of the model as compiled, which a saved policy must have been found for. */
-export function modelOf(definition: Definition, host: Host, fingerprint?: string, told: Told = (fault) => fault): Model {
+export function modelOf(
+  definition: Definition,
+  host: Host,
+  fingerprint?: string,
+  told: Told = (fault) => fault,
+): Model {
   function found(saved: Saved, { settings }: Program): PolicyData {
     const { method, model, policy } = checkedPolicy(saved, "The policy");
     if (model.hash !== fingerprint || settings.length > 0)

@@ -84,13 +84,13 @@ function* rowsOf(
   const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, program));
   const isRandomised = program.equations.constraints !== undefined;
   const isRelative = program.criterion === "average" && !beliefs[0];
-  yield ([
+  yield [
     ...(timed ? ours("time") : []),
     ...gauges.map(({ name }) => name),
     ...columns.map(({ name }) => name),
     ...(isRandomised ? ours("probability") : []),
     ...ours("value", "lower", "upper", ...(isRelative ? ["relative_value"] : []), "tied"),
-  ]);
+  ];
   for (let time = 0; time < (timed ? program.horizon : 1); time++) {
     for (const weights of beliefs) {
       const x = program.point(time);
@@ -100,7 +100,7 @@ function* rowsOf(
         for (const [decision, chance] of chances ? merged(chances) : [[code >> 1, 1]]) {
           if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
           else program.decide(x, decision);
-          yield ([
+          yield [
             ...(timed ? [time] : []),
             ...shown,
             ...cellsOf(program, x, columns),
@@ -110,7 +110,7 @@ function* rowsOf(
             upper,
             ...(isRelative ? [relative!] : []),
             code % 2 === 1,
-          ]);
+          ];
         }
       }
     }
@@ -125,10 +125,7 @@ function storedRows(solution: TabularSolution): Rows {
 }
 
 /** A row for each state and each point of a grid of beliefs. A passive manager's are solved for now. */
-async function beliefRows(
-  manager: Planner,
-  first: Weights,
-): Promise<Rows> {
+async function beliefRows(manager: Planner, first: Weights): Promise<Rows> {
   const { program } = manager;
   const { beliefs } = program;
   const isFixed = !manager.learnsActively && beliefs.cases.hidden.length > 0;
@@ -161,7 +158,10 @@ export async function policyRows(
 }
 
 /** Whether `policyRows` needs no further solving. */
-export function isListable({ strategy: { table, program } }: SolvedModel, onGrid: boolean): boolean {
+export function isListable(
+  { strategy: { table, program } }: SolvedModel,
+  onGrid: boolean,
+): boolean {
   if (!table || onGrid) return false;
   const times = program.criterion === "horizon" ? program.horizon : 1;
   for (let time = 0; time < times; time++) {

@@ -86,5 +86,7 @@ export class Naming {
 function positionOf(domain: Domain, value: Value): number {
   const exact = typeof value === "string" ? (domain.data.labels?.indexOf(value) ?? -1) : -1;
   if (exact >= 0) return exact;
-  return domain.position(typeof value === "boolean" && domain.kind === "boolean" ? Number(value) : domain.read(value));
+  return domain.position(
+    typeof value === "boolean" && domain.kind === "boolean" ? Number(value) : domain.read(value),
+  );
 }

@@ -61,7 +61,13 @@ export class Episodes implements Environment {
     const { beliefs } = manager.plan;
     if (beliefs && (settings.learns || beliefs.inAnything))
       this.learner = new Learner(manager, learning.mode);
-    this.begin = beginner(manager, world, { ...setup, truths: settings.truths }, this.draw, () => (this.drawCount = 0));
+    this.begin = beginner(
+      manager,
+      world,
+      { ...setup, truths: settings.truths },
+      this.draw,
+      () => (this.drawCount = 0),
+    );
     this.observed = observations.map(({ domain }) => domain && new Domain(domain));
     this.noRewards = Object.fromEntries(rewards.map((name) => [name, 0]));
   }
@@ -131,7 +137,10 @@ export class Episodes implements Environment {
 
   beliefs(): Marginals {
     if (!this.belief)
-      fail("usage", "Beliefs are followed from `reset` on, where the model has any and `learns` is true.");
+      fail(
+        "usage",
+        "Beliefs are followed from `reset` on, where the model has any and `learns` is true.",
+      );
     return marginalsOf(this.setup.manager, this.belief);
   }
 
@@ -142,7 +151,13 @@ export class Episodes implements Environment {
         return this.ending({ ...this.noRewards }, NO_OBSERVATIONS, 0, 1, true);
       this.naming.decide(x, action, "The action");
       if (!allows(this.believing, x))
-        throw new Fault(this.believing, { kind: "require" }, x, "forbidden-decision", "A `require` forbids this decision.");
+        throw new Fault(
+          this.believing,
+          { kind: "require" },
+          x,
+          "forbidden-decision",
+          "A `require` forbids this decision.",
+        );
       return this.advance(x);
     } catch (thrown) {
       throw this.traced(thrown);
@@ -185,7 +200,8 @@ export class Episodes implements Environment {
     if (ended) {
       this.phase = "ended";
       for (let k = 0; k < names.length; k++)
-        rewards[names[k]] += discount * terminalReward(believing, x!, k, believing.equations.trueTerminals);
+        rewards[names[k]] +=
+          discount * terminalReward(believing, x!, k, believing.equations.trueTerminals);
     }
     const reward = objective ? rewards[names[objective.reward]] : 0;
     const state = this.naming.stateAt(x!);

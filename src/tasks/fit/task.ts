@@ -66,14 +66,16 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
   const isJson = options.out?.toLowerCase().endsWith(".json") && !options.posterior;
   const out = isJson ? session.create(options.out!) : session.createTable(options.out);
   const plot = openPlot(session, options.plot);
-  const drawingOf = ({ estimates }: Fit | Posterior): Drawing => async () => {
-    const [{ meansOf }, { meansPlot }] = await Promise.all([
-      import("./means.js"),
-      import("../../report/plots.js"),
-    ]);
-    const settings = Object.entries(estimates).map(([name, { value }]) => ({ name, value }));
-    return meansPlot(meansOf(new Program(program.definition, settings), records), options.time);
-  };
+  const drawingOf =
+    ({ estimates }: Fit | Posterior): Drawing =>
+    async () => {
+      const [{ meansOf }, { meansPlot }] = await Promise.all([
+        import("./means.js"),
+        import("../../report/plots.js"),
+      ]);
+      const settings = Object.entries(estimates).map(([name, { value }]) => ({ name, value }));
+      return meansPlot(meansOf(new Program(program.definition, settings), records), options.time);
+    };
   const likelihood = new Likelihood(program, records, targets.names);
   if (likelihood.isEmpty)
     fail(
@@ -96,7 +98,10 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       session.watch,
     );
     const { draws, diagnostics, ...fields } = posterior;
-    const table = (): Rows => [["Draw", ...targets.names], ...draws.map((values, k) => [k + 1, ...values])];
+    const table = (): Rows => [
+      ["Draw", ...targets.names],
+      ...draws.map((values, k) => [k + 1, ...values]),
+    ];
     const charts = drawingOf(posterior);
     if (out) await session.fill(out, table());
     await plot?.(charts);

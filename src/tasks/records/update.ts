@@ -141,13 +141,13 @@ export function* updateRows(
       heading && !columns.some(({ name }) => name.toLowerCase() === heading.toLowerCase()),
   );
   const recorded = [...columns, ...observations].map(({ name }) => name);
-  yield ([
+  yield [
     ...(hasBy ? [by!] : []),
     ...(hasTime ? [time!] : []),
     ...recorded,
     ...gauges.map(({ name }) => name),
     ...hidden.map(({ name }) => `next ${name}`),
-  ]);
+  ];
   for (const { name, rows } of updated) {
     for (const { row, before, after } of rows) {
       const seen = Array.from(row.observations, (value, k) =>
@@ -157,13 +157,13 @@ export function* updateRows(
         ...gauges.map(({ aspect, read }) => read(aspect.isHidden ? before : after)),
         ...hidden.map(({ read }) => read(after)),
       ];
-      yield ([
+      yield [
         ...(hasBy ? [name] : []),
         ...(hasTime ? [row.time] : []),
         ...cellsOf(program, row.x, columns),
         ...seen,
         ...beliefs,
-      ]);
+      ];
     }
   }
 }

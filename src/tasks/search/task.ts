@@ -111,7 +111,10 @@ function requireListable(program: Program, asked: "out" | "table"): void {
   const rows = program.stateCount * timeCount(program);
   const advice = `Use ${option("save", "FILE.json")}.`;
   if (program.slots.some(({ hidden }) => hidden))
-    fail("usage", `${option(asked)} writes a decision for each state, and some are hidden. ${advice}`);
+    fail(
+      "usage",
+      `${option(asked)} writes a decision for each state, and some are hidden. ${advice}`,
+    );
   if (rows > MOST_ROWS)
     fail(
       "usage",

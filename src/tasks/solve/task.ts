@@ -81,7 +81,7 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
     asked,
     weights,
     describesBeliefs: true,
-    reachedOnly: !out && !plot,
+    reachedOnly: !lists && !draws,
   } as const;
   const {
     result,
@@ -107,7 +107,8 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
     const { policyPlot } = await import("../../report/plots.js");
     return [await policyPlot(model, solved, asked)];
   };
-  const isWhole = isListable(solved, !!options.points);
+  const hasAllStates = !strategy.space.numbering.isExplored;
+  const isWhole = hasAllStates && isListable(solved, !!options.points);
   if (out) await session.fill(out, await rows());
   await plot?.(charts);
   let refinement: Refinement | undefined;
@@ -132,7 +133,7 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
     },
     diagnostics,
     table: lists || isWhole ? rows : undefined,
-    charts: draws || isWhole || (table && !isDrawnByTime) ? charts : undefined,
+    charts: draws || isWhole || (table && hasAllStates && !isDrawnByTime) ? charts : undefined,
     model,
     solved,
     asked,

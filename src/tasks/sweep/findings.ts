@@ -142,7 +142,7 @@ export function* tableRows({ axes, places, rows, switches }: Findings): Rows {
   };
   const isNamed = axes.some(({ name, kind }) => kind === "remark" && name === "scenario");
   const measures = limits.length > 0 ? (["probability"] as const) : (["margin", "tied"] as const);
-  yield ([
+  yield [
     ...(isNamed ? [] : [ours("scenario")]),
     ...axes.map(({ name }) => name),
     ours("at"),
@@ -151,7 +151,7 @@ export function* tableRows({ axes, places, rows, switches }: Findings): Rows {
     ...limits.flatMap(({ reward }) => [`${reward}_level`, `${reward}_price`]).map(ours),
     ...ordered.map((axis) => ours(`${axes[axis].name}_switch`)),
     ...["converged", "error"].map(ours),
-  ]);
+  ];
   for (const [position, { scenario, result, error }] of rows.entries()) {
     for (const [place, name] of places) {
       const verdict = result?.verdicts[place] ?? {};
@@ -171,7 +171,7 @@ export function* tableRows({ axes, places, rows, switches }: Findings): Rows {
         result?.converged ?? false,
         (error ?? result?.finding)?.message.replace(/\s*\n\s*/g, " "),
       ];
-      yield (cells.map((cell) => cell ?? null));
+      yield cells.map((cell) => cell ?? null);
     }
   }
 }

@@ -140,7 +140,15 @@ async function sweepIn(
   }
   const converged = isComplete && rows.every(({ result }) => result?.converged);
   const result = { converged, solved: solved - reused, reused, ...documentOf(findings) };
-  return { result, diagnostics, table, charts, model: prepared.compiled.model, findings, isComplete };
+  return {
+    result,
+    diagnostics,
+    table,
+    charts,
+    model: prepared.compiled.model,
+    findings,
+    isComplete,
+  };
 }
 
 export function sweep(

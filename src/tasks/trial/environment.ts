@@ -40,8 +40,15 @@ export interface EnvironmentOutcome extends TaskOutcome<Spaces> {
 
 function rangeOf(domains: Domain[], isGrid: boolean): Omit<Reading, "name" | "mayLack"> {
   if (isGrid || domains.some(({ size }) => size > MOST.members))
-    return { low: Math.min(...domains.map(({ low }) => low)), high: Math.max(...domains.map(({ high }) => high)) };
-  return { members: [...new Set(domains.flatMap((own) => Array.from(own.values, (code) => own.show(code))))] };
+    return {
+      low: Math.min(...domains.map(({ low }) => low)),
+      high: Math.max(...domains.map(({ high }) => high)),
+    };
+  return {
+    members: [
+      ...new Set(domains.flatMap((own) => Array.from(own.values, (code) => own.show(code)))),
+    ],
+  };
 }
 
 function readingsOf(program: Program): Reading[] {
@@ -50,10 +57,22 @@ function readingsOf(program: Program): Reading[] {
     const own = all.filter((slot) => states.includes(slot));
     if (own.length === 0) return [];
     const mayLack = stages.some((stage) => !own.some((slot) => stage.states.includes(slot)));
-    return [{ name, mayLack, ...rangeOf(own.map((slot) => slots[slot].domain), own.some((slot) => slots[slot].grid)) }];
+    return [
+      {
+        name,
+        mayLack,
+        ...rangeOf(
+          own.map((slot) => slots[slot].domain),
+          own.some((slot) => slots[slot].grid),
+        ),
+      },
+    ];
   });
   if (criterion === "horizon" && !seen.some(({ name }) => name === "time")) {
-    const times = new Domain({ kind: "number", members: { low: 0, high: horizon, count: horizon + 1 } });
+    const times = new Domain({
+      kind: "number",
+      members: { low: 0, high: horizon, count: horizon + 1 },
+    });
     seen.push({ name: "time", mayLack: false, ...rangeOf([times], false) });
   }
   const observed = definition.observations.map(({ name, domain }) => ({
@@ -75,7 +94,11 @@ async function open(session: Session, options: EnvironmentOptions): Promise<Envi
     );
   const told = (fault: unknown): unknown => session.placed(fault);
   return {
-    result: { readings: readingsOf(world), decisions: world.decisionCount, minimizes: world.sign < 0 },
+    result: {
+      readings: readingsOf(world),
+      decisions: world.decisionCount,
+      minimizes: world.sign < 0,
+    },
     episodes: new Episodes(trial, { truths, learns: options.learns, told }),
     diagnostics: warnings,
   };

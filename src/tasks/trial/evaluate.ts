@@ -58,7 +58,14 @@ async function evaluateModel(session: Session, options: EvaluateOptions): Promis
         `${session.reasonForStopping} short of the tolerance. The bounds shown hold for the policies as they are.`,
       ),
     );
-  return { result, diagnostics: [...warnings, ...diagnostics], table: options.table ? () => rows : undefined, model, evaluation, where };
+  return {
+    result,
+    diagnostics: [...warnings, ...diagnostics],
+    table: options.table ? () => rows : undefined,
+    model,
+    evaluation,
+    where,
+  };
 }
 
 export const evaluate = taskOf(evaluateModel);
