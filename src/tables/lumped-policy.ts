@@ -7,7 +7,7 @@ import { LumpedSolution } from "../runtime/lumping/solution.js";
 import type { AlikePart } from "../runtime/mdp/alike.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { spread } from "./policy-slice.js";
-import { hasEnded, storedEntries } from "./policy-table.js";
+import { hasEnded, storedEntries } from "../runtime/listing/policy.js";
 
 export interface LumpedRows {
   header: string[];

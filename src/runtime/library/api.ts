@@ -1,6 +1,8 @@
 // The types that programs see.
 import type { Diagnostic, Witness } from "../../base/diagnostics/diagnostic.js";
-import type { Marginals } from "../beliefs/marginals.js";
+import type { Seen } from "../mdp/naming.js";
+import type { PolicyFunction } from "../policies/function.js";
+import type { Environment, Step } from "../simulation/environment.js";
 import type { Columns } from "../listing/rows.js";
 import type { EngineOptions } from "../engines/choose.js";
 import type { AsWritten } from "../checking/check.js";
@@ -11,6 +13,8 @@ import type { Answer, Bounded } from "../solving/solution.js";
 import type { Attained } from "../solving/tabular.js";
 import type { Transitions } from "./transitions.js";
 import type { WatchOptions } from "../context/watch.js";
+
+export type { Environment, PolicyFunction, Seen, Step };
 
 /** The values of an indexed parameter: one for all, a list in the set's order, or some by name. */
 export type Indexed<Element> =
@@ -40,15 +44,6 @@ export interface SolveOptions<Params, State = Witness> extends Options<Params>, 
 /** The parsed contents of a file that `mdpc search --save` wrote. */
 export type Saved = { format: string };
 
-/** What the manager sees of a state. Under a horizon, and without an objective, it has the `time`. */
-export type Seen<State> = State & ("time" extends keyof State ? unknown : { time?: number });
-
-/** It must give the same decision whenever it is asked the same, or `evaluate` means nothing. */
-export type PolicyFunction<State = Witness, Action = Witness> = (
-  state: Seen<State>,
-  beliefs: Marginals,
-) => Action;
-
 type OneOrMore<T> = T | T[];
 
 export interface TrialOptions<State, Params, Policy> extends Options<Params> {
@@ -76,32 +71,6 @@ export interface EnvironmentOptions<State, Params> extends Pick<
 > {
   /** Whether to follow the manager's beliefs, which takes time at each step. */
   learns?: boolean;
-}
-
-export interface Step<State = Witness, Reward extends string = string> {
-  state: Seen<State>;
-  /** What the model's `observe`s gave in this step. */
-  observations: Witness;
-  /** The objective's reward, which is a cost under `minimize`. It is 0 without an objective. */
-  reward: number;
-  /** As of the step's beginning. Those of the last step include the terminal rewards. */
-  rewards: Record<Reward, number>;
-  duration: number;
-  /** What this step multiplies the weight of all later rewards by. */
-  discount: number;
-  /** Whether a `stop when` or the horizon has ended the run. */
-  ended: boolean;
-}
-
-/** The model as written, for a program that takes the decisions. It shows no hidden state and no unknown. */
-export interface Environment<State = Witness, Action = Witness, Reward extends string = string> {
-  /** Begins a run. After a `seed`, the runs meet the luck of `simulate`'s runs with that seed, in order. */
-  reset(options?: { seed?: number }): Seen<State>;
-  /** A decision that is forbidden throws, and changes nothing. */
-  step(action: Action): Step<State, Reward>;
-  /** The decisions that may be taken now. */
-  allowed(): Action[];
-  beliefs(): Marginals;
 }
 
 export interface Solved<State, Action, Ended = null> {

@@ -5,6 +5,9 @@ import type { Domain, Value } from "../../base/values/domain.js";
 import type { Point } from "./definition.js";
 import type { Program } from "./program.js";
 
+/** What the manager sees of a state. Under a horizon, and without an objective, it has the `time`. */
+export type Seen<State> = State & ("time" extends keyof State ? unknown : { time?: number });
+
 /** Some slots of a point, which it shows as one object. */
 class Fields {
   readonly names: string[];

@@ -1,12 +1,18 @@
 // A policy that is a function in the user's program.
-import { marginalsOf } from "../beliefs/marginals.js";
-import type { PolicyFunction } from "../library/api.js";
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { type Marginals, marginalsOf } from "../beliefs/marginals.js";
 import { Fault } from "../mdp/fault.js";
 import { allows } from "../mdp/formulas.js";
-import { Naming } from "../mdp/naming.js";
+import { Naming, type Seen } from "../mdp/naming.js";
 import type { Program } from "../mdp/program.js";
 import type { PolicyData } from "./policies.js";
 import type { Policy } from "./policy.js";
+
+/** It must give the same decision whenever it is asked the same, or `evaluate` means nothing. */
+export type PolicyFunction<State = Witness, Action = Witness> = (
+  state: Seen<State>,
+  beliefs: Marginals,
+) => Action;
 
 export function functionPolicy(decide: PolicyFunction): PolicyData {
   // An arrow function takes the name of the option that it was written in.

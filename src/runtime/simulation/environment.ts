@@ -4,17 +4,42 @@ import { Domain, type Value } from "../../base/values/domain.js";
 import { requireNumbers } from "../../base/values/option-rules.js";
 import { type Marginals, marginalsOf } from "../beliefs/marginals.js";
 import { Streams, type Uniform } from "../context/random.js";
-import type { Environment, Step } from "../library/api.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Draw, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { allows, forEachDecision, stopAt, terminalReward } from "../mdp/formulas.js";
-import { Naming } from "../mdp/naming.js";
+import { Naming, type Seen } from "../mdp/naming.js";
 import type { Program } from "../mdp/program.js";
 import { Stepper } from "../mdp/stepper.js";
 import { beginner } from "./beginner.js";
 import { Learner } from "./learner.js";
 import { checkTrial, type Setup } from "./trial.js";
+
+export interface Step<State = Witness, Reward extends string = string> {
+  state: Seen<State>;
+  /** What the model's `observe`s gave in this step. */
+  observations: Witness;
+  /** The objective's reward, which is a cost under `minimize`. It is 0 without an objective. */
+  reward: number;
+  /** As of the step's beginning. Those of the last step include the terminal rewards. */
+  rewards: Record<Reward, number>;
+  duration: number;
+  /** What this step multiplies the weight of all later rewards by. */
+  discount: number;
+  /** Whether a `stop when` or the horizon has ended the run. */
+  ended: boolean;
+}
+
+/** The model as written, for a program that takes the decisions. It shows no hidden state and no unknown. */
+export interface Environment<State = Witness, Action = Witness, Reward extends string = string> {
+  /** Begins a run. After a `seed`, the runs meet the luck of `simulate`'s runs with that seed, in order. */
+  reset(options?: { seed?: number }): Seen<State>;
+  /** A decision that is forbidden throws, and changes nothing. */
+  step(action: Action): Step<State, Reward>;
+  /** The decisions that may be taken now. */
+  allowed(): Action[];
+  beliefs(): Marginals;
+}
 
 export interface EnvironmentSettings {
   /** By unknown: its value in the world, or NaN to draw it. */
