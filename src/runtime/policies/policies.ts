@@ -7,7 +7,8 @@ import { calledPolicy, type PolicyFunction } from "./function.js";
 import type { Program } from "../mdp/program.js";
 import { foundDecider, type FoundPolicy } from "./found/found.js";
 import type { Planner } from "../planning/planner.js";
-import { type SolutionData, TabularSolution } from "../solving/tabular.js";
+import { tabularOf } from "../lumping/solution.js";
+import type { SolutionData } from "../solving/tabular.js";
 import type { Numbering } from "../mdp/numbering.js";
 import { plannedPolicy, portablePlans, type PortablePlans, portablePolicy } from "./planned.js";
 import type { Policy } from "./policy.js";
@@ -58,8 +59,7 @@ export function policyOf(program: Program, policy: PolicyData): Policy {
   if (policy.kind === "found") return foundDecider(program, policy.found);
   if (policy.kind === "managed") return plannedPolicy(program, policy.manager);
   if (policy.kind === "plans") return portablePolicy(program, policy.plans);
-  const solution =
-    policy.kind === "optimal" ? new TabularSolution(program, policy.solution) : undefined;
+  const solution = policy.kind === "optimal" ? tabularOf(program, policy.solution) : undefined;
   return {
     chances: solution?.chances,
     tossesOnce: solution?.tossesOnce,
