@@ -6,6 +6,7 @@ import { MdpBuilder } from "../../src/runtime/engines/mdp-builder.js";
 import { addRow, meanOver } from "../../src/runtime/engines/row-store.js";
 import { SparseBackup } from "../../src/runtime/engines/sparse.js";
 import { Chain } from "../../src/runtime/solvers/chain.js";
+import { iterate } from "../../src/runtime/solvers/iterate.js";
 import { EndlessLoop, largestSize } from "../../src/runtime/solvers/solved.js";
 import { solveTotalExactly } from "../../src/runtime/solvers/total-exact.js";
 import { solveTotalInPlace } from "../../src/runtime/solvers/total-in-place.js";
@@ -30,6 +31,9 @@ function mdpOf(size, describeState) {
   }
   return builder.finish();
 }
+
+/** A problem that seems costly is not solved to rounding error, so that its bounds matter. */
+const seemingCostly = (backup) => Object.defineProperty(backup, "sweepCost", { value: 1e9 });
 
 const distance = (a, b) => largestSize(a.map((value, k) => value - b[k]));
 
@@ -66,8 +70,7 @@ describe("totals solved in place", () => {
     for (const seed of seeds(40)) {
       const mdp = randomTotal(seed, kind);
       const task = { backup: new SparseBackup(mdp, 1), tolerance: 1e-6, watch };
-      // Problems that seem costly are not solved to rounding error, so that their bounds matter.
-      if (seed % 2 === 0) Object.defineProperty(task.backup, "sweepCost", { value: 1e9 });
+      if (seed % 2 === 0) seemingCostly(task.backup);
       const found = await solveTotalInPlace(task);
       const exact = await solveTotalExactly(task).catch((thrown) => {
         if (!(thrown instanceof EndlessLoop)) throw thrown;
@@ -89,6 +92,23 @@ describe("totals solved in place", () => {
       expect(below + above).toBeLessThanOrEqual(1e-6 * largestSize(values));
     }
     expect(proved).toBeGreaterThanOrEqual(Math.max(10, 0.8 * finite));
+  });
+
+  test("start a discounted problem that is layered, and leave its values as they were", async () => {
+    let layered = 0;
+    for (const seed of seeds(24)) {
+      const mdp = randomTotal(seed, "both signs");
+      const algorithms = new Set();
+      const solve = (backup) =>
+        iterate({ backup, tolerance: 1e-6, watch, algorithms }, { average: false, patient: true });
+      const plain = await solve(new SparseBackup(mdp, 0.999));
+      const found = await solve(seemingCostly(new SparseBackup(mdp, 0.999)));
+      expect(found.converged).toBe(true);
+      expect(distance(found.values, plain.values)).toBeLessThanOrEqual(found.above + plain.above);
+      if (algorithms.has("strongly connected components")) layered++;
+    }
+    expect(layered).toBeGreaterThan(3);
+    expect(layered).toBeLessThan(24);
   });
 });
 

@@ -3,7 +3,7 @@
 // A pair that may stay where it is becomes one that repeats until it moves.
 import { STOPPED } from "../engines/backup.js";
 import type { Transitions } from "../engines/graph.js";
-import { type Outwards, type Pairs, unsharedEntries } from "./outwards.js";
+import type { Outwards, Pairs } from "./outwards.js";
 
 /** The problem to be solved in place. A state without pairs keeps the value that it is given. */
 export interface InPlaceProblem extends Pairs {
@@ -50,7 +50,7 @@ export class Component {
     this.pairStart = new Int32Array(size + 1);
     this.reward = new Float64Array(pairs);
     this.start = new Int32Array(pairs + 1);
-    this.next = new Int32Array(unsharedEntries(problem) + pairs);
+    this.next = new Int32Array(order.entries + pairs);
     this.probability = new Float64Array(this.next.length);
     this.place = new Int32Array(size);
     for (let k = 0; k < size; k++) this.place[order.members.items[k]] = k;

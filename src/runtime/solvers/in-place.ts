@@ -1,13 +1,12 @@
 // Topological value iteration (Dai and Goldsmith 2007): each strongly connected component is solved
 // once, after those that it leads to, by Gauss-Seidel sweeps outwards from its exits. A component that
 // sweeps settle too slowly goes over to policy iteration. This proves nothing; the caller does.
+import { applyStops } from "../engines/backup.js";
 import { Chain } from "./chain.js";
 import { Component, type InPlaceProblem, type Precision } from "./component.js";
-import { type Outwards, type Pairs, unsharedEntries } from "./outwards.js";
+import { orderOutwards, type Outwards } from "./outwards.js";
 import { largestSize, type Task } from "./solved.js";
 
-/** Shared rows are copied for each pair, so they may outnumber the stored entries only by this much. */
-const MOST_UNSHARING = 4;
 /**
  * In layers: the depth from which a front saves sweeps, how far it moves in each, and how much may lie
  * unsettled behind it. On a grid where one move in ten goes back, about 100 do.
@@ -23,13 +22,10 @@ const OPTIONS = { discount: 1 - 1e-10, precision: 1e-3 };
 const ENDLESS_STEPS = 1e8;
 /** The rate of convergence is the mean over this many sweeps. */
 const WINDOW = 4;
+/** With residuals of this share on either side, the first sweep after a guess meets the tolerance. */
+const SHARE_OF_TOLERANCE = 1 / 16;
 /** Sweeps of this many entries take a few milliseconds. */
 const WORK_BETWEEN_PAUSES = 2e6;
-
-export function suitsInPlace(problem: Pairs): boolean {
-  const { rows, row } = problem;
-  return unsharedEntries(problem) <= MOST_UNSHARING * (rows.start[rows.count] + row.length);
-}
 
 class InPlaceSolver {
   /** The entries swept so far. */
@@ -157,4 +153,28 @@ export async function solveInPlace(
 ): Promise<number | undefined> {
   const solver = new InPlaceSolver(problem, order, values, precision, task);
   return (await solver.solve()) ? solver.work : undefined;
+}
+
+/** Whether solving in place should beat policy iteration: no component holds most of the states, or the way out is long. */
+function isLayered({ members: { start }, distance }: Outwards): boolean {
+  const isLarge = (first: number, k: number): boolean =>
+    2 * (start[k + 1] - first) > distance.length;
+  return !start.some(isLarge) || distance.some((steps) => steps >= FRONT.leastLayers);
+}
+
+/** Takes `values` close to those of a discounted problem on explicit rows, if it is layered. Says whether it did. */
+export async function guessInPlace(
+  task: Task,
+  values: Float64Array,
+  largestReward: number,
+): Promise<boolean> {
+  const { sparse, discount, rounding, stops } = task.backup;
+  const order = orderOutwards(sparse!);
+  if (!order || !isLayered(order)) return false;
+  const ofValue = SHARE_OF_TOLERANCE * task.tolerance * (1 - discount) + 4 * rounding;
+  const precision = { absolute: ofValue * largestReward, ofValue, ofReward: 0 };
+  applyStops(stops, values);
+  await solveInPlace({ ...sparse!, discount }, order, values, precision, task);
+  task.algorithms?.add("strongly connected components");
+  return true;
 }

@@ -8,6 +8,7 @@ import { applyStops, type Backup, IGNORING_TIES } from "../engines/backup.js";
 import { scaleOf } from "../engines/change.js";
 import { PolicyEvaluator } from "./policy-evaluation.js";
 import { improve } from "./improve.js";
+import { guessInPlace } from "./in-place.js";
 import { PolicySweeps, type Rounds } from "./policy-sweeps.js";
 import { StepControl } from "./step-control.js";
 import { meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
@@ -180,7 +181,10 @@ export async function iterate(
     }
 
     let expected = width * control.rate;
-    if (choosing && control.evaluating) {
+    const isEvaluating = choosing && control.evaluating;
+    const mayGuess = isEvaluating && evaluations === 0 && sparse && !average && !isCheap;
+    if (mayGuess && (await guessInPlace(task, values, largestReward))) evaluations++;
+    else if (isEvaluating) {
       for (let state = 0; state < size; state++) out[state] -= values[state];
       const options = {
         upToConstant: keepsConstants,

@@ -11,6 +11,8 @@ const STRONG = 0.25;
 const COARSEST = 100;
 /** A level is visited twice only if it has under this share of the entries above it, which bounds a cycle's work. */
 const TWICE_BELOW = 0.45;
+/** A correction that is constant on each aggregate falls short. This saved a sixth of the iterations on two queues. */
+const OVERCORRECTION = 1.2;
 
 /** For each state, the number of its aggregate: itself and a likely successor, or else a pair that it leads to. */
 function pairUp({ count, start, next, probability }: Rows): { of: Int32Array; count: number } {
@@ -186,6 +188,6 @@ export class Level {
     }
     level.precondition(residual, correction);
     if (isTwice) level.cycle(residual, correction);
-    for (let state = 0; state < count; state++) x[state] += correction[of[state]];
+    for (let state = 0; state < count; state++) x[state] += OVERCORRECTION * correction[of[state]];
   }
 }

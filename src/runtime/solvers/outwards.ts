@@ -4,6 +4,9 @@ import { type Components, components, type Lists } from "../engines/graph.js";
 import type { Rows } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
 
+/** Shared rows are copied for each pair, so they may outnumber the stored entries only by this much. */
+const MOST_UNSHARING = 4;
+
 export type Pairs = Pick<SparseMdp, "size" | "pairStart" | "row" | "rows">;
 
 export interface Outwards extends Components {
@@ -11,12 +14,12 @@ export interface Outwards extends Components {
   members: Lists;
   /** By state, the fewest steps to a component that nothing leaves. */
   distance: Int32Array;
-  /** The states in such components. */
-  closedStates: number;
+  /** As `unsharedEntries` gives them. */
+  entries: number;
 }
 
 /** The entries of all pairs' rows, with a shared row counted each time. */
-export function unsharedEntries({ size, pairStart, row, rows }: Pairs): number {
+function unsharedEntries({ size, pairStart, row, rows }: Pairs): number {
   let entries = 0;
   for (let pair = 0; pair < pairStart[size]; pair++)
     entries += rows.start[row[pair] + 1] - rows.start[row[pair]];
@@ -24,11 +27,11 @@ export function unsharedEntries({ size, pairStart, row, rows }: Pairs): number {
 }
 
 /** For each state, the others that it can lead to, once each. */
-function successorsOf(mdp: Pairs): Lists {
+function successorsOf(mdp: Pairs, entries: number): Lists {
   const { size, pairStart, row } = mdp;
   const { start: rowStart, next } = mdp.rows;
   const start = new Int32Array(size + 1);
-  const items = new Int32Array(unsharedEntries(mdp));
+  const items = new Int32Array(entries);
   const seenFrom = new Int32Array(size).fill(-1);
   for (let state = 0, filled = 0; state < size; state++) {
     seenFrom[state] = state;
@@ -97,8 +100,12 @@ function sortedByComponent(queue: Int32Array, { count, of }: Components): Lists 
   return { start, items };
 }
 
-export function orderOutwards(mdp: Pairs): Outwards {
-  const successors = successorsOf(mdp);
+/** Undefined where pairs share their rows so much that it would not pay to take them one by one. */
+export function orderOutwards(mdp: Pairs): Outwards | undefined {
+  const { rows, row } = mdp;
+  const entries = unsharedEntries(mdp);
+  if (entries > MOST_UNSHARING * (rows.start[rows.count] + row.length)) return undefined;
+  const successors = successorsOf(mdp, entries);
   const found = componentsOf(successors);
   const isOpen = openComponents(successors, found);
   const queue = new Int32Array(mdp.size);
@@ -106,5 +113,5 @@ export function orderOutwards(mdp: Pairs): Outwards {
   for (let state = 0; state < mdp.size; state++)
     if (!isOpen[found.of[state]]) queue[closedStates++] = state;
   const distance = searchFrom(reversed(successors), queue, closedStates);
-  return { ...found, members: sortedByComponent(queue, found), distance, closedStates };
+  return { ...found, members: sortedByComponent(queue, found), distance, entries };
 }

@@ -7,8 +7,8 @@
 // itself (Hansen 2017). Otherwise they are the most that nearly best pairs can add up of the values' sizes.
 import { CLOSENESS } from "../../base/math/scalar.js";
 import { type Choices, STOPPED, tieAt } from "../engines/backup.js";
-import type { InPlaceProblem } from "./component.js";
-import { solveInPlace, suitsInPlace } from "./in-place.js";
+import type { InPlaceProblem, Precision } from "./component.js";
+import { solveInPlace } from "./in-place.js";
 import { orderOutwards } from "./outwards.js";
 import { withoutIdleLoops } from "./quotient.js";
 import { largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";
@@ -128,7 +128,6 @@ function sizesProblem(
 export async function solveTotalInPlace(task: Task): Promise<Solved | undefined> {
   const { backup, tolerance, asked, algorithms } = task;
   const { rounding, sweepCost, stops } = backup;
-  if (!suitsInPlace(backup.sparse!)) return undefined;
   const { problem, values, lift, liftPolicy } = withoutIdleLoops(backup.sparse!);
   const [least, most] = rangeOf(problem.reward);
   const largestReward = Math.max(-least, most);
@@ -139,7 +138,15 @@ export async function solveTotalInPlace(task: Task): Promise<Solved | undefined>
   const ofValue = (isSigned ? 0 : SETTLED.ofValue * aim) + 4 * rounding;
   const ofReward = isSigned ? SETTLED.ofReward * aim : ofValue;
   const precision = { absolute: ofValue * floor, ofValue, ofReward };
-  const work = await solveInPlace(problem, orderOutwards(problem), values, precision, task);
+  const solve = (
+    own: InPlaceProblem,
+    found: Float64Array,
+    within: Precision,
+  ): Promise<number | undefined> | undefined => {
+    const order = orderOutwards(own);
+    return order && solveInPlace(own, order, found, within, task);
+  };
+  const work = await solve(problem, values, precision);
   if (work === undefined) return undefined;
 
   let weights: Float64Array;
@@ -148,8 +155,7 @@ export async function solveTotalInPlace(task: Task): Promise<Solved | undefined>
     const sizes = sizesProblem(problem, values, floor, tolerance);
     const rough = { absolute: 0, ofValue: 4 * rounding, ofReward: WEIGHT_PRECISION };
     weights = new Float64Array(problem.size);
-    if ((await solveInPlace(sizes, orderOutwards(sizes), weights, rough, task)) === undefined)
-      return undefined;
+    if ((await solve(sizes, weights, rough)) === undefined) return undefined;
   }
 
   const [largest, heaviest] = [largestSize(values), largestSize(weights)];
