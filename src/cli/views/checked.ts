@@ -35,7 +35,7 @@ function describePlan({ tables, beliefs, algorithms }: Checked, cost: Cost): str
 }
 
 export function describeChecked(checked: CheckResult, isStrict = false): string {
-  const { model, states, decisions, exhaustive, lacks, cost, lints } = checked;
+  const { model, states, reachable, decisions, exhaustive, lacks, cost, lints } = checked;
   const errors =
     isStrict && lints > 0 ? `${counted(lints, "error")} under --strict, and no other` : "no errors";
   const scope = exhaustive ? "" : " in a sample of its states and decisions";
@@ -46,6 +46,7 @@ export function describeChecked(checked: CheckResult, isStrict = false): string 
     : "refusal" in cost
       ? cost.refusal.split("\n")
       : describePlan(checked, cost);
-  const size = `${counted(states, "state")}, ${counted(decisions, "decision")}`;
+  const reached = reachable === undefined ? "" : ` (${roughCount(reachable)} reachable)`;
+  const size = `${counted(states, "state")}${reached}, ${counted(decisions, "decision")}`;
   return [`${model}: ${verdict}. ${size}.`, ...solving].join("\n  ");
 }

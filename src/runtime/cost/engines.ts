@@ -34,7 +34,8 @@ export function rowsOf(program: Program, { parents }: Factor): number {
 function rowsCost(program: Program, pairs: number, entries: number, hasKernel?: boolean): number {
   const rows = Math.min(pairs, program.plan.rowKeys || Infinity);
   const length = entries / Math.max(1, pairs);
-  if (hasKernel) return RATES.inKernel.entry * rows * length + RATES.inKernel.pair * pairs;
+  const { entry, pair, earlierEntry } = RATES.inKernel;
+  if (hasKernel) return (entry + (earlierEntry * length) / 2) * rows * length + pair * pairs;
   return (
     rows * (RATES.rowEntry * length + RATES.outcome * outcomesOf(program)) + RATES.pair * pairs
   );

@@ -19,8 +19,8 @@ export const RATES = {
   kernelStep: 1.5e7,
   /** Trying one decision in one state: its `require`s, its rewards, and finding its row. */
   pair: 300,
-  /** Making the kernel for explicit rows, and then building and storing one pair and one entry by it. */
-  inKernel: { start: 8e7, pair: 20, entry: 15 },
+  /** Making the kernel for explicit rows, and then building and storing one pair and one entry by it, which is compared with those before it. */
+  inKernel: { start: 8e7, pair: 20, entry: 15, earlierEntry: 1 },
   /** Noting a new state while exploring, and numbering it afterwards. */
   stateFound: 400,
   /** Computing one joint outcome of the draws behind a factor or an `expected`. */

@@ -62,7 +62,8 @@ export function chooseEngine(
   const guess = guessSparse(space);
   // What was quicker for a problem like this one needs no sample to choose it again.
   const isSettled = from?.engine === "factored" && guess.bytes <= host.memory / 2;
-  const sparse = guess.entries <= FEW_ENTRIES || isSettled ? guess : sampleSparse(space, 0);
+  const isFew = guess.entries <= FEW_ENTRIES && !space.numbering.isExplored;
+  const sparse = isFew || isSettled ? guess : sampleSparse(space, 0);
   const inRows = sparse.bytes + SPARSE_BYTES_PER_STATE * size;
   const sparseFits = inRows <= host.memory && Math.max(sparse.entries, sparse.pairs) < 2e9;
   const asSparse = {

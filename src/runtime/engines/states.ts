@@ -65,62 +65,59 @@ function canExplore(program: Program, { asked = [], starts, engine }: StateOptio
   );
 }
 
-async function reached(
+/** Undefined if the model cannot be explored, or more can be reached than fit in memory, in `states` or in `time`. */
+export async function reachable(
   program: Program,
-  { asked = [], starts, world }: StateOptions,
-  isTooLarge: (outlook: Outlook) => boolean,
+  host: Host,
+  options: StateOptions,
   watch: Watch,
+  states = Infinity,
+  time = LONGEST_EXPLORING,
 ): Promise<StateSpace | undefined> {
+  if (!canExplore(program, options)) return undefined;
+  const { asked = [], starts, world } = options;
   const whole = new StateSpace(program, { order: program.states });
   const roots = asked.map(({ x }) => whole.indexAt(x));
   const add = (x: Point): unknown => roots.push(whole.indexAt(x));
   if (starts) starts(add);
   else for (const own of [program, world]) if (own?.equations.start) forEachStart(own, add);
-  return explore(whole, { roots, world }, isTooLarge, watch);
+  const isTooMuch = (outlook: Outlook): boolean =>
+    outlook.states > states ||
+    exploringCost(program, outlook) > time ||
+    sparseBytes(outlook) > host.memory;
+  return explore(whole, { roots, world }, isTooMuch, watch);
 }
 
 export function isTooLarge(thrown: unknown): boolean {
   return thrown instanceof DiagnosticError && thrown.diagnostics[0].code === "too-large";
 }
 
-/** The states to solve for, and the engine for them. It refuses a model that is too large. */
+/**
+ * The states to solve for, and the engine for them; and all the states, if those are fewer though all
+ * would fit. It refuses a model that is too large.
+ */
 export async function statesAndEngine(
   program: Program,
   host: Host,
   options: StateOptions,
   watch: Watch,
-): Promise<[StateSpace, EngineChoice]> {
+): Promise<[StateSpace, EngineChoice, StateSpace?]> {
   const withEngine = (space: StateSpace): [StateSpace, EngineChoice] => [
     space,
     refuseUnfit(program, chooseEngine(space, host, options), host),
   ];
-  const explored = (states: number, time: number): Promise<StateSpace | undefined> =>
-    reached(
-      program,
-      options,
-      (outlook) =>
-        outlook.states > states ||
-        exploringCost(program, outlook) > time ||
-        sparseBytes(outlook) > host.memory,
-      watch,
-    );
   let whole: [StateSpace, EngineChoice];
   try {
     refuseHopeless(program, host.memory);
     whole = withEngine(await StateSpace.of(program, watch));
   } catch (thrown) {
-    if (!isTooLarge(thrown) || !canExplore(program, options)) throw thrown;
-    const space = await explored(Infinity, LONGEST_EXPLORING);
+    const space = isTooLarge(thrown) && (await reachable(program, host, options, watch));
     if (!space) throw thrown;
     return withEngine(space);
   }
   const [{ size }, choice] = whole;
-  const isWorthTrying =
-    options.reachedOnly &&
-    size * meanDecisions(whole[0]) >= WORTH_EXPLORING &&
-    canExplore(program, options);
-  if (!isWorthTrying) return whole;
-  const time = solveCost(program, engineCost(program, choice));
-  const space = await explored(MOST_SHARE.states * size, MOST_SHARE.time * time);
-  return space ? withEngine(space) : whole;
+  if (!options.reachedOnly || size * meanDecisions(whole[0]) < WORTH_EXPLORING) return whole;
+  const time = MOST_SHARE.time * solveCost(program, engineCost(program, choice));
+  const space = await reachable(program, host, options, watch, MOST_SHARE.states * size, time);
+  return space ? [...withEngine(space), whole[0]] : whole;
 }

@@ -24,7 +24,7 @@ import type { StateSpace } from "./state-space.js";
 import type { Watch } from "../context/watch.js";
 
 export interface Scope {
-  /** Outcomes to sum for each formula, past which it is sampled instead. */
+  /** Outcomes to sum, past which formulas are sampled instead. */
   budget: number;
   /** Leaves out what an engine finds anyway: the transition, `require`, and this reward. */
   solving?: number;
@@ -34,6 +34,8 @@ export interface Scope {
 
 /** Where `states where` leaves fewer than this share of the combinations, it is quicker to go through those. */
 const THIN = 1 / 8;
+/** A formula may take half of what is left of the budget, and at least this share of the whole. */
+const LEAST_SHARE = 1 / 50;
 
 class Validation {
   exhaustive = true;
@@ -41,8 +43,8 @@ class Validation {
   private readonly x: Point;
   private readonly dynamics: Dynamics;
   private uniform?: Uniform;
-  /** What is left of the present formula's budget. */
-  private left = 0;
+  /** What is left of the budget. */
+  private left: number;
 
   constructor(
     private readonly space: StateSpace,
@@ -51,6 +53,7 @@ class Validation {
     private readonly watch: Watch,
   ) {
     this.x = program.point();
+    this.left = scope.budget;
     this.dynamics = new Dynamics(space);
   }
 
@@ -91,18 +94,22 @@ class Validation {
     others: number[],
     confirm: () => void,
   ): Promise<void> {
-    const { x } = this;
+    const { x, scope } = this;
     const [reads, { outcomes }] = [this.inStage(doubt.reads), doubt];
     const free = this.inStage(others).filter((slot) => !reads.includes(slot));
     const saved = x.slice();
-    const budget = (this.left = this.scope.budget / this.program.stages.length);
+    const budget = Math.max(this.left / 2, LEAST_SHARE * scope.budget) / this.program.stages.length;
+    // Suspects may take as long again as looking for them does.
+    const end = budget === Infinity ? -Infinity : this.left - 2 * budget;
     let spent = 0;
     for (const done of this.combinations(reads, outcomes, budget)) {
+      if (this.left < end) return void (this.exhaustive = false);
+      this.left -= outcomes;
       if (isSuspect()) {
         saved.set(x);
-        const completions = this.combinations(free, 1, Math.max(this.left / 8, 1));
+        const completions = this.combinations(free, 1, Math.max(budget / 8, 1));
         while (!completions.next().done) {
-          this.left--;
+          if (this.left-- < end) return void (this.exhaustive = false);
           confirm();
         }
         x.set(saved);
@@ -150,6 +157,7 @@ class Validation {
   private async factors(guards: number[], isWanted: (factor: Factor) => boolean): Promise<void> {
     const { program, x } = this;
     const isOwn = ({ stage = 0 }: Factor): boolean => stage === this.stage;
+    const work = program.plan.factors.reduce((sum, own) => sum + (isOwn(own) ? own.outcomes : 0), 0);
     for (const [number, factor] of program.plan.factors.entries()) {
       const { targets, parents, outcomes, lasts } = factor;
       if (!isOwn(factor) || !isWanted(factor)) continue;
@@ -174,7 +182,9 @@ class Validation {
         (slot) => slot <= program.timeSlot,
       );
       await this.scan({ reads: parents, outcomes }, strays, others, () => {
-        if (this.isLive() && allows(program, x)) this.dynamics.width(x);
+        if (!this.isLive() || !allows(program, x)) return;
+        this.dynamics.width(x);
+        this.left -= work;
       });
     }
   }

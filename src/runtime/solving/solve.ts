@@ -65,8 +65,10 @@ export async function openEngine(
   options: StateOptions,
   watch: Watch,
 ): Promise<Engine> {
+  const [space, choice] = await statesAndEngine(program, host, options, watch);
   return startEngine(
-    ...(await statesAndEngine(program, host, options, watch)),
+    space,
+    choice,
     0,
     host,
     options,

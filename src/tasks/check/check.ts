@@ -1,14 +1,15 @@
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { requireEveryLikelihood } from "../../runtime/mdp/quantities.js";
-import { engineCost } from "../../runtime/cost/engines.js";
+import { engineCost, factoredCost, sparseCost } from "../../runtime/cost/engines.js";
 import { RATES, SECOND } from "../../runtime/cost/rates.js";
+import type { LumpedMdp } from "../../runtime/lumping/lumped-mdp.js";
 import { checkCounts, lumpedMdpFor, lumpedSpace } from "../../runtime/lumping/solve.js";
 import { passesOf } from "../../runtime/mdp/passes.js";
-import { chooseEngine, type EngineOptions } from "../../runtime/engines/choose.js";
+import { chooseEngine, type EngineChoice } from "../../runtime/engines/choose.js";
 import { rowCount } from "../../runtime/engines/factored/steps.js";
-import { arenaLimit } from "../../runtime/engines/factored/arena.js";
-import { refuseHopeless, refuseUnlistable } from "../../runtime/engines/size.js";
-import { refuseSize } from "../../runtime/mdp/too-large.js";
+import { tryEveryRow } from "../../runtime/engines/rows/build.js";
+import { refuseUnlistable } from "../../runtime/engines/size.js";
+import { statesAndEngine } from "../../runtime/engines/states.js";
 import { Fault } from "../../runtime/mdp/fault.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -18,9 +19,16 @@ import { validate } from "../../runtime/mdp/validate.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";
 
-/** Outcomes summed for each formula before `check` turns to sampling. */
+/** Outcomes summed before `check` turns to sampling. */
 const BUDGET = 2e7;
 const BUDGET_IF_TOO_LARGE = 2e5;
+
+/** Every row is tried if a kernel would build them in this many nanoseconds. Not keeping them halves that. */
+const BY_KERNEL = 2 * SECOND;
+/** What the command takes with any model: Node, the compiler and a thread. */
+const PROCESS_BYTES = 8e7;
+/** Explicit rows with more pairs and entries than this are swept by several threads. */
+const ON_ALL_CORES = 3e5;
 
 const OPERATION_RATES = { factored: RATES.multiplyAdd, sparse: RATES.sweptEntry };
 
@@ -34,6 +42,7 @@ export interface Table {
 
 export interface Cost {
   engine: "sparse" | "factored";
+  /** The peak of the whole process. */
   bytes: number;
   /** For one sweep. */
   multiplyAdds: number;
@@ -42,6 +51,8 @@ export interface Cost {
 
 export interface Checked {
   states: number;
+  /** How many of them can be reached from the start, where `solve` would cover only those. */
+  reachable?: number;
   decisions: number;
   /** Whether every state and decision was checked, or only a sample. */
   exhaustive: boolean;
@@ -67,23 +78,40 @@ function tablesOf(program: Program): Table[] {
   }));
 }
 
-function costOf(
-  program: Program,
-  space: StateSpace,
-  host: Host,
-  options: EngineOptions = {},
-): Checked["cost"] {
+function costOf(program: Program, choice: EngineChoice, { cores }: Host): Cost {
+  const { operations, sweep } = engineCost(program, choice);
+  const isShared = choice.kind === "factored" || (operations > ON_ALL_CORES && !program.plan.timed);
+  return {
+    engine: choice.kind,
+    bytes: Math.round(PROCESS_BYTES + choice.bytes),
+    multiplyAdds: operations,
+    seconds: sweep / SECOND / (isShared ? cores : 1),
+  };
+}
+
+/** How `solve` would go about it. */
+interface Approach {
+  cost: Checked["cost"];
+  choice?: EngineChoice;
+  counts?: LumpedMdp;
+  /** The states that would be solved for, and those that can be asked about. */
+  solved?: StateSpace;
+  covered?: StateSpace;
+}
+
+async function approachTo(program: Program, host: Host, watch: Watch): Promise<Approach> {
   try {
     if (program.definition.objective) requireSupport(program, "solve");
-    refuseHopeless(program, host.memory);
-    const { kind, bytes, fits, sparse } = chooseEngine(space, host, options);
-    if (!fits) refuseSize(program, bytes, kind === "sparse" ? host.memory : arenaLimit(host));
-    const { operations, sweep } = engineCost(program, { kind, sparse });
-    const seconds = sweep / SECOND / (kind === "sparse" ? 1 : host.cores);
-    return { engine: kind, bytes, multiplyAdds: operations, seconds };
+    const counts = program.definition.objective && lumpedMdpFor(program, host);
+    if (counts) {
+      const choice = chooseEngine(lumpedSpace(counts), host, { engine: "sparse" });
+      return { cost: costOf(counts.program, choice, host), counts };
+    }
+    const [solved, choice, whole] = await statesAndEngine(program, host, { reachedOnly: true }, watch);
+    return { cost: costOf(program, choice, host), choice, solved, covered: whole ?? solved };
   } catch (thrown) {
     if (thrown instanceof DiagnosticError && !(thrown instanceof Fault))
-      return { refusal: thrown.message };
+      return { cost: { refusal: thrown.message } };
     throw thrown;
   }
 }
@@ -95,6 +123,42 @@ function isQuick(cost: Checked["cost"]): boolean {
   );
 }
 
+/** Works out the transition, the `require`s and the objective's reward everywhere, if that is quick, and says whether it did. */
+async function triesEveryStep(
+  space: StateSpace,
+  { cost, choice, counts, solved }: Approach,
+  host: Host,
+  watch: Watch,
+): Promise<boolean> {
+  const { program, numbering, size } = space;
+  const { plan, horizon } = program;
+  // Loops that take no time, and steps to states that are ruled out, show only in the model as a whole.
+  const needsEngine = plan.instant || (plan.restricted && numbering.existing !== undefined);
+  if ((counts || needsEngine) && isQuick(cost) && (counts || space === solved)) {
+    if (counts) await checkCounts(counts, host, watch);
+    else (await openEngine(program, host, {}, watch)).close();
+    return !plan.timed;
+  }
+  if (numbering.isExplored && !plan.restricted) return true;
+  if (!choice?.sparse.hasKernel) return false;
+  const share = (size / solved!.size) * (plan.timed ? horizon : 1);
+  // Otherwise each factor is tried on what it reads, as in filling its table.
+  const most = Math.min(BY_KERNEL, factoredCost(program).build);
+  return share * sparseCost(program, choice.sparse).build < most && tryEveryRow(space, watch);
+}
+
+/** All the states, or where they are too many to list, those that are `covered`. */
+async function listed(
+  program: Program,
+  { covered }: Approach,
+  host: Host,
+  watch: Watch,
+): Promise<StateSpace> {
+  if (covered && (program.plan.restricted || !covered.numbering.isExplored)) return covered;
+  refuseUnlistable(program, host.memory);
+  return StateSpace.of(program, watch);
+}
+
 /** Throws the first fault that depends on the state. The next values of the `proved` states can have none. */
 export async function check(
   program: Program,
@@ -102,24 +166,17 @@ export async function check(
   watch: Watch,
   proved?: number[],
 ): Promise<{ checked: Checked; space: StateSpace }> {
-  refuseUnlistable(program, host.memory);
-  const space = await StateSpace.of(program, watch);
-  const counts = program.definition.objective && lumpedMdpFor(program, host);
-  const cost = counts
-    ? costOf(counts.program, lumpedSpace(counts), host, { engine: "sparse" })
-    : costOf(program, space, host);
-  // Loops that take no time, and steps to states that are ruled out, show only in the model as a whole.
+  const approach = await approachTo(program, host, watch);
+  const { cost, counts, solved } = approach;
+  const space = await listed(program, approach, host, watch);
+  const covered = approach.covered ?? space;
   const { objective, observations } = program.definition;
-  const isBuilt =
-    (counts || program.plan.instant || space.numbering.existing !== undefined) && isQuick(cost);
-  if (isBuilt && counts) await checkCounts(counts, host, watch);
-  else if (isBuilt) (await openEngine(program, host, {}, watch)).close();
-  const isCovered = isBuilt && !program.plan.timed && observations.length === 0;
+  const isTried = await triesEveryStep(covered, approach, host, watch);
   const exhaustive = await validate(
-    space,
+    covered,
     {
       budget: "refusal" in cost || (counts && space.size > BUDGET) ? BUDGET_IF_TOO_LARGE : BUDGET,
-      solving: isCovered ? objective?.reward : undefined,
+      solving: isTried && observations.length === 0 ? objective?.reward : undefined,
       proved,
     },
     watch,
@@ -133,11 +190,12 @@ export async function check(
   const lacks = objective ? undefined : isEmpty ? "state" : "objective";
   const checked = {
     states: space.size,
+    reachable: solved?.numbering.isExplored ? solved.size : undefined,
     decisions: program.decisionCount,
     exhaustive,
     lacks,
     cost,
-    algorithms: passesOf(program, !!counts),
+    algorithms: passesOf(program, { ...solved?.numbering, isLumped: !!counts }),
     tables: tablesOf(counts?.program ?? program),
     beliefs: plansBeliefs && program.plan.beliefs !== undefined,
   } as const;

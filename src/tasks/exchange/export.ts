@@ -7,7 +7,8 @@ import { prismFiles } from "../../formats/exchange/prism.js";
 import { countEntries, LIMITS, type Process, sumOf } from "../../formats/exchange/process.js";
 import { pairArrays, toolboxArrays } from "../../formats/exchange/toolbox-writer.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
-import { refuseHopeless, sampleSparse } from "../../runtime/engines/size.js";
+import { guessedRowLength, refuseHopeless, sampleSparse } from "../../runtime/engines/size.js";
+import { isTooLarge, reachable } from "../../runtime/engines/states.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Features } from "../../runtime/mdp/features.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -69,13 +70,18 @@ async function spaceIfRoom(
   watch: Watch,
 ): Promise<StateSpace> {
   const { stateCount, decisionCount, plan } = program;
-  if (!plan.restricted && stateCount > LIMITS.members) {
-    const length = plan.factors.reduce((product, { entries }) => product * entries, 1);
-    const pairs = stateCount * decisionCount;
-    requireRoom(stateCount, pairs, pairs * Math.min(length, stateCount));
+  let space: StateSpace | undefined;
+  try {
+    if (!plan.restricted && stateCount > LIMITS.members) {
+      const pairs = stateCount * decisionCount;
+      requireRoom(stateCount, pairs, pairs * Math.min(guessedRowLength(program), stateCount));
+    }
+    refuseHopeless(program, host.memory);
+    space = await StateSpace.of(program, watch);
+  } catch (thrown) {
+    if (isTooLarge(thrown)) space = await reachable(program, host, {}, watch, LIMITS.members);
+    if (!space) throw thrown;
   }
-  refuseHopeless(program, host.memory);
-  const space = await StateSpace.of(program, watch);
   const { pairs, allEntries } = sampleSparse(space, 0);
   requireRoom(copies * space.size, copies * pairs, copies * allEntries);
   requireDenseRoom(target, copies * space.size, copies * pairs);

@@ -157,6 +157,8 @@ export function* listModel(space: StateSpace, isUnrolled: boolean): Generator<nu
   const choices: Choice[][] = [];
   const terminal: number[] = [];
   const notes = isUnrolled ? [TIME_NOTE] : [];
+  if (space.numbering.isExplored)
+    notes.push("It has only the states that can be reached from the start.");
   // Files number the states in declared order, which with stages is not that of the space.
   const order = Int32Array.from(space.inDeclaredOrder(program.point()));
   const numbers = new Int32Array(size);

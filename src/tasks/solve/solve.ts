@@ -76,7 +76,7 @@ export async function solveProgram(
   }));
   const constrained = constrainedOf(strategy);
   const algorithms = [
-    ...passesOf(program, !!strategy.table?.lumped),
+    ...passesOf(program, { ...strategy.space.numbering, isLumped: !!strategy.table?.lumped }),
     ...(strategy.table?.data.algorithms ?? []),
   ];
   const result = {

@@ -139,7 +139,7 @@ export async function buildRows(
   const { program, numbering } = space;
   const kernel = await kernelFor(space, discount);
   const capacity = kernel?.arrays.batch.capacity ?? capacityFor(space, expected);
-  const looksUp = !kernel || kernel.isLooped || expected.allEntries > SHORT_ROW * expected.pairs;
+  const looksUp = !kernel || kernel.sharesRows || expected.allEntries > SHORT_ROW * expected.pairs;
   const room = { memory: host.memory, arena: arenaLimit(host) };
   const assembly = new Assembly(space, expected, room, looksUp);
   const setup = { numbering, time, discount, capacity, kernel };
@@ -154,7 +154,23 @@ export async function buildRows(
     : watched(alone(space, setup, assembly), TITLE, watch);
 }
 
-/** The same in JavaScript on this thread, in arrays of its own, for callers that cannot wait. */
+/** Works out the rows of every time by the kernel and keeps none, to throw the first fault. False if there is no kernel. */
+export async function tryEveryRow(space: StateSpace, watch: Watch): Promise<boolean> {
+  const { plan, horizon } = space.program;
+  const kernel = await kernelFor(space, 1);
+  if (!kernel) return false;
+  const { states } = kernel.arrays.batch.capacity;
+  const expander = new Expander(space, 1, states, kernel);
+  const times = plan.timed ? horizon : 1;
+  for (let time = 0; time < times; time++)
+    for (let first = 0; first < space.size; first += states) {
+      batchFrom(expander.setTime(time), first, space.size);
+      await watch.proceed("Checking", (time + first / space.size) / times);
+    }
+  return true;
+}
+
+/** As `buildRows`, but in JavaScript on this thread, in arrays of its own, for callers that cannot wait. */
 export function buildRowsNow(
   space: StateSpace,
   { time, discount, expected }: RowsWanted,

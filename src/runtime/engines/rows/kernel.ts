@@ -16,8 +16,8 @@ type Expand = (count: number, serial: number, time: number) => number;
 
 export class RowKernel {
   readonly arrays: KernelArrays;
-  /** Whether it loops over decisions, which are then so many that they tend to share rows. */
-  readonly isLooped: boolean;
+  /** Whether its rows have keys, or it loops over so many decisions that they tend to share rows. */
+  readonly sharesRows: boolean;
   /** What other threads need, to make the same kernel without assembling it. */
   module?: WebAssembly.Module;
   private readonly text: string;
@@ -31,11 +31,11 @@ export class RowKernel {
     const pairs = most((stage) => stage.pairs.length);
     const entries = most((stage) => stage.pairs.reduce((sum, own) => sum + own.entries.length, 0));
     if (entries > MOST_ENTRIES) throw new Unsupported();
-    this.isLooped = stages.some(({ loop }) => loop);
     const states = statesInBatch(entries);
     const channels = channelsOf(program).length;
     const capacity = { states, pairs: states * pairs, entries: states * entries, channels };
     const isKeyed = stages.some((stage) => stage.pairs.some(({ rowKey }) => rowKey));
+    this.sharesRows = isKeyed || stages.some(({ loop }) => loop);
     const keys = isKeyed ? program.plan.rowKeys : 0;
     const placesAt = Batch.bytesFor(capacity);
     const keysAt = placesAt + 8 * states;

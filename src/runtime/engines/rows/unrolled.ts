@@ -6,7 +6,7 @@ import { sharesOf } from "../../mdp/placing.js";
 import type { Slot } from "../../mdp/program.js";
 import type { StateSpace } from "../../mdp/state-space.js";
 import { channelsOf, NO_KEY } from "./batch.js";
-import { MOST_KERNEL_OUTCOMES, MOST_UNROLLED } from "./limits.js";
+import { MOST_KERNEL_OUTCOMES, MOST_UNROLLED, SHORT_ROW } from "./limits.js";
 import { jointOutcomes, meanOf } from "./outcomes.js";
 import { READS, type Term, Terms, Unsupported } from "./terms.js";
 
@@ -216,12 +216,13 @@ class Unroller {
       const sign = channel === CHANNEL.objective ? program.sign : limit?.atMost ? -1 : 1;
       return terms.apply("multiply", mean, sign);
     });
-    const key = decision === this.decision ? termOf(own.rowKey) : undefined;
+    const entries = this.entriesOf(at([...own.next, own.duration]));
+    // A short row of its own is quicker made than found.
+    const key = decision === this.decision || entries.length > SHORT_ROW ? at([own.rowKey])[0] : undefined;
     const rowKey =
       key && key.range.high >= 0
         ? terms.apply("if", terms.apply("le", 0, key), key, NO_KEY)
         : undefined;
-    const entries = this.entriesOf(at([...own.next, own.duration]));
     return { decision, allowed, rewards, isSound, rowKey, entries };
   }
 
