@@ -30,10 +30,14 @@ export class Interrupted extends Error {
 
 /** Lets long work report its progress and learn that it must stop. */
 export class Watch {
-  private readonly began = Date.now();
-  private lastPause = this.began;
+  private lastPause = Date.now();
+  private sweeps = 0;
 
-  constructor(private readonly options: WatchOptions = {}) {}
+  constructor(
+    private readonly options: WatchOptions = {},
+    private readonly began = Date.now(),
+    private readonly mostSweeps = Infinity,
+  ) {}
 
   get seconds(): number {
     return (Date.now() - this.began) / 1000;
@@ -49,17 +53,23 @@ export class Watch {
 
   get expired(): boolean {
     const { signal, timeLimit = Infinity } = this.options;
-    return signal?.aborted === true || this.seconds > timeLimit;
+    return signal?.aborted === true || this.seconds > timeLimit || this.sweeps > this.mostSweeps;
   }
 
   /** Whether to stop. Now and then it yields to the event loop, or no signal could arrive. */
   async stopped(progress?: Progress): Promise<boolean> {
+    this.sweeps = Math.max(this.sweeps, progress?.sweeps ?? 0);
     if (Date.now() - this.lastPause >= PAUSE_EVERY_MS) {
       if (progress) this.options.onProgress?.(progress);
       await new Promise((resume) => setTimeout(resume));
       this.lastPause = Date.now();
     }
     return this.expired;
+  }
+
+  /** One that also expires once the work has told of more sweeps than these. */
+  limitedTo(sweeps: number): Watch {
+    return new Watch(this.options, this.began, sweeps);
   }
 
   /** For putting what was found in order. It expires a little after this one does. */

@@ -3,6 +3,7 @@ import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import { engineCost, rowsOf, solveCost } from "../cost/engines.js";
+import { RATES, USUAL } from "../cost/rates.js";
 import type { Engine } from "./backup.js";
 import { arenaLimit } from "./factored/arena.js";
 import { layOut } from "./factored/layout.js";
@@ -34,6 +35,8 @@ export interface EngineChoice {
 const FEW_ENTRIES = 3e5;
 /** What solving sparse rows needs for each state, with its graph algorithms. */
 const SPARSE_BYTES_PER_STATE = 150;
+/** The factored engine always gets this many times the usual sweeps. */
+const LEAST_PATIENCE = 4;
 
 export function sparseBytes({ states, pairs, entries }: Outlook): number {
   return SPARSE_BYTES_PER_STATE * states + 20 * pairs + 12 * entries;
@@ -89,6 +92,17 @@ export function chooseEngine(
     return cost.start / solves + solveCost(program, cost);
   };
   return time(asSparse) <= time(asFactored) ? asSparse : asFactored;
+}
+
+/**
+ * After how many sweeps the factored engine has shown itself the wrong choice. Changing then costs at most
+ * a few times what the better engine would have.
+ */
+export function patienceWith(program: Program, choice: EngineChoice): number {
+  const rows = engineCost(program, { ...choice, kind: "sparse" });
+  const { sweep } = engineCost(program, choice);
+  const sweeps = (2 * (rows.start + solveCost(program, rows))) / (sweep * RATES.solver.factored);
+  return Math.max(sweeps, LEAST_PATIENCE * USUAL.sweeps);
 }
 
 export function refuseUnfit(program: Program, choice: EngineChoice, host: Host): EngineChoice {

@@ -157,7 +157,10 @@ class Validation {
   private async factors(guards: number[], isWanted: (factor: Factor) => boolean): Promise<void> {
     const { program, x } = this;
     const isOwn = ({ stage = 0 }: Factor): boolean => stage === this.stage;
-    const work = program.plan.factors.reduce((sum, own) => sum + (isOwn(own) ? own.outcomes : 0), 0);
+    const work = program.plan.factors.reduce(
+      (sum, own) => sum + (isOwn(own) ? own.outcomes : 0),
+      0,
+    );
     for (const [number, factor] of program.plan.factors.entries()) {
       const { targets, parents, outcomes, lasts } = factor;
       if (!isOwn(factor) || !isWanted(factor)) continue;

@@ -66,14 +66,7 @@ export async function openEngine(
   watch: Watch,
 ): Promise<Engine> {
   const [space, choice] = await statesAndEngine(program, host, options, watch);
-  return startEngine(
-    space,
-    choice,
-    0,
-    host,
-    options,
-    watch,
-  );
+  return startEngine(space, choice, 0, host, options, watch);
 }
 
 /** Runs `work` on the quicker engine, and again on explicit rows if that falls short and they fit. */

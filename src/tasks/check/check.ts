@@ -107,7 +107,12 @@ async function approachTo(program: Program, host: Host, watch: Watch): Promise<A
       const choice = chooseEngine(lumpedSpace(counts), host, { engine: "sparse" });
       return { cost: costOf(counts.program, choice, host), counts };
     }
-    const [solved, choice, whole] = await statesAndEngine(program, host, { reachedOnly: true }, watch);
+    const [solved, choice, whole] = await statesAndEngine(
+      program,
+      host,
+      { reachedOnly: true },
+      watch,
+    );
     return { cost: costOf(program, choice, host), choice, solved, covered: whole ?? solved };
   } catch (thrown) {
     if (thrown instanceof DiagnosticError && !(thrown instanceof Fault))

@@ -218,7 +218,8 @@ class Unroller {
     });
     const entries = this.entriesOf(at([...own.next, own.duration]));
     // A short row of its own is quicker made than found.
-    const key = decision === this.decision || entries.length > SHORT_ROW ? at([own.rowKey])[0] : undefined;
+    const key =
+      decision === this.decision || entries.length > SHORT_ROW ? at([own.rowKey])[0] : undefined;
     const rowKey =
       key && key.range.high >= 0
         ? terms.apply("if", terms.apply("le", 0, key), key, NO_KEY)
