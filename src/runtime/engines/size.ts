@@ -91,7 +91,7 @@ export function guessSparse(space: StateSpace): SparseEstimate {
  * How many distinct rows there are, from how often each was met in a sample (Chao 1984). Only the
  * rare ones tell of those not met, since a few, such as those of a replacement, may be very common.
  */
-function distinctRows(timesMet: number[], pairs: number): number {
+export function distinctRows(timesMet: number[], pairs: number): number {
   const [once, twice] = [1, 2].map((times) => timesMet.filter((own) => own === times).length);
   const isTooFewTwice = twice < 5 && once > 10 * twice;
   // Chao's estimate is a lower bound, so four times as many are allowed for.

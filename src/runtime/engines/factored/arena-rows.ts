@@ -1,7 +1,7 @@
 import type { Entries } from "../../mdp/row.js";
 import { RowIndex } from "../row-store.js";
 import type { Arena } from "./arena.js";
-import { ENTRY_BYTES } from "./entries.js";
+import { ENTRY_BYTES } from "./layout.js";
 
 const CHUNK_BYTES = { first: 1 << 14, most: 1 << 25 };
 

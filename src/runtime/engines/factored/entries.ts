@@ -1,6 +1,6 @@
 // The code that goes through the entries of one row. The row of a step with several terms is never
 // stored: it is the product of theirs, and an outer term's outcome can pick the rows of inner ones.
-import { bitsFor, FRAME, type PlacedTerm } from "./layout.js";
+import { bitsFor, ENTRY_BYTES, FRAME, type PlacedTerm } from "./layout.js";
 import { isDefined } from "./payoff.js";
 import { type Dimension, sizeOf } from "./steps.js";
 import {
@@ -14,9 +14,6 @@ import {
   times,
   type Vector,
 } from "./wat.js";
-
-/** An entry is a probability, then the byte offset of the slice that it weighs. */
-export const ENTRY_BYTES = 12;
 
 /** A term, with the cell of its table that belongs to the present row. */
 export type TermAt = Pick<PlacedTerm, "kind" | "summed" | "packed"> & { cell: Cursor };

@@ -30,6 +30,9 @@ export const HEADER = { before: 32, out: 36, choices: 40, discount: 48, tie: 56,
  */
 export const FRAME = { listed: 64, counters: 72 };
 
+/** An entry is a probability, then the byte offset of the slice that it weighs. */
+export const ENTRY_BYTES = 12;
+
 export interface Tensor {
   /** In bytes. */
   address: number;
