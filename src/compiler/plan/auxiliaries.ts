@@ -6,7 +6,7 @@ import type { Graph } from "../model/graph.js";
 import { type Model } from "../model/model.js";
 import { isExpectation, isNumeric, type Node, reachable, type Variable } from "../model/node.js";
 import { valueCount } from "../../base/math/range.js";
-import { Domain } from "../../base/values/domain.js";
+import { Domain, splitName } from "../../base/values/domain.js";
 import { alternatives, mostOutcomes } from "./outcomes.js";
 import { Slots } from "./slots.js";
 import { wholeNumbers } from "./value-sets.js";
@@ -82,6 +82,8 @@ export interface Candidates {
   values: Auxiliary[];
   /** The last random values that they share, which are all that matters of the draws behind them. */
   totals: Auxiliary[];
+  /** The draws again, with the elements of each name together. */
+  families: Auxiliary[][];
 }
 
 export function candidatesOf(model: Model, roots: Node[]): Candidates {
@@ -112,7 +114,9 @@ export function candidatesOf(model: Model, roots: Node[]): Candidates {
       return known.get(node) ?? [];
     });
   const draws = shared.filter(({ op }) => op === "draw");
-  return { draws: made(draws), values: made(values), totals: made(totals) };
+  const nameOf = ({ name }: Node): string => splitName(name ?? "").name;
+  const families = [...new Set(draws.map(nameOf))].map((name) => made(draws.filter((draw) => nameOf(draw) === name)));
+  return { families, draws: made(draws), values: made(values), totals: made(totals) };
 }
 
 /** The `roots` in terms of these auxiliaries, and each auxiliary in terms of those before it. */

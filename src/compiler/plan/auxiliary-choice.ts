@@ -1,12 +1,13 @@
 // A local search for the auxiliaries that make one stage cheapest.
 import type { Model } from "../model/model.js";
-import type { Node } from "../model/node.js";
-import { type Auxiliary, type Candidates, postDecisionAuxiliary } from "./auxiliaries.js";
+import { isExpectation, type Node, reachable } from "../model/node.js";
+import { type Auxiliary, type Candidates, postDecisionAuxiliary, rewritten } from "./auxiliaries.js";
 import type { Factoring } from "./factoring.js";
-import type { PostDecisions } from "./post-decision.js";
+import { PostDecisions } from "./post-decision.js";
 
 /** Each trial schedules the whole stage, so only this many auxiliaries are tried one by one. */
 const MOST_SINGLED_OUT = 12;
+const MOST_FAMILIES = 4;
 
 export class AuxiliaryChoice {
   private taken: Auxiliary[] = [];
@@ -17,6 +18,7 @@ export class AuxiliaryChoice {
   /** With `thorough`, the more auxiliaries the better. */
   constructor(
     private readonly model: Model,
+    private readonly roots: Node[],
     plain: Factoring,
     private readonly thorough: boolean,
     private readonly factoringWith: (auxiliaries: Auxiliary[]) => Factoring | undefined,
@@ -46,13 +48,19 @@ export class AuxiliaryChoice {
     const factoring = this.consider(auxiliaries);
     if (!factoring || !postDecisions) return;
     const stage = factoring.blocks.length - 1;
+    const { graph } = this.model;
+    const nodes = reachable(this.roots, isExpectation);
+    const sorted = auxiliaries.toSorted((a, b) => a.node.id - b.node.id);
+    const originals = new Map(rewritten(graph, nodes, sorted).next.map((node, k) => [node, nodes[k]]));
+    const finder = sorted.length === 0 ? postDecisions : new PostDecisions(this.model, sorted.map(({ variable }) => variable));
     const byFactor = factoring.factors.flatMap((factor, k) => {
       if ((factor.stage ?? 0) !== stage || factor.sure) return [];
-      const { values } = postDecisions.of(factoring.summations[k].roots);
-      const own = [...values].map(([node, set]) => {
-        if (!this.byNode.has(node))
-          this.byNode.set(node, postDecisionAuxiliary(this.model.graph, node, set));
-        return this.byNode.get(node)!;
+      const own = [...finder.of(factoring.summations[k].roots).values].flatMap(([value, set]) => {
+        const node = originals.get(value);
+        // A listed set holds only for these auxiliaries, or for a node that reads none.
+        if (node && !this.byNode.has(node) && (node === value || set.step === 1))
+          this.byNode.set(node, postDecisionAuxiliary(graph, node, set));
+        return (node && this.byNode.get(node)) ?? [];
       });
       return own.length > 0 ? [own] : [];
     });
@@ -61,10 +69,11 @@ export class AuxiliaryChoice {
     for (const own of byFactor) this.consider([...auxiliaries, ...own]);
   }
 
-  best({ draws, values, totals }: Candidates, postDecisions?: PostDecisions): Factoring {
+  best({ draws, values, totals, families }: Candidates, postDecisions?: PostDecisions): Factoring {
     for (const auxiliary of [...values, ...totals]) this.byNode.set(auxiliary.node, auxiliary);
     // Sharing one draw gains nothing while another still ties the same states together.
-    for (const random of [[], draws, totals]) this.considerWithValues(random, postDecisions);
+    const apart = families.length <= MOST_FAMILIES ? families : [];
+    for (const random of [[], draws, totals, ...apart]) this.considerWithValues(random, postDecisions);
     for (const value of values) {
       const before = this.taken;
       this.consider([...before, value]);

@@ -15,6 +15,7 @@ import { AuxiliaryChoice } from "./auxiliary-choice.js";
 import { clockOf } from "./clock.js";
 import { joined } from "./groups.js";
 import { hypothesisCount } from "./outcomes.js";
+import { computedMove } from "./payoff.js";
 import type { PostDecisions } from "./post-decision.js";
 import { Slots } from "./slots.js";
 import { stakesOf } from "./stakes.js";
@@ -28,6 +29,8 @@ export interface Factoring {
   factors: Factor[];
   summations: Summation[];
   blocks: Block[];
+  /** The tabulated parts of the payoffs, and then of the computed moves. */
+  tables: Node[];
   joint?: JointAction[];
   isLumped?: boolean;
   /** In nanoseconds: of filling the last stage's tables, and of its part in a usual number of sweeps. */
@@ -46,12 +49,16 @@ const SURE_SAVING = 32;
 /** The kernels pack the positions of a factor's auxiliaries into one word. */
 const MOST_JOINT_VALUES = 2 ** 16;
 const FEW_CONTEXTS = 16;
+/** Tables of this many bytes are read from memory in every sweep, and crowd a laptop, so they count as doubling the cost. */
+const CROWDING = 2 ** 30;
 
 export interface Search {
   /** Whether the model is solved on counts, and has more states than the factored engine could hold. */
   isLumped: boolean;
   /** By stage, the next states and then the duration. */
   roots: Node[][];
+  /** Those of the payoffs. */
+  tables: Node[];
   /** Absent where post-decision states are not sought. */
   postDecisions?: PostDecisions;
   thorough: boolean;
@@ -205,7 +212,7 @@ function factoringWith(
   model: Model,
   earlier: Factoring,
   outline: Outline,
-  roots: Node[],
+  search: Search,
   chosen: Auxiliary[],
 ): Factoring | undefined {
   const { graph, states, actions } = model;
@@ -216,7 +223,7 @@ function factoringWith(
     model,
     auxiliaries.map(({ variable }) => variable),
   );
-  const { definitions, next } = rewritten(graph, roots, own);
+  const { definitions, next } = rewritten(graph, search.roots[stage], own);
   const firstOwn = states.length + actions.length + 1 + earlier.auxiliaries.length;
   const read = readsOf([...definitions, ...next]);
   if (own.some(({ variable }) => !(variable.bit & read))) return undefined;
@@ -239,14 +246,23 @@ function factoringWith(
   };
   const order = inOrder(found.factors, firstOwn);
   if (!order || found.factors.some(isTied)) return undefined;
+  const tables = [...earlier.tables];
+  const withMove = (factor: Factor, { roots: [move] }: Summation): Factor => {
+    const { grid, domain } = states[factor.targets[0]] ?? {};
+    const isPlaced = factor.sure && grid && domain.step > 0 && domain.size > 1 && !model.believed;
+    return isPlaced ? { ...factor, computed: computedMove(slots, move, tables, search.thorough) } : factor;
+  };
   const added = {
-    factors: order.map((k) => found.factors[k]),
+    factors: order.map((k) => withMove(found.factors[k], found.summations[k])),
     summations: order.map((k) => found.summations[k]),
   };
 
   const { joint } = earlier;
   const rowsOf = ({ parents }: Factor): number => rowCount({ sizes: slots.sizes, joint }, parents);
-  const filling = added.factors.reduce((sum, factor) => sum + tableCost(rowsOf(factor), factor), 0);
+  const filling = added.factors.reduce(
+    (sum, factor) => sum + tableCost(rowsOf(factor), factor),
+    tables.slice(earlier.tables.length).reduce((sum, { reads }) => sum + RATES.outcome * slots.combinations(reads), 0),
+  );
   const factors = [...earlier.factors, ...added.factors];
   const block =
     pairsAfter(model, earlier) > HOPELESS
@@ -257,14 +273,19 @@ function factoringWith(
           cost: Infinity,
         }
       : scheduleOf(shapeOf(structureOf(model, { slots, factors, joint }), stage), outline);
+  const sweeping = USUAL.sweeps * RATES.solver.factored * RATES.multiplyAdd * block.cost;
+  const bytes = added.factors
+    .filter(({ computed }) => !computed)
+    .reduce((sum, factor) => sum + rowsOf(factor) * (8 + (factor.sure ? 0 : 12 * factor.entries)), 0);
   return {
     auxiliaries,
     slots,
     factors,
     summations: [...earlier.summations, ...added.summations],
     blocks: [...earlier.blocks, block],
+    tables,
     joint,
-    cost: filling + USUAL.sweeps * RATES.solver.factored * RATES.multiplyAdd * block.cost,
+    cost: (filling + sweeping) * (1 + bytes / CROWDING),
   };
 }
 
@@ -277,7 +298,7 @@ function withNextStage(
 ): Factoring {
   const { thorough, postDecisions } = search;
   const roots = search.roots[earlier.blocks.length];
-  const plain = factoringWith(model, earlier, outline, roots, [])!;
+  const plain = factoringWith(model, earlier, outline, search, [])!;
   const pairs = pairsAfter(model, earlier);
   const factors = plain.factors.slice(earlier.factors.length);
   const rowWork = factors.reduce(
@@ -287,8 +308,8 @@ function withNextStage(
   const isEasy = plain.cost < CHEAP || pairs * rowWork < QUICK_ROWS;
   if ((isEasy && !thorough) || pairs > HOPELESS || model.believed) return plain;
 
-  const choice = new AuxiliaryChoice(model, plain, thorough, (auxiliaries) =>
-    factoringWith(model, earlier, outline, roots, auxiliaries),
+  const choice = new AuxiliaryChoice(model, roots, plain, thorough, (auxiliaries) =>
+    factoringWith(model, earlier, outline, search, auxiliaries),
   );
   return choice.best(candidatesOf(model, roots), postDecisions);
 }
@@ -315,6 +336,7 @@ function factoringOf(
     factors: [],
     summations: [],
     blocks: [],
+    tables: search.tables,
     joint,
     isLumped: search.isLumped,
     cost: 0,

@@ -1,4 +1,4 @@
-// Splits the rewards that solving weighs, and the requirements into tables, and what kernels compute from them.
+// Splits the rewards that solving weighs, the requirements and large sure moves into tables, and what kernels compute from them.
 import type { Graph } from "../model/graph.js";
 import { type Node, reachable } from "../model/node.js";
 import type { Operation } from "../../base/math/operations.js";
@@ -11,6 +11,10 @@ import { type SignedTerm, sumOf, termsOf } from "./sums.js";
 const LARGEST_TABLE = 2 ** 18;
 /** Terms are put together in a larger table than any of theirs only if that still lies in the cache. */
 const CACHED_TABLE = 2 ** 12;
+/** Reading a place is quicker than working it out, so this many are stored, which take 16 MB. */
+const MOST_PLACES = 2 ** 21;
+const MOST_INSTRUCTIONS = 100;
+const IN_TESTS = { places: 100, table: 12 };
 
 /** Dividing by a constant is multiplying, which is several times quicker, and two constants are one. */
 function scaled(graph: Graph, op: Operation, [a, b]: Node[]): Node | undefined {
@@ -42,6 +46,30 @@ function gathered(graph: Graph, slots: Slots, sum: Node, isTable: (node: Node) =
   return sumOf(graph, [...tabulated, ...terms.filter(([node]) => !isTable(node))]);
 }
 
+function tableTest(slots: Slots, largest: number): (node: Node) => boolean {
+  return (node) => !isKernelOperation(node.op) || slots.combinations(node.reads) <= largest;
+}
+
+/** One for each of the `nodes`, which come after their arguments. */
+function instructionsFor(nodes: Node[], isTable: (node: Node) => boolean, numberOf: (table: Node) => number): Instruction[] {
+  const numbers = new Map(nodes.map((node, k) => [node, k]));
+  return nodes.map((node) =>
+    isTable(node)
+      ? { op: "table", args: [numberOf(node)] }
+      : { op: node.op, args: node.args.map((arg) => numbers.get(arg)!) },
+  );
+}
+
+/** What kernels must do to work out a move, if its places are too many to store. Adds what that reads to `tables`. */
+export function computedMove(slots: Slots, move: Node, tables: Node[], thorough: boolean): Instruction[] | undefined {
+  const { places, table } = thorough ? IN_TESTS : { places: MOST_PLACES, table: LARGEST_TABLE };
+  if (slots.combinations(move.reads) <= places || !isKernelOperation(move.op)) return undefined;
+  const isTable = tableTest(slots, table);
+  const nodes = reachable([move], isTable);
+  if (nodes.length > MOST_INSTRUCTIONS) return undefined;
+  return instructionsFor(nodes, isTable, (node) => (tables.includes(node) ? tables.indexOf(node) : tables.push(node) - 1));
+}
+
 /**
  * Adds what must be tabulated to `tables`. With `thorough`, kernels compute all that they can,
  * however small the tables would be.
@@ -54,8 +82,7 @@ export function payoffOf(
   tables: Node[],
   thorough: boolean,
 ): Payoff {
-  const isTable = (node: Node): boolean =>
-    !isKernelOperation(node.op) || slots.combinations(node.reads) <= (thorough ? 1 : LARGEST_TABLE);
+  const isTable = tableTest(slots, thorough ? 1 : LARGEST_TABLE);
   const channels = written.map((node) => node && gathered(graph, slots, node, isTable));
   const given = [...channels, allowed].filter((node) => node !== undefined);
   const quicker = new Map<Node, Node>();
@@ -70,11 +97,7 @@ export function payoffOf(
   const roots = given.map((root) => quicker.get(root)!);
   const nodes = reachable(roots, isTable);
   const numbers = new Map(nodes.map((node, k) => [node, k]));
-  const instructions = nodes.map((node): Instruction =>
-    isTable(node)
-      ? { op: "table", args: [tables.push(node) - 1] }
-      : { op: node.op, args: node.args.map((arg) => numbers.get(arg)!) },
-  );
+  const instructions = instructionsFor(nodes, isTable, (node) => tables.push(node) - 1);
   const numberOf = (node?: Node): number | undefined => node && numbers.get(quicker.get(node)!);
   return {
     instructions,

@@ -153,11 +153,11 @@ export function planOf(
   const instant = formulas.some((stage) =>
     lengthsOf(model, stage).some(({ range }) => !(range.low > 0 && isFiniteRange(range))),
   );
-  const tables: Node[] = [];
+  const ofPayoffs: Node[] = [];
   const payoffs = formulas.map((stage) => {
     const { allows } = stage;
     const allowed = allows.value === 1 && !allows.open ? undefined : allows;
-    return payoffOf(graph, plain, channelsOf(model, stage, instant), allowed, tables, thorough);
+    return payoffOf(graph, plain, channelsOf(model, stage, instant), allowed, ofPayoffs, thorough);
   });
   const pairs = Math.max(...steps.map((step) => pairsIn(model, step)));
   const postDecisions =
@@ -175,9 +175,10 @@ export function planOf(
   const isLumped =
     !!alike && model.states.reduce((count, { domain }) => count * domain.size, 1) > MOST_FACTORED;
   const tied = listing ? jointActionsOf(model, listing, thorough) : [];
-  const { auxiliaries, slots, factors, summations, blocks, joint, stateOrder, sweepCost } =
+  const { auxiliaries, slots, factors, summations, blocks, tables, joint, stateOrder, sweepCost } =
     cheapestFactoring(model, payoffs, tied, {
       roots,
+      tables: ofPayoffs,
       postDecisions: ofMoves,
       thorough,
       nests,
@@ -241,7 +242,7 @@ export function planOf(
     joint,
     alike: alike?.alike,
     convolves: summations.some(({ convolution }) => convolution) || undefined,
-    tables: tables.map(({ reads }) => plain.of(reads)),
+    tables: tables.map(({ reads }) => slots.of(reads)),
     stateOrder,
     sweepCost,
     rowKeys: rowKeys.count,

@@ -49,7 +49,8 @@ export class ValueSets {
     if (value !== undefined) return [value];
     if (op === "variable") {
       const domain = variable!.role === "time" ? undefined : variable!.domain;
-      return domain && domain.size <= MOST_LISTED ? Array.from(domain.values) : undefined;
+      if (!domain || domain.size > MOST_LISTED) return undefined;
+      return [...domain.values, ...(variable!.partial ? [NaN] : [])];
     }
     const lists = args.map((arg) => this.lists.get(arg));
     if (!(op in operations) || !isNumeric(node) || lists.includes(undefined)) return undefined;

@@ -10,7 +10,7 @@ export const SECOND = 1e9;
 
 export const RATES = {
   /** One multiply-add in the factored engine's kernels, and one entry of a sweep over sparse rows. */
-  multiplyAdd: 0.15,
+  multiplyAdd: 0.11,
   sweptEntry: 1.4,
   /** How many times its own time a sweep takes with the solver's work, as fitted to whole solves of 22 models. */
   solver: { factored: 3.3, sparse: 2 },
@@ -100,7 +100,7 @@ export const MIXING = { crossings: 2, lifetimes: 5, mostOnRows: 120 };
 /** What filling a factor's table takes. */
 export function tableCost(
   rows: number,
-  { outcomes, entries }: { outcomes: number; entries: number },
+  { outcomes, entries, computed }: { outcomes: number; entries: number; computed?: object },
 ): number {
-  return rows * (RATES.outcome * outcomes + RATES.tableEntry * entries);
+  return computed ? 0 : rows * (RATES.outcome * outcomes + RATES.tableEntry * entries);
 }

@@ -149,6 +149,8 @@ export interface Factor {
   keeps?: boolean;
   /** Whether it makes no draw, so that its one target has one value. */
   sure?: boolean;
+  /** For a sure move on a grid whose table would be large: the last of these gives its value. */
+  computed?: Instruction[];
   /** Where it tells only a few kinds of decision apart, how many. */
   contexts?: number;
   /** Whether it follows a tail past 1e-12, where it may lead to states that do not exist. */
@@ -244,7 +246,7 @@ export interface Plan {
   alike?: Alike;
   /** Whether some factor adds up its draws by convolution. */
   convolves?: boolean;
-  /** The slots that each tabulated part of a payoff reads. */
+  /** The slots that each tabulated part of a payoff, or of a computed move, reads. */
   tables: number[][];
   /** The order of the states in the factored engine's vectors, as in `Numbering`. */
   stateOrder: number[];

@@ -33,8 +33,9 @@ export function fillClasses(arena: Arena, shape: Shape, steps: PlacedStep[]): vo
   for (const { classes, terms, source } of steps) {
     if (!classes) continue;
     const comparers = terms
-      .filter(({ parents }) => parents.includes(dimension))
-      .map(({ table }) => comparerOf(arena, shape, table, dimension));
+      .flatMap(({ table, operands }) => [table, ...operands.values()])
+      .filter(({ strides }) => strides.has(dimension))
+      .map((table) => comparerOf(arena, shape, table, dimension));
     const words = arena.words(classes.address, 2 * size);
     const splits = new Map(firsts.map((first) => [first, [] as number[]]));
     firsts = firsts.map((earlier, decision) => {

@@ -147,7 +147,7 @@ export class FactoredEngine implements Engine {
 
   private async load(time: number, isWhole: boolean, watch: Watch): Promise<void> {
     const { space, tables } = this;
-    const { instant, blocks } = space.program.plan;
+    const { instant, blocks, factors } = space.program.plan;
     this.time = time;
     this.stops = stopsOf(space, time);
     await watched(tables.fill(time, isWhole), "Filling tables", watch);
@@ -159,7 +159,7 @@ export class FactoredEngine implements Engine {
       stops: this.stops,
       discount: this.discount,
     });
-    audit(this, time, tables.hasStrayRows);
+    audit(this, time, tables.hasStrayRows || factors.some(({ computed }) => computed));
     for (const channel of instant ? [CHANNEL.duration, CHANNEL.divisor] : [])
       if (typeof blocks[0].payoff.channels[channel] === "number")
         refuseTimelessLoop(space, channel, await loopWithout(this, channel, watch));

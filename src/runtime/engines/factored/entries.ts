@@ -1,10 +1,11 @@
 // The code that goes through the entries of one row. The row of a step with several terms is never
 // stored: it is the product of theirs, and an outer term's outcome can pick the rows of inner ones.
 import { bitsFor, ENTRY_BYTES, FRAME, type PlacedTerm } from "./layout.js";
-import { isDefined } from "./payoff.js";
+import { closeness, computedBy, isDefined, select } from "./payoff.js";
 import { type Dimension, sizeOf } from "./steps.js";
 import {
   type Cursor,
+  type Cursors,
   get,
   i32,
   type Kernel,
@@ -16,11 +17,13 @@ import {
 } from "./wat.js";
 
 /** A term, with the cell of its table that belongs to the present row. */
-export type TermAt = Pick<PlacedTerm, "kind" | "summed" | "packed"> & { cell: Cursor };
+export type TermAt = Pick<PlacedTerm, "kind" | "summed" | "packed" | "computed" | "grid"> & { cell: Cursor };
 
 export interface Row {
   source: Cursor;
   terms: TermAt[];
+  /** The tables that computed places read. */
+  operands: Cursors;
   /** Whether a sure outcome that has a fault must spoil the sum, as other rows always do. */
   careful: boolean;
 }
@@ -64,7 +67,8 @@ function movedTo(kernel: Kernel, entry: Entry, dimension: Dimension, position: s
       : cursor;
   };
   const terms = entry.terms.map((term) => ({ ...term, cell: moved(term.cell) }));
-  return { ...entry, source: moved(entry.source), terms };
+  const operands = Object.entries(entry.operands).map(([key, cursor]) => [key, moved(cursor)]);
+  return { ...entry, source: moved(entry.source), terms, operands: Object.fromEntries(operands) };
 }
 
 function atPosition(kernel: Kernel, entry: Entry, { cell, summed: [target] }: TermAt): Entry {
@@ -92,9 +96,24 @@ function atEachValue(kernel: Kernel, entry: Entry, { cell, summed }: TermAt): En
   return split(kernel, entry, summed[0], weights);
 }
 
+/** As `FactorRow` places a value: on a grid point if it is that but for rounding, and held within the ends. */
+function placeOf(kernel: Kernel, { operands, careful }: Entry, { computed, grid, summed }: TermAt): string {
+  const value = computedBy(kernel, computed!, operands, careful);
+  const { low, step } = grid!;
+  const place = kernel.held(`(f64x2.div (f64x2.sub ${value} ${splat(low)}) ${splat(step)})`);
+  const nearest = kernel.held(`(f64x2.nearest ${place})`);
+  const gap = `(f64x2.mul (f64x2.abs (f64x2.sub ${place} ${nearest})) ${splat(step)})`;
+  const snapped = select(`(f64x2.le ${gap} ${closeness(`(f64x2.abs ${value})`)})`, nearest, place);
+  const top = splat(sizeOf(kernel.shape, summed) - 1);
+  const held = `(f64x2.pmin (f64x2.pmax ${snapped} ${splat(0)}) ${top})`;
+  // An infinite value is a fault too.
+  return `(f64x2.add ${held} (f64x2.sub ${value} ${value}))`;
+}
+
 /** The last grid point is the far end of the last interval, so that both corners exist. */
-function atPlace(kernel: Kernel, entry: Entry, { cell, summed: [target] }: TermAt): Entry {
-  const place = kernel.held(`(v128.load64_splat ${get(cell.at)})`);
+function atPlace(kernel: Kernel, entry: Entry, term: TermAt): Entry {
+  const [target] = term.summed;
+  const place = kernel.held(term.computed ? placeOf(kernel, entry, term) : `(v128.load64_splat ${get(term.cell.at)})`);
   const last = splat(sizeOf(kernel.shape, [target]) - 2);
   // An undefined place gives the last interval, and undefined weights.
   const below = kernel.held(`(f64x2.pmin ${last} (f64x2.floor ${place}))`);

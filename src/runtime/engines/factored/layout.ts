@@ -1,6 +1,6 @@
 // Where everything lies in memory. Each step works in vectors along some free dimensions, its
 // lanes, so these come last in what it reads; the step before writes them there, transposing as it goes.
-import type { Payoff } from "../../mdp/definition.js";
+import type { Instruction, Payoff } from "../../mdp/definition.js";
 import { blockOrder } from "../../mdp/numbering.js";
 import type { Program } from "../../mdp/program.js";
 import { enoughOf, lanesOf, lastIn, TILE, widestOf } from "./lanes.js";
@@ -42,6 +42,9 @@ export interface Tensor {
 export interface PlacedTerm extends Term {
   /** For each combination of its parents, where its row starts and ends, or else its weights or its one outcome. */
   table: Tensor;
+  /** For a computed place: the tables that it reads by their numbers, and its grid. */
+  operands: Map<number, Tensor>;
+  grid?: { low: number; step: number };
   /** Where later terms read its targets, an entry holds their positions, each from this bit of its offset. */
   packed?: Map<Dimension, number>;
 }
@@ -63,8 +66,9 @@ export interface BlockLayout {
   /** The states, from the one that changes slowest. */
   stateOrder: number[];
   payoff: Payoff;
-  /** The payoff's tables, by their numbers in the plan. */
+  /** The tables of the payoff and of the computed places, by their numbers in the plan. */
   tables: Map<number, Tensor>;
+  payoffTables: Map<number, Tensor>;
 }
 
 export interface Layout {
@@ -133,7 +137,7 @@ function sharedFirst({ input, shared }: Step): Dimension[] {
 
 /** Lays out one block. `table` gives room for a table, and the result says what a frame needs. */
 function layOutBlock(
-  { plan }: Program,
+  { plan, slots }: Program,
   shape: Shape,
   table: (dimensions: Dimension[], bytes?: number) => Tensor,
 ): [BlockLayout, number] {
@@ -148,6 +152,15 @@ function layOutBlock(
     return enoughOf(shape, order.filter((dimension) => free.includes(dimension)).reverse());
   };
   const lastLanes = nearestLanes(widestOf(shape, chains).at(-1)!, true, stateOrder);
+
+  const tables = new Map<number, Tensor>();
+  const tablesIn = (instructions: Instruction[], ...tails: Dimension[][]): Map<number, Tensor> => {
+    const numbers = instructions.flatMap(({ op, args }) => (op === "table" ? args : []));
+    for (const k of numbers.filter((own) => !tables.has(own)))
+      tables.set(k, table(lastIn(varying(shape, plan.tables[k]), ...tails)));
+    return new Map(numbers.map((k) => [k, tables.get(k)!]));
+  };
+  const payoffTables = tablesIn(payoff.instructions, lastLanes);
 
   // A tensor that is read as soon as it is written goes in one of two rooms by turns, which stay in the cache.
   const rooms: Tensor[][] = [[], []];
@@ -169,9 +182,11 @@ function layOutBlock(
       const terms = step.terms.map((term) => ({
         ...term,
         table: table(
-          lastIn(term.parents, outer, inner),
+          term.computed ? [] : lastIn(term.parents, outer, inner),
           term.kind === "dense" ? 8 * term.entries : 8,
         ),
+        operands: tablesIn(term.computed ?? [], outer, inner),
+        grid: term.computed && slots[~term.summed[0]].domain,
         packed: packedFor(shape, term, step),
       }));
       const classes = step.shared === undefined ? undefined : table([step.shared]);
@@ -184,12 +199,7 @@ function layOutBlock(
     for (const tensor of room) tensor.address = frameBytes;
     frameBytes += Math.max(0, ...room.map((tensor) => sizes.get(tensor)!));
   }
-  const tables = new Map(
-    payoff.instructions
-      .filter(({ op }) => op === "table")
-      .map(({ args: [k] }) => [k, table(lastIn(varying(shape, plan.tables[k]), lastLanes))]),
-  );
-  return [{ shape, outer, edges: placed, stateOrder, payoff, tables }, frameBytes];
+  return [{ shape, outer, edges: placed, stateOrder, payoff, tables, payoffTables }, frameBytes];
 }
 
 export function layOut(program: Program): Layout {

@@ -59,7 +59,9 @@ export class Operands {
     steps.forEach((step, edge) => {
       const { terms, classes } = step;
       cursors[`source ${edge}`] = this.source(kernel, step);
-      terms.forEach(({ table }, k) => {
+      terms.forEach(({ table, operands }, k) => {
+        for (const [number, { address, strides }] of operands)
+          cursors[`operand ${number}`] ??= this.cursor(kernel, i32(address), strides);
         cursors[`term ${edge} ${k}`] = this.cursor(kernel, i32(table.address), table.strides);
       });
       if (classes)
@@ -70,7 +72,7 @@ export class Operands {
 
   payoffTables(kernel: Kernel): Cursors {
     const cursors: Cursors = {};
-    for (const [k, { address, strides }] of this.layout.tables)
+    for (const [k, { address, strides }] of this.layout.payoffTables)
       cursors[`table${k}`] = this.cursor(kernel, i32(address), strides);
     return cursors;
   }
@@ -103,6 +105,9 @@ export function rowsOf(steps: PlacedStep[], cursors: Cursors, careful: boolean):
   return steps.map(({ terms }, edge) => ({
     source: cursors[`source ${edge}`],
     terms: terms.map((term, k) => ({ ...term, cell: cursors[`term ${edge} ${k}`] })),
+    operands: Object.fromEntries(
+      terms.flatMap(({ operands }) => [...operands.keys()].map((k) => [`table${k}`, cursors[`operand ${k}`]])),
+    ),
     careful,
   }));
 }

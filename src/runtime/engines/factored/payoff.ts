@@ -48,6 +48,19 @@ export interface PayoffValues {
   allowed?: string;
 }
 
+/** The value of the last of some instructions, which read no weight. Table `k` is at the cursor `table${k}`. */
+export function computedBy(kernel: Kernel, instructions: Instruction[], cursors: Cursors, careful: boolean): string {
+  const known: string[] = [];
+  for (const { op, args } of instructions) {
+    const value =
+      op === "table"
+        ? load(cursors[`table${args[0]}`], [new Map()])
+        : operation(kernel, op, args.map((k) => known[k]), careful);
+    known.push(kernel.held(value));
+  }
+  return known.at(-1)!;
+}
+
 /** The payoff's instructions, and more that end with the weighted sum of its channels. */
 function withWeights({ instructions, channels }: Payoff): Instruction[] {
   const all = [...instructions];

@@ -2,7 +2,7 @@
 // its factor's targets, and gains that factor's parents as dimensions. The first tensor is the values
 // of the block that the edge leads to, and the last has a number for each state and decision. Where
 // the tensors in between would be too large, one step sums several factors in nested loops.
-import type { Edge, Factor, JointAction, Stage } from "../../mdp/definition.js";
+import type { Edge, Factor, Instruction, JointAction, Stage } from "../../mdp/definition.js";
 
 /** A dimension is a slot's number; the next value of the state in slot k is dimension ~k. */
 export type Dimension = number;
@@ -36,6 +36,8 @@ export interface Term {
   entries: number;
   /** What its table holds: rows of entries, a weight for every value, one position, or one place between two grid points. */
   kind: "rows" | "dense" | "position" | "place";
+  /** Present where the kernels work the place out, so that the table is empty. */
+  computed?: Instruction[];
 }
 
 /** The terms of one step, outermost first. An auxiliary that one of them gives to a later one is no parent. */
@@ -130,7 +132,7 @@ export function dimensionOf(shape: Shape, to: number, target: number): Dimension
 }
 
 export function termOf(shape: Shape, to: number, factor: number): Term {
-  const { targets, parents, entries, sure } = shape.factors[factor];
+  const { targets, parents, entries, sure, computed } = shape.factors[factor];
   const summed = targets.flatMap((target) => dimensionOf(shape, to, target) ?? []);
   // A weight of 0 would not hide the undefined sums at an auxiliary's impossible values.
   const isDense =
@@ -143,6 +145,7 @@ export function termOf(shape: Shape, to: number, factor: number): Term {
     summed,
     parents: varying(shape, parents),
     entries,
+    computed,
     kind: !sure ? (isDense ? "dense" : "rows") : entries > 1 ? "place" : "position",
   };
 }

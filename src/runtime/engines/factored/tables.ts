@@ -96,9 +96,9 @@ export class Tables {
             yield* term.kind === "rows"
               ? this.fillRows(shape, to, term, source, start())
               : this.fillCells(shape, to, term, start());
-      for (const { steps } of edges) fillClasses(this.arena, shape, steps);
       for (const [table, tensor] of tables)
         if (isDue(plan.tables[table])) yield* this.fillPayoff(table, tensor, start());
+      for (const { steps } of edges) fillClasses(this.arena, shape, steps);
     }
   }
 
@@ -150,6 +150,8 @@ export class Tables {
     x: Point,
   ): Generator<number, void> {
     const { program, arena } = this;
+    this.longest.set(term, term.entries);
+    if (term.computed) return;
     const { address, strides } = term.table;
     const slots = [...strides.keys()];
     const odometer = new Odometer(program, slots, x, program.jointSettings);
@@ -178,7 +180,6 @@ export class Tables {
       }
       if (k % WORK_BETWEEN_PAUSES === 0) yield k / count;
     }
-    this.longest.set(term, term.entries);
   }
 
   private *fillRows(

@@ -14,8 +14,10 @@ import {
 export const WRITE = 2;
 const CALL = 200;
 /** What reading a table within nested loops costs, and what finding a state's decision does. */
-const LOOKUP = 4;
+const LOOKUP = 3;
 const DECIDING = 10;
+/** Placing a computed value on its grid takes as long as this many of its instructions, and three of those as a lookup. */
+const PLACING = 16;
 /** How many times dearer a multiply-add is without lanes. */
 const SCALAR = 3;
 /** What gathering its lanes one by one adds to a step, as measured on a perishable stock. */
@@ -28,9 +30,9 @@ const WORTH_LISTING = 8;
 /** What going through the nested tables of one row costs. */
 function walkOf({ terms }: Sum): number {
   let [visits, lookups] = [1, 0];
-  for (const { kind, entries } of terms.length > 1 ? terms : []) {
+  for (const { kind, entries, computed } of terms) {
     if (kind === "rows") visits *= entries;
-    lookups += visits;
+    lookups += visits * (computed ? (PLACING + computed.length) / 3 : Number(terms.length > 1));
   }
   return LOOKUP * lookups;
 }
