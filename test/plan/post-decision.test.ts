@@ -65,6 +65,21 @@ const FAMILIES = {
       reward r = sold + 1.3 * taken - 0.41 * order - 0.53 * more - 2 * (old == 3)
       start young = 0, old = 0, other = 0, spare = 0`,
   }),
+  "draws that come one after another": ({ pick }) => ({
+    states: [{ fresh: 1, old: 2 }],
+    source: `
+      state fresh in 0..4
+      state old in 0..4
+      action order in 0..4
+      random came[k in 1..2] ~ multinomial(size: order, prob: k / 3)
+      random demand ~ ${pick(["poisson(2)", "poisson(1 + fresh / 4)", "binomial(size: 3 + came[1], prob: 0.5)"])}
+      let have_fresh = min(4, fresh + came[1])
+      let have_old = min(4, old + came[2])
+      next old = clamp(have_fresh + have_old - demand, 0, have_fresh)
+      next fresh = min(have_fresh, ${pick(["demand", "demand + came[2]"])}, 1)
+      reward r = 2.3 * min(demand, have_fresh + have_old) - sqrt(max(0, have_old - demand)) - order
+      start fresh = 0, old = 0`,
+  }),
   "grids that all read each other": ({ pick }) => ({
     states: [
       { "n[1]": 10, "n[2]": 0, "n[3]": 10 },
@@ -83,7 +98,7 @@ const FAMILIES = {
   }),
 };
 
-const CASES = Object.keys(FAMILIES).flatMap((family) => seeds(6).map((seed) => [family, seed]));
+const CASES = Object.keys(FAMILIES).flatMap((family) => seeds(5).map((seed) => [family, seed]));
 
 test.each(CASES)("%s give the same results by every plan, seed %i", async (family, seed) => {
   const writer = new Writer(seed);

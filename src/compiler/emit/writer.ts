@@ -4,7 +4,7 @@ import type { Planned } from "../plan/plan.js";
 import { Domain } from "../../base/values/domain.js";
 import { Block, type Surroundings } from "./block.js";
 import { numberText, operationText } from "./expressions.js";
-import { meanText } from "./loops.js";
+import { meanDeclaration } from "./means.js";
 import { Names } from "./names.js";
 
 /** What the generated functions share: names, constants computed once, and the sums behind `expected`. */
@@ -78,16 +78,7 @@ export class Writer {
 
   private expectation(node: Node): string {
     return this.helper(node, `expected ${node.args[0].name ?? ""}`, (name) => {
-      const signature = this.typed ? `(x: ${this.typeName("Point")}): number` : "(x)";
-      const mean = this.planned.expectation(node);
-      const body = meanText(this, mean);
-      if (!mean.key) return `function ${name}${signature} ${body}`;
-      const { nodes, count } = mean.key;
-      const block = new Block(this.inFunction, nodes);
-      block.declareReady();
-      const stores = nodes.map((own, k) => `key[${k}] = ${block.textOf(own)};`);
-      const keyAt = `(x, key) => {\n${[...block.lines, ...stores].join("\n")}\n}`;
-      return `const ${name} = ${this.library("remembered")}(${nodes.length}, ${count}, ${keyAt}, (x) => ${body});`;
+      return meanDeclaration(this, name, this.planned.expectation(node));
     });
   }
 

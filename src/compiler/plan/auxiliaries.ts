@@ -115,7 +115,9 @@ export function candidatesOf(model: Model, roots: Node[]): Candidates {
     });
   const draws = shared.filter(({ op }) => op === "draw");
   const nameOf = ({ name }: Node): string => splitName(name ?? "").name;
-  const families = [...new Set(draws.map(nameOf))].map((name) => made(draws.filter((draw) => nameOf(draw) === name)));
+  const families = [...new Set(draws.map(nameOf))].map((name) =>
+    made(draws.filter((draw) => nameOf(draw) === name)),
+  );
   return { families, draws: made(draws), values: made(values), totals: made(totals) };
 }
 

@@ -1,7 +1,12 @@
 // A local search for the auxiliaries that make one stage cheapest.
 import type { Model } from "../model/model.js";
 import { isExpectation, type Node, reachable } from "../model/node.js";
-import { type Auxiliary, type Candidates, postDecisionAuxiliary, rewritten } from "./auxiliaries.js";
+import {
+  type Auxiliary,
+  type Candidates,
+  postDecisionAuxiliary,
+  rewritten,
+} from "./auxiliaries.js";
 import type { Factoring } from "./factoring.js";
 import { PostDecisions } from "./post-decision.js";
 
@@ -51,8 +56,16 @@ export class AuxiliaryChoice {
     const { graph } = this.model;
     const nodes = reachable(this.roots, isExpectation);
     const sorted = auxiliaries.toSorted((a, b) => a.node.id - b.node.id);
-    const originals = new Map(rewritten(graph, nodes, sorted).next.map((node, k) => [node, nodes[k]]));
-    const finder = sorted.length === 0 ? postDecisions : new PostDecisions(this.model, sorted.map(({ variable }) => variable));
+    const originals = new Map(
+      rewritten(graph, nodes, sorted).next.map((node, k) => [node, nodes[k]]),
+    );
+    const finder =
+      sorted.length === 0
+        ? postDecisions
+        : new PostDecisions(
+            this.model,
+            sorted.map(({ variable }) => variable),
+          );
     const byFactor = factoring.factors.flatMap((factor, k) => {
       if ((factor.stage ?? 0) !== stage || factor.sure) return [];
       const own = [...finder.of(factoring.summations[k].roots).values].flatMap(([value, set]) => {
@@ -73,7 +86,8 @@ export class AuxiliaryChoice {
     for (const auxiliary of [...values, ...totals]) this.byNode.set(auxiliary.node, auxiliary);
     // Sharing one draw gains nothing while another still ties the same states together.
     const apart = families.length <= MOST_FAMILIES ? families : [];
-    for (const random of [[], draws, totals, ...apart]) this.considerWithValues(random, postDecisions);
+    for (const random of [[], draws, totals, ...apart])
+      this.considerWithValues(random, postDecisions);
     for (const value of values) {
       const before = this.taken;
       this.consider([...before, value]);

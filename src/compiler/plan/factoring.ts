@@ -250,7 +250,9 @@ function factoringWith(
   const withMove = (factor: Factor, { roots: [move] }: Summation): Factor => {
     const { grid, domain } = states[factor.targets[0]] ?? {};
     const isPlaced = factor.sure && grid && domain.step > 0 && domain.size > 1 && !model.believed;
-    return isPlaced ? { ...factor, computed: computedMove(slots, move, tables, search.thorough) } : factor;
+    return isPlaced
+      ? { ...factor, computed: computedMove(slots, move, tables, search.thorough) }
+      : factor;
   };
   const added = {
     factors: order.map((k) => withMove(found.factors[k], found.summations[k])),
@@ -261,7 +263,9 @@ function factoringWith(
   const rowsOf = ({ parents }: Factor): number => rowCount({ sizes: slots.sizes, joint }, parents);
   const filling = added.factors.reduce(
     (sum, factor) => sum + tableCost(rowsOf(factor), factor),
-    tables.slice(earlier.tables.length).reduce((sum, { reads }) => sum + RATES.outcome * slots.combinations(reads), 0),
+    tables
+      .slice(earlier.tables.length)
+      .reduce((sum, { reads }) => sum + RATES.outcome * slots.combinations(reads), 0),
   );
   const factors = [...earlier.factors, ...added.factors];
   const block =
@@ -276,7 +280,10 @@ function factoringWith(
   const sweeping = USUAL.sweeps * RATES.solver.factored * RATES.multiplyAdd * block.cost;
   const bytes = added.factors
     .filter(({ computed }) => !computed)
-    .reduce((sum, factor) => sum + rowsOf(factor) * (8 + (factor.sure ? 0 : 12 * factor.entries)), 0);
+    .reduce(
+      (sum, factor) => sum + rowsOf(factor) * (8 + (factor.sure ? 0 : 12 * factor.entries)),
+      0,
+    );
   return {
     auxiliaries,
     slots,

@@ -51,7 +51,11 @@ function tableTest(slots: Slots, largest: number): (node: Node) => boolean {
 }
 
 /** One for each of the `nodes`, which come after their arguments. */
-function instructionsFor(nodes: Node[], isTable: (node: Node) => boolean, numberOf: (table: Node) => number): Instruction[] {
+function instructionsFor(
+  nodes: Node[],
+  isTable: (node: Node) => boolean,
+  numberOf: (table: Node) => number,
+): Instruction[] {
   const numbers = new Map(nodes.map((node, k) => [node, k]));
   return nodes.map((node) =>
     isTable(node)
@@ -61,13 +65,20 @@ function instructionsFor(nodes: Node[], isTable: (node: Node) => boolean, number
 }
 
 /** What kernels must do to work out a move, if its places are too many to store. Adds what that reads to `tables`. */
-export function computedMove(slots: Slots, move: Node, tables: Node[], thorough: boolean): Instruction[] | undefined {
+export function computedMove(
+  slots: Slots,
+  move: Node,
+  tables: Node[],
+  thorough: boolean,
+): Instruction[] | undefined {
   const { places, table } = thorough ? IN_TESTS : { places: MOST_PLACES, table: LARGEST_TABLE };
   if (slots.combinations(move.reads) <= places || !isKernelOperation(move.op)) return undefined;
   const isTable = tableTest(slots, table);
   const nodes = reachable([move], isTable);
   if (nodes.length > MOST_INSTRUCTIONS) return undefined;
-  return instructionsFor(nodes, isTable, (node) => (tables.includes(node) ? tables.indexOf(node) : tables.push(node) - 1));
+  return instructionsFor(nodes, isTable, (node) =>
+    tables.includes(node) ? tables.indexOf(node) : tables.push(node) - 1,
+  );
 }
 
 /**

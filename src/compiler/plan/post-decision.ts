@@ -3,7 +3,14 @@
 import type { Domain } from "../../base/values/domain.js";
 import type { Graph } from "../model/graph.js";
 import type { Model } from "../model/model.js";
-import { isExpectation, isNumeric, type Node, reachable, readsOf, type Variable } from "../model/node.js";
+import {
+  isExpectation,
+  isNumeric,
+  type Node,
+  reachable,
+  readsOf,
+  type Variable,
+} from "../model/node.js";
 import { Slots } from "./slots.js";
 import { type SignedTerm, sumOf, termsOf } from "./sums.js";
 import { ValueSets } from "./value-sets.js";
@@ -45,12 +52,16 @@ export class PostDecisions {
   private readonly known: bigint;
 
   /** The `auxiliaries` count as known, so that a value may also follow some of the draws. */
-  constructor(private readonly model: Model, auxiliaries: Variable[] = []) {
+  constructor(
+    private readonly model: Model,
+    auxiliaries: Variable[] = [],
+  ) {
     const { states, actions, time, graph } = model;
     this.slots = new Slots(model, auxiliaries);
     this.sets = new ValueSets(this.slots);
     this.known =
-      [...states, ...actions, time, ...auxiliaries].reduce((bits, { bit }) => bits | bit, 0n) & ~graph.random;
+      [...states, ...actions, time, ...auxiliaries].reduce((bits, { bit }) => bits | bit, 0n) &
+      ~graph.random;
   }
 
   private isKnown({ reads }: Node): boolean {

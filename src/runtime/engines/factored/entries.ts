@@ -17,7 +17,9 @@ import {
 } from "./wat.js";
 
 /** A term, with the cell of its table that belongs to the present row. */
-export type TermAt = Pick<PlacedTerm, "kind" | "summed" | "packed" | "computed" | "grid"> & { cell: Cursor };
+export type TermAt = Pick<PlacedTerm, "kind" | "summed" | "packed" | "computed" | "grid"> & {
+  cell: Cursor;
+};
 
 export interface Row {
   source: Cursor;
@@ -97,7 +99,11 @@ function atEachValue(kernel: Kernel, entry: Entry, { cell, summed }: TermAt): En
 }
 
 /** As `FactorRow` places a value: on a grid point if it is that but for rounding, and held within the ends. */
-function placeOf(kernel: Kernel, { operands, careful }: Entry, { computed, grid, summed }: TermAt): string {
+function placeOf(
+  kernel: Kernel,
+  { operands, careful }: Entry,
+  { computed, grid, summed }: TermAt,
+): string {
   const value = computedBy(kernel, computed!, operands, careful);
   const { low, step } = grid!;
   const place = kernel.held(`(f64x2.div (f64x2.sub ${value} ${splat(low)}) ${splat(step)})`);
@@ -113,7 +119,9 @@ function placeOf(kernel: Kernel, { operands, careful }: Entry, { computed, grid,
 /** The last grid point is the far end of the last interval, so that both corners exist. */
 function atPlace(kernel: Kernel, entry: Entry, term: TermAt): Entry {
   const [target] = term.summed;
-  const place = kernel.held(term.computed ? placeOf(kernel, entry, term) : `(v128.load64_splat ${get(term.cell.at)})`);
+  const place = kernel.held(
+    term.computed ? placeOf(kernel, entry, term) : `(v128.load64_splat ${get(term.cell.at)})`,
+  );
   const last = splat(sizeOf(kernel.shape, [target]) - 2);
   // An undefined place gives the last interval, and undefined weights.
   const below = kernel.held(`(f64x2.pmin ${last} (f64x2.floor ${place}))`);

@@ -6,7 +6,13 @@ import type { Program } from "../../mdp/program.js";
 import { FactorRow } from "../../mdp/row.js";
 import { RowStore } from "../row-store.js";
 import { distinctRows } from "../size.js";
-import { type BlockLayout, ENTRY_BYTES, layOut, type PlacedStep, type PlacedTerm } from "./layout.js";
+import {
+  type BlockLayout,
+  ENTRY_BYTES,
+  layOut,
+  type PlacedStep,
+  type PlacedTerm,
+} from "./layout.js";
 import { type Shape, sizeOf, sumOf } from "./steps.js";
 import { workOf } from "./work.js";
 
@@ -33,16 +39,25 @@ interface Rows {
   distinct: number;
 }
 
-function sampled(program: Program, shape: Shape, term: PlacedTerm, tries: number): Rows | undefined {
+function sampled(
+  program: Program,
+  shape: Shape,
+  term: PlacedTerm,
+  tries: number,
+): Rows | undefined {
   const { slots, plan, equations, definition } = program;
   const { targets, parents, lasts } = plan.factors[term.factor];
-  const row = new FactorRow(targets.map((slot) => slots[slot]), []);
+  const row = new FactorRow(
+    targets.map((slot) => slots[slot]),
+    [],
+  );
   const sink = lasts ? new Discounting(row, 1) : row;
   const [x, uniform, store] = [program.point(), new Streams(1).stream(0), new RowStore()];
   const timesMet: number[] = [];
   let [entries, filled] = [0, 0];
   for (let tried = 0; tried < tries; tried++) {
-    for (const slot of parents) x[slot] = slots[slot].domain.at(Math.floor(uniform() * slots[slot].domain.size));
+    for (const slot of parents)
+      x[slot] = slots[slot].domain.at(Math.floor(uniform() * slots[slot].domain.size));
     if (definition.stages) x[0] = shape.block;
     row.clear();
     equations.factors[term.factor](x, sink);
@@ -53,7 +68,10 @@ function sampled(program: Program, shape: Shape, term: PlacedTerm, tries: number
     timesMet[number] = (timesMet[number] ?? 0) + 1;
   }
   if (filled === 0) return undefined;
-  return { length: Math.max(1, entries / filled), distinct: distinctRows(timesMet, sizeOf(shape, term.parents)) };
+  return {
+    length: Math.max(1, entries / filled),
+    distinct: distinctRows(timesMet, sizeOf(shape, term.parents)),
+  };
 }
 
 function estimated(program: Program): FactoredEstimate {
@@ -76,7 +94,12 @@ function estimated(program: Program): FactoredEstimate {
   for (const { shape, edges, outer, payoff } of blocks) {
     const chains = edges.map(({ steps }) => steps);
     planned += workOf(shape, chains, outer, payoff).sweep;
-    operations += workOf(shape, chains.map((steps) => steps.map((step) => measured(shape, step))), outer, payoff).sweep;
+    operations += workOf(
+      shape,
+      chains.map((steps) => steps.map((step) => measured(shape, step))),
+      outer,
+      payoff,
+    ).sweep;
   }
   const cellsIn = ({ shape, tables }: BlockLayout): number =>
     [...tables.values()].reduce((sum, { strides }) => sum + sizeOf(shape, [...strides.keys()]), 0);

@@ -106,7 +106,9 @@ export function rowsOf(steps: PlacedStep[], cursors: Cursors, careful: boolean):
     source: cursors[`source ${edge}`],
     terms: terms.map((term, k) => ({ ...term, cell: cursors[`term ${edge} ${k}`] })),
     operands: Object.fromEntries(
-      terms.flatMap(({ operands }) => [...operands.keys()].map((k) => [`table${k}`, cursors[`operand ${k}`]])),
+      terms.flatMap(({ operands }) =>
+        [...operands.keys()].map((k) => [`table${k}`, cursors[`operand ${k}`]]),
+      ),
     ),
     careful,
   }));

@@ -49,13 +49,23 @@ export interface PayoffValues {
 }
 
 /** The value of the last of some instructions, which read no weight. Table `k` is at the cursor `table${k}`. */
-export function computedBy(kernel: Kernel, instructions: Instruction[], cursors: Cursors, careful: boolean): string {
+export function computedBy(
+  kernel: Kernel,
+  instructions: Instruction[],
+  cursors: Cursors,
+  careful: boolean,
+): string {
   const known: string[] = [];
   for (const { op, args } of instructions) {
     const value =
       op === "table"
         ? load(cursors[`table${args[0]}`], [new Map()])
-        : operation(kernel, op, args.map((k) => known[k]), careful);
+        : operation(
+            kernel,
+            op,
+            args.map((k) => known[k]),
+            careful,
+          );
     known.push(kernel.held(value));
   }
   return known.at(-1)!;

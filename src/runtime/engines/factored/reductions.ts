@@ -1,6 +1,7 @@
 // What a fused kernel keeps of each Q-value: the greatest, the decision that has it, or whether it is faulty.
 import { HEADER } from "./layout.js";
 import { closeness, isDefined, isTrue, type PayoffValues, select } from "./payoff.js";
+import { sizeOf } from "./steps.js";
 import {
   type Cursor,
   type Cursors,
@@ -12,6 +13,9 @@ import {
   splatAt,
   type Vector,
 } from "./wat.js";
+
+/** From this many, a branch that passes over most of them pays for the times that it is guessed wrong. */
+const MANY_DECISIONS = 32;
 
 function ifAllowed(qValue: string, { allowed }: PayoffValues): string {
   return allowed ? select(isTrue(allowed), qValue, splat("-inf")) : qValue;
@@ -62,17 +66,31 @@ function storeCodes(kernel: Kernel, choices: Cursor, vector: Vector, codes: stri
   );
 }
 
-/** Decisions do not come in declared order, so a tie goes to the smaller code. */
 function keepChoice(
   kernel: Kernel,
-  { out, choices, code }: Cursors,
+  tile: Cursors,
   vector: Vector,
   given: string,
   payoff: PayoffValues,
 ): void {
-  const [qValue, held] = [ifAllowed(given, payoff), load(out, vector)].map((value) =>
+  const [qValue, held] = [ifAllowed(given, payoff), load(tile.out, vector)].map((value) =>
     kernel.held(value),
   );
+  // Among many decisions, few come near the best so far.
+  if (sizeOf(kernel.shape, kernel.shape.actions) < MANY_DECISIONS)
+    return compare(kernel, tile, vector, qValue, held);
+  const isNear = `(f64x2.ge (f64x2.add ${qValue} (f64x2.add ${splatAt(HEADER.tie)} ${splatAt(HEADER.tie)})) ${held})`;
+  kernel.when(`(v128.any_true ${isNear})`, () => compare(kernel, tile, vector, qValue, held));
+}
+
+/** Decisions do not come in declared order, so a tie goes to the smaller code. */
+function compare(
+  kernel: Kernel,
+  { out, choices, code }: Cursors,
+  vector: Vector,
+  qValue: string,
+  held: string,
+): void {
   const tie = kernel.held(
     `(f64x2.pmin ${splatAt(HEADER.tie)} ${closeness(`(f64x2.abs ${qValue})`)})`,
   );
