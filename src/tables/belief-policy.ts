@@ -1,7 +1,8 @@
 // A policy over beliefs in two readable forms: thresholds on one weight, and a small graph.
 import type { Witness } from "../base/diagnostics/diagnostic.js";
 import type { AlphaVectors } from "../runtime/beliefs/alpha-vectors.js";
-import { afterSignal, type Kernels, type Signal } from "../runtime/beliefs/kernel.js";
+import type { Kernels } from "../runtime/beliefs/kernel.js";
+import type { Signals } from "../runtime/beliefs/signals.js";
 import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import type { Program } from "../runtime/mdp/program.js";
@@ -59,12 +60,18 @@ export interface GraphNode {
   next: { seen: Witness; node: number }[];
 }
 
-export function seenIn(program: Program, kernels: Kernels, { values }: Signal): Witness {
+export function seenIn(
+  program: Program,
+  kernels: Kernels,
+  signals: Signals,
+  signal: number,
+): Witness {
   const { states, slots } = program;
   const shown = kernels.seen.map((id, k) => {
-    if (id < states.length) return [slots[id].name, slots[id].domain.show(values[k])];
+    const value = signals.value(signal, k);
+    if (id < states.length) return [slots[id].name, slots[id].domain.show(value)];
     const { name, domain } = readingsOf(program)[id - states.length];
-    return [name, domain ? new Domain(domain).show(values[k]) : values[k]];
+    return [name, domain ? new Domain(domain).show(value) : value];
   });
   return Object.fromEntries(shown);
 }
@@ -149,14 +156,14 @@ export function graphFrom(
   const nodes: GraphNode[] = [];
   for (const belief of beliefs) {
     if (beliefs.length > MOST.beliefs || actions.length === 0) return undefined;
-    const qValues = vectors.qValues(pomdp.get(0), belief);
-    const { decision, branches } = actions[qValues.indexOf(Math.max(...qValues))];
-    const next = branches.flatMap(({ signal }) => {
-      const after = new Float64Array(belief.length);
-      return afterSignal(signal, belief, after) > 0
-        ? [{ seen: seenIn(program, kernels, signal), node: numberOf(normalised(after)) }]
-        : [];
-    });
+    const { decision, seen } = actions[vectors.choose(0, pomdp.get(0), belief).best];
+    const next: GraphNode["next"] = [];
+    seen.signals.forEach(belief, (signal, after) =>
+      next.push({
+        seen: seenIn(program, kernels, seen.signals, signal),
+        node: numberOf(normalised(after)),
+      }),
+    );
     nodes.push({
       action: actionOf(program, x, decision),
       repeats: 1,

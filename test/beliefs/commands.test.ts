@@ -140,9 +140,9 @@ describe.concurrent("beliefs in the other commands", () => {
     expectNear(+rows[2].value, 1.6, 1e-6);
   });
 
-  test("solve says when a continuous observation is read by ranges", async () => {
+  test("solve says that a grid of beliefs reads a continuous observation by ranges", async () => {
     here.write("read.mdp", `${coin}\nobserve y ~ normal(mean: p, sd: 1)`);
-    expect((await here.mdpc("solve read.mdp")).stdout).toContain("`y` only by ranges");
+    expect((await here.mdpc("solve read.mdp --points 5")).stdout).toContain("`y` only by ranges");
   });
 
   test("evaluate says when the unknowns are drawn afresh", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
-import { afterSignal, Kernels } from "../../src/runtime/beliefs/kernel.js";
+import { Kernels } from "../../src/runtime/beliefs/kernel.js";
 import { Simplex } from "../../src/runtime/beliefs/simplex.js";
 import { Tracking } from "../../src/runtime/beliefs/tracking.js";
 import { Program } from "../../src/runtime/mdp/program.js";
@@ -40,26 +40,24 @@ test.each(Object.entries(MODELS))("the weights are a martingale with %s", async 
   const { beliefs, states, actions } = program;
   const simplex = new Simplex(beliefs.size, 5);
   const slots = [...states, ...actions];
-  const [x, after] = [program.point(), new Float64Array(beliefs.size)];
+  const x = program.point();
   let moved = 0;
-  // The second folds rare signals into their neighbours, as large grids do.
-  for (const rarest of [undefined, 1e-4]) {
-    const kernels = new Kernels(program, new Tracking(beliefs), 0, { rarest });
+  // The second folds rare signals into their neighbours, as large grids do, and the third is the upper bound's.
+  for (const options of [{}, { rarest: 1e-4 }, { isInformed: true }]) {
+    const kernels = new Kernels(program, new Tracking(beliefs), 0, options);
     for (let combination = 0; combination < program.combinations(slots); combination++) {
       program.assign(x, slots, combination);
       for (const belief of someBeliefs(beliefs.size)) {
         const before = beliefs.ofHypotheses(belief);
         const [exact, gridded] = [0, 1].map(() => new Float64Array(beliefs.size));
-        for (const signal of kernels.at(x)) {
-          const chance = afterSignal(signal, belief, after);
-          if (chance === 0) continue;
+        kernels.at(x).forEach(belief, (_, after, chance) => {
           moved += chance * Math.abs(beliefs.ofHypotheses(after)[0] / chance - before[0]);
           after.forEach((weight, j) => (exact[j] += weight));
           for (let k = 0, count = simplex.split(after, chance); k < count; k++)
             simplex
               .point(simplex.vertices[k])
               .forEach((weight, j) => (gridded[j] += chance * simplex.shares[k] * weight));
-        }
+        });
         for (const mean of [exact, gridded])
           beliefs.ofHypotheses(mean).forEach((weight, h) => expectNear(weight, before[h], 1e-9));
       }

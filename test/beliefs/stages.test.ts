@@ -89,9 +89,9 @@ describe("what is seen of a step", () => {
     const [even, decay] = [Math.log(4) / 0.75, -Math.log(0.8)];
     const after = (rate, from) => (rate / (rate + decay)) * Math.exp(-(rate + decay) * from);
     const exact = (after(1, 0) - after(1, even) + after(0.25, even)) / 2;
-    const { value } = await solved(timed(lines));
-    expect(value).toBeLessThan(exact + 1e-9);
-    expectNear(value, exact, 1e-3);
+    const solution = await solved(timed(lines));
+    expectEnclosed(solution, exact, "the value", 1e-9);
+    expectNear(solution.value, exact, 1e-3);
   });
 
   test("teaches a simulated manager too", async () => {

@@ -192,8 +192,8 @@ describe("what cannot be trusted", async () => {
   ])("looser %s are not passed off as converged, and can be carried on", async (_, model) => {
     const { run } = commandsIn({ "m.mdp": model });
     const loose = await run("solve m.mdp --tolerance 0.2 --save m.solution");
-    const taken = await run("solve m.mdp --load m.solution");
-    expect(taken).toMatchObject({ converged: false, lower: loose.lower, upper: loose.upper });
+    const taken = await run("solve m.mdp --load m.solution --tolerance 1e-6");
+    expect(taken).toMatchObject({ converged: false, lower: loose.lower });
     expect(taken.diagnostics.map(({ code }) => code)).toEqual(["stopped-short", "saved"]);
     expect((await run("solve m.mdp --load m.solution --tolerance 0.2")).converged).toBe(true);
     expect(await run("solve m.mdp --save m.solution")).toMatchObject({

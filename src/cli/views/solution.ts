@@ -110,7 +110,11 @@ function summaryText({ solved }: SolveOutcome): string {
       "They leave out the grid's own error: see whether more --points move the value.",
     );
   }
-  const ranged = strategy.table ? [] : rangedObservations(program);
+  if (strategy.isRough)
+    lines.push(
+      "Solving ended once the bounds were within 1% of the value. A --tolerance asks for closer ones.",
+    );
+  const ranged = strategy.grid ? rangedObservations(program) : [];
   if (ranged.length > 0)
     lines.push(
       `The plan reads ${listed(ranged)} only by ranges. The exact readings may earn a little more, which \`simulate\` shows.`,

@@ -1,5 +1,6 @@
 // The likelihood of what is seen after a step. Each seen quantity is discrete, or a + b * w for a
 // continuous draw w of its own, whose distribution the runtime then conditions on what was seen.
+import type { Distribution } from "../../base/math/distribution.js";
 import type { Graph } from "../model/graph.js";
 import type { Model, Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
@@ -10,6 +11,7 @@ import { alternatives } from "./outcomes.js";
 import type { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
 import { STEPWISE } from "./stakes.js";
+import type { Target } from "./usage.js";
 
 const hasRule = ({ op }: Node): boolean => op === "nodes" || op === "quantiles";
 
@@ -65,6 +67,49 @@ function affineIn(graph: Graph, root: Node, draw: Node): [Node, Node] | undefine
   return forms.get(root);
 }
 
+/**
+ * The likelihood is smooth in only one draw, and has a bump for each point of the others' rules.
+ * Those overlap most if that one spreads `root` most, where that can be told beforehand.
+ */
+function widestFirst(graph: Graph, root: Node, draws: Node[]): Node[] {
+  if (draws.length < 2) return draws;
+  const widths = draws.map((draw) => {
+    const [slope, own] = [
+      affineIn(graph, root, draw)?.[1].range,
+      draw.args[0].value as Distribution,
+    ];
+    if (!slope) return 0;
+    return own ? Math.max(-slope.low, slope.high) * (own.quantile(0.75) - own.quantile(0.25)) : NaN;
+  });
+  if (!widths.every(Number.isFinite)) return draws;
+  return draws.toSorted((a, b) => widths[draws.indexOf(b)] - widths[draws.indexOf(a)]);
+}
+
+/** `root` with the normal draws that it adds up made one, which is exact. None may be among the `shared`. */
+function withOneNormal(graph: Graph, root: Node, shared: bigint): Node {
+  const familyOf = ({ args: [given] }: Node): Node => (hasRule(given) ? given.args[0] : given);
+  const normals = continuousSources(root).filter(
+    (draw) => familyOf(draw).op === "normal" && !(draw.variable!.bit & shared),
+  );
+  if (normals.length < 2) return root;
+  const bits = normals.reduce((all, { variable }) => all | variable!.bit, 0n);
+  const plus = (a: Node, b: Node, c: Node): Node =>
+    graph.apply("add", [a, graph.apply("multiply", [b, c])]);
+  let [centre, variance, count] = [root, graph.constant(0), 0];
+  let last = normals[0];
+  for (const draw of normals) {
+    const form = affineIn(graph, centre, draw);
+    const [mean, sd] = familyOf(draw).args;
+    if (!form || readsOf([form[1], mean, sd]) & bits) continue;
+    const spread = graph.apply("multiply", [form[1], sd]);
+    [centre, variance, last] = [plus(...form, mean), plus(variance, spread, spread), draw];
+    count++;
+  }
+  if (count < 2) return root;
+  const standard = graph.apply("normal", [graph.constant(0), graph.constant(1)]);
+  return plus(centre, graph.apply("sqrt", [variance]), graph.draw(last.variable!, standard));
+}
+
 function withoutRules(graph: Graph, distribution: Node): Node {
   return graph.substitute(
     [distribution],
@@ -88,9 +133,21 @@ interface Likelihood {
   summation: Summation;
 }
 
+/** The discount is a target so that a continuous draw is integrated for it, and not only for the mean. */
+function timingOf({ graph, objective }: Model, duration?: Node): Node[] {
+  return duration
+    ? [graph.apply("power", [objective?.discount ?? graph.constant(1), duration]), duration]
+    : [];
+}
+
 /** With a `duration`, each outcome ends with the step's discount and that duration. */
-function likelihoodOf(model: Model, members: Seen[], duration?: Node): Likelihood {
-  const { graph, states, objective } = model;
+function likelihoodOf(model: Model, given: Seen[], duration?: Node): Likelihood {
+  const { graph, states } = model;
+  const members = given.map((member) => {
+    const others = given.flatMap((other) => (other === member ? [] : other.node));
+    const shared = readsOf([...others, ...timingOf(model, duration)]);
+    return member.hidden ? member : { ...member, node: withOneNormal(graph, member.node, shared) };
+  });
   const changes = new Map<Node, (distribution: Node) => Node>();
   const parts = new Map<Node, Node[]>();
   const quantities = members.map(({ id, node, hidden }): Quantity => {
@@ -98,7 +155,7 @@ function likelihoodOf(model: Model, members: Seen[], duration?: Node): Likelihoo
     const others = members.filter((other) => other.id !== id);
     const isOwn = ({ variable }: Node): boolean =>
       others.every((other) => other.hidden || !(other.node.reads & variable!.bit));
-    for (const draw of sources.filter(isOwn)) {
+    for (const draw of widestFirst(graph, node, sources.filter(isOwn))) {
       const form = affineIn(graph, node, draw);
       if (!form) continue;
       parts.set(draw, form);
@@ -140,10 +197,7 @@ function likelihoodOf(model: Model, members: Seen[], duration?: Node): Likelihoo
     replaced.set(draw, graph.draw(draw.variable!, changes.get(draw)!(distribution)));
   };
   [...changes.keys()].forEach(change);
-  // The discount is a target so that a continuous draw is integrated for it, and not only for the mean.
-  const timing = duration
-    ? [graph.apply("power", [objective?.discount ?? graph.constant(1), duration]), duration]
-    : [];
+  const timing = timingOf(model, duration);
   const roots = graph.substitute([...members.map(({ node }) => node), ...timing], replaced);
   const targets = members.map(({ id, hidden }, k) =>
     hidden && states[id].grid
@@ -177,11 +231,35 @@ function withDuration(
     : whole;
 }
 
-export function evidenceOf(
+/** The group's next states and duration as an ordinary solve takes them, if its likelihood drops a rule of theirs. */
+function byRuleOf(
+  model: Model,
+  members: Seen[],
+  { quantities, summation }: Likelihood,
+  duration?: Node,
+): Summation | undefined {
+  const { graph, states } = model;
+  if (members.some(({ hidden }) => hidden)) return undefined;
+  const targets = quantities.map(({ id }): Target => {
+    if (id >= states.length) return { node: graph.constant(0) };
+    const { grid, domain, name } = states[id];
+    const { node } = members.find((member) => member.id === id)!;
+    return grid ? { node, grid: domain } : { node, member: name };
+  });
+  targets.push(...timingOf(model, duration).map((node) => ({ node })));
+  const ruled = (roots: Node[]): bigint =>
+    drawsUnder(roots)
+      .filter(({ args }) => alternatives(args[0]).some(hasRule))
+      .reduce((bits, { variable }) => bits | variable!.bit, 0n);
+  const isDropped = (ruled(targets.map(({ node }) => node)) & ~ruled(summation.roots)) !== 0n;
+  return isDropped ? summationOf(graph, targets) : undefined;
+}
+
+function groupsOf(
   model: Model,
   step: Step,
   slots: Slots,
-): { group: EvidenceGroup; summation: Summation }[] {
+): { group: EvidenceGroup; summation: Summation; byRule?: Summation }[] {
   const { graph, states, steps } = model;
   const all: Seen[] = [
     ...step.next.map(({ node }, id) => ({ id, node, hidden: !!states[id].unseen })),
@@ -211,9 +289,29 @@ export function evidenceOf(
       stage: steps.indexOf(step),
       ...likelihood,
       parents: slots.of(readsIn(members)),
+      unknowns: model.unknowns.flatMap(({ variable }, k) =>
+        readsIn(members) & variable.bit ? k : [],
+      ),
       informative: isInformative(members),
       lasts: lasts || undefined,
     };
-    return { group, summation };
+    const timing = lasts ? duration.node : undefined;
+    const byRule = group.informative
+      ? byRuleOf(model, members, { ...group, summation }, timing)
+      : undefined;
+    return { group, summation, byRule };
   });
+}
+
+/** The groups of all stages, and the summations of `Equations.evidence`. */
+export function evidenceOf(
+  model: Model,
+  slots: Slots,
+): { groups: EvidenceGroup[]; summations: Summation[] } {
+  const all = model.steps.flatMap((step) => groupsOf(model, step, slots));
+  const summations = all.map(({ summation }) => summation);
+  const groups = all.map(({ group, byRule }) =>
+    byRule ? { ...group, byRule: summations.push(byRule) - 1 } : group,
+  );
+  return { groups, summations };
 }

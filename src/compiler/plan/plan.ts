@@ -186,8 +186,8 @@ export function planOf(
     });
   const evidence =
     model.believed || records || model.observations.length > 0
-      ? steps.flatMap((step) => evidenceOf(model, step, plain))
-      : [];
+      ? evidenceOf(model, plain)
+      : { groups: [], summations: [] };
   const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
   const rowKeys = rowKeysOf(
     model,
@@ -265,7 +265,7 @@ export function planOf(
     ends: model.rewards.map((_, k) => steps.some(({ rewards }) => rewards[k].terminal)),
     startOutcomes: start?.outcomes ?? 0,
     doubts: { rewards: doubtsAbout("means"), terminals: doubtsAbout("terminals") },
-    evidence: evidence.map(({ group }) => group),
+    evidence: evidence.groups,
     beliefs: model.believed
       ? {
           inMoves: readsBeliefs(model, moves),
@@ -293,7 +293,7 @@ export function planOf(
     thorough,
     formulas,
     factors: summations,
-    evidence: evidence.map(({ summation }) => summation),
+    evidence: evidence.summations,
     prior,
     start,
     tables,

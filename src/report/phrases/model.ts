@@ -11,7 +11,7 @@ export function objectiveText({ objective }: Model): string {
   return objective ? textOf(objective.span).replace(/\s+/g, " ") : "no objective";
 }
 
-/** The continuous observations that a plan over beliefs cuts into cells. */
+/** The continuous observations that a plan on a grid of beliefs reads by cells. */
 export function rangedObservations(program: Program): string[] {
   const { plan, states } = program;
   return plan.evidence

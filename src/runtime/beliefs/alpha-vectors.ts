@@ -1,53 +1,66 @@
-// A lower bound on the value as the best of some α-vectors, and the policy that is greedy for it.
+// The policy that looks one step ahead of some α-vectors.
 import { near } from "../../base/math/scalar.js";
 import { dot } from "../../base/math/vector.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
-import { afterSignal } from "./kernel.js";
-import type { ObservedState, Pomdp } from "./pomdp.js";
+import { LowerBound } from "./lower-bound.js";
+import type { ObservedState, Pomdp, Resolution } from "./pomdp.js";
+import { exactShelving, QuickShelving } from "./shelf.js";
 
-function bestValue(vectors: Float64Array[], belief: Float64Array): number {
-  const support: number[] = [];
-  for (let k = 0; k < belief.length; k++) if (belief[k] > 0) support.push(k);
-  let most = -Infinity;
-  for (const values of vectors) {
-    let value = 0;
-    for (let k = 0; k < support.length; k++) value += values[support[k]] * belief[support[k]];
-    if (value > most) most = value;
-  }
-  return most;
-}
-
-/** The first of the greatest, allowing for rounding. */
-export function firstBest(qValues: number[]): number {
-  const most = Math.max(...qValues);
-  return qValues.findIndex((q) => near(q, most));
+/** All that decides, besides the model. */
+export interface VectorData {
+  resolution: Resolution;
+  vectors: { at: number; values: Float64Array; action: number }[];
+  /** Under `average`, what a unit of time is charged. */
+  gain: number;
+  /** Under `average`, a decision that loses more than this lowers the long run itself. */
+  steep?: number;
+  /** With these, the vectors are compared in single precision. */
+  kernels?: WebAssembly.Module;
 }
 
 export class AlphaVectors {
-  /** `work` is the multiply-adds that finding them took. */
+  private readonly lower: LowerBound;
+
+  /** `work` is the nanoseconds that finding them should have taken. */
   constructor(
     readonly pomdp: Pomdp,
-    readonly byState: Float64Array[][],
+    readonly data: VectorData,
     readonly work = 0,
-  ) {}
+  ) {
+    const [{ size }, meter] = [pomdp.tracking, { work: 0 }];
+    const shelving = data.kernels
+      ? new QuickShelving(data.kernels, size, meter)
+      : exactShelving(size, meter);
+    this.lower = new LowerBound(pomdp, (at) => pomdp.get(at), shelving);
+    this.lower.gain = data.gain;
+    for (const vector of data.vectors) this.lower.add({ ...vector, next: [], used: 0 });
+  }
 
-  /** By action, as maximised. */
-  qValues({ actions }: ObservedState, belief: Float64Array): number[] {
-    const discount = this.pomdp.program.stepDiscount;
-    const after = new Float64Array(belief.length);
-    return actions.map(({ reward, branches }) => {
-      let q = dot(reward, belief);
-      for (const { signal, chance, next } of branches)
-        if (afterSignal(signal, belief, after) > 0)
-          q += discount * chance * bestValue(this.byState[next], after);
-      return q;
-    });
+  /** Each decision's worth, as maximised, and the first of the best. `at` is -1 between grid points. */
+  choose(
+    at: number,
+    { actions, later }: ObservedState,
+    belief: Float64Array,
+  ): { qValues: number[]; best: number } {
+    const { lower } = this;
+    const { stepDiscount, criterion } = this.pomdp.program;
+    const qValues = actions.map(
+      (action) =>
+        dot(lower.rewardOf(action), belief) +
+        stepDiscount * lower.meanAfter(action.seen, later, belief),
+    );
+    const most = qValues.reduce((a, b) => Math.max(a, b), -Infinity);
+    // Where waiting is free it ties with going on, and only the plan's own decision is sure to go on.
+    const planned = criterion === "total" && at >= 0 ? lower.bestAt(at, belief).action : -1;
+    const isPlanned = planned >= 0 && near(qValues[planned], most);
+    return { qValues, best: isPlanned ? planned : qValues.findIndex((q) => near(q, most)) };
   }
 
   decide(x: Point, weights: Weights): number {
-    const state = this.pomdp.at(x);
-    const qValues = this.qValues(state, this.pomdp.tracking.project(weights));
-    return state.actions[firstBest(qValues)]?.decision;
+    const { pomdp } = this;
+    const state = pomdp.at(x);
+    return state.actions[this.choose(pomdp.indexAt(x), state, pomdp.tracking.project(weights)).best]
+      ?.decision;
   }
 }

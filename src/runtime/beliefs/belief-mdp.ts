@@ -9,7 +9,8 @@ import { Refusal } from "../mdp/fault.js";
 import { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import { GridLayout } from "./grid-layout.js";
-import { afterSignal, Kernels, type Signal } from "./kernel.js";
+import { hasRulesToKeep, Kernels, supportOf } from "./kernel.js";
+import { afterSignal, type Signals } from "./signals.js";
 import { Simplex, simplexSize } from "./simplex.js";
 import type { Tracking } from "./tracking.js";
 import { visibleCount } from "./visible.js";
@@ -164,13 +165,25 @@ export class BeliefMdp {
       domain: pomdp.slots[slot].domain,
       at: kernels.seen.indexOf(slot),
     }));
-    const combinationOf = ({ values }: Signal): number =>
-      moved.reduce((sum, { domain, at }) => sum * domain.size + domain.position(values[at]), 0);
-    const outcomeOf = ({ values, duration }: Signal, vertex: number): number[] => [
-      ...moved.map(({ at }) => values[at]),
+    const combinationsOf = (signals: Signals): number[] =>
+      Array.from({ length: signals.count }, (_, signal) =>
+        moved.reduce(
+          (sum, { domain, at }) => sum * domain.size + domain.position(signals.value(signal, at)),
+          0,
+        ),
+      );
+    const outcomeOf = (signals: Signals, signal: number, vertex: number): number[] => [
+      ...moved.map(({ at }) => signals.value(signal, at)),
       vertex,
-      duration,
+      signals.durations?.[signal] ?? 0,
     ];
+    const keepsRules = hasRulesToKeep(pomdp);
+    const supports: string[] = [];
+    const supportAt = (point: Point): string => {
+      const index = point[this.layout.beliefSlot];
+      if (index === BETWEEN) return supportOf(pomdp, this.weightsAt(point));
+      return (supports[index] ??= supportOf(pomdp, this.weightsAt(point)));
+    };
     const isOnGrid = (x: Point): boolean =>
       kernels.parents.every(
         (slot) => slot === pomdp.timeSlot || pomdp.slots[slot].domain.position(x[slot]) >= 0,
@@ -178,17 +191,19 @@ export class BeliefMdp {
     return (point, row) => {
       const x = this.ownPoint(point);
       const recurs = point[this.layout.beliefSlot] !== BETWEEN || isOnGrid(x);
-      const signals = kernels.at(x, recurs, inMoves ? this.equationsAt(point) : undefined);
+      const equations = inMoves ? this.equationsAt(point) : undefined;
+      const signals = kernels.at(x, recurs, equations, keepsRules ? supportAt(point) : undefined);
       if (!signals) return row.addAll(1, new Array<number>(moved.length + 2).fill(NaN));
       const belief = this.beliefAt(point);
-      for (const signal of signals) {
-        const chance = afterSignal(signal, belief, after);
+      const { flat } = signals;
+      const combinations = (signals.combinations ??= combinationsOf(signals));
+      for (let signal = 0; signal < flat.count; signal++) {
+        const chance = afterSignal(flat, signal, belief, after);
         if (!(chance > 0)) continue;
-        if (signal.combination < 0) signal.combination = combinationOf(signal);
-        const first = size * signal.combination;
+        const first = size * combinations[signal];
         for (let k = 0, count = simplex.split(after, chance); k < count; k++) {
           if (row.put) row.put(first + vertices[k], chance * shares[k]);
-          else row.addAll(chance * shares[k], outcomeOf(signal, vertices[k]));
+          else row.addAll(chance * shares[k], outcomeOf(signals, signal, vertices[k]));
         }
       }
     };

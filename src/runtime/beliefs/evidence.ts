@@ -3,7 +3,8 @@ import { Continuous } from "../../base/math/continuous.js";
 import { certain, Discrete } from "../../base/math/discrete.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import { atConditionalMeans, integrate } from "../../base/math/integration.js";
-import { quantiles, withoutRule } from "../../base/math/rules.js";
+import { withoutRule } from "../../base/math/rules.js";
+import { countBelow } from "../../base/math/vector.js";
 import type { EvidenceReader } from "../mdp/definition.js";
 
 export type Sight =
@@ -11,12 +12,11 @@ export type Sight =
   | { kind: "value"; value: number; low: number; high: number }
   /** Nothing yet, but which of these cells it falls in is wanted. With `curved`, so is the mean of a curve in each. */
   | { kind: "cells"; cuts: ArrayLike<number>; curved?: boolean }
-  /** Nothing yet, but an outline of its distribution is wanted, to draw cells by. */
-  | { kind: "outline" }
   /** Nothing. Unless something else reads its draw, one outcome can stand for all. */
   | { kind: "nothing"; entangled: boolean };
 
-const OUTLINE_POINTS = 200;
+/** Beyond this normal score lies less than any cell is given. It is looked for only among many cuts. */
+const REACH = { score: 8, cuts: 32 };
 const NOTHING = new Discrete([], []);
 
 /** Records are written with fewer digits than a float has. */
@@ -26,6 +26,20 @@ export function matches(recorded: number, value: number): boolean {
 
 function note(quantities: number[], quantity: number): void {
   if (!quantities.includes(quantity)) quantities.push(quantity);
+}
+
+/** The cuts of `a + b * draw` that it can fall between, as values of the draw. */
+function cutsInReach(all: ArrayLike<number>, draw: Continuous, a: number, b: number): number[] {
+  let [first, end] = [0, all.length];
+  if (all.length > REACH.cuts) {
+    const below = (score: number): number =>
+      countBelow(all, a + b * draw.fromScore(Math.sign(b) * score));
+    first = Math.max(first, below(-REACH.score) - 1);
+    end = Math.min(end, below(REACH.score) + 1);
+  }
+  const cuts: number[] = [];
+  for (let k = first; k < end; k++) cuts.push((all[k] - a) / b);
+  return cuts;
 }
 
 export class Evidence implements EvidenceReader {
@@ -61,11 +75,10 @@ export class Evidence implements EvidenceReader {
     const draw = withoutRule(given);
     if (!Number.isFinite(a + b)) return certain(NaN);
     if (sight.kind === "nothing") return sight.entangled ? given : certain(draw.sample(0.5));
-    if (sight.kind === "outline") return quantiles(draw, OUTLINE_POINTS);
     const spreads = draw instanceof Continuous && b !== 0;
     if (sight.kind === "cells") {
       if (!spreads) return given;
-      const cuts = Array.from(sight.cuts, (cut) => (cut - a) / b);
+      const cuts = cutsInReach(sight.cuts, draw, a, b);
       const levels = b > 0 ? cuts : cuts.reverse();
       const { values, probabilities } = sight.curved
         ? integrate(draw, { bends: [{ signal: (w) => w, levels }], degree: Infinity, rough: false })

@@ -1,95 +1,120 @@
 // The value of a convex function at a belief is at most that of any mixture of known beliefs that
 // makes it up. The best mixture solves a linear program (Poupart et al. 2011): pack known beliefs
-// into this one, so that their dips below the plane through the corners add up to most. With many
-// weights, only the known beliefs that would do best alone (by the sawtooth rule) are offered to it.
+// into this one, so that their dips below the plane through the corners add up to most. Its columns
+// are generated a few at a time, those first that would gain most alone, as in the sawtooth rule.
+import type { Meter, Shelf } from "./shelf.js";
 
-export interface Known {
-  belief: Float64Array;
-  /** Where its weights are not 0, the largest first. */
-  support: Int32Array;
-  /** How far its value lies below the plane through the corners; never positive where it is useful. */
-  dip: number;
+/** Known beliefs, each with how far its value lies below the plane through the corners. */
+export interface Hull {
+  shelf: Shelf;
+  beliefAt(column: number): Float64Array;
+  dips: Float64Array;
 }
 
-export const FEW_WEIGHTS = 12;
-const SHORTLIST = 12;
+/** Whatever rounding did, the shares of the columns and of the corners make up the belief. */
+export interface Mixture {
+  columns: number[];
+  shares: number[];
+  corners: Float64Array;
+}
+
 const TINY = 1e-11;
-/** What rounding may add to a weight. */
-const SLACK = 1e-15;
+/** A weight of 0 is taken to be this, so that nothing with any weight there fits. */
+const NO_WEIGHT = 1e-300;
+/** With less room than this, a known belief gains too little to be worth a column. */
+const LEAST_ROOM = 1e-6;
 
-export function supportOf(belief: Float64Array): Int32Array {
-  const support: number[] = [];
-  for (let k = 0; k < belief.length; k++) if (belief[k] > 0) support.push(k);
-  return Int32Array.from(support.sort((a, b) => belief[b] - belief[a]));
-}
-
-/** The points that gain more than `precision` alone, each with how much of it fits. */
-function candidates<T extends Known>(
-  points: T[],
-  inverse: Float64Array,
-  precision: number,
-): { point: T; room: number }[] {
-  const found: { point: T; room: number }[] = [];
-  const isShort = inverse.length > FEW_WEIGHTS;
-  let least = precision;
-  for (const point of points) {
-    const { belief, support, dip } = point;
-    const allowed = -dip / least;
-    let ratio = 0;
-    for (let k = 0; k < support.length && ratio < allowed; k++) {
-      const own = belief[support[k]] * inverse[support[k]];
-      if (own > ratio) ratio = own;
-    }
-    if (ratio >= allowed) continue;
-    const entry = { point, room: 1 / ratio };
-    let place = found.push(entry) - 1;
-    if (!isShort) continue;
-    for (; place > 0 && found[place - 1].point.dip * found[place - 1].room > dip / ratio; place--)
-      found[place] = found[place - 1];
-    found[place] = entry;
-    if (found.length <= SHORTLIST) continue;
-    const last = found.pop()!;
-    least = -last.point.dip * last.room;
-  }
-  return found;
-}
-
-let scratch = new Float64Array(0);
+let tableau = new Float64Array(0);
+let rooms = new Float64Array(0);
+let useful = new Int32Array(0);
 
 /**
- * The simplex method for the least cost, with A x ≤ 1 and x ≥ 0. The tableau has `count` columns of
- * A and then one of ones, each ending in its cost. Gives the variables in the basis, with their values.
+ * The simplex method for the least cost, with A x ≤ 1 and x ≥ 0, on a tableau of the columns that are
+ * out of the basis. Each ends in its reduced cost, and the first holds the values of those that are in.
+ * A variable is a known belief, or for row r's slack, -1 - r.
  */
-function packed(
-  tableau: Float64Array,
-  count: number,
-  rows: number,
-  precision: number,
-): [variable: number, value: number][] {
-  const height = rows + 1;
-  const values = count * height;
-  const inColumn = new Int32Array(count).map((_, column) => column);
-  const inRow = new Int32Array(rows).fill(-1);
-  for (let pivots = 0; pivots < 8 * rows; pivots++) {
-    let [entering, lowest] = [-1, -precision];
-    for (let column = 0; column < count; column++) {
-      const cost = tableau[column * height + rows];
-      if (cost >= lowest) continue;
-      entering = column;
-      lowest = cost;
+class Packing {
+  private readonly height: number;
+  private readonly basic: Int32Array;
+  private readonly outside = [NaN];
+  steps = 0;
+
+  /** The `cases` are those with weight, and `inverse` has 1 over each weight. */
+  constructor(
+    private readonly cases: number[],
+    private readonly inverse: Float64Array,
+    most: number,
+  ) {
+    this.height = cases.length + 1;
+    this.basic = new Int32Array(cases.length);
+    for (let row = 0; row < cases.length; row++) this.basic[row] = -1 - row;
+    const length = (most + 1) * this.height;
+    if (tableau.length < length) tableau = new Float64Array(2 * length);
+    for (let row = 0; row < cases.length; row++) tableau[row] = 1;
+    tableau[cases.length] = 0;
+  }
+
+  get cost(): number {
+    return -tableau[this.cases.length];
+  }
+
+  /** Adds a belief times `room`, whose cost is its dip times that. */
+  offer(variable: number, belief: Float64Array, room: number, dip: number): void {
+    const { height, basic, outside, cases, inverse } = this;
+    const own = outside.length * height;
+    for (let row = 0; row < cases.length; row++) {
+      const k = basic[row] < 0 ? cases[-1 - basic[row]] : -1;
+      tableau[own + row] = k < 0 ? 0 : belief[k] * inverse[k] * room;
     }
-    if (entering < 0) break;
+    tableau[own + cases.length] = dip * room;
+    for (let column = 1; column < outside.length; column++) {
+      if (outside[column] >= 0) continue;
+      const k = cases[-1 - outside[column]];
+      const entry = belief[k] * inverse[k] * room;
+      if (entry === 0) continue;
+      for (let row = 0; row < height; row++)
+        tableau[own + row] += entry * tableau[column * height + row];
+      this.steps += height;
+    }
+    outside.push(variable);
+  }
+
+  /** Pivots while that gains more than `precision`, and then forgets the beliefs that were left out. */
+  solve(precision: number): void {
+    const { height, outside } = this;
+    const rows = height - 1;
+    for (let pivots = 0; pivots < 4 * outside.length; pivots++) {
+      let [entering, lowest] = [-1, -precision];
+      for (let column = 1; column < outside.length; column++) {
+        if (tableau[column * height + rows] >= lowest) continue;
+        entering = column;
+        lowest = tableau[column * height + rows];
+      }
+      if (entering < 0 || !this.pivot(entering)) break;
+    }
+    for (let column = outside.length - 1; column > 0; column--) {
+      if (outside[column] < 0) continue;
+      const last = outside.length - 1;
+      for (let row = 0; row < height; row++)
+        tableau[column * height + row] = tableau[last * height + row];
+      outside[column] = outside[last];
+      outside.pop();
+    }
+  }
+
+  private pivot(entering: number): boolean {
+    const { height, outside, basic } = this;
     const own = entering * height;
     let [leaving, step] = [-1, Infinity];
-    for (let row = 0; row < rows; row++) {
+    for (let row = 0; row < height - 1; row++) {
       const entry = tableau[own + row];
-      if (!(entry > TINY && tableau[values + row] < step * entry)) continue;
+      if (!(entry > TINY && tableau[row] < step * entry)) continue;
       leaving = row;
-      step = Math.max(0, tableau[values + row]) / entry;
+      step = Math.max(0, tableau[row]) / entry;
     }
-    if (leaving < 0) break;
+    if (leaving < 0) return false;
     const pivot = tableau[own + leaving];
-    for (let first = 0; first <= values; first += height) {
+    for (let first = 0; first < outside.length * height; first += height) {
       const factor = tableau[first + leaving] / pivot;
       if (first === own || factor === 0) continue;
       for (let row = 0; row < height; row++) tableau[first + row] -= factor * tableau[own + row];
@@ -97,47 +122,131 @@ function packed(
     }
     for (let row = 0; row < height; row++) tableau[own + row] /= -pivot;
     tableau[own + leaving] = 1 / pivot;
-    [inRow[leaving], inColumn[entering]] = [inColumn[entering], inRow[leaving]];
+    const left = basic[leaving];
+    basic[leaving] = outside[entering];
+    outside[entering] = left;
+    this.steps += outside.length * height;
+    return true;
   }
-  const basis: [number, number][] = [];
-  for (let row = 0; row < rows; row++)
-    if (inRow[row] >= 0 && tableau[values + row] > 0)
-      basis.push([inRow[row], tableau[values + row]]);
-  return basis;
+
+  /** By case, what a unit of weight there is worth to the packing. */
+  prices(): Float64Array {
+    const { height, outside, cases, inverse } = this;
+    const prices = new Float64Array(inverse.length);
+    for (let column = 1; column < outside.length; column++) {
+      const k = cases[-1 - outside[column]];
+      prices[k] = Math.max(0, tableau[(column + 1) * height - 1]) * inverse[k];
+    }
+    return prices;
+  }
+
+  forEachInBasis(visit: (variable: number, value: number) => void): void {
+    for (let row = 0; row < this.basic.length; row++)
+      if (this.basic[row] >= 0 && tableau[row] > TINY) visit(this.basic[row], tableau[row]);
+  }
 }
 
-/** The shares of some of `points`, and what is left to the corners. Whatever rounding did, they make up the belief. */
-export function mixtureOf<T extends Known>(
-  belief: Float64Array,
-  points: T[],
+/** Of the first `count` useful columns, at most `most` that gain more than `precision`. */
+function mostGainful(
+  dips: Float64Array,
+  charges: ArrayLike<number> | undefined,
+  count: number,
+  most: number,
   precision: number,
-): { shares: [T, number][]; corners: Float64Array } {
-  const size = belief.length;
-  const inverse = new Float64Array(size);
-  for (let k = 0; k < size; k++) inverse[k] = 1 / (belief[k] + SLACK);
-  const offered = candidates(points, inverse, precision);
-  // Each weight is measured against the belief's, and each point by how much of it fits alone.
-  const rows: number[] = [];
-  for (let k = 0; k < size; k++)
-    if (belief[k] > 0 || offered.some(({ point }) => point.belief[k] > 0)) rows.push(k);
-  const length = (offered.length + 1) * (rows.length + 1);
-  if (scratch.length < length) scratch = new Float64Array(2 * length);
-  let at = 0;
-  for (const { point, room } of offered) {
-    for (const k of rows) scratch[at++] = point.belief[k] * inverse[k] * room;
-    scratch[at++] = point.dip * room;
+): number[] {
+  const [columns, gains]: number[][] = [[], []];
+  for (let k = 0, least = precision; k < count; k++) {
+    const column = useful[k];
+    const gain = -(dips[column] + (charges ? charges[column] : 0)) * rooms[column];
+    if (gain <= least) continue;
+    let place = Math.min(columns.length, most - 1);
+    for (; place > 0 && gains[place - 1] < gain; place--) {
+      gains[place] = gains[place - 1];
+      columns[place] = columns[place - 1];
+    }
+    gains[place] = gain;
+    columns[place] = column;
+    if (columns.length === most) least = gains[most - 1];
   }
-  scratch.fill(1, at, length);
-  const shares = packed(scratch, offered.length, rows.length, precision).map(
-    ([column, value]): [T, number] => [offered[column].point, value * offered[column].room],
-  );
+  return columns;
+}
 
-  const corners = new Float64Array(size);
-  for (const [point, share] of shares)
-    for (let k = 0; k < size; k++) corners[k] += share * point.belief[k];
+function roomOf(known: Float64Array, inverse: Float64Array): number {
+  let peak = 0;
+  for (let k = 0; k < known.length; k++)
+    if (known[k] * inverse[k] > peak) peak = known[k] * inverse[k];
+  return 1 / peak;
+}
+
+/** How many columns are generated at once, and how many times, with few weights and with many. */
+const GENERATIONS = { few: { columns: 4, times: 12 }, many: { columns: 10, times: 4 } };
+const FEW_WEIGHTS = 8;
+
+/** It begins with the columns in `before`, and stops once a generation gains less than `precision`. */
+export function mixtureOf(
+  belief: Float64Array,
+  { shelf, beliefAt, dips }: Hull,
+  before: number[],
+  precision: number,
+  enough: number,
+  meter: Meter,
+): Mixture {
+  const size = belief.length;
+  const mixture: Mixture = { columns: [], shares: [], corners: belief };
+  if (shelf.count === 0) return mixture;
+  const cases: number[] = [];
+  const inverse = new Float64Array(size);
+  for (let k = 0; k < size; k++) {
+    inverse[k] = 1 / (belief[k] + NO_WEIGHT);
+    if (belief[k] > 0) cases.push(k);
+  }
+  if (rooms.length < shelf.count) {
+    rooms = new Float64Array(2 * shelf.count);
+    useful = new Int32Array(2 * shelf.count);
+  }
+  const peaks = shelf.peaks(inverse);
+  let count = 0;
+  for (let column = 0; column < shelf.count; column++) {
+    if (!(peaks[column] * LEAST_ROOM < 1 && dips[column] < -precision * peaks[column])) continue;
+    rooms[column] = 1 / peaks[column];
+    useful[count++] = column;
+  }
+  meter.work += 300 + 3 * (size + shelf.count);
+  if (count === 0) return mixture;
+
+  const { columns, times } = GENERATIONS[cases.length <= FEW_WEIGHTS ? "few" : "many"];
+  const packing = new Packing(cases, inverse, before.length + columns * times);
+  let offered =
+    before.length > 0 ? before : mostGainful(dips, undefined, count, columns, precision);
+  for (let generation = 1; offered.length > 0; generation++) {
+    const { cost } = packing;
+    for (const column of offered) {
+      rooms[column] = roomOf(beliefAt(column), inverse);
+      packing.offer(column, beliefAt(column), rooms[column], dips[column]);
+    }
+    packing.solve(precision / 4);
+    meter.work += 2 * (count + offered.length * size);
+    const isDone =
+      offered !== before &&
+      (offered.length === count || cost - packing.cost < Math.max(precision, enough));
+    if (isDone || generation === times) break;
+    offered = mostGainful(dips, shelf.products(packing.prices()), count, columns, precision);
+  }
+  meter.work += 1.5 * packing.steps;
+
+  const packed = new Float64Array(size);
+  packing.forEachInBasis((column, value) => {
+    const [share, known] = [value * rooms[column], beliefAt(column)];
+    if (share < TINY) return;
+    mixture.columns.push(column);
+    mixture.shares.push(share);
+    for (const k of cases) packed[k] += share * known[k];
+  });
   let excess = 1;
-  for (let k = 0; k < size; k++) excess = Math.max(excess, corners[k] * inverse[k]);
-  for (let k = 0; k < size; k++) corners[k] = Math.max(0, belief[k] - corners[k] / excess);
-  for (const entry of shares) entry[1] /= excess;
-  return { shares, corners };
+  for (const k of cases) excess = Math.max(excess, packed[k] * inverse[k]);
+  for (const k of cases) {
+    const left = belief[k] - packed[k] / excess;
+    packed[k] = left > 4 * Number.EPSILON * belief[k] ? left : 0;
+  }
+  return { ...mixture, shares: mixture.shares.map((share) => share / excess), corners: packed };
 }

@@ -1,398 +1,327 @@
 // Bounds on a problem with beliefs, whose value is convex in the belief, with the visible states
-// factored out (Ong et al. 2010). Both bounds live on a growing set of beliefs, as in GapMin
-// (Poupart et al. 2011). Above: the finite MDP in which every next belief is split among known
-// ones. Below: the exact values, as α-vectors, of controllers whose nodes are the first known beliefs.
-// Each round adds the next beliefs where the gap, weighted by how often they are met, is largest.
-import { dot } from "../../base/math/vector.js";
-import { STOPPED } from "../engines/backup.js";
-import { MdpBuilder } from "../engines/mdp-builder.js";
-import { SparseBackup } from "../engines/sparse.js";
-import { Chain } from "../solvers/chain.js";
-import { solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
-import { largestSize, meets, type Solved } from "../solvers/solved.js";
+// factored out (Ong et al. 2010). Each round searches from the roots, and then improves both bounds in
+// the criterion's own way. The bounds hold at every moment, so the work can end after any step.
 import type { Watch } from "../context/watch.js";
-import { FEW_WEIGHTS } from "./hull.js";
-import {
-  type BeliefPoint,
-  BeliefPoints,
-  type Mixture,
-  type Root,
-  upperOf,
-} from "./belief-points.js";
-import type { Action, Pomdp } from "./pomdp.js";
+import type { Point } from "../mdp/definition.js";
+import { meets } from "../solvers/solved.js";
+import type { VectorData } from "./alpha-vectors.js";
+import { isEndless } from "./finite.js";
+import { hasRulesToKeep } from "./kernel.js";
+import { LowerBound } from "./lower-bound.js";
+import { type ObservedState, Pomdp } from "./pomdp.js";
+import { type PointBasedProgress, restoreBounds, savedBounds } from "./progress.js";
+import { Search } from "./search.js";
+import { exactShelving, QuickShelving, shelfKernels, type Shelving } from "./shelf.js";
 import { requireTimeToPass } from "./timeless.js";
+import { type BeliefPoint, Site, UpperBound } from "./upper-bound.js";
 
-/** A node of a controller: its action, and the nodes that each branch leads to, by chance. None at an end. */
-type ControllerNode = { action: Action; nodes: Mixture[] } | undefined;
-
-/** A belief that might be added. */
-interface Candidate {
-  score: number;
-  visits: number;
-  at: number;
+/** A visible state and a belief whose value is wanted. */
+export interface Root {
+  x: Point;
   belief: Float64Array;
+  /** Whether it is wanted only to weigh a decision that leads to it, and so only beside the largest values. */
+  isFollower?: boolean;
 }
 
-/** All that the solver has found. Saved solutions hold it, so its meaning must not change. */
-export interface PointBasedProgress {
-  converged: boolean;
-  rounds: number;
+export interface Bounds {
+  lower: number;
+  upper: number;
+}
+
+export interface Goal {
+  /** The widest gap, as a share of each root's value. */
+  tolerance: number;
+  /** After this much work, a gap of this share will do. */
+  rough?: { work: number; share: number };
+  /** In nanoseconds, by count. */
   work: number;
-  scale: number;
-  /** The gap as a share of the values; the least gap so far, and the rounds since it fell. */
-  share: number;
-  record: number;
-  stalled: number;
-  /** How many of the beliefs, from the first, have an α-vector. */
-  nodes: number;
-  /** By belief: its observed state, its weights one after another, and its upper bound. */
-  observedStates: Int32Array;
-  beliefs: Float64Array;
-  uppers: Float64Array;
-  vectors: Float64Array;
+  bytes: number;
 }
 
-/** Each round adds a share of the known beliefs, but none that promises too little beside the best. */
-const GROWTH = { share: 0.3, least: 24, leastShareOfBest: 1e-3 };
-/**
- * With many weights, a node costs far more than a belief does and is needed less. So once this
- * much work is done, controllers grow more slowly and are evaluated only as closely as the gap needs.
- */
-const REDUCED_EFFORT = { after: 1e8, growth: 1.15 };
-/** Beliefs that were not asked about count this much, so that the policy is sensible there too. */
+/** Beliefs that were not asked about count this much together, so that the policy is sensible there too. */
 const ELSEWHERE = 1e-3;
-const PATIENCE = 25;
-/** A row that falls short of 1 by less than this does so by rounding, and not by a discount. */
-const LEAST_LAPSE = 1e-13;
-/** With many weights and more entries than this, a controller's branch leads to just one node. */
-const MOST_MIXED = 1e6;
+/** No gap can be brought below this share of the largest values. */
+const ROUNDING = 1e-13;
+/** The solver gives up after so many rounds without a gain, once its threshold is this share of the gap. */
+const STALLED = { rounds: 40, depth: 1e-7 };
+/** Single precision is used once this much work is done, for as long as the gap is this share of the values. */
+const QUICK = { work: 5e7, share: 3e-5 };
+/**
+ * The threshold moves so that a round makes known between these shares of the beliefs that it meets.
+ * RockSample does best with many narrow rounds, and Hallway with a few wide ones.
+ */
+const GROWTH = { none: 0.02, least: 0.2, most: 0.35 };
+/** Narrow rounds find few good plans, so some go wider. With these, RockSample passes 21 in half the time. */
+const WIDE = { depth: 0.015, every: 6 };
+/** Cells are halved once they lose this share of the gap. */
+const CUTTING = { share: 0.3, mostHalvings: 7 };
 
-export class PointBased extends BeliefPoints {
+/** The least size of a value between these bounds. */
+export function sizeOf({ lower, upper }: Bounds): number {
+  return lower * upper > 0 ? Math.min(Math.abs(lower), Math.abs(upper)) : 0;
+}
+
+export abstract class PointBased {
   converged = false;
+  /** Whether it has converged only as far as the goal's rough share. */
+  isRough = false;
   rounds = 0;
-  private share = 1;
+  readonly meter = { work: 0 };
+  protected readonly upper: UpperBound;
+  protected readonly lower: LowerBound;
+  protected roots: BeliefPoint[] = [];
+  /** Those whose bounds are still too wide. */
+  protected open: BeliefPoint[] = [];
+  /** The size of the largest values, and the widest gap at a root. */
+  protected scale = 0;
+  protected gap = Infinity;
+  /** The search's threshold, as a share of the gap. */
+  protected depth = 0.05;
+  private asked: Root[] = [];
+  private seeds: BeliefPoint[] = [];
+  private shelving: Shelving;
   private record = Infinity;
   private stalled = 0;
-  private nodes = 0;
+  /** The points of the sites that lie between grid points. */
+  private readonly between: Point[] = [];
 
   constructor(
-    pomdp: Pomdp,
-    private readonly watch: Watch,
+    public pomdp: Pomdp,
+    protected readonly watch: Watch,
   ) {
-    super(pomdp);
+    this.shelving = exactShelving(pomdp.tracking.size, this.meter);
+    this.upper = new UpperBound(pomdp, this.shelving);
+    this.lower = new LowerBound(pomdp, (at) => this.upper.sites[at].observed, this.shelving);
   }
 
-  private get hasReducedEffort(): boolean {
-    return this.size > FEW_WEIGHTS && this.work > REDUCED_EFFORT.after;
-  }
+  /** Finds whatever `cornersAt` needs. */
+  protected abstract boundCorners(): Promise<void>;
+  /** By decision, the first upper bound in each case. */
+  protected abstract cornersAt(observed: ObservedState, at: number): Float64Array[];
+  /** Gives the roots bounds on both sides. */
+  protected abstract begin(): Promise<void>;
+  protected abstract round(goal: Goal): Promise<void>;
+  /** The least that the largest value can be in size. */
+  protected abstract largestValue(): number;
+  abstract boundsAt(root: BeliefPoint): Bounds;
+  /** Anywhere, given the greatest worth of a decision by the policy's vectors. */
+  abstract boundsNear(root: Root, q: number): Bounds;
 
-  /** With durations the rows hold the discount, and what that takes goes to one more state. */
-  private builderFor(states: number): MdpBuilder {
-    return new MdpBuilder(states + Number(this.pomdp.program.plan.lasting));
-  }
-
-  private addPair(builder: MdpBuilder, reward: number): void {
-    if (this.pomdp.program.plan.lasting) {
-      const { entries } = builder;
-      let lapsed = 1;
-      for (let k = 0; k < entries.count; k++) lapsed -= entries.weight[k];
-      if (lapsed > LEAST_LAPSE) entries.put(builder.size - 1, lapsed);
-    }
-    builder.pair(reward);
-  }
-
-  private async solveMdp(builder: MdpBuilder): Promise<Solved & { backup: SparseBackup }> {
-    if (this.pomdp.program.plan.lasting) {
-      builder.stop(0);
-      builder.endState();
-    }
-    const backup = new SparseBackup(builder.finish(), this.discount);
-    this.work += 200 * backup.sweepCost;
-    const tolerance = this.hasReducedEffort ? Math.max(1e-10, 1e-4 * this.share) : 1e-10;
-    const task = { backup, tolerance, watch: this.watch };
-    const criterion = this.discount < 1 ? "discounted" : "total";
-    return { ...(await solveInfiniteHorizon(task, criterion, false)), backup };
-  }
-
-  /** Gives each known belief's best action, and how often the roots lead to it. Nothing, if it is stopped after the first round. */
-  private async lowerTheUpperBound(
-    roots: BeliefPoint[],
-  ): Promise<{ visits: Float64Array; plans: ControllerNode[] } | undefined> {
-    const { known, watch } = this;
-    const useful = this.usefulPoints();
-    const builder = this.builderFor(known.length);
-    const mixtures: Mixture[][][] = [];
-    for (const { observed, belief, number } of known) {
-      if (number % 16 === 0 && (await watch.stopped()) && this.rounds > 0) return undefined;
-      if (observed.terminal) builder.stop(dot(observed.terminal, belief));
-      mixtures[number] = observed.actions.map((action) => {
-        const parts = this.successors(action, belief).map((successor) => {
-          const mixture = this.mixture(successor, useful[successor.at], true);
-          for (const [point, share] of mixture)
-            builder.entries.put(point.number, successor.chance * share);
-          return mixture;
-        });
-        this.addPair(builder, dot(action.reward, belief));
-        return parts;
-      });
-      builder.endState();
-    }
-    const { values, above, choices, backup } = await this.solveMdp(builder);
-    for (const point of known)
-      point.upper = Math.min(
-        point.upper,
-        values[point.number] + (point.observed.terminal ? 0 : above),
-      );
-    this.scale = largestSize(values);
-    const mass = new Float64Array(builder.size).fill(ELSEWHERE / known.length);
-    for (const root of roots) mass[root.number] += 1 / roots.length;
-    const visits = await new Chain(backup.sparse, choices, this.discount, watch, {
-      precision: 1e-4,
-    }).visits(mass);
-    const plans = known.map(({ observed, number }) => {
-      const action = choices[number] - backup.sparse.pairStart[number];
-      return choices[number] === STOPPED
-        ? undefined
-        : { action: observed.actions[action], nodes: mixtures[number][action] };
-    });
-    return { visits, plans };
-  }
-
-  /** Each node's best action by the α-vectors, leading on to the belief that the next best α-vector was made for. */
-  private async greedyController(): Promise<ControllerNode[] | undefined> {
-    const plans: ControllerNode[] = [];
-    for (const point of this.known.slice(0, this.nodes)) {
-      if (point.number % 16 === 0 && (await this.watch.stopped())) return undefined;
-      const best = point.observed.terminal ? undefined : this.backUp(point);
-      plans.push(
-        best && { action: best.action, nodes: best.later.map(({ owner }) => [[owner, 1]]) },
-      );
-    }
-    return plans;
-  }
-
-  /** The exact values of a controller. It closes the loops, which backups alone would take for ever to do. */
-  private async raiseTheLowerBound(plans: ControllerNode[]): Promise<void> {
-    const { known, size } = this;
-    const builder = this.builderFor(plans.length * size);
-    plans.forEach((plan, number) => {
-      const rows = Array.from({ length: size }, (): number[] => []);
-      plan?.action.branches.forEach(
-        ({ signal: { from, to, chance }, chance: other, next }, branch) => {
-          const nodes: Mixture =
-            plan.nodes[branch].length > 0 ? plan.nodes[branch] : [[this.byState[next][0], 1]];
-          const total = nodes.reduce((sum, [, share]) => sum + share, 0);
-          for (const [node, share] of nodes)
-            for (let k = 0; k < from.length; k++)
-              rows[from[k]].push(node.number * size + to[k], (other * chance[k] * share) / total);
-        },
-      );
-      rows.forEach((row, tracked) => {
-        for (let k = 0; k < row.length; k += 2) builder.entries.put(row[k], row[k + 1]);
-        if (plan) this.addPair(builder, plan.action.reward[tracked]);
-        else builder.stop(known[number].observed.terminal![tracked]);
-        builder.endState();
-      });
-    });
-    const { values, below } = await this.solveMdp(builder);
-    for (const point of known.slice(0, plans.length))
-      this.offer(
-        point,
-        point.observed.terminal ??
-          values
-            .slice(point.number * size, (point.number + 1) * size)
-            .map((value) => value - below),
-      );
-    this.gatherVectors(this.nodes);
-  }
-
-  /** The upper bound's own plans make a controller, in which a split belief leads to a node by chance. */
-  private async evaluateOptimisticController(plans: ControllerNode[]): Promise<void> {
-    let entries = 0;
-    for (const plan of plans)
-      plan?.nodes.forEach(
-        ({ length }, k) => (entries += length * plan.action.branches[k].signal.from.length),
-      );
-    const heaviest = (mixture: Mixture): Mixture =>
-      mixture.toSorted(([, a], [, b]) => b - a).slice(0, 1);
-    await this.raiseTheLowerBound(
-      entries <= MOST_MIXED || this.size <= FEW_WEIGHTS
-        ? plans
-        : plans.map((plan) => plan && { ...plan, nodes: plan.nodes.map(heaviest) }),
-    );
-  }
-
-  /** Sets `converged`, and gives the widest gap at a root. */
-  private judge(roots: BeliefPoint[], tolerance: number): number {
-    const gap = roots.reduce((most, root) => Math.max(most, root.upper - this.lowerAt(root)), 0);
-    const largest = this.known.reduce(
-      (most, { upper, best, belief }) =>
-        best ? Math.max(most, Math.min(Math.abs(upper), Math.abs(dot(best.values, belief)))) : most,
-      0,
-    );
-    this.converged = meets(tolerance, gap, largest, this.scale, true) || gap === 0;
-    this.share = gap / (largest || 1);
-    return gap;
-  }
-
-  private async addCorners(seeds: Float64Array[]): Promise<void> {
-    const { pomdp, size } = this;
+  /** Lists the POMDP, and finds the first upper bound. */
+  async prepare(): Promise<void> {
+    const { pomdp, watch } = this;
     for (let at = 0; at < pomdp.count; at++) {
-      const observed = pomdp.get(at);
-      const corners = Array.from({ length: size }, (_, k) => pomdp.tracking.certainty(k));
-      for (const belief of [...corners, ...(observed.terminal ? [] : seeds)])
-        this.add({ observed, at, belief });
-      await this.watch.proceed("Listing signals", at / pomdp.count);
+      pomdp.get(at);
+      await watch.proceed("Listing signals", at / pomdp.count);
     }
-    if (pomdp.program.plan.lasting) requireTimeToPass(pomdp);
-  }
-
-  /** Gives the beliefs that have no α-vector of their own their bounds from one step ahead. */
-  private lookAhead(points: BeliefPoint[]): void {
-    const useful = this.usefulPoints();
-    for (const point of points.filter(({ number }) => number >= this.nodes)) {
-      const { observed, belief } = point;
-      if (observed.terminal) this.offer(point, observed.terminal);
-      else this.backUp(point);
-      const q = observed.terminal
-        ? dot(observed.terminal, belief)
-        : this.optimisticAction(observed, belief, useful).q;
-      point.upper = Math.min(point.upper, q);
+    requireTimeToPass(pomdp);
+    await this.boundCorners();
+    for (let at = 0; at < pomdp.count; at++) {
+      const site = new Site(at, pomdp.get(at), this.cornersAt(pomdp.get(at), at));
+      this.upper.sites.push(site);
+      for (const top of site.tops)
+        if (!isEndless(top)) this.scale = Math.max(this.scale, Math.abs(top));
     }
   }
 
-  /** Works until the bounds meet at every root, or `budget` is spent. `afterRound` may call `learnt`. */
+  /** Whether the first upper bound is finite there. */
+  isFiniteAt({ x, belief }: Root): boolean {
+    const at = this.pomdp.indexAt(x);
+    const corners = this.cornersAt(this.pomdp.at(x), at < 0 ? Infinity : at);
+    return belief.every(
+      (weight, k) => weight === 0 || !isEndless(Math.max(...corners.map((own) => own[k]))),
+    );
+  }
+
+  private pointFor({ x, belief }: Root): BeliefPoint {
+    const { pomdp, upper, between } = this;
+    let at = pomdp.indexAt(x);
+    if (at < 0) {
+      const observed = pomdp.at(x);
+      at = pomdp.count + between.push(x.slice()) - 1;
+      upper.sites.push(new Site(at, observed, this.cornersAt(observed, at)));
+    }
+    return upper.know(upper.sites[at], belief);
+  }
+
+  /** Over the roots that the search is working on. */
+  protected meanGap(): number {
+    const bounds = this.open.map((root) => this.boundsAt(root));
+    return bounds.reduce((sum, { lower, upper }) => sum + upper - lower, 0) / bounds.length;
+  }
+
+  /** Sets `converged` and `open`, and gives the widest gap as a share of its value. */
+  private judge({ tolerance, rough }: Goal, isLast: boolean): number {
+    const bounds = this.roots.map((root) => this.boundsAt(root));
+    const largest = bounds.reduce((most, own) => Math.max(most, sizeOf(own)), this.largestValue());
+    const mayBeRough = rough && (isLast || this.meter.work > rough.work);
+    const verdicts = bounds.map((own, k) => {
+      const gap = own.upper - own.lower;
+      const size = this.asked[k].isFollower ? largest : sizeOf(own);
+      const isClose =
+        gap <= ROUNDING * this.scale || meets(tolerance, gap, size, this.scale, isLast);
+      // Bounds that lie around 0 are measured against the other values.
+      const isDone = isClose || (!!mayBeRough && gap <= rough.share * (size || 0.1 * largest));
+      return { root: this.roots[k], gap, size, isClose, isDone };
+    });
+    const open = verdicts.filter(({ isDone }) => !isDone);
+    this.converged = open.length === 0;
+    this.isRough = this.converged && verdicts.some(({ isClose }) => !isClose);
+    const widest = (this.converged ? verdicts : open).reduce((a, b) => (b.gap > a.gap ? b : a));
+    this.open = this.converged ? this.roots : open.map(({ root }) => root);
+    this.gap = Math.max(widest.gap, ROUNDING * this.scale);
+    return widest.gap / (widest.size || largest || 1);
+  }
+
+  /** Whether more rounds would help the policy, although the bounds have met. */
+  protected isUnsettled(): boolean {
+    return false;
+  }
+
+  private async cutFiner(halvings: number): Promise<void> {
+    const { program, tracking, resolution, count } = this.pomdp;
+    const finer = new Pomdp(program, tracking, { ...resolution, halvings });
+    for (let at = 0; at < count; at++) {
+      for (const action of finer.get(at).actions) action.informed();
+      if (await this.watch.stopped()) return;
+    }
+    this.meter.work += finer.listingWork;
+    this.pomdp = this.lower.pomdp = finer;
+    this.upper.resignal(finer, ({ at }) =>
+      at < count ? finer.get(at) : finer.at(this.between[at - count]),
+    );
+  }
+
+  /** Halves the cells if a manager who reads them loses much of the gap. Each visit counts for `weight`. */
+  protected async refineCells(met: BeliefPoint[], weight: number): Promise<void> {
+    const { lower, pomdp } = this;
+    const { halvings } = pomdp.resolution;
+    if (!pomdp.cuts || halvings === CUTTING.mostHalvings) return;
+    const pairs = [...new Set(met.flatMap((point) => point.pairs))].filter(
+      (pair) => pair?.round === lower.round,
+    );
+    // A sample is enough, if it has those that are visited most.
+    const stride = Math.ceil(pairs.length / 32);
+    let lost = 0;
+    pairs
+      .sort((a, b) => b!.visits - a!.visits)
+      .forEach((pair, k) => {
+        if (k >= 8 && k % stride !== 0) return;
+        const { point, action, visits } = pair!;
+        const { actions, later } = point.site.observed;
+        const [informed, seen] = [actions[action].informed(), actions[action].seen].map(
+          (branches) => lower.meanAfter(branches, later, point.belief),
+        );
+        lost += (k >= 8 ? stride : 1) * visits * weight * (informed - seen);
+      });
+    const gap = this.meanGap();
+    if (lost > CUTTING.share * gap && gap > 1e-7 * this.scale) await this.cutFiner(halvings + 1);
+  }
+
+  /** Gives the beliefs that it met. With `isRelative`, the bounds are biases. */
+  protected async search(goal: Goal, gap: number, isRelative: boolean): Promise<BeliefPoint[]> {
+    const { upper, lower, open, seeds, meter } = this;
+    const isWide = this.depth > WIDE.depth && (this.rounds + 1) % WIDE.every === 0;
+    upper.precision = 1e-3 * Math.min(gap, gap * this.depth * 1e3);
+    const search = new Search(upper, lower, (isWide ? WIDE.depth : this.depth) * gap, isRelative);
+    for (const root of open) search.send(root, root.site.width, 1 / open.length);
+    for (const seed of seeds) search.send(seed, seed.site.width, ELSEWHERE / seeds.length);
+    // A round that took far more than all before it could run far past a goal.
+    const limit = meter.work + Math.max(5e7, 0.5 * meter.work);
+    const isOver = (): boolean => meter.work > limit || this.bytes > goal.bytes;
+    await search.flow(isOver, this.watch);
+    if (isWide) return search.met;
+    const growth = search.added / (search.met.length + 1);
+    if (isOver() || growth > GROWTH.most) this.depth *= 1.2;
+    else if (growth < GROWTH.least) this.depth *= growth < GROWTH.none ? 0.3 : 0.7;
+    return search.met;
+  }
+
+  private get bytes(): number {
+    const { upper, lower, pomdp } = this;
+    return upper.bytes + lower.bytes + upper.points.length * (500 + 12 * pomdp.tracking.size);
+  }
+
+  private async reshelve(): Promise<void> {
+    const { meter, pomdp } = this;
+    const { size } = pomdp.tracking;
+    const isQuick =
+      meter.work > QUICK.work &&
+      this.gap > QUICK.share * this.scale &&
+      pomdp.program.criterion !== "average";
+    if (isQuick === this.shelving instanceof QuickShelving) return;
+    this.shelving = isQuick
+      ? new QuickShelving(await shelfKernels(), size, meter)
+      : exactShelving(size, meter);
+    this.upper.reshelve(this.shelving);
+    this.lower.reshelve(this.shelving);
+  }
+
+  /** Works until the goal is met at every root, or its work is spent. `afterRound` may call `learnt`. */
   async solve(
     asked: Root[],
     seeds: Float64Array[],
-    tolerance: number,
-    budget: number,
+    goal: Goal,
     afterRound?: () => void,
   ): Promise<BeliefPoint[]> {
-    const { known, watch } = this;
-    if (known.length === 0) await this.addCorners(seeds);
-    const roots = asked.map((root) => this.add(root));
-    if (this.rounds > 0) {
-      this.lookAhead(roots);
-      this.judge(roots, tolerance);
-      if (this.converged || budget === 0) return roots;
-    }
-    for (;;) {
-      const optimistic = await this.lowerTheUpperBound(roots);
-      if (!optimistic) break;
-      const { visits, plans } = optimistic;
-      const isWhole = this.rounds === 0 || !this.hasReducedEffort;
-      this.nodes = Math.min(
-        known.length,
-        isWhole ? Infinity : Math.ceil(REDUCED_EFFORT.growth * this.nodes),
-      );
-      if (isWhole) await this.evaluateOptimisticController(plans);
-      const greedy = await this.greedyController();
-      if (greedy) await this.raiseTheLowerBound(greedy);
-      this.lookAhead(roots);
-      const gap = this.judge(roots, tolerance);
-      if (gap < 0.999 * this.record) [this.record, this.stalled] = [gap, 0];
+    const { upper, lower, watch, meter } = this;
+    this.asked = asked;
+    this.open = this.roots = asked.map((root) => this.pointFor(root));
+    this.seeds = upper.sites
+      .filter(({ observed, at }) => !observed.terminal && at < this.pomdp.count)
+      .flatMap((site) => seeds.map((belief) => upper.know(site, belief)));
+    await this.begin();
+    this.judge(goal, goal.work === 0);
+    let isOver = this.rounds > 0 && (this.converged || goal.work === 0);
+    while (!isOver) {
+      await this.reshelve();
+      await this.round(goal);
+      const share = this.judge(goal, false);
+      lower.prune((at) => upper.sites[at].points.flatMap((point) => (point ? [point.belief] : [])));
+      if (this.gap < 0.999 * this.record) [this.record, this.stalled] = [this.gap, 0];
       else this.stalled++;
-      const progress = { task: "Solving", sweeps: ++this.rounds, gap: this.share };
-      const isOver = this.converged || this.stalled > PATIENCE || this.work > budget;
-      if (isOver || (await watch.stopped(progress))) break;
-      await this.grow(
-        plans.flatMap((plan, k) =>
-          plan
-            ? this.candidatesFrom(known[k], plan.action, visits[k], plan.nodes.map(upperOf))
-            : [],
-        ),
-      );
+      const isStalled = this.stalled > STALLED.rounds && this.depth < STALLED.depth;
+      const isStopped = await watch.stopped({ task: "Solving", sweeps: ++this.rounds, gap: share });
+      isOver = isStopped || isStalled || meter.work > goal.work || this.bytes > goal.bytes;
+      if (isOver) this.judge(goal, true);
+      isOver ||= this.converged && !this.isUnsettled();
       afterRound?.();
     }
-    afterRound?.();
-    return roots;
+    return this.roots;
   }
 
-  private candidatesFrom(
-    { belief: before }: BeliefPoint,
-    action: Action,
-    visits: number,
-    uppers: number[],
-  ): Candidate[] {
-    return this.successors(action, before).flatMap(({ at, chance, belief }, branch) => {
-      const met = visits * chance * this.discount;
-      const score =
-        met > 0 ? met * (uppers[branch] - dot(this.bestVector(at, belief).values, belief)) : 0;
-      return score > 0 ? [{ score, visits: met, at, belief }] : [];
-    });
-  }
-
-  /** Takes the best candidates, and theirs in turn: a long chain of beliefs would otherwise cost a round for each link. */
-  private async grow(candidates: Candidate[]): Promise<void> {
-    const { known, pomdp } = this;
-    const useful = this.usefulPoints();
-    const wanted = known.length + Math.max(GROWTH.least, GROWTH.share * known.length);
-    candidates.sort((a, b) => a.score - b.score);
-    let least = 0;
-    while (known.length < wanted) {
-      const candidate = candidates.pop();
-      if (!(candidate && candidate.score >= least)) break;
-      const count = known.length;
-      const point = this.add({ ...candidate, observed: pomdp.get(candidate.at) });
-      if (known.length === count || point.observed.terminal) continue;
-      least ||= GROWTH.leastShareOfBest * candidate.score;
-      const { action, q, uppers } = this.optimisticAction(point.observed, point.belief, useful);
-      point.upper = q;
-      for (const further of this.candidatesFrom(point, action, candidate.visits, uppers)) {
-        let rank = candidates.length;
-        while (rank > 0 && candidates[rank - 1].score > further.score) rank--;
-        candidates.splice(rank, 0, further);
-      }
-      if (count % 16 === 0 && (await this.watch.stopped())) return;
-    }
+  policy(): VectorData {
+    const { pomdp, lower, shelving } = this;
+    const vectors = lower.needed().map(({ at, values, action }) => ({ at, values, action }));
+    const kernels = shelving instanceof QuickShelving ? shelving.module : undefined;
+    return { resolution: pomdp.resolution, vectors, gain: lower.gain, kernels };
   }
 
   learnt(): PointBasedProgress {
-    const { converged, rounds, work, scale, share, record, stalled, size } = this;
-    const kept = this.known.filter(({ at }) => at >= 0);
-    const owners = kept.filter(({ number }) => number < this.nodes);
-    const inRow = (
-      points: BeliefPoint[],
-      part: (point: BeliefPoint) => Float64Array,
-    ): Float64Array => {
-      const all = new Float64Array(points.length * size);
-      points.forEach((point, k) => all.set(part(point), k * size));
-      return all;
-    };
+    const { converged, rounds, record, stalled, depth, meter, pomdp } = this;
+    const counters = { converged, rounds, record, stalled, depth, work: meter.work };
     return {
-      ...{ converged, rounds, work, scale, share, record, stalled, nodes: owners.length },
-      observedStates: Int32Array.from(kept, ({ at }) => at),
-      beliefs: inRow(kept, ({ belief }) => belief),
-      uppers: Float64Array.from(kept, ({ upper }) => upper),
-      vectors: inRow(
-        owners,
-        ({ best, at, belief }) => (best ?? this.bestVector(at, belief)).values,
-      ),
+      ...counters,
+      halvings: pomdp.resolution.halvings,
+      ...savedBounds(this.upper, this.lower),
     };
   }
 
-  /** On a solver that has not begun. */
-  restore({ observedStates, beliefs, uppers, vectors, ...counters }: PointBasedProgress): void {
+  /** Bounds that allowed for neither cells nor rules hold only where there are none. */
+  canRestore({ actions }: PointBasedProgress): boolean {
+    return !!actions || !(this.pomdp.cuts || hasRulesToKeep(this.pomdp.program));
+  }
+
+  /** On a solver that is prepared, and has not begun. */
+  async restore(progress: PointBasedProgress): Promise<void> {
+    if (progress.halvings) await this.cutFiner(progress.halvings);
+    restoreBounds(progress, this.upper, this.lower);
     ({
-      converged: this.converged,
       rounds: this.rounds,
-      work: this.work,
-      scale: this.scale,
-    } = counters);
-    ({
-      share: this.share,
       record: this.record,
       stalled: this.stalled,
-      nodes: this.nodes,
-    } = counters);
-    observedStates.forEach((at, k) => {
-      const own = (all: Float64Array): Float64Array =>
-        all.slice(k * this.size, (k + 1) * this.size);
-      const point = this.add({ observed: this.pomdp.get(at), at, belief: own(beliefs) });
-      point.upper = uppers[k];
-      if (k < this.nodes) this.offer(point, own(vectors));
-    });
-    this.gatherVectors(this.nodes);
+      work: this.meter.work,
+    } = progress);
+    this.depth = progress.depth ?? this.depth;
   }
 }

@@ -8,9 +8,12 @@ import { seenState, type Situation } from "../mdp/situation.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Answer, Bounded, PortableSolution, Solution } from "../solving/solution.js";
 import type { TabularSolution } from "../solving/tabular.js";
-import { AlphaVectors, firstBest } from "./alpha-vectors.js";
+import { AlphaVectors } from "./alpha-vectors.js";
 import type { BeliefMdp } from "./belief-mdp.js";
+import { supportOf } from "./kernel.js";
+import { isEndless } from "./finite.js";
 import type { PointBased } from "./point-based.js";
+import type { BeliefPoint } from "./upper-bound.js";
 import { visibleSpace } from "./visible.js";
 
 export class GridSolution implements Solution {
@@ -52,31 +55,33 @@ export class GridSolution implements Solution {
   }
 }
 
-/** The solver's own bounds, as maximised, in a situation that it was asked about. */
-export interface RootBounds extends Situation {
-  lower: number;
-  upper: number;
+/** A situation that the solver was asked about, and the known belief that stands for it. */
+export interface SolvedRoot extends Situation {
+  point: BeliefPoint;
 }
 
 export class PointBasedSolution implements Solution {
   readonly method = "point-based";
   readonly covers = "all beliefs";
   readonly converged: boolean;
+  readonly isRough: boolean;
   readonly sweeps: number;
   readonly space: StateSpace;
   readonly vectors: AlphaVectors;
-  private readonly roots: Map<Weights, RootBounds[]>;
+  private readonly roots: Map<Weights, SolvedRoot[]>;
 
+  /** `others` are for asked beliefs that rule out other hypotheses, and so keep other rules. */
   constructor(
     readonly program: Program,
     private readonly solver: PointBased,
-    roots: RootBounds[],
+    roots: SolvedRoot[],
+    private readonly others: PointBasedSolution[] = [],
   ) {
-    this.converged = solver.converged;
+    this.converged = solver.converged && others.every(({ converged }) => converged);
+    this.isRough = this.converged && [solver, ...others].some(({ isRough }) => isRough);
     this.sweeps = solver.rounds;
     this.space = solver.pomdp.space;
-    const byState = solver.vectors.map((own) => own.map(({ values }) => values));
-    this.vectors = new AlphaVectors(solver.pomdp, byState, solver.work);
+    this.vectors = new AlphaVectors(solver.pomdp, solver.policy(), solver.meter.work);
     this.roots = new Map(roots.map(({ weights }) => [weights, []]));
     for (const root of roots) this.roots.get(root.weights)!.push(root);
   }
@@ -86,7 +91,12 @@ export class PointBasedSolution implements Solution {
   }
 
   private bounded(low: number, high: number): Bounded {
-    const [value, lower, upper] = [(low + high) / 2, Math.min(low, high), Math.max(low, high)];
+    const ends = [low, high].map((end) => (isEndless(end) ? Math.sign(end) * Infinity : end));
+    const [lower, upper] = [Math.min(...ends), Math.max(...ends)];
+    // A bound that is infinite only says that none was found.
+    const value = ends.every(Number.isFinite)
+      ? (lower + upper) / 2
+      : (ends.find(Number.isFinite) ?? NaN);
     return this.program.sign > 0
       ? { value, lower, upper }
       : { value: 0 - value, lower: 0 - upper, upper: 0 - lower };
@@ -94,36 +104,42 @@ export class PointBasedSolution implements Solution {
 
   answer(x: Point, weights = this.program.weights): Answer {
     const { program, solver } = this;
-    const [observed, belief] = [solver.pomdp.at(x), solver.pomdp.tracking.project(weights)];
+    const other = this.others.find(
+      (own) => own.solver.pomdp.resolution.support === supportOf(program, weights),
+    );
+    if (other) return other.answer(x, weights);
+    const { pomdp } = solver;
+    const [observed, belief] = [pomdp.at(x), pomdp.tracking.project(weights)];
     const state = seenState(program, x);
     if (observed.terminal) {
-      const value = dot(observed.terminal, belief);
+      const value = program.criterion === "average" ? 0 : dot(observed.terminal, belief);
       return { state, action: null, ...this.bounded(value, value), tied: false, choices: [] };
     }
-    const qValues = this.vectors.qValues(observed, belief);
-    const best = firstBest(qValues);
+    const { qValues, best } = this.vectors.choose(pomdp.indexAt(x), observed, belief);
     const root = this.roots.get(weights)?.find((own) => own.x === x);
     const decided = x.slice();
     const choices = observed.actions.map(({ decision }, k) => {
       program.decide(decided, decision);
+      const loss = near(qValues[k], qValues[best]) ? 0 : qValues[best] - qValues[k];
       return {
         action: program.show(decided, program.actions),
-        loss: near(qValues[k], qValues[best]) ? 0 : qValues[best] - qValues[k],
+        loss:
+          loss > (this.vectors.data.steep ?? Infinity) ? null : isEndless(loss) ? Infinity : loss,
       };
     });
+    const { lower, upper } = root
+      ? solver.boundsAt(root.point)
+      : solver.boundsNear({ x, belief }, qValues[best]);
     return {
       state,
       action: choices[best].action,
-      ...this.bounded(
-        root?.lower ?? qValues[best],
-        root?.upper ?? solver.upperAt(observed, belief),
-      ),
+      ...this.bounded(lower, upper),
       tied: choices.filter(({ loss }) => loss === 0).length > 1,
       choices,
     };
   }
 
   toData(): PortableSolution {
-    return { method: this.method, vectors: this.vectors.byState };
+    return { method: this.method, vectors: this.vectors.data };
   }
 }

@@ -12,28 +12,26 @@ import type { Solution } from "../solving/solution.js";
 import { DEFAULT_TOLERANCE, type SolveSettings } from "../solving/solve.js";
 import { solve } from "../constrained/any.js";
 import { throughStore } from "../solving/store.js";
+import { AverageReward } from "./average-reward.js";
 import { BeliefMdp, stepsFor } from "./belief-mdp.js";
-import { afterSignal } from "./kernel.js";
-import type { Root } from "./belief-points.js";
+import { hasRulesToKeep, supportOf } from "./kernel.js";
 import { Pomdp } from "./pomdp.js";
-import { PointBased } from "./point-based.js";
+import type { PointBased, Root } from "./point-based.js";
 import { Simplex, simplexSize } from "./simplex.js";
-import { GridSolution, PointBasedSolution } from "./solutions.js";
-import { trackingOf } from "./tracking.js";
+import { GridSolution, PointBasedSolution, type SolvedRoot } from "./solutions.js";
+import { TotalReward } from "./total-reward.js";
+import { type Tracking, trackingOf } from "./tracking.js";
 import { visibleCount } from "./visible.js";
 
-/** In multiply-adds: what the point-based solver may spend before a grid is used instead, and where none is. */
-const BUDGET = { beforeGrid: 6e8, alone: 1.5e10 };
-/** It is tried before a grid only if the visible states, times and corners number no more than this. */
-const FEW_CORNERS = 2000;
-const MOST_CORNERS = 3e5;
-const SEEDS = 25;
+/** Unless a tolerance is given, a gap of 1% will do once the work has taken so many nanoseconds, by count. */
+const ROUGH = { work: 5e8, share: 0.01 };
+/** Where the work ends without a time limit, and the most memory that Node's heap is sure to have. */
+const MOST_WORK = 2e10;
+const MOST_BYTES = 1.5e9;
+/** With more visible states, times and cases than this, only a grid of beliefs has an engine for them. */
+const MOST_CORNERS = 2e6;
+const SEEDS = { each: 25, all: 2000 };
 const MOST_FOLLOWED = 200;
-
-/** Whether the future counts for less, or ends, so that what is learnt has a finite worth. */
-function isBounded({ criterion, definition }: Program): boolean {
-  return criterion === "discounted" || criterion === "horizon" || definition.clock !== undefined;
-}
 
 export class PomdpSolver {
   private isChecked = false;
@@ -61,33 +59,24 @@ export class PomdpSolver {
    */
   async solve(key: string, situations: Situation[], explained: Situation[]): Promise<Solution> {
     if (!this.isChecked) await this.check();
-    const { settings, watch } = this;
+    const { settings } = this;
     const [{ weights }] = situations;
     const program = this.program.at(weights);
     const { beliefs, criterion, plan, definition } = program;
     const tracking = trackingOf(beliefs, this.learns, weights);
     const corners =
       tracking.size * visibleCount(program) * (criterion === "horizon" ? program.horizon + 1 : 1);
-    const isConvex = !plan.beliefs!.inProblem && isBounded(program);
-    const hasHidden = beliefs.cases.hidden.length > 0;
     // A limit needs the occupancy of a policy, which only a finite problem has.
     const prefersGrid =
       !!this.limits || settings.onGrid || definition.learning.points !== undefined;
-    const steps = stepsFor(program, tracking.size);
-    const hasGrid = steps !== undefined && !hasHidden;
-    const gridKey = `grid ${steps} ${key}${this.limits?.key ?? ""}`;
-    if (
-      isConvex &&
-      !prefersGrid &&
-      !settings.store?.has(gridKey) &&
-      corners <= (hasGrid ? FEW_CORNERS : hasHidden ? MOST_CORNERS : 0)
-    ) {
-      const budget = hasGrid ? BUDGET.beforeGrid : watch.isLimited ? Infinity : BUDGET.alone;
-      const pomdp = new Pomdp(program, tracking);
-      const solution = await this.byVectors(`vectors ${key}`, pomdp, situations, explained, budget);
-      if (solution.converged || !hasGrid || watch.expired || settings.store?.short) return solution;
-    }
-    return this.onGrid(gridKey, weights);
+    const gridKey = `grid ${stepsFor(program, tracking.size)} ${key}${this.limits?.key ?? ""}`;
+    // A model that reads the belief itself has a value that need not be convex in it.
+    const isConvex = !plan.beliefs!.inProblem;
+    const byVectors =
+      isConvex && !prefersGrid && !settings.store?.has(gridKey) && corners <= MOST_CORNERS
+        ? await this.byVectors(`vectors ${key}`, program, tracking, situations, explained)
+        : undefined;
+    return byVectors ?? this.onGrid(gridKey, weights);
   }
 
   async beliefMdpFor(weights: Weights): Promise<BeliefMdp> {
@@ -109,51 +98,94 @@ export class PomdpSolver {
     return new GridSolution(this.program.at(weights), { mdp, table });
   }
 
+  /** Situations that rule out other hypotheses may keep other rules, and are then solved apart.
+   * Undefined where a total may be infinite, since it takes a finite problem to find the loop to blame. */
   private async byVectors(
     key: string,
-    pomdp: Pomdp,
+    program: Program,
+    tracking: Tracking,
     situations: Situation[],
     explained: Situation[],
-    budget: number,
-  ): Promise<Solution> {
-    const { tracking } = pomdp;
-    const { store, tolerance = DEFAULT_TOLERANCE } = this.settings;
-    const rootOf = ({ x, weights }: Situation): Root => ({
-      observed: pomdp.at(x),
-      at: pomdp.indexAt(x),
-      belief: tracking.project(weights),
-    });
-    // A decision's loss is only as good as the values after it.
-    const followers = explained.map(rootOf).flatMap(({ observed, belief }) =>
-      observed.actions
-        .flatMap(({ branches }) => branches)
-        .flatMap(({ signal, next }): Root[] => {
-          const after = new Float64Array(tracking.size);
-          return afterSignal(signal, belief, after) > 1e-6
-            ? [{ observed: pomdp.get(next), at: next, belief: normalised(after) }]
-            : [];
-        }),
-    );
-    const steps = [20, 5, 3, 2].find(
-      (tried) => simplexSize(tracking.size, tried) <= SEEDS && pomdp.count * SEEDS <= FEW_CORNERS,
-    );
-    const simplex = steps && new Simplex(tracking.size, steps);
-    const seeds = simplex
-      ? Array.from({ length: simplex.size }, (_, index) => simplex.point(index))
-      : [];
-    const solver = new PointBased(pomdp, this.watch);
-    const asked = [
-      ...situations.map(rootOf),
-      ...(followers.length <= MOST_FOLLOWED ? followers : []),
-    ];
-    const task = [asked, seeds, tolerance, budget] as const;
-    const roots = await (store?.roots(key, solver, ...task) ?? solver.solve(...task));
-    const bounds = situations.map(({ x, weights }, k) => ({
-      x,
-      weights,
-      lower: solver.lowerAt(roots[k]),
-      upper: roots[k].upper,
-    }));
-    return new PointBasedSolution(pomdp.program, solver, bounds);
+  ): Promise<Solution | undefined> {
+    const supportAt = ({ weights }: Situation): string =>
+      this.learns && hasRulesToKeep(program) ? supportOf(program, weights) : "";
+    const solutions: PointBasedSolution[] = [];
+    const supports = [...new Set(situations.map(supportAt))];
+    for (const support of supports.toReversed()) {
+      const own = (list: Situation[]): Situation[] =>
+        list.filter((one) => supportAt(one) === support);
+      const pomdp = new Pomdp(program, tracking, { halvings: 0, support });
+      const solver = new (program.criterion === "average" ? AverageReward : TotalReward)(
+        pomdp,
+        this.watch,
+      );
+      await solver.prepare();
+      if (!own(situations).every((one) => solver.isFiniteAt(rootOf(pomdp, one)))) return undefined;
+      const roots = await this.solveRoots(key + support, solver, own(situations), own(explained));
+      solutions.push(
+        new PointBasedSolution(
+          program,
+          solver,
+          roots,
+          support === supports[0] ? [...solutions] : [],
+        ),
+      );
+    }
+    return solutions.at(-1)!;
   }
+
+  private async solveRoots(
+    key: string,
+    solver: PointBased,
+    situations: Situation[],
+    explained: Situation[],
+  ): Promise<SolvedRoot[]> {
+    const { watch, host } = this;
+    const { store, tolerance } = this.settings;
+    const { pomdp } = solver;
+    const rootsOf = (list: Situation[]): Root[] => list.map((one) => rootOf(pomdp, one));
+    const goal = {
+      tolerance: tolerance ?? DEFAULT_TOLERANCE,
+      rough: tolerance === undefined ? ROUGH : undefined,
+      work: watch.isLimited ? Infinity : MOST_WORK,
+      bytes: Math.min(host.memory / 2, MOST_BYTES),
+    };
+    const asked = [...rootsOf(situations), ...followersOf(pomdp, rootsOf(explained))];
+    const task = [asked, seedsFor(pomdp), goal] as const;
+    const points = await (store?.roots(key, solver, ...task) ?? solver.solve(...task));
+    return situations.map((situation, k) => ({ ...situation, point: points[k] }));
+  }
+}
+
+function rootOf({ tracking }: Pomdp, { x, weights }: Situation): Root {
+  return { x, belief: tracking.project(weights) };
+}
+
+/** A decision's loss is only as good as the values after it. None are followed if they are many. */
+function followersOf(pomdp: Pomdp, explained: Root[]): Root[] {
+  const followers: Root[] = [];
+  for (const { x, belief } of explained) {
+    const { actions, later } = pomdp.at(x);
+    for (const { signals, chances, next } of actions.map(({ seen }) => seen)) {
+      signals.forEach(belief, (signal, after, total) => {
+        for (let move = 0; move < chances.length && total > 1e-6; move++)
+          followers.push({
+            x: pomdp.pointAt(later + next[signal * chances.length + move]),
+            belief: normalised(after),
+            isFollower: true,
+          });
+      });
+      if (followers.length > MOST_FOLLOWED) return [];
+    }
+  }
+  return followers;
+}
+
+/** Beliefs that are worth knowing at every observed state of a small problem, whatever is asked. */
+function seedsFor({ tracking, count }: Pomdp): Float64Array[] {
+  const most = Math.min(SEEDS.each, SEEDS.all / count);
+  const steps = [20, 5, 3, 2, 1].find((tried) => simplexSize(tracking.size, tried) <= most);
+  if (steps === undefined) return [];
+  const simplex = new Simplex(tracking.size, steps);
+  return Array.from({ length: simplex.size }, (_, index) => simplex.point(index));
 }

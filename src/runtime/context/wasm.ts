@@ -11,3 +11,15 @@ export function requireWasmRoom(): void {
     );
   }
 }
+
+/** Compiles WebAssembly text. The assembler is loaded on first use. */
+export async function assemble(text: string): Promise<WebAssembly.Module> {
+  requireWasmRoom();
+  const wabt = await (await import("wabt")).default();
+  const parsed = wabt.parseWat("kernels.wat", text, { simd: true, threads: true });
+  try {
+    return new WebAssembly.Module(parsed.toBinary({}).buffer as Uint8Array<ArrayBuffer>);
+  } finally {
+    parsed.destroy();
+  }
+}

@@ -48,8 +48,6 @@ export const RATES = {
   fittedState: 50,
   /** Updating a belief, as timed on models with a few hypotheses. */
   beliefUpdate: 2e4,
-  /** One multiply-add of the point-based solver. */
-  vectorEntry: 3,
   /** Deciding by α-vectors, as timed on a model with one grid and two hypotheses. */
   vectorDecision: 1e5,
   /** One multiply-add in evaluating a list of rules, as timed on the standard models. */

@@ -66,7 +66,7 @@ export interface Equations {
   circuit?: () => Circuit;
   /** One for each of `Plan.tables`. */
   tables: Formula[];
-  /** One for each of `Plan.evidence`, given the unknowns and hidden states at the point. */
+  /** One for each of `Plan.evidence` and then of their `byRule`, given the unknowns and hidden states at the point. */
   evidence: ((x: Point, row: Sink, evidence: EvidenceReader) => void)[];
   policies: ((x: Point) => number[])[];
   /** Where a state that a transform added lies between its members: the points around, with their shares. */
@@ -174,6 +174,10 @@ export interface EvidenceGroup {
   stage: number;
   quantities: Quantity[];
   parents: number[];
+  /** The positions of the unknowns that it reads. */
+  unknowns: number[];
+  /** If its likelihood sets a rule aside, the one of `Equations.evidence` that keeps it, and observes nothing. */
+  byRule?: number;
   /** Whether it can teach anything about the unseen, or moves a hidden state. */
   informative: boolean;
   /** Whether each of its outcomes ends with the step's discount and duration. */

@@ -1,6 +1,6 @@
 // Looks for faults without solving. Each formula is tried on the variables that it reads alone;
 // where it fails, a whole state and decision are sought in which that matters.
-import { groupsAt, quantityFault, unobserved } from "./quantities.js";
+import { type Group, groupsAt, quantityFault, unobserved } from "./quantities.js";
 import { meanDecisions, MOST_DECISIONS } from "./decisions.js";
 import type { Doubt, Factor, Point } from "./definition.js";
 import { Discounting } from "./discounting.js";
@@ -45,6 +45,8 @@ class Validation {
   private uniform?: Uniform;
   /** What is left of the budget. */
   private left: number;
+  /** By stage, the groups that have an observation. */
+  private readonly observing: Group[][] = [];
 
   constructor(
     private readonly space: StateSpace,
@@ -250,10 +252,11 @@ class Validation {
   /** Throws if, under some hypothesis, an observation is not finite. */
   private confirmObservations(): void {
     const { program, x } = this;
-    const { beliefs, equations, states } = program;
-    for (const { number, quantities } of groupsAt(program, x).filter((group) =>
-      group.quantities.some(({ id }) => id >= states.length),
-    )) {
+    const { beliefs, equations, states, stages } = program;
+    const groups = (this.observing[stages.length > 1 ? x[0] : 0] ??= groupsAt(program, x).filter(
+      (group) => group.quantities.some(({ id }) => id >= states.length),
+    ));
+    for (const { number, quantities } of groups) {
       const evidence = unobserved(quantities);
       const addAll = (_: number, values: number[]): void => {
         const k = values.findIndex(

@@ -55,7 +55,10 @@ function revived(program: Program, learns: boolean, solution: PortableSolution):
   if (solution.method === "dynamic programming") return tabularOf(program, solution.data);
   const tracking = trackingOf(program.beliefs, learns, program.weights);
   if (solution.method === "point-based")
-    return new AlphaVectors(new Pomdp(program, tracking), solution.vectors);
+    return new AlphaVectors(
+      new Pomdp(program, tracking, solution.vectors.resolution),
+      solution.vectors,
+    );
   const mdp = new BeliefMdp(program, tracking);
   return new GridSolution(program, { mdp, table: new TabularSolution(mdp.program, solution.data) });
 }

@@ -1,6 +1,6 @@
 // What solving gives, by whichever method.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import type { AlphaVectors } from "../beliefs/alpha-vectors.js";
+import type { AlphaVectors, VectorData } from "../beliefs/alpha-vectors.js";
 import type { BeliefMdp } from "../beliefs/belief-mdp.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
@@ -31,7 +31,7 @@ export interface Answer<State = Witness, Action = Witness> extends Bounded {
 /** All that another thread needs to decide as a solution does. */
 export type PortableSolution =
   | { method: "dynamic programming" | "belief grid"; data: SolutionData }
-  | { method: "point-based"; vectors: Float64Array[][] };
+  | { method: "point-based"; vectors: VectorData };
 
 /** Where a method is given no `weights`, it takes those that the solution was made for. */
 export interface Solution {
@@ -40,6 +40,8 @@ export interface Solution {
   /** What the bounds are about: the planning problem, the grid of beliefs, or all beliefs. */
   readonly covers: "fixed weights" | "belief grid" | "all beliefs";
   readonly converged: boolean;
+  /** Whether it ended, as by default it may with beliefs, once its bounds were within 1%. */
+  readonly isRough?: boolean;
   readonly sweeps: number;
   /** The states that are seen. */
   readonly space: StateSpace;

@@ -1,6 +1,7 @@
 // The plans that a manager has made for one model, so that another need not make them again.
-import type { BeliefPoint, Root } from "../beliefs/belief-points.js";
-import type { PointBasedProgress, PointBased } from "../beliefs/point-based.js";
+import type { Goal, PointBased, Root } from "../beliefs/point-based.js";
+import type { PointBasedProgress } from "../beliefs/progress.js";
+import type { BeliefPoint } from "../beliefs/upper-bound.js";
 import type { Program } from "../mdp/program.js";
 import { askedValues, isTooCoarse } from "./asked.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
@@ -116,15 +117,16 @@ export class Store {
   async roots(
     key: string,
     solver: PointBased,
-    ...[asked, seeds, tolerance, budget]: [Root[], Float64Array[], number, number]
+    ...[asked, seeds, goal]: [Root[], Float64Array[], Goal]
   ): Promise<BeliefPoint[]> {
+    const { tolerance } = goal;
     const bookmark = this.bookmark(key);
     const plan = this.contents.plans.get(key);
-    const old = plan?.learnt;
+    const old = plan?.learnt && solver.canRestore(plan.learnt) ? plan.learnt : undefined;
     const learnt = bookmark?.take<PointBasedProgress>("vectors") ?? old;
-    if (learnt) solver.restore(learnt);
-    const staysShort = old && !bookmark && !(old.converged && plan.tolerance <= tolerance);
-    const roots = await solver.solve(asked, seeds, tolerance, staysShort ? 0 : budget, () =>
+    if (learnt) await solver.restore(learnt);
+    const staysShort = plan && old && !bookmark && !(old.converged && plan.tolerance <= tolerance);
+    const roots = await solver.solve(asked, seeds, staysShort ? { ...goal, work: 0 } : goal, () =>
       bookmark?.leave("vectors", () => solver.learnt()),
     );
     this.counts[old ? "taken" : "made"]++;

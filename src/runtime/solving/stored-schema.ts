@@ -1,7 +1,7 @@
 // The plans of a saved solution, in format 1. Keys are the program's names, and strings are the file's.
 // Users keep these files, so no string here may change, nor what its field means; a new field is optional.
 import { listOf, mapOf, optional, recordOf, verbatim } from "../../base/values/schema.js";
-import type { PointBasedProgress } from "../beliefs/point-based.js";
+import type { PointBasedProgress } from "../beliefs/progress.js";
 import type { Numbering } from "../mdp/numbering.js";
 import type { Chances, Lottery } from "./lottery.js";
 import type { Frame } from "../solvers/horizon.js";
@@ -62,8 +62,6 @@ const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   converged: "converged",
   rounds: "rounds",
   work: "work",
-  scale: "scale",
-  share: "share",
   record: "record",
   stalled: "stalled",
   nodes: "nodes",
@@ -71,6 +69,9 @@ const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   beliefs: "beliefs",
   uppers: "uppers",
   vectors: "vectors",
+  actions: "actions",
+  halvings: "halvings",
+  depth: "depth",
 });
 
 /** A key is `weights W`, `vectors W` or `grid STEPS W`, where W lists any fixed weights in units of 1e-12. */

@@ -122,22 +122,24 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
   );
 
   const observations = new Map<string, number>();
-  const rowsOf = ({ branches }: Action): Row[] => {
+  const rowsOf = ({ seen: { signals, chances, next: states } }: Action, later: number): Row[] => {
     const outcomes = listOf(size, (): [number, number][] => []);
     const uses = new Map<string, number>();
-    for (const { signal, chance, next } of branches) {
+    const { start, from, to, chance } = signals.flat;
+    for (const [branch, state] of states.entries()) {
+      const [signal, next] = [Math.floor(branch / chances.length), later + state];
+      if (start[signal] === start[signal + 1]) continue;
       // Signals may read alike, where an exact value between grid points is seen.
       const shown = Key.nameFor({
-        ...seenIn(program, pomdp.kernels[0], signal),
+        ...seenIn(program, pomdp.kernels[0], signals, signal),
         ...seenState(program, points[next]),
       });
       const use = uses.set(shown, (uses.get(shown) ?? 0) + 1).get(shown)!;
       const name = use > 1 ? `${shown},${use}` : shown;
       if (!observations.has(name)) observations.set(name, observations.size);
       const offset = observations.get(name)! * STRIDE + next * size;
-      signal.from.forEach((from, k) =>
-        outcomes[from].push([offset + signal.to[k], chance * signal.chance[k]]),
-      );
+      for (let k = start[signal]; k < start[signal + 1]; k++)
+        outcomes[from[k]].push([offset + to[k], chances[branch % chances.length] * chance[k]]);
     }
     return outcomes.map(rowOf);
   };
@@ -147,7 +149,7 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
   let entries = 0;
   for (const [at, x] of points.entries()) {
     const observed = pomdp.at(x);
-    const rows = observed.actions.map(rowsOf);
+    const rows = observed.actions.map((action) => rowsOf(action, observed.later));
     const time: Witness = isUnrolled ? { time: x[program.timeSlot] } : {};
     cases.forEach((unseen, tracked) => {
       names.push(Key.nameFor({ ...time, ...seenState(program, x), ...unseen }));

@@ -1,7 +1,7 @@
 // Generates the kernels of a plan, block by block. `sum0`, `sum1`, … are the steps before the last
 // of each edge. The last steps are fused with the payoff and the maximum, in one of several forms,
 // so that nothing of the size of states times decisions is ever stored.
-import { requireWasmRoom } from "../../context/wasm.js";
+import { assemble } from "../../context/wasm.js";
 import { listRow, type Row, scatter } from "./entries.js";
 import { widestOf } from "./lanes.js";
 import { type Layout, type PlacedStep, stridesOf } from "./layout.js";
@@ -181,15 +181,6 @@ let last: { text: string; module: WebAssembly.Module } | undefined;
 export async function compileKernels({ blocks, sourcesAt }: Layout): Promise<WebAssembly.Module> {
   const functions = blocks.flatMap((block) => kernelsOf(new Operands(block, sourcesAt))).join("\n");
   const text = `(module (import "engine" "memory" (memory 1 65536 shared))\n${functions})`;
-  if (last?.text === text) return last.module;
-  requireWasmRoom();
-  const wabt = await (await import("wabt")).default();
-  const parsed = wabt.parseWat("kernels.wat", text, { simd: true, threads: true });
-  try {
-    const module = new WebAssembly.Module(parsed.toBinary({}).buffer as Uint8Array<ArrayBuffer>);
-    last = { text, module };
-    return module;
-  } finally {
-    parsed.destroy();
-  }
+  if (last?.text !== text) last = { text, module: await assemble(text) };
+  return last.module;
 }

@@ -1,0 +1,41 @@
+// How much work a step gets beside the search: more while it narrows the gap faster than all else does.
+import type { Meter } from "./shelf.js";
+
+const SHARES = { first: 0.5, least: 0.15, most: 2, change: 1.6 };
+/** A step that takes fewer nanoseconds than this is always taken. */
+const FREE = 1.5e6;
+
+export class Allowance {
+  /** Of the search's work. */
+  private share = SHARES.first;
+  /** The search's work since the step was last taken, and what the step took then. */
+  private searched = 0;
+  private cost = 0;
+  private last?: { work: number; gap: number };
+
+  constructor(
+    private readonly meter: Meter,
+    private readonly gapNow: () => number,
+  ) {}
+
+  /** Takes the step once the search has done enough to pay for it. One that can stop early may ask when to. */
+  async spend(searched: number, step: (isSpent: () => boolean) => Promise<void>): Promise<void> {
+    const { meter, last } = this;
+    this.searched += searched;
+    const allowed = this.share * this.searched;
+    if (this.cost > Math.max(FREE, allowed)) return;
+    const before = { gap: this.gapNow(), work: meter.work };
+    let isElastic = false;
+    await step(() => (isElastic ||= meter.work - before.work > allowed));
+    const after = { gap: this.gapNow(), work: meter.work };
+    const spent = after.work - before.work;
+    this.cost = isElastic ? Math.max(0, spent - allowed) : spent;
+    this.searched = 0;
+    this.last = after;
+    if (!last) return;
+    const pays =
+      (before.gap - after.gap) / spent > (last.gap - before.gap) / (before.work - last.work);
+    const share = pays ? this.share * SHARES.change : this.share / SHARES.change;
+    this.share = Math.min(SHARES.most, Math.max(SHARES.least, share));
+  }
+}

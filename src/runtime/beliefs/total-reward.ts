@@ -1,0 +1,130 @@
+// The rounds of the point-based solver for a total, with or without a discount or a horizon.
+import { Streams } from "../context/random.js";
+import { Allowance } from "./allowance.js";
+import { isContracting, isEndless } from "./finite.js";
+import { InformedBound } from "./informed-bound.js";
+import { addBlindPlans, closeLoops, followPolicy } from "./plans.js";
+import { type Bounds, type Goal, PointBased, type Root, sizeOf } from "./point-based.js";
+import type { ObservedState } from "./pomdp.js";
+import { MOST_KEPT } from "./search.js";
+import { lowerToExact } from "./split-process.js";
+import type { BeliefPoint } from "./upper-bound.js";
+
+/** Sweeps of the upper bound may take this share of the search's work, and so many nanoseconds more. */
+const SWEEPING = { share: 0.15, work: 2e5 };
+/** With a greater discount, sweeps are too slow to be relied on. */
+const SLOW_DISCOUNT = 0.96;
+
+export class TotalReward extends PointBased {
+  private readonly informed = new InformedBound(this.pomdp, this.meter);
+  private readonly uniform = new Streams(1).stream(0);
+  private readonly following = new Allowance(this.meter, () => this.meanGap());
+  private readonly closing = new Allowance(this.meter, () => this.meanGap());
+  private readonly sweeping = new Allowance(this.meter, () => this.meanGap());
+  private readonly settling = new Allowance(this.meter, () => this.meanGap());
+
+  /** About the share of the future that one step takes away. */
+  private get rest(): number {
+    const { criterion, discount } = this.pomdp.program;
+    return criterion === "discounted" ? 1 - discount : 1 - MOST_KEPT;
+  }
+
+  private get isSlow(): boolean {
+    const { program } = this.pomdp;
+    return !isContracting(program) || program.discount > SLOW_DISCOUNT;
+  }
+
+  protected async boundCorners(): Promise<void> {
+    await this.informed.find(this.watch);
+    this.upper.hasExactCorners = this.informed.isExact;
+  }
+
+  protected cornersAt(observed: ObservedState, at: number): Float64Array[] {
+    return this.informed.at(at) ?? this.informed.ahead(observed);
+  }
+
+  boundsAt({ site, row, belief }: BeliefPoint): Bounds {
+    return { lower: this.lower.valueAt(site.at, belief), upper: site.tops[row] };
+  }
+
+  boundsNear({ x, belief }: Root, q: number): Bounds {
+    return { lower: q, upper: this.upper.ahead(this.pomdp.at(x), belief) };
+  }
+
+  protected largestValue(): number {
+    let largest = 0;
+    for (const { site, row, lower } of this.upper.points)
+      if (!isEndless(lower)) largest = Math.max(largest, sizeOf({ lower, upper: site.tops[row] }));
+    return largest;
+  }
+
+  private backUp(point: BeliefPoint): void {
+    const { site, row, belief } = point;
+    this.upper.backUp(point);
+    this.lower.backUp(site.at, belief, (action) => site.bound(row, action));
+  }
+
+  protected async begin(): Promise<void> {
+    const { lower, roots } = this;
+    if (lower.vectors.length === 0)
+      await addBlindPlans(lower, this.informed, roots[0].belief, 1e-8 * this.scale, this.watch);
+    for (const root of roots) {
+      if (!root.site.observed.terminal) this.upper.hopefulPair(root);
+      this.backUp(root);
+    }
+  }
+
+  /** Sweeps the upper bound over these beliefs, from the last, and says whether it settled in time. */
+  private sweep(points: BeliefPoint[], searched: number): boolean {
+    const { upper, meter } = this;
+    const limit = meter.work + SWEEPING.share * searched + SWEEPING.work;
+    const settled = 0.02 * this.gap * this.rest;
+    do {
+      let fall = 0;
+      for (let k = points.length - 1; k >= 0; k--) fall = Math.max(fall, upper.backUp(points[k]));
+      if (fall <= settled) return true;
+    } while (meter.work < limit);
+    return false;
+  }
+
+  /** Carries the upper bound's gains round its loops. */
+  private async settle(met: BeliefPoint[], searched: number): Promise<void> {
+    const { upper, meter, watch } = this;
+    const { program } = this.pomdp;
+    let isSettled = this.sweep(met, searched);
+    await this.sweeping.spend(
+      searched,
+      async () => void (isSettled = this.sweep(upper.points, searched)),
+    );
+    if (program.criterion === "total" || (this.isSlow && !isSettled))
+      await this.settling.spend(searched, () => lowerToExact(upper, meter, watch));
+  }
+
+  protected async round(goal: Goal): Promise<void> {
+    const { lower, meter, open, uniform, watch } = this;
+    const { criterion, stepDiscount } = this.pomdp.program;
+    const gap = Math.min(this.gap, 2 * this.scale || 1);
+    lower.precision = Math.max(1e-4 * gap * this.rest, 1e-14 * this.scale);
+    const began = meter.work;
+    const met = await this.search(goal, gap * Math.min(1, this.rest / (1 - MOST_KEPT)), false);
+    for (let k = met.length - 1; k >= 0; k--) {
+      this.backUp(met[k]);
+      if (k % 16 === 15 && (await watch.stopped())) return;
+    }
+    const searched = meter.work - began;
+    await this.following.spend(searched, async (isSpent) => {
+      for (let run = 0; run < met.length && !isSpent() && !(await watch.stopped()); run++) {
+        const { site, belief } = open[Math.floor(uniform() * open.length)];
+        followPolicy(lower, site.at, belief, uniform);
+      }
+    });
+    if (criterion !== "horizon" && !watch.expired) {
+      const points = this.isSlow ? met : undefined;
+      await this.closing.spend(searched, () => closeLoops(lower, points, 1e-3 * gap, watch));
+      await this.settle(met, searched);
+    }
+    for (const root of open) this.backUp(root);
+    this.upper.publishAll();
+    await this.refineCells(met, stepDiscount);
+  }
+}

@@ -1,0 +1,183 @@
+import { describe, expect, test } from "vitest";
+import { modelOf, solved } from "../model/support.js";
+import { expectEnclosed, expectNear } from "../support/assertions.js";
+import { doors, expectAgrees } from "./support.js";
+
+const solve = async (source, options, compiling) =>
+  (await modelOf(source, compiling)).solve({ threads: 1, ...options });
+
+describe("continuous readings", () => {
+  test("a sharp one tells many values apart", async () => {
+    const solution = await solved(`hidden state n in 0..39
+      state t in 0..1
+      action guess in 0..39
+      next n = n
+      next t = 1
+      observe y ~ normal(mean: n, sd: 0.05)
+      reward right = t * (guess == n)
+      maximize total right, horizon 2
+      start n ~ choice(0..39), t = 0`);
+    expectEnclosed(solution, 1);
+    expect(solution.lower).toBeGreaterThan(0.9999);
+  });
+
+  const look = (readings) => `unknown shifted ~ bernoulli(0.5)
+    state looked in bool
+    action guess in bool
+    next looked = true
+    ${readings}
+    reward right = looked and guess == shifted
+    maximize total right, horizon 2
+    start looked = false`;
+  // The best guess is right with the probability that a standard normal draw is below 0.25.
+  test.each([
+    ["one", "observe y ~ normal(mean: 0.5 * shifted, sd: 1) nodes 3", 1e-6],
+    [
+      "two",
+      "observe y ~ normal(mean: 0.3 * shifted, sd: 1)\nobserve z ~ normal(mean: 0.4 * shifted, sd: 1)",
+      2e-3,
+    ],
+    [
+      "two of one draw",
+      "random s ~ bernoulli(shifted)\nobserve y ~ normal(mean: 0.3 * s, sd: 1)\nobserve z ~ normal(mean: 0.4 * s, sd: 1)",
+      2e-3,
+    ],
+    [
+      "a sum of two ruled draws",
+      "random v ~ normal(mean: 0, sd: 0.6) nodes 2\nrandom w ~ normal(mean: 0, sd: 0.8) nodes 2\nobserve y = 0.5 * shifted + v + w",
+      1e-6,
+    ],
+  ])("%s: the bounds close on the exact reader's value", async (_, readings, tolerance) => {
+    const solution = await solve(look(readings), { tolerance, asDiscretised: true });
+    expect(solution.converged).toBe(true);
+    expectEnclosed(solution, 0.5987063256829237, "the value", 1e-9);
+  });
+});
+
+describe("without a discount", () => {
+  const boxes = (waiting) => `hidden state key in 1..4
+    state found in bool
+    action box in ${waiting ? 0 : 1}..4
+    next key = key
+    next found ~ bernoulli(if box == key then 0.8 else 0)
+    reward looks = box > 0
+    reward wins = next found
+    stop when found
+    minimize total looks
+    start key ~ choice(1..4), found = false`;
+
+  test("looking in turn takes 3.5 looks", async () => {
+    const solution = await solved(boxes(false));
+    expectEnclosed(solution, 3.5, "the value", 1e-9);
+    expect(solution.upper - solution.lower).toBeLessThan(1e-5);
+  });
+
+  test("the policy does not wait for ever where waiting is free", async () => {
+    const model = await modelOf(boxes(true), { objective: "maximize total wins" });
+    expectEnclosed(await model.solve({ threads: 1 }), 1, "the value", 1e-9);
+    const { policies } = await model.simulate({ seed: 1, threads: 1, runs: 20, steps: 200 });
+    expectNear(policies[0].rewards.wins.mean, 1, 1e-9);
+  });
+
+  test("the tiger's average is that of a discount near 1", async () => {
+    const average = await solve(doors, {}, { objective: "maximize average r" });
+    expect(average.converged).toBe(true);
+    const { value } = await solve(doors, {}, { objective: "maximize total r, discount 0.99999" });
+    expectNear(average.value, value * 1e-5, 1e-3);
+    const model = await modelOf(doors, { objective: "maximize average r" });
+    const { policies } = await model.simulate({ seed: 1, threads: 1, runs: 20, steps: 500 });
+    expectAgrees(policies[0].rewards.r, average.value);
+  });
+
+  test("an average per door is as that of steps in which listening takes no time", async () => {
+    const source =
+      `${doors}\nreward opened = move != listen\nstate tired in 0..3\nrequire move != listen or tired < 3
+      next tired = if move == listen then tired + 1 else 0`.replace("start ", "start tired = 0, ");
+    // Listen twice, and a third time if the roars differ.
+    const right = 0.85 ** 2 + 2 * 0.85 ** 2 * 0.15;
+    const perDoor = 110 * right - 100 - (2 + 2 * 0.85 * 0.15);
+    expectEnclosed(
+      await solve(source, {}, { objective: "maximize average r per opened" }),
+      perDoor,
+      "the value",
+      1e-9,
+    );
+  });
+
+  // Chadès et al. (2008). Every policy that gives up in the end has the same average.
+  test("of policies with the same average, the one that costs least on the way is taken", async () => {
+    const at = [0.5, 0.3, 0.01].map((weight) => ({ "extant:true": weight }));
+    const solution = await solve(
+      `hidden state extant in bool
+      action job in {leave, survey, manage}
+      next extant ~ bernoulli(extant * (1 - (if job == manage then 0.05816 else 0.1)))
+      observe seen ~ bernoulli(extant * (if job == survey then 0.78193 else 0.01))
+      reward cost = 175133 * (not extant) + match job {leave: 0, survey: 10840, manage: 18784}
+      minimize average cost
+      start extant = true`,
+      { at },
+    );
+    expectEnclosed(solution, 175133, "the value", 1e-9);
+    expect(at.map((own) => solution.at(own).action.job)).toEqual(["manage", "survey", "leave"]);
+  });
+});
+
+describe.each(["", "learning active, points 3"])("a belief that is certain (%s)", (learning) => {
+  const lake = (next) => `unknown threshold ~ categorical {0.2: 0.5, 0.7: 0.5}
+    unknown price ~ choice({1, 2})
+    state p in grid 0..2 points 11
+    action load in {0.2, 0.4}
+    random w ~ normal(mean: 0, sd: 0.3) nodes 2
+    next p = ${next}
+    reward utility = price * load - p ^ 2
+    maximize total utility, discount 0.8
+    ${learning}
+    start p = 0.4`;
+
+  test.each([
+    "0.1 * p + load + 0.2 * (p >= threshold) + w",
+    "if w + load > threshold then 1 else 0.4",
+  ])("gives what settling the unknown does, with the rule of %s", async (next) => {
+    const options = { asDiscretised: true };
+    const settled = await solve(lake(next), options, { params: { threshold: 0.7 } });
+    const at = { p: 0.4, threshold: 0.7 };
+    const certain = (await solve(lake(next), { ...options, tolerance: 1e-4, at: [at] })).at(at);
+    expectNear(certain.value, settled.value, 1e-3);
+  });
+});
+
+test("hidden states that are summed out one by one give the values of their product", async () => {
+  const patches = (draw) => `set P = 0..7
+    hidden state on[P] in bool
+    action treat in {0, 4}
+    ${draw}
+    observe found ~ bernoulli(0.2 + 0.7 * next on[2] + 0 * shared)
+    next on[p in P] ~ bernoulli(0 * shared + (if p == treat then 0.3 else 1) * (0.1 + 0.5 * on[p] + 0.3 * on[if p == 7 then 0 else p + 1]))
+    reward cost = sum((1 + (p < 2)) * on[p] for p in P)
+    minimize total cost, discount 0.9, horizon 3
+    start on[P] ~ bernoulli(0.4)`;
+  const apart = await solved(patches("let shared = 0"));
+  const joint = await solved(
+    patches("random coin ~ bernoulli(0.5)\nlet shared = coin").replaceAll(
+      "0 * shared",
+      "1e-14 * shared",
+    ),
+  );
+  expectEnclosed(apart, joint.value, "the value", 1e-5);
+});
+
+test("by default a hard problem ends within 1%, and a tolerance that is given is kept", async () => {
+  const source = `unknown m ~ choice(1..4)
+    state s in {only}
+    action guess in 1..4
+    next s = only
+    observe y ~ categorical {j: (if j == m then 0.31 else 0.23) for j in 1..4}
+    reward right = guess == m
+    maximize total right, discount 0.9
+    start s = only`;
+  const rough = await solve(source);
+  expect(rough.converged).toBe(true);
+  expect(rough.upper - rough.lower).toBeLessThan(0.01 * rough.lower);
+  expect(rough.upper - rough.lower).toBeGreaterThan(1e-5 * rough.lower);
+  expect((await solve(source, { tolerance: 1e-9, timeLimit: 0.3 })).converged).toBe(false);
+});
