@@ -35,7 +35,7 @@ export class BlockSolver {
     public isSlow = false,
   ) {
     const { perEntry, atLeast } = QUICK_ELIMINATION;
-    if (!isSlow) this.eliminate(perEntry * block.start[block.count] + atLeast);
+    if (!isSlow) this.eliminate(perEntry * block.start[block.count] + atLeast, false);
     if (precision === 0) this.eliminateSlowly();
   }
 
@@ -43,14 +43,14 @@ export class BlockSolver {
     return this.factors !== undefined;
   }
 
-  private eliminate(budget: number): void {
-    this.order ??= eliminationOrder(this.block);
+  private eliminate(budget: number, dissects: boolean): void {
+    this.order = eliminationOrder(this.block, dissects);
     this.factors = eliminate(reordered(this.block, this.order), budget);
   }
 
   private eliminateSlowly(): void {
     if (!this.factors && !this.hasTriedSlowly && !this.watch.expired)
-      this.eliminate(SLOW_ELIMINATION);
+      this.eliminate(SLOW_ELIMINATION, true);
     this.hasTriedSlowly = true;
   }
 

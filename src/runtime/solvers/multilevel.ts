@@ -2,6 +2,7 @@
 // sweeps settle differences between neighbours. What varies slowly is left to a coarser chain, in which
 // states that lead to each other are merged, and so on down to one that elimination solves.
 // The cycle is a W: on queues, a V took twice the iterations, and Notay's K often stalled.
+// Scaling up the coarse correction saved a sixth there, but diverged on chains with a strong drift.
 import type { Rows } from "../engines/row-store.js";
 import { type Block, eliminate, type Factors, leavingOf, substitute } from "./elimination.js";
 
@@ -11,8 +12,6 @@ const STRONG = 0.25;
 const COARSEST = 100;
 /** A level is visited twice only if it has under this share of the entries above it, which bounds a cycle's work. */
 const TWICE_BELOW = 0.45;
-/** A correction that is constant on each aggregate falls short. This saved a sixth of the iterations on two queues. */
-const OVERCORRECTION = 1.2;
 
 /** For each state, the number of its aggregate: itself and a likely successor, or else a pair that it leads to. */
 function pairUp({ count, start, next, probability }: Rows): { of: Int32Array; count: number } {
@@ -188,6 +187,6 @@ export class Level {
     }
     level.precondition(residual, correction);
     if (isTwice) level.cycle(residual, correction);
-    for (let state = 0; state < count; state++) x[state] += OVERCORRECTION * correction[of[state]];
+    for (let state = 0; state < count; state++) x[state] += correction[of[state]];
   }
 }

@@ -1,4 +1,5 @@
 // The order in which a block's states are eliminated, which decides how much fills in.
+import { dissect } from "./dissection.js";
 import type { Block } from "./elimination.js";
 import { finishingOrder } from "../engines/graph.js";
 
@@ -33,11 +34,11 @@ function bandCost({ count, start, next }: Block, isHub: Uint8Array): number {
 }
 
 /**
- * The cheaper of two orders. In one, successors go before their predecessors, and the renewal states
- * that close the cycles go last. Only their columns fill in, which suits a hierarchic process. In
- * the other, the states keep their order, which suits a grid, and hubs go last.
+ * The order with the least estimated cost. In the first, successors go before their predecessors, and
+ * the renewal states that close the cycles go last. Only their columns fill in, which suits a hierarchic
+ * process. In the others hubs go last, and the rest keep their order or, with `dissects`, are dissected.
  */
-export function eliminationOrder(block: Block): Int32Array {
+export function eliminationOrder(block: Block, dissects: boolean): Int32Array {
   const { count, start, next } = block;
   const entries = start[count];
   const meetings = new Int32Array(count);
@@ -52,10 +53,19 @@ export function eliminationOrder(block: Block): Int32Array {
   const { order, isRenewal } = finishingOrder(block, busiest);
   let renewals = 0;
   for (let state = 0; state < count; state++) renewals += isRenewal[state];
-  if (entries * renewals + renewals ** 3 / 3 < bandCost(block, isHub))
-    return withLast(order, isRenewal);
-  for (let state = 0; state < count; state++) order[state] = state;
-  return withLast(order, isHub);
+  const own = withLast(
+    order.map((_, state) => state),
+    isHub,
+  );
+  const candidates: [cost: number, order: Int32Array][] = [
+    [entries * renewals + renewals ** 3 / 3, withLast(order, isRenewal)],
+    [bandCost(block, isHub), own],
+  ];
+  if (dissects) {
+    const [dissected, hubs] = [own.slice(), isHub.reduce((sum, one) => sum + one, 0)];
+    candidates.push([dissect(block, dissected, count - hubs) + count * hubs ** 2, dissected]);
+  }
+  return candidates.reduce((best, other) => (other[0] < best[0] ? other : best))[1];
 }
 
 /** The block whose state k is the given one's `order[k]`. */
