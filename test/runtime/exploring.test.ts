@@ -1,5 +1,10 @@
 // Models with too many combinations of states, held against the same models without the padding.
 import { describe, expect, test } from "vitest";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { files } from "../../src/host/files.js";
+import { fewestReachable } from "../../src/runtime/engines/rows/walks.js";
+import { Program } from "../../src/runtime/mdp/program.js";
+import { StateSpace } from "../../src/runtime/mdp/state-space.js";
 import { expectNear } from "../support/assertions.js";
 import { CROSSINGS, crossedModel, sourceOf } from "../support/crossed-models.js";
 import { codeOf, planned, refusal } from "../support/models.js";
@@ -77,4 +82,21 @@ describe("a walk on a line that is too long to list", () => {
     const model = await planned(source.replace("start n = 5010", ""));
     expect(await refusal(model.solve())).toBe("too-large");
   });
+});
+
+test("random walks give a lower bound on what can be reached, which is large only if that is", async () => {
+  const fewestOf = async (moving) => {
+    const text = `
+      state n[1..6] in 0..99
+      random u[1..6] ~ choice(0..99)
+      next n[k in 1..6] = if k <= ${moving} then u[k] else n[k]`;
+    const { definition } = await compileSource({ path: "model.mdp", text }, files);
+    const program = new Program(definition);
+    return fewestReachable(new StateSpace(program, { order: program.states }), [0]);
+  };
+  for (const moving of [1, 3]) {
+    expect(await fewestOf(moving)).toBeLessThan(100 ** moving);
+    expect(await fewestOf(moving)).toBeGreaterThan(100 ** moving / 4);
+  }
+  expect(await fewestOf(6)).toBeGreaterThan(2e7);
 });

@@ -9,11 +9,14 @@ import { StateSpace } from "../../mdp/state-space.js";
 import type { Batch } from "./batch.js";
 import { Expander } from "./expander.js";
 import { kernelFor } from "./kernel.js";
+import { fewestReachable } from "./walks.js";
 
 /** Without a kernel, rows may be long, so few states are taken at a time. */
 const FEW_STATES = 16;
+/** Once this many states are found, random walks ask whether there are hopelessly more. */
+const WORTH_WALKS = 5e4;
 
-/** What the states that have been found would come to, judged by those that have been expanded. */
+/** What the states that are known of would come to, judged by those that have been expanded. */
 export interface Outlook {
   states: number;
   pairs: number;
@@ -78,6 +81,7 @@ export async function explore(
   for (const root of roots) if (!frontier.found.has(root)) frontier.add(root);
   const spent = { states: 0, pairs: 0, entries: 0 };
   let sincePause = 0;
+  let fewest: number | undefined;
   for (let done = 0; done < frontier.count;) {
     const end = frontier.count;
     for (const { expander, time } of moves) {
@@ -93,9 +97,11 @@ export async function explore(
         sincePause += count + batch.pairs + batch.entries;
         if (sincePause < 2e4) continue;
         sincePause = 0;
-        const scale = frontier.count / spent.states;
+        if (frontier.count > WORTH_WALKS) fewest ??= fewestReachable(whole, roots);
+        const states = Math.max(frontier.count, fewest ?? 0);
+        const scale = states / spent.states;
         const [pairs, entries] = [scale * spent.pairs, scale * spent.entries];
-        if (isTooLarge({ states: frontier.count, pairs, entries, hasKernel })) return undefined;
+        if (isTooLarge({ states, pairs, entries, hasKernel })) return undefined;
         await watch.proceed("Exploring states");
       }
     }
