@@ -5,6 +5,7 @@ import { type Formulas, readsBeliefs } from "../plan/formulas.js";
 import { isIntegrated } from "../plan/outcomes.js";
 import type { Planned } from "../plan/plan.js";
 import type { Listing } from "../plan/requirements.js";
+import { alikeText } from "./alike.js";
 import { Block } from "./block.js";
 import { circuitText } from "./circuit.js";
 import { constraintsText } from "./constraints.js";
@@ -185,6 +186,7 @@ export function equationsBody(writer: Writer): string {
     ),
     prior: planned.prior && fillingText(writer, planned.prior, true),
     start: planned.start && fillingText(writer, planned.start, true),
+    alike: planned.alike && alikeText(writer, planned.alike),
     drawUnknowns: drawUnknowns(),
     drawStart: model.start && `(x, draw) => ${tuple(nodesOf(model.start))}`,
     step: staged(step),

@@ -37,7 +37,7 @@ export function lumpedMdpFor(
   { engine }: EngineOptions = {},
 ): LumpedMdp | undefined {
   const { alike } = program.plan;
-  if (!alike || !program.equations.alike || engine === "factored") return undefined;
+  if (!alike || engine === "factored") return undefined;
   const kinds = alike.groups.map(([{ states }]) => program.combinations(states));
   const tallies = alike.groups.reduce(
     (count, { length }, k) => count * tallyCount(length, kinds[k]),
