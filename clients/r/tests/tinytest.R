@@ -1,0 +1,2 @@
+options(mdpc.progress = FALSE)
+tinytest::test_package("mdpc")
