@@ -15,7 +15,16 @@ const CLIENTS = {
   },
   python: {
     inside: "src/mdpc/_command",
-    packing: (source) => [process.env.PYTHON ?? "python3", "-m", "build", "--wheel", "--no-isolation", "--outdir", out, source],
+    packing: (source) => [
+      process.env.PYTHON ?? "python3",
+      "-m",
+      "build",
+      "--wheel",
+      "--no-isolation",
+      "--outdir",
+      out,
+      source,
+    ],
     needs: "Python with build and hatchling, on the path or in PYTHON",
   },
 };
@@ -26,7 +35,10 @@ mkdirSync(out, { recursive: true });
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CLIENTS)) {
   const { inside, packing, needs } = CLIENTS[name];
   const source = join(scratch, name);
-  cpSync(`clients/${name}`, source, { recursive: true, filter: (path) => !/cache/.test(basename(path)) });
+  cpSync(`clients/${name}`, source, {
+    recursive: true,
+    filter: (path) => !/cache/.test(basename(path)),
+  });
   for (const folder of CARRIED) cpSync(folder, join(source, inside, folder), { recursive: true });
   const [program, ...args] = packing(source);
   if (spawnSync(program, args, { cwd: out, stdio: "inherit" }).status === 0) continue;

@@ -60,8 +60,14 @@ function readWords(printed) {
 }
 
 /** `probe` are the arguments that make it report its memory; `answers` reads what a baseline prints. */
-function commandOf({ mdpc, node, python, needs, c, inWords }) {
+function commandOf({ mdpc, node, python, needs, c, script, inWords }) {
   const answers = inWords ? readWords : JSON.parse;
+  if (script) {
+    const [file, ...args] = script.words;
+    if (script.trial && spawn(file, script.trial).status !== 0)
+      throw new Missing("install the package as docs/clients.md says");
+    return { file, probe: [], args, answers };
+  }
   if (python) return { file: pythonWith(needs), probe: ["peak.py"], args: python, answers };
   if (c) return { file: compiled(c[0], inWords), probe: [], args: c.slice(1), answers };
   return {

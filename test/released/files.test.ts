@@ -65,6 +65,12 @@ describe("what only its own version can use", () => {
   test("the version is the package's", () =>
     expect(VERSION).toBe(JSON.parse(readFileSync(`${root}/package.json`, "utf8")).version));
 
+  test.each(["r/DESCRIPTION", "python/pyproject.toml"])("clients/%s has that version too", (file) =>
+    expect(/^version\W+([\d.]+)/im.exec(readFileSync(`${root}/clients/${file}`, "utf8"))[1]).toBe(
+      VERSION,
+    ),
+  );
+
   test.each([undefined, "0.1.5"])("a checkpoint of version %s is passed over", async (version) => {
     const { model } = readSolutionFile(path("fire.solution"));
     const progress = new Map([["weights 1000000000000, horizon", {}]]);

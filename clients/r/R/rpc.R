@@ -8,6 +8,9 @@ LOG_EVERY <- 10
 
 seconds <- function() proc.time()[[3]]
 
+# Given text, processx would first search it for white space, which takes longer than decoding.
+bytes_of <- function(base64) processx::base64_decode(charToRaw(base64))
+
 send <- function(process, message) {
   json <- jsonlite::toJSON(
     c(list(jsonrpc = "2.0"), message),
@@ -88,7 +91,7 @@ await <- function(process, deadline = Inf) {
     suspendInterrupts({
       message <- take_message(process)
       if (identical(message$method, "piece")) {
-        process$pieces[[length(process$pieces) + 1]] <- processx::base64_decode(message$params$bytes)
+        process$pieces[[length(process$pieces) + 1]] <- bytes_of(message$params$bytes)
       }
       if (identical(message$id, process$count)) process$response <- message
     })
@@ -151,7 +154,7 @@ request <- function(method, params, keeps_interrupted = FALSE, process = current
     refuse(response$error, diagnostics = diagnostics_of(response$error$data))
   }
   if (!is.null(answer[["bytes"]])) {
-    answer$bytes <- unlist(c(process$pieces, list(processx::base64_decode(answer$bytes))))
+    answer$bytes <- unlist(c(process$pieces, list(bytes_of(answer$bytes))))
   }
   if (is_interrupted) answer$interrupted <- TRUE
   answer

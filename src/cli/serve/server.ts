@@ -22,6 +22,7 @@ import {
 import { Environments } from "../../library/remote/environments.js";
 import { Frames } from "../../library/remote/frames.js";
 import { outlineOf } from "../../library/remote/outline.js";
+import { optionsOf } from "../../library/run.js";
 import type { Context } from "../../tasks/session/context.js";
 import { svgOf } from "../../tasks/session/plot.js";
 import { failure, isShortfall } from "../outcome.js";
@@ -151,7 +152,9 @@ export function serve(): void {
       ...(await answerOf(call.task, outcome, frames)),
       ...(await troubleOf(outcome.diagnostics, stamp.converged)),
       stamp,
-      text: printable(TEXTS[call.task](outcome as never, argumentsOf(call)[1] as never)),
+      text: printable(
+        TEXTS[call.task](outcome as never, optionsOf(call.task, argumentsOf(call)[1]) as never),
+      ),
       bytes: await lastPieceOf(frames.bytes),
     };
   });

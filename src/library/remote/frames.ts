@@ -23,7 +23,8 @@ export interface Frame {
 /** Headings of ours that count something, and those that hold sentences. Any may have a dot in front. */
 const COUNTS =
   /^\.*(time|run|step|rank|row|line|column|scenario|Draw|at|node|repeats|count|stop|rule)$/;
-const TOTALS = /^(states|decisions|sweeps|runs|steps|seed|burn_in|path_runs|rows|lints|solved|reused|count)$/;
+const TOTALS =
+  /^(states|decisions|sweeps|runs|steps|seed|burn_in|path_runs|rows|lints|solved|reused|count)$/;
 const PROSE = /^\.*(note|error|message|file|why|when|then|condition|description|skipped|text)$/;
 const WHOLE_NUMBER = /^(0|-?[1-9]\d{0,8})$/;
 const WIDTHS = [Int8Array, Int16Array, Int32Array];
@@ -64,7 +65,8 @@ export class Frames {
         cells instanceof Float64Array
           ? cells
           : Float64Array.from(list, (cell) => Number(cell ?? NaN));
-      const isCount = sets.length > 0 ? sets.every(isWhole) : (isPlain ? TOTALS : COUNTS).test(name);
+      const isCount =
+        sets.length > 0 ? sets.every(isWhole) : (isPlain ? TOTALS : COUNTS).test(name);
       const fits = (x: number): boolean =>
         Number.isNaN(x) || (Number.isInteger(x) && Math.abs(x) < 2 ** 31);
       if (isCount && numbers.every(fits)) return { type: "integer", size: this.whole(numbers) };

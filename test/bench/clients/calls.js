@@ -6,11 +6,15 @@ const [use, count] = [process.argv[2], Number(process.argv[3])];
 const USES = {
   async solves() {
     let value;
-    for (let k = 1; k <= count; k++) ({ value } = await solve("std:fire", { params: { stay: (0.5 * k) / count } }));
+    for (let k = 1; k <= count; k++)
+      ({ value } = await solve("std:fire", { params: { stay: (0.5 * k) / count } }));
     return value;
   },
   async policy() {
-    const { value, table } = await solve("std:fire", { objective: `maximize total extant, discount 0.96, horizon ${count}`, table: true });
+    const { value, table } = await solve("std:fire", {
+      objective: `maximize total extant, discount 0.96, horizon ${count}`,
+      table: true,
+    });
     return table.value.length === 91 * count ? value : NaN;
   },
   async steps() {
