@@ -6,6 +6,7 @@ import { engineCost, exploringCost, outcomesOf, solveCost } from "../cost/engine
 import { SECOND } from "../cost/rates.js";
 import { meanDecisions } from "../mdp/decisions.js";
 import type { Point } from "../mdp/definition.js";
+import type { Numbering } from "../mdp/numbering.js";
 import type { Program } from "../mdp/program.js";
 import { forEachStart, MOST_OUTCOMES, type Starts } from "../mdp/start.js";
 import { StateSpace } from "../mdp/state-space.js";
@@ -22,6 +23,9 @@ import { guessedRowLength, refuseHopeless } from "./size.js";
 export interface StateOptions extends EngineOptions {
   /** The states that must be covered, besides those that the process can begin in. */
   asked?: { x: Point }[];
+  covered?: { x: Point }[];
+  /** That of a solution which the engine must agree with, where that was explored. */
+  numbering?: Numbering;
   /** Where it begins, if not at the program's own start. */
   starts?: Starts;
   /** Another model, with the same states, in which the policy will be followed. */
@@ -50,12 +54,17 @@ function hasShortRows(program: Program): boolean {
   return decisions * (guessedRowLength(program) + outcomesOf(program) + means) <= MOST_FOR_A_STATE;
 }
 
+export function pointsIn({ asked = [], covered = [] }: StateOptions): Point[] {
+  return [...asked, ...covered].map(({ x }) => x);
+}
+
 /** Between grid points, or under a draw's own distribution, the process would leave what was explored. */
-function canExplore(program: Program, { asked = [], starts, engine }: StateOptions): boolean {
+function canExplore(program: Program, options: StateOptions): boolean {
+  const { starts, engine } = options;
   const { plan, definition, equations, slots, stateCount, stages } = program;
   const hasStart = !!equations.start && plan.startOutcomes <= MOST_OUTCOMES;
   return (
-    (hasStart || !!starts || asked.length > 0) &&
+    (hasStart || !!starts || pointsIn(options).length > 0) &&
     engine !== "factored" &&
     !plan.beliefs &&
     !definition.rules &&
@@ -75,9 +84,9 @@ export async function reachable(
   time = LONGEST_EXPLORING,
 ): Promise<StateSpace | undefined> {
   if (!canExplore(program, options)) return undefined;
-  const { asked = [], starts, world } = options;
+  const { starts, world } = options;
   const whole = new StateSpace(program, { order: program.states });
-  const roots = asked.map(({ x }) => whole.indexAt(x));
+  const roots = pointsIn(options).map((x) => whole.indexAt(x));
   const add = (x: Point): unknown => roots.push(whole.indexAt(x));
   if (starts) starts(add);
   else for (const own of [program, world]) if (own?.equations.start) forEachStart(own, add);
@@ -106,6 +115,7 @@ export async function statesAndEngine(
     space,
     refuseUnfit(program, chooseEngine(space, host, options), host),
   ];
+  if (options.numbering?.isExplored) return withEngine(new StateSpace(program, options.numbering));
   let whole: [StateSpace, EngineChoice];
   try {
     refuseHopeless(program, host.memory);

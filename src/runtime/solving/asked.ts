@@ -9,7 +9,8 @@ import { type SolutionData, TabularSolution } from "./tabular.js";
 export interface Asking {
   /** Besides the start. Their values must be finite, and meet the tolerance by their own sizes. */
   asked?: Situation[];
-
+  /** Further states that will be answered for, without those demands. */
+  covered?: Situation[];
   /** Whether no value will be shown, not even that from the start. */
   isRough?: boolean;
 }

@@ -134,6 +134,11 @@ async function deterministic(
       );
     },
   );
+  if (solution.data.numbering.isExplored)
+    fail(
+      "method",
+      "`deterministic` does not suit this model: it has too many states for a table, and the noise leads beyond those that the means do.\nUse `fitted`.",
+    );
   const decisions = Array.from({ length: timeCount(program) }, (_, time) =>
     Array.from(solution.frameAt(time)?.codes ?? [], decisionIn),
   );

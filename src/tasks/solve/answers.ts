@@ -26,6 +26,7 @@ export async function answersFor(
     settingsForCheck(program, {
       ...options,
       store: session.store,
+      covered: situations,
       times: situations.map(({ x }) => x[program.timeSlot]),
     }),
     session.watch,
