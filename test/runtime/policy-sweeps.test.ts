@@ -1,5 +1,6 @@
 // What the factored engine does to save work on large models, against explicit rows and closed forms.
 import { expect, test } from "vitest";
+import { structuresUsed } from "../../src/runtime/engines/factored/structures.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { isSurelyUnichain } from "../../src/runtime/mdp/unichain.js";
 import { CHEAP_SWEEP } from "../../src/runtime/solvers/iterate.js";
@@ -45,8 +46,8 @@ test.each(seeds(8))(
       const meanOn = async (engine) =>
         (await model.evaluate({ engine })).policies[0].byStep[3].rewards.r.mean;
       expectNear(await meanOn("factored"), await meanOn("sparse"), 1e-9);
-      const { outer } = model.definition.plan.blocks[0];
-      expect(outer).not.toContain(SITES);
+      const used = structuresUsed(new Program(model.definition));
+      expect(used.includes("shared partial sums")).toBe(seed < 4);
     });
   },
 );

@@ -10,6 +10,7 @@ import {
 } from "./distribution.js";
 import { atMost, near } from "./scalar.js";
 import { NEGLIGIBLE } from "./tails.js";
+import { hashed } from "./tally.js";
 
 /** An endless count is listed until this much probability is left, and can be followed to the least. */
 const TAIL = 1e-12;
@@ -21,6 +22,8 @@ const UNDERFLOWING = 1e-200;
 /** Past this mean or size, a count has more outcomes than any table could use. */
 const LARGEST_COUNT = 1e10;
 const MOST_OUTCOMES = 1e7;
+/** For each family, which comes to a few megabytes at most. */
+const KEPT = { distributions: 1024, values: 256 };
 
 /** A count with no greatest value. Its last listed value holds the probability of all beyond it. */
 class EndlessCount extends Discrete {
@@ -161,7 +164,29 @@ function fromRatios(mode: number, last: number, ratio: (k: number) => number): D
     : new Discrete(values, probabilities);
 }
 
-export function binomial(size: number, prob: number): Distribution {
+/** Keeps the latest distributions that `make` gave, since sums over draws ask for the same few again and again. */
+function kept(
+  make: (a: number, b: number) => Distribution,
+): (a: number, b: number) => Distribution {
+  const known = new Array<{ a: number; b: number; made: Distribution } | undefined>(
+    KEPT.distributions,
+  );
+  return (a, b) => {
+    const place = hashed(hashed(0, a), b) & (KEPT.distributions - 1);
+    const old = known[place];
+    if (old?.a === a && old.b === b) return old.made;
+    const made = make(a, b);
+    if (made.outcomes().values.length <= KEPT.values) known[place] = { a, b, made };
+    return made;
+  };
+}
+
+export const binomial = kept(newBinomial);
+export const negbinomial = kept(newNegbinomial);
+const keptPoisson = kept(newPoisson);
+export const poisson = (mean: number): Distribution => keptPoisson(mean, 0);
+
+function newBinomial(size: number, prob: number): Distribution {
   const n = Math.round(size);
   const p = probability(prob);
   if (!(near(n, size) && n >= 0 && n <= LARGEST_COUNT)) {
@@ -175,12 +200,12 @@ export function binomial(size: number, prob: number): Distribution {
 
 const badMean = new Impossible("its mean must lie between 0 and 1e10");
 
-export function poisson(mean: number): Distribution {
+function newPoisson(mean: number): Distribution {
   if (!(atMost(0, mean) && mean <= LARGEST_COUNT)) return badMean;
   return mean <= 0 ? certain(0) : fromRatios(Math.floor(mean), Infinity, (k) => mean / (k + 1));
 }
 
-export function negbinomial(mean: number, size: number): Distribution {
+function newNegbinomial(mean: number, size: number): Distribution {
   if (!(atMost(0, mean) && mean <= LARGEST_COUNT)) return badMean;
   if (!(size > 0)) return new Impossible("its size must be positive");
   if (mean <= 0 || size === Infinity) return poisson(mean);

@@ -13,6 +13,8 @@ import { PostDecisions } from "./post-decision.js";
 /** Each trial schedules the whole stage, so only this many auxiliaries are tried one by one. */
 const MOST_SINGLED_OUT = 12;
 const MOST_FAMILIES = 4;
+/** Costs are rough, so more auxiliaries are taken only if they leave this share. */
+const CLEAR_GAIN = 0.85;
 
 export class AuxiliaryChoice {
   private taken: Auxiliary[] = [];
@@ -43,7 +45,8 @@ export class AuxiliaryChoice {
     this.tried.set(key, tried);
     const isBetter = this.thorough
       ? auxiliaries.length > this.taken.length
-      : tried && tried.cost < this.cheapest.cost;
+      : tried &&
+        tried.cost < this.cheapest.cost * (auxiliaries.length > this.taken.length ? CLEAR_GAIN : 1);
     if (tried && isBetter) [this.cheapest, this.taken] = [tried, auxiliaries];
     return tried;
   }

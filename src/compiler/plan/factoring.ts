@@ -17,6 +17,7 @@ import { joined } from "./groups.js";
 import { hypothesisCount } from "./outcomes.js";
 import { computedMove } from "./payoff.js";
 import type { PostDecisions } from "./post-decision.js";
+import type { RowLengths } from "./row-lengths.js";
 import { Slots } from "./slots.js";
 import { stakesOf } from "./stakes.js";
 import { type Summation, summationOf } from "./summation.js";
@@ -49,6 +50,8 @@ const SURE_SAVING = 32;
 /** The kernels pack the positions of a factor's auxiliaries into one word. */
 const MOST_JOINT_VALUES = 2 ** 16;
 const FEW_CONTEXTS = 16;
+/** A row with no more outcomes than this is taken to have them all. */
+const SHORT_ROW = 8;
 /** Tables of this many bytes are read from memory in every sweep, and crowd a laptop, so they count as doubling the cost. */
 const CROWDING = 2 ** 30;
 
@@ -63,6 +66,8 @@ export interface Search {
   postDecisions?: PostDecisions;
   thorough: boolean;
   nests?: boolean;
+  /** Absent where the plan goes by bounds on the lengths of rows. */
+  lengths?: RowLengths;
 }
 
 /** Without a slot, it is the duration, which comes last. */
@@ -97,6 +102,7 @@ function factorsOf(
   slots: Slots,
   targets: Placed[],
   stage: number,
+  lengths?: RowLengths,
 ): Pick<Factoring, "factors" | "summations"> {
   const { graph } = model;
   const unknowns = model.unknowns.reduce(
@@ -121,10 +127,10 @@ function factorsOf(
     const mixed = (reads & unknowns) !== 0n;
     const outcomes = summations[k].outcomes * (mixed ? hypothesisCount(model) : 1);
     const own = group.flatMap(({ slot }) => slot ?? []);
-    const entries = Math.min(
-      outcomes * 2 ** group.filter(({ grid }) => grid).length,
-      own.reduce((count, slot) => count * slots.sizes[slot], 1),
-    );
+    const corners = 2 ** group.filter(({ grid }) => grid).length;
+    const most = Math.min(outcomes * corners, rowCount(slots, own));
+    const sampled = outcomes > SHORT_ROW ? lengths?.of(summations[k]) : undefined;
+    const entries = Math.min(most, Math.max(SHORT_ROW, Math.ceil((sampled ?? Infinity) * corners)));
     return {
       targets: own,
       parents: slots.of(reads),
@@ -238,7 +244,7 @@ function factoringWith(
       stakes: { domain: variable.domain!, least },
     };
   });
-  const found = factorsOf(model, slots, [...given, ...moving], stage);
+  const found = factorsOf(model, slots, [...given, ...moving], stage, search.lengths);
   const isTied = ({ targets, lasts }: Factor): boolean => {
     const joint = targets.filter((slot) => slot >= firstOwn);
     if (joint.length === 0) return false;

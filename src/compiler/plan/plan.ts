@@ -17,6 +17,7 @@ import { payoffOf } from "./payoff.js";
 import { PostDecisions } from "./post-decision.js";
 import { type Listing, listingOf } from "./requirements.js";
 import { rowKeysOf } from "./row-key.js";
+import { RowLengths } from "./row-lengths.js";
 import { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
 
@@ -69,6 +70,8 @@ const MANY_OUTCOMES = 1e6;
 const WORTH_POST_DECISIONS = 2000;
 /** The states whose vectors fit in WebAssembly's memory. */
 const MOST_FACTORED = 2 ** 28;
+/** The same for sampling the factors' rows. */
+const WORTH_SAMPLING = 1e6;
 const WORTH_PRUNING = 1e4;
 /** Bounds take several nodes for each of the condition's. */
 const MOST_NODES_BOUNDED = 5000;
@@ -182,6 +185,8 @@ export function planOf(
       postDecisions: ofMoves,
       thorough,
       nests,
+      lengths:
+        pairs >= WORTH_SAMPLING && !model.believed && !isLumped ? new RowLengths() : undefined,
       isLumped,
     });
   const evidence =

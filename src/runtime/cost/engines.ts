@@ -1,4 +1,5 @@
 // What solving takes on each engine, in nanoseconds.
+import { estimateFactored } from "../engines/factored/estimate.js";
 import { rowCount } from "../engines/factored/steps.js";
 import type { Outlook } from "../engines/rows/explore.js";
 import type { SparseEstimate } from "../engines/size.js";
@@ -67,14 +68,18 @@ export function sparseCost(program: Program, estimate: SparseEstimate): EngineCo
 }
 
 export function factoredCost(program: Program): EngineCost {
-  const { blocks, factors, sweepCost } = program.plan;
+  const { blocks, factors } = program.plan;
+  const { operations, payoffCells } = estimateFactored(program);
   const laterSteps = blocks.slice(1).flatMap(({ edges }) => edges.flatMap(({ order }) => order));
   return {
     kind: "factored",
     start: RATES.kernels + RATES.kernelStep * laterSteps.length,
-    build: factors.reduce((sum, factor) => sum + tableCost(rowsOf(program, factor), factor), 0),
-    operations: sweepCost,
-    sweep: RATES.multiplyAdd * sweepCost,
+    build: factors.reduce(
+      (sum, factor) => sum + tableCost(rowsOf(program, factor), factor),
+      RATES.outcome * payoffCells,
+    ),
+    operations,
+    sweep: RATES.multiplyAdd * operations,
   };
 }
 

@@ -2,11 +2,11 @@ import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
-import { engineCost, rowsOf, solveCost } from "../cost/engines.js";
+import { engineCost, solveCost } from "../cost/engines.js";
 import { RATES, USUAL } from "../cost/rates.js";
 import type { Engine } from "./backup.js";
 import { arenaLimit } from "./factored/arena.js";
-import { layOut } from "./factored/layout.js";
+import { estimateFactored } from "./factored/estimate.js";
 import { MASK_BYTES } from "./factored/masks.js";
 import { BYTES_PER_STATE, guessSparse, sampleSparse, type SparseEstimate } from "./size.js";
 import { refuseSize } from "../mdp/too-large.js";
@@ -38,21 +38,24 @@ const SPARSE_BYTES_PER_STATE = 150;
 /** The factored engine always gets this many times the usual sweeps. */
 const LEAST_PATIENCE = 4;
 
+/** Solvers on the factored engine borrow one more vector for a while. */
+const SPARE_BYTES_PER_STATE = 8;
+
 export function sparseBytes({ states, pairs, entries }: Outlook): number {
   return SPARSE_BYTES_PER_STATE * states + 20 * pairs + 12 * entries;
 }
 
-function factoredBytes(space: StateSpace): number {
+/** The least that it can work in, and what it is likely to take on all cores. */
+function factoredBytes(space: StateSpace, { cores }: Host): { least: number; likely: number } {
   const { program, size, numbering, blocks } = space;
   const places = blocks.reduce((sum, block) => sum + block.size, 0);
-  const { framesAt, frameBytes } = layOut(program);
-  // Rows may turn out equal or shorter; filling them refuses in time if they do not.
-  const entries = program.plan.factors.reduce(
-    (sum, factor) => sum + (rowsOf(program, factor) * factor.entries) / 4,
-    0,
-  );
+  const { tableBytes, frameBytes, touchedBytes } = estimateFactored(program);
   const masks = numbering.existing ? MASK_BYTES * places : 0;
-  return framesAt + frameBytes + 12 * entries + BYTES_PER_STATE * size + masks;
+  const shared = tableBytes + BYTES_PER_STATE * size + masks;
+  return {
+    least: shared + frameBytes,
+    likely: shared + SPARE_BYTES_PER_STATE * size + cores * touchedBytes,
+  };
 }
 
 /** Takes the engine that should finish first, among those that fit in memory. */
@@ -81,8 +84,9 @@ export function chooseEngine(
   const few = program.criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
   if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;
 
-  const bytes = factoredBytes(space);
-  const fits = bytes <= arenaLimit(host);
+  const { least, likely } = factoredBytes(space, host);
+  const fits = least <= arenaLimit(host);
+  const bytes = fits ? likely : least;
   const asFactored = { ...asSparse, kind: "factored" as const, bytes, fits };
   if (engine || (isSettled && fits)) return asFactored;
   if (fits !== sparseFits) return fits ? asFactored : asSparse;

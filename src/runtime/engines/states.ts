@@ -36,8 +36,11 @@ export interface StateOptions extends EngineOptions {
 
 /** A model that fits is explored only if it has this many pairs of a state and a decision, which take seconds to solve. */
 const WORTH_EXPLORING = 1.5e7;
-/** Exploring it is given up at this share of its states, or of the time that solving them all would take. */
-const MOST_SHARE = { states: 1 / 3, time: 0.1 };
+/**
+ * Exploring it is given up at this share of its states, or of the time that solving them all would
+ * take. The factored engine's large solves take about a quarter of what is allowed for them.
+ */
+const MOST_SHARE = { states: 1 / 3, time: { sparse: 0.1, factored: 0.025 } };
 /** One that does not fit is refused once the states found would take this long to expand, in nanoseconds. */
 const LONGEST_EXPLORING = 10 * SECOND;
 
@@ -127,7 +130,7 @@ export async function statesAndEngine(
   }
   const [{ size }, choice] = whole;
   if (!options.reachedOnly || size * meanDecisions(whole[0]) < WORTH_EXPLORING) return whole;
-  const time = MOST_SHARE.time * solveCost(program, engineCost(program, choice));
+  const time = MOST_SHARE.time[choice.kind] * solveCost(program, engineCost(program, choice));
   const space = await reachable(program, host, options, watch, MOST_SHARE.states * size, time);
   return space ? [...withEngine(space), whole[0]] : whole;
 }

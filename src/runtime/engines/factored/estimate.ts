@@ -119,6 +119,10 @@ function estimated(program: Program): FactoredEstimate {
 const known = new WeakMap<Program, FactoredEstimate>();
 
 export function estimateFactored(program: Program): FactoredEstimate {
+  // No plan was sought for a model that is far too large.
+  const { sweepCost: operations } = program.plan;
+  if (operations === Infinity)
+    return { operations, payoffCells: 0, tableBytes: Infinity, frameBytes: 0, touchedBytes: 0 };
   if (!known.has(program)) known.set(program, estimated(program));
   return known.get(program)!;
 }
