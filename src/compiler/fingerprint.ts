@@ -83,7 +83,9 @@ export async function fingerprintOf({ loaded, model }: Compiled): Promise<Finger
     if (code !== undefined) values.set(`unknown ${parameter.name}`, [shownAs(parameter, code)]);
   }
   const { mode, points } = model.learning;
-  if (model.unknowns.length > 0 || model.states.some(({ unseen }) => unseen))
+  const counts = model.states.filter(({ counted }) => counted).map(({ domain }) => domain.low);
+  if (model.counting) values.set("posterior", counts);
+  if (model.unknowns.length > 0 || model.counting || model.states.some(({ unseen }) => unseen))
     values.set("learning", points ? [mode, `points ${points}`] : [mode]);
   for (const kind of ORDERED)
     add("order", loaded.declarations.filter((other) => other.kind === kind).map(titleOf));

@@ -5,6 +5,7 @@ import { optionName } from "../base/diagnostics/spelling.js";
 import { definitionOf } from "./emit/definition.js";
 import { type BuildOptions, unrolled } from "./model/build.js";
 import { type SlackLimit, withSlackLimit } from "./model/constraints.js";
+import { withCounts } from "./model/counting.js";
 import { type Files, load, type Loaded } from "./model/load.js";
 import type { Model } from "./model/model.js";
 import { withTruth } from "./model/truth.js";
@@ -62,7 +63,8 @@ function compileLoaded(loaded: Loaded, path: string, overrides: Overrides): Comp
   const { model: written, unroller } = overrides.truth
     ? { model: withTruth(loaded, path, overrides, overrides.truth), unroller: undefined }
     : unrolled(loaded, path, overrides);
-  const model = overrides.slackLimit ? withSlackLimit(written, overrides.slackLimit) : written;
+  const counted = overrides.truth ? written : withCounts(written, overrides.posterior);
+  const model = overrides.slackLimit ? withSlackLimit(counted, overrides.slackLimit) : counted;
   const planned = planOf(model, overrides);
   return {
     model,

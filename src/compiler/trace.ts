@@ -127,7 +127,7 @@ function causeOf(model: Model, node: Node, values: Values): string {
   if (value instanceof Impossible) {
     const names = [...DISTRIBUTIONS.values()]
       .flat()
-      .find(({ op }) => op === node.op && op !== "multinomial")?.names;
+      .find(({ op }) => op === node.op && op !== "multinomial" && op !== "dirichlet")?.names;
     const given = names
       ? `, and it is given ${numbers.map((number, k) => (names.length > 1 ? `${names[k]}: ${number}` : number)).join(", ")}`
       : "";

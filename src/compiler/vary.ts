@@ -2,6 +2,7 @@
 import { DiagnosticError, fail } from "../base/diagnostics/diagnostic.js";
 import { option, optionName } from "../base/diagnostics/spelling.js";
 import { listed, suggestion } from "../base/diagnostics/wording.js";
+import { allUnknowns } from "./model/model.js";
 import { flatten } from "./model/stage-scopes.js";
 import { collectSymbols } from "./model/symbols.js";
 import { Typer } from "./model/type-declarations.js";
@@ -50,11 +51,11 @@ export function settable({ model }: Compiled, written: string): Omit<Varied, "ex
     return { name: element, parameter, isUnknown: false };
   }
   const wanted = elementName(name, indices);
-  const unknown = model.unknowns.find(({ parameter: own }) =>
+  const unknown = allUnknowns(model).find(({ parameter: own }) =>
     [own.name, splitName(own.name).name].includes(wanted),
   );
   if (unknown) return { name: wanted, parameter: unknown.parameter, isUnknown: true };
-  const names = [...model.parameters, ...model.unknowns.map((other) => other.parameter)].map(
+  const names = [...model.parameters, ...allUnknowns(model).map((other) => other.parameter)].map(
     (other) => other.name,
   );
   const hint = suggestion(name, names) || (names.length > 0 ? ` It has ${listed(names)}.` : "");

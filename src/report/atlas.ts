@@ -2,6 +2,7 @@
 import type { Situation } from "../runtime/mdp/situation.js";
 import { anyTableOf } from "../runtime/solving/solution.js";
 import {
+  isBelief,
   likeliestStart,
   type Shown,
   shownBy,
@@ -157,7 +158,7 @@ export async function atlasOf(
   const start = asked[0]?.x ?? likeliestStart(solved);
   const isBetween =
     start &&
-    program.states.some((slot) => !slots[slot].hidden && !slots[slot].domain.contains(start[slot]));
+    program.states.some((slot) => !isBelief(slots[slot]) && !slots[slot].domain.contains(start[slot]));
   const startName = `${isBetween ? "the grid point nearest " : ""}${asked.length > 0 ? "the situation now" : "the start"}`;
   const affordable = strategy.table
     ? Infinity

@@ -2,6 +2,7 @@
 import type { Witness } from "../base/diagnostics/diagnostic.js";
 import type { Program } from "../runtime/mdp/program.js";
 import { pathColumns } from "../runtime/simulation/records.js";
+import { isBelief } from "../tables/policy-slice.js";
 import type { Simulated } from "./courses.js";
 
 export interface Visit {
@@ -20,7 +21,7 @@ export function commonestOf(
 ): Visit[] {
   const [{ paths, lengths }] = records;
   const { width } = pathColumns(program, design.gauges);
-  const visible = program.states.filter((slot) => !program.slots[slot].hidden);
+  const visible = program.states.filter((slot) => !isBelief(program.slots[slot]));
   const seen = [...visible, ...program.actions];
   const tallies = new Map<string, { x: Float64Array; count: number }>();
   let total = 0;

@@ -3,7 +3,7 @@ import { LumpedSolution } from "../runtime/lumping/solution.js";
 import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";
-import type { Program } from "../runtime/mdp/program.js";
+import type { Program, Slot } from "../runtime/mdp/program.js";
 import type { Situation } from "../runtime/mdp/situation.js";
 import type { Planner } from "../runtime/planning/planner.js";
 import type { SolvedModel } from "../runtime/planning/solved-model.js";
@@ -29,6 +29,11 @@ export interface Slice {
   axes: number[];
 }
 
+/** A map is for one belief, so these are never its axes. */
+export function isBelief({ hidden, counted }: Slot): boolean {
+  return hidden || !!counted;
+}
+
 export function shownBy(manager: Planner, first: Weights): Shown {
   const { program } = manager;
   const { slots, timeSlot } = program;
@@ -48,7 +53,7 @@ export function shownBy(manager: Planner, first: Weights): Shown {
         const state = table.space.indexAt(x);
         return state < 0 ? undefined : storedEntries(table)(state, x[timeSlot]);
       }
-      const seen = x.map((value, slot) => (slots[slot].hidden ? slots[slot].domain.at(0) : value));
+      const seen = x.map((value, slot) => (isBelief(slots[slot]) ? space.program.slots[slot].domain.at(0) : value));
       return space.indexAt(seen) < 0 ? undefined : entryAt(manager, x, weights);
     },
   };
@@ -74,7 +79,8 @@ export function likeliestStart({ manager: { program }, main }: SolvedModel): Poi
 function usualPoint(program: Program, stage: number, start?: Point): Point {
   const x = program.point();
   for (const slot of program.stages[stage].states) {
-    const { domain, size } = program.slots[slot];
+    const { domain, size, counted } = program.slots[slot];
+    if (counted) continue;
     x[slot] =
       start && program.has(start, slot)
         ? start[slot]
@@ -137,7 +143,7 @@ function sliceNear(shown: Shown, near: Point, isAsked: boolean): Slice {
   const states = program
     .stageAt(near)
     .states.slice(definition.stages ? 1 : 0)
-    .filter((slot) => !slots[slot].hidden);
+    .filter((slot) => !isBelief(slots[slot]));
   let anchor: Point = near.slice();
   for (const slot of states)
     anchor[slot] = slots[slot].domain.at(slots[slot].domain.nearest(near[slot]));

@@ -247,6 +247,48 @@ class Beta extends Continuous {
   }
 }
 
+/** A continuous draw times a positive number. */
+class Scaled extends Continuous {
+  constructor(
+    private readonly inner: Continuous,
+    private readonly scale: number,
+  ) {
+    super();
+  }
+
+  density(x: number): number {
+    return this.inner.density(x / this.scale) / this.scale;
+  }
+
+  cdf(x: number): number {
+    return this.inner.cdf(x / this.scale);
+  }
+
+  quantile(p: number): number {
+    return this.scale * this.inner.quantile(p);
+  }
+
+  partialMean(x: number): number {
+    return this.scale * this.inner.partialMean(x / this.scale);
+  }
+
+  upperTail(x: number): number {
+    return this.inner.upperTail(x / this.scale);
+  }
+
+  upperQuantile(tail: number): number {
+    return this.scale * this.inner.upperQuantile(tail);
+  }
+
+  upperMean(x: number): number {
+    return this.scale * this.inner.upperMean(x / this.scale);
+  }
+
+  gauss(n: number): Outcomes {
+    return mapped(this.inner.gauss(n), (x) => this.scale * x);
+  }
+}
+
 const positive = (x: number): boolean => x > 0 && x < Infinity;
 
 /** The checks that every distribution with a centre and a spread shares. */
@@ -298,6 +340,14 @@ export function gammaByMean(mean: number, sd: number): Distribution {
 export function beta(shape1: number, shape2: number): Distribution {
   if (positive(shape1) && positive(shape2)) return new Beta(shape1, shape2);
   return new Impossible("both its shapes must be positive and finite");
+}
+
+/** One cell of a Dirichlet: its share of what the cells before it have `left`, given its weight and the later cells'. */
+export function dirichlet(left: number, alpha: number, later: number): Distribution {
+  if (!(positive(alpha) && (later === 0 || positive(later))))
+    return new Impossible("each alpha must be positive and finite");
+  if (later === 0 || !(left > 0)) return certain(Math.max(0, left));
+  return new Scaled(new Beta(alpha, later), left);
 }
 
 export function betaByMean(mean: number, sd: number): Distribution {

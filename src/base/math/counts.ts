@@ -198,6 +198,15 @@ function newBinomial(size: number, prob: number): Distribution {
   return fromRatios(Math.min(n, Math.floor((n + 1) * p)), n, (k) => ((n - k) / (k + 1)) * odds);
 }
 
+/** A binomial whose chance is drawn from a beta. */
+export function betabinomial(size: number, shape1: number, shape2: number): Distribution {
+  const n = Math.round(size);
+  if (!(near(n, size) && n > 0 && n <= LARGEST_COUNT && shape1 > 0 && shape2 > 0))
+    return binomial(size, shape1 / (shape1 + shape2));
+  const ratio = (k: number): number => ((n - k) * (k + shape1)) / ((k + 1) * (n - k - 1 + shape2));
+  return fromRatios(Math.round((n * shape1) / (shape1 + shape2)), n, ratio);
+}
+
 const badMean = new Impossible("its mean must lie between 0 and 1e10");
 
 function newPoisson(mean: number): Distribution {

@@ -2,6 +2,7 @@
 export {
   beta,
   betaByMean,
+  dirichlet,
   gamma,
   gammaByMean,
   lognormal,
@@ -10,7 +11,7 @@ export {
   uniform,
 } from "./continuous.js";
 export { Convolution } from "./convolution.js";
-export { binomial, multinomial, negbinomial, poisson } from "./counts.js";
+export { betabinomial, binomial, multinomial, negbinomial, poisson } from "./counts.js";
 export { bernoulli, categorical, choice } from "./discrete.js";
 export { unchosen } from "./distribution.js";
 export { MemberSet } from "./member-set.js";

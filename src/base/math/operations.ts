@@ -29,6 +29,7 @@ const continuous = {
   gammaByMean: math.gammaByMean,
   beta: math.beta,
   betaByMean: math.betaByMean,
+  dirichlet: math.dirichlet,
 };
 
 const distributions = {
@@ -37,6 +38,7 @@ const distributions = {
   bernoulli: math.bernoulli,
   choice: math.choice,
   binomial: math.binomial,
+  betabinomial: math.betabinomial,
   poisson: math.poisson,
   negbinomial: math.negbinomial,
   multinomial: math.multinomial,

@@ -138,6 +138,7 @@ export function rangeOf(op: Operation, args: Range[], setSize: number): Range {
     case "bernoulli":
       return within(0, 1, true, defined && a.low >= 0 && a.high <= 1);
     case "binomial":
+    case "betabinomial":
     case "multinomial":
       return within(0, a.high, true, false);
     case "poisson":

@@ -2,6 +2,8 @@
 
 /** The code and the choice of a state in which nothing is decided. */
 export const STOPPED = -1;
+/** In place of a decision: the policy has none for this belief until it is prepared for it. */
+export const UNPLANNED = -2;
 
 /** Packs a decision with whether another is as good. Saved solutions and the kernels use the same packing. */
 export function codeOf(decision: number, isTied = false): number {

@@ -55,7 +55,7 @@ export function answerText(answer: CheckedAnswer, where: string, provedWhere: st
 function policyText({ solved, asked, result }: SolveOutcome): string[] {
   const { manager, main } = solved;
   const { program } = manager;
-  const { weights } = asked[0] ?? main;
+  const { x, weights } = asked[0] ?? main;
   const ownForms = describeBeliefPolicy(
     result,
     program.criterion === "horizon" ? " at time 0" : "",
@@ -66,12 +66,13 @@ function policyText({ solved, asked, result }: SolveOutcome): string[] {
   if (lumped) return [describeCounts(lumped, program.criterion === "horizon" ? " at time 0" : "")];
   const shown = shownBy(manager, weights);
   const maps = slicesOf(shown, solved, asked).map((slice) => describePolicy(shown, slice));
-  if (!program.plan.beliefs) return maps;
+  const { counting } = program.definition;
+  if (!program.plan.beliefs && !counting) return maps;
   const caveat =
-    strategy.covers === "fixed weights" && !program.plan.beliefs.inStart
+    strategy.covers === "fixed weights" && !counting && !program.plan.beliefs!.inStart
       ? ""
       : "\nThe decisions below are for these beliefs only; --at gives those for others.";
-  return [`Beliefs: ${beliefText(program, weights)}${caveat}`, ...maps];
+  return [`Beliefs: ${beliefText(program, weights, x)}${caveat}`, ...maps];
 }
 
 function headlineText({ manager, headline, check, planning, where }: CheckedModel): string[] {

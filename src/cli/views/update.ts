@@ -3,6 +3,8 @@ import { roughCount } from "../../base/diagnostics/wording.js";
 import { counted, figure } from "../../base/values/numbers.js";
 import { describeWitness } from "../../base/values/witness.js";
 import { beliefText } from "../../report/phrases/beliefs.js";
+import type { Weights } from "../../runtime/mdp/belief-space.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { UpdateOptions, UpdateOutcome } from "../../tasks/records/task.js";
@@ -12,24 +14,33 @@ import { tableText } from "./table.js";
 
 const MOST_ROWS = 40;
 
+function shownGauges(program: Program): { name: string; text(weights: Weights, counts: Point): string }[] {
+  return [
+    ...cleanGauges(program).map(({ name, read }) => ({ name, text: (weights: Weights) => figure(read(weights), 3) })),
+    ...program.slots.flatMap(({ name, counted }, slot) =>
+      counted ? [{ name, text: (_: Weights, counts: Point) => figure(counts[slot], 6) }] : [],
+    ),
+  ];
+}
+
 function describeOne(
   program: Program,
-  { rows, weights }: Updated,
+  { rows, weights, counts }: Updated,
   now: Answer | undefined,
   where: string,
   time?: string,
 ): string[] {
-  const gauges = cleanGauges(program);
+  const gauges = shownGauges(program);
   const table = rows
     .slice(-MOST_ROWS)
-    .map(({ row, after }) => [
-      String(time ? row.time : row.line),
-      ...gauges.map(({ read }) => figure(read(after), 3)),
+    .map((own) => [
+      String(time ? own.row.time : own.row.line),
+      ...gauges.map(({ text }) => text(own.after, own.counts)),
     ]);
   const heading = `Beliefs after each ${rows.length > MOST_ROWS ? `of the last ${MOST_ROWS} rows` : "row"}:`;
   return [
     `${heading}\n${tableText([[time ?? "line", ...gauges.map(({ name }) => name)], ...table])}`,
-    `Now: ${beliefText(program, weights)}`,
+    `Now: ${beliefText(program, weights, counts)}`,
     ...(now ? [answerText(now, "", where)] : []),
   ];
 }
@@ -40,12 +51,12 @@ function describeMany(
   answers: (Answer | undefined)[],
   by: string,
 ): string[] {
-  const gauges = cleanGauges(program);
+  const gauges = shownGauges(program);
   const rows = updated
     .slice(0, MOST_ROWS)
-    .map(({ name, weights }, k) => [
+    .map(({ name, weights, counts }, k) => [
       name,
-      ...gauges.map(({ read }) => figure(read(weights), 3)),
+      ...gauges.map(({ text }) => text(weights, counts)),
       describeWitness(answers[k]?.action ?? {}),
     ]);
   const more =

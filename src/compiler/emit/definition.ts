@@ -9,13 +9,14 @@ import type { Parameter } from "../../base/values/parameter.js";
 import { equationsBody } from "./equations.js";
 import { Writer } from "./writer.js";
 
-function partData({ name, domain, grid, within, unseen }: Part): PartData {
+function partData({ name, domain, grid, within, unseen, counted }: Part): PartData {
   return {
     name,
     domain: domain.data,
     grid: grid || undefined,
     within,
     hidden: unseen || undefined,
+    counted,
   };
 }
 
@@ -39,6 +40,17 @@ function rulesOf(model: Model): Definition["rules"] {
   return rules.length > 0 ? [...distinct.values()] : undefined;
 }
 
+function countingOf({ counting, states }: Model): Definition["counting"] {
+  if (!counting) return undefined;
+  const { units, isBounded } = counting;
+  const priors = counting.priors.map(({ family, parameters }) => ({
+    family,
+    slots: parameters.map(({ name }) => states.findIndex((state) => state.name === name)),
+    prior: parameters.map(({ value }) => value),
+  }));
+  return { priors, units, isBounded };
+}
+
 /** All of a definition but its equations. */
 export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equations"> {
   const { objective } = model;
@@ -59,6 +71,7 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
     stages: stagesOf(model),
     clock: model.clock && model.states.indexOf(model.clock),
     learning: { mode: model.learning.mode, points: model.learning.points },
+    counting: countingOf(model),
     rules: rulesOf(model),
     rewards: model.rewards,
     policies: model.policies.map(({ name }) => name),

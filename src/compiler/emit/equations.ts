@@ -9,6 +9,7 @@ import { alikeText } from "./alike.js";
 import { Block } from "./block.js";
 import { circuitText } from "./circuit.js";
 import { constraintsText } from "./constraints.js";
+import { countingText } from "./counting.js";
 import { blockFor, bodyGiving, fillingText, formulaText } from "./functions.js";
 import { bodyText } from "./loops.js";
 import { identifierFrom } from "./names.js";
@@ -190,6 +191,7 @@ export function equationsBody(writer: Writer): string {
     drawUnknowns: drawUnknowns(),
     drawStart: model.start && `(x, draw) => ${tuple(nodesOf(model.start))}`,
     step: staged(step),
+    counting: countingText(writer, staged),
     summaries: summaries.length > 0 && list(summaries),
   };
   return bodyGiving(writer, members);

@@ -56,7 +56,7 @@ function addTypes(file: SourceFile, { model }: Planned): void {
     [...new Set(parts.map(({ name }) => name))].map((name) => {
       const namesakes = parts.filter((part) => part.name === name);
       const type = [...new Set(namesakes.map(({ domain }) => typeOf(domain)))].join(" | ");
-      const hasQuestionToken = (isOptional && name !== "stage") || !!namesakes[0].unseen;
+      const hasQuestionToken = (isOptional && name !== "stage") || !!namesakes[0].unseen || !!namesakes[0].counted;
       return { name: quote(name), type, hasQuestionToken, docs: docs(namesakes[0].description) };
     });
   const parameters = model.parameters.map((parameter) => ({
@@ -91,7 +91,7 @@ function addTypes(file: SourceFile, { model }: Planned): void {
       isExported: true,
       type: union([
         ...model.policies.map(({ name }) => name),
-        ...(model.believed ? ["active", "passive", "none"] : []),
+        ...(model.believed || model.counting ? ["active", "passive", "none"] : []),
       ]),
     },
   ]);

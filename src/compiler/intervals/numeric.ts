@@ -102,6 +102,7 @@ function sharpened(
       return { low: 0, high: Infinity };
     case "beta":
     case "betaByMean":
+    case "dirichlet":
     case "cdf":
       return { low: 0, high: 1 };
     default:

@@ -35,6 +35,8 @@ export interface BuildOptions {
   finer?: Span[];
   /** By the key of a continuous part, what to list in place of round numbers. */
   lists?: Record<string, Members>;
+  /** Where the counts of conjugate priors start, if not at those priors. */
+  posterior?: number[];
 }
 
 function checkSettings({ typer, settings }: Unroller): void {
@@ -62,7 +64,9 @@ function checkFixings({ typer, settings }: Unroller, unknowns: Unknown[]): void 
 
 function startOf(unroller: Unroller, states: Placed[]): Clause[] | undefined {
   const starts = declarationsOf(unroller.loaded, "start");
-  if (starts.length === 0) return undefined;
+  // Where only beliefs change, the priors are the start.
+  const isBeliefOnly = states.length === 0 && declarationsOf(unroller.loaded, "unknown").length > 0;
+  if (starts.length === 0) return isBeliefOnly ? [] : undefined;
   const lasting = states.filter(({ symbol, owner }) => symbol && !owner);
   const given = assigned(
     unroller,
@@ -114,6 +118,10 @@ function unrolledWith(
   const believed =
     mode !== "none" ||
     !!options.believed ||
+    // Its cells are nested draws, which are too many to integrate and easily counted.
+    declarationsOf(loaded, "unknown").some(
+      ({ value }) => value.kind === "call" && value.name.text === "dirichlet",
+    ) ||
     declarationsOf(loaded, "state").some(({ hidden }) => hidden);
   const unroller = new Unroller(
     loaded,

@@ -45,6 +45,7 @@ export const DISTRIBUTIONS = new Map<string, Form[]>([
   ["lognormal", [form("lognormal", "meanlog", "sdlog"), form("lognormalByMean", "mean", "sd")]],
   ["gamma", [form("gamma", "shape", "rate"), form("gammaByMean", "mean", "sd")]],
   ["beta", [form("beta", "shape1", "shape2"), form("betaByMean", "mean", "sd")]],
+  ["dirichlet", [form("dirichlet", "alpha")]],
 ]);
 
 /** The form that arguments with these names fit. A lone argument needs no name. */

@@ -34,7 +34,7 @@ function commonMeasure(a: number, b: number): number {
 }
 
 /** Finds a number of which every value of a node is a whole multiple. */
-class Measurer {
+export class Measurer {
   readonly parameters = new Set<string>();
   private readonly known = new Map<Node, number>();
 
@@ -60,13 +60,15 @@ class Measurer {
     return this.known.get(node)!;
   }
 
+  measureOfAll(nodes: Node[]): number {
+    return nodes.map((node) => this.measureOf(node)).reduce(commonMeasure, 0);
+  }
+
   private derived(node: Node): number {
     const { op, args } = node;
     // An undefined or infinite duration is reported where it is met.
     const ofAll = (numbers: number[]): number =>
       numbers.filter(Number.isFinite).reduce(commonMeasure, 0);
-    const ofEach = (nodes: Node[]): number =>
-      nodes.map((arg) => this.measureOf(arg)).reduce(commonMeasure, 0);
     const members = this.membersOf(node);
     if (members) return ofAll(members);
     switch (op) {
@@ -80,10 +82,10 @@ class Measurer {
       case "max":
       case "mod":
       case "list":
-        return ofEach(args);
+        return this.measureOfAll(args);
       case "if":
       case "rounded":
-        return ofEach(args.slice(1));
+        return this.measureOfAll(args.slice(1));
       case "draw":
       case "element":
       case "categorical":

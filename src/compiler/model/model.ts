@@ -1,6 +1,7 @@
 import type { Span } from "../../base/diagnostics/source.js";
 import type { Domain } from "../../base/values/domain.js";
 import type { Parameter } from "../../base/values/parameter.js";
+import type { Counting } from "./counting.js";
 import type { Graph } from "./graph.js";
 import type { Node, Variable } from "./node.js";
 
@@ -18,6 +19,8 @@ export interface Part extends Variable {
   key: string;
   /** For a continuous action. */
   ends?: [low: Clause, high: Clause];
+  /** Whether it is a parameter of a posterior, which counts add to. */
+  counted?: boolean;
   description?: string;
 }
 
@@ -119,7 +122,9 @@ export interface Model {
   time: Variable;
   /** With stages and a horizon, the state that holds the time. The last stop is then the horizon. */
   clock?: Part;
+  /** Those that are learnt by counting are not among these. */
   unknowns: Unknown[];
+  counting?: Counting;
   observations: Observation[];
   learning: Learning;
   /** Whether what is unseen is weighed by beliefs that the runtime holds, rather than by the priors. */
@@ -132,6 +137,11 @@ export interface Model {
   rewards: string[];
   policies: { name: string; span: Span }[];
   objective?: Objective;
+}
+
+/** With those that are learnt by counting. */
+export function allUnknowns({ unknowns, counting }: Model): Unknown[] {
+  return [...unknowns, ...(counting?.priors.flatMap((prior) => prior.unknowns) ?? [])];
 }
 
 export function nodesOf(clauses: (Clause | undefined)[]): Node[] {

@@ -1,6 +1,7 @@
 import { splitName } from "../../base/values/domain.js";
 import { refuseSetting, type Setting } from "../../base/values/parameter.js";
 import { buildModel, type BuildOptions } from "./build.js";
+import { withCounts } from "./counting.js";
 import type { Loaded } from "./load.js";
 import { mapStep, type Model, nodesOf } from "./model.js";
 import type { Node } from "./node.js";
@@ -24,22 +25,23 @@ export function withTruth(
   const unseen = truth.filter(
     ({ name }) => unknowns.includes(splitName(name).name) && !isFixed(splitName(name).name),
   );
-  const model = buildModel(loaded, path, {
+  const written = buildModel(loaded, path, {
     ...options,
     settings: [...settings, ...truth.filter((setting) => !unseen.includes(setting))],
   });
 
-  const { graph } = model;
+  const { graph } = written;
   const fixed = new Map<Node, Node>();
   for (const setting of unseen) {
-    const values = model.unknowns.map(({ parameter }) => fixedValueOf(parameter, [setting]));
+    const values = written.unknowns.map(({ parameter }) => fixedValueOf(parameter, [setting]));
     if (values.every((value) => value === undefined))
       refuseSetting(setting, `There is no \`${setting.name}\`.`);
-    model.unknowns.forEach(({ node, prior }, k) => {
+    written.unknowns.forEach(({ node, prior }, k) => {
       if (values[k] !== undefined)
         fixed.set(node, graph.constant(values[k])).set(prior, graph.constant(values[k]));
     });
   }
+  const model = withCounts(written, options.posterior, fixed);
   const inWorld = (nodes: Node[]): Node[] => graph.substitute(nodes, fixed);
   const start = inWorld(nodesOf(model.start ?? []));
   return {

@@ -9,8 +9,15 @@ import { unroll, unrollChoice } from "./unroll-expressions.js";
 import { forEachBinding, requireIncreasing, requireMembers, smallDomainOf } from "./unroll-sets.js";
 import type { Scope, Unroller } from "./unroller.js";
 
-/** Makes the distribution of one cell of a multinomial, which needs the other cells of its row. */
-export type MultinomialCell = (call: ExpressionOf<"call">) => Node;
+/** Makes the distribution of one cell of a multinomial or a Dirichlet, which needs the other cells of its row. */
+export type RowCell = (call: ExpressionOf<"call">) => Node;
+
+const IN_ROWS: Record<string, string | undefined> = {
+  multinomial:
+    "A multinomial draws along the last index of its declaration, as in `random moved[j in Class] ~ multinomial(size: n, prob: p[j])`.",
+  dirichlet:
+    "A Dirichlet draws along the last index of its declaration, as in `unknown chance[j in Class] ~ dirichlet(alpha: 1)`.",
+};
 
 export function argumentNamed({ args }: ExpressionOf<"call">, name: string): Expression {
   return (args.find((argument) => argument.name?.text === name) ?? args[0]).value;
@@ -77,7 +84,7 @@ export function unrollDistribution(
   unroller: Unroller,
   expression: Expression,
   scope: Scope,
-  cell?: MultinomialCell,
+  cell?: RowCell,
 ): Node {
   const { graph } = unroller;
   if (expression.kind === "if" || expression.kind === "match") {
@@ -94,15 +101,13 @@ export function unrollDistribution(
     call.name.text,
     call.args.map(({ name }) => name?.text),
   )!;
-  if (op === "multinomial") {
-    const message =
-      "A multinomial draws along the last index of its declaration, as in `random moved[j in Class] ~ multinomial(size: n, prob: p[j])`.";
-    return cell ? cell(call) : fail("arguments", message, call.span);
-  }
-  const distribution = graph.apply(
-    op,
-    names.map((name) => unroll(unroller, argumentNamed(call, name), scope)),
-    call.span,
-  );
+  if (IN_ROWS[op] && !cell) fail("arguments", IN_ROWS[op], call.span);
+  const distribution = IN_ROWS[op]
+    ? cell!(call)
+    : graph.apply(
+        op,
+        names.map((name) => unroll(unroller, argumentNamed(call, name), scope)),
+        call.span,
+      );
   return call.rule ? withRule(unroller, distribution, call.rule, scope) : distribution;
 }

@@ -11,7 +11,7 @@ import { whereIs } from "./report.js";
 import { type Stage, unqualified } from "./stage-scopes.js";
 import { declarationsOf, type Named } from "./symbols.js";
 import type { Type } from "./type.js";
-import { argumentNamed, type MultinomialCell, unrollDistribution } from "./unroll-distributions.js";
+import { argumentNamed, type RowCell, unrollDistribution } from "./unroll-distributions.js";
 import { unroll } from "./unroll-expressions.js";
 import { lookUpParameter, parameterOf } from "./unroll-parameters.js";
 import { rangeOfPart, valueOfPart } from "./unroll-ranges.js";
@@ -120,22 +120,24 @@ export function domainOfType(unroller: Unroller, type: Type): Domain | undefined
   return type.kind === "boolean" ? booleans : undefined;
 }
 
-/** A multinomial is a chain of binomials, each over what the cells before it have left. */
-function multinomialCell(
+/** A multinomial is a chain of binomials, and a Dirichlet one of betas, each over what the cells before it have left. */
+function rowCell(
   unroller: Unroller,
   binders: Tree.IndexBinder[],
   element: Element,
   cellAt: (element: Element) => Node,
-): MultinomialCell {
+): RowCell {
   return (call) => {
     const { graph } = unroller;
     const row = [
       ...elementsOf(unroller, binders, { ...element, indices: element.indices.slice(0, -1) }),
     ];
     const { position } = element.indices[element.indices.length - 1];
-    const [sizes, probabilities] = ["size", "prob"].map((name) =>
-      row.map(({ scope }) => unroll(unroller, argumentNamed(call, name), scope)),
-    );
+    const along = (name: string): Node[] =>
+      row.map(({ scope }) => unroll(unroller, argumentNamed(call, name), scope));
+    const isDirichlet = call.name.text === "dirichlet";
+    const sizes = isDirichlet ? [graph.constant(1)] : along("size");
+    const weights = along(isDirichlet ? "alpha" : "prob");
     if (sizes.some((size) => size !== sizes[0])) {
       fail(
         "arguments",
@@ -144,15 +146,13 @@ function multinomialCell(
       );
     }
     const sumFrom = (first: number): Node =>
-      probabilities.slice(first).reduceRight((a, b) => graph.apply("add", [b, a]));
+      weights.slice(first).reduceRight((a, b) => graph.apply("add", [b, a]), graph.constant(0));
     const left = row
       .slice(0, position)
       .reduce((size, earlier) => graph.apply("subtract", [size, cellAt(earlier)]), sizes[0]);
-    return graph.apply(
-      "multinomial",
-      [left, probabilities[position], sumFrom(position), sumFrom(0)],
-      call.span,
-    );
+    return isDirichlet
+      ? graph.apply("dirichlet", [left, weights[position], sumFrom(position + 1)], call.span)
+      : graph.apply("multinomial", [left, weights[position], sumFrom(position), sumFrom(0)], call.span);
   };
 }
 
@@ -172,7 +172,7 @@ export function defined(
     const cellAt = (other: Element): Node => defined(unroller, definition, other, prefix, use);
     const cell =
       element.indices.length > 0
-        ? multinomialCell(unroller, definition.indices, element, cellAt)
+        ? rowCell(unroller, definition.indices, element, cellAt)
         : undefined;
     const distribution = unrollDistribution(unroller, definition.value, element.scope, cell);
     const symbol = typer.symbols.names.get(definition.name.text)!;

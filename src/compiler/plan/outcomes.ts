@@ -62,7 +62,7 @@ export function likelyOutcomes(draw: Node): number {
   const counts = alternatives(draw.args[0]).map((distribution) => {
     const most = mostOutcomes(distribution) ?? USUAL_OUTCOMES;
     // The size of a count is most often well below its greatest.
-    return distribution.op === "binomial" || distribution.op === "multinomial"
+    return ["binomial", "betabinomial", "multinomial"].includes(distribution.op)
       ? Math.ceil(most / 2) + 1
       : most;
   });

@@ -59,6 +59,7 @@ const DRAWS: Record<string, string> = {
   lognormal: "A positive draw whose logarithm is normal.",
   gamma: "A positive, continuous draw.",
   beta: "A continuous draw between 0 and 1.",
+  dirichlet: "Chances that add up to 1 along the draw's last index.",
 };
 
 const described = ([usage, meaning]: [string, string]): Builtin => ({

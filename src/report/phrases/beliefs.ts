@@ -1,6 +1,9 @@
 // Beliefs, and policies over them, in words that the terminal and the page share.
 import { describeWitness } from "../../base/values/witness.js";
 import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
+import { shortNumber } from "../../base/values/domain.js";
+import { posteriorsOf } from "../../runtime/mdp/posterior.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
 import type { GraphNode } from "../../tables/belief-policy.js";
 import type { BeliefPolicy } from "../../tasks/solve/belief-policy.js";
@@ -38,9 +41,22 @@ export function aspectText(aspect: LatentVariable, weights: Weights): string {
   ].join(", ");
 }
 
-export function beliefText(program: Program, weights: Weights): string {
-  return program.beliefs.variables
-    .map((aspect) => `${aspect.name}: ${aspectText(aspect, weights)}`)
+/** For each unknown that is learnt by counting, its posterior as a prior would be written. */
+export function posteriorTexts(program: Program, x: Point): [name: string, text: string][] {
+  return Object.entries(posteriorsOf(program, x)).map(([name, { mean, sd, ...parameters }]) => {
+    const family = "alpha" in parameters ? "dirichlet" : "rate" in parameters ? "gamma" : "beta";
+    const written = Object.entries(parameters).map(([own, value]) => `${own}: ${shortNumber(value)}`);
+    return [name, `${family}(${written.join(", ")}), mean ${figure(mean, 4)}, sd ${figure(sd, 3)}`];
+  });
+}
+
+/** With a point, it gives the posteriors that the counts there make too. */
+export function beliefText(program: Program, weights: Weights, x?: Point): string {
+  return [
+    ...program.beliefs.variables.map((aspect) => [aspect.name, aspectText(aspect, weights)]),
+    ...(x ? posteriorTexts(program, x) : []),
+  ]
+    .map(([name, text]) => `${name}: ${text}`)
     .join("; ");
 }
 

@@ -24,5 +24,6 @@ export function stateCountText(solved: CheckedModel): string {
   const hides = solved.manager.program.slots.some(({ hidden }) => hidden);
   if (solved.strategy.space.numbering.isExplored)
     return counted(stateCountOf(solved), "reachable state");
-  return counted(stateCountOf(solved), hides ? "visible state" : "state");
+  const besides = solved.manager.counting ? " besides the counts" : "";
+  return counted(stateCountOf(solved), hides ? "visible state" : "state") + besides;
 }

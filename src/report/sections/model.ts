@@ -7,6 +7,7 @@ import { type Content, heading, markup, paragraph, table } from "../html.js";
 import { splitName } from "../../base/values/domain.js";
 import { exactText } from "../../base/values/numbers.js";
 import { nameOfElement, type Parameter } from "../../base/values/parameter.js";
+import { posteriorTexts } from "../phrases/beliefs.js";
 import { objectiveText } from "../phrases/model.js";
 import { firstWeights } from "../../runtime/mdp/situation.js";
 import type { Findings } from "../../tasks/report/findings.js";
@@ -112,7 +113,7 @@ export function modelContent(found: Findings): Content {
   const isHidden = (slot: number): boolean => program.slots[slot].hidden;
   const actionNames = model.actions.map(({ name }) => name);
   const states = model.states.filter(
-    ({ name }, slot) => !isHidden(slot) && !actionNames.includes(name),
+    ({ name, counted }, slot) => !isHidden(slot) && !counted && !actionNames.includes(name),
   );
   const weights =
     program.plan.beliefs &&
@@ -125,6 +126,11 @@ export function modelContent(found: Findings): Content {
         model.states.find(({ name }) => name === aspect.name)?.description ??
           meanings.get(splitName(aspect.name).name),
       ),
+    ]),
+    ...posteriorTexts(program, asked[0]?.x ?? program.point()).map(([name, text]) => [
+      name,
+      text,
+      short(meanings.get(splitName(name).name)),
     ]),
     ...model.unknowns.flatMap(({ parameter, prior }) => {
       const fixed = fixedValueOf(parameter, settings);

@@ -7,7 +7,7 @@ import type { EvidenceGroup, Point } from "../mdp/definition.js";
 import { forEachDecision } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { PointCache } from "../mdp/point-cache.js";
-import { type Group, groupsAt, requireLikelihood } from "../mdp/quantities.js";
+import { type Group, groupsAt, requireLikelihood, slotOf } from "../mdp/quantities.js";
 import { normalised } from "../mdp/situation.js";
 import {
   addFour,
@@ -80,7 +80,9 @@ export class Filter {
     const { program, options } = this;
     const carried = unknownIn(program, given);
     // A simulated world passes its hidden states too, which the manager must not see.
-    const seen = given.map((value, id) => (blind || carried.includes(id) ? NaN : value));
+    // Counts follow from the rest, and tell nothing themselves.
+    const isIgnored = (id: number): boolean => carried.includes(id) || !!slotOf(program, id)?.counted;
+    const seen = given.map((value, id) => (blind || isIgnored(id) ? NaN : value));
     const unsure = unknownIn(program, from).filter((slot) => !program.slots[slot].hidden);
     const isRecorded = (id: number): boolean => !Number.isNaN(seen[id]);
     const groups = all.filter((group) => {

@@ -2,6 +2,8 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { suggestion } from "../../base/diagnostics/wording.js";
 import { numberOf, shortNumber } from "../../base/values/domain.js";
+import { isCounted, posteriorsOf, setPosteriors } from "../mdp/posterior.js";
+import type { Point } from "../mdp/definition.js";
 import { pointFrom } from "../mdp/point.js";
 import type { Program } from "../mdp/program.js";
 import type { LatentVariable, Weights } from "../mdp/belief-space.js";
@@ -29,6 +31,12 @@ export function marginalsOf(program: Program, weights: Weights): Marginals {
   return Object.fromEntries(
     program.beliefs.variables.map((aspect) => [aspect.name, Object.fromEntries(named(aspect))]),
   );
+}
+
+/** All that is believed in a situation, if the model has beliefs: the marginals, and the posteriors of what is counted. */
+export function beliefsAt(program: Program, { x, weights }: { x: Point; weights: Weights }): Marginals | undefined {
+  if (!program.plan.beliefs && !program.definition.counting) return undefined;
+  return { ...marginalsOf(program, weights), ...posteriorsOf(program, x) };
 }
 
 export const MOST_VALUES_LISTED = 8;
@@ -159,12 +167,15 @@ export function situationFrom(program: Program, named: Named[], base?: Weights):
   const isBelief = ([name]: Named): boolean =>
     /^[^[]*(\[.*\])?:/.test(name) ||
     program.beliefs.variables.some((aspect) => aspect.name === name);
+  const counted = named.filter(([name]) => isCounted(program, name));
+  const others = named.filter((part) => !counted.includes(part));
   const x = pointFrom(
     program,
-    named.filter((part) => !isBelief(part)),
+    others.filter((part) => !isBelief(part)),
   );
+  setPosteriors(program, counted, x);
   return {
     x,
-    weights: reweighedBy(program, named.filter(isBelief), base ?? firstWeights(program, x)),
+    weights: reweighedBy(program, others.filter(isBelief), base ?? firstWeights(program, x)),
   };
 }

@@ -1,6 +1,7 @@
 // The check of a solution: from the start, and from the states that were asked about.
 import type { Weights } from "../mdp/belief-space.js";
 import type { Watch } from "../context/watch.js";
+import { withoutCounting } from "../mdp/posterior.js";
 import { exists, stopAt } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { seenState, type Situation, startsOf } from "../mdp/situation.js";
@@ -34,8 +35,8 @@ function spreadStates(program: Program, strategy: Solution, weights: Weights): S
     if (space) space.assign(x, position(0, space.size));
     else
       for (const slot of program.states) {
-        const { domain, hidden } = program.slots[slot];
-        if (!hidden) x[slot] = domain.valueAt(position(slot, domain.size));
+        const { domain, hidden, counted } = program.slots[slot];
+        if (!hidden && !counted) x[slot] = domain.valueAt(position(slot, domain.size));
       }
     if (exists(program, x) && stopAt(program.writtenAt(weights), x) < 0)
       found.set(x.join(), { x, weights });
@@ -99,7 +100,7 @@ export async function checkSolution(
   const measures = [objective, ...(program.equations.constraints ?? [])];
   const subject = {
     manager: program,
-    world: program,
+    world: manager.counting && !learnsActively ? withoutCounting(program) : program,
     learns: learnsActively,
     drawsOnce: learnsActively,
     measures,

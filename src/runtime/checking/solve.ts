@@ -79,7 +79,7 @@ export async function solveChecked(
     ...solved,
     check,
     converged: manager.converged && check.stands,
-    planning: hasFreeUnknowns(program) && !manager.learnsActively,
+    planning: (hasFreeUnknowns(program) || !!manager.counting) && !manager.learnsActively,
     where: provedWhere(program, !!strategy.grid),
   };
 }

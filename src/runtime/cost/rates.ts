@@ -50,6 +50,8 @@ export const RATES = {
   beliefUpdate: 2e4,
   /** Deciding by α-vectors, as timed on a model with one grid and two hypotheses. */
   vectorDecision: 1e5,
+  /** Listing and then summing one branch of a decision, at one vector of counts. */
+  countedBranch: 170,
   /** One multiply-add in evaluating a list of rules, as timed on the standard models. */
   ruleEvaluation: 1,
   /** One outcome under one hypothesis in a backup of α-vectors. Between grid points, no signal is met twice. */
@@ -66,12 +68,14 @@ export const SAMPLING_RATES = {
   gammaByMean: 3000,
   beta: 8000,
   betaByMean: 8000,
+  dirichlet: 8000,
   categorical: 10,
   bernoulli: 10,
   choice: 10,
   binomial: 30,
   poisson: 30,
   negbinomial: 30,
+  betabinomial: 30,
   multinomial: 30,
   nodes: 0,
   quantiles: 0,

@@ -1,5 +1,6 @@
 import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
+import { areCountsHeld } from "../mdp/posterior.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import { engineCost, solveCost } from "../cost/engines.js";
@@ -80,6 +81,8 @@ export function chooseEngine(
     sparseFits,
   };
   if (engine === "sparse" || size === 1 || space.numbering.isExplored) return asSparse;
+  // The factored engine's schedule is for the counts' whole sets, and not for counts that are held.
+  if (areCountsHeld(program)) return asSparse;
   // Without a discount, only explicit rows give every loop its due, so they are worth more time.
   const few = program.criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
   if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;

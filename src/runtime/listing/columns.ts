@@ -11,6 +11,11 @@ export function visibleColumns(program: Program): Column[] {
   return partColumns(program).filter(({ slots }) => !program.slots[slots[0]].hidden);
 }
 
+/** Counts follow from the rest of the records. */
+export function recordedColumns(program: Program): Column[] {
+  return visibleColumns(program).filter(({ slots }) => !program.slots[slots[0]].counted);
+}
+
 export function slotIn(
   program: Program,
   x: ArrayLike<number>,

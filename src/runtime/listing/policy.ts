@@ -5,6 +5,8 @@ import { gaugesOf } from "../beliefs/marginals.js";
 import { Simplex } from "../beliefs/simplex.js";
 import { Tracking } from "../beliefs/tracking.js";
 import { visibleSpace } from "../beliefs/visible.js";
+import { codeOf } from "../../base/values/decision-code.js";
+import type { CountingSolution } from "../counting/solution.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import { STOPPED } from "../engines/backup.js";
@@ -72,18 +74,16 @@ export function entryAt(manager: Planner, x: Point, weights: Weights): Entry {
   };
 }
 
-function* rowsOf(
-  space: StateSpace,
-  program: Program,
-  beliefs: (Weights | undefined)[],
-  entryOf: (x: Point, state: number, weights?: Weights) => Entry,
-): Rows {
+/** One state of a table, under one belief if it has several. */
+type Line = [x: Point, entry: Entry, weights?: Weights];
+
+/** Only stored values have a relative one. */
+function* rowsOf(program: Program, lines: Iterable<Line>, isStored: boolean, gauges: ReturnType<typeof gaugesOf> = []): Rows {
   const timed = program.criterion === "horizon";
   const columns = visibleColumns(program);
-  const gauges = beliefs[0] ? gaugesOf(program) : [];
   const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, program));
   const isRandomised = program.equations.constraints !== undefined;
-  const isRelative = program.criterion === "average" && !beliefs[0];
+  const isRelative = program.criterion === "average" && isStored;
   yield [
     ...(timed ? ours("time") : []),
     ...gauges.map(({ name }) => name),
@@ -91,42 +91,56 @@ function* rowsOf(
     ...(isRandomised ? ours("probability") : []),
     ...ours("value", "lower", "upper", ...(isRelative ? ["relative_value"] : []), "tied"),
   ];
-  for (let time = 0; time < (timed ? program.horizon : 1); time++) {
+  for (const [x, { code, value, lower, upper, relative, chances }, weights] of lines) {
+    const shown = gauges.map(({ read }) => Number(read(weights!).toPrecision(12)));
+    for (const [decision, chance] of chances ? merged(chances) : [[code >> 1, 1]]) {
+      if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
+      else program.decide(x, decision);
+      yield [
+        ...(timed ? [x[program.timeSlot]] : []),
+        ...shown,
+        ...cellsOf(program, x, columns),
+        ...(isRandomised ? [chance] : []),
+        value,
+        lower,
+        upper,
+        ...(isRelative ? [relative!] : []),
+        code % 2 === 1,
+      ];
+    }
+  }
+}
+
+function* everyState(
+  space: StateSpace,
+  program: Program,
+  beliefs: (Weights | undefined)[],
+  entryOf: (x: Point, state: number, weights?: Weights) => Entry,
+): Generator<Line> {
+  for (let time = 0; time < (program.criterion === "horizon" ? program.horizon : 1); time++) {
     for (const weights of beliefs) {
       const x = program.point(time);
-      const shown = gauges.map(({ read }) => Number(read(weights!).toPrecision(12)));
-      for (const state of space.inDeclaredOrder(x)) {
-        const { code, value, lower, upper, relative, chances } = entryOf(x, state, weights);
-        for (const [decision, chance] of chances ? merged(chances) : [[code >> 1, 1]]) {
-          if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
-          else program.decide(x, decision);
-          yield [
-            ...(timed ? [time] : []),
-            ...shown,
-            ...cellsOf(program, x, columns),
-            ...(isRandomised ? [chance] : []),
-            value,
-            lower,
-            upper,
-            ...(isRelative ? [relative!] : []),
-            code % 2 === 1,
-          ];
-        }
-      }
+      for (const state of space.inDeclaredOrder(x)) yield [x, entryOf(x, state, weights), weights];
     }
   }
 }
 
 function storedRows(solution: TabularSolution): Rows {
+  const { space, program } = solution;
   const entryOf = storedEntries(solution);
-  return rowsOf(solution.space, solution.program, [undefined], (x, state) =>
-    entryOf(state, x[solution.program.timeSlot]),
-  );
+  const lines = everyState(space, program, [undefined], (x, state) => entryOf(state, x[program.timeSlot]));
+  return rowsOf(program, lines, true);
+}
+
+function* everyCount(solution: CountingSolution): Generator<Line> {
+  for (const [x, { action, tied, value, lower, upper }] of solution.answers())
+    yield [x, { code: action ? codeOf(solution.decide(x), tied) : STOPPED, value, lower, upper }];
 }
 
 /** A row for each state and each point of a grid of beliefs. A passive manager's are solved for now. */
 async function beliefRows(manager: Planner, first: Weights): Promise<Rows> {
-  const { program } = manager;
+  const { program, counting } = manager;
+  if (counting) return rowsOf(program, everyCount(counting), false);
   const { beliefs } = program;
   const isFixed = !manager.learnsActively && beliefs.cases.hidden.length > 0;
   const tracking = new Tracking(beliefs, isFixed ? beliefs.ofHypotheses(first) : undefined);
@@ -144,9 +158,8 @@ async function beliefRows(manager: Planner, first: Weights): Promise<Rows> {
   await manager
     .plan(grid.map((weights) => ({ x: program.point(), weights })))
     .finally(() => manager.close());
-  return rowsOf(visibleSpace(program), program, grid, (x, _, weights) =>
-    entryAt(manager, x, weights!),
-  );
+  const lines = everyState(visibleSpace(program), program, grid, (x, _, weights) => entryAt(manager, x, weights!));
+  return rowsOf(program, lines, false, gaugesOf(program));
 }
 
 /** With `onGrid`, a manager who holds the weights fixed is listed for a grid of them too. */

@@ -84,6 +84,12 @@ export interface Equations {
    * reward, and each reward's part at the end. What needs a draw is done anew while `again` says so.
    */
   step(x: Point, draw: Draw, out: Float64Array, again?: () => boolean): void;
+  counting?: {
+    /** Each outcome of a step's counted draws: the objective's reward, what is added to each count, and what would be if all were seen. */
+    gains: Filling;
+    /** By draw and count, what is added where the step's quantities were these. NaN is not known. */
+    recorded(x: Point, quantities: Float64Array): number[][];
+  };
   /** The model's `let`s that read several states and nothing else, with the slots that they read. */
   summaries?: { name: string; reads: number[]; formula: Formula }[];
 }
@@ -119,6 +125,8 @@ export interface PartData {
   /** Whether it is continuous, so that its members are only mdpc's choice. It is then a `grid` too. */
   within?: boolean;
   hidden?: boolean;
+  /** Whether it is a parameter of a posterior. It may leave its set, at whose ends solving holds it. */
+  counted?: boolean;
   /** Whether a transform added it, so that it is neither shown nor coarsened. */
   internal?: boolean;
   /** An auxiliary that may be undefined has one more position, after its members. */
@@ -295,6 +303,14 @@ export interface Stage {
   actions: number[];
 }
 
+/** An unknown that is learnt by counting, or the outcomes of one Dirichlet. */
+export interface CountedPrior {
+  family: "beta" | "gamma" | "dirichlet";
+  /** The states that are its posterior's parameters, and their values in the prior. */
+  slots: number[];
+  prior: number[];
+}
+
 export interface Definition {
   description?: string;
   states: PartData[];
@@ -307,6 +323,8 @@ export interface Definition {
   /** With stages and a horizon, the state that holds the time. The last stop is then the horizon. */
   clock?: number;
   learning: { mode: LearningMode; points?: number };
+  /** The counts are the last states, and grow by multiples of their `units`. If bounded, their sets hold all that they can come to. */
+  counting?: { priors: CountedPrior[]; units: number[]; isBounded: boolean };
   /** The draws that solving takes by a rule, such as `nodes 5`, and simulation does not. */
   rules?: { name: string; rule: string }[];
   rewards: string[];

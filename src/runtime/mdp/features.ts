@@ -12,6 +12,8 @@ export interface Request {
   isFromState?: boolean;
   /** Whether the weights of the unknowns are updated, if not as the model says. */
   learns?: boolean;
+  /** Whether some of its policies are those of managers who do not learn actively. */
+  holdsToo?: boolean;
   /** Whether the world differs from the manager's model. */
   hasOtherTruth?: boolean;
   /** Whether a policy takes one toss for a whole run. */
@@ -63,9 +65,23 @@ export class Features {
     return plan.beliefs !== undefined && this.program.beliefs.cases.hypotheses.length > 1;
   }
 
+  /** Whether an unknown is learnt by counting. */
+  get counts(): boolean {
+    return this.program.definition.counting !== undefined;
+  }
+
+  /** Whether the counts can come to more than their sets hold. */
+  get endlessCounts(): boolean {
+    return this.program.definition.counting?.isBounded === false;
+  }
+
+  get otherBeliefs(): boolean {
+    return this.program.plan.beliefs !== undefined;
+  }
+
   get activeLearning(): boolean {
     const { learns = this.program.definition.learning.mode === "active" } = this.request;
-    return learns && this.unknowns;
+    return learns && (this.unknowns || this.counts);
   }
 
   get movingBeliefs(): boolean {

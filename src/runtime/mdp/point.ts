@@ -18,7 +18,9 @@ export function pointFrom(program: Program, named: [name: string, value: unknown
     x[0] = domain.read(stage);
     if (Number.isNaN(x[0])) fail("usage", `For \`stage\`, ${domain.refusal(stage)}`);
   }
-  const slots = program.stageAt(x).states.filter((slot) => !program.slots[slot].hidden);
+  const slots = program
+    .stageAt(x)
+    .states.filter((slot) => !program.slots[slot].hidden && !program.slots[slot].counted);
   const names = slots.map((slot) => program.slots[slot].name);
   const seen = new Set<string>();
   for (const [written, value] of named) {

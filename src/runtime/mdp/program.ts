@@ -35,6 +35,7 @@ export interface Slot {
   domain: Domain;
   grid: boolean;
   hidden: boolean;
+  counted?: boolean;
   size: number;
 }
 
@@ -56,6 +57,11 @@ function parameterReader(definition: Definition, settings: Setting[]): Parameter
         `\`${name}\` is an unknown, so it can be fixed only when the model is compiled.`,
       );
     }
+    if (definition.states.some((state) => state.counted && state.name.split(/[[:]/)[0] === name))
+      refuseSetting(
+        setting,
+        `\`${name}\` is learnt by counting, so it can be fixed only when the model is compiled.`,
+      );
     if (!names.has(name))
       refuseSetting(setting, `The model has no parameter \`${name}\`.${suggestion(name, names)}`);
   }
@@ -91,10 +97,11 @@ function slotFrom({
   domain: data,
   grid = false,
   hidden = false,
+  counted = false,
   partial = false,
 }: PartData): Slot {
   const domain = new Domain(data);
-  return { name, domain, grid, hidden, size: domain.size + Number(partial) };
+  return { name, domain, grid, hidden, counted, size: domain.size + Number(partial) };
 }
 
 /** The parts that share a name, of which each stage has at most one. */
@@ -215,6 +222,15 @@ export class Program {
   /** The model with more slots at the end of its points, which its own equations do not read. */
   withSlots(parts: PartData[]): Program {
     return this.copiedWith({ slots: [...this.slots, ...parts.map(slotFrom)] });
+  }
+
+  /** The model in which these states have only the values that they have at `x`. */
+  pinned(slots: number[], x: Point): Program {
+    const pin = (own: Slot, slot: number): Slot =>
+      slots.includes(slot)
+        ? { ...own, domain: new Domain({ kind: "number", members: [x[slot]] }), size: 1 }
+        : own;
+    return this.copiedWith({ slots: this.slots.map(pin) });
   }
 
   /** The model with some of its equations replaced, under every belief. */

@@ -132,7 +132,8 @@ export class FactorRow extends Entries implements Sink {
   }
 
   private locateSlowly(target: number, value: number): number {
-    const { domain, grid, size } = this.targets[target];
+    const { domain, grid, counted, size } = this.targets[target];
+    if (counted && Number.isFinite(value)) return domain.nearest(value);
     const isHeld = grid && Number.isFinite(value);
     if (isHeld && (value <= domain.low || value >= domain.high))
       return value <= domain.low ? 0 : size - 1;

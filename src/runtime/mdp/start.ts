@@ -24,10 +24,10 @@ export function placeStates(
   to: Point,
 ): void {
   for (let slot = 0; slot < program.states.length; slot++) {
-    const { domain, grid } = program.slots[slot];
+    const { domain, grid, counted } = program.slots[slot];
     const value = values[slot];
     const held = Number.isFinite(value) ? Math.min(Math.max(value, domain.low), domain.high) : NaN;
-    to[slot] = grid ? held : domain.valueAt(domain.position(value));
+    to[slot] = counted ? value : grid ? held : domain.valueAt(domain.position(value));
     if (!(to[slot] >= -Infinity)) throw strayValue(program, { kind: site }, from, slot, value);
   }
   if (program.plan.restricted && !exists(program, to)) throw noSuchState(program, site, from, to);

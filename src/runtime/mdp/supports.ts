@@ -40,6 +40,9 @@ export interface Unsupported {
 
 const PRICE_OFF = "Take the constraint's price off the reward instead.";
 const simulate = (): string[] => [`Use ${callOf("simulate")}.`];
+const RULE = "Give each prior a rule, such as `nodes 7`.";
+const ENDLESS_COUNTS =
+  "Counts can be listed only under active learning with a horizon, and without stages or Poisson draws.";
 const firstConstraint = (): number => 0;
 
 export const UNSUPPORTED: Unsupported[] = [
@@ -90,6 +93,40 @@ export const UNSUPPORTED: Unsupported[] = [
     instead: () => ["Use `learning active`, or fix the unknowns."],
     code: "not-supported",
     about: () => "learning",
+  },
+  {
+    tasks: ["solve"],
+    subject: "endless counts, and `subject to` or other beliefs",
+    applies: (has) =>
+      has.counts && (has.constraints || has.otherBeliefs) && (has.endlessCounts || !has.activeLearning),
+    reason: `With a limit or another belief, all the counts must be listed as states. ${ENDLESS_COUNTS}`,
+    instead: () => [RULE],
+    code: "needs-rule",
+    about: () => "objective",
+  },
+  {
+    tasks: ["evaluate"],
+    subject: "counts, and both active and other learners",
+    applies: (has) => has.counts && !!has.request.holdsToo,
+    reason: "The counts move for an active learner, and are held for any other.",
+    instead: simulate,
+    code: "usage",
+  },
+  {
+    tasks: ["evaluate", "policy table", "transitions"],
+    subject: "endless counts",
+    applies: (has) => has.endlessCounts,
+    reason: `This needs a list of all the states. ${ENDLESS_COUNTS}`,
+    instead: () => [RULE, `${callOf("solve")} and ${callOf("simulate")} need none.`],
+    code: "needs-rule",
+  },
+  {
+    tasks: ["voi", "rules", "search", "bound", ...EXPORTS],
+    subject: "an unknown that is learnt by counting",
+    applies: (has) => has.counts,
+    reason: "This needs a finite list of each unknown's values, and counting keeps none.",
+    instead: () => [RULE],
+    code: "needs-rule",
   },
   {
     tasks: ["evaluate"],

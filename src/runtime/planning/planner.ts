@@ -3,6 +3,8 @@ import { PomdpSolver } from "../beliefs/solver.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import { lumpedMdpFor, solveOnCounts } from "../lumping/solve.js";
+import { onlyCounts, requireListedCounts } from "../mdp/posterior.js";
+import { type CountingSolution, countingSolution } from "../counting/solution.js";
 import type { Engine } from "../engines/backup.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode } from "../mdp/definition.js";
@@ -27,6 +29,8 @@ export class Planner {
   readonly plans: Plans<Solution>;
   /** It is there if a plan must foresee how beliefs will move. */
   readonly pomdp?: PomdpSolver;
+  /** It is there if counts are the only beliefs, and serves them all. */
+  readonly counting?: CountingSolution;
   /** It is there under `subject to`, if the model has beliefs. */
   private readonly limits?: Limits;
   private readonly memo = new Memo();
@@ -44,10 +48,11 @@ export class Planner {
     this.plans = new Plans(program, mode);
     if (program.equations.constraints && program.plan.beliefs)
       this.limits = new Limits(program, this.plans, settings.priors);
-    if (this.learnsActively || program.slots.some(({ hidden }) => hidden))
+    if (onlyCounts(program)) this.counting = countingSolution(program, mode, host, settings);
+    if (this.plans.learnsActively || program.slots.some(({ hidden }) => hidden))
       this.pomdp = new PomdpSolver(
         program,
-        this.learnsActively,
+        this.plans.learnsActively,
         host,
         settings,
         watch,
@@ -65,23 +70,26 @@ export class Planner {
 
   /** If so, one solution covers all weights on the unknowns. */
   get learnsActively(): boolean {
-    return this.plans.learnsActively;
+    return this.plans.learnsActively || (this.mode === "active" && !!this.program.definition.counting);
   }
 
   /** Plans for these situations, each with exactly its own weights. With `explained`, for their every decision too. */
   async plan(situations: Situation[], explained: Situation[] = []): Promise<void> {
-    const { program, mode, settings, plans, pomdp } = this;
+    const { program, mode, settings, plans, pomdp, counting } = this;
     const all = [...situations, ...explained];
+    if (plans.size === 0 && all.length > 0)
+      requireSupport(program, "solve", { learns: mode === "active", priors: settings.priors });
+    const points = all.map(({ x }) => x);
+    if (counting) await counting.plan(points, this.host, this.watch);
+    else requireListedCounts(program, points);
     for (const { weights } of all) {
       if (plans.at(weights)) continue;
-      if (plans.size === 0)
-        requireSupport(program, "solve", { learns: mode === "active", priors: settings.priors });
       const key = plans.keyOf(weights);
       const own = (list: Situation[]): Situation[] =>
         list.filter((other) => plans.keyOf(other.weights) === key);
       const solution = pomdp
         ? await pomdp.solve(key, own(all), own(explained))
-        : await this.withFixedWeights(key, weights);
+        : (counting ?? (await this.withFixedWeights(key, weights)));
       plans.add(weights, solution);
     }
   }
@@ -99,6 +107,7 @@ export class Planner {
   /** Weights that have no plan take that of the nearest point of a grid, which may be solved now. */
   async solutionNear({ x, weights }: Situation): Promise<Solution> {
     const ready = this.readyFor(weights);
+    if (ready) await this.counting?.prepare?.(x, this.host, this.watch);
     if (ready) return ready;
     const rounded = { x: x.slice(), weights: this.plans.rounded(weights) };
     await this.plan([rounded]);

@@ -1,6 +1,7 @@
 // A whole `solve`: the plans that the start and the asked situations need, and what they come to.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Weights } from "../mdp/belief-space.js";
+import { onlyCounts } from "../mdp/posterior.js";
 import type { Host } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { firstWeights, type Situation, startsOf } from "../mdp/situation.js";
@@ -37,7 +38,7 @@ export async function solveModel(
   settings: SolveSettings,
   watch: Watch,
 ): Promise<SolvedModel> {
-  const starts = program.plan.beliefs ? startsOf(program, weights) : [];
+  const starts = program.plan.beliefs || onlyCounts(program) ? startsOf(program, weights) : [];
   const asking = { ...settings, asked: [...starts, ...asked], priors: weights };
   const manager = new Planner(program, program.definition.learning.mode, host, asking, watch);
   const main =

@@ -4,6 +4,7 @@ import { BeliefMdp } from "../beliefs/belief-mdp.js";
 import { Pomdp } from "../beliefs/pomdp.js";
 import { GridSolution } from "../beliefs/solutions.js";
 import { trackingOf } from "../beliefs/tracking.js";
+import { revivedCounting } from "../counting/solution.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import { deadEnd } from "../mdp/formulas.js";
@@ -51,7 +52,8 @@ export function portablePlans({ mode, plans }: Planner): PortablePlans {
   return { mode, solutions: plans.all.map(({ weights, plan }) => ({ weights, ...plan.toData() })) };
 }
 
-function revived(program: Program, learns: boolean, solution: PortableSolution): Deciding {
+function revived(program: Program, mode: LearningMode, learns: boolean, solution: PortableSolution): Deciding {
+  if (solution.method === "counting") return revivedCounting(program, mode, solution.counts);
   if (solution.method === "dynamic programming") return tabularOf(program, solution.data);
   const tracking = trackingOf(program.beliefs, learns, program.weights);
   if (solution.method === "point-based")
@@ -67,6 +69,6 @@ function revived(program: Program, learns: boolean, solution: PortableSolution):
 export function portablePolicy(program: Program, { mode, solutions }: PortablePlans): Policy {
   const plans = new Plans<Deciding>(program, mode);
   for (const { weights, ...solution } of solutions)
-    plans.add(weights, revived(program.at(weights), plans.learnsActively, solution));
+    plans.add(weights, revived(program.at(weights), mode, plans.learnsActively, solution));
   return policyBy(program, plans, (weights) => plans.near(weights));
 }

@@ -39,7 +39,7 @@ export type PolicyData = {
 export function optimalPolicy(name: string, manager: Planner): PolicyData {
   const { program, mode } = manager;
   if (program.decisionCount === 1) return { name, kind: "none", mode };
-  return program.plan.beliefs
+  return program.plan.beliefs || manager.counting
     ? { name, kind: "managed", manager, mode }
     : { name, kind: "optimal", solution: manager.firstSolution.table!.data };
 }

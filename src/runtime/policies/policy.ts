@@ -1,10 +1,10 @@
+import { UNPLANNED } from "../../base/values/decision-code.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Fault } from "../mdp/fault.js";
 import type { Chances } from "../solving/lottery.js";
 
-/** In place of a decision: the policy has none for this belief until it is prepared for it. */
-export const UNPLANNED = -2;
+export { UNPLANNED };
 
 /** Where a method is given no `weights`, it takes those of the program that the policy was made for. */
 export interface Policy {

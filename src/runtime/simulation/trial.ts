@@ -4,6 +4,7 @@ import { option } from "../../base/diagnostics/spelling.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
+import { onlyCounts } from "../mdp/posterior.js";
 import type { Host } from "../context/host.js";
 import { firstWeights, startsOf } from "../mdp/situation.js";
 import { optimalPolicy, type PolicyData } from "../policies/policies.js";
@@ -58,7 +59,8 @@ export async function prepareTrial(
   checkTrial(setup);
   const { manager: program, from, weights } = setup;
   const { policies: names, learning } = program.definition;
-  const known = [OPTIMAL, ...names, ...(program.plan.beliefs ? LEARNERS : [])];
+  const hasBeliefs = !!program.plan.beliefs || onlyCounts(program);
+  const known = [OPTIMAL, ...names, ...(hasBeliefs ? LEARNERS : [])];
   const stranger = asked.find((name) => typeof name === "string" && !known.includes(name)) as
     string | undefined;
   if (stranger !== undefined)
@@ -87,7 +89,7 @@ export async function prepareTrial(
         watch,
       );
     managers.set(mode, manager);
-    const starts = !program.plan.beliefs
+    const starts = !hasBeliefs
       ? [anySituation(program)]
       : from
         ? [{ x: from, weights: weights ?? firstWeights(program, from) }]

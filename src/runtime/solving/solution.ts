@@ -2,6 +2,7 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { AlphaVectors, VectorData } from "../beliefs/alpha-vectors.js";
 import type { BeliefMdp } from "../beliefs/belief-mdp.js";
+import type { PortableCounts } from "../counting/solution.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
@@ -31,6 +32,7 @@ export interface Answer<State = Witness, Action = Witness> extends Bounded {
 /** All that another thread needs to decide as a solution does. */
 export type PortableSolution =
   | { method: "dynamic programming" | "belief grid"; data: SolutionData }
+  | { method: "counting"; counts: PortableCounts }
   | { method: "point-based"; vectors: VectorData };
 
 /** Where a method is given no `weights`, it takes those that the solution was made for. */
@@ -49,6 +51,8 @@ export interface Solution {
   readonly table?: TabularSolution;
   readonly grid?: { mdp: BeliefMdp; table: TabularSolution };
   readonly vectors?: AlphaVectors;
+  /** A solution for counts has none of those. This is what it took, in the seconds of the cost model. */
+  readonly work?: number;
   /** The best decision at a point where the process goes on. */
   decide(x: Point, weights?: Weights): number;
   /** Under `subject to`, all that it may decide there. One toss may settle a whole run. */

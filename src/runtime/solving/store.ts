@@ -1,6 +1,7 @@
 // The plans that a manager has made for one model, so that another need not make them again.
 import type { Goal, PointBased, Root } from "../beliefs/point-based.js";
 import type { PointBasedProgress } from "../beliefs/progress.js";
+import type { StoredLattice } from "../counting/lattice.js";
 import type { BeliefPoint } from "../beliefs/upper-bound.js";
 import type { Program } from "../mdp/program.js";
 import { askedValues, isTooCoarse } from "./asked.js";
@@ -16,6 +17,8 @@ export interface StoredPlan {
   solution?: SolutionData;
   /** In place of that, where the bounds are for all beliefs. */
   learnt?: PointBasedProgress;
+  /** Or where they are for all counts. */
+  counted?: StoredLattice;
 }
 
 export interface Contents {
@@ -111,6 +114,19 @@ export class Store {
     const isWorse = old && !data.converged && gapOf(old) < gapOf(data);
     if (this.checkpoints && !isWorse) this.contents.plans.set(key, { tolerance, solution: data });
     return solution;
+  }
+
+  /** The plan for counts under this key, if it was solved to this tolerance. */
+  lattice(key: string, tolerance: number): StoredLattice | undefined {
+    const plan = this.contents.plans.get(key);
+    const counted = plan && plan.tolerance <= tolerance ? plan.counted : undefined;
+    this.counts[counted ? "taken" : "made"]++;
+    return counted;
+  }
+
+  /** `tolerance` is the one that it has met. */
+  keepLattice(key: string, tolerance: number, counted: StoredLattice): void {
+    if (this.checkpoints) this.contents.plans.set(key, { tolerance, counted });
   }
 
   /** A finished plan is extended to roots that it was not made for. */

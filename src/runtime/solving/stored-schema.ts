@@ -2,6 +2,7 @@
 // Users keep these files, so no string here may change, nor what its field means; a new field is optional.
 import { listOf, mapOf, optional, recordOf, verbatim } from "../../base/values/schema.js";
 import type { PointBasedProgress } from "../beliefs/progress.js";
+import type { StoredLattice } from "../counting/lattice.js";
 import type { Numbering } from "../mdp/numbering.js";
 import type { Chances, Lottery } from "./lottery.js";
 import type { Frame } from "../solvers/horizon.js";
@@ -74,11 +75,32 @@ const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   depth: "depth",
 });
 
-/** A key is `weights W`, `vectors W` or `grid STEPS W`, where W lists any fixed weights in units of 1e-12. */
+const LAYER = recordOf<StoredLattice["layers"][number] & object>({
+  count: "count",
+  coordinates: "coordinates",
+  reach: "reach",
+  capped: "capped",
+  logZ: "logZ",
+  values: "values",
+});
+
+const LATTICE = recordOf<StoredLattice>({
+  root: "root",
+  layers: ["layers", listOf(optional(LAYER))],
+  sides: "sides",
+  slack: "slack",
+  scale: "scale",
+});
+
+/**
+ * A key is `counts POSTERIOR`, `weights W`, `vectors W` or `grid STEPS W`, where W lists any fixed
+ * weights in units of 1e-12.
+ */
 export const PLANS = mapOf<string, StoredPlan>(
   recordOf<StoredPlan>({
     tolerance: "tolerance",
     solution: ["solution", optional(SOLUTION)],
     learnt: ["learnt", optional(ALPHA_VECTORS)],
+    counted: ["counted", optional(LATTICE)],
   }),
 );

@@ -25,6 +25,7 @@ export function decidingWork({ table, program, space }: Solution, isBetween: boo
 
 /** What it took to find this solution, on an engine that was running already. */
 export function solvingWork(solution: Solution): number {
+  if (solution.work !== undefined) return solution.work;
   if (solution.vectors) return solution.vectors.work / SECOND;
   const table = anyTableOf(solution)!;
   const { program, space, data } = table.lumped ?? table;

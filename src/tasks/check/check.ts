@@ -202,7 +202,7 @@ export async function check(
     cost,
     algorithms: passesOf(program, { ...solved?.numbering, isLumped: !!counts }),
     tables: tablesOf(counts?.program ?? program),
-    beliefs: plansBeliefs && program.plan.beliefs !== undefined,
+    beliefs: plansBeliefs && !!(program.plan.beliefs ?? program.definition.counting),
   } as const;
   return { checked, space };
 }

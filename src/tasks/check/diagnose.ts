@@ -7,6 +7,7 @@ import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnos
 import type { Source } from "../../base/diagnostics/source.js";
 import type { Files } from "../../compiler/model/load.js";
 import type { Host } from "../../runtime/context/host.js";
+import { withCountsHeld } from "../../runtime/mdp/posterior.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { Watch } from "../../runtime/context/watch.js";
 import { lint } from "../../lint/lint.js";
@@ -38,7 +39,7 @@ export async function diagnose(
   try {
     compiled = await compileSource(source, files, overrides, identity);
     const { checked, space } = await check(
-      new Program(compiled.definition),
+      withCountsHeld(new Program(compiled.definition)),
       host,
       watch,
       finiteGrids(compiled.model),

@@ -1,7 +1,7 @@
 // Why this decision here: each choice's rewards, outcomes and loss, and why the others are forbidden.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { unqualified } from "../../compiler/model/stage-scopes.js";
-import { type Marginals, marginalsOf } from "../../runtime/beliefs/marginals.js";
+import { beliefsAt, type Marginals } from "../../runtime/beliefs/marginals.js";
 import {
   deadEnd,
   meanDivisor,
@@ -120,7 +120,7 @@ export async function explainAt(
   const about: Explanation = {
     state: seenState(program, x),
     time: criterion === "horizon" ? x[timeSlot] : undefined,
-    beliefs: program.plan.beliefs && marginalsOf(program, weights),
+    beliefs: beliefsAt(program, { x, weights }),
     lets: Object.fromEntries(
       lets.map(({ name, domain, read }) => [name, domain?.show(read(x)) ?? read(x)]),
     ),

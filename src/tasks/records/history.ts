@@ -4,9 +4,11 @@ import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { near } from "../../base/math/scalar.js";
 import { isUndecided, type Passage, unknownIn } from "../../runtime/beliefs/filter.js";
-import { groupsAt, quantityCount, readingsOf, unobserved } from "../../runtime/mdp/quantities.js";
-import type { Point } from "../../runtime/mdp/definition.js";
+import { groupsAt, quantityCount, readingsOf, slotOf, unobserved } from "../../runtime/mdp/quantities.js";
+import type { Point, Quantity } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
+import { countSlots } from "../../runtime/mdp/posterior.js";
+import { addCounts, warnOfSkipped } from "./counts.js";
 import { failAtRow, LONGEST_GAP, type Records, type Row, type Unit } from "./records.js";
 import { firstWeights, type Situation, startSituations } from "../../runtime/mdp/situation.js";
 
@@ -26,6 +28,8 @@ export interface History {
   legs: Leg[];
   /** The rows whose steps are passed over. */
   unused: Row[];
+  /** By row, a point with the counts once its observations are in. */
+  counts: Map<Row, Point>;
 }
 
 /** A step of a unit, with the stages that it may be in, and the row that records it if one does. */
@@ -33,9 +37,11 @@ type Step = Row & { stages: number[]; recorded?: Row };
 
 function requireColumns(program: Program, records: Records): void {
   const observations = readingsOf(program);
+  const hasBeliefs = program.plan.beliefs || program.definition.counting;
+  const isCount = ({ id }: Quantity): boolean => !!slotOf(program, id)?.counted;
   const teaching = program.plan.evidence
-    .filter(({ informative }) => informative || !program.plan.beliefs)
-    .flatMap(({ quantities }) => quantities);
+    .filter(({ informative, quantities }) => informative || quantities.some(isCount) || !hasBeliefs)
+    .flatMap(({ quantities }) => quantities.filter((quantity) => !isCount(quantity)));
   const names = teaching.flatMap(({ id }) =>
     id >= program.states.length
       ? [observations[id - program.states.length].name]
@@ -142,10 +148,11 @@ function withGapsFilled(
 }
 
 /** A row's observations come after its step. The last row's step has been taken if anything shows that it has. */
-function historyOf(program: Program, records: Records, unit: Unit, starts: Situation[]): History {
+function historyOf(program: Program, records: Records, unit: Unit, starts: Situation[], skipped: Set<number>): History {
   const { states, beliefs } = program;
   const hasHidden = beliefs.cases.hidden.length > 0;
   const all = withGapsFilled(program, records, unit, starts);
+  const counted = addCounts(program, records, all, skipped);
   const firstWhole = all.findIndex(({ x }) => isWhole(program, x));
   if (firstWhole < 0 || (firstWhole > 0 && hasHidden)) {
     const missing = unknownIn(program, all[0].x)
@@ -181,6 +188,7 @@ function historyOf(program: Program, records: Records, unit: Unit, starts: Situa
     }
     const seen = new Float64Array(quantityCount(program)).fill(NaN);
     if (next) seen.set(next.x.subarray(0, states.length));
+    else for (const slot of countSlots(program)) seen[slot] = counted[k][slot];
     seen.set(row.observations, states.length);
     const blamed = next && row.observations.every(Number.isNaN) ? next : row;
     legs.push({
@@ -190,7 +198,8 @@ function historyOf(program: Program, records: Records, unit: Unit, starts: Situa
       reaches: recorded(k + 1),
     });
   }
-  return { first: all[firstWhole].x, legs, unused };
+  const counts = new Map(all.flatMap((step, k) => (step.recorded ? [[step.recorded, counted[k]]] : [])));
+  return { first: all[firstWhole].x, legs, unused, counts };
 }
 
 /**
@@ -207,7 +216,7 @@ function requireSequence(
     if (informative || quantities.length > 1) continue;
     const [{ id, continuous, problem }] = quantities;
     if (continuous || problem) continue;
-    if (id >= program.states.length || program.slots[id].grid) continue;
+    if (id >= program.states.length || program.slots[id].grid || program.slots[id].counted) continue;
     if (Number.isNaN(parents.reduce((sum, slot) => sum + passage.from[slot], passage.seen[id])))
       continue;
     const outcomes: number[] = [];
@@ -242,11 +251,14 @@ export function historiesOf(program: Program, records: Records): History[] {
     program.beliefs.cases.hidden.length > 0 &&
     program.equations.start;
   const starts = countsFromStart ? startSituations(program) : [];
-  const histories = records.units.map((unit) => historyOf(program, records, unit, starts));
+  const skipped = new Set<number>();
+  const histories = records.units.map((unit) => historyOf(program, records, unit, starts, skipped));
   for (const { legs } of histories) for (const leg of legs) requireSequence(program, records, leg);
   const lines = histories
     .flatMap(({ unused }) => unused.map(({ line }) => line))
     .sort((a, b) => a - b);
+  for (const line of lines) skipped.delete(line);
+  warnOfSkipped(records, skipped);
   if (lines.length > 0) {
     const [steps, them] = lines.length === 1 ? ["step of line", "it"] : ["steps of lines", "them"];
     records.warnings.push({

@@ -8,7 +8,7 @@ import { readingsOf } from "../../runtime/mdp/quantities.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain, shortNumber } from "../../base/values/domain.js";
-import { slotIn, visibleColumns } from "../../runtime/listing/columns.js";
+import { recordedColumns, slotIn } from "../../runtime/listing/columns.js";
 import { isBlank, memberIn } from "../../tables/cells.js";
 
 export const LONGEST_GAP = 1000;
@@ -100,7 +100,7 @@ class Reader {
       : this.cells.fail(row, `In column ${heading}, ${shortNumber(value)} is not a finite number.`);
   }
 
-  read(row: number, columns: ReturnType<typeof visibleColumns>): Pick<Row, "x" | "observations"> {
+  read(row: number, columns: ReturnType<typeof recordedColumns>): Pick<Row, "x" | "observations"> {
     const { program, cells } = this;
     const x = program.point();
     for (const slot of program.beliefs.cases.hidden) x[slot] = NaN;
@@ -177,7 +177,7 @@ export function readRecords(
 ): Records {
   if (by === "" || time === "")
     fail("usage", `${option("by")} and ${option("time")} each need a column's heading.`);
-  const columns = visibleColumns(program);
+  const columns = recordedColumns(program);
   const names = [...columns, ...readingsOf(program)].map(({ name }) => name);
   for (const name of [...headings.keys(), ...defaults.keys()]) {
     if (!names.includes(name))

@@ -2,7 +2,7 @@
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { Records } from "./records.js";
 import { type Updated, updateAll, updateRows } from "./update.js";
-import { marginalsOf, type Marginals } from "../../runtime/beliefs/marginals.js";
+import { beliefsAt, type Marginals } from "../../runtime/beliefs/marginals.js";
 import type { Rows } from "../../runtime/listing/rows.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { SolvingOptions, TableSource } from "../session/options.js";
@@ -58,16 +58,16 @@ async function updateBeliefs(session: Session, options: UpdateOptions): Promise<
   if (out) await session.fill(out, table());
 
   const now = situations.map((situation) => situation && answers.get(situation));
-  const units = updated.map(({ name, rows, weights }, k) => ({
+  const units = updated.map(({ name, rows, weights, counts }, k) => ({
     name,
-    beliefs: marginalsOf(program, weights),
+    beliefs: beliefsAt(program, { x: counts, weights })!,
     now: now[k] ?? null,
     rows: options.by
       ? undefined
-      : rows.map(({ row, after }) => ({
+      : rows.map(({ row, after, counts: x }) => ({
           line: row.line,
           time: options.time ? row.time : undefined,
-          beliefs: marginalsOf(program, after),
+          beliefs: beliefsAt(program, { x, weights: after })!,
         })),
   }));
   const diagnostics = [...records.warnings];

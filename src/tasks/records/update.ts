@@ -4,18 +4,21 @@ import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Filter, Operator, unknownIn } from "../../runtime/beliefs/filter.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
 import { gaugesOf } from "../../runtime/beliefs/marginals.js";
+import { countSlots } from "../../runtime/mdp/posterior.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain } from "../../base/values/domain.js";
 import { normalised } from "../../runtime/mdp/situation.js";
-import { cellsOf, visibleColumns } from "../../runtime/listing/columns.js";
+import { cellsOf, recordedColumns } from "../../runtime/listing/columns.js";
 import { firstWeightsBy, historiesOf, passageKey, resumed } from "./history.js";
 import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";
 
 export interface Updated {
   name: string;
   /** On reaching the row, and once its observations are in. Its hidden states are then the next ones. */
-  rows: { row: Row; before: Weights; after: Weights }[];
+  rows: { row: Row; before: Weights; after: Weights; counts: Point }[];
+  /** A point with the counts now. */
+  counts: Point;
   /** Now; with the visible states, if all of them are certain. */
   weights: Weights;
   x?: Point;
@@ -54,7 +57,7 @@ export function updateAll(program: Program, records: Records): Updated[] {
   const operators = new Map<string, Operator>();
   const firstWeights = firstWeightsBy(program, false);
   return records.units.map((unit, number) => {
-    const { first, legs } = histories[number];
+    const { first, legs, counts } = histories[number];
     let weights = firstWeights(first);
     let now = settled(program, weights, first);
     let time = first[program.timeSlot];
@@ -102,7 +105,7 @@ export function updateAll(program: Program, records: Records): Updated[] {
     let latest = start;
     const rows = unit.rows.map((row) => {
       const own = before.get(row) ?? latest;
-      return { row, before: own, after: (latest = after.get(row) ?? own) };
+      return { row, before: own, after: (latest = after.get(row) ?? own), counts: counts.get(row)! };
     });
     const last = unit.rows.at(-1)!;
     // Where the records end with steps that could not be followed, the state now is not known.
@@ -111,7 +114,7 @@ export function updateAll(program: Program, records: Records): Updated[] {
         ? unit.rows.length === 1
         : legs.some(({ leaves, reaches }) => leaves === last || reaches === last);
     if (now.x) now.x[program.timeSlot] = Math.min(time, program.horizon);
-    return { name: unit.name, rows, weights: now.weights, x: isCurrent ? now.x : undefined };
+    return { name: unit.name, rows, counts: counts.get(last)!, weights: now.weights, x: isCurrent ? now.x : undefined };
   });
 }
 
@@ -131,7 +134,8 @@ export function* updateRows(
   updated: Updated[],
   { by, time }: RecordOptions,
 ): Rows {
-  const columns = visibleColumns(program);
+  const columns = recordedColumns(program);
+  const counted = countSlots(program);
   const observations = readingsOf(program);
   const domains = observations.map(({ domain }) => domain && new Domain(domain));
   const gauges = cleanGauges(program);
@@ -147,15 +151,17 @@ export function* updateRows(
     ...recorded,
     ...gauges.map(({ name }) => name),
     ...hidden.map(({ name }) => `next ${name}`),
+    ...counted.map((slot) => program.slots[slot].name),
   ];
   for (const { name, rows } of updated) {
-    for (const { row, before, after } of rows) {
+    for (const { row, before, after, counts } of rows) {
       const seen = Array.from(row.observations, (value, k) =>
         Number.isNaN(value) ? null : (domains[k]?.show(value) ?? value),
       );
       const beliefs = [
         ...gauges.map(({ aspect, read }) => read(aspect.isHidden ? before : after)),
         ...hidden.map(({ read }) => read(after)),
+        ...counted.map((slot) => counts[slot]),
       ];
       yield [
         ...(hasBy ? [name] : []),

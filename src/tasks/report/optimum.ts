@@ -1,4 +1,5 @@
 // Solving a model for its report.
+import { onlyCounts } from "../../runtime/mdp/posterior.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { Constrained } from "../solve/constraints.js";
@@ -43,6 +44,7 @@ export interface Optimum {
 
 export function keepsAllTimes({ program, session }: Inquiry): boolean {
   const { criterion, horizon, stateCount } = program;
+  if (onlyCounts(program)) return true;
   return criterion !== "horizon" || 12 * horizon * stateCount <= ALL_TIMES * session.host.memory;
 }
 
@@ -124,7 +126,7 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   warnings.push(...diagnostics);
   if (!converged) extras.leaveOut("Finer grids and simple rules", UNSOLVED);
   const refinement = converged ? await refinementOf(inquiry, solved) : undefined;
-  const rules = converged && program.decisionCount > 1 ? await rulesOf(inquiry, solved) : undefined;
+  const rules = converged && program.decisionCount > 1 && !program.definition.counting ? await rulesOf(inquiry, solved) : undefined;
   const sheets = await sheetsOf(
     inquiry,
     solved,

@@ -4,6 +4,7 @@ import { readRecords, type RecordOptions, type Records } from "../records/record
 import { updateAll } from "../records/update.js";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
 import { situationFrom } from "../../runtime/beliefs/marginals.js";
+import { countSlots } from "../../runtime/mdp/posterior.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -27,8 +28,8 @@ export async function recordsFrom(
   });
 }
 
-export function requireUnseen({ plan }: Program, command: string): void {
-  if (!plan.beliefs)
+export function requireUnseen({ plan, definition }: Program, command: string): void {
+  if (!plan.beliefs && !definition.counting)
     fail(
       "missing",
       `The model has no unknown and no hidden state, so there are no beliefs for ${command} to work on.`,
@@ -58,6 +59,12 @@ export async function beliefsFrom(
     );
   const [{ weights, x }] = updateAll(program, records);
   return { weights, now: x, warnings: records.warnings };
+}
+
+/** The counts that the records lead to. */
+export async function countsFrom(session: Session, program: Program, options: DataOptions): Promise<number[]> {
+  const [{ counts }] = updateAll(program, await recordsFrom(session, program, options));
+  return countSlots(program).map((slot) => counts[slot]);
 }
 
 /** What there is to report on: each `--at`, or else where the records end. */

@@ -19,6 +19,7 @@ import { Program } from "../../runtime/mdp/program.js";
 import { Interrupted, Watch } from "../../runtime/context/watch.js";
 import type { Setting } from "../../base/values/parameter.js";
 import type { Context, Draft } from "./context.js";
+import { countsFrom } from "./data.js";
 import type { ModelSource, TableSource, TrialOptions } from "./options.js";
 import type { Store } from "../../runtime/solving/store.js";
 import type { Saving } from "./saving.js";
@@ -206,7 +207,7 @@ export class Session implements Files {
   ): Promise<Compiled & { program: Program }> {
     const file = this.read(this.name);
     const all = { ...(await this.overrides()), ...overrides };
-    const compiled = await compileSource(sourceOf(file), this, all, file.identity);
+    const compiled = await this.afterRecords(await compileSource(sourceOf(file), this, all, file.identity), all);
     this.requireTablesRead();
     const program = new Program(compiled.definition, [], beliefs);
     this.models.set(compiled.definition, compiled.model);
@@ -221,6 +222,13 @@ export class Session implements Files {
     for (const name of this.tables.keys())
       if (!read.includes(name))
         fail("usage", `The model reads no table "${name}".${suggestion(name, read)}`);
+  }
+
+  /** One history of records replaces the priors that are counted, at the start and in every `--at`. */
+  private async afterRecords(compiled: Compiled, { records }: Overrides): Promise<Compiled> {
+    const { data, by } = this.options;
+    if (!compiled.model.counting || data === undefined || by || records) return compiled;
+    return compiled.recompile({ posterior: await countsFrom(this, new Program(compiled.definition), this.options) });
   }
 
   /** The plans of --load and --save, once the model has been compiled. They serve it as the user named it, and no variant. */

@@ -2,7 +2,7 @@
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
-import { type Marginals, marginalsOf } from "../../runtime/beliefs/marginals.js";
+import { beliefsAt, type Marginals } from "../../runtime/beliefs/marginals.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
 import {
   checkedAt,
@@ -72,13 +72,14 @@ export async function solveProgram(
   const hasBeliefs = program.plan.beliefs !== undefined;
   const at = asked.map((situation) => ({
     ...checkedAt(check, situation, answerAt(solved, situation)),
-    beliefs: hasBeliefs ? marginalsOf(program, situation.weights) : undefined,
+    beliefs: beliefsAt(program, situation),
   }));
   const constrained = constrainedOf(strategy);
   const algorithms = [
     ...passesOf(program, { ...strategy.space.numbering, isLumped: !!strategy.table?.lumped }),
     ...(strategy.table?.data.algorithms ?? []),
   ];
+  const beliefs = beliefsAt(program, main);
   const result = {
     states: strategy.space.size,
     converged,
@@ -86,7 +87,7 @@ export async function solveProgram(
     at,
     ...constrained,
     planning,
-    ...(hasBeliefs && { beliefs: marginalsOf(program, main.weights), covers: strategy.covers }),
+    ...(beliefs && { beliefs, covers: solved.manager.learnsActively && !hasBeliefs ? ("all beliefs" as const) : strategy.covers }),
     ...(strategy.space.numbering.isExplored && { covers: "reachable states" as const }),
     ...(hasBeliefs && describesBeliefs && beliefPolicyOf(solved)),
     asWritten: check.asWritten,

@@ -9,6 +9,7 @@ import { refuseHopeless } from "../../runtime/engines/size.js";
 import { isTooLarge, statesAndEngine } from "../../runtime/engines/states.js";
 import type { Host } from "../../runtime/context/host.js";
 import { lumpedMdpFor } from "../../runtime/lumping/solve.js";
+import { onlyCounts, withCountsHeld } from "../../runtime/mdp/posterior.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
@@ -22,7 +23,7 @@ const TIME = { margin: 4, leastSeconds: 0.02 };
 const WORTH_THREADS = 3e-3 * SECOND;
 /** What a process takes before it has a model, and how far the planner may be off. */
 const MEMORY = { base: 3e8, margin: 1.5 };
-/** The solver for hidden states works up to a budget, which no count foretells. */
+/** The solvers for hidden states and for counts work up to a budget, which no count foretells. */
 const HIDDEN_SECONDS = 30;
 
 export interface Estimate {
@@ -60,13 +61,13 @@ async function estimateOf(
   watch: Watch,
 ): Promise<Estimate> {
   const { beliefs, definition } = own;
-  const isHidden = beliefs.cases.hidden.length > 0;
+  const isHidden = beliefs.cases.hidden.length > 0 || onlyCounts(own);
   const isGridded =
     !isHidden &&
     beliefs.size > 1 &&
     definition.learning.mode === "active" &&
     stepsFor(own, beliefs.size);
-  const lumped = lumpedMdpFor(own, host, settings)?.program;
+  const lumped = onlyCounts(own) ? withCountsHeld(own) : lumpedMdpFor(own, host, settings)?.program;
   const program = isGridded ? new BeliefMdp(own, new Tracking(beliefs)).program : (lumped ?? own);
   const { kind, bytes, fits, sparse } = lumped
     ? chooseEngine(new StateSpace(lumped, { order: lumped.states }), host, { engine: "sparse" })

@@ -9,6 +9,7 @@ import { reweighedBy } from "../../runtime/beliefs/marginals.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { Domain, shortNumber, splitName, type Value } from "../../base/values/domain.js";
 import { readValue, type Setting } from "../../base/values/parameter.js";
+import { allUnknowns } from "../../compiler/model/model.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { type Extent, extentOf, readingVary, readVary, settable } from "../../compiler/vary.js";
 import { firstWeights } from "../../runtime/mdp/situation.js";
@@ -53,7 +54,7 @@ function axisOf(compiled: Compiled, name: string): Axis {
 }
 
 function namesIn({ model }: Compiled): string[] {
-  return [...model.parameters, ...model.unknowns.map(({ parameter }) => parameter)].map(
+  return [...model.parameters, ...allUnknowns(model).map(({ parameter }) => parameter)].map(
     ({ name }) => splitName(name).name,
   );
 }
