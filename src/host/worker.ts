@@ -9,6 +9,7 @@ const WORKS: Record<PoolJob["name"], () => Promise<unknown>> = {
   runs: async () => (await import("../runtime/simulation/runs.js")).RUNS,
   paths: async () => (await import("../runtime/search/paths.js")).PATHS,
   scores: async () => (await import("../runtime/search/genes.js")).SCORES,
+  terms: async () => (await import("../runtime/beliefs/histories.js")).TERMS,
 };
 
 async function servePool(job: PoolJob): Promise<void> {

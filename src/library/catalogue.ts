@@ -64,7 +64,7 @@ export const TASKS = {
   ),
   fit: entry(
     async () => (await import("../tasks/fit/task.js")).fit,
-    [...MODEL, ...DATA, "posterior", "prior", "seed", "timeLimit", ...OUT, ...PLOT],
+    [...MODEL, ...DATA, "posterior", "prior", "seed", "threads", "timeLimit", ...OUT, ...PLOT],
     ["data", "estimate"],
   ),
   rank: entry(

@@ -39,6 +39,7 @@ export function addFit(mdpc: Command, finish: Finish): void {
       repeated(String),
     )
     .option("--seed <n>", "(default: 1)", numeric("seed"))
+    .option("--threads <n>", "(default: all cores)", numeric("threads"))
     .option("--time-limit <seconds>", "stop then", numeric("timeLimit"))
     .action(performing(fit, describeFit, finish));
 }

@@ -51,14 +51,26 @@ function hasUnknownStage({ definition }: Program, x: Point): boolean {
   return definition.stages !== undefined && Number.isNaN(x[0]);
 }
 
-export class Filter {
-  private readonly remembered = new Map<string, RowAt>();
+/** The weights of the hypotheses alone, with every state known again. */
+export function resumed(program: Program, weights: Float64Array): Float64Array {
+  const count = program.beliefs.cases.hypotheses.length;
+  const sums = new Float64Array(count);
+  weights.forEach((weight, k) => (sums[Math.floor((k * count) / weights.length)] += weight));
+  return sums;
+}
 
+/** One group's rows, by what was seen of it. */
+export type RememberedRows = Map<string, RowAt>;
+
+export class Filter {
+  private readonly groups: Group[][] = [];
   private space = new Float64Array(0);
 
   constructor(
     readonly program: Program,
     readonly options: FilterOptions,
+    /** By group. A group's may come from a program that differs only in parameters that it does not read. */
+    private readonly remembered: RememberedRows[] = [],
   ) {}
 
   /** Room that the operators share. */
@@ -66,14 +78,18 @@ export class Filter {
     return this.space.length < length ? (this.space = new Float64Array(length)) : this.space;
   }
 
+  private groupsAt(x: Point): Group[] {
+    const { program, groups } = this;
+    return (groups[program.definition.stages ? x[0] : 0] ??= groupsAt(program, x));
+  }
+
   /** Gives a function from a case, as a point, to its row. */
   rowsFor(passage: Passage): RowAt {
     const { from } = passage;
-    if (!hasUnknownStage(this.program, from))
-      return this.rowsThrough(groupsAt(this.program, from), passage);
+    if (!hasUnknownStage(this.program, from)) return this.rowsThrough(this.groupsAt(from), passage);
     const byStage: RowAt[] = [];
     return (x, believing) =>
-      (byStage[x[0]] ??= this.rowsThrough(groupsAt(this.program, x), passage))(x, believing);
+      (byStage[x[0]] ??= this.rowsThrough(this.groupsAt(x), passage))(x, believing);
   }
 
   private rowsThrough(all: Group[], { from, seen: given, blind }: Passage): RowAt {
@@ -106,16 +122,20 @@ export class Filter {
         : group.quantities.every(({ id }) => !isRecorded(id)) &&
           group.parents.every((slot) => program.slots[slot]?.hidden || !program.slots[slot]?.grid);
       if (!recurs || program.plan.beliefs?.inMoves) return made();
-      const key = `${group.number} ${group.quantities.map(({ id }) => [seen[id], strideOf(program, carried, id)])}`;
-      if (!this.remembered.has(key)) {
+      const remembered = (this.remembered[group.number] ??= new Map());
+      const key = `${group.quantities.map(({ id }) => [seen[id], strideOf(program, carried, id)])}`;
+      if (!remembered.has(key)) {
         const cache = new PointCache<Row>([...group.parents, ...program.unknowns]);
         const rowAt = made();
         const compute = (x: Point): Row => rowAt(x, program);
-        this.remembered.set(key, (x) => cache.get(x, compute));
+        remembered.set(key, (x) => cache.get(x, compute));
       }
-      return this.remembered.get(key)!;
+      return remembered.get(key)!;
     });
-    const decided: RowAt = (x, believing) => productOf(parts, x, believing);
+    const decided: RowAt = (x, believing) => {
+      for (let id = 0; id < seen.length && !options.repeats; id++) if (isRecorded(id)) seen[id] = given[id];
+      return productOf(parts, x, believing);
+    };
     if (!isUndecided(program, from, groups)) return decided;
     // Where the decision was not recorded, each allowed one is taken to be as likely.
     return (x, believing) => {
@@ -142,6 +162,7 @@ export class Operator {
   private readonly shifts: number[];
   private readonly rowAt: RowAt;
   private readonly x: Point;
+  private readonly isUndecided: boolean;
   private readonly before: number[];
   private readonly sizes: [before: number, after: number];
 
@@ -165,7 +186,13 @@ export class Operator {
     this.hits = new Array<number>(sources).fill(0);
     this.shifts = new Array<number>(sources).fill(0);
     this.x = program.point();
+    this.isUndecided = program.actions.some((slot) => Number.isNaN(passage.from[slot]));
     this.rowAt = filter.rowsFor(passage);
+  }
+
+  /** For when the passage's values have changed, though not its stage or which of them are known. */
+  forget(): void {
+    this.spreads.fill(undefined);
   }
 
   /** The belief that some weights over the sources come to. */
@@ -201,7 +228,9 @@ export class Operator {
     const { spreads, scales, hits } = this;
     const { program } = this.filter;
     if (program.plan.beliefs?.inMoves) spreads.fill(undefined);
-    let believing = program.plan.beliefs?.inProblem ? undefined : program;
+    const { beliefs } = program.plan;
+    const readsBelief = beliefs?.inMoves || (beliefs?.inProblem && (program.equations.stops.length > 0 || this.isUndecided));
+    let believing = readsBelief ? undefined : program;
     const factors = this.filter.scratch(weights.length);
     let mostHits = 0;
     for (let source = 0; source < weights.length; source++) {

@@ -79,9 +79,12 @@ export type RowAt = (x: Point, believing: Program) => Row;
 
 /** The row of independent parts. */
 export function productOf(parts: RowAt[], x: Point, believing: Program): Row {
-  let [scale, hits, shift, spread] = [1, 0, 0, SINGLE];
-  for (const part of parts) {
-    const row = part(x, believing);
+  let scale = 1;
+  let hits = 0;
+  let shift = 0;
+  let spread = SINGLE;
+  for (let k = 0; k < parts.length; k++) {
+    const row = parts[k](x, believing);
     if (row.scale === 0) return IMPOSSIBLE;
     scale *= row.scale;
     hits += row.hits;
@@ -128,6 +131,7 @@ export function strideOf(program: Program, carried: number[], slot: number): num
 /**
  * Gives a function from a case to its row for one group of quantities. The offsets count
  * combinations of the `carried` states, and `seen` holds what was recorded of the other quantities.
+ * Its values may change between calls, but not which of them are NaN.
  */
 export function groupRows(
   program: Program,
@@ -173,7 +177,8 @@ export function groupRows(
     add(): void {},
     addAll(probability: number, values: number[]): void {
       for (let k = 0; k < quantities.length; k++) {
-        const [slot, value] = [held[k], values[k]];
+        const slot = held[k];
+        const value = values[k];
         if (!Number.isFinite(value) || (slot && !slot.grid && !slot.domain.contains(value)))
           throw quantityFault(program, point, quantities[k].id, value);
         if (
@@ -195,6 +200,10 @@ export function groupRows(
 
   return (x, believing) => {
     point = x;
+    for (let k = 0; k < sights.length; k++) {
+      const sight = sights[k];
+      if (sight.kind === "value") sight.value = seen[quantities[k].id];
+    }
     evidence.forget();
     do {
       likelihood = 0;

@@ -205,6 +205,8 @@ export class StepTable {
     const { program, space } = this;
     const { clock } = program.definition;
     this.wanted = gains;
+    this.dynamics.forget();
+    this.undiscounted?.forget();
     const { count, index, weight } = this.dynamics.successors(x);
     const plain = this.undiscounted?.successors(x) ?? { count, weight };
     const given = plain.weight.subarray(0, plain.count).reduce((a, b) => a + b, 0);

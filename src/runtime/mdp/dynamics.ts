@@ -12,7 +12,8 @@ const FAR_TAILS = 1e-11;
 interface Part {
   targets: number[];
   row: FactorRow;
-  fill: Filling;
+  /** Its number among the plan's factors. */
+  number: number;
   discounting?: Discounting;
   /** For an auxiliary that makes no draw. Between grid points, its value need not be in its set. */
   value?: Value;
@@ -61,6 +62,9 @@ export class Dynamics {
   /** Those of the stage at hand. */
   private parts: Part[] = [];
   private auxiliaries = 0;
+  private fillings: Filling[] = [];
+  /** Whether each combination is the number of its state. */
+  private readonly isDirect: boolean;
   private successorEntries?: Entries;
   /** The probability so far of states that `states where` rules out, and the most that may be left out. */
   private ruledOut = 0;
@@ -71,10 +75,11 @@ export class Dynamics {
     private readonly space: StateSpace,
     discount = space.program.discount,
   ) {
-    const { slots, plan, stages, equations, timeSlot } = (this.program = space.program);
+    const { slots, plan, stages, timeSlot } = (this.program = space.program);
     this.mayBeRuledOut = plan.factors.some(({ far }) => far) ? FAR_TAILS : -1;
+    this.isDirect = !space.numbering.existing && !space.program.definition.stages;
     this.byStage = stages.map(() => ({ parts: [], auxiliaries: 0 }));
-    plan.factors.forEach(({ targets, parents, stage = 0, lasts, sure }, factor) => {
+    plan.factors.forEach(({ targets, parents, stage = 0, lasts, mixed, sure }, factor) => {
       const row = new FactorRow(
         targets.map((slot) => slots[slot]),
         targets.map((slot) => space.strides[slot] ?? 1),
@@ -85,10 +90,10 @@ export class Dynamics {
       transition.parts.push({
         targets,
         row,
-        fill: equations.factors[factor],
+        number: factor,
         discounting,
         value,
-        parents: plan.beliefs ? undefined : parents,
+        parents: mixed || plan.beliefs?.inMoves ? undefined : parents,
         filledAt: new Float64Array(parents.length),
         isFilled: false,
       });
@@ -97,7 +102,13 @@ export class Dynamics {
     });
   }
 
-  private enter(x: Point): Transition {
+  /** For when the factors have changed what they give at the same point. */
+  forget(): void {
+    for (const { parts } of this.byStage) for (const part of parts) part.isFilled = false;
+  }
+
+  private enter(x: Point, { equations } = this.program): Transition {
+    this.fillings = equations.factors;
     const transition = this.byStage[this.byStage.length > 1 ? x[0] : 0];
     this.parts = transition.parts;
     this.auxiliaries = transition.auxiliaries;
@@ -120,10 +131,10 @@ export class Dynamics {
     return entries;
   }
 
-  /** The mean of `values` over the next state. */
-  expectation(x: Point, values: ArrayLike<number>): number {
+  /** The mean of `values` over the next state. `under` may be the same model under another belief. */
+  expectation(x: Point, values: ArrayLike<number>, under?: Program): number {
     let mean = 0;
-    this.enter(x);
+    this.enter(x, under);
     this.forEachBranch(
       x,
       0,
@@ -136,9 +147,9 @@ export class Dynamics {
   /** One next state, drawn by its probability; negative if a far tail leads to none. */
   sample(x: Point, uniform: () => number): number {
     let combination = 0;
-    this.enter(x).parts.forEach(({ targets, fill, value }, factor) => {
+    this.enter(x).parts.forEach(({ targets, number, value }, factor) => {
       if (value) {
-        fill(x, value);
+        this.fillings[number](x, value);
         x[targets[0]] = value.value;
         return;
       }
@@ -147,7 +158,7 @@ export class Dynamics {
       for (let left = uniform() - row.weight[0]; left > 0 && entry < row.count - 1;)
         left -= row.weight[++entry];
       if (factor < this.auxiliaries) this.program.assign(x, targets, row.index[entry]);
-      else combination += row.offset(entry);
+      else combination += row.index[entry];
     });
     return this.space.indexOf(combination);
   }
@@ -169,15 +180,17 @@ export class Dynamics {
     return Math.min(count, this.space.size);
   }
 
+  /** The indices of a row of next states are their offsets among the states. */
   private fill(x: Point, factor: number): FactorRow {
     const part = this.parts[factor];
-    const { row, fill, targets, discounting } = part;
+    const { row, number, targets, discounting } = part;
     if (isCurrent(part, x)) return row;
     part.isFilled = false;
     row.clear();
     if (discounting) discounting.absorbed = 0;
-    fill(x, discounting ?? row);
+    this.fillings[number](x, discounting ?? row);
     part.isFilled = !row.stray;
+    if (factor >= this.auxiliaries) row.toOffsets(1);
     if (!row.stray) return row;
     const { target, value } = row.stray;
     if (target === DURATION) throw durationFault(this.program, x, value);
@@ -199,9 +212,9 @@ export class Dynamics {
       this.fillStates(x);
       return visit(weight);
     }
-    const { targets, fill, value } = this.parts[factor];
+    const { targets, number, value } = this.parts[factor];
     if (value) {
-      fill(x, value);
+      this.fillings[number](x, value);
       x[targets[0]] = value.value;
       return this.forEachBranch(x, factor + 1, weight, visit);
     }
@@ -230,7 +243,7 @@ export class Dynamics {
     const { row } = this.parts[factor];
     const last = factor === this.parts.length - 1;
     for (let k = 0; k < row.count; k++) {
-      const reached = combination + row.offset(k);
+      const reached = combination + row.index[k];
       const share = weight * row.weight[k];
       const state = last ? this.stateOf(x, reached, share) : -1;
       if (state >= 0) this.successorEntries!.put(state, share);
@@ -249,8 +262,13 @@ export class Dynamics {
     const { row } = this.parts[factor];
     const last = factor === this.parts.length - 1;
     let mean = 0;
+    if (last && this.isDirect) {
+      const { count, index, weight: weights } = row;
+      for (let k = 0; k < count; k++) mean += weights[k] * values[combination + index[k]];
+      return mean;
+    }
     for (let k = 0; k < row.count; k++) {
-      const reached = combination + row.offset(k);
+      const reached = combination + row.index[k];
       const share = weight * row.weight[k];
       const state = last ? this.stateOf(x, reached, share) : -1;
       if (state >= 0) mean += row.weight[k] * values[state];

@@ -2,28 +2,39 @@
 import type { BeliefSpace, Weights } from "./belief-space.js";
 import type { BeliefReader, Filling, Formula, Point, Sink } from "./definition.js";
 import { PointCache } from "./point-cache.js";
+import type { Slot } from "./program.js";
+import { FactorRow } from "./row.js";
 
-/** Keeps a factor's outcomes, to give them to rows later with any weight. */
-class Recording implements Sink {
+/**
+ * A factor's row at one point, under each hypothesis that has been asked for. Its outcomes are on
+ * the targets' members already, so mixing them is all that a new belief needs.
+ */
+class Rows {
+  readonly isKnown: boolean[] = [];
+  /** The combinations of the targets that any hypothesis leads to, and by those and hypothesis the probability. */
+  private readonly combinations: number[] = [];
   private readonly probabilities: number[] = [];
-  private readonly values: number[] = [];
-  private readonly tuples: number[][] = [];
 
-  add(probability: number, value: number): void {
-    this.probabilities.push(probability);
-    this.values.push(value);
+  constructor(private readonly hypotheses: number) {}
+
+  record(hypothesis: number, { count, index, weight }: FactorRow): void {
+    const { combinations, probabilities, hypotheses } = this;
+    const places = new Map(combinations.map((combination, place) => [combination, place]));
+    for (let k = 0; k < count; k++) {
+      const place = places.get(index[k]) ?? combinations.push(index[k]) - 1;
+      while (probabilities.length < combinations.length * hypotheses) probabilities.push(0);
+      probabilities[place * hypotheses + hypothesis] = weight[k];
+    }
+    this.isKnown[hypothesis] = true;
   }
 
-  addAll(probability: number, values: number[]): void {
-    this.probabilities.push(probability);
-    this.tuples.push(values);
-  }
-
-  /** A factor gives all its outcomes in one of the two forms. */
-  replay(row: Sink, weight: number): void {
-    const { probabilities, values, tuples } = this;
-    for (let k = 0; k < values.length; k++) row.add(weight * probabilities[k], values[k]);
-    for (let k = 0; k < tuples.length; k++) row.addAll(weight * probabilities[k], tuples[k]);
+  mix(weights: Float64Array, row: Sink): void {
+    const { combinations, probabilities, hypotheses } = this;
+    for (let place = 0, at = 0; place < combinations.length; place++) {
+      let sum = 0;
+      for (let k = 0; k < hypotheses; k++) sum += weights[k] * probabilities[at++];
+      if (sum > 0) row.put!(combinations[place], sum);
+    }
   }
 }
 
@@ -49,7 +60,7 @@ class Weighted implements Sink {
  */
 export class Memo {
   private readonly means = new Map<Formula, PointCache<number[]>>();
-  private readonly rows: PointCache<Recording[]>[] = [];
+  private readonly rows: PointCache<Rows>[] = [];
 
   /** By case, with gaps for those not yet worked out. */
   valuesOf(formula: Formula, reads: number[], x: Point): number[] {
@@ -58,9 +69,8 @@ export class Memo {
     return cache.get(x, () => []);
   }
 
-  /** By hypothesis, with gaps likewise. */
-  outcomesOf(factor: number, parents: number[], x: Point): Recording[] {
-    return (this.rows[factor] ??= new PointCache(parents)).get(x, () => []);
+  rowsOf(factor: number, parents: number[], x: Point, hypotheses: number): Rows {
+    return (this.rows[factor] ??= new PointCache(parents)).get(x, () => new Rows(hypotheses));
   }
 }
 
@@ -96,22 +106,26 @@ export class Expectations implements BeliefReader {
   }
 
   /** A factor with the unknowns drawn afresh by the weights. One that reads no belief has `parents`. */
-  mixed(factor: Filling, number: number, parents?: number[]): Filling {
+  mixed(factor: Filling, number: number, targets: () => Slot[], parents?: number[]): Filling {
     let ofHypotheses: Float64Array | undefined;
+    let placing: FactorRow | undefined;
     return (x, row) => {
-      const known = parents && this.memo?.outcomesOf(number, parents, x);
-      ofHypotheses ??= this.space.ofHypotheses(this.weights);
-      for (let hypothesis = 0; hypothesis < ofHypotheses.length; hypothesis++) {
-        const weight = ofHypotheses[hypothesis];
-        if (weight === 0) continue;
-        if (!known?.[hypothesis]) {
-          const recording = known && new Recording();
-          this.space.suppose(x, hypothesis);
-          factor(x, recording ?? new Weighted(row, weight));
-          if (known) known[hypothesis] = recording!;
+      const weights = (ofHypotheses ??= this.space.ofHypotheses(this.weights));
+      const rows = parents && row.put && this.memo?.rowsOf(number, parents, x, weights.length);
+      for (let hypothesis = 0; hypothesis < weights.length; hypothesis++) {
+        if (weights[hypothesis] === 0 || rows?.isKnown[hypothesis]) continue;
+        this.space.suppose(x, hypothesis);
+        if (rows) {
+          (placing ??= new FactorRow(targets(), [])).clear();
+          factor(x, placing);
+          if (!placing.stray) {
+            rows.record(hypothesis, placing);
+            continue;
+          }
         }
-        known?.[hypothesis].replay(row, weight);
+        factor(x, new Weighted(row, weights[hypothesis]));
       }
+      rows?.mix(weights, row);
     };
   }
 }

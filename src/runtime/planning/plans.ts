@@ -1,5 +1,6 @@
 // Which solution serves which belief. Under active learning one serves all. Otherwise each is for
 // some weights on the unknowns, and a belief that has none takes that of a point on a grid.
+import { hashed } from "../../base/math/tally.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
@@ -14,10 +15,17 @@ function roundedShares(weights: Float64Array, steps: number): Float64Array {
   return counts.map((count) => count / steps);
 }
 
+/** Weights are the same if they agree in these units. */
+function inUnits(weight: number): number {
+  return Math.round(weight * 1e12);
+}
+
 export class Plans<Plan> {
   /** Whether the manager counts what a decision will teach about the unknowns. */
   readonly learnsActively: boolean;
   private readonly byKey = new Map<string, { weights: Weights; plan: Plan }>();
+  /** Of the weights that have a plan. A simulation asks in every step, and a key is slow to write. */
+  private readonly byHash = new Map<number, { shares: Float64Array; plan: Plan }[]>();
 
   constructor(
     private readonly program: Program,
@@ -40,31 +48,53 @@ export class Plans<Plan> {
     if (this.learnsActively) return "";
     return this.program.beliefs
       .ofHypotheses(weights)
-      .map((weight) => Math.round(weight * 1e12))
+      .map(inUnits)
       .join();
   }
 
+  /** The weights on the unknowns, as far as they tell plans apart. */
+  private sharesOf(weights: Weights): Float64Array {
+    return this.learnsActively ? new Float64Array(0) : this.program.beliefs.ofHypotheses(weights);
+  }
+
+  private alike(shares: Float64Array, adds = false): { shares: Float64Array; plan: Plan }[] {
+    let hash = 0;
+    for (let k = 0; k < shares.length; k++) hash = hashed(hash, inUnits(shares[k]));
+    if (adds && !this.byHash.has(hash >> 2)) this.byHash.set(hash >> 2, []);
+    return this.byHash.get(hash >> 2) ?? [];
+  }
+
+  private withShares(shares: Float64Array): Plan | undefined {
+    return this.alike(shares).findLast((entry) =>
+      entry.shares.every((share, k) => inUnits(share) === inUnits(shares[k])),
+    )?.plan;
+  }
+
   add(weights: Weights, plan: Plan): void {
+    const shares = this.sharesOf(weights);
     this.byKey.set(this.keyOf(weights), { weights, plan });
+    this.alike(shares, true).push({ shares, plan });
   }
 
   at(weights: Weights): Plan | undefined {
-    return this.byKey.get(this.keyOf(weights))?.plan;
+    return this.withShares(this.sharesOf(weights));
+  }
+
+  private onGrid(shares: Float64Array): Float64Array {
+    const { length } = shares;
+    const points = this.program.definition.learning.points ?? (length <= 2 ? 21 : Math.max(11, 2 * length + 1));
+    return length > 0 ? roundedShares(shares, points - 1) : shares;
   }
 
   /** The belief with its weights on the unknowns moved to the nearest point of a grid. */
   rounded(weights: Weights): Weights {
-    const { beliefs, definition } = this.program;
-    const count = beliefs.cases.hypotheses.length;
-    const points = definition.learning.points ?? (count <= 2 ? 21 : Math.max(11, 2 * count + 1));
-    return beliefs.joint(
-      roundedShares(beliefs.ofHypotheses(weights), points - 1),
-      beliefs.ofHidden(weights),
-    );
+    const { beliefs } = this.program;
+    return beliefs.joint(this.onGrid(beliefs.ofHypotheses(weights)), beliefs.ofHidden(weights));
   }
 
   near(weights: Weights): Plan | undefined {
-    return this.at(weights) ?? this.at(this.rounded(weights));
+    const shares = this.sharesOf(weights);
+    return this.withShares(shares) ?? this.withShares(this.onGrid(shares));
   }
 
   /** There must be at least one plan. */

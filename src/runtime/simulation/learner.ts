@@ -11,6 +11,8 @@ export class Learner {
   private readonly first = new Map<string, Weights>();
   private readonly seen: Float64Array;
   private readonly from: Point;
+  /** By stage, Bayes' rule for whatever `from` and `seen` hold. */
+  private readonly operators: Operator[] = [];
 
   /** A manager who has been told something rules out the hypotheses that have no weight in `told`. */
   constructor(
@@ -50,12 +52,16 @@ export class Learner {
     const { manager, seen, from } = this;
     const { beliefs, states, timeSlot } = manager;
 
-    if (this.mode === "none" && beliefs.cases.hidden.length === 0)
+    const isSettled = this.mode === "none" || !!this.told?.includes(1);
+    if (isSettled && beliefs.cases.hidden.length === 0)
       return { weights: before, isPossible: true };
     for (let slot = 0; slot <= timeSlot; slot++) from[slot] = x[slot];
     for (let id = 0; id < seen.length; id++)
       seen[id] = id < states.length ? after[id] : quantities[id];
-    let weights = new Operator(this.filter, { from, seen }).apply(before);
+    const stage = manager.definition.stages ? from[0] : 0;
+    const operator = (this.operators[stage] ??= new Operator(this.filter, { from, seen }));
+    operator.forget();
+    let weights = operator.apply(before);
     const isPossible = weights.some((weight) => weight > 0);
     if (!isPossible) weights = new Operator(this.filter, { from, seen, blind: true }).apply(before);
     weights = normalised(weights);

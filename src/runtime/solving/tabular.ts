@@ -15,6 +15,7 @@ import { type Chances, chancesBy, likeliest, type Lottery, merged } from "./lott
 import type { Program } from "../mdp/program.js";
 import type { Frame } from "../solvers/horizon.js";
 import type { Algorithm } from "../solvers/solved.js";
+import { normalised } from "../mdp/situation.js";
 import { forEachStart } from "../mdp/start.js";
 import type { Numbering } from "../mdp/numbering.js";
 import { StateSpace } from "../mdp/state-space.js";
@@ -65,6 +66,16 @@ export interface Option {
   /** The Q-value. */
   q: number;
   gain: number;
+}
+
+/** A hypothesis with less weight than this moves a Q-value by far less than the default tolerance. */
+const FAINT = 1e-8;
+
+/** For the transition alone, which takes as long for a faint hypothesis as for any other. */
+function withoutFaintCases(program: Program): Program {
+  const { weights, plan } = program;
+  if (plan.beliefs!.inMoves || !weights.some((weight) => weight > 0 && weight < FAINT)) return program;
+  return program.at(normalised(weights.map((weight) => (weight < FAINT ? 0 : weight))));
 }
 
 /** Answers for any point: on a state from what was stored, and between states by one Bellman step. */
@@ -169,20 +180,21 @@ export class TabularSolution implements Solution {
         : gains[state];
   }
 
-  options(x: Point, isWanted?: (decision: number) => boolean, side?: Side): Option[] {
-    const { program, dynamics } = this;
+  options(x: Point, isWanted?: (decision: number) => boolean, side?: Side, program = this.program): Option[] {
+    const { dynamics } = this;
+    const moving = program === this.program ? program : withoutFaintCases(program);
     const { gains = 0 } = this.data;
     const later = this.valuesAt(x[program.timeSlot] + 1, side);
     const options: Option[] = [];
     forEachDecision(program, x, (decision) => {
       if (isWanted && !isWanted(decision)) return;
       const reward = program.sign * meanReward(program, x, program.definition.objective!.reward);
-      const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains);
+      const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains, moving);
       const forgone = program.criterion === "average" ? gain * meanDivisor(program, x) : 0;
       options.push({
         decision,
         gain,
-        q: reward - forgone + program.stepDiscount * dynamics.expectation(x, later),
+        q: reward - forgone + program.stepDiscount * dynamics.expectation(x, later, moving),
       });
     });
     return options;
@@ -212,15 +224,15 @@ export class TabularSolution implements Solution {
     const { program } = this;
     if (this.chances) return likeliest(this.chancesAt(x));
     if (program.plan.beliefs && weights?.some((weight, k) => !near(weight, program.weights[k])))
-      return new TabularSolution(program.at(weights), this.data).greedyAt(x);
+      return this.greedyAt(x, program.at(weights));
     const code = this.storedCode(x);
     return code === STOPPED ? this.greedyAt(x) : code >> 1;
   }
 
-  private greedyAt(x: Point): number {
+  private greedyAt(x: Point, program = this.program): number {
     const allowed: number[] = [];
-    forEachDecision(this.program, x, (decision) => allowed.push(decision));
-    return allowed.length === 1 ? allowed[0] : this.bestOf(this.options(x)).decision;
+    forEachDecision(program, x, (decision) => allowed.push(decision));
+    return allowed.length === 1 ? allowed[0] : this.bestOf(this.options(x, undefined, undefined, program)).decision;
   }
 
   /** Where nothing that the points around do is allowed, a randomised policy does what is best for the objective. */

@@ -24,7 +24,7 @@ type Task = (task: number, out: Float64Array) => Pauses | void;
 
 export interface Work<Setup, Message> {
   /** By this name a worker finds it. */
-  name: "rows" | "runs" | "paths" | "scores";
+  name: "rows" | "runs" | "paths" | "scores" | "terms";
   /** Whether there are no further rounds after the first. */
   isOneRound?: boolean;
   /** Gives the setup as plain data, if it is not that already. */

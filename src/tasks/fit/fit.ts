@@ -168,10 +168,10 @@ export async function maximumOf(
   logPrior?: (values: number[]) => number,
 ): Promise<[Surface, Maximum]> {
   // Whatever is wrong at the starting values is the user's to hear about.
-  likelihood.termsAt(targets.start);
+  likelihood.requireSense(targets.start);
   const surface = new Surface(
     targets,
-    (values) => likelihood.tryTermsAt(values),
+    (all) => likelihood.termsAt(all),
     likelihood.counts,
     watch,
     logPrior,

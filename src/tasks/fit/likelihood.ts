@@ -1,116 +1,122 @@
 // The log-likelihood of records, as a function of some parameters. It is conditional on each unit's
 // first visible state and on the decisions, so culling on what was recorded does not bias it.
-import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
-import { Filter, Operator, type Passage } from "../../runtime/beliefs/filter.js";
+import { splitName } from "../../base/values/domain.js";
+import { reachable } from "../../compiler/model/node.js";
+import type { Planned } from "../../compiler/plan/plan.js";
+import type { Passage } from "../../runtime/beliefs/filter.js";
+import { type Histories, HistoryFilter, TERMS } from "../../runtime/beliefs/histories.js";
+import type { Host } from "../../runtime/context/host.js";
+import type { Watch } from "../../runtime/context/watch.js";
 import type { Point } from "../../runtime/mdp/definition.js";
-import { Refusal } from "../../runtime/mdp/fault.js";
-import { Program } from "../../runtime/mdp/program.js";
-import { firstWeightsBy, historiesOf, passageKey, resumed } from "../records/history.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { Pool } from "../../runtime/threads/pool.js";
+import { historiesOf, passageKey } from "../records/history.js";
 import { failAtRow, type Records, type Row } from "../records/records.js";
 
-/** Units whose records begin alike share the work for as long as they do. */
+/** The most lists of values in one round of the pool, which holds all their terms. */
+const ROUND = 32;
+
+/** What some units' records begin with. */
 interface Prefix {
-  number: number;
-  /** Which distinct passage it adds; -1 where the states are simply taken up again. */
-  passage: number;
-  row: Row;
+  /** As in `Histories.steps`. */
+  step: number;
+  units: number;
+  row?: Row;
   children: Map<string, Prefix>;
 }
 
-export type Terms = Pick<Likelihood, "counts" | "termsAt" | "tryTermsAt">;
+export type Terms = Pick<Likelihood, "counts" | "requireSense" | "termsAt">;
+
+/** For each group of evidence, the positions of the estimated names that it reads. */
+function readsOf({ evidence, model }: Planned, names: string[]): number[][] {
+  return evidence.map(({ roots }) => {
+    const nodes = reachable([...roots, ...model.unknowns.map(({ prior }) => prior)]);
+    const read = new Set(nodes.flatMap(({ op, name }) => (op === "parameter" ? [name] : [])));
+    return names.flatMap((name, k) => (read.has(splitName(name).name) ? [k] : []));
+  });
+}
 
 export class Likelihood {
   /** How many units go through each term. */
   readonly counts: number[] = [];
-  private readonly passages: Passage[] = [];
-  private readonly roots = new Map<string, { first: Point; children: Prefix["children"] }>();
+  private readonly rows: (Row | undefined)[] = [];
+  private readonly histories: Histories;
+  private readonly filter: HistoryFilter;
+  private readonly pool: Pool<Histories, number[][]>;
 
+  /** The caller closes it. */
   constructor(
-    private readonly program: Program,
+    { program, planned }: { program: Program; planned: Planned },
     private readonly records: Records,
-    private readonly names: string[],
+    names: string[],
+    private readonly context: { host: Host; threads: number; watch: Watch },
   ) {
+    const [firsts, passages]: [Point[], Passage[]] = [[], []];
+    const roots: Prefix["children"] = new Map();
     const numbers = new Map<string, number>();
     for (const { first, legs } of historiesOf(program, records)) {
       const firstKey = program.plan.beliefs ? first.subarray(0, program.states.length).join() : "";
-      if (!this.roots.has(firstKey)) this.roots.set(firstKey, { first, children: new Map() });
-      let { children } = this.roots.get(firstKey)!;
+      if (!roots.has(firstKey)) roots.set(firstKey, { step: firsts.push(first) - 1, units: 0, children: new Map() });
+      let { children } = roots.get(firstKey)!;
       for (const { passage, row } of legs) {
         const key = passage ? passageKey(program, passage) : "";
-        if (passage && !numbers.has(key)) numbers.set(key, this.passages.push(passage) - 1);
-        if (!children.has(key))
-          children.set(key, {
-            number: this.counts.push(0) - 1,
-            passage: numbers.get(key) ?? -1,
-            row,
-            children: new Map(),
-          });
-        this.counts[children.get(key)!.number]++;
+        if (passage && !numbers.has(key)) numbers.set(key, passages.push(passage) - 1);
+        if (!children.has(key)) children.set(key, { step: numbers.get(key) ?? -1, units: 0, row, children: new Map() });
+        children.get(key)!.units++;
         ({ children } = children.get(key)!);
       }
     }
+    const [depths, steps]: number[][] = [[], []];
+    const open = [...roots.values()].reverse().map((prefix) => ({ prefix, depth: 0 }));
+    while (open.length > 0) {
+      const { prefix, depth } = open.pop()!;
+      depths.push(depth);
+      steps.push(prefix.step);
+      this.counts.push(prefix.units);
+      this.rows.push(prefix.row);
+      for (const child of [...prefix.children.values()].reverse()) open.push({ prefix: child, depth: depth + 1 });
+    }
+    const reads = readsOf(planned, names);
+    this.histories = { names, reads, passages, firsts, depths: Int32Array.from(depths), steps: Int32Array.from(steps) };
+    this.filter = new HistoryFilter(program, this.histories);
+    this.pool = new Pool(context, TERMS, [program], this.histories, { tasks: ROUND, numbers: ROUND * steps.length });
   }
 
   get isEmpty(): boolean {
-    return this.passages.length === 0;
+    return this.histories.passages.length === 0;
   }
 
-  /** The log of each step's likelihood given those before it. Throws where that is 0, or the model fails. */
-  termsAt(values: number[]): Float64Array {
-    const program = new Program(
-      this.program.definition,
-      this.names.map((name, k) => ({ name, value: values[k] })),
-    );
-    const filter = new Filter(program, { whole: true, repeats: true });
-    const operators: Operator[] = [];
-    const firstWeights = firstWeightsBy(program, true);
-    const terms = new Float64Array(this.counts.length);
-    const open = [...this.roots.values()].map(({ first, children }) => ({
-      weights: firstWeights(first).slice() as Float64Array,
-      children,
-    }));
-    const spares: Float64Array[] = [];
-    while (open.length > 0) {
-      const parent = open.pop()!;
-      for (const { number, passage, row, children } of parent.children.values()) {
-        const operator =
-          passage < 0
-            ? undefined
-            : (operators[passage] ??= new Operator(filter, this.passages[passage]));
-        if (operator && children.size === 0)
-          terms[number] = Math.log(operator.total(parent.weights));
-        else {
-          const weights = operator
-            ? operator.apply(parent.weights, spares.pop())
-            : resumed(program, parent.weights);
-          let total = 0;
-          for (let k = 0; k < weights.length; k++) total += weights[k];
-          for (let k = 0; k < weights.length; k++) weights[k] /= total;
-          terms[number] = Math.log(total);
-          open.push({ weights, children });
-        }
-        if (!Number.isFinite(terms[number])) {
-          failAtRow(
-            this.records,
-            row,
-            "ruled-out",
-            `The model cannot give this row, after those before it. If it is mistyped, mend it or empty its cells; otherwise start from other values with ${option("set")}, or give the model more noise.`,
-          );
-        }
-      }
-      spares.push(parent.weights);
-    }
-    return terms;
+  /** Throws if the model fails at these values, or cannot give the records. */
+  requireSense(values: number[]): void {
+    const step = this.filter.fill(values, new Float64Array(this.counts.length));
+    if (step >= 0)
+      failAtRow(
+        this.records,
+        this.rows[step]!,
+        "ruled-out",
+        `The model cannot give this row, after those before it. If it is mistyped, mend it or empty its cells; otherwise start from other values with ${option("set")}, or give the model more noise.`,
+      );
   }
 
-  /** Gives undefined for values at which the model or the records make no sense. */
-  tryTermsAt(values: number[]): Float64Array | undefined {
-    try {
-      return this.termsAt(values);
-    } catch (thrown) {
-      if (thrown instanceof DiagnosticError && !(thrown instanceof Refusal)) return undefined;
-      throw thrown;
+  /** For each list of values, the log of each step's likelihood given those before it. Undefined where they make no sense. */
+  async termsAt(all: number[][]): Promise<(Float64Array | undefined)[]> {
+    const { length } = this.counts;
+    const found: (Float64Array | undefined)[] = [];
+    for (let first = 0; first < all.length; first += ROUND) {
+      const some = all.slice(first, first + ROUND);
+      // Once it is time to stop, the pool takes no more, and this thread finishes the step at hand.
+      const joined = this.context.watch.expired ? undefined : await this.pool.map(some, some.length, length);
+      some.forEach((values, k) => {
+        const terms = joined?.slice(k * length, (k + 1) * length) ?? new Float64Array(length);
+        const hasSense = joined ? !Number.isNaN(terms[0]) : this.filter.tryToFill(values, terms);
+        found.push(hasSense ? terms : undefined);
+      });
     }
+    return found;
+  }
+
+  close(): void {
+    this.pool.close();
   }
 }

@@ -84,19 +84,23 @@ class Proposal {
   }
 }
 
+/** One step of every chain. */
 async function move(
   surface: Surface,
   proposal: Proposal,
-  from: ParameterPoint,
-  uniform: Uniform,
-): Promise<ParameterPoint> {
-  const walks = uniform() < WALKING_SHARE;
-  const to = await surface.at(
-    walks ? proposal.walk(from.values, uniform) : proposal.draw(uniform),
+  chains: { at: ParameterPoint; uniform: Uniform }[],
+): Promise<void> {
+  const walks = chains.map(({ uniform }) => uniform() < WALKING_SHARE);
+  const proposed = await surface.atEach(
+    chains.map(({ at, uniform }, k) => (walks[k] ? proposal.walk(at.values, uniform) : proposal.draw(uniform))),
     "Sampling",
   );
-  const bias = walks || !to ? 0 : proposal.logDensity(from.values) - proposal.logDensity(to.values);
-  return to && Math.log(uniform()) < to.logDensity - from.logDensity + bias ? to : from;
+  chains.forEach((chain, k) => {
+    const [from, to] = [chain.at, proposed[k]];
+    if (!to) return;
+    const bias = walks[k] ? 0 : proposal.logDensity(from.values) - proposal.logDensity(to.values);
+    if (Math.log(chain.uniform()) < to.logDensity - from.logDensity + bias) chain.at = to;
+  });
 }
 
 /** Along a direction that neither the data nor a prior ends, there is no posterior. */
@@ -146,10 +150,8 @@ export async function samplePosterior(
   }));
   const extend = async (steps: number): Promise<void> => {
     for (let step = 0; step < steps && !(watch.expired && chains[0].draws.length >= 4); step++) {
-      for (const chain of chains) {
-        chain.at = await move(surface, proposal, chain.at, chain.uniform);
-        chain.draws.push(chain.at.values);
-      }
+      await move(surface, proposal, chains);
+      for (const { at, draws } of chains) draws.push(at.values);
     }
   };
   const length = Math.ceil(count / CHAINS);

@@ -24,43 +24,45 @@ export interface Slopes {
   steps: number[];
 }
 
+type Move = [parameter: number, by: number];
+
 export class Surface {
   /** About one standard error of each parameter, refined as the search goes. */
   scales: number[] = [];
 
   constructor(
     readonly box: Box,
-    private readonly termsAt: (values: number[]) => Float64Array | undefined,
+    private readonly termsAt: (all: number[][]) => Promise<(Float64Array | undefined)[]>,
     private readonly counts: number[],
     private readonly watch: Watch,
     private readonly logPrior: (values: number[]) => number = () => 0,
   ) {}
 
-  async at(values: number[], progress = "Fitting"): Promise<ParameterPoint | undefined> {
+  /** They are worked out side by side. Undefined for values that make no sense. */
+  async atEach(all: number[][], progress = "Fitting"): Promise<(ParameterPoint | undefined)[]> {
     await this.watch.stopped({ task: progress });
     const { low, high } = this.box;
-    const prior = values.every((value, k) => value >= low[k] && value <= high[k])
-      ? this.logPrior(values)
-      : NaN;
-    const terms = Number.isFinite(prior) ? this.termsAt(values) : undefined;
-    return (
-      terms && {
-        values,
-        terms,
-        logDensity: terms.reduce((sum, term, k) => sum + this.counts[k] * term, prior),
-      }
+    const priors = all.map((values) =>
+      values.every((value, k) => value >= low[k] && value <= high[k]) ? this.logPrior(values) : NaN,
     );
+    const found = await this.termsAt(all.filter((_, k) => Number.isFinite(priors[k])));
+    return all.map((values, k) => {
+      const terms = Number.isFinite(priors[k]) ? found.shift() : undefined;
+      if (!terms) return undefined;
+      let logDensity = priors[k];
+      for (let j = 0; j < terms.length; j++) logDensity += this.counts[j] * terms[j];
+      return { values, terms, logDensity };
+    });
   }
 
-  private moved(
-    { values }: ParameterPoint,
-    ...moves: [parameter: number, by: number][]
-  ): Promise<ParameterPoint | undefined> {
-    return this.at(
-      values.map((value, k) =>
-        moves.reduce((sum, [own, by]) => (own === k ? sum + by : sum), value),
-      ),
-    );
+  async at(values: number[]): Promise<ParameterPoint | undefined> {
+    return (await this.atEach([values]))[0];
+  }
+
+  private moved({ values }: ParameterPoint, all: Move[][]): Promise<(ParameterPoint | undefined)[]> {
+    const after = (moves: Move[]): number[] =>
+      values.map((value, k) => moves.reduce((sum, [own, by]) => (own === k ? sum + by : sum), value));
+    return this.atEach(all.map(after));
   }
 
   /** The slope, and the sum of each term's slope times itself, which estimates the information (Berndt et al. 1974). The prior adds its curvature. */
@@ -68,12 +70,13 @@ export class Surface {
     const steps: number[] = [];
     const gradient: number[] = [];
     const scores: Float64Array[] = [];
+    const above = await this.moved(point, this.scales.map((scale, k) => [[k, STEP.slope * scale]]));
     for (const [k, scale] of this.scales.entries()) {
       let step = STEP.slope * scale;
-      let near = await this.moved(point, [k, step]);
+      let near = above[k];
       if (!near) {
         step = -step;
-        near = (await this.moved(point, [k, step])) ?? point;
+        near = (await this.moved(point, [[[k, step]]]))[0] ?? point;
       }
       steps.push(step);
       gradient.push((near.logDensity - point.logDensity) / step);
@@ -111,25 +114,21 @@ export class Surface {
         ? maximum
         : await this.at(inside);
       if (!centre) continue;
-      const bend = async (...which: number[]): Promise<number> => {
-        let fall = 2 * centre.logDensity;
-        for (const sign of [1, -1])
-          fall -=
-            (
-              await this.moved(
-                centre,
-                ...which.map((i): [number, number] => [free[i], sign * steps[i]]),
-              )
-            )?.logDensity ?? NaN;
-        return fall;
-      };
       const result = new Matrix(free.length, free.length);
       const alone: number[] = [];
       for (let i = 0; i < free.length; i++) {
-        alone[i] = await bend(i);
+        // Parameter i with each before it, and last by itself; first up and then down.
+        const sets = Array.from({ length: i + 1 }, (_, j) => (j < i ? [i, j] : [i]));
+        const points = await this.moved(
+          centre,
+          [1, -1].flatMap((sign) => sets.map((set) => set.map((k): Move => [free[k], sign * steps[k]]))),
+        );
+        const bend = (j: number): number =>
+          2 * centre.logDensity - (points[j]?.logDensity ?? NaN) - (points[i + 1 + j]?.logDensity ?? NaN);
+        alone[i] = bend(i);
         result.set(i, i, alone[i] / steps[i] ** 2);
         for (let j = 0; j < i; j++) {
-          const mixed = ((await bend(i, j)) - alone[i] - alone[j]) / (2 * steps[i] * steps[j]);
+          const mixed = (bend(j) - alone[i] - alone[j]) / (2 * steps[i] * steps[j]);
           result.set(i, j, mixed).set(j, i, mixed);
         }
       }

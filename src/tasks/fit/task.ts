@@ -6,6 +6,7 @@ import type { Fit } from "./fit.js";
 import type { Posterior } from "./posterior.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Rows } from "../../runtime/listing/rows.js";
+import { threadCount } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { splitName } from "../../base/values/domain.js";
 import { recordsFrom } from "../session/data.js";
@@ -23,6 +24,7 @@ export interface FitOptions extends ModelOptions, DataOptions {
   posterior?: number | true;
   prior?: string[];
   seed?: number;
+  threads?: number;
   timeLimit?: number;
   out?: string;
   plot?: string;
@@ -57,7 +59,7 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
   if (options.prior && !options.posterior)
     fail("usage", `${option("prior")} goes with ${option("posterior")}.`);
   const asked = options.estimate;
-  const { program, model } = await session.compile({
+  const { program, model, planned } = await session.compile({
     keepOpen: asked.map((name) => splitName(name).name),
     records: true,
   });
@@ -76,7 +78,9 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       const settings = Object.entries(estimates).map(([name, { value }]) => ({ name, value }));
       return meansPlot(meansOf(new Program(program.definition, settings), records), options.time);
     };
-  const likelihood = new Likelihood(program, records, targets.names);
+  const { host, watch } = session;
+  const context = { host, watch, threads: threadCount(host, options.threads) };
+  const likelihood = new Likelihood({ program, planned }, records, targets.names, context);
   if (likelihood.isEmpty)
     fail(
       "missing",
@@ -95,8 +99,8 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       priorsFrom(options.prior ?? [], targets),
       count,
       options.seed ?? 1,
-      session.watch,
-    );
+      watch,
+    ).finally(() => likelihood.close());
     const { draws, diagnostics, ...fields } = posterior;
     const table = (): Rows => [
       ["Draw", ...targets.names],
@@ -114,7 +118,7 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       diagnostics: [...records.warnings, ...diagnostics],
     };
   }
-  const found = await maximise(likelihood, targets, session.watch);
+  const found = await maximise(likelihood, targets, watch).finally(() => likelihood.close());
   const { diagnostics, ...fields } = found;
   const table = (): Rows => [
     ["name", "value", "se"],

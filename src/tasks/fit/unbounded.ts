@@ -31,8 +31,8 @@ function scaleBetween(low: number, high: number): Scale {
 export function through(terms: Terms, valuesAt: (numbers: number[]) => number[]): Terms {
   return {
     counts: terms.counts,
-    termsAt: (numbers) => terms.termsAt(valuesAt(numbers)),
-    tryTermsAt: (numbers) => terms.tryTermsAt(valuesAt(numbers)),
+    requireSense: (numbers) => terms.requireSense(valuesAt(numbers)),
+    termsAt: (all) => terms.termsAt(all.map(valuesAt)),
   };
 }
 

@@ -271,14 +271,6 @@ export function historiesOf(program: Program, records: Records): History[] {
   return histories;
 }
 
-/** The weights of the hypotheses alone, with every state known again. */
-export function resumed(program: Program, weights: Float64Array): Float64Array {
-  const count = program.beliefs.cases.hypotheses.length;
-  const sums = new Float64Array(count);
-  weights.forEach((weight, k) => (sums[Math.floor((k * count) / weights.length)] += weight));
-  return sums;
-}
-
 /** The first weights of each distinct first state, computed once. */
 export function firstWeightsBy(program: Program, curved: boolean): (first: Point) => Float64Array {
   const known = new Map<string, Float64Array>();

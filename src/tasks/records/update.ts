@@ -1,7 +1,7 @@
 // Beliefs after each row of records.
 import type { Rows } from "../../runtime/listing/rows.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
-import { Filter, Operator, unknownIn } from "../../runtime/beliefs/filter.js";
+import { Filter, Operator, resumed, unknownIn } from "../../runtime/beliefs/filter.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
 import { gaugesOf } from "../../runtime/beliefs/marginals.js";
 import { countSlots } from "../../runtime/mdp/posterior.js";
@@ -10,7 +10,7 @@ import type { Program } from "../../runtime/mdp/program.js";
 import { Domain } from "../../base/values/domain.js";
 import { normalised } from "../../runtime/mdp/situation.js";
 import { cellsOf, recordedColumns } from "../../runtime/listing/columns.js";
-import { firstWeightsBy, historiesOf, passageKey, resumed } from "./history.js";
+import { firstWeightsBy, historiesOf, passageKey } from "./history.js";
 import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";
 
 export interface Updated {
