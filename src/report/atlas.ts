@@ -158,7 +158,9 @@ export async function atlasOf(
   const start = asked[0]?.x ?? likeliestStart(solved);
   const isBetween =
     start &&
-    program.states.some((slot) => !isBelief(slots[slot]) && !slots[slot].domain.contains(start[slot]));
+    program.states.some(
+      (slot) => !isBelief(slots[slot]) && !slots[slot].domain.contains(start[slot]),
+    );
   const startName = `${isBetween ? "the grid point nearest " : ""}${asked.length > 0 ? "the situation now" : "the start"}`;
   const affordable = strategy.table
     ? Infinity

@@ -53,7 +53,9 @@ export function shownBy(manager: Planner, first: Weights): Shown {
         const state = table.space.indexAt(x);
         return state < 0 ? undefined : storedEntries(table)(state, x[timeSlot]);
       }
-      const seen = x.map((value, slot) => (isBelief(slots[slot]) ? space.program.slots[slot].domain.at(0) : value));
+      const seen = x.map((value, slot) =>
+        isBelief(slots[slot]) ? space.program.slots[slot].domain.at(0) : value,
+      );
       return space.indexAt(seen) < 0 ? undefined : entryAt(manager, x, weights);
     },
   };

@@ -22,14 +22,20 @@ function oneArmValue(steps, discount, safe, [a, b] = [1, 1]) {
     sure = safe + discount * sure;
     later = later.slice(1).map((onWin, wins) => {
       const chance = (a + wins) / (a + b + trials);
-      return Math.max(sure, chance * (1 + discount * onWin) + (1 - chance) * discount * later[wins]);
+      return Math.max(
+        sure,
+        chance * (1 + discount * onWin) + (1 - chance) * discount * later[wins],
+      );
     });
   }
   return later[0];
 }
 
 test("under a horizon the value is exact", async () => {
-  expectCertified(await solved(oneArm("maximize total gain, horizon 25")), oneArmValue(25, 1, 0.55));
+  expectCertified(
+    await solved(oneArm("maximize total gain, horizon 25")),
+    oneArmValue(25, 1, 0.55),
+  );
 });
 
 describe("under a discount", () => {
@@ -153,7 +159,11 @@ test("a multinomial teaches by all its cells, though one is never read", async (
     reward gain = 2 * fate[3] * fate[2] + fate[2] - 0.62 * size
     maximize total gain, horizon 4`;
   expectCertified(await solved(source("")), best([1, 2, 3], 4));
-  for (const [rule, mode] of [["", "passive"], ["", "none"], ["nodes 2", "passive"]]) {
+  for (const [rule, mode] of [
+    ["", "passive"],
+    ["", "none"],
+    ["nodes 2", "passive"],
+  ]) {
     const planning = await solved(`${source(rule)}\nlearning ${mode}\nrequire size == 2`);
     expectNear(planning.value, 4 * (4 / 7 + 2 / 3 - 1.24), 1e-6, `${mode} ${rule}`);
   }
@@ -183,7 +193,11 @@ test("a Poisson rate is learnt from each unit of effort", async () => {
 
 test("a limit is kept with the counts as states", async () => {
   const limited = (most) =>
-    solved(oneArm(`reward trials = risky\nmaximize total gain, horizon 3\nsubject to total trials <= ${most}`));
+    solved(
+      oneArm(
+        `reward trials = risky\nmaximize total gain, horizon 3\nsubject to total trials <= ${most}`,
+      ),
+    );
   const [free, gain] = [oneArmValue(3, 1, 0.55), oneArmValue(3, 1, 0.55) - 3 * 0.55];
   expectNear((await limited(3)).value, free, 1e-5);
   // The best policy takes 1 + 1/2 + 1/3 trials, and half of that allows it in half of the runs.
@@ -195,7 +209,10 @@ describe("posteriors", () => {
   const data = [true, true, null, false].map((won) => ({ risky: true, won }));
 
   test("`at` takes them by either pair of parameters", async () => {
-    const at = [{ "p:shape1": 2.5, "p:shape2": 2 }, { "p:mean": 0.5, "p:sd": 0.1, time: 2 }];
+    const at = [
+      { "p:shape1": 2.5, "p:shape2": 2 },
+      { "p:mean": 0.5, "p:sd": 0.1, time: 2 },
+    ];
     const result = await solve({ text }, { at });
     expectNear(result.at[0].value, oneArmValue(8, 1, 0.55, [2.5, 2]), 1e-9);
     expectNear(result.at[1].value, oneArmValue(6, 1, 0.55, [12, 12]), 1e-9);

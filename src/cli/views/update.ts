@@ -14,9 +14,14 @@ import { tableText } from "./table.js";
 
 const MOST_ROWS = 40;
 
-function shownGauges(program: Program): { name: string; text(weights: Weights, counts: Point): string }[] {
+function shownGauges(
+  program: Program,
+): { name: string; text(weights: Weights, counts: Point): string }[] {
   return [
-    ...cleanGauges(program).map(({ name, read }) => ({ name, text: (weights: Weights) => figure(read(weights), 3) })),
+    ...cleanGauges(program).map(({ name, read }) => ({
+      name,
+      text: (weights: Weights) => figure(read(weights), 3),
+    })),
     ...program.slots.flatMap(({ name, counted }, slot) =>
       counted ? [{ name, text: (_: Weights, counts: Point) => figure(counts[slot], 6) }] : [],
     ),

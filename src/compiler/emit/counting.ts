@@ -15,8 +15,12 @@ export function countingText(
   const { model, formulas } = writer.planned;
   const { graph, counting, objective } = model;
   if (!counting) return undefined;
-  const countBits = model.states.reduce((bits, { bit, counted }) => (counted ? bits | bit : bits), 0n);
-  const countsIn = (stage: Formulas): (typeof counting.steps)[number] => counting.steps[formulas.indexOf(stage)];
+  const countBits = model.states.reduce(
+    (bits, { bit, counted }) => (counted ? bits | bit : bits),
+    0n,
+  );
+  const countsIn = (stage: Formulas): (typeof counting.steps)[number] =>
+    counting.steps[formulas.indexOf(stage)];
 
   const gains = (stage: Formulas): string => {
     const mean = objective ? stage.means[objective.reward] : graph.constant(0);
@@ -26,7 +30,10 @@ export function countingText(
       .map((node): [Node, Node] => [node, node.args[0]]);
     const [reward] = graph.substitute([mean], new Map(opened));
     const { seen, drawn } = countsIn(stage);
-    const targets = [{ node: reward, averaged: true }, ...[...seen, ...drawn].map((node) => ({ node }))];
+    const targets = [
+      { node: reward, averaged: true },
+      ...[...seen, ...drawn].map((node) => ({ node })),
+    ];
     return fillingText(writer, summationOf(graph, targets), true);
   };
   const recorded = (stage: Formulas): string => {

@@ -56,7 +56,8 @@ function addTypes(file: SourceFile, { model }: Planned): void {
     [...new Set(parts.map(({ name }) => name))].map((name) => {
       const namesakes = parts.filter((part) => part.name === name);
       const type = [...new Set(namesakes.map(({ domain }) => typeOf(domain)))].join(" | ");
-      const hasQuestionToken = (isOptional && name !== "stage") || !!namesakes[0].unseen || !!namesakes[0].counted;
+      const hasQuestionToken =
+        (isOptional && name !== "stage") || !!namesakes[0].unseen || !!namesakes[0].counted;
       return { name: quote(name), type, hasQuestionToken, docs: docs(namesakes[0].description) };
     });
   const parameters = model.parameters.map((parameter) => ({

@@ -58,7 +58,9 @@ function offsetForm(node: Node): [Node | undefined, number] {
 
 function alwaysDiffer(a: Node, b: Node): boolean {
   const [[first, x], [second, y]] = [a, b].map(offsetForm);
-  return (first === second && !near(x, y)) || a.range.low > b.range.high || b.range.low > a.range.high;
+  return (
+    (first === second && !near(x, y)) || a.range.low > b.range.high || b.range.low > a.range.high
+  );
 }
 
 export class ConjugateDraw {
@@ -121,14 +123,26 @@ export class ConjugateDraw {
       if (!this.unknownIn(node)) continue;
       const { op, args } = node;
       const chooser =
-        op === "multiply" ? args.find(isSwitch) : op === "if" ? args[0] : op === "element" && args[1];
+        op === "multiply"
+          ? args.find(isSwitch)
+          : op === "if"
+            ? args[0]
+            : op === "element" && args[1];
       if (!chooser) continue;
       if (this.unknownIn(chooser)) this.refuse(chooser, "a condition or an index reads it");
       if (!this.around.isKnown(chooser))
-        this.refuse(node, `whether \`${this.draw.name}\` uses it depends on something that is not seen`);
+        this.refuse(
+          node,
+          `whether \`${this.draw.name}\` uses it depends on something that is not seen`,
+        );
       const [only, ...others] = reachable([chooser]).filter(({ variable }) => variable);
       const domain = only?.op === "variable" && !only.variable!.grid && only.variable!.domain;
-      if (domain && others.length === 0 && domain.size <= FEW_VALUES && !chooser.args.some(isExpectation))
+      if (
+        domain &&
+        others.length === 0 &&
+        domain.size <= FEW_VALUES &&
+        !chooser.args.some(isExpectation)
+      )
         return [only, Array.from(domain.values)];
       return [chooser, op === "element" ? [...args[0].args.keys()] : [1, 0]];
     }
@@ -145,7 +159,9 @@ export class ConjugateDraw {
     const [chooser, values] = choice;
     const lessons = values.map((value) =>
       this.lesson(
-        this.replaced(distribution, (node) => (node === chooser ? graph.constant(value) : undefined)),
+        this.replaced(distribution, (node) =>
+          node === chooser ? graph.constant(value) : undefined,
+        ),
       ),
     );
     return lessons.reduceRight((rest, own, k) => {
@@ -155,7 +171,9 @@ export class ConjugateDraw {
       const parameters = [...new Set([...own.gains.keys(), ...rest.gains.keys()])];
       return {
         predictive: either(own.predictive, rest.predictive),
-        gains: new Map(parameters.map((one) => [one, either(own.gains.get(one), rest.gains.get(one))])),
+        gains: new Map(
+          parameters.map((one) => [one, either(own.gains.get(one), rest.gains.get(one))]),
+        ),
       };
     });
   }
@@ -193,7 +211,9 @@ export class ConjugateDraw {
       (op === "divide" && !this.unknownIn(args[1]));
     if (!isLinear) throw this.notPlain(prior);
     const [a, b] = args.map((arg) => this.corners(prior, arg));
-    return a.map((x, k) => ({ add: x + b[k], subtract: x - b[k], multiply: x * b[k], divide: x / b[k] })[op]);
+    return a.map(
+      (x, k) => ({ add: x + b[k], subtract: x - b[k], multiply: x * b[k], divide: x / b[k] })[op],
+    );
   }
 
   private notPlain(prior: ConjugatePrior): OtherUse {
@@ -204,7 +224,8 @@ export class ConjugateDraw {
   /** The outcomes whose chances a function is a sum of, all with the same weight. */
   private outcomesIn(prior: ConjugatePrior, corners: number[]): PriorParameter[] {
     const weight = Math.max(...corners);
-    if (!corners.every((corner) => near(corner, 0) || near(corner, weight))) throw this.notPlain(prior);
+    if (!corners.every((corner) => near(corner, 0) || near(corner, weight)))
+      throw this.notPlain(prior);
     return prior.parameters.filter((_, k) => !near(corners[k], 0));
   }
 
@@ -217,11 +238,20 @@ export class ConjugateDraw {
   private requireFixedSum(prior: ConjugatePrior, chances: Node[]): void {
     const sum = this.sumOf(prior, chances);
     if (!sum.every((corner) => near(corner, sum[0])))
-      throw new OtherUse(prior, `the chances of \`${this.draw.name}\` do not add up to 1 for all its values`);
+      throw new OtherUse(
+        prior,
+        `the chances of \`${this.draw.name}\` do not add up to 1 for all its values`,
+      );
   }
 
   /** `size` trials, each a success with `chance` out of what is `left`. */
-  private ofTrials(prior: ConjugatePrior, distribution: Node, size: Node, chance: Node, left: Node): Lesson {
+  private ofTrials(
+    prior: ConjugatePrior,
+    distribution: Node,
+    size: Node,
+    chance: Node,
+    left: Node,
+  ): Lesson {
     const { draw, around } = this;
     const [hit, all] = [chance, left].map((node) => this.corners(prior, node));
     const miss = all.map((corner, k) => corner - hit[k]);
@@ -231,15 +261,24 @@ export class ConjugateDraw {
       return { predictive: this.atMeans(distribution), gains: new Map() };
     const [hits, misses] = [hit, miss].map((corners) => this.outcomesIn(prior, corners));
     const isChain = distribution.op === "multinomial";
-    if (hits.length > 1 || misses.includes(hits[0]) || (misses.length > 1 && !isChain) || !near(Math.max(...hit), Math.max(...miss)))
+    if (
+      hits.length > 1 ||
+      misses.includes(hits[0]) ||
+      (misses.length > 1 && !isChain) ||
+      !near(Math.max(...hit), Math.max(...miss))
+    )
       throw this.notPlain(prior);
-    if (!around.isKnown(size)) throw new OtherUse(prior, `the size of \`${draw.name}\` is not seen`);
+    if (!around.isKnown(size))
+      throw new OtherUse(prior, `the size of \`${draw.name}\` is not seen`);
     const gains: Gains = new Map([[hits[0], draw]]);
     if (misses.length === 1) gains.set(misses[0], this.apply("subtract", size, draw));
     else this.continues = true;
     if (distribution.op === "bernoulli") return { predictive: this.atMeans(distribution), gains };
     const others = misses.map(around.posterior).reduce((a, b) => this.apply("add", a, b));
-    return { predictive: this.apply("betabinomial", size, around.posterior(hits[0]), others), gains };
+    return {
+      predictive: this.apply("betabinomial", size, around.posterior(hits[0]), others),
+      gains,
+    };
   }
 
   private ofCategorical(prior: ConjugatePrior, distribution: Node): Lesson {
@@ -248,16 +287,25 @@ export class ConjugateDraw {
     if (this.unknownIn(distribution.args[0]))
       this.refuse(distribution.args[0], `it is in an outcome of \`${draw.name}\``);
     const live = [...chances.keys()].filter((k) => k === rest || fixedNumber(chances[k]) !== 0);
-    if (rest === -1) this.requireFixedSum(prior, chances.filter((chance) => this.unknownIn(chance)));
+    if (rest === -1)
+      this.requireFixedSum(
+        prior,
+        chances.filter((chance) => this.unknownIn(chance)),
+      );
     const gains: Gains = new Map();
     for (const k of live.filter((own) => own === rest || this.unknownIn(chances[own]))) {
       const corners =
-        k === rest ? this.sumOf(prior, chances).map((sum) => 1 - sum) : this.corners(prior, chances[k]);
+        k === rest
+          ? this.sumOf(prior, chances).map((sum) => 1 - sum)
+          : this.corners(prior, chances[k]);
       if (corners.every((corner) => near(corner, corners[0]))) continue;
       const [outcome, ...more] = this.outcomesIn(prior, corners);
       if (more.length > 0) throw this.notPlain(prior);
       const rivals = live.filter((other) => other !== k && !alwaysDiffer(values[k], values[other]));
-      if (!live.every((own) => this.around.isKnown(values[own])) || (rivals.length > 0 && live.length > 2))
+      if (
+        !live.every((own) => this.around.isKnown(values[own])) ||
+        (rivals.length > 0 && live.length > 2)
+      )
         throw new OtherUse(prior, `the outcomes of \`${draw.name}\` cannot always be told apart`);
       // Where the only two outcomes are the same, the draw shows nothing.
       const hit = graph.all([

@@ -5,9 +5,24 @@ import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Span } from "../../base/diagnostics/source.js";
 import { Domain, splitName } from "../../base/values/domain.js";
 import { Measurer } from "./clock.js";
-import { ConjugateDraw, type Gains, type Lesson, OtherUse, posteriorMean, type Surroundings } from "./conjugate-draws.js";
+import {
+  ConjugateDraw,
+  type Gains,
+  type Lesson,
+  OtherUse,
+  posteriorMean,
+  type Surroundings,
+} from "./conjugate-draws.js";
 import { type ConjugatePrior, conjugatePriors, type PriorParameter } from "./conjugate-priors.js";
-import { type Clause, clausesOf, mapStep, type Model, nodesOf, type Part, type Step } from "./model.js";
+import {
+  type Clause,
+  clausesOf,
+  mapStep,
+  type Model,
+  nodesOf,
+  type Part,
+  type Step,
+} from "./model.js";
 import { drawsUnder, isExpectation, type Node, reachable } from "./node.js";
 import { Sightings } from "./sightings.js";
 
@@ -73,13 +88,22 @@ class Counter {
     private readonly truths: ReadonlyMap<Node, Node>,
   ) {
     const { graph, states, observations } = model;
-    for (const prior of priors) for (const { node } of prior.unknowns) this.priorOf.set(node, prior);
+    for (const prior of priors)
+      for (const { node } of prior.unknowns) this.priorOf.set(node, prior);
     this.parameters = priors.flatMap(({ parameters }) => parameters);
     this.states = priors.flatMap(({ parameters, span }) =>
       parameters.map(({ name, value }) => {
-        const state = Object.assign(graph.declare({ role: "state", name, span }), { key: name, counted: true });
+        const state = Object.assign(graph.declare({ role: "state", name, span }), {
+          key: name,
+          counted: true,
+        });
         // Its set waits for what the steps add to it, and a posterior may lie beyond that set.
-        graph.variable(state, { low: value, high: Number.MAX_SAFE_INTEGER, whole: false, defined: true });
+        graph.variable(state, {
+          low: value,
+          high: Number.MAX_SAFE_INTEGER,
+          whole: false,
+          defined: true,
+        });
         return state as Part;
       }),
     );
@@ -123,9 +147,18 @@ class Counter {
       const guard = gains.size > 0 ? sightings.guardOf(draw) : zero;
       const name = `\`${draw.name}\``;
       if (guard === "unseen")
-        refuse(new OtherUse(prior, `${name} is not seen: rewards are not, unless they are observed too`), draw.span);
+        refuse(
+          new OtherUse(prior, `${name} is not seen: rewards are not, unless they are observed too`),
+          draw.span,
+        );
       if (guard === "blurred")
-        refuse(new OtherUse(prior, `${name} cannot be worked out from what is seen, and is not observed itself`), draw.span);
+        refuse(
+          new OtherUse(
+            prior,
+            `${name} cannot be worked out from what is seen, and is not observed itself`,
+          ),
+          draw.span,
+        );
       const added = this.listed(gains);
       const shown = added.map((gain) => graph.apply("if", [guard, gain, zero]));
       if (gains.size > 0) recorded.push(sightings.asRecorded(shown, draw));
@@ -139,11 +172,15 @@ class Counter {
       if (!reader.continues) return guard;
       const isNextCell = (other: Node): boolean =>
         reachable(other.args, ({ op }) => op !== "if").some(
-          ({ op, args }) => op === "multinomial" && args[0].op === "subtract" && args[0].args[1] === draw,
+          ({ op, args }) =>
+            op === "multinomial" && args[0].op === "subtract" && args[0].args[1] === draw,
         );
       const next = waiting.findIndex(isNextCell);
       if (next < 0 || count(waiting.splice(next, 1)[0]) !== guard)
-        refuse(new OtherUse(prior, `only some cells of \`${splitName(draw.name!).name}\` are seen`), draw.span);
+        refuse(
+          new OtherUse(prior, `only some cells of \`${splitName(draw.name!).name}\` are seen`),
+          draw.span,
+        );
       return guard;
     };
     while (waiting.length > 0) count(waiting.shift()!);
@@ -155,10 +192,16 @@ class Counter {
       drawn: graph.substitute(drawn, replaced),
       recorded,
     };
-    const next = states.map(({ span }, k) => ({ node: graph.apply("add", [before[k], counts.seen[k]]), span }));
+    const next = states.map(({ span }, k) => ({
+      node: graph.apply("add", [before[k], counts.seen[k]]),
+      span,
+    }));
     const slots = states.map((_, k) => model.states.length + k);
     for (const [what, clauses] of usesIn(own)) this.refuseUse(what, clauses);
-    return { step: { ...own, next: [...own.next, ...next], states: [...own.states, ...slots] }, counts };
+    return {
+      step: { ...own, next: [...own.next, ...next], states: [...own.states, ...slots] },
+      counts,
+    };
   }
 
   private listed(gains: Gains): Node[] {
@@ -179,8 +222,11 @@ class Counter {
     const { graph } = this.model;
     const isUnknown = (node: Node): boolean =>
       this.priorOf.has(node) ||
-      (["element", "list", "if"].includes(node.op) && node.args.every((arg) => isUnknown(arg) || !graph.isRandom(arg)));
-    const ofUnknowns = new Map([...this.priorOf.keys()].map((node) => [node, posteriorMean(around, node)]));
+      (["element", "list", "if"].includes(node.op) &&
+        node.args.every((arg) => isUnknown(arg) || !graph.isRandom(arg)));
+    const ofUnknowns = new Map(
+      [...this.priorOf.keys()].map((node) => [node, posteriorMean(around, node)]),
+    );
     const means = new Map(
       reachable(nodesOf(policies.flat()))
         .filter((node) => isExpectation(node) && isUnknown(node.args[0]))
@@ -222,7 +268,10 @@ function unitsOf(priors: ConjugatePrior[], steps: StepCounts[], measurer: Measur
 function requireWholeTruth(prior: ConjugatePrior, truths: ReadonlyMap<Node, Node>): void {
   const missing = prior.unknowns.find(({ node }) => !truths.has(node));
   if (missing && prior.unknowns.some(({ node }) => truths.has(node)))
-    fail("usage", `The truth must give all the chances of a Dirichlet, and has no \`${missing.parameter.name}\`.`);
+    fail(
+      "usage",
+      `The truth must give all the chances of a Dirichlet, and has no \`${missing.parameter.name}\`.`,
+    );
 }
 
 /**
@@ -266,9 +315,14 @@ export function withCounts(
     const members = { low: firsts[k], high: firsts[k] + (count - 1) * units[k], count };
     state.domain = new Domain({ kind: "number", members });
   });
-  const shaping = [...counted.map(({ prior }) => prior), ...(isBounded ? [objective!.horizon] : [])];
-  for (const { op, name } of reachable(shaping)) if (op === "parameter") measurer.parameters.add(name!);
-  for (const parameter of model.parameters) parameter.structural ||= measurer.parameters.has(parameter.name);
+  const shaping = [
+    ...counted.map(({ prior }) => prior),
+    ...(isBounded ? [objective!.horizon] : []),
+  ];
+  for (const { op, name } of reachable(shaping))
+    if (op === "parameter") measurer.parameters.add(name!);
+  for (const parameter of model.parameters)
+    parameter.structural ||= measurer.parameters.has(parameter.name);
 
   for (const { variable } of counted) graph.unseen &= ~variable.bit;
   if (graph.unseen === graph.believed) graph.unseen = 0n;
@@ -278,8 +332,20 @@ export function withCounts(
     unknowns,
     believed: graph.unseen !== 0n,
     steps: results.map(({ step }) => step),
-    start: model.start?.concat(states.map(({ span }, k) => ({ node: graph.constant(firsts[k]), span }))),
+    start: model.start?.concat(
+      states.map(({ span }, k) => ({ node: graph.constant(firsts[k]), span })),
+    ),
     // The ids of the observations and the duration come after the counts.
-    counting: { priors, units, isBounded, steps, quantities: quantities.toSpliced(model.states.length, 0, ...states.map((state) => graph.variable(state))) },
+    counting: {
+      priors,
+      units,
+      isBounded,
+      steps,
+      quantities: quantities.toSpliced(
+        model.states.length,
+        0,
+        ...states.map((state) => graph.variable(state)),
+      ),
+    },
   };
 }

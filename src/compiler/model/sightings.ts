@@ -135,7 +135,9 @@ export class Sightings {
       case "negate":
         return into(a, apply("negate", value));
       case "add":
-        return y ? into(a, apply("subtract", value, y)) : !!x && into(b, apply("subtract", value, x));
+        return y
+          ? into(a, apply("subtract", value, y))
+          : !!x && into(b, apply("subtract", value, x));
       case "subtract":
         return y ? into(a, apply("add", value, y)) : !!x && into(b, apply("subtract", x, value));
       case "multiply":

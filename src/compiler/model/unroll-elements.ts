@@ -152,7 +152,11 @@ function rowCell(
       .reduce((size, earlier) => graph.apply("subtract", [size, cellAt(earlier)]), sizes[0]);
     return isDirichlet
       ? graph.apply("dirichlet", [left, weights[position], sumFrom(position + 1)], call.span)
-      : graph.apply("multinomial", [left, weights[position], sumFrom(position), sumFrom(0)], call.span);
+      : graph.apply(
+          "multinomial",
+          [left, weights[position], sumFrom(position), sumFrom(0)],
+          call.span,
+        );
   };
 }
 

@@ -45,7 +45,9 @@ export function aspectText(aspect: LatentVariable, weights: Weights): string {
 export function posteriorTexts(program: Program, x: Point): [name: string, text: string][] {
   return Object.entries(posteriorsOf(program, x)).map(([name, { mean, sd, ...parameters }]) => {
     const family = "alpha" in parameters ? "dirichlet" : "rate" in parameters ? "gamma" : "beta";
-    const written = Object.entries(parameters).map(([own, value]) => `${own}: ${shortNumber(value)}`);
+    const written = Object.entries(parameters).map(
+      ([own, value]) => `${own}: ${shortNumber(value)}`,
+    );
     return [name, `${family}(${written.join(", ")}), mean ${figure(mean, 4)}, sd ${figure(sd, 3)}`];
   });
 }

@@ -97,7 +97,8 @@ export class Filter {
     const carried = unknownIn(program, given);
     // A simulated world passes its hidden states too, which the manager must not see.
     // Counts follow from the rest, and tell nothing themselves.
-    const isIgnored = (id: number): boolean => carried.includes(id) || !!slotOf(program, id)?.counted;
+    const isIgnored = (id: number): boolean =>
+      carried.includes(id) || !!slotOf(program, id)?.counted;
     const seen = given.map((value, id) => (blind || isIgnored(id) ? NaN : value));
     const unsure = unknownIn(program, from).filter((slot) => !program.slots[slot].hidden);
     const isRecorded = (id: number): boolean => !Number.isNaN(seen[id]);
@@ -133,7 +134,8 @@ export class Filter {
       return remembered.get(key)!;
     });
     const decided: RowAt = (x, believing) => {
-      for (let id = 0; id < seen.length && !options.repeats; id++) if (isRecorded(id)) seen[id] = given[id];
+      for (let id = 0; id < seen.length && !options.repeats; id++)
+        if (isRecorded(id)) seen[id] = given[id];
       return productOf(parts, x, believing);
     };
     if (!isUndecided(program, from, groups)) return decided;
@@ -229,7 +231,9 @@ export class Operator {
     const { program } = this.filter;
     if (program.plan.beliefs?.inMoves) spreads.fill(undefined);
     const { beliefs } = program.plan;
-    const readsBelief = beliefs?.inMoves || (beliefs?.inProblem && (program.equations.stops.length > 0 || this.isUndecided));
+    const readsBelief =
+      beliefs?.inMoves ||
+      (beliefs?.inProblem && (program.equations.stops.length > 0 || this.isUndecided));
     let believing = readsBelief ? undefined : program;
     const factors = this.filter.scratch(weights.length);
     let mostHits = 0;

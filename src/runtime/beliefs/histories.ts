@@ -64,10 +64,13 @@ export class HistoryFilter {
         continue;
       }
       const before = this.weights[depth - 1];
-      const operator = passage < 0 ? undefined : (operators[passage] ??= new Operator(filter, passages[passage]));
+      const operator =
+        passage < 0 ? undefined : (operators[passage] ??= new Operator(filter, passages[passage]));
       if (operator && !(depths[step + 1] > depth)) terms[step] = Math.log(operator.total(before));
       else {
-        const after = operator ? operator.apply(before, this.weights[depth]) : resumed(program, before);
+        const after = operator
+          ? operator.apply(before, this.weights[depth])
+          : resumed(program, before);
         let total = 0;
         for (let k = 0; k < after.length; k++) total += after[k];
         for (let k = 0; k < after.length; k++) after[k] /= total;

@@ -34,7 +34,10 @@ export function marginalsOf(program: Program, weights: Weights): Marginals {
 }
 
 /** All that is believed in a situation, if the model has beliefs: the marginals, and the posteriors of what is counted. */
-export function beliefsAt(program: Program, { x, weights }: { x: Point; weights: Weights }): Marginals | undefined {
+export function beliefsAt(
+  program: Program,
+  { x, weights }: { x: Point; weights: Weights },
+): Marginals | undefined {
   if (!program.plan.beliefs && !program.definition.counting) return undefined;
   return { ...marginalsOf(program, weights), ...posteriorsOf(program, x) };
 }

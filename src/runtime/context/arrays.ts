@@ -1,5 +1,8 @@
 /** The array itself if it has room, and otherwise a longer copy. */
-export function enlarged<T extends Int32Array | Float32Array | Float64Array>(array: T, needed: number): T {
+export function enlarged<T extends Int32Array | Float32Array | Float64Array>(
+  array: T,
+  needed: number,
+): T {
   if (needed <= array.length) return array;
   const larger = new (array.constructor as new (length: number) => T)(
     Math.ceil(Math.max(needed, 1.5 * array.length)),

@@ -124,7 +124,11 @@ export class ActiveCounting implements Solution {
     }
   }
 
-  private *rounds(table: StepTable, points: Point[], watch: Watch): Generator<number, { lattice: Lattice; gap: number }> {
+  private *rounds(
+    table: StepTable,
+    points: Point[],
+    watch: Watch,
+  ): Generator<number, { lattice: Lattice; gap: number }> {
     const { tolerance, program } = this;
     const going = points.filter((x) => !this.hasEnded(x));
     const enough = this.settings.tolerance ?? ENOUGH;
@@ -132,9 +136,13 @@ export class ActiveCounting implements Solution {
     // Under a horizon only a Poisson's counts are too many to take them all.
     const isWhole = table.lastTick > 0 && !table.predictive.hasRates;
     let last: { lattice: Lattice; gap: number; depth: number; work: number } | undefined;
-    for (let depth = isWhole ? Infinity : FIRST_DEPTH; ; ) {
+    for (let depth = isWhole ? Infinity : FIRST_DEPTH; ;) {
       const isOptional = !!last && last.gap <= enough && table.lastTick === 0;
-      const builder = new LatticeBuilder(table, { ...limits, depth, ...(isOptional && { work: WORK.cheap }) });
+      const builder = new LatticeBuilder(table, {
+        ...limits,
+        depth,
+        ...(isOptional && { work: WORK.cheap }),
+      });
       const building = builder.build(going);
       let step = building.next();
       for (; !step.done && !watch.expired; step = building.next()) yield step.value;
@@ -156,7 +164,9 @@ export class ActiveCounting implements Solution {
       if (gap <= tolerance || isFinal) return { lattice, gap };
       // The work grows as a power of the depth, and the gap falls about as its exponential.
       const { work } = builder;
-      const power = last ? Math.log(work / last.work) / Math.log(depth / last.depth) : table.predictive.units.length;
+      const power = last
+        ? Math.log(work / last.work) / Math.log(depth / last.depth)
+        : table.predictive.units.length;
       const deeperBy = (growth: number): number => depth * growth ** (1 / Math.max(1, power));
       const room = gap <= enough && table.lastTick === 0 ? (0.8 * WORK.cheap) / work : Infinity;
       if (room < 2) return { lattice, gap };
@@ -186,7 +196,10 @@ export class ActiveCounting implements Solution {
       const backup = new NodeBackup(table, [], 1);
       backup.enter(new Int32Array(table.predictive.units.length + 1), 0, 0);
       backup.solveHeld(0);
-      this.held.set(key, { dynamics: new Dynamics(table.space), values: backup.problem.values[ESTIMATE] });
+      this.held.set(key, {
+        dynamics: new Dynamics(table.space),
+        values: backup.problem.values[ESTIMATE],
+      });
     }
     const { dynamics, values } = this.held.get(key)!;
     const options: Option[] = [];
@@ -228,7 +241,9 @@ export class ActiveCounting implements Solution {
     return {
       state,
       action: choices[options.indexOf(best)].action,
-      ...(program.sign > 0 ? { value, lower, upper } : { value: 0 - value, lower: 0 - upper, upper: 0 - lower }),
+      ...(program.sign > 0
+        ? { value, lower, upper }
+        : { value: 0 - value, lower: 0 - upper, upper: 0 - lower }),
       tied: choices.filter(({ loss }) => loss === 0).length > 1,
       choices,
     };
@@ -238,7 +253,8 @@ export class ActiveCounting implements Solution {
   *answers(): Generator<[Point, Answer]> {
     const [lattice] = this.lattices;
     for (const x of lattice.points())
-      if (x[this.program.timeSlot] < this.program.horizon) yield [x, this.answer(x, undefined, lattice)];
+      if (x[this.program.timeSlot] < this.program.horizon)
+        yield [x, this.answer(x, undefined, lattice)];
   }
 
   toData(): PortableSolution {

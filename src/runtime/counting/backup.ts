@@ -48,7 +48,12 @@ export class NodeBackup {
   }
 
   /** Goes to the node whose coordinates begin at `at`. */
-  enter(coordinates: Int32Array, at: number, level: number, logZ = this.table.predictive.logZ(coordinates, at)): void {
+  enter(
+    coordinates: Int32Array,
+    at: number,
+    level: number,
+    logZ = this.table.predictive.logZ(coordinates, at),
+  ): void {
     this.logZ = logZ;
     this.coordinates = coordinates;
     this.at = at;
@@ -57,7 +62,8 @@ export class NodeBackup {
   }
 
   private linkOf(move: Move): Link {
-    while (this.links.length <= move.id) this.links.push({ visit: 0, factor: NaN, layer: undefined, node: -1 });
+    while (this.links.length <= move.id)
+      this.links.push({ visit: 0, factor: NaN, layer: undefined, node: -1 });
     const link = this.links[move.id];
     if (link.visit === this.visit) return link;
     const { coordinates, at, table } = this;
@@ -144,8 +150,10 @@ export class NodeBackup {
   private keep({ values }: Layer, first: number, side: number, from: number, shift: number): void {
     const { problem, sides } = this;
     const found = problem.values[from];
-    for (let state = 0; state < found.length; state++) values[sides * (first + state) + side] = found[state];
-    for (let k = 0; k < problem.stateCount; k++) values[sides * (first + problem.states[k]) + side] += shift;
+    for (let state = 0; state < found.length; state++)
+      values[sides * (first + state) + side] = found[state];
+    for (let k = 0; k < problem.stateCount; k++)
+      values[sides * (first + problem.states[k]) + side] += shift;
   }
 
   /** Fills in the values of the present node, from those of the later ones. */
@@ -216,14 +224,19 @@ export class NodeBackup {
     for (let k = 0; k < problem.stateCount; k++) {
       const state = problem.states[k];
       table.rowAt(0, state).choices.forEach((choice, j) => {
-        const design = (designs[choice.design] ??= { advantage: -Infinity, deviations: [], isChosen: false });
+        const design = (designs[choice.design] ??= {
+          advantage: -Infinity,
+          deviations: [],
+          isChosen: false,
+        });
         const [number, total] = [problem.firstChoice(k) + j, this.totalOf(choice)];
         const qValue = problem.qValue(state, number);
         design.advantage = Math.max(design.advantage, qValue - values[state]);
         design.isChosen ||= number === problem.chosen[k];
         choice.branches.forEach(({ move, chance, reward, next, weights }, branch) => {
           const own = next.reduce((sum, to, entry) => sum + weights[entry] * values[to], reward);
-          const size = (this.linkOf(move).factor / total) * Math.abs(own - chance * (qValue - choice.reward));
+          const size =
+            (this.linkOf(move).factor / total) * Math.abs(own - chance * (qValue - choice.reward));
           const deviation = size && size * (variations[move.id] ??= this.variationOf(move));
           design.deviations[branch] = Math.max(design.deviations[branch] ?? 0, deviation);
         });

@@ -57,7 +57,9 @@ export class Lattice {
 
   static restored(table: StepTable, stored: StoredLattice): Lattice {
     const width = table.predictive.units.length + 1;
-    const layers = stored.layers.map((layer) => layer && { ...layer, table: tableOf(layer, width) });
+    const layers = stored.layers.map(
+      (layer) => layer && { ...layer, table: tableOf(layer, width) },
+    );
     return new Lattice(table, { ...stored, layers });
   }
 
@@ -69,7 +71,10 @@ export class Lattice {
       for (let at = 0; at < layer.reach.length; at++) {
         const node = Math.floor(at / table.size);
         if (layer.reach[at] > 0 && !layer.capped[node])
-          yield table.pointAt(layer.coordinates.subarray(node * width, (node + 1) * width), at % table.size);
+          yield table.pointAt(
+            layer.coordinates.subarray(node * width, (node + 1) * width),
+            at % table.size,
+          );
       }
   }
 
@@ -93,7 +98,12 @@ export class Lattice {
     return choices.map((choice) => {
       backup.sum(choice, -1);
       const { sums } = backup;
-      return { decision: choice.decision, estimate: sums[ESTIMATE], lower: sums[LOWER] - slack, upper: sums[UPPER] + slack };
+      return {
+        decision: choice.decision,
+        estimate: sums[ESTIMATE],
+        lower: sums[LOWER] - slack,
+        upper: sums[UPPER] + slack,
+      };
     });
   }
 }
@@ -134,9 +144,11 @@ export class LatticeBuilder {
     addNode(first, root, 0, new Int32Array(width), table.size);
     first.reach.fill(1, 0, table.size);
     this.visit++;
-    for (const x of points) if (table.stateAt(x) < 0) this.follow(first, 0, tick, table.choicesAt(x), 1);
+    for (const x of points)
+      if (table.stateAt(x) < 0) this.follow(first, 0, tick, table.choicesAt(x), 1);
     for (let level = tick; level < layers.length; level++)
-      if (layers[level] && !(yield* this.open(layers[level]!, level, level === tick))) return undefined;
+      if (layers[level] && !(yield* this.open(layers[level]!, level, level === tick)))
+        return undefined;
     return new Lattice(table, yield* this.solve());
   }
 
@@ -193,7 +205,13 @@ export class LatticeBuilder {
   }
 
   /** Marks where the choices lead, from a state that is reached with this discount. */
-  private follow(layer: Layer, node: number, level: number, choices: Choice[], discount: number): void {
+  private follow(
+    layer: Layer,
+    node: number,
+    level: number,
+    choices: Choice[],
+    discount: number,
+  ): void {
     const { layers, children, visits, width } = this;
     const { size } = this.table;
     while (visits.length < this.table.moves.length) {
@@ -209,7 +227,14 @@ export class LatticeBuilder {
         const later = (layers[level + move.level] ??= emptyLayer());
         if (visits[move.id] !== this.visit) {
           const before = later.count;
-          children[move.id] = addNode(later, layer.coordinates, node * width, move.by, size, children[move.id] + 1);
+          children[move.id] = addNode(
+            later,
+            layer.coordinates,
+            node * width,
+            move.by,
+            size,
+            children[move.id] + 1,
+          );
           visits[move.id] = this.visit;
           this.bytes += (later.count - before) * (4 * width + 30 + (4 + 8 * this.sides) * size);
         }
@@ -246,12 +271,19 @@ export class LatticeBuilder {
         else backup.solveOpen(layer, node * table.size);
         if (++done % between === 0) yield done / all;
       }
-      for (let at = 0; at < values.length; at += sides) scale = Math.max(scale, Math.abs(values[at]));
+      for (let at = 0; at < values.length; at += sides)
+        scale = Math.max(scale, Math.abs(values[at]));
       levels++;
     }
     const steps = table.stepsInTick * Math.max(1, table.lastTick);
     const rounding = Number.EPSILON * (this.longest + 8 * table.predictive.largest + 16);
     const unsettled = sides === 1 ? backup.error * Math.min(levels, steps) : 0;
-    return { root: table.root, layers, sides, scale, slack: steps * scale * (2 * rounding + TIE) + unsettled };
+    return {
+      root: table.root,
+      layers,
+      sides,
+      scale,
+      slack: steps * scale * (2 * rounding + TIE) + unsettled,
+    };
   }
 }

@@ -34,9 +34,16 @@ export function emptyLayer(): Layer {
   return { count: 0, coordinates, table, reach, capped, logZ: values, values };
 }
 
-function isAt({ coordinates }: Layer, node: number, from: Int32Array, at: number, by: Int32Array): boolean {
+function isAt(
+  { coordinates }: Layer,
+  node: number,
+  from: Int32Array,
+  at: number,
+  by: Int32Array,
+): boolean {
   const width = by.length;
-  for (let k = 0; k < width; k++) if (coordinates[node * width + k] !== from[at + k] + by[k]) return false;
+  for (let k = 0; k < width; k++)
+    if (coordinates[node * width + k] !== from[at + k] + by[k]) return false;
   return true;
 }
 
@@ -44,7 +51,13 @@ function isAt({ coordinates }: Layer, node: number, from: Int32Array, at: number
  * The node at `from[at…] + by`. If there is none, the complement of the place for it. Neighbours mostly
  * lead to neighbours, so a `guess` is tried before the table, whose places miss the cache.
  */
-export function findNode(layer: Layer, from: Int32Array, at: number, by: Int32Array, guess = 0): number {
+export function findNode(
+  layer: Layer,
+  from: Int32Array,
+  at: number,
+  by: Int32Array,
+  guess = 0,
+): number {
   if (guess < layer.count && isAt(layer, guess, from, at, by)) return guess;
   const { table } = layer;
   const hash = (hashOf(from, at, by.length) + hashOf(by, 0, by.length)) | 0;
@@ -56,7 +69,14 @@ export function findNode(layer: Layer, from: Int32Array, at: number, by: Int32Ar
 }
 
 /** As `findNode`, but it adds the node if that is new. Each has this many `states`. */
-export function addNode(layer: Layer, from: Int32Array, at: number, by: Int32Array, states: number, guess = 0): number {
+export function addNode(
+  layer: Layer,
+  from: Int32Array,
+  at: number,
+  by: Int32Array,
+  states: number,
+  guess = 0,
+): number {
   const found = findNode(layer, from, at, by, guess);
   if (found >= 0) return found;
   const width = by.length;

@@ -28,7 +28,9 @@ export class NodeProblem {
 
   constructor(size: number) {
     this.values = [0, 1, 2].map(() => new Float64Array(size));
-    [this.states, this.chosen, this.choicesEnd, this.entryOf] = [0, 1, 2, 3].map(() => new Int32Array(size));
+    [this.states, this.chosen, this.choicesEnd, this.entryOf] = [0, 1, 2, 3].map(
+      () => new Int32Array(size),
+    );
   }
 
   clear(): void {
@@ -43,7 +45,11 @@ export class NodeProblem {
   addEntry(to: number, weight: number): void {
     const known = this.entryOf[to];
     if (to === this.states[this.stateCount - 1]) this.stay += weight;
-    else if (known >= this.firstEntry(this.choiceCount) && known < this.entryCount && this.next[known] === to)
+    else if (
+      known >= this.firstEntry(this.choiceCount) &&
+      known < this.entryCount &&
+      this.next[known] === to
+    )
       this.weights[known] += weight;
     else {
       this.next[this.entryCount] = to;

@@ -65,7 +65,8 @@ export class PassiveCounting implements Solution {
       const { tolerance, store } = this.settings;
       const settings = { tolerance, store, times: "all", asked } as const;
       const held = withCountsHeld(program, x);
-      const solve = (own: SolveSettings): Promise<TabularSolution> => solveUnconstrained(held, host, own, watch);
+      const solve = (own: SolveSettings): Promise<TabularSolution> =>
+        solveUnconstrained(held, host, own, watch);
       plans.set(key, await throughStore(`counts ${key}`, held, settings, solve));
     }
   }
@@ -80,7 +81,10 @@ export class PassiveCounting implements Solution {
     const { program, plans, first } = this;
     const own = plans.get(countsKey(program, x));
     if (own || this.mode !== "none")
-      return (own ?? plans.get(countsKey(program, withRoundedCounts(program, x))))?.decide(x) ?? UNPLANNED;
+      return (
+        (own ?? plans.get(countsKey(program, withRoundedCounts(program, x))))?.decide(x) ??
+        UNPLANNED
+      );
     const unmoved = x.slice();
     for (const slot of countSlots(program)) unmoved[slot] = first.program.slots[slot].domain.low;
     return first.decide(unmoved);
@@ -89,7 +93,10 @@ export class PassiveCounting implements Solution {
   answer(x: Point): Answer {
     const plan =
       this.plans.get(countsKey(this.program, x)) ??
-      fail("usage", "Without active learning, a solution answers only for the posteriors that it was solved with. Give these in `at` when solving.");
+      fail(
+        "usage",
+        "Without active learning, a solution answers only for the posteriors that it was solved with. Give these in `at` when solving.",
+      );
     return plan.answer(x);
   }
 
@@ -106,7 +113,10 @@ export class PassiveCounting implements Solution {
   }
 
   toData(): PortableSolution {
-    const plans = [...this.plans.values()].map(({ program, data }) => ({ x: program.point(), data }));
+    const plans = [...this.plans.values()].map(({ program, data }) => ({
+      x: program.point(),
+      data,
+    }));
     return { method: "counting", counts: { plans } };
   }
 }

@@ -67,7 +67,9 @@ export class Predictive {
   countsAt(x: Point): number[] | undefined {
     const exact = this.firsts.map((first, k) => (x[this.firstSlot + k] - first) / this.units[k]);
     const counts = exact.map(Math.round);
-    return counts.every((count, k) => count >= 0 && Math.abs(count - exact[k]) < 1e-6) ? counts : undefined;
+    return counts.every((count, k) => count >= 0 && Math.abs(count - exact[k]) < 1e-6)
+      ? counts
+      : undefined;
   }
 
   /** Of the posterior at the counts that begin at `at`, plus `times` the gains. */
@@ -83,7 +85,9 @@ export class Predictive {
         trials += count;
       }
       const exposure = (counts[at + from + 1] + times * gains[from + 1]) * units[from + 1];
-      const log = isRate ? (firsts[from] + trials) * Math.log(firsts[from + 1] + exposure) : total.at(trials);
+      const log = isRate
+        ? (firsts[from] + trials) * Math.log(firsts[from + 1] + exposure)
+        : total.at(trials);
       this.largest = Math.max(this.largest, Math.abs(log));
       sum -= log;
     }

@@ -18,17 +18,25 @@ export interface CountingSolution extends Solution {
 }
 
 export type PortableCounts =
-  | { lattices: LatticeData[]; tolerance?: number; memory: number }
-  | { plans: HeldPlan[] };
+  { lattices: LatticeData[]; tolerance?: number; memory: number } | { plans: HeldPlan[] };
 
 /** It has no plan yet. */
-export function countingSolution(program: Program, mode: LearningMode, host: Host, settings: SolveSettings): CountingSolution {
+export function countingSolution(
+  program: Program,
+  mode: LearningMode,
+  host: Host,
+  settings: SolveSettings,
+): CountingSolution {
   return mode === "active"
     ? new ActiveCounting(program, settings, host.memory)
     : new PassiveCounting(program, mode, settings);
 }
 
-export function revivedCounting(program: Program, mode: LearningMode, counts: PortableCounts): CountingSolution {
+export function revivedCounting(
+  program: Program,
+  mode: LearningMode,
+  counts: PortableCounts,
+): CountingSolution {
   return "plans" in counts
     ? new PassiveCounting(program, mode, {}, counts.plans)
     : new ActiveCounting(program, counts, counts.memory, counts.lattices);

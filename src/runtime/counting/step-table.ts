@@ -85,7 +85,9 @@ export class StepTable {
     this.predictive = new Predictive(program, root);
     const held = withCountsHeld(program, root);
     const space = (this.space = finished(StateSpace.listed(held)));
-    const cut = held.adapted(({ factors }) => ({ factors: factors.map((own, k) => this.cut(own, k)) }));
+    const cut = held.adapted(({ factors }) => ({
+      factors: factors.map((own, k) => this.cut(own, k)),
+    }));
     const cutSpace = new StateSpace(cut, space.numbering);
     this.dynamics = new Dynamics(cutSpace);
     if (program.plan.lasting) this.undiscounted = new Dynamics(cutSpace, 1);
@@ -147,7 +149,10 @@ export class StepTable {
     if (this.placed[clock ? tick : 0][state] === undefined) return { choices: [], terminal: 0 };
     const x = this.pointAt(new Int32Array(this.predictive.units.length + 1).with(-1, tick), state);
     if (x[program.timeSlot] >= program.horizon || stopAt(program, x) >= 0)
-      return { choices: [], terminal: program.sign * terminalReward(program, x, objective!.reward) };
+      return {
+        choices: [],
+        terminal: program.sign * terminalReward(program, x, objective!.reward),
+      };
     if (tick > 0 && !clock && !program.plan.timed) return this.rowAt(0, state);
     return { choices: this.choicesAt(x), terminal: 0 };
   }
@@ -234,7 +239,9 @@ export class StepTable {
     const seen = new Map<string, Int32Array>();
     const drawn = new Map<string, { gains: Int32Array; chance: number; reward: number }>();
     const addAll = (probability: number, [reward, ...amounts]: number[]): void => {
-      const all = Int32Array.from(amounts, (amount, k) => Math.round(amount / units[k % units.length]));
+      const all = Int32Array.from(amounts, (amount, k) =>
+        Math.round(amount / units[k % units.length]),
+      );
       const [shown, gains] = [all.subarray(0, units.length), all.subarray(units.length)];
       seen.set(shown.join(), shown);
       const own = drawn.get(gains.join()) ?? { gains, chance: 0, reward: 0 };
@@ -249,14 +256,33 @@ export class StepTable {
     let [rest, least, most] = [mean, Infinity, -Infinity];
     for (const [key, { gains, chance, reward }] of drawn) {
       if (!(chance > 0)) continue;
-      [rest, least, most] = [rest - reward, Math.min(least, reward / chance), Math.max(most, reward / chance)];
+      [rest, least, most] = [
+        rest - reward,
+        Math.min(least, reward / chance),
+        Math.max(most, reward / chance),
+      ];
       const own = byGains.get(key)?.[0];
       if (own) own.reward = reward;
-      else branches.push({ move: this.moveBy(gains, 0), given: 1, chance: 0, reward, next: new Int32Array(0), weights: new Float64Array(0) });
+      else
+        branches.push({
+          move: this.moveBy(gains, 0),
+          given: 1,
+          chance: 0,
+          reward,
+          next: new Int32Array(0),
+          weights: new Float64Array(0),
+        });
     }
     const moves = branches.map(({ move }) => move.id).join();
     if (!designs.has(moves)) designs.set(moves, designs.size);
-    return { decision, reward: rest, branches, design: designs.get(moves)!, least: least + rest, most: most + rest };
+    return {
+      decision,
+      reward: rest,
+      branches,
+      design: designs.get(moves)!,
+      least: least + rest,
+      most: most + rest,
+    };
   }
 
   /** Each row at each tick. */
@@ -284,7 +310,10 @@ export class StepTable {
         for (const { branches } of this.rowAt(tick, state).choices)
           for (const { move, given, next, weights } of branches)
             if (move.by.at(-1) === 0)
-              most = Math.max(most, next.reduce((sum, to, k) => sum + weights[k] * later[to], 0) / given);
+              most = Math.max(
+                most,
+                next.reduce((sum, to, k) => sum + weights[k] * later[to], 0) / given,
+              );
         return most;
       });
       const share = left.reduce((a, b) => Math.max(a, b));

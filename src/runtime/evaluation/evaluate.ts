@@ -9,7 +9,12 @@ import type { Policy } from "../policies/policy.js";
 import { type LimitLevel, limitLevel, measuringLimit } from "../simulation/limits.js";
 import { loopFault } from "../engines/loops.js";
 import { inWorld, policyOf } from "../policies/policies.js";
-import { DEFAULT_TOLERANCE, hasFreeUnknowns, type SolveSettings, withEngine } from "../solving/solve.js";
+import {
+  DEFAULT_TOLERANCE,
+  hasFreeUnknowns,
+  type SolveSettings,
+  withEngine,
+} from "../solving/solve.js";
 import { EndlessLoop } from "../solvers/solved.js";
 import { forEachStart, type Starts } from "../mdp/start.js";
 import type { StateSpace } from "../mdp/state-space.js";
@@ -299,7 +304,7 @@ export async function evaluate(
   const firstTime = from?.[manager.timeSlot] ?? 0;
   const builtFor = Math.min(firstTime, world.horizon - 1);
   const planning =
-    !lowered?.learns && (!!lowered && onlyCounts(manager) || hasFreeUnknowns(trial.world));
+    !lowered?.learns && ((!!lowered && onlyCounts(manager)) || hasFreeUnknowns(trial.world));
 
   if (deciders.some(({ tossesOnce }) => tossesOnce))
     requireSupport(manager, "evaluate", { tossesOnce: true, isFromState: true });

@@ -50,7 +50,11 @@ export async function loweredTrial(
   if (definition.counting) {
     const active = learnersOf(trial).filter((mode) => mode === "active").length;
     if (active === 0 && onlyCounts(base)) return heldTrial(trial);
-    requireSupport(base, "evaluate", { learns: true, holdsToo: active < policies.length, isFromState: true });
+    requireSupport(base, "evaluate", {
+      learns: true,
+      holdsToo: active < policies.length,
+      isFromState: true,
+    });
     requireListedCounts(base, from ? [from] : []);
   }
   if (!plan.beliefs) return undefined;

@@ -78,7 +78,12 @@ export function entryAt(manager: Planner, x: Point, weights: Weights): Entry {
 type Line = [x: Point, entry: Entry, weights?: Weights];
 
 /** Only stored values have a relative one. */
-function* rowsOf(program: Program, lines: Iterable<Line>, isStored: boolean, gauges: ReturnType<typeof gaugesOf> = []): Rows {
+function* rowsOf(
+  program: Program,
+  lines: Iterable<Line>,
+  isStored: boolean,
+  gauges: ReturnType<typeof gaugesOf> = [],
+): Rows {
   const timed = program.criterion === "horizon";
   const columns = visibleColumns(program);
   const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, program));
@@ -128,7 +133,9 @@ function* everyState(
 function storedRows(solution: TabularSolution): Rows {
   const { space, program } = solution;
   const entryOf = storedEntries(solution);
-  const lines = everyState(space, program, [undefined], (x, state) => entryOf(state, x[program.timeSlot]));
+  const lines = everyState(space, program, [undefined], (x, state) =>
+    entryOf(state, x[program.timeSlot]),
+  );
   return rowsOf(program, lines, true);
 }
 
@@ -158,7 +165,9 @@ async function beliefRows(manager: Planner, first: Weights): Promise<Rows> {
   await manager
     .plan(grid.map((weights) => ({ x: program.point(), weights })))
     .finally(() => manager.close());
-  const lines = everyState(visibleSpace(program), program, grid, (x, _, weights) => entryAt(manager, x, weights!));
+  const lines = everyState(visibleSpace(program), program, grid, (x, _, weights) =>
+    entryAt(manager, x, weights!),
+  );
   return rowsOf(program, lines, false, gaugesOf(program));
 }
 

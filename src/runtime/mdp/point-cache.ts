@@ -17,7 +17,8 @@ export class PointCache<T> {
   constructor(private readonly slots: number[]) {}
 
   private fits(key: number[], x: ArrayLike<number>): boolean {
-    for (let k = 0; k < key.length; k++) if (key[k] !== x[this.slots[k]] && !Object.is(key[k], x[this.slots[k]])) return false;
+    for (let k = 0; k < key.length; k++)
+      if (key[k] !== x[this.slots[k]] && !Object.is(key[k], x[this.slots[k]])) return false;
     return true;
   }
 

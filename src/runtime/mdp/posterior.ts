@@ -91,10 +91,16 @@ export function setPosteriors(program: Program, named: Named[], x: Point): void 
     const [mean, sd] = [take(`${unknown}:mean`), take(`${unknown}:sd`)];
     if (!mean && !sd) continue;
     if (!mean || !sd || values.some((value) => value))
-      fail("usage", `Give \`${unknown}:mean\` and \`${unknown}:sd\` together, and no other parameter.`);
+      fail(
+        "usage",
+        `Give \`${unknown}:mean\` and \`${unknown}:sd\` together, and no other parameter.`,
+      );
     const parameters = parametersFor(family, mean, sd);
     if (!parameters.every((value) => value > 0))
-      fail("usage", `No beta has that mean and sd: \`${unknown}:sd\` must be below sqrt(mean * (1 - mean)).`);
+      fail(
+        "usage",
+        `No beta has that mean and sd: \`${unknown}:sd\` must be below sqrt(mean * (1 - mean)).`,
+      );
     slots.forEach((slot, k) => (x[slot] = Number(parameters[k].toPrecision(12))));
   }
   for (const name of given.keys()) {
@@ -157,7 +163,10 @@ export function requireListedCounts(program: Program, points: Point[]): void {
     const share = x[program.timeSlot] / program.horizon;
     const stray = slots.find((slot) => {
       const { domain } = program.slots[slot];
-      return !domain.contains(x[slot]) || !atMost(x[slot], domain.low + share * (domain.high - domain.low));
+      return (
+        !domain.contains(x[slot]) ||
+        !atMost(x[slot], domain.low + share * (domain.high - domain.low))
+      );
     });
     if (stray !== undefined)
       fail(

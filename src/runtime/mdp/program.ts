@@ -180,7 +180,12 @@ export class Program {
     if (!beliefs) return equations;
     const mixed = equations.factors.map((factor, k) =>
       factors[k].mixed
-        ? expectations.mixed(factor, k, () => factors[k].targets.map((slot) => this.slots[slot]), beliefs.inMoves ? undefined : factors[k].parents)
+        ? expectations.mixed(
+            factor,
+            k,
+            () => factors[k].targets.map((slot) => this.slots[slot]),
+            beliefs.inMoves ? undefined : factors[k].parents,
+          )
         : factor,
     );
     return { ...equations, factors: mixed };

@@ -98,7 +98,9 @@ export const UNSUPPORTED: Unsupported[] = [
     tasks: ["solve"],
     subject: "endless counts, and `subject to` or other beliefs",
     applies: (has) =>
-      has.counts && (has.constraints || has.otherBeliefs) && (has.endlessCounts || !has.activeLearning),
+      has.counts &&
+      (has.constraints || has.otherBeliefs) &&
+      (has.endlessCounts || !has.activeLearning),
     reason: `With a limit or another belief, all the counts must be listed as states. ${ENDLESS_COUNTS}`,
     instead: () => [RULE],
     code: "needs-rule",

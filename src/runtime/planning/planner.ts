@@ -70,7 +70,9 @@ export class Planner {
 
   /** If so, one solution covers all weights on the unknowns. */
   get learnsActively(): boolean {
-    return this.plans.learnsActively || (this.mode === "active" && !!this.program.definition.counting);
+    return (
+      this.plans.learnsActively || (this.mode === "active" && !!this.program.definition.counting)
+    );
   }
 
   /** Plans for these situations, each with exactly its own weights. With `explained`, for their every decision too. */

@@ -46,10 +46,7 @@ export class Plans<Plan> {
   /** Beliefs with the same key share a plan. Saved solutions are filed under it, so its form is fixed. */
   keyOf(weights: Weights): string {
     if (this.learnsActively) return "";
-    return this.program.beliefs
-      .ofHypotheses(weights)
-      .map(inUnits)
-      .join();
+    return this.program.beliefs.ofHypotheses(weights).map(inUnits).join();
   }
 
   /** The weights on the unknowns, as far as they tell plans apart. */
@@ -82,7 +79,8 @@ export class Plans<Plan> {
 
   private onGrid(shares: Float64Array): Float64Array {
     const { length } = shares;
-    const points = this.program.definition.learning.points ?? (length <= 2 ? 21 : Math.max(11, 2 * length + 1));
+    const points =
+      this.program.definition.learning.points ?? (length <= 2 ? 21 : Math.max(11, 2 * length + 1));
     return length > 0 ? roundedShares(shares, points - 1) : shares;
   }
 

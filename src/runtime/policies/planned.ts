@@ -52,7 +52,12 @@ export function portablePlans({ mode, plans }: Planner): PortablePlans {
   return { mode, solutions: plans.all.map(({ weights, plan }) => ({ weights, ...plan.toData() })) };
 }
 
-function revived(program: Program, mode: LearningMode, learns: boolean, solution: PortableSolution): Deciding {
+function revived(
+  program: Program,
+  mode: LearningMode,
+  learns: boolean,
+  solution: PortableSolution,
+): Deciding {
   if (solution.method === "counting") return revivedCounting(program, mode, solution.counts);
   if (solution.method === "dynamic programming") return tabularOf(program, solution.data);
   const tracking = trackingOf(program.beliefs, learns, program.weights);

@@ -74,7 +74,8 @@ const FAINT = 1e-8;
 /** For the transition alone, which takes as long for a faint hypothesis as for any other. */
 function withoutFaintCases(program: Program): Program {
   const { weights, plan } = program;
-  if (plan.beliefs!.inMoves || !weights.some((weight) => weight > 0 && weight < FAINT)) return program;
+  if (plan.beliefs!.inMoves || !weights.some((weight) => weight > 0 && weight < FAINT))
+    return program;
   return program.at(normalised(weights.map((weight) => (weight < FAINT ? 0 : weight))));
 }
 
@@ -180,7 +181,12 @@ export class TabularSolution implements Solution {
         : gains[state];
   }
 
-  options(x: Point, isWanted?: (decision: number) => boolean, side?: Side, program = this.program): Option[] {
+  options(
+    x: Point,
+    isWanted?: (decision: number) => boolean,
+    side?: Side,
+    program = this.program,
+  ): Option[] {
     const { dynamics } = this;
     const moving = program === this.program ? program : withoutFaintCases(program);
     const { gains = 0 } = this.data;
@@ -232,7 +238,9 @@ export class TabularSolution implements Solution {
   private greedyAt(x: Point, program = this.program): number {
     const allowed: number[] = [];
     forEachDecision(program, x, (decision) => allowed.push(decision));
-    return allowed.length === 1 ? allowed[0] : this.bestOf(this.options(x, undefined, undefined, program)).decision;
+    return allowed.length === 1
+      ? allowed[0]
+      : this.bestOf(this.options(x, undefined, undefined, program)).decision;
   }
 
   /** Where nothing that the points around do is allowed, a randomised policy does what is best for the objective. */

@@ -57,12 +57,14 @@ export class Likelihood {
     const numbers = new Map<string, number>();
     for (const { first, legs } of historiesOf(program, records)) {
       const firstKey = program.plan.beliefs ? first.subarray(0, program.states.length).join() : "";
-      if (!roots.has(firstKey)) roots.set(firstKey, { step: firsts.push(first) - 1, units: 0, children: new Map() });
+      if (!roots.has(firstKey))
+        roots.set(firstKey, { step: firsts.push(first) - 1, units: 0, children: new Map() });
       let { children } = roots.get(firstKey)!;
       for (const { passage, row } of legs) {
         const key = passage ? passageKey(program, passage) : "";
         if (passage && !numbers.has(key)) numbers.set(key, passages.push(passage) - 1);
-        if (!children.has(key)) children.set(key, { step: numbers.get(key) ?? -1, units: 0, row, children: new Map() });
+        if (!children.has(key))
+          children.set(key, { step: numbers.get(key) ?? -1, units: 0, row, children: new Map() });
         children.get(key)!.units++;
         ({ children } = children.get(key)!);
       }
@@ -75,12 +77,23 @@ export class Likelihood {
       steps.push(prefix.step);
       this.counts.push(prefix.units);
       this.rows.push(prefix.row);
-      for (const child of [...prefix.children.values()].reverse()) open.push({ prefix: child, depth: depth + 1 });
+      for (const child of [...prefix.children.values()].reverse())
+        open.push({ prefix: child, depth: depth + 1 });
     }
     const reads = readsOf(planned, names);
-    this.histories = { names, reads, passages, firsts, depths: Int32Array.from(depths), steps: Int32Array.from(steps) };
+    this.histories = {
+      names,
+      reads,
+      passages,
+      firsts,
+      depths: Int32Array.from(depths),
+      steps: Int32Array.from(steps),
+    };
     this.filter = new HistoryFilter(program, this.histories);
-    this.pool = new Pool(context, TERMS, [program], this.histories, { tasks: ROUND, numbers: ROUND * steps.length });
+    this.pool = new Pool(context, TERMS, [program], this.histories, {
+      tasks: ROUND,
+      numbers: ROUND * steps.length,
+    });
   }
 
   get isEmpty(): boolean {
@@ -106,7 +119,9 @@ export class Likelihood {
     for (let first = 0; first < all.length; first += ROUND) {
       const some = all.slice(first, first + ROUND);
       // Once it is time to stop, the pool takes no more, and this thread finishes the step at hand.
-      const joined = this.context.watch.expired ? undefined : await this.pool.map(some, some.length, length);
+      const joined = this.context.watch.expired
+        ? undefined
+        : await this.pool.map(some, some.length, length);
       some.forEach((values, k) => {
         const terms = joined?.slice(k * length, (k + 1) * length) ?? new Float64Array(length);
         const hasSense = joined ? !Number.isNaN(terms[0]) : this.filter.tryToFill(values, terms);

@@ -92,7 +92,9 @@ async function move(
 ): Promise<void> {
   const walks = chains.map(({ uniform }) => uniform() < WALKING_SHARE);
   const proposed = await surface.atEach(
-    chains.map(({ at, uniform }, k) => (walks[k] ? proposal.walk(at.values, uniform) : proposal.draw(uniform))),
+    chains.map(({ at, uniform }, k) =>
+      walks[k] ? proposal.walk(at.values, uniform) : proposal.draw(uniform),
+    ),
     "Sampling",
   );
   chains.forEach((chain, k) => {

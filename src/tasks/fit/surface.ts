@@ -59,9 +59,14 @@ export class Surface {
     return (await this.atEach([values]))[0];
   }
 
-  private moved({ values }: ParameterPoint, all: Move[][]): Promise<(ParameterPoint | undefined)[]> {
+  private moved(
+    { values }: ParameterPoint,
+    all: Move[][],
+  ): Promise<(ParameterPoint | undefined)[]> {
     const after = (moves: Move[]): number[] =>
-      values.map((value, k) => moves.reduce((sum, [own, by]) => (own === k ? sum + by : sum), value));
+      values.map((value, k) =>
+        moves.reduce((sum, [own, by]) => (own === k ? sum + by : sum), value),
+      );
     return this.atEach(all.map(after));
   }
 
@@ -70,7 +75,10 @@ export class Surface {
     const steps: number[] = [];
     const gradient: number[] = [];
     const scores: Float64Array[] = [];
-    const above = await this.moved(point, this.scales.map((scale, k) => [[k, STEP.slope * scale]]));
+    const above = await this.moved(
+      point,
+      this.scales.map((scale, k) => [[k, STEP.slope * scale]]),
+    );
     for (const [k, scale] of this.scales.entries()) {
       let step = STEP.slope * scale;
       let near = above[k];
@@ -121,10 +129,14 @@ export class Surface {
         const sets = Array.from({ length: i + 1 }, (_, j) => (j < i ? [i, j] : [i]));
         const points = await this.moved(
           centre,
-          [1, -1].flatMap((sign) => sets.map((set) => set.map((k): Move => [free[k], sign * steps[k]]))),
+          [1, -1].flatMap((sign) =>
+            sets.map((set) => set.map((k): Move => [free[k], sign * steps[k]])),
+          ),
         );
         const bend = (j: number): number =>
-          2 * centre.logDensity - (points[j]?.logDensity ?? NaN) - (points[i + 1 + j]?.logDensity ?? NaN);
+          2 * centre.logDensity -
+          (points[j]?.logDensity ?? NaN) -
+          (points[i + 1 + j]?.logDensity ?? NaN);
         alone[i] = bend(i);
         result.set(i, i, alone[i] / steps[i] ** 2);
         for (let j = 0; j < i; j++) {

@@ -53,7 +53,9 @@ export function candidatesOf(
       "duplicate",
       `This is a second row of ${repeated.name}, after line ${repeated.rows[0].line}. If each has several, say with ${option("time")} which comes last.`,
     );
-  const updated = (program.plan.beliefs || program.definition.counting) && updateAll(program, { ...records, units });
+  const updated =
+    (program.plan.beliefs || program.definition.counting) &&
+    updateAll(program, { ...records, units });
   const nothingUnseen = firstWeights(program);
   return units.map(({ name, rows }, k) => {
     const row = rows[rows.length - 1];

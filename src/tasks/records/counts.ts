@@ -12,16 +12,27 @@ import { failAtRow, type Records, type Row } from "./records.js";
  * observations are in. A draw that was not recorded adds nothing. `skipped` gets the lines where that is
  * for want of a state or a decision.
  */
-export function addCounts(program: Program, records: Records, steps: Row[], skipped: Set<number>): Point[] {
+export function addCounts(
+  program: Program,
+  records: Records,
+  steps: Row[],
+  skipped: Set<number>,
+): Point[] {
   const { states, actions, definition } = program;
   if (!definition.counting) return steps.map(({ x }) => x);
   const { priors } = definition.counting;
   const slots = countSlots(program);
-  const isExposure = priors.flatMap(({ family, prior }) => prior.map((_, k) => family === "gamma" && k === 1));
+  const isExposure = priors.flatMap(({ family, prior }) =>
+    prior.map((_, k) => family === "gamma" && k === 1),
+  );
   const isPossible = (gain: number, k: number, gains: number[]): boolean =>
-    isExposure[k] ? gain > 0 || (gain === 0 && gains[k - 1] === 0) : gain > -0.5 && near(gain, Math.round(gain));
+    isExposure[k]
+      ? gain > 0 || (gain === 0 && gains[k - 1] === 0)
+      : gain > -0.5 && near(gain, Math.round(gain));
   const lacks = (x: Point, own: number[]): boolean =>
-    own.some((slot) => !program.slots[slot].hidden && !slots.includes(slot) && Number.isNaN(x[slot]));
+    own.some(
+      (slot) => !program.slots[slot].hidden && !slots.includes(slot) && Number.isNaN(x[slot]),
+    );
 
   const countsAfter = (row: Row, next?: Row): number[] => {
     const counts = slots.map((slot) => row.x[slot]);
@@ -31,7 +42,8 @@ export function addCounts(program: Program, records: Records, steps: Row[], skip
     const hasStage = !definition.stages || !Number.isNaN(row.x[0]);
     for (const gains of hasStage ? program.equations.counting!.recorded(row.x, seen) : [[NaN]]) {
       if (gains.some(Number.isNaN)) {
-        if (next && (lacks(row.x, [...states, ...actions]) || lacks(next.x, states))) skipped.add(row.line);
+        if (next && (lacks(row.x, [...states, ...actions]) || lacks(next.x, states)))
+          skipped.add(row.line);
       } else if (gains.every(isPossible))
         gains.forEach((gain, k) => (counts[k] += isExposure[k] ? gain : Math.round(gain)));
       else
@@ -44,7 +56,10 @@ export function addCounts(program: Program, records: Records, steps: Row[], skip
     }
     return counts;
   };
-  steps[0].x.set(priors.flatMap(({ prior }) => prior), slots[0]);
+  steps[0].x.set(
+    priors.flatMap(({ prior }) => prior),
+    slots[0],
+  );
   return steps.map((row, k) => {
     const own = row.x.slice();
     own.set(countsAfter(row), slots[0]);

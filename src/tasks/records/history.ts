@@ -4,7 +4,13 @@ import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { near } from "../../base/math/scalar.js";
 import { isUndecided, type Passage, unknownIn } from "../../runtime/beliefs/filter.js";
-import { groupsAt, quantityCount, readingsOf, slotOf, unobserved } from "../../runtime/mdp/quantities.js";
+import {
+  groupsAt,
+  quantityCount,
+  readingsOf,
+  slotOf,
+  unobserved,
+} from "../../runtime/mdp/quantities.js";
 import type { Point, Quantity } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { countSlots } from "../../runtime/mdp/posterior.js";
@@ -148,7 +154,13 @@ function withGapsFilled(
 }
 
 /** A row's observations come after its step. The last row's step has been taken if anything shows that it has. */
-function historyOf(program: Program, records: Records, unit: Unit, starts: Situation[], skipped: Set<number>): History {
+function historyOf(
+  program: Program,
+  records: Records,
+  unit: Unit,
+  starts: Situation[],
+  skipped: Set<number>,
+): History {
   const { states, beliefs } = program;
   const hasHidden = beliefs.cases.hidden.length > 0;
   const all = withGapsFilled(program, records, unit, starts);
@@ -198,7 +210,9 @@ function historyOf(program: Program, records: Records, unit: Unit, starts: Situa
       reaches: recorded(k + 1),
     });
   }
-  const counts = new Map(all.flatMap((step, k) => (step.recorded ? [[step.recorded, counted[k]]] : [])));
+  const counts = new Map(
+    all.flatMap((step, k) => (step.recorded ? [[step.recorded, counted[k]]] : [])),
+  );
   return { first: all[firstWhole].x, legs, unused, counts };
 }
 
@@ -216,7 +230,8 @@ function requireSequence(
     if (informative || quantities.length > 1) continue;
     const [{ id, continuous, problem }] = quantities;
     if (continuous || problem) continue;
-    if (id >= program.states.length || program.slots[id].grid || program.slots[id].counted) continue;
+    if (id >= program.states.length || program.slots[id].grid || program.slots[id].counted)
+      continue;
     if (Number.isNaN(parents.reduce((sum, slot) => sum + passage.from[slot], passage.seen[id])))
       continue;
     const outcomes: number[] = [];

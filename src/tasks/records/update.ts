@@ -105,7 +105,12 @@ export function updateAll(program: Program, records: Records): Updated[] {
     let latest = start;
     const rows = unit.rows.map((row) => {
       const own = before.get(row) ?? latest;
-      return { row, before: own, after: (latest = after.get(row) ?? own), counts: counts.get(row)! };
+      return {
+        row,
+        before: own,
+        after: (latest = after.get(row) ?? own),
+        counts: counts.get(row)!,
+      };
     });
     const last = unit.rows.at(-1)!;
     // Where the records end with steps that could not be followed, the state now is not known.
@@ -114,7 +119,13 @@ export function updateAll(program: Program, records: Records): Updated[] {
         ? unit.rows.length === 1
         : legs.some(({ leaves, reaches }) => leaves === last || reaches === last);
     if (now.x) now.x[program.timeSlot] = Math.min(time, program.horizon);
-    return { name: unit.name, rows, counts: counts.get(last)!, weights: now.weights, x: isCurrent ? now.x : undefined };
+    return {
+      name: unit.name,
+      rows,
+      counts: counts.get(last)!,
+      weights: now.weights,
+      x: isCurrent ? now.x : undefined,
+    };
   });
 }
 

@@ -126,7 +126,10 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   warnings.push(...diagnostics);
   if (!converged) extras.leaveOut("Finer grids and simple rules", UNSOLVED);
   const refinement = converged ? await refinementOf(inquiry, solved) : undefined;
-  const rules = converged && program.decisionCount > 1 && !program.definition.counting ? await rulesOf(inquiry, solved) : undefined;
+  const rules =
+    converged && program.decisionCount > 1 && !program.definition.counting
+      ? await rulesOf(inquiry, solved)
+      : undefined;
   const sheets = await sheetsOf(
     inquiry,
     solved,

@@ -62,7 +62,11 @@ export async function beliefsFrom(
 }
 
 /** The counts that the records lead to. */
-export async function countsFrom(session: Session, program: Program, options: DataOptions): Promise<number[]> {
+export async function countsFrom(
+  session: Session,
+  program: Program,
+  options: DataOptions,
+): Promise<number[]> {
   const [{ counts }] = updateAll(program, await recordsFrom(session, program, options));
   return countSlots(program).map((slot) => counts[slot]);
 }

@@ -207,7 +207,10 @@ export class Session implements Files {
   ): Promise<Compiled & { program: Program }> {
     const file = this.read(this.name);
     const all = { ...(await this.overrides()), ...overrides };
-    const compiled = await this.afterRecords(await compileSource(sourceOf(file), this, all, file.identity), all);
+    const compiled = await this.afterRecords(
+      await compileSource(sourceOf(file), this, all, file.identity),
+      all,
+    );
     this.requireTablesRead();
     const program = new Program(compiled.definition, [], beliefs);
     this.models.set(compiled.definition, compiled.model);
@@ -228,7 +231,9 @@ export class Session implements Files {
   private async afterRecords(compiled: Compiled, { records }: Overrides): Promise<Compiled> {
     const { data, by } = this.options;
     if (!compiled.model.counting || data === undefined || by || records) return compiled;
-    return compiled.recompile({ posterior: await countsFrom(this, new Program(compiled.definition), this.options) });
+    return compiled.recompile({
+      posterior: await countsFrom(this, new Program(compiled.definition), this.options),
+    });
   }
 
   /** The plans of --load and --save, once the model has been compiled. They serve it as the user named it, and no variant. */

@@ -87,7 +87,11 @@ export async function solveProgram(
     at,
     ...constrained,
     planning,
-    ...(beliefs && { beliefs, covers: solved.manager.learnsActively && !hasBeliefs ? ("all beliefs" as const) : strategy.covers }),
+    ...(beliefs && {
+      beliefs,
+      covers:
+        solved.manager.learnsActively && !hasBeliefs ? ("all beliefs" as const) : strategy.covers,
+    }),
     ...(strategy.space.numbering.isExplored && { covers: "reachable states" as const }),
     ...(hasBeliefs && describesBeliefs && beliefPolicyOf(solved)),
     asWritten: check.asWritten,

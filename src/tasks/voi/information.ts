@@ -12,7 +12,12 @@ import type { Host } from "../../runtime/context/host.js";
 import { normalised, type Situation, startsOf } from "../../runtime/mdp/situation.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { simulate, type SimulateSettings } from "../../runtime/simulation/simulate.js";
+import { stepWork } from "../../runtime/simulation/step-work.js";
+import {
+  defaultSteps,
+  simulate,
+  type SimulateSettings,
+} from "../../runtime/simulation/simulate.js";
 import { Planner } from "../../runtime/planning/planner.js";
 import { type SolveSettings } from "../../runtime/solving/solve.js";
 import type { Watch } from "../../runtime/context/watch.js";
@@ -22,6 +27,10 @@ import { requireSupport } from "../../runtime/mdp/supports.js";
 const FEW_ROWS = 2e4;
 const USUAL_RUNS = 200;
 const LEAST_RUNS = 8;
+/** If the usual runs would take more counted seconds than this, so few are tried first. */
+const FIRST_TRY = { seconds: 10, runs: 48 };
+/** Those are enough if each margin is within this share of its answer, or this of the value. */
+const SMALL = { ofAnswer: 0.1, ofValue: 0.001 };
 
 export interface Information {
   converged: boolean;
@@ -46,6 +55,23 @@ interface Telling {
 
 function given(weights: Float64Array, isPossible: (k: number) => boolean): Float64Array {
   return weights.map((weight, k) => (isPossible(k) ? weight : 0));
+}
+
+/** By telling. The first error is that of the value, and the others those of the differences from it. */
+interface Simulated {
+  values: number[];
+  errors: number[];
+}
+
+/** A margin of 0 may only mean that no run met what the information is good for. */
+function isPrecise({ values: [value, ...told], errors: [, ...errors] }: Simulated): boolean {
+  return errors.every((error, k) => {
+    const small = Math.max(
+      SMALL.ofAnswer * Math.abs(told[k] - value),
+      SMALL.ofValue * Math.abs(value),
+    );
+    return error > 0 && 2 * error <= small;
+  });
 }
 
 class Inquiry {
@@ -137,13 +163,26 @@ class Inquiry {
     return values;
   }
 
+  async simulated(): Promise<Simulated> {
+    const { program, manager, tellings, settings } = this;
+    await manager.plan(tellings.flatMap((telling) => this.after(telling)));
+    const policies = tellings.map((): PolicyData => ({ name: "", kind: "managed", manager }));
+    const step = stepWork({ manager: program, world: program, policies, solved: true }, true);
+    const work = USUAL_RUNS * (settings.steps ?? defaultSteps(program)) * step;
+    if (settings.runs === undefined && work > FIRST_TRY.seconds) {
+      const first = await this.simulatedBy(FIRST_TRY.runs);
+      if (isPrecise(first) || this.watch.expired) return first;
+      this.converged = true;
+    }
+    return this.simulatedBy(settings.runs ?? USUAL_RUNS);
+  }
+
   /** Each hypothesis gets its share of the runs, in which all the managers meet the same luck. */
-  async simulated(): Promise<{ values: number[]; errors: number[] }> {
+  private async simulatedBy(allRuns: number): Promise<Simulated> {
     const { program, manager, prior, tellings, settings, from } = this;
     const { beliefs, definition } = program;
     const reward = definition.rewards[definition.objective!.reward];
     const [values, variances] = [tellings.map(() => 0), tellings.map(() => 0)];
-    await manager.plan(tellings.flatMap((telling) => this.after(telling)));
     for (const [hypothesis, weight] of prior.entries()) {
       if (weight === 0) continue;
       const toldOf = ({ answers }: Telling): Float64Array =>
@@ -155,7 +194,7 @@ class Inquiry {
         mode: manager.mode,
         told: toldOf(telling),
       }));
-      const runs = Math.max(LEAST_RUNS, Math.round(weight * (settings.runs ?? USUAL_RUNS)));
+      const runs = Math.max(LEAST_RUNS, Math.round(weight * allRuns));
       const design = {
         ...settings,
         runs,
