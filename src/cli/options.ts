@@ -84,6 +84,11 @@ export function withSolverSettings(command: Command): Command {
       "the widest bounds, as a share of the largest value (default: 1e-6)",
       numeric("tolerance"),
     )
+    .option(
+      "--accuracy <share>",
+      "with `within`, the largest estimated error, as a share of the value (default: 1e-3)",
+      numeric("accuracy"),
+    )
     .option("--time-limit <seconds>", "stop then, with the bounds reached", numeric("timeLimit"))
     .option("--threads <n>", "(default: all cores)", numeric("threads"))
     .addOption(

@@ -49,7 +49,7 @@ function titleOf(declaration: Declaration): string {
   return "name" in declaration ? `${declaration.kind} ${declaration.name.text}` : declaration.kind;
 }
 
-export async function fingerprintOf({ loaded, model }: Compiled): Promise<Fingerprint> {
+export async function fingerprintOf({ loaded, model, definition }: Compiled): Promise<Fingerprint> {
   const texts = new Map<string, string[]>();
   const values = new Map<string, Value[]>();
   const add = (title: string, tree: unknown): void => {
@@ -82,6 +82,10 @@ export async function fingerprintOf({ loaded, model }: Compiled): Promise<Finger
     const code = fixedNumber(prior);
     if (code !== undefined) values.set(`unknown ${parameter.name}`, [shownAs(parameter, code)]);
   }
+  // What is stored for lists that were chosen fits no others.
+  for (const { name, within, domain } of [...model.states, ...model.actions])
+    if (within && definition.listed?.error !== undefined)
+      values.set(`points of ${name}`, [domain.size]);
   const { mode, points } = model.learning;
   const counts = model.states.filter(({ counted }) => counted).map(({ domain }) => domain.low);
   if (model.counting) values.set("posterior", counts);

@@ -7,7 +7,7 @@ import { type BuildOptions, unrolled } from "./model/build.js";
 import { type SlackLimit, withSlackLimit } from "./model/constraints.js";
 import { withCounts } from "./model/counting.js";
 import { type Files, load, type Loaded } from "./model/load.js";
-import type { Model } from "./model/model.js";
+import { isContinuous, type Model } from "./model/model.js";
 import { withTruth } from "./model/truth.js";
 import type { Unroller } from "./model/unroller.js";
 import { type Planned, planOf, type PlanOptions } from "./plan/plan.js";
@@ -23,6 +23,7 @@ export interface Overrides extends BuildOptions, PlanOptions {
   truth?: Setting[];
   /** A reward to trade against the objective. */
   slackLimit?: SlackLimit;
+  listed?: Definition["listed"];
 }
 
 export interface Compiled {
@@ -69,7 +70,10 @@ function compileLoaded(loaded: Loaded, path: string, overrides: Overrides): Comp
   return {
     model,
     planned,
-    definition: definitionOf(planned),
+    definition: {
+      ...definitionOf(planned),
+      listed: isContinuous(model) ? overrides.listed : undefined,
+    },
     loaded,
     unroller,
     recompile: (more) => compileLoaded(loaded, path, { ...overrides, ...more }),

@@ -18,7 +18,7 @@ function entry<Source, Options, Outcome extends TaskOutcome>(
 }
 
 const MODEL = ["params", "objective", "learning", "points"] as const;
-const SOLVER = [...MODEL, "tolerance", "timeLimit", "threads", "engine"] as const;
+const SOLVER = [...MODEL, "tolerance", "accuracy", "timeLimit", "threads", "engine"] as const;
 const DATA = ["data", "by", "time", "column"] as const;
 const SOLVING = [...SOLVER, ...DATA, "load"] as const;
 const SAMPLING = ["runs", "seed"] as const;

@@ -1,6 +1,6 @@
 // A solved policy as plain data, which can go to another thread or into a page.
 import type { Situation } from "../runtime/mdp/situation.js";
-import { anyTableOf } from "../runtime/solving/solution.js";
+import { anyTableOf, rangeOf } from "../runtime/solving/solution.js";
 import {
   isBelief,
   likeliestStart,
@@ -9,7 +9,8 @@ import {
   type Slice,
   slicesOf,
 } from "../tables/policy-slice.js";
-import type { Entry } from "../runtime/listing/policy.js";
+import type { Program } from "../runtime/mdp/program.js";
+import { type Entry, takeDecision } from "../runtime/listing/policy.js";
 import type { Model, Part } from "../compiler/model/model.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { codeOf, decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";
@@ -25,6 +26,8 @@ import { ABSENT, type Sheet } from "./sheet.js";
 
 /** An action with no more values than this has them all in its legend, so that they keep their colours. */
 const FEW_VALUES = 12;
+/** A continuous action is shown in at least so many steps. */
+const SHADES = 200;
 const DIGITS = { least: 2, most: 6 };
 /** A cell that is not stored takes a backup for each of its decision, its value and its bound. */
 const BACKUPS_PER_CELL = 3;
@@ -58,17 +61,18 @@ function legendOf(
   model: Model,
   { program }: Shown,
   { anchor }: Slice,
-  found: number[],
+  found: Entry[],
 ): Pick<Sheet, "actions" | "decisions"> {
   const x = anchor.slice();
   const { actions } = program.stageAt(x);
-  const taken = found.map((decision) => {
-    program.decide(x, decision);
+  const taken = found.map((entry) => {
+    takeDecision(program, x, entry);
     return actions.map((slot) => x[slot]);
   });
   const listed = actions.map((slot, k) => {
-    const { domain } = program.slots[slot];
-    const values = domain.size <= FEW_VALUES ? domain.values : new Set(taken.map((own) => own[k]));
+    const { domain, grid } = program.slots[slot];
+    const values =
+      domain.size <= FEW_VALUES && !grid ? domain.values : new Set(taken.map((own) => own[k]));
     const rank = (value: number): number =>
       domain.kind === "number" ? value : domain.position(value);
     return [...values].sort((a, b) => rank(a) - rank(b));
@@ -89,15 +93,27 @@ function legendOf(
 }
 
 /** With no more digits than its bounds support, which are wider at beliefs that were not solved for. */
-function valueOf(
-  { value, lower, upper, relative = NaN }: Entry,
-  isRelative: boolean,
-): number | null {
+function valueOf(entry: Entry, isRelative: boolean): number | null {
+  const [{ value, lower, upper }, { relative = NaN }] = [rangeOf(entry), entry];
   const supported = 1 + Math.floor(Math.log10(Math.abs(value) / (upper - lower)));
   const digits =
     isRelative || !(supported < DIGITS.most) ? DIGITS.most : Math.max(DIGITS.least, supported);
   const shown = isRelative ? relative : value;
   return Number.isFinite(shown) ? Number(shown.toPrecision(digits)) : null;
+}
+
+/** Entries with the same key show the same decision. A continuous action is rounded for that, in the entry too. */
+function keyOf(program: Program, x: Point, entry: Entry): number | string {
+  if (!program.equations.continuous) return decisionIn(entry.code);
+  const decided = x.slice();
+  takeDecision(program, decided, entry);
+  for (const slot of program.actions) {
+    const { grid, domain } = program.slots[slot];
+    const unit = 10 ** Math.floor(Math.log10((domain.high - domain.low || 1) / SHADES));
+    if (grid) decided[slot] = Number((Math.round(decided[slot] / unit) * unit).toPrecision(12)) + 0;
+  }
+  entry.decided = decided;
+  return program.actions.map((slot) => decided[slot]).join();
 }
 
 /** The codes and values of a sheet, and the decisions that its codes number. */
@@ -108,8 +124,8 @@ async function cellsOf(
   beliefs: BeliefRanges,
   isRelative: boolean,
   watch: Watch,
-): Promise<Pick<Sheet, "codes" | "values"> & { found: number[] }> {
-  const found = new Map<number, number>();
+): Promise<Pick<Sheet, "codes" | "values"> & { found: Entry[] }> {
+  const [numbers, found] = [new Map<number | string, number>(), [] as Entry[]];
   const [codes, values]: [Sheet["codes"], Sheet["values"]] = [[], []];
   const count = ranges.reduce((product, { kept }) => product * kept.length, 1);
   const firstBelief = ranges.findIndex(({ kind }) => kind === "belief");
@@ -128,14 +144,15 @@ async function cellsOf(
     const weights = known ?? (await beliefs.planned(believed, x));
     const entry = weights ? shown.entryAt(x, weights) : undefined;
     const code = entry?.code ?? ABSENT;
-    if (code > STOPPED && !found.has(decisionIn(code))) found.set(decisionIn(code), found.size);
+    const key = code > STOPPED ? keyOf(shown.program, x, entry!) : code;
+    if (code > STOPPED && !numbers.has(key)) numbers.set(key, found.push(entry!) - 1);
     const hasRival = shown.program.equations.constraints
       ? merged(entry?.chances ?? []).length > 1
       : isTiedIn(code);
-    codes.push(code > STOPPED ? codeOf(found.get(decisionIn(code))!, hasRival) : code);
+    codes.push(code > STOPPED ? codeOf(numbers.get(key)!, hasRival) : code);
     values.push(entry ? valueOf(entry, isRelative) : null);
   }
-  return { found: [...found.keys()], codes, values };
+  return { found, codes, values };
 }
 
 /** A sheet for each stage that decides anything. Times are those that were kept in solving. */
@@ -154,7 +171,8 @@ export async function atlasOf(
   // Under `average` every state usually has the same value, and only the relative ones differ.
 
   const isRelative =
-    program.criterion === "average" && typeof anyTableOf(strategy)?.data.gains === "number";
+    program.criterion === "average" &&
+    (!!strategy.continuous || typeof anyTableOf(strategy)?.data.gains === "number");
   const start = asked[0]?.x ?? likeliestStart(solved);
   const isBetween =
     start &&

@@ -2,14 +2,14 @@
 import { LumpedSolution } from "../runtime/lumping/solution.js";
 import type { Weights } from "../runtime/mdp/belief-space.js";
 import type { Point } from "../runtime/mdp/definition.js";
-import { decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";
+import { isTiedIn, STOPPED } from "../base/values/decision-code.js";
 import type { Program, Slot } from "../runtime/mdp/program.js";
 import type { Situation } from "../runtime/mdp/situation.js";
 import type { Planner } from "../runtime/planning/planner.js";
 import type { SolvedModel } from "../runtime/planning/solved-model.js";
 import { forEachStart } from "../runtime/mdp/start.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
-import { type Entry, entryAt, storedEntries } from "../runtime/listing/policy.js";
+import { type Entry, entryAt, storedEntries, takeDecision } from "../runtime/listing/policy.js";
 
 const PROBES = 200;
 
@@ -56,7 +56,10 @@ export function shownBy(manager: Planner, first: Weights): Shown {
       const seen = x.map((value, slot) =>
         isBelief(slots[slot]) ? space.program.slots[slot].domain.at(0) : value,
       );
-      return space.indexAt(seen) < 0 ? undefined : entryAt(manager, x, weights);
+      const isState = main.continuous
+        ? program.equations.exists(x) === 1
+        : space.indexAt(seen) >= 0;
+      return !isState ? undefined : entryAt(manager, x, weights);
     },
   };
 }
@@ -115,8 +118,15 @@ function variety(shown: Shown, anchor: Point, axes: number[], looks: number): nu
     },
     [anchor],
   );
-  const codes = points.map((x) => shown.entryAt(x)?.code ?? STOPPED);
-  return new Set(codes.filter((code) => code !== STOPPED && !isTiedIn(code))).size;
+  const { states, timeSlot } = shown.program;
+  const decisions = points
+    .flatMap((x) => shown.entryAt(x) ?? [])
+    .filter(({ code }) => code !== STOPPED && !isTiedIn(code))
+    .map(
+      ({ code, decided }) =>
+        decided?.slice(states.length, timeSlot).map(Math.fround).join() ?? code,
+    );
+  return new Set(decisions).size;
 }
 
 /** The two states along which the decision changes most, in declared order. */
@@ -172,12 +182,17 @@ export function slicesOf(shown: Shown, solved: SolvedModel, asked: Situation[]):
     // An outer stage's decision is a state of those inside it, which are shown as it leaves them.
     for (const slot of given ? [] : own.states) {
       const { name, domain } = program.slots[slot];
-      if (domain.contains(decided.get(name) ?? NaN) === 1) x[slot] = decided.get(name)!;
+      if (
+        program.slots[slot].grid
+          ? decided.has(name)
+          : domain.contains(decided.get(name) ?? NaN) === 1
+      )
+        x[slot] = decided.get(name)!;
     }
-    const code = program.definition.stages ? (shown.entryAt(x)?.code ?? STOPPED) : STOPPED;
-    if (code !== STOPPED) {
+    const entry = program.definition.stages ? shown.entryAt(x) : undefined;
+    if (entry && entry.code !== STOPPED) {
       const best = x.slice();
-      program.decide(best, decisionIn(code));
+      takeDecision(program, best, entry);
       for (const slot of own.actions) decided.set(program.slots[slot].name, best[slot]);
     }
     return [sliceNear(shown, x, given !== undefined)];

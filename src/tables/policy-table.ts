@@ -6,6 +6,7 @@ import { type Chances, likeliest, type Lottery } from "../runtime/solving/lotter
 import { type PolicyData } from "../runtime/policies/policies.js";
 import { ANY_TIME } from "../runtime/policies/table.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
+import { listedDecision } from "../runtime/continuous/closed-loop.js";
 import { shortNumber } from "../base/values/domain.js";
 import { requireSupport } from "../runtime/mdp/supports.js";
 import { freeHeading, slotIn, visibleColumns } from "../runtime/listing/columns.js";
@@ -24,6 +25,8 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
   );
   const codes = new Map<number, Codes>();
   const lottery: Lottery = { mixed: new Map(), starts: new Map(), once: false };
+  const isContinuous = program.actions.some((slot) => slots[slot].grid);
+  const amounts = isContinuous ? new Map<number, Float64Array>() : undefined;
   const lastRows = new Map<Chances, number>();
   for (let row = 0; row < cells.rowCount; row++) {
     const x = program.point();
@@ -33,6 +36,7 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
       const slot = slotIn(program, x, column);
       if (slot === undefined) continue;
       if (isBlank(cells, row, column.name, slots[slot].domain)) blanks.push(slot);
+      else if (slot >= states.length && slots[slot].grid) x[slot] = cells.number(row, column.name)!;
       else x[slot] = memberIn(cells, row, column.name, slots[slot].domain);
     }
     const isDecided = blanks.length === 0;
@@ -56,7 +60,23 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     }
     if (!isDecided || at >= program.horizon) continue;
     if (!codes.has(at)) codes.set(at, new Int32Array(space.size).fill(STOPPED));
-    const code = 2 * program.decisionAt(x);
+    if (amounts) {
+      const given = x.slice();
+      program.holdActions(x);
+      // A spreadsheet may have rounded an amount to just past an end.
+      const stray = program.actions.find(
+        (slot) => Math.abs(x[slot] - given[slot]) > 1e-6 * Math.abs(given[slot]),
+      );
+      if (stray !== undefined)
+        cells.fail(
+          row,
+          `In column ${slots[stray].name}, ${given[stray]} is past the end of its range in this state, ${shortNumber(x[stray])}.`,
+        );
+      const { length } = program.actions;
+      if (!amounts.has(at)) amounts.set(at, new Float64Array(space.size * length));
+      amounts.get(at)!.set(x.subarray(states.length, program.timeSlot), state * length);
+    }
+    const code = 2 * listedDecision(program, x, program.decisionAt(x));
     const chance = cells.has(probability) ? (cells.number(row, probability) ?? 1) : 1;
     if (!(chance >= 0 && chance <= 1))
       cells.fail(row, `In column ${probability}, ${chance} is not from 0 to 1.`);
@@ -88,7 +108,8 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     kind: "table",
     numbering: space.numbering,
     codes,
+    amounts,
     lottery: lastRows.size > 0 ? lottery : undefined,
   };
 }
-export { type Entry, hasEnded } from "../runtime/listing/policy.js";
+export { type Entry, hasEnded, takeDecision } from "../runtime/listing/policy.js";

@@ -106,7 +106,6 @@ test.each([
 });
 
 test.each([
-  ["state x in grid 0..3\nnext x = x\nstates where x < 2", "`x`, which is a grid"],
   ["action cull in 0..n", "add `require cull <= n`"],
   ["let f(k) = if k == 0 then 1 else f(k - 1)", "`let f[k in 1..10] = …`"],
   ["let b = if n > 0 then wait else 1", "each value before it is a label (wait)"],

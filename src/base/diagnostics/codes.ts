@@ -48,6 +48,7 @@ export type DiagnosticCode =
   | "too-large"
   | "stopped-short"
   | "contradicted"
+  | "narrow-range"
   | "unchecked"
   | "cut-short"
   | "internal";

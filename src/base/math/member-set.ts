@@ -101,6 +101,13 @@ export class MemberSet {
     return (x - below) / (this.valueAt(cell + 1) - below);
   }
 
+  /** Its members with one more in the middle of every gap. */
+  halved(): Members {
+    const { members } = this;
+    if (!Array.isArray(members)) return { ...members, count: 2 * members.count - 1 };
+    return members.flatMap((point, k) => (k > 0 ? [(members[k - 1] + point) / 2, point] : [point]));
+  }
+
   /** The nearest number to `x` that is within the ends. */
   held(x: number): number {
     return Math.min(Math.max(x, this.low), this.high);

@@ -62,9 +62,11 @@ export function provedText(where: string): string {
 
 /** With no more digits than its bounds support; one that they cannot tell from 0 is not shown as 3e-17. `where` is as for `provedText`. */
 export function boundedText(
-  { value, lower, upper }: Record<"value" | "lower" | "upper", number>,
+  { value, lower, upper, error }: Record<"value" | "lower" | "upper", number> & { error?: number },
   where: string,
 ): string {
+  if (error) return `${figure(value)}  (estimated error ${figure(error, 1)})`;
+  if (error === 0) return figure(value);
   const digits = Math.min(
     6,
     Math.max(2, 2 + Math.floor(Math.log10(Math.abs(value) / (upper - lower)))),

@@ -16,6 +16,10 @@ export const OPTION_RULES = {
     rule: "a number between 0 and 1, such as 1e-6",
     holds: (x: number) => x > 0 && x < 1,
   },
+  accuracy: {
+    rule: "a number between 0 and 1, such as 1e-4",
+    holds: (x: number) => x > 0 && x < 1,
+  },
   timeLimit: { rule: "a positive number of seconds", holds: (x: number) => x > 0 },
   threads: {
     rule: "a whole number, 1 or more",

@@ -30,13 +30,24 @@ async function folderFor(
     clearAtEnd(resolve(path));
     return WorkFolder.open(path);
   }
-  const { overrides, open, at, tolerance, engine, asDiscretised } = study;
+  const { overrides, open, at, accuracy, tolerance, engine, asDiscretised } = study;
   const { hash } = await fingerprintOf(compiled);
   // What is set no longer follows what is varied, even if it has the value that it would have had.
   const set = overrides.settings!.map(({ name }) => name);
   const { believed, learning } = overrides;
   const key = await hashOf(
-    JSON.stringify([hash, set, believed, learning, open, at, tolerance, engine, asDiscretised]),
+    JSON.stringify([
+      hash,
+      set,
+      believed,
+      learning,
+      open,
+      at,
+      tolerance,
+      engine,
+      asDiscretised,
+      accuracy,
+    ]),
   );
   return WorkFolder.within(resolve(`${out}.work`), key);
 }

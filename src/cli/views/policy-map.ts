@@ -1,8 +1,10 @@
 // The policy as a manager reads it: one state down, another across, and the rest held fixed.
-import { decisionIn, isTiedIn } from "../../base/values/decision-code.js";
+import { isTiedIn } from "../../base/values/decision-code.js";
+import { MemberSet, roundMembers } from "../../base/math/member-set.js";
+import type { Domain } from "../../base/values/domain.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { Shown, Slice } from "../../tables/policy-slice.js";
-import { type Entry, hasEnded } from "../../tables/policy-table.js";
+import { type Entry, hasEnded, takeDecision } from "../../tables/policy-table.js";
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 
@@ -19,6 +21,7 @@ const MOST_POSITIONS = 2000;
 
 const [STOP_MARK, TIE_MARK, CHANCE_MARK] = ["-", "*", "?"];
 const SOME_SHOWN = "only some states are shown: --out writes all";
+const ANY_OTHER = "--at gives any other state, and --out many more";
 
 /** Neighbouring values of a state for which the policy is the same. */
 interface Band {
@@ -45,9 +48,21 @@ function cellText(
 ): string {
   if (!entry || action === undefined) return entry ? figure(entry.value, 4) : "";
   if (hasEnded(entry)) return STOP_MARK;
-  program.decide(x, decisionIn(entry.code));
+  takeDecision(program, x, entry);
   const mark = entry.chances ? CHANCE_MARK : isTiedIn(entry.code) ? TIE_MARK : "";
-  return valueText(program.slots[action].domain.show(x[action])) + mark;
+  const { domain, grid } = program.slots[action];
+  return (grid ? figure(x[action], 4) : valueText(domain.show(x[action]))) + mark;
+}
+
+/** Of a continuous state, about a dozen of its roundest members. */
+function roundPositions(domain: Domain): number[] {
+  const positions = [10, 8, 12, 5].map((gaps) =>
+    Array.from(new MemberSet(roundMembers(domain.low, domain.high, gaps)).values, (value) =>
+      domain.position(value),
+    ),
+  );
+  const all = Array.from({ length: domain.size }, (_, position) => position);
+  return positions.find((own) => own.every((position) => position >= 0)) ?? thinned(all, 13);
 }
 
 class PolicyMap {
@@ -76,6 +91,11 @@ class PolicyMap {
 
   private bands(slot: number | undefined): Band[] {
     const size = slot === undefined ? 1 : this.shown.program.slots[slot].size;
+    if (slot !== undefined && this.shown.program.definition.states[slot].within)
+      return roundPositions(this.shown.program.slots[slot].domain).map((first) => ({
+        first,
+        last: first,
+      }));
     const stride = Math.ceil(size / MOST_POSITIONS);
     return Array.from({ length: Math.ceil(size / stride) }, (_, k) => ({
       first: k * stride,
@@ -95,6 +115,9 @@ class PolicyMap {
     const title = action === undefined ? "value" : slots[action].name;
     const cell = (row: Band, column: Band): string => this.cell(action, [row.first, column.first]);
     let [rows, columns] = [this.bands(down), this.bands(across)];
+    const isContinuous = this.axes.some(
+      (slot) => this.shown.program.definition.states[slot].within,
+    );
     let short = new Map<string, string>();
     const grid = (): string[][] => [
       [
@@ -132,7 +155,7 @@ class PolicyMap {
       ...keyText(
         marks,
         ...[...short].map(([label, letters]) => `${letters} ${label}`),
-        isThinned && SOME_SHOWN,
+        isContinuous ? ANY_OTHER : isThinned && SOME_SHOWN,
       ),
     ].join("\n");
   }

@@ -1,6 +1,11 @@
 import { describeWitness } from "../../base/values/witness.js";
 import { beliefText } from "../../report/phrases/beliefs.js";
-import { objectiveText, rangedObservations, stateCountText } from "../../report/phrases/model.js";
+import {
+  objectiveText,
+  representationText,
+  rangedObservations,
+  stateCountText,
+} from "../../report/phrases/model.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { SolveOutcome } from "../../tasks/solve/task.js";
@@ -94,17 +99,18 @@ function headlineText({ manager, headline, check, planning, where }: CheckedMode
   ];
 }
 
-function summaryText({ solved }: SolveOutcome): string {
+function summaryText({ solved, result }: SolveOutcome): string {
   const { manager, strategy, planning, check } = solved;
   const { program } = manager;
   const lines = headlineText(solved);
+  if (result.chosen) lines.push(representationText(result.chosen));
   if (planning)
     lines.push("It treats each unknown as drawn afresh every step, with fixed weights.");
   if (strategy.space.numbering.isExplored)
     lines.push(
       `It covers only the states that the start and each --at can lead to, out of ${roughCount(strategy.space.places)} combinations.`,
     );
-  if (strategy.grid) {
+  if (strategy.grid && !result.chosen) {
     const { size, steps } = strategy.grid.mdp.simplex;
     lines.push(
       `The bounds cover the model with its beliefs on a grid: ${counted(size, "belief")}, in steps of ${figure(1 / steps, 3)}.`,
@@ -127,11 +133,12 @@ function summaryText({ solved }: SolveOutcome): string {
 export function describeSolution(outcome: SolveOutcome): string {
   const { model, solved, asked, at } = outcome;
   const { program, converged } = solved.manager;
+  const isContinuous = program.actions.some((slot) => program.slots[slot].grid);
   const size = [
     stateCountText(solved),
     program.definition.stages
       ? counted(program.stages.length, "stage")
-      : program.actions.length > 0 && counted(program.decisionCount, "decision"),
+      : program.actions.length > 0 && !isContinuous && counted(program.decisionCount, "decision"),
   ];
   const whereOf = ({ x, weights }: Situation): string =>
     [
@@ -141,7 +148,7 @@ export function describeSolution(outcome: SolveOutcome): string {
       .filter(Boolean)
       .join(", ");
   return [
-    `${model.path}: ${objectiveText(model)}\n${size.filter(Boolean).join(", ")}${converged ? "" : "; NOT SOLVED to the tolerance"}${solved.check.contradicted ? `\n${CONTRADICTED}.` : ""}`,
+    `${model.path}: ${objectiveText(model)}\n${size.filter(Boolean).join(", ")}${converged ? "" : `; NOT SOLVED to the ${outcome.result.chosen ? "accuracy" : "tolerance"}`}${solved.check.contradicted ? `\n${CONTRADICTED}.` : ""}`,
     ...policyText(outcome),
     summaryText(outcome),
     ...(outcome.constrained

@@ -245,25 +245,30 @@ export function describeEvaluation(
   where: string,
 ): string {
   const isContradicted = policies.some(({ discretised }) => discretised);
+  const isEstimated = Object.values(policies[0].rewards).some(({ error }) => error !== undefined);
   const rows = model.rewards.flatMap((reward) =>
     policies.map(({ name, rewards, discretised }) => {
-      const { mean, lower, upper } = (discretised ?? rewards)[reward];
+      const { mean, lower, upper, error } = (discretised ?? rewards)[reward];
       const written = discretised ? estimateText(rewards[reward]) : "";
       return [
         reward,
         name,
         ...(isContradicted ? [written] : []),
         figure(mean),
-        lower < upper ? boundsText(lower, upper) : "",
+        error !== undefined ? figure(error, 1) : lower < upper ? boundsText(lower, upper) : "",
       ];
     }),
   );
   const header = [
     ...(isContradicted ? ["as written", "as discretised"] : ["mean"]),
-    rows.some((row) => row.at(-1) !== "") ? provedText(where) : "",
+    isEstimated
+      ? "estimated error"
+      : rows.some((row) => row.at(-1) !== "")
+        ? provedText(where)
+        : "",
   ];
   const over = model.objective ? "" : ` over ${counted(policies[0].byStep.length - 1, "step")}`;
-  const basis = `On the model as discretised${planning ? ", with fixed weights and each unknown drawn afresh every step" : ""}.`;
+  const basis = `${isEstimated ? "The courses and the long run are on a grid" : "On the model as discretised"}${planning ? ", with fixed weights and each unknown drawn afresh every step" : ""}.`;
   const course = (policy: EvaluatedPolicy): string[] =>
     isStaged(model) && policy.perTime
       ? steadyText(model, policy)

@@ -10,6 +10,7 @@ import { Block } from "./block.js";
 import { circuitText } from "./circuit.js";
 import { constraintsText } from "./constraints.js";
 import { countingText } from "./counting.js";
+import { continuousText } from "./continuous.js";
 import { blockFor, bodyGiving, fillingText, formulaText } from "./functions.js";
 import { bodyText } from "./loops.js";
 import { identifierFrom } from "./names.js";
@@ -192,6 +193,7 @@ export function equationsBody(writer: Writer): string {
     drawStart: model.start && `(x, draw) => ${tuple(nodesOf(model.start))}`,
     step: staged(step),
     counting: countingText(writer, staged),
+    continuous: continuousText(writer),
     summaries: summaries.length > 0 && list(summaries),
   };
   return bodyGiving(writer, members);

@@ -1,4 +1,5 @@
 // The loops of a summation, as JavaScript.
+import type { Domain } from "../../base/values/domain.js";
 import type { Node } from "../model/node.js";
 import type { Summation } from "../plan/summation.js";
 import type { UsagePlan } from "../plan/usage.js";
@@ -10,6 +11,9 @@ import type { Writer } from "./writer.js";
 export interface Scope {
   around: Surroundings;
   drawn: bigint;
+  /** Where the caller chooses how draws are integrated: the text of a draw's outcomes, and of a grid's points. */
+  outcomes?(distribution: string, usage: string): string;
+  levels?(grid: Domain): string | undefined;
 }
 
 /** Gives the statements that take one outcome, from its probability and the roots' values. */
@@ -33,7 +37,7 @@ function usageText(
     const listed =
       levels === "whole" || Array.isArray(levels)
         ? JSON.stringify(levels)
-        : `${writer.constant(levels)}.values`;
+        : (scope.levels?.(levels) ?? `${writer.constant(levels)}.values`);
     return `{ signal: ${functionText(signal)}, levels: ${listed}${far ? ", far: true" : ""} }`;
   });
   const functions =
@@ -84,10 +88,12 @@ export function summationLines(
     drawn |= draw.variable!.bit;
     const outside = (node: Node): string | undefined =>
       node === draw ? writer.nameOf(draw) : block.known(node);
-    const within = { around: { ...scope.around, outside }, drawn };
+    const within = { ...scope, around: { ...scope.around, outside }, drawn };
     const rest = { ...summation, loops: loops.slice(position + 1) };
     const used = usage ? usageText(writer, within, draw, usage, rest) : "";
-    lines.push(`const ${outcomes} = ${block.textOf(draw.args[0])}.outcomes(${used});`);
+    const distribution = block.textOf(draw.args[0]);
+    const chosen = usage && scope.outcomes?.(distribution, used);
+    lines.push(`const ${outcomes} = ${chosen ?? `${distribution}.outcomes(${used})`};`);
     lines.push(`for (let ${k} = 0; ${k} < ${outcomes}.values.length; ${k}++) {`);
     block.declare(draw, `${outcomes}.values[${k}]`);
     lines.push(

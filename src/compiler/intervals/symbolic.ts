@@ -35,6 +35,14 @@ const increasing =
   (op: Operation): Rule =>
   (apply, [a]) => ({ low: apply(op, a.low), high: apply(op, a.high) });
 
+/** As `increasing`, for one that may be undefined at either end. Then both bounds are. */
+const partial =
+  (op: Operation): Rule =>
+  (apply, args) => {
+    const { low, high } = increasing(op)(apply, args);
+    return { low: apply("min", low, high), high: apply("max", low, high) };
+  };
+
 const RULES: Partial<Record<Node["op"], Rule>> = {
   add: rising("add"),
   min: rising("min"),
@@ -51,6 +59,12 @@ const RULES: Partial<Record<Node["op"], Rule>> = {
   floor: increasing("floor"),
   ceil: increasing("ceil"),
   round: increasing("round"),
+  sqrt: partial("sqrt"),
+  exp: increasing("exp"),
+  log: partial("log"),
+  log10: partial("log10"),
+  logistic: increasing("logistic"),
+  logit: partial("logit"),
   abs: (apply, [a]) => ({
     low: apply(
       "max",
@@ -75,10 +89,37 @@ const RULES: Partial<Record<Node["op"], Rule>> = {
   },
 };
 
-/** A quotient is monotone only while its divisor keeps its sign. */
-function ruleFor({ op, args }: Node): Rule | undefined {
+/** A quotient is monotone only while its divisor keeps its sign. Where it may not, the bounds are undefined. */
+const quotient: Rule = (apply, [a, b]) => {
+  const root = apply("sqrt", apply("multiply", b.low, b.high));
+  const oneIfKept = apply("divide", root, root);
+  const { low, high } = RULES.divide!(apply, [a, b]);
+  return { low: apply("multiply", low, oneIfKept), high: apply("multiply", high, oneIfKept) };
+};
+
+const evenPower: Rule = (apply, [a, b]) => atCorners("power")(apply, [RULES.abs!(apply, [a]), b]);
+
+/** Straight lines have their extremes at the ends, or at the knots between. */
+const throughKnots =
+  ({ args: [, knots, heights] }: Node): Rule =>
+  (apply, [a]) => {
+    const inside = knots.args.map((knot) => apply("min", apply("max", knot, a.low), a.high));
+    const values = [a.low, a.high, ...inside].map((x) => apply("interpolate", x, knots, heights));
+    const extreme = (either: Operation): Node => values.reduce((x, y) => apply(either, x, y));
+    return { low: extreme("min"), high: extreme("max") };
+  };
+
+function ruleFor(node: Node): Rule | undefined {
+  const { op, args } = node;
   const mayBeZero = ({ range }: Node): boolean => range.low <= 0 && range.high >= 0;
-  return op === "divide" && mayBeZero(args[1]) ? undefined : RULES[op];
+  if (op === "interpolate" && args[1].op === "list" && (args[1].reads | args[2].reads) === 0n)
+    return throughKnots(node);
+  if (op === "power") {
+    const exponent = args[1].value as number;
+    if (exponent > 0 && !args[1].open) return exponent % 2 === 0 ? evenPower : atCorners(op);
+    return args[0].range.low >= 0 ? atCorners(op) : undefined;
+  }
+  return op === "divide" && mayBeZero(args[1]) ? quotient : RULES[op];
 }
 
 /**

@@ -2,7 +2,7 @@
 import type { Span } from "../../base/diagnostics/source.js";
 import { checkConstraints } from "./constraints.js";
 import { type Clause, clausesOf, type Model, nodesOf } from "./model.js";
-import { reachable, readsOf, type Variable } from "./node.js";
+import { type Node, reachable, readsOf, type Variable } from "./node.js";
 import { Report } from "./report.js";
 
 type Allowed = (variable: Variable) => boolean;
@@ -45,17 +45,27 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
         culprit.role === "state" && culprit.unseen
           ? "the hidden state "
           : (ROLE_WORDS[culprit.role] ?? "");
-      const why = culprit.grid && allowed({ ...culprit, grid: false }) ? ", which is a grid" : "";
       report.error(
         "dependency",
-        `${what} cannot depend on ${role}\`${culprit.name}\`${why}.${culprit.bit & graph.random ? hint : ""}`,
+        `${what} cannot depend on ${role}\`${culprit.name}\`.${culprit.bit & graph.random ? hint : ""}`,
         clause.span,
       );
     }
   };
 
+  const isEquation = ({ op, args, reads }: Node): boolean =>
+    op === "equal" &&
+    args.some(({ range }) => !range.whole) &&
+    model.actions.filter(({ within, bit }) => within && bit & reads).length > 1;
   for (const step of steps) {
     limit(step.requirements, "A `require`", seen("state", "action", "time"), NOT_SEEN);
+    for (const { node, span } of step.requirements)
+      if (reachable([node]).some(isEquation))
+        report.error(
+          "dependency",
+          "No search finds continuous actions that meet an `==` exactly. Write `<=` or `>=`, or make one of them a `let` of the others.",
+          span,
+        );
     limit(
       step.stops,
       "`stop when`",
@@ -77,7 +87,7 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
       " That was drawn in an earlier step: pass it on in a state.",
     );
   }
-  limit(model.existence, "`states where`", (variable) => seen("state")(variable) && !variable.grid);
+  limit(model.existence, "`states where`", seen("state"));
   limit(
     model.start ?? [],
     "`start`",

@@ -34,13 +34,8 @@ export function labelDomain(unroller: Unroller, labels: string[]): Domain {
 }
 
 /** With one more point in the middle of every gap. */
-export function finerGrid(unroller: Unroller, { members }: Domain): Domain {
-  return interned(unroller, {
-    kind: "number",
-    members: Array.isArray(members)
-      ? members.flatMap((point, k) => (k > 0 ? [(members[k - 1] + point) / 2, point] : [point]))
-      : { ...members, count: 2 * members.count - 1 },
-  });
+export function finerGrid(unroller: Unroller, grid: Domain): Domain {
+  return interned(unroller, { kind: "number", members: grid.halved() });
 }
 
 function rangeDomain(unroller: Unroller, set: SetSyntax & { kind: "range" }, scope: Scope): Domain {

@@ -88,7 +88,7 @@ function stairsOf(graph: Graph, node: Node): Found[] | undefined {
   return [{ signal, levels: "whole", kind: "jump", climbs: b }];
 }
 
-function bendsOf(graph: Graph, node: Node): Found[] {
+export function bendsOf(graph: Graph, node: Node): Found[] {
   const [a, b] = node.args;
   const zero = (signal: Node, kind: Found["kind"]): Found[] => [{ signal, levels: [0], kind }];
   const whole = (signal: Node): Found[] => [{ signal, levels: "whole", kind: "jump" }];

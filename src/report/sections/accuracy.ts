@@ -11,6 +11,8 @@ import type { Findings } from "../../tasks/report/findings.js";
 import type { Optimum } from "../../tasks/report/optimum.js";
 import { sizeOfMove } from "../phrases/refinement.js";
 import { amountText, BEST, goalOf } from "./words.js";
+import { representationOf } from "../../runtime/continuous/solution.js";
+import { representationText } from "../phrases/model.js";
 
 const MOST_WARNINGS = 30;
 /** A grid's end that holds a state in more than this share of steps is worth a word in the summary. */
@@ -21,6 +23,17 @@ const FAR = 0.02;
 function solvingContent({ solved, converged }: Optimum): Content {
   const { headline, strategy } = solved;
   const where = solved.where && `, ${solved.where},`;
+  const chosen = representationOf(strategy);
+  if (chosen)
+    return [
+      heading("The arithmetic"),
+      paragraph(
+        `The model was ${converged ? "solved" : "NOT solved"} to the accuracy asked for.`,
+        headline?.error !== undefined &&
+          `The estimated error of its value from the start is ${figure(headline.error, 1)}.`,
+        representationText(chosen),
+      ),
+    ];
   const count = stateCountOf(solved);
   const bounds = headline && Number.isFinite(headline.upper - headline.lower);
   return [

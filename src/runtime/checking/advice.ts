@@ -27,6 +27,8 @@ function remedy(world: Program, culprit: Discretisation, { share }: Failure): st
     const count = Math.max(MANY_QUANTILES, 10 * Number(culprit.rule.split(" ")[1]));
     return `The rule \`${culprit.rule}\` of ${listed(culprit.names.map((name) => `\`${name}\``))} has too few values. Take it out, so that mdpc integrates the draw itself, or write \`quantiles ${Math.min(count, 10_000)}\`.`;
   }
+  if (world.definition.states[culprit.slots[0]].within)
+    return `\`${culprit.names[0]}\` was given too few points. Ask for more with a smaller ${option("accuracy")}.`;
   const { low, high, size } = world.slots[culprit.slots[0]].domain;
   return `The grid of \`${culprit.names[0]}\`, with ${size} points, is too coarse. Give it more, as in \`grid ${shortNumber(low)}..${shortNumber(high)} points ${finerCount(size, share)}\`.`;
 }
@@ -37,7 +39,10 @@ function heldText(world: Program, { name, end, share }: Failure["held"][number])
   const [edge, way, limit] =
     end === "low" ? [domain.low, "below", "max"] : [domain.high, "above", "min"];
   const at = shortNumber(edge);
-  return `The grid of \`${name}\` holds it at an end in ${percent(share)} of steps, where the model would take it ${way} ${at}. Extend the grid ${way} ${at}. If it truly cannot pass there, say so with \`next ${own} = ${limit}(${at}, ...)\`.`;
+  const kind = world.definition.states.some((state) => state.name === own && state.within)
+    ? "range"
+    : "grid";
+  return `The ${kind} of \`${name}\` holds it at an end in ${percent(share)} of steps, where the model would take it ${way} ${at}. Extend the ${kind} ${way} ${at}. If it truly cannot pass there, say so with \`next ${own} = ${limit}(${at}, ...)\`.`;
 }
 
 /** `policy` is a name, where there may be several. */

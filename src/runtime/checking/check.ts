@@ -20,7 +20,7 @@ import {
   sizeOf,
   stoppedShare,
 } from "./sample.js";
-import type { Bounded } from "../solving/solution.js";
+import { type Bounded, rangeOf } from "../solving/solution.js";
 import { NEGLIGIBLE, type Run, type Setting, type Starts, Walker } from "./walker.js";
 
 /** A result may be off by this share of the size of the rewards collected. */
@@ -55,6 +55,8 @@ export interface Subject extends Setting {
   discretisations: Discretisation[];
   /** Whether some noise gets the benefit of the doubt, as it may when a like model has had the full check. */
   isBrief?: boolean;
+  /** Whether the values come from collocation, whose errors no run on a grid would show. */
+  isCollocated?: boolean;
   /** Without an objective, the steps that the totals are over. */
   steps?: number;
 }
@@ -249,6 +251,15 @@ class Checker {
       if (off.length === 0 && held.length === 0 && isLast) return look;
       if ((off.length === 0 && held.length === 0) || (round < PATIENT_LOOKS && !isLast)) continue;
 
+      // Runs that were cut, or are too short for an average, may differ through no fault of the result.
+      const isWhole = !verdict.asWritten.cutShort && subject.world.criterion !== "average";
+      if (subject.isCollocated && isLast && isWhole && off.length > 0) {
+        const [measure] = off;
+        const culprits = subject.discretisations.filter(({ kind }) => kind === "rule");
+        const share = gaps[measure] / sizes[measure];
+        verdict.failure = { measure, share, culprits, stopped: [0, 0], held };
+        return look;
+      }
       const walker = this.walker(follower, subject.discretisations);
       const rounded = await sampleOf(walker, length, { runs: runs.length }, watch);
       const moves = off.map((k) => {
@@ -268,6 +279,7 @@ class Checker {
         return look;
       }
       // The last look is the dearest, and is kept for a difference that has begun to show.
+      if (subject.isCollocated && isWhole && !isLast) continue;
       if (isLast || (work * GROWTH ** 2 > last && moves.every(({ beyond }) => beyond <= 0)))
         return look;
     }
@@ -319,10 +331,10 @@ export async function checkClaims(
   const verdicts: Verdict[] = [];
   const last = Math.max(LAST_LOOK, GROWTH * work);
   for (const claim of claims) {
-    const checker = new Checker(subject, claim, watch);
+    const checker = new Checker(subject, { ...claim, values: claim.values.map(rangeOf) }, watch);
     const verdict = await checker.verdict(followers, work / claims.length, last / claims.length);
     if (!verdict) break;
-    verdicts.push(verdict);
+    verdicts.push({ ...verdict, claim });
   }
   return verdicts;
 }

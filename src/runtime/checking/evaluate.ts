@@ -1,5 +1,6 @@
 // An exact evaluation is of the model as discretised, so each policy in it is checked as a solution is.
 import type { Weights } from "../mdp/belief-space.js";
+import { ContinuousSolution } from "../continuous/solution.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import {
@@ -42,6 +43,8 @@ function followersFor(
   replans: boolean,
 ): Follower[] {
   if (policy.kind === "optimal") return followersOf(program, tabularOf(program, policy.solution));
+  if (policy.kind === "collocated")
+    return followersOf(program, new ContinuousSolution(program, policy.solution));
   if (policy.kind === "managed" && !replans)
     return followersOf(program, policy.manager.solutionAt(starts[0]), (weights?: Weights) =>
       policy.manager.solutionAt({ weights: weights! }),
@@ -89,8 +92,8 @@ async function checkPolicy(
   if (discretisations.length === 0 || measures.length === 0) return [evaluated, unchecked()];
 
   const values = measures.map(({ reward }) => {
-    const { mean, lower, upper } = evaluated.rewards[names[reward]];
-    return { value: mean, lower, upper };
+    const { mean, lower, upper, error } = evaluated.rewards[names[reward]];
+    return { value: mean, lower, upper, error };
   });
   const followers = followersFor(manager, policy, starts, learns && mode === "passive").map(
     (own): Follower => ({

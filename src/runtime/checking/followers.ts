@@ -85,6 +85,10 @@ export function followersOf(
     };
     return { reading, cost, deciderFor };
   };
+  if (strategy.continuous) {
+    const cost = strategy.continuous.decidingCost;
+    return [follower("as given", cost, (own) => lookingAhead(program, own))];
+  }
   const table = anyTableOf(strategy);
   const cases = program.plan.beliefs ? program.beliefs.size : 1;
   const cost = lookaheadCost(strategy.grid?.table.program ?? program, cases);

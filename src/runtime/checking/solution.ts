@@ -2,6 +2,7 @@
 import type { Weights } from "../mdp/belief-space.js";
 import type { Watch } from "../context/watch.js";
 import { withoutCounting } from "../mdp/posterior.js";
+import { rangeWarnings } from "../continuous/ranges.js";
 import { exists, stopAt } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { seenState, type Situation, startsOf } from "../mdp/situation.js";
@@ -64,7 +65,7 @@ function claimsOf(solved: SolvedModel, asked: Situation[], weights?: Weights): C
   ];
   // A limit holds only from the start, and so does the policy that meets it.
   const others = (limits ? [] : situations).map((situation): Claim => {
-    const { value, lower, upper } = manager
+    const { value, lower, upper, error } = manager
       .readyFor(situation.weights)!
       .answer(situation.x, situation.weights);
     return {
@@ -73,7 +74,7 @@ function claimsOf(solved: SolvedModel, asked: Situation[], weights?: Weights): C
         program.criterion === "horizon"
           ? { ...seenState(program, situation.x), time: situation.x[program.timeSlot] }
           : seenState(program, situation.x),
-      values: [{ value, lower, upper }],
+      values: [{ value, lower, upper, error }],
     };
   });
   const finite = ({ values }: Claim): boolean => Number.isFinite(values[0].value);
@@ -95,7 +96,7 @@ export async function checkSolution(
   const { manager, strategy } = solved;
   const { program, learnsActively } = manager;
   const discretisations = discretisationsOf(program, strategy.grid?.mdp);
-  if (discretisations.length === 0) return unchecked();
+  if (discretisations.length === 0 && !program.equations.continuous) return unchecked();
   const objective = { reward: program.definition.objective!.reward, discount: program.discount };
   const measures = [objective, ...(program.equations.constraints ?? [])];
   const subject = {
@@ -106,6 +107,7 @@ export async function checkSolution(
     measures,
     discretisations,
     isBrief,
+    isCollocated: !!strategy.continuous,
   };
   const followers = followersOf(program, strategy, (own) =>
     own ? manager.readyFor(own)! : strategy,
@@ -114,5 +116,20 @@ export async function checkSolution(
     return unchecked("Its decisions at all times were too many to keep, so try `simulate`.");
   const solving = strategy.sweeps * (anyTableOf(strategy)?.program.plan.sweepCost ?? 0);
   const work = Math.max(FIRST_LOOK, SHARE_OF_SOLVING * solving) * (isBrief ? BRIEF : 1);
-  return checked(subject, claimsOf(solved, asked, weights), followers, { work }, watch);
+  const check = await checked(
+    subject,
+    claimsOf(solved, asked, weights),
+    followers,
+    { work },
+    watch,
+  );
+  if (!program.equations.continuous || !check.asWritten) return check;
+  const { claim, asWritten } = check.contradicted ?? check.verdicts[0];
+  const from = claim.starts.map(({ x }) => x);
+  const found = rangeWarnings(strategy.program, (x) => strategy.decide(x), from, asWritten.held);
+  return {
+    ...check,
+    culprits: [...check.culprits, ...found.map(({ name }) => name)],
+    diagnostics: [...found.map(({ warning }) => warning), ...check.diagnostics],
+  };
 }

@@ -34,6 +34,8 @@ export interface Headline {
   value: number | null;
   lower: number | null;
   upper: number | null;
+  /** With `within` there are no bounds, and this estimates the error. */
+  error?: number;
   /** The value that the check contradicts. */
   discretised?: Bounded;
 }
@@ -98,6 +100,7 @@ export function checkedAt<Own extends Partial<Record<keyof Bounded, number | nul
     value: asWritten.mean,
     lower: NaN,
     upper: NaN,
+    error: undefined,
     asWritten,
     discretised: claim.values[0],
   };

@@ -4,6 +4,10 @@ import type { Engine } from "../engines/backup.js";
 import { chooseEngine, startEngine } from "../engines/choose.js";
 import { stopAt } from "../mdp/formulas.js";
 import { onlyCounts } from "../mdp/posterior.js";
+import { adapt, DEFAULT_ACCURACY, goalOf, startOrigin } from "../continuous/adapt.js";
+import { closedLoop } from "../continuous/closed-loop.js";
+import type { Point } from "../mdp/definition.js";
+import type { Program } from "../mdp/program.js";
 import type { Host } from "../context/host.js";
 import type { Policy } from "../policies/policy.js";
 import { type LimitLevel, limitLevel, measuringLimit } from "../simulation/limits.js";
@@ -52,7 +56,10 @@ export interface EvaluateSettings extends SolveSettings {
 export interface EvaluatedPolicy<Reward extends string = string> {
   name: string;
   /** The mean is NaN for a reward that has no total. */
-  rewards: Record<Reward, { mean: number; se: number; lower: number; upper: number }>;
+  rewards: Record<
+    Reward,
+    { mean: number; se: number; lower: number; upper: number; error?: number }
+  >;
   /** One for each `subject to`. */
   limits?: LimitLevel[];
   /** The chance that each `stop when` ends the process; absent if that could not be found. */
@@ -278,6 +285,28 @@ class Evaluator {
   }
 }
 
+/** Puts a continuous model's own values in place of those on its round numbers. Says whether they are accurate. */
+async function collocate(
+  world: Program,
+  policy: Policy,
+  from: Point | undefined,
+  { rewards }: EvaluatedPolicy,
+  { accuracy = DEFAULT_ACCURACY }: EvaluateSettings,
+  watch: Watch,
+): Promise<boolean> {
+  const origin = from ? [{ x: from, probability: 1 }] : startOrigin(world);
+  let isAccurate = true;
+  for (const [reward, name] of world.definition.rewards.entries()) {
+    if (!Number.isFinite(rewards[name].mean)) continue;
+    const goal = goalOf(world, accuracy, reward, 1);
+    const found = await adapt({ program: world, goal, accuracy, policy }, [origin], watch);
+    const [{ value, error }] = found.estimates;
+    rewards[name] = { mean: value, se: 0, lower: NaN, upper: NaN, error };
+    isAccurate &&= found.data.converged;
+  }
+  return isAccurate;
+}
+
 export async function evaluate(
   trial: Trial,
   host: Host,
@@ -308,48 +337,69 @@ export async function evaluate(
 
   if (deciders.some(({ tossesOnce }) => tossesOnce))
     requireSupport(manager, "evaluate", { tossesOnce: true, isFromState: true });
-  const evaluation = await withEngine(
-    world,
-    host,
-    { ...settings, starts },
-    watch,
-    builtFor,
-    async (engine, hasFallback): Promise<Evaluation> => {
-      const { space } = engine;
-      const valued = { engine, discount: world.discount };
-      const undiscounted = async (): Promise<Engine> => {
-        const choice = chooseEngine(space, host, { engine: engine.kind });
-        return startEngine(space, choice, builtFor, host, settings, watch, 1);
-      };
-      const plain =
-        world.plan.lasting && world.discount < 1
-          ? { engine: await undiscounted(), discount: 1 }
-          : valued;
-      const evaluator = new Evaluator(
-        valued,
-        plain,
-        starts,
-        firstTime,
-        !from,
-        settings,
-        hasFallback,
-        watch,
-      );
-      const policies: EvaluatedPolicy[] = [];
-      try {
-        settings.observer?.begin(space);
-        for (const [k, { name }] of trial.policies.entries())
-          policies.push(await evaluator.evaluate(name, deciders[k]));
-      } finally {
-        if (plain !== valued) plain.engine.close();
-      }
-      return {
-        converged: evaluator.converged,
-        planning,
-        policies,
-        diagnostics: evaluator.diagnostics,
-      };
-    },
-  );
-  return { ...evaluation, converged: trial.solved && evaluation.converged };
+  const following = (
+    world: Program,
+    followed: [name: string, decider: Policy][],
+    kind = settings.engine,
+  ): Promise<Evaluation> =>
+    withEngine(
+      world,
+      host,
+      { ...settings, engine: kind, starts },
+      watch,
+      builtFor,
+      async (engine, hasFallback): Promise<Evaluation> => {
+        const { space } = engine;
+        const valued = { engine, discount: world.discount };
+        const undiscounted = async (): Promise<Engine> => {
+          const choice = chooseEngine(space, host, { engine: engine.kind });
+          return startEngine(space, choice, builtFor, host, settings, watch, 1);
+        };
+        const plain =
+          world.plan.lasting && world.discount < 1
+            ? { engine: await undiscounted(), discount: 1 }
+            : valued;
+        const evaluator = new Evaluator(
+          valued,
+          plain,
+          starts,
+          firstTime,
+          !from,
+          settings,
+          hasFallback,
+          watch,
+        );
+        const policies: EvaluatedPolicy[] = [];
+        try {
+          if (followed[0][0] === trial.policies[0].name) settings.observer?.begin(space);
+          for (const [name, decider] of followed)
+            policies.push(await evaluator.evaluate(name, decider));
+        } finally {
+          if (plain !== valued) plain.engine.close();
+        }
+        return {
+          converged: evaluator.converged,
+          planning,
+          policies,
+          diagnostics: evaluator.diagnostics,
+        };
+      },
+    );
+  const named = trial.policies.map(({ name }, k): [string, Policy] => [name, deciders[k]]);
+  const parts: Evaluation[] = world.equations.continuous ? [] : [await following(world, named)];
+  for (const [name, decider] of world.equations.continuous ? named : []) {
+    const closed = decider.chances ? undefined : closedLoop(world, decider);
+    const part = await (closed
+      ? following(closed.program, [[name, closed.policy]], "sparse")
+      : following(world, [[name, decider]]));
+    if (closed && world.definition.objective && !world.equations.constraints)
+      part.converged = await collocate(world, decider, from, part.policies[0], settings, watch);
+    parts.push(part);
+  }
+  return {
+    converged: trial.solved && parts.every(({ converged }) => converged),
+    planning,
+    policies: parts.flatMap(({ policies }) => policies),
+    diagnostics: parts.flatMap(({ diagnostics }) => diagnostics),
+  };
 }

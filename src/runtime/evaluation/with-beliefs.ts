@@ -1,4 +1,5 @@
 // Where beliefs move, a policy is evaluated on the model that has them as one more state.
+import { listedDecision } from "../continuous/closed-loop.js";
 import { BeliefMdp } from "../beliefs/belief-mdp.js";
 import { Tracking } from "../beliefs/tracking.js";
 import { onlyCounts, requireListedCounts, withCountsHeld } from "../mdp/posterior.js";
@@ -91,7 +92,10 @@ export async function loweredTrial(
       for (const situation of [...onGrid, ...situations]) await planner.solutionNear(situation);
     }
     deciders.push({
-      decide: (point) => (isSameGrid ? grid.table.decide(point) : inner.decide(x, beliefAt(point))),
+      decide: (point) =>
+        isSameGrid
+          ? grid.table.decide(point)
+          : listedDecision(base, x, inner.decide(x, beliefAt(point))),
       chances: isSameGrid
         ? grid.table.chances
         : chances && ((point) => chances(x, beliefAt(point))),

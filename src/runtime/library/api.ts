@@ -32,6 +32,8 @@ export interface Options<Params> extends Omit<EngineOptions, "solves">, WatchOpt
   params?: Params;
   /** The widest that the bounds may be, as a share of the value; 1e-6 by default. */
   tolerance?: number;
+  /** With `within`, the largest estimated error, as a share of the value; 1e-3 by default. */
+  accuracy?: number;
 }
 
 export interface SolveOptions<Params, State = Witness> extends Options<Params>, CheckSettings {
@@ -84,6 +86,8 @@ export interface Solved<State, Action, Ended = null> {
   value: number;
   lower: number;
   upper: number;
+  /** With `within` there are no bounds, and this estimates the error. */
+  error?: number;
   /** What the policy earned in the check, where a grid or a rule called for one. */
   asWritten?: AsWritten;
   /** The value that the check contradicts. */

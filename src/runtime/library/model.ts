@@ -123,7 +123,7 @@ export function modelOf(
         .flat()
         .map((state) => situationFrom(program, Object.entries(state), weights));
       const solved = await solveChecked(program, asked, weights, host, options, watch);
-      const { value, lower, upper, discretised } = headlineOf(solved);
+      const { value, lower, upper, error, discretised } = headlineOf(solved);
       return {
         states: solved.strategy.space.size,
         converged: solved.converged,
@@ -131,6 +131,7 @@ export function modelOf(
         value: value ?? NaN,
         lower: lower ?? NaN,
         upper: upper ?? NaN,
+        error,
         discretised,
         asWritten: solved.check.asWritten,
         diagnostics: solved.check.diagnostics,

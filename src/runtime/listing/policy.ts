@@ -13,6 +13,7 @@ import { STOPPED } from "../engines/backup.js";
 import { type Chances, merged } from "../solving/lottery.js";
 import type { Program } from "../mdp/program.js";
 import type { Planner } from "../planning/planner.js";
+import type { ContinuousSolution } from "../continuous/solution.js";
 import type { Bounded } from "../solving/solution.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
@@ -28,6 +29,25 @@ export interface Entry extends Bounded {
   relative?: number;
   /** Where the decision is taken by chance. */
   chances?: Chances;
+  /** Where an action is continuous, a point that holds the decision. The code then says only that there is one. */
+  decided?: Point;
+}
+
+/** Sets the point's actions to an entry's decision. */
+export function takeDecision(program: Program, x: Point, { code, decided }: Entry): void {
+  if (decided) for (const slot of program.actions) x[slot] = decided[slot];
+  else program.decide(x, code >> 1);
+}
+
+function collocatedEntry(solution: ContinuousSolution, x: Point): Entry {
+  const { program } = solution;
+  const decided = x.slice();
+  const bounded = solution.valueAt(decided);
+  if (program.stopAt(x) >= 0) return { ...bounded, code: STOPPED };
+  const relative = solution.relativeValue(decided);
+  if (program.stageAt(x).actions.some((slot) => program.slots[slot].grid))
+    return { ...bounded, relative, code: 0, decided };
+  return { ...bounded, relative, code: 2 * program.decisionAt(decided) };
 }
 
 export function hasEnded({ code }: Entry): boolean {
@@ -60,7 +80,8 @@ export function storedEntries(solution: TabularSolution): (state: number, time: 
 export function entryAt(manager: Planner, x: Point, weights: Weights): Entry {
   const situation = { x, weights };
   const strategy = manager.solutionAt(situation);
-  const { grid } = strategy;
+  const { grid, continuous } = strategy;
+  if (continuous) return collocatedEntry(continuous, x);
   const state = grid?.table.space.indexAt(grid.mdp.pointOf(situation)) ?? -1;
   if (state >= 0) return storedEntries(grid!.table)(state, x[manager.program.timeSlot]);
   const { action, tied, value, lower, upper } = strategy.answer(x, weights);
@@ -83,6 +104,7 @@ function* rowsOf(
   lines: Iterable<Line>,
   isStored: boolean,
   gauges: ReturnType<typeof gaugesOf> = [],
+  isEstimated = false,
 ): Rows {
   const timed = program.criterion === "horizon";
   const columns = visibleColumns(program);
@@ -94,21 +116,26 @@ function* rowsOf(
     ...gauges.map(({ name }) => name),
     ...columns.map(({ name }) => name),
     ...(isRandomised ? ours("probability") : []),
-    ...ours("value", "lower", "upper", ...(isRelative ? ["relative_value"] : []), "tied"),
+    ...ours(
+      "value",
+      ...(isEstimated ? ["error"] : ["lower", "upper"]),
+      ...(isRelative ? ["relative_value"] : []),
+      "tied",
+    ),
   ];
-  for (const [x, { code, value, lower, upper, relative, chances }, weights] of lines) {
+  for (const [x, entry, weights] of lines) {
+    const { code, value, lower, upper, error, relative, chances } = entry;
     const shown = gauges.map(({ read }) => Number(read(weights!).toPrecision(12)));
     for (const [decision, chance] of chances ? merged(chances) : [[code >> 1, 1]]) {
       if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
-      else program.decide(x, decision);
+      else takeDecision(program, x, { ...entry, code: 2 * decision });
       yield [
         ...(timed ? [x[program.timeSlot]] : []),
         ...shown,
         ...cellsOf(program, x, columns),
         ...(isRandomised ? [chance] : []),
         value,
-        lower,
-        upper,
+        ...(isEstimated ? [error!] : [lower, upper]),
         ...(isRelative ? [relative!] : []),
         code % 2 === 1,
       ];
@@ -168,23 +195,28 @@ async function beliefRows(manager: Planner, first: Weights): Promise<Rows> {
   const lines = everyState(visibleSpace(program), program, grid, (x, _, weights) =>
     entryAt(manager, x, weights!),
   );
-  return rowsOf(program, lines, false, gaugesOf(program));
+  return rowsOf(program, lines, false, gaugesOf(program), !!manager.firstSolution.continuous);
 }
 
 /** With `onGrid`, a manager who holds the weights fixed is listed for a grid of them too. */
 export async function policyRows(
-  { manager, main, strategy: { table } }: SolvedModel,
+  { manager, main, strategy }: SolvedModel,
   onGrid: boolean,
 ): Promise<Rows> {
+  const { table, continuous, space, program } = strategy;
+  if (continuous && !onGrid) {
+    const lines = everyState(space, program, [undefined], (x) => collocatedEntry(continuous, x));
+    return rowsOf(program, lines, true, [], true);
+  }
   return table && !onGrid ? storedRows(table) : beliefRows(manager, main.weights);
 }
 
 /** Whether `policyRows` needs no further solving. */
 export function isListable(
-  { strategy: { table, program } }: SolvedModel,
+  { strategy: { table, continuous, program } }: SolvedModel,
   onGrid: boolean,
 ): boolean {
-  if (!table || onGrid) return false;
+  if (!table || onGrid) return !!continuous && !onGrid;
   const times = program.criterion === "horizon" ? program.horizon : 1;
   for (let time = 0; time < times; time++) {
     const frame = table.frameAt(time);

@@ -3,6 +3,7 @@ import type { Distribution } from "../../base/math/distribution.js";
 import type * as math from "../../base/math/index.js";
 import type { DomainData } from "../../base/values/domain.js";
 import type { Alike, AlikeLaw } from "./alike.js";
+import type { ContinuousEquations } from "../continuous/equations.js";
 import type { Circuit } from "./circuit.js";
 
 /**
@@ -90,6 +91,8 @@ export interface Equations {
     /** By draw and count, what is added where the step's quantities were these. NaN is not known. */
     recorded(x: Point, quantities: Float64Array): number[][];
   };
+  /** Present in a model with `within`. */
+  continuous?: ContinuousEquations;
   /** The model's `let`s that read several states and nothing else, with the slots that they read. */
   summaries?: { name: string; reads: number[]; formula: Formula }[];
 }
@@ -327,6 +330,11 @@ export interface Definition {
   counting?: { priors: CountedPrior[]; units: number[]; isBounded: boolean };
   /** The draws that solving takes by a rule, such as `nodes 5`, and simulation does not. */
   rules?: { name: string; rule: string }[];
+  /**
+   * Present where a model with `within` is to be solved on its lists, as a finite one. `error` is what
+   * that is estimated to cost, as a share of a value.
+   */
+  listed?: { error?: number };
   rewards: string[];
   policies: string[];
   objective?: {

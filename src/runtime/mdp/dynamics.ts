@@ -229,6 +229,8 @@ export class Dynamics {
   private stateOf(x: Point, combination: number, weight: number): number {
     const index = this.space.indexOf(combination);
     if (index >= 0) return index;
+    const beside = this.stateBeside(combination);
+    if (beside >= 0) return beside;
     const reached = x.slice();
     this.space.assignCombination(reached, combination);
     if (this.space.numbering.isExplored && exists(this.program, reached))
@@ -236,6 +238,22 @@ export class Dynamics {
     this.ruledOut += weight;
     if (this.ruledOut <= this.mayBeRuledOut) return index;
     throw noSuchState(this.program, "step", x, reached);
+  }
+
+  /** A corner of a grid's cell that does not exist gives its share to the nearest neighbour that does. */
+  private stateBeside(combination: number): number {
+    const { space, program } = this;
+    let around = [{ at: combination, moves: 0 }];
+    for (const slot of program.cutGrids) {
+      const [stride, { size }] = [space.strides[slot], program.slots[slot]];
+      const position = Math.floor(combination / stride) % size;
+      const ways = [0, -1, 1].filter((way) => position + way >= 0 && position + way < size);
+      around = around.flatMap(({ at, moves }) =>
+        ways.map((way) => ({ at: at + way * stride, moves: moves + Math.abs(way) })),
+      );
+    }
+    const states = around.sort((a, b) => a.moves - b.moves).map(({ at }) => space.indexOf(at));
+    return states.find((state) => state >= 0) ?? -1;
   }
 
   private spread(x: Point, factor: number, combination: number, weight: number): void {

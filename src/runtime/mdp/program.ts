@@ -2,6 +2,7 @@ import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
 import { suggestion } from "../../base/diagnostics/wording.js";
 import * as math from "../../base/math/index.js";
 import { DISCOUNT_RULE, HORIZON_RULE, isDiscount, isHorizon } from "../../base/values/criterion.js";
+import { AS_SET } from "../../base/values/decision-code.js";
 import { Domain, splitName } from "../../base/values/domain.js";
 import {
   applySetting,
@@ -129,6 +130,7 @@ export class Program {
   /** The combinations of the actions, in the stage that has most. */
   readonly decisionCount: number;
   private readonly decisions: Decisions[] = [];
+  private readonly ends: Float64Array;
   private readonly joint = new Map<number, Float64Array[]>();
 
   private readonly equationsUnder: EquationsUnder;
@@ -168,6 +170,7 @@ export class Program {
     ].map(slotFrom);
     this.states = states.map((_, k) => k);
     this.actions = actions.map((_, k) => states.length + k);
+    this.ends = new Float64Array(2 * actions.length);
     this.timeSlot = states.length + actions.length;
     this.unknowns = unknowns.map((_, k) => this.slots.length - unknowns.length + k);
     this.stages = definition.stages ?? [{ name: "", states: this.states, actions: this.actions }];
@@ -250,6 +253,11 @@ export class Program {
   /** What solvers discount a step by. With durations, the rows hold the discount instead. */
   get stepDiscount(): number {
     return this.plan.lasting ? 1 : this.discount;
+  }
+
+  /** The grid states that `states where` reads. A value between their points may have a corner that does not exist. */
+  get cutGrids(): number[] {
+    return this.plan.existsReads.filter((slot) => this.slots[slot].grid);
   }
 
   /** Before `states where` takes any away. */
@@ -347,11 +355,40 @@ export class Program {
 
   /** Sets the actions of the point's stage to one of its decisions. */
   decide(x: Point, decision: number): void {
-    this.decisionsIn(x).assign(x, decision);
+    if (decision !== AS_SET) this.decisionsIn(x).assign(x, decision);
+    if (this.equations.continuous) this.holdActions(x);
   }
 
+  /** NaN if an action has a value that it cannot take there. */
   decisionAt(x: Point): number {
-    return this.decisionsIn(x).numberAt(x);
+    const decision = this.decisionsIn(x).numberAt(x);
+    if (!this.equations.continuous) return decision;
+    return this.strayAction(x) !== undefined ? NaN : decision >= 0 ? decision : AS_SET;
+  }
+
+  /** The low and the high end of each continuous action of the point's stage, in turn. */
+  endsAt(x: Point, ends: Float64Array = new Float64Array(2 * this.actions.length)): Float64Array {
+    this.equations.continuous?.steps[this.stages.length > 1 ? x[0] : 0].ends(x, ends);
+    return ends;
+  }
+
+  /** Moves each continuous action to within its ends. */
+  holdActions(x: Point): void {
+    const ends = this.endsAt(x, this.ends);
+    let k = 0;
+    for (const slot of this.stageAt(x).actions)
+      if (this.slots[slot].grid) x[slot] = Math.min(Math.max(x[slot], ends[k++]), ends[k++]);
+  }
+
+  /** The first action that has a value outside its set, or its ends. */
+  strayAction(x: Point): number | undefined {
+    const ends = this.endsAt(x, this.ends);
+    let k = -2;
+    return this.stageAt(x).actions.find((slot) => {
+      if (!this.slots[slot].grid) return this.slots[slot].domain.contains(x[slot]) !== 1;
+      k += 2;
+      return math.atMost(ends[k], x[slot]) !== 1 || math.atMost(x[slot], ends[k + 1]) !== 1;
+    });
   }
 
   /** The decisions worth trying at a point, in declared order. They include all that are allowed. */

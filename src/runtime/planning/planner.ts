@@ -1,10 +1,12 @@
 // Solves a model for the beliefs that are asked about, and for no more than those.
 import { PomdpSolver } from "../beliefs/solver.js";
+import { DEFAULT_ACCURACY } from "../continuous/adapt.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import { lumpedMdpFor, solveOnCounts } from "../lumping/solve.js";
 import { onlyCounts, requireListedCounts } from "../mdp/posterior.js";
 import { type CountingSolution, countingSolution } from "../counting/solution.js";
+import { isCollocated, solveContinuous } from "../continuous/solve.js";
 import type { Engine } from "../engines/backup.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode } from "../mdp/definition.js";
@@ -61,7 +63,9 @@ export class Planner {
   }
 
   get converged(): boolean {
-    return this.plans.all.every(({ plan }) => plan.converged);
+    const { accuracy = DEFAULT_ACCURACY } = this.settings;
+    const isFineEnough = (this.program.definition.listed?.error ?? 0) <= accuracy;
+    return isFineEnough && this.plans.all.every(({ plan }) => plan.converged);
   }
 
   get firstSolution(): Solution {
@@ -133,6 +137,7 @@ export class Planner {
   private async withFixedWeights(key: string, weights: Weights): Promise<Solution> {
     const { host, watch, isFirst, limits } = this;
     const program = this.program.at(weights);
+    if (isCollocated(program)) return solveContinuous(key, program, this.settings, watch);
     this.isFirst = false;
     const own = { ...this.settings, ...limits?.settingsFor(weights, ({ x }) => x) };
     const name = `weights ${key}`;

@@ -26,8 +26,18 @@ export function anySituation(program: Program, weights?: Weights): Situation {
 
 export function meanBounds(parts: [probability: number, bounded: Bounded][]): Bounded {
   const mean = (key: keyof Bounded): number =>
-    parts.reduce((sum, [probability, bounded]) => sum + probability * bounded[key], 0);
-  return { value: mean("value"), lower: mean("lower"), upper: mean("upper") };
+    parts.reduce((sum, [probability, bounded]) => sum + probability * bounded[key]!, 0);
+  const error = mean("error");
+  const bounded = { value: mean("value"), lower: mean("lower"), upper: mean("upper") };
+  return error >= 0 ? { ...bounded, error } : bounded;
+}
+
+/** Bounds that are proved for lists of mdpc's own choosing say nothing of the model, so an estimate replaces them. */
+function estimated<Own extends Bounded>({ definition }: Program, found: Own): Own {
+  const share = definition.listed?.error;
+  if (share === undefined) return found;
+  const { value, lower, upper } = found;
+  return { ...found, lower: NaN, upper: NaN, error: share * Math.abs(value) + (upper - lower) / 2 };
 }
 
 export async function solveModel(
@@ -58,19 +68,23 @@ export async function solveModel(
             manager.solutionAt({ weights }).answer(x, weights),
           ]),
         )
-      : (program.equations.constraints ? anyTableOf(strategy) : strategy.table)?.headline();
-  return { manager, main, strategy, headline };
+      : (
+          strategy.continuous ??
+          (program.equations.constraints ? anyTableOf(strategy) : strategy.table)
+        )?.headline();
+  return { manager, main, strategy, headline: headline && estimated(program, headline) };
 }
 
 export function answerAt({ manager }: SolvedModel, situation: Situation): Answer {
   const strategy: Solution | undefined = manager.solutionAt(situation);
-  return (
+  const answer = (
     strategy ??
     fail(
       "usage",
       "With fixed weights, a solution answers only for the weights that it was solved with. Give these as `beliefs` when solving.",
     )
   ).answer(situation.x, situation.weights);
+  return estimated(manager.program, answer);
 }
 
 /** Without beliefs or time. */

@@ -5,6 +5,7 @@ import { Pomdp } from "../beliefs/pomdp.js";
 import { GridSolution } from "../beliefs/solutions.js";
 import { trackingOf } from "../beliefs/tracking.js";
 import { revivedCounting } from "../counting/solution.js";
+import { ContinuousSolution } from "../continuous/solution.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import { deadEnd } from "../mdp/formulas.js";
@@ -60,6 +61,7 @@ function revived(
 ): Deciding {
   if (solution.method === "counting") return revivedCounting(program, mode, solution.counts);
   if (solution.method === "dynamic programming") return tabularOf(program, solution.data);
+  if (solution.method === "collocation") return new ContinuousSolution(program, solution.data);
   const tracking = trackingOf(program.beliefs, learns, program.weights);
   if (solution.method === "point-based")
     return new AlphaVectors(

@@ -1,6 +1,9 @@
 // The kinds of policy that can be simulated or evaluated.
 import type { LearningMode, Point } from "../mdp/definition.js";
 import { type Codes } from "../engines/backup.js";
+import { AS_SET } from "../../base/values/decision-code.js";
+import type { ContinuousData } from "../continuous/adapt.js";
+import { ContinuousSolution } from "../continuous/solution.js";
 import { allows, deadEnd } from "../mdp/formulas.js";
 import { type Lottery } from "../solving/lottery.js";
 import { calledPolicy, type PolicyFunction } from "./function.js";
@@ -32,16 +35,25 @@ export type PolicyData = {
     /** For a model with nothing to decide. */
     | { kind: "none" }
     | { kind: "optimal"; solution: SolutionData }
-    | { kind: "table"; numbering: Numbering; codes: Map<number, Codes>; lottery?: Lottery }
+    | { kind: "collocated"; solution: ContinuousData }
+    | {
+        kind: "table";
+        amounts?: Map<number, Float64Array>;
+        numbering: Numbering;
+        codes: Map<number, Codes>;
+        lottery?: Lottery;
+      }
   );
 
 /** The optimal policy of a planner who has planned for the start. */
 export function optimalPolicy(name: string, manager: Planner): PolicyData {
   const { program, mode } = manager;
   if (program.decisionCount === 1) return { name, kind: "none", mode };
-  return program.plan.beliefs || manager.counting
-    ? { name, kind: "managed", manager, mode }
-    : { name, kind: "optimal", solution: manager.firstSolution.table!.data };
+  if (program.plan.beliefs || manager.counting) return { name, kind: "managed", manager, mode };
+  const { table, continuous } = manager.firstSolution;
+  return continuous
+    ? { name, kind: "collocated", solution: continuous.data }
+    : { name, kind: "optimal", solution: table!.data };
 }
 
 /** As plain data, which can go to another thread. */
@@ -54,8 +66,19 @@ export function portable(policy: PolicyData): PolicyData {
 export function policyOf(program: Program, policy: PolicyData): Policy {
   if (policy.kind === "written") return writtenPolicy(program, policy.name);
   if (policy.kind === "function") return calledPolicy(program, policy.name, policy.decide);
+  if (policy.kind === "collocated") {
+    const solution = new ContinuousSolution(program, policy.solution);
+    return { decide: (x) => solution.decide(x), fault: (x) => deadEnd(program, x) };
+  }
   if (policy.kind === "table")
-    return tablePolicy(program, policy.name, policy.numbering, policy.codes, policy.lottery);
+    return tablePolicy(
+      program,
+      policy.name,
+      policy.numbering,
+      policy.codes,
+      policy.lottery,
+      policy.amounts,
+    );
   if (policy.kind === "found") return foundDecider(program, policy.found);
   if (policy.kind === "managed") return plannedPolicy(program, policy.manager);
   if (policy.kind === "plans") return portablePolicy(program, policy.plans);
@@ -80,7 +103,11 @@ export function inWorld(manager: Program, decider: Policy): Policy {
   return {
     chances: chances && ((x, weights) => chances(seen(x), weights)),
     tossesOnce,
-    decide: (x, weights) => decider.decide(seen(x), weights),
+    decide(x, weights) {
+      const decision = decider.decide(seen(x), weights);
+      if (decision === AS_SET) for (const slot of manager.actions) x[slot] = own[slot];
+      return decision;
+    },
     prepare: prepare && ((x, weights) => prepare(seen(x), weights)),
     fault: (x, weights) => decider.fault(seen(x), weights),
   };

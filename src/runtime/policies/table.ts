@@ -3,6 +3,8 @@ import type { Point } from "../mdp/definition.js";
 import { type Codes, STOPPED } from "../engines/backup.js";
 import { Fault } from "../mdp/fault.js";
 import { chancesBy, type Lottery } from "../solving/lottery.js";
+import { AS_SET } from "../../base/values/decision-code.js";
+import { spreadOver } from "../mdp/placing.js";
 import type { Program } from "../mdp/program.js";
 import type { Numbering } from "../mdp/numbering.js";
 import { StateSpace } from "../mdp/state-space.js";
@@ -36,13 +38,17 @@ function cornersAround(space: StateSpace, x: Point): number[] {
     .map(({ combination }) => space.indexOf(combination));
 }
 
-/** Between grid points, a table gives the decision of the nearest point whose decision is allowed here. */
+/**
+ * Between grid points, a table gives the decision of the nearest point whose decision is allowed here.
+ * `amounts` has each state's actions in full, of which the continuous ones follow straight lines between states.
+ */
 export function tablePolicy(
   program: Program,
   name: string,
   numbering: Numbering,
   byTime: Map<number, Codes>,
   lottery?: Lottery,
+  amounts?: Map<number, Float64Array>,
 ): Policy {
   const space = new StateSpace(program, numbering);
   const keyOf = (time: number): number => (byTime.has(time) ? time : ANY_TIME);
@@ -56,8 +62,37 @@ export function tablePolicy(
     );
   const isUsable = (x: Point, state: number, { equations } = program): boolean => {
     const code = codesAt(x)?.[state] ?? STOPPED;
-    if (code !== STOPPED) program.decide(x, code >> 1);
-    return code !== STOPPED && equations.allows(x) === 1;
+    if (code === STOPPED) return false;
+    program.decide(x, code >> 1);
+    if (amounts) {
+      x.set(actionsOf(x, state), program.states.length);
+      program.holdActions(x);
+    }
+    return equations.allows(x) === 1;
+  };
+  const actionsOf = (x: Point, state: number): Float64Array => {
+    const { length } = program.actions;
+    return amounts!.get(keyOf(x[program.timeSlot]))!.subarray(state * length, (state + 1) * length);
+  };
+  /** From a usable decision, which stays if the points around differ in a listed action or allow no blend. */
+  const blend = (x: Point, { equations }: Program): void => {
+    const { states, actions, slots } = program;
+    const blended = x.slice().fill(0, states.length, program.timeSlot);
+    const own = states.map((slot) => slots[slot]);
+    spreadOver(own, Array.from(x.subarray(0, states.length)), false, (combination, share) => {
+      const corner = x.slice();
+      program.assign(corner, states, combination);
+      const state = space.indexAt(corner);
+      const isDecided = (codesAt(x)?.[state] ?? STOPPED) !== STOPPED;
+      actions.forEach((slot, k) => {
+        const value = isDecided ? actionsOf(x, state)[k] : NaN;
+        if (slots[slot].grid) blended[slot] += share * value;
+        else blended[slot] = value === x[slot] && !Number.isNaN(blended[slot]) ? value : NaN;
+      });
+    });
+    if (actions.some((slot) => Number.isNaN(blended[slot]))) return;
+    program.holdActions(blended);
+    if (equations.allows(blended) === 1) x.set(blended);
   };
   return {
     chances: lottery && chancesBy(space, lottery, (time) => [keyOf(time), byTime.get(keyOf(time))]),
@@ -67,7 +102,10 @@ export function tablePolicy(
       const state = isUsable(x, first, believing)
         ? first
         : cornersAround(space, x).find((corner) => isUsable(x, corner, believing));
-      return state === undefined ? -1 : codesAt(x)![state] >> 1;
+      if (state === undefined) return -1;
+      if (!amounts) return codesAt(x)![state] >> 1;
+      blend(x, believing);
+      return AS_SET;
     },
     fault(x) {
       const hasRow = (codesAt(x)?.[nearest(x)] ?? STOPPED) !== STOPPED;

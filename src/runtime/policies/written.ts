@@ -32,9 +32,7 @@ export function writtenPolicy(base: Program, name: string, source = base): Polic
     fault(x, weights) {
       const program = base.writtenAt(weights);
       this.decide(x, weights);
-      const stray = program
-        .stageAt(x)
-        .actions.find((slot) => !slots[slot].domain.contains(x[slot]));
+      const stray = program.strayAction(x);
       if (stray === undefined) {
         allows(program, x);
         return new Fault(
@@ -56,12 +54,21 @@ export function writtenPolicy(base: Program, name: string, source = base): Polic
           `In the policy \`${name}\`, \`${action}\` is ${word}.`,
         );
       const value = domain.kind === "label" ? "a label" : shortNumber(x[stray]);
+      const position = program
+        .stageAt(x)
+        .actions.filter((slot) => slots[slot].grid)
+        .indexOf(stray);
+      const ends = program.endsAt(x).subarray(2 * position, 2 * position + 2);
+      const allowed =
+        position < 0
+          ? `in ${domain.describe()}`
+          : `within ${Array.from(ends, shortNumber).join("..")}`;
       return new Fault(
         program,
         site,
         x,
         "outside-set",
-        `The policy \`${name}\` sets \`${action}\` to ${value}, which is not in ${domain.describe()}.`,
+        `The policy \`${name}\` sets \`${action}\` to ${value}, which is not ${allowed}.`,
       );
     },
   };

@@ -1,5 +1,6 @@
 // What a simulated step takes, in the counted seconds of `solving/work.ts`.
 import { RATES, SECOND } from "../cost/rates.js";
+import { ContinuousSolution } from "../continuous/solution.js";
 import type { Program } from "../mdp/program.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { FoundPolicy } from "../policies/found/found.js";
@@ -21,6 +22,8 @@ export function stepWork({ manager, world, policies }: Trial, tracks: boolean): 
   const stepping = world.plan.stepCost / SECOND;
   const deciding = (policy: PolicyData): number => {
     if (policy.kind === "managed") return decidingWork(policy.manager.firstSolution, isBetween);
+    if (policy.kind === "collocated")
+      return decidingWork(new ContinuousSolution(manager, policy.solution), true);
     if (policy.kind === "found") return stepping * stepsTried(world, policy.found);
     return policy.kind === "optimal" && isBetween
       ? decidingWork(tabularOf(manager, policy.solution), true)

@@ -3,6 +3,8 @@ import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { AlphaVectors, VectorData } from "../beliefs/alpha-vectors.js";
 import type { BeliefMdp } from "../beliefs/belief-mdp.js";
 import type { PortableCounts } from "../counting/solution.js";
+import type { ContinuousData } from "../continuous/adapt.js";
+import type { ContinuousSolution } from "../continuous/solution.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
@@ -14,6 +16,16 @@ export interface Bounded {
   value: number;
   lower: number;
   upper: number;
+  /** Where it is only estimated, and the bounds are NaN. */
+  error?: number;
+}
+
+/** The bounds, or for want of them the estimated error either way. */
+export function rangeOf(bounded: Bounded): Bounded {
+  const { value, error } = bounded;
+  return error === undefined
+    ? bounded
+    : { value, lower: value - error, upper: value + error, error };
 }
 
 export interface Answer<State = Witness, Action = Witness> extends Bounded {
@@ -33,6 +45,7 @@ export interface Answer<State = Witness, Action = Witness> extends Bounded {
 export type PortableSolution =
   | { method: "dynamic programming" | "belief grid"; data: SolutionData }
   | { method: "counting"; counts: PortableCounts }
+  | { method: "collocation"; data: ContinuousData }
   | { method: "point-based"; vectors: VectorData };
 
 /** Where a method is given no `weights`, it takes those that the solution was made for. */
@@ -47,12 +60,13 @@ export interface Solution {
   readonly sweeps: number;
   /** The states that are seen. */
   readonly space: StateSpace;
-  /** The values are held in one of three forms: by state, by state and belief, or as α-vectors. */
+  /** The values are held in one of four forms: by state, by state and belief, as α-vectors, or on a mesh. */
   readonly table?: TabularSolution;
   readonly grid?: { mdp: BeliefMdp; table: TabularSolution };
   readonly vectors?: AlphaVectors;
   /** A solution for counts has none of those. This is what it took, in the seconds of the cost model. */
   readonly work?: number;
+  readonly continuous?: ContinuousSolution;
   /** The best decision at a point where the process goes on. */
   decide(x: Point, weights?: Weights): number;
   /** Under `subject to`, all that it may decide there. One toss may settle a whole run. */

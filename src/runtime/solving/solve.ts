@@ -28,6 +28,8 @@ const ALWAYS_KEPT = 4e6;
 export interface SolveSettings
   extends EngineOptions, Asking, Pick<StateOptions, "reachedOnly" | "world"> {
   tolerance?: number;
+  /** With `within`, the largest estimated error, as a share of a value. */
+  accuracy?: number;
   /** Under a horizon, the times to answer for besides 0: some, all, or all for following the policy. */
   times?: number[] | "all" | "policy";
   /** Whether to keep the policy at every time besides, where that takes little memory. */

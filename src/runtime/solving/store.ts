@@ -1,4 +1,5 @@
 // The plans that a manager has made for one model, so that another need not make them again.
+import type { ContinuousData } from "../continuous/adapt.js";
 import type { Goal, PointBased, Root } from "../beliefs/point-based.js";
 import type { PointBasedProgress } from "../beliefs/progress.js";
 import type { StoredLattice } from "../counting/lattice.js";
@@ -19,6 +20,8 @@ export interface StoredPlan {
   learnt?: PointBasedProgress;
   /** Or where they are for all counts. */
   counted?: StoredLattice;
+  /** Or for a model with `within`. */
+  continuous?: ContinuousData;
 }
 
 export interface Contents {
@@ -58,6 +61,12 @@ export class Store {
 
   has(key: string): boolean {
     return this.contents.plans.has(key);
+  }
+
+  /** For a plan that was made without the store's help. */
+  keep(key: string, plan: StoredPlan): void {
+    this.counts.made++;
+    if (this.checkpoints) this.contents.plans.set(key, plan);
   }
 
   private bookmark(key: string): Bookmark | undefined {

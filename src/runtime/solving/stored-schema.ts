@@ -1,6 +1,11 @@
 // The plans of a saved solution, in format 1. Keys are the program's names, and strings are the file's.
 // Users keep these files, so no string here may change, nor what its field means; a new field is optional.
 import { listOf, mapOf, optional, recordOf, verbatim } from "../../base/values/schema.js";
+import type { ContinuousData } from "../continuous/adapt.js";
+import type { AxisData } from "../continuous/axis.js";
+import type { Goal } from "../continuous/bellman.js";
+import type { Layer } from "../continuous/collocation.js";
+import type { MeshData } from "../continuous/mesh.js";
 import type { PointBasedProgress } from "../beliefs/progress.js";
 import type { StoredLattice } from "../counting/lattice.js";
 import type { Numbering } from "../mdp/numbering.js";
@@ -75,6 +80,30 @@ const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   depth: "depth",
 });
 
+const AXES = listOf(recordOf<AxisData>({ slot: "slot", knots: "knots", stencils: "stencils" }));
+
+const COLLOCATED = recordOf<ContinuousData>({
+  mesh: [
+    "mesh",
+    recordOf<MeshData>({ states: ["states", AXES], inputs: ["inputs", listOf(optional(AXES))] }),
+  ],
+  order: "order",
+  gain: "gain",
+  isRugged: "rugged",
+  layers: ["layers", listOf(recordOf<Layer>({ values: "values", decisions: "decisions" }))],
+  misses: "misses",
+  errors: "errors",
+  accuracy: "accuracy",
+  goal: [
+    "goal",
+    recordOf<Goal>({ reward: "reward", sign: "sign", discount: "discount", leak: "leak" }),
+  ],
+  leastError: "leastError",
+  converged: "converged",
+  sweeps: "sweeps",
+  work: "work",
+});
+
 const LAYER = recordOf<StoredLattice["layers"][number] & object>({
   count: "count",
   coordinates: "coordinates",
@@ -100,6 +129,7 @@ export const PLANS = mapOf<string, StoredPlan>(
   recordOf<StoredPlan>({
     tolerance: "tolerance",
     solution: ["solution", optional(SOLUTION)],
+    continuous: ["continuous", optional(COLLOCATED)],
     learnt: ["learnt", optional(ALPHA_VECTORS)],
     counted: ["counted", optional(LATTICE)],
   }),

@@ -16,7 +16,9 @@ function backupWork({ program, space }: TabularSolution): number {
 }
 
 /** For one Bellman backup, which finds a decision that is not stored. */
-export function decidingWork({ table, program, space }: Solution, isBetween: boolean): number {
+export function decidingWork(solution: Solution, isBetween: boolean): number {
+  if (solution.continuous) return solution.continuous.decidingCost / SECOND;
+  const { table, program, space } = solution;
   if (table) return backupWork(table.lumped ?? table);
   const signal = isBetween ? RATES.signal.between : RATES.signal.atState;
   const row = RATES.pair + signal * outcomesOf(program) * program.beliefs.size;
@@ -26,6 +28,7 @@ export function decidingWork({ table, program, space }: Solution, isBetween: boo
 /** What it took to find this solution, on an engine that was running already. */
 export function solvingWork(solution: Solution): number {
   if (solution.work !== undefined) return solution.work;
+  if (solution.continuous) return solution.continuous.data.work;
   if (solution.vectors) return solution.vectors.work / SECOND;
   const table = anyTableOf(solution)!;
   const { program, space, data } = table.lumped ?? table;

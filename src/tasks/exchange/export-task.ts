@@ -35,6 +35,8 @@ export interface ExportOutcome extends TaskOutcome<ExportResult> {
 }
 
 /** The first format of an extension is the one that it stands for. */
+/** The lists of a model with `within` stay within this many pairs of a state and a decision, so that a file stays small. */
+const MOST_PAIRS = 1e5;
 const EXTENSIONS: Record<Format, string> = {
   npz: ".npz",
   mat: ".mat",
@@ -78,7 +80,7 @@ async function exportTo(session: Session, options: ExportOptions): Promise<Expor
   const format = formatOf(options, session.context.disk);
   const stem = options.output.replace(/\.tra$/i, "");
   const output = format === "prism" ? `${stem}.tra` : options.output;
-  const { program } = await session.compile();
+  const { program } = await session.compileToSolve({}, { always: true, mostPairs: MOST_PAIRS });
   const main = session.create(output);
   const {
     process,

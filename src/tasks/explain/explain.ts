@@ -9,6 +9,8 @@ import {
   stopAt,
   terminalReward,
 } from "../../runtime/mdp/formulas.js";
+import { AS_SET } from "../../base/values/decision-code.js";
+import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import {
@@ -65,6 +67,7 @@ export interface Explanation {
   value: number | null;
   lower: number | null;
   upper: number | null;
+  error?: number;
   tied: boolean;
   /** The parts of a total's value. */
   now?: number;
@@ -82,7 +85,9 @@ export interface Known {
   /** The solver's. */
   answer?: Answer;
   /** Another policy, and what it decides. */
-  policy?: { name: string; isRandomised?: boolean; decide(): Promise<number> };
+  policy?: { name: string; isRandomised?: boolean; decide(x: Point): Promise<number> };
+  /** Of a point's decision, where the answer cannot list them all. */
+  lossOf?(x: Point): number;
   /** For want of an answer: the worth of each of these decisions under that policy. */
   rollOut?(decisions: number[]): Promise<{ rollouts: Rollouts; rolled: Rolled[] }>;
 }
@@ -109,7 +114,7 @@ export async function explainAt(
   compiled: Compiled,
   base: Program,
   situation: Situation,
-  { answer, policy, rollOut }: Known,
+  { answer, policy, lossOf, rollOut }: Known,
 ): Promise<Explanation> {
   const program = base.at(situation.weights);
   const { definition, criterion, timeSlot, sign } = program;
@@ -137,17 +142,30 @@ export async function explainAt(
     return { ...about, ended: { stop: quoted, rewards: Object.fromEntries(terminals) } };
   }
 
-  const own = await policy?.decide();
+  // A decision between the members of a continuous action has no number, so it gets one of its own here.
+  const unlisted = new Map<string, number>();
+  const numberOf = (point: Point): number => {
+    const decision = program.decisionAt(point);
+    if (decision !== AS_SET) return decision;
+    const key = program.actions.map((slot) => point[slot]).join();
+    return unlisted.get(key) ?? unlisted.set(key, -1 - unlisted.size).get(key)!;
+  };
+  const take = (action: Witness): Point => {
+    for (const slot of program.stageAt(x).actions)
+      x[slot] = program.slots[slot].domain.read(action[program.slots[slot].name]);
+    return x;
+  };
+  const decided = await policy?.decide(x);
+  if (decided !== undefined) program.decide(x, decided);
+  const own = decided === undefined ? undefined : numberOf(x);
+  const ownChoice = { action: program.show(x, program.actions), loss: lossOf?.(x) ?? null };
 
-  const { allowed, forbidden } = decisionsAt(compiled, program, x, own);
+  const { allowed, forbidden } = decisionsAt(compiled, program, x, Math.max(0, own ?? 0));
   const choices = new Map<number, Choice>(
-    answer?.choices.map((choice) => {
-      for (const slot of program.stageAt(x).actions)
-        x[slot] = program.slots[slot].domain.read(choice.action[program.slots[slot].name]);
-      return [program.decisionAt(x), { ...choice }];
-    }) ??
+    answer?.choices.map((choice) => [numberOf(take(choice.action)), { ...choice }]) ??
       allowed.map((decision) => [decision, { action: actionAt(program, x, decision), loss: null }]),
   );
+  if (own !== undefined && !choices.has(own)) choices.set(own, ownChoice);
   if (choices.size === 0) throw deadEnd(program, x);
   const isBest = ({ action }: Choice): boolean =>
     Object.keys(action).every((name) => action[name] === answer?.action?.[name]);
@@ -169,7 +187,7 @@ export async function explainAt(
 
   const objective = definition.rewards[definition.objective?.reward ?? -1];
   for (const decision of detailed) {
-    program.decide(x, decision);
+    take(choices.get(decision)!.action);
     const choice = Object.assign(choices.get(decision)!, stepOf(program, { x, weights }));
     if (answer)
       choice.now =

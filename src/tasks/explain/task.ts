@@ -121,15 +121,17 @@ async function explainStates(
   let converged = (solved?.manager.converged ?? true) && trials.every((trial) => trial.solved);
   const explained: Explained[] = [];
   for (const [k, situation] of asked.entries()) {
-    const [trial, x] = [trials[k], situation.x.slice()];
+    const trial = trials[k];
     const known: Known = { answer: solved && answerAt(solved, situation) };
+    const best = solved?.manager.solutionAt(situation).continuous;
+    known.lossOf = best && ((x) => best.lossOf(x));
     if (trial) {
       const decider = policyOf(program, trial.policies[0]);
 
       known.policy = {
         name: typeof given === "string" ? given : trial.policies[0].name,
         isRandomised: decider.chances && true,
-        decide: () => decisionOf(decider, x, situation.weights),
+        decide: (x) => decisionOf(decider, x, situation.weights),
       };
     }
     if (trial && !solved && program.definition.objective)
@@ -145,7 +147,7 @@ async function explainStates(
       where: solved?.where ?? "",
       asWritten: solved && checkedAt(solved.check, situation, {}).asWritten,
       beliefs: program.plan.beliefs && beliefText(program, situation.weights),
-      descriptions: descriptionsAt(compiled, program.stages.indexOf(program.stageAt(x))),
+      descriptions: descriptionsAt(compiled, program.stages.indexOf(program.stageAt(situation.x))),
     });
   }
   return {
@@ -167,7 +169,7 @@ async function explainOr<Other>(
       "usage",
       `\`explain\` takes one ${option("policy")}. \`evaluate\` and \`simulate\` compare several.`,
     );
-  const compiled = await session.compile();
+  const compiled = await session.compileToSolve();
   const { program, model } = compiled;
   const { weights, now, warnings: diagnostics } = await beliefsFrom(session, program, options);
   const asked = situationsAsked(program, options.at, weights, now);

@@ -72,7 +72,7 @@ function rankingRows(program: Program, ranked: Ranked[], columns: RankColumns): 
 }
 
 async function rankRecords(session: Session, options: RankOptions): Promise<RankOutcome> {
-  const { program, model } = await session.compile();
+  const { program, model } = await session.compileToSolve();
   requireSupport(program, "rank");
   const records = await recordsFrom(session, program, options, new Map(options.at?.flat()));
   const out = session.createTable(options.out);

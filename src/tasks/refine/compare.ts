@@ -2,6 +2,7 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { evaluate } from "../../runtime/evaluation/evaluate.js";
 import type { Host } from "../../runtime/context/host.js";
+import { rangeOf } from "../../runtime/solving/solution.js";
 import { seenState, type Situation } from "../../runtime/mdp/situation.js";
 import { type PolicyData } from "../../runtime/policies/policies.js";
 import { ANY_TIME } from "../../runtime/policies/table.js";
@@ -36,18 +37,20 @@ export interface Comparison {
 
 /** 0 where the bounds cannot tell the two apart. */
 export function moveBetween(before: Bounded, after: Bounded): number {
-  return after.lower > before.upper || after.upper < before.lower ? after.value - before.value : 0;
+  const [was, is] = [before, after].map(rangeOf);
+  return is.lower > was.upper || is.upper < was.lower ? after.value - before.value : 0;
 }
 
 function valueAt(strategy: Solution, situation: Situation): Bounded {
   const { table } = strategy;
+  if (strategy.continuous) return strategy.continuous.valueAt(situation.x.slice());
   if (!table) return strategy.answer(situation.x, situation.weights);
   return table.storedBounds(table.space.indexAt(situation.x), 0);
 }
 
-/** In counted seconds. Only a strategy of α-vectors stores no decisions, and must work out each. */
+/** In counted seconds. α-vectors and collocation store no decisions, so each must be worked out. */
 export function comparingWork({ strategy }: SolvedModel): number {
-  if (!strategy.vectors) return 0;
+  if (!strategy.vectors && !strategy.continuous) return 0;
   return 2 * Math.min(strategy.space.size, MOST.states) * decidingWork(strategy, false);
 }
 
@@ -80,11 +83,17 @@ export async function compare(
       : 0;
     if (Math.abs(move) > Math.abs(largestMove)) largestMove = move;
     const decision = coarse.strategy.decide(before.x, before.weights);
-    if (!decides || decision === fine.strategy.decide(after.x, after.weights)) continue;
+    if (!decides) continue;
     const from = actionAt(program, before.x, decision);
-    const { action, choices, lower, upper } = fine.strategy.answer(after.x, after.weights);
+    const isFrom = (action: Witness): boolean => JSON.stringify(action) === JSON.stringify(from);
+    const finer = fine.strategy.decide(after.x, after.weights);
+    if (isFrom(actionAt(fine.manager.program, after.x, finer))) continue;
+    const answer = fine.strategy.answer(after.x, after.weights);
+    const { action, choices } = answer;
+    const { lower, upper } = rangeOf(answer);
     const loss =
-      choices.find((choice) => JSON.stringify(choice.action) === JSON.stringify(from))?.loss ??
+      fine.strategy.continuous?.lossOf(before.x) ??
+      choices.find((choice) => isFrom(choice.action))?.loss ??
       null;
     if (loss === null || loss > upper - lower)
       changes.push({ state: seenState(program, before.x), from, to: action!, loss });
@@ -122,6 +131,8 @@ export async function tableLoss(
     times.map((time) => [criterion === "horizon" ? time : ANY_TIME, frames.get(time)!.codes!]),
   );
   const policy: PolicyData = { name: "The table", kind: "table", mode: "none", numbering, codes };
+  // Where the finer model lists more decisions, the table's numbers are not its numbers.
+  if (world.decisionCount !== program.decisionCount) return undefined;
 
   const trial = {
     manager: program,

@@ -1,6 +1,7 @@
-// What can be made finer: each grid, each draw's rule, and a grid of beliefs.
+// What can be made finer: each grid, each evenly listed action, each draw's rule, and a grid of beliefs.
 import type { Span } from "../../base/diagnostics/source.js";
-import type { Model } from "../../compiler/model/model.js";
+import { declarationsOf } from "../../compiler/model/symbols.js";
+import type { Compiled } from "../../compiler/pipeline.js";
 import { finerCount } from "../../compiler/model/unroll-distributions.js";
 import { ruledDraws } from "../../compiler/plan/rules.js";
 import { splitName } from "../../base/values/domain.js";
@@ -16,9 +17,14 @@ export interface Knob {
 }
 
 /** The elements of an indexed declaration are one knob. */
-export function knobsOf(model: Model): Knob[] {
-  const grids = model.states
-    .filter(({ grid, domain }) => grid && domain.size > 1)
+export function knobsOf({ model, unroller }: Compiled): Knob[] {
+  // A bare range of whole numbers counts things, but one with a spacing stands for all numbers between.
+  const spaced = declarationsOf(unroller!.loaded, "action")
+    .filter(({ set }) => set.kind === "range" && (set.by ?? set.points))
+    .map(({ name }) => name.span);
+  const grids = [...model.states, ...model.actions]
+    .filter(({ grid, within, span }) => (grid && !within) || spaced.includes(span))
+    .filter(({ domain }) => domain.size > 1)
     .map(({ name, span, domain: { size }, unseen }): Knob => {
       return { name, change: `${size} to ${2 * size - 1} points`, span, isUnseen: unseen };
     });

@@ -110,8 +110,8 @@ class Refiner {
         return skipped(
           `It would take about ${Number(seconds.toPrecision(2))} s of work, and ${Math.round(left)} s of ${Math.round(this.budget)} s were left. ${advice}`,
         );
-      const { tolerance, threads, engine } = settings;
-      const plain = { tolerance, threads, engine, times: [] };
+      const { accuracy, tolerance, threads, engine } = settings;
+      const plain = { accuracy, tolerance, threads, engine, times: [] };
       const fine = await solveModel(program, [], settings.weights, host, plain, watch);
       this.spent += solvingWork(fine.strategy) + comparing;
       if (!fine.manager.converged)
@@ -158,7 +158,7 @@ export async function refine(
   const { strategy, headline } = solved;
   const points = strategy.grid && strategy.grid.mdp.simplex.steps + 1;
   const knobs: Knob[] = [
-    ...knobsOf(compiled.model),
+    ...knobsOf(compiled),
     ...(points ? [{ name: "beliefs", change: `${points} to ${2 * points - 1} points` }] : []),
   ];
   const refiner = new Refiner(compiled, solved, host, settings, watch);

@@ -62,7 +62,7 @@ export async function findingsOf(
   options: ReportOptions,
   onRead: () => void,
 ): Promise<Findings> {
-  const compiled = await session.compile();
+  const compiled = await session.compileToSolve();
   const { program } = compiled;
   const { weights, now, warnings } = await beliefsFrom(session, program, options);
   const asked = situationsAsked(program, options.at, weights, now);

@@ -3,7 +3,7 @@
 // of the choice's region, where a requirement that is linear or monotone fails first.
 import { Streams } from "../../runtime/context/random.js";
 import { choiceAt, type Lists } from "./list.js";
-import type { Problem } from "./problem.js";
+import type { Setting } from "./problem.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 
 const WALKS = 600;
@@ -34,7 +34,7 @@ function furthest(from: Situation, to: Situation, holds: (at: Situation) => bool
 }
 
 /** The rules must give allowed decisions in all the `known` situations. */
-export function straysBetween(problem: Problem, lists: Lists, known: Situation[]): Situation[] {
+export function straysBetween(problem: Setting, lists: Lists, known: Situation[]): Situation[] {
   const { program } = problem;
   const { slots, plan, beliefs } = program;
   const goesOn = ({ x, weights }: Situation): boolean =>

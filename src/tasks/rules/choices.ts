@@ -145,7 +145,22 @@ function amounts(domain: Domain, features: Feature[], examples: Example[]): Choi
       choice: amount(domain, `${key} * ${text}`, (x, weights) => key * read(x, weights)),
     })),
   );
-  return [levels, shares].flatMap((found) =>
+  // Where the action is itself a share, leaving a level is one minus the level over the stock.
+  const left = (domain.high <= 1 && low >= 0 ? numbers : []).flatMap(({ text, read }) =>
+    commonest(between, ({ x, weights, best }) =>
+      Number(((1 - domain.at(best) - step / 2) * read(x, weights)).toPrecision(2)),
+    )
+      .filter(({ key }) => key > 0)
+      .map(({ key, weight }) => ({
+        weight,
+        choice: amount(
+          domain,
+          `1 - ${key} / max(${text}, ${key})`,
+          (x, weights) => 1 - key / Math.max(read(x, weights), key),
+        ),
+      })),
+  );
+  return [levels, shares, left].flatMap((found) =>
     found
       .sort((a, b) => b.weight - a.weight)
       .slice(0, MOST.formulas)

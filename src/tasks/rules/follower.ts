@@ -22,17 +22,25 @@ export interface Judged {
   value?: number;
   /** Over the states at time 0. */
   meanLoss: number;
-  worst: { loss: number; state: number; time: number };
+  worst: { loss: number; at: Situation };
   /** The widest that a loss may be off. */
   error: number;
   converged: boolean;
 }
 
+export interface Judge {
+  /** Roughly, in multiply-adds, for judging one set of rules. */
+  readonly work: number;
+  /** States in which the rules last judged gave no allowed decision. */
+  readonly strays: Situation[];
+  judge(lists: Lists): Promise<Judged | undefined>;
+  visits?: Follower["visits"];
+}
+
 /** The rules give no allowed decision in some states. */
 class Astray extends Error {}
 
-export class Follower {
-  /** States in which the rules last judged gave no allowed decision. */
+export class Follower implements Judge {
   strays: Situation[] = [];
   private loaded?: { lists: Lists; phase: string; chain: PolicyChain; backup?: Backup };
 
@@ -47,7 +55,6 @@ export class Follower {
     return this.engine.size + this.engine.sweepCost * this.engine.productShare;
   }
 
-  /** Roughly, in multiply-adds, for judging one set of rules. */
   get work(): number {
     const { size, sweepCost, space } = this.engine;
     const { criterion, horizon, plan } = space.program;
@@ -119,7 +126,7 @@ export class Follower {
     const { program, size } = engine.space;
     const judged: Judged = {
       meanLoss: 0,
-      worst: { loss: -Infinity, state: 0, time: 0 },
+      worst: { loss: -Infinity, at: problem.situationAt(0, 0) },
       error: solution.data.below + solution.data.above,
       converged: true,
     };
@@ -130,7 +137,8 @@ export class Follower {
         if (!Number.isFinite(best)) continue;
         const loss = best - valueAt(state);
         judged.meanLoss += loss / size;
-        if (loss > judged.worst.loss + judged.error / 100) judged.worst = { loss, state, time };
+        if (loss > judged.worst.loss + judged.error / 100)
+          judged.worst = { loss, at: problem.situationAt(state, time) };
       }
     };
     const isFinite = program.criterion === "horizon";

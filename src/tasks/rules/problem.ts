@@ -13,6 +13,7 @@ import type { TabularSolution } from "../../runtime/solving/tabular.js";
 
 /** Whether it has a value and a decision for every state at every time. */
 export function isWhole({ strategy }: SolvedModel): boolean {
+  if (strategy.continuous) return true;
   const table = anyTableOf(strategy);
   if (!table) return false;
   const { program, data } = table.lumped ?? table;
@@ -24,17 +25,16 @@ export function isWhole({ strategy }: SolvedModel): boolean {
   );
 }
 
-export class Problem {
+/** The model as rules see it. */
+export class Setting {
   /** The model's own. */
   readonly program: Program;
-  readonly solution: TabularSolution;
   readonly starts: (Situation & { probability: number })[];
-  private readonly grid?: BeliefMdp;
-  private readonly weights: Weights;
+  protected readonly grid?: BeliefMdp;
+  readonly weights: Weights;
 
   constructor({ manager, main, strategy }: SolvedModel, weights?: Weights) {
     this.program = manager.program;
-    this.solution = anyTableOf(strategy)!;
     this.grid = strategy.grid?.mdp;
     this.weights = main.weights;
     // A start that tells of an unknown leads to other weights than those that were planned for.
@@ -43,21 +43,6 @@ export class Problem {
       !manager.learnsActively &&
       this.program.beliefs.cases.hypotheses.length > 1;
     this.starts = isTold ? [] : startsOf(this.program, weights);
-  }
-
-  /** The model's own situation at one of the problem's points. Its point is `x`, or else is written into `room`. */
-  situationOf(x: Point, room?: Point): Situation {
-    return this.grid?.situationAt(x, room) ?? { x, weights: this.weights };
-  }
-
-  pointOf(situation: Situation): Point {
-    return this.grid?.pointOf(situation) ?? situation.x.slice();
-  }
-
-  situationAt(state: number, time: number): Situation {
-    const x = this.solution.program.point(time);
-    this.solution.space.assign(x, state);
-    return this.situationOf(x);
   }
 
   stageOf(x: Point): number {
@@ -84,5 +69,29 @@ export class Problem {
       ...(program.criterion === "horizon" && { time: x[program.timeSlot] }),
       ...Object.fromEntries(beliefs.map(({ name, read }) => [name, read(weights)])),
     };
+  }
+}
+
+export class Problem extends Setting {
+  readonly solution: TabularSolution;
+
+  constructor(solved: SolvedModel, weights?: Weights) {
+    super(solved, weights);
+    this.solution = anyTableOf(solved.strategy)!;
+  }
+
+  /** The model's own situation at one of the problem's points. Its point is `x`, or else is written into `room`. */
+  situationOf(x: Point, room?: Point): Situation {
+    return this.grid?.situationAt(x, room) ?? { x, weights: this.weights };
+  }
+
+  pointOf(situation: Situation): Point {
+    return this.grid?.pointOf(situation) ?? situation.x.slice();
+  }
+
+  situationAt(state: number, time: number): Situation {
+    const x = this.solution.program.point(time);
+    this.solution.space.assign(x, state);
+    return this.situationOf(x);
   }
 }

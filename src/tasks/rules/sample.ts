@@ -12,9 +12,9 @@ import { choicesAt, MOST_DECISIONS } from "./choices.js";
 import { type Column, columnsOf } from "./cuts.js";
 import { featuresIn } from "./features.js";
 import { Fitter } from "./fit.js";
-import type { Follower } from "./follower.js";
+import type { Follower, Judge } from "./follower.js";
 import type { Choice, Feature, Lists } from "./list.js";
-import type { Problem } from "./problem.js";
+import type { Problem, Setting } from "./problem.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 
 /** How many states to draw, and how many outcomes their decisions may have in all. */
@@ -25,7 +25,7 @@ const MOST_STARTS = 200;
 /** A decision that lowers the long run does so for about as many steps as visits are counted for. */
 const LONG_RUN = 400;
 
-interface Row extends Situation {
+export interface Row extends Situation {
   /** How much it counts; 0 for one that only shows what is allowed. */
   weight: number;
   /** Of the losses here. */
@@ -34,9 +34,13 @@ interface Row extends Situation {
   drawn?: { state: number; chance: number };
 }
 
-interface Table {
+/** What one stage's rules may ask about, and prescribe. */
+interface Offer {
   features: Feature[];
   choices: Choice[];
+}
+
+interface Table extends Offer {
   rows: Row[];
   /** By feature or choice, then by row. A choice that is not allowed has an infinite loss. */
   values: number[][];
@@ -87,84 +91,90 @@ async function drawRows(problem: Problem, follower: Follower): Promise<Row[]> {
   ];
 }
 
-export class Sample {
-  private constructor(
-    private readonly problem: Problem,
-    private readonly tables: Table[],
-  ) {}
+/** By decision, for those that some choice takes. */
+function lossesAt(problem: Problem, choices: Choice[], row: Row): Map<number, number> {
+  const { solution, program } = problem;
+  if (choices.length === 1) return new Map();
+  const x = problem.pointOf(row);
 
-  static async of(
-    compiled: Compiled,
-    problem: Problem,
-    follower: Follower,
-    watch: Watch,
-  ): Promise<Sample> {
-    const { program, solution } = problem;
-    const rows = await drawRows(problem, follower);
-    const tables = program.stages.map((_, stage): Table => {
-      const point = program.point();
-      if (program.definition.stages) point[0] = stage;
-      const features = featuresIn(compiled, program, stage);
-      const examples = rows
-        .filter(({ x }) => problem.stageOf(x) === stage)
-        .map((row) => ({ ...row, best: solution.decide(problem.pointOf(row)) }));
-      const choices = choicesAt(program, point, features, examples);
-      return {
-        features,
-        choices,
-        rows: [],
-        values: features.map(() => []),
-        losses: choices.map(() => []),
-      };
-    });
-    const sample = new Sample(problem, tables);
-    for (const [k, row] of rows.entries()) {
-      await watch.proceed("Weighing decisions", k / rows.length);
-      sample.add(row, sample.lossesAt(row));
-    }
-    return sample;
+  const wanted = new Set(choices.map((choice) => choice.decide(row.x, row.weights)));
+  const best = solution.decide(x);
+  const options = solution.options(x, (decision) => decision === best || wanted.has(decision));
+  const chosen = options.find(({ decision }) => decision === best)!;
+  // Where even the best total is infinite, no decision loses anything.
+  if (!Number.isFinite(chosen.q)) return new Map();
+  const { below, above } = solution.data;
+  // Without a discount a tie may put the reward off for ever, so the solver's own pick is favoured.
+  const least = program.criterion === "total" ? 1e-6 * Math.abs(chosen.q) : 0;
+  return new Map(
+    options.map(({ decision, q, gain }) => {
+      const loss =
+        Math.max(0, chosen.q - q) + LONG_RUN * Math.max(0, chosen.gain - gain - below - above);
+      return [decision, decision === best ? 0 : Math.max(least, loss)];
+    }),
+  );
+}
+
+export async function sampleOf(
+  compiled: Compiled,
+  problem: Problem,
+  follower: Follower,
+  watch: Watch,
+): Promise<Sample> {
+  const { program, solution } = problem;
+  const rows = await drawRows(problem, follower);
+  const offers = program.stages.map((_, stage): Offer => {
+    const point = program.point();
+    if (program.definition.stages) point[0] = stage;
+    const features = featuresIn(compiled, program, stage);
+    const examples = rows
+      .filter(({ x }) => problem.stageOf(x) === stage)
+      .map((row) => ({ ...row, best: solution.decide(problem.pointOf(row)) }));
+    return { features, choices: choicesAt(program, point, features, examples) };
+  });
+  const sample = new Sample(problem, offers);
+  for (const [k, row] of rows.entries()) {
+    await watch.proceed("Weighing decisions", k / rows.length);
+    const losses = lossesAt(problem, offers[problem.stageOf(row.x)].choices, row);
+    sample.add(row, (decision) => losses.get(decision) ?? 0);
+  }
+  return sample;
+}
+
+export class Sample {
+  private readonly tables: Table[];
+
+  /** `offers` are by stage. */
+  constructor(
+    private readonly problem: Setting,
+    offers: Offer[],
+  ) {
+    this.tables = offers.map(({ features, choices }) => ({
+      features,
+      choices,
+      rows: [],
+      values: features.map(() => []),
+      losses: choices.map(() => []),
+    }));
   }
 
   get situations(): Situation[] {
     return this.tables.flatMap(({ rows }) => rows);
   }
 
-  /** By decision, for those that some choice takes. */
-  private lossesAt(row: Row): Map<number, number> {
-    const { problem } = this;
-    const { solution, program } = problem;
-    const { choices } = this.tables[problem.stageOf(row.x)];
-    if (choices.length === 1) return new Map();
-    const x = problem.pointOf(row);
-
-    const wanted = new Set(choices.map((choice) => choice.decide(row.x, row.weights)));
-    const best = solution.decide(x);
-    const options = solution.options(x, (decision) => decision === best || wanted.has(decision));
-    const chosen = options.find(({ decision }) => decision === best)!;
-    // Where even the best total is infinite, no decision loses anything.
-    if (!Number.isFinite(chosen.q)) return new Map();
-    const { below, above } = solution.data;
-    // Without a discount a tie may put the reward off for ever, so the solver's own pick is favoured.
-    const least = program.criterion === "total" ? 1e-6 * Math.abs(chosen.q) : 0;
-    return new Map(
-      options.map(({ decision, q, gain }) => {
-        const loss =
-          Math.max(0, chosen.q - q) + LONG_RUN * Math.max(0, chosen.gain - gain - below - above);
-        return [decision, decision === best ? 0 : Math.max(least, loss)];
-      }),
-    );
-  }
-
-  private add(row: Row, losses?: Map<number, number>): void {
+  /** `lossOf` is asked about each allowed choice, with the row's point set to its decision. */
+  add(row: Row, lossOf: (decision: number) => number = () => 0): void {
     const { problem } = this;
     const table = this.tables[problem.stageOf(row.x)];
-
+    let greatest = 0;
     table.features.forEach(({ read }, k) => table.values[k].push(read(row.x, row.weights)));
     table.choices.forEach((choice, k) => {
       const decision = choice.decide(row.x, row.weights);
-      table.losses[k].push(problem.allows(row, decision) ? (losses?.get(decision) ?? 0) : Infinity);
+      const loss = problem.allows(row, decision) ? lossOf(decision) : Infinity;
+      table.losses[k].push(loss);
+      if (loss < Infinity) greatest = Math.max(greatest, loss);
     });
-    table.rows.push({ ...row, greatest: losses && Math.max(0, ...losses.values()) });
+    table.rows.push({ ...row, greatest });
     table.columns = undefined;
   }
 
@@ -174,12 +184,12 @@ export class Sample {
   }
 
   /** Moves the weights half way to where these rules lead; all the way could swing back and forth. */
-  async follow(follower: Follower, lists: Lists): Promise<void> {
+  async follow(follower: Judge, lists: Lists): Promise<void> {
     const { timeSlot } = this.problem.program;
     const byTime: Row[][] = [];
     for (const row of this.tables.flatMap(({ rows }) => rows))
       (byTime[row.x[timeSlot]] ??= []).push(row);
-    await follower.visits(lists, (time, visits) => {
+    await follower.visits?.(lists, (time, visits) => {
       for (const row of byTime[time] ?? [])
         if (row.drawn) row.weight = (row.weight + visits[row.drawn.state] / row.drawn.chance) / 2;
     });

@@ -6,6 +6,7 @@ import { callOf } from "../../base/diagnostics/spelling.js";
 import { MOST_RULES } from "../../base/values/option-rules.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Refusal } from "../../runtime/mdp/fault.js";
+import type { Engine } from "../../runtime/engines/backup.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Solution } from "../../runtime/solving/solution.js";
@@ -22,11 +23,12 @@ import { RATES, SECOND } from "../../runtime/cost/rates.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { straysBetween } from "./between.js";
+import { ContinuousJudge } from "./continuous.js";
 import type { Fitter } from "./fit.js";
-import { ANYWHERE, Follower, type Judged } from "./follower.js";
+import { ANYWHERE, Follower, type Judge, type Judged } from "./follower.js";
 import { conditionsIn, countOf, type Lists } from "./list.js";
-import { isWhole, Problem } from "./problem.js";
-import { Sample } from "./sample.js";
+import { isWhole, Problem, Setting } from "./problem.js";
+import { type Sample, sampleOf } from "./sample.js";
 import { policyBlock, type WordedList, wordedLists } from "./wording.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";
 
@@ -91,8 +93,8 @@ class Search {
 
   /** The `optimum` is as maximised. */
   constructor(
-    private readonly problem: Problem,
-    private readonly follower: Follower,
+    private readonly problem: Setting,
+    private readonly follower: Judge,
     private readonly sample: Sample,
     private readonly optimum: number,
     private readonly watch: Watch,
@@ -262,33 +264,31 @@ export async function simpleRules(
             thrown.diagnostics[0].message += `\nRules are evaluated on a grid of beliefs. \`solve\` and ${callOf("explain", "at")} may do without one.`;
           throw thrown;
         });
-  const problem = new Problem(solved, weights);
-  const { solution, starts } = problem;
+  const { continuous } = solved.strategy;
+  const problem = continuous ? new Setting(solved, weights) : new Problem(solved, weights);
+  const { starts } = problem;
   const optimum = program.sign * (solved.headline?.value ?? NaN);
-  const engine = await openEngine(
-    solution.program,
-    host,
-    { ...settings, engine: solution.data.engine },
-    watch,
-  );
+  let engine: Engine | undefined;
+  const prepared = async (): Promise<[Judge, Sample]> => {
+    if (!(problem instanceof Problem)) {
+      const judge = new ContinuousJudge(problem, continuous!, watch);
+      return [judge, judge.sample(compiled)];
+    }
+    const { program: solvedProgram, data } = problem.solution;
+    engine = await openEngine(solvedProgram, host, { ...settings, engine: data.engine }, watch);
+    const follower = new Follower(problem, engine, tolerance, watch);
+    return [follower, await sampleOf(compiled, problem, follower, watch)];
+  };
   let search: Search | undefined;
   let isComplete = true;
   try {
-    const follower = new Follower(problem, engine, tolerance, watch);
-    search = new Search(
-      problem,
-      follower,
-      await Sample.of(compiled, problem, follower, watch),
-      optimum,
-      watch,
-      settings.work,
-    );
+    search = new Search(problem, ...(await prepared()), optimum, watch, settings.work);
     await search.run(rules);
   } catch (thrown) {
     if (!(thrown instanceof Interrupted && search?.found.length)) throw thrown;
     isComplete = false;
   } finally {
-    engine.close();
+    engine?.close();
   }
 
   const kept = frontier(search.found);
@@ -305,7 +305,7 @@ export async function simpleRules(
       loss: value === undefined ? null : told(optimum - value),
       worst: {
         loss: told(worst.loss),
-        state: problem.show(problem.situationAt(worst.state, worst.time)),
+        state: problem.show(worst.at),
         isEverywhere: program.criterion === "average" && worst.loss - meanLoss <= 1e-9 * worst.loss,
       },
       accuracy: error,
@@ -314,7 +314,8 @@ export async function simpleRules(
     };
   });
 
-  const scale = starts.length > 0 ? optimum : solution.storedValue(kept[0].worst.state, 0);
+  const { x, weights: worstWeights } = kept[0].worst.at;
+  const scale = starts.length > 0 ? optimum : solved.strategy.answer(x, worstWeights).value;
   return {
     converged: isComplete && solved.manager.converged && kept.every(({ converged }) => converged),
     optimum: starts.length > 0 ? solved.headline!.value : null,

@@ -28,7 +28,7 @@ export interface RulesOutcome extends TaskOutcome<RulesResult> {
 
 export async function rulesFor(session: Session, options: RulesOptions): Promise<RulesOutcome> {
   const { host, watch } = session;
-  const compiled = await session.compile();
+  const compiled = await session.compileToSolve();
   const { program, model } = compiled;
   const { weights, warnings: diagnostics } = await beliefsFrom(session, program, options);
   const most = options.rules === true ? undefined : options.rules;
@@ -40,8 +40,9 @@ export async function rulesFor(session: Session, options: RulesOptions): Promise
     );
   if (check) diagnostics.push(...placedDiagnostics(model, check));
   const converged = found.converged && (check?.stands ?? true);
+  const isCollocated = !!program.equations.continuous && !program.definition.listed;
   const result = { ...found, converged, asWritten: check?.asWritten };
-  return { result, diagnostics, model, check, found, hasGrids: hasGrids(program) };
+  return { result, diagnostics, model, check, found, hasGrids: hasGrids(program) && !isCollocated };
 }
 
 export const rules = taskOf(rulesFor);

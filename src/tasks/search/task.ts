@@ -160,7 +160,7 @@ function warningsOf(
 }
 
 async function searchModel(session: Session, options: SearchOptions): Promise<SearchOutcome> {
-  const compiled = await session.compile();
+  const compiled = await session.compile({ listed: {} });
   const { program, model } = compiled;
   const at = onlyAt(options.at);
   const from = at && pointFrom(program, at);

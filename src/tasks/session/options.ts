@@ -44,6 +44,7 @@ export interface DataOptions {
 
 export interface SolverOptions extends ModelOptions {
   tolerance?: number;
+  accuracy?: number;
   timeLimit?: number;
   threads?: number;
   engine?: "sparse" | "factored";

@@ -10,7 +10,7 @@ import type { Layouts } from "../../formats/settings.js";
 import type { Table } from "../../formats/table.js";
 import { layoutsOf } from "../../compiler/model/layouts.js";
 import { type File, type Files, load, sourceOf } from "../../compiler/model/load.js";
-import type { Model } from "../../compiler/model/model.js";
+import { isContinuous, type Model } from "../../compiler/model/model.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { BeliefSpace } from "../../runtime/mdp/belief-space.js";
 import type { Definition } from "../../runtime/mdp/definition.js";
@@ -42,6 +42,12 @@ function withWayOut(diagnostics: Diagnostic[]): Diagnostic[] {
 /** What a session itself reads of a task's options. */
 export interface SessionOptions extends Omit<TrialOptions, "out"> {
   save?: string;
+}
+
+/** With `always`, lists are chosen even for a model that could do without. */
+interface ListsWanted {
+  always?: boolean;
+  mostPairs?: number;
 }
 
 function pathOf(model: ModelSource): string {
@@ -82,6 +88,7 @@ export class Session implements Files {
   private readonly outputs = new Map<string, Draft>();
   private readonly models = new Map<Definition, Model>();
   private readonly tables: Map<string, object[]>;
+  private lists?: Overrides;
   saving?: Saving;
 
   private constructor(
@@ -204,13 +211,21 @@ export class Session implements Files {
   async compile(
     overrides: Overrides = {},
     beliefs?: BeliefSpace,
+    lists?: ListsWanted,
   ): Promise<Compiled & { program: Program }> {
     const file = this.read(this.name);
     const all = { ...(await this.overrides()), ...overrides };
-    const compiled = await this.afterRecords(
-      await compileSource(sourceOf(file), this, all, file.identity),
+    let compiled = await this.afterRecords(
+      await compileSource(sourceOf(file), this, { ...all, ...this.lists }, file.identity),
       all,
     );
+    if (lists && !this.lists && isContinuous(compiled.model)) {
+      const { chooseLists, needsLists } = await import("../refine/lists.js");
+      if (lists.always || needsLists(compiled.model)) {
+        this.lists = await chooseLists(compiled, { ...this.options, ...lists }, this);
+        compiled = compiled.recompile(this.lists);
+      }
+    }
     this.requireTablesRead();
     const program = new Program(compiled.definition, [], beliefs);
     this.models.set(compiled.definition, compiled.model);
@@ -234,6 +249,14 @@ export class Session implements Files {
     return compiled.recompile({
       posterior: await countsFrom(this, new Program(compiled.definition), this.options),
     });
+  }
+
+  /** Where a model with `within` must be solved on lists, this chooses them, and later compilations keep them. */
+  compileToSolve(
+    overrides?: Overrides,
+    lists: ListsWanted = {},
+  ): Promise<Compiled & { program: Program }> {
+    return this.compile(overrides, undefined, lists);
   }
 
   /** The plans of --load and --save, once the model has been compiled. They serve it as the user named it, and no variant. */

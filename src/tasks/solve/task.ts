@@ -1,8 +1,11 @@
 // `solve`: the optimal policy, and its value with bounds.
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
+import { option } from "../../base/diagnostics/spelling.js";
+import { figure } from "../../base/values/numbers.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
+import { type Representation, representationOf } from "../../runtime/continuous/solution.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Refinement } from "../refine/refine.js";
@@ -35,6 +38,8 @@ export interface SolvedAt extends Omit<CheckedAnswer, "choices"> {
 
 export interface SolveResult extends Omit<Summary, "at">, SavedSolution {
   at: SolvedAt[];
+  /** With `within`, what mdpc chose. */
+  chosen?: Representation;
   refinement?: Refinement;
 }
 
@@ -53,7 +58,21 @@ function withoutLosses(answer: CheckedAnswer): SolvedAt {
   };
 }
 
-function shortfall(session: Session, { sweeps }: Summary, reached?: Bounded): Diagnostic {
+function shortfall(
+  session: Session,
+  { sweeps }: Summary,
+  isEstimated: boolean,
+  reached?: Bounded,
+): Diagnostic {
+  if (isEstimated) {
+    const error =
+      reached?.error === undefined
+        ? ""
+        : `, with an estimated error of ${figure(reached.error, 2)}`;
+    return stoppedShort(
+      `${session.reasonForStopping} short of the accuracy${error}. A larger ${option("accuracy")} accepts that, and narrower ranges may help.`,
+    );
+  }
   const bounds = Number.isFinite(reached ? reached.upper - reached.lower : 0)
     ? "The bounds shown hold, but the policy may not be the best."
     : "No bounds could be found.";
@@ -63,7 +82,7 @@ function shortfall(session: Session, { sweeps }: Summary, reached?: Bounded): Di
 }
 
 async function solveFor(session: Session, options: SolveOptions): Promise<SolveOutcome> {
-  const compiled = await session.compile();
+  const compiled = await session.compileToSolve();
   const { program, model } = compiled;
   const { weights, now, warnings: diagnostics } = await beliefsFrom(session, program, options);
   const asked = situationsAsked(program, options.at, weights, now);
@@ -92,6 +111,7 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
   const { manager, strategy, headline } = solved;
   const { converged } = manager;
   const { at } = result;
+  const chosen = representationOf(strategy);
   const { table } = strategy;
   diagnostics.push(...checks);
   const mayHaveTrap =
@@ -101,7 +121,7 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
     diagnostics.push(...(await trapWarnings(session, compiled, table.space)));
   }
   if (!converged)
-    diagnostics.push(shortfall(session, result, headline ?? at[0] ?? table?.bounded(0)));
+    diagnostics.push(shortfall(session, result, !!chosen, headline ?? at[0] ?? table?.bounded(0)));
   const rows = (): Promise<Rows> => policyRows(solved, !!options.points);
   const charts: Drawing = async () => {
     const { policyPlot } = await import("../../report/plots.js");
@@ -128,6 +148,7 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
     result: {
       ...result,
       at: constrained ? at.map(withoutLosses) : at,
+      chosen,
       refinement,
       ...session.saving?.summary,
     },

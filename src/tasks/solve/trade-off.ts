@@ -55,7 +55,7 @@ async function checkOf(
 }
 
 async function traceTradeOff(session: Session, options: TradeOffOptions): Promise<TradeOffOutcome> {
-  const compiled = await session.compile();
+  const compiled = await session.compileToSolve({}, { always: true });
   const { program, model } = compiled;
   const { weights, warnings } = await beliefsFrom(session, program, options);
   const out = session.createTable(options.out);

@@ -11,6 +11,7 @@ import {
   type Spec,
 } from "../../report/theme.js";
 import { thinned } from "../../base/values/numbers.js";
+import { type Verdict, without } from "./solver.js";
 
 const MOST = { lines: 30, named: 6, points: 200 };
 const labelLimit = 480;
@@ -27,13 +28,18 @@ function mainAxis({ axes, rows }: Findings): number {
   return fewest < rows.length ? lineCounts.lastIndexOf(fewest) : -1;
 }
 
+/** An action that moves gets a chart of its own, and no colours. */
+function switchingText(action: Verdict["action"], moving: string[]): string {
+  return verdictText(action && without(moving, action));
+}
+
 function chartsAt(
   findings: Findings,
   decisionNames: string[],
   place: number,
   title: string,
 ): Spec[] {
-  const { axes, rows } = findings;
+  const { axes, rows, moving } = findings;
   const axis = mainAxis(findings);
   const named = axes.findIndex(({ kind, name }) => kind === "remark" && /scenario|name/.test(name));
   const lineOf = (row: number): string =>
@@ -53,7 +59,8 @@ function chartsAt(
         line,
         x: rows[row].scenario[axis],
         value,
-        decision: decisionNames.indexOf(verdictText(action)),
+        decision: decisionNames.indexOf(switchingText(action, moving)),
+        amounts: moving.map((own) => action?.[own]),
       };
     }),
   );
@@ -121,16 +128,23 @@ function chartsAt(
   });
   const note = switches.length > 0 ? "A black line marks each switch of decision." : "";
   const valued = [curves, dots("circle", { x, y: value })];
-  if (isAlone) return [chart(note, [marked({ type: "rule", color: INK }, { x }), ...valued])];
+  const moves = thinned(moving, MOST.named).map((name) => {
+    const y = { ...value, field: `amounts[${moving.indexOf(name)}]`, title: `best ${name}` };
+    return chart("", [{ ...curves, encoding: { x, y, ...apart } }, dots("circle", { x, y })]);
+  });
+  if (isAlone)
+    return [chart(note, [marked({ type: "rule", color: INK }, { x }), ...valued]), ...moves];
   const ticks = marked({ type: "tick", color: INK, thickness: 2, opacity: 1 }, { x, y: line });
   const map = chart(note, [dots("square", { x, y: line }), ticks], listHeight);
-  return [chart("", valued), ...(decides ? [map] : [])];
+  return [chart("", valued), ...(decides ? [map] : []), ...moves];
 }
 
 export function sweepCharts(findings: Findings): Spec[] {
   // A decision has one colour in all charts.
   const verdicts = findings.rows.flatMap(({ result }) => result?.verdicts ?? []);
-  const decisions = [...new Set(verdicts.map(({ action }) => verdictText(action)))];
+  const decisions = [
+    ...new Set(verdicts.map(({ action }) => switchingText(action, findings.moving))),
+  ];
   return findings.places.flatMap(([place, name]) =>
     chartsAt(findings, decisions, place, place === 0 ? "From the start" : `At ${name}`),
   );

@@ -25,6 +25,7 @@ export interface Found extends Switch {
 
 export interface Findings {
   axes: Axis[];
+  moving: string[];
   /** The positions among a result's verdicts that have something to show, with their names. */
   places: [place: number, name: string][];
   rows: Row[];
@@ -32,7 +33,7 @@ export interface Findings {
 }
 
 export function findingsOf(
-  { axes, at }: Study,
+  { axes, at, moving }: Study,
   jobs: ScenarioJob[],
   steps: SwitchJob[],
   done: Map<string, Done>,
@@ -42,6 +43,7 @@ export function findingsOf(
   const names = ["start", ...at.map((named) => named.map((part) => part.join("=")).join(","))];
   return {
     axes,
+    moving,
     places: [...names.entries()].slice(hasStart || at.length === 0 ? 0 : 1),
     rows,
     switches: steps.flatMap(({ key, axis, place, above, sides }) =>

@@ -4,7 +4,7 @@
 import { hashOf } from "../../compiler/fingerprint.js";
 import type { Scenario, Scenarios } from "./scenarios.js";
 import { isOpen, type Result, type Study } from "./solver.js";
-import { differ, type Side, type Step, stepsIn, type Switch } from "./switches.js";
+import { differ, type Side, type Step, stepsIn, switching, type Switch } from "./switches.js";
 
 const GROUP = 8;
 
@@ -22,6 +22,8 @@ export interface SwitchJob extends Step {
   scenario: Scenario;
   place: number;
   sides: [Side, Side];
+  /** The actions that its sides leave out. */
+  moving: string[];
 }
 
 export type Job = ScenarioJob | SwitchJob;
@@ -76,6 +78,7 @@ export async function switchJobs(
   scenarios: Scenarios,
   jobs: ScenarioJob[],
   done: Map<string, Done>,
+  moving: string[],
 ): Promise<SwitchJob[]> {
   const resultOf = (position: number): Result | undefined => done.get(jobs[position].key)?.result;
   const found: SwitchJob[] = [];
@@ -84,11 +87,18 @@ export async function switchJobs(
     for (const place of resultOf(step.below)!.verdicts.keys()) {
       const [low, high] = ends.map((position) => ({
         x: scenarios.list[position][step.axis] as number,
-        verdict: resultOf(position)!.verdicts[place],
+        verdict: switching(resultOf(position)!.verdicts[place], moving),
       }));
       if (low.x === high.x || !differ(low.verdict, high.verdict)) continue;
       const key = await hashOf(JSON.stringify([ends.map((end) => jobs[end].key), place]));
-      found.push({ ...step, key, scenario: jobs[step.below].scenario, place, sides: [low, high] });
+      found.push({
+        ...step,
+        key,
+        scenario: jobs[step.below].scenario,
+        place,
+        sides: [low, high],
+        moving,
+      });
     }
   }
   return found;

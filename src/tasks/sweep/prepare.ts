@@ -4,6 +4,8 @@ import type { Compiled } from "../../compiler/pipeline.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
 import type { TableSource, SolverOptions, Assignments } from "../session/options.js";
 import { combined, type Scenarios, scenariosIn, variedBy } from "./scenarios.js";
+import type { Part } from "../../compiler/model/model.js";
+import { needsLists } from "../refine/lists.js";
 import { isOpen, type Study } from "./solver.js";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
 import { situationFrom } from "../../runtime/beliefs/marginals.js";
@@ -28,6 +30,13 @@ export interface Prepared {
   study: Study;
 }
 
+/** An action with more evenly spaced members than this is taken for a continuous one. */
+const MOST_SWITCHING = 25;
+
+function isMoving({ within, domain }: Part): boolean {
+  return !!within || (domain.step > 0 && domain.size > MOST_SWITCHING);
+}
+
 /** The varied parameters that shape no set and no rule. */
 function openAmong(compiled: Compiled, { axes }: Scenarios): string[] {
   const keepOpen = axes.flatMap(({ name, kind }) =>
@@ -46,7 +55,7 @@ function openAmong(compiled: Compiled, { axes }: Scenarios): string[] {
 
 /** Reads all inputs, and refuses at once what would fail in every scenario. */
 export async function prepare(session: Session, options: SweepOptions): Promise<Prepared> {
-  const { vary = [], at = [], tolerance, engine, asDiscretised } = options;
+  const { vary = [], at = [], accuracy, tolerance, engine, asDiscretised } = options;
   const objectives = [options.objective ?? []].flat();
   const compiled = await session.compile();
   const overrides = await session.overrides();
@@ -66,7 +75,8 @@ export async function prepare(session: Session, options: SweepOptions): Promise<
   const scenarios = combined(parts);
   const { axes } = scenarios;
   overrides.believed ||= axes.some(({ kind }) => kind === "belief");
-  const open = openAmong(compiled, scenarios);
+  // Lists are chosen for one set of values.
+  const open = needsLists(compiled.model) ? [] : openAmong(compiled, scenarios);
   const program = new Program(compiled.definition);
   const hasOwnObjectives = axes.some(({ kind }) => kind === "objective");
   if (!hasOwnObjectives) requireSupport(program, "solve", { learns: false, isFromState: true });
@@ -96,6 +106,8 @@ export async function prepare(session: Session, options: SweepOptions): Promise<
     axes,
     open,
     at,
+    moving: compiled.model.actions.filter(isMoving).map(({ name }) => name),
+    accuracy,
     tolerance,
     engine,
     asDiscretised,

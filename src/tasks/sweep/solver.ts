@@ -25,13 +25,15 @@ import { splitName } from "../../base/values/domain.js";
 import type { Setting } from "../../base/values/parameter.js";
 import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
 import { withPlace } from "../../compiler/trace.js";
+import { chooseLists, needsLists } from "../refine/lists.js";
 import type { Axis, Scenario } from "./scenarios.js";
 
 /** Solves that share the cost of compiling kernels. It is fixed, so that the engine never depends on who else is solved. */
 const SOLVES = 8;
 
 /** All that another process needs to solve any scenario just as this one would. */
-export interface Study extends Pick<SolveSettings, "tolerance" | "engine">, CheckSettings {
+export interface Study
+  extends Pick<SolveSettings, "accuracy" | "tolerance" | "engine">, CheckSettings {
   model: string;
   /** A session's, as they were when the sweep began. */
   files: Map<string, File>;
@@ -40,12 +42,16 @@ export interface Study extends Pick<SolveSettings, "tolerance" | "engine">, Chec
   /** The parameters that can change without compiling. */
   open: string[];
   at: [name: string, value: string][][];
+  /** The actions that are continuous or finely listed, which move and do not switch. */
+  moving: string[];
   /** What engines are chosen by, wherever the work is done. */
   memory: number;
 }
 
 /** The value and the decision at the start, or at one `--at`. */
-export interface Verdict extends Partial<Bounded> {
+export interface Verdict extends Partial<Omit<Bounded, "error">> {
+  /** The `error` of `solve`. In a sweep, that name is a scenario's fault. */
+  estimatedError?: number;
   /** Null at a stop, and absent where the start is not one state. */
   action?: Witness | null;
   tied?: boolean;
@@ -73,17 +79,19 @@ export function isSame(a: Verdict["action"], b: Verdict["action"]): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-function verdictOf({
-  action,
-  value,
-  lower,
-  upper,
-  tied,
-  choices,
-  discretised,
-}: CheckedAnswer): Verdict {
+export function without(names: string[], action: Witness): Witness {
+  return Object.fromEntries(Object.entries(action).filter(([name]) => !names.includes(name)));
+}
+
+/** A `continuous` action has no next best value. */
+function verdictOf(
+  { action, value, lower, upper, error, tied, choices, discretised }: CheckedAnswer,
+  continuous: string[],
+): Verdict {
+  const isOther = (other: Witness): boolean =>
+    !isSame(without(continuous, other), action && without(continuous, action));
   const [second] = choices
-    .filter((choice) => choice.loss !== null && !isSame(choice.action, action))
+    .filter((choice) => choice.loss !== null && isOther(choice.action))
     .sort((a, b) => a.loss! - b.loss!);
   const { probability } = choices.find((choice) => isSame(choice.action, action)) ?? {};
   const margin = second?.loss ?? undefined;
@@ -92,6 +100,7 @@ function verdictOf({
     value,
     lower,
     upper,
+    estimatedError: error,
     tied,
     second: second?.action,
     margin,
@@ -126,10 +135,11 @@ export class ScenarioSolver implements Files {
     );
   }
 
-  /** With the parameters in `open` left as arguments. */
+  /** With the parameters in `open` left as arguments. Lists are chosen only if it `isToSolve`. */
   async prepare(
     scenario: Scenario,
     open: string[],
+    isToSolve = false,
   ): Promise<Compiled & { program: Program; weights?: Weights }> {
     const { model, overrides } = this.study;
     const isFolded = (axis: Axis): boolean =>
@@ -155,7 +165,12 @@ export class ScenarioSolver implements Files {
       const file = this.read(model);
       this.last = { key, compiled: await compileSource(sourceOf(file), this, own, file.identity) };
     }
-    const { compiled } = this.last;
+    let { compiled } = this.last;
+    if (isToSolve && needsLists(compiled.model)) {
+      const [{ host, watch, threads }, { accuracy, at }] = [this, this.study];
+      const chosen = await chooseLists(compiled, { accuracy, at, threads }, { host, watch });
+      compiled = compiled.recompile(chosen);
+    }
     const program = new Program(
       compiled.definition,
       this.given(scenario, (axis) => isOpen({ open }, axis)),
@@ -169,8 +184,8 @@ export class ScenarioSolver implements Files {
   }
 
   get settings(): SolveSettings {
-    const { tolerance, engine } = this.study;
-    return { tolerance, engine, threads: this.threads, solves: SOLVES };
+    const { accuracy, tolerance, engine } = this.study;
+    return { accuracy, tolerance, engine, threads: this.threads, solves: SOLVES };
   }
 
   private async solveWith(
@@ -179,7 +194,7 @@ export class ScenarioSolver implements Files {
     from: SolutionData | undefined,
     asDiscretised: boolean | undefined,
   ): Promise<[Result, SolutionData | undefined]> {
-    const { program, model, weights } = await this.prepare(scenario, open);
+    const { program, model, weights } = await this.prepare(scenario, open, true);
     try {
       const asked = this.study.at.map((named) => situationFrom(program, named, weights));
       const starts = startsOf(program, weights);
@@ -203,12 +218,14 @@ export class ScenarioSolver implements Files {
         },
         { host: { ...this.host, memory: this.study.memory }, watch: this.watch },
       );
-      const verdicts = at.map(verdictOf);
-      const { value, lower, upper, discretised } = headlineOf(solved);
+      const continuous = model.actions.flatMap(({ name, within }) => (within ? [name] : []));
+      const verdicts = at.map((answer) => verdictOf(answer, continuous));
+      const { value, lower, upper, error, discretised } = headlineOf(solved);
       const headline = value !== null && {
         value,
         lower: lower ?? NaN,
         upper: upper ?? NaN,
+        estimatedError: error,
         discretised,
       };
       const first = starts.length === 1 ? verdicts.shift() : {};

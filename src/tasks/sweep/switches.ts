@@ -5,7 +5,7 @@
 // decision met on the way splits the bracket in two.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { Scenarios } from "./scenarios.js";
-import { isSame, type Verdict } from "./solver.js";
+import { isSame, type Verdict, without } from "./solver.js";
 
 /** The width of the last bracket, as a share of the step between the scenarios or, if less, of its own ends. */
 const PRECISION = 1e-3;
@@ -53,6 +53,16 @@ export function stepsIn({ axes, list }: Scenarios, counts: (position: number) =>
       return line.slice(1).map((above, k) => ({ axis, below: line[k], above }));
     });
   });
+}
+
+/** The verdict on those actions alone that can switch. */
+export function switching(verdict: Verdict, moving: string[]): Verdict {
+  const { action, second } = verdict;
+  return {
+    ...verdict,
+    action: action && without(moving, action),
+    second: second && without(moving, second),
+  };
 }
 
 export function differ(a: Verdict, b: Verdict): boolean {

@@ -101,7 +101,7 @@ async function doJobs(
   };
   try {
     const isSolved = await run(jobs, "Solving", "scenario");
-    const steps = isSolved ? await switchJobs(scenarios, jobs, done) : [];
+    const steps = isSolved ? await switchJobs(scenarios, jobs, done, study.moving) : [];
     const continuous = steps.filter(({ axis }) => study.axes[axis].isContinuous);
     const isComplete = isSolved && (await run(continuous, "Locating", "change"));
     if (isComplete) workplace.tidy?.();

@@ -3,7 +3,7 @@ import { describeWitness } from "../../base/values/witness.js";
 import { failureOf } from "../session/task.js";
 import type { Done, Job, ScenarioJob, SwitchJob } from "./jobs.js";
 import { type Result, ScenarioSolver } from "./solver.js";
-import { locate } from "./switches.js";
+import { locate, switching } from "./switches.js";
 import { DiagnosticError, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { SolutionData } from "../../runtime/solving/tabular.js";
 
@@ -43,14 +43,14 @@ export class Worker {
     return (await this.solveFrom(scenario, from))[0];
   }
 
-  private locate({ scenario, axis, place, sides }: SwitchJob): Promise<Done["switches"]> {
+  private locate({ scenario, axis, place, sides, moving }: SwitchJob): Promise<Done["switches"]> {
     let from: SolutionData | undefined;
     return locate(...sides, async (x) => {
       // The scenarios on either side have been checked.
       const [result, data] =
         (await unlessFaulty(this.solveFrom(scenario.with(axis, x), from, true))) ?? [];
       from = data;
-      return result?.verdicts[place];
+      return result && switching(result.verdicts[place], moving);
     });
   }
 

@@ -8,7 +8,7 @@ import { statesAndEngine } from "../../runtime/engines/states.js";
 import { functionPolicy } from "../../runtime/policies/function.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
+import { LEARNERS, OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
 import type { Draft } from "../session/context.js";
 import { beliefsFrom } from "../session/data.js";
 import {
@@ -47,7 +47,10 @@ export async function trialFrom(
   out?: Draft;
   warnings: Diagnostic[];
 }> {
-  const { program: manager, model } = await session.compile();
+  const solves = (options.policy ?? [OPTIMAL]).some((own) =>
+    [OPTIMAL, ...LEARNERS].includes(own as string),
+  );
+  const { program: manager, model } = await (solves ? session.compileToSolve() : session.compile());
   const { truth = [] } = options;
   const real = truth.length > 0 ? await session.compile({ truth }, manager.beliefs) : undefined;
   const world = real?.program ?? manager;

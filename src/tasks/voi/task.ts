@@ -26,7 +26,7 @@ export interface VoiOutcome extends TaskOutcome<VoiResult> {
 }
 
 async function valueInformation(session: Session, options: VoiOptions): Promise<VoiOutcome> {
-  const { program, model } = await session.compile({ believed: true });
+  const { program, model } = await session.compileToSolve({ believed: true }, { always: true });
   requireUnseen(program, "`voi`");
   const { weights, now, warnings } = await beliefsFrom(session, program, options);
   const named = onlyAt(options.at);

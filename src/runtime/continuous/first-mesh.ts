@@ -1,0 +1,204 @@
+// The mesh that refinement starts from: even knots, more of them where the model jumps, bends or has no
+// value, and a table of post-decision states where that saves work.
+import type { Formula, Point } from "../mdp/definition.js";
+import { refuse } from "../mdp/too-large.js";
+import { roughCount } from "../../base/diagnostics/wording.js";
+import { Axis, type AxisData, INSET } from "./axis.js";
+import { Collocation, type Problem } from "./collocation.js";
+import { listedInputs, type MeshData } from "./mesh.js";
+import { ORDERS } from "./transition.js";
+
+/** The cells of an axis, by how many continuous ones its block has. */
+const CELLS = [24, 8, 6, 4, 3];
+/** A signal is tried at so many points for its roots, and no axis takes more than so many of those. */
+const ROOTS = { tried: 512, most: 24 };
+/** Towards an end where values have a pole, cells shrink by this factor, so many times. */
+const GRADING = { factor: 2, cells: 16 };
+/** With fewer joint outcomes, a mean is quicker taken afresh. */
+const FEW_OUTCOMES = 8;
+const STATES_SAMPLED = 300;
+/** Past this many nodes at all times together, not even the first mesh is solved within minutes. */
+const MOST_NODES = 4e6;
+
+function cellsFor(axes: number): number {
+  return CELLS[Math.min(axes, CELLS.length) - 1];
+}
+
+function evenly(low: number, high: number, cells: number): number[] {
+  if (!(high > low)) return [low];
+  return Array.from({ length: cells + 1 }, (_, k) =>
+    k === cells ? high : low + ((high - low) * k) / cells,
+  );
+}
+
+function axisOn(slot: number, knots: number[]): AxisData {
+  return new Axis(slot, Float64Array.from(new Set(knots)).sort(), true);
+}
+
+function rootsOf(signal: Formula, x: Point, slot: number, low: number, high: number): number[] {
+  const signAt = (value: number): number => Math.sign(signal(x.with(slot, value)));
+  const tried = evenly(low, high, ROOTS.tried);
+  const signs = tried.map(signAt);
+  return tried.flatMap((from, k) => {
+    if (signs[k] === 0) return signs[k - 1] === 0 && signs[k + 1] === 0 ? [] : [from];
+    if (signs[k] !== -signs[k + 1]) return [];
+    let [below, above] = [from, tried[k + 1]];
+    for (let halvings = 0; halvings < 60; halvings++) {
+      const middle = (below + above) / 2;
+      if (signAt(middle) === signs[k]) below = middle;
+      else above = middle;
+    }
+    return [above];
+  });
+}
+
+/** A jump has a knot of its own, and one close on either side. */
+function stateKnots({ program }: Problem, slot: number, cells: number): number[] {
+  const { low, high } = program.slots[slot].domain;
+  const gap = INSET * (high - low);
+  const roots = new Map<number, boolean>();
+  for (const { slot: own, signal, isJump } of program.equations.continuous!.breaks)
+    for (const found of own === slot ? rootsOf(signal, program.point(), slot, low, high) : []) {
+      const root = [low, high, ...roots.keys()].find((x) => Math.abs(x - found) < 4 * gap) ?? found;
+      if (roots.size < ROOTS.most) roots.set(root, isJump || !!roots.get(root));
+    }
+  const isClear = (knot: number): boolean =>
+    [...roots.keys()].every((root) => Math.abs(knot - root) > (high - low) / cells / 2);
+  return [
+    low,
+    high,
+    ...evenly(low, high, cells).filter(isClear),
+    ...[...roots].flatMap(([root, isJump]) => (isJump ? [root - gap, root, root + gap] : [root])),
+  ].filter((knot) => knot >= low && knot <= high);
+}
+
+/** Knots that close in on each end at which `rough` had to step inside to find a value. */
+function gradedKnots(rough: Collocation, { slot, knots }: AxisData, cells: number): number[] {
+  const [low, high] = [knots[0], knots.at(-1)!];
+  const times = new Set([0, rough.layers.length - 1]);
+  const hasPole = (end: number): boolean =>
+    rough.mesh.states.some((block) =>
+      [...times].some((time) => {
+        const x = rough.mesh.point(block.stage, time);
+        for (const axis of block.axes) x[axis.slot] = axis.knots[axis.size >> 1];
+        x[slot] = end;
+        rough.backup(x, "scan");
+        return x[slot] !== end;
+      }),
+    );
+  return [low, high].filter(hasPole).flatMap((end) =>
+    Array.from({ length: GRADING.cells }, (_, k) => {
+      const distance = (high - low) / cells / GRADING.factor ** (k + 1);
+      return end === low ? low + distance : high - distance;
+    }),
+  );
+}
+
+/** The least and the greatest of each continuous input, over some allowed decisions in some states. */
+function inputRanges(rough: Collocation, stage: number): [number, number][] {
+  const { program, mesh } = rough;
+  const { firstInput, steps } = program.equations.continuous!;
+  const { shape, inputs } = steps[stage];
+  const ranges = Array.from({ length: shape.continuous }, (): [number, number] => [
+    Infinity,
+    -Infinity,
+  ]);
+  const maximiser = rough.maximisers[stage];
+  const block = mesh.states[stage];
+  const count = program.combinations(maximiser.listed);
+  const last = Math.max(0, rough.layers.length - 2);
+  for (let sample = 0; sample < Math.min(block.size, STATES_SAMPLED); sample++) {
+    const x = mesh.point(stage, sample % 2 === 0 ? 0 : last);
+    const share = sample / Math.max(1, Math.min(block.size, STATES_SAMPLED) - 1);
+    block.assign(x, block.first + Math.round(share * (block.size - 1)));
+    maximiser.enter(x);
+    for (const decision of new Set(evenly(0, count - 1, 8).map(Math.round))) {
+      program.assign(x, maximiser.listed, decision);
+      for (const shares of maximiser.scan) {
+        maximiser.place(shares);
+        if (program.equations.allows(x) !== 1) continue;
+        inputs(x);
+        ranges.forEach((range, k) => {
+          const value = x[firstInput + k];
+          if (!Number.isFinite(value)) return;
+          [range[0], range[1]] = [Math.min(range[0], value), Math.max(range[1], value)];
+        });
+      }
+    }
+  }
+  return ranges;
+}
+
+/** Undefined where a table of post-decision states would be larger than the work that it saves. */
+function inputAxes(rough: Collocation, stage: number): AxisData[] | undefined {
+  const { program, mesh, problem } = rough;
+  const { firstInput, steps } = program.equations.continuous!;
+  const { shape, factors } = steps[stage];
+  const { continuous, listed } = rough.maximisers[stage];
+  const block = mesh.states[stage];
+  const decisions = continuous.length > 0 ? 100 : program.combinations(listed);
+  const outcomes = factors.reduce(
+    (count, own) => count * own.outcomes * FEW_OUTCOMES ** own.integrated,
+    1,
+  );
+  const spans = block.axes.filter(({ members }) => !members).length;
+  const size = listedInputs(program, stage).reduce(
+    (count, axis) => count * axis.size,
+    (cellsFor(shape.continuous) + 1 || 1) ** shape.continuous,
+  );
+  const isWorth =
+    !problem.policy &&
+    outcomes >= FEW_OUTCOMES &&
+    shape.continuous <= Math.max(1, spans) &&
+    3 * size <= block.size * decisions;
+  const ranges = isWorth ? inputRanges(rough, stage) : undefined;
+  if (!ranges || ranges.some(([low, high]) => low > high)) return undefined;
+  return ranges.map(([low, high], k) =>
+    axisOn(firstInput + k, evenly(low, high, cellsFor(ranges.length))),
+  );
+}
+
+/** With the order of quadrature to start from. */
+export function firstMesh(problem: Problem): { mesh: MeshData; order: number } {
+  const { program } = problem;
+  const { definition, stages, states, slots } = program;
+  const continuous = states.filter((slot) => definition.states[slot].within);
+  const spans = (slot: number): number =>
+    Math.max(
+      ...stages
+        .filter((stage) => stage.states.includes(slot))
+        .map((stage) => stage.states.filter((own) => continuous.includes(own)).length),
+    );
+  const even = continuous.map((slot) =>
+    axisOn(slot, stateKnots(problem, slot, cellsFor(spans(slot)))),
+  );
+  const sizeOf = (slot: number): number =>
+    even[continuous.indexOf(slot)]?.knots.length ?? slots[slot].size;
+  const perTime = stages.reduce(
+    (sum, stage) => sum + stage.states.reduce((count, slot) => count * sizeOf(slot), 1),
+    0,
+  );
+  const nodes = (perTime / stages.length) * slots[program.timeSlot].size;
+  if (nodes > MOST_NODES)
+    refuse(program, `even its coarsest mesh has ${roughCount(nodes)} points in all`);
+
+  const plain = { states: even, inputs: stages.map(() => undefined) };
+  const rough = new Collocation(problem, {
+    mesh: plain,
+    order: ORDERS[0],
+    gain: 0,
+    isRugged: false,
+  });
+  const graded = even.map((axis) =>
+    axisOn(axis.slot, [...axis.knots, ...gradedKnots(rough, axis, cellsFor(spans(axis.slot)))]),
+  );
+  const inputs = stages.map((_, stage) => inputAxes(rough, stage));
+  // Piece by piece is exact but slow, and suits a short table over one draw.
+  const isShort = program.equations.continuous!.steps.every(({ factors }, stage) => {
+    const draws = factors.reduce((count, { integrated }) => count + integrated, 0);
+    const isFew = rough.mesh.states[stage].size * slots[program.timeSlot].size <= 100;
+    const isOnce = inputs[stage] || problem.policy || stages[stage].actions.length === 0;
+    return draws === 0 || (draws === 1 && isFew && isOnce);
+  });
+  return { mesh: { states: graded, inputs }, order: isShort ? Infinity : ORDERS[0] };
+}
