@@ -3,7 +3,7 @@
 import { apply, type Operation } from "../../base/math/operations.js";
 import type { Range } from "../../base/math/range.js";
 import { drawsUnder, fixedNumber, isNumeric, type Node, type Variable } from "../model/node.js";
-import { isSum, termsOf } from "./convolution.js";
+import { isSum, termsOf } from "./sums.js";
 
 export interface Permutation {
   /** What is read in the place of each state, action and draw that moves. */

@@ -20,6 +20,7 @@ import {
   MOST_DISTINCT,
 } from "./outcomes.js";
 import type { Summation } from "./summation.js";
+import { isSum, termsOf, totalOf } from "./sums.js";
 import type { Target } from "./usage.js";
 
 export interface Convolution {
@@ -35,36 +36,6 @@ export interface Convolution {
 
 /** Below this many outcomes, a convolution's own overhead of about a microsecond is not made up. */
 const WORTH_CONVOLVING = 200;
-
-type Terms = Map<Node, number>;
-
-export function isSum({ op }: Node): boolean {
-  return op === "add" || op === "subtract" || op === "negate";
-}
-
-/** A sum's terms with their whole coefficients. Only the inner sums that are `isOpened` are looked into. */
-export function termsOf(sum: Node, isOpened: (node: Node) => boolean = () => true): Terms {
-  const terms: Terms = new Map([[sum, 1]]);
-  const isTerm = (node: Node): boolean => !isSum(node) || !isOpened(node);
-  for (const node of reachable([sum], isTerm).reverse()) {
-    if (isTerm(node)) continue;
-    const coefficient = terms.get(node)!;
-    terms.delete(node);
-    node.args.forEach((arg, k) => {
-      const isTaken = node.op === "negate" || (node.op === "subtract" && k === 1);
-      terms.set(arg, (terms.get(arg) ?? 0) + (isTaken ? -coefficient : coefficient));
-    });
-  }
-  return terms;
-}
-
-function totalOf(graph: Graph, terms: [Node, number][]): Node {
-  return terms.reduce(
-    (sum, [node, coefficient]) =>
-      graph.apply("add", [sum, graph.apply("multiply", [node, graph.constant(coefficient)])]),
-    graph.constant(0),
-  );
-}
 
 /** Whether a draw has the same few outcomes whatever is done with it. */
 export function isListed(draw: Node): boolean {
@@ -150,10 +121,15 @@ function likelyOutcomesOf({ roots, outcomes }: Summation): number {
 
 function outcomesOf({ shared, parts, sums, rest }: Convolution): number {
   const possible = sums.reduce((count, { range }) => count * valueCount(range), 1);
-  let [distinct, work] = [1, 0];
-  for (const count of parts.map(likelyOutcomesOf)) {
+  const isFedByOne = sums.map((_, k) => parts.filter(({ roots }) => roots[k].reads !== 0n).length === 1);
+  let [distinct, work, apart] = [1, 0, 1];
+  for (const part of parts) {
+    const count = likelyOutcomesOf(part);
+    // Outcomes that differ in a sum which is this part's alone never meet again.
+    const own = part.roots.filter((_, k) => isFedByOne[k]).map(({ range }) => valueCount(range));
+    apart *= Math.min(count, Math.max(1, ...own));
     work += count + (distinct * count * RATES.term) / RATES.outcome;
-    distinct = Math.min(distinct * count, possible, Math.max(MOST_DISTINCT, count));
+    distinct = Math.min(distinct * count, possible, Math.max(MOST_DISTINCT, count, apart));
   }
   return Math.ceil(shared.outcomes * (work + distinct * rest.outcomes));
 }

@@ -6,7 +6,7 @@ import { isFiniteRange } from "../../base/math/range.js";
 import type { Instruction, Payoff } from "../../runtime/mdp/definition.js";
 import { isKernelOperation } from "../../runtime/engines/factored/operations.js";
 import type { Slots } from "./slots.js";
-import { type SignedTerm, sumOf, termsOf } from "./sums.js";
+import { type Term, termsOf, totalOf } from "./sums.js";
 
 const LARGEST_TABLE = 2 ** 18;
 /** Terms are put together in a larger table than any of theirs only if that still lies in the cache. */
@@ -29,9 +29,9 @@ function scaled(graph: Graph, op: Operation, [a, b]: Node[]): Node | undefined {
  * for every decision what was written after the first term that reads one.
  */
 function gathered(graph: Graph, slots: Slots, sum: Node, isTable: (node: Node) => boolean): Node {
-  const terms = termsOf(sum, isTable);
-  const size = ([{ reads }]: SignedTerm): number => slots.combinations(reads);
-  const groups: { reads: bigint; terms: SignedTerm[] }[] = [];
+  const terms = [...termsOf(sum, (node) => !isTable(node))];
+  const size = ([{ reads }]: Term): number => slots.combinations(reads);
+  const groups: { reads: bigint; terms: Term[] }[] = [];
   for (const term of terms.filter(([node]) => isTable(node)).sort((a, b) => size(b) - size(a))) {
     const [{ reads }] = term;
     const fits = (own: bigint): boolean =>
@@ -42,8 +42,8 @@ function gathered(graph: Graph, slots: Slots, sum: Node, isTable: (node: Node) =
     else groups.push({ reads, terms: [term] });
   }
   if (groups.every((group) => group.terms.length === 1)) return sum;
-  const tabulated = groups.map((group): SignedTerm => [sumOf(graph, group.terms), true]);
-  return sumOf(graph, [...tabulated, ...terms.filter(([node]) => !isTable(node))]);
+  const tabulated = groups.map((group): Term => [totalOf(graph, group.terms), 1]);
+  return totalOf(graph, [...tabulated, ...terms.filter(([node]) => !isTable(node))]);
 }
 
 function tableTest(slots: Slots, largest: number): (node: Node) => boolean {

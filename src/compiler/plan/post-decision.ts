@@ -12,7 +12,7 @@ import {
   type Variable,
 } from "../model/node.js";
 import { Slots } from "./slots.js";
-import { type SignedTerm, sumOf, termsOf } from "./sums.js";
+import { type Term, termsOf, totalOf } from "./sums.js";
 import { ValueSets } from "./value-sets.js";
 
 /** The search is quadratic in the nodes, and a wide post-decision state saves nothing anyway. */
@@ -34,13 +34,13 @@ function regrouped(graph: Graph, roots: Node[]): Node[] {
   const isSure = (node: Node): boolean => !graph.isRandom(node);
   const replacements = new Map<Node, Node>();
   for (const node of reachable(roots, isSure)) {
-    const terms = termsOf(node, isSure);
+    const terms = [...termsOf(node, (inner) => !isSure(inner))];
     const sure = terms.filter(([term]) => isSure(term));
     if (sure.filter(([term]) => term.reads !== 0n).length < 2) continue;
     const random = terms
       .filter(([term]) => !isSure(term))
-      .map(([term, isAdded]): SignedTerm => [graph.substitute([term], replacements)[0], isAdded]);
-    replacements.set(node, sumOf(graph, [...sure, ...random]));
+      .map(([term, coefficient]): Term => [graph.substitute([term], replacements)[0], coefficient]);
+    replacements.set(node, totalOf(graph, [...sure, ...random]));
   }
   return replacements.size > 0 ? graph.substitute(roots, replacements) : roots;
 }

@@ -1,31 +1,34 @@
 // Takes a sum apart into its terms, and puts them together in another order.
 import type { Graph } from "../model/graph.js";
-import type { Node } from "../model/node.js";
+import { type Node, reachable } from "../model/node.js";
 
-export type SignedTerm = [term: Node, isAdded: boolean];
+type Terms = Map<Node, number>;
 
-/** A sum that reads its parts twice over could have exponentially many terms. */
-const MOST_TERMS = 1000;
+export function isSum({ op }: Node): boolean {
+  return op === "add" || op === "subtract" || op === "negate";
+}
 
-/** It does not look inside a `leaf`. */
-export function termsOf(sum: Node, leaf: (node: Node) => boolean): SignedTerm[] {
-  const terms: SignedTerm[] = [];
-  const pending: SignedTerm[] = [[sum, true]];
-  while (pending.length > 0) {
-    const [node, isAdded] = pending.pop()!;
-    const { op, args } = node;
-    const opens = terms.length < MOST_TERMS && !leaf(node);
-    if (opens && op === "negate") pending.push([args[0], !isAdded]);
-    else if (opens && (op === "add" || op === "subtract"))
-      pending.push([args[1], isAdded === (op === "add")], [args[0], isAdded]);
-    else terms.push([node, isAdded]);
+/** A sum's terms with their whole coefficients. Only the inner sums that are `isOpened` are looked into. */
+export function termsOf(sum: Node, isOpened: (node: Node) => boolean = () => true): Terms {
+  const terms: Terms = new Map([[sum, 1]]);
+  const isTerm = (node: Node): boolean => !isSum(node) || !isOpened(node);
+  for (const node of reachable([sum], isTerm).reverse()) {
+    if (isTerm(node)) continue;
+    const coefficient = terms.get(node)!;
+    terms.delete(node);
+    node.args.forEach((arg, k) => {
+      const isTaken = node.op === "negate" || (node.op === "subtract" && k === 1);
+      terms.set(arg, (terms.get(arg) ?? 0) + (isTaken ? -coefficient : coefficient));
+    });
   }
   return terms;
 }
 
-export function sumOf(graph: Graph, terms: SignedTerm[]): Node {
-  return terms.reduce(
-    (sum, [term, isAdded]) => graph.apply(isAdded ? "add" : "subtract", [sum, term]),
-    graph.constant(0),
-  );
+export type Term = [node: Node, coefficient: number];
+
+export function totalOf(graph: Graph, terms: Term[]): Node {
+  return terms.reduce((sum, [node, coefficient]) => {
+    const term = graph.apply("multiply", [node, graph.constant(Math.abs(coefficient))]);
+    return graph.apply(coefficient < 0 ? "subtract" : "add", [sum, term]);
+  }, graph.constant(0));
 }

@@ -100,7 +100,7 @@ export const rows = [
     name: "R4",
     program: r4,
     targets: [
-      { against: stocksInC, timeAtMost: 2.5, agreeWithin: 5e-6 },
+      { against: stocksInC, timeAtMost: 0.6, agreeWithin: 5e-6 },
       {
         against: {
           label: "NumPy",
@@ -111,7 +111,7 @@ export const rows = [
         fasterAtLeast: 3,
         agreeWithin: 5e-6,
       },
-      { megabytesUnder: 600 },
+      { megabytesUnder: 400 },
     ],
   },
   { name: "growth", program: r4, targets: [{ against: r5, growthAtMost: 1.5 }] },
