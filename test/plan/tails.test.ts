@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { ENGINES, model, refusal } from "../support/models.js";
 import { meanOf } from "../support/one-step.js";
+import { compiledWith } from "../support/with-and-without.js";
 
 const { exp, log, sqrt, PI, E } = Math;
 const w = (distribution, name = "w") => `random ${name} ~ ${distribution}\n`;
@@ -173,7 +174,7 @@ describe.each(ENGINES)("a tail that reaches a state, on the %s engine", (engine)
   });
 });
 
-describe("a tail under `states where`", () => {
+describe.each(ENGINES)("a tail under `states where`, on the %s engine", (engine) => {
   const solved = async (draws, next, most) => {
     const compiled = await model(`
       state x in 0..40
@@ -185,7 +186,7 @@ describe("a tail under `states where`", () => {
       terminal r = x >= 10
       maximize total r, horizon 1
       start x = 0, y = 0`);
-    return (await compiled.solve()).value;
+    return (await compiled.solve({ engine })).value;
   };
   const RARE = w("poisson(0.1)");
 
@@ -199,5 +200,29 @@ describe("a tail under `states where`", () => {
 
   test("must not lead to a state that is ruled out any sooner", async () => {
     expect(await refusal(solved(RARE, "min(w, 40)", 5))).toBe("no-such-state");
+  });
+});
+
+describe.each(ENGINES)("the tail of a draw that states share, on the %s engine", (engine) => {
+  const BEYOND_17 = 6.064280677215568e-17;
+
+  test.each([
+    ["min(30, d[i] + w)", "n[1] >= 18", true],
+    ["min(30, d[i] + min(w, 25))", "n[1] >= 18", true],
+    ["min(30, d[i] + (min(w, 25) >= 18))", "n[1]", true],
+    ["w", "n[1] >= 18", false],
+  ])("is followed in %s", async (next, risk, isShared) => {
+    const compiled = await compiledWith(
+      `state n[1..2] in 0..${isShared ? 30 : 28}
+      random w ~ poisson(1)
+      random d[i in 1..2] ~ binomial(size: min(n[i], 2), prob: 0.5)
+      next n[i in 1..2] = ${next}
+      terminal r = ${risk}
+      maximize total r, horizon 1
+      start n[1..2] = 0`,
+      { thorough: true },
+    );
+    expect(compiled.definition.plan.factors.length > 1).toBe(isShared);
+    expect(Math.abs((await compiled.solve({ engine })).value / BEYOND_17 - 1)).toBeLessThan(1e-6);
   });
 });

@@ -7,7 +7,7 @@ import { type Model } from "../model/model.js";
 import { isExpectation, isNumeric, type Node, reachable, type Variable } from "../model/node.js";
 import { valueCount } from "../../base/math/range.js";
 import { Domain, splitName } from "../../base/values/domain.js";
-import { alternatives, mostOutcomes } from "./outcomes.js";
+import { alternatives, isEndless, mostOutcomes } from "./outcomes.js";
 import { Slots } from "./slots.js";
 import { wholeNumbers } from "./value-sets.js";
 
@@ -20,15 +20,28 @@ export interface Auxiliary {
   variable: Variable;
   /** Present where the variable says which outcome of a draw came up, rather than its value. */
   index?: Variable;
+  /** The least probability to which the tails of its draws are followed; 1 if they are not. */
+  least: number;
+}
+
+/** A draw whose far tail the plan without auxiliaries follows. */
+export interface Tail {
+  bit: bigint;
+  least: number;
+  /** Whether it may lead outside a state's set. It ends there, which an auxiliary cannot know. */
+  mayStray: boolean;
 }
 
 /** The values of a node, if they are few and the same in every state. */
-function valuesOf({ op, args, open, range }: Node): Domain | undefined {
+function valuesOf({ op, args, open, range }: Node, least = 1): Domain | undefined {
   const distribution =
     op === "draw" && !open && mostOutcomes(args[0]) !== undefined
       ? (args[0].value as Distribution | undefined)
       : undefined;
-  const values = distribution && [...new Set(distribution.outcomes().values)];
+  const usage = { bends: [], degree: Infinity, rough: false, results: [Number], least };
+  const values = distribution && [
+    ...new Set(distribution.outcomes(least < 1 ? usage : undefined).values),
+  ];
   if (values?.every(Number.isFinite) && values.length <= MOST_VALUES)
     return new Domain({ kind: "number", members: values });
   return range.whole && range.low < range.high && valueCount(range) <= MOST_VALUES
@@ -36,17 +49,22 @@ function valuesOf({ op, args, open, range }: Node): Domain | undefined {
     : undefined;
 }
 
-function auxiliaryFor(graph: Graph, node: Node): Auxiliary | undefined {
+function auxiliaryFor(graph: Graph, node: Node, tails: Tail[]): Auxiliary | undefined {
   const name = node.name ?? "shared";
-  const values = valuesOf(node);
+  const followed = tails.filter(({ bit }) => node.reads & bit);
+  if (followed.some(({ mayStray }) => mayStray)) return undefined;
+  const least = Math.min(1, ...followed.map((tail) => tail.least));
+  const values = valuesOf(node, least);
+  const isEndlessTail = least < 1 && node.op === "draw" && isEndless(node);
   const counts =
     node.op === "draw"
       ? alternatives(node.args[0]).map((one) => mostOutcomes(one) ?? Infinity)
       : [Infinity];
   const outcomes = Math.max(...counts);
-  if (values && (values.size <= 2 * outcomes || outcomes > MOST_VALUES)) {
+  if (values && (values.size <= 2 * outcomes || outcomes > MOST_VALUES || isEndlessTail)) {
     return {
       node,
+      least,
       variable: graph.declare({
         role: "auxiliary",
         name,
@@ -55,13 +73,13 @@ function auxiliaryFor(graph: Graph, node: Node): Auxiliary | undefined {
       }),
     };
   }
-  if (outcomes > MOST_VALUES) return undefined;
+  if (outcomes > MOST_VALUES || isEndlessTail) return undefined;
   const variable = graph.declare({
     role: "auxiliary",
     name: `${name} outcome`,
     domain: wholeNumbers(0, outcomes),
   });
-  return { node, variable, index: graph.declare({ role: "draw", name: `${name} outcome` }) };
+  return { node, variable, least, index: graph.declare({ role: "draw", name: `${name} outcome` }) };
 }
 
 /** `values` hold the node's at the points of the model's sets. Between grid points it takes others. */
@@ -73,7 +91,7 @@ export function postDecisionAuxiliary(graph: Graph, node: Node, values: Domain):
     partial: !node.range.defined,
   });
   graph.variable(variable, node.range);
-  return { node, variable };
+  return { node, variable, least: 1 };
 }
 
 export interface Candidates {
@@ -86,7 +104,7 @@ export interface Candidates {
   families: Auxiliary[][];
 }
 
-export function candidatesOf(model: Model, roots: Node[]): Candidates {
+export function candidatesOf(model: Model, roots: Node[], tails: Tail[]): Candidates {
   const { graph } = model;
   const users = new Map<Node, number>();
   for (const root of roots) {
@@ -110,7 +128,7 @@ export function candidatesOf(model: Model, roots: Node[]): Candidates {
   const known = new Map<Node, Auxiliary | undefined>();
   const made = (nodes: Node[]): Auxiliary[] =>
     nodes.flatMap((node) => {
-      if (!known.has(node)) known.set(node, auxiliaryFor(graph, node));
+      if (!known.has(node)) known.set(node, auxiliaryFor(graph, node, tails));
       return known.get(node) ?? [];
     });
   const draws = shared.filter(({ op }) => op === "draw");

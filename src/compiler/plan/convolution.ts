@@ -121,7 +121,9 @@ function likelyOutcomesOf({ roots, outcomes }: Summation): number {
 
 function outcomesOf({ shared, parts, sums, rest }: Convolution): number {
   const possible = sums.reduce((count, { range }) => count * valueCount(range), 1);
-  const isFedByOne = sums.map((_, k) => parts.filter(({ roots }) => roots[k].reads !== 0n).length === 1);
+  const isFedByOne = sums.map(
+    (_, k) => parts.filter(({ roots }) => roots[k].reads !== 0n).length === 1,
+  );
   let [distinct, work, apart] = [1, 0, 1];
   for (const part of parts) {
     const count = likelyOutcomesOf(part);

@@ -10,7 +10,7 @@ import {
   scheduleOf,
 } from "../../runtime/engines/factored/schedule.js";
 import { rowCount, shapeOf, type Structure } from "../../runtime/engines/factored/steps.js";
-import { type Auxiliary, candidatesOf, rewritten } from "./auxiliaries.js";
+import { type Auxiliary, candidatesOf, rewritten, type Tail } from "./auxiliaries.js";
 import { AuxiliaryChoice } from "./auxiliary-choice.js";
 import { clockOf } from "./clock.js";
 import { joined } from "./groups.js";
@@ -19,7 +19,7 @@ import { computedMove } from "./payoff.js";
 import type { PostDecisions } from "./post-decision.js";
 import type { RowLengths } from "./row-lengths.js";
 import { Slots } from "./slots.js";
-import { stakesOf } from "./stakes.js";
+import { stakesOf, staysWithin } from "./stakes.js";
 import { type Summation, summationOf } from "./summation.js";
 import type { Target } from "./usage.js";
 
@@ -234,16 +234,11 @@ function factoringWith(
   const read = readsOf([...definitions, ...next]);
   if (own.some(({ variable }) => !(variable.bit & read))) return undefined;
   const moving = transitionOf(model, next);
-  // The tail of a count matters to an auxiliary as much as to any state that reads it.
-  const given = own.map(({ variable }, k): Placed => {
-    const readers = moving.filter(({ node }) => node.reads & variable.bit);
-    const least = (): number => Math.min(1, ...readers.map(({ stakes }) => stakes?.least() ?? 1));
-    return {
-      node: definitions[k],
-      slot: firstOwn + k,
-      stakes: { domain: variable.domain!, least },
-    };
-  });
+  const given = own.map(({ variable, least }, k): Placed => ({
+    node: definitions[k],
+    slot: firstOwn + k,
+    stakes: { domain: variable.domain!, least: () => least },
+  }));
   const found = factorsOf(model, slots, [...given, ...moving], stage, search.lengths);
   const isTied = ({ targets, lasts }: Factor): boolean => {
     const joint = targets.filter((slot) => slot >= firstOwn);
@@ -302,6 +297,20 @@ function factoringWith(
   };
 }
 
+function tailsOf(targets: Placed[], summations: Summation[]): Tail[] {
+  return summations
+    .flatMap(({ loops }) => loops)
+    .flatMap(({ draw, usage }) => {
+      if (!usage?.least) return [];
+      const { bit } = draw.variable!;
+      const mayStray = targets.some(
+        ({ node, grid, stakes }) =>
+          node.reads & bit && !grid && !(stakes && staysWithin(node, stakes.domain)),
+      );
+      return { bit, least: usage.least, mayStray };
+    });
+}
+
 /** With `thorough`, auxiliaries are sought for even the smallest model, and taken wherever they can be. */
 function withNextStage(
   model: Model,
@@ -324,7 +333,9 @@ function withNextStage(
   const choice = new AuxiliaryChoice(model, roots, plain, thorough, (auxiliaries) =>
     factoringWith(model, earlier, outline, search, auxiliaries),
   );
-  return choice.best(candidatesOf(model, roots), postDecisions);
+  const summations = plain.summations.slice(earlier.summations.length);
+  const tails = tailsOf(transitionOf(model, roots), summations);
+  return choice.best(candidatesOf(model, roots, tails), postDecisions);
 }
 
 type Scheduled = Factoring & Pick<Plan, "stateOrder" | "sweepCost">;

@@ -7,7 +7,7 @@ import { Entries, FactorRow } from "./row.js";
 import type { StateSpace } from "./state-space.js";
 
 /** What the far tails of a few draws hold together. */
-const FAR_TAILS = 1e-11;
+export const FAR_TAILS = 1e-11;
 
 interface Part {
   targets: number[];

@@ -1,7 +1,7 @@
 // Finds with the kernels what building rows would find: the states that have a fault, and loops that take no time.
 import type { Watch } from "../../context/watch.js";
 import { CHANNEL } from "../../mdp/definition.js";
-import { Dynamics } from "../../mdp/dynamics.js";
+import { Dynamics, FAR_TAILS } from "../../mdp/dynamics.js";
 import { channelAt, forEachDecision } from "../../mdp/formulas.js";
 import { weightOn } from "../backup.js";
 import type { FactoredEngine } from "./engine.js";
@@ -21,19 +21,31 @@ function confirm({ space }: FactoredEngine, time: number, state: number): never 
   throw new Error("The kernels found a fault that the equations do not have.");
 }
 
-/** Sweeps values of 0, and confirms the first state, other than a stop, whose result is above 0. */
-function flag(engine: FactoredEngine, time: number, mode: Mode, weights: number[]): void {
+/** Sweeps values of 0, and confirms the first state, other than a stop, whose result is above `allowed`. Gives the greatest result. */
+function flag(
+  engine: FactoredEngine,
+  time: number,
+  mode: Mode,
+  weights: number[],
+  allowed = 0,
+): number {
   const [zeros, out] = engine.vectors(2)!;
   const sweep = { sourceOf: () => zeros, before: zeros, out, weights, discount: 1, tie: 0 };
   for (const part of engine.sweep) engine.sweeper.sweep(mode, part, sweep);
   for (const state of engine.stops.states) out[state] = 0;
-  const faulty = out.findIndex((verdict) => (mode === "audit" ? verdict !== 0 : verdict > 0));
+  let most = 0;
+  for (let state = 0; state < out.length; state++) {
+    const verdict = out[state];
+    if (mode === "audit" ? verdict !== 0 : verdict > allowed) confirm(engine, time, state);
+    if (verdict > most) most = verdict;
+  }
   engine.release([zeros, out]);
-  if (faulty >= 0) confirm(engine, time, faulty);
+  return most;
 }
 
-export function audit(engine: FactoredEngine, time: number, hasStrayRows: boolean): void {
-  const { blocks, instant } = engine.space.program.plan;
+/** Gives the most probability that far tails put on states which are ruled out, and which a row therefore lacks. */
+export function audit(engine: FactoredEngine, time: number, hasStrayRows: boolean): number {
+  const { blocks, instant, factors, timed } = engine.space.program.plan;
   const { channels } = blocks[0].payoff;
   if (hasStrayRows || blocks.some(({ payoff }) => !payoff.sound || payoff.allowed !== undefined))
     flag(
@@ -47,10 +59,14 @@ export function audit(engine: FactoredEngine, time: number, hasStrayRows: boolea
 
   // With 1 in the states that are ruled out, a Q-value is the chance of going to one of them.
   const masks = engine.sweeper.masks.filter((mask) => mask !== undefined);
-  if (masks.length === 0) return;
+  if (masks.length === 0) return 0;
   for (const { source } of masks) source.fill(1);
-  flag(engine, time, "best", []);
+  // The equations add in another order, and must still find the fault.
+  const allowed = factors.some(({ far }) => far) ? FAR_TAILS * (1 + engine.rounding) : 0;
+  const lacking = flag(engine, time, "best", [], allowed);
   for (const { source } of masks) source.fill(0);
+  // Solvers ask before the rows of all times are known.
+  return timed ? allowed : lacking;
 }
 
 /** Some states among which a policy can stay for ever while a channel gives 0, if there are any. */

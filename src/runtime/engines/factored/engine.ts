@@ -72,6 +72,8 @@ export class FactoredEngine implements Engine {
   private spare: Float64Array[] = [];
   private readonly policies: Choices[] = [];
   private choicesGiven = 0;
+  /** The most probability that a row lacks under `states where`. The bounds count it as rounding. */
+  private lacking = 0;
   /** The arrays of the present chain, each made when it is first needed. */
   private readonly ofChain: { first?: Choices; branch?: Choices; vector?: Float64Array } = {};
 
@@ -128,7 +130,7 @@ export class FactoredEngine implements Engine {
   }
 
   get rounding(): number {
-    return this.tables.rounding;
+    return this.tables.rounding + this.lacking;
   }
 
   async setTime(time: number, watch: Watch): Promise<void> {
@@ -159,7 +161,8 @@ export class FactoredEngine implements Engine {
       stops: this.stops,
       discount: this.discount,
     });
-    audit(this, time, tables.hasStrayRows || factors.some(({ computed }) => computed));
+    const mayStray = tables.hasStrayRows || factors.some(({ computed }) => computed);
+    this.lacking = audit(this, time, mayStray);
     for (const channel of instant ? [CHANNEL.duration, CHANNEL.divisor] : [])
       if (typeof blocks[0].payoff.channels[channel] === "number")
         refuseTimelessLoop(space, channel, await loopWithout(this, channel, watch));
