@@ -1,4 +1,12 @@
 import { describe, expect, test } from "vitest";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { files } from "../../src/host/files.js";
+import { machine } from "../../src/host/machine.js";
+import { Pomdp } from "../../src/runtime/beliefs/pomdp.js";
+import { TotalReward } from "../../src/runtime/beliefs/total-reward.js";
+import { Tracking } from "../../src/runtime/beliefs/tracking.js";
+import { Watch } from "../../src/runtime/context/watch.js";
+import { Program } from "../../src/runtime/mdp/program.js";
 import { modelOf, solved } from "../model/support.js";
 import { expectEnclosed, expectNear } from "../support/assertions.js";
 import { doors, expectAgrees } from "./support.js";
@@ -164,6 +172,31 @@ test("hidden states that are summed out one by one give the values of their prod
     ),
   );
   expectEnclosed(apart, joint.value, "the value", 1e-5);
+});
+
+test("a grid of beliefs alone gives an upper bound that is close", async () => {
+  const text = `unknown fast ~ bernoulli(0.5)
+    state n in 0..9
+    action cull in 0..5
+    next n ~ binomial(size: 9, prob: (1 + max(0, n - cull)) * (0.05 + 0.04 * fast))
+    reward cost = (n + 2 * fast * n) * (6 - cull) + 12 * cull
+    minimize total cost, horizon 4
+    start n = 5`;
+  const program = new Program((await compileSource({ path: "m.mdp", text }, files)).definition);
+  const solver = new TotalReward(
+    new Pomdp(program, new Tracking(program.beliefs)),
+    { host: machine, threads: 1 },
+    new Watch(),
+  );
+  await solver.prepare();
+  // After so much work the first round is a grid's, and with none to spare it is the last.
+  solver.meter.work = 1e8;
+  const root = { x: program.point().with(0, 5), belief: program.beliefs.prior };
+  const [point] = await solver.solve([root], [], { tolerance: 1e-12, work: 1e9, bytes: 0 });
+  const { upper } = await solve(text, { tolerance: 1e-9 });
+  expect(solver.meter.work).toBeGreaterThan(2e8);
+  expect(solver.boundsAt(point).upper).toBeGreaterThan(-upper);
+  expectNear(solver.boundsAt(point).upper, -upper, 1e-4 * upper);
 });
 
 test("by default a hard problem ends within 1%, and a tolerance that is given is kept", async () => {

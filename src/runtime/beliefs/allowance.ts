@@ -2,8 +2,8 @@
 import type { Meter } from "./shelf.js";
 
 const SHARES = { first: 0.5, least: 0.15, most: 2, change: 1.6 };
-/** A step that takes fewer nanoseconds than this is always taken. */
-const FREE = 1.5e6;
+/** A step that takes fewer nanoseconds than this is always taken, and a round counts for no less. */
+const FREE = 3e6;
 
 export class Allowance {
   /** Of the search's work. */
@@ -18,15 +18,26 @@ export class Allowance {
     private readonly gapNow: () => number,
   ) {}
 
-  /** Takes the step once the search has done enough to pay for it. One that can stop early may ask when to. */
-  async spend(searched: number, step: (isSpent: () => boolean) => Promise<void>): Promise<void> {
+  /**
+   * Takes the step once the search has done enough to pay for what it took last, or for its `estimate`.
+   * One that can stop early may ask when to.
+   */
+  async spend(
+    searched: number,
+    step: (isSpent: () => boolean) => Promise<void>,
+    estimate = 0,
+  ): Promise<void> {
     const { meter, last } = this;
-    this.searched += searched;
+    this.searched += Math.max(searched, FREE);
     const allowed = this.share * this.searched;
-    if (this.cost > Math.max(FREE, allowed)) return;
+    if (Math.max(this.cost, estimate) > FREE + allowed) return;
     const before = { gap: this.gapNow(), work: meter.work };
     let isElastic = false;
-    await step(() => (isElastic ||= meter.work - before.work > allowed));
+    await step(
+      () =>
+        (isElastic ||=
+          meter.work - before.work > Math.min(allowed, this.share * searched + this.cost)),
+    );
     const after = { gap: this.gapNow(), work: meter.work };
     const spent = after.work - before.work;
     this.cost = isElastic ? Math.max(0, spent - allowed) : spent;

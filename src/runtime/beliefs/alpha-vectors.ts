@@ -5,7 +5,8 @@ import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import { LowerBound } from "./lower-bound.js";
 import type { ObservedState, Pomdp, Resolution } from "./pomdp.js";
-import { exactShelving, QuickShelving } from "./shelf.js";
+import { QuickShelving } from "./quick-shelf.js";
+import { exactShelving } from "./shelf.js";
 
 /** All that decides, besides the model. */
 export interface VectorData {

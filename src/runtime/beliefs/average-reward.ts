@@ -83,7 +83,7 @@ export class AverageReward extends PointBased {
     const { upper, meter, watch, roots } = this;
     for (const site of upper.sites)
       for (let corner = 0; corner < this.pomdp.tracking.size; corner++) upper.pointAt(site, corner);
-    if (!(await expandAll(upper, watch))) return;
+    if (!(await expandAll(upper, upper.points, watch))) return;
     const exact = await solveSplitProcess(upper, meter, watch);
     const { values, above, firsts } = exact;
     const gain = values[firsts[roots[0].site.at] + roots[0].row];

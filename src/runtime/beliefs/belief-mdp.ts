@@ -10,6 +10,7 @@ import { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import { GridLayout } from "./grid-layout.js";
 import { hasRulesToKeep, Kernels, supportOf } from "./kernel.js";
+import type { Resolution } from "./pomdp.js";
 import { afterSignal, type Signals } from "./signals.js";
 import { Simplex, simplexSize } from "./simplex.js";
 import type { Tracking } from "./tracking.js";
@@ -73,13 +74,19 @@ export class BeliefMdp {
   /** Room for the POMDP's own point, while one of its equations is worked out. */
   private readonly inner: Point;
 
+  /** With `bounding`, its values are upper bounds on those of the POMDP at that resolution. */
   constructor(
     private readonly pomdp: Program,
     readonly tracking: Tracking,
+    private readonly bounding?: Resolution & { steps: number },
   ) {
-    this.simplex = simplexFor(pomdp, tracking.size);
+    this.simplex = bounding
+      ? new Simplex(tracking.size, bounding.steps)
+      : simplexFor(pomdp, tracking.size);
     const rows = this.simplex.size * visibleCount(pomdp) * pomdp.decisionCount;
-    const options = { rarest: rows > MANY_ROWS ? RARE : undefined };
+    const options = bounding
+      ? { halvings: bounding.halvings, isInformed: true }
+      : { rarest: rows > MANY_ROWS ? RARE : undefined };
     this.kernels = pomdp.stages.map((_, stage) => new Kernels(pomdp, tracking, stage, options));
     this.layout = new GridLayout(pomdp, this.kernels, tracking.size, this.simplex);
     this.inner = pomdp.point();
@@ -177,7 +184,7 @@ export class BeliefMdp {
       vertex,
       signals.durations?.[signal] ?? 0,
     ];
-    const keepsRules = hasRulesToKeep(pomdp);
+    const keepsRules = !this.bounding && hasRulesToKeep(pomdp);
     const supports: string[] = [];
     const supportAt = (point: Point): string => {
       const index = point[this.layout.beliefSlot];
@@ -192,7 +199,12 @@ export class BeliefMdp {
       const x = this.ownPoint(point);
       const recurs = point[this.layout.beliefSlot] !== BETWEEN || isOnGrid(x);
       const equations = inMoves ? this.equationsAt(point) : undefined;
-      const signals = kernels.at(x, recurs, equations, keepsRules ? supportAt(point) : undefined);
+      const signals = kernels.at(
+        x,
+        recurs,
+        equations,
+        keepsRules ? supportAt(point) : this.bounding?.support,
+      );
       if (!signals) return row.addAll(1, new Array<number>(moved.length + 2).fill(NaN));
       const belief = this.beliefAt(point);
       const { flat } = signals;

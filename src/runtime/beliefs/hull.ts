@@ -204,9 +204,22 @@ export function mixtureOf(
     rooms = new Float64Array(2 * shelf.count);
     useful = new Int32Array(2 * shelf.count);
   }
-  const peaks = shelf.peaks(inverse);
+  // A known belief with any weight outside these cases does not fit. With few, it is quicker to see that apart.
+  const isSparse = 3 * cases.length < size;
+  const [marks, factors] = isSparse
+    ? [new Float64Array(size), new Float64Array(size)]
+    : [undefined, inverse];
+  if (marks)
+    for (const k of cases) {
+      marks[k] = 1;
+      factors[k] = inverse[k];
+    }
+  const inside = marks && shelf.products(marks);
+  if (inside) for (let column = 0; column < shelf.count; column++) rooms[column] = inside[column];
+  const peaks = shelf.peaks(factors);
   let count = 0;
   for (let column = 0; column < shelf.count; column++) {
+    if (inside && rooms[column] < 1 - 1e-6) continue;
     if (!(peaks[column] * LEAST_ROOM < 1 && dips[column] < -precision * peaks[column])) continue;
     rooms[column] = 1 / peaks[column];
     useful[count++] = column;

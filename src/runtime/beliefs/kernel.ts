@@ -46,7 +46,7 @@ interface Found {
 /** So many tables are remembered, to be shared among the points that have them. */
 const MOST_SHARED = 4096;
 /** In nanoseconds, as timed on a normal reading of 40 hidden values. */
-const OUTCOME_WORK = 1500;
+const OUTCOME_WORK = 300;
 
 /** The tables of one group. */
 class GroupTables {

@@ -4,7 +4,7 @@
 import { dot } from "../../base/math/vector.js";
 import { ENDLESS, isEndless } from "./finite.js";
 import type { Action, Branches, ObservedState, Pomdp } from "./pomdp.js";
-import { bestOn, type Meter, type Shelf, type Shelving } from "./shelf.js";
+import type { Meter, Shelf, Shelving } from "./shelf.js";
 
 export interface AlphaVector {
   /** Its observed state. */
@@ -22,7 +22,9 @@ export interface AlphaVector {
 
 /** A shelf is pruned once it has grown by this much. */
 const GROWTH = { share: 1.25, least: 8 };
+/** Of more decisions than this, a backup tries only some. Of more vectors, only the best is tried for dominance. */
 const MOST_TRIED = 16;
+const MOST_COMPARED = 300;
 /** Its multiples spread evenly. */
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 const SURVEYED_AFTER = 1e8;
@@ -104,7 +106,7 @@ export class LowerBound {
     if (vectors.length > 1) {
       const shelf = (this.shelves[at] ??= this.shelving.shelf());
       while (shelf.count < vectors.length) shelf.add(vectors[shelf.count].values);
-      best = vectors[bestOn(shelf, weights)];
+      best = vectors[shelf.best(weights)];
     }
     this.meter.work += 40 + weights.length;
     best.used = this.round;
@@ -313,8 +315,11 @@ export class LowerBound {
   }
 
   /** Whether one of those that are looked through is no worse in any case. */
-  isDominated({ at, values }: AlphaVector): boolean {
-    for (const { values: other } of this.vectors[at] ?? []) {
+  isDominated({ at, values, witness }: AlphaVector): boolean {
+    const all = this.vectors[at] ?? [];
+    for (const { values: other } of witness && all.length > MOST_COMPARED
+      ? [this.bestAt(at, witness)]
+      : all) {
       let k = 0;
       while (k < values.length && values[k] <= other[k]) k++;
       if (k === values.length) return true;

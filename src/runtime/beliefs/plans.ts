@@ -4,7 +4,7 @@ import type { Uniform } from "../context/random.js";
 import type { Watch } from "../context/watch.js";
 import { Controller } from "./controller.js";
 import type { InformedBound } from "./informed-bound.js";
-import type { LowerBound } from "./lower-bound.js";
+import type { AlphaVector, LowerBound } from "./lower-bound.js";
 import type { Action } from "./pomdp.js";
 import type { BeliefPoint } from "./upper-bound.js";
 
@@ -12,6 +12,8 @@ import type { BeliefPoint } from "./upper-bound.js";
 const BLIND = { decisions: 12, work: 1e8, cases: 4 };
 /** A run ends once its steps count for less than `least`, and now and then it takes any decision. */
 const RUN = { least: 0.1, mostKept: 0.98, exploring: 0.05 };
+/** That finding a controller's values takes. */
+const USUAL_SWEEPS = 60;
 
 /** Adds plans that heed no signal: the most hopeful for some fixed beliefs, and each decision for ever. */
 export async function addBlindPlans(
@@ -98,6 +100,20 @@ function controllerAt(lower: LowerBound, points: BeliefPoint[]): Controller {
   return controller;
 }
 
+function inUse(lower: LowerBound): AlphaVector[] {
+  return lower.vectors.flat().filter(({ witness, used }) => witness && used >= lower.round);
+}
+
+/** About what `closeLoops` would take. */
+export function closingWork(lower: LowerBound, points: BeliefPoint[] | undefined): number {
+  const stepAt = ({ at }: { at: number }): number => {
+    const { signals, chances } = lower.observedAt(at).actions[0].seen;
+    return signals.cost * chances.length + 12 * lower.pomdp.tracking.size;
+  };
+  const nodes = points?.map(({ site }) => site) ?? inUse(lower).filter(({ action }) => action >= 0);
+  return USUAL_SWEEPS * nodes.reduce((sum, node) => sum + stepAt(node), 0);
+}
+
 /**
  * Makes a controller, and adds those of its vectors that are better. It has the vectors that are in use,
  * unless it is given `points`: where the future counts for much, the last one made is best nearly everywhere.
@@ -108,8 +124,7 @@ export async function closeLoops(
   precision: number,
   watch: Watch,
 ): Promise<void> {
-  const inUse = lower.vectors.flat().filter(({ witness, used }) => witness && used >= lower.round);
-  const controller = points ? controllerAt(lower, points) : Controller.of(lower, inUse);
+  const controller = points ? controllerAt(lower, points) : Controller.of(lower, inUse(lower));
   if (controller.nodes.length === 0) return;
   const vectors = controller.vectors(await controller.values(precision, watch));
   for (const vector of vectors.filter((own) => lower.isBetter(own))) lower.add(vector);

@@ -6,12 +6,14 @@ import type { Point } from "../mdp/definition.js";
 import { meets } from "../solvers/solved.js";
 import type { VectorData } from "./alpha-vectors.js";
 import { isEndless } from "./finite.js";
+import type { Machine } from "./grid-bound.js";
 import { hasRulesToKeep } from "./kernel.js";
 import { LowerBound } from "./lower-bound.js";
 import { type ObservedState, Pomdp } from "./pomdp.js";
 import { type PointBasedProgress, restoreBounds, savedBounds } from "./progress.js";
+import { QuickShelving, shelfKernels } from "./quick-shelf.js";
 import { Search } from "./search.js";
-import { exactShelving, QuickShelving, shelfKernels, type Shelving } from "./shelf.js";
+import { exactShelving, type Shelving } from "./shelf.js";
 import { requireTimeToPass } from "./timeless.js";
 import { type BeliefPoint, Site, UpperBound } from "./upper-bound.js";
 
@@ -50,7 +52,7 @@ const QUICK = { work: 5e7, share: 3e-5 };
  * The threshold moves so that a round makes known between these shares of the beliefs that it meets.
  * RockSample does best with many narrow rounds, and Hallway with a few wide ones.
  */
-const GROWTH = { none: 0.02, least: 0.2, most: 0.35 };
+const GROWTH = { none: 0.02, least: 0.2, most: 0.35, many: 500 };
 /** Narrow rounds find few good plans, so some go wider. With these, RockSample passes 21 in half the time. */
 const WIDE = { depth: 0.015, every: 6 };
 /** Cells are halved once they lose this share of the gap. */
@@ -77,6 +79,8 @@ export abstract class PointBased {
   protected gap = Infinity;
   /** The search's threshold, as a share of the gap. */
   protected depth = 0.05;
+  /** The work at which it would end if the gap stayed as it is. */
+  protected deadline = Infinity;
   private asked: Root[] = [];
   private seeds: BeliefPoint[] = [];
   private shelving: Shelving;
@@ -87,6 +91,7 @@ export abstract class PointBased {
 
   constructor(
     public pomdp: Pomdp,
+    protected readonly machine: Machine,
     protected readonly watch: Watch,
   ) {
     this.shelving = exactShelving(pomdp.tracking.size, this.meter);
@@ -116,6 +121,7 @@ export abstract class PointBased {
     }
     requireTimeToPass(pomdp);
     await this.boundCorners();
+    this.meter.work += pomdp.listingWork;
     for (let at = 0; at < pomdp.count; at++) {
       const site = new Site(at, pomdp.get(at), this.cornersAt(pomdp.get(at), at));
       this.upper.sites.push(site);
@@ -151,19 +157,27 @@ export abstract class PointBased {
   }
 
   /** Sets `converged` and `open`, and gives the widest gap as a share of its value. */
-  private judge({ tolerance, rough }: Goal, isLast: boolean): number {
+  private judge({ tolerance, rough, work }: Goal, isLast: boolean): number {
     const bounds = this.roots.map((root) => this.boundsAt(root));
     const largest = bounds.reduce((most, own) => Math.max(most, sizeOf(own)), this.largestValue());
-    const mayBeRough = rough && (isLast || this.meter.work > rough.work);
+    const mayBeRough = rough && (isLast || this.meter.work >= rough.work);
     const verdicts = bounds.map((own, k) => {
       const gap = own.upper - own.lower;
       const size = this.asked[k].isFollower ? largest : sizeOf(own);
       const isClose =
         gap <= ROUNDING * this.scale || meets(tolerance, gap, size, this.scale, isLast);
       // Bounds that lie around 0 are measured against the other values.
-      const isDone = isClose || (!!mayBeRough && gap <= rough.share * (size || 0.1 * largest));
-      return { root: this.roots[k], gap, size, isClose, isDone };
+      const isNear = isClose || (!!rough && gap <= rough.share * (size || 0.1 * largest));
+      return {
+        root: this.roots[k],
+        gap,
+        size,
+        isClose,
+        isNear,
+        isDone: mayBeRough ? isNear : isClose,
+      };
     });
+    this.deadline = rough && verdicts.every(({ isNear }) => isNear) ? rough.work : work;
     const open = verdicts.filter(({ isDone }) => !isDone);
     this.converged = open.length === 0;
     this.isRough = this.converged && verdicts.some(({ isClose }) => !isClose);
@@ -227,13 +241,17 @@ export abstract class PointBased {
     for (const root of open) search.send(root, root.site.width, 1 / open.length);
     for (const seed of seeds) search.send(seed, seed.site.width, ELSEWHERE / seeds.length);
     // A round that took far more than all before it could run far past a goal.
-    const limit = meter.work + Math.max(5e7, 0.5 * meter.work);
+    const limit =
+      meter.work + Math.max(5e7, Math.min(0.5 * meter.work, this.deadline - meter.work));
     const isOver = (): boolean => meter.work > limit || this.bytes > goal.bytes;
     await search.flow(isOver, this.watch);
     if (isWide) return search.met;
-    const growth = search.added / (search.met.length + 1);
+    // A round that meets many beliefs must add more of them, since it pays for all.
+    const growth =
+      search.added / (search.met.length + 1) / (search.met.length > GROWTH.many ? 2 : 1);
     if (isOver() || growth > GROWTH.most) this.depth *= 1.2;
-    else if (growth < GROWTH.least) this.depth *= growth < GROWTH.none ? 0.3 : 0.7;
+    else if (growth < GROWTH.least)
+      this.depth *= growth < GROWTH.none ? 0.3 : growth < GROWTH.least / 2 ? 0.5 : 0.7;
     return search.met;
   }
 

@@ -69,9 +69,7 @@ export function restoreBounds(saved: SavedBounds, upper: UpperBound, lower: Lowe
       next.push(
         lower.add({ at, values: own(saved.vectors, k), action, next, witness: belief, used: 0 }),
       );
-    if (saved.uppers[k] === Infinity) return;
-    const { site, row } = upper.know(upper.sites[at], belief);
-    site.set(row, (decision) => Math.min(site.bound(row, decision), saved.uppers[k]));
+    if (saved.uppers[k] < Infinity) upper.learn(upper.sites[at], belief, saved.uppers[k]);
   });
   for (const point of upper.points) point.lower = lower.valueAt(point.site.at, point.belief);
   upper.publishAll();

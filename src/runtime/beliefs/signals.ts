@@ -55,9 +55,10 @@ export function afterSignal(
   signal: number,
   belief: Float64Array,
   after: Float64Array,
+  isClear = false,
 ): number {
-  if (after.length > 32) after.fill(0);
-  else for (let k = 0; k < after.length; k++) after[k] = 0;
+  if (after.length <= 32) for (let k = 0; k < after.length; k++) after[k] = 0;
+  else if (!isClear) after.fill(0);
   let total = 0;
   for (let k = start[signal], end = start[signal + 1]; k < end; k++) {
     const weight = belief[from[k]] * chance[k];
@@ -78,7 +79,7 @@ function roomFor(depth: number, width: number): Float64Array {
 /** A signal is one matrix of each level, the first level changing slowest. */
 export class Signals {
   readonly count: number;
-  /** The multiply-adds of following every signal from one belief. */
+  /** About the multiply-adds of following every signal from one belief. */
   readonly cost: number;
   /** By signal, the number of its visible states' combination, once a caller has worked that out. */
   combinations?: number[];
@@ -96,7 +97,8 @@ export class Signals {
   ) {
     let [count, cost] = [1, 0];
     for (const level of levels) {
-      cost += count * (level.chance.length + level.count * level.width);
+      cost +=
+        count * (level.chance.length + level.count * Math.min(level.width, 32 + level.width / 8));
       count *= level.count;
     }
     [this.count, this.cost] = [count, cost];
@@ -116,8 +118,8 @@ export class Signals {
   ): void {
     const level = this.levels[depth];
     const after = roomFor(depth, level.width);
-    for (let own = 0; own < level.count; own++) {
-      const total = afterSignal(level, own, belief, after);
+    for (let own = 0, total = 1; own < level.count; own++) {
+      total = afterSignal(level, own, belief, after, total === 0);
       if (!(total > 0)) continue;
       const signal = before * level.count + own;
       if (depth + 1 < this.levels.length) this.forEach(after, visit, depth + 1, signal);

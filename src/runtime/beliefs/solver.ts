@@ -98,8 +98,10 @@ export class PomdpSolver {
     return new GridSolution(this.program.at(weights), { mdp, table });
   }
 
-  /** Situations that rule out other hypotheses may keep other rules, and are then solved apart.
-   * Undefined where a total may be infinite, since it takes a finite problem to find the loop to blame. */
+  /**
+   * Situations that rule out other hypotheses may keep other rules, and are then solved apart.
+   * Undefined where a total may be infinite, since it takes a finite problem to find the loop to blame.
+   */
   private async byVectors(
     key: string,
     program: Program,
@@ -117,6 +119,7 @@ export class PomdpSolver {
       const pomdp = new Pomdp(program, tracking, { halvings: 0, support });
       const solver = new (program.criterion === "average" ? AverageReward : TotalReward)(
         pomdp,
+        { host: this.host, threads: this.settings.threads },
         this.watch,
       );
       await solver.prepare();

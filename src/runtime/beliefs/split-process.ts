@@ -4,11 +4,18 @@ import type { Watch } from "../context/watch.js";
 import { dot } from "../../base/math/vector.js";
 import { type Exact, FiniteProcess } from "./finite.js";
 import type { Meter } from "./shelf.js";
-import type { UpperBound } from "./upper-bound.js";
+import type { BeliefPoint, UpperBound } from "./upper-bound.js";
 
-/** Gives every known belief splits for all its decisions. Says whether it got through them. */
-export async function expandAll(upper: UpperBound, watch: Watch): Promise<boolean> {
-  for (const point of upper.points) {
+/** In nanoseconds, for each branch: splitting it, and putting it into the process. */
+const BRANCH_WORK = { expanding: 500, solving: 100 };
+
+/** Gives these beliefs splits for all their decisions. Says whether it got through them. */
+export async function expandAll(
+  upper: UpperBound,
+  points: BeliefPoint[],
+  watch: Watch,
+): Promise<boolean> {
+  for (const point of points) {
     if (point.site.observed.actions.every((_, action) => point.pairs[action])) continue;
     if (await watch.stopped()) return false;
     point.site.observed.actions.forEach((_, action) => upper.expand(point, action));
@@ -17,7 +24,7 @@ export async function expandAll(upper: UpperBound, watch: Watch): Promise<boolea
 }
 
 /**
- * All must be expanded. A row without a known belief keeps its bound. The states are the rows, and
+ * A belief must have splits for all its decisions or for none, and then keeps its bound. The states are the rows, and
  * `firsts` has the first of each site.
  */
 export async function solveSplitProcess(
@@ -32,7 +39,7 @@ export async function solveSplitProcess(
   for (const { rows, points, tops, observed } of sites)
     for (let row = 0; row < rows; row++) {
       const point = points[row];
-      if (!point || observed.terminal) {
+      if (!point || point.pairs.length === 0) {
         process.stop(tops[row]);
         continue;
       }
@@ -52,8 +59,23 @@ export async function solveSplitProcess(
   return { ...(await process.solve(1e-10, meter, watch)), firsts };
 }
 
+function searchedOf({ points }: UpperBound): BeliefPoint[] {
+  return points.filter(({ pairs }) => pairs.length > 0);
+}
+
+/** About what `lowerToExact` would take. */
+export function exactWork(upper: UpperBound): number {
+  let work = 0;
+  for (const { site, pairs } of searchedOf(upper))
+    site.observed.actions.forEach(({ seen }, action) => {
+      work +=
+        seen.next.length * (BRANCH_WORK.solving + (pairs[action] ? 0 : BRANCH_WORK.expanding));
+    });
+  return work;
+}
+
 export async function lowerToExact(upper: UpperBound, meter: Meter, watch: Watch): Promise<void> {
-  if (!(await expandAll(upper, watch))) return;
+  if (!(await expandAll(upper, searchedOf(upper), watch))) return;
   const { values, above, firsts } = await solveSplitProcess(upper, meter, watch);
   for (const { site, row } of upper.points) {
     const value = values[firsts[site.at] + row] + above;

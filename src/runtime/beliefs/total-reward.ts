@@ -2,21 +2,25 @@
 import { Streams } from "../context/random.js";
 import { Allowance } from "./allowance.js";
 import { isContracting, isEndless } from "./finite.js";
+import { GridBound } from "./grid-bound.js";
 import { InformedBound } from "./informed-bound.js";
-import { addBlindPlans, closeLoops, followPolicy } from "./plans.js";
+import { addBlindPlans, closeLoops, closingWork, followPolicy } from "./plans.js";
 import { type Bounds, type Goal, PointBased, type Root, sizeOf } from "./point-based.js";
 import type { ObservedState } from "./pomdp.js";
 import { MOST_KEPT } from "./search.js";
-import { lowerToExact } from "./split-process.js";
+import { exactWork, lowerToExact } from "./split-process.js";
 import type { BeliefPoint } from "./upper-bound.js";
 
 /** Sweeps of the upper bound may take this share of the search's work, and so many nanoseconds more. */
 const SWEEPING = { share: 0.15, work: 2e5 };
+/** Of more beliefs than this, a round backs the lower bound up at only some, since a vector serves its neighbours too. */
+const MANY_MET = 1000;
 /** With a greater discount, sweeps are too slow to be relied on. */
 const SLOW_DISCOUNT = 0.96;
 
 export class TotalReward extends PointBased {
   private readonly informed = new InformedBound(this.pomdp, this.meter);
+  private readonly grid = new GridBound(this.upper, this.machine, this.meter);
   private readonly uniform = new Streams(1).stream(0);
   private readonly following = new Allowance(this.meter, () => this.meanGap());
   private readonly closing = new Allowance(this.meter, () => this.meanGap());
@@ -64,14 +68,16 @@ export class TotalReward extends PointBased {
     this.lower.backUp(site.at, belief, (action) => site.bound(row, action));
   }
 
+  private backUpRoot(root: BeliefPoint): void {
+    if (!root.site.observed.terminal) this.upper.hopefulPair(root);
+    this.backUp(root);
+  }
+
   protected async begin(): Promise<void> {
     const { lower, roots } = this;
     if (lower.vectors.length === 0)
       await addBlindPlans(lower, this.informed, roots[0].belief, 1e-8 * this.scale, this.watch);
-    for (const root of roots) {
-      if (!root.site.observed.terminal) this.upper.hopefulPair(root);
-      this.backUp(root);
-    }
+    for (const root of roots) this.backUpRoot(root);
   }
 
   /** Sweeps the upper bound over these beliefs, from the last, and says whether it settled in time. */
@@ -97,7 +103,11 @@ export class TotalReward extends PointBased {
       async () => void (isSettled = this.sweep(upper.points, searched)),
     );
     if (program.criterion === "total" || (this.isSlow && !isSettled))
-      await this.settling.spend(searched, () => lowerToExact(upper, meter, watch));
+      await this.settling.spend(
+        searched,
+        () => lowerToExact(upper, meter, watch),
+        exactWork(upper),
+      );
   }
 
   protected async round(goal: Goal): Promise<void> {
@@ -105,10 +115,15 @@ export class TotalReward extends PointBased {
     const { criterion, stepDiscount } = this.pomdp.program;
     const gap = Math.min(this.gap, 2 * this.scale || 1);
     lower.precision = Math.max(1e-4 * gap * this.rest, 1e-14 * this.scale);
+    const tolerance = Math.max(1e-9, (0.01 * gap) / (this.scale || 1));
+    if (await this.grid.lower(tolerance, this.deadline - meter.work, watch))
+      return open.forEach((root) => this.backUpRoot(root));
     const began = meter.work;
     const met = await this.search(goal, gap * Math.min(1, this.rest / (1 - MOST_KEPT)), false);
+    const stride = criterion === "horizon" ? 1 : Math.ceil(Math.sqrt(met.length / MANY_MET));
     for (let k = met.length - 1; k >= 0; k--) {
-      this.backUp(met[k]);
+      if ((k + this.rounds) % stride === 0) this.backUp(met[k]);
+      else this.upper.backUp(met[k]);
       if (k % 16 === 15 && (await watch.stopped())) return;
     }
     const searched = meter.work - began;
@@ -120,7 +135,11 @@ export class TotalReward extends PointBased {
     });
     if (criterion !== "horizon" && !watch.expired) {
       const points = this.isSlow ? met : undefined;
-      await this.closing.spend(searched, () => closeLoops(lower, points, 1e-3 * gap, watch));
+      await this.closing.spend(
+        searched,
+        () => closeLoops(lower, points, 1e-3 * gap, watch),
+        closingWork(lower, points),
+      );
       await this.settle(met, searched);
     }
     for (const root of open) this.backUp(root);

@@ -179,15 +179,24 @@ export class UpperBound {
     return point;
   }
 
-  /** Makes a belief known. If it is that of a `split`, this leads to it from now on. */
-  know(site: Site, belief: Float64Array, split?: number): BeliefPoint {
+  /**
+   * Makes a belief known. If it is that of a `split`, this leads to it from now on.
+   * One that `isBounded` in another way needs no better split of its own than that among the corners.
+   */
+  know(site: Site, belief: Float64Array, split?: number, isBounded = false): BeliefPoint {
     const { splits } = this;
     const corner = belief.indexOf(1);
     const isCorner = corner >= 0 && belief.every((weight, k) => k === corner || weight === 0);
     let point = isCorner ? this.pointAt(site, corner) : this.find(site, belief);
     if (!point) {
       const origin = splits.add(site.at, -1, 1);
-      if (split === undefined) this.interpolate(origin, belief);
+      if (isBounded)
+        splits.write(
+          origin,
+          [...belief.keys()].filter((k) => belief[k] > 0),
+          [...belief].filter(Boolean),
+        );
+      else if (split === undefined) this.interpolate(origin, belief);
       else splits.move(split, origin);
       const row = site.addRow();
       this.extraBytes += 30 * site.width;
@@ -200,6 +209,12 @@ export class UpperBound {
     }
     if (split !== undefined) splits.write(split, [point.row], [1]);
     return point;
+  }
+
+  /** Takes a bound on a belief's value that was found in another way. */
+  learn(site: Site, belief: Float64Array, bound: number): void {
+    const { row } = this.know(site, belief, undefined, true);
+    if (bound < site.tops[row]) site.set(row, (action) => Math.min(site.bound(row, action), bound));
   }
 
   private mean(split: number, action: number): number {
