@@ -1,5 +1,6 @@
 // Models with exchangeable parts, solved on counts and with every part told apart.
 import { expect, test } from "vitest";
+import { solve } from "../../src/index.js";
 import { expectNear } from "../support/assertions.js";
 import { planned, refusal } from "../support/models.js";
 import { seeds, showing } from "../support/random-models.js";
@@ -153,4 +154,9 @@ test("a fault on counts is given in the user's own states", async () => {
       "on",
     ),
   );
+});
+
+test("the solve task answers for parts whose states are too many to list", async () => {
+  const result = await solve({ text: PATCHES() });
+  expect(result.algorithms).toContain("exchangeable parts");
 });

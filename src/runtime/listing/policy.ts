@@ -219,7 +219,7 @@ export function isListable(
   if (!table || onGrid) return !!continuous && !onGrid;
   const times = program.criterion === "horizon" ? program.horizon : 1;
   for (let time = 0; time < times; time++) {
-    const frame = table.frameAt(time);
+    const frame = (table.lumped ?? table).frameAt(time);
     if (!frame?.values || !frame.codes) return false;
   }
   return true;
