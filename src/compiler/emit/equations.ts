@@ -8,6 +8,7 @@ import type { Listing } from "../plan/requirements.js";
 import { alikeText } from "./alike.js";
 import { Block } from "./block.js";
 import { circuitText } from "./circuit.js";
+import { concaveText } from "./concave.js";
 import { constraintsText } from "./constraints.js";
 import { countingText } from "./counting.js";
 import { continuousText } from "./continuous.js";
@@ -175,6 +176,7 @@ export function equationsBody(writer: Writer): string {
     rowKey:
       plan.rowKeys > 0 && staged((stage) => formula(planned.rowKeys[formulas.indexOf(stage)])),
     circuit: circuitText(writer),
+    concave: planned.concave && concaveText(writer, planned.concave),
     tables: list(planned.tables.map(formula)),
     evidence: list(
       planned.evidence.map((summation) => fillingText(writer, summation, true)),

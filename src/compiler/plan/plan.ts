@@ -7,6 +7,7 @@ import { RATES, SAMPLING_RATES, USUAL } from "../../runtime/cost/rates.js";
 import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
 import { type AlikePlan, alikePlanOf } from "./alike.js";
 import { clockOf } from "./clock.js";
+import { type Concave, concaveOf } from "./concave.js";
 import { evidenceOf } from "./evidence.js";
 import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
 import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
@@ -45,6 +46,7 @@ export interface Planned {
   /** One for each stage. */
   rowKeys: Node[];
   pruning?: Pruning;
+  concave?: Concave;
   listing?: Listing;
   alike?: AlikePlan;
   expectation(node: Node): Mean;
@@ -199,6 +201,7 @@ export function planOf(
     roots.map((own) => ofMoves?.of(own)),
   );
   const pruning = pruningOf(model);
+  const concave = concaveOf(model, formulas, plain, thorough);
 
   const expectations = new Map<Node, Mean>();
   const expectation = (node: Node): Mean => {
@@ -251,6 +254,7 @@ export function planOf(
     stateOrder,
     sweepCost,
     rowKeys: rowKeys.count,
+    concave: concave?.plan,
     stepCost: Math.max(...steps.map(stepCost)),
     allowsReads: plain.of(readsOf(inEveryStage((stage) => [stage.allows]))),
     stopsReads: plain.of(readsOf(stops)),
@@ -304,6 +308,7 @@ export function planOf(
     tables,
     rowKeys: rowKeys.keys,
     pruning,
+    concave,
     listing,
     alike,
     expectation,

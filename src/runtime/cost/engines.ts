@@ -1,5 +1,7 @@
 // What solving takes on each engine, in nanoseconds.
 import { estimateFactored } from "../engines/factored/estimate.js";
+import type { EngineChoice } from "../engines/choose.js";
+import type { ConcaveEstimate } from "../engines/concave/estimate.js";
 import { rowCount } from "../engines/factored/steps.js";
 import type { Outlook } from "../engines/rows/explore.js";
 import type { SparseEstimate } from "../engines/size.js";
@@ -67,6 +69,25 @@ export function sparseCost(program: Program, estimate: SparseEstimate): EngineCo
   };
 }
 
+/** The sparse engine, where it searches one action's values and has rows only for post-decision states. */
+export function concaveCost(
+  program: Program,
+  { pieces, places, entries }: ConcaveEstimate,
+): EngineCost {
+  const sweep = RATES.searchedPiece * pieces + RATES.sweptEntry * entries;
+  return {
+    kind: "sparse",
+    start: 0,
+    build:
+      RATES.cutPiece * pieces +
+      RATES.rowEntry * entries +
+      RATES.outcome * outcomesOf(program) * places,
+    operations: sweep / RATES.sweptEntry,
+    sweep,
+    sweeps: USUAL.searchedSweeps,
+  };
+}
+
 export function factoredCost(program: Program): EngineCost {
   const { blocks, factors } = program.plan;
   const { operations, payoffCells } = estimateFactored(program);
@@ -85,8 +106,9 @@ export function factoredCost(program: Program): EngineCost {
 
 export function engineCost(
   program: Program,
-  { kind, sparse }: { kind: "sparse" | "factored"; sparse: SparseEstimate },
+  { kind, sparse, concave }: Pick<EngineChoice, "kind" | "sparse" | "concave">,
 ): EngineCost {
+  if (concave) return concaveCost(program, concave);
   return kind === "sparse"
     ? sparseCost(program, sparse)
     : { ...factoredCost(program), sweeps: mixingSweeps(program, sparse) };

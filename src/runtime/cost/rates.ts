@@ -23,6 +23,9 @@ export const RATES = {
   inKernel: { start: 8e7, pair: 20, entry: 15, earlierEntry: 1 },
   /** Noting a new state while exploring, and numbering it afterwards. */
   stateFound: 400,
+  /** Proving a run of an action's values concave, and searching it in one sweep. */
+  cutPiece: 600,
+  searchedPiece: 200,
   /** Computing one joint outcome of the draws behind a factor or an `expected`. */
   outcome: 60,
   /** Storing one entry of a sparse row, and one of a factor's table. */
@@ -86,6 +89,8 @@ export const SAMPLING_RATES = {
 export const USUAL = {
   /** The sweeps of one solve without a horizon. */
   sweeps: 60,
+  /** Where decisions are searched, each policy is evaluated on its rows, for about one more sweep's time. */
+  searchedSweeps: 25,
   /** The solves that `subject to` needs. */
   constrainedSolves: 20,
   /** The values of a count, such as a Poisson draw, whose parameters vary. */

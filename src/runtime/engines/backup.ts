@@ -4,6 +4,7 @@ import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
 import type { Change } from "./change.js";
+import type { Transitions } from "./graph.js";
 import type { SparseMdp } from "./sparse-mdp.js";
 
 /** A policy as users see it: for each state, the code of its decision. */
@@ -90,6 +91,8 @@ export interface Backup {
   varied?(variant: Variant): Backup;
   /** The chain of one policy, with the same rewards. It reads `choices` as they are at each sweep. */
   under?(choices: Choices): Backup;
+  /** Where only a policy's rows are explicit: those, and the choices that take them. */
+  rowsUnder?(choices: Choices): [Transitions, Choices];
   /** Whether the model's structure shows that every policy has one closed class. */
   isSurelyUnichain?(): boolean;
   /** A state that a long run under a policy comes to, which is likely to be recurrent. */

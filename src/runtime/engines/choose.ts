@@ -6,6 +6,7 @@ import type { Watch } from "../context/watch.js";
 import { engineCost, solveCost } from "../cost/engines.js";
 import { RATES, USUAL } from "../cost/rates.js";
 import type { Engine } from "./backup.js";
+import { type ConcaveEstimate, estimateConcave } from "./concave/estimate.js";
 import { arenaLimit } from "./factored/arena.js";
 import { estimateFactored } from "./factored/estimate.js";
 import { MASK_BYTES } from "./factored/masks.js";
@@ -30,6 +31,8 @@ export interface EngineChoice {
   fits: boolean;
   sparse: SparseEstimate;
   sparseFits: boolean;
+  /** Present if the sparse engine is to search one action's values, rather than list them. */
+  concave?: ConcaveEstimate;
 }
 
 /** Sparse rows with no more entries than this are always quick enough. */
@@ -59,11 +62,48 @@ function factoredBytes(space: StateSpace, { cores }: Host): { least: number; lik
   };
 }
 
+/** Without a discount, only explicit rows give every loop its due, so they are worth more time. */
+function fewEntries({ criterion }: Program): number {
+  return criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
+}
+
+type ChoiceOptions = EngineOptions & { from?: Pick<EngineOptions, "engine"> };
+
+/** In nanoseconds, for one of `solves` solves. */
+function timeOf(program: Program, choice: EngineChoice, solves = 1): number {
+  const cost = engineCost(program, choice);
+  return cost.start / solves + solveCost(program, cost);
+}
+
 /** Takes the engine that should finish first, among those that fit in memory. */
 export function chooseEngine(
   space: StateSpace,
   host: Host,
-  { engine, solves = 1, from }: EngineOptions & { from?: Pick<EngineOptions, "engine"> } = {},
+  options: ChoiceOptions = {},
+): EngineChoice {
+  const { program } = space;
+  const plain = chooseAmongPlain(space, host, options);
+  const { allEntries, pairs } = plain.sparse;
+  if (options.engine || allEntries <= fewEntries(program) || space.numbering.isExplored)
+    return plain;
+  const concave = estimateConcave(space, allEntries / pairs);
+  if (!concave || concave.bytes > host.memory) return plain;
+  const searching = {
+    ...plain,
+    kind: "sparse" as const,
+    bytes: concave.bytes,
+    fits: true,
+    concave,
+  };
+  const time = (choice: EngineChoice): number => timeOf(program, choice, options.solves);
+  return plain.fits && time(plain) <= time(searching) ? plain : searching;
+}
+
+/** Among the engines that try every decision. */
+function chooseAmongPlain(
+  space: StateSpace,
+  host: Host,
+  { engine, solves = 1, from }: ChoiceOptions,
 ): EngineChoice {
   const { program, size } = space;
   const guess = guessSparse(space);
@@ -83,9 +123,7 @@ export function chooseEngine(
   if (engine === "sparse" || size === 1 || space.numbering.isExplored) return asSparse;
   // The factored engine's schedule is for the counts' whole sets, and not for counts that are held.
   if (areCountsHeld(program)) return asSparse;
-  // Without a discount, only explicit rows give every loop its due, so they are worth more time.
-  const few = program.criterion === "total" ? 30 * FEW_ENTRIES : FEW_ENTRIES;
-  if (!engine && sparse.allEntries <= few / solves && sparseFits) return asSparse;
+  if (!engine && sparse.allEntries <= fewEntries(program) / solves && sparseFits) return asSparse;
 
   const { least, likely } = factoredBytes(space, host);
   const fits = least <= arenaLimit(host);
@@ -94,11 +132,9 @@ export function chooseEngine(
   if (engine || (isSettled && fits)) return asFactored;
   if (fits !== sparseFits) return fits ? asFactored : asSparse;
   if (!fits) return bytes < inRows ? asFactored : asSparse;
-  const time = (choice: EngineChoice): number => {
-    const cost = engineCost(program, choice);
-    return cost.start / solves + solveCost(program, cost);
-  };
-  return time(asSparse) <= time(asFactored) ? asSparse : asFactored;
+  return timeOf(program, asSparse, solves) <= timeOf(program, asFactored, solves)
+    ? asSparse
+    : asFactored;
 }
 
 /**
@@ -113,7 +149,7 @@ export function patienceWith(program: Program, choice: EngineChoice): number {
 }
 
 export function refuseUnfit(program: Program, choice: EngineChoice, host: Host): EngineChoice {
-  if (choice.kind === "sparse" ? choice.sparseFits : choice.fits) return choice;
+  if (choice.kind === "sparse" && !choice.concave ? choice.sparseFits : choice.fits) return choice;
   const memory = choice.kind === "sparse" ? host.memory : arenaLimit(host);
   return refuseSize(program, choice.bytes, memory);
 }
@@ -127,6 +163,10 @@ export async function startEngine(
   watch: Watch,
   discount?: number,
 ): Promise<Engine> {
+  if (choice.concave) {
+    const { ConcaveEngine } = await import("./concave/engine.js");
+    return ConcaveEngine.create(space, time, host.memory, watch, discount);
+  }
   const threads = threadCount(host, options.threads);
   if (refuseUnfit(space.program, choice, host).kind === "sparse")
     return SparseEngine.create(space, time, choice.sparse, host, threads, watch, discount);

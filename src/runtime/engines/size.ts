@@ -21,6 +21,9 @@ const BYTES_PER_LISTED_STATE = 60;
 /** Two vectors of values and a policy. */
 export const BYTES_PER_STATE = 20;
 
+/** Listing this many decisions takes about as long as sampling a row, so a longer list serves several tries. */
+const LISTED_FOR_A_TRY = 200;
+
 export interface SparseEstimate {
   pairs: number;
   /** In the distinct rows, and in all rows. */
@@ -109,6 +112,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   const outcomes = program.plan.factors.reduce((sum, factor) => sum + factor.outcomes, 0);
   let tried = 0;
   let offered = 0;
+  let states = 0;
   let allowed = 0;
   let entries = 0;
   const timesMet: number[] = [];
@@ -121,9 +125,12 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
     program.decisionCount <= MOST_UNROLLED.decisions;
   while (tried < (isPlain ? 400 : Math.min(2000, 300 + size / 100)) && work < 2e5) {
     tried++;
-    space.assign(x, Math.floor(uniform() * size));
+    if (offered <= LISTED_FOR_A_TRY * tried || !program.equations.mayAllow) {
+      space.assign(x, Math.floor(uniform() * size));
+      offered += program.decisionsAt(x).length;
+      states++;
+    }
     const decisions = program.decisionsAt(x);
-    offered += decisions.length;
     program.decide(x, decisions[Math.floor(uniform() * decisions.length)] ?? 0);
     if (program.stopAt(x) !== -1 || program.equations.allows(x) !== 1) continue;
     allowed++;
@@ -140,7 +147,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
       if (!(thrown instanceof Fault)) throw thrown;
     }
   }
-  const pairs = (size * (offered / tried) * (allowed + 1)) / (tried + 1);
+  const pairs = (size * (offered / states) * (allowed + 1)) / (tried + 1);
   const length = Math.max(1, entries / Math.max(1, allowed));
   const hasKernel = length <= MOST_KERNEL_OUTCOMES && mayHaveKernel(space);
   const isShared =

@@ -147,7 +147,7 @@ class ChainBackup extends SparseBackup {
   }
 }
 
-function chainOf(whole: SparseMdp, policy: TabularPolicy, ownDiscount: number): PolicyChain {
+export function chainOf(whole: SparseMdp, policy: TabularPolicy, ownDiscount: number): PolicyChain {
   const chain = new ChainRows(whole, policy);
   const { mdp, choices } = chain;
   return {

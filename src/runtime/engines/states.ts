@@ -129,7 +129,8 @@ export async function statesAndEngine(
     return withEngine(space);
   }
   const [{ size }, choice] = whole;
-  if (!options.reachedOnly || size * meanDecisions(whole[0]) < WORTH_EXPLORING) return whole;
+  if (!options.reachedOnly || choice.concave || size * meanDecisions(whole[0]) < WORTH_EXPLORING)
+    return whole;
   const time = MOST_SHARE.time[choice.kind] * solveCost(program, engineCost(program, choice));
   const space = await reachable(program, host, options, watch, MOST_SHARE.states * size, time);
   return space ? [...withEngine(space), whole[0]] : whole;

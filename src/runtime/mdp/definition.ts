@@ -5,6 +5,7 @@ import type { DomainData } from "../../base/values/domain.js";
 import type { Alike, AlikeLaw } from "./alike.js";
 import type { ContinuousEquations } from "../continuous/equations.js";
 import type { Circuit } from "./circuit.js";
+import type { ConcaveEquations, ConcavePlan } from "./concave.js";
 
 /**
  * One value for each slot: the states, then the actions, then the time, the plan's
@@ -65,6 +66,8 @@ export interface Equations {
   rowKey?: Formula;
   /** Present where a kernel may build explicit rows. */
   circuit?: () => Circuit;
+  /** Goes with `Plan.concave`. */
+  concave?: ConcaveEquations;
   /** One for each of `Plan.tables`. */
   tables: Formula[];
   /** One for each of `Plan.evidence` and then of their `byRule`, given the unknowns and hidden states at the point. */
@@ -269,6 +272,8 @@ export interface Plan {
   sweepCost: number;
   /** How many values `Equations.rowKey` has; 0 if there is none. */
   rowKeys: number;
+  /** Present if one action's values can be searched. */
+  concave?: ConcavePlan;
   /** Estimated nanoseconds for one simulated step. */
   stepCost: number;
   /** What `require`, `stop when` and `states where` read. */

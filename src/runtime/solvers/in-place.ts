@@ -9,9 +9,9 @@ import { largestSize, type Task } from "./solved.js";
 
 /**
  * In layers: the depth from which a front saves sweeps, how far it moves in each, and how much may lie
- * unsettled behind it. On a grid where one move in ten goes back, about 100 do.
+ * unsettled behind it, also as a share of the depth. On a grid where one move in ten goes back, about 100 do.
  */
-const FRONT = { leastLayers: 100, step: 4, mostBehind: 800 };
+const FRONT = { leastLayers: 100, step: 4, mostBehind: 800, shareBehind: 1 / 3 };
 /** An evaluation costs as much as sweeping this many entries for each of the policy's, and so many more. */
 const EVALUATION = { perEntry: 60, atLeast: 3e4 };
 /** Policy iteration is taken to need this many evaluations, and is given up after so many. */
@@ -82,7 +82,9 @@ class InPlaceSolver {
     const { members, distance } = this.order;
     const first = members.start[this.component];
     const layerOf = (state: number): number => distance[members.items[first + state]];
-    if (layerOf(size - 1) - layerOf(0) < FRONT.leastLayers) return;
+    const depth = layerOf(size - 1) - layerOf(0);
+    if (depth < FRONT.leastLayers) return;
+    const mostBehind = Math.min(FRONT.mostBehind, FRONT.shareBehind * depth);
     for (let tail = 0, front = 0, layer = layerOf(0); ; layer += FRONT.step) {
       while (front < size && layerOf(front) < layer + FRONT.step) front++;
       const unsettled = this.sweep(tail, front);
@@ -91,7 +93,7 @@ class InPlaceSolver {
       const from = layerOf(Math.min(unsettled, front - 1)) - FRONT.step;
       while (tail > 0 && layerOf(tail - 1) >= from) tail--;
       while (layerOf(tail) < from) tail++;
-      if (layer - from > FRONT.mostBehind) return;
+      if (layer - from > mostBehind) return;
       if (this.work >= this.pauseAt && (await this.stopped())) return;
     }
   }

@@ -39,15 +39,10 @@ export class PolicyEvaluator {
     const meanOf = (vector: Float64Array): number => (upToConstant ? sumOf(vector) / size : 0);
     shift(residual, -meanOf(residual));
     this.products = 0;
-    if (sparse && (discount < 1 || upToConstant)) {
+    if ((sparse || backup.rowsUnder) && (discount < 1 || upToConstant)) {
+      const [rows, taken] = sparse ? [sparse, choices] : backup.rowsUnder!(choices);
       const options = { precision, similar: this.chain };
-      this.chain = new Chain(
-        sparse,
-        choices,
-        discount < 1 ? discount : 1 - VANISHING,
-        watch,
-        options,
-      );
+      this.chain = new Chain(rows, taken, discount < 1 ? discount : 1 - VANISHING, watch, options);
       await this.chain.solve(residual);
       for (const algorithm of this.chain.algorithms) algorithms?.add(algorithm);
       if (discount === 1) shift(residual, -meanOf(residual));

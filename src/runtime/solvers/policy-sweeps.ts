@@ -48,7 +48,8 @@ export class PolicySweeps {
     average: boolean,
     isWarm: boolean,
   ) {
-    if (backup.productShare < WORTHWHILE) this.chain = backup.under?.(choices);
+    // A policy that has rows of its own is evaluated on those.
+    if (backup.productShare < WORTHWHILE && !backup.rowsUnder) this.chain = backup.under?.(choices);
     this.rounds = {
       shrinking: FIRST_SHRINKING,
       budget: FIRST_BUDGET,

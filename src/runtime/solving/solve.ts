@@ -2,7 +2,7 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { askedTimes, askedValues, type Asking } from "./asked.js";
 import { coarserProgram, interpolateInto } from "./coarse-start.js";
 import type { Engine } from "../engines/backup.js";
-import { type EngineOptions, startEngine } from "../engines/choose.js";
+import { type EngineChoice, type EngineOptions, startEngine } from "../engines/choose.js";
 import { refuseSize } from "../mdp/too-large.js";
 import { type StateOptions, statesAndEngine } from "../engines/states.js";
 import type { Host } from "../context/host.js";
@@ -82,26 +82,26 @@ export async function withEngine<T extends { converged: boolean }>(
 ): Promise<T> {
   const [space, choice] = await statesAndEngine(program, host, options, watch);
   const hasFallback =
-    choice.kind === "factored" &&
+    (choice.kind === "factored" || !!choice.concave) &&
     choice.sparseFits &&
     !options.engine &&
     program.criterion !== "horizon";
-  const attempt = async (kind: Engine["kind"]): Promise<T> => {
-    const engine = await startEngine(space, { ...choice, kind }, firstTime, host, options, watch);
+  const attempt = async (own: EngineChoice): Promise<T> => {
+    const engine = await startEngine(space, own, firstTime, host, options, watch);
     try {
       await validate(
         space,
         { budget: Infinity, solving: program.definition.objective?.reward ?? -1 },
         watch,
       );
-      return await work(engine, hasFallback && kind === "factored");
+      return await work(engine, hasFallback && own === choice);
     } finally {
       engine.close();
     }
   };
-  const result = await attempt(choice.kind);
+  const result = await attempt(choice);
   if (result.converged || !hasFallback || watch.expired) return result;
-  return attempt("sparse").catch((thrown: unknown) =>
+  return attempt({ ...choice, kind: "sparse", concave: undefined }).catch((thrown: unknown) =>
     thrown instanceof Interrupted ? result : Promise.reject(thrown),
   );
 }
@@ -192,7 +192,10 @@ export async function solveOn(
 ): Promise<SolutionData> {
   const { space, kind } = engine;
   const { tolerance = DEFAULT_TOLERANCE } = settings;
-  const about = { numbering: space.numbering, engine: kind };
+  const algorithms = new Set<Algorithm>(engine.rowsUnder && ["branch and bound"]);
+  const named = (): Pick<SolutionData, "algorithms"> =>
+    algorithms.size > 0 ? { algorithms: [...algorithms] } : {};
+  const about = { numbering: space.numbering, engine: kind, ...named() };
   const bookmark = bookmarkOn(engine, settings);
   const { criterion } = space.program;
   const valuesIn = askedValues(space.program, settings);
@@ -217,7 +220,6 @@ export async function solveOn(
         frames: new Map([[0, { values }]]),
         gains: criterion === "average" ? values : undefined,
       }));
-  const algorithms = new Set<Algorithm>();
   try {
     const { values, enclosure, choices, greedy, basis, ...solved } = await solveInfiniteHorizon(
       { backup: engine, tolerance, watch, bookmark, asked, algorithms, ...start },
@@ -235,7 +237,7 @@ export async function solveOn(
       ...about,
       ...solved,
       frames,
-      ...(algorithms.size > 0 && { algorithms: [...algorithms] }),
+      ...named(),
     };
   } catch (thrown) {
     throw thrown instanceof EndlessLoop ? loopFault(space, thrown) : thrown;

@@ -200,7 +200,9 @@ export async function check(
     exhaustive,
     lacks,
     cost,
-    algorithms: passesOf(program, { ...solved?.numbering, isLumped: !!counts }),
+    algorithms: passesOf(program, { ...solved?.numbering, isLumped: !!counts }).concat(
+      approach.choice?.concave ? "branch and bound" : [],
+    ),
     tables: tablesOf(counts?.program ?? program),
     beliefs: plansBeliefs && !!(program.plan.beliefs ?? program.definition.counting),
   } as const;

@@ -275,7 +275,8 @@ export async function simpleRules(
       return [judge, judge.sample(compiled)];
     }
     const { program: solvedProgram, data } = problem.solution;
-    engine = await openEngine(solvedProgram, host, { ...settings, engine: data.engine }, watch);
+    const kind = data.algorithms?.includes("branch and bound") ? undefined : data.engine;
+    engine = await openEngine(solvedProgram, host, { ...settings, engine: kind }, watch);
     const follower = new Follower(problem, engine, tolerance, watch);
     return [follower, await sampleOf(compiled, problem, follower, watch)];
   };

@@ -69,10 +69,10 @@ async function estimateOf(
     stepsFor(own, beliefs.size);
   const lumped = onlyCounts(own) ? withCountsHeld(own) : lumpedMdpFor(own, host, settings)?.program;
   const program = isGridded ? new BeliefMdp(own, new Tracking(beliefs)).program : (lumped ?? own);
-  const { kind, bytes, fits, sparse } = lumped
+  const { kind, bytes, fits, sparse, concave } = lumped
     ? chooseEngine(new StateSpace(lumped, { order: lumped.states }), host, { engine: "sparse" })
     : await choiceFor(program, host, room, settings, watch);
-  const cost = engineCost(program, { kind, sparse });
+  const cost = engineCost(program, { kind, sparse, concave });
   return {
     bytes: MEMORY.base + MEMORY.margin * bytes,
     seconds:
