@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import {
   bundle as bundleWith,
+  lazySpecial,
   resolve,
   vendored,
   vendorFile,
@@ -49,14 +50,9 @@ const onFirstUse = {
   name: "on-first-use",
   setup({ onLoad, onResolve }) {
     onResolve({ filter: /special\.cjs$/ }, ({ path }) => ({ path, external: true }));
-    onLoad({ filter: /src.base.math.special\.ts$/ }, ({ path }) => {
-      const names = [...readFileSync(path, "utf8").matchAll(/default as (\w+)/g)].map(
-        ([, name]) => name,
-      );
-      const lazy = (name) =>
-        `export let ${name} = (...args) => (${name} = require("./special.cjs").${name})(...args);`;
-      return { contents: names.map(lazy).join("\n") };
-    });
+    onLoad({ filter: /src.base.math.special\.ts$/ }, ({ path }) => ({
+      contents: lazySpecial(path, 'require("./special.cjs")'),
+    }));
     const namespace = "lazy";
     onResolve({ filter: /^node:(child_process|worker_threads)$/ }, ({ path, namespace: from }) =>
       from === namespace ? { path, external: true } : { path, namespace },

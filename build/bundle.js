@@ -17,13 +17,14 @@ export function note(path) {
 }
 
 export async function bundle(options) {
-  const { metafile } = await build({
+  const { metafile, outputFiles } = await build({
     bundle: true,
     minify: !isReadable,
     metafile: true,
     ...options,
   });
   for (const { inputs } of Object.values(metafile.outputs)) Object.keys(inputs).forEach(note);
+  return outputFiles;
 }
 
 /** Packages that have the same notice share one copy of it. */
@@ -106,4 +107,14 @@ export function vendored(names, folder) {
 
 export function vendorFile(name) {
   return `${name.replace("@", "").replaceAll("/", "-")}.cjs`;
+}
+
+/** The exports of base/math/special.ts, each of which takes its function from `source` when it is first called. */
+export function lazySpecial(path, source) {
+  const names = [...readFileSync(path, "utf8").matchAll(/default as (\w+)/g)].map(
+    ([, name]) => name,
+  );
+  return names
+    .map((name) => `export let ${name} = (...args) => (${name} = ${source}.${name})(...args);`)
+    .join("\n");
 }

@@ -1,6 +1,6 @@
 // The library, as one set of modules for Node and for browsers. `imports` in package.json picks its host.
 import { readdirSync, readFileSync } from "node:fs";
-import { bundle, vendored } from "./bundle.js";
+import { bundle, lazySpecial, vendored } from "./bundle.js";
 
 const byPlatform = {
   name: "by-platform",
@@ -9,6 +9,30 @@ const byPlatform = {
       path: `#${/(\w+)\.js$/.exec(path)[1]}`,
       external: true,
     }));
+  },
+};
+
+/** Moves the code of the special functions into `loadSpecialFunctions`, which says why. */
+const specialWithin = {
+  name: "special-within",
+  setup({ onLoad }) {
+    onLoad({ filter: /src.base.math.special\.ts$/ }, ({ path }) => ({
+      contents: `let load; export function loadBy(own) { load = own; }\n${lazySpecial(path, "load()")}`,
+    }));
+    onLoad({ filter: /src.base.math.special-loader\.ts$/ }, async () => {
+      const [{ text }] = await bundle({
+        entryPoints: ["src/base/math/special.ts"],
+        globalName: "special",
+        write: false,
+      });
+      return {
+        contents: `import { loadBy } from "./special.js";
+          export function loadSpecialFunctions() {
+            let loaded;
+            loadBy(() => (loaded ??= (() => { ${text}; return special; })()));
+          }`,
+      };
+    });
   },
 };
 
@@ -39,6 +63,6 @@ export function buildLibrary() {
     external: ["node:*", "prettier", "@exodus/bytes"],
     inject: ["src/host/browser/buffers.ts"],
     define: { STANDARD_MODELS: JSON.stringify(JSON.stringify(standardModels())) },
-    plugins: [byPlatform, vendored(["highs", "wabt"], "../bin/vendor")],
+    plugins: [byPlatform, specialWithin, vendored(["highs", "wabt"], "../bin/vendor")],
   });
 }

@@ -1,5 +1,6 @@
 // mdpc as a library.
 import { requireNumbers } from "./base/values/option-rules.js";
+import { loadSpecialFunctions } from "./base/math/special-loader.js";
 import { fingerprintOf } from "./compiler/fingerprint.js";
 import { DiagnosticError } from "./base/diagnostics/diagnostic.js";
 import { type PlainDiagnostic, plainDiagnostic } from "./base/diagnostics/plain.js";
@@ -13,6 +14,8 @@ import { modelOf, settingsFrom } from "./runtime/library/model.js";
 export * from "./runtime.js";
 export * from "./library/tasks.js";
 export type { PlainDiagnostic };
+
+loadSpecialFunctions();
 
 export interface CompileOptions {
   /** What messages call the source; imports and tables are found relative to it. */

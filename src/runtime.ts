@@ -4,9 +4,11 @@ import { VERSION } from "./base/values/version.js";
 import { machine } from "./host/machine.js";
 import type { Model } from "./runtime/library/api.js";
 import type { Definition } from "./runtime/mdp/definition.js";
+import { type Places, placing } from "./runtime/library/places.js";
 import { modelOf } from "./runtime/library/model.js";
 
 export { type Diagnostic, DiagnosticError } from "./base/diagnostics/diagnostic.js";
+export { loadSpecialFunctions } from "./base/math/special-loader.js";
 export type * from "./runtime/library/api.js";
 export type {
   Definition,
@@ -27,11 +29,12 @@ export function defineModel<Typed = Model>(
   definition: Definition,
   fingerprint: string,
   version?: string,
+  places: Places = {},
 ): Typed {
   if (version !== VERSION)
     fail(
       "saved",
       `This module was compiled by ${version ? `mdpc ${version}` : "an earlier mdpc"}, and this is mdpc ${VERSION}. Compile the model again with \`mdpc compile\`.`,
     );
-  return modelOf(definition, machine, fingerprint) as Typed;
+  return modelOf(definition, machine, fingerprint, placing(places)) as Typed;
 }

@@ -57,6 +57,8 @@ const awkward = {
     reward r = n[1]
     start n[1] = size, n[2..6] = 0
     maximize total r, horizon 2`,
+  faulty:
+    "param k = 1\nstate s in 0..1\nnext s = s\nreward r = 1 / (s + k)\nmaximize total r, horizon 1",
   chain: "state n in 0..1\nnext n = 1 - n",
 };
 
@@ -68,16 +70,17 @@ const here = folder({
 });
 
 const standard = Object.keys(standardModels).filter((name) => /^state/m.test(standardModels[name]));
-const modules = [...standard, ...Object.keys(awkward)];
+const modules = [...standard, "sow", ...Object.keys(awkward)];
 const sourceOf = (name) => (name in awkward ? `${name}.mdp` : `std:${name}`);
 
 const usage = `import fire from "./plain.mjs";
 import typed from "./fire.js";
+import sow from "./sow.js";
 
 for (const model of [fire, typed]) {
   const solution = await model.solve({ params: { stay: 0.4 } });
   const treatment: "wait" | "burn" = solution.at({ abundance: 6, years: 7 }).action.treatment;
-  const mean: number = (await model.simulate({ policy: "rotation" })).policies[0].rewards.extant.mean;
+  const mean: number = (await model.simulate({ policy: "rotation" })).policies[0]!.rewards.extant.mean;
   const { rowStart, probability }: { rowStart: Int32Array; probability: Float64Array } = model.transitions();
   void [treatment, mean, rowStart, probability];
   // @ts-expect-error no such parameter
@@ -86,7 +89,22 @@ for (const model of [fire, typed]) {
   solution.at({ abundance: 6 });
   // @ts-expect-error no such policy
   await model.simulate({ policy: "never" });
-}`;
+  await model.evaluate({ policy: ({ years }) => ({ treatment: years > 7 ? "burn" : "wait" }) });
+  // @ts-expect-error no such label
+  model.environment().step({ treatment: "mow" });
+}
+
+const sows = await sow.solve({ params: { conception: { natural: 0.9 }, "mating_cost[natural]": 9 } });
+const method: "natural" | "insemination" | undefined = sows.at({ stage: "cycle", parity: 1, potential: 0 }).action.method;
+void method;
+// @ts-expect-error no such label
+await sow.solve({ params: { conception: { naturel: 0.9 } } });
+// @ts-expect-error no such element
+await sow.solve({ params: { "conception[naturel]": 0.9 } });
+// @ts-expect-error not a state of that stage
+sows.at({ stage: "cycle", parity: 1, potential: 0, litter: 3 });
+// @ts-expect-error a state of that stage is left out
+sows.at({ stage: "cycle", parity: 1 });`;
 
 let compiler;
 
@@ -105,7 +123,10 @@ beforeAll(async () => {
   here.write("usage.ts", usage);
   compiler = await here.node(
     join(root, "node_modules/typescript/bin/tsc"),
-    ..."--strict --noUnusedLocals --target es2022 --module nodenext usage.ts".split(" "),
+    ..."--noUnusedLocals --noUnusedParameters --noUncheckedIndexedAccess --exactOptionalPropertyTypes".split(
+      " ",
+    ),
+    ..."--strict --target es2022 --module nodenext usage.ts".split(" "),
     ...modules.map((name) => `${name}.ts`),
   );
 }, 120_000);
@@ -142,6 +163,21 @@ test.concurrent.each([
   const { value } = await here.json(`solve ${sourceOf(name)}`, ...settings);
   const options = `{ params: JSON.parse('${JSON.stringify(params)}') }`;
   expect(await answer(file, `(await model.solve(${options})).value`)).toBeCloseTo(value, 5);
+});
+
+test("a module's fault has its place", async () => {
+  const fault = await answer(
+    "faulty.js",
+    "await model.solve({ params: { k: 0 } }).catch((e) => e.message)",
+  );
+  expect(fault).toMatch(/^faulty.mdp:4:12: The reward `r` is infinite. This happens at s = 0/);
+});
+
+test("a module has the model's names and equations", () => {
+  const code = here.read("fire.ts").split("const source")[0];
+  expect(code).toContain("// next years: if treatment == burn then 0 else min(years + 1, 12)");
+  expect(code).toContain("const treatment_is_burn =");
+  expect(code).not.toMatch(/_value\b|_\d\b/);
 });
 
 test("a module simulates as the command does", async () => {

@@ -24,7 +24,7 @@ export interface Diagnostic {
   /** The place in a text file. */
   span?: Span;
   /** The place in a file that has no text to show, such as a row of a workbook. */
-  place?: { file: string; line?: number };
+  place?: { file: string; line?: number; column?: number };
   witness?: Witness;
   fix?: Fix;
 }

@@ -3,22 +3,25 @@ import { format } from "prettier";
 import {
   ModuleKind,
   ModuleResolutionKind,
-  type OptionalKind,
   Project,
-  type PropertySignatureStructure,
   ScriptTarget,
   type SourceFile,
+  SyntaxKind,
   VariableDeclarationKind,
 } from "ts-morph";
-import { isStaged, type ModelParameter, type Part } from "../model/model.js";
+import { textOf } from "../../base/diagnostics/source.js";
+import * as scalar from "../../base/math/scalar.js";
+import { type Clause, isContinuous, isStaged, type Model } from "../model/model.js";
 import type { Planned } from "../plan/plan.js";
-import type { Domain } from "../../base/values/domain.js";
 import { VERSION } from "../../base/values/version.js";
 import { descriptionOf } from "./definition.js";
 import { equationsBody } from "./equations.js";
+import { addTypes, docs, inert, quote } from "./module-types.js";
+import { identifierFrom } from "./names.js";
+import { placesOf } from "./places.js";
+import { polish, type Polish } from "./polish.js";
+import { ReadableWriter } from "./readable.js";
 import { Writer } from "./writer.js";
-
-const quote = (text: string): string => JSON.stringify(text);
 
 /** As JSON, but with infinities, and without empty fields. */
 function literal(value: unknown): string {
@@ -29,73 +32,65 @@ function literal(value: unknown): string {
   return `{ ${fields.map(([key, field]) => `${key}: ${literal(field)}`).join(", ")} }`;
 }
 
-/** The model's words stay a comment: they can neither end it nor become a directive. */
-function docs(description: string | undefined): string[] {
-  return description
-    ? [
-        description
-          .replaceAll("*/", "* /")
-          .replaceAll("@", "(at)")
-          .replace(/[\u2028\u2029]/g, " "),
-      ]
-    : [];
+/** What the math library has that needs none of the special functions. */
+const ELEMENTARY = [
+  ...Object.keys(scalar),
+  "bernoulli",
+  "categorical",
+  "choice",
+  "unchosen",
+  "remembered",
+  "MemberSet",
+];
+/** A longer equation is left to the model's file. */
+const LONGEST_QUOTED = 400;
+
+function needsSpecialFunctions({ planned: { model }, used }: Writer): boolean {
+  return (
+    !!(model.believed || model.counting) ||
+    isContinuous(model) ||
+    [...used].some((name) => !ELEMENTARY.includes(name))
+  );
 }
 
-function typeOf({ kind, data }: Domain): string {
-  return kind === "label" ? data.labels!.map(quote).join(" | ") : kind;
+/** The model's own equations, to stand above the functions that they became. */
+function commentsOf({ model, plan }: Planned): Polish["comments"] {
+  const quoted = (subject: string, clause: Clause | undefined): string => {
+    const text = clause ? textOf(clause.span).replace(/#.*/g, "").replace(/\s+/g, " ") : "";
+    const line = text && text.length <= LONGEST_QUOTED ? `${subject}: ${text}` : subject;
+    return inert(line)
+      .replace(/\s+/g, " ")
+      .replace(/(.{1,90})( |$)/g, "// $1\n")
+      .replace(/^(?!\/\/)(?=.)/gm, "// ")
+      .trimEnd();
+  };
+  const [only] = isStaged(model) ? [] : model.steps;
+  return {
+    factors: plan.factors.map(({ targets, stage = 0 }) => {
+      const { next, name } = model.steps[stage];
+      if (targets.length === 0 || targets.some((slot) => slot >= next.length)) return undefined;
+      const lines = targets.map((slot) =>
+        quoted(`${name ? `in ${name}, ` : ""}next ${model.states[slot].name}`, next[slot]),
+      );
+      return lines.join("\n");
+    }),
+    rewards: only
+      ? only.rewards.map(({ step, end }, k) =>
+          quoted(`reward ${model.rewards[k]}`, end ? undefined : step),
+        )
+      : [],
+  };
 }
 
-function parameterType({ indices, within }: ModelParameter): string {
-  const element = "data" in within ? typeOf(within) : "number";
-  return indices.length > 0 ? `Indexed<${element}>` : element;
-}
-
-function addTypes(file: SourceFile, { model }: Planned): void {
-  // Stages may reuse a name, and each has only some of the states.
-  const fields = (parts: Part[], isOptional: boolean): OptionalKind<PropertySignatureStructure>[] =>
-    [...new Set(parts.map(({ name }) => name))].map((name) => {
-      const namesakes = parts.filter((part) => part.name === name);
-      const type = [...new Set(namesakes.map(({ domain }) => typeOf(domain)))].join(" | ");
-      const hasQuestionToken =
-        (isOptional && name !== "stage") || !!namesakes[0].unseen || !!namesakes[0].counted;
-      return { name: quote(name), type, hasQuestionToken, docs: docs(namesakes[0].description) };
-    });
-  const parameters = model.parameters.map((parameter) => ({
-    name: quote(parameter.name),
-    type: parameterType(parameter),
-    hasQuestionToken: true,
-    docs: docs(
-      [parameter.description, parameter.structural && "Fixed when the model was compiled."]
-        .filter(Boolean)
-        .join("\n"),
-    ),
-  }));
-  const elements = model.parameters.some(({ indices }) => indices.length > 0)
-    ? [
-        {
-          keyName: "element",
-          keyType: "`${string}[${string}]`",
-          returnType: "number | boolean | string",
-        },
-      ]
-    : [];
-  file.addInterfaces([
-    { name: "State", isExported: true, properties: fields(model.states, isStaged(model)) },
-    { name: "Action", isExported: true, properties: fields(model.actions, isStaged(model)) },
-    { name: "Params", isExported: true, properties: parameters, indexSignatures: elements },
-  ]);
-  const union = (names: string[]): string => names.map(quote).join(" | ") || "never";
-  file.addTypeAliases([
-    { name: "Reward", isExported: true, type: union(model.rewards) },
-    {
-      name: "Policy",
-      isExported: true,
-      type: union([
-        ...model.policies.map(({ name }) => name),
-        ...(model.believed || model.counting ? ["active", "passive", "none"] : []),
-      ]),
-    },
-  ]);
+function resultNames({ states, observations, rewards }: Model): string[] {
+  const named = (part: { name: string }): string => identifierFrom(part.name);
+  return [
+    ...states.map((state) => `next ${named(state)}`),
+    ...observations.map(named),
+    "duration",
+    ...rewards.map(identifierFrom),
+    ...rewards.map((name) => `${identifierFrom(name)}, at the end`),
+  ];
 }
 
 function moduleOf(planned: Planned, fingerprint: string): SourceFile {
@@ -115,9 +110,10 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
     "model.ts",
     "// Written by `mdpc compile`. Change the model, not this file.\n",
   );
-  addTypes(file, planned);
-  const writer = new Writer(planned, true);
+  addTypes(file, planned.model);
+  const writer = new ReadableWriter(planned);
   const body = equationsBody(writer);
+  const isSpecial = needsSpecialFunctions(writer);
   const isIndexed = planned.model.parameters.some(({ indices }) => indices.length > 0);
   const types = [
     "EquationsUnder",
@@ -131,6 +127,7 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
     moduleSpecifier: "mdpc/runtime",
     namedImports: [
       "defineModel",
+      ...(isSpecial ? ["loadSpecialFunctions"] : []),
       ...types
         .filter((name) => typeof name === "string")
         .map((name) => ({ name, isTypeOnly: true })),
@@ -148,6 +145,24 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
     returnType: "EquationsUnder",
     statements: body,
   });
+  polish(file, {
+    plumbing: writer.plumbing,
+    stems: writer.names.stems,
+    comments: commentsOf(planned),
+    results: resultNames(planned.model),
+  });
+  // A type that only an idle parameter had is not needed any more.
+  const named = file
+    .getFunctionOrThrow("equations")
+    .getDescendantsOfKind(SyntaxKind.TypeReference)
+    .map((own) => own.getText());
+  for (const own of file.getImportDeclarations()[0].getNamedImports())
+    if (
+      ["MathLibrary", "ParameterReader", ...writer.types].includes(own.getName()) &&
+      !named.includes(own.getName())
+    )
+      own.remove();
+  if (isSpecial) file.addStatements("\nloadSpecialFunctions();\n");
   file.addVariableStatement({
     declarationKind: VariableDeclarationKind.Const,
     docs: ["The same equations as text for other threads, which a bundler leaves as it is."],
@@ -163,7 +178,7 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
       {
         name: "model",
         type: `Model<State, Action, Params, Reward, Policy, ${planned.model.stops.length > 0 ? "null" : "never"}>`,
-        initializer: `defineModel({\n${description}, source, equations }, ${quote(fingerprint)}, ${quote(VERSION)})`,
+        initializer: `defineModel({\n${description}, source, equations }, ${quote(fingerprint)}, ${quote(VERSION)}, ${JSON.stringify(placesOf(planned.model))})`,
       },
     ],
   });

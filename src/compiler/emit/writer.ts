@@ -15,7 +15,8 @@ export class Writer {
   readsBelief = false;
   /** The runtime's types that have been named so far. */
   readonly types = new Set<string>();
-  private readonly used = new Set<string>();
+  /** The members of the math library that have been named so far. */
+  readonly used = new Set<string>();
   private readonly hoisted = new Set<Node>();
   private readonly helpers = new Map<Node, string>();
 

@@ -5,6 +5,7 @@ import { Interrupted, type Watch } from "../context/watch.js";
 import { adviceOn } from "./advice.js";
 import { type AsWritten, checkClaims, type Claim, type Subject, type Verdict } from "./check.js";
 import type { Follower } from "./followers.js";
+import { unchecked } from "./unchecked.js";
 
 export interface CheckSettings {
   /** Whether to take the grids and rules for the model itself, and skip the check. */
@@ -24,16 +25,6 @@ export interface Checked {
   /** The states and draws whose grids and rules are at fault. */
   culprits: string[];
   diagnostics: Diagnostic[];
-}
-
-export function unchecked(why?: string): Checked {
-  const message = `The result could not be checked on the model as written. ${why}`;
-  return {
-    stands: true,
-    verdicts: [],
-    culprits: [],
-    diagnostics: why ? [{ severity: "warning", code: "unchecked", message }] : [],
-  };
 }
 
 export async function checked(

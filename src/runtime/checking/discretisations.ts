@@ -1,9 +1,7 @@
 // The ways in which the model that is solved differs from the model as written.
 import { splitName } from "../../base/values/domain.js";
-import { stepsFor } from "../beliefs/belief-mdp.js";
-import type { Weights } from "../mdp/belief-space.js";
-import { Simplex } from "../beliefs/simplex.js";
-import { Tracking, trackingOf } from "../beliefs/tracking.js";
+import type { Simplex } from "../beliefs/simplex.js";
+import type { Tracking } from "../beliefs/tracking.js";
 import type { Program } from "../mdp/program.js";
 
 export interface BeliefGrid {
@@ -17,19 +15,6 @@ export type Discretisation =
   /** A running model tells draws apart only by their rule, such as `nodes 5`. */
   | { kind: "rule"; names: string[]; rule: string }
   | ({ kind: "points"; names: [] } & BeliefGrid);
-
-/** The grid that beliefs go on, where they move and go on one. */
-export function beliefGridOf(
-  program: Program,
-  learns: boolean,
-  weights: Weights,
-): BeliefGrid | undefined {
-  const { beliefs, plan } = program;
-  if (!plan.beliefs) return undefined;
-  const tracking = trackingOf(beliefs, learns, weights);
-  const steps = tracking.size > 1 && stepsFor(program, tracking.size);
-  return steps ? { tracking, simplex: new Simplex(tracking.size, steps) } : undefined;
-}
 
 export function discretisationsOf(program: Program, beliefGrid?: BeliefGrid): Discretisation[] {
   const { states, slots, definition } = program;
@@ -54,4 +39,9 @@ export function discretisationsOf(program: Program, beliefGrid?: BeliefGrid): Di
 export function provedWhere(program: Program, hasBeliefGrid = false): string {
   if (hasBeliefGrid || program.slots.some(({ grid }) => grid)) return "on the grid";
   return program.definition.rules ? "on the grid of its draws" : "";
+}
+
+/** Whether there is anything to check. */
+export function isApproximate(program: Program, beliefGrid?: BeliefGrid): boolean {
+  return !!program.equations.continuous || discretisationsOf(program, beliefGrid).length > 0;
 }

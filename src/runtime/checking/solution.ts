@@ -10,8 +10,9 @@ import type { StateSpace } from "../mdp/state-space.js";
 import { anyTableOf, type Bounded, type Solution } from "../solving/solution.js";
 import { type SolvedModel, valuesOf } from "../planning/solved-model.js";
 import { type Claim, FIRST_LOOK } from "./check.js";
-import { type Checked, checked, unchecked } from "./checked.js";
-import { discretisationsOf } from "./discretisations.js";
+import { type Checked, checked } from "./checked.js";
+import { unchecked } from "./unchecked.js";
+import { discretisationsOf, isApproximate } from "./discretisations.js";
 import { followersOf } from "./followers.js";
 
 const SHARE_OF_SOLVING = 0.01;
@@ -95,8 +96,8 @@ export async function checkSolution(
 ): Promise<Checked> {
   const { manager, strategy } = solved;
   const { program, learnsActively } = manager;
+  if (!isApproximate(program, strategy.grid?.mdp)) return unchecked();
   const discretisations = discretisationsOf(program, strategy.grid?.mdp);
-  if (discretisations.length === 0 && !program.equations.continuous) return unchecked();
   const objective = { reward: program.definition.objective!.reward, discount: program.discount };
   const measures = [objective, ...(program.equations.constraints ?? [])];
   const subject = {

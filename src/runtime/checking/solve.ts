@@ -8,9 +8,9 @@ import type { Bounded } from "../solving/solution.js";
 import { hasFreeUnknowns, type SolveSettings } from "../solving/solve.js";
 import { type SolvedModel, solveModel } from "../planning/solved-model.js";
 import type { AsWritten } from "./check.js";
-import { type Checked, type CheckSettings, unchecked } from "./checked.js";
-import { discretisationsOf, provedWhere } from "./discretisations.js";
-import { checkSolution } from "./solution.js";
+import type { Checked, CheckSettings } from "./checked.js";
+import { unchecked } from "./unchecked.js";
+import { discretisationsOf, isApproximate, provedWhere } from "./discretisations.js";
 
 /** Looking ahead needs the values at every time, which are kept if there are no more than these. */
 const FEW_VALUES = { all: 4e6, times: 1e4 };
@@ -74,8 +74,10 @@ export async function solveChecked(
   // A warm start comes from a like model, which has had the full check.
   const hasNeighbour = settings.from !== undefined;
   const check =
-    manager.converged && !settings.asDiscretised
-      ? await checkSolution(solved, settings.checksFrom ?? asked, weights, watch, hasNeighbour)
+    manager.converged && !settings.asDiscretised && isApproximate(program, strategy.grid?.mdp)
+      ? await (
+          await import("./solution.js")
+        ).checkSolution(solved, settings.checksFrom ?? asked, weights, watch, hasNeighbour)
       : unchecked();
   return {
     ...solved,

@@ -13,7 +13,6 @@ import { firstMesh } from "./first-mesh.js";
 import { Numbers } from "./rows.js";
 import { listOutcomes, ORDERS, Quadrature } from "./transition.js";
 
-export const DEFAULT_ACCURACY = 1e-3;
 /**
  * In counted seconds. A decision is less accurate than its value, so while work is `cheap` the aim is
  * well inside the accuracy. No further mesh is begun after `most`.

@@ -2,17 +2,12 @@
 import type { Watch } from "../context/watch.js";
 import type { Program } from "../mdp/program.js";
 import type { SolveSettings } from "../solving/solve.js";
-import { adapt, DEFAULT_ACCURACY, goalOf, startOrigin } from "./adapt.js";
+import { DEFAULT_ACCURACY } from "./accuracy.js";
+import { adapt, goalOf, startOrigin } from "./adapt.js";
 import { ContinuousSolution } from "./solution.js";
 
 /** Of more asked states, so many are refined for. */
 const MOST_ASKED = 200;
-
-/** Whether its values are found on a mesh, where no belief moves. */
-export function isCollocated({ equations, definition, slots }: Program): boolean {
-  const isFinite = definition.listed || equations.constraints || slots.some(({ hidden }) => hidden);
-  return !!equations.continuous && !isFinite;
-}
 
 /** The store keeps it under the key of its `weights`. */
 export async function solveContinuous(

@@ -17,8 +17,15 @@ import type { WatchOptions } from "../context/watch.js";
 export type { Environment, PolicyFunction, Seen, Step };
 
 /** The values of an indexed parameter: one for all, a list in the set's order, or some by name. */
-export type Indexed<Element> =
-  Element | ArrayLike<Indexed<Element>> | { [member: string]: Indexed<Element> };
+export type Indexed<Element, Keys extends PropertyKey[] = PropertyKey[]> = Keys extends []
+  ? Element
+  : | Element
+    | ArrayLike<Indexed<Element, Later<Keys>>>
+    | { [Member in Keys[0]]?: Indexed<Element, Later<Keys>> };
+
+type Later<Keys extends PropertyKey[]> = Keys extends [unknown, ...infer Rest extends PropertyKey[]]
+  ? Rest
+  : Keys;
 
 /** Under a horizon, `time` is the number of steps already taken; 0 by default. */
 export type Where<State> = State &

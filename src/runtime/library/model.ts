@@ -4,24 +4,21 @@ import type { Model, Options, PolicyFunction, Saved, TrialOptions } from "./api.
 import type { Weights } from "../mdp/belief-space.js";
 import { reweighedBy, situationFrom } from "../beliefs/marginals.js";
 import type { Definition } from "../mdp/definition.js";
-import { evaluateChecked } from "../checking/evaluate.js";
 import { headlineOf, solveChecked } from "../checking/solve.js";
 import { stopAt } from "../mdp/formulas.js";
 import type { Host } from "../context/host.js";
 import { requireNumbers } from "../../base/values/option-rules.js";
 import { firstWeights } from "../mdp/situation.js";
-import { type PolicyData, policyOf } from "../policies/policies.js";
+import { foundDecider } from "../policies/found/found.js";
+import type { PolicyData } from "../policies/policies.js";
 import { parameterFrom, Program } from "../mdp/program.js";
 import { checkedPolicy } from "../search/saved.js";
-import { simulate } from "../simulation/simulate.js";
 import type { SolveSettings } from "../solving/solve.js";
 import { answerAt, solveModel, valuesOf } from "../planning/solved-model.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { transitionsOf } from "./transitions.js";
-import { OPTIMAL, prepareTrial, type Setup, type Trial } from "../simulation/trial.js";
+import type { Setup, Trial } from "../simulation/trial.js";
 import { finished, Interrupted, Watch } from "../context/watch.js";
-import { isListable, policyRows } from "../listing/policy.js";
-import { columnsOf } from "../listing/rows.js";
 import { functionPolicy } from "../policies/function.js";
 import { Episodes } from "../simulation/environment.js";
 import { telling, type Told } from "./faults.js";
@@ -57,7 +54,7 @@ export function modelOf(
   fingerprint?: string,
   told: Told = (fault) => fault,
 ): Model {
-  function found(saved: Saved, { settings }: Program): PolicyData {
+  function found(saved: Saved, { settings }: Program): PolicyData & { kind: "found" } {
     const { method, model, policy } = checkedPolicy(saved, "The policy");
     if (model.hash !== fingerprint || settings.length > 0)
       fail(
@@ -92,6 +89,7 @@ export function modelOf(
     settings: SolveSettings = options,
   ): Promise<[Trial, Watch]> {
     const { program: manager, watch } = begin(definition, options);
+    const { OPTIMAL, prepareTrial } = await import("../simulation/trial.js");
     const asked = [options.policy ?? OPTIMAL].flat().map((policy) => {
       if (typeof policy === "function") return functionPolicy(policy);
       return typeof policy === "string" ? policy : found(policy, manager);
@@ -137,6 +135,10 @@ export function modelOf(
         diagnostics: solved.check.diagnostics,
         at: (state) => answerAt(solved, situationFrom(program, Object.entries(state), weights)),
         async policy() {
+          const [{ isListable, policyRows }, { columnsOf }] = await Promise.all([
+            import("../listing/policy.js"),
+            import("../listing/rows.js"),
+          ]);
           const onGrid = definition.learning.points !== undefined;
           if (isListable(solved, onGrid)) return columnsOf(await policyRows(solved, onGrid));
           const anew = new Watch(options);
@@ -154,6 +156,7 @@ export function modelOf(
     async simulate(options = {}) {
       const [truths, others] = truthsFrom(options.truth);
       const [prepared, watch] = await trial(options, others);
+      const { simulate } = await import("../simulation/simulate.js");
       return (await simulate(prepared, host, { ...options, truths, settles: true }, watch))
         .simulation;
     },
@@ -163,6 +166,7 @@ export function modelOf(
         ...options,
         onGrid: true,
       });
+      const { evaluateChecked } = await import("../checking/evaluate.js");
       const { evaluation, checks } = await evaluateChecked(prepared, host, options, watch);
       evaluation.diagnostics.push(...checks.flatMap(({ diagnostics }) => diagnostics));
       return evaluation;
@@ -176,7 +180,7 @@ export function modelOf(
 
     policy(saved) {
       const program = new Program(definition);
-      const decider = policyOf(program, found(saved, program));
+      const decider = foundDecider(program, found(saved, program).found);
       return {
         at(state) {
           const { x, weights } = situationFrom(program, Object.entries(state));

@@ -1,12 +1,12 @@
-// Solves a model for the beliefs that are asked about, and for no more than those.
-import { PomdpSolver } from "../beliefs/solver.js";
-import { DEFAULT_ACCURACY } from "../continuous/adapt.js";
+// Solves a model for the beliefs that are asked about, and for no more than those. A solver that only
+// some models need is imported on first use, so that a page with a plain model does not load it.
+import type { PomdpSolver } from "../beliefs/solver.js";
+import { DEFAULT_ACCURACY, isCollocated } from "../continuous/accuracy.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
 import { lumpedMdpFor, solveOnCounts } from "../lumping/solve.js";
 import { onlyCounts, requireListedCounts } from "../mdp/posterior.js";
-import { type CountingSolution, countingSolution } from "../counting/solution.js";
-import { isCollocated, solveContinuous } from "../continuous/solve.js";
+import type { CountingSolution } from "../counting/solution.js";
 import type { Engine } from "../engines/backup.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode } from "../mdp/definition.js";
@@ -29,13 +29,14 @@ export class Planner {
   /** Once this says no, weights that have no plan take the nearest plan that there is. */
   mayPlan = (): boolean => true;
   readonly plans: Plans<Solution>;
-  /** It is there if a plan must foresee how beliefs will move. */
-  readonly pomdp?: PomdpSolver;
-  /** It is there if counts are the only beliefs, and serves them all. */
-  readonly counting?: CountingSolution;
+  /** Whether a plan must foresee how beliefs will move. */
+  readonly isPomdp: boolean;
+  /** From the first plan on, it is there if counts are the only beliefs, and serves them all. */
+  counting?: CountingSolution;
   /** It is there under `subject to`, if the model has beliefs. */
   private readonly limits?: Limits;
   private readonly memo = new Memo();
+  private pomdp?: PomdpSolver;
   private engine?: Engine;
   private last?: SolutionData;
   private isFirst = true;
@@ -50,16 +51,7 @@ export class Planner {
     this.plans = new Plans(program, mode);
     if (program.equations.constraints && program.plan.beliefs)
       this.limits = new Limits(program, this.plans, settings.priors);
-    if (onlyCounts(program)) this.counting = countingSolution(program, mode, host, settings);
-    if (this.plans.learnsActively || program.slots.some(({ hidden }) => hidden))
-      this.pomdp = new PomdpSolver(
-        program,
-        this.plans.learnsActively,
-        host,
-        settings,
-        watch,
-        this.limits,
-      );
+    this.isPomdp = this.plans.learnsActively || program.slots.some(({ hidden }) => hidden);
   }
 
   get converged(): boolean {
@@ -81,7 +73,8 @@ export class Planner {
 
   /** Plans for these situations, each with exactly its own weights. With `explained`, for their every decision too. */
   async plan(situations: Situation[], explained: Situation[] = []): Promise<void> {
-    const { program, mode, settings, plans, pomdp, counting } = this;
+    const { program, mode, settings, plans } = this;
+    const [pomdp, counting] = [await this.pomdpSolver(), await this.countingSolver()];
     const all = [...situations, ...explained];
     if (plans.size === 0 && all.length > 0)
       requireSupport(program, "solve", { learns: mode === "active", priors: settings.priors });
@@ -122,8 +115,9 @@ export class Planner {
 
   /** Under `subject to`, the problem in which everything is seen that is solved for the start. */
   async limitedProblem(): Promise<{ program: Program } & Pick<SolveSettings, "starts">> {
-    const { program, limits, pomdp } = this;
+    const { program, limits } = this;
     if (!limits) return { program };
+    const pomdp = await this.pomdpSolver();
     const mdp = await pomdp?.beliefMdpFor(limits.first);
     const { starts } = limits.settingsFor(limits.first, (start) => mdp?.pointOf(start) ?? start.x);
     return { program: mdp?.program ?? program.at(limits.first), starts };
@@ -134,10 +128,36 @@ export class Planner {
     this.engine = undefined;
   }
 
+  private async countingSolver(): Promise<CountingSolution | undefined> {
+    if (!onlyCounts(this.program)) return undefined;
+    const { countingSolution } = await import("../counting/solution.js");
+    return (this.counting ??= countingSolution(this.program, this.mode, this.host, this.settings));
+  }
+
+  private async pomdpSolver(): Promise<PomdpSolver | undefined> {
+    if (!this.isPomdp) return undefined;
+    const { PomdpSolver } = await import("../beliefs/solver.js");
+    const { program, plans, host, settings, watch, limits } = this;
+    return (this.pomdp ??= new PomdpSolver(
+      program,
+      plans.learnsActively,
+      host,
+      settings,
+      watch,
+      limits,
+    ));
+  }
+
   private async withFixedWeights(key: string, weights: Weights): Promise<Solution> {
     const { host, watch, isFirst, limits } = this;
     const program = this.program.at(weights);
-    if (isCollocated(program)) return solveContinuous(key, program, this.settings, watch);
+    if (isCollocated(program))
+      return (await import("../continuous/solve.js")).solveContinuous(
+        key,
+        program,
+        this.settings,
+        watch,
+      );
     this.isFirst = false;
     const own = { ...this.settings, ...limits?.settingsFor(weights, ({ x }) => x) };
     const name = `weights ${key}`;

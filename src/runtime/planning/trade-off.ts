@@ -119,7 +119,7 @@ export async function traceLimit(
     })),
     gap,
     ...(model.plan.beliefs && {
-      covers: planner.pomdp ? "belief grid" : "fixed weights",
+      covers: planner.isPomdp ? "belief grid" : "fixed weights",
       planning: !planner.learnsActively && hasFreeUnknowns(model),
     }),
   };

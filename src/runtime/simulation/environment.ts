@@ -13,7 +13,8 @@ import type { Program } from "../mdp/program.js";
 import { Stepper } from "../mdp/stepper.js";
 import { beginner } from "./beginner.js";
 import { Learner } from "./learner.js";
-import { checkTrial, type Setup } from "./trial.js";
+import { checkTrial } from "./setup.js";
+import type { Setup } from "./trial.js";
 
 export interface Step<State = Witness, Reward extends string = string> {
   state: Seen<State>;

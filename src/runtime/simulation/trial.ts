@@ -1,6 +1,5 @@
 // What `simulate` and `evaluate` have in common: finding the policies, and checking the request.
 import { fail } from "../../base/diagnostics/diagnostic.js";
-import { option } from "../../base/diagnostics/spelling.js";
 import { listed, suggestion } from "../../base/diagnostics/wording.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
@@ -13,6 +12,7 @@ import { Planner } from "../planning/planner.js";
 import type { SolveSettings } from "../solving/solve.js";
 import { anySituation } from "../planning/solved-model.js";
 import type { Watch } from "../context/watch.js";
+import { checkTrial } from "./setup.js";
 
 export const OPTIMAL = "optimal";
 /** As policies, these are the optimal one under each way of learning. */
@@ -32,21 +32,6 @@ export interface Trial {
 }
 
 export type Setup = Pick<Trial, "manager" | "world" | "from" | "weights">;
-
-export function checkTrial({ manager, world, from }: Setup): void {
-  const shape = ({ definition: { states, actions } }: Program): string =>
-    JSON.stringify([states, actions]);
-  if (shape(manager) !== shape(world))
-    fail(
-      "usage",
-      "The truth cannot change the states or the actions, since the manager's policy must fit them.",
-    );
-  if (!from && !world.equations.start)
-    fail(
-      "missing",
-      `The model has no \`start\`. Add one, or say where to begin with ${option("at")}.`,
-    );
-}
 
 /** Solves the manager's model for the optimal policies among those asked for. */
 export async function prepareTrial(

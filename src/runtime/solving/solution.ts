@@ -71,7 +71,7 @@ export interface Solution {
   decide(x: Point, weights?: Weights): number;
   /** Under `subject to`, all that it may decide there. One toss may settle a whole run. */
   readonly chances?: (x: Point, weights?: Weights) => Chances;
-  readonly tossesOnce?: boolean;
+  readonly tossesOnce?: boolean | undefined;
   answer(x: Point, weights?: Weights): Answer;
   toData(): PortableSolution;
 }

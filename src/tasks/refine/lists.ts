@@ -8,7 +8,7 @@ import type { Compiled, Overrides } from "../../compiler/pipeline.js";
 import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
-import { DEFAULT_ACCURACY } from "../../runtime/continuous/adapt.js";
+import { DEFAULT_ACCURACY } from "../../runtime/continuous/accuracy.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { answerAt, solveModel } from "../../runtime/planning/solved-model.js";
 import type { Bounded } from "../../runtime/solving/solution.js";

@@ -1,4 +1,5 @@
-import { type Checked, unchecked, type CheckSettings } from "../../runtime/checking/checked.js";
+import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
+import { unchecked } from "../../runtime/checking/unchecked.js";
 import { provedWhere } from "../../runtime/checking/discretisations.js";
 import { checkSolution } from "../../runtime/checking/solution.js";
 import { settingsForCheck } from "../../runtime/checking/solve.js";
