@@ -35,7 +35,7 @@ function canonical(tree: unknown): string {
   if (typeof tree !== "object" || !tree)
     return typeof tree === "string" ? JSON.stringify(tree) : String(tree);
   const fields = Object.entries(tree)
-    .filter(([key]) => key !== "span" && key !== "description")
+    .filter(([key]) => !["span", "description", "unit"].includes(key))
     .filter(([, value]) => value !== undefined && value !== false && value?.length !== 0)
     .map(([key, value]) => `${key}:${canonical(value)}`);
   return `{${fields.sort().join()}}`;
@@ -69,7 +69,7 @@ export async function fingerprintOf({ loaded, model, definition }: Compiled): Pr
       );
       add(title, { ...declaration, from: from?.otherwise, value: isTied && value });
     } else if (members.has(title)) add(title, members.get(title));
-    else if (declaration.kind !== "learning") add(title, declaration);
+    else if (!["learning", "time"].includes(declaration.kind)) add(title, declaration);
   }
   for (const parameter of model.parameters) {
     const codes = Array.from(parameter.node.value as ArrayLike<number>);

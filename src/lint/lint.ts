@@ -18,6 +18,7 @@ import { revealed } from "./rules/revealed.js";
 import { sameChoice } from "./rules/same-choice.js";
 import { staleObservation } from "./rules/stale-observation.js";
 import { terminalAtStop } from "./rules/terminal-at-stop.js";
+import { units } from "./rules/units.js";
 import { unlearnable } from "./rules/unlearnable.js";
 import { unreachable } from "./rules/unreachable.js";
 import { unused } from "./rules/unused.js";
@@ -36,6 +37,7 @@ const RULES: Rule[] = [
   deadBranch,
   unreachable,
   discountRate,
+  units,
   wholeShare,
   offGrid,
   gridLeak,

@@ -9,6 +9,7 @@ export const LINT_CODES = [
   "never-stops",
   "unreachable",
   "discount-rate",
+  "units",
   "whole-share",
   "off-grid",
   "grid-leak",

@@ -15,11 +15,12 @@ import { performing } from "../perform.js";
 import { CONTRADICTED } from "../views/check.js";
 import { describeExplanation } from "../views/explanation.js";
 import { describeRules } from "../views/rules.js";
+import { valueUnit } from "../../base/values/units.js";
 
 export function describe(outcome: ExplainOutcome | RulesOutcome): string {
   const { model, check } = outcome;
   const heading = `${model.path}: ${objectiveText(model)}${check?.contradicted ? `\n${CONTRADICTED}.` : ""}`;
-  if ("found" in outcome) return `${heading}\n\n${describeRules(outcome.found, outcome.hasGrids)}`;
+  if ("found" in outcome) return `${heading}\n\n${describeRules(outcome.found, outcome.hasGrids, valueUnit(model))}`;
   const note = outcome.result.planning
     ? "\nValues are planning values, with the weights on the unknowns held as they are."
     : "";

@@ -3,6 +3,7 @@ import { counted, estimateText, percent } from "../../base/values/numbers.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { AsWritten } from "../../runtime/checking/check.js";
 import type { Checked } from "../../runtime/checking/checked.js";
+import { inUnit } from "../../base/values/units.js";
 
 export const CONTRADICTED = "NOT AN ANSWER: the model as written contradicts it";
 
@@ -28,20 +29,20 @@ export function heldText(held: AsWritten["held"]): string[] {
 }
 
 /** What the policy earned, with how sure that is. */
-export function earnedText(asWritten: AsWritten): string {
+export function earnedText(asWritten: AsWritten, unit?: string): string {
   const { runs, steps, cutShort } = asWritten;
   const sample =
     runs > 1 ? `95%, from ${counted(runs, "run")} of up to` : "in its one possible run, of";
-  return `${estimateText(asWritten)}  (${sample} ${counted(steps, "step")}${cutShort ? ", cut short" : ""})`;
+  return `${inUnit(estimateText(asWritten), unit)}  (${sample} ${counted(steps, "step")}${cutShort ? ", cut short" : ""})`;
 }
 
 /** For a check that did not fail. */
-export function describeCheck({ asWritten, isUndecided }: Checked): string[] {
+export function describeCheck({ asWritten, isUndecided }: Checked, unit?: string): string[] {
   if (!asWritten) return [];
   const from = asWritten.from ? ` from ${describeWitness(asWritten.from)}` : "";
   return [
     `On the model as written, ${READINGS[asWritten.reading]}${from} earns`,
-    `${earnedText(asWritten)}.`,
+    `${earnedText(asWritten, unit)}.`,
     ...(isUndecided ? ["These runs are too few or too short to judge by, so try `simulate`."] : []),
     ...heldText(asWritten.held),
   ];

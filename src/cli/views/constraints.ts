@@ -6,6 +6,8 @@ import { listed } from "../../base/diagnostics/wording.js";
 import type { Model } from "../../compiler/model/model.js";
 import { figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
+import { inUnit } from "../../base/values/units.js";
+import { limitUnit } from "../../report/phrases/limits.js";
 
 const MOST_TOSSES = 10;
 
@@ -30,13 +32,14 @@ export function scopeLines({
 }
 
 export function describeConstraints(
-  { objective, rewards }: Model,
+  model: Model,
   { constraints, randomised, tossedOnce }: Constrained,
   scope: string[],
 ): string {
+  const { objective, rewards } = model;
   const rows = constraints.map(({ level, price }, k) => [
     textOf(objective!.constraints[k].span).replace(/\s+/g, " "),
-    figure(level),
+    inUnit(figure(level), limitUnit(model, k)),
     figure(price, 4),
   ]);
   const tosses = randomised.slice(0, MOST_TOSSES).map(({ state, choices }) => {

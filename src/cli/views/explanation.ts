@@ -21,6 +21,7 @@ import {
 import type { Explained } from "../../tasks/explain/task.js";
 import { earnedText } from "./check.js";
 import { tableText } from "./table.js";
+import { amountIn, headingOf, inUnit, labelled, leadingIn, lossUnit, unitOf, type Units, valueUnit } from "../../base/values/units.js";
 
 const MOST = { outlooks: 4, forbidden: 4, shares: 4, lets: 12 };
 /** Single outcomes are listed if those few have this much of the probability. */
@@ -39,7 +40,7 @@ function quotationText(keyword: string, { condition, description, file, line }: 
 }
 
 /** The state and its `let`s, then what the model says of the actions and rewards. */
-function glossary({ explanation: { state, lets }, descriptions }: Explained): string[] {
+function glossary({ explanation: { state, lets }, descriptions }: Explained, units?: Units): string[] {
   const left = new Map(descriptions);
   const described = (name: string): string => {
     const description = left.get(splitName(name).name)?.text ?? "";
@@ -49,7 +50,7 @@ function glossary({ explanation: { state, lets }, descriptions }: Explained): st
   const rows = [
     ...Object.entries(state).filter(([name]) => left.has(splitName(name).name)),
     ...Object.entries(lets).slice(0, MOST.lets),
-  ].map(([name, value]) => [shortText({ [name]: value }), described(name)]);
+  ].map(([name, value]) => [`${name} = ${inUnit(valueText(value), unitOf(units, name))}`, described(name)]);
   for (const [name, { kind, text }] of left) if (kind !== "let") rows.push([name, text]);
   return rows.length > 0 ? [tableText(rows, 2)] : [];
 }
@@ -145,23 +146,24 @@ function outlooksText(explanation: Explanation, choices: Choice[]): string[] {
 
 function choicesText(program: Program, explanation: Explanation, shown: Choice[]): string {
   const { choices, policy, action: best } = explanation;
-  const { rewards } = program.definition;
+  const { rewards, units } = program.definition;
+  const summed = (name: string): string => labelled(name, lossUnit(program.definition));
   const has = (key: keyof Choice): boolean =>
     shown.some((choice) => (choice[key] ?? null) !== null);
   const number = (value: number | undefined, digits = 5): string =>
     value === undefined ? "" : figure(Math.abs(value) < 1e-12 ? 0 : value, digits);
   const columns: [string, (choice: Choice) => string, boolean?][] = [
     ...rewards.map((name): [string, (choice: Choice) => string] => [
-      name,
+      headingOf(units, name),
       (choice) =>
         choice.estimated?.includes(name)
           ? `about ${number(choice.rewards![name], 3)}`
           : number(choice.rewards![name]),
     ]),
-    ["duration", ({ duration }) => number(duration, 4), has("duration")],
+    [labelled("duration", unitOf(units, "time")), ({ duration }) => number(duration, 4), has("duration")],
     ["now", ({ now }) => number(now), program.criterion === "average" && has("later")],
     ["later", ({ later }) => number(later, program.criterion === "average" ? 4 : 6), has("later")],
-    ["loss", ({ loss }) => (loss === null ? "lowers the long run" : figure(loss, 4)), has("loss")],
+    [summed("loss"), ({ loss }) => (loss === null ? "lowers the long run" : figure(loss, 4)), has("loss")],
     ["probability", ({ probability }) => number(probability, 4), has("probability")],
     ["value", ({ value }) => estimateText(value!), has("value") && program.criterion !== "average"],
     ["difference", ({ difference }) => estimateText(difference!), has("difference")],
@@ -220,7 +222,7 @@ function comparison(program: Program, best: Choice, other: Choice): string {
       1e-9 * Math.max(Math.abs(best[key]!), Number.isFinite(other.loss) ? other.loss! : 0);
     return `${isNone ? "the same" : `${figure(Math.abs(gap), 4)} ${gap > 0 ? "more" : "less"}`} ${key}`;
   };
-  const outcome = other.loss === 0 ? "it is as good" : `a loss of ${figure(other.loss, 4)}`;
+  const outcome = other.loss === 0 ? "it is as good" : `a loss of ${amountIn(other.loss, lossUnit(program.definition))}`;
   return `By comparison, ${decisionText(other.action)} ${program.sign > 0 ? "gives" : "costs"} ${part("now")} and ${part("later")}: ${outcome}.`;
 }
 
@@ -254,10 +256,11 @@ function verdict(
       `${isChance ? "Likeliest" : "Best"} decision: ${describeWitness(action!)}${tied ? "  (another is as good)" : ""}`,
     );
   const isAverage = program.criterion === "average";
+  const unit = valueUnit(program.definition);
   const title = isAverage ? "Long-run average" : "Value";
-  if (asWritten) lines.push(`${title} as written: ${earnedText(asWritten)}`);
+  if (asWritten) lines.push(`${title} as written: ${earnedText(asWritten, unit)}`);
   lines.push(
-    `${title}${asWritten ? " as discretised" : ""}: ${boundedText(explanation as Bounded, where)}`,
+    `${title}${asWritten ? " as discretised" : ""}: ${leadingIn(boundedText(explanation as Bounded, where), unit)}`,
   );
   if (now !== undefined)
     lines.push(`Of that, ${figure(now)} comes now and ${figure(later!)} later.`);
@@ -272,7 +275,7 @@ export function describeExplanation(program: Program, explained: Explained): str
   const place = describeWitness({ ...state, ...(time !== undefined && { time }) });
   const head = [
     place ? `At ${place}${beliefs ? `,\nbelieving ${beliefs}` : ""}` : `Believing ${beliefs}`,
-    ...glossary(explained),
+    ...glossary(explained, program.definition.units),
   ].join("\n");
   if (ended) {
     const why = ended.stop

@@ -1,8 +1,9 @@
 // How policies stand to the model's `subject to`.
 import type { Model } from "../../compiler/model/model.js";
-import { levelText, limitText, NOT_JUDGED, VERDICTS } from "../../report/phrases/limits.js";
+import { levelText, limitText, limitUnit, NOT_JUDGED, VERDICTS } from "../../report/phrases/limits.js";
 import type { LimitLevel } from "../../runtime/simulation/limits.js";
 import { tableText } from "./table.js";
+import { inUnit } from "../../base/values/units.js";
 
 export function describeLimits(
   model: Model,
@@ -12,7 +13,7 @@ export function describeLimits(
     policies.map(({ name, limits }) => [
       limitText(model, k),
       name,
-      levelText(limits![k]),
+      inUnit(levelText(limits![k]), limitUnit(model, k)),
       VERDICTS[limits![k].verdict],
     ]),
   );

@@ -12,6 +12,8 @@ import { figure, thinned, valueText } from "../../base/values/numbers.js";
 import { stdout } from "../terminal.js";
 import type { LumpedRows } from "../../tables/lumped-policy.js";
 import { tableText, tableWidth } from "./table.js";
+import { headingOf, labelled, valueUnit } from "../../base/values/units.js";
+import type { Program } from "../../runtime/mdp/program.js";
 
 const WIDTH = Math.max(60, stdout.terminal?.columns || 120);
 export const MOST_ROWS = 40;
@@ -65,6 +67,18 @@ function roundPositions(domain: Domain): number[] {
   return positions.find((own) => own.every((position) => position >= 0)) ?? thinned(all, 13);
 }
 
+/** The heading of a state or an action, or without one of the value. */
+function columnOf({ slots, definition }: Program, slot: number | undefined): string {
+  return slot === undefined
+    ? labelled("value", valueUnit(definition))
+    : headingOf(definition.units, slots[slot].name);
+}
+
+function axisText(program: Program, slot: number, way: string): string {
+  const heading = columnOf(program, slot);
+  return heading.endsWith(")") ? `${heading.slice(0, -1)}, ${way})` : `${heading} (${way})`;
+}
+
 class PolicyMap {
   /** By place: a map is laid out several times, and for each action. */
   private readonly cells = new Map<number, Map<number | undefined, string>>();
@@ -110,9 +124,10 @@ class PolicyMap {
   }
 
   text(action: number | undefined): string {
-    const { slots } = this.shown.program;
+    const { program } = this.shown;
+    const { slots } = program;
     const [down, across] = this.axes;
-    const title = action === undefined ? "value" : slots[action].name;
+    const title = columnOf(program, action);
     const cell = (row: Band, column: Band): string => this.cell(action, [row.first, column.first]);
     let [rows, columns] = [this.bands(down), this.bands(across)];
     const isContinuous = this.axes.some(
@@ -121,7 +136,7 @@ class PolicyMap {
     let short = new Map<string, string>();
     const grid = (): string[][] => [
       [
-        slots[down].name,
+        across === undefined ? columnOf(program, down) : slots[down].name,
         ...columns.map((column) => (across === undefined ? title : this.label(across, column))),
       ],
       ...rows.map((row) => [
@@ -148,7 +163,7 @@ class PolicyMap {
     const heading =
       across === undefined
         ? []
-        : [`  ${title}, by ${slots[down].name} (down) and ${slots[across].name} (across)`];
+        : [`  ${title}, by ${axisText(program, down, "down")} and ${axisText(program, across, "across")}`];
     return [
       ...heading,
       tableText(table),
@@ -217,7 +232,7 @@ function stateList(shown: Shown, anchor: Point, states: number[]): string {
         ]
       : [];
   });
-  const header = [...[...states, ...actions].map((slot) => program.slots[slot].name), "value"];
+  const header = [...states, ...actions, undefined].map((slot) => columnOf(program, slot));
   return [
     tableText([header, ...rows], 0),
     ...keyText(

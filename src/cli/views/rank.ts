@@ -5,6 +5,7 @@ import { objectiveText } from "../../report/phrases/model.js";
 import { cellsOf, type RankOptions, type RankOutcome } from "../../tasks/rank/task.js";
 import { CONTRADICTED } from "./check.js";
 import { tableText } from "./table.js";
+import { headingOf, labelled, lossUnit } from "../../base/values/units.js";
 
 const MOST_ROWS = 30;
 
@@ -26,10 +27,11 @@ export function describeRanking(
       one.retention === null ? "" : figure(one.retention, 4),
       one.note ?? "",
     ]);
+  const headings = [...varying, ...columns.actions].map((name) => headingOf(model.units, name));
   const culled = ranking.filter(({ action }) => action?.[cull.action] === cull.value).length;
   return [
     `${model.path}: ${objectiveText(model)}\n${check.contradicted ? `${CONTRADICTED}.\n` : ""}${roughCount(culled)} of ${counted(ranking.length, by)} should have ${cull.action} = ${cull.value}. The retention pay-off is what the best other decision gains over that.`,
-    tableText([[columns.identity, ...varying, ...columns.actions, "pay-off", ""], ...rows]) +
+    tableText([[columns.identity, ...headings, labelled("pay-off", lossUnit(model)), ""], ...rows]) +
       (ranking.length > MOST_ROWS
         ? `\n  (and ${roughCount(ranking.length - MOST_ROWS)} more: ${flag("out")} writes all)`
         : ""),

@@ -6,15 +6,16 @@ import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { counted, figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
+import { labelled, valueUnit } from "../../base/values/units.js";
 
 function moveText(move: number, from?: number | null): string {
   if (move === 0) return "none";
   return `${move > 0 ? "+" : ""}${figure(move, 3)}${from ? ` (${percent(Math.abs(move / from))})` : ""}`;
 }
 
-function trialsText(done: Refined[], value: number | null): string {
+function trialsText(done: Refined[], value: number | null, unit?: string): string {
   const columns: [string, keyof Refined, (trial: Refined) => string][] = [
-    ["value", "value", (trial) => figure(trial.value!)],
+    [labelled("value", unit), "value", (trial) => figure(trial.value!)],
     ["move", "move", ({ move }) => moveText(move!, value)],
     ["largest in a state", "largestMove", ({ largestMove }) => moveText(largestMove!)],
     [
@@ -86,7 +87,7 @@ export function describeRefinement(
     ? `${mattersMost && done.length > 1 ? `\`${mattersMost}\` matters most. ` : ""}A move shows the size of the error, but is no bound on it.`
     : `The value${value === null ? "" : " from the start"} does not move.`;
   return [
-    `Solved again on finer grids and rules:\n${[trialsText(done, value), ...skips, verdict].join("\n")}`,
+    `Solved again on finer grids and rules:\n${[trialsText(done, value, valueUnit(program.definition)), ...skips, verdict].join("\n")}`,
     changesText(finest, program).join("\n"),
   ]
     .filter(Boolean)

@@ -4,6 +4,7 @@ import type { RuleSet, SimpleRules } from "../../tasks/rules/simple-rules.js";
 import type { WordedList } from "../../tasks/rules/wording.js";
 import { counted, figure, percent } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
+import { amountIn } from "../../base/values/units.js";
 
 function listText({ stage, rules, otherwise }: WordedList): string {
   const lines = [
@@ -15,30 +16,31 @@ function listText({ stage, rules, otherwise }: WordedList): string {
   );
 }
 
-function lossText({ value, loss, worst, accuracy }: RuleSet, optimum: number | null): string[] {
+function lossText({ value, loss, worst, accuracy }: RuleSet, optimum: number | null, unit?: string): string[] {
   const isRough = (size: number): boolean =>
     accuracy > Math.max(size / 100, 1e-9 * Math.abs(optimum ?? 1));
   const within = (size: number): string =>
     isRough(size) ? `, to within ${figure(accuracy, 1)}` : "";
   const share = loss && optimum ? ` (${percent(loss / Math.abs(optimum))})` : "";
-  const lost = loss ? `a loss of ${figure(loss, 3)}${share}` : "no loss";
+  const lost = loss ? `a loss of ${amountIn(loss, unit, 3)}${share}` : "no loss";
   return [
     ...(loss === null
       ? []
       : [
-          `From the start this gives ${figure(value!)}, against the best ${figure(optimum!)}: ${lost}${within(loss)}.`,
+          `From the start this gives ${amountIn(value!, unit, 6)}, against the best ${amountIn(optimum!, unit, 6)}: ${lost}${within(loss)}.`,
         ]),
     worst.loss === 0
       ? `It loses nothing in any state${within(0)}.`
       : worst.isEverywhere
-        ? `The loss is ${figure(worst.loss, 3)} from every state.`
-        : `The greatest loss is ${figure(worst.loss, 3)}, from ${describeWitness(worst.state)}.`,
+        ? `The loss is ${amountIn(worst.loss, unit, 3)} from every state.`
+        : `The greatest loss is ${amountIn(worst.loss, unit, 3)}, from ${describeWitness(worst.state)}.`,
   ];
 }
 
 export function describeRules(
   { chosen, bySize, optimum, planning, covers }: SimpleRules,
   hasGrids: boolean,
+  unit?: string,
 ): string {
   const hasOrder = chosen.lists.some(({ rules }) => rules.length > 1);
   const table = [
@@ -64,7 +66,7 @@ export function describeRules(
   return [
     `${chosen.count === 0 ? "Without any condition" : counted(chosen.count, "rule")}${hasOrder ? ", of which the first that applies decides" : ""}:`,
     ...chosen.lists.map(listText),
-    [...lossText(chosen, optimum), ...basis].join("\n"),
+    [...lossText(chosen, optimum, unit), ...basis].join("\n"),
     ...(bySize.length > 1
       ? [`What other numbers of rules lose; ${flag("rules")} N shows them:\n${tableText(table, 0)}`]
       : []),

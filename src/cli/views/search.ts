@@ -18,6 +18,7 @@ import {
 } from "../../base/values/numbers.js";
 import type { SearchOutcome } from "../../tasks/search/task.js";
 import { tableText } from "./table.js";
+import { valueUnit } from "../../base/values/units.js";
 
 const MOST_ROWS = { schedule: 40, trace: 11 };
 
@@ -31,10 +32,10 @@ function shareText(share: number): string {
   return Number.isFinite(share) ? percent(share) : "-";
 }
 
-function comparison({ results, best, baseline, isDiscretised }: Searched): string {
+function comparison({ results, best, baseline, isDiscretised }: Searched, unit?: string): string {
   const columns: [string, (result: Result) => string | undefined][] = [
     ["method", ({ method }) => method],
-    ["value (95%)", ({ value }) => estimateText(value)],
+    [`value (${unit ? `${unit}, ` : ""}95%)`, ({ value }) => estimateText(value)],
     ["runs", ({ value }) => roughCount(value.runs)],
     [baseline.solved ? "loss" : "gap to bound", ({ gap }) => gap && estimateText(gap)],
     ["share", ({ gap }) => gap && shareText(gap.share)],
@@ -191,7 +192,7 @@ export function describeSearch(
       `${model.path}: ${objectiveText(model)}`,
       `${where}Each policy is measured on draws that it has not met; seed ${seed}.`,
     ],
-    [comparison(searched)],
+    [comparison(searched, valueUnit(model))],
     baselineText(outcome),
     ...sections,
     [

@@ -20,10 +20,12 @@ import { describeConstraints, scopeLines } from "./constraints.js";
 import { lumpedRows } from "../../tables/lumped-policy.js";
 import { describeCounts, describePolicy, MOST_ROWS } from "./policy-map.js";
 import { tableText } from "./table.js";
+import { headingOf, labelled, leadingIn, lossUnit, type Measured, valueUnit } from "../../base/values/units.js";
 
 const MOST_CHOICES = 12;
 
-export function answerText(answer: CheckedAnswer, where: string, provedWhere: string): string {
+export function answerText(answer: CheckedAnswer, where: string, provedWhere: string, model: Measured): string {
+  const unit = valueUnit(model);
   const { state, action, choices } = answer;
   const place = [describeWitness(state), where].filter(Boolean).join(", ");
   const lines = [`${place.startsWith("believing") ? "When" : "At"} ${place}:`];
@@ -32,9 +34,9 @@ export function answerText(answer: CheckedAnswer, where: string, provedWhere: st
     lines.push(
       `  ${choices.some(({ probability = 1 }) => probability > 0 && probability < 1) ? "Likeliest decision" : "Decision"}: ${describeWitness(action)}${answer.tied ? "  (another is as good)" : ""}`,
     );
-  if (answer.asWritten) lines.push(`  Value as written: ${earnedText(answer.asWritten)}`);
+  if (answer.asWritten) lines.push(`  Value as written: ${earnedText(answer.asWritten, unit)}`);
   lines.push(
-    `  Value${answer.discretised ? " as discretised" : ""}: ${boundedText(answer.discretised ?? answer, provedWhere)}`,
+    `  Value${answer.discretised ? " as discretised" : ""}: ${leadingIn(boundedText(answer.discretised ?? answer, provedWhere), unit)}`,
   );
   if (choices.length < 2) return lines.join("\n");
   const isRandomised = choices[0].probability !== undefined;
@@ -47,12 +49,12 @@ export function answerText(answer: CheckedAnswer, where: string, provedWhere: st
       ...Object.values(own).map(valueText),
       loss === null && !isRandomised ? "lowers the long run" : figure(loss ?? probability!, 4),
     ]);
-  const names = Object.keys(choices[0].action);
+  const names = Object.keys(choices[0].action).map((name) => headingOf(model.units, name));
   const more =
     choices.length > rows.length ? [`  (and ${choices.length - rows.length} worse)`] : [];
   return [
     ...lines,
-    tableText([[...names, isRandomised ? "probability" : "loss"], ...rows], names.length),
+    tableText([[...names, isRandomised ? "probability" : labelled("loss", lossUnit(model))], ...rows], names.length),
     ...more,
   ].join("\n");
 }
@@ -85,17 +87,19 @@ function headlineText({ manager, headline, check, planning, where }: CheckedMode
     return ["The model has no `start`, so there is no headline value; --at gives any state's."];
   const from = manager.program.equations.start ? "from the start" : "from every state";
   const title = `${planning ? "Planning value" : "Value"} ${from}`;
-  if (!check.contradicted) return [`${title}: ${boundedText(headline, where)}`];
-  const earned = earnedText(check.asWritten!);
+  const unit = valueUnit(manager.program.definition);
+  const bounded = leadingIn(boundedText(headline, where), unit);
+  if (!check.contradicted) return [`${title}: ${bounded}`];
+  const earned = earnedText(check.asWritten!, unit);
   if (check.contradicted.failure!.held.length)
     return [
       `${title}, with a state held at its grid's end: ${earned}`,
-      `As discretised it is ${boundedText(headline, where)}.`,
+      `As discretised it is ${bounded}.`,
       "Both figures rest on that end, so trust neither until the grid is mended.",
     ];
   return [
     `${title}, as written: ${earned}`,
-    `As discretised it is ${boundedText(headline, where)}.`,
+    `As discretised it is ${bounded}.`,
   ];
 }
 
@@ -126,7 +130,7 @@ function summaryText({ solved, result }: SolveOutcome): string {
     lines.push(
       `The plan reads ${listed(ranged)} only by ranges. The exact readings may earn a little more, which \`simulate\` shows.`,
     );
-  lines.push(...(check.contradicted ? heldText(check.asWritten!.held) : describeCheck(check)));
+  lines.push(...(check.contradicted ? heldText(check.asWritten!.held) : describeCheck(check, valueUnit(program.definition))));
   return lines.join("\n");
 }
 
@@ -154,6 +158,6 @@ export function describeSolution(outcome: SolveOutcome): string {
     ...(outcome.constrained
       ? [describeConstraints(model, outcome.constrained, scopeLines(outcome.result))]
       : []),
-    ...at.map((answer, k) => answerText(answer, whereOf(asked[k]), solved.where)),
+    ...at.map((answer, k) => answerText(answer, whereOf(asked[k]), solved.where, model)),
   ].join("\n\n");
 }

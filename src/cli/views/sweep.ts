@@ -6,6 +6,7 @@ import { type Findings, type Found, settingsOf, verdictText } from "../../tasks/
 import type { Model } from "../../compiler/model/model.js";
 import { counted, figure, thinned, valueText } from "../../base/values/numbers.js";
 import { tableText } from "./table.js";
+import { headingOf, labelled, valueUnit } from "../../base/values/units.js";
 
 const MOST = { rows: 30, switches: 12 };
 
@@ -28,6 +29,7 @@ function switchText({ axes, rows }: Findings, found: Found): string {
 }
 
 function placeText(
+  model: Model,
   findings: Findings,
   [place, name]: [number, string],
   isComplete: boolean,
@@ -49,7 +51,11 @@ function placeText(
           : "",
     ];
   });
-  const header = [...axes.map((axis) => axis.name), ...(decides ? ["decision"] : []), "value"];
+  const header = [
+    ...axes.map((axis) => headingOf(model.units, axis.name)),
+    ...(decides ? ["decision"] : []),
+    labelled("value", axes.some(({ kind }) => kind === "objective") ? undefined : valueUnit(model)),
+  ];
   const lines = [
     place === 0 ? "From the start:" : `At ${name}:`,
     tableText([header, ...body], header.length - 1),
@@ -83,6 +89,6 @@ export function describeSweep(
   const earlier = reused > 0 ? `, ${reused} of them from an earlier run` : "";
   return [
     `${model.path}${objective}\n${counted(rows.length, "scenario")}${earlier}.`,
-    ...places.map((place) => placeText(findings, place, isComplete)),
+    ...places.map((place) => placeText(model, findings, place, isComplete)),
   ].join("\n\n");
 }

@@ -19,6 +19,7 @@ import {
 import { describeLimits } from "./limits.js";
 import { CONTRADICTED, heldText } from "./check.js";
 import { tableText } from "./table.js";
+import { headingOf, inUnit, labelled, periodOf, timeText, totalUnit, valueUnit } from "../../base/values/units.js";
 
 const MOST_COLUMNS = 7;
 const SPREAD_KEY = "mean (5% to 95%), or the commonest values";
@@ -59,6 +60,7 @@ function isShown(step: number, last: number): boolean {
 }
 
 function stepTable(
+  { units }: Model,
   steps: Step[],
   columns: [part: "states" | "actions" | "rewards" | "beliefs", name: string][],
   running: boolean,
@@ -77,7 +79,7 @@ function stepTable(
       ...columns.map(([part, name]) => (part === "states" ? summaryText(longRun[name]) : "")),
     ]);
   return tableText(
-    [["step", ...columns.map(([, name]) => name), ...(running ? ["running"] : [])], ...rows],
+    [["step", ...columns.map(([, name]) => headingOf(units, name)), ...(running ? ["running"] : [])], ...rows],
     Infinity,
   );
 }
@@ -114,9 +116,9 @@ function courseText(
   const beliefs = namesIn("beliefs", MOST_COLUMNS - 1);
   return [
     heading,
-    stepTable(steps, columns, model.stops.length > 0, longRun),
+    stepTable(model, steps, columns, model.stops.length > 0, longRun),
     ...(beliefs.length > 0
-      ? ["\n  What the manager believes:", stepTable(steps, beliefs, false)]
+      ? ["\n  What the manager believes:", stepTable(model, steps, beliefs, false)]
       : []),
   ];
 }
@@ -129,13 +131,13 @@ function stopsText({ stops }: Model, shares: number[] = []): string[] {
 }
 
 function viabilityText(
-  { objective }: Model,
+  { objective, units }: Model,
   { timeToStop, quasiStationary }: EvaluatedPolicy,
 ): string[] {
   const lines: string[] = [];
   if (timeToStop !== undefined)
     lines.push(
-      `  Mean time to a stop: ${timeToStop === Infinity ? "infinite, as it may never come" : figure(timeToStop)}`,
+      `  Mean time to a stop: ${timeToStop === Infinity ? "infinite, as it may never come" : units?.time ? timeText(units, timeToStop) : figure(timeToStop)}`,
     );
   if (quasiStationary) {
     const { states, hazard } = quasiStationary;
@@ -160,25 +162,25 @@ function steadyText(model: Model, { name, longRun = {}, perTime }: EvaluatedPoli
         ? Object.entries(summary.shares!).filter(([, share]) => share >= 5e-4)
         : [];
     return [
-      state,
+      headingOf(model.units, state),
       all.length > 0 && all.length <= 12
         ? all.map(([value, share]) => `${value}: ${percent(share)}`).join("  ")
         : summaryText(summary),
     ];
   });
-  const rates = Object.entries(perTime ?? {}).map(([reward, rate]) => `${reward} ${figure(rate)}`);
+  const rates = Object.entries(perTime ?? {}).map(([reward, rate]) => `${reward} ${inUnit(figure(rate), totalUnit(model.units, reward))}`);
   const heading = `${model.actions.length > 0 ? `Under ${name}, in` : "In"} the long run:`;
   return [
     heading,
-    ...(rates.length > 0 ? [`  For each unit of time: ${rates.join(", ")}\n`] : []),
+    ...(rates.length > 0 ? [`  For each ${periodOf(model.units, "unit of time")}: ${rates.join(", ")}\n`] : []),
     "  Shares of time, or the mean (5% to 95%). A state counts only while it exists, so a step that takes no time has no share.",
     tableText(shares, Infinity),
   ];
 }
 
-function criterionText({ objective, rewards }: Model): string {
+function criterionText({ objective, rewards, units }: Model): string {
   if (objective?.criterion === "average")
-    return `Average reward for each unit of ${objective.per === undefined ? "time" : rewards[objective.per]}`;
+    return `Average reward for each ${objective.per === undefined ? periodOf(units, "unit of time") : `unit of ${rewards[objective.per]}`}`;
   return objective && objective.discount.value !== 1 ? "Discounted total reward" : "Total reward";
 }
 
@@ -205,7 +207,7 @@ export function describeSimulation(
         ? [`${difference.mean > 0 ? "+" : ""}${estimateText(difference)}`]
         : [];
       return [
-        reward,
+        labelled(reward, valueUnit(model, reward)),
         name,
         estimateText(rewards[reward]),
         `${figure(quantiles[0.05], 4)} to ${figure(quantiles[0.95], 4)}`,
@@ -251,7 +253,7 @@ export function describeEvaluation(
       const { mean, lower, upper, error } = (discretised ?? rewards)[reward];
       const written = discretised ? estimateText(rewards[reward]) : "";
       return [
-        reward,
+        labelled(reward, valueUnit(model, reward)),
         name,
         ...(isContradicted ? [written] : []),
         figure(mean),

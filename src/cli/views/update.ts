@@ -46,7 +46,7 @@ function describeOne(
   return [
     `${heading}\n${tableText([[time ?? "line", ...gauges.map(({ name }) => name)], ...table])}`,
     `Now: ${beliefText(program, weights, counts)}`,
-    ...(now ? [answerText(now, "", where)] : []),
+    ...(now ? [answerText(now, "", where, program.definition)] : []),
   ];
 }
 

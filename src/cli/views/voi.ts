@@ -6,6 +6,7 @@ import { objectiveText } from "../../report/phrases/model.js";
 import type { Information } from "../../tasks/voi/information.js";
 import type { VoiOutcome } from "../../tasks/voi/task.js";
 import { tableText } from "./table.js";
+import { inUnit, valueUnit } from "../../base/values/units.js";
 
 const METHODS = {
   solved: "from the solved values",
@@ -13,10 +14,10 @@ const METHODS = {
   simulated: "by simulation, with 95% margins",
 };
 
-function describe(information: Information, mode: string): string {
+function describe(information: Information, mode: string, unit?: string): string {
   const { method, value, perfect, partial, gridStep, se } = information;
   const shown = (mean: number, digits: number, error?: number): string =>
-    error === undefined ? figure(mean, digits) : estimateText({ mean, se: error });
+    inUnit(error === undefined ? figure(mean, digits) : estimateText({ mean, se: error }), unit);
   const row = (name: string, mean: number, error?: number): string[] => [
     name,
     shown(mean, 4, error),
@@ -46,5 +47,5 @@ function describe(information: Information, mode: string): string {
 
 export function describeInformation({ result, model, program, from, weights }: VoiOutcome): string {
   const where = describeWitness(from);
-  return `${model.path}: ${objectiveText(model)}${where && `\nFrom ${where}`}\nBeliefs: ${beliefText(program, weights)}\n\n${describe(result, model.learning.mode)}`;
+  return `${model.path}: ${objectiveText(model)}${where && `\nFrom ${where}`}\nBeliefs: ${beliefText(program, weights)}\n\n${describe(result, model.learning.mode, valueUnit(model))}`;
 }

@@ -57,6 +57,7 @@ export function descriptionOf({ model, plan }: Planned): Omit<Definition, "equat
   const open = model.parameters.filter(({ node }) => node.open);
   return {
     description: model.description,
+    units: model.units,
     states: model.states.map(partData),
     actions: model.actions.map(partData),
     parameters: open.map((parameter) => ({

@@ -17,6 +17,7 @@ import { flatten } from "./stage-scopes.js";
 import { StepBuilder } from "./steps.js";
 import { collectSymbols, declarationsOf } from "./symbols.js";
 import { Typer } from "./type-declarations.js";
+import { unitsOf } from "./units.js";
 import { valueOfElement } from "./unroll-elements.js";
 import { clauseOf } from "./unroll-expressions.js";
 import { parameterOf } from "./unroll-parameters.js";
@@ -170,6 +171,7 @@ function unrolledWith(
   const model: Model = {
     path,
     description: loaded.description,
+    units: report.attempt(() => unitsOf(loaded)),
     graph: unroller.graph,
     labels: unroller.labels,
     parameters,

@@ -2,6 +2,7 @@ import type { Span } from "../../base/diagnostics/source.js";
 import type { Domain } from "../../base/values/domain.js";
 import type { Parameter } from "../../base/values/parameter.js";
 import type { Counting } from "./counting.js";
+import type { Units } from "../../base/values/units.js";
 import type { Graph } from "./graph.js";
 import type { Node, Variable } from "./node.js";
 
@@ -112,6 +113,7 @@ export interface Learning {
 export interface Model {
   path: string;
   description?: string;
+  units?: Units;
   graph: Graph;
   /** Each label's name, by code. */
   labels: string[];

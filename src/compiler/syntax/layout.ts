@@ -38,6 +38,8 @@ export function startsDeclaration(tokens: Token[], token: Token, indent: number)
   if (!token.startsLine || !isDeclarationWord(token)) return false;
   if (token.image === "next") return isAssigned(tokens, token.index + 1);
   const second = tokens[token.index + 1];
+  if (token.image === "time")
+    return second.tokenType === STRING || tokens[token.index + 2]?.tokenType === STRING;
   const outdented = token.indent <= indent;
   if (second.startsLine) return outdented;
   if (isOneOf(second, "by", "points", "within", "from", "at", "per")) return outdented;

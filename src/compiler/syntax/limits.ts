@@ -12,3 +12,6 @@ export const MAX_TREE_DEPTH = 500;
 
 /** Parsing stops at this many errors. */
 export const MAX_ERRORS = 20;
+
+/** A unit stands beside numbers in tables and on axes. */
+export const MAX_UNIT_LENGTH = 60;

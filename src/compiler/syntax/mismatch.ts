@@ -34,6 +34,7 @@ export const EXPECTED = {
   value: "a value",
   set: "a set",
   path: "a file name in double quotes",
+  unit: 'a unit in double quotes, such as "years"',
   declaration: "a declaration",
   policyLine: "a line such as `action = value`",
   lineEnd: "the end of the line",

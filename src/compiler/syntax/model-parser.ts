@@ -1,4 +1,5 @@
 import { ExpressionParser } from "./expression-parser.js";
+import { MAX_UNIT_LENGTH } from "./limits.js";
 import { EXPECTED } from "./mismatch.js";
 import type { GrammarRule } from "./token-parser.js";
 import { STRING, isClosingBracket, isOneOf, isOpeningBracket, type Spelling } from "./tokens.js";
@@ -45,7 +46,7 @@ export class ModelParser extends ExpressionParser {
 
   private param = this.RULE("param", (): Body => {
     this.take("param");
-    const target = this.SUBRULE(this.target);
+    const target = { ...this.SUBRULE(this.target), ...this.optionalUnit() };
     const fromFile = (): { path: Path; otherwise?: Expression } => {
       const path = this.pathAfter("from");
       const otherwise = this.OPTION(() => this.valueAfter("else", 1));
@@ -77,7 +78,7 @@ export class ModelParser extends ExpressionParser {
   private state = this.RULE("state", (): Body => {
     const hidden = this.OPTION(() => this.take("hidden")) !== undefined;
     this.take("state");
-    const target = this.SUBRULE(this.target);
+    const target = { ...this.SUBRULE(this.target), ...this.optionalUnit() };
     const listed = (): { grid: boolean } => {
       this.take("in");
       return { grid: this.OPTION1(() => this.take("grid")) !== undefined };
@@ -97,7 +98,7 @@ export class ModelParser extends ExpressionParser {
 
   private action = this.RULE("action", (): Body => {
     this.take("action");
-    const target = this.SUBRULE(this.target);
+    const target = { ...this.SUBRULE(this.target), ...this.optionalUnit() };
     const within = this.takeOneOf("in", "within") === "within";
     return { kind: "action", ...target, set: this.SUBRULE(this.set), ...(within && { within }) };
   });
@@ -123,31 +124,36 @@ export class ModelParser extends ExpressionParser {
       ],
       ERR_MSG: EXPECTED.name,
     });
-    return { kind: "let", ...target, value: this.valueAfter("=") };
+    return { kind: "let", ...target, ...this.optionalUnit(), value: this.valueAfter("=") };
   });
 
   private parameter = this.RULE("parameter", (): Name => this.takeName());
 
   private draw = this.RULE("draw", (): Body => {
     const kind = this.takeOneOf("random", "unknown");
-    return { kind, ...this.SUBRULE(this.target), drawn: true, value: this.valueAfter("~") };
+    const target = { ...this.SUBRULE(this.target), ...this.optionalUnit() };
+    return { kind, ...target, drawn: true, value: this.valueAfter("~") };
   });
 
   private transition = this.RULE("transition", (): Body => {
     const kind = this.takeOneOf("next", "observe");
-    return { kind, ...this.SUBRULE(this.target), ...this.SUBRULE(this.definition) };
+    const target = { ...this.SUBRULE(this.target), ...this.optionalUnit() };
+    if (kind === "next" && target.unit !== undefined)
+      this.refuse("The unit belongs on the `state` line.", this.peek(0));
+    return { kind, ...target, ...this.SUBRULE(this.definition) };
   });
 
   private reward = this.RULE("reward", (): Body => {
     this.take("reward");
     const name = this.takeName();
+    const unit = this.optionalUnit();
     const atEnd = this.OPTION(() => [this.take("at"), this.take("end")]) !== undefined;
-    return { kind: "reward", name, atEnd, value: this.valueAfter("=") };
+    return { kind: "reward", name, ...unit, atEnd, value: this.valueAfter("=") };
   });
 
   private terminal = this.RULE("terminal", (): Body => {
     this.take("terminal");
-    return { kind: "terminal", name: this.takeName(), value: this.valueAfter("=") };
+    return { kind: "terminal", name: this.takeName(), ...this.optionalUnit(), value: this.valueAfter("=") };
   });
 
   private duration = this.RULE("duration", (): Body => {
@@ -281,12 +287,26 @@ export class ModelParser extends ExpressionParser {
 
   private goto = this.RULE("goto", (): Body => ({ kind: "goto", value: this.valueAfter("goto") }));
 
+  private time = this.RULE("time", (): Body => {
+    this.take("time");
+    this.take("in", '`in`, as in `time in "years"`');
+    return { kind: "time", unit: this.SUBRULE(this.unit) };
+  });
+
+  private unit = this.RULE("unit", (): string => {
+    const token = this.takeType(STRING, EXPECTED.unit);
+    const unit = token.image.slice(1, -1).normalize("NFC").replace(/\s+/g, " ").trim();
+    if (unit === "" || unit.length > MAX_UNIT_LENGTH || unit.includes("`"))
+      this.refuse(`A unit is 1 to ${MAX_UNIT_LENGTH} characters, without backticks.`, token);
+    return unit;
+  });
+
   // prettier-ignore
   private declarations = [
     this.param, this.setDeclaration, this.state, this.states, this.action, this.require,
     this.let, this.draw, this.transition, this.reward, this.terminal, this.duration, this.stop,
     this.start, this.policy, this.import, this.objective, this.constraint, this.learning,
-    this.stage, this.goto,
+    this.stage, this.goto, this.time,
   ].map((rule: GrammarRule<Body>) => ({ ALT: () => this.SUBRULE(rule) }));
 
   private assignment = this.RULE("assignment", (): Assignment => {
@@ -352,6 +372,11 @@ export class ModelParser extends ExpressionParser {
       if (depth === 0 && isOneOf(token, ",", "]")) return false;
       depth += Number(isOpeningBracket(token)) - Number(isClosingBracket(token));
     }
+  }
+
+  private optionalUnit(): { unit?: string } {
+    const unit = this.OPTION9(() => this.SUBRULE(this.unit));
+    return unit ? { unit } : {};
   }
 
   private valueAfter(spelling: Spelling, occurrence = 0): Expression {

@@ -96,7 +96,9 @@ export class ModelPrinter extends ExpressionPrinter {
 
   private declaration(declaration: Declaration): Doc {
     const head = "indices" in declaration ? this.target(declaration) : "";
-    return [head, this.body(declaration), this.wordsUpTo(declaration.span.end)];
+    const isTarget = "indices" in declaration && !("parameters" in declaration);
+    const unit = isTarget && declaration.unit ? this.word() : "";
+    return [head, unit, this.body(declaration), this.wordsUpTo(declaration.span.end)];
   }
 
   /** From after the name and its indices, up to the end of the last formula or set. */
@@ -130,6 +132,7 @@ export class ModelPrinter extends ExpressionPrinter {
       case "learning":
         return this.through(node.points);
       case "import":
+      case "time":
         return "";
       default:
         return this.formula("condition" in node ? node.condition : node.value);

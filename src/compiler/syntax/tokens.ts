@@ -10,7 +10,7 @@ export const RESERVED_WORDS = [
 export const DECLARATION_WORDS = [
   "param", "set", "state", "states", "hidden", "action", "require", "let", "random", "unknown",
   "next", "observe", "reward", "terminal", "duration", "stop", "start", "policy", "import",
-  "maximize", "minimize", "subject", "learning", "stage", "goto",
+  "maximize", "minimize", "subject", "learning", "stage", "goto", "time",
 ] as const;
 
 // prettier-ignore

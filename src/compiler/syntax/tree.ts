@@ -111,6 +111,8 @@ export type Declaration = {
   span: Span;
   /** The comment lines right above it, without their `#`, joined by newlines. */
   description?: string;
+  /** The quoted text after its name, or for `time` the unit of time. */
+  unit?: string;
 } & (
   | (Target & {
       kind: "param";
@@ -133,6 +135,7 @@ export type Declaration = {
   | { kind: "start"; stage?: Expression; assignments: Assignment[] }
   | { kind: "policy"; name: Name; lines: PolicyLine[] }
   | { kind: "import"; path: Path }
+  | { kind: "time" }
   | { kind: "objective"; direction: "maximize" | "minimize"; criterion: Criterion }
   | { kind: "constraint"; criterion: Criterion; operator: "<=" | ">="; bound: Expression }
   | { kind: "learning"; mode: "active" | "passive" | "none"; points?: Expression }

@@ -50,6 +50,7 @@ const SECOND_WORDS: Record<string, string> = {
   "subject to": "total average",
   maximize: "total average",
   minimize: "total average",
+  time: "in",
   learning: "active passive none",
 };
 

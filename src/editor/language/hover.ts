@@ -120,8 +120,11 @@ export async function hover(names: Names, offset: number): Promise<Hover | undef
     return builtin && { span, code: builtin.usage, paragraphs: [builtin.meaning] };
   }
   const { source } = entity.places[0].span;
+  const isDeclared = !(entity.kind in ROLES);
+  const unit = isDeclared && entity.places.find((own) => own.declaration.unit)?.declaration.unit;
   const paragraphs = [
     descriptionOf(entity),
+    unit && `Its unit is ${unit}.`,
     ROLES[entity.kind] ?? (await evaluated(names, entity)),
     source !== names.root && `From ${source.path.split(/[\\/]/).at(-1)}.`,
   ];

@@ -4,6 +4,7 @@ import type { EvaluatedPolicy } from "../../runtime/evaluation/evaluate.js";
 import type { SimulatedPolicy } from "../../runtime/simulation/statistics.js";
 import type { Summary } from "../../runtime/simulation/summary.js";
 import type { TaskName, TASKS } from "../catalogue.js";
+import type { Units } from "../../base/values/units.js";
 
 type ResultOf<Name extends TaskName> = Awaited<
   ReturnType<Awaited<ReturnType<(typeof TASKS)[Name]["load"]>>>
@@ -221,9 +222,11 @@ const TIDY: { [Name in TaskName]: (result: ResultOf<Name>) => Tidied } = {
   exportModel: filesOf,
 };
 
-export function tidied(task: TaskName, result: object): Tidied {
+export function tidied(task: TaskName, whole: object & { units?: Units }): Tidied {
+  const { units, ...result } = whole;
   const tables = TIDY[task](result as never);
-  return { ...tables, summary: tables.summary ?? [result] };
+  const named = units && Object.entries(units).map(([name, unit]) => ({ name, unit }));
+  return { ...tables, ...(named && { units: named }), summary: tables.summary ?? [result] };
 }
 
 /** What each calls the table of `out`. One that may be large is sent only when it is asked for. */

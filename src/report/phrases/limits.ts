@@ -2,6 +2,7 @@
 import type { Model } from "../../compiler/model/model.js";
 import type { LimitLevel } from "../../runtime/simulation/limits.js";
 import { estimateText, exactText, figure } from "../../base/values/numbers.js";
+import { measuredUnit } from "../../base/values/units.js";
 
 export const VERDICTS: Record<LimitLevel["verdict"], string> = {
   kept: "keeps the limit",
@@ -41,4 +42,9 @@ export function limitText({ objective, rewards }: Model, k: number): string {
 
 export function levelText({ level, se }: LimitLevel): string {
   return se > 0 ? estimateText({ mean: level, se }) : figure(level);
+}
+
+export function limitUnit({ objective, rewards, units }: Model, k: number): string | undefined {
+  const { criterion, reward, per } = objective!.constraints[k];
+  return measuredUnit(units, rewards[reward], criterion, per === undefined ? per : rewards[per]);
 }

@@ -1,4 +1,5 @@
 // What the compiler hands to the runtime: a description of the model, a plan, and its equations.
+import type { Units } from "../../base/values/units.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import type * as math from "../../base/math/index.js";
 import type { DomainData } from "../../base/values/domain.js";
@@ -321,6 +322,7 @@ export interface CountedPrior {
 
 export interface Definition {
   description?: string;
+  units?: Units;
   states: PartData[];
   actions: PartData[];
   parameters: ParameterData[];

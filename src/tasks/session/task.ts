@@ -33,8 +33,11 @@ export type Task<Options, Outcome extends TaskOutcome> = (
 export function taskOf<Options extends SessionOptions, Outcome extends TaskOutcome>(
   work: (session: Session, options: Options) => Promise<Outcome>,
 ): Task<Options, Outcome> {
-  return (model, options, context) =>
-    Session.run(model, options, context, (session) => work(session, options));
+  return async (model, options, context) => {
+    const outcome = await Session.run(model, options, context, (session) => work(session, options));
+    const units = outcome.definition?.units;
+    return units ? { ...outcome, result: { ...outcome.result, units } } : outcome;
+  };
 }
 
 export function stoppedShort(message: string): Diagnostic {

@@ -1,0 +1,30 @@
+// Gathers the units that a model declares. They are labels, and change no number.
+import { fail } from "../../base/diagnostics/diagnostic.js";
+import type { Units } from "../../base/values/units.js";
+import type { Loaded } from "./load.js";
+import { whereIs } from "./report.js";
+import { unqualified } from "./stage-scopes.js";
+import { declarationsOf } from "./symbols.js";
+
+/** Results go by names without their stages, so a name whose stages disagree gets no unit. */
+export function unitsOf(flattened: Loaded): Units | undefined {
+  const [first, ...others] = declarationsOf(flattened, "time");
+  const rival = others.find(({ unit }) => unit !== first.unit);
+  if (rival)
+    fail(
+      "duplicate",
+      `Time is already in "${first.unit}", on ${whereIs(first.span, rival.span)}.`,
+      rival.span,
+    );
+  const units = new Map<string, string>();
+  const disputed = new Set<string>();
+  for (const declaration of flattened.declarations) {
+    const { unit } = declaration;
+    if (unit === undefined) continue;
+    const name = "name" in declaration ? unqualified(declaration.name.text) : "time";
+    if ((units.get(name) ?? unit) !== unit) disputed.add(name);
+    units.set(name, unit);
+  }
+  const agreed = [...units].filter(([name]) => !disputed.has(name));
+  return agreed.length > 0 ? Object.fromEntries(agreed) : undefined;
+}
