@@ -30,7 +30,7 @@ test("units reach the text and the JSON, and change no number and no saved solut
 });
 
 test("the formatter keeps units after their names", async () => {
-  expect(await format(HERD.replaceAll(' "', '   "'))).toBe(HERD);
+  expect(await format({ path: "m.mdp", text: HERD.replaceAll(' "', '   "') })).toBe(HERD);
 });
 
 test.each([

@@ -250,6 +250,8 @@ export class Typer extends ExpressionTyper {
       case "constraint":
         this.number(declaration.bound, NO_LOCALS);
         return this.criterion(declaration.criterion);
+      case "time":
+        return;
       case "learning":
         return void (declaration.points && this.number(declaration.points, NO_LOCALS));
       default:

@@ -65,6 +65,7 @@ class Walk {
         "objective",
         "constraint",
         "learning",
+        "time",
       ].includes(kind)
     )
       return;
