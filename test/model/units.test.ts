@@ -97,5 +97,7 @@ test.each([
   ["maximize total bag, discount 1 / (1 + interest / 100)", undefined],
 ])("the lint on %s", async (line, message) => {
   const lints = (await lintsOf(FLOCK + line)).filter(({ code }) => code === "units");
-  expect(lints.map((own) => own.message)).toEqual(message ? [expect.stringContaining(message)] : []);
+  expect(lints.map((own) => own.message)).toEqual(
+    message ? [expect.stringContaining(message)] : [],
+  );
 });

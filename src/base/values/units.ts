@@ -47,7 +47,8 @@ export function inUnit(numbers: string, unit: string | undefined): string {
     .join("");
   const [, size = "", sign] = /^(thousand |million |billion )?([A-Z]{0,2}\p{Sc})$/u.exec(top) ?? [];
   if (sign && !size) return `${grouped(numbers, sign)}${per}`;
-  if (sign) return `${grouped(numbers).replace(/(?<![\w.,-])-?(?=\d)/g, `$&${sign}`)} ${size.trim()}${per}`;
+  if (sign)
+    return `${grouped(numbers).replace(/(?<![\w.,-])-?(?=\d)/g, `$&${sign}`)} ${size.trim()}${per}`;
   const counts = numbers === "1" && !top.includes(" ") ? singular(top) : top;
   const gap = /^\d/.test(top) ? " × " : top === "" || top === "1" || top === "%" ? "" : " ";
   return `${grouped(numbers)}${top === "1" ? "" : gap + counts}${per}`;
@@ -59,7 +60,9 @@ export function amountIn(amount: number, unit: string | undefined, digits = 4): 
 
 /** The value of a state, an action or a parameter. */
 export function valueIn(units: Units | undefined, name: string, value: Value): string {
-  return typeof value === "number" ? inUnit(exactText(value), unitOf(units, name)) : String(value);
+  return typeof value === "number"
+    ? inUnit(exactText(value), unitBeside(units, name))
+    : String(value);
 }
 
 /** The unit of time as one of its kind, such as "year". Without one, it is `otherwise`. */
@@ -104,7 +107,10 @@ export interface Measured {
 }
 
 /** The unit of the value, or of another reward when that is measured as the objective is. */
-export function valueUnit({ units, rewards, objective }: Measured, reward?: string): string | undefined {
+export function valueUnit(
+  { units, rewards, objective }: Measured,
+  reward?: string,
+): string | undefined {
   const per = objective?.per === undefined ? undefined : rewards[objective.per];
   const name = reward ?? (objective && rewards[objective.reward]);
   return name && measuredUnit(units, name, objective?.criterion, per);
@@ -123,7 +129,8 @@ export function discountingText(units: Units | undefined, discount: number, step
   const days = daysIn(unitOf(units, "time"));
   const own: [period: string, factor: number] = [periodOf(units, step), discount];
   const yearly: typeof own = days ? ["year", discount ** (DAYS_IN_YEAR / days)] : own;
-  const isRound = (rate: number): boolean => Math.abs(Number(rate.toPrecision(2)) / rate - 1) < 1e-6;
+  const isRound = (rate: number): boolean =>
+    Math.abs(Number(rate.toPrecision(2)) / rate - 1) < 1e-6;
   const fading = ([period, factor]: typeof own): string =>
     `where each ${period} counts ${percent(1 - factor)} less than the one before`;
   for (const [period, factor] of yearly[1] > 0.5 ? [yearly, own] : [own]) {
@@ -139,4 +146,9 @@ export function discountingText(units: Units | undefined, discount: number, step
 /** Gives the unit to the number that `text` begins with, and leaves its bounds or margin in brackets. */
 export function leadingIn(text: string, unit: string | undefined): string {
   return text.replace(/^.*?(?= {2}\(|$)/s, (numbers) => inUnit(numbers, unit));
+}
+
+/** For a value that stands beside its name, which may say the unit already, as `years` does. */
+export function unitBeside(units: Units | undefined, name: string): string | undefined {
+  return headingOf(units, name) === name ? undefined : unitOf(units, name);
 }

@@ -20,7 +20,8 @@ import { valueUnit } from "../../base/values/units.js";
 export function describe(outcome: ExplainOutcome | RulesOutcome): string {
   const { model, check } = outcome;
   const heading = `${model.path}: ${objectiveText(model)}${check?.contradicted ? `\n${CONTRADICTED}.` : ""}`;
-  if ("found" in outcome) return `${heading}\n\n${describeRules(outcome.found, outcome.hasGrids, valueUnit(model))}`;
+  if ("found" in outcome)
+    return `${heading}\n\n${describeRules(outcome.found, outcome.hasGrids, valueUnit(model))}`;
   const note = outcome.result.planning
     ? "\nValues are planning values, with the weights on the unknowns held as they are."
     : "";

@@ -21,7 +21,18 @@ import {
 import type { Explained } from "../../tasks/explain/task.js";
 import { earnedText } from "./check.js";
 import { tableText } from "./table.js";
-import { amountIn, headingOf, inUnit, labelled, leadingIn, lossUnit, unitOf, type Units, valueUnit } from "../../base/values/units.js";
+import {
+  amountIn,
+  headingOf,
+  inUnit,
+  labelled,
+  leadingIn,
+  lossUnit,
+  unitBeside,
+  unitOf,
+  type Units,
+  valueUnit,
+} from "../../base/values/units.js";
 
 const MOST = { outlooks: 4, forbidden: 4, shares: 4, lets: 12 };
 /** Single outcomes are listed if those few have this much of the probability. */
@@ -40,7 +51,10 @@ function quotationText(keyword: string, { condition, description, file, line }: 
 }
 
 /** The state and its `let`s, then what the model says of the actions and rewards. */
-function glossary({ explanation: { state, lets }, descriptions }: Explained, units?: Units): string[] {
+function glossary(
+  { explanation: { state, lets }, descriptions }: Explained,
+  units?: Units,
+): string[] {
   const left = new Map(descriptions);
   const described = (name: string): string => {
     const description = left.get(splitName(name).name)?.text ?? "";
@@ -50,7 +64,10 @@ function glossary({ explanation: { state, lets }, descriptions }: Explained, uni
   const rows = [
     ...Object.entries(state).filter(([name]) => left.has(splitName(name).name)),
     ...Object.entries(lets).slice(0, MOST.lets),
-  ].map(([name, value]) => [`${name} = ${inUnit(valueText(value), unitOf(units, name))}`, described(name)]);
+  ].map(([name, value]) => [
+    `${name} = ${inUnit(valueText(value), unitBeside(units, name))}`,
+    described(name),
+  ]);
   for (const [name, { kind, text }] of left) if (kind !== "let") rows.push([name, text]);
   return rows.length > 0 ? [tableText(rows, 2)] : [];
 }
@@ -160,10 +177,18 @@ function choicesText(program: Program, explanation: Explanation, shown: Choice[]
           ? `about ${number(choice.rewards![name], 3)}`
           : number(choice.rewards![name]),
     ]),
-    [labelled("duration", unitOf(units, "time")), ({ duration }) => number(duration, 4), has("duration")],
+    [
+      labelled("duration", unitOf(units, "time")),
+      ({ duration }) => number(duration, 4),
+      has("duration"),
+    ],
     ["now", ({ now }) => number(now), program.criterion === "average" && has("later")],
     ["later", ({ later }) => number(later, program.criterion === "average" ? 4 : 6), has("later")],
-    [summed("loss"), ({ loss }) => (loss === null ? "lowers the long run" : figure(loss, 4)), has("loss")],
+    [
+      summed("loss"),
+      ({ loss }) => (loss === null ? "lowers the long run" : figure(loss, 4)),
+      has("loss"),
+    ],
     ["probability", ({ probability }) => number(probability, 4), has("probability")],
     ["value", ({ value }) => estimateText(value!), has("value") && program.criterion !== "average"],
     ["difference", ({ difference }) => estimateText(difference!), has("difference")],
@@ -222,7 +247,10 @@ function comparison(program: Program, best: Choice, other: Choice): string {
       1e-9 * Math.max(Math.abs(best[key]!), Number.isFinite(other.loss) ? other.loss! : 0);
     return `${isNone ? "the same" : `${figure(Math.abs(gap), 4)} ${gap > 0 ? "more" : "less"}`} ${key}`;
   };
-  const outcome = other.loss === 0 ? "it is as good" : `a loss of ${amountIn(other.loss, lossUnit(program.definition))}`;
+  const outcome =
+    other.loss === 0
+      ? "it is as good"
+      : `a loss of ${amountIn(other.loss, lossUnit(program.definition))}`;
   return `By comparison, ${decisionText(other.action)} ${program.sign > 0 ? "gives" : "costs"} ${part("now")} and ${part("later")}: ${outcome}.`;
 }
 

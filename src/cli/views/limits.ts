@@ -1,6 +1,12 @@
 // How policies stand to the model's `subject to`.
 import type { Model } from "../../compiler/model/model.js";
-import { levelText, limitText, limitUnit, NOT_JUDGED, VERDICTS } from "../../report/phrases/limits.js";
+import {
+  levelText,
+  limitText,
+  limitUnit,
+  NOT_JUDGED,
+  VERDICTS,
+} from "../../report/phrases/limits.js";
 import type { LimitLevel } from "../../runtime/simulation/limits.js";
 import { tableText } from "./table.js";
 import { inUnit } from "../../base/values/units.js";

@@ -163,7 +163,9 @@ class PolicyMap {
     const heading =
       across === undefined
         ? []
-        : [`  ${title}, by ${axisText(program, down, "down")} and ${axisText(program, across, "across")}`];
+        : [
+            `  ${title}, by ${axisText(program, down, "down")} and ${axisText(program, across, "across")}`,
+          ];
     return [
       ...heading,
       tableText(table),

@@ -31,7 +31,10 @@ export function describeRanking(
   const culled = ranking.filter(({ action }) => action?.[cull.action] === cull.value).length;
   return [
     `${model.path}: ${objectiveText(model)}\n${check.contradicted ? `${CONTRADICTED}.\n` : ""}${roughCount(culled)} of ${counted(ranking.length, by)} should have ${cull.action} = ${cull.value}. The retention pay-off is what the best other decision gains over that.`,
-    tableText([[columns.identity, ...headings, labelled("pay-off", lossUnit(model)), ""], ...rows]) +
+    tableText([
+      [columns.identity, ...headings, labelled("pay-off", lossUnit(model)), ""],
+      ...rows,
+    ]) +
       (ranking.length > MOST_ROWS
         ? `\n  (and ${roughCount(ranking.length - MOST_ROWS)} more: ${flag("out")} writes all)`
         : ""),

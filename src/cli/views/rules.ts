@@ -16,7 +16,11 @@ function listText({ stage, rules, otherwise }: WordedList): string {
   );
 }
 
-function lossText({ value, loss, worst, accuracy }: RuleSet, optimum: number | null, unit?: string): string[] {
+function lossText(
+  { value, loss, worst, accuracy }: RuleSet,
+  optimum: number | null,
+  unit?: string,
+): string[] {
   const isRough = (size: number): boolean =>
     accuracy > Math.max(size / 100, 1e-9 * Math.abs(optimum ?? 1));
   const within = (size: number): string =>

@@ -20,11 +20,23 @@ import { describeConstraints, scopeLines } from "./constraints.js";
 import { lumpedRows } from "../../tables/lumped-policy.js";
 import { describeCounts, describePolicy, MOST_ROWS } from "./policy-map.js";
 import { tableText } from "./table.js";
-import { headingOf, labelled, leadingIn, lossUnit, type Measured, valueUnit } from "../../base/values/units.js";
+import {
+  headingOf,
+  labelled,
+  leadingIn,
+  lossUnit,
+  type Measured,
+  valueUnit,
+} from "../../base/values/units.js";
 
 const MOST_CHOICES = 12;
 
-export function answerText(answer: CheckedAnswer, where: string, provedWhere: string, model: Measured): string {
+export function answerText(
+  answer: CheckedAnswer,
+  where: string,
+  provedWhere: string,
+  model: Measured,
+): string {
   const unit = valueUnit(model);
   const { state, action, choices } = answer;
   const place = [describeWitness(state), where].filter(Boolean).join(", ");
@@ -54,7 +66,10 @@ export function answerText(answer: CheckedAnswer, where: string, provedWhere: st
     choices.length > rows.length ? [`  (and ${choices.length - rows.length} worse)`] : [];
   return [
     ...lines,
-    tableText([[...names, isRandomised ? "probability" : labelled("loss", lossUnit(model))], ...rows], names.length),
+    tableText(
+      [[...names, isRandomised ? "probability" : labelled("loss", lossUnit(model))], ...rows],
+      names.length,
+    ),
     ...more,
   ].join("\n");
 }
@@ -97,10 +112,7 @@ function headlineText({ manager, headline, check, planning, where }: CheckedMode
       `As discretised it is ${bounded}.`,
       "Both figures rest on that end, so trust neither until the grid is mended.",
     ];
-  return [
-    `${title}, as written: ${earned}`,
-    `As discretised it is ${bounded}.`,
-  ];
+  return [`${title}, as written: ${earned}`, `As discretised it is ${bounded}.`];
 }
 
 function summaryText({ solved, result }: SolveOutcome): string {
@@ -130,7 +142,11 @@ function summaryText({ solved, result }: SolveOutcome): string {
     lines.push(
       `The plan reads ${listed(ranged)} only by ranges. The exact readings may earn a little more, which \`simulate\` shows.`,
     );
-  lines.push(...(check.contradicted ? heldText(check.asWritten!.held) : describeCheck(check, valueUnit(program.definition))));
+  lines.push(
+    ...(check.contradicted
+      ? heldText(check.asWritten!.held)
+      : describeCheck(check, valueUnit(program.definition))),
+  );
   return lines.join("\n");
 }
 

@@ -30,7 +30,16 @@ function describe(curve: TradeOff, model: Model): string {
 
   return [
     `The best \`${objective}\` for each level of ${measured}:\n`,
-    tableText([[...[reward, objective].map((name) => labelled(name, valueUnit(model, name))), "cost of each unit"], ...rows], 0),
+    tableText(
+      [
+        [
+          ...[reward, objective].map((name) => labelled(name, valueUnit(model, name))),
+          "cost of each unit",
+        ],
+        ...rows,
+      ],
+      0,
+    ),
     `\nBetween rows the curve is a straight line${gap < 1e-7 ? "" : `, to within ${figure(100 * gap, 2)}% of its ranges`}.\nFor a row's policy, put its level in a \`subject to\`.`,
     ...scopeLines(curve),
   ].join("\n");

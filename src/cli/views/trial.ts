@@ -19,7 +19,15 @@ import {
 import { describeLimits } from "./limits.js";
 import { CONTRADICTED, heldText } from "./check.js";
 import { tableText } from "./table.js";
-import { headingOf, inUnit, labelled, periodOf, timeText, totalUnit, valueUnit } from "../../base/values/units.js";
+import {
+  headingOf,
+  inUnit,
+  labelled,
+  periodOf,
+  timeText,
+  totalUnit,
+  valueUnit,
+} from "../../base/values/units.js";
 
 const MOST_COLUMNS = 7;
 const SPREAD_KEY = "mean (5% to 95%), or the commonest values";
@@ -79,7 +87,14 @@ function stepTable(
       ...columns.map(([part, name]) => (part === "states" ? summaryText(longRun[name]) : "")),
     ]);
   return tableText(
-    [["step", ...columns.map(([, name]) => headingOf(units, name)), ...(running ? ["running"] : [])], ...rows],
+    [
+      [
+        "step",
+        ...columns.map(([, name]) => headingOf(units, name)),
+        ...(running ? ["running"] : []),
+      ],
+      ...rows,
+    ],
     Infinity,
   );
 }
@@ -168,11 +183,15 @@ function steadyText(model: Model, { name, longRun = {}, perTime }: EvaluatedPoli
         : summaryText(summary),
     ];
   });
-  const rates = Object.entries(perTime ?? {}).map(([reward, rate]) => `${reward} ${inUnit(figure(rate), totalUnit(model.units, reward))}`);
+  const rates = Object.entries(perTime ?? {}).map(
+    ([reward, rate]) => `${reward} ${inUnit(figure(rate), totalUnit(model.units, reward))}`,
+  );
   const heading = `${model.actions.length > 0 ? `Under ${name}, in` : "In"} the long run:`;
   return [
     heading,
-    ...(rates.length > 0 ? [`  For each ${periodOf(model.units, "unit of time")}: ${rates.join(", ")}\n`] : []),
+    ...(rates.length > 0
+      ? [`  For each ${periodOf(model.units, "unit of time")}: ${rates.join(", ")}\n`]
+      : []),
     "  Shares of time, or the mean (5% to 95%). A state counts only while it exists, so a step that takes no time has no share.",
     tableText(shares, Infinity),
   ];

@@ -153,7 +153,12 @@ export class ModelParser extends ExpressionParser {
 
   private terminal = this.RULE("terminal", (): Body => {
     this.take("terminal");
-    return { kind: "terminal", name: this.takeName(), ...this.optionalUnit(), value: this.valueAfter("=") };
+    return {
+      kind: "terminal",
+      name: this.takeName(),
+      ...this.optionalUnit(),
+      value: this.valueAfter("="),
+    };
   });
 
   private duration = this.RULE("duration", (): Body => {

@@ -11,7 +11,9 @@ import type { Lint, Subject } from "../subject.js";
 import { bare, clashOf, isRate, product, SWITCH, type Term, termIn } from "../terms.js";
 
 /** These give a value in the unit of their arguments. */
-const ALIKE = "abs floor ceil round min max clamp expected sum mean normal uniform poisson".split(" ");
+const ALIKE = "abs floor ceil round min max clamp expected sum mean normal uniform poisson".split(
+  " ",
+);
 /** The arguments of any distribution that are in the unit of its draws. */
 const LIKE_DRAWS = ["mean", "sd", "size"];
 /** A chain of `let`s is followed no deeper than this, which spares the stack. */
@@ -161,7 +163,10 @@ class Checker {
     if (!this.terms.has(own) && "value" in own) {
       // An element may be defined by earlier ones.
       this.terms.set(own, bare());
-      this.terms.set(own, this.within(own, () => this.of(own.value)));
+      this.terms.set(
+        own,
+        this.within(own, () => this.of(own.value)),
+      );
     }
     return this.terms.get(own) ?? bare();
   }
