@@ -79,7 +79,8 @@ def typed(column: dict[str, Any], cells: Any) -> Any:
         return cells.copy()
     is_empty = cells == np.iinfo(cells.dtype).min
     if column["type"] == "factor":
-        return pd.Categorical.from_codes(np.where(is_empty, -1, cells), column["levels"])
+        codes: Any = np.where(is_empty, -1, cells)
+        return pd.Categorical.from_codes(codes, column["levels"])
     if column["type"] == "logical":
         return pd.arrays.BooleanArray(cells == 1, is_empty) if is_empty.any() else cells == 1
     whole = cells.astype(np.int64)

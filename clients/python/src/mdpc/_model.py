@@ -121,7 +121,7 @@ class Model:
         return self._run("rules", rules=rules, **options)
 
     def update(self, data: Table, **options: Any) -> Result:
-        """Give the ``records`` with their beliefs, the last ``beliefs``, and what is best ``now``."""
+        """Give the ``records`` with their beliefs, the last ``beliefs``, and the best ``now``."""
         return self._run("update", data=data, **options)
 
     def voi(self, **options: Any) -> Result:
