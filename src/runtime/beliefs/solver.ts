@@ -10,10 +10,10 @@ import { validate } from "../mdp/validate.js";
 import type { Limits } from "../planning/limits.js";
 import type { Solution } from "../solving/solution.js";
 import { DEFAULT_TOLERANCE, type SolveSettings } from "../solving/solve.js";
-import { solve } from "../constrained/any.js";
 import { throughStore } from "../solving/store.js";
 import { AverageReward } from "./average-reward.js";
 import { BeliefMdp, stepsFor } from "./belief-mdp.js";
+import { solveGrid } from "./grid-solve.js";
 import { hasRulesToKeep, supportOf } from "./kernel.js";
 import { Pomdp } from "./pomdp.js";
 import type { PointBased, Root } from "./point-based.js";
@@ -93,7 +93,7 @@ export class PomdpSolver {
       key,
       mdp.program,
       { ...this.settings, ...limits, asked },
-      (settings) => solve(mdp.program, this.host, settings, this.watch),
+      (settings) => solveGrid(this.program.at(weights), mdp, this.host, settings, this.watch),
     );
     return new GridSolution(this.program.at(weights), { mdp, table });
   }

@@ -7,7 +7,8 @@ import { exists, stopAt } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { seenState, type Situation, startsOf } from "../mdp/situation.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import { anyTableOf, type Bounded, type Solution } from "../solving/solution.js";
+import type { Bounded, Solution } from "../solving/solution.js";
+import { sweepWork } from "../solving/sweep-work.js";
 import { type SolvedModel, valuesOf } from "../planning/solved-model.js";
 import { type Claim, FIRST_LOOK } from "./check.js";
 import { type Checked, checked } from "./checked.js";
@@ -115,7 +116,7 @@ export async function checkSolution(
   );
   if (followers.length === 0)
     return unchecked("Its decisions at all times were too many to keep, so try `simulate`.");
-  const solving = strategy.sweeps * (anyTableOf(strategy)?.program.plan.sweepCost ?? 0);
+  const solving = strategy.sweeps * sweepWork(strategy);
   const work = Math.max(FIRST_LOOK, SHARE_OF_SOLVING * solving) * (isBrief ? BRIEF : 1);
   const check = await checked(
     subject,

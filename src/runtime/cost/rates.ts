@@ -49,6 +49,8 @@ export const RATES = {
   followedCase: 4000,
   /** Reading one state's part of a fitted value function. */
   fittedState: 50,
+  /** One entry of a belief MDP in a sweep without rows, with two cases of the unseen and with more. */
+  gridEntry: { onLine: 1.5, inSimplex: 10 },
   /** Updating a belief, as timed on models with a few hypotheses. */
   beliefUpdate: 2e4,
   /** Deciding by α-vectors, as timed on a model with one grid and two hypotheses. */

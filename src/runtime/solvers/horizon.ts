@@ -1,7 +1,8 @@
 // Solves a model with a horizon by backward induction, and keeps the times that are wanted.
 // Stopped early, the steps still to go are bounded by the least and greatest change in the last one.
 import { CLOSENESS } from "../../base/math/scalar.js";
-import type { Choices, Codes, Engine } from "../engines/backup.js";
+import type { Choices, Codes } from "../engines/backup.js";
+import type { Solvable } from "../engines/solvable.js";
 import { scaleOf } from "../engines/change.js";
 import { Interrupted, type Watch } from "../context/watch.js";
 import { backUpOutwards, isSettled, within } from "./enclosure.js";
@@ -87,7 +88,7 @@ function sharedCopy<T extends Float64Array | Int32Array>(array: T): T {
 
 /** Takes bounds by state one step back. `values` and `choices` are that step's, within `width`. */
 function narrowing(
-  engine: Engine,
+  engine: Solvable,
   tolerance: number,
   { lower, upper }: Enclosure,
 ): (values: Float64Array, choices: Choices, width: number) => void {
@@ -107,7 +108,7 @@ function narrowing(
 
 /** The values asked for meet the tolerance relative to their own sizes, where rounding allows. */
 export async function solveHorizon(
-  engine: Engine,
+  engine: Solvable,
   keep: Keep,
   tolerance: number,
   watch: Watch,
@@ -128,7 +129,7 @@ export async function solveHorizon(
 }
 
 async function induce(
-  engine: Engine,
+  engine: Solvable,
   keep: Keep,
   tolerance: number,
   watch: Watch,

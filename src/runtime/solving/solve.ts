@@ -13,6 +13,7 @@ import type { Program } from "../mdp/program.js";
 import type { Store } from "./store.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
 import { stationaryCriterion, solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
+import type { Solvable } from "../engines/solvable.js";
 import { type Frame, holds, type Keep, solveHorizon } from "../solvers/horizon.js";
 import { type Algorithm, type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
 import type { StateSpace } from "../mdp/state-space.js";
@@ -170,7 +171,7 @@ async function coarseSolution(
 
 /** What a solver leaves is in its engine's own terms. */
 export function bookmarkOn(
-  { kind, space }: Engine,
+  { kind, space }: Solvable,
   { bookmark }: SolveSettings,
 ): Bookmark | undefined {
   const terms = `${kind} ${space.numbering.order.join()}`;
@@ -183,7 +184,7 @@ export function bookmarkOn(
 }
 
 export async function solveOn(
-  engine: Engine,
+  engine: Solvable,
   host: Host,
   settings: SolveSettings,
   watch: Watch,

@@ -23,6 +23,7 @@ const PROBLEMS = [
 /** Those without a baseline of their own: the known value, and the most that they may take of `stocks.c`. */
 const AGAINST_STOCKS = [
   ["bus-engine", "", -1315.425, 0.3],
+  ["salamander", "ponds=8", 200.095276, 3],
   ["stands", "", 4150.10957, 0.3],
   ["ten-sites", "", 2, 0.2],
   ["two-products", "life=3 mean_a=7 mean_b=3 most_a=20 most_b=4", 4.8293, 15],
