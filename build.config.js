@@ -31,6 +31,7 @@ const VENDORED = [
   "vscode-jsonrpc/node",
   "vscode-languageserver/node",
   "vscode-languageserver-textdocument",
+  "write-excel-file/universal",
 ];
 /** The library loads these too, perhaps in a browser. */
 const PORTABLE = ["highs", "wabt"];

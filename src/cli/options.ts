@@ -70,6 +70,11 @@ export function withDataOptions(command: Command, data: string, isRequired = fal
     .option("--by <column>", "the column that tells animals or sites apart")
     .option("--time <column>", "the column that orders the rows; its gaps are unrecorded steps")
     .option(
+      "--where <condition>",
+      'the rows to keep, as in "Farm == North and Date >= 2020-06-30" (repeatable)',
+      repeated(String),
+    )
+    .option(
       "--column <name=heading>",
       "where the file has another heading (repeatable)",
       repeated(assignment),

@@ -1,4 +1,5 @@
 import { bodyOf, type Body } from "./body.js";
+import { isDate, readDays } from "./dates.js";
 import { failAt, shown } from "./failure.js";
 import type { Header } from "./header.js";
 import {
@@ -137,6 +138,42 @@ export class Selection {
       column,
       "is neither true nor false. Write true or false, yes or no, or 1 or 0.",
     );
+  }
+
+  /** For a cell that is only compared or passed on. A workbook's date is given as in 2020-06-30. */
+  asItStands(row: number, column: string): string {
+    return cellText(this.cell(row, column));
+  }
+
+  hasDates(column: string): boolean {
+    const first = this.filledRows(column)[0];
+    return first !== undefined && isDate(this.cell(first, column));
+  }
+
+  /** By row, the days since 1970; undefined where there is none. */
+  days(column: string): (number | undefined)[] {
+    const rows = this.filledRows(column);
+    const days = readDays(
+      rows.map((row) => this.cell(row, column)),
+      (at, fault) => this.reject(rows[at], column, fault),
+    );
+    const byRow = new Array<number | undefined>(this.rowCount);
+    rows.forEach((row, at) => (byRow[row] = days[at]));
+    return byRow;
+  }
+
+  /** The columns that none of these names matches, each with a way to read its cells as they stand. */
+  columnsBeside(names: string[]): [heading: string, at: (row: number) => string][] {
+    const used = new Set(names.map((name) => this.position(name)));
+    return this.header.headings.flatMap((heading, position) =>
+      heading === "" || used.has(position)
+        ? []
+        : [[heading, (row: number) => cellText(this.body.rows[row][position])]],
+    );
+  }
+
+  private filledRows(column: string): number[] {
+    return [...this.body.rows.keys()].filter((row) => !isMissing(this.asItStands(row, column)));
   }
 
   fail(row: number, message: string): never {

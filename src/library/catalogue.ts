@@ -19,7 +19,7 @@ function entry<Source, Options, Outcome extends TaskOutcome>(
 
 const MODEL = ["params", "objective", "learning", "points"] as const;
 const SOLVER = [...MODEL, "tolerance", "accuracy", "timeLimit", "threads", "engine"] as const;
-const DATA = ["data", "by", "time", "column"] as const;
+const DATA = ["data", "by", "time", "column", "where"] as const;
 const SOLVING = [...SOLVER, ...DATA, "load"] as const;
 const SAMPLING = ["runs", "seed"] as const;
 const OUT = ["out", "table"] as const;
@@ -69,7 +69,7 @@ export const TASKS = {
   ),
   rank: entry(
     async () => (await import("../tasks/rank/task.js")).rank,
-    [...SOLVING, "at", "cull", "asDiscretised", ...OUT],
+    [...SOLVING, "at", "cull", "last", "present", "asDiscretised", ...OUT],
     ["data"],
   ),
   search: entry(

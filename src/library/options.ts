@@ -21,6 +21,7 @@ interface Written {
   /** Values for parameters and unknowns by name, or a file's path or the rows of a table that holds them. */
   params: Record<string, unknown> | object[] | string;
   data: Table | string;
+  present: Table | string;
   scenarios: Table | string;
   /** As the command takes it, or for each name its values or the text of their set. */
   vary: OneOrMore<string> | Record<string, string | (number | string | boolean)[]>;
@@ -47,7 +48,7 @@ export type Given<Options> = {
         : Options[Name];
 } & Pick<WatchOptions, "signal" | "onProgress">;
 
-const LISTS = ["policy", "estimate", "prior", "method", "vary"] as const;
+const LISTS = ["policy", "estimate", "prior", "method", "vary", "where"] as const;
 const CHOICES = {
   learning: ["active", "passive", "none"],
   engine: ["sparse", "factored"],
@@ -55,6 +56,7 @@ const CHOICES = {
 };
 const TEXTS = [
   "by",
+  "last",
   "time",
   "load",
   "save",
@@ -155,6 +157,7 @@ function converted(task: string, name: string, value: unknown): [name: string, v
         ),
       ];
     case "data":
+    case "present":
     case "scenarios":
       return [name, typeof value === "string" ? value : rowsFrom(name, value)];
     case "truth":

@@ -9,13 +9,15 @@ export function isBlank(cells: Selection, row: number, column: string, domain?: 
 }
 
 /** A spreadsheet saves 1/3 with as many digits as it shows, so a member may have lost its last ones. */
-export function memberIn(cells: Selection, row: number, column: string, domain: Domain): number {
-  const code = cellCode(cells, row, column, domain);
+export function memberNear(domain: Domain, code: number): number | undefined {
   const nearest = domain.valueAt(domain.nearest(code));
-  if (
-    Math.abs(nearest - code) <= (domain.whole ? 0 : 1e-6 * Math.abs(nearest)) ||
-    domain.contains(code) === 1
-  )
-    return nearest;
-  return cells.fail(row, `In column ${column}, ${domain.refusal(cells.text(row, column))}`);
+  const isNear = Math.abs(nearest - code) <= (domain.whole ? 0 : 1e-6 * Math.abs(nearest));
+  return isNear || domain.contains(code) === 1 ? nearest : undefined;
+}
+
+export function memberIn(cells: Selection, row: number, column: string, domain: Domain): number {
+  return (
+    memberNear(domain, cellCode(cells, row, column, domain)) ??
+    cells.fail(row, `In column ${column}, ${domain.refusal(cells.text(row, column))}`)
+  );
 }

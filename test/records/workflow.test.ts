@@ -75,10 +75,16 @@ describe.concurrent("litter records", () => {
     ["poor,,9", "table", /parity is empty/],
     [",5,9", "table", /sow is empty/],
     ["Poor,5,9", "table", /letter case/],
-    ["poor,13,9", "table", /parity.*13/],
-    ["poor,5,900", "ruled-out", /row of poor/],
   ])("the row %s is refused by its line", async (row, code, message) => {
     expectRefused(await updated("f.csv", `${clean}\n${row}`), code, 10, message);
+  });
+
+  test("a litter that the model cannot give sets only that sow aside", async () => {
+    const { units, diagnostics } = await updated("f.csv", `${clean}\npoor,5,900`);
+    expect(units.map(({ name }) => name)).not.toContain("poor");
+    expect(diagnostics).toMatchObject([
+      { severity: "warning", line: 10, message: expect.stringContaining("poor is set aside") },
+    ]);
   });
 
   test.each(["update", "fit --estimate tau"])(

@@ -117,11 +117,11 @@ test("ordered colours grow darker, so that they can be told apart in grey", () =
 });
 
 test("fitted means are the whole herd's, while raw ones drift up with culling", async () => {
-  const { program } = await compiled(FADING, { records: true });
+  const { program, model } = await compiled(FADING, { records: true });
   const table = await readTable(new TextEncoder().encode(CULLED), "culled.csv");
   const [only, another] = meansOf(
     program,
-    readRecords(table, program, { by: "animal", time: "age" }),
+    readRecords(table, { program, model }, { by: "animal", time: "age" }),
   );
   expect([only.name, another]).toEqual(["yield", undefined]);
   expect(only.points.map(({ time, raw }) => [time, raw.mean])).toEqual([

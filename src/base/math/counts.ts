@@ -8,9 +8,9 @@ import {
   undefinedDraw,
   type Usage,
 } from "./distribution.js";
+import { KEPT, kept } from "./kept.js";
 import { atMost, near } from "./scalar.js";
 import { NEGLIGIBLE } from "./tails.js";
-import { hashed } from "./tally.js";
 
 /** An endless count is listed until this much probability is left, and can be followed to the least. */
 const TAIL = 1e-12;
@@ -22,8 +22,6 @@ const UNDERFLOWING = 1e-200;
 /** Past this mean or size, a count has more outcomes than any table could use. */
 const LARGEST_COUNT = 1e10;
 const MOST_OUTCOMES = 1e7;
-/** For each family, which comes to a few megabytes at most. */
-const KEPT = { distributions: 1024, values: 256 };
 
 /** A count with no greatest value. Its last listed value holds the probability of all beyond it. */
 class EndlessCount extends Discrete {
@@ -164,26 +162,11 @@ function fromRatios(mode: number, last: number, ratio: (k: number) => number): D
     : new Discrete(values, probabilities);
 }
 
-/** Keeps the latest distributions that `make` gave, since sums over draws ask for the same few again and again. */
-function kept(
-  make: (a: number, b: number) => Distribution,
-): (a: number, b: number) => Distribution {
-  const known = new Array<{ a: number; b: number; made: Distribution } | undefined>(
-    KEPT.distributions,
-  );
-  return (a, b) => {
-    const place = hashed(hashed(0, a), b) & (KEPT.distributions - 1);
-    const old = known[place];
-    if (old?.a === a && old.b === b) return old.made;
-    const made = make(a, b);
-    if (made.outcomes().values.length <= KEPT.values) known[place] = { a, b, made };
-    return made;
-  };
-}
+const isSmall = (made: Distribution): boolean => made.outcomes().values.length <= KEPT.values;
 
-export const binomial = kept(newBinomial);
-export const negbinomial = kept(newNegbinomial);
-const keptPoisson = kept(newPoisson);
+export const binomial = kept(newBinomial, isSmall);
+export const negbinomial = kept(newNegbinomial, isSmall);
+const keptPoisson = kept(newPoisson, isSmall);
 export const poisson = (mean: number): Distribution => keptPoisson(mean, 0);
 
 function newBinomial(size: number, prob: number): Distribution {

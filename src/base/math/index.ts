@@ -19,3 +19,4 @@ export { remembered } from "./remembered.js";
 export * from "./rules.js";
 export * from "./scalar.js";
 export { Tally } from "./tally.js";
+export { kept } from "./kept.js";

@@ -26,6 +26,11 @@ export function addRank(mdpc: Command, finish: Finish): void {
       "the decision that pay-offs are measured against (default: the one named cull or replace)",
       assignment,
     )
-    .option("--out <file.csv>", "write the whole list")
+    .option("--last <condition>", "rank only the animals whose last record meets this")
+    .option("--present <file>", "rank only the animals in this file's column for --by")
+    .option(
+      "--out <file>",
+      "write the whole list as .csv, as an .xlsx workbook, or as an .html page to print",
+    )
     .action(performing(rank, describeRanking, finish));
 }

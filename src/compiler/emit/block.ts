@@ -66,6 +66,13 @@ export class Block {
     this.declared.add(node);
   }
 
+  /** Declares only what one root needs, whose draws have all been made. */
+  declareFor(root: Node): void {
+    const needed = new Set(reachable([root], isExpectation));
+    for (const node of this.pending)
+      if (needed.has(node) && !this.declared.has(node)) this.declare(node);
+  }
+
   /** Declares what needs no draws but these. */
   declareReady(drawn = this.around.random): void {
     const waits = (node: Node): boolean => (node.reads & this.around.random & ~drawn) !== 0n;

@@ -30,7 +30,8 @@ export function fillingText(writer: Writer, summation: Summation, asList = false
       ? `row.add(${p}, ${values[0]});`
       : `row.addAll(${p}, [${values.join(", ")}]);`;
   const observes = reachable(summation.roots).some(({ op }) => op === "observed");
-  const lines = summationLines(writer, summation, add);
+  const skips = (root: number, value: string): string => `row.rulesOut?.(${root}, ${value})`;
+  const lines = summationLines(writer, summation, add, undefined, asList ? skips : undefined);
   return `(x, row${observes ? ", evidence" : ""}) => {\n${lines.join("\n")}\n}`;
 }
 

@@ -66,6 +66,8 @@ export function summationLines(
   summation: Summation,
   use: Use,
   scope: Scope = { around: writer.inFunction, drawn: writer.planned.model.graph.unseen },
+  /** Gives a condition on one root's value, under which the later draws are passed over. */
+  skips?: (root: number, value: string) => string,
 ): string[] {
   const { roots, loops, convolution } = summation;
   if (convolution) return convolutionLines(writer, convolution, use, scope, summationLines);
@@ -101,6 +103,13 @@ export function summationLines(
     );
     probability = p;
     open++;
+    for (const [k, root] of skips && position < loops.length - 1 ? roots.entries() : []) {
+      const isSettled =
+        root.reads & draw.variable!.bit && !(root.reads & scope.around.random & ~drawn);
+      if (!isSettled) continue;
+      block.declareFor(root);
+      lines.push(`if (${skips!(k, block.textOf(root))}) continue;`);
+    }
     block.declareReady(drawn);
     if (!carried) continue;
     const tally = tallyAt(draw);

@@ -1,6 +1,8 @@
 import { isExpectation, type Node, type NodeValue, reachable } from "../model/node.js";
 import { readsBeliefs } from "../plan/formulas.js";
 import type { Planned } from "../plan/plan.js";
+import { KEPT } from "../../base/math/kept.js";
+import { isContinuousFamily } from "../../base/math/operations.js";
 import { Domain } from "../../base/values/domain.js";
 import { Block, type Surroundings } from "./block.js";
 import { numberText, operationText } from "./expressions.js";
@@ -94,6 +96,23 @@ export class Writer {
     });
   }
 
+  /** A rounded distribution costs a distribution function for each member, so the latest are kept. */
+  private rounding(node: Node, textOf: (arg: Node) => string): string | undefined {
+    const [inner, set] = node.args;
+    const isKept =
+      node.value === undefined &&
+      isContinuousFamily(inner.op) &&
+      inner.args.length === 2 &&
+      set.value instanceof Domain &&
+      set.value.size <= KEPT.values;
+    if (!isKept) return undefined;
+    const helper = this.helper(node, `rounded ${inner.op}`, (name) => {
+      const texts = [operationText(inner, ["a", "b"], this.library), this.fixed(set)];
+      return `const ${name} = ${this.library("kept")}((a, b) => ${operationText(node, texts, this.library)});`;
+    });
+    return `${helper}(${inner.args.map(textOf).join(", ")})`;
+  }
+
   private compute(node: Node, textOf: (arg: Node) => string): string {
     const { model, slots } = this.planned;
     switch (node.op) {
@@ -114,6 +133,8 @@ export class Writer {
         return `belief.mean(x, ${this.expectation(node)}${reads})`;
       }
       default: {
+        const rounding = node.op === "rounded" && this.rounding(node, textOf);
+        if (rounding) return rounding;
         const over = node.value === undefined ? this.planned.tabulatedOver(node) : undefined;
         return over
           ? `${this.table(node, over)}(${textOf(over)})`

@@ -41,6 +41,8 @@ export interface FilterOptions {
   whole: boolean;
   /** Whether the same passages will come again. */
   repeats: boolean;
+  /** The only groups of evidence to follow, where they share nothing unseen with the others. */
+  only?: number[];
 }
 
 export function unknownIn(program: Program, values: ArrayLike<number>): number[] {
@@ -73,6 +75,16 @@ export class Filter {
     private readonly remembered: RememberedRows[] = [],
   ) {}
 
+  /** The states that it carries weights for, given these values. */
+  unknownIn(values: ArrayLike<number>): number[] {
+    const { program, options } = this;
+    const isMoved = (slot: number): boolean =>
+      options.only?.some((group) =>
+        program.plan.evidence[group].quantities.some(({ id }) => id === slot),
+      ) ?? true;
+    return unknownIn(program, values).filter(isMoved);
+  }
+
   /** Room that the operators share. */
   scratch(length: number): Float64Array {
     return this.space.length < length ? (this.space = new Float64Array(length)) : this.space;
@@ -80,7 +92,9 @@ export class Filter {
 
   private groupsAt(x: Point): Group[] {
     const { program, groups } = this;
-    return (groups[program.definition.stages ? x[0] : 0] ??= groupsAt(program, x));
+    return (groups[program.definition.stages ? x[0] : 0] ??= groupsAt(program, x).filter(
+      ({ number }) => this.options.only?.includes(number) ?? true,
+    ));
   }
 
   /** Gives a function from a case, as a point, to its row. */
@@ -94,7 +108,7 @@ export class Filter {
 
   private rowsThrough(all: Group[], { from, seen: given, blind }: Passage): RowAt {
     const { program, options } = this;
-    const carried = unknownIn(program, given);
+    const carried = this.unknownIn(given);
     // A simulated world passes its hidden states too, which the manager must not see.
     // Counts follow from the rest, and tell nothing themselves.
     const isIgnored = (id: number): boolean =>
@@ -173,8 +187,8 @@ export class Operator {
     private readonly passage: Passage,
   ) {
     const { program } = filter;
-    const after = unknownIn(program, passage.seen);
-    this.before = unknownIn(program, passage.from);
+    const after = filter.unknownIn(passage.seen);
+    this.before = filter.unknownIn(passage.from);
     this.sizes = [program.combinations(this.before), program.combinations(after)];
     if (this.sizes[1] * program.beliefs.cases.hypotheses.length > MOST_CARRIED) {
       fail(

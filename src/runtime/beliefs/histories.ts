@@ -7,11 +7,19 @@ import { firstWeights } from "../mdp/situation.js";
 import type { Work } from "../threads/pool.js";
 import { Filter, Operator, type Passage, type RememberedRows, resumed } from "./filter.js";
 
-/** Histories that begin alike share the work for as long as they do. */
 export interface Histories {
   /** The parameters, and for each group of evidence the positions of those that it reads. */
   names: string[];
   reads: number[][];
+  /** Those that the start reads. */
+  startReads: number[];
+  /** The likelihood is the product of theirs. */
+  strands: Strand[];
+}
+
+/** What the histories show of some groups of evidence, or of all. Those that begin alike share the work for as long as they do. */
+export interface Strand {
+  groups?: number[];
   passages: Passage[];
   /** The visible states that they begin with. */
   firsts: Point[];
@@ -26,9 +34,18 @@ export interface Histories {
 /** Each parameter is moved up and down in turn around one point, so a few settings serve many evaluations. */
 const SETTINGS_KEPT = 12;
 
+/** The value for a key, which is made if it is not among the last few that were asked for. */
+function recent<Value>(kept: Map<string, Value>, key: string, make: () => Value): Value {
+  const value = kept.get(key) ?? make();
+  kept.delete(key);
+  if (kept.set(key, value).size > SETTINGS_KEPT) kept.delete(kept.keys().next().value!);
+  return value;
+}
+
 export class HistoryFilter {
-  /** By group of evidence, and then by the values of the parameters that it reads. */
-  private readonly remembered: Map<string, RememberedRows>[];
+  /** By group of evidence or by strand, and then by the values of the parameters that it reads. */
+  private readonly rows: Map<string, RememberedRows>[];
+  private readonly terms: Map<string, Float64Array>[];
   /** By depth, the weights after the step at hand. */
   private readonly weights: Float64Array[] = [];
 
@@ -36,31 +53,34 @@ export class HistoryFilter {
     private readonly program: Program,
     private readonly histories: Histories,
   ) {
-    this.remembered = histories.reads.map(() => new Map());
+    this.rows = histories.reads.map(() => new Map());
+    this.terms = histories.strands.map(() => new Map());
   }
 
-  private rowsOf(group: number, values: number[]): RememberedRows {
-    const kept = this.remembered[group];
-    const key = this.histories.reads[group].map((k) => values[k]).join();
-    const rows = kept.get(key) ?? new Map();
-    kept.delete(key);
-    if (kept.set(key, rows).size > SETTINGS_KEPT) kept.delete(kept.keys().next().value!);
-    return rows;
+  /** Those of the hidden states that the filter follows. */
+  private firstWeights(filter: Filter, first: Point): Float64Array {
+    const { program, options } = filter;
+    const all = firstWeights(program, first, true);
+    if (!options.only) return all;
+    const followed = filter.unknownIn(first);
+    const own = new Float64Array(program.combinations(followed));
+    const x = program.point();
+    all.forEach((weight, unseen) => {
+      program.beliefs.assign(x, unseen);
+      own[program.combinationAt(x, followed)] += weight;
+    });
+    return own;
   }
 
-  /** Writes the log of each step's likelihood given those before it. Gives the first step at which that is 0, or else -1. */
-  fill(values: number[], terms: Float64Array): number {
-    const { names, passages, firsts, depths, steps } = this.histories;
-    const settings = names.map((name, k) => ({ name, value: values[k] }));
-    const program = new Program(this.program.definition, settings);
-    const rows = this.remembered.map((_, group) => this.rowsOf(group, values));
-    const filter = new Filter(program, { whole: true, repeats: true }, rows);
+  /** The log of each step's likelihood given those before it. After one that is impossible, they are 0. */
+  private termsOf(filter: Filter, { passages, firsts, depths, steps }: Strand): Float64Array {
+    const terms = new Float64Array(steps.length);
     const operators: Operator[] = [];
     for (let step = 0; step < steps.length; step++) {
-      const [depth, passage] = [depths[step], steps[step]];
-      terms[step] = 0;
+      const depth = depths[step];
+      const passage = steps[step];
       if (depth === 0) {
-        this.weights[0] = firstWeights(program, firsts[passage], true);
+        this.weights[0] = this.firstWeights(filter, firsts[passage]);
         continue;
       }
       const before = this.weights[depth - 1];
@@ -70,22 +90,52 @@ export class HistoryFilter {
       else {
         const after = operator
           ? operator.apply(before, this.weights[depth])
-          : resumed(program, before);
+          : resumed(filter.program, before);
         let total = 0;
         for (let k = 0; k < after.length; k++) total += after[k];
         for (let k = 0; k < after.length; k++) after[k] /= total;
         this.weights[depth] = after;
         terms[step] = Math.log(total);
       }
-      if (!Number.isFinite(terms[step])) return step;
+      if (!Number.isFinite(terms[step])) while (depths[step + 1] > depth) step++;
     }
-    return -1;
+    return terms;
+  }
+
+  /** Writes the terms of each strand in turn. */
+  fill(values: number[], terms: Float64Array): void {
+    const { names, reads, startReads, strands } = this.histories;
+    const settings = names.map((name, k) => ({ name, value: values[k] }));
+    const program = new Program(this.program.definition, settings);
+    const keyOf = (positions: number[]): string => positions.map((k) => values[k]).join();
+    let offset = 0;
+    strands.forEach((strand, k) => {
+      const { groups: only } = strand;
+      const isInformative = only?.some((group) => program.plan.evidence[group].informative);
+      const read = only
+        ? [...only.flatMap((group) => reads[group]), ...(isInformative ? startReads : [])]
+        : [...names.keys()];
+      const own = recent(this.terms[k], keyOf(read), () => {
+        const rows = this.rows.map((kept, group) =>
+          only?.includes(group) === false
+            ? new Map()
+            : recent(kept, keyOf(reads[group]), () => new Map()),
+        );
+        return this.termsOf(
+          new Filter(program, { whole: true, repeats: true, only }, rows),
+          strand,
+        );
+      });
+      terms.set(own, offset);
+      offset += own.length;
+    });
   }
 
   /** As `fill`, but says whether the model and the records make sense at these values. */
   tryToFill(values: number[], terms: Float64Array): boolean {
     try {
-      return this.fill(values, terms) < 0;
+      this.fill(values, terms);
+      return terms.every(Number.isFinite);
     } catch (thrown) {
       if (thrown instanceof DiagnosticError && !(thrown instanceof Refusal)) return false;
       throw thrown;

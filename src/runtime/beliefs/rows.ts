@@ -173,7 +173,12 @@ export function groupRows(
   const sums = new Map<number, number>();
   const addShare = (combination: number, share: number): void =>
     void sums.set(combination, (sums.get(combination) ?? 0) + chance * share);
+  const rulesOut = (k: number, value: number): boolean =>
+    mustMatch[k] &&
+    Number.isFinite(value) &&
+    !matches(seen[quantities[k].id], held[k]?.grid ? held[k].domain.held(value) : value);
   const outcomes = {
+    rulesOut,
     add(): void {},
     addAll(probability: number, values: number[]): void {
       for (let k = 0; k < quantities.length; k++) {
@@ -181,11 +186,7 @@ export function groupRows(
         const value = values[k];
         if (!Number.isFinite(value) || (slot && !slot.grid && !slot.domain.contains(value)))
           throw quantityFault(program, point, quantities[k].id, value);
-        if (
-          mustMatch[k] &&
-          !matches(seen[quantities[k].id], slot?.grid ? slot.domain.held(value) : value)
-        )
-          return;
+        if (rulesOut(k, value)) return;
       }
       likelihood += chance = probability;
       if (moving.length > 0)

@@ -20,6 +20,8 @@ export interface Sink {
   addAll(probability: number, values: number[]): void;
   /** A short cut, where there is one: the outcome by its number among the combinations of the targets. */
   put?(combination: number, probability: number): void;
+  /** Whether no outcome with this value in this position is wanted, so that none need be listed. */
+  rulesOut?(position: number, value: number): boolean;
 }
 
 export type Formula = (x: Point) => number;

@@ -167,8 +167,6 @@ export async function maximumOf(
   watch: Watch,
   logPrior?: (values: number[]) => number,
 ): Promise<[Surface, Maximum]> {
-  // Whatever is wrong at the starting values is the user's to hear about.
-  likelihood.requireSense(targets.start);
   const surface = new Surface(
     targets,
     (all) => likelihood.termsAt(all),

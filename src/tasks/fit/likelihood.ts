@@ -2,45 +2,35 @@
 // first visible state and on the decisions, so culling on what was recorded does not bias it.
 import { option } from "../../base/diagnostics/spelling.js";
 import { splitName } from "../../base/values/domain.js";
-import { reachable } from "../../compiler/model/node.js";
+import { nodesOf } from "../../compiler/model/model.js";
+import { type Node, reachable } from "../../compiler/model/node.js";
 import type { Planned } from "../../compiler/plan/plan.js";
-import type { Passage } from "../../runtime/beliefs/filter.js";
 import { type Histories, HistoryFilter, TERMS } from "../../runtime/beliefs/histories.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { Watch } from "../../runtime/context/watch.js";
-import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Pool } from "../../runtime/threads/pool.js";
-import { historiesOf, passageKey } from "../records/history.js";
-import { failAtRow, type Records, type Row } from "../records/records.js";
+import { historiesOf } from "../records/history.js";
+import { failAtRow, forEachUnit, type Records, type Row } from "../records/rows.js";
+import { strandsOf } from "./strands.js";
 
 /** The most lists of values in one round of the pool, which holds all their terms. */
 const ROUND = 32;
 
-/** What some units' records begin with. */
-interface Prefix {
-  /** As in `Histories.steps`. */
-  step: number;
-  units: number;
-  row?: Row;
-  children: Map<string, Prefix>;
-}
+export type Terms = Pick<Likelihood, "counts" | "termsAt">;
 
-export type Terms = Pick<Likelihood, "counts" | "requireSense" | "termsAt">;
-
-/** For each group of evidence, the positions of the estimated names that it reads. */
-function readsOf({ evidence, model }: Planned, names: string[]): number[][] {
-  return evidence.map(({ roots }) => {
-    const nodes = reachable([...roots, ...model.unknowns.map(({ prior }) => prior)]);
-    const read = new Set(nodes.flatMap(({ op, name }) => (op === "parameter" ? [name] : [])));
-    return names.flatMap((name, k) => (read.has(splitName(name).name) ? [k] : []));
-  });
+/** The positions of the estimated names that some formulas read. */
+function readsOf(roots: Node[], names: string[]): number[] {
+  const read = new Set(
+    reachable(roots).flatMap(({ op, name }) => (op === "parameter" ? [name] : [])),
+  );
+  return names.flatMap((name, k) => (read.has(splitName(name).name) ? [k] : []));
 }
 
 export class Likelihood {
   /** How many units go through each term. */
-  readonly counts: number[] = [];
-  private readonly rows: (Row | undefined)[] = [];
+  readonly counts: number[];
+  private readonly rows: Row[][];
   private readonly histories: Histories;
   private readonly filter: HistoryFilter;
   private readonly pool: Pool<Histories, number[][]>;
@@ -52,64 +42,56 @@ export class Likelihood {
     names: string[],
     private readonly context: { host: Host; threads: number; watch: Watch },
   ) {
-    const [firsts, passages]: [Point[], Passage[]] = [[], []];
-    const roots: Prefix["children"] = new Map();
-    const numbers = new Map<string, number>();
-    for (const { first, legs } of historiesOf(program, records)) {
-      const firstKey = program.plan.beliefs ? first.subarray(0, program.states.length).join() : "";
-      if (!roots.has(firstKey))
-        roots.set(firstKey, { step: firsts.push(first) - 1, units: 0, children: new Map() });
-      let { children } = roots.get(firstKey)!;
-      for (const { passage, row } of legs) {
-        const key = passage ? passageKey(program, passage) : "";
-        if (passage && !numbers.has(key)) numbers.set(key, passages.push(passage) - 1);
-        if (!children.has(key))
-          children.set(key, { step: numbers.get(key) ?? -1, units: 0, row, children: new Map() });
-        children.get(key)!.units++;
-        ({ children } = children.get(key)!);
-      }
-    }
-    const [depths, steps]: number[][] = [[], []];
-    const open = [...roots.values()].reverse().map((prefix) => ({ prefix, depth: 0 }));
-    while (open.length > 0) {
-      const { prefix, depth } = open.pop()!;
-      depths.push(depth);
-      steps.push(prefix.step);
-      this.counts.push(prefix.units);
-      this.rows.push(prefix.row);
-      for (const child of [...prefix.children.values()].reverse())
-        open.push({ prefix: child, depth: depth + 1 });
-    }
-    const reads = readsOf(planned, names);
+    const { evidence, model } = planned;
+    const { strands, rows } = strandsOf(program, planned, historiesOf(program, records));
+    const everywhere = [
+      ...model.unknowns.map(({ prior }) => prior),
+      ...model.steps.flatMap(({ stops }) => nodesOf(stops)),
+    ];
+    const reads = evidence.map(({ roots }) => readsOf([...roots, ...everywhere], names));
     this.histories = {
       names,
       reads,
-      passages,
-      firsts,
-      depths: Int32Array.from(depths),
-      steps: Int32Array.from(steps),
+      startReads: readsOf(nodesOf(model.start ?? []), names),
+      strands,
     };
+    this.rows = rows;
+    this.counts = rows.map(({ length }) => length);
     this.filter = new HistoryFilter(program, this.histories);
     this.pool = new Pool(context, TERMS, [program], this.histories, {
       tasks: ROUND,
-      numbers: ROUND * steps.length,
+      numbers: ROUND * rows.length,
     });
   }
 
   get isEmpty(): boolean {
-    return this.histories.passages.length === 0;
+    return this.histories.strands.every(({ passages }) => passages.length === 0);
   }
 
-  /** Throws if the model fails at these values, or cannot give the records. */
-  requireSense(values: number[]): void {
-    const step = this.filter.fill(values, new Float64Array(this.counts.length));
-    if (step >= 0)
-      failAtRow(
-        this.records,
-        this.rows[step]!,
-        "ruled-out",
-        `The model cannot give this row, after those before it. If it is mistyped, mend it or empty its cells; otherwise start from other values with ${option("set")}, or give the model more noise.`,
-      );
+  /**
+   * Throws if the model fails at these values, or cannot give the records of more than a few units.
+   * Says whether it has set some aside, after which the likelihood must be made again.
+   */
+  setsAside(values: number[]): boolean {
+    const { records } = this;
+    const terms = new Float64Array(this.counts.length);
+    this.filter.fill(values, terms);
+    const impossible = new Set(
+      this.rows.flatMap((rows, step) =>
+        Number.isFinite(terms[step]) ? [] : rows.map(({ line }) => line),
+      ),
+    );
+    forEachUnit(records, ({ rows }) => {
+      const row = rows.find(({ line }) => impossible.has(line));
+      if (row)
+        failAtRow(
+          records,
+          row,
+          "ruled-out",
+          `The model cannot give this row, after those before it. If it is mistyped, mend it or empty its cells; otherwise start from other values with ${option("set")}, or give the model more noise.`,
+        );
+    });
+    return impossible.size > 0;
   }
 
   /** For each list of values, the log of each step's likelihood given those before it. Undefined where they make no sense. */

@@ -10,7 +10,7 @@ import { Streams } from "../../runtime/context/random.js";
 import { type Estimate, estimateOf } from "../../runtime/simulation/summary.js";
 import { Domain } from "../../base/values/domain.js";
 import { firstWeightsBy, historiesOf } from "../records/history.js";
-import type { Records } from "../records/records.js";
+import type { Records } from "../records/rows.js";
 
 /** The model's means are simulated. Their error is that of the raw ones over the root of the repeats. */
 const REPEATS = { least: 100, most: 4000, steps: 4e5 };
@@ -62,7 +62,7 @@ function seriesOf({ states, slots, definition }: Program): Series[] {
 export function meansOf(program: Program, records: Records): Means[] {
   const { states, slots, timeSlot, beliefs } = program;
   // Its warnings have been given once already.
-  const histories = historiesOf(program, { ...records, warnings: [] });
+  const histories = historiesOf(program, { ...records, setAside: [], warnings: [] });
   const steps = histories.reduce((sum, { legs }) => sum + legs.length, 0);
   const repeats = Math.min(REPEATS.most, Math.max(REPEATS.least, Math.ceil(REPEATS.steps / steps)));
   const uniform = new Streams(1).stream(0);

@@ -1,7 +1,7 @@
 // `fit`: parameters from records, by maximum likelihood or from the posterior.
 import { option } from "../../base/diagnostics/spelling.js";
 import type { Model } from "../../compiler/model/model.js";
-import type { Records } from "../records/records.js";
+import { type Records } from "../records/rows.js";
 import type { Fit } from "./fit.js";
 import type { Posterior } from "./posterior.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
@@ -80,7 +80,15 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
     };
   const { host, watch } = session;
   const context = { host, watch, threads: threadCount(host, options.threads) };
-  const likelihood = new Likelihood({ program, planned }, records, targets.names, context);
+  const likelihoodOf = (own: Records): InstanceType<typeof Likelihood> =>
+    new Likelihood({ program, planned }, own, targets.names, context);
+  let likelihood = likelihoodOf(records);
+  // Whatever is wrong at the starting values is the user's to hear about.
+  if (likelihood.setsAside(targets.start)) {
+    likelihood.close();
+    likelihood = likelihoodOf(records);
+    records.warnings = [...new Map(records.warnings.map((own) => [own.message, own])).values()];
+  }
   if (likelihood.isEmpty)
     fail(
       "missing",

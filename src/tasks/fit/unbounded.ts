@@ -31,7 +31,6 @@ function scaleBetween(low: number, high: number): Scale {
 export function through(terms: Terms, valuesAt: (numbers: number[]) => number[]): Terms {
   return {
     counts: terms.counts,
-    requireSense: (numbers) => terms.requireSense(valuesAt(numbers)),
     termsAt: (all) => terms.termsAt(all.map(valuesAt)),
   };
 }

@@ -5,7 +5,7 @@ import { countSlots } from "../../runtime/mdp/posterior.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { durationId } from "../../runtime/mdp/quantities.js";
-import { failAtRow, type Records, type Row } from "./records.js";
+import { failAtRow, type Records, type Row } from "./rows.js";
 
 /**
  * Writes the counts into each of a unit's steps. Gives for each a point with those once its own

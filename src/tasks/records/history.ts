@@ -15,7 +15,7 @@ import type { Point, Quantity } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { countSlots } from "../../runtime/mdp/posterior.js";
 import { addCounts, warnOfSkipped } from "./counts.js";
-import { failAtRow, LONGEST_GAP, type Records, type Row, type Unit } from "./records.js";
+import { failAtRow, forEachUnit, LONGEST_GAP, type Records, type Row, type Unit } from "./rows.js";
 import { firstWeights, type Situation, startSituations } from "../../runtime/mdp/situation.js";
 
 export interface Leg {
@@ -134,9 +134,11 @@ function withGapsFilled(
       const stages = stagesAfter(program, filled.at(-1));
       const x = unrecordedPoint(program, stages);
       if (filled.length === 0) x.set(starts[0].x.subarray(0, program.states.length));
-      if (clock !== undefined) x[clock] = time;
+      if (clock !== undefined) x[clock] = program.slots[clock].domain.held(time);
       filled.push({
         line: row.line,
+        index: row.index,
+        notes: [],
         time,
         x,
         stages,
@@ -267,8 +269,11 @@ export function historiesOf(program: Program, records: Records): History[] {
     program.equations.start;
   const starts = countsFromStart ? startSituations(program) : [];
   const skipped = new Set<number>();
-  const histories = records.units.map((unit) => historyOf(program, records, unit, starts, skipped));
-  for (const { legs } of histories) for (const leg of legs) requireSequence(program, records, leg);
+  const histories = forEachUnit(records, (unit) => {
+    const history = historyOf(program, records, unit, starts, skipped);
+    for (const leg of history.legs) requireSequence(program, records, leg);
+    return history;
+  });
   const lines = histories
     .flatMap(({ unused }) => unused.map(({ line }) => line))
     .sort((a, b) => a - b);

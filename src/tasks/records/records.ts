@@ -3,15 +3,18 @@ import { type Diagnostic, DiagnosticError, fail } from "../../base/diagnostics/d
 import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, roughCount, suggestion } from "../../base/diagnostics/wording.js";
 import type { Selection, Table } from "../../formats/table.js";
-import { cellCode } from "../../compiler/model/unroll-parameters.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
-import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { Domain, shortNumber } from "../../base/values/domain.js";
-import { recordedColumns, slotIn } from "../../runtime/listing/columns.js";
-import { isBlank, memberIn } from "../../tables/cells.js";
+import { shortNumber } from "../../base/values/domain.js";
+import { recordedColumns } from "../../runtime/listing/columns.js";
+import { isBlank } from "../../tables/cells.js";
 
-export const LONGEST_GAP = 1000;
+import type { Model } from "../../compiler/model/model.js";
+import { type Condition, rowTest } from "../../formats/condition.js";
+import { folded } from "../../formats/header.js";
+import { RowReader } from "./row-reader.js";
+import { failAtRow, LONGEST_GAP, type Records, type Unit } from "./rows.js";
+
 /** A year and a month, and perhaps a day. */
 const DATE_IN_DIGITS = /^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?$/;
 
@@ -23,104 +26,12 @@ export interface RecordOptions {
   headings?: Map<string, string>;
   /** By name in the model, the value to take where the file has none. */
   defaults?: Map<string, string>;
-}
-
-/** NaN is not recorded. */
-export interface Row {
-  line: number;
-  /** In steps. Without a time column, the rows of a unit follow each other. */
-  time: number;
-  x: Point;
-  observations: Float64Array;
-}
-
-/** An animal or a site. */
-export interface Unit {
-  name: string;
-  rows: Row[];
-}
-
-export interface Records {
-  file: string;
-  units: Unit[];
-  /** The state that the time column is, if it is one. */
-  clock?: number;
-  /** The model's names that no column has. */
-  absent: string[];
-  warnings: Diagnostic[];
-}
-
-export function failAtRow(
-  { file }: Records,
-  { line }: Row,
-  code: Diagnostic["code"],
-  message: string,
-): never {
-  throw new DiagnosticError([{ severity: "error", code, message, place: { file, line } }]);
-}
-
-class Reader {
-  /** By state, how many values lay beyond the ends of its grid. */
-  readonly held = new Map<string, number>();
-  private readonly readings: { name: string; domain?: Domain }[];
-
-  constructor(
-    private readonly program: Program,
-    private readonly cells: Selection,
-    private readonly headingOf: (name: string) => string,
-    private readonly defaults: Map<string, string>,
-  ) {
-    this.readings = readingsOf(program).map(({ name, domain }) => ({
-      name,
-      domain: domain && new Domain(domain),
-    }));
-  }
-
-  private part(row: number, slot: number): number {
-    const { name, domain, grid } = this.program.slots[slot];
-    const heading = this.headingOf(name);
-    if (isBlank(this.cells, row, heading, domain)) {
-      const given = this.defaults.get(name);
-      const code = given === undefined ? NaN : domain.read(given);
-      return given === undefined ||
-        (grid ? code >= domain.low && code <= domain.high : domain.contains(code) === 1)
-        ? code
-        : fail("usage", `For \`${name}\`, ${domain.refusal(given)}`);
-    }
-    if (!grid) return memberIn(this.cells, row, heading, domain);
-    const value = this.finite(row, heading, this.cells.number(row, heading)!);
-    if (value < domain.low || value > domain.high)
-      this.held.set(name, (this.held.get(name) ?? 0) + 1);
-    return domain.held(value);
-  }
-
-  private finite(row: number, heading: string, value: number): number {
-    return Number.isFinite(value)
-      ? value
-      : this.cells.fail(row, `In column ${heading}, ${shortNumber(value)} is not a finite number.`);
-  }
-
-  read(row: number, columns: ReturnType<typeof recordedColumns>): Pick<Row, "x" | "observations"> {
-    const { program, cells } = this;
-    const x = program.point();
-    for (const slot of program.beliefs.cases.hidden) x[slot] = NaN;
-    for (const column of columns) {
-      const slot = slotIn(program, x, column);
-      if (slot !== undefined) x[slot] = this.part(row, slot);
-      if (program.definition.stages && Number.isNaN(x[0]))
-        cells.fail(
-          row,
-          `This row does not say which stage it is in. Add a column \`stage\`, or give one for all rows with ${option("at", ["stage", program.stages.at(-1)!.name])}.`,
-        );
-    }
-    const observations = Float64Array.from(this.readings, ({ name, domain }) => {
-      const heading = this.headingOf(name);
-      return isBlank(cells, row, heading, domain)
-        ? NaN
-        : this.finite(row, heading, cellCode(cells, row, heading, domain));
-    });
-    return { x, observations };
-  }
+  /** Only the rows that meet all of these are read. */
+  where?: Condition[];
+  /** Conditions that the caller will test, whose columns the file must have. */
+  alsoTested?: Condition[];
+  /** Whether, without `by`, each row is an animal of its own. */
+  isListOfAnimals?: boolean;
 }
 
 function ordered(records: Records, { rows, name }: Unit, time: string): void {
@@ -170,11 +81,32 @@ function refuseEmptyLines(cells: Selection): void {
       );
 }
 
-export function readRecords(
+/** A time column such as "Sow Parity" is also the state that it names, unless that has a column of its own. */
+function withTimeAsState(
   table: Table,
   program: Program,
-  { by, time, headings = new Map(), defaults = new Map() }: RecordOptions,
+  { time, headings, defaults }: RecordOptions,
+): Map<string, string> {
+  const words = folded(time ?? "")
+    .split(/[^\p{L}\d]+/u)
+    .join("_");
+  const named = program.states
+    .map((slot) => program.slots[slot])
+    .filter(({ name, hidden }) => !hidden && `_${words}_`.includes(`_${folded(name)}_`))
+    .filter(({ name }) => !headings?.has(name) && !defaults?.has(name) && !table.has([name]));
+  return new Map([
+    ...(headings ?? []),
+    ...(named.length === 1 && table.has([time!]) ? [[named[0].name, time!] as const] : []),
+  ]);
+}
+
+export function readRecords(
+  table: Table,
+  { program, model }: { program: Program; model: Model },
+  options: RecordOptions,
 ): Records {
+  const { by, time, defaults = new Map<string, string>(), where = [], alsoTested = [] } = options;
+  const headings = withTimeAsState(table, program, options);
   if (by === "" || time === "")
     fail("usage", `${option("by")} and ${option("time")} each need a column's heading.`);
   const columns = recordedColumns(program);
@@ -188,9 +120,14 @@ export function readRecords(
   }
   const headingOf = (name: string): string => headings.get(name) ?? name;
   const [byHeading, timeHeading] = [by, time].map((given) => given && headingOf(given));
-  const wanted = [...new Set([byHeading, timeHeading, ...headings.values()])].filter(
-    (heading) => heading !== undefined,
-  );
+  const needed = [byHeading, timeHeading, ...headings.values()].filter((own) => own !== undefined);
+  const used = [...needed, ...names.map(headingOf)];
+  // One column may be named in several spellings, but a table matches each column to one.
+  const spelt = (heading: string): string =>
+    used.find((own) => folded(own) === folded(heading)) ?? heading;
+  const compared = [...where, ...alsoTested].flat(2);
+  for (const comparison of compared) comparison.heading = spelt(comparison.heading);
+  const wanted = [...new Set([...needed, ...compared.map(({ heading }) => heading)])];
   const cells = table.select(
     wanted,
     names.map(headingOf).filter((heading) => !wanted.includes(heading)),
@@ -206,10 +143,16 @@ export function readRecords(
   if (timeHeading) refuseDates(cells, timeHeading);
   else refuseEmptyLines(cells);
 
-  const reader = new Reader(program, cells, headingOf, defaults);
+  const reader = new RowReader(program, model, cells, headingOf, defaults);
+  const tests = where.map((condition) => rowTest(cells, condition));
   const units = new Map<string, Unit>();
   for (let row = 0; row < cells.rowCount; row++) {
-    const name = byHeading ? cells.text(row, byHeading) : "";
+    if (!tests.every((holds) => holds(row))) continue;
+    const name = byHeading
+      ? cells.text(row, byHeading)
+      : options.isListOfAnimals
+        ? `line ${cells.line(row)}`
+        : "";
     if (byHeading && isBlank(cells, row, byHeading))
       cells.fail(row, `Column ${byHeading} is ${name || "empty"}, so this row belongs to nothing.`);
     const unit = units.get(name.toLowerCase()) ?? { name, rows: [] };
@@ -223,20 +166,29 @@ export function readRecords(
       ? (cells.number(row, timeHeading) ??
         cells.fail(row, `Column ${timeHeading} is empty, so this row has no place in time.`))
       : unit.rows.length;
-    unit.rows.push({ line: cells.line(row), time: when, ...reader.read(row, columns) });
+    unit.rows.push(reader.read(row, when));
   }
-  const clock = program.states.find(
-    (slot) =>
-      !program.definition.stages &&
-      headingOf(program.slots[slot].name).toLowerCase() === timeHeading?.toLowerCase(),
+  if (units.size === 0) fail("missing", `No row of ${cells.file} meets ${option("where")}.`);
+  const timeSlot = program.states.find(
+    (slot) => timeHeading && folded(headingOf(program.slots[slot].name)) === folded(timeHeading),
   );
   const warnings = [...reader.held].map(([name, count]): Diagnostic => ({
     severity: "warning",
     code: "outside-set",
-    message: `${roughCount(count)} of the values of \`${name}\` lie beyond the ends of its grid, and are taken as held there.`,
+    message: `${roughCount(count)} of the values of \`${name}\` lie beyond the ends of its set, and are held there, as the model holds them.`,
     place,
   }));
-  const records = { file: cells.file, units: [...units.values()], clock, absent, warnings };
+  const records: Records = {
+    file: cells.file,
+    cells,
+    others: cells.columnsBeside(used),
+    units: [...units.values()],
+    setAside: [],
+    timeState: timeSlot === undefined ? undefined : program.slots[timeSlot].name,
+    clock: program.definition.stages ? undefined : timeSlot,
+    absent,
+    warnings,
+  };
   if (timeHeading) for (const unit of records.units) ordered(records, unit, timeHeading);
   return records;
 }

@@ -1,6 +1,6 @@
 // `update`: the beliefs after each row of records, and the decision now.
 import type { Answer } from "../../runtime/solving/solution.js";
-import type { Records } from "./records.js";
+import { othersOf, type Records } from "./rows.js";
 import { type Updated, updateAll, updateRows } from "./update.js";
 import { beliefsAt, type Marginals } from "../../runtime/beliefs/marginals.js";
 import type { Rows } from "../../runtime/listing/rows.js";
@@ -22,12 +22,16 @@ export interface UnitBeliefs {
   beliefs: Marginals;
   /** Null where there is no decision to give. */
   now: Answer | null;
+  /** The last row's columns that the model does not use. */
+  columns?: Record<string, string>;
   rows?: { line: number; time?: number; beliefs: Marginals }[];
 }
 
 /** With `by` there are `units`, and without it the fields of the only one. */
 export interface UpdateResult extends Partial<UnitBeliefs> {
   units?: UnitBeliefs[];
+  /** Those whose records the model cannot hold. */
+  setAside?: { name: string; line: number; reason: string }[];
 }
 
 export interface UpdateOutcome extends TaskOutcome<UpdateResult> {
@@ -54,7 +58,7 @@ async function updateBeliefs(session: Session, options: UpdateOptions): Promise<
     situations.filter((situation) => situation !== undefined),
     { ...options, asDiscretised: true },
   );
-  const table = (): Rows => updateRows(program, updated, recordOptions(options));
+  const table = (): Rows => updateRows(program, records, updated, recordOptions(options));
   if (out) await session.fill(out, table());
 
   const now = situations.map((situation) => situation && answers.get(situation));
@@ -62,6 +66,7 @@ async function updateBeliefs(session: Session, options: UpdateOptions): Promise<
     name,
     beliefs: beliefsAt(program, { x: counts, weights })!,
     now: now[k] ?? null,
+    columns: othersOf(records, rows.at(-1)!.row),
     rows: options.by
       ? undefined
       : rows.map(({ row, after, counts: x }) => ({
@@ -70,6 +75,7 @@ async function updateBeliefs(session: Session, options: UpdateOptions): Promise<
           beliefs: beliefsAt(program, { x, weights: after })!,
         })),
   }));
+  const setAside = records.setAside.map(({ unit: { name }, ...why }) => ({ name, ...why }));
   const diagnostics = [...records.warnings];
   if (decides && now.includes(undefined)) {
     diagnostics.push({
@@ -88,7 +94,7 @@ async function updateBeliefs(session: Session, options: UpdateOptions): Promise<
     );
   return {
     result: options.by
-      ? { ...(units.length === 1 && { beliefs: units[0].beliefs }), units }
+      ? { ...(units.length === 1 && { beliefs: units[0].beliefs }), units, setAside }
       : { ...units[0], name: undefined },
     diagnostics,
     table,

@@ -9,9 +9,10 @@ import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain } from "../../base/values/domain.js";
 import { normalised } from "../../runtime/mdp/situation.js";
-import { cellsOf, recordedColumns } from "../../runtime/listing/columns.js";
+import { cellsOf, freeHeading, recordedColumns } from "../../runtime/listing/columns.js";
 import { firstWeightsBy, historiesOf, passageKey } from "./history.js";
-import { failAtRow, type RecordOptions, type Records, type Row } from "./records.js";
+import { type RecordOptions } from "./records.js";
+import { failAtRow, forEachUnit, otherHeadings, type Records, type Row } from "./rows.js";
 
 export interface Updated {
   name: string;
@@ -56,7 +57,7 @@ export function updateAll(program: Program, records: Records): Updated[] {
   const filter = new Filter(program, { whole: false, repeats: true });
   const operators = new Map<string, Operator>();
   const firstWeights = firstWeightsBy(program, false);
-  return records.units.map((unit, number) => {
+  return forEachUnit(records, (unit, number) => {
     const { first, legs, counts } = histories[number];
     let weights = firstWeights(first);
     let now = settled(program, weights, first);
@@ -142,6 +143,7 @@ export function cleanGauges(program: Program): ReturnType<typeof gaugesOf> {
 /** The records again, with the beliefs beside them. A hidden state has columns for before and after its row's step. */
 export function* updateRows(
   program: Program,
+  records: Records,
   updated: Updated[],
   { by, time }: RecordOptions,
 ): Rows {
@@ -156,14 +158,17 @@ export function* updateRows(
       heading && !columns.some(({ name }) => name.toLowerCase() === heading.toLowerCase()),
   );
   const recorded = [...columns, ...observations].map(({ name }) => name);
-  yield [
+  const hasNotes = updated.some(({ rows }) => rows.some(({ row }) => row.notes.length > 0));
+  const ours = [
     ...(hasBy ? [by!] : []),
     ...(hasTime ? [time!] : []),
     ...recorded,
     ...gauges.map(({ name }) => name),
     ...hidden.map(({ name }) => `next ${name}`),
     ...counted.map((slot) => program.slots[slot].name),
+    ...(hasNotes ? [freeHeading("note", program)] : []),
   ];
+  yield [...ours, ...otherHeadings(records, ours)];
   for (const { name, rows } of updated) {
     for (const { row, before, after, counts } of rows) {
       const seen = Array.from(row.observations, (value, k) =>
@@ -180,6 +185,8 @@ export function* updateRows(
         ...cellsOf(program, row.x, columns),
         ...seen,
         ...beliefs,
+        ...(hasNotes ? [row.notes.join("; ")] : []),
+        ...records.others.map(([, at]) => at(row.index)),
       ];
     }
   }

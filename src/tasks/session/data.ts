@@ -1,6 +1,8 @@
 // `--data`, and what it makes of the beliefs.
 import { option } from "../../base/diagnostics/spelling.js";
-import { readRecords, type RecordOptions, type Records } from "../records/records.js";
+import { readRecords, type RecordOptions } from "../records/records.js";
+import { parseCondition } from "../../formats/condition.js";
+import { type Records, setAsideUnfit } from "../records/rows.js";
 import { updateAll } from "../records/update.js";
 import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
 import { situationFrom } from "../../runtime/beliefs/marginals.js";
@@ -12,20 +14,24 @@ import type { Assignments, DataOptions } from "./options.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Session } from "./session.js";
 
-export function recordOptions({ by, time, column = [] }: DataOptions): RecordOptions {
-  return { by, time, headings: new Map(column) };
+export function recordOptions({ by, time, column = [], where = [] }: DataOptions): RecordOptions {
+  const conditions = where.map((text) => parseCondition(text, option("where")));
+  return { by, time, headings: new Map(column), where: conditions };
 }
 
 export async function recordsFrom(
   session: Session,
   program: Program,
   options: DataOptions,
-  defaults?: Map<string, string>,
 ): Promise<Records> {
-  return readRecords(await session.table(options.data!, "data"), program, {
-    ...recordOptions(options),
-    defaults,
-  });
+  const table = await session.table(options.data!, "data");
+  const records = readRecords(
+    table,
+    { program, model: session.modelOf(program) },
+    recordOptions(options),
+  );
+  setAsideUnfit(records);
+  return records;
 }
 
 export function requireUnseen({ plan, definition }: Program, command: string): void {
@@ -43,10 +49,10 @@ export async function beliefsFrom(
   options: DataOptions,
 ): Promise<{ weights?: Weights; now?: Point; warnings: Diagnostic[] }> {
   if (options.data === undefined) {
-    if (options.by || options.time || options.column)
+    if (options.by || options.time || options.column || options.where)
       fail(
         "usage",
-        `${option("by")}, ${option("time")} and ${option("column")} describe the file that ${option("data")} names.`,
+        `${option("by")}, ${option("time")}, ${option("where")} and ${option("column")} describe the file that ${option("data")} names.`,
       );
     return { warnings: [] };
   }

@@ -40,6 +40,8 @@ export interface DataOptions {
   by?: string;
   time?: string;
   column?: Assignments;
+  /** Conditions that a row must meet. */
+  where?: string[];
 }
 
 export interface SolverOptions extends ModelOptions {

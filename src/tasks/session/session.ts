@@ -234,6 +234,11 @@ export class Session implements Files {
     return { ...compiled, program };
   }
 
+  /** For a program that this session compiled. */
+  modelOf({ definition }: Program): Model {
+    return this.models.get(definition)!;
+  }
+
   /** A misspelt name would leave the model with the file that the table was to replace. */
   requireTablesRead(): void {
     const read = [...this.known.keys()].map((key) => (JSON.parse(key) as string[])[0]);
