@@ -144,7 +144,7 @@ test("solves a growth model with 4 million pairs, and evaluates its policy", asy
   expectNear(solution.at({ capital: 0.05 }).action.saved, kept * 0.05 ** 0.3, 3e-4);
   expectEnclosed(
     solution,
-    (await model.evaluate()).policies[0].rewards.utility.value,
+    (await model.evaluate()).policies[0].rewards.utility.mean,
     "what it earns",
     1e-6,
   );

@@ -88,17 +88,22 @@ export function concaveCost(
   };
 }
 
+/** What filling the factors' tables takes. The plan alone gives it, so it needs no sample. */
+export function factorsCost(program: Program): number {
+  return program.plan.factors.reduce(
+    (sum, factor) => sum + tableCost(rowsOf(program, factor), factor),
+    0,
+  );
+}
+
 export function factoredCost(program: Program): EngineCost {
-  const { blocks, factors } = program.plan;
+  const { blocks } = program.plan;
   const { operations, payoffCells } = estimateFactored(program);
   const laterSteps = blocks.slice(1).flatMap(({ edges }) => edges.flatMap(({ order }) => order));
   return {
     kind: "factored",
     start: RATES.kernels + RATES.kernelStep * laterSteps.length,
-    build: factors.reduce(
-      (sum, factor) => sum + tableCost(rowsOf(program, factor), factor),
-      RATES.outcome * payoffCells,
-    ),
+    build: factorsCost(program) + RATES.outcome * payoffCells,
     operations,
     sweep: RATES.multiplyAdd * operations,
   };

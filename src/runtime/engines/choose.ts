@@ -3,7 +3,7 @@ import type { Program } from "../mdp/program.js";
 import { areCountsHeld } from "../mdp/posterior.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Watch } from "../context/watch.js";
-import { engineCost, solveCost } from "../cost/engines.js";
+import { engineCost, factorsCost, solveCost } from "../cost/engines.js";
 import { RATES, USUAL } from "../cost/rates.js";
 import type { Engine } from "./backup.js";
 import { type ConcaveEstimate, estimateConcave } from "./concave/estimate.js";
@@ -124,6 +124,8 @@ function chooseAmongPlain(
   // The factored engine's schedule is for the counts' whole sets, and not for counts that are held.
   if (areCountsHeld(program)) return asSparse;
   if (!engine && sparse.allEntries <= fewEntries(program) / solves && sparseFits) return asSparse;
+  if (!engine && sparseFits && timeOf(program, asSparse, solves) <= factorsCost(program))
+    return asSparse;
 
   const { least, likely } = factoredBytes(space, host);
   const fits = least <= arenaLimit(host);
