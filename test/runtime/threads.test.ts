@@ -42,6 +42,19 @@ test.each(["total r, horizon 6", "total r, discount 0.98", "average r"])(
   },
 );
 
+test("a policy leads where it does in each part, and alike on 1 and 3 threads", async () => {
+  const objective = "total r, discount 0.9";
+  const evaluated = async (names, options) =>
+    (await (await model(stocks(names, objective))).evaluate({ steps: 3, ...options })).policies[0];
+  const whole = await evaluated(Object.keys(SIZES), { engine: "factored", threads: 3 });
+  expect(await evaluated(Object.keys(SIZES), { engine: "factored", threads: 1 })).toEqual(whole);
+  for (const name of Object.keys(SIZES)) {
+    const part = await evaluated([name], { engine: "sparse" });
+    expectNear(whole.byStep[3].states[name].mean, part.byStep[3].states[name].mean, 1e-10);
+    expectNear(whole.longRun[name].mean, part.longRun[name].mean, 1e-5);
+  }
+});
+
 test("the pool resolves pauses in the tasks' order, and throws the first task's fault", async () => {
   const resolved = [];
   const work = {

@@ -20,22 +20,31 @@ export function meanOverChances(
   return mean;
 }
 
+/** The mean of `formula` in a state where the policy decides, which it leaves in `x`. */
+export function meanUnder(
+  space: StateSpace,
+  { codes, mixed }: TabularPolicy,
+  x: Point,
+  state: number,
+  formula: Formula,
+): number {
+  space.assign(x, state);
+  const chances = mixed?.get(state);
+  if (chances) return meanOverChances(space.program, x, chances, formula);
+  space.program.decide(x, decisionIn(codes[state]));
+  return formula(x);
+}
+
 /** By state, the mean of `formula` under the policy; 0 where nothing is decided. */
 export function meansUnder(
   space: StateSpace,
-  { codes, mixed }: TabularPolicy,
+  policy: TabularPolicy,
   time: number,
   formula: Formula,
 ): Float64Array {
-  const { program } = space;
-  const x = program.point(time);
-  const means = new Float64Array(codes.length);
-  for (let state = 0; state < space.size; state++) {
-    if (codes[state] === STOPPED) continue;
-    space.assign(x, state);
-    const chances = mixed?.get(state);
-    if (!chances) program.decide(x, decisionIn(codes[state]));
-    means[state] = chances ? meanOverChances(program, x, chances, formula) : formula(x);
-  }
+  const x = space.program.point(time);
+  const means = new Float64Array(policy.codes.length);
+  for (let state = 0; state < space.size; state++)
+    if (policy.codes[state] !== STOPPED) means[state] = meanUnder(space, policy, x, state, formula);
   return means;
 }

@@ -31,6 +31,7 @@ import { flowFrom, type Step } from "./flow.js";
 import { Fault } from "../mdp/fault.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
+import { Tabulation } from "./tabulation.js";
 import { firstBeliefOf, loweredTrial } from "./with-beliefs.js";
 import { requireSupport } from "../mdp/supports.js";
 
@@ -100,6 +101,8 @@ interface Rows {
 class Evaluator {
   converged = true;
   readonly diagnostics: Diagnostic[] = [];
+  /** The one last used. */
+  private tabulation?: Tabulation;
 
   constructor(
     private readonly valued: Rows,
@@ -112,16 +115,22 @@ class Evaluator {
     private readonly watch: Watch,
   ) {}
 
-  private async *flow(
-    { engine, discount }: Rows,
-    decider: Policy,
-    steps: number,
-  ): AsyncGenerator<[number, Step]> {
+  private tabulationOf({ engine }: Rows, decider: Policy): Tabulation {
+    if (this.tabulation?.engine !== engine || this.tabulation.decider !== decider)
+      this.tabulation = new Tabulation(engine, decider);
+    return this.tabulation;
+  }
+
+  private longRunOn(rows: Rows, decider: Policy): Promise<LongRun> {
+    const beginning = beginningOf(rows.engine, decider, this.starts, rows.discount);
+    return LongRun.of(this.tabulationOf(rows, decider), beginning, this.watch);
+  }
+
+  private async *flow(rows: Rows, decider: Policy, steps: number): AsyncGenerator<[number, Step]> {
     let step = 0;
     for await (const found of flowFrom(
-      engine,
-      decider,
-      beginningOf(engine, decider, this.starts, discount),
+      this.tabulationOf(rows, decider),
+      beginningOf(rows.engine, decider, this.starts, rows.discount),
       this.firstTime,
       this.watch,
     )) {
@@ -154,7 +163,9 @@ class Evaluator {
         rewards.forEach((reward, k) => (totals[k] += discounts[k] ** step * reward));
     };
 
+    let later: Float64Array | undefined;
     for await (const [step, found] of this.flow(plain, decider, last)) {
+      if (step > 0 && !isFinite) later = found.distribution;
       if (valued === plain) collect(step, found);
       if (isFinite) policy.stops = [...found.stops];
       if (step > shown) continue;
@@ -177,7 +188,7 @@ class Evaluator {
     if (isFinite && valued !== plain)
       for await (const [step, found] of this.flow(valued, decider, last)) collect(step, found);
     const hasLongRun = program.criterion !== "horizon" && !program.plan.timed;
-    const values = hasLongRun ? await this.addLongRun(policy, decider) : undefined;
+    const values = hasLongRun ? await this.addLongRun(policy, decider, later) : undefined;
     const canStop = program.equations.stops.length > 0 && program.definition.clock === undefined;
     if (canStop && !program.plan.timed && settings.steps !== 0)
       await this.addViability(policy, decider);
@@ -197,28 +208,30 @@ class Evaluator {
   }
 
   /** Gives the value of each measure, if there is an objective. */
-  private async addLongRun(policy: EvaluatedPolicy, decider: Policy): Promise<Level[] | undefined> {
-    const { valued, plain, watch } = this;
-    const runOn = ({ engine, discount }: Rows): Promise<LongRun> =>
-      LongRun.of(engine, decider, beginningOf(engine, decider, this.starts, discount), watch);
-    const longRun = await runOn(plain);
-    const valuedRun = valued === plain ? longRun : await runOn(valued);
+  private async addLongRun(
+    policy: EvaluatedPolicy,
+    decider: Policy,
+    later?: Float64Array,
+  ): Promise<Level[] | undefined> {
+    const { valued, plain } = this;
+    const longRun = await this.longRunOn(plain, decider);
+    const valuedRun = valued === plain ? longRun : await this.longRunOn(valued, decider);
     const { objective } = plain.engine.space.program.definition;
     const values = objective && (await this.values(policy.name, valuedRun));
-    if (this.settings.steps !== 0) await this.addShares(policy, longRun);
+    if (this.settings.steps !== 0) await this.addShares(policy, longRun, later);
     return values;
   }
 
   private async addViability(policy: EvaluatedPolicy, decider: Policy): Promise<void> {
     const { plain, watch, settings } = this;
-    const { engine } = plain;
-    const { space } = engine;
-    const beginning = beginningOf(engine, decider, this.starts, 1);
-    const longRun = await LongRun.of(engine, decider, beginning, watch).catch((thrown: unknown) => {
-      // A policy made for a horizon need have no decision where only a longer run could lead.
-      if (thrown instanceof Fault) return undefined;
-      throw thrown;
-    });
+    const { space } = plain.engine;
+    const longRun = await this.longRunOn({ ...plain, discount: 1 }, decider).catch(
+      (thrown: unknown) => {
+        // A policy made for a horizon need have no decision where only a longer run could lead.
+        if (thrown instanceof Fault) return undefined;
+        throw thrown;
+      },
+    );
     if (!longRun) return;
     const tolerance = settings.tolerance ?? DEFAULT_TOLERANCE;
     policy.timeToStop = await longRun.timeToStop({ tolerance, watch });
@@ -231,13 +244,17 @@ class Evaluator {
     };
   }
 
-  private async addShares(policy: EvaluatedPolicy, longRun: LongRun): Promise<void> {
+  private async addShares(
+    policy: EvaluatedPolicy,
+    longRun: LongRun,
+    later?: Float64Array,
+  ): Promise<void> {
     const { plain, watch, settings } = this;
     const { space, stops: stopStates } = plain.engine;
     const { program } = space;
     const { rewards: names, objective } = program.definition;
 
-    const shares = await longRun.shares(watch);
+    const shares = await longRun.shares(watch, later);
     if (!shares) return void (this.converged = false);
     const x = program.point();
     const stops = [...longRun.beginning.stops];

@@ -1,18 +1,10 @@
 // Carries the distribution of the state forwards under a policy.
 import type { Watch } from "../context/watch.js";
-import { codeOf, STOPPED } from "../../base/values/decision-code.js";
-import type { Codes, Engine } from "../engines/backup.js";
-import { meanOverChances } from "../engines/policy-means.js";
-import { stopAt, terminalReward } from "../mdp/formulas.js";
-import type { Chances } from "../solving/lottery.js";
-import type { Policy } from "../policies/policy.js";
-import {
-  type Beginning,
-  chancesAt,
-  decisionAt,
-  measuresOf,
-  undecided,
-} from "../solving/beginning.js";
+import { STOPPED } from "../../base/values/decision-code.js";
+import type { PolicyChain } from "../engines/backup.js";
+import { terminalReward } from "../mdp/formulas.js";
+import { type Beginning, measuresOf, undecided } from "../solving/beginning.js";
+import type { Tabulation } from "./tabulation.js";
 
 export interface Step {
   /** The distribution of the state; what has stopped stays where it stopped. */
@@ -23,62 +15,77 @@ export interface Step {
   stops: number[];
 }
 
+/** What a distribution collects in the states where a chain decides. */
+export function collected(
+  { choices }: PolicyChain,
+  mass: Float64Array,
+  means: Float64Array,
+): number {
+  let sum = 0;
+  for (let state = 0; state < mass.length; state++)
+    if (mass[state] > 0 && choices[state] !== STOPPED) sum += mass[state] * means[state];
+  return sum;
+}
+
+/** The next state from `first` on that has mass and no decision; `end` if there is none. */
+function nextOpen(mass: Float64Array, codes: Int32Array, first: number, end: number): number {
+  let state = first;
+  while (state < end && (mass[state] === 0 || codes[state] !== STOPPED)) state++;
+  return state;
+}
+
 /** Gives the steps one by one from `time`, for as long as they are asked for or until the horizon. */
 export async function* flowFrom(
-  engine: Engine,
-  decider: Policy,
+  policy: Tabulation,
   beginning: Beginning,
   time: number,
   watch: Watch,
 ): AsyncGenerator<Step> {
+  const { engine, decider, codes, x } = policy;
   const { space, size } = engine;
   const { program } = space;
   const vectors = engine.vectors(2)!;
   let [mass, after] = vectors;
   mass.set(beginning.mass);
-  const [stopped, distribution] = [new Float64Array(size), new Float64Array(size)];
-  const codes: Codes = new Int32Array(size);
+  const stopped = new Float64Array(program.equations.stops.length > 0 ? space.size : 0);
+  const distribution = new Float64Array(size);
   const stops = [...beginning.stops];
   const measures = measuresOf(program);
+  const isStationary = program.criterion !== "horizon" && !!program.definition.objective;
+  let chain: PolicyChain | undefined;
   try {
     for (let isFirst = true; ; isFirst = false, time++) {
-      const x = program.point(
-        program.criterion === "horizon" || !program.definition.objective ? time : 0,
-      );
+      policy.setTime(isStationary ? 0 : time);
       const isHorizon = time >= program.horizon;
+      if (isHorizon) codes.fill(STOPPED);
+      if (!isStationary) chain = undefined;
       const rewards = beginning.rewards.map((reward) => (isFirst ? reward : 0));
-      codes.fill(STOPPED);
-      const mixed = new Map<number, Chances>();
-      for (let state = 0; state < space.size; state++) {
-        distribution[state] = mass[state] + stopped[state];
-        if (mass[state] === 0) continue;
-        space.assign(x, state);
-        const stop = stopAt(program, x);
-        const isOver = stop >= 0 || isHorizon;
-        if (stop >= 0)
-          [stops[stop], stopped[state]] = [stops[stop] + mass[state], distribution[state]];
-        if (!isOver) {
-          const decision = decisionAt(engine, decider, x);
-          if (decision < 0) throw undecided(engine, decider, x);
-          codes[state] = codeOf(decision);
+      distribution.set(mass.subarray(0, space.size));
+      for (let state = 0; state < stopped.length; state++) distribution[state] += stopped[state];
+      for (let state = -1; (state = nextOpen(mass, codes, state + 1, space.size)) < space.size;) {
+        const stop = policy.enter(state);
+        if (stop < 0 && !isHorizon) {
+          if (!policy.decide(state)) throw undecided(engine, decider, x);
+          chain = undefined;
+          continue;
         }
-        const chances = isOver ? undefined : chancesAt(decider, x);
-        if (chances) mixed.set(state, chances);
-
+        if (stop >= 0) {
+          stops[stop] += mass[state];
+          stopped[state] = distribution[state];
+        }
         for (let k = 0; k < rewards.length; k++)
-          rewards[k] +=
-            mass[state] *
-            (isOver
-              ? terminalReward(program, x, measures[k].reward)
-              : chances
-                ? meanOverChances(program, x, chances, measures[k].mean)
-                : measures[k].mean(x));
+          rewards[k] += mass[state] * terminalReward(program, x, measures[k].reward);
+      }
+      if (!isHorizon) {
+        await engine.setTime(x[program.timeSlot], watch);
+        chain ??= engine.chain(policy);
+        for (const k of rewards.keys())
+          rewards[k] += collected(chain, mass, policy.meansOf(k, chain, mass));
       }
       if (isFirst) beginning.shown.forEach((share, state) => (distribution[state] += share));
       yield { distribution, rewards, stops };
       if (isHorizon) return;
-      await engine.setTime(x[program.timeSlot], watch);
-      engine.chain({ codes, mixed }).applyTransposed(mass, after);
+      chain!.applyTransposed(mass, after);
       if (isFirst) beginning.later.forEach((share, state) => (after[state] += share));
       [mass, after] = [after, mass];
     }

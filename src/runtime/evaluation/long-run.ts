@@ -1,27 +1,34 @@
 // A policy followed for ever: each reward's value, and where the process spends its time.
 import { dot } from "../../base/math/vector.js";
 import type { Watch } from "../context/watch.js";
-import { codeOf, STOPPED } from "../../base/values/decision-code.js";
+import { STOPPED } from "../../base/values/decision-code.js";
 import type { Backup, Engine, PolicyChain, TabularPolicy } from "../engines/backup.js";
 import { meansUnder } from "../engines/policy-means.js";
 import type { Formula } from "../mdp/definition.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
-import type { Chances } from "../solving/lottery.js";
-import type { Policy } from "../policies/policy.js";
 import { solveDerived } from "../solvers/derived.js";
 import { solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
-import {
-  type Beginning,
-  chancesAt,
-  decisionAt,
-  measuresOf,
-  undecided,
-  valueFrom,
-} from "../solving/beginning.js";
+import { type Beginning, measuresOf, undecided, valueFrom } from "../solving/beginning.js";
+import { collected } from "./flow.js";
 import { type QuasiStationary, quasiStationary } from "./quasi-stationary.js";
 import { iteratedShares } from "./shares.js";
+import type { Tabulation } from "./tabulation.js";
+
+/** Says whether any mark is new. */
+function markWhereAboveZero(marks: Uint8Array, mass: Float64Array): boolean {
+  let grew = false;
+  for (let state = 0; state < marks.length; state++)
+    if (mass[state] > 0 && !marks[state]) [marks[state], grew] = [1, true];
+  return grew;
+}
+
+function stoppedIn({ codes }: TabularPolicy): Int32Array {
+  const states: number[] = [];
+  for (let state = -1; (state = codes.indexOf(STOPPED, state + 1)) >= 0;) states.push(state);
+  return Int32Array.from(states);
+}
 
 async function reachedFrom(
   engine: Engine,
@@ -29,7 +36,8 @@ async function reachedFrom(
   start: Float64Array,
   watch: Watch,
 ): Promise<Uint8Array> {
-  const reached = Uint8Array.from(start, (mass) => Number(mass > 0));
+  const reached = new Uint8Array(start.length);
+  markWhereAboveZero(reached, start);
   const { sparse, choices } = chain;
   if (sparse) {
     const { rows, row } = sparse;
@@ -49,48 +57,38 @@ async function reachedFrom(
   for (let grew = true; grew; await watch.proceed("Finding the states that are reached")) {
     marks.set(reached);
     chain.applyTransposed(marks, after);
-    grew = after.some((mass, state) => mass > 0 && !reached[state]);
-    after.forEach((mass, state) => (reached[state] ||= Number(mass > 0)));
+    grew = markWhereAboveZero(reached, after);
   }
   engine.release([marks, after]);
   return reached;
 }
 
 export class LongRun {
+  private readonly engine: Engine;
   private readonly chain: PolicyChain;
 
   private constructor(
-    private readonly engine: Engine,
+    private readonly tabulation: Tabulation,
     private readonly policy: TabularPolicy,
     readonly beginning: Beginning,
   ) {
-    this.chain = engine.chain(policy);
+    this.engine = tabulation.engine;
+    this.chain = this.engine.chain(policy);
   }
 
   /** A state that the start cannot lead to needs no decision, and its loops do not count. */
-  static async of(
-    engine: Engine,
-    decider: Policy,
-    beginning: Beginning,
-    watch: Watch,
-  ): Promise<LongRun> {
+  static async of(tabulation: Tabulation, beginning: Beginning, watch: Watch): Promise<LongRun> {
+    const { engine, decider, codes, mixed, x } = tabulation;
     const { space, size } = engine;
     const { program } = space;
-    const x = program.point();
-    const codes = new Int32Array(size).fill(STOPPED);
     const lacking: number[] = [];
-    const mixed = new Map<number, Chances>();
+    tabulation.setTime(0);
     for (let state = 0; state < space.size; state++) {
-      space.assign(x, state);
-      if (stopAt(program, x) < 0) {
-        codes[state] = codeOf(decisionAt(engine, decider, x));
-        if (codes[state] === STOPPED) lacking.push(state);
-      }
-      const chances = codes[state] !== STOPPED && chancesAt(decider, x);
-      if (chances) mixed.set(state, chances);
+      if (codes[state] === STOPPED && tabulation.enter(state) < 0 && !tabulation.decide(state))
+        lacking.push(state);
       if (state % 2 ** 16 === 0) await watch.proceed("Applying the policy", state / size);
     }
-    const run = new LongRun(engine, { codes, mixed }, beginning);
+    const run = new LongRun(tabulation, tabulation, beginning);
     if (lacking.length === 0 && program.criterion !== "total") return run;
     const reached = await reachedFrom(engine, run.chain, run.start(), watch);
     const met = lacking.find((state) => reached[state]);
@@ -98,8 +96,8 @@ export class LongRun {
       space.assign(x, met);
       throw undecided(engine, decider, x);
     }
-    reached.forEach((isReached, state) => isReached || (codes[state] = STOPPED));
-    return new LongRun(engine, { codes, mixed }, beginning);
+    const kept = codes.map((code, state) => (reached[state] ? code : STOPPED));
+    return new LongRun(tabulation, { codes: kept, mixed }, beginning);
   }
 
   private start(): Float64Array {
@@ -118,9 +116,10 @@ export class LongRun {
     const { space } = engine;
     const { program } = space;
     const x = program.point();
-    const { reward, mean: stepMean, scale } = measuresOf(program)[measure];
-    const rewards = meansUnder(space, policy, 0, stepMean);
-    const states = Int32Array.from(policy.codes.keys()).filter((k) => policy.codes[k] === STOPPED);
+    const { reward, scale } = measuresOf(program)[measure];
+    const states = stoppedIn(policy);
+    const rewards = this.tabulation.meansOf(measure, chain).slice();
+    for (const state of states) rewards[state] = 0;
     const ends = Float64Array.from(states, (state) => {
       if (state >= space.size) return 0;
       space.assign(x, state);
@@ -132,9 +131,21 @@ export class LongRun {
     const asked = (byState: Float64Array): number[] => [
       meanOf(byState, program.criterion === "average" ? byState : undefined),
     ];
+    // A total's solver must begin from nothing, and explicit rows are solved directly.
+    const isOwn = measure === program.definition.objective?.reward && program.criterion !== "total";
+    const stored = isOwn && !chain.sparse && this.tabulation.stored?.values;
+    const guess = (values: Float64Array): void => {
+      for (let state = 0; stored && state < space.size; state++)
+        values[state] = program.sign * stored[state];
+    };
     return engine.scoped(async () => {
       try {
-        const solved = await solveDerived(engine, { backupAt }, { ...task, asked }, hasFallback);
+        const solved = await solveDerived(
+          engine,
+          { backupAt },
+          { ...task, asked, ...(stored && { guess }) },
+          hasFallback,
+        );
         const { values, gains, below, above, enclosure, converged } = solved;
         const mean = meanOf(values, gains);
         return enclosure
@@ -152,7 +163,7 @@ export class LongRun {
     const { engine, policy, chain, beginning } = this;
     const { space } = engine;
     const durations = meansUnder(space, policy, 0, space.program.equations.duration);
-    const states = Int32Array.from(policy.codes.keys()).filter((k) => policy.codes[k] === STOPPED);
+    const states = stoppedIn(policy);
     const stops = { states, values: new Float64Array(states.length) };
     const meanOf = (values: Float64Array): number =>
       valueFrom(beginning, beginning.duration, 1, { values });
@@ -175,29 +186,45 @@ export class LongRun {
 
   /** From shares of steps to shares of time, and each reward for a unit of it. */
   overTime(shares: Float64Array): { ofTime: Float64Array; perTime: number[] } {
+    const { tabulation, chain, policy } = this;
     const { space } = this.engine;
-    const { rewards, undiscounted = rewards, duration } = space.program.equations;
-    const codes = this.policy.codes.map((code, state) => (shares[state] > 0 ? code : STOPPED));
+    const { equations, plan, definition } = space.program;
+    const { rewards, undiscounted, duration } = equations;
+    const codes = policy.codes.slice();
+    let steps = 0;
+    for (let state = 0; state < codes.length; state++) {
+      if (!(shares[state] > 0)) codes[state] = STOPPED;
+      if (codes[state] !== STOPPED) steps += shares[state];
+    }
     const meansOf = (formula: Formula): Float64Array =>
-      meansUnder(space, { ...this.policy, codes }, 0, formula);
-    const durations = meansOf(duration);
-    const time = dot(shares, durations);
-    const steps = shares.reduce((sum, share, k) => (codes[k] === STOPPED ? sum : sum + share), 0);
+      meansUnder(space, { mixed: policy.mixed, codes }, 0, formula);
+    const totals = rewards.map((_, k) =>
+      collected(
+        chain,
+        shares,
+        undiscounted ? meansOf(undiscounted[k]) : tabulation.meansOf(k, chain, shares),
+      ),
+    );
+    const durations = (plan.lasting || definition.clock !== undefined) && meansOf(duration);
+    const time = durations ? dot(shares, durations) : steps;
     const scale = time > 0 ? steps / time : 1;
     return {
-      ofTime: shares.map((share, k) =>
-        codes[k] === STOPPED ? share : share * durations[k] * scale,
-      ),
-      perTime: undiscounted.map((formula) => dot(shares, meansOf(formula)) / time),
+      ofTime: durations
+        ? shares.map((share, k) => (codes[k] === STOPPED ? share : share * durations[k] * scale))
+        : shares,
+      perTime: totals.map((total) => total / time),
     };
   }
 
-  /** The share of the long run's steps spent in each state; undefined if it is not certain. */
-  async shares(watch: Watch): Promise<Float64Array | undefined> {
+  /**
+   * The share of the long run's steps spent in each state; undefined if it is not certain. `later` is
+   * the distribution after some steps, which has the same limit and is nearer to it.
+   */
+  async shares(watch: Watch, later?: Float64Array): Promise<Float64Array | undefined> {
     const { engine, chain } = this;
     const { sparse, choices } = chain;
     if (sparse) return (await Recurrence.of(sparse, choices, watch)).longRun(this.start(), choices);
-    const start = this.start();
+    const start = later ?? this.start();
     const reached = await reachedFrom(engine, chain, start, watch);
     return iteratedShares(engine, chain, start, reached, watch);
   }

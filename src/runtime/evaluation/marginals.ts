@@ -20,32 +20,51 @@ function membersIn(space: StateSpace, slot: number): Domain {
   return new Domain({ kind: "number", members: [...members] });
 }
 
+/** Sums out the fastest state of a product space, and adds to its shares. */
+function summedOut(joint: Float64Array, shares: Float64Array): Float64Array {
+  const rest = new Float64Array(joint.length / shares.length);
+  for (let k = 0, at = 0; k < rest.length; k++) {
+    let sum = 0;
+    for (let position = 0; position < shares.length; position++, at++) {
+      sum += joint[at];
+      shares[position] += joint[at];
+    }
+    rest[k] = sum;
+  }
+  return rest;
+}
+
+function addByBlock(
+  { blocks, program }: StateSpace,
+  distribution: Float64Array,
+  shares: Float64Array[],
+): void {
+  blocks.forEach(({ order, states }, block) => {
+    const [total] = order.reduceRight(
+      (joint, slot) => summedOut(joint, shares[slot]),
+      distribution.subarray(...states),
+    );
+    if (program.definition.stages) shares[0][block] += total;
+  });
+}
+
 /** Each state's own distribution; with stages, among the stages that have it. */
 export function marginals(
   space: StateSpace,
   distribution: Float64Array,
   listsMembers = false,
 ): Record<string, Summary> {
-  const { program, strides, numbering, size } = space;
-  const { states, slots, definition } = program;
+  const { program, numbering, size } = space;
+  const { states, definition } = program;
   const x = program.point();
   const domains = states.map((slot) => membersIn(space, slot));
   const shares = domains.map(({ size }) => new Float64Array(size));
-  const isPlain =
-    !definition.stages && states.every((slot) => domains[slot] === slots[slot].domain);
-  for (let state = 0; state < size && !isPlain; state++) {
+  if (!numbering.existing) addByBlock(space, distribution, shares);
+  for (let state = 0; state < size && numbering.existing; state++) {
     if (!(distribution[state] > 0)) continue;
     space.assign(x, state);
     for (const slot of program.stageAt(x).states)
       shares[slot][domains[slot].position(x[slot])] += distribution[state];
-  }
-  for (const slot of isPlain ? states : []) {
-    for (let state = 0; state < size; state++) {
-      if (distribution[state] > 0)
-        shares[slot][
-          Math.floor((numbering.existing?.[state] ?? state) / strides[slot]) % slots[slot].size
-        ] += distribution[state];
-    }
   }
   const summaries = states
     .filter((slot) => !definition.states[slot].internal)

@@ -1,4 +1,4 @@
-// The long-run distribution of a policy without explicit rows, by damped steps m → m P. A small
+// The long-run distribution of a policy without explicit rows, by steps m → m P. A small
 // change proves nothing, as a slow leak shows. So take one anchor in each closed class, and let T
 // bound the expected steps from any state to an anchor. Then m lies within T × |m P - m| of a
 // stationary distribution, and so within twice that of its own limit. If every state meets an anchor
@@ -16,9 +16,13 @@ const SEEMS_STILL = 1e-12;
 /** Cheap steps may be many: up to this much work, with this much for starting each one. */
 const BUDGET = { steps: 15_000, work: 1e9, perStep: 5000 };
 const FIRST_REVIEW = 64;
+/** A step is damped, against periodicity, if the change is still this share of the last one. */
+const SLOW = 0.9;
 
 class Settling {
   private steps = 0;
+  /** The changes in the last two steps. */
+  private changes = [Infinity, Infinity];
   private readonly mostSteps: number;
   private readonly anchors: Uint8Array;
 
@@ -33,7 +37,9 @@ class Settling {
   ) {
     const work = engine.sweepCost + engine.size + BUDGET.perStep;
     this.mostSteps = Math.max(BUDGET.steps, BUDGET.work / work);
-    this.anchors = Uint8Array.from(chain.choices, (choice) => Number(choice === STOPPED));
+    this.anchors = new Uint8Array(mass.length);
+    for (let state = 0; state < mass.length; state++)
+      if (chain.choices[state] === STOPPED) this.anchors[state] = 1;
   }
 
   /** Moves the mass until it is certain to be near its limit. Says whether it got there. */
@@ -71,17 +77,20 @@ class Settling {
     return ++this.steps <= this.mostSteps && !(await this.watch.stopped(progress));
   }
 
-  /** One damped step. Gives |m P - m|, which no later step raises. */
+  /** One step. Gives |m P - m|, which no later step raises. */
   private advance(): number {
     const { chain, mass, out } = this;
     const { choices } = chain;
     chain.applyTransposed(mass, out);
+    const [earlier, last] = this.changes;
+    const step = last > SLOW * earlier ? DAMPING : 1;
     let change = 0;
     for (let state = 0; state < mass.length; state++) {
       const inflow = choices[state] === STOPPED ? out[state] : out[state] - mass[state];
-      mass[state] += DAMPING * inflow;
+      mass[state] += step * inflow;
       change += Math.abs(inflow);
     }
+    this.changes = [last, change];
     return change;
   }
 
@@ -89,9 +98,10 @@ class Settling {
   private leastHit(): number {
     const { engine, anchors, reached, hits, out } = this;
     this.chain.apply(hits, out);
+    const { discount } = engine;
     let least = 1;
     for (let state = 0; state < hits.length; state++) {
-      hits[state] = anchors[state] ? 1 : out[state] / engine.discount;
+      hits[state] = anchors[state] ? 1 : out[state] / discount;
       if (reached[state]) least = Math.min(least, hits[state]);
     }
     return least;

@@ -21,3 +21,11 @@ export function blockOrder(order: number[], stages: Stage[] | undefined, block: 
     stages.filter(({ states }) => states.includes(slot)).length;
   return own.sort((a, b) => sharing(a) - sharing(b) || order.indexOf(b) - order.indexOf(a));
 }
+
+export function isNumberedAlike(a: Numbering, b: Numbering): boolean {
+  return (
+    a.order.join() === b.order.join() &&
+    a.existing?.length === b.existing?.length &&
+    (a.existing?.every((place, state) => place === b.existing![state]) ?? true)
+  );
+}

@@ -12,7 +12,7 @@ import { foundDecider, type FoundPolicy } from "./found/found.js";
 import type { Planner } from "../planning/planner.js";
 import { tabularOf } from "../lumping/solution.js";
 import type { SolutionData } from "../solving/tabular.js";
-import type { Numbering } from "../mdp/numbering.js";
+import { isNumberedAlike, type Numbering } from "../mdp/numbering.js";
 import { plannedPolicy, portablePlans, type PortablePlans, portablePolicy } from "./planned.js";
 import type { Policy } from "./policy.js";
 import { tablePolicy } from "./table.js";
@@ -86,6 +86,14 @@ export function policyOf(program: Program, policy: PolicyData): Policy {
   return {
     chances: solution?.chances,
     tossesOnce: solution?.tossesOnce,
+    storedOn: (space, time) =>
+      solution &&
+      !solution.chances &&
+      !solution.lumped &&
+      space.program === program &&
+      isNumberedAlike(space.numbering, solution.data.numbering)
+        ? solution.frameAt(time)
+        : undefined,
     decide: (x, weights) =>
       solution?.decide(x, weights) ?? (allows(program.writtenAt(weights), x) ? 0 : -1),
     fault: (x) => deadEnd(program, x),
@@ -99,10 +107,11 @@ export function inWorld(manager: Program, decider: Policy): Policy {
     for (let slot = 0; slot <= manager.timeSlot; slot++) own[slot] = x[slot];
     return own;
   };
-  const { chances, tossesOnce, prepare } = decider;
+  const { chances, tossesOnce, prepare, storedOn } = decider;
   return {
     chances: chances && ((x, weights) => chances(seen(x), weights)),
     tossesOnce,
+    storedOn,
     decide(x, weights) {
       const decision = decider.decide(seen(x), weights);
       if (decision === AS_SET) for (const slot of manager.actions) x[slot] = own[slot];

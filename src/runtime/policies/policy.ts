@@ -2,6 +2,8 @@ import { UNPLANNED } from "../../base/values/decision-code.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Fault } from "../mdp/fault.js";
+import type { StateSpace } from "../mdp/state-space.js";
+import type { Frame } from "../solvers/horizon.js";
 import type { Chances } from "../solving/lottery.js";
 
 export { UNPLANNED };
@@ -15,6 +17,8 @@ export interface Policy {
   /** If it is randomised, what it may decide instead. One toss may settle a whole run. */
   chances?(x: Point, weights?: Weights): Chances;
   tossesOnce?: boolean;
+  /** Its own table at a time, if it has one for the very same model, numbered alike. */
+  storedOn?(space: StateSpace, time: number): Frame | undefined;
   /** Why it has no allowed decision. */
   fault(x: Point, weights?: Weights): Fault;
 }

@@ -1,5 +1,12 @@
 // One policy on the factored engine.
-import type { Backup, Choices, PolicyChain, Stops, TabularPolicy } from "../backup.js";
+import {
+  type Backup,
+  type Choices,
+  type PolicyChain,
+  type Stops,
+  type TabularPolicy,
+  weightOn,
+} from "../backup.js";
 import { FactoredBackup, fixedPolicy } from "./backup.js";
 import { Branches } from "./branches.js";
 import type { FactoredEngine } from "./engine.js";
@@ -25,7 +32,17 @@ export class FactoredChain implements PolicyChain {
   }
 
   rewards(channel: number): Float64Array {
-    return fixedPolicy(this.engine, this.policy).rewardsOf(channel);
+    const { engine, policy, choices, branches } = this;
+    const isInKernels = engine.space.program.plan.blocks.every(
+      ({ payoff }) => typeof payoff.channels[channel] === "number",
+    );
+    const vectors = isInKernels && !branches && engine.vectors(2);
+    if (!vectors) return fixedPolicy(engine, policy).rewardsOf(channel);
+    const [zeros, out] = vectors;
+    const stops = { states: new Int32Array(0), values: new Float64Array(0) };
+    engine.varied({ weights: weightOn(channel, 1), stops }).under!(choices).bellman(zeros, out);
+    engine.release(vectors);
+    return out.slice();
   }
 
   apply(values: Float64Array, out: Float64Array): void {

@@ -68,14 +68,14 @@ function inner(
   const cursors = { ...operands.inputs(kernel, steps), out: operands.source(kernel, next) };
   overRows(kernel, { steps, leading: step, careful: true, skips: true }, cursors, (row, rowsAt) => {
     kernel.tiles(step.lanes, row, (tile, vectors) => {
-      if (backwards) {
-        const masses = vectors.map((vector) => kernel.held(load(tile.out, vector)));
+      const store = (results: string[]): void =>
+        vectors.forEach((vector, k) => kernel.store(tile.out, vector, results[k]));
+      if (!backwards) return store(operands.sums(kernel, steps, rowsAt(tile), vectors));
+      const masses = vectors.map((vector) => kernel.held(load(tile.out, vector)));
+      kernel.whenAny(masses, () => {
         scatter(kernel, rowsAt(tile)[0], vectors, masses);
-      }
-      const results = backwards
-        ? vectors.map(() => splat(0))
-        : operands.sums(kernel, steps, rowsAt(tile), vectors);
-      vectors.forEach((vector, k) => kernel.store(tile.out, vector, results[k]));
+        store(vectors.map(() => splat(0)));
+      });
     });
   });
   return kernel;

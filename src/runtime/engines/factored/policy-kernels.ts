@@ -154,13 +154,15 @@ function backwards(operands: Operands, name: "follow" | "collect"): Kernel {
 function push(operands: Operands): Kernel {
   const kernel = operands.kernel("push");
   const steps = policySteps(operands);
-  kernel.loops(operands.innerStates, cursorsOf(operands, kernel, steps), (state) =>
-    atDecision(operands, kernel, state, codeAt(kernel, state), (decided) => {
-      const mass = kernel.held(load(state.out, ONE_LANE));
-      for (const row of rowsOf(steps, atClasses(kernel, steps, decided), false))
-        scatter(kernel, row, [ONE_LANE], [mass]);
-    }),
-  );
+  kernel.loops(operands.innerStates, cursorsOf(operands, kernel, steps), (state) => {
+    const mass = kernel.held(load(state.out, ONE_LANE));
+    kernel.whenAny([mass], () =>
+      atDecision(operands, kernel, state, codeAt(kernel, state), (decided) => {
+        for (const row of rowsOf(steps, atClasses(kernel, steps, decided), false))
+          scatter(kernel, row, [ONE_LANE], [mass]);
+      }),
+    );
+  });
   return kernel;
 }
 

@@ -3,7 +3,7 @@
 // and may last only microseconds, so it uses the pool's queue without the pool's record of each task.
 import { NO_TASK, QUEUE_WORDS, TaskQueue } from "../../threads/queue.js";
 
-export const MODES = ["best", "improve", "choose", "audit", "follow", "collect"] as const;
+export const MODES = ["best", "improve", "choose", "audit", "follow", "collect", "push"] as const;
 export type Mode = (typeof MODES)[number];
 
 /** Positions of the words at the start of the memory by which threads keep in step. */
@@ -12,6 +12,8 @@ const CONTROL = {
   block: QUEUE_WORDS + 1,
   firstTask: QUEUE_WORDS + 2,
   tasksToFinish: QUEUE_WORDS + 3,
+  /** The task that may add to the distribution. */
+  turn: QUEUE_WORDS + 4,
 };
 
 export interface BlockLoops {
@@ -22,6 +24,10 @@ export interface BlockLoops {
   depths: number[];
   /** Whether each of those is needed under a policy, whose own kernel may do it for one decision. */
   underPolicy: boolean[];
+  /** Whether each of those reads the values, and so when it runs backwards writes where other threads do. */
+  isFirst: boolean[];
+  /** What `taskLoops` is for a push. */
+  pushLoops: number;
 }
 
 export interface KernelJob {
@@ -30,6 +36,7 @@ export interface KernelJob {
   memory: WebAssembly.Memory;
   /** The address of this thread's frame. */
   frame: number;
+  frameBytes: number;
   countersAt: number;
   blocks: BlockLoops[];
 }
@@ -40,11 +47,14 @@ class BlockRunner {
   private readonly sums: KernelFunction[];
   private readonly counters: Int32Array;
   private readonly frame: number;
+  /** All of the frame from its counters on. */
+  private readonly room: Uint8Array;
   /** The sweep whose partial sums the frame holds. */
   private sweep?: number;
 
   constructor(
-    { memory, frame, countersAt }: KernelJob,
+    { memory, frame, frameBytes, countersAt }: KernelJob,
+    private readonly control: Int32Array,
     private readonly block: BlockLoops,
     private readonly kernels: Record<string, KernelFunction>,
   ) {
@@ -52,12 +62,13 @@ class BlockRunner {
     this.frame = frame;
     this.sums = depths.map((_, step) => kernels[`sum${step}`]);
     this.counters = new Int32Array(memory.buffer, frame + countersAt, loops.length);
+    this.room = new Uint8Array(memory.buffer, frame + countersAt, frameBytes - countersAt);
   }
 
-  tasksIn(phase?: number): number {
-    const { loops, taskLoops } = this.block;
+  tasksIn(mode: Mode, phase?: number): number {
+    const { loops, taskLoops, pushLoops } = this.block;
     return loops
-      .slice(phase === undefined ? 0 : 1, taskLoops)
+      .slice(phase === undefined ? 0 : 1, mode === "push" ? pushLoops : taskLoops)
       .reduce((count, { size }) => count * size, 1);
   }
 
@@ -73,10 +84,10 @@ class BlockRunner {
     this.counters.fill(0, loop + 1);
   }
 
-  runTask(task: number, sweep: number, mode: Mode): void {
-    const { counters, kernels, sums, frame } = this;
-    const { loops, taskLoops, depths, underPolicy } = this.block;
-    const hasPolicy = mode === "follow" || mode === "collect";
+  /** Sets the counters to a task's first slab, and gives the outermost loop that this moves. */
+  private moveTo(task: number, taskLoops: number): number {
+    const { counters } = this;
+    const { loops } = this.block;
     let changed = loops.length;
     for (let loop = loops.length - 1; loop >= 0; loop--) {
       const counter = loop < taskLoops ? task % loops[loop].size : 0;
@@ -84,6 +95,15 @@ class BlockRunner {
       if (counters[loop] !== counter) changed = loop;
       counters[loop] = counter;
     }
+    return changed;
+  }
+
+  runTask(task: number, sweep: number, mode: Mode): void {
+    if (mode === "push") return this.push(task, sweep);
+    const { counters, kernels, sums, frame } = this;
+    const { loops, taskLoops, depths, underPolicy } = this.block;
+    const hasPolicy = mode === "follow" || mode === "collect";
+    let changed = this.moveTo(task, taskLoops);
     if (sweep !== this.sweep) [changed, this.sweep] = [-1, sweep];
     for (;;) {
       for (let step = 0; step < sums.length; step++)
@@ -104,24 +124,38 @@ class BlockRunner {
     }
   }
 
-  /** A sweep backwards, which carries a distribution forwards. The frame must be zeroed. */
-  push(): void {
-    const [{ frame }, { depths, underPolicy }] = [this, this.block];
+  private awaitTurn(task: number): void {
+    for (let turn; (turn = Atomics.load(this.control, CONTROL.turn)) !== task;)
+      Atomics.wait(this.control, CONTROL.turn, turn);
+  }
+
+  /** A sweep backwards, which carries a distribution forwards. Tasks add to it in order, and leave their frames zeroed. */
+  private push(task: number, sweep: number): void {
+    const { frame, control, kernels } = this;
+    const { depths, underPolicy, isFirst, pushLoops } = this.block;
+    if (sweep !== this.sweep) this.room.fill(0);
+    this.sweep = sweep;
+    this.moveTo(task, pushLoops);
     for (;;) {
-      this.kernels.push(frame);
-      const changing = this.nextLoop(0);
-      for (let step = depths.length - 1; step >= 0; step--)
-        if (depths[step] > changing && underPolicy[step]) this.kernels[`back${step}`](frame);
-      if (changing < 0) return;
+      kernels.push(frame);
+      const changing = this.nextLoop(pushLoops);
+      for (let step = depths.length - 1; step >= 0; step--) {
+        if (depths[step] <= changing || !underPolicy[step]) continue;
+        if (isFirst[step]) this.awaitTurn(task);
+        kernels[`back${step}`](frame);
+      }
+      if (changing < pushLoops) break;
       this.advance(changing);
     }
+    Atomics.store(control, CONTROL.turn, task + 1);
+    Atomics.notify(control, CONTROL.turn);
   }
 }
 
 export class Runner {
   private readonly control: Int32Array;
   readonly queue: TaskQueue;
-  readonly blocks: BlockRunner[];
+  private readonly blocks: BlockRunner[];
 
   constructor(job: KernelJob) {
     const { module, memory, blocks } = job;
@@ -131,8 +165,8 @@ export class Runner {
       const [block, name] = exported.split(" ");
       kernels[Number(block)][name] = kernel as KernelFunction;
     }
-    this.blocks = blocks.map((block, k) => new BlockRunner(job, block, kernels[k]));
-    this.control = new Int32Array(memory.buffer, 0, CONTROL.tasksToFinish + 1);
+    this.control = new Int32Array(memory.buffer, 0, CONTROL.turn + 1);
+    this.blocks = blocks.map((block, k) => new BlockRunner(job, this.control, block, kernels[k]));
     this.queue = new TaskQueue(this.control);
   }
 
@@ -155,7 +189,8 @@ export class Runner {
    */
   sweep(mode: Mode, block: number, phase?: number): void {
     const { control, queue } = this;
-    const taskCount = this.blocks[block].tasksIn(phase);
+    const taskCount = this.blocks[block].tasksIn(mode, phase);
+    Atomics.store(control, CONTROL.turn, 0);
     Atomics.store(control, CONTROL.firstTask, (phase ?? 0) * taskCount);
     Atomics.store(control, CONTROL.mode, MODES.indexOf(mode));
     Atomics.store(control, CONTROL.block, block);

@@ -1,5 +1,6 @@
 // Runs the kernels for one part at a time, on vectors over all the states of the model.
 import type { Host } from "../../context/host.js";
+import type { Block } from "../../mdp/definition.js";
 import type { StateSpace } from "../../mdp/state-space.js";
 import type { Choices } from "../backup.js";
 import { type Change, changeOf } from "../change.js";
@@ -29,14 +30,19 @@ export interface Sweep {
   tie: number;
 }
 
+/** Threads can share a push by the loops around every edge's first step, unless that is done state by state. */
+function pushLoopsOf({ shape, outer, edges }: BlockLayout, cost: number): number {
+  const loops = Math.min(
+    ...edges.map(({ steps }) => (policyStepOf(shape, steps, outer) > 0 ? steps[0].depth : 0)),
+  );
+  return cost / sizeOf(shape, outer.slice(0, loops)) >= COST_FOR_A_THREAD ? loops : 0;
+}
+
 /** The threads share the tasks of one phase of a clock, so its loop does not count. */
-function loopsOf(
-  { shape, outer, edges }: BlockLayout,
-  threads: number,
-  hasClock: boolean,
-): BlockLoops {
+function loopsOf(layout: BlockLayout, { clock, cost }: Block, threads: number): BlockLoops {
+  const { shape, outer, edges } = layout;
   const independent = independentLoops(shape, outer);
-  const first = Number(hasClock);
+  const first = Number(clock !== undefined);
   let taskLoops = first;
   while (
     taskLoops < independent &&
@@ -50,6 +56,8 @@ function loopsOf(
     underPolicy: edges.flatMap(({ steps }) =>
       steps.slice(0, -1).map((_, k) => k < policyStepOf(shape, steps, outer)),
     ),
+    isFirst: edges.flatMap(({ steps }) => steps.slice(0, -1).map((_, k) => k === 0)),
+    pushLoops: pushLoopsOf(layout, cost),
   };
 }
 
@@ -92,10 +100,9 @@ export class Sweeper {
       module,
       memory: arena.memory,
       frame: framesAt,
+      frameBytes,
       countersAt: FRAME.counters,
-      blocks: blocks.map((block, k) =>
-        loopsOf(block, count, space.program.plan.blocks[k].clock !== undefined),
-      ),
+      blocks: blocks.map((block, k) => loopsOf(block, space.program.plan.blocks[k], count)),
     };
     this.runner = new Runner(job);
     for (let k = 1; k < count; k++)
@@ -174,14 +181,13 @@ export class Sweeper {
 
   /** Adds to `out` where a whole block's mass is one step later, but for the block's own discount. */
   push(part: Part, choices: Choices, mass: Float64Array, out: Float64Array): void {
-    const { masks, layout } = this;
+    const { masks } = this;
     const mask = masks[part.block];
-    this.arena.floats(layout.framesAt, layout.frameBytes / 8).fill(0, FRAME.counters / 8);
     this.announce(part, () => out, {
       out: mask ? mask.spread(mass, mask.out, part) : this.inBlock(mass, part),
       choices: mask ? mask.spreadPolicy(choices, part) : this.inBlock(choices, part),
     });
-    this.runner.blocks[part.block].push();
+    this.runner.sweep("push", part.block);
     for (const to of part.next) masks[to.block]?.gather(masks[to.block]!.source, out, to);
   }
 

@@ -91,6 +91,11 @@ export class Kernel {
     this.emit("))");
   }
 
+  /** Runs `body` unless all the vectors are 0. */
+  whenAny(vectors: string[], body: () => void): void {
+    this.when(`(v128.any_true ${vectors.reduce((a, b) => `(v128.or ${a} ${b})`)})`, body);
+  }
+
   increase(local: string, amount: number): void {
     this.emit(`(local.set ${local} ${plus(get(local), i32(amount))})`);
   }
