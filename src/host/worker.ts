@@ -10,6 +10,7 @@ const WORKS: Record<PoolJob["name"], () => Promise<unknown>> = {
   paths: async () => (await import("../runtime/search/paths.js")).PATHS,
   scores: async () => (await import("../runtime/search/genes.js")).SCORES,
   terms: async () => (await import("../runtime/beliefs/histories.js")).TERMS,
+  grid: async () => (await import("../runtime/beliefs/grid-rows.js")).GRID_ROWS,
 };
 
 async function servePool(job: PoolJob): Promise<void> {

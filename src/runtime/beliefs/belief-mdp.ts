@@ -70,6 +70,8 @@ export class BeliefMdp {
   /** By the number of a belief: its weights, and the POMDP under it. */
   private readonly beliefs: Float64Array[] = [];
   private readonly views: Program[] = [];
+  private readonly supports: string[] = [];
+  private readonly keepsRules: boolean;
   private readonly memo = new Memo();
   /** Room for the POMDP's own point, while one of its equations is worked out. */
   private readonly inner: Point;
@@ -90,6 +92,7 @@ export class BeliefMdp {
     this.kernels = pomdp.stages.map((_, stage) => new Kernels(pomdp, tracking, stage, options));
     this.layout = new GridLayout(pomdp, this.kernels, tracking.size, this.simplex);
     this.inner = pomdp.point();
+    this.keepsRules = hasRulesToKeep(pomdp);
     const equations = this.equations();
     const definition: Definition = {
       ...this.layout.description,
@@ -162,53 +165,55 @@ export class BeliefMdp {
     return view.equations;
   }
 
-  /** Bayes' rule for each signal, with the next belief split among those of the grid. */
-  private beliefFactor(kernels: Kernels): Filling {
-    const { simplex, pomdp } = this;
-    const { inMoves } = pomdp.plan.beliefs!;
-    const after = new Float64Array(this.tracking.size);
-    const { vertices, shares, size } = simplex;
-    const moved = kernels.moved.map((slot) => ({
-      domain: pomdp.slots[slot].domain,
-      at: kernels.seen.indexOf(slot),
-    }));
-    const combinationsOf = (signals: Signals): number[] =>
-      Array.from({ length: signals.count }, (_, signal) =>
-        moved.reduce(
-          (sum, { domain, at }) => sum * domain.size + domain.position(signals.value(signal, at)),
-          0,
-        ),
-      );
-    const outcomeOf = (signals: Signals, signal: number, vertex: number): number[] => [
-      ...moved.map(({ at }) => signals.value(signal, at)),
-      vertex,
-      signals.durations?.[signal] ?? 0,
-    ];
-    const keepsRules = !this.bounding && hasRulesToKeep(pomdp);
-    const supports: string[] = [];
-    const supportAt = (point: Point): string => {
-      const index = point[this.layout.beliefSlot];
-      if (index === BETWEEN) return supportOf(pomdp, this.weightsAt(point));
-      return (supports[index] ??= supportOf(pomdp, this.weightsAt(point)));
-    };
-    const isOnGrid = (x: Point): boolean =>
+  /** Beliefs with the same support have the same signals, unless a transition reads the belief. */
+  supportAt(point: Point): string {
+    const { pomdp } = this;
+    const index = point[this.layout.beliefSlot];
+    if (!this.keepsRules) return "";
+    if (index === BETWEEN) return supportOf(pomdp, this.weightsAt(point));
+    return (this.supports[index] ??= supportOf(pomdp, this.weightsAt(point)));
+  }
+
+  /** What can be seen after a step, with the `combinations` filled in. Undefined at a fault. */
+  signalsAt(point: Point, kernels = this.kernels[0]): Signals | undefined {
+    const { pomdp } = this;
+    const x = this.ownPoint(point);
+    const recurs =
+      point[this.layout.beliefSlot] !== BETWEEN ||
       kernels.parents.every(
         (slot) => slot === pomdp.timeSlot || pomdp.slots[slot].domain.position(x[slot]) >= 0,
       );
-    return (point, row) => {
-      const x = this.ownPoint(point);
-      const recurs = point[this.layout.beliefSlot] !== BETWEEN || isOnGrid(x);
-      const equations = inMoves ? this.equationsAt(point) : undefined;
-      const signals = kernels.at(
-        x,
-        recurs,
-        equations,
-        keepsRules ? supportAt(point) : this.bounding?.support,
+    const equations = pomdp.plan.beliefs!.inMoves ? this.equationsAt(point) : undefined;
+    const signals = kernels.at(x, recurs, equations, this.supportAt(point));
+    if (signals)
+      signals.combinations ??= Array.from({ length: signals.count }, (_, signal) =>
+        kernels.moved.reduce((sum, slot) => {
+          const { domain } = pomdp.slots[slot];
+          return (
+            sum * domain.size + domain.position(signals.value(signal, kernels.seen.indexOf(slot)))
+          );
+        }, 0),
       );
+    return signals;
+  }
+
+  /** Bayes' rule for each signal, with the next belief split among those of the grid. */
+  private beliefFactor(kernels: Kernels): Filling {
+    const { simplex } = this;
+    const after = new Float64Array(this.tracking.size);
+    const { vertices, shares, size } = simplex;
+    const moved = kernels.moved.map((slot) => kernels.seen.indexOf(slot));
+    const outcomeOf = (signals: Signals, signal: number, vertex: number): number[] => [
+      ...moved.map((at) => signals.value(signal, at)),
+      vertex,
+      signals.durations?.[signal] ?? 0,
+    ];
+    return (point, row) => {
+      const signals = this.signalsAt(point, kernels);
       if (!signals) return row.addAll(1, new Array<number>(moved.length + 2).fill(NaN));
       const belief = this.beliefAt(point);
       const { flat } = signals;
-      const combinations = (signals.combinations ??= combinationsOf(signals));
+      const combinations = signals.combinations!;
       for (let signal = 0; signal < flat.count; signal++) {
         const chance = afterSignal(flat, signal, belief, after);
         if (!(chance > 0)) continue;

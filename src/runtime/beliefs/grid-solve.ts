@@ -13,6 +13,7 @@ import { TabularSolution } from "../solving/tabular.js";
 import type { BeliefMdp } from "./belief-mdp.js";
 import { GridBackup } from "./grid-backup.js";
 import { hasRulesToKeep } from "./kernel.js";
+import { isLargeGrid, solveLargeGrid } from "./large-grid.js";
 import { Pomdp } from "./pomdp.js";
 
 /** Rows with fewer entries than this are built in a few hundredths of a second, and allow exact solvers. */
@@ -67,6 +68,7 @@ export async function solveGrid(
   watch: Watch,
 ): Promise<TabularSolution> {
   const { program, simplex, tracking } = mdp;
+  if (isLargeGrid(pomdp, mdp, settings)) return solveLargeGrid(pomdp, mdp, host, settings, watch);
   if (settings.engine || !hasFixedSignals(pomdp)) return solve(program, host, settings, watch);
   refuseHopeless(program, host.memory);
   const space = await StateSpace.of(program, watch);

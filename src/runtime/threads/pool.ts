@@ -24,7 +24,7 @@ type Task = (task: number, out: Float64Array) => Pauses | void;
 
 export interface Work<Setup, Message> {
   /** By this name a worker finds it. */
-  name: "rows" | "runs" | "paths" | "scores" | "terms";
+  name: "rows" | "runs" | "paths" | "scores" | "terms" | "grid";
   /** Whether there are no further rounds after the first. */
   isOneRound?: boolean;
   /** Gives the setup as plain data, if it is not that already. */
@@ -170,17 +170,35 @@ export class Pool<Setup, Message> {
     Atomics.store(this.shared.control, FIRST_STATUS + task, DONE);
   }
 
+  private open(message: Message, count: number, width: number): void {
+    const { control } = this.shared;
+    const bytes = new TextEncoder().encode(JSON.stringify(message));
+    this.shared.message.set(bytes);
+    control.fill(WAITING, FIRST_STATUS, FIRST_STATUS + count);
+    control[WIDTH] = width;
+    control[MESSAGE_LENGTH] = bytes.length;
+    this.main.queue.open(count);
+  }
+
+  /** A round of tasks that never pause, for a caller who cannot wait. Only workers that were hired take part. */
+  runAtOnce(message: Message, count: number): void {
+    const { main } = this;
+    const { control } = this.shared;
+    this.open(message, count, 0);
+    for (let task = main.queue.take(); task !== NO_TASK; task = main.queue.take())
+      main.attempt(task);
+    for (let task = 0; task < count; task++) {
+      Atomics.wait(control, FIRST_STATUS + task, WAITING);
+      if (Atomics.load(control, FIRST_STATUS + task) === FAILED) main.start(task);
+    }
+  }
+
   /** Gives how many of the first tasks were done. After a round that was cut short, no other can follow. */
   async run(message: Message, round: Round): Promise<number> {
     const { count, width = 0, title, goesOn } = round;
     const { main, shared, context } = this;
     const { control } = shared;
-    const bytes = new TextEncoder().encode(JSON.stringify(message));
-    shared.message.set(bytes);
-    control.fill(WAITING, FIRST_STATUS, FIRST_STATUS + count);
-    control[WIDTH] = width;
-    control[MESSAGE_LENGTH] = bytes.length;
-    main.queue.open(count);
+    this.open(message, count, width);
     let done = 0;
     while (done < count) {
       const status = Atomics.load(control, FIRST_STATUS + done);
