@@ -98,6 +98,7 @@ const wants = (part) =>
   !process.argv.includes("--command-only") || process.argv.includes(`--${part}`);
 if (wants("library")) node([resolve("typescript/bin/tsc")]);
 await Promise.all([
+  wants("library") && import("./build/types.js").then(({ buildTypes }) => buildTypes()),
   wants("report") && buildReport(),
   wants("editors") && buildEditors(),
   buildLibrary(),

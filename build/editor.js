@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
-import { bundle, resolve, WITHOUT_NODE } from "./bundle.js";
+import { bundle, resolve } from "./bundle.js";
 
 const read = (path) => readFileSync(path, "utf8");
 
@@ -51,8 +51,10 @@ async function buildPlayground() {
       format: "esm",
       splitting: true,
       // On one thread nothing need be shared, and a page that is not isolated has no such buffers.
-      define: { ...WITHOUT_NODE.define, SharedArrayBuffer: "ArrayBuffer" },
-      plugins: WITHOUT_NODE.plugins,
+      define: { process: "undefined", SharedArrayBuffer: "ArrayBuffer" },
+      // cli/playground/site.ts adds the command's copies of these.
+      alias: { highs: "./highs.js", wabt: "./wabt.js" },
+      external: ["./highs.js", "./wabt.js"],
     }),
   ]);
 }

@@ -1,5 +1,6 @@
 // Bundles Vega twice: into the script of the report's page, and for `--plot`, with what makes a PNG.
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { bundle, note, resolve } from "./bundle.js";
 
 const common = {
@@ -20,7 +21,8 @@ export function buildReport() {
   );
   for (const font of fonts)
     cpSync(note(resolve(`@fontsource/arimo/files/${font}`)), `dist/bin/png/${font}`);
-  cpSync(resolve("@resvg/resvg-wasm/index_bg.wasm"), "dist/bin/png/resvg.wasm");
+  const wasm = readFileSync(resolve("@resvg/resvg-wasm/index_bg.wasm"));
+  writeFileSync("dist/bin/png/resvg.wasm.gz", gzipSync(wasm));
   return Promise.all([
     bundle({ entryPoints: ["src/host/png.ts"], outfile: "dist/bin/png.cjs", platform: "node" }),
     bundle({

@@ -1,6 +1,7 @@
 // SVG to PNG. It is built apart, and its WebAssembly and fonts are copied beside it.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { initWasm, Resvg } from "@resvg/resvg-wasm";
 
 /** Pixels for each of the chart's own, so that it stays sharp in print and on dense screens. */
@@ -12,7 +13,7 @@ const folder = join(__dirname, "png");
 let loading: Promise<void> | undefined;
 
 export async function pngOf(svg: string): Promise<Uint8Array> {
-  await (loading ??= initWasm(readFileSync(join(folder, "resvg.wasm"))));
+  await (loading ??= initWasm(gunzipSync(readFileSync(join(folder, "resvg.wasm.gz")))));
   const fontBuffers = readdirSync(folder)
     .filter((name) => name.endsWith(".woff2"))
     .map((name) => readFileSync(join(folder, name)));

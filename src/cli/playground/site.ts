@@ -23,6 +23,13 @@ export type Pages = (name: string) => Promise<Uint8Array | undefined>;
 const MOST_BYTES = 20e6;
 // From the command's bundle, in dist/bin.
 const built = fileURLToPath(new URL("../playground", import.meta.url));
+/** The page shares these packages with the command, since two copies would be a twentieth of the install. */
+const SHARED = ["highs", "wabt"];
+
+function moduleOf(name: string): Uint8Array {
+  const script = readFileSync(join(built, `../bin/vendor/${name}.cjs`), "utf8");
+  return Buffer.from(`const module = {};\n${script}\nexport default module.exports;\n`);
+}
 
 /** With the files that it reads. Its errors are left for the page to show. */
 export async function projectFrom(model: string): Promise<Project> {
@@ -67,6 +74,7 @@ function contentsOf(opening?: Project, trouble?: string): Uint8Array {
 export function siteOf(opening?: Project): Site {
   const site: Site = new Map([[CONTENTS, contentsOf(opening)]]);
   for (const name of readdirSync(built)) site.set(name, readFileSync(join(built, name)));
+  for (const name of SHARED) site.set(`${name}.js`, moduleOf(name));
   return site;
 }
 
