@@ -5,7 +5,6 @@ import type { SweepOutcome } from "../../tasks/sweep/task.js";
 import type { EvaluateOutcome } from "../../tasks/trial/evaluate.js";
 import type { SimulateOutcome } from "../../tasks/trial/simulate.js";
 import { describe as describeExplained } from "../commands/explain.js";
-import { describe as describeReport } from "../commands/report.js";
 import { describe as describeSolved } from "../commands/solve.js";
 import { describeChecked } from "../views/checked.js";
 import { describeExchange } from "../views/exchange.js";
@@ -18,7 +17,7 @@ import { describeEvaluation, describeSimulation } from "../views/trial.js";
 import { describeUpdate } from "../views/update.js";
 import { describeInformation } from "../views/voi.js";
 
-export const TEXTS: Record<TaskName, (outcome: never, options: never) => string> = {
+export const TEXTS: Record<TaskName, (outcome: never, options: never) => string | Promise<string>> = {
   check: ({ result }: { result: CheckResult }, { strict }: { strict?: boolean }) =>
     describeChecked(result, strict),
   solve: describeSolved,
@@ -35,7 +34,8 @@ export const TEXTS: Record<TaskName, (outcome: never, options: never) => string>
   search: describeSearch,
   sweep: ({ model, findings, result, isComplete }: SweepOutcome) =>
     describeSweep(model, findings, result.reused, isComplete),
-  report: describeReport,
+  // The report's code is slow to load, and most clients never need it.
+  report: async (outcome) => (await import("../commands/report.js")).describe(outcome),
   importModel: describeExchange,
   exportModel: describeExchange,
 };

@@ -27,8 +27,18 @@ export interface Loaded {
   tables: Map<Path, Table>;
 }
 
+/** A program often solves one model again and again, and parsing was a tenth of a small solve. */
+const RECENT = { files: 16, length: 1e5 };
+const recent = new Map<string, Source>();
+const trees = new WeakMap<Source, ReturnType<typeof parse>>();
+
+/** A file that was read lately and has not changed gives the same object, whose tree is kept. */
 export function sourceOf({ path, bytes }: File): Source {
-  return { path, text: decodeText(bytes) };
+  const source = { path, text: decodeText(bytes) };
+  if (recent.get(path)?.text === source.text) return recent.get(path)!;
+  if (source.text.length <= RECENT.length) recent.set(path, source);
+  if (recent.size > RECENT.files) recent.delete(recent.keys().next().value!);
+  return source;
 }
 
 export async function load(root: Source, files: Files, identity = root.path): Promise<Loaded> {
@@ -57,7 +67,8 @@ export async function load(root: Source, files: Files, identity = root.path): Pr
   }
 
   async function add(source: Source): Promise<string | undefined> {
-    const parsed = parse(source);
+    const parsed = trees.get(source) ?? parse(source);
+    if (recent.get(source.path) === source) trees.set(source, parsed);
     diagnostics.push(...parsed.diagnostics);
     for (const declaration of parsed.file.declarations) {
       if (declaration.kind === "import") await follow(declaration.path, include);
