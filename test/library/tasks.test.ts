@@ -193,3 +193,10 @@ test("a signal stops a sweep with what it has", async () => {
     { message: `Stopped by the signal, with ${solved} of 5,000 scenarios done.` },
   ]);
 });
+
+test("a model's units do not take the place of the sites that `update` lists", async () => {
+  const text = UNSURE.replace("reward cost", 'reward cost "€"');
+  const data = ["north", "south"].flatMap((site) => ROWS.map((row) => ({ ...row, site })));
+  const { units } = await mdpc.update({ text }, { data, by: "site", column: { pests: "count" } });
+  expect(units.map(({ name }) => name)).toEqual(["north", "south"]);
+});

@@ -1,8 +1,5 @@
 # What a task gives: a list of single values and data frames. A large table is fetched on first use.
 
-# The options that may name a file, in which R's users expect `~` to work.
-PATHS <- c("params", "data", "scenarios", "policy", "load", "save", "out", "plot", "output")
-
 warn_of <- function(answer) {
   for (text in answer$warnings) warning(warningCondition(text, class = "mdpc_warning"))
 }
@@ -23,7 +20,8 @@ run <- function(task, source, options) {
     stop("Each option needs its name, as in `params = list(stay = 0.4)`.", call. = FALSE)
   }
   if (anyDuplicated(names(options))) stop("An option is given twice.", call. = FALSE)
-  is_path <- names(options) %in% PATHS & vapply(options, is.character, TRUE)
+  # R's users expect `~` to work in the name of a file.
+  is_path <- vapply(options, function(x) is.character(x) && any(grepl("^~", x)), TRUE)
   options[is_path] <- lapply(options[is_path], function(x) replace(x, TRUE, path.expand(x)))
   call <- list(task = task, model = source, folder = getwd(), options = plain(options))
   answer <- request("run", call, keeps_interrupted = TRUE)

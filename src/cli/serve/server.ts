@@ -153,7 +153,10 @@ export function serve(): void {
       ...(await troubleOf(outcome.diagnostics, stamp.converged)),
       stamp,
       text: printable(
-        await TEXTS[call.task](outcome as never, optionsOf(call.task, argumentsOf(call)[1]) as never),
+        await TEXTS[call.task](
+          outcome as never,
+          optionsOf(call.task, argumentsOf(call)[1]) as never,
+        ),
       ),
       bytes: await lastPieceOf(frames.bytes),
     };

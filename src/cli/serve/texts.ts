@@ -17,25 +17,26 @@ import { describeEvaluation, describeSimulation } from "../views/trial.js";
 import { describeUpdate } from "../views/update.js";
 import { describeInformation } from "../views/voi.js";
 
-export const TEXTS: Record<TaskName, (outcome: never, options: never) => string | Promise<string>> = {
-  check: ({ result }: { result: CheckResult }, { strict }: { strict?: boolean }) =>
-    describeChecked(result, strict),
-  solve: describeSolved,
-  tradeOff: describeTradeOff,
-  simulate: ({ model, simulation }: SimulateOutcome) => describeSimulation(model, simulation),
-  evaluate: ({ model, evaluation, where }: EvaluateOutcome) =>
-    describeEvaluation(model, evaluation, where),
-  explain: describeExplained,
-  rules: describeExplained,
-  update: describeUpdate,
-  voi: describeInformation,
-  fit: describeFit,
-  rank: describeRanking,
-  search: describeSearch,
-  sweep: ({ model, findings, result, isComplete }: SweepOutcome) =>
-    describeSweep(model, findings, result.reused, isComplete),
-  // The report's code is slow to load, and most clients never need it.
-  report: async (outcome) => (await import("../commands/report.js")).describe(outcome),
-  importModel: describeExchange,
-  exportModel: describeExchange,
-};
+export const TEXTS: Record<TaskName, (outcome: never, options: never) => string | Promise<string>> =
+  {
+    check: ({ result }: { result: CheckResult }, { strict }: { strict?: boolean }) =>
+      describeChecked(result, strict),
+    solve: describeSolved,
+    tradeOff: describeTradeOff,
+    simulate: ({ model, simulation }: SimulateOutcome) => describeSimulation(model, simulation),
+    evaluate: ({ model, evaluation, where }: EvaluateOutcome) =>
+      describeEvaluation(model, evaluation, where),
+    explain: describeExplained,
+    rules: describeExplained,
+    update: describeUpdate,
+    voi: describeInformation,
+    fit: describeFit,
+    rank: describeRanking,
+    search: describeSearch,
+    sweep: ({ model, findings, result, isComplete }: SweepOutcome) =>
+      describeSweep(model, findings, result.reused, isComplete),
+    // The report's code is slow to load, and most clients never need it.
+    report: async (outcome) => (await import("../commands/report.js")).describe(outcome),
+    importModel: describeExchange,
+    exportModel: describeExchange,
+  };

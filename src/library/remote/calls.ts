@@ -175,7 +175,9 @@ export async function answerOf(
   return {
     frames: {
       summary: frames.add(tableOf(summary!), true),
-      ...Object.fromEntries([...tables].map(([name, own]) => [name, frames.add(own, name === "diagnostics")])),
+      ...Object.fromEntries(
+        [...tables].map(([name, own]) => [name, frames.add(own, name === "diagnostics")]),
+      ),
     },
     main:
       out && out.isMain !== false

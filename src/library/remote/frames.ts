@@ -25,7 +25,8 @@ const COUNTS =
   /^\.*(time|run|step|rank|row|line|column|scenario|Draw|at|node|repeats|count|stop|rule)$/;
 const TOTALS =
   /^(states|decisions|sweeps|runs|steps|seed|burn_in|path_runs|rows|lints|solved|reused|count|line|column)$/;
-const PROSE = /^\.*(note|error|message|file|why|when|then|condition|description|skipped|text|severity|code)$/;
+const PROSE =
+  /^\.*(note|error|message|file|why|when|then|condition|description|skipped|text|severity|code)$/;
 const WHOLE_NUMBER = /^(0|-?[1-9]\d{0,8})$/;
 const WIDTHS = [Int8Array, Int16Array, Int32Array];
 

@@ -223,7 +223,9 @@ const TIDY: { [Name in TaskName]: (result: ResultOf<Name>) => Tidied } = {
 };
 
 export function tidied(task: TaskName, whole: object & { units?: Units }): Tidied {
-  const { units, ...result } = whole;
+  // A list of `units` is the animals or sites of `update`.
+  const units = Array.isArray(whole.units) ? undefined : whole.units;
+  const result = units ? { ...whole, units: undefined } : whole;
   const tables = TIDY[task](result as never);
   const named = units && Object.entries(units).map(([name, unit]) => ({ name, unit }));
   return { ...tables, ...(named && { units: named }), summary: tables.summary ?? [result] };

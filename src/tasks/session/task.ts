@@ -36,7 +36,10 @@ export function taskOf<Options extends SessionOptions, Outcome extends TaskOutco
   return async (model, options, context) => {
     const outcome = await Session.run(model, options, context, (session) => work(session, options));
     const units = outcome.definition?.units;
-    return units ? { ...outcome, result: { ...outcome.result, units } } : outcome;
+    // In the result of `update --by`, that name is taken by the animals or sites.
+    return units && !("units" in outcome.result)
+      ? { ...outcome, result: { ...outcome.result, units } }
+      : outcome;
   };
 }
 
