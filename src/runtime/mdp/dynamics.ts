@@ -1,3 +1,4 @@
+import { CommonSums } from "./common-sums.js";
 import type { Filling, Point, Sink } from "./definition.js";
 import { Discounting, DURATION } from "./discounting.js";
 import { strayValue } from "./fault.js";
@@ -21,6 +22,8 @@ interface Part {
   parents?: number[];
   filledAt: Float64Array;
   isFilled: boolean;
+  /** Whether it gives next states, other than the stage, alike for all decisions and auxiliaries. */
+  isCommon: boolean;
 }
 
 /** Whether a part's row is still that of this point, which it notes. Neighbouring pairs differ in little. */
@@ -66,6 +69,7 @@ export class Dynamics {
   /** Whether each combination is the number of its state. */
   private readonly isDirect: boolean;
   private successorEntries?: Entries;
+  private commonSums?: CommonSums;
   /** The probability so far of states that `states where` rules out, and the most that may be left out. */
   private ruledOut = 0;
   private readonly mayBeRuledOut: number;
@@ -75,9 +79,9 @@ export class Dynamics {
     private readonly space: StateSpace,
     discount = space.program.discount,
   ) {
-    const { slots, plan, stages, timeSlot } = (this.program = space.program);
+    const { slots, plan, stages, states, definition, timeSlot } = (this.program = space.program);
     this.mayBeRuledOut = plan.factors.some(({ far }) => far) ? FAR_TAILS : -1;
-    this.isDirect = !space.numbering.existing && !space.program.definition.stages;
+    this.isDirect = !space.numbering.existing && !definition.stages;
     this.byStage = stages.map(() => ({ parts: [], auxiliaries: 0 }));
     plan.factors.forEach(({ targets, parents, stage = 0, lasts, mixed, sure }, factor) => {
       const row = new FactorRow(
@@ -96,6 +100,9 @@ export class Dynamics {
         parents: mixed || plan.beliefs?.inMoves ? undefined : parents,
         filledAt: new Float64Array(parents.length),
         isFilled: false,
+        isCommon:
+          targets.every((slot) => slot < timeSlot && (slot > 0 || !definition.stages)) &&
+          parents.every((slot) => slot < states.length || slot === timeSlot),
       });
       transition.discounting ??= discounting;
       if (targets[0] > timeSlot) transition.auxiliaries++;
@@ -142,6 +149,24 @@ export class Dynamics {
       (weight) => (mean += weight * this.sum(x, this.auxiliaries, 0, weight, values)),
     );
     return mean / (1 - this.ruledOut);
+  }
+
+  /** As `expectation`, for one decision after another at the same state. It is void once the next is asked for. */
+  expectationsOf(values: Float64Array, under?: Program): (x: Point) => number {
+    if (this.space.numbering.existing || this.program.decisionCount === 1)
+      return (x) => this.expectation(x, values, under);
+    const sums = (this.commonSums ??= new CommonSums(this.space));
+    let isShared: boolean | undefined;
+    return (x) => {
+      let mean = 0;
+      this.enter(x, under);
+      this.forEachBranch(x, 0, 1, (weight) => {
+        isShared ??= sums.begin(this.parts.slice(this.auxiliaries), values);
+        mean +=
+          weight * (isShared ? sums.mean() : this.sum(x, this.auxiliaries, 0, weight, values));
+      });
+      return mean;
+    };
   }
 
   /** One next state, drawn by its probability; negative if a far tail leads to none. */
@@ -229,7 +254,7 @@ export class Dynamics {
   private stateOf(x: Point, combination: number, weight: number): number {
     const index = this.space.indexOf(combination);
     if (index >= 0) return index;
-    const beside = this.stateBeside(combination);
+    const beside = this.space.stateBeside(combination);
     if (beside >= 0) return beside;
     const reached = x.slice();
     this.space.assignCombination(reached, combination);
@@ -238,22 +263,6 @@ export class Dynamics {
     this.ruledOut += weight;
     if (this.ruledOut <= this.mayBeRuledOut) return index;
     throw noSuchState(this.program, "step", x, reached);
-  }
-
-  /** A corner of a grid's cell that does not exist gives its share to the nearest neighbour that does. */
-  private stateBeside(combination: number): number {
-    const { space, program } = this;
-    let around = [{ at: combination, moves: 0 }];
-    for (const slot of program.cutGrids) {
-      const [stride, { size }] = [space.strides[slot], program.slots[slot]];
-      const position = Math.floor(combination / stride) % size;
-      const ways = [0, -1, 1].filter((way) => position + way >= 0 && position + way < size);
-      around = around.flatMap(({ at, moves }) =>
-        ways.map((way) => ({ at: at + way * stride, moves: moves + Math.abs(way) })),
-      );
-    }
-    const states = around.sort((a, b) => a.moves - b.moves).map(({ at }) => space.indexOf(at));
-    return states.find((state) => state >= 0) ?? -1;
   }
 
   private spread(x: Point, factor: number, combination: number, weight: number): void {

@@ -23,6 +23,16 @@ export interface BlockOfStates {
 const DESCENTS = 300;
 const MEMBERS_TRIED = 32;
 
+/** The moves of at most one position along each slot, the shortest first. */
+function neighboursAlong(slots: number[]): { slots: number[]; moves: number[][] } {
+  const length = (move: number[]): number => move.filter((way) => way !== 0).length;
+  const moves = slots.reduce(
+    (shorter: number[][]) => shorter.flatMap((move) => [0, -1, 1].map((way) => [...move, way])),
+    [[]],
+  );
+  return { slots, moves: moves.sort((a, b) => length(a) - length(b)) };
+}
+
 /** The states that agree with `point` in the first few slots of `order`. */
 class Box {
   private readonly lower: Point;
@@ -64,6 +74,7 @@ export class StateSpace {
   readonly blocks: BlockOfStates[] = [];
   private readonly isStaged: boolean;
   private index?: Places;
+  private neighbours?: ReturnType<typeof neighboursAlong>;
 
   constructor(
     readonly program: Program,
@@ -216,6 +227,33 @@ export class StateSpace {
     return (this.index ??= indexFor(existing, this.places)).indexOf(place);
   }
 
+  /** A corner of a grid's cell that does not exist gives its share to the nearest neighbour that does; -1 if none. */
+  stateBeside(combination: number): number {
+    const { program, strides } = this;
+    const { slots, moves } = (this.neighbours ??= neighboursAlong(program.cutGrids));
+    const positions = slots.map(
+      (slot) => Math.floor(combination / strides[slot]) % program.slots[slot].size,
+    );
+    for (const move of moves) {
+      let at = combination;
+      for (let k = 0; k < slots.length; k++) {
+        const position = positions[k] + move[k];
+        at +=
+          position >= 0 && position < program.slots[slots[k]].size
+            ? move[k] * strides[slots[k]]
+            : NaN;
+      }
+      const state = at >= 0 ? this.indexOf(at) : -1;
+      if (state >= 0) return state;
+    }
+    return -1;
+  }
+
+  /** The combination at a place within a block. */
+  combinationIn(block: number, place: number): number {
+    return this.isStaged ? block * this.strides[0] + place : place;
+  }
+
   /** Turns places into states, and the place after the last into the state after the last. False if one is neither. */
   renumber(places: Float64Array, count: number): boolean {
     const index = (this.index ??= indexFor(this.numbering.existing!, this.places));
@@ -231,9 +269,7 @@ export class StateSpace {
   indexAt(x: Point): number {
     const stage = this.isStaged ? x[0] : 0;
     const combination = this.program.combinationAt(x, this.blocks[stage].order);
-    return combination >= 0
-      ? this.indexOf(this.isStaged ? stage * this.strides[0] + combination : combination)
-      : -1;
+    return combination >= 0 ? this.indexOf(this.combinationIn(stage, combination)) : -1;
   }
 
   private enter(x: Point, stage: number): void {

@@ -190,7 +190,7 @@ export class TabularSolution implements Solution {
     const { dynamics } = this;
     const moving = program === this.program ? program : withoutFaintCases(program);
     const { gains = 0 } = this.data;
-    const later = this.valuesAt(x[program.timeSlot] + 1, side);
+    const future = dynamics.expectationsOf(this.valuesAt(x[program.timeSlot] + 1, side), moving);
     const options: Option[] = [];
     forEachDecision(program, x, (decision) => {
       if (isWanted && !isWanted(decision)) return;
@@ -200,7 +200,7 @@ export class TabularSolution implements Solution {
       options.push({
         decision,
         gain,
-        q: reward - forgone + program.stepDiscount * dynamics.expectation(x, later, moving),
+        q: reward - forgone + program.stepDiscount * future(x),
       });
     });
     return options;

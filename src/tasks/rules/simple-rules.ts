@@ -86,6 +86,11 @@ interface Found extends Judged {
   score: number;
 }
 
+/** The counted seconds of evaluating one set of rules. */
+function secondsFor({ work }: Judge): number {
+  return (RATES.ruleEvaluation / SECOND) * work;
+}
+
 class Search {
   readonly found: Found[] = [];
   private readonly judged = new Set<string>();
@@ -134,7 +139,7 @@ class Search {
         break;
       let strays = straysBetween(problem, lists, sample.situations);
       if (strays.length === 0) {
-        this.workLeft -= (RATES.ruleEvaluation / SECOND) * follower.work;
+        this.workLeft -= secondsFor(follower);
         if (this.workLeft < 0) throw new Interrupted();
         const result = await follower.judge(lists);
         if (!result) strays = follower.strays;
@@ -278,6 +283,8 @@ export async function simpleRules(
     const kind = data.algorithms?.includes("branch and bound") ? undefined : data.engine;
     engine = await openEngine(solvedProgram, host, { ...settings, engine: kind }, watch);
     const follower = new Follower(problem, engine, tolerance, watch);
+    // Sampling follows the optimal policy, which is wasted if no rules can then be evaluated.
+    if (secondsFor(follower) > (settings.work ?? Infinity)) throw new Interrupted();
     return [follower, await sampleOf(compiled, problem, follower, watch)];
   };
   let search: Search | undefined;

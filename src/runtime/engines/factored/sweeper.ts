@@ -130,7 +130,7 @@ export class Sweeper {
 
   private dense(vector: Float64Array, part: Part): Float64Array {
     const mask = this.masks[part.block];
-    return mask ? mask.spread(vector, mask.source, part) : this.inBlock(vector, part);
+    return mask ? mask.show(vector, part) : this.inBlock(vector, part);
   }
 
   private announce(
@@ -140,7 +140,7 @@ export class Sweeper {
   ): void {
     const { header, layout } = this;
     next.forEach((to, edge) =>
-      header.setUint32(layout.sourcesAt + 4 * edge, this.dense(sourceOf(to), to).byteOffset, true),
+      header.setUint32(layout.sourcesAt + 4 * edge, sourceOf(to).byteOffset, true),
     );
     for (const field of ["out", "before", "choices"] as const)
       header.setUint32(HEADER[field], vectors[field]?.byteOffset ?? 0, true);
@@ -158,7 +158,7 @@ export class Sweeper {
           choices: choices && this.inBlock(choices, part),
         };
     if (mode === "follow" || mode === "collect") mask?.spreadPolicy(choices!, part);
-    this.announce(part, sweep.sourceOf, vectors);
+    this.announce(part, (to) => this.dense(sweep.sourceOf(to), to), vectors);
     header.setFloat64(HEADER.discount, sweep.discount, true);
     header.setFloat64(HEADER.tie, sweep.tie, true);
     this.layout.blocks[part.block].payoff.channels.forEach((_, channel) =>
@@ -183,12 +183,14 @@ export class Sweeper {
   push(part: Part, choices: Choices, mass: Float64Array, out: Float64Array): void {
     const { masks } = this;
     const mask = masks[part.block];
-    this.announce(part, () => out, {
+    const targetOf = (to: Part): Float64Array =>
+      masks[to.block]?.source.fill(0) ?? this.inBlock(out, to);
+    this.announce(part, targetOf, {
       out: mask ? mask.spread(mass, mask.out, part) : this.inBlock(mass, part),
       choices: mask ? mask.spreadPolicy(choices, part) : this.inBlock(choices, part),
     });
     this.runner.sweep("push", part.block);
-    for (const to of part.next) masks[to.block]?.gather(masks[to.block]!.source, out, to);
+    for (const to of part.next) masks[to.block]?.collect(out, to);
   }
 
   close(): void {
