@@ -214,3 +214,83 @@ test("by default a hard problem ends within 1%, and a tolerance that is given is
   expect(rough.upper - rough.lower).toBeGreaterThan(1e-5 * rough.lower);
   expect((await solve(source, { tolerance: 1e-9, timeLimit: 0.3 })).converged).toBe(false);
 });
+
+describe("a reading of next hidden states", () => {
+  // One that also reads the present state, however little, is tabulated together with the move.
+  const counted = (reading, tie) => `unknown fast ~ bernoulli(0.5)
+    hidden state n in 0..24
+    action take in {0, 6}
+    random born ~ binomial(size: 23, prob: 0.1 + 0.1 * fast + 0.02 * max(0, n - take))
+    next n = 1 + born
+    observe y ~ ${reading.replace("TIE", tie)}
+    reward r = (take > 0) * (n - 8)
+    maximize total r, horizon 3
+    start n ~ choice(4..9)`;
+
+  test.each([
+    ["is summed apart from the move", "poisson((0.5 + TIE) * next n + fast)"],
+    ["may be undefined where no step leads", "binomial(size: next n - 1, prob: 0.4 + TIE)"],
+  ])("%s", async (_, reading) => {
+    const [apart, whole] = await Promise.all(
+      ["0", "1e-14 * n"].map((tie) => modelOf(counted(reading, tie))),
+    );
+    expectEnclosed(
+      await apart.solve({ threads: 1 }),
+      (await whole.solve({ threads: 1 })).value,
+      "the value",
+      1e-5,
+    );
+    const runs = { runs: 20, seed: 1, threads: 1 };
+    const [own, other] = [await apart.simulate(runs), await whole.simulate(runs)];
+    expect(own.policies[0].rewards.r).toEqual(other.policies[0].rewards.r);
+  });
+});
+
+describe.each(["state", "hidden state"])("a tail that reaches a %s", (state) => {
+  // The start adds nothing, and each later step the same mean.
+  const criteria = [
+    ["horizon 2", 1],
+    ["discount 0.8", 4],
+  ];
+
+  test.each(criteria)("is followed where a reward grows with it (%s)", async (criterion, steps) => {
+    const solution = await solved(`unknown rate ~ categorical {1: 0.5, 0.9: 0.5}
+      ${state} n in 0..55
+      random w ~ poisson(rate)
+      next n = min(w, 55)
+      action a in bool
+      reward r = exp(3 * n) - 1 - a
+      maximize total r, ${criterion}
+      start n = 0`);
+    const mean = (Math.exp(Math.expm1(3)) + Math.exp(0.9 * Math.expm1(3))) / 2 - 1;
+    expectEnclosed(solution, steps * mean, "the value", 1e-10);
+    expectNear(solution.value, steps * mean, 1e-6 * steps * mean);
+  });
+
+  test.each(criteria)("keeps the digits of a tiny risk (%s)", async (criterion, steps) => {
+    const solution = await solved(
+      `unknown m ~ choice({0, 1})
+      ${state} x in grid -10..12
+      action a in bool
+      next x ~ normal(mean: m - a, sd: 1)
+      reward r = x > 9
+      minimize total r, ${criterion}
+      start x = 0`,
+      { asDiscretised: true },
+    );
+    // This is the mean of clamp(x - 9, 0, 1) over the two normal distributions.
+    expectNear((solution.value * 1e21) / steps, 6.1238959, 1e-5);
+  });
+});
+
+test("the bounds allow for the tail at which a reading is cut", async () => {
+  const { lower, upper } = await solved(`unknown far ~ bernoulli(0.5)
+    action guess in bool
+    observe y ~ normal(mean: 16 * far, sd: 1)
+    reward wrong = time == 1 and guess != far
+    minimize total wrong, horizon 2`);
+  // This is the chance that a standard normal draw is above 8.
+  expect(lower).toBeLessThan(6.22e-16);
+  expect(upper).toBeGreaterThan(6.23e-16);
+  expect(upper).toBeLessThan(1e-10);
+});

@@ -187,6 +187,8 @@ describe.concurrent("errors name the line and the way out", () => {
   });
 
   test("evaluate cannot hold weights fixed that the start sets", async () => {
-    expect((await here.mdpc("evaluate start.mdp")).stderr).toMatch(/error\[usage\].*`simulate`/);
+    expect((await here.mdpc("evaluate start.mdp")).stderr).toMatch(
+      /error\[usage\].*`mdpc simulate`/,
+    );
   });
 });

@@ -26,15 +26,16 @@ function ofStates(
   const { bit } = draw.variable!;
   const results: Node[] = [];
   let least = 1;
-  for (const { node, grid, stakes } of targets.filter(({ node }) => node.reads & bit)) {
+  for (const { node, stakes, isReading } of targets.filter(({ node }) => node.reads & bit)) {
+    if (isReading) continue;
     if (!stakes) return undefined;
-    const { domain } = stakes;
+    const { domain, isHeld } = stakes;
     const inner = drawsUnder([node]).filter((other) => later.includes(other));
     // A few values of the later draws cannot show that the state stays within its set.
-    if (inner.length > 0 && !grid && !staysWithin(node, domain)) return undefined;
+    if (inner.length > 0 && !isHeld && !staysWithin(node, domain)) return undefined;
     least = Math.min(least, stakes.least(), Math.max(PAST_JUMP, leastThatMatters([node], bit)));
-    const place = grid
-      ? heldWithin(graph, node, grid)
+    const place = isHeld
+      ? heldWithin(graph, node, domain)
       : graph.apply("position", [graph.constant(domain), node]);
     results.push(...[0.001, 0.999].map((p) => tracedAt(graph, place, inner, p)));
   }

@@ -5,12 +5,12 @@ import type { Graph } from "../model/graph.js";
 import type { Model, Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isContinuousFamily, type Operation } from "../../base/math/operations.js";
-import type { EvidenceGroup, Quantity } from "../../runtime/mdp/definition.js";
+import type { EvidenceGroup, EvidencePart, Quantity } from "../../runtime/mdp/definition.js";
 import { joined } from "./groups.js";
-import { alternatives } from "./outcomes.js";
+import { alternatives, isEndless } from "./outcomes.js";
 import type { Slots } from "./slots.js";
 import { type Summation, summationOf } from "./summation.js";
-import { STEPWISE } from "./stakes.js";
+import { stakesOf, STEPWISE } from "./stakes.js";
 import type { Target } from "./usage.js";
 
 const hasRule = ({ op }: Node): boolean => op === "nodes" || op === "quantiles";
@@ -162,8 +162,10 @@ function likelihoodOf(model: Model, given: Seen[], duration?: Node): Likelihood 
       changes.set(draw, (distribution) =>
         graph.observed(distribution, ...(parts.get(draw) as [Node, Node]), id),
       );
+      const least = states[id] && stakesOf(model, states[id])?.least();
       return {
         id,
+        least: least! < 1 ? least : undefined,
         continuous: true,
         entangled: others.some((other) => other.node.reads & draw.variable!.bit),
         timing: (duration && (duration.reads & draw.variable!.bit) !== 0n) || undefined,
@@ -199,11 +201,11 @@ function likelihoodOf(model: Model, given: Seen[], duration?: Node): Likelihood 
   [...changes.keys()].forEach(change);
   const timing = timingOf(model, duration);
   const roots = graph.substitute([...members.map(({ node }) => node), ...timing], replaced);
-  const targets = members.map(({ id, hidden }, k) =>
-    hidden && states[id].grid
-      ? { node: roots[k], grid: states[id].domain, curved: true }
-      : { node: roots[k] },
-  );
+  const targets = members.map(({ id, hidden }, k): Target => {
+    if (id >= states.length) return { node: roots[k], isReading: true };
+    const own = { node: roots[k], stakes: stakesOf(model, states[id]) };
+    return hidden && states[id].grid ? { ...own, grid: states[id].domain, curved: true } : own;
+  });
   const timed = roots.slice(members.length).map((node) => ({ node }));
   return { quantities, summation: summationOf(graph, [...targets, ...timed]) };
 }
@@ -244,7 +246,8 @@ function byRuleOf(
     if (id >= states.length) return { node: graph.constant(0) };
     const { grid, domain, name } = states[id];
     const { node } = members.find((member) => member.id === id)!;
-    return grid ? { node, grid: domain } : { node, member: name };
+    const stakes = stakesOf(model, states[id]);
+    return grid ? { node, stakes, grid: domain } : { node, stakes, member: name };
   });
   targets.push(...timingOf(model, duration).map((node) => ({ node })));
   const ruled = (roots: Node[]): bigint =>
@@ -255,11 +258,60 @@ function byRuleOf(
   return isDropped ? summationOf(graph, targets) : undefined;
 }
 
+function bySharedDraws({ random, unseen }: Graph, members: Seen[]): Seen[][] {
+  return joined(members, ({ node }) => node.reads & random & ~unseen);
+}
+
+/**
+ * A group's members in independent parts, once its readings are given the next hidden states. A table of
+ * moves and one of readings are then far smaller than their product. None if no reading comes apart.
+ */
+function partsOf(
+  { graph, states }: Model,
+  step: Step,
+  members: Seen[],
+): { members: Seen[]; readsNext?: boolean }[] {
+  // A reading of a grid state sees the value itself, and not the point that it is moved to.
+  const given = new Map(
+    states.flatMap((state, id): [Node, Node][] => {
+      const { node } = step.next[id];
+      return state.unseen && !state.grid && graph.isRandom(node)
+        ? [[node, graph.variable(state)]]
+        : [];
+    }),
+  );
+  const readsPresent = (node: Node): boolean =>
+    !given.has(node) &&
+    (isExpectation(node) || states.some((state) => state.unseen && state === node.variable));
+  const readings = members
+    .filter(
+      ({ id, node }) =>
+        id >= states.length && !reachable([node], (own) => given.has(own)).some(readsPresent),
+    )
+    .map((member) => ({ ...member, node: graph.substitute([member.node], given)[0] }));
+  const besides = (some: Seen[]): Seen[] =>
+    members.filter(({ id }) => !some.some((own) => own.id === id));
+  const apart = bySharedDraws(graph, [...besides(readings), ...readings]).filter((part) =>
+    part.every((member) => readings.includes(member)),
+  );
+  const rest = bySharedDraws(graph, besides(apart.flat()));
+  if (apart.length === 0 || rest.length === 0) return [];
+  return [
+    ...rest.map((members) => ({ members })),
+    ...apart.map((members) => ({ members, readsNext: true })),
+  ];
+}
+
 function groupsOf(
   model: Model,
   step: Step,
   slots: Slots,
-): { group: EvidenceGroup; summation: Summation; byRule?: Summation }[] {
+): {
+  group: EvidenceGroup;
+  summation: Summation;
+  byRule?: Summation;
+  parts: { part: Omit<EvidencePart, "number">; summation: Summation }[];
+}[] {
   const { graph, states, steps } = model;
   const all: Seen[] = [
     ...step.next.map(({ node }, id) => ({ id, node, hidden: !!states[id].unseen })),
@@ -272,34 +324,39 @@ function groupsOf(
     node: step.duration.node,
     hidden: false,
   };
-  const grouped = (seen: Seen[]): Seen[][] =>
-    joined(seen, ({ node }) => node.reads & graph.random & ~graph.unseen);
   const readsIn = (members: Seen[]): bigint => readsOf(members.map(({ node }) => node));
   const isInformative = (members: Seen[]): boolean =>
     (readsIn(members) & graph.unseen) !== 0n || members.some(({ hidden }) => hidden);
-  const timed = grouped([...all, duration]);
+  const described = (members: Seen[]): Omit<EvidenceGroup, "quantities"> => ({
+    stage: steps.indexOf(step),
+    parents: slots.of(readsIn(members)),
+    unknowns: model.unknowns.flatMap(({ variable }, k) =>
+      readsIn(members) & variable.bit ? k : [],
+    ),
+    informative: isInformative(members),
+    hasTail:
+      drawsUnder(members.flatMap(({ id, node }) => (id >= states.length ? node : []))).some(
+        (draw) => isEndless(draw) || isContinuous(draw),
+      ) || undefined,
+  });
+  const timed = bySharedDraws(graph, [...all, duration]);
   const teaches = timed.some((members) => members.includes(duration) && isInformative(members));
-  return (teaches ? timed : grouped(all)).map((members) => {
+  return (teaches ? timed : bySharedDraws(graph, all)).map((members) => {
     const others = members.filter((member) => member !== duration);
     const lasts = others.length < members.length;
     const { summation, ...likelihood } = lasts
       ? withDuration(model, others, duration)
       : likelihoodOf(model, members);
-    const group = {
-      stage: steps.indexOf(step),
-      ...likelihood,
-      parents: slots.of(readsIn(members)),
-      unknowns: model.unknowns.flatMap(({ variable }, k) =>
-        readsIn(members) & variable.bit ? k : [],
-      ),
-      informative: isInformative(members),
-      lasts: lasts || undefined,
-    };
+    const group = { ...described(members), ...likelihood, lasts: lasts || undefined };
     const timing = lasts ? duration.node : undefined;
     const byRule = group.informative
       ? byRuleOf(model, members, { ...group, summation }, timing)
       : undefined;
-    return { group, summation, byRule };
+    const parts = (lasts ? [] : partsOf(model, step, members)).map(({ members, readsNext }) => {
+      const { quantities, summation } = likelihoodOf(model, members);
+      return { part: { ...described(members), quantities, readsNext }, summation };
+    });
+    return { group, summation, byRule, parts };
   });
 }
 
@@ -310,8 +367,14 @@ export function evidenceOf(
 ): { groups: EvidenceGroup[]; summations: Summation[] } {
   const all = model.steps.flatMap((step) => groupsOf(model, step, slots));
   const summations = all.map(({ summation }) => summation);
-  const groups = all.map(({ group, byRule }) =>
-    byRule ? { ...group, byRule: summations.push(byRule) - 1 } : group,
-  );
+  const numberOf = (summation: Summation): number => summations.push(summation) - 1;
+  const groups = all.map(({ group, byRule, parts }) => ({
+    ...group,
+    byRule: byRule && numberOf(byRule),
+    parts:
+      parts.length > 0
+        ? parts.map(({ part, summation }) => ({ ...part, number: numberOf(summation) }))
+        : undefined,
+  }));
   return { groups, summations };
 }

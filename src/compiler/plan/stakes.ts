@@ -7,6 +7,8 @@ import { fixedNumber, type Node, reachable } from "../model/node.js";
 /** What hangs on a state's rarest values. */
 export interface Stakes {
   domain: Domain;
+  /** Whether it is a grid, which holds any value within its ends. */
+  isHeld?: boolean;
   /** The least probability that can matter; 1 if no tail can. Few models ask for it. */
   least(): number;
 }
@@ -43,16 +45,17 @@ export function staysWithin({ range }: Node, { low, high }: Domain): boolean {
   return range.low >= low && range.high <= high;
 }
 
-/** None where a rare state may be one that beliefs have no likelihood for. */
-export function stakesOf(model: Model, { domain, bit }: Part): Stakes | undefined {
-  if (model.believed) return undefined;
+/** None where a tail may lead to a state that does not exist, if beliefs would have to follow it there. */
+export function stakesOf(model: Model, { domain, grid, bit }: Part): Stakes | undefined {
+  if (model.believed && model.existence.length > 0) return undefined;
   const least = (): number => {
     const rewards = nodesOf(model.steps.flatMap((step) => step.rewards.flatMap(Object.values)));
     const moves = nodesOf(model.steps.flatMap(({ next, stops }) => [...next, ...stops]));
     // A jump at a threshold that is drawn is a smooth slope in the state.
-    const isSharp = (node: Node): boolean => !model.graph.isRandom(node);
+    const isSharp = ({ reads }: Node): boolean =>
+      !(reads & model.graph.random & ~model.graph.unseen);
     const jumps = jumpsUnder([...rewards, ...moves], bit).some(isSharp);
     return Math.min(leastForCurves(rewards, bit), jumps ? PAST_JUMP : 1);
   };
-  return { domain, least };
+  return { domain, isHeld: grid, least };
 }

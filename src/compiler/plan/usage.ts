@@ -30,6 +30,8 @@ export interface Target {
   averaged?: boolean;
   /** For a next state. */
   stakes?: Stakes;
+  /** Whether it is an observation, which may take any value and has nothing at stake. */
+  isReading?: boolean;
 }
 
 export interface BendPlan {
@@ -288,9 +290,9 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
 
   // The far tails lengthen the rows of next states, and must not lead outside their sets.
   const [{ averaged, node: wanted }] = targets;
-  const moved = targets.filter(({ node }) => shapes.moves(node));
+  const moved = targets.filter(({ node, isReading }) => !isReading && shapes.moves(node));
   const isSafe = moved.every(
-    ({ node, grid, stakes }) => stakes && (grid || staysWithin(node, stakes.domain)),
+    ({ node, stakes }) => stakes && (stakes.isHeld || staysWithin(node, stakes.domain)),
   );
   const least = isSafe ? Math.min(1, ...moved.map(({ stakes }) => stakes!.least())) : 1;
 

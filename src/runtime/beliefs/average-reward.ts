@@ -105,9 +105,6 @@ export class AverageReward extends PointBased {
       ({ site, row }, k) => site.observed.terminal ?? site.set(row, (action) => ahead[k][action]),
     );
     upper.publishAll();
-    for (const { site } of upper.points)
-      for (const { reward } of site.observed.actions)
-        this.scale = Math.max(this.scale, largestSize(reward));
   }
 
   /** With `isFirst`, its vectors replace all others. */
@@ -162,6 +159,7 @@ export class AverageReward extends PointBased {
 
   protected async begin(): Promise<void> {
     const { upper, lower, roots } = this;
+    this.scale = this.largestReward;
     await this.solveUpper();
     await this.watch.proceed("Bounding");
     const likeliest = roots[0].belief.indexOf(roots[0].belief.reduce((a, b) => Math.max(a, b)));

@@ -40,11 +40,11 @@ export function readingBy(
   cuts: Reading["cuts"],
 ): Reading {
   const sights: Sight[] = [];
-  group.quantities.forEach(({ id, continuous, timing, entangled = false }, k) => {
+  group.quantities.forEach(({ id, continuous, timing, least, entangled = false }, k) => {
     const own = slotOf(program, id)?.domain.values ?? cuts[k];
     if (continuous)
       sights[id] = own
-        ? { kind: "cells", cuts: own, curved: timing }
+        ? { kind: "cells", cuts: own, curved: timing, least }
         : { kind: "nothing", entangled };
   });
   return { fill, evidence: new Evidence(sights), cuts };

@@ -2,7 +2,7 @@
 // once, which backups alone would take for ever to do.
 import type { Watch } from "../context/watch.js";
 import { bicgstab, KRYLOV_VECTORS } from "../solvers/krylov.js";
-import { ENDLESS, type Exact, FiniteProcess, isContracting } from "./finite.js";
+import { boundOn, type Exact, FiniteProcess, isContracting } from "./finite.js";
 import { rowsOf } from "./informed-bound.js";
 import type { AlphaVector, LowerBound } from "./lower-bound.js";
 
@@ -179,17 +179,14 @@ export class Controller {
   /** By node and case, values that it is sure to earn, and which are short of the true ones by about `precision`. */
   async values(precision: number, watch: Watch): Promise<Float64Array> {
     const { program } = this.lower.pomdp;
-    if (isContracting(program)) return this.iterated(precision, watch);
+    if (isContracting(program) && !this.lower.isTiny) return this.iterated(precision, watch);
     if (program.criterion === "horizon") {
       // Only blind controllers are made under a horizon, and their nodes are in the order of time.
       const values = new Float64Array(this.nodes.length * this.size);
       this.sweep(values);
       return values;
     }
-    const { values, below } = await this.exact(watch);
-    return values.map((value) =>
-      value === Infinity ? ENDLESS : value - below > -ENDLESS ? value - below : -ENDLESS,
-    );
+    return boundOn(await this.exact(watch), -1);
   }
 
   /** By node, from values by node and case. */

@@ -4,6 +4,8 @@ import { certain, Discrete } from "../../base/math/discrete.js";
 import type { Distribution } from "../../base/math/distribution.js";
 import { atConditionalMeans, integrate } from "../../base/math/integration.js";
 import { withoutRule } from "../../base/math/rules.js";
+import { standardQuantile } from "../../base/math/scores.js";
+import { FARTHEST } from "../../base/math/tails.js";
 import { countBelow } from "../../base/math/vector.js";
 import type { EvidenceReader } from "../mdp/definition.js";
 
@@ -11,11 +13,11 @@ export type Sight =
   /** Its value. At either end, it was held there. */
   | { kind: "value"; value: number; low: number; high: number }
   /** Nothing yet, but which of these cells it falls in is wanted. With `curved`, so is the mean of a curve in each. */
-  | { kind: "cells"; cuts: ArrayLike<number>; curved?: boolean }
+  | { kind: "cells"; cuts: ArrayLike<number>; curved?: boolean; least?: number }
   /** Nothing. Unless something else reads its draw, one outcome can stand for all. */
   | { kind: "nothing"; entangled: boolean };
 
-/** Beyond this normal score lies less than any cell is given. It is looked for only among many cuts. */
+/** Beyond this normal score lies less than any cell is given, unless a far tail matters. It is looked for only among many cuts. */
 const REACH = { score: 8, cuts: 32 };
 const NOTHING = new Discrete([], []);
 
@@ -29,13 +31,19 @@ function note(quantities: number[], quantity: number): void {
 }
 
 /** The cuts of `a + b * draw` that it can fall between, as values of the draw. */
-function cutsInReach(all: ArrayLike<number>, draw: Continuous, a: number, b: number): number[] {
+function cutsInReach(
+  { cuts: all, least }: Sight & { kind: "cells" },
+  draw: Continuous,
+  a: number,
+  b: number,
+): number[] {
+  const reach = least ? Math.min(FARTHEST, -standardQuantile(least)) : REACH.score;
   let [first, end] = [0, all.length];
   if (all.length > REACH.cuts) {
     const below = (score: number): number =>
       countBelow(all, a + b * draw.fromScore(Math.sign(b) * score));
-    first = Math.max(first, below(-REACH.score) - 1);
-    end = Math.min(end, below(REACH.score) + 1);
+    first = Math.max(first, below(-reach) - 1);
+    end = Math.min(end, below(reach) + 1);
   }
   const cuts: number[] = [];
   for (let k = first; k < end; k++) cuts.push((all[k] - a) / b);
@@ -78,11 +86,11 @@ export class Evidence implements EvidenceReader {
     const spreads = draw instanceof Continuous && b !== 0;
     if (sight.kind === "cells") {
       if (!spreads) return given;
-      const cuts = cutsInReach(sight.cuts, draw, a, b);
+      const cuts = cutsInReach(sight, draw, a, b);
       const levels = b > 0 ? cuts : cuts.reverse();
       const { values, probabilities } = sight.curved
         ? integrate(draw, { bends: [{ signal: (w) => w, levels }], degree: Infinity, rough: false })
-        : atConditionalMeans(draw, levels);
+        : atConditionalMeans(draw, levels, sight.least && 0);
       return new Discrete(values, probabilities);
     }
     const { value, low, high } = sight;

@@ -20,6 +20,7 @@ import {
   type RowAt,
   type Spread,
   strideOf,
+  weighed,
 } from "./rows.js";
 
 const MOST_CARRIED = 5e6;
@@ -65,6 +66,8 @@ export function resumed(program: Program, weights: Float64Array): Float64Array {
 export type RememberedRows = Map<string, RowAt>;
 
 export class Filter {
+  /** How many times a passage's values have changed. */
+  changes = 0;
   private readonly groups: Group[][] = [];
   private space = new Float64Array(0);
 
@@ -106,6 +109,26 @@ export class Filter {
       (byStage[x[0]] ??= this.rowsThrough(this.groupsAt(x), passage))(x, believing);
   }
 
+  /** For a case, the row of some readings at each combination of the next hidden states. One hypothesis's cases share them. */
+  private readingThrough(
+    readings: RowAt[],
+    hidden: number[],
+  ): (x: Point, believing: Program) => (next: number) => Row {
+    const { program } = this;
+    const after = program.point();
+    let [rows, changes] = [[] as Row[], -1];
+    return (x, believing) => {
+      if (changes !== this.changes || program.unknowns.some((slot) => x[slot] !== after[slot]))
+        [rows, changes] = [[], this.changes];
+      after.set(x);
+      return (next) => {
+        if (rows[next]) return rows[next];
+        program.assign(after, hidden, next);
+        return (rows[next] = productOf(readings, after, believing));
+      };
+    };
+  }
+
   private rowsThrough(all: Group[], { from, seen: given, blind }: Passage): RowAt {
     const { program, options } = this;
     const carried = this.unknownIn(given);
@@ -116,18 +139,23 @@ export class Filter {
     const seen = given.map((value, id) => (blind || isIgnored(id) ? NaN : value));
     const unsure = unknownIn(program, from).filter((slot) => !program.slots[slot].hidden);
     const isRecorded = (id: number): boolean => !Number.isNaN(seen[id]);
-    const groups = all.filter((group) => {
-      const moves = group.quantities.some(({ id }) => carried.includes(id));
-      const teaches =
-        options.whole ||
-        group.informative ||
-        ((hasUnknownStage(program, from) || group.parents.some((slot) => unsure.includes(slot))) &&
-          group.quantities.every(({ problem }) => !problem));
-      if (teaches || moves)
-        for (const quantity of group.quantities)
-          if (isRecorded(quantity.id)) requireLikelihood(program, group, quantity);
-      return moves || (teaches && group.quantities.some(({ id }) => isRecorded(id)));
-    });
+    // A passage that comes again keeps its rows, and is quicker with whole groups.
+    const isInParts = !options.repeats && carried.every((slot) => program.slots[slot].hidden);
+    const groups = all
+      .flatMap((group) => (isInParts && group.parts) || group)
+      .filter((group) => {
+        const moves = group.quantities.some(({ id }) => carried.includes(id));
+        const teaches =
+          options.whole ||
+          group.informative ||
+          ((hasUnknownStage(program, from) ||
+            group.parents.some((slot) => unsure.includes(slot))) &&
+            group.quantities.every(({ problem }) => !problem));
+        if (teaches || moves)
+          for (const quantity of group.quantities)
+            if (isRecorded(quantity.id)) requireLikelihood(program, group, quantity);
+        return moves || (teaches && group.quantities.some(({ id }) => isRecorded(id)));
+      });
     const parts = groups.map((group) => {
       const made = (): RowAt => groupRows(program, group, seen, carried, options.whole);
       // One density is quicker worked out again than looked up.
@@ -147,10 +175,15 @@ export class Filter {
       }
       return remembered.get(key)!;
     });
+    const [moves, readings] = [false, true].map((own) =>
+      parts.filter((_, k) => !!groups[k].readsNext === own),
+    );
+    const read = readings.length > 0 ? this.readingThrough(readings, carried) : undefined;
     const decided: RowAt = (x, believing) => {
       for (let id = 0; id < seen.length && !options.repeats; id++)
         if (isRecorded(id)) seen[id] = given[id];
-      return productOf(parts, x, believing);
+      const row = productOf(moves, x, believing);
+      return read ? weighed(row, read(x, believing)) : row;
     };
     if (!isUndecided(program, from, groups)) return decided;
     // Where the decision was not recorded, each allowed one is taken to be as likely.
@@ -208,6 +241,7 @@ export class Operator {
 
   /** For when the passage's values have changed, though not its stage or which of them are known. */
   forget(): void {
+    this.filter.changes++;
     this.spreads.fill(undefined);
   }
 

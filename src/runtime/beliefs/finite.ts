@@ -3,13 +3,17 @@ import type { Watch } from "../context/watch.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import { SparseBackup } from "../engines/sparse.js";
 import type { Program } from "../mdp/program.js";
+import { enclose } from "../solvers/enclosure.js";
 import { solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
+import type { Enclosure } from "../solvers/solved.js";
 import type { Meter } from "./shelf.js";
 
 /** It stands for an infinite total, which a weight of 0 would make undefined. */
-export const ENDLESS = 1e100;
+export const ENDLESS = 1e280;
 /** A row that falls short of 1 by less than this does so by rounding, and not by a discount. */
 const LEAST_LAPSE = 1e-12;
+/** With far tails, each state's bounds are brought within this share of its own value. */
+const EACH_VALUE = 1e-7;
 /** In nanoseconds, for building and solving, as timed on the tiger and on noisy counts. */
 const WORK = { entry: 250, state: 2000, solve: 3e5 };
 
@@ -29,6 +33,25 @@ export interface Exact {
   /** The exact values lie within these. */
   below: number;
   above: number;
+  /** By state, where far tails make some values too small for the bounds that all share. */
+  enclosure?: Enclosure;
+}
+
+/** Whether tails are followed so far that the values which matter may be tiny beside those of rare states. */
+export function hasFarTails({ plan }: Program): boolean {
+  return plan.factors.some(({ far }) => far);
+}
+
+/** By state, a bound on the exact value from below (-1) or from above (1). */
+export function boundOn({ values, below, above, enclosure }: Exact, side: 1 | -1): Float64Array {
+  return values.map((value, state) => {
+    if (Math.abs(value) === Infinity) return Math.sign(value) * ENDLESS;
+    const bound =
+      side > 0
+        ? (enclosure?.upper[state] ?? value + above)
+        : (enclosure?.lower[state] ?? value - below);
+    return side * bound < ENDLESS ? bound : side * ENDLESS;
+  });
 }
 
 export class FiniteProcess {
@@ -93,7 +116,16 @@ export class FiniteProcess {
       false,
     );
     const { values, gains, below, above } = solved;
-    if (gains === undefined) return { values, below, above };
+    if (gains === undefined) {
+      const task = {
+        backup,
+        tolerance: EACH_VALUE,
+        watch,
+        asked: (all: Float64Array) => Array.from(all),
+      };
+      const isEnclosed = hasFarTails(program) && values.every(Number.isFinite);
+      return isEnclosed ? enclose(task, solved) : solved;
+    }
     const byState = typeof gains === "number" ? values.map(() => gains) : gains;
     return { values: byState, biases: values, below, above };
   }

@@ -1,7 +1,7 @@
 // The first upper bound: what each decision is worth in each case, to a manager who learns the case one
 // step late. This is the fast informed bound (Hauskrecht 2000), iterated down from full information.
 import type { Watch } from "../context/watch.js";
-import { ENDLESS, FiniteProcess, isContracting, isEndless } from "./finite.js";
+import { boundOn, ENDLESS, FiniteProcess, isContracting, isEndless } from "./finite.js";
 import type { Action, Branches, ObservedState, Pomdp } from "./pomdp.js";
 import type { Meter } from "./shelf.js";
 
@@ -38,6 +38,14 @@ export function rowsOf(
   return rows;
 }
 
+/** The branches for a manager who sees everything, and so has no use for readings. */
+function unread(branches: Branches): Branches {
+  const { signals, chances, next } = branches;
+  const run = signals.count / signals.unread.count;
+  const kept = next.filter((_, branch) => Math.floor(branch / chances.length) % run === 0);
+  return { signals: signals.unread, chances, next: kept };
+}
+
 /** By observed state and case, the optimum of a manager who sees everything. */
 async function fullyInformed(pomdp: Pomdp, meter: Meter, watch: Watch): Promise<Float64Array> {
   const { program, count } = pomdp;
@@ -45,9 +53,9 @@ async function fullyInformed(pomdp: Pomdp, meter: Meter, watch: Watch): Promise<
   const process = new FiniteProcess(program, count * size);
   for (let at = 0; at < count; at++) {
     const { actions, terminal } = pomdp.get(at);
-    const rows = actions.map(({ seen }) =>
-      rowsOf(seen, size, (branch) => seen.next[branch] * size),
-    );
+    const rows = actions
+      .map(({ seen }) => unread(seen))
+      .map((own) => rowsOf(own, size, (branch) => own.next[branch] * size));
     for (let tracked = 0; tracked < size; tracked++) {
       if (terminal) {
         process.stop(terminal[tracked]);
@@ -62,10 +70,7 @@ async function fullyInformed(pomdp: Pomdp, meter: Meter, watch: Watch): Promise<
     }
     await watch.proceed("Bounding", at / count);
   }
-  const { values, above } = await process.solve(1e-10, meter, watch);
-  return values.map((value) =>
-    value === -Infinity ? -ENDLESS : value + above < ENDLESS ? value + above : ENDLESS,
-  );
+  return boundOn(await process.solve(1e-10, meter, watch), 1);
 }
 
 /** The most that any run can earn under a discount. */
@@ -132,7 +137,7 @@ export class InformedBound {
     this.meter.work +=
       100 +
       2 *
-        signals.cost *
+        signals.backCost *
         chances.length *
         (spreads && this.bounds[later]?.length <= MOST_BY_DECISION ? this.bounds[later].length : 1);
     return values;
@@ -162,7 +167,7 @@ export class InformedBound {
     const hasHorizon = program.criterion === "horizon";
     if (!hasHorizon) {
       const hasLevels = (_: unknown, at: number): boolean =>
-        pomdp.get(at).actions.some(({ seen }) => seen.signals.levels.length > 1);
+        pomdp.get(at).actions.some(({ seen }) => seen.signals.unread.levels.length > 1);
       const values =
         isContracting(program) && Array.from({ length: count }, hasLevels).includes(true)
           ? new Float64Array(count * size).fill(ceilingOf(pomdp))

@@ -27,11 +27,19 @@ export class Joiner {
   /** By group, the level last made, since most tables are the same for most decisions. */
   private readonly made: WeakMap<GroupTable, Level>[];
 
+  /** By group, where its seen quantities stand among those of a signal. */
+  private readonly positions: number[][];
+
+  /** The groups that read next states come last. */
   constructor(
     private readonly program: Program,
     private readonly tracking: Tracking,
     private readonly groups: Tabulator[],
+    private readonly seen: number[],
   ) {
+    this.positions = groups.map(({ group }) =>
+      group.quantities.map(({ id }) => seen.indexOf(id)).filter((k) => k >= 0),
+    );
     this.made = groups.map(() => new WeakMap());
     const { hidden } = program.beliefs.cases;
     let before: Held = { present: hidden, next: [] };
@@ -41,9 +49,10 @@ export class Joiner {
       this.widthOf(after) *
       (groups[group].group.quantities.length > groups[group].moves.length ? 4 : 1);
     while (waiting.length > 0) {
-      const options = waiting.map((group): Turn => {
+      const moving = waiting.filter((group) => !groups[group].group.readsNext);
+      const options = (moving.length > 0 ? moving : waiting).map((group): Turn => {
         const isNeeded = (slot: number): boolean =>
-          waiting.some((other) => other !== group && groups[other].reads.includes(slot));
+          moving.some((other) => other !== group && groups[other].reads.includes(slot));
         const next = hidden.filter(
           (slot) => before.next.includes(slot) || groups[group].moves.includes(slot),
         );
@@ -92,17 +101,20 @@ export class Joiner {
 
   /** A choice gives each group's own signal. */
   private signalsOf(levels: Level[], tables: GroupTable[], choices: number[][]): Signals {
-    const width = tables.reduce((sum, { values }) => sum + values[0].length, 0);
+    const width = this.seen.length;
     const values = new Float64Array(choices.length * width);
-    let filled = 0;
-    for (const choice of choices)
-      choice.forEach((signal, group) => {
-        for (const value of tables[group].values[signal]) values[filled++] = value;
-      });
+    choices.forEach((choice, signal) =>
+      this.positions.forEach((positions, group) => {
+        const own = tables[group].values[choice[group]];
+        for (let k = 0; k < own.length; k++) values[signal * width + positions[k]] = own[k];
+      }),
+    );
     const timing = this.groups.findIndex(({ group }) => group.lasts);
     const durations =
       timing < 0 ? undefined : choices.map((choice) => tables[timing].durations[choice[timing]]);
-    return new Signals(levels, values, durations);
+    const readings =
+      levels.length > 1 ? this.groups.filter(({ group }) => group.readsNext).length : 0;
+    return new Signals(levels, values, durations, readings);
   }
 
   private multipliedOut(tables: GroupTable[]): Signals {
@@ -119,7 +131,8 @@ export class Joiner {
         return builder.add(numbers.get(key)!, from, first + to, weight);
       }
       const { values, start, signal, hidden, chance } = tables[group];
-      const row = groups[group].rowOf[unseen];
+      const { rowOf, group: own } = groups[group];
+      const row = rowOf[own.readsNext ? unseen - (unseen % cases.hiddenCount) + to : unseen];
       for (let k = start[row]; k < start[row + 1]; k++) {
         choice[group] = signal[k];
         walk(group + 1, key * values.length + signal[k], to + hidden[k], weight * chance[k]);
@@ -138,7 +151,7 @@ export class Joiner {
     const { program, tracking, turns } = this;
     const { hidden: slots, hiddenCount, hypotheses } = program.beliefs.cases;
     const { before, after } = turn;
-    const { rowOf, moves } = this.groups[turn.group];
+    const { rowOf, moves, group } = this.groups[turn.group];
     const [isFirst, isLast] = [turn === turns[0], turn === turns.at(-1)];
     const [present, next] = [program.point(), program.point()];
     const nextCount = program.combinations(after.next);
@@ -155,7 +168,7 @@ export class Joiner {
     for (let input = 0; input < inputs; input++) {
       program.assign(present, before.present, Math.floor(input / known));
       program.assign(next, before.next, input % known);
-      const read = program.combinationAt(present, slots);
+      const read = program.combinationAt(group.readsNext ? next : present, slots);
       const output =
         program.combinationAt(present, after.present) * nextCount +
         program.combinationAt(next, after.next);

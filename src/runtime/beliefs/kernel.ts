@@ -34,6 +34,8 @@ export interface KernelOptions {
   isInformed?: boolean;
   /** Whether the signals may have several levels. */
   mayUseLevels?: boolean;
+  /** Whether groups are tabulated whole, although they have parts. */
+  isWhole?: boolean;
 }
 
 /** A group's table, with the rows that agree numbered alike if it has a rule to keep. */
@@ -43,6 +45,8 @@ interface Found {
   kinds?: number[];
 }
 
+/** Where nothing makes a far tail matter, it ends at this probability, as it does without beliefs. */
+export const RAREST = 1e-12;
 /** So many tables are remembered, to be shared among the points that have them. */
 const MOST_SHARED = 4096;
 /** In nanoseconds, as timed on a normal reading of 40 hidden values. */
@@ -81,11 +85,13 @@ class GroupTables {
     return found;
   }
 
-  /** By row, a number for all of it that the step carries on: the hypothesis, and what other groups read. */
+  /** By row, a number for all of it that the step carries on: the hypothesis, and what other groups read or the step has led to. */
   private lastingKinds(): number[] {
     const { program, tabulator, others } = this;
-    const read = tabulator.reads.filter((slot) =>
-      others.some(({ parents }) => parents.includes(slot)),
+    const read = tabulator.reads.filter(
+      (slot) =>
+        this.group.readsNext ||
+        others.some(({ parents, readsNext }) => !readsNext && parents.includes(slot)),
     );
     const x = program.point();
     return tabulator.cases.map((unseen) => {
@@ -97,7 +103,8 @@ class GroupTables {
 
   private tabulated(x: Point, equations: Equations): GroupTable | undefined {
     const { program, tabulator, group, others } = this;
-    const { halvings = 0, rarest = 1e-10, isInformed } = this.options;
+    const least = Math.min(...group.quantities.map(({ least = RAREST }) => least));
+    const { halvings = 0, rarest = least, isInformed } = this.options;
     const fill = equations.evidence[group.number];
     const observations = readingsIn(program, [group, ...others]);
     const cuttings = cuttingsOf(tabulator, fill, x, observations, halvings);
@@ -159,6 +166,8 @@ export class Kernels {
   readonly cuts: boolean;
   private readonly tables: GroupTables[];
   private readonly joiner: Joiner;
+  /** A reading may be undefined at hidden states that the step cannot lead to. Its group is then taken whole. */
+  private readonly wholeKernels?: () => Kernels;
   private readonly joined = new Map<string, Signals>();
   /** By support: each group's rows that have weight, and the signals so far. */
   private readonly views = new Map<
@@ -184,12 +193,19 @@ export class Kernels {
     this.parents = [...new Set(groups.flatMap(({ parents }) => parents))].filter(
       (slot) => !program.slots[slot].hidden,
     );
-    this.tables = groups.map((group) => {
-      const others = groups.filter((other) => other !== group);
+    const parts = groups
+      .flatMap((group) => (options.isWhole ? [group] : (group.parts ?? [group])))
+      .sort((a, b) => Number(!!a.readsNext) - Number(!!b.readsNext));
+    let whole: Kernels | undefined;
+    if (parts.length > groups.length)
+      this.wholeKernels = () =>
+        (whole ??= new Kernels(program, tracking, stage, { ...options, isWhole: true }));
+    this.tables = parts.map((group) => {
+      const others = parts.filter((other) => other !== group);
       return new GroupTables(program, tracking, group, others, options);
     });
     const tabulators = this.tables.map(({ tabulator }) => tabulator);
-    this.joiner = new Joiner(program, tracking, tabulators);
+    this.joiner = new Joiner(program, tracking, tabulators, this.seen);
   }
 
   /** The nanoseconds that its tables should have taken. */
@@ -228,7 +244,8 @@ export class Kernels {
       const found = this.tables.map((tables, k) =>
         tables.at(x, rows[k], isKept, equations ?? this.program.equations),
       );
-      if (!found.every((own) => own !== undefined)) return undefined;
+      if (!found.every((own) => own !== undefined))
+        return this.wholeKernels?.().at(x, keep, equations, support);
       const key = found.map(({ number }) => number).join();
       const tables = found.map(({ table }) => table);
       const signals = this.joined.get(key) ?? this.joiner.join(tables, !!this.options.mayUseLevels);

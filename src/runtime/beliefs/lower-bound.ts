@@ -42,6 +42,8 @@ export class LowerBound {
   precision = 0;
   /** Under `average`, what a unit of time is charged. */
   gain = 0;
+  /** Whether the values that matter are so small beside others that no one margin suits all. */
+  isTiny = false;
   private turn = 0;
   /** The bytes of the vectors when they were last counted, and of those added since. */
   private surveyed = 0;
@@ -80,6 +82,7 @@ export class LowerBound {
   emptied(): LowerBound {
     return Object.assign(new LowerBound(this.pomdp, this.observedAt, this.shelving), {
       round: this.round,
+      isTiny: this.isTiny,
     });
   }
 
@@ -176,12 +179,12 @@ export class LowerBound {
     out: Float64Array,
   ): Float64Array {
     const weight = share * this.pomdp.program.stepDiscount;
-    for (let branch = 0; branch < next.length; branch++) {
-      const values = valuesAfter(branch);
-      const move = branch % chances.length;
-      if (values)
-        signals.back((branch - move) / chances.length, values, weight * chances[move], out);
-    }
+    for (let move = 0; move < chances.length; move++)
+      signals.backAll(
+        (signal) => valuesAfter(signal * chances.length + move),
+        weight * chances[move],
+        out,
+      );
     this.meter.work += 50 + 10 * next.length + 1.5 * signals.cost * chances.length;
     return out;
   }

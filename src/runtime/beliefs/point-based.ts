@@ -3,16 +3,16 @@
 // the criterion's own way. The bounds hold at every moment, so the work can end after any step.
 import type { Watch } from "../context/watch.js";
 import type { Point } from "../mdp/definition.js";
-import { meets } from "../solvers/solved.js";
+import { largestSize, meets } from "../solvers/solved.js";
 import type { VectorData } from "./alpha-vectors.js";
-import { isEndless } from "./finite.js";
+import { hasFarTails, isEndless } from "./finite.js";
 import type { Machine } from "./grid-bound.js";
-import { hasRulesToKeep } from "./kernel.js";
+import { hasRulesToKeep, RAREST } from "./kernel.js";
 import { LowerBound } from "./lower-bound.js";
 import { type ObservedState, Pomdp } from "./pomdp.js";
 import { type PointBasedProgress, restoreBounds, savedBounds } from "./progress.js";
 import { QuickShelving, shelfKernels } from "./quick-shelf.js";
-import { Search } from "./search.js";
+import { MOST_KEPT, Search } from "./search.js";
 import { exactShelving, type Shelving } from "./shelf.js";
 import { requireTimeToPass } from "./timeless.js";
 import { type BeliefPoint, Site, UpperBound } from "./upper-bound.js";
@@ -44,6 +44,8 @@ export interface Goal {
 const ELSEWHERE = 1e-3;
 /** No gap can be brought below this share of the largest values. */
 const ROUNDING = 1e-13;
+/** Under far tails, values that are a smaller share than this of the largest are measured by their own size. */
+const TINY = 1e-4;
 /** The solver gives up after so many rounds without a gain, once its threshold is this share of the gap. */
 const STALLED = { rounds: 40, depth: 1e-7 };
 /** Single precision is used once this much work is done, for as long as the gap is this share of the values. */
@@ -74,7 +76,7 @@ export abstract class PointBased {
   protected roots: BeliefPoint[] = [];
   /** Those whose bounds are still too wide. */
   protected open: BeliefPoint[] = [];
-  /** The size of the largest values, and the widest gap at a root. */
+  /** The size of the largest values that matter, and the widest gap at a root. */
   protected scale = 0;
   protected gap = Infinity;
   /** The search's threshold, as a share of the gap. */
@@ -84,6 +86,9 @@ export abstract class PointBased {
   private asked: Root[] = [];
   private seeds: BeliefPoint[] = [];
   private shelving: Shelving;
+  /** The sizes of the largest of all the first bounds, and of the largest reward. */
+  private extent = 0;
+  protected largestReward = 0;
   private record = Infinity;
   private stalled = 0;
   /** The points of the sites that lie between grid points. */
@@ -127,7 +132,18 @@ export abstract class PointBased {
       this.upper.sites.push(site);
       for (const top of site.tops)
         if (!isEndless(top)) this.scale = Math.max(this.scale, Math.abs(top));
+      for (const { reward } of site.observed.actions)
+        this.largestReward = Math.max(this.largestReward, largestSize(reward));
     }
+    this.extent = this.scale;
+  }
+
+  /** What may hang on the tails of readings, which are cut in every step. Neither bound has it yet. */
+  get margin(): number {
+    const { plan, horizon, discount } = this.pomdp.program;
+    if (!plan.evidence.some(({ informative, hasTail }) => informative && hasTail)) return 0;
+    const size = this.lower.isTiny ? this.scale : Math.max(this.scale, this.largestReward);
+    return RAREST * size * Math.min(horizon, 1 / (1 - (discount < 1 ? discount : MOST_KEPT)));
   }
 
   /** Whether the first upper bound is finite there. */
@@ -156,9 +172,23 @@ export abstract class PointBased {
     return bounds.reduce((sum, { lower, upper }) => sum + upper - lower, 0) / bounds.length;
   }
 
+  /** Bounds that can get no nearer and still hold 0 are measured against the largest values after all. */
+  private rescale(bounds: Bounds[], isLast: boolean): void {
+    if (!hasFarTails(this.pomdp.program) || this.extent === 0) return;
+    const size = bounds.reduce((most, { lower, upper }) => Math.max(most, -lower, upper), 0);
+    const isZero = isLast && this.isStalled && bounds.every((own) => sizeOf(own) === 0);
+    this.scale = isZero ? this.extent : Math.min(this.extent, size / TINY);
+    this.lower.isTiny = this.scale < this.extent;
+  }
+
+  private get isStalled(): boolean {
+    return this.stalled > STALLED.rounds && this.depth < STALLED.depth;
+  }
+
   /** Sets `converged` and `open`, and gives the widest gap as a share of its value. */
   private judge({ tolerance, rough, work }: Goal, isLast: boolean): number {
     const bounds = this.roots.map((root) => this.boundsAt(root));
+    this.rescale(bounds, isLast);
     const largest = bounds.reduce((most, own) => Math.max(most, sizeOf(own)), this.largestValue());
     const mayBeRough = rough && (isLast || this.meter.work >= rough.work);
     const verdicts = bounds.map((own, k) => {
@@ -167,7 +197,8 @@ export abstract class PointBased {
       const isClose =
         gap <= ROUNDING * this.scale || meets(tolerance, gap, size, this.scale, isLast);
       // Bounds that lie around 0 are measured against the other values.
-      const isNear = isClose || (!!rough && gap <= rough.share * (size || 0.1 * largest));
+      const isNear =
+        isClose || (!!rough && gap <= rough.share * (size || 0.1 * Math.min(largest, this.scale)));
       return {
         root: this.roots[k],
         gap,
@@ -265,6 +296,7 @@ export abstract class PointBased {
     const { size } = pomdp.tracking;
     const isQuick =
       meter.work > QUICK.work &&
+      !this.lower.isTiny &&
       this.gap > QUICK.share * this.scale &&
       pomdp.program.criterion !== "average";
     if (isQuick === this.shelving instanceof QuickShelving) return;
@@ -298,9 +330,8 @@ export abstract class PointBased {
       lower.prune((at) => upper.sites[at].points.flatMap((point) => (point ? [point.belief] : [])));
       if (this.gap < 0.999 * this.record) [this.record, this.stalled] = [this.gap, 0];
       else this.stalled++;
-      const isStalled = this.stalled > STALLED.rounds && this.depth < STALLED.depth;
       const isStopped = await watch.stopped({ task: "Solving", sweeps: ++this.rounds, gap: share });
-      isOver = isStopped || isStalled || meter.work > goal.work || this.bytes > goal.bytes;
+      isOver = isStopped || this.isStalled || meter.work > goal.work || this.bytes > goal.bytes;
       if (isOver) this.judge(goal, true);
       isOver ||= this.converged && !this.isUnsettled();
       afterRound?.();

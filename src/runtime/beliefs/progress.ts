@@ -25,6 +25,9 @@ export interface PointBasedProgress extends SavedBounds {
   halvings?: number;
   /** The search's threshold, as a share of the gap. */
   depth?: number;
+  /** Older files hold the size of the values and the gap's share of that. Both are now found again. */
+  scale?: number;
+  share?: number;
 }
 
 export function savedBounds(upper: UpperBound, lower: LowerBound): SavedBounds {

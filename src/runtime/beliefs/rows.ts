@@ -121,6 +121,27 @@ export function meanOf(rows: Row[]): Row {
   return new Row(1 / rows.length, most, 0, spread);
 }
 
+/** The row of a step's `moves`, with each outcome weighed by the row of what is then read. */
+export function weighed(moves: Row, readingAt: (offset: number) => Row): Row {
+  if (moves.scale === 0) return IMPOSSIBLE;
+  const { offsets, isRun } = moves.spread;
+  const weights = new Float64Array(offsets.length);
+  let [sum, most] = [0, 0];
+  for (let k = 0; k < offsets.length; k++) {
+    const weight = moves.spread.weights[k];
+    const { scale, hits } = weight === 0 ? IMPOSSIBLE : readingAt(moves.shift + offsets[k]);
+    if (scale === 0 || hits < most) continue;
+    if (hits > most) {
+      weights.fill(0);
+      [sum, most] = [0, hits];
+    }
+    sum += weights[k] = weight * scale;
+  }
+  return sum === 0
+    ? IMPOSSIBLE
+    : new Row(moves.scale, moves.hits + most, moves.shift, { offsets, weights, sum, isRun });
+}
+
 /** How far apart a state's members lie among the combinations of the `carried` states; 0 if it is not one. */
 export function strideOf(program: Program, carried: number[], slot: number): number {
   return carried.includes(slot)

@@ -81,9 +81,12 @@ export class Signals {
   readonly count: number;
   /** About the multiply-adds of following every signal from one belief. */
   readonly cost: number;
+  /** The same for going back from every signal, one at a time. */
+  readonly backCost: number;
   /** By signal, the number of its visible states' combination, once a caller has worked that out. */
   combinations?: number[];
   private multiplied?: Level;
+  private moving?: Signals;
   private isSpreading?: boolean;
 
   /**
@@ -94,6 +97,8 @@ export class Signals {
     readonly levels: Level[],
     private readonly values: Float64Array,
     readonly durations?: number[],
+    /** So many of the last levels only read the next hidden states. */
+    private readonly readings = 0,
   ) {
     let [count, cost] = [1, 0];
     for (const level of levels) {
@@ -102,6 +107,10 @@ export class Signals {
       count *= level.count;
     }
     [this.count, this.cost] = [count, cost];
+    this.backCost = levels.reduce(
+      (sum, level) => sum + count * (level.chance.length / level.count + level.width),
+      0,
+    );
   }
 
   /** Of the seen quantity at this position. */
@@ -154,6 +163,31 @@ export class Signals {
       signal = (signal - own) / count;
       values = sums;
     }
+  }
+
+  /** The same for all signals together, which goes through each level once for all that follow it. */
+  backAll(
+    valuesAfter: (signal: number) => Float64Array | undefined,
+    weight: number,
+    out: Float64Array,
+    depth = 0,
+    before = 0,
+  ): void {
+    const { count, width, start, from, to, chance } = this.levels[depth];
+    const sums = depth + 1 < this.levels.length ? roomFor(depth, width) : undefined;
+    for (let own = 0, signal = before * count; own < count; own++, signal++) {
+      if (sums) this.backAll(valuesAfter, 1, sums.fill(0), depth + 1, signal);
+      const values = sums ?? valuesAfter(signal);
+      if (!values) continue;
+      for (let k = start[own], end = start[own + 1]; k < end; k++)
+        out[from[k]] += weight * chance[k] * values[to[k]];
+    }
+  }
+
+  /** Without the levels that only read. Each of its signals stands for a run of these, and has no values. */
+  get unread(): Signals {
+    if (this.readings === 0) return this;
+    return (this.moving ??= new Signals(this.levels.slice(0, -this.readings), new Float64Array(0)));
   }
 
   /** Whether some case can lead to several with the same signal. */

@@ -133,7 +133,7 @@ export class PointBasedSolution implements Solution {
     return {
       state,
       action: choices[best].action,
-      ...this.bounded(lower, upper),
+      ...this.bounded(lower - solver.margin, upper + solver.margin),
       tied: choices.filter(({ loss }) => loss === 0).length > 1,
       choices,
     };

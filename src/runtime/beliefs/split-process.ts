@@ -2,7 +2,7 @@
 // nearly as much as the present, and would never leave a loop that pays nothing.
 import type { Watch } from "../context/watch.js";
 import { dot } from "../../base/math/vector.js";
-import { type Exact, FiniteProcess } from "./finite.js";
+import { boundOn, type Exact, FiniteProcess } from "./finite.js";
 import type { Meter } from "./shelf.js";
 import type { BeliefPoint, UpperBound } from "./upper-bound.js";
 
@@ -76,9 +76,10 @@ export function exactWork(upper: UpperBound): number {
 
 export async function lowerToExact(upper: UpperBound, meter: Meter, watch: Watch): Promise<void> {
   if (!(await expandAll(upper, searchedOf(upper), watch))) return;
-  const { values, above, firsts } = await solveSplitProcess(upper, meter, watch);
+  const exact = await solveSplitProcess(upper, meter, watch);
+  const bounds = boundOn(exact, 1);
   for (const { site, row } of upper.points) {
-    const value = values[firsts[site.at] + row] + above;
+    const value = bounds[exact.firsts[site.at] + row];
     if (Number.isFinite(value)) site.set(row, (action) => Math.min(site.bound(row, action), value));
   }
   for (const point of upper.points) upper.backUp(point);

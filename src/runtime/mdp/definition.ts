@@ -73,7 +73,7 @@ export interface Equations {
   concave?: ConcaveEquations;
   /** One for each of `Plan.tables`. */
   tables: Formula[];
-  /** One for each of `Plan.evidence` and then of their `byRule`, given the unknowns and hidden states at the point. */
+  /** One for each of `Plan.evidence` and then of their `byRule` and `parts`, given the unknowns and hidden states at the point. */
   evidence: ((x: Point, row: Sink, evidence: EvidenceReader) => void)[];
   policies: ((x: Point) => number[])[];
   /** Where a state that a transform added lies between its members: the points around, with their shares. */
@@ -182,6 +182,8 @@ export interface Quantity {
   entangled?: boolean;
   /** Whether the step's duration reads its draw. */
   timing?: boolean;
+  /** For a state with a density, the least probability that can matter, if a far tail can. */
+  least?: number;
   /** Why its likelihood cannot be computed. */
   problem?: string;
 }
@@ -195,12 +197,23 @@ export interface EvidenceGroup {
   unknowns: number[];
   /** If its likelihood sets a rule aside, the one of `Equations.evidence` that keeps it, and observes nothing. */
   byRule?: number;
+  /** Whether a reading of it has a tail, which a plan must cut somewhere. */
+  hasTail?: boolean;
   /** Whether it can teach anything about the unseen, or moves a hidden state. */
   informative: boolean;
   /** Whether each of its outcomes ends with the step's discount and duration. */
   lasts?: boolean;
   /** The duration, where it is left out of the quantities because it has no likelihood. */
   unread?: Quantity;
+  /** The same quantities in smaller groups, where some readings depend on the rest only through next hidden states. */
+  parts?: EvidencePart[];
+}
+
+export interface EvidencePart extends EvidenceGroup {
+  /** Its place in `Equations.evidence`. */
+  number: number;
+  /** Whether it reads the hidden states after the step, which it is given in place of those before. */
+  readsNext?: boolean;
 }
 
 /** One operation of the payoff. Its arguments are earlier operations; a table's is its number. */

@@ -1,14 +1,19 @@
 // A step's quantities are its next states, by slot, then its observations, and last its duration.
 import { certain } from "../../base/math/discrete.js";
 import { withoutRule } from "../../base/math/rules.js";
-import type { Definition, EvidenceGroup, EvidenceReader, Point, Quantity } from "./definition.js";
+import type {
+  Definition,
+  EvidenceGroup,
+  EvidencePart,
+  EvidenceReader,
+  Point,
+  Quantity,
+} from "./definition.js";
 import { Fault, notFinite, Refusal, strayValue } from "./fault.js";
 import { durationFault } from "./formulas.js";
 import type { Program, Slot } from "./program.js";
 
-export interface Group extends EvidenceGroup {
-  number: number;
-}
+export type Group = EvidencePart;
 
 export function groupsAt(program: Program, x: Point): Group[] {
   return groupsIn(program, program.stages.indexOf(program.stageAt(x)));

@@ -78,6 +78,8 @@ const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   actions: "actions",
   halvings: "halvings",
   depth: "depth",
+  scale: "scale",
+  share: "share",
 });
 
 const AXES = listOf(recordOf<AxisData>({ slot: "slot", knots: "knots", stencils: "stencils" }));
