@@ -115,8 +115,8 @@ test.each([
   const names = program.commands[0].options
     .map((option) => option.attributeName())
     .filter((own) => !["json", "set", ...elsewhere].includes(own));
-  const options = Object.fromEntries([...names, "last"].map((own) => [own, 1]));
-  await expect(mdpc[task](pest, options)).rejects.toThrow("has no option `last`");
+  const options = Object.fromEntries([...names, "final"].map((own) => [own, 1]));
+  await expect(mdpc[task](pest, options)).rejects.toThrow("has no option `final`");
 });
 
 test.each([null, undefined, NaN])("%s in a row is a value that was not recorded", async (blank) => {
@@ -165,7 +165,7 @@ test.each([
   ["fit", {}, /needs `data` and `estimate`/],
   ["search", { method: "fited" }, /`method` must be.*Did you mean `fitted`/],
   ["explain", {}, /say where with `at`/],
-  ["rank", { data: ROWS }, /^data\b.*`column: { "pests": "HEADING" }`/],
+  ["rank", { data: ROWS, cull: { spray: true } }, /^data\b.*`column: { "pests": "HEADING" }`/],
 ])("%s with %j names the library's options", async (task, options, message) => {
   await expect(mdpc[task](pest, options)).rejects.toThrow(message);
 });
