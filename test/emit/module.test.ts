@@ -178,6 +178,7 @@ test("a module has the model's names and equations", () => {
   expect(code).toContain("// next years: if treatment == burn then 0 else min(years + 1, 12)");
   expect(code).toContain("const treatment_is_burn =");
   expect(code).not.toMatch(/_value\b|_\d\b/);
+  expect(here.read("mallard.ts")).toContain("? 0.7166 + 0.1083 * ponds - 0.0373 * ducks");
 });
 
 test("a module simulates as the command does", async () => {

@@ -147,6 +147,7 @@ function moduleOf(planned: Planned, fingerprint: string): SourceFile {
   });
   polish(file, {
     plumbing: writer.plumbing,
+    unnamed: writer.unnamed,
     stems: writer.names.stems,
     comments: commentsOf(planned),
     results: resultNames(planned.model),

@@ -1,8 +1,12 @@
 // Edits of a module's equations that matter only to a reader and to TypeScript's strictest checks.
 import { type FunctionDeclaration, type SourceFile, ts } from "ts-morph";
+import * as scalar from "../../base/math/scalar.js";
 
 type Edit = { span: { start: number; length: number }; newText: string };
 type Inner = ts.ArrowFunction | ts.FunctionDeclaration;
+
+/** A longer part of a formula reads better with a name, even a made-up one. */
+const LONGEST_FOLDED = 90;
 
 function replacing(node: ts.Node, newText: string, end = node.end): Edit {
   const start = node.getStart();
@@ -67,6 +71,79 @@ function inlined(root: Inner, names: Set<string>): Edit[] {
   });
 }
 
+/** Whether it has the same value wherever in its block it is worked out, and does nothing else. */
+function isMovable(node: ts.Node, changing: Set<string>): boolean {
+  const all = (parts: readonly ts.Node[]): boolean =>
+    parts.every((part) => isMovable(part, changing));
+  if (ts.isIdentifier(node)) return !changing.has(node.text);
+  if (ts.isParenthesizedExpression(node)) return all([node.expression]);
+  if (ts.isPrefixUnaryExpression(node)) return all([node.operand]);
+  if (ts.isBinaryExpression(node)) return all([node.left, node.right]);
+  if (ts.isConditionalExpression(node)) return all([node.condition, node.whenTrue, node.whenFalse]);
+  if (!ts.isCallExpression(node)) return ts.isNumericLiteral(node);
+  const callee = node.expression.getText();
+  return (callee.startsWith("Math.") || Object.hasOwn(scalar, callee)) && all(node.arguments);
+}
+
+/** Puts a part of a formula that the model gave no name back in its place, if it has one use in the same loop. */
+function folded(root: Inner, unnamed: Set<string>): Edit[] {
+  const changing = new Set(
+    within(root, ts.isVariableDeclaration).flatMap(({ parent, name }) =>
+      parent.flags & ts.NodeFlags.Const ? [] : name.getText(),
+    ),
+  );
+  const loopOf = (node: ts.Node): ts.Node | undefined =>
+    ts.findAncestor(node, (own) => isInner(own) || ts.isIterationStatement(own, false));
+  const pending = new Map<ts.Node, Edit>();
+  const removals: Edit[] = [];
+  const usesIn = new Map<ts.Node, Map<string, ts.Identifier[]>>();
+  for (const {
+    name,
+    initializer,
+    parent: { parent: statement },
+  } of within(root, ts.isVariableDeclaration)) {
+    if (!unnamed.has(name.getText()) || !initializer || !isMovable(initializer, changing)) continue;
+    const block = statement.parent;
+    if (!usesIn.has(block)) usesIn.set(block, variablesIn(block));
+    const [, used, another] = usesIn.get(block)!.get(name.getText())!;
+    if (
+      !used ||
+      another ||
+      loopOf(used) !== loopOf(statement) ||
+      ts.isShorthandPropertyAssignment(used.parent)
+    )
+      continue;
+    const parts = within(initializer, isVariable).filter((own) => pending.has(own));
+    const start = initializer.getStart();
+    const text = parts.reduceRight(
+      (whole, part) =>
+        whole.slice(0, part.getStart() - start) +
+        pending.get(part)!.newText +
+        whole.slice(part.end - start),
+      initializer.getText(),
+    );
+    if (text.length > LONGEST_FOLDED) continue;
+    for (const part of parts) pending.delete(part);
+    pending.set(used, replacing(used, `(${text})`));
+    removals.push({
+      span: { start: statement.pos, length: statement.end - statement.pos },
+      newText: "",
+    });
+  }
+  return [...removals, ...pending.values()];
+}
+
+/** A mean over no draws has the weight 1. */
+function withoutUnitFactors(root: Inner): Edit[] {
+  return within(root, ts.isBinaryExpression).flatMap(({ left, operatorToken }) =>
+    operatorToken.kind === ts.SyntaxKind.AsteriskToken &&
+    ts.isNumericLiteral(left) &&
+    left.text === "1"
+      ? replacing(left, "", operatorToken.end)
+      : [],
+  );
+}
+
 /** A name needs no number in a function that has no namesake of it. */
 function unnumbered(root: Inner, stems: Map<string, string>): Edit[] {
   const isFormula = (node: ts.Node): node is Inner =>
@@ -121,6 +198,8 @@ function asserted(root: Inner): Edit[] {
 export interface Polish {
   /** Constants that only pass a value on. */
   plumbing: Set<string>;
+  /** The names that were made up for parts of formulas. */
+  unnamed: Set<string>;
   /** The names that have a number, each with what it would be without. */
   stems: Map<string, string>;
   /** For members of the equations that are lists, the comment to put above each element in place of its own. */
@@ -154,6 +233,8 @@ export function polish(file: SourceFile, polishing: Polish): void {
   const rounds = [
     (root: Inner) => inlined(root, polishing.plumbing),
     (root: Inner) => inlined(root, polishing.plumbing),
+    (root: Inner) => folded(root, polishing.unnamed),
+    withoutUnitFactors,
     (root: Inner) => unnumbered(root, polishing.stems),
     (root: Inner) => [
       ...withoutIdleParameters(root),

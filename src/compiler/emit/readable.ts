@@ -46,6 +46,7 @@ export class ReadableWriter extends Writer {
   override readonly names = new NotedNames();
   /** The names of a single parameter's list of one value, and of any one's defaults. */
   readonly plumbing = new Set<string>();
+  readonly unnamed = new Set<string>();
   /** For each node its first user, and for a clause's own node what the clause gives. */
   private readonly users = new Map<Node, Node>();
   private readonly subjects = new Map<Node, string>();
@@ -87,11 +88,19 @@ export class ReadableWriter extends Writer {
       (own) => own.node.open && (own.node === node || own.node.args[0] === node),
     );
     if (!parameter && node.name !== undefined) return super.nameOf(node);
-    if (!parameter) return this.names.of(node, this.wishFor(node));
+    if (!parameter) {
+      const name = this.names.of(node, this.wishFor(node));
+      this.unnamed.add(name);
+      return name;
+    }
     const isDefault = parameter.node !== node;
     const name = this.names.of(node, `${parameter.name} ${isDefault ? "defaults" : "values"}`);
     if (isDefault || parameter.indices.length === 0) this.plumbing.add(name);
     return name;
+  }
+
+  protected override meanWish(node: Node): string {
+    return `expected ${node.args[0].name ?? this.ownerOf(node).replace(/^expected_?/, "")}`;
   }
 
   private wishFor(node: Node): string {
@@ -131,6 +140,7 @@ export class ReadableWriter extends Writer {
     if (!right || !(node.op in BETWEEN)) return `${node.op} ${words.join(" ")}`;
     if (node.op in REVERSED && fixedNumber(left) !== undefined)
       return `${words[1]} ${REVERSED[node.op]} ${words[0]}`;
+    if (["add", "multiply"].includes(node.op) && /^\d/.test(words[0]!)) words.reverse();
     return words.join(` ${BETWEEN[node.op]} `);
   }
 }

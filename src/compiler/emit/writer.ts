@@ -79,8 +79,12 @@ export class Writer {
     return name;
   }
 
+  protected meanWish(node: Node): string {
+    return `expected ${node.args[0].name ?? ""}`;
+  }
+
   private expectation(node: Node): string {
-    return this.helper(node, `expected ${node.args[0].name ?? ""}`, (name) => {
+    return this.helper(node, this.meanWish(node), (name) => {
       return meanDeclaration(this, name, this.planned.expectation(node));
     });
   }
