@@ -110,6 +110,34 @@ describe("totals solved in place", () => {
     expect(layered).toBeGreaterThan(3);
     expect(layered).toBeLessThan(24);
   });
+
+  test.each([
+    ["is far from some states", 600, true],
+    ["is near to all", 60, false],
+  ])("start one that never ends, where the best state %s", async (_, size, isLayered) => {
+    for (const seed of seeds(4)) {
+      const { int } = new Writer(seed);
+      const best = int(0, size - 1);
+      const within = (state) => Math.min(size - 1, Math.max(0, state));
+      const mdp = mdpOf(size, (state) =>
+        [-1, 1].map((step) => [
+          state === best ? 50 : -int(1, 3),
+          [
+            [within(state + step), int(5, 9)],
+            [within(state - step), 1],
+          ],
+        ]),
+      );
+      const algorithms = new Set();
+      const solve = (backup) =>
+        iterate({ backup, tolerance: 1e-6, watch, algorithms }, { average: false, patient: true });
+      const plain = await solve(new SparseBackup(mdp, 0.999));
+      const found = await solve(seemingCostly(new SparseBackup(mdp, 0.999)));
+      expect(found.converged).toBe(true);
+      expect(distance(found.values, plain.values)).toBeLessThanOrEqual(found.above + plain.above);
+      expect(algorithms.has("strongly connected components")).toBe(isLayered);
+    }
+  });
 });
 
 describe("a policy's equations", () => {

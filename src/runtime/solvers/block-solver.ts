@@ -2,6 +2,7 @@
 // that could do, and moves on when progress shows that it will not: elimination where that stays
 // sparse, BiCGSTAB after Gauss-Seidel where the chain mixes quickly, the same after multilevel
 // aggregation where it mixes slowly, and elimination at any price for what is left.
+import { dot } from "../../base/math/vector.js";
 import type { Watch } from "../context/watch.js";
 import { type Block, type Factors, eliminate, leavingOf, substitute } from "./elimination.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
@@ -13,13 +14,19 @@ import { largestSize } from "./solved.js";
 const QUICK_ELIMINATION = { perEntry: 40, atLeast: 1e6 };
 const SLOW_ELIMINATION = 3e9;
 /** Iterations in which the residual must halve. Coarsening costs about as much as five of them. */
-const PATIENCE = { gaussSeidel: 3, multilevel: 30, last: 5000 };
+const PATIENCE = { gaussSeidel: 3, multilevel: 30, again: 100, last: 5000 };
 /** Iteration loses as many digits as the solution outgrows the right side. Beyond this, elimination is tried. */
 const MOST_GROWTH = 1e7;
+/** A product and its preconditioner go through the entries this often, without and with coarser levels. */
+const PASSES = { gaussSeidel: 3, multilevel: 8 };
+/** Where only a rough answer is wanted, an iteration that stalls at this share of the residual has done enough. */
+const ROUGH = { precision: 1e-4, enough: 0.2 };
 /** A precision at least this fine asks for all the digits that can be had. */
 export const FULL_PRECISION = 1e-14;
 
 export class BlockSolver {
+  /** The entries that iterating has gone through. */
+  work = 0;
   private order?: Int32Array;
   private factors?: Factors;
   private hasTriedSlowly = false;
@@ -58,13 +65,15 @@ export class BlockSolver {
   async solve(b: Float64Array, transposed: boolean): Promise<void> {
     let solution: Float64Array | undefined;
     if (!this.factors && this.precision > 0) {
+      const plainly = (patience: number): Promise<Float64Array | undefined> =>
+        this.krylov(new Level(this.scaled!.block, transposed), b, patience);
       solution = await this.iterated(b, transposed);
+      if (this.precision >= ROUGH.precision) solution ??= await plainly(PATIENCE.again);
       const isBlurred =
         !solution ||
         (this.precision <= FULL_PRECISION && largestSize(solution) > MOST_GROWTH * largestSize(b));
       if (isBlurred) this.eliminateSlowly();
-      if (!this.factors && !solution)
-        solution = await this.krylov(new Level(this.scaled!.block, transposed), b, PATIENCE.last);
+      if (!this.factors) solution ??= await plainly(PATIENCE.last);
     }
     if (!this.factors) return b.set(solution ?? b);
     const order = this.order!;
@@ -98,12 +107,19 @@ export class BlockSolver {
       return vector;
     };
     const work = Array.from({ length: KRYLOV_VECTORS + 1 }, () => new Float64Array(b.length));
+    const passes = level.isCoarsened ? PASSES.multilevel : PASSES.gaussSeidel;
     const task = {
-      apply: (x: Float64Array, out: Float64Array) => level.apply(x, out),
+      apply: (x: Float64Array, out: Float64Array) => {
+        this.work += passes * this.block.start[b.length];
+        level.apply(x, out);
+      },
       precondition: (r: Float64Array, x: Float64Array) => level.precondition(r, x),
       ...{ precision, patience, watch },
     };
-    if (!(await bicgstab(task, level.transposed ? b.slice() : divided(b.slice()), work)))
+    const residual = level.transposed ? b.slice() : divided(b.slice());
+    const enough = ROUGH.enough ** 2 * dot(residual, residual);
+    const isRough = level.isCoarsened && precision >= ROUGH.precision;
+    if (!(await bicgstab(task, residual, work)) && !(isRough && dot(residual, residual) <= enough))
       return undefined;
     return level.transposed ? divided(work[0]) : work[0];
   }

@@ -50,6 +50,11 @@ export class Chain {
     return this.blocks.direct;
   }
 
+  /** The entries that iterating has gone through. */
+  get work(): number {
+    return [...this.blocks.solvers.values()].reduce((sum, { work }) => sum + work, 0);
+  }
+
   /** What has solved the equations so far, in the words of `Task.algorithms`. */
   get algorithms(): Algorithm[] {
     return [...(this.lumping ? (["shared rows"] as const) : []), ...this.blocks.algorithms];
@@ -86,7 +91,7 @@ class Blocks {
   readonly algorithms = new Set<Algorithm>();
   private readonly found: Components;
   private readonly members: Lists;
-  private readonly solvers = new Map<number, BlockSolver>();
+  readonly solvers = new Map<number, BlockSolver>();
   private readonly local: Int32Array;
 
   /** Blocks of `slowFrom` states or more are taken to mix slowly. */

@@ -5,13 +5,14 @@ import { applyStops } from "../engines/backup.js";
 import { Chain } from "./chain.js";
 import { Component, type InPlaceProblem, type Precision } from "./component.js";
 import { orderOutwards, type Outwards } from "./outwards.js";
+import { relaxingSweeps } from "./step-control.js";
 import { largestSize, type Task } from "./solved.js";
 
 /**
  * In layers: the depth from which a front saves sweeps, how far it moves in each, and how much may lie
  * unsettled behind it, also as a share of the depth. On a grid where one move in ten goes back, about 100 do.
  */
-const FRONT = { leastLayers: 100, step: 4, mostBehind: 800, shareBehind: 1 / 3 };
+const FRONT = { leastLayers: 100, step: 4, mostBehind: 800, shareBehind: 1 / 3, shortTail: 80 };
 /** An evaluation costs as much as sweeping this many entries for each of the policy's, and so many more. */
 const EVALUATION = { perEntry: 60, atLeast: 3e4 };
 /** Policy iteration is taken to need this many evaluations, and is given up after so many. */
@@ -20,6 +21,8 @@ const EVALUATIONS = { usual: 4, most: 200 };
 const OPTIONS = { discount: 1 - 1e-10, precision: 1e-3 };
 /** A policy that gains for this many steps is taken never to end. */
 const ENDLESS_STEPS = 1e8;
+/** A sweep in place takes about as long as this many by the kernels, and does as much. */
+const IN_PLACE_SWEEP = 3;
 /** The rate of convergence is the mean over this many sweeps. */
 const WINDOW = 4;
 /** With residuals of this share on either side, the first sweep after a guess meets the tolerance. */
@@ -41,6 +44,8 @@ class InPlaceSolver {
     private readonly values: Float64Array,
     precision: Precision,
     private readonly task: Pick<Task, "watch" | "algorithms">,
+    /** Whether a few sweeps of each component will do. */
+    private readonly isRough = false,
   ) {
     this.part = new Component(problem, order, precision);
   }
@@ -76,6 +81,7 @@ class InPlaceSolver {
   /**
    * In a deep component, each step back from the exits would cost one more sweep of all of it. So the
    * front moves out by a few layers a sweep, and the sweeps leave behind the states that have settled.
+   * Where too many do not, a short tail follows the front, which still gives each state a fair guess.
    */
   private async moveFront(): Promise<void> {
     const { size } = this.part;
@@ -85,15 +91,17 @@ class InPlaceSolver {
     const depth = layerOf(size - 1) - layerOf(0);
     if (depth < FRONT.leastLayers) return;
     const mostBehind = Math.min(FRONT.mostBehind, FRONT.shareBehind * depth);
+    let settles = !this.isRough;
     for (let tail = 0, front = 0, layer = layerOf(0); ; layer += FRONT.step) {
       while (front < size && layerOf(front) < layer + FRONT.step) front++;
       const unsettled = this.sweep(tail, front);
-      if (unsettled === size) return;
+      if (unsettled === size || (!settles && front === size)) return;
       // A state that moved unsettles those just before it.
-      const from = layerOf(Math.min(unsettled, front - 1)) - FRONT.step;
+      const unsettledFrom = layerOf(Math.min(unsettled, front - 1)) - FRONT.step;
+      settles &&= layer - unsettledFrom <= mostBehind;
+      const from = settles ? unsettledFrom : layer - FRONT.shortTail;
       while (tail > 0 && layerOf(tail - 1) >= from) tail--;
       while (layerOf(tail) < from) tail++;
-      if (layer - from > mostBehind) return;
       if (this.work >= this.pauseAt && (await this.stopped())) return;
     }
   }
@@ -104,14 +112,18 @@ class InPlaceSolver {
     const evaluationCost = (EVALUATION.perEntry * size) / pairs + EVALUATION.atLeast / entries;
     const excesses: number[] = [];
     await this.moveFront();
-    for (let evaluations = 0, swept = 1; evaluations < EVALUATIONS.most; swept++) {
+    if (this.isRough) {
+      for (let swept = 0; swept < WINDOW; swept++) this.sweep(0, size);
+      return !part.values.subarray(0, size).includes(NaN);
+    }
+    for (let evaluations = 0, swept = 1, relaxUntil = 0; evaluations < EVALUATIONS.most; swept++) {
       if (this.sweep(0, size) === size) return true;
       if (this.work >= this.pauseAt && (await this.stopped())) return false;
       excesses.push(part.excess);
       const rate = (part.excess / excesses.at(-1 - WINDOW)!) ** (1 / WINDOW);
       const remaining = rate < 1 ? Math.log(part.excess) / -Math.log(rate) : Infinity;
       const isSlow = swept >= evaluationCost && remaining > EVALUATIONS.usual * evaluationCost;
-      if (!isSlow && evaluations === 0) continue;
+      if (evaluations === 0 ? !isSlow : swept < relaxUntil) continue;
       // A state that sweeps have not reached has no policy yet.
       if (part.values.subarray(0, size).includes(NaN)) {
         if (swept > size + evaluationCost) return false;
@@ -119,6 +131,7 @@ class InPlaceSolver {
       }
       if (!(await this.evaluate())) return false;
       evaluations++;
+      relaxUntil = swept + relaxingSweeps(this.chain!.work, entries) / IN_PLACE_SWEEP;
     }
     return false;
   }
@@ -157,26 +170,73 @@ export async function solveInPlace(
   return (await solver.solve()) ? solver.work : undefined;
 }
 
-/** Whether solving in place should beat policy iteration: no component holds most of the states, or the way out is long. */
-function isLayered({ members: { start }, distance }: Outwards): boolean {
-  const isLarge = (first: number, k: number): boolean =>
-    2 * (start[k + 1] - first) > distance.length;
-  return !start.some(isLarge) || distance.some((steps) => steps >= FRONT.leastLayers);
+function isDeep({ distance }: Outwards): boolean {
+  return distance.some((steps) => steps >= FRONT.leastLayers);
 }
 
-/** Takes `values` close to those of a discounted problem on explicit rows, if it is layered. Says whether it did. */
+/** Whether solving in place should beat policy iteration: no component holds most of the states, or the way out is long. */
+function isLayered(order: Outwards): boolean {
+  const {
+    members: { start },
+    distance,
+  } = order;
+  const isLarge = (first: number, k: number): boolean =>
+    2 * (start[k + 1] - first) > distance.length;
+  return !start.some(isLarge) || isDeep(order);
+}
+
+/** The same problem, but the process ends in `state`. */
+function endingAt(problem: InPlaceProblem, state: number): InPlaceProblem {
+  const { pairStart, row, reward } = problem;
+  const [first, end] = pairStart.subarray(state);
+  return {
+    ...problem,
+    pairStart: pairStart.map((pair, own) => (own > state ? pair - (end - first) : pair)),
+    row: row.slice().copyWithin(first, end),
+    reward: reward.slice().copyWithin(first, end),
+  };
+}
+
+/**
+ * Where the process never ends, the way to the best state takes the place of the way out. That state's
+ * value is held at what its last change, from `values` to `swept`, would add up to.
+ */
+async function guessTowardsBest(
+  task: Task,
+  problem: InPlaceProblem,
+  [values, swept]: Float64Array[],
+): Promise<boolean> {
+  const best = swept.reduce((own, value, state) => (value > swept[own] ? state : own), 0);
+  const ending = endingAt(problem, best);
+  const order = orderOutwards(ending);
+  if (!order || !isDeep(order)) return false;
+  const guess = swept.slice();
+  guess[best] = values[best] + (swept[best] - values[best]) / (1 - problem.discount);
+  const precision = { absolute: 0, ofValue: 0, ofReward: 0 };
+  if (!(await new InPlaceSolver(ending, order, guess, precision, task, true).solve())) return false;
+  values.set(guess);
+  return true;
+}
+
+/**
+ * Takes `values` close to those of a discounted problem on explicit rows, if it is layered, and says
+ * whether it did. `swept` are the same after one more sweep.
+ */
 export async function guessInPlace(
   task: Task,
-  values: Float64Array,
+  [values, swept]: Float64Array[],
   largestReward: number,
 ): Promise<boolean> {
   const { sparse, discount, rounding, stops } = task.backup;
   const order = orderOutwards(sparse!);
-  if (!order || !isLayered(order)) return false;
-  const ofValue = SHARE_OF_TOLERANCE * task.tolerance * (1 - discount) + 4 * rounding;
-  const precision = { absolute: ofValue * largestReward, ofValue, ofReward: 0 };
-  applyStops(stops, values);
-  await solveInPlace({ ...sparse!, discount }, order, values, precision, task);
+  if (!order) return false;
+  const problem = { ...sparse!, discount };
+  if (isLayered(order)) {
+    const ofValue = SHARE_OF_TOLERANCE * task.tolerance * (1 - discount) + 4 * rounding;
+    const precision = { absolute: ofValue * largestReward, ofValue, ofReward: 0 };
+    applyStops(stops, values);
+    await solveInPlace(problem, order, values, precision, task);
+  } else if (!(await guessTowardsBest(task, problem, [values, swept]))) return false;
   task.algorithms?.add("strongly connected components");
   return true;
 }

@@ -10,7 +10,7 @@ import { PolicyEvaluator } from "./policy-evaluation.js";
 import { improve } from "./improve.js";
 import { guessInPlace } from "./in-place.js";
 import { PolicySweeps, type Rounds } from "./policy-sweeps.js";
-import { StepControl } from "./step-control.js";
+import { relaxingSweeps, StepControl } from "./step-control.js";
 import { meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
 
 /** A problem with cheaper sweeps than this is solved to rounding error, which shows its true ties. */
@@ -25,7 +25,7 @@ const FAILURES = { exact: 0, fallback: 2, patient: 20 };
 /** Steps without narrower bounds, after which an evaluation has failed, or sweeps for an average have. */
 const FRUITLESS = { iterative: 12, discountedRows: 200, average: 200 };
 /** The share of its residual that an evaluation may leave: on explicit rows, without them, and to polish. */
-const PRECISION = { rows: 1e-2, products: 1e-4, polishing: 1e-12 };
+const PRECISION = { rows: 1e-3, products: 1e-4, polishing: 1e-12 };
 /** Polishing ends after this many sweeps, even if rounding still lets the bounds close. */
 const MOST_POLISHING = 50;
 
@@ -183,7 +183,7 @@ export async function iterate(
     let expected = width * control.rate;
     const isEvaluating = choosing && control.evaluating;
     const mayGuess = isEvaluating && evaluations === 0 && sparse && !average && !isCheap;
-    if (mayGuess && (await guessInPlace(task, values, largestReward))) evaluations++;
+    if (mayGuess && (await guessInPlace(task, [values, out], largestReward))) evaluations++;
     else if (isEvaluating) {
       for (let state = 0; state < size; state++) out[state] -= values[state];
       const options = {
@@ -192,6 +192,7 @@ export async function iterate(
       };
       const evaluated = await evaluator.evaluate(choices, values, out, options);
       const cost = evaluator.products * backup.productShare;
+      const relaxing = isCheap ? 0 : relaxingSweeps(evaluator.work, backup.sweepCost);
       const isDragging = ++evaluations > 2 * EVALUATIONS;
       if (
         !evaluated ||
@@ -200,6 +201,7 @@ export async function iterate(
         control.backOff(cost);
       // Along a chain, an evaluation mends no more decisions than a sweep, so each gets half the work.
       else if (isDragging && !sparse) control.pause(cost);
+      else if (relaxing > 0) control.relax(relaxing);
       else if (
         isDragging &&
         sparse &&
@@ -208,7 +210,7 @@ export async function iterate(
           sparse,
           values,
           choices,
-          (pair) => sparse.reward[pair],
+          (pair) => sparse.reward[pair] - evaluator.leftOut,
           tie + rounding * scale,
           discount,
         )

@@ -16,10 +16,17 @@ const VANISHING = 1e-8;
 export class PolicyEvaluator {
   /** The products with the policy's matrix that the last evaluation took. */
   products = 0;
+  /** The constant part of the last residual, which a step of the policy still adds to the values. */
+  leftOut = 0;
   patience = PATIENCE.first;
   private chain?: Chain;
 
   constructor(private readonly task: Task) {}
+
+  /** The entries that iterating went through in the last evaluation on rows. */
+  get work(): number {
+    return this.chain?.work ?? 0;
+  }
 
   /**
    * Solves x = residual + discount × P x for a policy, and adds x to `values`. With the policy's
@@ -37,7 +44,8 @@ export class PolicyEvaluator {
     const { backup, watch, algorithms } = this.task;
     const { size, sparse, discount } = backup;
     const meanOf = (vector: Float64Array): number => (upToConstant ? sumOf(vector) / size : 0);
-    shift(residual, -meanOf(residual));
+    this.leftOut = meanOf(residual);
+    shift(residual, -this.leftOut);
     this.products = 0;
     if ((sparse || backup.rowsUnder) && (discount < 1 || upToConstant)) {
       const [rows, taken] = sparse ? [sparse, choices] : backup.rowsUnder!(choices);

@@ -21,6 +21,20 @@ const EVIDENCE = 1 / 8;
 /** The fewest sweeps after a failed evaluation are this many, doubled for each failure. */
 const BACK_OFF = 10;
 
+/**
+ * Sweeps between evaluations: what setting one up costs, and beyond which queues and grids gained
+ * nothing. They are needless after an evaluation that took the bounds to that share of their width.
+ */
+const RELAXING = { least: 10, most: 40, needless: 0.25 };
+
+/**
+ * An evaluation mends only the decisions next to good ones, and an inexact one leaves noise. Where it
+ * took much `work`, sweeps for a part of that time do both jobs, and save most of the evaluations.
+ */
+export function relaxingSweeps(work: number, sweepCost: number): number {
+  return work === 0 ? 0 : Math.min(RELAXING.most, Math.ceil(RELAXING.least + work / sweepCost));
+}
+
 export class StepControl {
   /** The factor by which a sweep has lately narrowed the bounds. */
   rate = 0;
@@ -31,6 +45,8 @@ export class StepControl {
   private widths: number[] = [];
   private record = Infinity;
   private sweepUntil = WINDOW;
+  private relaxedFrom = -1;
+  private relaxedUntil = 0;
   private sweeps = 0;
   private damped = false;
   /** The last extrapolation, and the rate that plain sweeps had before it. */
@@ -46,11 +62,12 @@ export class StepControl {
   ) {}
 
   note(width: number, goal: number): void {
-    this.sweeps++;
+    if (this.sweeps++ === this.relaxedFrom && width < RELAXING.needless * this.record)
+      this.relaxedUntil = this.sweepUntil = this.sweeps;
     this.widths = [...this.widths.slice(-WINDOW), width];
     this.rate = (width / this.widths[0]) ** (1 / Math.max(1, this.widths.length - 1));
     if (width < PROGRESS * this.record) [this.record, this.sinceRecord] = [width, 0];
-    else this.sinceRecord++;
+    else if (this.sweeps >= this.relaxedUntil) this.sinceRecord++;
 
     if (this.sweeps <= this.disturbedUntil) return;
     const remaining = this.rate < 1 ? Math.log(goal / width) / Math.log(this.rate) : Infinity;
@@ -69,6 +86,12 @@ export class StepControl {
   pause(sweeps: number): void {
     this.evaluating = false;
     this.sweepUntil = this.sweeps + sweeps;
+  }
+
+  /** As `pause`, but these sweeps are part of an evaluation's step, and are not expected to narrow the bounds. */
+  relax(sweeps: number): void {
+    this.pause(sweeps);
+    [this.relaxedFrom, this.relaxedUntil] = [this.sweeps, this.sweepUntil];
   }
 
   /** After an evaluation that failed, and cost this many sweeps. */
