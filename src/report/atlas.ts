@@ -23,6 +23,7 @@ import { BeliefRanges } from "./belief-ranges.js";
 import { withoutImplied } from "./implied.js";
 import { dimensionOf, narrowed, type Range, slotRange, timeRange } from "./ranges.js";
 import { ABSENT, type Sheet } from "./sheet.js";
+import { lossUnit, unitOf, valueUnit } from "../base/values/units.js";
 
 /** An action with no more values than this has them all in its legend, so that they keep their colours. */
 const FEW_VALUES = 12;
@@ -84,6 +85,7 @@ function legendOf(
       return {
         name,
         description: meaningOf(model, model.actions[slot - program.states.length]),
+        unit: unitOf(model.units, name),
         labels: listed[k].map((value) => exactText(domain.show(value))),
         numbers: domain.kind === "number" ? listed[k] : undefined,
       };
@@ -167,7 +169,7 @@ export async function atlasOf(
   const { weights: first } = asked[0] ?? solved.main;
   const all = shownBy(manager, first);
   const slices = slicesOf(all, solved, asked);
-  const beliefs = new BeliefRanges(manager, first, solves);
+  const beliefs = new BeliefRanges(manager, first, solves, model);
   // Under `average` every state usually has the same value, and only the relative ones differ.
 
   const isRelative =
@@ -219,6 +221,7 @@ export async function atlasOf(
       axes,
       ...legendOf(model, shown, slice, found),
       codes,
+      valueUnit: isRelative ? lossUnit(model) : valueUnit(model),
       isRelative,
       isRandomised: program.equations.constraints !== undefined,
       marked: isAtStart ? startName : undefined,

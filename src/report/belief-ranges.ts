@@ -6,7 +6,7 @@ import { near } from "../base/math/scalar.js";
 import type { LatentVariable, Weights } from "../runtime/mdp/belief-space.js";
 import { marginalOf, reweighedBy, valueName } from "../runtime/beliefs/marginals.js";
 import type { Point } from "../runtime/mdp/definition.js";
-import { figure } from "../base/values/numbers.js";
+import { chanceText, claimText, type Terms } from "./phrases/terms.js";
 import type { Range } from "./ranges.js";
 
 /** With more values than this, an unknown or hidden state is shown as at first, or as certain. */
@@ -29,6 +29,7 @@ function rangeOver(
 
 /** The weight of one value, from 0 to 1 in `steps`, and as it is at first. */
 function weightRange(
+  terms: Terms,
   aspect: LatentVariable,
   position: number,
   first: Weights,
@@ -40,11 +41,11 @@ function weightRange(
   const label = valueName(aspect, position);
   return {
     ...rangeOver(values, values.indexOf(now)),
-    name: `belief that ${aspect.name} is ${label}`,
-    description: "From 0, ruled out, to 1, certain.",
+    name: `chance that ${claimText(terms, aspect.name, label)}`,
+    isChance: true,
     isAxis: steps >= 10,
     isNumber: true,
-    labelAt: (k) => figure(values[k], 3),
+    labelAt: (k) => chanceText(values[k]),
     named: (weight) => [[`${aspect.name}:${label}`, weight]],
   };
 }
@@ -71,6 +72,7 @@ export class BeliefRanges {
     private readonly manager: Planner,
     private readonly first: Weights,
     solves: number,
+    terms: Terms,
   ) {
     const aspects = manager.program.beliefs.variables.filter(({ domain }) => domain.size > 1);
     const needsSolving = (aspect: LatentVariable): boolean =>
@@ -82,10 +84,10 @@ export class BeliefRanges {
       if (!needsSolving(aspect)) {
         if (size > MOST_WEIGHED) return [certaintyRange(aspect, size)];
         const steps = aspects.length > 1 ? 10 : size > 2 ? 40 : 200;
-        return Array.from({ length: size - 1 }, (_, k) => weightRange(aspect, k + 1, first, steps));
+        return Array.from({ length: size - 1 }, (_, k) => weightRange(terms, aspect, k + 1, first, steps));
       }
       if (size > 2) return [certaintyRange(aspect, others < 2 ? 0 : others)];
-      return [weightRange(aspect, 1, first, [10, 4, 2, 1].find((steps) => steps < others) ?? 0)];
+      return [weightRange(terms, aspect, 1, first, [10, 4, 2, 1].find((steps) => steps < others) ?? 0)];
     });
   }
 

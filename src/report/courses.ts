@@ -4,11 +4,16 @@ import { type Design, pathColumns, type Records } from "../runtime/simulation/re
 import type { Simulation } from "../runtime/simulation/simulate.js";
 import { statisticsOf, type StepSummary } from "../runtime/simulation/statistics.js";
 import type { Summary } from "../runtime/simulation/summary.js";
+import { headingOf, labelled, periodOf, totalUnit, unitOf } from "../base/values/units.js";
+import { DAYS_IN_YEAR, daysIn } from "../base/values/dimensions.js";
+import { figure } from "../base/values/numbers.js";
+import { claimText, type Terms } from "./phrases/terms.js";
 
 const MOST_TIMES = 100;
 /** How far a course is followed without a horizon. */
 const USUAL_STEPS = { plain: 60, forEachStage: 20 };
 const MOST_SHARES = 8;
+const MANY_YEARS = 3;
 
 export interface Simulated {
   simulation: Simulation;
@@ -19,6 +24,8 @@ export interface Simulated {
 export interface Course {
   part: "states" | "actions" | "rewards" | "beliefs";
   name: string;
+  /** What a reader is told that it is, with its unit. */
+  title: string;
   /** Of labels and booleans, the values that have a share. */
   labels?: string[];
   /** The quantile that is the bad case, for the objective's reward. */
@@ -30,6 +37,8 @@ export interface Course {
 export interface Courses {
   /** With durations the clock is time, and rewards add up as it goes. */
   clock: "step" | "time";
+  /** The heading of the times, which may be in a longer unit than the model's. */
+  timeName: string;
   times: number[];
   policies: string[];
   courses: Course[];
@@ -140,8 +149,53 @@ function labelsOf(summaries: (Summary | null)[]): string[] | undefined {
   return kept.length > 0 ? kept : undefined;
 }
 
+function titleOf(terms: Terms, part: Course["part"], name: string, isLasting: boolean): string {
+  const { units } = terms;
+  if (part === "beliefs") {
+    const [aspect, value] = splitGauge(name);
+    return value === "mean"
+      ? `The estimate of ${headingOf(units, aspect)}`
+      : `The chance that ${claimText(terms, aspect, value)}`;
+  }
+  if (part === "rewards")
+    return `${labelled(name, totalUnit(units, name))}, ${isLasting ? "added up" : `in each ${periodOf(units)}`}`;
+  const [, stage, own = name] = /^([^.[]+)\.(.*)$/s.exec(name) ?? [];
+  return `${headingOf(units, own)}${stage ? ` in ${stage}` : ""}`;
+}
+
+/** Thousands of days are read as years, and steps of "5 years" as years too. */
+function timeScale({ units }: Terms, times: number[], clock: string): Pick<Courses, "timeName" | "times"> {
+  const unit = unitOf(units, "time");
+  const days = daysIn(unit) ?? 0;
+  const isLong = days !== DAYS_IN_YEAR && days * times.at(-1)! >= MANY_YEARS * DAYS_IN_YEAR;
+  return isLong
+    ? { timeName: "years", times: times.map((time) => (time * days) / DAYS_IN_YEAR) }
+    : { timeName: unit ?? clock, times };
+}
+
+/** The value that a course always has, if it has only one. */
+function constantOf({ summaries }: Course): string | undefined {
+  const values = summaries.flat().flatMap((own) => {
+    if (!own) return [];
+    if ("mean" in own)
+      return [own.mean, ...Object.values(own.quantiles)].map((value) => figure(value));
+    return Object.keys(own.shares).filter((label) => own.shares[label] > 0);
+  });
+  return new Set(values).size === 1 ? values[0] : undefined;
+}
+
+/** Without the courses whose charts would be flat. A clause tells of each of those instead. */
+export function varying(all: Courses): Courses & { constants: string[] } {
+  const constants = all.courses.flatMap((course) => {
+    const value = constantOf(course);
+    const { title, part } = course;
+    return value === undefined ? [] : `${part === "beliefs" ? title.replace("The", "the") : title.replace(",", "")} is ${value}`;
+  });
+  return { ...all, courses: all.courses.filter((own) => constantOf(own) === undefined), constants };
+}
+
 /** `steps` is how far to follow them: by default to the horizon, or for a few dozen. */
-export function coursesOf(world: Program, simulated: Simulated, steps?: number): Courses {
+export function coursesOf(world: Program, simulated: Simulated, steps?: number, terms: Terms = { units: world.definition.units, meanings: new Map() }): Courses {
   const { plan, horizon, stages, definition, sign } = world;
   const most =
     steps ??
@@ -175,9 +229,10 @@ export function coursesOf(world: Program, simulated: Simulated, steps?: number):
         ),
       );
       const badCase = part === "rewards" && name === goal ? (sign > 0 ? 0.05 : 0.95) : undefined;
-      return { part, name, labels: labelsOf(summaries.flat()), badCase, summaries };
+      return { part, name, title: titleOf(terms, part, name, !!plan.lasting), labels: labelsOf(summaries.flat()), badCase, summaries };
     }),
   );
   const policies = simulated.simulation.policies.map(({ name }) => name);
-  return { clock: plan.lasting ? "time" : "step", times, policies, courses };
+  const clock = plan.lasting ? "time" : "step";
+  return { clock, ...timeScale(terms, times, clock), policies, courses };
 }

@@ -1,8 +1,8 @@
 import { type Content, markup } from "./html.js";
 import type { Sheet } from "./sheet.js";
-import type { Spec } from "./theme.js";
+import type { Shown } from "./theme.js";
 
-export type Figure = { specs: Spec[] } | { sheets: Sheet[] };
+export type Figure = { specs: Shown[] } | { sheets: Sheet[] };
 
 /** What the page's script is to draw, and the places for it. */
 export class Figures {

@@ -34,14 +34,28 @@ export function list(items: Sentence[], tag: "ul" | "ol" = "ul"): Content {
   return rows.length > 0 && markup`<${tag}>${rows}</${tag}>\n`;
 }
 
+/** How many letters of a table fit across a phone. */
+const PHONE_LETTERS = 40;
+
 /** Columns that are empty in every row are left out. Those from `numbersFrom` on are set right. */
 export function table(header: string[], rows: Content[][], numbersFrom = Infinity): Content {
   const used = [...header.keys()].filter((k) => rows.some((row) => textOf(row[k]) !== ""));
-  const line = (tag: string, cells: Content[]): Markup =>
-    markup`<tr>${used.map((k) => markup`<${tag}${k >= numbersFrom && markup` class="number"`}>${cells[k]}</${tag}>`)}</tr>\n`;
+  const kind = (k: number): Content => k >= numbersFrom && markup` class="number"`;
+  const head = used.map((k) => markup`<th scope="col"${kind(k)}>${header[k]}</th>`);
+  // On a phone, each row of a wide table is set as a list, in which a cell needs its heading.
+  const line = (cells: Content[]): Markup =>
+    markup`<tr>${used.map((k) => markup`<td${kind(k)} data-heading="${header[k]}">${cells[k]}</td>`)}</tr>\n`;
+  const longestWord = (k: number): number =>
+    Math.max(
+      ...[header[k], ...rows.map((row) => textOf(row[k]).replace(/<[^>]*>/g, ""))].flatMap((text, row) =>
+        (k >= numbersFrom && row > 0 ? [text] : text.split(" ")).map(({ length }) => length),
+      ),
+    );
+  const letters = used.reduce((sum, k) => sum + longestWord(k) + 2, 0);
+  const isWide = letters > PHONE_LETTERS || (used.length > 2 && rows.flat().some((cell) => textOf(cell).length > 2 * PHONE_LETTERS));
   return (
     rows.length > 0 &&
-    markup`<div class="table"><table><thead>${line("th", header)}</thead><tbody>${rows.map((row) => line("td", row))}</tbody></table></div>\n`
+    markup`<table${isWide && markup` class="wide"`}><thead><tr>${head}</tr></thead><tbody>${rows.map(line)}</tbody></table>\n`
   );
 }
 

@@ -12,6 +12,7 @@ import type { Program } from "../runtime/mdp/program.js";
 import { counted } from "../base/values/numbers.js";
 import { firstSelection } from "./sheet.js";
 import type { Spec } from "./theme.js";
+import type { Units } from "../base/values/units.js";
 
 const MOST_CHARTS = 24;
 
@@ -51,9 +52,9 @@ export function coursePlot(world: Program, simulated: Simulated, steps?: number)
   );
 }
 
-export function meansPlot(means: Means[], clock = "rows since the first"): Plotted {
+export function meansPlot(means: Means[], units?: Units, clock = "rows since the first"): Plotted {
   return capped(
-    means.map((own) => meansChart(own, clock)),
+    means.map((own) => meansChart(own, clock, units)),
     2,
     [
       "Raw: the mean of the records, with its 95% margin.",

@@ -6,13 +6,14 @@ import type { Program } from "../runtime/mdp/program.js";
 import type { SolvedModel } from "../runtime/planning/solved-model.js";
 import { exactText } from "../base/values/numbers.js";
 import type { Dimension } from "./sheet.js";
+import { unitOf } from "../base/values/units.js";
 
 /** What one map, one of its axes and one selector can hold and still answer at once. */
 const MOST = { inMap: 40_000, onAxis: 6000, inSelector: 250 };
 
 export interface Range extends Pick<
   Dimension,
-  "kind" | "name" | "description" | "size" | "isAxis"
+  "kind" | "name" | "description" | "unit" | "isChance" | "size" | "isAxis"
 > {
   /** Where a point holds it, unless it is a belief. */
   slot?: number;
@@ -40,6 +41,7 @@ export function slotRange(program: Program, slot: number, x: Point, description?
     kind: "state",
     name,
     description,
+    unit: unitOf(program.definition.units, name),
     slot,
     size,
     kept: isNumber ? kept.sort((a, b) => domain.at(a) - domain.at(b)) : kept,
@@ -55,7 +57,8 @@ export function slotRange(program: Program, slot: number, x: Point, description?
 export function timeRange({ manager: { program }, strategy }: SolvedModel, x: Point): Range[] {
   if (program.criterion !== "horizon") return [];
   const table = anyTableOf(strategy)?.lumped ?? anyTableOf(strategy);
-  const range = slotRange(program, program.timeSlot, x, "Steps already taken.");
+  const range = slotRange(program, program.timeSlot, x);
+  range.description = range.unit ? "How long the process has run." : "Steps already taken.";
   // A belief between the points of a grid is answered from the values one step later.
   const isKept = (time: number): boolean =>
     !table ||
@@ -102,11 +105,13 @@ export function narrowed(
 }
 
 export function dimensionOf(range: Range): Dimension {
-  const { kind, name, description, size, kept, first, isAxis, isNumber } = range;
+  const { kind, name, description, unit, isChance, size, kept, first, isAxis, isNumber } = range;
   return {
     kind,
     name,
     description,
+    unit,
+    isChance,
     labels: kept.map(range.labelAt),
     numbers: isNumber ? kept.map(range.valueAt) : undefined,
     size,

@@ -1,4 +1,5 @@
 // One stage's policy and value over a box of states, beliefs and times.
+import { inUnit, labelled } from "../base/values/units.js";
 
 /** The code of a cell that is no state. */
 export const ABSENT = -2;
@@ -7,6 +8,9 @@ export const ABSENT = -2;
 export interface Scale {
   name: string;
   description?: string;
+  unit?: string;
+  /** Whether its numbers are chances, to be shown in percent. */
+  isChance?: boolean;
   labels: string[];
   /** In increasing order, if they are numbers. */
   numbers?: number[];
@@ -39,6 +43,7 @@ export interface Sheet {
    */
   codes: number[];
   values: (number | null)[];
+  valueUnit?: string;
   /** Whether the values are the relative ones of a long-run average. */
   isRelative: boolean;
   /** What the positions shown first are nearest to, if anything: "the start", say. */
@@ -70,7 +75,12 @@ export function isThinned({ labels, size }: Dimension): boolean {
 
 /** As in "ponds = 4". */
 export function settingsText({ dimensions }: Sheet, at: number[], among: number[]): string[] {
-  return among.map((k) => `${dimensions[k].name} = ${dimensions[k].labels[at[k]]}`);
+  return among.map((k) => settingText(dimensions[k], at[k]));
+}
+
+export function settingText({ name, labels, unit }: Scale, position: number): string {
+  const isPlain = labelled(name, unit) === name;
+  return `${name} = ${inUnit(labels[position], isPlain ? undefined : unit)}`;
 }
 
 export function heldBy({ dimensions }: Sheet, { axes }: Selection): number[] {

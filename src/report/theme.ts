@@ -2,9 +2,13 @@
 import type { Config, TopLevelSpec } from "vega-lite";
 
 export type Spec = TopLevelSpec;
+/** A chart, or a sentence in place of one that would show nothing. */
+export type Shown = Spec | string;
 
 /** For things in no order (Okabe & Ito 2008). */
 export const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
+/** A generous mean, in pixels, for the text of axes and legends. */
+export const LETTER_WIDTH = 7;
 export const [INK, GREY] = ["#1d2733", "#b9bfc6"];
 
 /** From light to dark, so that their order survives colour blindness and a grey printer. */

@@ -5,6 +5,8 @@ import { type Spec, THEME } from "./theme.js";
 
 /** Vega's parser takes a text such as "if" or "constructor" for a name, unless a space follows. */
 function guarded(key: string, value: unknown): unknown {
+  if (Array.isArray(value) && ["text", "subtitle"].includes(key))
+    return value.map((line) => guarded("text", line));
   const isTitle = (key === "title" || key === "text") && typeof value === "string";
   return isTitle && value in { if: true } ? `${value} ` : value;
 }

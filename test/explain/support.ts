@@ -21,12 +21,13 @@ async function compiled(text, params) {
 }
 
 export async function rulesOf(source, { params, ...settings } = {}) {
-  return simpleRules(
+  const { rules } = await simpleRules(
     ...(await compiled(source, params)),
     machine,
     { threads: 1, asDiscretised: true, ...settings },
     new Watch(),
   );
+  return rules;
 }
 
 export async function explained(source, at) {

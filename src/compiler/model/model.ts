@@ -114,6 +114,8 @@ export interface Model {
   path: string;
   description?: string;
   units?: Units;
+  /** By name, the comments above declarations. */
+  meanings: Map<string, string>;
   graph: Graph;
   /** Each label's name, by code. */
   labels: string[];

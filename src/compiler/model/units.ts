@@ -1,4 +1,4 @@
-// Gathers the units that a model declares. They are labels, and change no number.
+// Gathers the units and comments of a model's names. They are labels, and change no number.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Units } from "../../base/values/units.js";
 import type { Loaded } from "./load.js";
@@ -27,4 +27,23 @@ export function unitsOf(flattened: Loaded): Units | undefined {
   }
   const agreed = [...units].filter(([name]) => !disputed.has(name));
   return agreed.length > 0 ? Object.fromEntries(agreed) : undefined;
+}
+
+/**
+ * The first comment of the file is about the model, even where it stands above a declaration. The
+ * comment on one of a reward's several parts is about that part alone.
+ */
+export function meaningsOf({ declarations, description }: Loaded): Map<string, string> {
+  const meanings = new Map<string, string>();
+  const named = declarations.flatMap((own) =>
+    "name" in own && own.kind !== "next" && own.kind !== "policy"
+      ? { ...own, text: unqualified(own.name.text) }
+      : [],
+  );
+  const parts = named.flatMap(({ kind, text }) => (kind === "reward" ? text : []));
+  for (const { text, description: own } of named) {
+    if (!own || own === description || meanings.has(text)) continue;
+    if (parts.indexOf(text) === parts.lastIndexOf(text)) meanings.set(text, own.replace(/\s+/g, " "));
+  }
+  return meanings;
 }

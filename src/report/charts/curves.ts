@@ -4,15 +4,18 @@ import type { TradeOff } from "../../runtime/planning/trade-off.js";
 import type { SimulatedPolicy } from "../../runtime/simulation/statistics.js";
 import { figure } from "../../base/values/numbers.js";
 import { INK, labelledBy, namesAsParameters, PALETTE, quantity, type Spec } from "../theme.js";
+import { headingOf, labelled, type Units, valueUnit } from "../../base/values/units.js";
+import type { Model } from "../../compiler/model/model.js";
+import { isRisk } from "../phrases/limits.js";
 
 /** What single runs come to under each policy. */
-export function outcomeChart(policies: SimulatedPolicy[], reward: string): Spec {
+export function outcomeChart(policies: SimulatedPolicy[], reward: string, unit?: string): Spec {
   const rows = policies.map(({ rewards }, policy) => {
     const { mean, quantiles } = rewards[reward];
     const [low, lower, upper, high] = [0.025, 0.25, 0.75, 0.975].map((level) => quantiles[level]);
     return { policy, mean, low, lower, upper, high };
   });
-  const x = (field: string): object => quantity(field, { title: reward, scale: { zero: false } });
+  const x = (field: string): object => quantity(field, { title: labelled(reward, unit), scale: { zero: false }, axis: { tickCount: 6 } });
   const band = (from: string, to: string, opacity: number): object => ({
     mark: { type: "bar", size: 20, opacity },
     encoding: { x: x(from), x2: { field: to } },
@@ -41,9 +44,21 @@ export function outcomeChart(policies: SimulatedPolicy[], reward: string): Spec 
 }
 
 /** `chosen` marks where a policy stands on the curve. */
-export function tradeOffChart(curve: TradeOff, chosen?: TradeOff["points"][number]): Spec {
+export function tradeOffChart(curve: TradeOff, model: Model, chosen?: TradeOff["points"][number]): Spec {
   const { objective, reward, discount, points } = curve;
-  const scale = { zero: false, padding: 12 };
+  const axisOf = (field: "level" | "value", name: string, title: string): object => {
+    // A risk is read from 0, and an axis of it has no room below that.
+    const isShare = points.every((point) => point[field] >= 0 && point[field] <= 1);
+    const measured = { reward: model.rewards.indexOf(name), criterion, discount: { value: field === "level" ? discount : model.objective!.discount.value } };
+    const isChance = isRisk(model, measured);
+    return quantity(field, {
+      title: isChance ? `chance of ${name}` : title,
+      scale: isShare ? { domainMin: 0 } : { zero: false },
+      axis: { tickCount: 6, format: isChance ? "~%" : undefined },
+    });
+  };
+  const { criterion } = model.objective!;
+  const [level, value] = [reward, objective].map((name) => labelled(name, valueUnit(model, name)));
   const ring = { type: "point", size: 260, color: PALETTE[5], strokeWidth: 3, opacity: 1 };
   return {
     title: {
@@ -53,11 +68,8 @@ export function tradeOffChart(curve: TradeOff, chosen?: TradeOff["points"][numbe
     width: 520,
     height: 280,
     encoding: {
-      x: quantity("level", {
-        title: discount < 1 ? `${reward}, with discount ${figure(discount)}` : reward,
-        scale,
-      }),
-      y: quantity("value", { title: objective, scale }),
+      x: axisOf("level", reward, discount < 1 ? `${level}, with discount ${figure(discount)}` : level),
+      y: axisOf("value", objective, value),
     },
     layer: [
       { data: { values: points }, mark: { type: "line", point: true } },
@@ -66,7 +78,7 @@ export function tradeOffChart(curve: TradeOff, chosen?: TradeOff["points"][numbe
   } as Spec;
 }
 
-export function meansChart({ name, isShare, points }: Means, clock: string): Spec {
+export function meansChart({ name, isShare, points }: Means, clock: string, units?: Units): Spec {
   const values = points.map(({ time, raw: { mean, se }, fitted }) => {
     // One record has no margin, and a share cannot pass 0 or 1.
     const [low, high] = [-1.96, 1.96].map((times) => mean + times * (se || 0));
@@ -74,14 +86,14 @@ export function meansChart({ name, isShare, points }: Means, clock: string): Spe
     return { time, mean, fitted, ...ends };
   });
   const y = (field: string): object =>
-    quantity(field, { title: isShare ? "share" : name, scale: { zero: false } });
+    quantity(field, { title: isShare ? "share" : headingOf(units, name), scale: { zero: false } });
   const color = (datum: string): object => ({
     datum,
     scale: { domain: ["fitted", "raw"], range: [PALETTE[0], PALETTE[5]] },
     legend: { title: null, orient: "bottom" },
   });
   const x = quantity("time", {
-    title: clock,
+    title: headingOf(units, clock),
     scale: { zero: false, nice: false, padding: 14 },
     axis: { grid: false, format: "~f", tickMinStep: 1, tickCount: Math.min(8, points.length) },
   });

@@ -12,13 +12,15 @@ import {
   settingsText,
   type Sheet,
 } from "../sheet.js";
-import { INK, inkOn, labelledBy, namesAsParameters, type Spec } from "../theme.js";
+import { INK, inkOn, labelledBy, LETTER_WIDTH, namesAsParameters, type Spec } from "../theme.js";
+import { labelled } from "../../base/values/units.js";
+import { regionLabels, type Run } from "./regions.js";
+import { AXIS_ROOM, wrapped } from "./fit.js";
 
 /** An axis with no more values than this names each of them. */
 export const FEW = 14;
 const MOST_LABELS = 40;
 const RULED = 30;
-const [LETTER_WIDTH, LINE_HEIGHT] = [7, 20];
 const [WIDE, NARROW] = [620, 325];
 
 export interface Colouring {
@@ -44,14 +46,14 @@ export function edgesOf(scale: Scale): number[] {
 }
 
 function channelOf(scale: Scale, field: "x" | "y", length: number): object {
-  const { name, labels, numbers } = scale;
+  const { name, labels, numbers, unit, isChance } = scale;
   const edges = edgesOf(scale);
   const stride = Math.ceil(labels.length / MOST_LABELS);
   const isCrowded =
     LETTER_WIDTH * Math.max(...labels.map((label) => label.length)) * labels.length > length;
   const ticks =
     numbers && numbers.length > FEW
-      ? { tickCount: 8, tickMinStep: numbers.every(Number.isInteger) ? 1 : undefined }
+      ? { tickCount: length < NARROW ? 5 : 8, tickMinStep: numbers.every(Number.isInteger) ? 1 : undefined, format: isChance ? "%" : undefined }
       : {
           ...labelledBy(`${field}Names`),
           values: [...labels.keys()].filter((k) => k % stride === 0),
@@ -62,18 +64,8 @@ function channelOf(scale: Scale, field: "x" | "y", length: number): object {
     field,
     type: "quantitative",
     scale: { domain: [edges[0], edges.at(-1)], nice: false, zero: false },
-    axis: name === "" ? null : { title: name, grid: false, labelFlush: false, ...ticks },
+    axis: name === "" ? null : { title: labelled(name, unit), grid: false, labelFlush: false, ...ticks },
   };
-}
-
-/** Lines short enough to stand over a chart. */
-function wrapped(parts: string[], width: number): string[] {
-  return parts.reduce<string[]>((lines, part) => {
-    const longer = `${lines.at(-1)}, ${part}`;
-    return lines.length > 0 && longer.length <= width / LETTER_WIDTH
-      ? lines.with(-1, longer)
-      : [...lines, part];
-  }, []);
 }
 
 /** The cells that a selection shows, and what must be said of them. */
@@ -91,6 +83,8 @@ export class Face {
     readonly sheet: Sheet,
     selection: Selection,
     private readonly isNarrow: boolean,
+    /** The pixels that the page has for it. */
+    private readonly room = Infinity,
   ) {
     const { axes, at } = selection;
     [this.across, this.up] = [0, 1].map(
@@ -106,10 +100,7 @@ export class Face {
     const held = settingsText(sheet, at, heldBy(sheet, selection));
     this.notes = [
       ...(sheet.unsolved ? ["NOT SOLVED to the tolerance: this may not be the best policy"] : []),
-      ...wrapped(
-        held.map((text, k) => (k === 0 ? `Where ${text}` : text)),
-        isNarrow ? NARROW : WIDE,
-      ),
+      ...(held.length > 0 ? wrapped(`Where ${held.join(", ")}`, (isNarrow ? NARROW : WIDE) / LETTER_WIDTH) : []),
       ...sheet.implied.map((name) => `${name} follows from the others`),
       ...axes
         .map((axis) => sheet.dimensions[axis])
@@ -125,13 +116,12 @@ export class Face {
     const hasStart =
       sheet.marked && heldBy(sheet, selection).every((k) => at[k] === sheet.dimensions[k].first);
     this.rings = hasStart && axes.length > 0 ? [{ x, y }] : [];
-    this.width = Math.min(isNarrow ? NARROW : WIDE, 90 * this.across.labels.length);
+    this.width = Math.min(isNarrow ? NARROW : WIDE, room - AXIS_ROOM, 90 * this.across.labels.length);
   }
 
   /** A rectangle for each run of cells in a row that have the same class. */
-  private runs(classOf: (cell: number) => number): Record<string, number>[] {
+  private runs(classOf: (cell: number) => number): (Run & { low: number })[] {
     const [xs, ys] = [this.across, this.up].map(edgesOf);
-    const centres = centresOf(this.across);
     return this.rows.flatMap((cells, row) => {
       const classes = cells.map(classOf);
       const starts = [...cells.keys()].filter((k) => k === 0 || classes[k] !== classes[k - 1]);
@@ -141,7 +131,7 @@ export class Face {
           x2: xs[starts[k + 1] ?? cells.length],
           y: ys[row],
           y2: ys[row + 1],
-          middle: centres[(start + (starts[k + 1] ?? cells.length) - 1) >> 1],
+          row,
           low: 0.8 * ys[row] + 0.2 * ys[row + 1],
           colour: classes[start],
         }))
@@ -149,20 +139,12 @@ export class Face {
     });
   }
 
-  /** The name of each run's class, where it fits and no ring is in the way. */
-  private namesIn(runs: Record<string, number>[], { labels, colours }: Colouring): object[] {
-    const edges = edgesOf(this.across);
-    const pixels = this.width / (edges.at(-1)! - edges[0]);
-    return runs.flatMap(({ x, x2, y, y2, middle, colour }) => {
-      const place = { x: middle, y: (y + y2) / 2 };
-      const half = (LETTER_WIDTH * labels[colour].length) / 2 / pixels;
-      const isFree = this.rings.every(
-        (ring) => ring.y < y || ring.y > y2 || Math.abs(ring.x - place.x) > half + 10 / pixels,
-      );
-      return isFree && 1.1 * half < Math.min(middle - x, x2 - middle)
-        ? [{ ...place, text: labels[colour], ink: inkOn(colours[colour]) }]
-        : [];
-    });
+  private namesIn(runs: Run[], { labels, colours }: Colouring, height: number): object[] {
+    const [across, up] = [this.across, this.up].map(edgesOf).map((own) => own.at(-1)! - own[0]);
+    const widthOf = (colour: number): number => LETTER_WIDTH * labels[colour].length;
+    return regionLabels(runs, [this.width / across, height / up], widthOf, this.rings).map(
+      ({ x, y, colour }) => ({ x, y, text: labels[colour], ink: inkOn(colours[colour]) }),
+    );
   }
 
   private titled(text: string, ...more: string[]): object {
@@ -177,15 +159,14 @@ export class Face {
     const { across, up, width, sheet, rings } = this;
     const { labels, colours, classOf } = colouring;
     const height = Math.max(
-      Math.min(44 * up.labels.length, 0.55 * width + 40),
+      Math.min(44 * up.labels.length, 0.55 * Math.max(width, Math.min(this.room, NARROW)) + 40),
       up.numbers ? 0 : 14 * Math.min(MOST_LABELS, up.labels.length),
     );
     const ties = this.runs((cell) =>
       isPolicy && isTiedIn(sheet.codes[cell]) ? classOf(cell) : -1,
     ).map((run) => ({ ...run, ink: inkOn(colours[run.colour]) }));
     const cells = this.runs(classOf);
-    const names =
-      isPolicy && height >= LINE_HEIGHT * up.labels.length ? this.namesIn(cells, colouring) : [];
+    const names = isPolicy ? this.namesIn(cells, colouring, height) : [];
     const [x, y] = [channelOf(across, "x", width), channelOf(up, "y", height)];
     const color = {
       field: "colour",
@@ -247,7 +228,7 @@ export class Face {
         },
         {
           data: { name: "names" },
-          mark: { type: "text", fontSize: 12 },
+          mark: { type: "text", fontSize: 13, fontWeight: 600 },
           encoding: { x, y, text: { field: "text" }, color: ink },
         },
         ring("white", 5),
@@ -272,7 +253,7 @@ export class Face {
         : { type: "point", filled: true, size: 80, opacity: 1 },
       encoding: {
         x: channelOf(across, "x", width),
-        y: { field: "y", type: "quantitative", title: name, scale: { zero: step } },
+        y: { field: "y", type: "quantitative", title: name, scale: { zero: step || points.every(({ y }) => y === null || (y >= 0 && y <= 1)) } },
       },
     } as Spec;
   }

@@ -1,9 +1,11 @@
 // The maps of a policy and of its value.
-import { decisionIn, STOPPED } from "../../base/values/decision-code.js";
+import { decisionIn, isTiedIn, STOPPED } from "../../base/values/decision-code.js";
 import { figure } from "../../base/values/numbers.js";
 import { ABSENT, type Selection, type Sheet } from "../sheet.js";
-import { GREY, orderedColours, type Spec } from "../theme.js";
+import { GREY, orderedColours, type Shown, type Spec } from "../theme.js";
 import { type Colouring, Face, FEW } from "./face.js";
+import { grouped, inUnit, labelled } from "../../base/values/units.js";
+import { listed } from "../../base/diagnostics/wording.js";
 
 const BANDS = 9;
 
@@ -27,7 +29,7 @@ function banded(
     labels: Array.from({ length: count }, (_, k) =>
       low === high
         ? figure(low)
-        : `${figure((first + k) * step, 9)} to ${figure((first + k + 1) * step, 9)}`,
+        : grouped(`${figure((first + k) * step, 9)} to ${figure((first + k + 1) * step, 9)}`),
     ),
     colours: orderedColours(count, ramp),
     classOf(cell) {
@@ -39,26 +41,27 @@ function banded(
 
 function actionMap(face: Face, action: number): Spec {
   const { actions, decisions, codes } = face.sheet;
-  const { name, labels, numbers } = actions[action];
+  const { name: own, labels, numbers, unit } = actions[action];
+  const name = labelled(own, unit);
   const positionAt = (cell: number): number =>
     codes[cell] < 0 ? -1 : decisions[decisionIn(codes[cell])][action];
   const numberAt = (cell: number): number | null => numbers![positionAt(cell)] ?? null;
-  const title = `The best choice of ${name}`;
+  const title = `The best choice of ${own}`;
   if (numbers && face.rows.length === 1 && face.rows[0].length > 1)
     return face.line(title, name, numberAt, true);
   const cells = face.rows.flat();
-  const own =
+  const classes =
     numbers && numbers.length > FEW
       ? banded(name, cells, numberAt, "decision")
       : { title: name, labels, colours: orderedColours(labels.length), classOf: positionAt };
   const hasStops = cells.some((cell) => codes[cell] === STOPPED);
   const withStops = {
     title: name,
-    labels: ["(the process has ended)", ...own.labels],
-    colours: [GREY, ...own.colours],
-    classOf: (cell: number) => (codes[cell] === ABSENT ? -1 : own.classOf(cell) + 1),
+    labels: ["(the process has ended)", ...classes.labels],
+    colours: [GREY, ...classes.colours],
+    classOf: (cell: number) => (codes[cell] === ABSENT ? -1 : classes.classOf(cell) + 1),
   };
-  return face.map(title, hasStops ? withStops : own, true);
+  return face.map(title, hasStops ? withStops : classes, true);
 }
 
 /** One for each action. */
@@ -67,11 +70,47 @@ export function policyCharts(sheet: Sheet, selection: Selection): Spec[] {
   return sheet.actions.map((_, action) => actionMap(face, action));
 }
 
-export function valueChart(sheet: Sheet, selection: Selection): Spec {
-  const face = new Face(sheet, selection, false);
-  const name = sheet.isRelative ? "relative value" : "value";
-  const [title, valueAt] = [`The ${name}`, (cell: number) => sheet.values[cell]];
+function valueMap(face: Face): Spec {
+  const { isRelative, valueUnit, values } = face.sheet;
+  const name = isRelative ? "relative value" : "value";
+  const [title, heading] = [`The ${name}`, labelled(name, valueUnit)];
+  const valueAt = (cell: number): number | null => values[cell];
   return face.rows.length === 1
-    ? face.line(title, name, valueAt)
-    : face.map(title, banded(name, face.rows.flat(), valueAt, "value"), false);
+    ? face.line(title, heading, valueAt)
+    : face.map(title, banded(heading, face.rows.flat(), valueAt, "value"), false);
+}
+
+export function valueChart(sheet: Sheet, selection: Selection): Spec {
+  return valueMap(new Face(sheet, selection, false));
+}
+
+/** What stands in place of a map on which every cell is the same. */
+function sameText({ sheet, notes, across, up }: Face, claim: string): string {
+  const axes = [across.name, up.name].filter(Boolean);
+  const every = axes.length > 0 ? `, whatever the ${listed(axes)}` : "";
+  const stage = sheet.stage ? `In the stage ${sheet.stage}, the` : "The";
+  return `${stage} ${claim}${every}.${notes.length > 0 ? ` (${notes.join(" ")}.)` : ""}`;
+}
+
+/** For a page: a chart for each action, or a sentence where that would be of one colour. */
+export function policyFigures(sheet: Sheet, selection: Selection, room?: number): Shown[] {
+  const face = new Face(sheet, selection, sheet.actions.length > 1, room);
+  const codes = [...new Set(face.rows.flat().map((cell) => sheet.codes[cell]))].filter(
+    (code) => code !== ABSENT,
+  );
+  const isPlain = codes.length > 0 && codes.every((code) => code >= 0 && !isTiedIn(code));
+  return sheet.actions.map(({ name, labels, unit }, action) => {
+    const taken = isPlain ? codes.map((code) => sheet.decisions[decisionIn(code)][action]) : [];
+    return new Set(taken).size === 1
+      ? sameText(face, `best choice of ${name} is ${inUnit(labels[taken[0]], unit)}`)
+      : actionMap(face, action);
+  });
+}
+
+export function valueFigure(sheet: Sheet, selection: Selection, room?: number): Shown {
+  const face = new Face(sheet, selection, false, room);
+  const [only, ...others] = new Set(face.rows.flat().flatMap((cell) => sheet.values[cell] ?? []));
+  if (only === undefined || others.length > 0) return valueMap(face);
+  const amount = inUnit(figure(only), sheet.valueUnit);
+  return sameText(face, `${sheet.isRelative ? "relative value" : "value"} is ${amount}`);
 }

@@ -1,5 +1,5 @@
 // Simulated courses, with a panel for each policy.
-import { type Course, type Courses, splitGauge } from "../courses.js";
+import type { Course, Courses } from "../courses.js";
 import {
   INK,
   labelledBy,
@@ -18,15 +18,6 @@ type Row = Record<string, number>;
 
 const rounded = (x: number): number => Number(x.toPrecision(5));
 
-function titleOf({ part, name, labels }: Course, clock: Courses["clock"]): string {
-  if (part === "beliefs") {
-    const [aspect, value] = splitGauge(name);
-    return value === "mean" ? `Estimate of ${aspect}` : `Belief that ${aspect} is ${value}`;
-  }
-  if (part === "rewards") return clock === "time" ? `${name}, added up` : `${name}, in each step`;
-  return labels ? `${name}, in shares of the runs` : name;
-}
-
 function bands({ part, name, summaries, badCase }: Course, times: number[]): [Row[], object] {
   const rows = summaries.flatMap((own, policy) =>
     own.flatMap((summary, k) => {
@@ -44,7 +35,7 @@ function bands({ part, name, summaries, badCase }: Course, times: number[]): [Ro
     quantity(field, {
       title: null,
       scale: isWeight ? { domain: [0, 1] } : {},
-      axis: { tickCount: 5, minExtent: AXIS_ROOM },
+      axis: { tickCount: 5, minExtent: AXIS_ROOM, format: isWeight ? "%" : undefined },
     });
   const band = (from: string, to: string, opacity: number): object => ({
     mark: { type: "area", color: PALETTE[0], opacity },
@@ -104,19 +95,19 @@ function shares({ summaries }: Course, labels: string[], times: number[]): [Row[
   return [rows.filter(({ from, to }) => from - to > 1e-9), [layer]];
 }
 
-export function courseChart({ clock, times, policies }: Courses, course: Course): Spec {
+export function courseChart({ clock, timeName, times, policies }: Courses, course: Course): Spec {
   const { labels } = course;
   const [rows, layer] = labels ? shares(course, labels, times) : bands(course, times);
   const columns = Math.min(policies.length, MOST_IN_ROW);
   const x = quantity("time", {
-    title: clock,
+    title: timeName,
     scale: { domain: [times[0], times.at(-1)], nice: false },
     axis: { grid: false, tickCount: 5, tickMinStep: clock === "step" ? 1 : undefined },
   });
   const panel = { width: ROW_WIDTH / Math.max(2, columns), height: 140, encoding: { x }, layer };
   const header = { ...labelledBy("policyNames"), title: null, labelPadding: 4 };
   return {
-    title: { text: titleOf(course, clock) },
+    title: { text: labels ? `${course.title}, in shares of the runs` : course.title },
     params: namesAsParameters({ policyNames: policies, colourNames: labels ?? [] }),
     datasets: { rows },
     data: { name: "rows" },

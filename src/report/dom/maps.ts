@@ -3,7 +3,7 @@ import { decisionIn, isTiedIn, STOPPED } from "../../base/values/decision-code.j
 import { splitName } from "../../base/values/domain.js";
 import { figure } from "../../base/values/numbers.js";
 import { edgesOf } from "../charts/face.js";
-import { policyCharts, valueChart } from "../charts/maps.js";
+import { policyFigures, valueFigure } from "../charts/maps.js";
 import {
   ABSENT,
   cellAt,
@@ -13,11 +13,22 @@ import {
   rivalText,
   type Selection,
   settingsText,
+  settingText,
   type Sheet,
 } from "../sheet.js";
-import { Charts, element } from "./chart.js";
+import { type Chart, Charts, element, onResize, roomIn } from "./chart.js";
+import { inUnit, labelled } from "../../base/values/units.js";
 
-const HINT = "Point at the chart to read any place on it.";
+const HINT = "To read any place on the chart, point at it, or tab to it and use the arrow keys.";
+/** The axis that each key moves along, and which way. */
+const ARROWS = new Map([
+  ["ArrowLeft", [0, -1]],
+  ["ArrowRight", [0, 1]],
+  ["ArrowDown", [1, -1]],
+  ["ArrowUp", [1, 1]],
+]);
+/** With Shift, an arrow key crosses a map in this many presses. */
+const LEAPS = 10;
 
 function selector(
   name: string,
@@ -39,22 +50,17 @@ function cellText(sheet: Sheet, { axes, at }: Selection): string {
   const decision =
     code === STOPPED
       ? ["the process has ended"]
-      : sheet.actions.map(
-          ({ name, labels }, k) => `${name} = ${labels[sheet.decisions[decisionIn(code)][k]]}`,
-        );
+      : sheet.actions.map((own, k) => settingText(own, sheet.decisions[decisionIn(code)][k]));
   const parts = [
     decision.join(", ") + (isTiedIn(code) ? ` (${rivalText(sheet)})` : ""),
-    value === null ? "" : `${sheet.isRelative ? "relative value" : "value"} ${figure(value)}`,
+    value === null ? "" : `${sheet.isRelative ? "relative value" : "value"} ${inUnit(figure(value), sheet.valueUnit)}`,
   ];
   return `${place}${parts.filter(Boolean).join("; ")}.`;
 }
 
-/** The elements of an indexed name share one entry, and so do all beliefs. */
+/** The elements of an indexed name share one entry. */
 function glossaryOf({ dimensions, actions }: Sheet): [name: string, description: string][] {
-  const named = [
-    ...dimensions.map((own) => (own.kind === "belief" ? { ...own, name: "belief" } : own)),
-    ...actions,
-  ];
+  const named = [...dimensions, ...actions];
   const described = named.filter(({ description }) => description);
   return [
     ...new Map(described.map(({ name, description }) => [splitName(name).name, description!])),
@@ -78,10 +84,18 @@ export class Maps {
   private selections: Selection[] = [];
   private stage = 0;
 
+  /** The cell that was last read. */
+  private place?: number[];
+
   constructor() {
-    for (const [k, row] of this.rows.entries())
+    for (const [k, row] of this.rows.entries()) {
       for (const type of ["pointermove", "pointerdown"] as const)
         row.element.addEventListener(type, (event) => this.point(k, event));
+      row.element.addEventListener("keydown", (event) => this.move(k, event));
+      row.element.addEventListener("focusin", (event) => this.read(k, event, this.place));
+      this.readouts[k].ariaLive = "polite";
+    }
+    onResize(this.element, () => this.sheets.length > 0 && void this.draw());
   }
 
   /** What the reader has selected stays, if the new sheets have the same dimensions. */
@@ -128,11 +142,12 @@ export class Maps {
       });
     });
     const held = heldBy(sheet, selection).map((k) => {
-      const { name, labels, size } = dimensions[k];
+      const { name, labels, size, unit } = dimensions[k];
       const label = selector(name, labels, selection.at[k], (chosen) => {
         selection.at[k] = chosen;
         void this.draw();
       });
+      label.firstChild!.textContent = labelled(name, unit);
       if (isThinned(dimensions[k]))
         label.append(element("small", "", `${labels.length} of ${roughCount(size)} values`));
       return label;
@@ -151,11 +166,14 @@ export class Maps {
 
   private async draw(): Promise<void> {
     const [sheet, selection] = [this.sheets[this.stage], this.selections[this.stage]];
-    const specs = [policyCharts(sheet, selection), [valueChart(sheet, selection)]];
+    const room = roomIn(this.element);
+    const specs = [policyFigures(sheet, selection, room), [valueFigure(sheet, selection, room)]];
+    this.place = undefined;
     this.element.ariaBusy = "true";
     for (const [k, row] of this.rows.entries()) {
-      this.readouts[k].textContent = specs[k].length > 0 ? HINT : "";
+      this.readouts[k].textContent = specs[k].some((own) => typeof own !== "string") ? HINT : "";
       await row.show(specs[k]);
+      for (const chart of row.charts) chart.element.tabIndex = 0;
       // The policy is painted before the value is worked on.
       await new Promise((resume) => setTimeout(resume));
       if (sheet !== this.sheets[this.stage]) return;
@@ -163,10 +181,36 @@ export class Maps {
     this.element.ariaBusy = "false";
   }
 
+  private chartOf(row: number, { target }: Event): Chart | undefined {
+    return this.rows[row].charts.find((own) => own.element.contains(target as Node));
+  }
+
+  private read(row: number, event: Event, place = this.selections[this.stage].at): void {
+    const [sheet, { axes }] = [this.sheets[this.stage], this.selections[this.stage]];
+    const [across = [0, 1], up] = axes.map((axis) => {
+      const edges = edgesOf(sheet.dimensions[axis]);
+      const ends = edges.slice(place[axis], place[axis] + 2);
+      return ends.map((edge) => (edge - edges[0]) / (edges.at(-1)! - edges[0]));
+    });
+    this.place = place;
+    this.chartOf(row, event)?.mark(across, up);
+    this.readouts[row].textContent = cellText(sheet, { axes, at: place });
+  }
+
+  private move(row: number, event: KeyboardEvent): void {
+    const { axes, at } = this.selections[this.stage];
+    const [along, way] = ARROWS.get(event.key) ?? [];
+    const [axis, place] = [axes[along], this.place ?? at];
+    if (axis === undefined || event.altKey) return;
+    event.preventDefault();
+    const { length } = this.sheets[this.stage].dimensions[axis].labels;
+    const moved = place[axis] + way * (event.shiftKey ? Math.ceil(length / LEAPS) : 1);
+    this.read(row, event, place.with(axis, Math.max(0, Math.min(length - 1, moved))));
+  }
+
   private point(row: number, event: PointerEvent): void {
     const [sheet, { axes, at }] = [this.sheets[this.stage], this.selections[this.stage]];
-    const chart = this.rows[row].charts.find((own) => own.element.contains(event.target as Node));
-    const shares = chart?.placeOf(event);
+    const shares = this.chartOf(row, event)?.placeOf(event);
     if (!shares?.every((share) => share >= 0 && share < 1)) return;
     const place = [...at];
     axes.forEach((axis, k) => {
@@ -174,6 +218,6 @@ export class Maps {
       const pointed = edges[0] + shares[k] * (edges.at(-1)! - edges[0]);
       place[axis] = edges.findLastIndex((edge) => edge <= pointed);
     });
-    this.readouts[row].textContent = cellText(sheet, { axes, at: place });
+    this.read(row, event, place);
   }
 }

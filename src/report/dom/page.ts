@@ -1,6 +1,6 @@
 // The script of a report: it unpacks the figures, and draws each in its place.
 import type { Figure } from "../figures.js";
-import { Charts } from "./chart.js";
+import { Charts, onResize } from "./chart.js";
 import { Maps } from "./maps.js";
 
 async function drawAll(): Promise<void> {
@@ -10,9 +10,16 @@ async function drawAll(): Promise<void> {
   const figures = (await unpacked.json()) as Figure[];
   for (const place of document.querySelectorAll<HTMLElement>("[data-figure]")) {
     const figure = figures[Number(place.dataset.figure)];
-    const [maps, charts] = [new Maps(), new Charts()];
-    place.append("sheets" in figure ? maps.element : charts.element);
-    await ("sheets" in figure ? maps.show(figure.sheets) : charts.show(figure.specs));
+    if ("sheets" in figure) {
+      const maps = new Maps();
+      place.append(maps.element);
+      await maps.show(figure.sheets);
+    } else {
+      const charts = new Charts();
+      place.append(charts.element);
+      onResize(charts.element, () => void charts.show(figure.specs));
+      await charts.show(figure.specs);
+    }
   }
   document.body.ariaBusy = "false";
 }

@@ -70,19 +70,26 @@ export function decisionText(action: Witness): string {
 }
 
 /** One for each node. They refer to each other by their numbers, from 1. */
-export function graphLines(graph: GraphNode[]): string[] {
+export function graphLines(
+  graph: GraphNode[],
+  say = {
+    decision: decisionText,
+    seen: describeWitness,
+    steps: (count: number): string => `${count} steps`,
+  },
+): string[] {
   return graph.map(({ action, repeats, staying, next }, own) => {
     const goes = (node: number): string =>
       node === own ? (repeats > 1 ? "start this again" : "repeat") : `go to ${node + 1}`;
-    const head = decisionText(action);
+    const head = say.decision(action);
     if (new Set(next.map(({ node }) => node)).size === 1 && repeats === 1)
       return next[0].node === own ? `${head}, for ever` : `${head}, then ${goes(next[0].node)}`;
     const exits = next
       .filter(({ seen }) => seen !== staying)
-      .map(({ seen, node }) => `if ${describeWitness(seen)}, ${goes(node)}`);
+      .map(({ seen, node }) => `if ${say.seen(seen)}, ${goes(node)}`);
     const stay = next.find(({ seen }) => seen === staying);
     return stay
-      ? `${head} for ${repeats} steps, then ${goes(stay.node)}${exits.map((exit) => `; but ${exit}`).join("")}`
+      ? `${head} for ${say.steps(repeats)}, then ${goes(stay.node)}${exits.map((exit) => `; but ${exit}`).join("")}`
       : `${head}: ${exits.join("; ")}`;
   });
 }

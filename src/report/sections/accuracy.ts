@@ -10,19 +10,21 @@ import { boundsText, counted, estimateText, figure, percent } from "../../base/v
 import type { Findings } from "../../tasks/report/findings.js";
 import type { Optimum } from "../../tasks/report/optimum.js";
 import { sizeOfMove } from "../phrases/refinement.js";
-import { amountText, BEST, goalOf } from "./words.js";
+import { BEST } from "./words.js";
 import { representationOf } from "../../runtime/continuous/solution.js";
 import { representationText } from "../phrases/model.js";
+import { amountText, goalOf, said, spoken } from "../phrases/terms.js";
+import { grouped, labelled, valueUnit } from "../../base/values/units.js";
+import { AGREEMENT } from "../phrases/advice.js";
 
 const MOST_WARNINGS = 30;
 /** A grid's end that holds a state in more than this share of steps is worth a word in the summary. */
 const OFTEN = 0.01;
-/** So is a value that is off by more than this share. */
-const FAR = 0.02;
 
 function solvingContent({ solved, converged }: Optimum): Content {
   const { headline, strategy } = solved;
   const where = solved.where && `, ${solved.where},`;
+  const unit = valueUnit(solved.manager.program.definition);
   const chosen = representationOf(strategy);
   if (chosen)
     return [
@@ -30,7 +32,7 @@ function solvingContent({ solved, converged }: Optimum): Content {
       paragraph(
         `The model was ${converged ? "solved" : "NOT solved"} to the accuracy asked for.`,
         headline?.error !== undefined &&
-          `The estimated error of its value from the start is ${figure(headline.error, 1)}.`,
+          `The estimated error of its value from the start is ${said(figure(headline.error, 1), unit)}.`,
         representationText(chosen),
       ),
     ];
@@ -41,7 +43,7 @@ function solvingContent({ solved, converged }: Optimum): Content {
     paragraph(
       `The model was ${converged ? "solved" : "NOT solved to the tolerance"}${count > 1 ? `, for ${counted(count, "state")}` : ""}.`,
       bounds
-        ? `Its exact value from the start is proved${where} to lie in the range ${boundsText(headline.lower, headline.upper)}.`
+        ? `Its exact value from the start is proved${where} to lie in the range ${said(boundsText(headline.lower, headline.upper), unit)}.`
         : converged &&
             strategy.covers !== "all beliefs" &&
             `Every value is proved${where} to be within the tolerance of the exact one.`,
@@ -105,10 +107,10 @@ function asWrittenContent(found: Findings, { solved, isPlanning }: Optimum): Con
         program.criterion === "average" && "A run of limited length also remembers its start.",
       ),
       table(
-        ["How it was found", `Value of ${goalOf(program)}`],
+        ["How it was found", labelled(`Value of ${spoken(goalOf(program))}`, valueUnit(found.model))],
         [
-          [hasGrids(program) ? "Solved, on the grid" : "Solved", figure(solved.headline.value, 5)],
-          ...trials.map(([how, mean, se]) => [how, estimateText({ mean, se })]),
+          [hasGrids(program) ? "Solved, on the grid" : "Solved", grouped(figure(solved.headline.value, 5))],
+          ...trials.map(([how, mean, se]) => [how, grouped(estimateText({ mean, se }))]),
         ],
         1,
       ),
@@ -116,7 +118,8 @@ function asWrittenContent(found: Findings, { solved, isPlanning }: Optimum): Con
   );
 }
 
-function refinementContent({ refinement }: Optimum): Content {
+function refinementContent({ refinement, solved }: Optimum): Content {
+  const unit = valueUnit(solved.manager.program.definition);
   if (!refinement?.trials.length) return false;
   const { value, trials, mattersMost } = refinement;
   const done = trials.filter(({ skipped }) => !skipped);
@@ -126,7 +129,7 @@ function refinementContent({ refinement }: Optimum): Content {
     return [
       name,
       change,
-      sizeOfMove(trial) > 0 ? `${way} ${amountText(sizeOfMove(trial), value)}` : "none",
+      sizeOfMove(trial) > 0 ? `${way} ${amountText(sizeOfMove(trial), value, unit)}` : "none",
       changed !== undefined && percent(changed / (compared || 1)),
     ];
   });
@@ -137,7 +140,7 @@ function refinementContent({ refinement }: Optimum): Content {
       "The model was solved again with its grids, and its rounding of chance, made finer. How far the value moves shows the size of the error, but is no bound on it.",
       done.length > 1 && mattersMost && `\`${mattersMost}\` matters most.`,
       loss !== undefined &&
-        `On the finest of these, the map in this report loses ${loss > 0 ? amountText(loss, value) : "nothing"}.`,
+        `On the finest of these, the map in this report loses ${loss > 0 ? amountText(loss, value, unit) : "nothing"}.`,
     ),
     table(
       [
@@ -157,7 +160,7 @@ function refinementContent({ refinement }: Optimum): Content {
 }
 
 function heldContent(found: Findings): Content {
-  const ends = heldEnds(found);
+  const ends = heldEnds(found).filter(([, low, high]) => low + high > 0);
   return (
     ends.length > 0 && [
       heading("The ends of the grids"),
@@ -207,23 +210,18 @@ export function accuracyContent(found: Findings): Content {
 
 /** What a reader of the summary alone must know of the checks. */
 export function cautions(found: Findings): string | false {
-  const { program, optimum, lints = [], warnings } = found;
+  const { model, optimum, lints = [], warnings } = found;
   const headline = optimum?.solved.headline;
   const held = heldEnds(found).filter(([, low, high]) => low + high > OFTEN);
-  const isComparable = headline && program.criterion !== "average" && !optimum!.isPlanning;
-  const [, mean, se] = trialsOf(found).at(-1) ?? [];
   const move = Math.max(
     0,
     ...(optimum?.refinement?.trials ?? []).map((own) => Math.abs(own.move ?? 0)),
   );
   const count = lints.length + warnings.length;
   const doubts = [
-    isComparable &&
-      Math.abs(mean! - headline.value) > 3 * se! + FAR * Math.abs(headline.value) &&
-      `simulation gives a value of ${estimateText({ mean: mean!, se: se! })} instead`,
     headline &&
-      move > FAR * Math.abs(headline.value) &&
-      `finer grids move the value by ${amountText(move, headline.value)}`,
+      move > AGREEMENT * Math.abs(headline.value) &&
+      `finer grids move the value by ${amountText(move, headline.value, valueUnit(model))}`,
     held.length > 0 &&
       `${listed(held.map(([name]) => `\`${name}\``))} often ${held.length > 1 ? "reach" : "reaches"} an end of the range that the model allows`,
     count > 0 && `there ${count > 1 ? "are" : "is"} ${counted(count, "warning")}`,

@@ -3,15 +3,18 @@ import { textOf } from "../../base/diagnostics/source.js";
 import { callOf } from "../../base/diagnostics/spelling.js";
 import { outcomeChart } from "../charts/curves.js";
 import { courseChart, courseKey } from "../charts/paths.js";
-import { type Course, type Courses, coursesOf, type Simulated } from "../courses.js";
+import { type Course, type Courses, coursesOf, type Simulated, varying } from "../courses.js";
 import type { Figures } from "../figures.js";
 import { type Content, markup, paragraph, table } from "../html.js";
-import { ownMeasures } from "../phrases/limits.js";
+import { isRisk, ownMeasures } from "../phrases/limits.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "../../tasks/report/findings.js";
 import { breachText, levelsContent, openLevelsText } from "./limits.js";
-import { amountText, goalOf, measureText, policyName, sourceText } from "./words.js";
+import { policyName, sourceText } from "./words.js";
+import { amountText, goalOf, measureText, said, spoken } from "../phrases/terms.js";
+import { grouped, labelled, timeText, valueUnit } from "../../base/values/units.js";
+import { listed } from "../../base/diagnostics/wording.js";
 
 const MOST_CHARTS = { states: 8, actions: 4, rewards: 4, beliefs: 8 };
 const MOST_REWARDS = 30;
@@ -24,7 +27,7 @@ function inSimulation({ simulation: { settled, steps } }: Simulated): string {
 
 /** A sentence for each policy after the first. */
 export function comparisons(found: Findings): string[] {
-  const { program, simulated } = found;
+  const { model, program, simulated } = found;
   if (!simulated || !program.definition.objective) return [];
   const [first, ...others] = simulated.simulation.policies;
   const goal = goalOf(program);
@@ -33,37 +36,28 @@ export function comparisons(found: Findings): string[] {
     const subject = `${inSimulation(simulated)}, ${policyName(policy.name)}`;
     const outcome =
       Math.abs(mean) > 1.96 * se
-        ? `${program.sign > 0 ? "earns" : "costs"} ${amountText(mean, first.rewards[goal].mean)} ${mean > 0 ? "more" : "less"} than ${policyName(first.name)}`
+        ? `${program.sign > 0 ? "earns" : "costs"} ${amountText(mean, first.rewards[goal].mean, valueUnit(model))} ${mean > 0 ? "more" : "less"} than ${policyName(first.name)}`
         : `cannot be told apart from ${policyName(first.name)}`;
     const breach = breachText(found, policy);
     if (breach) return `${subject} ${breach}. Its \`${goal}\` is therefore no fair comparison.`;
-    const levels = openLevelsText(policy);
+    const levels = openLevelsText(found, policy);
     return `${subject} ${outcome}${levels ? `, while its ${levels}` : ""}.`;
   });
 }
 
-/** A planning value is not what the policy earns. */
-export function earningsText({ program, optimum, simulated }: Findings): string | false {
-  if (!optimum?.isPlanning || !simulated) return false;
-  const learning = program.definition.learning.mode === "none" ? "" : " and is learnt on the way";
-  const estimate = estimateText(simulated.simulation.policies[0].rewards[goalOf(program)]);
-  return `${inSimulation(simulated)}, where one truth holds throughout${learning}, it comes to ${estimate}.`;
-}
-
-export function badCaseText({ program, simulated }: Findings): string | false {
+export function badCaseText({ model, program, simulated }: Findings): string | false {
   if (!simulated || !program.definition.objective) return false;
   const { policies, steps, burnIn } = simulated.simulation;
   const [{ name, rewards }] = policies;
-  const what =
-    program.criterion === "average" ? `its average over ${counted(steps - burnIn, "step")}` : "it";
+  const span = program.plan.lasting ? counted(steps - burnIn, "step") : timeText(model.units, steps - burnIn);
+  const what = program.criterion === "average" ? `the average over ${span}` : "the total";
   const { quantiles, se } = rewards[goalOf(program)];
   const under = program.actions.length > 0 ? ` under ${policyName(name)}` : "";
-  const bad =
-    program.sign > 0
-      ? `${figure(quantiles[0.05], 3)} or less`
-      : `${figure(quantiles[0.95], 3)} or more`;
+  const [level, way] = program.sign > 0 ? [0.05, "less"] : [0.95, "more"];
+  const bad = `${said(figure(quantiles[level], 3), valueUnit(model))} or ${way}`;
   return (
     se > 0 &&
+    !isRisk(model, model.objective!) &&
     `Luck matters too: in the worst 1 of 20 simulated futures${under}, ${what} comes to ${bad}.`
   );
 }
@@ -77,11 +71,11 @@ export function outcomesContent(found: Findings, figures: Figures): Content {
     policies.map(({ name, rewards: own }, k) => {
       const { quantiles, difference } = own[reward];
       return [
-        k === 0 && reward,
+        k === 0 && labelled(spoken(reward), valueUnit(model, reward)),
         named(name),
-        estimateText(own[reward]),
-        difference && `${difference.mean > 0 ? "+" : ""}${estimateText(difference)}`,
-        ...[0.05, 0.5, 0.95].map((level) => figure(quantiles[level], 4)),
+        grouped(estimateText(own[reward])),
+        difference && `${difference.mean > 0 ? "+" : ""}${grouped(estimateText(difference))}`,
+        ...[0.05, 0.5, 0.95].map((level) => grouped(figure(quantiles[level], 4))),
       ];
     }),
   );
@@ -101,7 +95,7 @@ export function outcomesContent(found: Findings, figures: Figures): Content {
         "Each run drew its own truth about what is unknown, by today's beliefs.",
       program.criterion === "average"
         ? `Each figure is a run's average over steps ${burnIn} to ${steps}${settled === false ? "" : ", which stands in for the long run"}.`
-        : `Each figure is ${measureText(program, "that quantity", asked[0]?.x[program.timeSlot])}.`,
+        : `Each figure is ${measureText(model, program, "that quantity", asked[0]?.x[program.timeSlot])}.`,
       settled === false &&
         `The runs had not settled after ${counted(steps, "step")}, so these figures leave out what comes later.`,
       ...ownMeasures(model).map(
@@ -119,7 +113,10 @@ export function outcomesContent(found: Findings, figures: Figures): Content {
           markup`<pre>${textOf(own.span)}</pre>\n`,
         ],
     ),
-    model.objective && figures.place({ specs: [outcomeChart(policies, goalOf(program))] }),
+    model.objective &&
+      !isRisk(model, model.objective) &&
+      policies.some(({ rewards: own }) => own[goalOf(program)].se > 0) &&
+      figures.place({ specs: [outcomeChart(policies, goalOf(program), valueUnit(model))] }),
     table(
       ["Quantity", "Policy", "Mean", "Difference", "Lowest 1 in 20", "Middle", "Highest 1 in 20"],
       rewards,
@@ -149,11 +146,11 @@ function chartsOf(all: Courses, parts: Course["part"][], figures: Figures): Cont
 
 /** The paths of what happens, and those of what is believed. */
 export function pathContents(
-  { program, simulated, options }: Findings,
+  { model, program, simulated, options }: Findings,
   figures: Figures,
 ): [Content, Content] {
   if (!simulated) return [false, false];
-  const all = coursesOf(program, simulated, options.steps);
+  const all = varying(coursesOf(program, simulated, options.steps, model));
   const [key, bad] = courseKey(all);
   const paths = chartsOf(all, ["states", "actions", "rewards"], figures);
   const beliefs = chartsOf(all, ["beliefs"], figures);
@@ -162,16 +159,19 @@ export function pathContents(
       ? `, under ${policyName(all.policies[0])}`
       : "";
   return [
-    paths && [
+    (paths || all.constants.length > 0) && [
       paragraph(
         `How ${counted(simulated.simulation.pathRuns, "simulated future")} unfold${under}.`,
-        key,
+        paths ? key : "",
         bad,
         program.equations.stops.length > 0 && "A run that has ended keeps its last state.",
         program.definition.stages &&
           "What belongs to one stage is summarised over the runs that are in it.",
       ),
       paths,
+      paragraph(
+        all.constants.length > 0 && `These need no chart, since they never change: ${listed(all.constants)}.`,
+      ),
     ],
     beliefs && [
       paragraph(

@@ -1,47 +1,51 @@
 // The model's `subject to`: what each limit is, which policies keep it, and what it costs.
 import { callOf } from "../../base/diagnostics/spelling.js";
-import { listed, quoted } from "../../base/diagnostics/wording.js";
-import { figure, percent } from "../../base/values/numbers.js";
+import { listed } from "../../base/diagnostics/wording.js";
 import { tradeOffChart } from "../charts/curves.js";
 import type { Figures } from "../figures.js";
 import { type Content, heading, paragraph, table } from "../html.js";
-import { decisionText } from "../phrases/beliefs.js";
-import { levelText, limitText, NOT_JUDGED, VERDICTS } from "../phrases/limits.js";
+import { isRisk, levelSaid, levelText, limitSaid, limitUnit, NOT_JUDGED, priceText, VERDICTS } from "../phrases/limits.js";
 import type { SimulatedPolicy } from "../../runtime/simulation/statistics.js";
 import type { Findings } from "../../tasks/report/findings.js";
-import { goalOf, policyName, stateText } from "./words.js";
+import { policyName } from "./words.js";
+import { capitalised, chanceText, goalOf, orderText, said, spoken, stateText } from "../phrases/terms.js";
+import type { Model } from "../../compiler/model/model.js";
+import type { LimitLevel } from "../../runtime/simulation/limits.js";
 
 const MOST_TOSSES = 20;
+
+function simulatedLevel(model: Model, k: number, own: LimitLevel): string {
+  return isRisk(model, model.objective!.constraints[k])
+    ? said(levelText({ ...own, level: 100 * own.level, se: 100 * own.se }), "%")
+    : said(levelText(own), limitUnit(model, k));
+}
 
 /** As a clause; undefined if the policy is not known to break any limit. */
 export function breachText({ model }: Findings, { limits }: SimulatedPolicy): string | undefined {
   const broken = limits?.flatMap((own, k) =>
-    own.verdict === "broken" ? `the limit \`${limitText(model, k)}\`, with ${levelText(own)}` : [],
+    own.verdict === "broken" ? `the limit that ${limitSaid(model, k)}, with ${simulatedLevel(model, k, own)}` : [],
   );
   return broken?.length ? `breaks ${broken.join(", and ")}` : undefined;
 }
 
 /** As a clause: the levels of which it cannot be said whether they keep their limits. */
-export function openLevelsText({ limits }: SimulatedPolicy): string | undefined {
-  const open = limits?.flatMap((own) =>
+export function openLevelsText({ model }: Findings, { limits }: SimulatedPolicy): string | undefined {
+  const open = limits?.flatMap((own, k) =>
     own.verdict === "kept" || own.verdict === "broken"
       ? []
-      : `\`${own.reward}\` comes to ${levelText(own)}`,
+      : `\`${own.reward}\` comes to ${simulatedLevel(model, k, own)}`,
   );
   return open?.length ? listed([...new Set(open)]) : undefined;
 }
 
 export function limitsSummary(found: Findings): (string | false | undefined)[] {
-  const { model, optimum, simulated, asked } = found;
+  const { optimum, simulated, asked } = found;
   const first = simulated?.simulation.policies[0];
   const breach = first && breachText(found, first);
   const broken = breach && `In simulation, ${policyName(first.name)} ${breach}.`;
-  if (!optimum?.constrained) return [broken];
-  const limits = listed(model.objective!.constraints.map((_, k) => quoted(limitText(model, k))));
-  if (asked.length === 0) return [`It is the best of the policies that keep to ${limits}.`, broken];
-  const levels = first && openLevelsText(first);
+  if (!optimum?.constrained || asked.length === 0) return [broken];
+  const levels = first && openLevelsText(found, first);
   return [
-    `The policy was chosen to keep to ${limits} from the model's start. From anywhere else, no limit is promised.`,
     levels &&
       `In simulation from ${asked.length > 1 ? "the first situation above" : "the situation above"}, ${levels}.`,
   ];
@@ -51,10 +55,10 @@ export function levelsContent({ model, simulated }: Findings): Content {
   const { policies } = simulated!.simulation;
   const rows = (model.objective?.constraints ?? []).flatMap((_, k) =>
     policies.map(({ name, limits }, policy) => [
-      policy === 0 && limitText(model, k),
+      policy === 0 && capitalised(limitSaid(model, k)),
       policies.length > 1 && name,
       VERDICTS[limits![k].verdict],
-      levelText(limits![k]),
+      simulatedLevel(model, k, limits![k]),
     ]),
   );
   return [
@@ -67,29 +71,28 @@ export function limitsContent({ model, program, optimum }: Findings, figures: Fi
   if (!optimum?.constrained) return false;
   const { constraints, randomised, tossedOnce } = optimum.constrained;
   const tosses = randomised.slice(0, MOST_TOSSES).map(({ state, choices }) => [
-    stateText(state),
+    stateText(model, state),
     listed(
-      choices.map(({ action, probability }) => `${decisionText(action)} (${percent(probability)})`),
+      choices.map(({ action, probability }) => `${orderText(model, action)} (${chanceText(probability)})`),
       "or",
     ),
   ]);
-  const curves = optimum.curves.map((curve) => {
+  const curves = optimum.curves.filter(({ points }) => points.length > 1).map((curve) => {
     const { level } = constraints.find(({ reward }) => reward === curve.reward)!;
-    return tradeOffChart(curve, { level, value: optimum.solved.headline!.value });
+    return tradeOffChart(curve, model, { level, value: optimum.solved.headline!.value });
   });
   return [
     paragraph(
       "The policy is the best of those that keep to these limits, measured from the model's start.",
-      `A limit's price is how much \`${goalOf(program)}\` would improve for each unit by which it were loosened.`,
+      `A limit's price is how much \`${spoken(goalOf(program))}\` it costs.`,
     ),
     table(
-      ["Limit", "This policy's level", "Price"],
-      constraints.map(({ level, price }, k) => [
-        limitText(model, k),
-        figure(level, 4),
-        figure(price, 4),
+      ["Limit", "Under this policy", "Price"],
+      constraints.map((own, k) => [
+        capitalised(limitSaid(model, k)),
+        levelSaid(model, k, own.level),
+        priceText(model, k, own, optimum.solved.headline?.value),
       ]),
-      1,
     ),
     figures.place({ specs: curves }),
     tosses.length > 0 && [

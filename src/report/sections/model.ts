@@ -11,7 +11,9 @@ import { posteriorTexts } from "../phrases/beliefs.js";
 import { objectiveText } from "../phrases/model.js";
 import { firstWeights } from "../../runtime/mdp/situation.js";
 import type { Findings } from "../../tasks/report/findings.js";
-import { chancesText, short, sourceText } from "./words.js";
+import { short, sourceText } from "./words.js";
+import { chancesText } from "../phrases/terms.js";
+import { headingOf, inUnit, unitOf, type Units } from "../../base/values/units.js";
 
 const MOST = { elements: 12, rows: 300 };
 
@@ -42,16 +44,17 @@ function valuesText({ domain }: Part): string {
   return domain.step === 1 ? ends : `${ends}, in steps of ${exactText(domain.step)}`;
 }
 
-/** The elements of an indexed state or action share a row. */
-function partRows(parts: Part[]): Content[][] {
+/** The elements of an indexed state or action share a row, as do like ones of several stages. */
+function partRows(parts: Part[], units?: Units): Content[][] {
   const rows = new Map<string, Part[]>();
   for (const part of parts) {
-    const key = `${part.span.source.path} ${part.span.start} ${valuesText(part)}`;
+    const key = JSON.stringify([splitName(part.name).name, valuesText(part), part.description]);
     rows.set(key, [...(rows.get(key) ?? []), part]);
   }
   return [...rows.values()].map((own) => [
     listed([...new Set(own.map(({ name }) => name))]),
     valuesText(own[0]),
+    unitOf(units, own[0].name),
     short(own[0].description),
   ]);
 }
@@ -65,7 +68,7 @@ function rewardRows({ model, declarations }: Findings): Content[][] {
       const when =
         own.kind === "terminal" ? "when the process ends" : own.atEnd && "at the end of the step";
       return [
-        own.name.text,
+        headingOf(model.units, own.name.text),
         [own.inStage, when].filter(Boolean).join(", "),
         markup`<code>${short(sourceText(own.value.span))}</code>`,
         short(own.description),
@@ -77,11 +80,11 @@ function shown({ within }: Parameter, value: number): string {
   return exactText("data" in within ? within.show(value) : value);
 }
 
-function parameterText(parameter: ModelParameter): string {
+function parameterText(parameter: ModelParameter, units?: Units): string {
   const values = parameter.node.value as ArrayLike<number>;
   const texts = Array.from({ length: Math.min(values.length, MOST.elements) }, (_, offset) => {
     const index = nameOfElement(parameter, offset).slice(parameter.name.length + 1, -1);
-    return `${index && `${index}: `}${shown(parameter, values[offset])}`;
+    return `${index && `${index}: `}${inUnit(shown(parameter, values[offset]), unitOf(units, parameter.name))}`;
   });
   const more = values.length - texts.length;
   return [...texts, ...(more > 0 ? [`and ${more} more`] : [])].join("; ");
@@ -109,7 +112,8 @@ export function changesText({ model, settings, options }: Findings): string | fa
 }
 
 export function modelContent(found: Findings): Content {
-  const { model, program, settings, optimum, asked, meanings } = found;
+  const { model, program, settings, optimum, asked } = found;
+  const { meanings, units } = model;
   const isHidden = (slot: number): boolean => program.slots[slot].hidden;
   const actionNames = model.actions.map(({ name }) => name);
   const states = model.states.filter(
@@ -121,11 +125,8 @@ export function modelContent(found: Findings): Content {
   const unseen = [
     ...program.beliefs.variables.map((aspect) => [
       aspect.name,
-      chancesText(aspect, weights!),
-      short(
-        model.states.find(({ name }) => name === aspect.name)?.description ??
-          meanings.get(splitName(aspect.name).name),
-      ),
+      chancesText(model, aspect, weights!),
+      short(meanings.get(splitName(aspect.name).name)),
     ]),
     ...posteriorTexts(program, asked[0]?.x ?? program.point()).map(([name, text]) => [
       name,
@@ -143,8 +144,8 @@ export function modelContent(found: Findings): Content {
   const parameters = model.parameters.map((parameter) => [
     parameter.name,
     changed.has(parameter.name)
-      ? markup`<strong>${parameterText(parameter)}</strong> (set for this report)`
-      : parameterText(parameter),
+      ? markup`<strong>${parameterText(parameter, model.units)}</strong> (set for this report)`
+      : parameterText(parameter, model.units),
     short(parameter.description),
   ]);
   return [
@@ -152,11 +153,11 @@ export function modelContent(found: Findings): Content {
       model.objective && `Its objective is \`${objectiveText(model)}\`.`,
       changesText(found),
     ),
-    section("What is seen", ["Name", "Values", "Meaning"], partRows(states)),
+    section("What is seen", ["Name", "Values", "Unit", "Meaning"], partRows(states, units)),
     section("What is not known", ["Name", "Beliefs", "Meaning"], unseen),
     program.beliefs.variables.some(({ isHidden }) => !isHidden) &&
       paragraph(LEARNING[model.learning.mode]),
-    section("What is decided", ["Name", "Choices", "Meaning"], partRows(model.actions)),
+    section("What is decided", ["Name", "Choices", "Unit", "Meaning"], partRows(model.actions, units)),
     section("What is counted", ["Name", "When", "Formula", "Meaning"], rewardRows(found)),
     section("Parameters", ["Name", "Value", "Meaning"], parameters),
   ];

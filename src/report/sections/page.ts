@@ -5,21 +5,15 @@ import { fileNameOf } from "../../base/values/path.js";
 import { Figures } from "../figures.js";
 import { type Content, list, Markup, markup } from "../html.js";
 import { CHART_STYLE, PAGE_STYLE } from "../style.js";
-import { accuracyContent, cautions } from "./accuracy.js";
-import { policyContent, summaryContent } from "./decision.js";
+import { accuracyContent } from "./accuracy.js";
+import { policyContent } from "./policy.js";
 import type { Findings } from "../../tasks/report/findings.js";
-import {
-  badCaseText,
-  comparisons,
-  earningsText,
-  outcomesContent,
-  pathContents,
-} from "./futures.js";
-import { limitsContent, limitsSummary } from "./limits.js";
-import { changesText, modelContent } from "./model.js";
-import { rulesContent, rulesSummary } from "./rules.js";
+import { outcomesContent, pathContents } from "./futures.js";
+import { limitsContent } from "./limits.js";
+import { modelContent } from "./model.js";
+import { rulesContent } from "./rules.js";
 import { VERSION } from "../../base/values/version.js";
-import { BEST_POLICY } from "./words.js";
+import { summaryContent } from "./summary.js";
 
 function sectionsOf(found: Findings, figures: Figures): [title: string, content: Content][] {
   const { program, simulated, extras } = found;
@@ -50,20 +44,10 @@ async function allowed(text: string): Promise<string> {
 
 /** `script` draws the charts when the page is opened. */
 export async function pageOf(found: Findings, script: string): Promise<string> {
-  const { model, simulated, extras } = found;
+  const { model, simulated } = found;
   const figures = new Figures();
   const sections = sectionsOf(found, figures);
-  const summary = summaryContent(found, [
-    ...limitsSummary(found),
-    earningsText(found),
-    badCaseText(found),
-    rulesSummary(found),
-    ...comparisons(found),
-    changesText(found),
-    cautions(found),
-    extras.leftOut.some(({ part }) => part !== BEST_POLICY) &&
-      "Some parts were left out, as the last section says.",
-  ]);
+  const summary = summaryContent(found);
   const name = fileNameOf(model.path).replace(/^std:|\.mdp$/g, "");
   const style = PAGE_STYLE + CHART_STYLE;
   const charts = gzipSync(strToU8(JSON.stringify(figures.all)), { mtime: 0 });
@@ -79,10 +63,12 @@ export async function pageOf(found: Findings, script: string): Promise<string> {
 </head>
 <body aria-busy="true">
 <header><h1>Report on ${name}</h1>${model.description && markup`<p>${model.description}</p>`}</header>
+<main>
 ${summary}
 <noscript><p class="warning">The charts need JavaScript. Open this file in a web browser to see them.</p></noscript>
-<nav>${sections.map(([title], k) => markup`<a href="#part-${k}">${title}</a>`)}</nav>
+<nav aria-label="Sections">${sections.map(([title], k) => markup`<a href="#part-${k}">${title}</a>`)}</nav>
 ${sections.map(([title, content], k) => markup`<section id="part-${k}"><h2>${title}</h2>\n${content}</section>\n`)}
+</main>
 <footer>Made by mdpc ${VERSION} from ${fileNameOf(model.path)}${simulated && `, with seed ${simulated.simulation.seed}`}.</footer>
 <script id="figures" type="application/gzip">${toBase64(charts)}</script>
 <script>${new Markup(script)}</script>

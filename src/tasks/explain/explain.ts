@@ -30,7 +30,7 @@ import type { Answer } from "../../runtime/solving/solution.js";
 /** So many decisions are told in full. */
 const MOST_DETAILED = 12;
 /** A reward whose mean takes more outcomes than this is estimated instead. */
-const MOST_SUMMED = 1e7;
+export const MOST_SUMMED = 1e7;
 
 const DESCRIBED = ["state", "let", "action", "reward", "unknown", "observe"];
 

@@ -4,8 +4,12 @@ import { option } from "../../base/diagnostics/spelling.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import { counted } from "../../base/values/numbers.js";
 import type { Session } from "../session/session.js";
+import type { Host } from "../../runtime/context/host.js";
 
 export const USUAL_EXTRA_TIME = 15;
+
+/** What the extras may use, so that a larger machine writes the same page. A small laptop has this much. */
+const MEMORY = 2e9;
 
 export interface Omission {
   part: string;
@@ -19,6 +23,11 @@ export class Extras {
     private readonly session: Session,
     readonly seconds = USUAL_EXTRA_TIME,
   ) {}
+
+  get host(): Host {
+    const { host } = this.session;
+    return { ...host, memory: Math.min(host.memory, MEMORY) };
+  }
 
   leaveOut(part: string, why: string): undefined {
     this.leftOut.push({ part, why });

@@ -1,7 +1,7 @@
 // All the work behind a report.
 import type { Compiled } from "../../compiler/pipeline.js";
 import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
-import { BEST_POLICY } from "../../report/sections/words.js";
+import { BEST, BEST_POLICY } from "../../report/sections/words.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import { diagnose } from "../check/diagnose.js";
@@ -16,6 +16,9 @@ import type { Session } from "../session/session.js";
 import { Extras } from "./extras.js";
 import { type Optimum, optimumOf } from "./optimum.js";
 import { prepared, rivalsOf, type Runs, runsOf } from "./runs.js";
+import { callOf } from "../../base/diagnostics/spelling.js";
+import { goalOf } from "../../report/phrases/terms.js";
+import { type Advice, adviceFor } from "./advice.js";
 
 export interface ReportOptions
   extends Omit<TrialOptions, "truth" | "out">, SamplingOptions, CheckSettings {
@@ -43,9 +46,8 @@ type Placed = Declaration & { inStage?: string };
 export interface Findings extends Inquiry {
   /** With those of stages. */
   declarations: Placed[];
-  /** By name, the comments on rewards and unknowns. */
-  meanings: Map<string, string>;
   optimum?: Optimum;
+  advice?: Advice;
   simulated?: Runs;
   lints?: Diagnostic[];
 }
@@ -80,9 +82,21 @@ export async function findingsOf(
         // A model that is too large to solve can still follow its own rules.
         const [fault] = thrown instanceof DiagnosticError ? thrown.diagnostics : [];
         if (fault?.code !== "too-large" || others.length === 0) throw thrown;
-        return extras.leaveOut(BEST_POLICY, fault.message);
+        // The fault's own words tell of this machine's memory.
+        const why = `The model is too large to solve exactly. ${callOf("check")} says by how much.`;
+        return extras.leaveOut(BEST_POLICY, why);
       });
   const simulated = await runsOf(inquiry, others, optimum);
+
+  const [best] = simulated?.simulation.policies ?? [];
+  // A long run that has not settled is no estimate of the value.
+  const isWhole = best?.name === BEST && simulated!.simulation.settled !== false;
+  const advice =
+    optimum &&
+    adviceFor(compiled.model, optimum.solved, {
+      asked,
+      simulated: isWhole ? best.rewards[goalOf(program)] : undefined,
+    });
 
   const file = session.read(session.name);
   const [source, { identity }] = [sourceOf(file), file];
@@ -90,12 +104,5 @@ export async function findingsOf(
     diagnose(source, session, session.host, { ...overrides, identity, watch }),
   );
   const declarations = flattened((await load(source, session, identity)).declarations);
-  const meanings = new Map(
-    declarations.flatMap((own) =>
-      (own.kind === "reward" || own.kind === "unknown") && own.description && !own.inStage
-        ? [[own.name.text, own.description]]
-        : [],
-    ),
-  );
-  return { ...inquiry, declarations, meanings, optimum, simulated, lints: diagnosis?.diagnostics };
+  return { ...inquiry, declarations, optimum, advice, simulated, lints: diagnosis?.diagnostics };
 }

@@ -1,10 +1,7 @@
 // Solving a model for its report.
 import { onlyCounts } from "../../runtime/mdp/posterior.js";
-import type { Situation } from "../../runtime/mdp/situation.js";
-import type { Answer } from "../../runtime/solving/solution.js";
 import type { Constrained } from "../solve/constraints.js";
 import { solveProgram } from "../solve/solve.js";
-import { likeliestStart } from "../../tables/policy-slice.js";
 import { type Refinement, refine } from "../refine/refine.js";
 import { type SimpleRules, simpleRules } from "../rules/simple-rules.js";
 import { near } from "../../base/math/scalar.js";
@@ -12,11 +9,16 @@ import { atlasOf } from "../../report/atlas.js";
 import type { Sheet } from "../../report/sheet.js";
 import { traceLimit, type TradeOff } from "../../runtime/planning/trade-off.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
-import { answerAt, type SolvedModel } from "../../runtime/planning/solved-model.js";
+import type { SolvedModel } from "../../runtime/planning/solved-model.js";
 import { solvingWork, warmSolvesIn } from "../../runtime/solving/work.js";
 import { Interrupted } from "../../runtime/context/watch.js";
 import { type BeliefPolicy, beliefPolicyOf } from "../solve/belief-policy.js";
 import type { Inquiry } from "./findings.js";
+import type { Lists } from "../rules/list.js";
+import { splitName } from "../../base/values/domain.js";
+import { unqualified } from "../../compiler/model/stage-scopes.js";
+import { declarationsOf } from "../../compiler/model/symbols.js";
+import { usesIn } from "../../lint/names.js";
 
 const MOST = { solves: 24, curves: 3 };
 /** A trade-off curve takes about this many times the work of solving. */
@@ -32,20 +34,18 @@ export interface Optimum {
   converged: boolean;
   /** Whether its values treat each unknown as drawn afresh in every step. */
   isPlanning: boolean;
-  /** At the situations that were asked about, or else at the likeliest start. */
-  answers: (Situation & { answer: Answer })[];
   sheets: Sheet[];
   beliefPolicy: BeliefPolicy;
   refinement?: Refinement;
-  rules?: SimpleRules;
+  rules?: { rules: SimpleRules; lists: Lists };
   constrained?: Constrained;
   curves: TradeOff[];
 }
 
-export function keepsAllTimes({ program, session }: Inquiry): boolean {
+export function keepsAllTimes({ program, extras }: Inquiry): boolean {
   const { criterion, horizon, stateCount } = program;
   if (onlyCounts(program)) return true;
-  return criterion !== "horizon" || 12 * horizon * stateCount <= ALL_TIMES * session.host.memory;
+  return criterion !== "horizon" || 12 * horizon * stateCount <= ALL_TIMES * extras.host.memory;
 }
 
 /** `solves` is how many can be afforded for other beliefs, where those need any. */
@@ -72,13 +72,25 @@ async function refinementOf(
 ): Promise<Refinement | undefined> {
   const { session, extras, options, weights } = inquiry;
   const settings = { ...options, weights, seconds: extras.seconds, budgetOption: "extraTime" };
-  const found = await refine(inquiry, solved, session.host, settings, session.watch);
+  const found = await refine(inquiry, solved, extras.host, settings, session.watch);
   const why = found.trials.every(({ skipped }) => skipped) && found.trials[0]?.skipped;
   if (!why) return found;
   return extras.leaveOut("Solving on finer grids", why);
 }
 
-function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | undefined> {
+/** A page can explain a `let` by its comment, or by a formula that reads no other `let`. */
+function isExplained({ model, unroller }: Inquiry, name: string): boolean {
+  const lets = declarationsOf(unroller!.loaded, "let");
+  const names = new Set(lets.map((own) => own.name.text));
+  return (
+    model.meanings.has(name) ||
+    lets
+      .filter((own) => unqualified(own.name.text) === name)
+      .every((own) => usesIn(own).free.every(({ text }) => !names.has(text)))
+  );
+}
+
+function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<Optimum["rules"]> {
   const { extras, program, options, asked, weights } = inquiry;
   // Other beliefs than the first give another value from the start, to which the rules must be held.
   const isAsSolved = !asked[0]?.weights.some((own, k) => !near(own, solved.main.weights[k]));
@@ -90,9 +102,10 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<SimpleRules | u
     asDiscretised: true,
     ...(isAsSolved ? { weights, solved } : { weights: asked[0].weights }),
   };
+  const mayAsk = (name: string): boolean => isExplained(inquiry, splitName(name).name);
   return extras.attempt(
     "Simple rules",
-    (watch) => simpleRules(inquiry, program, inquiry.session.host, settings, watch),
+    (watch) => simpleRules({ ...inquiry, mayAsk }, program, extras.host, settings, watch),
     solvingWork(solved.strategy),
   );
 }
@@ -114,10 +127,6 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   const { manager, main, planning: isPlanning } = solved;
   const { converged } = manager;
 
-  const start = likeliestStart(solved);
-  const situations =
-    asked.length > 0 || !start ? asked : [start === main.x ? main : { ...main, x: start }];
-  const answers = situations.map((own) => ({ ...own, answer: answerAt(solved, own) }));
   const [now = main] = asked;
   const beliefPolicy = program.plan.beliefs
     ? beliefPolicyOf({ ...solved, main: now, strategy: manager.solutionAt(now) })
@@ -140,14 +149,13 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   for (const [limit, { reward }] of constrained?.constraints.slice(0, MOST.curves).entries() ?? [])
     await extras.attempt(
       `The trade-off with \`${reward}\``,
-      async (watch) => curves.push(await traceLimit(program, limit, session.host, {}, watch)),
+      async (watch) => curves.push(await traceLimit(program, limit, extras.host, {}, watch)),
       CURVE * solvingWork(solved.strategy),
     );
   return {
     solved,
     converged,
     isPlanning,
-    answers,
     sheets,
     beliefPolicy,
     refinement,

@@ -116,7 +116,7 @@ export async function runsOf(
     }
     const trial = { ...setupOf(inquiry), policies: followed, solved: true };
     try {
-      const simulated = await simulate(trial, inquiry.session.host, settings, watch);
+      const simulated = await simulate(trial, extras.host, settings, watch);
       const { runs, diagnostics } = simulated.simulation;
       const isEnough = runs >= Math.min(LEAST_RUNS, simulated.design.runs);
       if (!isEnough || !managers.every(({ converged }) => converged)) throw new Interrupted();

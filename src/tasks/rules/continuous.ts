@@ -1,6 +1,5 @@
 // Rules for a model that is solved by collocation. They are fitted at states that the best policy
 // visits and at some from all over, and judged by collocation too.
-import type { Compiled } from "../../compiler/pipeline.js";
 import type { Watch } from "../../runtime/context/watch.js";
 import { adapt, startOrigin } from "../../runtime/continuous/adapt.js";
 import { anyStates } from "../../runtime/continuous/faults.js";
@@ -9,7 +8,7 @@ import { ContinuousSolution } from "../../runtime/continuous/solution.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import { deadEnd } from "../../runtime/mdp/formulas.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
-import { featuresIn } from "./features.js";
+import { featuresIn, type RuleSubject } from "./features.js";
 import { ANYWHERE, type Judge, type Judged } from "./follower.js";
 import { type Decided, formulaChoices } from "./formulas.js";
 import type { Choice, Lists } from "./list.js";
@@ -65,7 +64,7 @@ export class ContinuousJudge implements Judge {
     );
   }
 
-  sample(compiled: Compiled): Sample {
+  sample(compiled: RuleSubject): Sample {
     const { setting } = this;
     const { program } = setting;
     const examples = this.examples();

@@ -18,12 +18,16 @@ function askable(domain: Domain): { code: number; text: string }[] {
 }
 
 function featuresOf(name: string, read: Formula, isWhole: boolean, domain?: Domain): Feature[] {
-  const own = { text: name, read, isSpelt: canSpell(name) };
+  const own = { text: name, about: { name }, read, isSpelt: canSpell(name) };
   if (!domain || domain.kind === "number") return [{ ...own, isWhole }];
-  if (domain.kind === "boolean") return [{ ...own, says: [`not ${name}`, name] }];
+  if (domain.kind === "boolean") {
+    const about = { name, member: "true", other: "false" };
+    return [{ ...own, about, says: [`not ${name}`, name] }];
+  }
   const [first] = domain.data.labels!;
   return askable(domain).map(({ code, text }) => ({
     text: name,
+    about: { name, member: text, other: domain.size === 2 ? first : undefined },
     read: (x) => equal(read(x), code),
     isSpelt: own.isSpelt && canSpell(text),
     says: [
@@ -40,6 +44,7 @@ function beliefFeatures(program: Program): Feature[] {
       const scores = Float64Array.from(positions, (position) => score(domain.at(position)));
       return {
         text: `expected(${member === undefined ? name : `${name} == ${member}`})`,
+        about: { name, member: domain.kind === "boolean" ? "true" : member, isBelief: true },
         read: (_, weights) => dot(weights, scores),
         isSpelt: canSpell(name) && canSpell(member ?? name),
       };
@@ -55,8 +60,13 @@ function beliefFeatures(program: Program): Feature[] {
   });
 }
 
+export interface RuleSubject extends Compiled {
+  /** Which `let`s rules may ask about, by name. By default, all. */
+  mayAsk?: (name: string) => boolean;
+}
+
 /** The plainest first, since of two that serve equally the first is taken. */
-export function featuresIn(compiled: Compiled, program: Program, stage: number): Feature[] {
+export function featuresIn(compiled: RuleSubject, program: Program, stage: number): Feature[] {
   const { model, loaded } = compiled;
   const { slots, timeSlot, definition } = program;
   const states = program.stages[stage].states
@@ -71,9 +81,9 @@ export function featuresIn(compiled: Compiled, program: Program, stage: number):
     loaded.declarations.some((other) => "name" in other && other.name.text === "time");
   const time: Feature[] =
     program.criterion === "horizon" && !isTimeTaken
-      ? [{ text: "time", read: (x) => x[timeSlot], isSpelt: true, isWhole: true, time: "is" }]
+      ? [{ text: "time", about: { name: "time" }, read: (x) => x[timeSlot], isSpelt: true, isWhole: true, time: "is" }]
       : [];
-  const derived = letsOfState(compiled, program, stage).flatMap(({ name, node, domain, read }) =>
+  const derived = letsOfState(compiled, program, stage).filter(({ name }) => compiled.mayAsk?.(name) ?? true).flatMap(({ name, node, domain, read }) =>
     featuresOf(name, read, node.range.whole, domain).map((feature): Feature =>
       node.reads & model.time.bit ? { ...feature, time: "reads" } : feature,
     ),

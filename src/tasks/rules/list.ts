@@ -12,6 +12,8 @@ export type Reading = (x: Point, weights: Weights) => number;
 export interface Feature {
   /** As the language writes it. */
   text: string;
+  /** The name that it reads; for a test or a chance, of which member, and the `other` of only two. */
+  about: { name: string; member?: string; other?: string; isBelief?: boolean };
   read: Reading;
   /** Whether the language can spell all its labels. */
   isSpelt: boolean;

@@ -7,10 +7,9 @@ import { STOPPED } from "../../runtime/engines/backup.js";
 import { guessSparse } from "../../runtime/engines/size.js";
 import { Streams } from "../../runtime/context/random.js";
 import type { Watch } from "../../runtime/context/watch.js";
-import type { Compiled } from "../../compiler/pipeline.js";
 import { choicesAt, MOST_DECISIONS } from "./choices.js";
 import { type Column, columnsOf } from "./cuts.js";
-import { featuresIn } from "./features.js";
+import { featuresIn, type RuleSubject } from "./features.js";
 import { Fitter } from "./fit.js";
 import type { Follower, Judge } from "./follower.js";
 import type { Choice, Feature, Lists } from "./list.js";
@@ -116,7 +115,7 @@ function lossesAt(problem: Problem, choices: Choice[], row: Row): Map<number, nu
 }
 
 export async function sampleOf(
-  compiled: Compiled,
+  compiled: RuleSubject,
   problem: Problem,
   follower: Follower,
   watch: Watch,

@@ -21,7 +21,6 @@ import { type CheckedModel, solveChecked } from "../../runtime/checking/solve.js
 import type { SolvedModel } from "../../runtime/planning/solved-model.js";
 import { RATES, SECOND } from "../../runtime/cost/rates.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
-import type { Compiled } from "../../compiler/pipeline.js";
 import { straysBetween } from "./between.js";
 import { ContinuousJudge } from "./continuous.js";
 import type { Fitter } from "./fit.js";
@@ -31,6 +30,7 @@ import { isWhole, Problem, Setting } from "./problem.js";
 import { type Sample, sampleOf } from "./sample.js";
 import { policyBlock, type WordedList, wordedLists } from "./wording.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";
+import type { RuleSubject } from "./features.js";
 
 /** By default, this many are tried, and one more for each further stage that decides. */
 const USUAL_RULES = 6;
@@ -242,12 +242,12 @@ function plainest(kept: Found[], optimum: number): Found {
 }
 
 export async function simpleRules(
-  compiled: Compiled,
+  compiled: RuleSubject,
   program: Program,
   host: Host,
   settings: RuleSettings,
   watch: Watch,
-): Promise<SimpleRules & { check?: Checked }> {
+): Promise<{ rules: SimpleRules; lists: Lists; check?: Checked }> {
   const { weights, rules, tolerance = DEFAULT_TOLERANCE } = settings;
   requireSupport(program, "rules", { priors: weights });
   const solved: SolvedModel & Partial<CheckedModel> =
@@ -324,13 +324,14 @@ export async function simpleRules(
 
   const { x, weights: worstWeights } = kept[0].worst.at;
   const scale = starts.length > 0 ? optimum : solved.strategy.answer(x, worstWeights).value;
-  return {
+  const chosen = rules === undefined ? kept.indexOf(plainest(kept, scale)) : kept.length - 1;
+  const found = {
     converged: isComplete && solved.manager.converged && kept.every(({ converged }) => converged),
     optimum: starts.length > 0 ? solved.headline!.value : null,
     planning: hasFreeUnknowns(program) && !solved.manager.learnsActively,
     covers: solved.strategy.covers,
-    chosen: bySize[rules === undefined ? kept.indexOf(plainest(kept, scale)) : kept.length - 1],
+    chosen: bySize[chosen],
     bySize,
-    check: solved.check,
   };
+  return { rules: found, lists: kept[chosen].lists, check: solved.check };
 }

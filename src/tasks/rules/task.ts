@@ -33,7 +33,7 @@ export async function rulesFor(session: Session, options: RulesOptions): Promise
   const { weights, warnings: diagnostics } = await beliefsFrom(session, program, options);
   const most = options.rules === true ? undefined : options.rules;
   const settings = { ...options, store: session.store, rules: most, weights };
-  const { check, ...found } = await simpleRules(compiled, program, host, settings, watch);
+  const { check, rules: found } = await simpleRules(compiled, program, host, settings, watch);
   if (!found.converged)
     diagnostics.push(
       stoppedShort(`${session.reasonForStopping} early, so better rules may exist.`),

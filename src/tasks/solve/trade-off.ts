@@ -68,7 +68,7 @@ async function traceTradeOff(session: Session, options: TradeOffOptions): Promis
     session.watch,
   );
   const check = await checkOf(session, program, weights, options);
-  const charts: Drawing = () => [[tradeOffChart(curve)]];
+  const charts: Drawing = () => [[tradeOffChart(curve, compiled.model)]];
   const table = (): Rows => [
     [curve.reward, curve.objective],
     ...curve.points.map(({ level, value }) => [level, value]),

@@ -12,6 +12,7 @@ import {
 } from "../../report/theme.js";
 import { thinned } from "../../base/values/numbers.js";
 import { type Verdict, without } from "./solver.js";
+import { headingOf, labelled, type Measured, valueUnit } from "../../base/values/units.js";
 
 const MOST = { lines: 30, named: 6, points: 200 };
 const labelLimit = 480;
@@ -35,6 +36,7 @@ function switchingText(action: Verdict["action"], moving: string[]): string {
 
 function chartsAt(
   findings: Findings,
+  model: Measured,
   decisionNames: string[],
   place: number,
   title: string,
@@ -83,8 +85,9 @@ function chartsAt(
     legend,
   };
   const scale = { zero: false, padding: 10, nice: false };
-  const x = { field: "x", type: "quantitative", title: axes[axis]?.name, scale };
-  const value = { field: "value", type: "quantitative", title: "value", scale };
+  const x = { field: "x", type: "quantitative", title: axes[axis] && headingOf(model.units, axes[axis].name), scale };
+  const unit = axes.some(({ kind }) => kind === "objective") ? undefined : valueUnit(model);
+  const value = { field: "value", type: "quantitative", title: labelled("value", unit), scale };
   const line = {
     field: "line",
     type: "ordinal",
@@ -139,13 +142,13 @@ function chartsAt(
   return [chart("", valued), ...(decides ? [map] : []), ...moves];
 }
 
-export function sweepCharts(findings: Findings): Spec[] {
+export function sweepCharts(findings: Findings, model: Measured): Spec[] {
   // A decision has one colour in all charts.
   const verdicts = findings.rows.flatMap(({ result }) => result?.verdicts ?? []);
   const decisions = [
     ...new Set(verdicts.map(({ action }) => switchingText(action, findings.moving))),
   ];
   return findings.places.flatMap(([place, name]) =>
-    chartsAt(findings, decisions, place, place === 0 ? "From the start" : `At ${name}`),
+    chartsAt(findings, model, decisions, place, place === 0 ? "From the start" : `At ${name}`),
   );
 }

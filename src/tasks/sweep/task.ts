@@ -130,7 +130,7 @@ async function sweepIn(
   const diagnostics = [...troubleIn(findings, session.name), ...workplace.warnings];
   const solved = rows.filter((row) => row.result ?? row.error).length;
   const table = (): Rows => tableRows(findings);
-  const charts: Drawing = () => [sweepCharts(findings)];
+  const charts: Drawing = () => [sweepCharts(findings, prepared.compiled.model)];
   if (isComplete) {
     if (out) await session.fill(out, table());
     await plot?.(charts);

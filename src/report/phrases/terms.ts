@@ -1,0 +1,222 @@
+// A model's states, decisions, beliefs and amounts, in words that can be read aloud.
+import type { Witness } from "../../base/diagnostics/diagnostic.js";
+import { listed } from "../../base/diagnostics/wording.js";
+import { splitName, type Value } from "../../base/values/domain.js";
+import { counted, exactText, figure, percent } from "../../base/values/numbers.js";
+import {
+  discountingText,
+  grouped,
+  inUnit,
+  periodOf,
+  timeText,
+  unitBeside,
+  unitOf,
+} from "../../base/values/units.js";
+import type { Model } from "../../compiler/model/model.js";
+import {
+  marginalOf,
+  MOST_VALUES_LISTED,
+  valueName,
+} from "../../runtime/beliefs/marginals.js";
+import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
+import { posteriorsOf } from "../../runtime/mdp/posterior.js";
+import type { Program } from "../../runtime/mdp/program.js";
+import { seenState, type Situation } from "../../runtime/mdp/situation.js";
+
+/** What the author has said of the model's names. */
+export type Terms = Pick<Model, "units" | "meanings">;
+
+/** A comment longer than this is no clause of a sentence. */
+const MOST_IN_CLAUSE = 70;
+const FEW_FLAGS = 3;
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** `adult_risk[male]` becomes "adult risk (male)". */
+export function spoken(name: string): string {
+  const { name: declared, indices } = splitName(name);
+  const words = declared.replace(/(?<=[^_])_(?=[^_])/g, " ");
+  return indices.length > 0 ? `${words} (${indices.join(", ")})` : words;
+}
+
+/** With commas between thousands, whether or not there is a unit. */
+export function said(numbers: string, unit: string | undefined): string {
+  return unit && unit !== "1" ? inUnit(numbers, unit) : grouped(numbers);
+}
+
+/** A value that follows its name, so that "8 million" will do for `ducks`. */
+export function valueSaid({ units }: Terms, name: string, value: Value, digits = 6): string {
+  if (typeof value !== "number") return String(value);
+  const declared = ` ${splitName(name).name}`;
+  const unit = unitBeside(units, name);
+  const number = Number.isInteger(value) ? exactText(value) : figure(value, digits);
+  return inUnit(number, unit?.endsWith(declared) ? unit.slice(0, -declared.length) : unit);
+}
+
+/** With its share of the whole, where that means something. */
+export function amountText(amount: number, whole?: number | null, unit?: string): string {
+  const share = Math.abs(amount / (whole ?? NaN));
+  if (share > 0 && share < 1e-4) return "less than 0.01%";
+  const part = share > 0 && share < 1 ? ` (${percent(Number(share.toPrecision(2)))})` : "";
+  return said(figure(Math.abs(amount), 3), unit) + part;
+}
+
+/** That a name has a value. A yes-or-no one is told by its comment, if that begins with "Whether". */
+export function claimText(terms: Terms, name: string, value: Value): string {
+  const [, clause] = /^Whether ([^,;:.\n]+)\.?$/.exec(terms.meanings.get(name) ?? "") ?? [];
+  const isClause = clause?.length <= MOST_IN_CLAUSE && !/\bor\b/.test(clause);
+  if (isClause && String(value) === "true") return clause;
+  return `${spoken(name)} is ${valueSaid(terms, name, value)}`;
+}
+
+/** The yes-or-no elements of each declaration, and the other entries. */
+function flagsIn(parts: Witness): [flags: Map<string, string[]>, others: [string, Value][]] {
+  const flags = new Map<string, string[]>();
+  const others = Object.entries(parts).filter(([name, value]) => {
+    if (typeof value !== "boolean") return true;
+    const declared = splitName(name).name;
+    flags.set(declared, [...(flags.get(declared) ?? []), name]);
+    return false;
+  });
+  return [flags, others];
+}
+
+const indexOf = (name: string): string => splitName(name).indices.join(", ");
+
+function stateClauses(terms: Terms, state: Witness): string[] {
+  const [flags, others] = flagsIn(state);
+  return [
+    ...others.map(([name, value]) => claimText(terms, name, value)),
+    ...[...flags].flatMap(([declared, names]) => {
+      if (names.length <= FEW_FLAGS)
+        return names.map((name) => claimText(terms, name, state[name]));
+      const holding = names.filter((name) => state[name]).map(indexOf);
+      const which =
+        holding.length === names.length
+          ? "all"
+          : holding.length > 0
+            ? `only ${listed(holding)}`
+            : "none";
+      return `${spoken(declared)} is true for ${which}`;
+    }),
+  ];
+}
+
+export function stateText(terms: Terms, state: Witness): string {
+  return listed(stateClauses(terms, state));
+}
+
+/** As an order, such as "choose “wait” as the treatment" or "set quota to 2 tonnes". */
+export function orderText(terms: Terms, action: Witness): string {
+  const [flags, others] = flagsIn(action);
+  const numbers = others.flatMap(([name, value]) =>
+    typeof value === "number" ? `${spoken(name)} to ${valueSaid(terms, name, value)}` : [],
+  );
+  const labels = others.flatMap(([name, value]) =>
+    typeof value === "string" ? `“${value}” as the ${spoken(name)}` : [],
+  );
+  const answers = [...flags].map(([declared, names]) => {
+    const chosen = names.filter((name) => action[name]).map(indexOf);
+    const which =
+      names[0] === declared
+        ? ""
+        : chosen.length % names.length === 0
+          ? " for all"
+          : ` for ${listed(chosen)} only`;
+    return `say ${chosen.length > 0 ? "yes" : "no"} to ${spoken(declared)}${which}`;
+  });
+  return listed([
+    ...(labels.length > 0 ? [`choose ${listed(labels)}`] : []),
+    ...(numbers.length > 0 ? [`set ${listed(numbers)}`] : []),
+    ...answers,
+  ]);
+}
+
+/** Rounding never makes a doubt look like a certainty. */
+export function chanceText(chance: number): string {
+  return chance < 1 && chance > 0.9995 ? "over 99.9%" : percent(chance);
+}
+
+function estimateSaid(terms: Terms, name: string, mean: number, sd: number): string {
+  const [about, spread] = [figure(Math.abs(mean) < 1e-12 * sd ? 0 : mean, 3), figure(sd, 2)].map(
+    (own) => valueSaid(terms, name, Number(own)),
+  );
+  return sd > 0 ? `about ${about}, give or take ${spread}` : `surely ${about}`;
+}
+
+/** As in "additive (66%) or compensatory (34%)". */
+export function chancesText(terms: Terms, aspect: LatentVariable, weights: Weights): string {
+  const { domain, name } = aspect;
+  const all = [...marginalOf(aspect, weights).entries()].filter(([, share]) => share > 0);
+  if (domain.kind === "number" && all.length > MOST_VALUES_LISTED) {
+    const meanOf = (score: (value: number) => number): number =>
+      all.reduce((sum, [k, share]) => sum + share * score(domain.valueAt(k)), 0);
+    const mean = meanOf((value) => value);
+    return estimateSaid(terms, name, mean, Math.sqrt(meanOf((value) => (value - mean) ** 2)));
+  }
+  const nameOf = (k: number): string =>
+    domain.kind === "number" ? valueSaid(terms, name, domain.at(k)) : valueName(aspect, k);
+  if (all.length === 1) return `surely ${nameOf(all[0][0])}`;
+  const isLong = all.length > MOST_VALUES_LISTED;
+  const shown = isLong ? all.sort(([, a], [, b]) => b - a).slice(0, FEW_FLAGS) : all;
+  const texts = shown.map(([k, share]) => `${nameOf(k)} (${chanceText(share)})`);
+  return listed([...texts, ...(isLong ? ["something less likely"] : [])], "or");
+}
+
+function beliefClause(terms: Terms, aspect: LatentVariable, weights: Weights): string {
+  const { name, domain } = aspect;
+  if (domain.kind !== "boolean") return `${spoken(name)} is ${chancesText(terms, aspect, weights)}`;
+  const chance = marginalOf(aspect, weights)[domain.position(1)];
+  return `the chance that ${claimText(terms, name, true)} is ${chanceText(chance)}`;
+}
+
+/** What is seen, and what is believed, each as a clause or "". */
+export function situationText(
+  terms: Terms,
+  program: Program,
+  { x, weights }: Situation,
+): { seen: string; believed: string } {
+  const { slots, definition, timeSlot } = program;
+  const clock = definition.clock ?? timeSlot;
+  const isTold = ([name]: [string, Value]): boolean =>
+    !(definition.stages && name === slots[0].name) &&
+    !program.states.some((k) => slots[k].name === name && (k === clock || slots[k].counted));
+  const state = Object.fromEntries(Object.entries(seenState(program, x)).filter(isTold));
+  const elapsed = x[clock] > 0 ? [`the time is ${timeText(terms.units, x[clock])} in`] : [];
+  const beliefs = [
+    ...program.beliefs.variables.map((aspect) => beliefClause(terms, aspect, weights)),
+    ...Object.entries(posteriorsOf(program, x)).map(
+      ([name, { mean, sd }]) => `${spoken(name)} is ${estimateSaid(terms, name, mean, sd)}`,
+    ),
+  ];
+  return {
+    seen: listed([...stateClauses(terms, state), ...elapsed]),
+    believed: beliefs.join("; "),
+  };
+}
+
+export function goalOf({ definition }: Program): string {
+  return definition.rewards[definition.objective!.reward];
+}
+
+/** How a reward is added up, as in "the total of `profit` over 50 years". */
+export function measureText(model: Model, program: Program, of: string, time = 0): string {
+  const { criterion, definition, discount, horizon, plan } = program;
+  const { units, clock } = model;
+  const per = definition.objective?.per;
+  const step = plan.lasting ? "unit of time" : "step";
+  if (criterion === "average")
+    return `the long-run average of ${of} for each ${per === undefined ? periodOf(units, step) : `unit of \`${definition.rewards[per]}\``}`;
+  const span = Number.isFinite(horizon)
+    ? ` over ${unitOf(units, "time") ? timeText(units, horizon - time) : counted(horizon - time, "step")}`
+    : clock
+      ? " up to the horizon"
+      : program.equations.stops.length > 0
+        ? " until the process ends"
+        : definition.objective
+          ? " over all the future"
+          : " in a run";
+  return `the total of ${of}${span}${discount < 1 ? `, ${discountingText(units, discount, step)}` : ""}`;
+}
