@@ -84,10 +84,14 @@ export class BeliefRanges {
       if (!needsSolving(aspect)) {
         if (size > MOST_WEIGHED) return [certaintyRange(aspect, size)];
         const steps = aspects.length > 1 ? 10 : size > 2 ? 40 : 200;
-        return Array.from({ length: size - 1 }, (_, k) => weightRange(terms, aspect, k + 1, first, steps));
+        return Array.from({ length: size - 1 }, (_, k) =>
+          weightRange(terms, aspect, k + 1, first, steps),
+        );
       }
       if (size > 2) return [certaintyRange(aspect, others < 2 ? 0 : others)];
-      return [weightRange(terms, aspect, 1, first, [10, 4, 2, 1].find((steps) => steps < others) ?? 0)];
+      return [
+        weightRange(terms, aspect, 1, first, [10, 4, 2, 1].find((steps) => steps < others) ?? 0),
+      ];
     });
   }
 

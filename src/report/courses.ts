@@ -164,7 +164,11 @@ function titleOf(terms: Terms, part: Course["part"], name: string, isLasting: bo
 }
 
 /** Thousands of days are read as years, and steps of "5 years" as years too. */
-function timeScale({ units }: Terms, times: number[], clock: string): Pick<Courses, "timeName" | "times"> {
+function timeScale(
+  { units }: Terms,
+  times: number[],
+  clock: string,
+): Pick<Courses, "timeName" | "times"> {
   const unit = unitOf(units, "time");
   const days = daysIn(unit) ?? 0;
   const isLong = days !== DAYS_IN_YEAR && days * times.at(-1)! >= MANY_YEARS * DAYS_IN_YEAR;
@@ -189,13 +193,20 @@ export function varying(all: Courses): Courses & { constants: string[] } {
   const constants = all.courses.flatMap((course) => {
     const value = constantOf(course);
     const { title, part } = course;
-    return value === undefined ? [] : `${part === "beliefs" ? title.replace("The", "the") : title.replace(",", "")} is ${value}`;
+    return value === undefined
+      ? []
+      : `${part === "beliefs" ? title.replace("The", "the") : title.replace(",", "")} is ${value}`;
   });
   return { ...all, courses: all.courses.filter((own) => constantOf(own) === undefined), constants };
 }
 
 /** `steps` is how far to follow them: by default to the horizon, or for a few dozen. */
-export function coursesOf(world: Program, simulated: Simulated, steps?: number, terms: Terms = { units: world.definition.units, meanings: new Map() }): Courses {
+export function coursesOf(
+  world: Program,
+  simulated: Simulated,
+  steps?: number,
+  terms: Terms = { units: world.definition.units, meanings: new Map() },
+): Courses {
   const { plan, horizon, stages, definition, sign } = world;
   const most =
     steps ??
@@ -229,7 +240,14 @@ export function coursesOf(world: Program, simulated: Simulated, steps?: number, 
         ),
       );
       const badCase = part === "rewards" && name === goal ? (sign > 0 ? 0.05 : 0.95) : undefined;
-      return { part, name, title: titleOf(terms, part, name, !!plan.lasting), labels: labelsOf(summaries.flat()), badCase, summaries };
+      return {
+        part,
+        name,
+        title: titleOf(terms, part, name, !!plan.lasting),
+        labels: labelsOf(summaries.flat()),
+        badCase,
+        summaries,
+      };
     }),
   );
   const policies = simulated.simulation.policies.map(({ name }) => name);

@@ -47,12 +47,15 @@ export function table(header: string[], rows: Content[][], numbersFrom = Infinit
     markup`<tr>${used.map((k) => markup`<td${kind(k)} data-heading="${header[k]}">${cells[k]}</td>`)}</tr>\n`;
   const longestWord = (k: number): number =>
     Math.max(
-      ...[header[k], ...rows.map((row) => textOf(row[k]).replace(/<[^>]*>/g, ""))].flatMap((text, row) =>
-        (k >= numbersFrom && row > 0 ? [text] : text.split(" ")).map(({ length }) => length),
+      ...[header[k], ...rows.map((row) => textOf(row[k]).replace(/<[^>]*>/g, ""))].flatMap(
+        (text, row) =>
+          (k >= numbersFrom && row > 0 ? [text] : text.split(" ")).map(({ length }) => length),
       ),
     );
   const letters = used.reduce((sum, k) => sum + longestWord(k) + 2, 0);
-  const isWide = letters > PHONE_LETTERS || (used.length > 2 && rows.flat().some((cell) => textOf(cell).length > 2 * PHONE_LETTERS));
+  const isWide =
+    letters > PHONE_LETTERS ||
+    (used.length > 2 && rows.flat().some((cell) => textOf(cell).length > 2 * PHONE_LETTERS));
   return (
     rows.length > 0 &&
     markup`<table${isWide && markup` class="wide"`}><thead><tr>${head}</tr></thead><tbody>${rows.map(line)}</tbody></table>\n`

@@ -3,8 +3,8 @@ import { meansOf } from "../../src/tasks/fit/means.js";
 import { readRecords } from "../../src/tasks/records/records.js";
 import { readTable } from "../../src/formats/table.js";
 import { machine } from "../../src/host/machine.js";
-import { policyCharts, valueChart } from "../../src/report/charts/maps.js";
-import { coursesOf } from "../../src/report/courses.js";
+import { policyCharts, policyFigures, valueChart } from "../../src/report/charts/maps.js";
+import { coursesOf, varying } from "../../src/report/courses.js";
 import { ABSENT, firstSelection } from "../../src/report/sheet.js";
 import { orderedColours } from "../../src/report/theme.js";
 import { simulate } from "../../src/runtime/simulation/simulate.js";
@@ -68,16 +68,19 @@ test("time is an axis beside one state; stops, ties and large numbers show as th
 
 test("fixed weights are solved again for other beliefs, if that is allowed", async () => {
   const [sheet] = await atlas(BANDIT, { solves: 5 });
-  expect(names(sheet)).toEqual(["day", "belief that arm is good"]);
+  expect(names(sheet)).toEqual(["day", "chance that arm is good"]);
   const weights = sheet.dimensions[1].labels;
-  expect(weights).toEqual(["0", "0.25", "0.3", "0.5", "0.75", "1"]);
+  expect(weights).toEqual(["0%", "25%", "30%", "50%", "75%", "100%"]);
   for (const weight of weights)
-    expect(read(sheet, true, weight).value).toBeCloseTo(2 * Math.max(1.5, 0.6 + 1.8 * weight), 4);
-  expect(["0.3", "0.75"].map((weight) => read(sheet, true, weight).action)).toEqual([
+    expect(read(sheet, true, weight).value).toBeCloseTo(
+      2 * Math.max(1.5, 0.6 + 0.018 * parseFloat(weight)),
+      4,
+    );
+  expect(["30%", "75%"].map((weight) => read(sheet, true, weight).action)).toEqual([
     "safe",
     "risky",
   ]);
-  expect((await atlas(BANDIT))[0].dimensions[1].labels).toEqual(["0.3"]);
+  expect((await atlas(BANDIT))[0].dimensions[1].labels).toEqual(["30%"]);
 });
 
 test("three hidden values make a triangle of beliefs", async () => {
@@ -88,9 +91,9 @@ test("three hidden values make a triangle of beliefs", async () => {
     reward r = open == prize
     maximize total r, horizon 1
     start prize = left`);
-  expect(read(sheet, 0.2, 0.7, 0)).toMatchObject({ action: "right", value: 0.7 });
-  expect(read(sheet, 0.2, 0.2, 0)).toMatchObject({ action: "left", value: 0.6 });
-  expect(read(sheet, 0.6, 0.6, 0).code).toBe(ABSENT);
+  expect(read(sheet, "20%", "70%", 0)).toMatchObject({ action: "right", value: 0.7 });
+  expect(read(sheet, "20%", "20%", 0)).toMatchObject({ action: "left", value: 0.6 });
+  expect(read(sheet, "60%", "60%", 0).code).toBe(ABSENT);
 });
 
 test("a count that follows from the others is no selector", async () => {
@@ -178,4 +181,44 @@ test("the bad case of a cost is its high quantile", async () => {
     { runs: 10 },
   );
   expect(all).toMatchObject([{ labels: ["false", "true"] }, { name: "cost", badCase: 0.95 }]);
+});
+
+const split = (best) => `
+  state a in 0..9
+  state b in 0..59
+  action pick in {keep, sell}
+  next a = a
+  next b = b
+  reward r = (pick == sell) == (${best})
+  maximize total r, discount 0.5`;
+
+test("a map names each region once, inside it, and one of a single colour gives way to a sentence", async () => {
+  const [sheet] = await atlas(split("b > 6 * a"));
+  const { names } = firstMap(sheet).datasets;
+  expect(names.map(({ x, y, text }) => [text, x > 6 * y]).sort()).toEqual([
+    ["keep", false],
+    ["sell", true],
+  ]);
+  const [plain] = await atlas(split("true"));
+  expect(policyFigures(plain, firstSelection(plain))).toEqual([
+    "The best choice of pick is sell, whatever the b and a.",
+  ]);
+});
+
+test("days become years on a long axis, and a course that never moves gets no chart", async () => {
+  const all = await courses(
+    `time in "days"
+     state n in 0..1
+     state sold in bool
+     next n = 1 - n
+     next sold = false
+     duration = if n == 0 then 100 else 265
+     reward r "€" = 1
+     maximize average r
+     start n = 0, sold = false`,
+    { runs: 3 },
+  );
+  const { timeName, times, courses: kept, constants } = varying(all);
+  expect([timeName, times.at(-1), constants]).toEqual(["years", 30, ["sold is false"]]);
+  expect(kept.map(({ title }) => title)).toEqual(["n", "r (€), added up"]);
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import axe from "axe-core";
 import { describe, expect, test } from "vitest";
 import { folder, root } from "../model/support.js";
 import { describeInBrowser } from "../support/browser.js";
@@ -61,6 +62,37 @@ const { mdpc, node, json, path, read, list, write } = folder({
     maximize average r
     start alive = true`,
   "bandit.mdp": BANDIT,
+  "staged.mdp": `
+    time in "days"
+    stage buy {
+      reward profit "€" = -1000
+      goto feed
+    }
+    stage feed {
+      action ration in {rich, plain}
+      duration = 100
+      reward profit = -50 * (ration == rich)
+      goto sell(fat: ration == rich)
+    }
+    stage sell {
+      state fat in bool
+      action market in {near, far}
+      reward profit = 2000 + 500 * fat - 30 * (market == far)
+      goto buy
+    }
+    maximize total profit, discount exp(-0.08 / 365)
+    start buy`,
+  "lets.mdp": `
+    state a in 0..5
+    state b in 0..5
+    action go in bool
+    let half = a / 2
+    let opaque = 2 * half + b
+    next a ~ choice(0..5)
+    next b ~ choice(0..5)
+    reward r = go * (opaque - 4.5)
+    maximize total r, discount 0.5
+    start a = 0, b = 0`,
   "paid.csv": "day,pull,paid\ntrue,risky,true\nfalse,,\n",
 });
 
@@ -105,8 +137,9 @@ describe.concurrent("report", () => {
 
   test("says that a policy breaks a limit, and does not praise what it earns", async () => {
     const { text } = await report("fishery.mdp --set risk=0.005");
-    expect(text).toContain("best of the policies that keep to total collapse <= 0.005");
-    expect(text).toMatch(/policy current breaks the limit total collapse <= 0.005, with 0\.[7-9]/);
+    expect(text).toContain("policies under which the chance of collapse is at most 0.5%");
+    expect(text).toMatch(/to be 0\.6% instead of 0\.5% would gain up to \d/);
+    expect(text).toMatch(/policy current breaks the limit that .* at most 0.5%, with [7-9]\d/);
     expect(text).not.toMatch(/more than the best policy/);
     expect(text).toContain("But collapse is not discounted");
     expect(text).toContain("policy current { quota = min(2, stock - 1) }");
@@ -114,7 +147,9 @@ describe.concurrent("report", () => {
 
   test("promises no limit from a situation other than the start", async () => {
     const { text } = await report("fishery.mdp --at stock=1");
-    expect(text).toMatch(/no limit is promised.* from the situation above, collapse comes to 0\./);
+    expect(text).toMatch(
+      /no limit is promised.* from the situation above, collapse comes to \d.*%/,
+    );
     expect(text).not.toMatch(/(keeps|breaks) the limit/i);
   });
 
@@ -128,7 +163,7 @@ describe.concurrent("report", () => {
     const { status, value, text, leftOut } = await report("rules.mdp");
     expect([status, value]).toEqual([0, 4]);
     expect(text).toMatch(
-      /where n = 1, the best decision is: take = 0 .* take = 1 is just as good.* is worth: 4 /,
+      /n is 1\. Set take to 0\. Why .* set take to 1, which would be just as good.* is worth 4\. /,
     );
     expect(text).toContain("the policy never earns 4 less than the best policy");
     expect(leftOut).toMatchObject([{ why: expect.stringContaining("`greedy`") }]);
@@ -143,7 +178,7 @@ describe.concurrent("report", () => {
     expect([bare.value, bare.parts]).toEqual([null, ["The simulation"]]);
     expect(placed.parts).toEqual([]);
     // The gambler's ruin: (1 - 1/9) / (1 - 1/81).
-    expect(placed.text).toContain("from there, is worth: 0.9 ");
+    expect(placed.text).toContain("from now, gives a chance of top of 90%. ");
     expect(placed.text).toContain("up 0.75 (set for this report) Chance of a step up.");
   });
 
@@ -155,15 +190,40 @@ describe.concurrent("report", () => {
 
   test("a limit has its level, its price and its lots", async () => {
     const { text } = await report("limited.mdp");
-    expect(text).toContain("draw lots: take = 0 (75%) or take = 1 (25%)");
-    expect(text).toContain("Price total strain <= 0.25 0.25 1 ");
+    expect(text).toContain("Draw lots: set take to 0 (75%) or set take to 1 (25%).");
+    expect(text).toContain("strain to be 0.26 instead of 0.25 would gain up to 0.01 (4%)");
+  });
+
+  test("a staged model leads with its first real decisions, in its own units", async () => {
+    const { text } = await report("staged.mdp");
+    expect(text).toMatch(
+      /first decision comes in the stage “feed”\. Choose “rich” as the ration\. .* “sell”, when fat is true\. Choose “near” as the market\./,
+    );
+    expect(text).toMatch(/“far” as the market, which would lose €30 /);
+    expect(text).toMatch(/is worth €\d\d,\d{3}\. .* discounted at 8% a year/);
+  });
+
+  test("tells a belief as a chance, and weighs what comes at once against what comes later", async () => {
+    const { text } = await report("std:sumatran-tiger --extra-time 3");
+    expect(text).toContain("If the chance that tigers remain is under 9%, choose “surrender”");
+    expect(text).toMatch(/would bring \$18,800 at once, but lose \$6\d,\d00 later/);
+    expect(text).toContain("tigers remain one year on would be 90% instead of 94.2%");
+  });
+
+  test("its rules ask about no `let` that the page cannot explain", async () => {
+    const [{ text }, { stdout }] = await Promise.all([
+      report("lets.mdp"),
+      mdpc("explain lets.mdp --rules"),
+    ]);
+    expect(stdout).toContain("opaque");
+    expect(/Rules are easier.*?Following them/.exec(text)[0]).not.toContain("opaque");
   });
 
   test("records set the beliefs and the present state", async () => {
     const { text } = await report("bandit.mdp --data paid.csv");
     // 0.3 × 0.8 against 0.7 × 0.2.
     expect(text).toContain(
-      "day = false and arm is bad (36.8%) or good (63.2%), the best decision is: pull = risky",
+      "day is false. As far as is known, arm is bad (36.8%) or good (63.2%). Choose “risky” as the pull.",
     );
     expect(text).toContain("How beliefs may move");
   });
@@ -259,7 +319,7 @@ describeInBrowser("a report in Chromium", (open) => {
       const tie = tied ? " (another decision is as good)" : "";
       expect(await lookAt(page, (years + 0.5) / 13, (abundance + 0.5) / 7)).toEqual({
         legend: action.treatment,
-        readout: `At years = ${years}, abundance = ${abundance}: treatment = ${action.treatment}${tie}; value ${Number(value.toPrecision(6))}.`,
+        readout: `At years = ${years}, abundance = ${abundance}: treatment = ${action.treatment}${tie}; value ${Number(value.toPrecision(6))} years.`,
       });
     }
 
@@ -269,6 +329,33 @@ describeInBrowser("a report in Chromium", (open) => {
     expect((await lookAt(page, 45.5 / 50, 6.5 / 7)).legend).toBe("wait");
     expect(await page.locator(".chart:not(:has(svg path))").count()).toBe(0);
     expect([errors, requests]).toEqual([[], [url]]);
+  });
+
+  test("it passes axe, can be read by keyboard, and fits a phone", async () => {
+    const { page, errors } = await opened("fishery.mdp", "phone.html");
+    await page.evaluate(axe.source);
+    const faults = () =>
+      page.evaluate(async () => {
+        const scaleOf = (text) => Math.hypot(text.getScreenCTM().a, text.getScreenCTM().b);
+        const sizes = [...document.querySelectorAll("svg text")].map(
+          (text) => parseFloat(getComputedStyle(text).fontSize) * scaleOf(text),
+        );
+        const { scrollWidth, clientWidth } = document.documentElement;
+        return [
+          ...(await window.axe.run()).violations.map(({ id }) => id),
+          ...(Math.min(...sizes) < 11 ? ["small text"] : []),
+          ...(scrollWidth > clientWidth ? ["too wide"] : []),
+        ];
+      });
+    expect(await faults()).toEqual([]);
+
+    while (!(await page.locator(".maps .chart:focus").count())) await page.keyboard.press("Tab");
+    for (const key of ["ArrowUp", "ArrowRight"]) await page.keyboard.press(key);
+    expect(await page.textContent(".readout")).toMatch(/^At time = 1, stock = 4: quota = 2;/);
+
+    await page.setViewportSize({ width: 390, height: 800 });
+    await expect.poll(faults, { timeout: 60_000 }).toEqual([]);
+    expect(errors).toEqual([]);
   });
 
   test("names, labels and comments stay text, and no other script can run", async () => {

@@ -43,7 +43,8 @@ export function meaningsOf({ declarations, description }: Loaded): Map<string, s
   const parts = named.flatMap(({ kind, text }) => (kind === "reward" ? text : []));
   for (const { text, description: own } of named) {
     if (!own || own === description || meanings.has(text)) continue;
-    if (parts.indexOf(text) === parts.lastIndexOf(text)) meanings.set(text, own.replace(/\s+/g, " "));
+    if (parts.indexOf(text) === parts.lastIndexOf(text))
+      meanings.set(text, own.replace(/\s+/g, " "));
   }
   return meanings;
 }

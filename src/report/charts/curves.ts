@@ -15,7 +15,12 @@ export function outcomeChart(policies: SimulatedPolicy[], reward: string, unit?:
     const [low, lower, upper, high] = [0.025, 0.25, 0.75, 0.975].map((level) => quantiles[level]);
     return { policy, mean, low, lower, upper, high };
   });
-  const x = (field: string): object => quantity(field, { title: labelled(reward, unit), scale: { zero: false }, axis: { tickCount: 6 } });
+  const x = (field: string): object =>
+    quantity(field, {
+      title: labelled(reward, unit),
+      scale: { zero: false },
+      axis: { tickCount: 6 },
+    });
   const band = (from: string, to: string, opacity: number): object => ({
     mark: { type: "bar", size: 20, opacity },
     encoding: { x: x(from), x2: { field: to } },
@@ -26,7 +31,7 @@ export function outcomeChart(policies: SimulatedPolicy[], reward: string, unit?:
       subtitle: "The mean (black), half of the runs (dark), and 95% of them (light)",
     },
     width: 560,
-    height: { step: 34 },
+    height: 34 * policies.length,
     params: namesAsParameters({ policyNames: policies.map(({ name }) => name) }),
     data: { values: rows },
     encoding: {
@@ -44,12 +49,20 @@ export function outcomeChart(policies: SimulatedPolicy[], reward: string, unit?:
 }
 
 /** `chosen` marks where a policy stands on the curve. */
-export function tradeOffChart(curve: TradeOff, model: Model, chosen?: TradeOff["points"][number]): Spec {
+export function tradeOffChart(
+  curve: TradeOff,
+  model: Model,
+  chosen?: TradeOff["points"][number],
+): Spec {
   const { objective, reward, discount, points } = curve;
   const axisOf = (field: "level" | "value", name: string, title: string): object => {
     // A risk is read from 0, and an axis of it has no room below that.
     const isShare = points.every((point) => point[field] >= 0 && point[field] <= 1);
-    const measured = { reward: model.rewards.indexOf(name), criterion, discount: { value: field === "level" ? discount : model.objective!.discount.value } };
+    const measured = {
+      reward: model.rewards.indexOf(name),
+      criterion,
+      discount: { value: field === "level" ? discount : model.objective!.discount.value },
+    };
     const isChance = isRisk(model, measured);
     return quantity(field, {
       title: isChance ? `chance of ${name}` : title,
@@ -68,7 +81,11 @@ export function tradeOffChart(curve: TradeOff, model: Model, chosen?: TradeOff["
     width: 520,
     height: 280,
     encoding: {
-      x: axisOf("level", reward, discount < 1 ? `${level}, with discount ${figure(discount)}` : level),
+      x: axisOf(
+        "level",
+        reward,
+        discount < 1 ? `${level}, with discount ${figure(discount)}` : level,
+      ),
       y: axisOf("value", objective, value),
     },
     layer: [

@@ -53,7 +53,11 @@ function channelOf(scale: Scale, field: "x" | "y", length: number): object {
     LETTER_WIDTH * Math.max(...labels.map((label) => label.length)) * labels.length > length;
   const ticks =
     numbers && numbers.length > FEW
-      ? { tickCount: length < NARROW ? 5 : 8, tickMinStep: numbers.every(Number.isInteger) ? 1 : undefined, format: isChance ? "%" : undefined }
+      ? {
+          tickCount: length < NARROW ? 5 : 8,
+          tickMinStep: numbers.every(Number.isInteger) ? 1 : undefined,
+          format: isChance ? "%" : undefined,
+        }
       : {
           ...labelledBy(`${field}Names`),
           values: [...labels.keys()].filter((k) => k % stride === 0),
@@ -64,7 +68,10 @@ function channelOf(scale: Scale, field: "x" | "y", length: number): object {
     field,
     type: "quantitative",
     scale: { domain: [edges[0], edges.at(-1)], nice: false, zero: false },
-    axis: name === "" ? null : { title: labelled(name, unit), grid: false, labelFlush: false, ...ticks },
+    axis:
+      name === ""
+        ? null
+        : { title: labelled(name, unit), grid: false, labelFlush: false, ...ticks },
   };
 }
 
@@ -100,7 +107,9 @@ export class Face {
     const held = settingsText(sheet, at, heldBy(sheet, selection));
     this.notes = [
       ...(sheet.unsolved ? ["NOT SOLVED to the tolerance: this may not be the best policy"] : []),
-      ...(held.length > 0 ? wrapped(`Where ${held.join(", ")}`, (isNarrow ? NARROW : WIDE) / LETTER_WIDTH) : []),
+      ...(held.length > 0
+        ? wrapped(`Where ${held.join(", ")}`, (isNarrow ? NARROW : WIDE) / LETTER_WIDTH)
+        : []),
       ...sheet.implied.map((name) => `${name} follows from the others`),
       ...axes
         .map((axis) => sheet.dimensions[axis])
@@ -116,7 +125,11 @@ export class Face {
     const hasStart =
       sheet.marked && heldBy(sheet, selection).every((k) => at[k] === sheet.dimensions[k].first);
     this.rings = hasStart && axes.length > 0 ? [{ x, y }] : [];
-    this.width = Math.min(isNarrow ? NARROW : WIDE, room - AXIS_ROOM, 90 * this.across.labels.length);
+    this.width = Math.min(
+      isNarrow ? NARROW : WIDE,
+      room - AXIS_ROOM,
+      90 * this.across.labels.length,
+    );
   }
 
   /** A rectangle for each run of cells in a row that have the same class. */
@@ -253,7 +266,12 @@ export class Face {
         : { type: "point", filled: true, size: 80, opacity: 1 },
       encoding: {
         x: channelOf(across, "x", width),
-        y: { field: "y", type: "quantitative", title: name, scale: { zero: step || points.every(({ y }) => y === null || (y >= 0 && y <= 1)) } },
+        y: {
+          field: "y",
+          type: "quantitative",
+          title: name,
+          scale: { zero: step || points.every(({ y }) => y === null || (y >= 0 && y <= 1)) },
+        },
       },
     } as Spec;
   }

@@ -40,7 +40,8 @@ function withGuides(spec: Spec, room: number): Spec {
 /** The chart within `room` pixels. */
 export function fitted(spec: Spec, room: number): Spec {
   const { width = 0, columns = 1, spec: panel, title } = spec as Layout;
-  const hasSideLegend = !panel && /"legend":\{(?![^}]*"orient")/.test(JSON.stringify({ ...spec, datasets: null }));
+  const hasSideLegend =
+    !panel && /"legend":\{(?![^}]*"orient")/.test(JSON.stringify({ ...spec, datasets: null }));
   const needed = columns * (panel?.width ?? width) + AXIS_ROOM + (hasSideLegend ? LEGEND_ROOM : 0);
   const isTight = needed > room;
   const lineRoom = (isTight ? room : Math.min(room, Math.max(needed, 400))) - 10;
@@ -48,7 +49,9 @@ export function fitted(spec: Spec, room: number): Spec {
     title: {
       ...title,
       text: wrapped(title.text, lineRoom / TITLE_LETTER),
-      subtitle: [title.subtitle ?? []].flat().flatMap((own) => wrapped(own, lineRoom / LETTER_WIDTH)),
+      subtitle: [title.subtitle ?? []]
+        .flat()
+        .flatMap((own) => wrapped(own, lineRoom / LETTER_WIDTH)),
     },
   };
   if (!isTight) return { ...spec, ...titled } as Spec;

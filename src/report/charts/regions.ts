@@ -53,12 +53,14 @@ export function regionLabels(
   const rows: Run[][] = [];
   for (const run of runs) (rows[run.row] ??= []).push(run);
   const beside = (run: Run, step: number): Run[] =>
-    (rows[run.row + step] ?? []).filter((own) => own.colour === run.colour && overlap(own, run) > 0);
+    (rows[run.row + step] ?? []).filter(
+      (own) => own.colour === run.colour && overlap(own, run) > 0,
+    );
 
   /** The part of a run that goes on upwards for a line of text. */
   const boxFrom = (first: Run): Box | undefined => {
     let box: Box = first;
-    for (let run = first; (box.y2 - box.y) * up < LINE_HEIGHT; ) {
+    for (let run = first; (box.y2 - box.y) * up < LINE_HEIGHT;) {
       [run] = beside(run, 1).sort((a, b) => overlap(b, box) - overlap(a, box));
       if (!run) return undefined;
       box = { x: Math.max(box.x, run.x), x2: Math.min(box.x2, run.x2), y: box.y, y2: run.y2 };
@@ -72,7 +74,8 @@ export function regionLabels(
     if (labels.filter((own) => own.colour === colour).length === MOST_OF_A_CLASS) continue;
     const half = widthOf(colour) / 2 / across;
     const area = region.reduce((sum, run) => sum + areaOf(run), 0);
-    const middle = region.reduce((sum, run) => sum + (areaOf(run) * (run.y + run.y2)) / 2, 0) / area;
+    const middle =
+      region.reduce((sum, run) => sum + (areaOf(run) * (run.y + run.y2)) / 2, 0) / area;
     const places = region
       .flatMap((run) => boxFrom(run) ?? [])
       .filter(({ x, x2 }) => x2 - x > 2.2 * half)

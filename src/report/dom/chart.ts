@@ -55,6 +55,8 @@ export class Chart {
     const { title } = whole;
     this.element.role = "img";
     this.element.ariaLabel = String((title as { text?: string })?.text ?? title ?? "A chart");
+    // The label above and the page's own words speak for the drawing.
+    this.element.querySelector("svg")?.setAttribute("aria-hidden", "true");
     return this.view!.runAsync();
   }
 

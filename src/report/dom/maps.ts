@@ -53,7 +53,9 @@ function cellText(sheet: Sheet, { axes, at }: Selection): string {
       : sheet.actions.map((own, k) => settingText(own, sheet.decisions[decisionIn(code)][k]));
   const parts = [
     decision.join(", ") + (isTiedIn(code) ? ` (${rivalText(sheet)})` : ""),
-    value === null ? "" : `${sheet.isRelative ? "relative value" : "value"} ${inUnit(figure(value), sheet.valueUnit)}`,
+    value === null
+      ? ""
+      : `${sheet.isRelative ? "relative value" : "value"} ${inUnit(figure(value), sheet.valueUnit)}`,
   ];
   return `${place}${parts.filter(Boolean).join("; ")}.`;
 }

@@ -21,6 +21,7 @@ import {
   said,
   situationText,
   spoken,
+  subjectOf,
   valueSaid,
 } from "./terms.js";
 
@@ -110,7 +111,7 @@ function aftermathText({ model, solved }: Grounds, { contrast }: Call): string |
     const [before, after] = [a, b].map(({ mean }) =>
       valueSaid(model, name, Number(figure(mean, 3))),
     );
-    const text = `On average, ${spoken(name)} would be ${after} ${when} instead of ${before}.`;
+    const text = `On average, ${subjectOf(model, name)} would be ${after} ${when} instead of ${before}.`;
     return before === after ? [] : [[Math.abs(a.mean - b.mean) / (domain.high - domain.low), text]];
   });
   const told = [chances("the process has ended", best.ends, rival.ends), ...moves]
@@ -147,7 +148,7 @@ function reasonText(grounds: Grounds, call: Call): string | false {
       : stage && grounds.asked.length < 2
         ? `In “${spoken(stage)}”, `
         : `In situation ${calls.indexOf(call) + 1}, `;
-  const opening = `${others.length > 0 ? "the next best" : "the alternative"} is to ${orderText(model, action)}`;
+  const opening = `${others.length > 0 ? "the next best course" : "the alternative"} is to ${orderText(model, action)}`;
   const sentences = [
     `${capitalised(place + opening)}, which ${losing(loss)}${loss ? " if done just this once" : ""}.`,
   ];
@@ -220,7 +221,8 @@ function worthOf(grounds: Grounds, bounded: Bounded): Advice["worth"] {
         : said(amount, valueUnit(model)),
     meaning: [
       `That is what can be expected for ${measure}.`,
-      model.meanings.has(goal) && `Here \`${goal}\` means: ${model.meanings.get(goal)}`,
+      model.meanings.has(goal) &&
+        `The model explains \`${goal}\` as: “${model.meanings.get(goal)}”`,
       asWritten &&
         `It comes from simulating the model as written. The ${figure(bounded.value, 4)} found ${solved.where} does not hold.`,
     ]
@@ -251,11 +253,14 @@ function arithmeticText({ model, solved }: Grounds, bounded: Bounded): string | 
     return `The error of the computing is estimated, and not proved, to be ${error > 0 ? `about ${said(figure(error, 1), unit)}` : "nothing"}.`;
   if (solved.check.contradicted || !Number.isFinite(upper - lower)) return false;
   return upper - lower <= 1e-4 * Math.abs(value)
-    ? `The value is proved to within 0.01%${where}.`
+    ? `The arithmetic behind the value is proved right to within 0.01%${where}.`
     : `The value is proved to lie in the range ${said(boundsText(lower, upper), unit)}${where}.`;
 }
 
-function trialText({ model, solved, asked, simulated }: Grounds, { value }: Bounded): string | false {
+function trialText(
+  { model, solved, asked, simulated }: Grounds,
+  { value }: Bounded,
+): string | false {
   const { check, planning, manager } = solved;
   const { asWritten } = check;
   const checked = asked.length === 0 && !asWritten?.from && !planning && asWritten;
@@ -267,7 +272,7 @@ function trialText({ model, solved, asked, simulated }: Grounds, { value }: Boun
   }
   if (!trial || check.contradicted) return false;
   return Math.abs(trial.mean - value) <= 3 * trial.se + AGREEMENT * Math.abs(value)
-    ? `Simulation agrees with it, and gives ${gives}.`
+    ? `Simulation agrees, and gives ${gives}.`
     : `Simulation gives ${gives} instead, so treat the value with care.`;
 }
 

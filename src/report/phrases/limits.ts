@@ -55,7 +55,11 @@ export function limitUnit({ objective, rewards, units }: Model, k: number): stri
 /** Whether a total is a chance: that of a yes-or-no reward which is collected once, at the end. */
 export function isRisk(
   { steps }: Model,
-  { reward, criterion, discount }: Pick<Constraint, "reward" | "criterion"> & { discount: { value?: unknown } },
+  {
+    reward,
+    criterion,
+    discount,
+  }: Pick<Constraint, "reward" | "criterion"> & { discount: { value?: unknown } },
 ): boolean {
   const parts = steps.map(({ rewards }) => rewards[reward]);
   const isFlag = ({ low, high, whole }: Range): boolean => whole && low >= 0 && high <= 1;

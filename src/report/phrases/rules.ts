@@ -4,7 +4,15 @@ import { percent } from "../../base/values/numbers.js";
 import { timeText } from "../../base/values/units.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Choice, Condition, Feature, Lists } from "../../tasks/rules/list.js";
-import { capitalised, claimText, orderText, spoken, type Terms, valueSaid } from "./terms.js";
+import {
+  capitalised,
+  claimText,
+  orderText,
+  spoken,
+  subjectOf,
+  type Terms,
+  valueSaid,
+} from "./terms.js";
 
 export interface SpokenList {
   stage: string;
@@ -17,7 +25,7 @@ function scaleOf(terms: Terms, { about, time }: Feature): [string, (amount: numb
   const { name, member, isBelief } = about;
   if (time === "is") return ["the time so far", (amount) => timeText(terms.units, amount)];
   if (member !== undefined) return [`the chance that ${claimText(terms, name, member)}`, percent];
-  const subject = isBelief ? `the estimate of ${spoken(name)}` : spoken(name);
+  const subject = isBelief ? `the estimate of ${spoken(name)}` : subjectOf(terms, name);
   return [subject, (amount) => valueSaid(terms, name, amount, 12)];
 }
 

@@ -13,15 +13,12 @@ import {
   unitOf,
 } from "../../base/values/units.js";
 import type { Model } from "../../compiler/model/model.js";
-import {
-  marginalOf,
-  MOST_VALUES_LISTED,
-  valueName,
-} from "../../runtime/beliefs/marginals.js";
+import { marginalOf, MOST_VALUES_LISTED, valueName } from "../../runtime/beliefs/marginals.js";
 import type { LatentVariable, Weights } from "../../runtime/mdp/belief-space.js";
 import { posteriorsOf } from "../../runtime/mdp/posterior.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { seenState, type Situation } from "../../runtime/mdp/situation.js";
+import { measureOf } from "../../base/values/dimensions.js";
 
 /** What the author has said of the model's names. */
 export type Terms = Pick<Model, "units" | "meanings">;
@@ -29,6 +26,9 @@ export type Terms = Pick<Model, "units" | "meanings">;
 /** A comment longer than this is no clause of a sentence. */
 const MOST_IN_CLAUSE = 70;
 const FEW_FLAGS = 3;
+/** Amounts under this are written in full. */
+const WRITTEN_OUT = 1e7;
+const NUMBER = /\d+(?:\.\d+)?(?:e[+-]?\d+)?/g;
 
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
@@ -41,9 +41,23 @@ export function spoken(name: string): string {
   return indices.length > 0 ? `${words} (${indices.join(", ")})` : words;
 }
 
-/** With commas between thousands, whether or not there is a unit. */
+/** With commas between thousands, and with "0.032 million ducks" written out as "32,000 ducks". */
 export function said(numbers: string, unit: string | undefined): string {
-  return unit && unit !== "1" ? inUnit(numbers, unit) : grouped(numbers);
+  if (!unit || unit === "1") return grouped(numbers);
+  const [, size, counted] = /^(thousand|million|billion)s? (?:of )?(.+)$/.exec(unit) ?? [];
+  if (!size) return inUnit(numbers, unit);
+  const { scale } = measureOf(size);
+  const largest = Math.max(...(numbers.match(NUMBER) ?? []).map((own) => scale * Number(own)));
+  const [word, divisor] =
+    largest < WRITTEN_OUT ? ["", 1] : largest < 1e9 ? ["million ", 1e6] : ["billion ", 1e9];
+  const scaled = numbers.replace(NUMBER, (own) => figure((Number(own) * scale) / divisor, 12));
+  return inUnit(scaled, word + counted);
+}
+
+/** A name as the subject of a sentence. One that is what it counts becomes "the number of ducks". */
+export function subjectOf({ units }: Terms, name: string): string {
+  const counts = unitOf(units, name)?.split(" ").at(-1) === splitName(name).name;
+  return `${counts ? "the number of " : ""}${spoken(name)}`;
 }
 
 /** A value that follows its name, so that "8 million" will do for `ducks`. */
@@ -68,7 +82,7 @@ export function claimText(terms: Terms, name: string, value: Value): string {
   const [, clause] = /^Whether ([^,;:.\n]+)\.?$/.exec(terms.meanings.get(name) ?? "") ?? [];
   const isClause = clause?.length <= MOST_IN_CLAUSE && !/\bor\b/.test(clause);
   if (isClause && String(value) === "true") return clause;
-  return `${spoken(name)} is ${valueSaid(terms, name, value)}`;
+  return `${subjectOf(terms, name)} is ${valueSaid(terms, name, value)}`;
 }
 
 /** The yes-or-no elements of each declaration, and the other entries. */
@@ -167,7 +181,8 @@ export function chancesText(terms: Terms, aspect: LatentVariable, weights: Weigh
 
 function beliefClause(terms: Terms, aspect: LatentVariable, weights: Weights): string {
   const { name, domain } = aspect;
-  if (domain.kind !== "boolean") return `${spoken(name)} is ${chancesText(terms, aspect, weights)}`;
+  if (domain.kind !== "boolean")
+    return `${subjectOf(terms, name)} is ${chancesText(terms, aspect, weights)}`;
   const chance = marginalOf(aspect, weights)[domain.position(1)];
   return `the chance that ${claimText(terms, name, true)} is ${chanceText(chance)}`;
 }
@@ -184,7 +199,7 @@ export function situationText(
     !(definition.stages && name === slots[0].name) &&
     !program.states.some((k) => slots[k].name === name && (k === clock || slots[k].counted));
   const state = Object.fromEntries(Object.entries(seenState(program, x)).filter(isTold));
-  const elapsed = x[clock] > 0 ? [`the time is ${timeText(terms.units, x[clock])} in`] : [];
+  const elapsed = x[clock] > 0 ? [`the time so far is ${timeText(terms.units, x[clock])}`] : [];
   const beliefs = [
     ...program.beliefs.variables.map((aspect) => beliefClause(terms, aspect, weights)),
     ...Object.entries(posteriorsOf(program, x)).map(

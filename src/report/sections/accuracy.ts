@@ -107,9 +107,15 @@ function asWrittenContent(found: Findings, { solved, isPlanning }: Optimum): Con
         program.criterion === "average" && "A run of limited length also remembers its start.",
       ),
       table(
-        ["How it was found", labelled(`Value of ${spoken(goalOf(program))}`, valueUnit(found.model))],
         [
-          [hasGrids(program) ? "Solved, on the grid" : "Solved", grouped(figure(solved.headline.value, 5))],
+          "How it was found",
+          labelled(`Value of ${spoken(goalOf(program))}`, valueUnit(found.model)),
+        ],
+        [
+          [
+            hasGrids(program) ? "Solved, on the grid" : "Solved",
+            grouped(figure(solved.headline.value, 5)),
+          ],
           ...trials.map(([how, mean, se]) => [how, grouped(estimateText({ mean, se }))]),
         ],
         1,

@@ -49,7 +49,9 @@ export function badCaseText({ model, program, simulated }: Findings): string | f
   if (!simulated || !program.definition.objective) return false;
   const { policies, steps, burnIn } = simulated.simulation;
   const [{ name, rewards }] = policies;
-  const span = program.plan.lasting ? counted(steps - burnIn, "step") : timeText(model.units, steps - burnIn);
+  const span = program.plan.lasting
+    ? counted(steps - burnIn, "step")
+    : timeText(model.units, steps - burnIn);
   const what = program.criterion === "average" ? `the average over ${span}` : "the total";
   const { quantiles, se } = rewards[goalOf(program)];
   const under = program.actions.length > 0 ? ` under ${policyName(name)}` : "";
@@ -170,7 +172,8 @@ export function pathContents(
       ),
       paths,
       paragraph(
-        all.constants.length > 0 && `These need no chart, since they never change: ${listed(all.constants)}.`,
+        all.constants.length > 0 &&
+          `These need no chart, since they never change: ${listed(all.constants)}.`,
       ),
     ],
     beliefs && [

@@ -4,11 +4,28 @@ import { listed } from "../../base/diagnostics/wording.js";
 import { tradeOffChart } from "../charts/curves.js";
 import type { Figures } from "../figures.js";
 import { type Content, heading, paragraph, table } from "../html.js";
-import { isRisk, levelSaid, levelText, limitSaid, limitUnit, NOT_JUDGED, priceText, VERDICTS } from "../phrases/limits.js";
+import {
+  isRisk,
+  levelSaid,
+  levelText,
+  limitSaid,
+  limitUnit,
+  NOT_JUDGED,
+  priceText,
+  VERDICTS,
+} from "../phrases/limits.js";
 import type { SimulatedPolicy } from "../../runtime/simulation/statistics.js";
 import type { Findings } from "../../tasks/report/findings.js";
 import { policyName } from "./words.js";
-import { capitalised, chanceText, goalOf, orderText, said, spoken, stateText } from "../phrases/terms.js";
+import {
+  capitalised,
+  chanceText,
+  goalOf,
+  orderText,
+  said,
+  spoken,
+  stateText,
+} from "../phrases/terms.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { LimitLevel } from "../../runtime/simulation/limits.js";
 
@@ -23,13 +40,18 @@ function simulatedLevel(model: Model, k: number, own: LimitLevel): string {
 /** As a clause; undefined if the policy is not known to break any limit. */
 export function breachText({ model }: Findings, { limits }: SimulatedPolicy): string | undefined {
   const broken = limits?.flatMap((own, k) =>
-    own.verdict === "broken" ? `the limit that ${limitSaid(model, k)}, with ${simulatedLevel(model, k, own)}` : [],
+    own.verdict === "broken"
+      ? `the limit that ${limitSaid(model, k)}, with ${simulatedLevel(model, k, own)}`
+      : [],
   );
   return broken?.length ? `breaks ${broken.join(", and ")}` : undefined;
 }
 
 /** As a clause: the levels of which it cannot be said whether they keep their limits. */
-export function openLevelsText({ model }: Findings, { limits }: SimulatedPolicy): string | undefined {
+export function openLevelsText(
+  { model }: Findings,
+  { limits }: SimulatedPolicy,
+): string | undefined {
   const open = limits?.flatMap((own, k) =>
     own.verdict === "kept" || own.verdict === "broken"
       ? []
@@ -73,14 +95,18 @@ export function limitsContent({ model, program, optimum }: Findings, figures: Fi
   const tosses = randomised.slice(0, MOST_TOSSES).map(({ state, choices }) => [
     stateText(model, state),
     listed(
-      choices.map(({ action, probability }) => `${orderText(model, action)} (${chanceText(probability)})`),
+      choices.map(
+        ({ action, probability }) => `${orderText(model, action)} (${chanceText(probability)})`,
+      ),
       "or",
     ),
   ]);
-  const curves = optimum.curves.filter(({ points }) => points.length > 1).map((curve) => {
-    const { level } = constraints.find(({ reward }) => reward === curve.reward)!;
-    return tradeOffChart(curve, model, { level, value: optimum.solved.headline!.value });
-  });
+  const curves = optimum.curves
+    .filter(({ points }) => points.length > 1)
+    .map((curve) => {
+      const { level } = constraints.find(({ reward }) => reward === curve.reward)!;
+      return tradeOffChart(curve, model, { level, value: optimum.solved.headline!.value });
+    });
   return [
     paragraph(
       "The policy is the best of those that keep to these limits, measured from the model's start.",

@@ -157,7 +157,11 @@ export function modelContent(found: Findings): Content {
     section("What is not known", ["Name", "Beliefs", "Meaning"], unseen),
     program.beliefs.variables.some(({ isHidden }) => !isHidden) &&
       paragraph(LEARNING[model.learning.mode]),
-    section("What is decided", ["Name", "Choices", "Unit", "Meaning"], partRows(model.actions, units)),
+    section(
+      "What is decided",
+      ["Name", "Choices", "Unit", "Meaning"],
+      partRows(model.actions, units),
+    ),
     section("What is counted", ["Name", "When", "Formula", "Meaning"], rewardRows(found)),
     section("Parameters", ["Name", "Value", "Meaning"], parameters),
   ];

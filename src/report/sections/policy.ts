@@ -11,7 +11,14 @@ import { splitGauge } from "../courses.js";
 import type { Figures } from "../figures.js";
 import { type Content, heading, list, markup, paragraph, prose, table } from "../html.js";
 import { graphLines } from "../phrases/beliefs.js";
-import { capitalised, claimText, goalOf, orderText, stateText, type Terms } from "../phrases/terms.js";
+import {
+  capitalised,
+  claimText,
+  goalOf,
+  orderText,
+  stateText,
+  type Terms,
+} from "../phrases/terms.js";
 import { timeText } from "../../base/values/units.js";
 import { firstSelection, isThinned, type Sheet } from "../sheet.js";
 
@@ -58,7 +65,11 @@ function commonestContent(
   if (!simulated || program.actions.length === 0 || states.length <= 2 || cells > SMALL_MAP)
     return false;
   const rows = commonestOf(program, simulated, MOST.steps, MOST.visits).map(
-    ({ state, action, share }) => [stateText(model, state), orderText(model, action), percent(share)],
+    ({ state, action, share }) => [
+      stateText(model, state),
+      orderText(model, action),
+      percent(share),
+    ],
   );
   return [
     heading("The situations most often met"),
@@ -98,7 +109,8 @@ export function policyContent(found: Findings, figures: Figures): Content {
         graphLines(graph, {
           decision: (action) => capitalised(orderText(model, action)),
           seen: (seen) => stateText(model, seen),
-          steps: (count) => (program.plan.lasting ? counted(count, "step") : timeText(model.units, count)),
+          steps: (count) =>
+            program.plan.lasting ? counted(count, "step") : timeText(model.units, count),
         }).map((line) => `${line}.`),
         "ol",
       ),

@@ -76,7 +76,11 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
         import("../../report/plots.js"),
       ]);
       const settings = Object.entries(estimates).map(([name, { value }]) => ({ name, value }));
-      return meansPlot(meansOf(new Program(program.definition, settings), records), program.definition.units, options.time);
+      return meansPlot(
+        meansOf(new Program(program.definition, settings), records),
+        program.definition.units,
+        options.time,
+      );
     };
   const { host, watch } = session;
   const context = { host, watch, threads: threadCount(host, options.threads) };

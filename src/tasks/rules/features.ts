@@ -81,12 +81,23 @@ export function featuresIn(compiled: RuleSubject, program: Program, stage: numbe
     loaded.declarations.some((other) => "name" in other && other.name.text === "time");
   const time: Feature[] =
     program.criterion === "horizon" && !isTimeTaken
-      ? [{ text: "time", about: { name: "time" }, read: (x) => x[timeSlot], isSpelt: true, isWhole: true, time: "is" }]
+      ? [
+          {
+            text: "time",
+            about: { name: "time" },
+            read: (x) => x[timeSlot],
+            isSpelt: true,
+            isWhole: true,
+            time: "is",
+          },
+        ]
       : [];
-  const derived = letsOfState(compiled, program, stage).filter(({ name }) => compiled.mayAsk?.(name) ?? true).flatMap(({ name, node, domain, read }) =>
-    featuresOf(name, read, node.range.whole, domain).map((feature): Feature =>
-      node.reads & model.time.bit ? { ...feature, time: "reads" } : feature,
-    ),
-  );
+  const derived = letsOfState(compiled, program, stage)
+    .filter(({ name }) => compiled.mayAsk?.(name) ?? true)
+    .flatMap(({ name, node, domain, read }) =>
+      featuresOf(name, read, node.range.whole, domain).map((feature): Feature =>
+        node.reads & model.time.bit ? { ...feature, time: "reads" } : feature,
+      ),
+    );
   return [...states, ...time, ...beliefFeatures(program), ...derived];
 }

@@ -85,7 +85,12 @@ function chartsAt(
     legend,
   };
   const scale = { zero: false, padding: 10, nice: false };
-  const x = { field: "x", type: "quantitative", title: axes[axis] && headingOf(model.units, axes[axis].name), scale };
+  const x = {
+    field: "x",
+    type: "quantitative",
+    title: axes[axis] && headingOf(model.units, axes[axis].name),
+    scale,
+  };
   const unit = axes.some(({ kind }) => kind === "objective") ? undefined : valueUnit(model);
   const value = { field: "value", type: "quantitative", title: labelled("value", unit), scale };
   const line = {
