@@ -40,19 +40,8 @@ describe.each(Object.entries(CLOCKS))("%s", (name, clock) => {
   test.each(["total r, discount 0.97", "average r", "average r per visits"])(
     "`%s` is the same on both engines",
     async (objective) => {
-      // With several recurrent classes, a ratio that is not over a fixed time needs explicit rows.
-      const isRatioOfClasses = name === "two cycles" && objective.includes("per");
       const source = clocked(clock, objective).replace("0.5 * take", "0.1 + 0.5 * take");
-      const compiled = await planned(source);
-      if (isRatioOfClasses) {
-        const [rows, kernels] = await Promise.all(
-          ENGINES.map((engine) => compiled.solve({ engine })),
-        );
-        expect(kernels.converged).toBe(false);
-        expect([kernels.lower < rows.value, rows.value < kernels.upper]).toEqual([true, true]);
-        return;
-      }
-      const [, rows, kernels] = await expectEnginesAgree(source);
+      const [compiled, rows, kernels] = await expectEnginesAgree(source);
       for (const t of [0, 3, 5]) {
         const at = { t, n: 7, ...(name.includes("mask") && { odd: t % 2 === 1 }) };
         expect(kernels.at(at).action).toEqual(rows.at(at).action);
@@ -125,5 +114,40 @@ describe.each(ENGINES)("the %s engine finds", (engine) => {
   ])("%s", async (_, code, lines) => {
     const compiled = await planned(WALK + lines);
     expect(await refusal(compiled.solve({ engine }))).toBe(code);
+  });
+});
+
+describe("ratios that differ between states", () => {
+  // The first step settles for good on a breed, by choice or by luck. The third breed can be given up.
+  const BREEDS = `
+    state breed in 0..3
+    state n in 0..5
+    action take in 0..2
+    require take <= n
+    random luck ~ bernoulli(0.4)
+    random born ~ binomial(size: 2, prob: 0.2 + breed / 8)
+    next breed = if breed == 0 then (if take == 0 then 3 else 1 + luck) else if breed == 3 and take == 2 then 1 else breed
+    next n = min(n - take + born, 5)
+    reward r = sqrt(take) * (1 + mod(breed, 3)) + n / 20
+    reward visits = 0.1 + take * breed + (n < 2)
+    policy steady { take = min(n, 1) }
+    start breed = 0, n = 3`;
+
+  test.each([
+    "maximize average r per visits",
+    "duration = 0.5 + take * luck\nminimize average r",
+    "states where breed > 0 or n > 1\nmaximize average r per visits",
+  ])("are the same on both engines under `%s`", async (objective) => {
+    const [compiled, rows, kernels] = await expectEnginesAgree(`${BREEDS}\n${objective}`);
+    for (const breed of [0, 1, 2, 3]) {
+      const [own, exact] = [kernels, rows].map((solution) => solution.at({ breed, n: 4 }));
+      expect([own.lower <= exact.upper, exact.lower <= own.upper]).toEqual([true, true]);
+      expect(own.action).toEqual(exact.action);
+    }
+    const [exact, swept] = await Promise.all(
+      ENGINES.map((engine) => compiled.evaluate({ engine, policies: ["steady"], steps: 1 })),
+    );
+    expect(swept.converged).toBe(true);
+    expectNear(swept.policies[0].rewards.r.mean, exact.policies[0].rewards.r.mean, 1e-5);
   });
 });

@@ -47,6 +47,8 @@ export interface Variant {
   /** What solvers are told of the rows' sums, which the variant does not change. */
   discount?: number;
   leaks?: boolean;
+  /** Only `charged` gives these, and a further variant drops them. The divisor's weight is then the length. */
+  ratios?: Float64Array;
 }
 
 export function weightOn(channel: number, weight: number): number[] {
@@ -89,6 +91,8 @@ export interface Backup {
   applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void;
   /** Present where there are no explicit rows. It shares this one's vectors. */
   varied?(variant: Variant): Backup;
+  /** Present with `varied`. Each step also earns its state's ratio for every unit by which its divisor falls short of `length`. The last one is then void. */
+  charged?(ratios: Float64Array, length: number): Promise<Backup>;
   /** The chain of one policy, with the same rewards. It reads `choices` as they are at each sweep. */
   under?(choices: Choices): Backup;
   /** Where only a policy's rows are explicit: those, and the choices that take them. */

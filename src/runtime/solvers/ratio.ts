@@ -5,6 +5,7 @@
 import { type Backup, weightOn } from "../engines/backup.js";
 import { CHANNEL } from "../mdp/definition.js";
 import { iterate } from "./iterate.js";
+import { type Divisors, solveMultichainRatio } from "./multichain-ratio.js";
 import type { Bookmark, Solved, Task } from "./solved.js";
 
 /** A round's gain is found to this share of the last change in g, which keeps the secant true. */
@@ -13,6 +14,9 @@ const ROUND_PRECISION = 1e-3;
 const MOST_ROUNDS = 60;
 /** How far off, as a share of itself, the ratio of a similar problem is taken to be. */
 const GUESS_ERROR = 0.01;
+
+/** Bounds by state divide their error by this share or more, and so could not close below it. */
+const LEAST_SHARE = 1e-6;
 
 /** The ordinary solver's two halves. */
 export interface AverageSolver {
@@ -23,9 +27,7 @@ export interface AverageSolver {
   bias(task: Task, solved: Solved): Promise<Solved>;
 }
 
-interface Lengths {
-  least: number;
-  most: number;
+interface Lengths extends Divisors {
   /** Whether every pass has the same divisor, and no decision changes that of a part of one. */
   isFixed: boolean;
 }
@@ -132,7 +134,6 @@ async function bySecant(task: Task, patient: boolean, { least, most }: Lengths):
   }
 }
 
-/** Ends unconverged if the ratio differs between states while the passes differ in their divisors. */
 export async function solveRatio(task: Task, solver: AverageSolver): Promise<Solved> {
   const passes = task.backup.varied!({ weights: [1], inPasses: true });
   const lengths = await lengthsOf(task, passes);
@@ -140,6 +141,13 @@ export async function solveRatio(task: Task, solver: AverageSolver): Promise<Sol
   const solved = lengths.isFixed
     ? await withFixedLength(inPasses, solver, lengths.most)
     : await bySecant(inPasses, solver.patient, lengths);
+  // Explicit rows are quicker for ratios that differ between states.
+  if (!solved.converged && !lengths.isFixed && solver.patient && !task.watch.expired) {
+    const steps = task.backup.varied!({ weights: [1] });
+    const divisors = await lengthsOf(task, steps);
+    if (divisors.least > LEAST_SHARE * divisors.most)
+      return solveMultichainRatio({ ...task, backup: steps }, solved, divisors, solver.bias);
+  }
   const { gains, values: basis, basis: values, below, above } = solved;
   if (typeof gains !== "number" || !solved.converged || task.backup.isChain) return solved;
 

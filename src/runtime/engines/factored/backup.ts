@@ -9,6 +9,7 @@ import {
   type Stops,
   type TabularPolicy,
   type Variant,
+  weightOn,
 } from "../backup.js";
 import { decisionIn, STOPPED } from "../../../base/values/decision-code.js";
 import { Streams } from "../../context/random.js";
@@ -117,7 +118,20 @@ export class FactoredBackup implements Backup {
 
   varied(variant: Variant): Backup {
     const { engine, objective, fixed } = this;
-    return new FactoredBackup(engine, objective, { ...this.variant, ...variant }, fixed);
+    return new FactoredBackup(
+      engine,
+      objective,
+      { ...this.variant, ratios: undefined, ...variant },
+      fixed,
+    );
+  }
+
+  async charged(ratios: Float64Array, length: number): Promise<Backup> {
+    await this.engine.sweeper.charge(ratios, this.engine.sweep);
+    return this.varied({
+      weights: weightOn(CHANNEL.divisor, length).with(CHANNEL.objective, 1),
+      ratios,
+    });
   }
 
   under(choices: Choices): Backup {
@@ -174,6 +188,7 @@ export class FactoredBackup implements Backup {
         before: values,
         choices,
         weights,
+        isCharged: !!this.variant.ratios,
         discount: objective.discount * engine.constantDiscounts[part.block],
         tie: tie / this.depth,
       };
@@ -198,7 +213,9 @@ export class FactoredBackup implements Backup {
     this.weights.forEach((weight, channel) => {
       if (weight === 0) return;
       const rewards = rewardsOf(channel);
-      for (let state = first; state < end; state++) out[state] += weight * rewards[state];
+      const ratios = channel === CHANNEL.divisor && this.variant.ratios;
+      for (let state = first; state < end; state++)
+        out[state] += ratios ? ratios[state] * (weight - rewards[state]) : weight * rewards[state];
     });
   }
 

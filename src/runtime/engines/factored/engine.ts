@@ -222,6 +222,10 @@ export class FactoredEngine implements Engine {
     return this.backup.varied(variant);
   }
 
+  charged(ratios: Float64Array, length: number): Promise<Backup> {
+    return this.backup.charged(ratios, length);
+  }
+
   under(choices: Choices): Backup {
     return this.backup.under(choices);
   }

@@ -178,8 +178,13 @@ function kernelsOf(operands: Operands): Kernel[] {
 /** A sweep over parameters asks for the same kernels again and again. */
 let last: { text: string; module: WebAssembly.Module } | undefined;
 
-export async function compileKernels({ blocks, sourcesAt }: Layout): Promise<WebAssembly.Module> {
-  const functions = blocks.flatMap((block) => kernelsOf(new Operands(block, sourcesAt))).join("\n");
+export async function compileKernels(
+  { blocks, sourcesAt }: Layout,
+  isCharged = false,
+): Promise<WebAssembly.Module> {
+  const functions = blocks
+    .flatMap((block) => kernelsOf(new Operands(block, sourcesAt, isCharged)))
+    .join("\n");
   const text = `(module (import "engine" "memory" (memory 1 65536 shared))\n${functions})`;
   if (last?.text !== text) last = { text, module: await assemble(text) };
   return last.module;

@@ -22,7 +22,15 @@ import {
  * Addresses of what the main thread tells the kernels about one block's sweep; the first words are
  * the threads' own. The channels' weights come last, and then the address that each edge reads.
  */
-export const HEADER = { before: 32, out: 36, choices: 40, discount: 48, tie: 56, weights: 64 };
+export const HEADER = {
+  before: 32,
+  out: 36,
+  choices: 40,
+  ratios: 44,
+  discount: 48,
+  tie: 56,
+  weights: 64,
+};
 
 /**
  * A frame starts with four vectors in which its thread measures a sweep. Then come the addresses at

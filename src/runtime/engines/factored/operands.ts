@@ -1,6 +1,7 @@
 // Where a block's kernels find what they read and write, and the sums that they all have in common.
 import { type Row, sumsOver } from "./entries.js";
 import { type BlockLayout, FRAME, HEADER, type PlacedStep, stridesOf } from "./layout.js";
+import { RATIOS } from "./payoff.js";
 import type { Dimension } from "./steps.js";
 import {
   type Cursor,
@@ -18,6 +19,8 @@ export class Operands {
   constructor(
     readonly layout: BlockLayout,
     private readonly sourcesAt: number,
+    /** Whether the payoff charges for the divisor at a ratio for each state. */
+    private readonly isCharged: boolean,
   ) {}
 
   kernel(name: string): Kernel {
@@ -74,10 +77,11 @@ export class Operands {
     const cursors: Cursors = {};
     for (const [k, { address, strides }] of this.layout.payoffTables)
       cursors[`table${k}`] = this.cursor(kernel, i32(address), strides);
+    if (this.isCharged) cursors[`table${RATIOS}`] = this.byState(kernel, "ratios");
     return cursors;
   }
 
-  byState(kernel: Kernel, field: "before" | "out" | "choices"): Cursor {
+  byState(kernel: Kernel, field: "before" | "out" | "choices" | "ratios"): Cursor {
     const { shape, stateOrder } = this.layout;
     const [strides] = stridesOf(shape, stateOrder, field === "choices" ? 4 : 8);
     return this.cursor(kernel, `(i32.load ${i32(HEADER[field])})`, strides);

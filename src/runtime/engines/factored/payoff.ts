@@ -1,6 +1,6 @@
 // The reward and the requirements, computed in vectors from their tabulated parts.
 import { CLOSENESS } from "../../../base/math/scalar.js";
-import type { Instruction, Payoff } from "../../mdp/definition.js";
+import { CHANNEL, type Instruction, type Payoff } from "../../mdp/definition.js";
 import { HEADER } from "./layout.js";
 import { BINARY, UNARY } from "./operations.js";
 import type { Dimension } from "./steps.js";
@@ -71,13 +71,20 @@ export function computedBy(
   return known.at(-1)!;
 }
 
+/** The number under which the ratios by state are read as a table, in the kernels that have them. */
+export const RATIOS = -1;
+
 /** The payoff's instructions, and more that end with the weighted sum of its channels. */
-function withWeights({ instructions, channels }: Payoff): Instruction[] {
+function withWeights({ instructions, channels }: Payoff, isCharged: boolean): Instruction[] {
   const all = [...instructions];
   const add = (op: string, ...args: number[]): number => all.push({ op, args }) - 1;
+  const weighted = (channel: number, k: number): number =>
+    isCharged && k === CHANNEL.divisor
+      ? add("multiply", add("table", RATIOS), add("subtract", add("weight", k), channel))
+      : add("multiply", channel, add("weight", k));
   // The objective goes last, since the others are more often the same in every lane.
   channels
-    .flatMap((channel, k) => (channel === null ? [] : [add("multiply", channel, add("weight", k))]))
+    .flatMap((channel, k) => (channel === null ? [] : [weighted(channel, k)]))
     .reduceRight((sum, term) => add("add", sum, term));
   return all;
 }
@@ -93,7 +100,7 @@ export function preparePayoff(
   cursors: Cursors,
   careful: boolean,
 ): (cursors: Cursors, vector: Vector) => PayoffValues {
-  const [instructions, { allowed }] = [withWeights(payoff), payoff];
+  const [instructions, { allowed }] = [withWeights(payoff, `table${RATIOS}` in cursors), payoff];
   const compute = (
     { op, args }: Instruction,
     known: string[],

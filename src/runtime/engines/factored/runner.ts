@@ -6,7 +6,7 @@ import { NO_TASK, QUEUE_WORDS, TaskQueue } from "../../threads/queue.js";
 export const MODES = ["best", "improve", "choose", "audit", "follow", "collect", "push"] as const;
 export type Mode = (typeof MODES)[number];
 
-/** Positions of the words at the start of the memory by which threads keep in step. */
+/** Positions of the words by which threads keep in step. */
 const CONTROL = {
   mode: QUEUE_WORDS,
   block: QUEUE_WORDS + 1,
@@ -15,6 +15,8 @@ const CONTROL = {
   /** The task that may add to the distribution. */
   turn: QUEUE_WORDS + 4,
 };
+
+export const CONTROL_BYTES = 4 * (CONTROL.turn + 1);
 
 export interface BlockLoops {
   loops: { size: number; isAction: boolean }[];
@@ -37,6 +39,8 @@ export interface KernelJob {
   /** The address of this thread's frame. */
   frame: number;
   frameBytes: number;
+  /** The address of the words by which threads keep in step. */
+  controlAt: number;
   countersAt: number;
   blocks: BlockLoops[];
 }
@@ -165,7 +169,7 @@ export class Runner {
       const [block, name] = exported.split(" ");
       kernels[Number(block)][name] = kernel as KernelFunction;
     }
-    this.control = new Int32Array(memory.buffer, 0, CONTROL.turn + 1);
+    this.control = new Int32Array(memory.buffer, job.controlAt, CONTROL_BYTES / 4);
     this.blocks = blocks.map((block, k) => new BlockRunner(job, this.control, block, kernels[k]));
     this.queue = new TaskQueue(this.control);
   }

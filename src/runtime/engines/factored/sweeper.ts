@@ -6,10 +6,11 @@ import type { Choices } from "../backup.js";
 import { type Change, changeOf } from "../change.js";
 import { refuseSize } from "../../mdp/too-large.js";
 import type { Arena } from "./arena.js";
+import { compileKernels } from "./kernels.js";
 import { aligned, type BlockLayout, ENTRY_BYTES, FRAME, HEADER, type Layout } from "./layout.js";
 import { Mask } from "./masks.js";
 import type { Part } from "./passes.js";
-import { type BlockLoops, type KernelJob, type Mode, Runner } from "./runner.js";
+import { type BlockLoops, CONTROL_BYTES, type KernelJob, type Mode, Runner } from "./runner.js";
 import { independentLoops, sizeOf } from "./steps.js";
 import { policyStepOf } from "./work.js";
 
@@ -26,6 +27,8 @@ export interface Sweep {
   choices?: Choices;
   /** By channel; 0 where there is none. */
   weights: number[];
+  /** Whether the divisor is charged for at the ratios last given. */
+  isCharged?: boolean;
   discount: number;
   tie: number;
 }
@@ -65,6 +68,8 @@ export class Sweeper {
   /** By block. */
   readonly masks: (Mask | undefined)[];
   private readonly runner: Runner;
+  /** Few models need these kernels, so they are made when they are first asked for. */
+  private charged?: { runner: Runner; ratios: Float64Array[] };
   private readonly header: DataView;
   private readonly threads: { stop(): void }[] = [];
   /** What each thread has measured of a sweep. */
@@ -77,7 +82,7 @@ export class Sweeper {
     private readonly layout: Layout,
     private readonly arena: Arena,
     module: WebAssembly.Module,
-    host: Host,
+    private readonly host: Host,
     mostThreads: number,
   ) {
     const { blocks, framesAt, frameBytes } = layout;
@@ -95,18 +100,44 @@ export class Sweeper {
       arena.floats(framesAt + k * frameBytes, FRAME.listed / 8),
     );
     this.header = new DataView(arena.memory.buffer);
+    this.runner = this.started(module, 0);
+  }
+
+  /** Starts threads on a module. All modules use the same frames. */
+  private started(module: WebAssembly.Module, controlAt: number): Runner {
+    const { blocks, framesAt, frameBytes } = this.layout;
+    const count = this.extremes.length;
     const job: KernelJob = {
       kind: "kernels",
       module,
-      memory: arena.memory,
+      memory: this.arena.memory,
       frame: framesAt,
       frameBytes,
+      controlAt,
       countersAt: FRAME.counters,
-      blocks: blocks.map((block, k) => loopsOf(block, space.program.plan.blocks[k], count)),
+      blocks: blocks.map((block, k) => loopsOf(block, this.space.program.plan.blocks[k], count)),
     };
-    this.runner = new Runner(job);
     for (let k = 1; k < count; k++)
-      this.threads.push(host.startThread({ ...job, frame: framesAt + k * frameBytes }));
+      this.threads.push(this.host.startThread({ ...job, frame: framesAt + k * frameBytes }));
+    return new Runner(job);
+  }
+
+  /** Gives the kernels a ratio for each state. `parts` are the whole blocks. */
+  async charge(ratios: Float64Array, parts: Part[]): Promise<void> {
+    const { arena, space, layout } = this;
+    if (!this.charged) {
+      const bytes = 8 * space.places;
+      if (!arena.fits(bytes)) refuseSize(space.program, arena.used + bytes, arena.limit);
+      this.charged = {
+        runner: this.started(await compileKernels(layout, true), arena.reserve(CONTROL_BYTES)),
+        ratios: space.blocks.map(({ size }) => arena.floats(arena.reserve(8 * size), size)),
+      };
+    }
+    for (const part of parts) {
+      const [mask, dense] = [this.masks[part.block], this.charged.ratios[part.block]];
+      if (mask) mask.spread(ratios, dense, part);
+      else dense.set(this.inBlock(ratios, part));
+    }
   }
 
   /** Gives each thread room to list a row of this many entries. */
@@ -165,7 +196,9 @@ export class Sweeper {
       header.setFloat64(HEADER.weights + 8 * channel, sweep.weights[channel] ?? 0, true),
     );
     for (const own of this.extremes) own.fill(-Infinity);
-    this.runner.sweep(mode, part.block, part.phase);
+    const charged = sweep.isCharged ? this.charged : undefined;
+    header.setUint32(HEADER.ratios, charged?.ratios[part.block].byteOffset ?? 0, true);
+    (charged?.runner ?? this.runner).sweep(mode, part.block, part.phase);
     mask?.gather(mask.out, out, part);
     if (mode === "choose" || mode === "improve") mask?.gatherPolicy(choices!, part);
   }
