@@ -87,6 +87,22 @@ export const PROBLEMS = {
     -1 / (0.1 ** 2 * 10),
     { eaten: 1 },
   ],
+  "a cake with a very strong pole": [
+    cake("-1 / eaten ^ 4", "discount 0.9 ^ 5"),
+    -1 / (0.1 ** 5 * 10 ** 4),
+    { eaten: 1 },
+  ],
+  "Levhari and Srinivasan's savings, with a pole after the decision": [
+    `state k within 0..200
+    action eaten within 0..k
+    random interest ~ lognormal(meanlog: 0.005, sdlog: 0.1)
+    next k = interest * (k - eaten)
+    reward joy = -1 / eaten
+    maximize total joy, discount 0.81
+    start k = 10`,
+    -10,
+    { eaten: 1 },
+  ],
   "a cake with a horizon": [
     cake("sqrt(eaten)", "discount 0.9, horizon 5"),
     sqrt((10 * (1 - 0.81 ** 5)) / 0.19),

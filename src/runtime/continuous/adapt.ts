@@ -5,6 +5,7 @@ import type { Point } from "../mdp/definition.js";
 import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
 import { placeStates } from "../mdp/start.js";
+import type { Axis } from "./axis.js";
 import type { Goal } from "./bellman.js";
 import { Collocation, type CollocationData, median, NoTable, type Problem } from "./collocation.js";
 import { type ErrorData, Errors } from "./errors.js";
@@ -117,6 +118,8 @@ interface Level {
   scales: number[];
   /** The mean error over all states, as a share of their values. */
   anywhere: number;
+  /** The change from the mesh before is a second opinion, which rests on none of the same assumptions. */
+  leastError: number;
 }
 
 async function judged(solved: Collocation, origins: Origin[], watch: Watch): Promise<Level> {
@@ -170,7 +173,7 @@ async function judged(solved: Collocation, origins: Origin[], watch: Watch): Pro
     (sum, weight, node) => sum + weight * errors.around(node, ANYWHERE * weight),
     0,
   );
-  return { solved, errors, estimates, scales, anywhere };
+  return { solved, errors, estimates, scales, anywhere, leastError: 1 };
 }
 
 /** The next mesh and order. The same ones where nothing is to blame for more than `harmless`. */
@@ -196,6 +199,19 @@ function refined(
     mesh: solved.mesh.toData((axis) => axis.refined(marked.get(axis)!)),
     order: quadrature > Math.max(total / 3, harmless) ? ORDERS.find((own) => own > order)! : order,
   };
+}
+
+function halved({ solved }: Level): Pick<CollocationData, "mesh" | "order"> {
+  const cellsOf = (axis: Axis): number[] => [...axis.stencils.keys()].filter((cell) => !axis.isFinest(cell));
+  const mesh = solved.mesh.toData((axis) => axis.refined(new Set(cellsOf(axis))));
+  return { mesh, order: solved.bellman.transition.order };
+}
+
+function agree(one: Level, other: Level): boolean {
+  return one.estimates.every(({ value, error }, k) => {
+    const own = other.estimates[k];
+    return Math.abs(value - own.value) <= error + own.error;
+  });
 }
 
 async function solvedOn(
@@ -238,9 +254,11 @@ export async function adapt(problem: Problem, origins: Origin[], watch: Watch): 
     watch,
   );
   let [spent, sweeps, record, sinceRecord] = [0, level.solved.iterations, Infinity, 0];
-  // The change from the mesh before is a second opinion, which rests on none of the same assumptions.
-  let leastError = 1;
-  const worstOf = ({ estimates, scales, anywhere }: Level): number =>
+  let best = level;
+  // Without a discount, a decision that stays put meets any value that is too high, so no miss shows it.
+  const mayHide = problem.program.criterion === "total" && !problem.policy;
+  let wasHalved = false;
+  const worstOf = ({ estimates, scales, anywhere, leastError }: Level): number =>
     Math.max(
       leastError,
       origins.length > 0 ? 0 : anywhere,
@@ -252,26 +270,31 @@ export async function adapt(problem: Problem, origins: Origin[], watch: Watch): 
     const aim = accuracy * (work < WORK.cheap ? AIM.cheap : AIM.usual);
     const worst = Math.max(worstOf(level), work < WORK.most / 4 ? ANYWHERE * anywhere : 0);
     [record, sinceRecord] = worst < record / 2 ? [worst, 0] : [record, sinceRecord + 1];
-    if (worst <= aim || work > WORK.most || sinceRecord > PATIENCE) break;
+    const isInDoubt: boolean = mayHide && work < WORK.most / 4 && !(wasHalved && level.leastError <= AIM.cheap * accuracy);
+    if ((worst <= aim && !isInDoubt) || work > WORK.most || sinceRecord > PATIENCE) break;
+    wasHalved = worst <= aim;
     try {
-      const fine = await solvedOn(problem, refined(level, aim / 4), solved, watch);
+      const finer = wasHalved ? halved(level) : refined(level, aim / 4);
+      const fine = await solvedOn(problem, finer, solved, watch);
       const next = await judged(fine, origins, watch);
       const moves = next.estimates.map(
         ({ value }, k) => Math.abs(value - level.estimates[k].value) / next.scales[k],
       );
-      leastError = Math.max(SHARE.least * accuracy, ...moves.map((move) => move / 2));
+      next.leastError = Math.max(SHARE.least * accuracy, ...moves.map((move) => move / 2));
       spent += solved.work + errors.work;
       sweeps += fine.iterations;
       level = next;
+      const isWorse = worstOf(level) > Math.max(accuracy, worstOf(best)) && best.leastError < 1;
+      if (!isWorse || !agree(best, level)) best = level;
     } catch (thrown) {
       if (thrown instanceof Interrupted) break;
       throw thrown;
     }
   }
-  const converged = worstOf(level) <= accuracy;
+  const converged = worstOf(best) <= accuracy;
   if (!converged) requireTotal(level);
-  const { solved, errors, estimates } = level;
-  const work = (spent + solved.work + errors.work) / SECOND;
+  const { solved, errors, estimates, leastError } = best;
+  const work = (spent + level.solved.work + level.errors.work) / SECOND;
   return {
     data: {
       ...solved.toData(),

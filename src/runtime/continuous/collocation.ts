@@ -77,6 +77,7 @@ export class Collocation {
   readonly isFinite: boolean;
   iterations = 0;
   private multiplyAdds = 0;
+  private readonly magnitudes?: Float64Array;
 
   constructor(
     readonly problem: Problem,
@@ -85,6 +86,10 @@ export class Collocation {
     const { program, goal, accuracy } = problem;
     this.program = program;
     this.mesh = new Mesh(program, data.mesh);
+    if (this.mesh.adaptive.some(({ scale }) => scale && scale.power < 0))
+      this.magnitudes = this.mesh.overNodes((along) =>
+        Math.max(1, ...along.map(([axis, position]) => axis.magnitudeAt(position))),
+      );
     this.bellman = new Bellman(program, this.mesh, { ...goal }, data.order);
     this.bellman.gain = data.gain;
     const tolerance = Math.max(1e-9, SLACK.action * Math.min(accuracy, 1e-3));
@@ -124,8 +129,16 @@ export class Collocation {
     return Math.min(time + 1, this.layers.length - 1);
   }
 
+  /** The huge values beside a pole must not drown the others. */
   solveLinear(rows: Rows, b: Float64Array, v: Float64Array, precision: number): void {
-    this.multiplyAdds += solveLinear(rows, b, v, precision);
+    const importance = this.magnitudes?.map((own) => 1 / own);
+    this.multiplyAdds += solveLinear(rows, b, v, precision, importance);
+  }
+
+  /** Turns the visits that begin at each node into all that follow. */
+  solveForwards(rows: Rows, visits: Float64Array, precision: number): void {
+    const first = visits.slice();
+    this.multiplyAdds += solveLinear(rows.transposed(), first, visits, precision, this.magnitudes);
   }
 
   /** Makes `bellman` read the values of the point's time. */

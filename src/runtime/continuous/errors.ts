@@ -150,8 +150,7 @@ export class Errors {
     const { stateCount } = solved.mesh;
     if (!solved.isFinite) {
       const { states, posts } = solved.equations[0];
-      const first = visits[0].slice();
-      return solved.solveLinear(states.followedBy(posts).transposed(), first, visits[0], PRECISION);
+      return solved.solveForwards(states.followedBy(posts), visits[0], PRECISION);
     }
     const reached = new Float64Array(solved.mesh.size);
     for (let time = 0; time + 1 < visits.length; time++) {

@@ -5,7 +5,8 @@ import { refuse } from "../mdp/too-large.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { Axis, type AxisData, INSET } from "./axis.js";
 import { Collocation, type Problem } from "./collocation.js";
-import { listedInputs, type MeshData } from "./mesh.js";
+import { type Block, listedInputs, type MeshData } from "./mesh.js";
+import { type Scale, scaleOf } from "./scale.js";
 import { ORDERS } from "./transition.js";
 
 /** The cells of an axis, by how many continuous ones its block has. */
@@ -31,8 +32,9 @@ function evenly(low: number, high: number, cells: number): number[] {
   );
 }
 
-function axisOn(slot: number, knots: number[]): AxisData {
-  return new Axis(slot, Float64Array.from(new Set(knots)).sort(), true);
+function axisOn(slot: number, knots: number[], scale?: Scale): AxisData {
+  const sorted = Float64Array.from(new Set(knots)).sort();
+  return new Axis(slot, sorted, true, undefined, undefined, scale);
 }
 
 function rootsOf(signal: Formula, x: Point, slot: number, low: number, high: number): number[] {
@@ -72,26 +74,57 @@ function stateKnots({ program }: Problem, slot: number, cells: number): number[]
   ].filter((knot) => knot >= low && knot <= high);
 }
 
-/** Knots that close in on each end at which `rough` had to step inside to find a value. */
-function gradedKnots(rough: Collocation, { slot, knots }: AxisData, cells: number): number[] {
+function middleOf({ mesh }: Collocation, block: Block, time: number): Point {
+  const x = mesh.point(block.stage, time);
+  for (const axis of block.axes) x[axis.slot] = axis.knots[axis.size >> 1];
+  return x;
+}
+
+function closingIn(end: number, low: number, high: number, cells: number): number[] {
+  return Array.from({ length: GRADING.cells }, (_, k) => {
+    const distance = (high - low) / cells / GRADING.factor ** (k + 1);
+    return end === low ? low + distance : high - distance;
+  });
+}
+
+/** With the scale of the best rewards, and knots that close in on each end at which those have no value. */
+function stateAxis(rough: Collocation, { slot, knots }: AxisData, cells: number): AxisData {
   const [low, high] = [knots[0], knots.at(-1)!];
-  const times = new Set([0, rough.layers.length - 1]);
+  const middles = rough.mesh.states
+    .filter(({ axes }) => axes.some((axis) => axis.slot === slot))
+    .flatMap((block) => [...new Set([0, rough.layers.length - 1])].map((time) => middleOf(rough, block, time)));
   const hasPole = (end: number): boolean =>
-    rough.mesh.states.some((block) =>
-      [...times].some((time) => {
-        const x = rough.mesh.point(block.stage, time);
-        for (const axis of block.axes) x[axis.slot] = axis.knots[axis.size >> 1];
-        x[slot] = end;
-        rough.backup(x, "scan");
-        return x[slot] !== end;
-      }),
-    );
-  return [low, high].filter(hasPole).flatMap((end) =>
-    Array.from({ length: GRADING.cells }, (_, k) => {
-      const distance = (high - low) / cells / GRADING.factor ** (k + 1);
-      return end === low ? low + distance : high - distance;
-    }),
+    middles.some((middle) => {
+      const x = middle.with(slot, end);
+      rough.backup(x, "scan");
+      return x[slot] !== end;
+    });
+  const [scale] = middles
+    .flatMap((x) => scaleOf((value) => rough.backup(x.with(slot, value), "scan"), low, high) ?? [])
+    .sort((a, b) => a.power - b.power);
+  const graded = [low, high].filter(hasPole).flatMap((end) => closingIn(end, low, high, cells));
+  return axisOn(slot, [...knots, ...graded], scale);
+}
+
+/** A post-decision state takes its scale from those of the states that it leads to. Its knots keep off a pole. */
+function scaledInputs(rough: Collocation, stage: number): AxisData[] | undefined {
+  const { mesh, bellman } = rough;
+  const block = mesh.posts[stage];
+  const places = mesh.overNodes((along) =>
+    along.reduce((sum, [{ scale, places: own }, position]) => sum + (scale ? own[position] : 0), 0),
   );
+  return block?.axes.filter(({ adaptive }) => adaptive).map(({ slot, knots, size }) => {
+    const [low, high] = [knots[0], knots[size - 1]];
+    const meanAt = (value: number): number => {
+      bellman.transition.from(middleOf(rough, block, 0).with(slot, value));
+      return bellman.transition.weigh(bellman.row) ? bellman.row.dot(places) : NaN;
+    };
+    const scale = scaleOf(meanAt, low, high);
+    if (!scale || scale.power > 0) return axisOn(slot, [...knots], scale);
+    const { end } = scale;
+    const kept = knots.map((knot) => (knot === end ? end + INSET * (low + high - 2 * end) : knot));
+    return axisOn(slot, [...kept, ...closingIn(end, low, high, size - 1)], scale);
+  });
 }
 
 /** The least and the greatest of each continuous input, over some allowed decisions in some states. */
@@ -182,17 +215,15 @@ export function firstMesh(problem: Problem): { mesh: MeshData; order: number } {
   if (nodes > MOST_NODES)
     refuse(program, `even its coarsest mesh has ${roughCount(nodes)} points in all`);
 
-  const plain = { states: even, inputs: stages.map(() => undefined) };
-  const rough = new Collocation(problem, {
-    mesh: plain,
-    order: ORDERS[0],
-    gain: 0,
-    isRugged: false,
-  });
-  const graded = even.map((axis) =>
-    axisOn(axis.slot, [...axis.knots, ...gradedKnots(rough, axis, cellsFor(spans(axis.slot)))]),
-  );
-  const inputs = stages.map((_, stage) => inputAxes(rough, stage));
+  const roughOn = (mesh: MeshData): Collocation =>
+    new Collocation(problem, { mesh, order: ORDERS[0], gain: 0, isRugged: false });
+  const rough = roughOn({ states: even, inputs: stages.map(() => undefined) });
+  const graded = even.map((axis) => stateAxis(rough, axis, cellsFor(spans(axis.slot))));
+  let inputs = stages.map((_, stage) => inputAxes(rough, stage));
+  if (graded.some(({ scale }) => scale)) {
+    const scaled = roughOn({ states: graded, inputs });
+    inputs = stages.map((_, stage) => scaledInputs(scaled, stage));
+  }
   // Piece by piece is exact but slow, and suits a short table over one draw.
   const isShort = program.equations.continuous!.steps.every(({ factors }, stage) => {
     const draws = factors.reduce((count, { integrated }) => count + integrated, 0);

@@ -1,6 +1,6 @@
 // Solves v = b + P v by restarted GMRES (Saad & Schultz 1986) over symmetric Gauss-Seidel sweeps. The
 // solvers of finite models do not serve here, since they rest on P having no negative entry.
-import { dot } from "../../base/math/vector.js";
+import { dot as plainDot } from "../../base/math/vector.js";
 import type { Rows } from "./rows.js";
 
 /** The vectors of one cycle, and the cycles. The slowest test, an average with a trap, takes two. */
@@ -25,14 +25,24 @@ function addTo(sum: Float64Array, amount: number, vector: Float64Array): void {
   for (let k = 0; k < sum.length; k++) sum[k] += amount * vector[k];
 }
 
-/** Improves `v` until its residual is `precision` of what it was. Gives the multiply-adds that it took. */
+/**
+ * Improves `v` until its residual is `precision` of what it was, each row's counting by its `importance`.
+ * Gives the multiply-adds that it took.
+ */
 export function solveLinear(
   rows: Rows,
   b: Float64Array,
   v: Float64Array,
   precision: number,
+  importance?: Float64Array,
 ): number {
   const { count } = rows;
+  const dot = (a: Float64Array, other: Float64Array): number => {
+    if (!importance) return plainDot(a, other);
+    let sum = 0;
+    for (let k = 0; k < count; k++) sum += a[k] * importance[k] * (other[k] * importance[k]);
+    return sum;
+  };
   const swept = new Float64Array(count);
   let [goal, work, before] = [NaN, 0, Infinity];
   for (let cycle = 0; cycle < MOST.cycles; cycle++) {

@@ -96,8 +96,8 @@ function listedAxis(slot: number, members: MemberSet): Axis {
   return new Axis(slot, members.values, false, members);
 }
 
-function adaptiveAxis({ slot, knots, stencils }: AxisData): Axis {
-  return new Axis(slot, knots, true, undefined, stencils);
+function adaptiveAxis({ slot, knots, stencils, scale }: AxisData): Axis {
+  return new Axis(slot, knots, true, undefined, stencils, scale);
 }
 
 /** The axes of a post-decision state that are not continuous. */
@@ -153,6 +153,15 @@ export class Mesh {
     this.adaptive = [...axes].filter(({ adaptive }) => adaptive);
   }
 
+  /** For each node, what its axes give for its positions, combined. */
+  overNodes(combine: (along: [axis: Axis, position: number][]) => number): Float64Array {
+    const values = new Float64Array(this.size);
+    for (const block of this.blocks)
+      for (let node = block.first; node < block.first + block.size; node++)
+        values[node] = combine(block.axes.map((axis, k) => [axis, block.positionOn(k, node)]));
+    return values;
+  }
+
   /** With room for the inputs, at the first state of a stage. */
   point(stage = 0, time = 0): Point {
     const { firstInput, steps } = this.program.equations.continuous!;
@@ -173,7 +182,7 @@ export class Mesh {
       axes
         .filter(({ adaptive }) => adaptive)
         .map(change)
-        .map(({ slot, knots, stencils }) => ({ slot, knots, stencils }));
+        .map(({ slot, knots, stencils, scale }) => ({ slot, knots, stencils, scale }));
     return {
       states: dataOf(this.stateAxes),
       inputs: this.posts.map((block) => (block ? dataOf(block.axes) : undefined)),

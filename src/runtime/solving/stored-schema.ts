@@ -6,6 +6,7 @@ import type { AxisData } from "../continuous/axis.js";
 import type { Goal } from "../continuous/bellman.js";
 import type { Layer } from "../continuous/collocation.js";
 import type { MeshData } from "../continuous/mesh.js";
+import type { Scale } from "../continuous/scale.js";
 import type { PointBasedProgress } from "../beliefs/progress.js";
 import type { StoredLattice } from "../counting/lattice.js";
 import type { Numbering } from "../mdp/numbering.js";
@@ -82,7 +83,7 @@ const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   share: "share",
 });
 
-const AXES = listOf(recordOf<AxisData>({ slot: "slot", knots: "knots", stencils: "stencils" }));
+const AXES = listOf(recordOf<AxisData>({ slot: "slot", knots: "knots", stencils: "stencils", scale: ["scale", optional(recordOf<Scale>({ end: "end", power: "power" }))] }));
 
 const COLLOCATED = recordOf<ContinuousData>({
   mesh: [
