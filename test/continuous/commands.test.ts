@@ -22,7 +22,7 @@ test("a solution is checked, saved, and written as a table that can be followed"
 
   const loaded = await mdpc.solve(model, { load: save, asDiscretised: true });
   expect(loaded).toMatchObject({ value: solved.value, diagnostics: [] });
-  const { policies } = await mdpc.evaluate(model, { policy: out, asDiscretised: true, steps: 0 });
+  const { policies } = await mdpc.evaluate(model, { policy: out, asDiscretised: true, steps: 1 });
   expectNear(policies[0].rewards.catch.mean, fisheryValue);
 });
 
@@ -60,6 +60,19 @@ test.each([
   expect(chosen.loss).toBeLessThan(0.05);
   expect(chosen.policy).toMatch(formula);
   expect((await mdpc.check({ text: text + chosen.policy })).diagnostics).toEqual([]);
+});
+
+test("an export names each listed decision, and `check` promises no engine", async () => {
+  const text = `state k within 0..10
+    action eaten within 0..k
+    next k = k - eaten
+    reward joy = eaten
+    maximize total joy, discount 0.9
+    start k = 10`;
+  const { decisions, notes } = await mdpc.exportModel({ text }, { output: path("cake.npz") });
+  expect(decisions).toBeGreaterThan(10);
+  expect(notes.join()).toContain("mdpc chose the points");
+  expect(await mdpc.check({ text })).toMatchObject({ continuous: true });
 });
 
 test("a sweep shows how an action moves, and seeks no switches in it", async () => {

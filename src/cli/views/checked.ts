@@ -41,7 +41,8 @@ export function describeChecked(checked: CheckResult, isStrict = false): string 
   const scope = exhaustive ? "" : " in a sample of its states and decisions";
   const verdict = `${errors}${scope}${!isStrict && lints > 0 ? `, ${counted(lints, "warning")}` : ""}`;
   if (lacks === "state") return `${model}: ${verdict}. It has no state, action or objective.`;
-  if (!cost) return `${model}: ${verdict}. It is continuous, so solving chooses its own points.`;
+  if (checked.continuous && !lacks)
+    return `${model}: ${verdict}. It is continuous, so solving chooses its own points.`;
   const solving = lacks
     ? ["It has no objective, so it can be simulated but not solved."]
     : "refusal" in cost

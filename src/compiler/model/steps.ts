@@ -18,7 +18,7 @@ import { type Stage, unqualified } from "./stage-scopes.js";
 import { declarationsOf } from "./symbols.js";
 import { domainOfType, nextOf, valueOfElement } from "./unroll-elements.js";
 import { clauseOf } from "./unroll-expressions.js";
-import { endsInOrder, valueOfPart } from "./unroll-ranges.js";
+import { endsInOrder, withinReach, valueOfPart } from "./unroll-ranges.js";
 import type { Unroller } from "./unroller.js";
 
 export class StepBuilder {
@@ -185,7 +185,10 @@ export class StepBuilder {
       rewards: each(this.rewards, (name) => this.reward(name, stage)),
       policies: each(declarationsOf(loaded, "policy"), (policy) => this.policy(policy, stage)),
       requirements: [
-        ...actions.flatMap((action) => endsInOrder(graph, action)),
+        ...actions.flatMap((action) => [
+          ...endsInOrder(graph, action),
+          ...withinReach(unroller, action),
+        ]),
         ...each(this.own("require", stage), ({ condition }) => clauseOf(unroller, condition)),
       ],
       duration: length,

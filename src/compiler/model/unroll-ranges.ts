@@ -117,3 +117,19 @@ export function endsInOrder(graph: Graph, { ends }: Part): Clause[] {
   const span = { ...low.span, end: high.span.end };
   return [{ node: graph.apply("atMost", [low.node, high.node]), span }];
 }
+
+/** All members beyond an end stand for that end, so of a list that was chosen only the nearest is allowed. */
+export function withinReach({ graph, lists }: Unroller, part: Part): Clause[] {
+  if (!part.ends || !lists[part.key]) return [];
+  const { values } = part.domain;
+  const gap = graph.constant(
+    values.reduce((most, own, k) => Math.max(most, own - values[k - 1] || 0), 0),
+  );
+  const variable = graph.variable(part);
+  return part.ends.flatMap(({ node, span }, side) => {
+    const beyond = graph.apply("subtract", side === 0 ? [node, variable] : [variable, node]);
+    return node.value === undefined && values.length > 1
+      ? { node: graph.apply("less", [beyond, gap]), span }
+      : [];
+  });
+}

@@ -202,7 +202,8 @@ function refined(
 }
 
 function halved({ solved }: Level): Pick<CollocationData, "mesh" | "order"> {
-  const cellsOf = (axis: Axis): number[] => [...axis.stencils.keys()].filter((cell) => !axis.isFinest(cell));
+  const cellsOf = (axis: Axis): number[] =>
+    [...axis.stencils.keys()].filter((cell) => !axis.isFinest(cell));
   const mesh = solved.mesh.toData((axis) => axis.refined(new Set(cellsOf(axis))));
   return { mesh, order: solved.bellman.transition.order };
 }
@@ -270,7 +271,8 @@ export async function adapt(problem: Problem, origins: Origin[], watch: Watch): 
     const aim = accuracy * (work < WORK.cheap ? AIM.cheap : AIM.usual);
     const worst = Math.max(worstOf(level), work < WORK.most / 4 ? ANYWHERE * anywhere : 0);
     [record, sinceRecord] = worst < record / 2 ? [worst, 0] : [record, sinceRecord + 1];
-    const isInDoubt: boolean = mayHide && work < WORK.most / 4 && !(wasHalved && level.leastError <= AIM.cheap * accuracy);
+    const isInDoubt: boolean =
+      mayHide && work < WORK.most / 4 && !(wasHalved && level.leastError <= AIM.cheap * accuracy);
     if ((worst <= aim && !isInDoubt) || work > WORK.most || sinceRecord > PATIENCE) break;
     wasHalved = worst <= aim;
     try {

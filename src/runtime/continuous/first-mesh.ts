@@ -1,9 +1,10 @@
 // The mesh that refinement starts from: even knots, more of them where the model jumps, bends or has no
 // value, and a table of post-decision states where that saves work.
-import type { Formula, Point } from "../mdp/definition.js";
+import type { Point } from "../mdp/definition.js";
 import { refuse } from "../mdp/too-large.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { Axis, type AxisData, INSET } from "./axis.js";
+import { breakKnots, evenly } from "./breaks.js";
 import { Collocation, type Problem } from "./collocation.js";
 import { type Block, listedInputs, type MeshData } from "./mesh.js";
 import { type Scale, scaleOf } from "./scale.js";
@@ -11,8 +12,6 @@ import { ORDERS } from "./transition.js";
 
 /** The cells of an axis, by how many continuous ones its block has. */
 const CELLS = [24, 8, 6, 4, 3];
-/** A signal is tried at so many points for its roots, and no axis takes more than so many of those. */
-const ROOTS = { tried: 512, most: 24 };
 /** Towards an end where values have a pole, cells shrink by this factor, so many times. */
 const GRADING = { factor: 2, cells: 16 };
 /** With fewer joint outcomes, a mean is quicker taken afresh. */
@@ -25,53 +24,17 @@ function cellsFor(axes: number): number {
   return CELLS[Math.min(axes, CELLS.length) - 1];
 }
 
-function evenly(low: number, high: number, cells: number): number[] {
-  if (!(high > low)) return [low];
-  return Array.from({ length: cells + 1 }, (_, k) =>
-    k === cells ? high : low + ((high - low) * k) / cells,
-  );
-}
-
 function axisOn(slot: number, knots: number[], scale?: Scale): AxisData {
   const sorted = Float64Array.from(new Set(knots)).sort();
   return new Axis(slot, sorted, true, undefined, undefined, scale);
 }
 
-function rootsOf(signal: Formula, x: Point, slot: number, low: number, high: number): number[] {
-  const signAt = (value: number): number => Math.sign(signal(x.with(slot, value)));
-  const tried = evenly(low, high, ROOTS.tried);
-  const signs = tried.map(signAt);
-  return tried.flatMap((from, k) => {
-    if (signs[k] === 0) return signs[k - 1] === 0 && signs[k + 1] === 0 ? [] : [from];
-    if (signs[k] !== -signs[k + 1]) return [];
-    let [below, above] = [from, tried[k + 1]];
-    for (let halvings = 0; halvings < 60; halvings++) {
-      const middle = (below + above) / 2;
-      if (signAt(middle) === signs[k]) below = middle;
-      else above = middle;
-    }
-    return [above];
-  });
-}
-
-/** A jump has a knot of its own, and one close on either side. */
 function stateKnots({ program }: Problem, slot: number, cells: number): number[] {
   const { low, high } = program.slots[slot].domain;
-  const gap = INSET * (high - low);
-  const roots = new Map<number, boolean>();
-  for (const { slot: own, signal, isJump } of program.equations.continuous!.breaks)
-    for (const found of own === slot ? rootsOf(signal, program.point(), slot, low, high) : []) {
-      const root = [low, high, ...roots.keys()].find((x) => Math.abs(x - found) < 4 * gap) ?? found;
-      if (roots.size < ROOTS.most) roots.set(root, isJump || !!roots.get(root));
-    }
+  const breaks = breakKnots(program, slot);
   const isClear = (knot: number): boolean =>
-    [...roots.keys()].every((root) => Math.abs(knot - root) > (high - low) / cells / 2);
-  return [
-    low,
-    high,
-    ...evenly(low, high, cells).filter(isClear),
-    ...[...roots].flatMap(([root, isJump]) => (isJump ? [root - gap, root, root + gap] : [root])),
-  ].filter((knot) => knot >= low && knot <= high);
+    breaks.every((own) => Math.abs(knot - own) > (high - low) / cells / 2);
+  return [low, high, ...evenly(low, high, cells).filter(isClear), ...breaks];
 }
 
 function middleOf({ mesh }: Collocation, block: Block, time: number): Point {
@@ -92,7 +55,9 @@ function stateAxis(rough: Collocation, { slot, knots }: AxisData, cells: number)
   const [low, high] = [knots[0], knots.at(-1)!];
   const middles = rough.mesh.states
     .filter(({ axes }) => axes.some((axis) => axis.slot === slot))
-    .flatMap((block) => [...new Set([0, rough.layers.length - 1])].map((time) => middleOf(rough, block, time)));
+    .flatMap((block) =>
+      [...new Set([0, rough.layers.length - 1])].map((time) => middleOf(rough, block, time)),
+    );
   const hasPole = (end: number): boolean =>
     middles.some((middle) => {
       const x = middle.with(slot, end);
@@ -113,18 +78,22 @@ function scaledInputs(rough: Collocation, stage: number): AxisData[] | undefined
   const places = mesh.overNodes((along) =>
     along.reduce((sum, [{ scale, places: own }, position]) => sum + (scale ? own[position] : 0), 0),
   );
-  return block?.axes.filter(({ adaptive }) => adaptive).map(({ slot, knots, size }) => {
-    const [low, high] = [knots[0], knots[size - 1]];
-    const meanAt = (value: number): number => {
-      bellman.transition.from(middleOf(rough, block, 0).with(slot, value));
-      return bellman.transition.weigh(bellman.row) ? bellman.row.dot(places) : NaN;
-    };
-    const scale = scaleOf(meanAt, low, high);
-    if (!scale || scale.power > 0) return axisOn(slot, [...knots], scale);
-    const { end } = scale;
-    const kept = knots.map((knot) => (knot === end ? end + INSET * (low + high - 2 * end) : knot));
-    return axisOn(slot, [...kept, ...closingIn(end, low, high, size - 1)], scale);
-  });
+  return block?.axes
+    .filter(({ adaptive }) => adaptive)
+    .map(({ slot, knots, size }) => {
+      const [low, high] = [knots[0], knots[size - 1]];
+      const meanAt = (value: number): number => {
+        bellman.transition.from(middleOf(rough, block, 0).with(slot, value));
+        return bellman.transition.weigh(bellman.row) ? bellman.row.dot(places) : NaN;
+      };
+      const scale = scaleOf(meanAt, low, high);
+      if (!scale || scale.power > 0) return axisOn(slot, [...knots], scale);
+      const { end } = scale;
+      const kept = knots.map((knot) =>
+        knot === end ? end + INSET * (low + high - 2 * end) : knot,
+      );
+      return axisOn(slot, [...kept, ...closingIn(end, low, high, size - 1)], scale);
+    });
 }
 
 /** The least and the greatest of each continuous input, over some allowed decisions in some states. */

@@ -16,7 +16,7 @@ import type { Maximiser } from "./maximiser.js";
 
 /** About how many other values of a continuous action an answer gives the loss of. */
 const ALTERNATIVES = { alone: 5, amongOthers: 2 };
-/** A decision is given with the fewest of these digits that lose nothing. */
+/** A decision is given with the fewest of these digits that lose nothing, or with the last if that loses next to nothing. */
 const DIGITS = [2, 4, 6];
 /** In nanoseconds, what a search takes besides its Q-values, as timed in simulating the fishery. */
 const SEARCH_COST = 3000;
@@ -190,10 +190,11 @@ export class ContinuousSolution implements Solution {
         ...DIGITS.map((n) => Number(found.toPrecision(n))),
       ];
       x[slot] =
-        tried.find((value) => {
+        tried.find((value, position) => {
+          const slack = position === tried.length - 1 ? 1e-7 * this.data.accuracy : 1e-13;
           x[slot] = value;
           const isInside = value >= ends[2 * k] && value <= ends[2 * k + 1];
-          return isInside && solved.bellman.q(x) >= q - 1e-13 * Math.abs(q);
+          return isInside && solved.bellman.q(x) >= q - slack * Math.abs(q);
         }) ?? found;
     });
   }

@@ -83,7 +83,14 @@ const ALPHA_VECTORS = recordOf<PointBasedProgress>({
   share: "share",
 });
 
-const AXES = listOf(recordOf<AxisData>({ slot: "slot", knots: "knots", stencils: "stencils", scale: ["scale", optional(recordOf<Scale>({ end: "end", power: "power" }))] }));
+const AXES = listOf(
+  recordOf<AxisData>({
+    slot: "slot",
+    knots: "knots",
+    stencils: "stencils",
+    scale: ["scale", optional(recordOf<Scale>({ end: "end", power: "power" }))],
+  }),
+);
 
 const COLLOCATED = recordOf<ContinuousData>({
   mesh: [

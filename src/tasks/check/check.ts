@@ -65,6 +65,8 @@ export interface Checked {
   tables: Table[];
   /** Whether solving also tracks beliefs, which the cost leaves out. */
   beliefs: boolean;
+  /** With `within`, solving chooses its own points. The counts and the cost are then those of the points that were checked. */
+  continuous?: true;
 }
 
 function tablesOf(program: Program): Table[] {
@@ -205,6 +207,7 @@ export async function check(
     ),
     tables: tablesOf(counts?.program ?? program),
     beliefs: plansBeliefs && !!(program.plan.beliefs ?? program.definition.counting),
+    continuous: program.equations.continuous && true,
   } as const;
   return { checked, space };
 }

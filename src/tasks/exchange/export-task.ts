@@ -34,9 +34,9 @@ export interface ExportOutcome extends TaskOutcome<ExportResult> {
   process: Process;
 }
 
-/** The first format of an extension is the one that it stands for. */
 /** The lists of a model with `within` stay within this many pairs of a state and a decision, so that a file stays small. */
 const MOST_PAIRS = 1e5;
+/** The first format of an extension is the one that it stands for. */
 const EXTENSIONS: Record<Format, string> = {
   npz: ".npz",
   mat: ".mat",

@@ -2,6 +2,7 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
+import { percent } from "../../base/values/numbers.js";
 import { cassandraLines } from "../../formats/exchange/cassandra-writer.js";
 import { prismFiles } from "../../formats/exchange/prism.js";
 import { countEntries, LIMITS, type Process, sumOf } from "../../formats/exchange/process.js";
@@ -123,8 +124,13 @@ async function processFor(
 
 function notesOn({ goal, start, sight }: Process, program: Program, format: Format): string[] {
   const isArrays = format !== "cassandra" && format !== "prism";
+  const error = program.definition.listed?.error;
   const notes: [boolean | undefined, string][] = [
     [!program.definition.objective, "The model has no objective, so all rewards are 0."],
+    [
+      error !== undefined,
+      `mdpc chose the points of what is \`within\` a range, and estimates that they move the value by ${percent(error ?? 0)}. An action's value just beyond an end stands for that end.`,
+    ],
     [
       hasFreeUnknowns(program) && program.definition.learning.mode !== "active",
       "The unknowns are drawn afresh in each step, so values are planning values.",

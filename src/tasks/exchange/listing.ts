@@ -91,7 +91,7 @@ function decisionsMet(space: StateSpace, point: Point): number[] {
       for (const decision of program.decisionsAt(x)) met.add(decision);
   }
   const placeOf = (decision: number): number => {
-    program.decide(point, decision);
+    program.decisionsIn(point).assign(point, decision);
     return program.combinationAt(point, actions);
   };
   return [...met].sort((a, b) => placeOf(a) - placeOf(b));
@@ -111,7 +111,8 @@ export function decisionsOf(
     const x = program.point();
     if (program.stages.length > 1) x[0] = stage;
     const numbered = (decision: number): [number, number] => {
-      program.decide(x, decision);
+      // A decision is named as it is listed, and not as one state's ends hold it.
+      program.decisionsIn(x).assign(x, decision);
       const name = JSON.stringify(program.show(x, slots));
       if (!byName.has(name)) byName.set(name, actions.add(x, slots));
       return [decision, byName.get(name)!];

@@ -9,6 +9,7 @@ import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import type { Host } from "../../runtime/context/host.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import { DEFAULT_ACCURACY } from "../../runtime/continuous/accuracy.js";
+import { breakKnots } from "../../runtime/continuous/breaks.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { answerAt, solveModel } from "../../runtime/planning/solved-model.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
@@ -21,7 +22,9 @@ const FIRST_BELIEF_STEPS = 5;
 /** Beyond so many weights, a grid of beliefs is left as it is, or is not made at all. */
 const MOST_WEIGHTS = 4;
 /** In counted seconds: a doubling is not begun once the solves so far have taken this. */
-const MOST_WORK = 8;
+const MOST_WORK = 5;
+/** How many times its counted work a solve under `subject to` takes, as timed on a fishery with a limit. */
+const PRICING = 10;
 /** Lists stay below this many pairs of a state and a decision. */
 const MOST_PAIRS = 2e7;
 /** Errors fall with the square of the step at best, so a smaller move than that gives is taken for luck. */
@@ -57,8 +60,16 @@ function doubled(members: Members, times: number): Members {
   return times === 0 ? members : doubled(new MemberSet(members).halved(), times - 1);
 }
 
+/** Without points at a jump, the error would fall only as fast as the step. */
+function including(members: Members, knots: number[] = []): Members {
+  const set = new MemberSet(members);
+  const others = knots.filter((knot) => set.contains(knot) === 0);
+  return others.length === 0 ? members : [...set.values, ...others].sort((a, b) => a - b);
+}
+
 class Chooser {
   private readonly parts: Part[];
+  private readonly breaks: Map<Part, number[]>;
   work = 0;
 
   constructor(
@@ -71,6 +82,10 @@ class Chooser {
     // The state that holds an enclosing stage's action shares that action's list.
     const own = states.filter(({ key }) => actions.every((action) => action.key !== key));
     this.parts = [...own, ...actions].filter(({ within }) => within);
+    const program = new Program(compiled.definition);
+    this.breaks = new Map(
+      own.map((part) => [part, part.within ? breakKnots(program, states.indexOf(part)) : []]),
+    );
   }
 
   kinds(): Kind[] {
@@ -88,7 +103,7 @@ class Chooser {
       const count = this.parts.filter((other) => kindOf(other) === kind).length;
       const gaps = FIRST_GAPS[kind][Math.min(count, FIRST_GAPS[kind].length) - 1];
       const first = roundMembers(part.domain.low, part.domain.high, gaps);
-      return [part.key, doubled(first, doublings[kind]!)];
+      return [part.key, including(doubled(first, doublings[kind]!), this.breaks.get(part))];
     });
     const { mode, points } = this.compiled.model.learning;
     const steps = FIRST_BELIEF_STEPS * 2 ** doublings.beliefs!;
@@ -107,7 +122,7 @@ class Chooser {
     const asked = at.map((named) => situationFrom(program, named));
     const settings = { threads, tolerance: TOLERANCE * accuracy };
     const solved = await solveModel(program, asked, undefined, this.host, settings, this.watch);
-    this.work += solvingWork(solved.strategy);
+    this.work += solvingWork(solved.strategy) * (program.equations.constraints ? PRICING : 1);
     const values = [solved.headline ?? [], asked.map((own) => answerAt(solved, own))].flat();
     if (values.length > 0) return values;
     const { x, weights } = solved.main;

@@ -19,7 +19,7 @@ export interface Example extends Situation {
 
 function constant(program: Program, point: Point, decision: number): Choice {
   const x = point.slice();
-  program.decide(x, decision);
+  program.decisionsIn(x).assign(x, decision);
   return {
     decide: () => decision,
     values: program.stageAt(x).actions.map((slot) => program.slots[slot].domain.show(x[slot])),
