@@ -21,7 +21,15 @@ export function slotIn(
   x: ArrayLike<number>,
   { slots }: Column,
 ): number | undefined {
-  return slots.find((slot) => program.has(x, slot));
+  for (const slot of slots) if (program.has(x, slot)) return slot;
+  return undefined;
+}
+
+export function cellOf(program: Program, x: ArrayLike<number>, column: Column): Value | null {
+  const slot = slotIn(program, x, column);
+  return slot === undefined || Number.isNaN(x[slot])
+    ? null
+    : program.slots[slot].domain.show(x[slot]);
 }
 
 export function cellsOf(
@@ -29,12 +37,7 @@ export function cellsOf(
   x: ArrayLike<number>,
   columns: Column[],
 ): (Value | null)[] {
-  return columns.map((column) => {
-    const slot = slotIn(program, x, column);
-    return slot === undefined || Number.isNaN(x[slot])
-      ? null
-      : program.slots[slot].domain.show(x[slot]);
-  });
+  return columns.map((column) => cellOf(program, x, column));
 }
 
 /** The heading of a column of ours, kept apart from the model's own names. */

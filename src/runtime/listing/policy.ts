@@ -19,8 +19,8 @@ import type { StateSpace } from "../mdp/state-space.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { TabularSolution } from "../solving/tabular.js";
 
-import { cellsOf, freeHeading, visibleColumns } from "./columns.js";
-import type { Rows } from "./rows.js";
+import { cellOf, freeHeading, visibleColumns } from "./columns.js";
+import type { Cell, Rows } from "./rows.js";
 import type { SolvedModel } from "../planning/solved-model.js";
 
 /** What a table says of one state. */
@@ -34,7 +34,11 @@ export interface Entry extends Bounded {
 }
 
 /** Sets the point's actions to an entry's decision. */
-export function takeDecision(program: Program, x: Point, { code, decided }: Entry): void {
+export function takeDecision(
+  program: Program,
+  x: Point,
+  { code, decided }: Pick<Entry, "code" | "decided">,
+): void {
   if (decided) for (const slot of program.actions) x[slot] = decided[slot];
   else program.decide(x, code >> 1);
 }
@@ -123,23 +127,24 @@ function* rowsOf(
       "tied",
     ),
   ];
-  for (const [x, entry, weights] of lines) {
-    const { code, value, lower, upper, error, relative, chances } = entry;
-    const shown = gauges.map(({ read }) => Number(read(weights!).toPrecision(12)));
-    for (const [decision, chance] of chances ? merged(chances) : [[code >> 1, 1]]) {
-      if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
-      else takeDecision(program, x, { ...entry, code: 2 * decision });
-      yield [
-        ...(timed ? [x[program.timeSlot]] : []),
-        ...shown,
-        ...cellsOf(program, x, columns),
-        ...(isRandomised ? [chance] : []),
-        value,
-        ...(isEstimated ? [error!] : [lower, upper]),
-        ...(isRelative ? [relative!] : []),
-        code % 2 === 1,
-      ];
-    }
+  const rowOf = ([x, entry, weights]: Line, decision: number, chance: number): Cell[] => {
+    const { code, value, lower, upper, error, relative, decided } = entry;
+    if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
+    else takeDecision(program, x, { code: 2 * decision, decided });
+    const row: Cell[] = timed ? [x[program.timeSlot]] : [];
+    for (const { read } of gauges) row.push(Number(read(weights!).toPrecision(12)));
+    for (const column of columns) row.push(cellOf(program, x, column));
+    if (isRandomised) row.push(chance);
+    if (isEstimated) row.push(value, error!);
+    else row.push(value, lower, upper);
+    if (isRelative) row.push(relative!);
+    row.push(code % 2 === 1);
+    return row;
+  };
+  for (const line of lines) {
+    const { code, chances } = line[1];
+    if (!chances) yield rowOf(line, code >> 1, 1);
+    else for (const [decision, chance] of merged(chances)) yield rowOf(line, decision, chance);
   }
 }
 

@@ -4,8 +4,8 @@ import { type Compiled, compileSource, type Overrides } from "../../compiler/pip
 import { placed } from "../../compiler/placed.js";
 import { fail, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import { roughCount, suggestion } from "../../base/diagnostics/wording.js";
-import { csvLine } from "../../formats/csv-writer.js";
-import type { Rows } from "../../runtime/listing/rows.js";
+import { csvLines } from "../../formats/csv-writer.js";
+import type { Cell, Rows } from "../../runtime/listing/rows.js";
 import type { Layouts } from "../../formats/settings.js";
 import type { Table } from "../../formats/table.js";
 import { layoutsOf } from "../../compiler/model/layouts.js";
@@ -24,6 +24,8 @@ import type { ModelSource, TableSource, TrialOptions } from "./options.js";
 import type { Store } from "../../runtime/solving/store.js";
 import type { Saving } from "./saving.js";
 
+/** Few enough that their cells are freed by the quick collections of young objects. */
+const LINES_AT_ONCE = 256;
 const LINES_BETWEEN_PAUSES = 20_000;
 
 function refuseOverwriting(path: string): never {
@@ -70,7 +72,7 @@ function fileOf(name: string, records: object[]): File {
   const rows = records.map((record) => new Map(Object.entries(withBlanks(record))));
   const headings = [...new Set(records.flatMap(Object.keys))];
   const lines = [headings, ...rows.map((row) => headings.map((key) => row.get(key) ?? "NA"))];
-  const bytes = new TextEncoder().encode(lines.map(csvLine).join(""));
+  const bytes = new TextEncoder().encode(csvLines(lines));
   return { identity: `table ${name}`, path: name, bytes };
 }
 
@@ -296,13 +298,15 @@ export class Session implements Files {
   async fill(file: Draft, rows: Rows): Promise<void> {
     const wasInterrupted = this.wasInterrupted;
     let count = 0;
+    const batch: Cell[][] = [];
     for (const row of rows) {
-      file.write(csvLine(row));
+      if (batch.push(row.slice()) === LINES_AT_ONCE) file.write(csvLines(batch.splice(0)));
       if (++count % LINES_BETWEEN_PAUSES > 0) continue;
       this.context.guard?.spare();
       await this.watch.stopped({ task: `Writing row ${roughCount(count)}` });
       if (this.wasInterrupted && !wasInterrupted) throw new Interrupted();
     }
+    file.write(csvLines(batch));
     file.commit();
   }
 
