@@ -253,6 +253,7 @@ export class Session implements Files {
   private async afterRecords(compiled: Compiled, { records }: Overrides): Promise<Compiled> {
     const { data, by } = this.options;
     if (!compiled.model.counting || data === undefined || by || records) return compiled;
+    this.models.set(compiled.definition, compiled.model);
     return compiled.recompile({
       posterior: await countsFrom(this, new Program(compiled.definition), this.options),
     });

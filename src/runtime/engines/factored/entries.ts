@@ -81,7 +81,7 @@ function atPosition(kernel: Kernel, entry: Entry, { cell, summed: [target] }: Te
 
 /** Splits each corner along a dimension, among neighbouring positions with these weights. */
 function split(kernel: Kernel, entry: Entry, target: Dimension, weights: string[]): Entry {
-  const stride = entry.source.strides.get(target)!;
+  const stride = entry.source.strides.get(target) ?? 0;
   const corners = entry.corners.flatMap(({ weight, offset }) =>
     weights.map((own, k) => ({
       weight: kernel.held(product(weight, own)!),
