@@ -4,7 +4,6 @@ import type { PomdpSolver } from "../beliefs/solver.js";
 import { DEFAULT_ACCURACY, isCollocated } from "../continuous/accuracy.js";
 import type { Host } from "../context/host.js";
 import type { Watch } from "../context/watch.js";
-import { lumpedMdpFor, solveOnCounts } from "../lumping/solve.js";
 import { onlyCounts, requireListedCounts } from "../mdp/posterior.js";
 import type { CountingSolution } from "../counting/solution.js";
 import type { Engine } from "../engines/backup.js";
@@ -161,8 +160,11 @@ export class Planner {
     this.isFirst = false;
     const own = { ...this.settings, ...limits?.settingsFor(weights, ({ x }) => x) };
     const name = `weights ${key}`;
-    const counts = !own.store?.has(name) && lumpedMdpFor(program, host, own);
-    if (counts) return solveOnCounts(counts, name, host, own, watch);
+    if (program.plan.alike && !own.store?.has(name)) {
+      const { lumpedMdpFor, solveOnCounts } = await import("../lumping/solve.js");
+      const counts = lumpedMdpFor(program, host, own);
+      if (counts) return solveOnCounts(counts, name, host, own, watch);
+    }
     return throughStore(name, program, own, async (settings) => {
       const data =
         isFirst || limits || program.criterion === "horizon"
