@@ -144,7 +144,7 @@ function chooseAmongPlain(
  * a few times what the better engine would have.
  */
 export function patienceWith(program: Program, choice: EngineChoice): number {
-  const rows = engineCost(program, { ...choice, kind: "sparse" });
+  const rows = engineCost(program, { ...choice, kind: "sparse", concave: undefined });
   const { sweep } = engineCost(program, choice);
   const sweeps = (2 * (rows.start + solveCost(program, rows))) / (sweep * RATES.solver.factored);
   return Math.max(sweeps, LEAST_PATIENCE * USUAL.sweeps);

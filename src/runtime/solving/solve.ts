@@ -2,7 +2,12 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { askedTimes, askedValues, type Asking } from "./asked.js";
 import { coarserProgram, interpolateInto } from "./coarse-start.js";
 import type { Engine } from "../engines/backup.js";
-import { type EngineChoice, type EngineOptions, startEngine } from "../engines/choose.js";
+import {
+  type EngineChoice,
+  type EngineOptions,
+  patienceWith,
+  startEngine,
+} from "../engines/choose.js";
 import { refuseSize } from "../mdp/too-large.js";
 import { type StateOptions, statesAndEngine } from "../engines/states.js";
 import type { Host } from "../context/host.js";
@@ -72,14 +77,17 @@ export async function openEngine(
   return startEngine(space, choice, 0, host, options, watch);
 }
 
-/** Runs `work` on the quicker engine, and again on explicit rows if that falls short and they fit. */
+/**
+ * Runs `work` on the quicker engine, and again on explicit rows if that falls short and they fit. Where
+ * they do, `work` is told after how many sweeps they would have been the better choice.
+ */
 export async function withEngine<T extends { converged: boolean }>(
   program: Program,
   host: Host,
   options: StateOptions,
   watch: Watch,
   firstTime: number,
-  work: (engine: Engine, hasFallback: boolean) => Promise<T>,
+  work: (engine: Engine, hasFallback: boolean, patience: number) => Promise<T>,
 ): Promise<T> {
   const [space, choice] = await statesAndEngine(program, host, options, watch);
   const hasFallback =
@@ -95,15 +103,19 @@ export async function withEngine<T extends { converged: boolean }>(
         { budget: Infinity, solving: program.definition.objective?.reward ?? -1 },
         watch,
       );
-      return await work(engine, hasFallback && own === choice);
+      const isFirst = hasFallback && own === choice;
+      return await work(engine, isFirst, isFirst ? patienceWith(program, choice) : Infinity);
     } finally {
       engine.close();
     }
   };
-  const result = await attempt(choice);
-  if (result.converged || !hasFallback || watch.expired) return result;
+  const mayRetry = (): boolean => hasFallback && !watch.expired;
+  const result = await attempt(choice).catch((thrown: unknown) =>
+    thrown instanceof Interrupted && mayRetry() ? undefined : Promise.reject(thrown),
+  );
+  if (result && (result.converged || !mayRetry())) return result;
   return attempt({ ...choice, kind: "sparse", concave: undefined }).catch((thrown: unknown) =>
-    thrown instanceof Interrupted ? result : Promise.reject(thrown),
+    thrown instanceof Interrupted && result ? result : Promise.reject(thrown),
   );
 }
 
@@ -275,7 +287,7 @@ export async function solveUnconstrained(
     settings,
     watch,
     firstTime,
-    async (engine, hasFallback) => {
+    async (engine, hasFallback, patience) => {
       const warm = await solveWarm(engine, host, settings, watch);
       if (warm) return warm;
       const coarse =
@@ -286,7 +298,7 @@ export async function solveUnconstrained(
         engine,
         host,
         settings,
-        watch,
+        hasFallback ? watch.limitedTo(patience) : watch,
         hasFallback,
         coarse && {
           guess: (values) => interpolateInto(values, engine.space, coarse),
