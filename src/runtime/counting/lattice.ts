@@ -140,7 +140,7 @@ export class LatticeBuilder {
     const { table, layers, width } = this;
     const tick = table.tickAt(table.root);
     const root = new Int32Array(width).with(-1, tick);
-    const first = (layers[tick] = emptyLayer());
+    const first = (layers[tick] = emptyLayer(1, width, table.size));
     addNode(first, root, 0, new Int32Array(width), table.size);
     first.reach.fill(1, 0, table.size);
     this.visit++;
@@ -204,6 +204,11 @@ export class LatticeBuilder {
     }
   }
 
+  /** A layer is mostly a little larger than the one before, and growing it means hashing its nodes again. */
+  private newLayer(): Layer {
+    return emptyLayer(Math.ceil(1.125 * this.layers.at(-1)!.count), this.width, this.table.size);
+  }
+
   /** Marks where the choices lead, from a state that is reached with this discount. */
   private follow(
     layer: Layer,
@@ -224,7 +229,7 @@ export class LatticeBuilder {
       for (let j = 0; j < branches.length; j++) {
         const { move, given, next, weights } = branches[j];
         if (next.length === 0) continue;
-        const later = (layers[level + move.level] ??= emptyLayer());
+        const later = (layers[level + move.level] ??= this.newLayer());
         if (visits[move.id] !== this.visit) {
           const before = later.count;
           children[move.id] = addNode(

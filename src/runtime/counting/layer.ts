@@ -28,9 +28,11 @@ function placeOf(hash: number, { length }: Int32Array): number {
   return Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) >>> (Math.clz32(length) + 1);
 }
 
-export function emptyLayer(): Layer {
-  const [coordinates, table] = [new Int32Array(0), new Int32Array(8)];
-  const [reach, capped, values] = [new Float32Array(0), new Uint8Array(0), new Float64Array(0)];
+/** It has room for this many nodes at first. */
+export function emptyLayer(nodes: number, width: number, states: number): Layer {
+  const coordinates = new Int32Array(nodes * width);
+  const table = new Int32Array(2 ** Math.ceil(Math.log2(2 * nodes + 2)));
+  const [reach, capped, values] = [new Float32Array(nodes * states), new Uint8Array(0), new Float64Array(0)];
   return { count: 0, coordinates, table, reach, capped, logZ: values, values };
 }
 
