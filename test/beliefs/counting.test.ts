@@ -228,6 +228,48 @@ describe("posteriors", () => {
     expectNear((await solve({ text }, { data })).value, oneArmValue(8, 1, 0.55, [3, 2]), 1e-9);
   });
 
+  test("a step whose state or decision is not recorded adds nothing", async () => {
+    const weed = `${UNIFORM}
+      state weedy in bool
+      action treat in bool
+      next weedy ~ bernoulli(if not weedy then 0.3 else if treat then 1 - p else 0.9)
+      reward cost = 10 * weedy + 8 * treat
+      minimize total cost, horizon 8`;
+    const records = [
+      [true, true],
+      [null, true],
+      [true, null],
+      [true, true],
+      [false, null],
+      [true, true],
+    ];
+    const { beliefs } = await update(
+      { text: weed },
+      { data: records.map(([weedy, treat]) => ({ weedy, treat })) },
+    );
+    expect(beliefs.p).toMatchObject({ shape1: 2, shape2: 1 });
+  });
+
+  test("the last row's observation gives the state now", async () => {
+    const flock = `${UNIFORM}
+      state n in 0..6
+      action release in 0..1
+      observe alive ~ binomial(size: n, prob: p)
+      next n = min(6, alive + release)
+      reward birds = n - release
+      maximize total birds, discount 0.5`;
+    const { now } = await update(
+      { text: flock },
+      {
+        data: [
+          { n: 4, release: 1, alive: 3 },
+          { n: 4, release: 0, alive: 2 },
+        ],
+      },
+    );
+    expect(now.state).toEqual({ n: 2, "p:shape1": 6, "p:shape2": 4 });
+  });
+
   test("runs earn the value, and under a truth the counts follow that", async () => {
     const options = { runs: 1000, seed: 2, threads: 1, policy: ["active", "passive", "none"] };
     const [active, passive] = (await simulate({ text }, options)).policies;

@@ -209,12 +209,20 @@ function abbreviated(cell: string, short: Map<string, string>): string {
   return (short.get(label) ?? label) + cell.slice(label.length);
 }
 
+/** Whether all its states belong in one list, as they do not in several stages or under several beliefs. */
+function hasOneSlice({ program, space }: Shown): boolean {
+  return (
+    !program.definition.stages &&
+    !space.program.slots.some(({ counted, size }) => counted && size > 1)
+  );
+}
+
 /** Where states are few, or most combinations do not exist, they are listed instead of sliced. */
 function stateList(shown: Shown, anchor: Point, states: number[]): string {
   const { program, space } = shown;
   const { actions } = program.stageAt(anchor);
   const x = anchor.slice();
-  const isFlat = !program.definition.stages;
+  const isFlat = hasOneSlice(shown);
   const count = isFlat ? space.size : program.combinations(states);
   const rows = thinned(
     Array.from({ length: count }, (_, k) => k),
@@ -266,7 +274,7 @@ export function describeCounts({ header, rows, isThinned }: LumpedRows, when: st
 
 export function describePolicy(shown: Shown, { anchor, states, axes }: Slice): string {
   const { program, space } = shown;
-  const { slots, timeSlot, definition } = program;
+  const { slots, timeSlot } = program;
   const stage = program.stageAt(anchor);
   const when =
     program.criterion === "horizon"
@@ -274,7 +282,7 @@ export function describePolicy(shown: Shown, { anchor, states, axes }: Slice): s
       : stage.name && ` in ${stage.name}`;
   const subject = stage.actions.length > 0 ? "The best decision" : "The value";
   if (
-    (space.numbering.existing && !definition.stages) ||
+    (space.numbering.existing && hasOneSlice(shown)) ||
     (states.length <= 1 && program.combinations(states) <= MOST_ROWS)
   )
     return `${subject}${when}:\n\n${stateList(shown, anchor, states)}`;

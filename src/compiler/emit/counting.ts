@@ -7,6 +7,9 @@ import { fillingText } from "./functions.js";
 import { bodyText } from "./loops.js";
 import type { Writer } from "./writer.js";
 
+/** The variables that a cell of the records gives. */
+const CELLS = ["state", "action", "auxiliary"];
+
 /** `staged` writes one function from each stage's. */
 export function countingText(
   writer: Writer,
@@ -42,10 +45,30 @@ export function countingText(
       const id = node.variable?.role === "auxiliary" ? counting.quantities.indexOf(node) : -1;
       return id < 0 ? writer.inFunction.outside(node) : `out[${id}]`;
     };
-    const block = new Block({ ...writer.inFunction, outside }, byDraw.flat());
+    const nodes = reachable(byDraw.flat(), isExpectation);
+    const conditions = nodes.filter(({ op }) => op === "if").map(({ args }) => args[0]);
+    const block = new Block({ ...writer.inFunction, outside }, [...byDraw.flat(), ...conditions]);
     block.declareReady();
-    const lists = byDraw.map((nodes) => `[${nodes.map(block.textOf).join(", ")}]`);
-    return `(x, out) => ${bodyText(block, `[${lists.join(", ")}]`)}`;
+    // A comparison or a condition would turn NaN into an answer, so what is not recorded is followed apart.
+    const lacks = (node: Node): string => `lacks${nodes.indexOf(node)}`;
+    const lacking = (node: Node): string => {
+      const [a, b, c] = node.args;
+      if (node.op === "if")
+        return `${lacks(a)} || ((${block.textOf(a)}) ? ${lacks(b)} : ${lacks(c)})`;
+      if (!node.variable && !isExpectation(node))
+        return node.args.map(lacks).join(" || ") || "false";
+      const cells = reachable([node]).filter(
+        ({ variable }) => variable && CELLS.includes(variable.role),
+      );
+      return cells.map((cell) => `Number.isNaN(${block.textOf(cell)})`).join(" || ") || "false";
+    };
+    const lists = byDraw.map(
+      (gains) =>
+        `${gains.map(lacks).join(" || ")} ? [NaN] : [${gains.map(block.textOf).join(", ")}]`,
+    );
+    const flags = nodes.map((node, k) => `const lacks${k} = ${lacking(node)};`);
+    const result = `(() => {\n${flags.join("\n")}\nreturn [${lists.join(", ")}];\n})()`;
+    return `(x, out) => ${bodyText(block, result)}`;
   };
   return `{\ngains: ${staged(gains)},\nrecorded: ${staged(recorded)},\n}`;
 }

@@ -167,7 +167,8 @@ export function groupRows(
   const strides = moving.map((k) => strideOf(program, carried, quantities[k].id));
   const mustMatch = quantities.map(({ id, continuous }) => !continuous && !Number.isNaN(seen[id]));
   const sights = quantities.map(({ id, entangled = false }, k): Sight => {
-    const grid = held[k]?.domain;
+    // A count is never cut into cells, and has far too many members to list.
+    const grid = held[k]?.counted ? undefined : held[k]?.domain;
     if (!Number.isNaN(seen[id]))
       return {
         kind: "value",
@@ -205,6 +206,8 @@ export function groupRows(
       for (let k = 0; k < quantities.length; k++) {
         const slot = held[k];
         const value = values[k];
+        // Records begin at the prior, which the set of a count leaves out once they have replaced it.
+        if (slot?.counted) continue;
         if (!Number.isFinite(value) || (slot && !slot.grid && !slot.domain.contains(value)))
           throw quantityFault(program, point, quantities[k].id, value);
         if (rulesOut(k, value)) return;

@@ -32,7 +32,11 @@ function placeOf(hash: number, { length }: Int32Array): number {
 export function emptyLayer(nodes: number, width: number, states: number): Layer {
   const coordinates = new Int32Array(nodes * width);
   const table = new Int32Array(2 ** Math.ceil(Math.log2(2 * nodes + 2)));
-  const [reach, capped, values] = [new Float32Array(nodes * states), new Uint8Array(0), new Float64Array(0)];
+  const [reach, capped, values] = [
+    new Float32Array(nodes * states),
+    new Uint8Array(0),
+    new Float64Array(0),
+  ];
   return { count: 0, coordinates, table, reach, capped, logZ: values, values };
 }
 
