@@ -41,6 +41,7 @@ async function buildPlayground() {
         `${source}/page/index.html`,
       ],
       loader: { ".html": "copy" },
+      define: { STARTER: JSON.stringify(read(`${source}/page/starter.mdp`)) },
       banner: {
         js: "/* Includes CodeMirror (MIT, Marijn Haverbeke), Vega and Vega-Lite (BSD-3-Clause, University of Washington Interactive Data Lab) and D3 (ISC, Mike Bostock). */",
       },

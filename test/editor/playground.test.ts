@@ -10,7 +10,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { downloadOf } from "../../src/editor/playground/download.js";
 import { pack, PREFIX, unpack } from "../../src/editor/playground/link.js";
 import { pathFrom, projectOf } from "../../src/editor/playground/project.js";
-import { describeInBrowser } from "../support/browser.js";
+import { describeInBrowser, violationsOn } from "../support/browser.js";
 import { MDPC, servePlayground } from "./serve.js";
 
 // Taking is worth `price × worth[rich] / (1 - 0.5)` for each of the `size` plots.
@@ -25,6 +25,9 @@ reward gain = take * plots * twice / 2 * worth[rich]
 maximize total gain, discount 0.5
 start plots = size
 `;
+// It is worth twice `gain`.
+const counter = `param gain = 1 within 0..9\nstate s in {only}\nnext s = s\nreward r = gain
+maximize total r, discount 0.5\nstart s = only`;
 const folder = mkdtempSync(join(tmpdir(), "mdpc-playground-"));
 const inFolder = (name) => join(folder, name);
 for (const [name, text] of Object.entries({
@@ -113,9 +116,9 @@ test("a folder is written again, but not over other files", () => {
 
 describeInBrowser("the playground", (open) => {
   let page, errors, requests;
-  const poll = (read) => expect.poll(read, { timeout: 60_000 });
+  const poll = (read) => expect.poll(read, { timeout: +process.env.PG || 60_000 });
   const textOf = (selector) => poll(() => page.locator(selector).allTextContents().then(String));
-  const headline = () => textOf(".policy:not(.stale) h2");
+  const worth = () => textOf(".summary:not(.stale) .worth");
   const follow = async (text, settings = []) =>
     page.goto(server.url + (await pack({ ...projectOf("shared", text), settings })));
   const paste = async (text) => {
@@ -138,26 +141,28 @@ describeInBrowser("the playground", (open) => {
       false,
       "undefined",
     ]);
-    await headline().toMatch(/start: 12\b/);
+    await worth().toBe("12");
+    await textOf(".big").toMatch(/take/i);
     await slide("price", "5");
-    await headline().toMatch(/start: 30\b/);
+    await worth().toBe("30");
     expect(await page.inputValue("[aria-label=twice]")).toBe("10");
     await slide("size", "2");
-    await headline().toMatch(/start: 90\b/);
-    await textOf(".paths:not(.stale) svg").toContain("gain, in each step");
+    await worth().toBe("90");
+    await textOf(".paths:not(.stale)").toContain("gain in each step is 45");
   });
 
   test("lists errors, applies a fix, and lets an edited default win", async () => {
     await paste(model.replace("price = 2", "price <- 1"));
     await textOf("#problems").toMatch(/^Line 2 error/);
     expect(await page.locator(".policy.stale").count()).toBe(1);
+    expect(await page.isVisible("#frozen")).toBe(true);
     await page.click("#problems .fix");
-    await headline().toMatch(/start: 18\b/);
+    await worth().toBe("18");
   });
 
   test("a reload brings back no slider that an edit has reset", async () => {
     await page.reload();
-    await headline().toMatch(/start: 18\b/);
+    await worth().toBe("18");
   });
 
   test("a solve that ends leaves alone the field that is being typed in", async () => {
@@ -169,23 +174,23 @@ describeInBrowser("the playground", (open) => {
       slider.value = 3;
       slider.dispatchEvent(new Event("input"));
     });
-    await headline().toMatch(/start: 54\b/);
+    await worth().toBe("54");
     await page.locator("#resume").dispatchEvent("click");
-    await headline().toMatch(/start: 54\b/);
+    await worth().toBe("54");
     await page.keyboard.type("50\n");
-    await headline().toMatch(/start: 2250\b/);
+    await worth().toBe("2,250");
     await page.click("#reset");
     await slide("size", "2");
-    await headline().toMatch(/start: 18\b/);
+    await worth().toBe("18");
   });
 
   test("a draft follows a table that has changed, and says so", async () => {
     writeFileSync(inFolder("sites.csv"), "Site,worth\npoor,1\nrich,4\n");
     await page.reload();
-    await headline().toMatch(/start: 24\b/);
+    await worth().toBe("24");
     await textOf("#notice").toMatch(/^sites.csv has changed/);
     await page.click("#notice button");
-    await headline().toMatch(/start: 18\b/);
+    await worth().toBe("18");
     writeFileSync(inFolder("sites.csv"), "Site,worth\npoor,1\nrich,3\n");
   });
 
@@ -205,7 +210,7 @@ describeInBrowser("the playground", (open) => {
     await page.selectOption("#menu", "std:fire");
     await textOf(".cm-content").toContain("state abundance");
     await page.goto(link);
-    await headline().toMatch(/start: 18\b/);
+    await worth().toBe("18");
     await paste("# Another");
     await page.reload();
     await textOf(".cm-content").toBe("# Another");
@@ -240,15 +245,111 @@ action a in S\nnext s = a\nreward r = p * (s != a)\nmaximize average r\nstart s 
     await page.click("#resume");
     await textOf("#status").not.toMatch(/Checking|^$/);
     await follow(endless.replace("1e10", "3\nstart n = 1"));
-    await headline().toMatch(/start: 6\b/);
+    await worth().toBe("6");
   });
 
   test("the factored engine gives the command's value, and nothing came from elsewhere", async () => {
     await follow('import "std:mallard"', [["goal", 7]]);
     const { value } = JSON.parse(mdpc("solve", "std:mallard", "--set", "goal=7", "--json").stdout);
-    await headline().toContain(`start: ${String(value).slice(0, 6)}`);
+    await worth().toContain(value.toPrecision(4));
     expect(requests.some((url) => url.includes("wabt"))).toBe(true);
     expect(requests.filter((url) => !url.startsWith(server.url))).toEqual([]);
+    expect(errors).toEqual([]);
+  });
+
+  test("a reload keeps the sliders of a model that is no draft, and of a link", async () => {
+    await follow(counter, [["gain", 2]]);
+    await slide("gain", "3");
+    await page.reload();
+    await worth().toBe("6");
+    await page.selectOption("#menu", "own");
+    await slide("price", "5");
+    await page.reload();
+    await worth().toBe("30");
+  });
+
+  test("Open takes a model, and later the table that it lacks", async () => {
+    const text = `set S from "data/t.csv"\nparam w[S] from "data/t.csv"\n${counter.replace("= gain", "= w[a]")}`;
+    const choose = (name, own) =>
+      page.setInputFiles("#picker", { name, mimeType: "text/plain", buffer: Buffer.from(own) });
+    await choose("moor.mdp", text);
+    await textOf("#problems").toContain("does not have data/t.csv. Press Open");
+    await choose("t.csv", "S;w\r\na;3,5\r\n");
+    await worth().toBe("7");
+  });
+
+  test("New, typing, a fix, Rename and Help work by keyboard, and axe finds no fault", async () => {
+    const reach = async (selector, key = "Tab") => {
+      const isThere = () => page.locator(selector).evaluate((own) => own.matches(":focus"));
+      for (let presses = 0; !(await isThere()); presses++) {
+        expect(presses, selector).toBeLessThan(40);
+        await page.keyboard.press(key);
+      }
+    };
+    const press = (selector, key) => reach(selector, key).then(() => page.keyboard.press("Enter"));
+    await press("#new");
+    await textOf(".paths:not(.stale)").toContain("weed");
+    await reach("[type=range][aria-label=damage]");
+    await page.keyboard.press("ArrowRight");
+    expect(await page.inputValue("[type=number][aria-label=damage]")).toBe("41");
+
+    await page.setViewportSize({ width: 390, height: 500 });
+    await reach(".cm-content");
+    await page.keyboard.type("policy never {\ntreatment = wat\n}\n");
+    await textOf("#problems").toMatch(/^Line 2 error: `?wat.*Did you mean wait\?Write wait$/);
+    const { y, height } = await page.locator("#problems").boundingBox();
+    expect([y > 0, y + height <= 500]).toEqual([true, true]);
+    await press("#problems .fix");
+    await textOf(".paths:not(.stale)").toContain("never");
+    await textOf(".cm-line").toMatch(/^policy never {, {2}treatment = wait,},#/);
+    expect(await violationsOn(page)).toEqual([]);
+
+    await page.setViewportSize({ width: 1100, height: 900 });
+    page.once("dialog", (dialog) => dialog.accept("Weeds"));
+    await press("#rename", "Shift+Tab");
+    await textOf("#menu :checked").toMatch(/^Weeds \(draft/);
+    await press("#help");
+    expect(await violationsOn(page)).toEqual([]);
+    await page.keyboard.press("Escape");
+    expect(await page.isVisible("#guide")).toBe(false);
+  });
+
+  test("a new visit comes back to the last draft, or offers it beside the page's own model", async () => {
+    const visit = () => page.evaluate("sessionStorage.clear()").then(() => page.reload());
+    await visit();
+    await textOf("#notice").toContain("Your last draft was Weeds.");
+    await page.selectOption("#menu", await page.getAttribute("#menu option:has-text('plots (draft')", "value"));
+    await visit();
+    await textOf("#notice").toContain("This is your draft of plots.");
+    await textOf(".cm-content").toContain("price = 1");
+  });
+
+  test("with storage full or refused, the page works and says that the draft is not kept", async () => {
+    const filled = () => {
+      for (let size = 2 ** 23, k = 0; size >= 1; k++)
+        try {
+          localStorage.setItem(`x${k}`, "x".repeat(size));
+        } catch {
+          size /= 2;
+        }
+    };
+    const refused = () => {
+      for (const name of ["localStorage", "sessionStorage"])
+        Object.defineProperty(globalThis, name, {
+          get() {
+            throw new DOMException("Access is denied.", "SecurityError");
+          },
+        });
+    };
+    page.on("dialog", (dialog) => dialog.accept());
+    for (const spoil of [() => page.evaluate(filled), () => page.addInitScript(refused)]) {
+      await spoil();
+      await page.reload();
+      await page.click("#new");
+      await paste(counter);
+      await worth().toBe("2");
+      await textOf("#notice").toContain("cannot keep your draft");
+    }
     expect(errors).toEqual([]);
   });
 
@@ -273,7 +374,8 @@ maximize total r, discount 0.5\nsubject to total cost <= 0.5, discount 0.5\nstar
     await once(host.listen(0, "127.0.0.1"), "listening");
     try {
       await page.goto(`http://127.0.0.1:${host.address().port}/deep/down/index.html`);
-      await headline().toMatch(/start: 0.5\b/);
+      await worth().toBe("0.5");
+      await textOf(".summary").toMatch(/at most 0.5. Under this policy it is 0.5.*0.6 instead of 0.5 would gain up to 0.1/);
       expect(errors).toEqual([]);
     } finally {
       host.close().closeAllConnections();

@@ -1,4 +1,5 @@
 // Without Chromium the tests of pages are skipped, and say so.
+import axe from "axe-core";
 import { afterAll, beforeAll, describe } from "vitest";
 import { chromiumPath, launchBrowser, openPage } from "./browser-launch.js";
 
@@ -12,4 +13,11 @@ export function describeInBrowser(name, tests) {
     afterAll(() => browser?.close(), 60_000);
     tests((url, options) => openPage(browser, url, options));
   });
+}
+
+/** What axe finds wrong with a page as it stands, each fault with its first place. */
+export async function violationsOn(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
+  return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }

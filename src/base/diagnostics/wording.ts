@@ -18,6 +18,11 @@ export function suggestion(name: string, candidates: Iterable<string>): string {
   return best === undefined ? "" : ` Did you mean \`${best}\`?`;
 }
 
+/** The guess that `suggestion` put in a message. */
+export function suggestedIn(message: string): string | undefined {
+  return / Did you mean `([^`]+)`\?/.exec(message)?.[1];
+}
+
 /** "a, b and c", cut short where the list is long. */
 export function listed(items: readonly string[], conjunction = "and"): string {
   if (items.length > 12) return `${items.slice(0, 10).join(", ")} … ${items[items.length - 1]}`;

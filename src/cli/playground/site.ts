@@ -3,24 +3,23 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DiagnosticError, fail } from "../../base/diagnostics/diagnostic.js";
+import { filesNamed, MOST_BYTES, packed, TOO_HEAVY } from "../../editor/playground/files.js";
 import {
   CONTENTS,
   type Contents,
-  pathFrom,
   type Project,
   projectOf,
   standardProject,
 } from "../../editor/playground/project.js";
 import { writeAtomically } from "../../host/atomic-file.js";
 import { files, reasonOf, STANDARD, standardNames } from "../../host/files.js";
-import { type Files, load, sourceOf } from "../../compiler/model/load.js";
+import { sourceOf } from "../../compiler/model/load.js";
 import { standardModels } from "../commands/init.js";
 
 /** By name. */
 export type Site = Map<string, Uint8Array>;
 export type Pages = (name: string) => Promise<Uint8Array | undefined>;
 
-const MOST_BYTES = 20e6;
 // From the command's bundle, in dist/bin.
 const built = fileURLToPath(new URL("../playground", import.meta.url));
 /** The page shares these packages with the command, since two copies would be a twentieth of the install. */
@@ -35,29 +34,17 @@ function moduleOf(name: string): Uint8Array {
 export async function projectFrom(model: string): Promise<Project> {
   const { path, text } = sourceOf(files.read(model));
   if (path.startsWith(STANDARD)) return standardProject(path.slice(STANDARD.length), text);
-  const own = new Map<string, Uint8Array>();
-  const gathering: Files = {
-    read(name, from) {
-      if (name.startsWith(STANDARD) || from?.startsWith(STANDARD)) return files.read(name, from);
-      const relative = pathFrom(name, from);
+  let size = text.length;
+  const own = filesNamed(text, (relative) => {
+    try {
       const { bytes } = files.read(resolve(dirname(path), relative));
-      own.set(relative, bytes);
-      return { identity: relative, path: relative, bytes };
-    },
-  };
-  await load({ path: basename(path), text }, gathering).catch((thrown: unknown) => {
-    if (!(thrown instanceof DiagnosticError)) throw thrown;
+      return (size += bytes.length) > MOST_BYTES ? undefined : bytes;
+    } catch (thrown) {
+      if (!(thrown instanceof DiagnosticError)) throw thrown;
+    }
   });
-  if ([...own.values()].reduce((sum, { length }) => sum + length, text.length) > MOST_BYTES)
-    fail(
-      "limit",
-      `With its files, ${path} is larger than the ${MOST_BYTES / 1e6} MB that a playground takes.`,
-    );
-  const packed = [...own].map(([name, bytes]): [string, string] => [
-    name,
-    Buffer.from(bytes).toString("base64"),
-  ]);
-  return projectOf(basename(path, ".mdp"), text, packed);
+  if (size > MOST_BYTES) fail("limit", `With its files, ${path} is ${TOO_HEAVY}.`);
+  return projectOf(basename(path, ".mdp"), text, packed(own));
 }
 
 function contentsOf(opening?: Project, trouble?: string): Uint8Array {

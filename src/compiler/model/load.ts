@@ -41,6 +41,11 @@ export function sourceOf({ path, bytes }: File): Source {
   return source;
 }
 
+export function tablePathOf(declaration: Declaration): Path | undefined {
+  if (declaration.kind === "set") return declaration.from;
+  return declaration.kind === "param" ? declaration.from?.path : undefined;
+}
+
 export async function load(root: Source, files: Files, identity = root.path): Promise<Loaded> {
   const loaded: Loaded = { declarations: [], tables: new Map() };
   const diagnostics: Diagnostic[] = [];
@@ -73,12 +78,7 @@ export async function load(root: Source, files: Files, identity = root.path): Pr
     for (const declaration of parsed.file.declarations) {
       if (declaration.kind === "import") await follow(declaration.path, include);
       else loaded.declarations.push(declaration);
-      const from =
-        declaration.kind === "set"
-          ? declaration.from
-          : declaration.kind === "param"
-            ? declaration.from?.path
-            : undefined;
+      const from = tablePathOf(declaration);
       if (!from) continue;
       await follow(from, async ({ identity, path, bytes }) => {
         const { readTable } = await import("../../formats/table.js");

@@ -2,9 +2,11 @@
 import type { Diagnostic, Fix } from "../../base/diagnostics/diagnostic.js";
 import { isLintCode } from "../../base/diagnostics/lint-codes.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
-import type { Source, Span } from "../../base/diagnostics/source.js";
+import { type Source, type Span, textOf } from "../../base/diagnostics/source.js";
+import { nearest, suggestedIn } from "../../base/diagnostics/wording.js";
 import { describeWitness } from "../../base/values/witness.js";
 import type { Files } from "../../compiler/model/load.js";
+import { writing } from "../../compiler/syntax/advice.js";
 import { tokenize } from "../../compiler/syntax/lexer.js";
 import { parse } from "../../compiler/syntax/parse.js";
 import type { Declaration } from "../../compiler/syntax/tree.js";
@@ -59,12 +61,26 @@ function allowance(code: string, { source, start }: Span, declarations: Declarat
   ];
 }
 
+/** A guess that is too unsure for a fix of its own is still offered here, where a person chooses. */
+function guessed({ message, span }: Diagnostic): Fix | undefined {
+  const guess = suggestedIn(message);
+  if (!guess || !span) return undefined;
+  const words = [...textOf(span).matchAll(/[\p{L}\p{M}\d_-]+/gu)];
+  const slips = words.filter(([word]) => word !== guess && message.includes(`\`${word}\``));
+  const slip = slips.find(([word]) => slips.length === 1 || nearest(word, [guess]));
+  if (!slip) return undefined;
+  const start = span.start + slip.index;
+  const own = { ...span, start, end: start + slip[0].length };
+  // A label from a table may be no name, and then the text cannot spell it.
+  return /\s/.test(guess) ? undefined : writing(guess, { span: own, text: guess });
+}
+
 export function findingsOf(diagnostics: Diagnostic[], root: Source, reading: Reading): Finding[] {
   const isHere = ({ source }: Span): boolean => source.path === root.path;
   const hasLints = diagnostics.some(({ code }) => isLintCode(code));
   const declarations = hasLints ? parse(root).file.declarations : [];
   return diagnostics.map((diagnostic): Finding => {
-    const { severity, code, span, fix } = diagnostic;
+    const { severity, code, span, fix = guessed(diagnostic) } = diagnostic;
     const { file = root.path, line, column = 1, witness } = plainDiagnostic(diagnostic);
     const message =
       diagnostic.message + (witness ? `\nThis happens at ${describeWitness(witness)}.` : "");

@@ -15,8 +15,10 @@ export interface Project {
   settings: [name: string, value: Value][];
   /** The parameters' values in the text when it was last checked, which show what has been edited since. */
   defaults?: [name: string, value: Value][];
-  /** Whether it came by a link, and so is not the page's own model even if it has that name. */
+  /** Whether it came by a link or from the user's files, and so is not the page's own model even if it has that name. */
   isShared?: boolean;
+  /** Its name before it was first renamed. */
+  origin?: string;
 }
 
 export interface Contents {
@@ -64,10 +66,14 @@ export function withDefaults(project: Project, all: Project["settings"]): Projec
   return { ...project, settings, defaults: all };
 }
 
+export function isDraftOf({ name, origin = name, isShared }: Project, own: Project): boolean {
+  return origin === own.name && !isShared;
+}
+
 /** The files that the page's own model has, and that a draft of that name lacks or has otherwise. */
 export function changedFiles(draft: Project, own?: Project): Project["files"] {
   const kept = new Map(draft.files);
-  return own?.name === draft.name
+  return own?.name === (draft.origin ?? draft.name)
     ? own.files.filter(([path, bytes]) => kept.get(path) !== bytes)
     : [];
 }

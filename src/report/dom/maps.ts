@@ -7,6 +7,7 @@ import { policyFigures, valueFigure } from "../charts/maps.js";
 import {
   ABSENT,
   cellAt,
+  type Dimension,
   firstSelection,
   heldBy,
   isThinned,
@@ -40,6 +41,15 @@ function selector(
   Object.assign(select, { name, selectedIndex: chosen, disabled: labels.length < 2 });
   select.addEventListener("change", () => choose(select.selectedIndex));
   return element("label", "", element("span", "", name), select);
+}
+
+/** Why its menu has fewer values than the model, or is disabled for having one. */
+function noteOn(dimension: Dimension): string | false {
+  const { kind, labels, size } = dimension;
+  if (labels.length > 1)
+    return isThinned(dimension) && `${labels.length} of ${roughCount(size)} values`;
+  if (kind === "belief") return "Fixed: only this belief was solved for";
+  return isThinned(dimension) ? "Fixed: there is no room for the others" : "Fixed: it has no other value";
 }
 
 function cellText(sheet: Sheet, { axes, at }: Selection): string {
@@ -144,14 +154,14 @@ export class Maps {
       });
     });
     const held = heldBy(sheet, selection).map((k) => {
-      const { name, labels, size, unit } = dimensions[k];
+      const { name, labels, unit } = dimensions[k];
       const label = selector(name, labels, selection.at[k], (chosen) => {
         selection.at[k] = chosen;
         void this.draw();
       });
       label.firstChild!.textContent = labelled(name, unit);
-      if (isThinned(dimensions[k]))
-        label.append(element("small", "", `${labels.length} of ${roughCount(size)} values`));
+      const note = noteOn(dimensions[k]);
+      if (note) label.append(element("small", "", note));
       return label;
     });
     this.glossary.replaceChildren(

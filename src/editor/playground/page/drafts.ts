@@ -2,6 +2,14 @@
 import { isProject, type Project } from "../project.js";
 
 const PREFIX = "mdpc draft ";
+const [VISIT, LAST] = ["mdpc visit", "mdpc last"];
+
+/** What a tab had open before it was reloaded. */
+export interface Visit {
+  address: string;
+  key: string;
+  sliders: Pick<Project, "settings" | "defaults">;
+}
 
 /** A browser may refuse storage, or run out of it. */
 function attempt<T>(work: () => T): T | undefined {
@@ -18,13 +26,22 @@ export class Drafts {
   /** Those that only this tab has. */
   readonly unsaved = new Set<string>();
 
-  /** The one that this tab had open before it was reloaded. */
-  get resumed(): string | undefined {
-    return attempt(() => sessionStorage.getItem(PREFIX)) || undefined;
+  get visit(): Visit | undefined {
+    return attempt(() => JSON.parse(sessionStorage.getItem(VISIT)!)) ?? undefined;
   }
 
-  set resumed(key: string | undefined) {
-    attempt(() => sessionStorage.setItem(PREFIX, key ?? ""));
+  set visit(visit: Visit) {
+    attempt(() => sessionStorage.setItem(VISIT, JSON.stringify(visit)));
+  }
+
+  /** The draft that was last open in any tab, or else the newest. */
+  get last(): string | undefined {
+    const key = attempt(() => localStorage.getItem(LAST));
+    return key && this.parsed(key) ? key : this.list()[0]?.key;
+  }
+
+  set last(key: string) {
+    attempt(() => localStorage.setItem(LAST, key));
   }
 
   private stored(key: string): string | undefined {

@@ -15,8 +15,15 @@ import { button, prose } from "./prose.js";
 const MOST_LISTED = 50;
 
 const language = StreamLanguage.define({
-  languageData: { commentTokens: { line: "#" } },
-  token(stream) {
+  languageData: {
+    commentTokens: { line: "#" },
+    // A bracket that closes itself is left over once its author types the end on a later line.
+    closeBrackets: { brackets: [] },
+    indentOnInput: /^\s*[)\]}]$/,
+  },
+  startState: () => ({ depth: 0 }),
+  indent: ({ depth }, after, { unit }) => unit * Math.max(0, depth - Number(/^[)\]}]/.test(after))),
+  token(stream, state) {
     if (stream.eatSpace()) return null;
     const startsLine = stream.column() === stream.indentation();
     if (stream.match(/^#.*/)) return "comment";
@@ -24,6 +31,8 @@ const language = StreamLanguage.define({
     if (stream.match("..")) return null;
     if (stream.match(/^(\d*\.\d+|\d+)(e[+-]?\d+)?/i)) return "number";
     if (!stream.match(/^[\p{L}\p{M}\p{Nd}_]+/u)) stream.next();
+    if ("([{".includes(stream.current())) state.depth++;
+    if (")]}".includes(stream.current())) state.depth = Math.max(0, state.depth - 1);
     const keywords: readonly string[] = startsLine
       ? [...DECLARATION_WORDS, ...RESERVED_WORDS]
       : RESERVED_WORDS;
@@ -32,8 +41,9 @@ const language = StreamLanguage.define({
 });
 
 const theme = EditorView.theme({
-  "&": { height: "100%", fontSize: "12.5px" },
-  "&.cm-focused": { outline: "none" },
+  "&": { fontSize: "12.5px" },
+  "&.cm-focused": { outline: "2px solid #0072b2", outlineOffset: "-2px" },
+  ".cm-content": { minHeight: "12em" },
   ".cm-scroller": { fontFamily: "ui-monospace, Menlo, Consolas, monospace" },
   ".cm-diagnosticText": { whiteSpace: "pre-wrap" },
 });
@@ -61,6 +71,8 @@ export class Editor {
       lintGutter(),
       theme,
       EditorView.lineWrapping,
+      // The list of errors lies over the foot of the text, and on a phone the status over its head.
+      EditorView.scrollMargins.of(() => ({ top: 80, bottom: this.list.offsetHeight + 8 })),
       EditorView.contentAttributes.of({ "aria-label": "The model" }),
       EditorView.updateListener.of(
         ({ docChanged, state }) => docChanged && this.onChange(state.doc.toString()),
@@ -90,7 +102,10 @@ export class Editor {
     if (this.view.state.doc !== checked) return;
     this.view.dispatch({
       changes: edits.map(({ start, end, text }) => ({ from: start, to: end, insert: text })),
+      selection: { anchor: Math.min(...edits.map(({ start }) => start)) },
+      scrollIntoView: true,
     });
+    this.view.focus();
   }
 
   show(all: Finding[]): void {
@@ -118,11 +133,13 @@ export class Editor {
           "li",
           severity,
           button(`Line ${doc.lineAt(start).number}`, () => goTo(start), "link"),
-          ` ${severity} [${code}]: `,
+          severity === "error" ? " error: " : ` warning [${code}]: `,
           ...prose(message),
           ...fixes.map((fix) => button(fix.title, () => this.mend(doc, fix), "fix")),
         ),
       ),
     );
+    // The list may have grown over the line that is being typed.
+    if (view.hasFocus && findings.length > 0) view.dispatch({ scrollIntoView: true });
   }
 }

@@ -8,3 +8,8 @@ export function prose(text: string): (Node | string)[] {
 export function button(label: string, onClick: () => void, className = ""): HTMLButtonElement {
   return Object.assign(element("button", className, ...prose(label)), { onclick: onClick });
 }
+
+/** An element of index.html. */
+export function part<Kind extends HTMLElement>(id: string): Kind {
+  return document.getElementById(id) as Kind;
+}

@@ -1,7 +1,9 @@
 // A row for each parameter: a slider where it has a bound, and a field or a menu with its value.
+import { listed, quoted } from "../../../base/diagnostics/wording.js";
+import { labelled } from "../../../base/values/units.js";
 import { element } from "../../../report/dom/chart.js";
 import { shortNumber, type Value } from "../../../base/values/domain.js";
-import type { Control } from "../messages.js";
+import type { Control, Group } from "../messages.js";
 import { prose } from "./prose.js";
 
 const STEPS = 100;
@@ -65,6 +67,10 @@ function isTypedIn(input: Input): boolean {
   return input.type === "number" && input === document.activeElement;
 }
 
+function note(text: string): HTMLElement {
+  return element("p", "notes", ...prose(text));
+}
+
 interface Row {
   control: Control;
   element: HTMLElement;
@@ -80,20 +86,37 @@ export class Sliders {
     private readonly onMove: (name: string, value: Value) => void,
   ) {}
 
-  replace(controls: Control[], settings: [string, Value][] = []): void {
+  replace(groups: Group[], settings: [string, Value][] = []): void {
+    const controls = groups.flatMap((group) => group.controls);
     const rows = controls.map((control) => {
       const old = this.rows.get(control.name);
       return JSON.stringify(old?.control) === JSON.stringify(control) ? old! : this.rowOf(control);
     });
     this.rows = new Map(rows.map((row) => [row.control.name, row]));
-    const hasSlider = (row: HTMLElement): number => Number(!!row.querySelector("[type=range]"));
-    const parts = rows.map((row) => row.element).sort((a, b) => hasSlider(b) - hasSlider(a));
+    const parts = groups.flatMap((group, k) => {
+      const { file } = group;
+      const title = `From ${file?.replace("std:", "the standard model ")}`;
+      const heading = file === groups[k - 1]?.file ? [] : [element("h3", "", title)];
+      return [...heading, ...this.partsOf(group, `comment-${k}`)];
+    });
     if (controls.some(({ low, high }) => low === -Infinity && high === Infinity))
-      parts.push(element("p", "notes", ...prose(HINT)));
+      parts.push(note(HINT));
     this.arrange(parts);
     this.show([
       ...new Map([...controls.map(({ name, value }) => [name, value] as const), ...settings]),
     ]);
+  }
+
+  private partsOf({ comment = "", controls, tooMany }: Group, id: string): HTMLElement[] {
+    const rows = controls.map(({ name }) => this.rows.get(name)!);
+    for (const [input] of rows.flatMap(({ bindings }) => bindings))
+      input.setAttribute("aria-describedby", id);
+    const rest = `There are too many values to show ${listed(tooMany.map(quoted))} here. Change those in the model or its tables.`;
+    return [
+      Object.assign(element("p", "comment", comment), { id }),
+      ...rows.map((row) => row.element),
+      ...(tooMany.length > 0 ? [note(rest)] : []),
+    ];
   }
 
   /** The row that is in use stays where it is, since moving it would take the focus from it. */
@@ -106,7 +129,7 @@ export class Sliders {
   }
 
   private rowOf(control: Control): Row {
-    const { name, description = "" } = control;
+    const { name, unit, remark } = control;
     const bindings = bindingsOf(control);
     const row: Row = {
       control,
@@ -115,9 +138,14 @@ export class Sliders {
       element: element(
         "div",
         "parameter",
-        element("code", "", name),
+        element(
+          "span",
+          "",
+          element("code", "", name),
+          element("small", "", labelled(name, unit).slice(name.length)),
+        ),
         ...bindings.map(([input]) => input),
-        element("small", "", description),
+        ...(remark ? [element("small", "", remark)] : []),
       ),
     };
     for (const [input, read, show] of bindings) {

@@ -1,11 +1,11 @@
 // The worker: it does the newest job, and gives up any other.
-import { COMMAND_LINE, spellAs } from "../../../base/diagnostics/spelling.js";
+import { spellAs } from "../../../base/diagnostics/spelling.js";
 import { Interrupted, type Progress, Watch } from "../../../runtime/context/watch.js";
 import type { Job, News } from "../messages.js";
 import { Workbench } from "./workbench.js";
+import { PAGE } from "./wording.js";
 
-// The page has no options of its own, so advice names those of the command.
-spellAs(COMMAND_LINE);
+spellAs(PAGE);
 
 /** While a slider is dragged, a solve that is this quick is finished, so that the map keeps moving. */
 const GRACE_MS = 300;
@@ -46,7 +46,7 @@ async function run(job: Job): Promise<void> {
   const { signal } = running.stopper;
   const watch = new Listening({
     signal,
-    onProgress: ({ task }) => running.isSimulating || tell({ kind: "progress", task }),
+    onProgress: (progress) => tell({ kind: "progress", ...progress }),
   });
   const finish = (news: News): void => void (signal.aborted || tell(news));
   if (!bench || textsOf(bench.job) !== textsOf(job)) bench = new Workbench(job);

@@ -2,18 +2,19 @@
 import { fromBase64 } from "@exodus/bytes/base64.js";
 import { type Compiled, compileSource } from "../../../compiler/pipeline.js";
 import { withPlace } from "../../../compiler/trace.js";
-import { DiagnosticError, fail } from "../../../base/diagnostics/diagnostic.js";
+import { type Diagnostic, DiagnosticError, fail } from "../../../base/diagnostics/diagnostic.js";
 import type { Source } from "../../../base/diagnostics/source.js";
-import { suggestion } from "../../../base/diagnostics/wording.js";
-import { objectiveText, stateCountText } from "../../../report/phrases/model.js";
+import { listed, suggestion } from "../../../base/diagnostics/wording.js";
+import { levelSaid, limitSaid } from "../../../report/phrases/limits.js";
+import { stateCountText } from "../../../report/phrases/model.js";
 import { diagnose } from "../../../tasks/check/diagnose.js";
 import type { Files } from "../../../compiler/model/load.js";
 import { whereIs } from "../../../compiler/model/report.js";
 import { atlasOf } from "../../../report/atlas.js";
-import { coursesOf } from "../../../report/courses.js";
+import { coursesOf, varying } from "../../../report/courses.js";
 import type { Scale, Sheet } from "../../../report/sheet.js";
-import { solveProgram } from "../../../tasks/solve/solve.js";
-import type { CheckedModel } from "../../../runtime/checking/solve.js";
+import { solveProgram, type Summarised } from "../../../tasks/solve/solve.js";
+import { adviceFor } from "../../../tasks/report/advice.js";
 import type { Host } from "../../../runtime/context/host.js";
 import { Program } from "../../../runtime/mdp/program.js";
 import { simulate } from "../../../runtime/simulation/simulate.js";
@@ -23,11 +24,11 @@ import { valuesOf } from "../../../runtime/planning/solved-model.js";
 import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";
 import type { Watch } from "../../../runtime/context/watch.js";
 import { splitName } from "../../../base/values/domain.js";
-import { boundedText, estimateText } from "../../../base/values/numbers.js";
-import { findingsOf, Reading } from "../../language/findings.js";
-import type { Job, News } from "../messages.js";
+import { type Finding, findingsOf, Reading } from "../../language/findings.js";
+import type { Job, News, Summary } from "../messages.js";
 import { pathFrom, type Project } from "../project.js";
-import { controlsOf, shortened } from "./controls.js";
+import { groupsOf, shortened } from "./controls.js";
+import { TOO_LARGE, withoutCommands } from "./wording.js";
 
 const browser: Host = { cores: 1, memory: 1e9, startThread: () => ({ stop() {} }) };
 /** Less than a report holds, since all of it is made again at each move. */
@@ -51,36 +52,46 @@ function filesOf({ project, standards }: Job): Files {
         return { identity: path, path, bytes: new TextEncoder().encode(standards[model]) };
       }
       const path = pathFrom(name, from);
-      const advice = "To bring a model's own files along, start with `mdpc playground MODEL`.";
+      const advice = "Press Open and choose it.";
       const packed = own.get(path) ?? fail("file", `This page does not have ${path}. ${advice}`);
       return { identity: path, path, bytes: fromBase64(packed) };
     },
   };
 }
 
-function summaryOf({ model }: Compiled, solved: CheckedModel): string[] {
-  const { manager, headline, planning, check, where } = solved;
-  const { program } = manager;
-  const from = program.equations.start ? "from the start" : "from every state";
-  const lines = [
-    headline
-      ? `${planning ? "Planning value" : "Value"} ${from}${check.contradicted ? `, as written: ${estimateText(check.asWritten!)}` : `: ${boundedText(headline, where)}`}`
-      : "The model has no `start`, so there is no headline value.",
-    ...check.diagnostics.map(({ message }) => message),
-    `\`${objectiveText(model)}\`, over ${stateCountText(solved)}.`,
-    !manager.converged &&
-      "The solver stopped short of the tolerance, so this policy may not be the best.",
-    planning && "Each unknown is treated as drawn afresh every step, with fixed weights.",
-    !check.contradicted &&
-      check.asWritten &&
-      !check.asWritten.from &&
-      `A brief check on the model as written gives ${estimateText(check.asWritten)}.`,
-    program.equations.constraints &&
-      "To meet `subject to`, the policy may choose by chance. The map has the likeliest decision.",
-    program.actions.length > MOST.actions && `Only the first ${MOST.actions} actions are drawn.`,
+function summaryOf({ model }: Compiled, { solved, constrained }: Summarised): Summary {
+  const advice = adviceFor(model, solved);
+  const cautions = solved.check.diagnostics.slice(solved.check.contradicted ? 1 : 0);
+  const notes = [
+    `The model has ${stateCountText(solved)}.`,
+    constrained && "Where the policy draws lots to keep a limit, the map has the likeliest decision.",
+    model.actions.length > MOST.actions && `Only the first ${MOST.actions} actions are drawn.`,
   ];
-  return lines.filter((line) => typeof line === "string");
+  return {
+    ...advice,
+    warnings: [...advice.warnings, ...cautions.map(({ message }) => message)].map(withoutCommands),
+    limits: (constrained?.constraints ?? []).map(
+      ({ level }, k) =>
+        `The limit is that ${limitSaid(model, k)}. Under this policy it is ${levelSaid(model, k, level)}.`,
+    ),
+    notes: notes.filter((note) => typeof note === "string"),
+  };
 }
+
+const NO_OBJECTIVE: Summary = {
+  warnings: [],
+  now: [
+    {
+      situation:
+        "The model has no aim, so there is no best decision. Give it one with a line such as `maximize total profit, discount 0.95`.",
+      decision: "",
+    },
+  ],
+  why: [],
+  sure: [],
+  limits: [],
+  notes: [],
+};
 
 function drawable(sheet: Sheet): Sheet {
   const brief = <Own extends Scale>(scale: Own): Own => ({
@@ -117,8 +128,19 @@ export class Workbench {
   async check(watch: Watch): Promise<News> {
     const { source, files } = this;
     const { diagnostics, compiled } = await diagnose(source, files, browser, { watch });
-    const controls = compiled && controlsOf(compiled.model);
-    return { kind: "checked", findings: findingsOf(diagnostics, source, files), controls };
+    return {
+      kind: "checked",
+      findings: this.findings(diagnostics),
+      groups: compiled && groupsOf(compiled, source),
+      description: shortened(compiled?.model.description),
+    };
+  }
+
+  private findings(diagnostics: Diagnostic[]): Finding[] {
+    return findingsOf(diagnostics, this.source, this.files).map((own) => ({
+      ...own,
+      message: withoutCommands(own.message) + (own.code === "too-large" ? `\n${TOO_LARGE}` : ""),
+    }));
   }
 
   /** Parameters stay open, but for those that shape a set and those that a default follows. */
@@ -147,23 +169,21 @@ export class Workbench {
   async solve(moved: Project["settings"], watch: Watch): Promise<News> {
     const program = (this.program = await this.compile(moved));
     const compiled = this.compiled!;
-    const values = controlsOf(compiled.model).map(({ name, value }) => [name, value] as const);
+    const values = groupsOf(compiled, this.source).flatMap(({ controls }) =>
+      controls.map(({ name, value }) => [name, value] as const),
+    );
     const news = { kind: "solved" as const, values: [...new Map([...values, ...moved])] };
-    if (!program.definition.objective)
-      return {
-        ...news,
-        sheets: [],
-        summary: ["The model has no objective, so there is nothing to solve."],
-      };
-    const { solved } = await solveProgram({ ...compiled, program }, this.solving, {
+    if (!program.definition.objective) return { ...news, sheets: [], summary: NO_OBJECTIVE };
+    const summarised = await solveProgram({ ...compiled, program }, this.solving, {
       host: browser,
       watch,
     });
+    const { solved } = summarised;
     this.from = valuesOf(solved);
     const sheets = await atlasOf(compiled.model, solved, { ...ATLAS, watch });
     return {
       ...news,
-      summary: summaryOf(compiled, solved),
+      summary: summaryOf(compiled, summarised),
       sheets: sheets.map(drawable),
     };
   }
@@ -179,7 +199,7 @@ export class Workbench {
     if (!program.equations.start || asked.length === 0)
       return {
         kind: "simulated",
-        notes: [`Give the model a \`${asked[0] ? "start" : "policy"}\` to see its paths.`],
+        notes: [`Give the model a \`${asked[0] ? "start" : "policy"}\` to see what may happen.`],
       };
     const setup = { manager: program, world: program };
     const trial = await prepareTrial(setup, asked, browser, this.solving, watch);
@@ -188,9 +208,10 @@ export class Workbench {
       : PATHS.steps * program.stages.length;
     const simulated = await simulate(trial, browser, { runs: PATHS.runs, steps }, watch);
     await watch.proceed("Simulating");
-    const { courses, ...rest } = coursesOf(program, simulated);
+    const { courses, constants, ...rest } = varying(coursesOf(program, simulated, undefined, this.compiled!.model));
     const notes = [
-      `${PATHS.runs} runs of the model as written.`,
+      `How ${PATHS.runs} simulated futures unfold.`,
+      ...(constants.length > 0 ? [`These never change: ${listed(constants)}.`] : []),
       ...(trial.solved ? [] : ["The policy called optimal was not solved to the tolerance."]),
       ...(courses.length > MOST.courses
         ? [`These are ${MOST.courses} of ${courses.length} quantities.`]
@@ -209,7 +230,7 @@ export class Workbench {
     if (!(traced instanceof DiagnosticError))
       return `The work could not go on: ${(traced as Error).message}`;
     const [{ span }] = traced.diagnostics;
-    const [{ message }] = findingsOf(traced.diagnostics, this.source, this.files);
+    const [{ message }] = this.findings(traced.diagnostics);
     return span?.source === this.source ? `On ${whereIs(span, span)}: ${message}` : message;
   }
 }
