@@ -116,7 +116,7 @@ test("a folder is written again, but not over other files", () => {
 
 describeInBrowser("the playground", (open) => {
   let page, errors, requests;
-  const poll = (read) => expect.poll(read, { timeout: +process.env.PG || 60_000 });
+  const poll = (read) => expect.poll(read, { timeout: 60_000 });
   const textOf = (selector) => poll(() => page.locator(selector).allTextContents().then(String));
   const worth = () => textOf(".summary:not(.stale) .worth");
   const follow = async (text, settings = []) =>
@@ -251,7 +251,7 @@ action a in S\nnext s = a\nreward r = p * (s != a)\nmaximize average r\nstart s 
   test("the factored engine gives the command's value, and nothing came from elsewhere", async () => {
     await follow('import "std:mallard"', [["goal", 7]]);
     const { value } = JSON.parse(mdpc("solve", "std:mallard", "--set", "goal=7", "--json").stdout);
-    await worth().toContain(value.toPrecision(4));
+    await worth().toBe(`${(1e6 * value.toPrecision(4)).toLocaleString("en")} ducks a year`);
     expect(requests.some((url) => url.includes("wabt"))).toBe(true);
     expect(requests.filter((url) => !url.startsWith(server.url))).toEqual([]);
     expect(errors).toEqual([]);
@@ -318,7 +318,10 @@ action a in S\nnext s = a\nreward r = p * (s != a)\nmaximize average r\nstart s 
     const visit = () => page.evaluate("sessionStorage.clear()").then(() => page.reload());
     await visit();
     await textOf("#notice").toContain("Your last draft was Weeds.");
-    await page.selectOption("#menu", await page.getAttribute("#menu option:has-text('plots (draft')", "value"));
+    await page.selectOption(
+      "#menu",
+      await page.getAttribute("[label='Your drafts'] option:last-child", "value"),
+    );
     await visit();
     await textOf("#notice").toContain("This is your draft of plots.");
     await textOf(".cm-content").toContain("price = 1");
@@ -375,7 +378,9 @@ maximize total r, discount 0.5\nsubject to total cost <= 0.5, discount 0.5\nstar
     try {
       await page.goto(`http://127.0.0.1:${host.address().port}/deep/down/index.html`);
       await worth().toBe("0.5");
-      await textOf(".summary").toMatch(/at most 0.5. Under this policy it is 0.5.*0.6 instead of 0.5 would gain up to 0.1/);
+      await textOf(".summary").toMatch(
+        /at most 0.5. Under this policy it is 0.5.*0.6 instead of 0.5 would gain up to 0.1/,
+      );
       expect(errors).toEqual([]);
     } finally {
       host.close().closeAllConnections();

@@ -46,13 +46,14 @@ test.each([
 });
 
 test("no message sends the reader to a terminal", async () => {
-  const bench = benchOf(`state x[1..9] in 0..99\nnext x[i in 1..9] ~ binomial(size: 99, prob: x[i] / 200 + x[1] / 200)
+  const bench =
+    benchOf(`state x[1..9] in 0..99\nnext x[i in 1..9] ~ binomial(size: 99, prob: x[i] / 200 + x[1] / 200)
 action a in bool\nreward r = a * sum(x[i] for i in 1..9)\nmaximize average r`);
   const message = await bench.solve([], new Watch()).catch((thrown) => bench.explain(thrown));
   expect(message).toMatch(/too large[^]*Download/);
-  expect(withoutCommands("It is 0.5. Ask with `--at`, or not.\n`mdpc search` helps. Add `start`.")).toBe(
-    "It is 0.5. Add `start`.",
-  );
+  expect(
+    withoutCommands("It is 0.5. Ask with `--at`, or not.\n`mdpc search` helps. Add `start`."),
+  ).toBe("It is 0.5. Add `start`.");
 });
 
 describe("Open", () => {

@@ -49,7 +49,9 @@ function noteOn(dimension: Dimension): string | false {
   if (labels.length > 1)
     return isThinned(dimension) && `${labels.length} of ${roughCount(size)} values`;
   if (kind === "belief") return "Fixed: only this belief was solved for";
-  return isThinned(dimension) ? "Fixed: there is no room for the others" : "Fixed: it has no other value";
+  return isThinned(dimension)
+    ? "Fixed: there is no room for the others"
+    : "Fixed: it has no other value";
 }
 
 function cellText(sheet: Sheet, { axes, at }: Selection): string {

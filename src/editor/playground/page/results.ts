@@ -14,15 +14,32 @@ export class Results {
   private readonly advice = element("div", "advice");
   private readonly grounds = element("div", "");
   /** It stays as the reader left it, since folding it brings the maps into view. */
-  private readonly more = element("details", "", element("summary", "", "Why, and how sure"), this.grounds);
+  private readonly more = element(
+    "details",
+    "",
+    element("summary", "", "Why, and how sure"),
+    this.grounds,
+  );
   private readonly summary = element("section", "summary", this.advice, this.more);
   private readonly maps = new Maps();
   private readonly mapNotes = element("p", "notes");
-  private readonly policy = element("section", "policy", element("h2", "", "In every situation"), this.mapNotes, this.maps.element);
+  private readonly policy = element(
+    "section",
+    "policy",
+    element("h2", "", "In every situation"),
+    this.mapNotes,
+    this.maps.element,
+  );
   private readonly notes = element("p", "notes");
   private readonly charts: Chart[] = [];
   private readonly courses = element("div", "charts");
-  private readonly paths = element("section", "paths", element("h2", "", "What may happen"), this.notes, this.courses);
+  private readonly paths = element(
+    "section",
+    "paths",
+    element("h2", "", "What may happen"),
+    this.notes,
+    this.courses,
+  );
   private specs: Spec[] = [];
   /** Counts changes, so that drawing for an older one ends. */
   private changes = 0;
@@ -57,7 +74,17 @@ export class Results {
         ...paragraphs([decision], "big"),
       ]),
       ...(worth
-        ? [element("p", "", ...prose(worth.opening), " ", element("b", "worth", worth.amount), ". ", ...prose(worth.meaning))]
+        ? [
+            element(
+              "p",
+              "",
+              ...prose(worth.opening),
+              " ",
+              element("b", "worth", worth.amount),
+              ". ",
+              ...prose(worth.meaning),
+            ),
+          ]
         : []),
       ...paragraphs(limits),
     );

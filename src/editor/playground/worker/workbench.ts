@@ -64,7 +64,8 @@ function summaryOf({ model }: Compiled, { solved, constrained }: Summarised): Su
   const cautions = solved.check.diagnostics.slice(solved.check.contradicted ? 1 : 0);
   const notes = [
     `The model has ${stateCountText(solved)}.`,
-    constrained && "Where the policy draws lots to keep a limit, the map has the likeliest decision.",
+    constrained &&
+      "Where the policy draws lots to keep a limit, the map has the likeliest decision.",
     model.actions.length > MOST.actions && `Only the first ${MOST.actions} actions are drawn.`,
   ];
   return {
@@ -208,7 +209,9 @@ export class Workbench {
       : PATHS.steps * program.stages.length;
     const simulated = await simulate(trial, browser, { runs: PATHS.runs, steps }, watch);
     await watch.proceed("Simulating");
-    const { courses, constants, ...rest } = varying(coursesOf(program, simulated, undefined, this.compiled!.model));
+    const { courses, constants, ...rest } = varying(
+      coursesOf(program, simulated, undefined, this.compiled!.model),
+    );
     const notes = [
       `How ${PATHS.runs} simulated futures unfold.`,
       ...(constants.length > 0 ? [`These never change: ${listed(constants)}.`] : []),
