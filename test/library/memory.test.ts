@@ -172,3 +172,18 @@ describe("an environment", () => {
     expect(() => environment.step({ spray: false })).toThrow("The run has ended");
   });
 });
+
+test("an action that is `within` a range takes any value in it", async () => {
+  const model = await modelOf(`state x within 0..10\naction u within 0..x\nnext x = x - u
+    reward r = u\nstart x = 5\nmaximize total r, horizon 2`);
+  const stock = model.environment();
+  stock.reset();
+  expect(() => stock.step({ u: 6 })).toThrow("`u` is 6, which is not within 0..5");
+  expect(stock.step({ u: 0.123 })).toMatchObject({ reward: 0.123, state: { x: 5 - 0.123 } });
+  const policy = ({ x }) => ({ u: x / 3 });
+  for (const { policies } of [
+    await model.simulate({ policy, runs: 2 }),
+    await model.evaluate({ policy }),
+  ])
+    expect(policies[0].rewards.r.mean).toBeCloseTo(5 / 3 + 10 / 9, 6);
+});

@@ -1,7 +1,7 @@
 // States and decisions as a program sees them: objects by name. It is made once, and used at every step.
 import { fail, type Witness } from "../../base/diagnostics/diagnostic.js";
 import { listed, quoted, suggestion } from "../../base/diagnostics/wording.js";
-import type { Domain, Value } from "../../base/values/domain.js";
+import { type Domain, shortNumber, type Value } from "../../base/values/domain.js";
 import type { Point } from "./definition.js";
 import type { Program } from "./program.js";
 
@@ -68,6 +68,7 @@ export class Naming {
     if (typeof action !== "object" || action === null || action instanceof Promise)
       fail("usage", `${whose} must be an object with ${listed(names.map(quoted)) || "no fields"}.`);
     const given = action as Record<string, Value | undefined>;
+    const isContinuous = !!this.program.equations.continuous;
     for (const name in given) {
       if (!names.includes(name) && given[name] !== undefined)
         fail(
@@ -78,10 +79,27 @@ export class Naming {
     for (let k = 0; k < slots.length; k++) {
       const [value, domain] = [given[names[k]], domains[k]];
       if (value === undefined) fail("usage", `${whose} has no \`${names[k]}\`.`);
-      x[slots[k]] = domain.valueAt(positionOf(domain, value));
+      const isFree = isContinuous && this.program.slots[slots[k]].grid;
+      x[slots[k]] = isFree ? domain.read(value) : domain.valueAt(positionOf(domain, value));
       if (Number.isNaN(x[slots[k]]))
         fail("usage", `${whose} is no decision: for \`${names[k]}\`, ${domain.refusal(value)}`);
     }
+    if (isContinuous) this.requireWithinEnds(x, whose);
+  }
+
+  private requireWithinEnds(x: Point, whose: string): void {
+    const { program } = this;
+    const stray = program.strayAction(x);
+    if (stray === undefined) return;
+    const k = program
+      .stageAt(x)
+      .actions.filter((slot) => program.slots[slot].grid)
+      .indexOf(stray);
+    const ends = Array.from(program.endsAt(x).subarray(2 * k, 2 * k + 2), shortNumber);
+    fail(
+      "usage",
+      `${whose} is no decision: \`${program.slots[stray].name}\` is ${shortNumber(x[stray])}, which is not within ${ends.join("..")}.`,
+    );
   }
 }
 
