@@ -105,7 +105,7 @@ export function withSolverSettings(command: Command): Command {
 export function withCheckOption(command: Command): Command {
   return command.option(
     "--as-discretised",
-    "take the grids and rules for the model itself, and skip the check on the model as written",
+    "take the grids and draws for the model itself, and skip the check on the model as written",
   );
 }
 

@@ -8,7 +8,7 @@ const LOG_EVERY_MS = 2000;
 export function describeProgress({ task, done, sweeps, gap }: Progress): string {
   const parts = [
     done !== undefined && `${Math.floor(100 * done)}%`,
-    sweeps !== undefined && `sweep ${sweeps}`,
+    sweeps !== undefined && `iteration ${sweeps}`,
     gap !== undefined &&
       Number.isFinite(gap) &&
       `the bounds are ${gap.toExponential(1)} of the value apart`,

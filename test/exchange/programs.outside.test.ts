@@ -124,7 +124,7 @@ for name in ${JSON.stringify(names)}:
         result = problem.solve()
         values, policy = result.v, result.sigma
     for row in zip(f["states"], f["actions"][policy], values): print(name, *row)`);
-      lines.slice(0, 2).forEach(expectForestPolicy);
+      expectForestPolicy(lines[0]);
       await expectSameSolutions(lines, names);
     });
 

@@ -48,7 +48,12 @@ describe("a result that the model as written contradicts", () => {
     ["an average", bowl("average r"), 100, /grid of `x`/],
     ["a duration", `${bowl("average r")}\nduration = 2`, 50, /grid of `x`/],
     ["a ratio", `${bowl("average r per n")}\nreward n = 4`, 25, /grid of `x`/],
-    ["a rule among sound ones", threshold, 30.75, /discretised.\nThe rule `nodes 3` of `w`[^\n]*$/],
+    [
+      "a rule among sound ones",
+      threshold,
+      30.75,
+      /discretised.\nThe quadrature `nodes 3` of `w`[^\n]*$/,
+    ],
     [
       "a grid of beliefs",
       `${guessing}\nstate s in {0}\nnext s = 0\nstart s = 0`,

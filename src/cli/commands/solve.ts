@@ -26,7 +26,7 @@ export function addSolve(mdpc: Command, finish: Finish): void {
     "write the policy and value of every state",
   )
     .description("find the optimal policy, and its value with bounds")
-    .option("--refine", "solve again on finer grids and rules, and say what changes")
+    .option("--refine", "solve again on finer grids and draws, and say what changes")
     .option("--plot <file.svg|png>", "draw the policy")
     .option(
       "--save <file>",

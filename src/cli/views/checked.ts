@@ -25,7 +25,7 @@ function describePlan({ tables, beliefs, algorithms }: Checked, cost: Cost): str
   return [
     `Solving uses the ${engine} engine and about ${roughBytes(bytes)}.`,
     ...(algorithms.length > 0 ? [`It makes use of ${listed(algorithms)}.`] : []),
-    `A sweep takes ${roughCount(Number(multiplyAdds.toPrecision(2)))} operations, ${roughTime(seconds)}.`,
+    `One iteration takes ${roughCount(Number(multiplyAdds.toPrecision(2)))} operations, ${roughTime(seconds)}.`,
     ...(beliefs ? ["That is for one belief; solving plans for many."] : []),
     ...(tables.length > 0
       ? [`The next state comes from ${counted(tables.length, "table")}${which}:`]

@@ -87,7 +87,7 @@ export function describeRefinement(
     ? `${mattersMost && done.length > 1 ? `\`${mattersMost}\` matters most. ` : ""}A move shows the size of the error, but is no bound on it.`
     : `The value${value === null ? "" : " from the start"} does not move.`;
   return [
-    `Solved again on finer grids and rules:\n${[trialsText(done, value, valueUnit(program.definition)), ...skips, verdict].join("\n")}`,
+    `Solved again on finer grids and draws:\n${[trialsText(done, value, valueUnit(program.definition)), ...skips, verdict].join("\n")}`,
     changesText(finest, program).join("\n"),
   ]
     .filter(Boolean)

@@ -93,7 +93,7 @@ function tunedText({ subject: { tuning } }: Plan, { policy, values }: Tuned): st
 function scheduleText({ problem: { program } }: Plan, rows: Witness[]): string[] {
   if (program.criterion !== "horizon")
     return [
-      "Without a horizon, a schedule is one decision for all time. To tune a rule instead, write a `policy` with parameters.",
+      "Without a horizon, a schedule is one decision for all time. To tune a policy instead, write a `policy` with parameters.",
       ...rows.map((row) => `  ${witnessText(row)}`),
     ];
   const cells = thinned(rows, MOST_ROWS.schedule).map((row) => Object.values(row).map(valueText));

@@ -58,7 +58,7 @@ function refuse({ prior, reason }: OtherUse, span = prior.span): never {
   const { name } = prior.unknowns[0].parameter;
   return fail(
     "needs-rule",
-    `\`${prior.family === "dirichlet" ? splitName(name).name : name}\` can be learnt by counting only as ${COUNTABLE[prior.family]} that is seen, but here ${reason}. Give its prior a rule, such as \`nodes 7\` or \`quantiles 9\`.`,
+    `\`${prior.family === "dirichlet" ? splitName(name).name : name}\` can be learnt by counting only as ${COUNTABLE[prior.family]} that is seen, but here ${reason}. Give its prior a quadrature, such as \`nodes 7\` or \`quantiles 9\`.`,
     span,
   );
 }

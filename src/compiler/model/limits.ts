@@ -1,4 +1,4 @@
-/** What unrolling a model may produce; docs/language.md states these. */
+/** What unrolling a model may produce; docs/limits.md states these. */
 export const LIMITS = {
   imports: 200,
   /** States, actions and draws, counting each element of an indexed one. */

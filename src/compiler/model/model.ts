@@ -28,7 +28,7 @@ export interface Part extends Variable {
 export interface ModelParameter extends Parameter {
   /** A list of its elements' values. */
   node: Node;
-  /** Whether it shapes a set or a rule, so that changing it needs a new compilation. */
+  /** Whether it shapes a set or a quadrature, so that changing it needs a new compilation. */
   structural: boolean;
   description?: string;
 }

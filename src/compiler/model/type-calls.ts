@@ -74,7 +74,8 @@ export function typeOfCall(
     const what = isDrawn ? "a distribution" : "a function";
     return typer.unknownName(name, [...declared.map((d) => d.name.text), ...builtin], what);
   }
-  if (rule) typer.error("arguments", "Only a continuous distribution takes a rule.", rule.span);
+  if (rule)
+    typer.error("arguments", "Only a continuous distribution takes a quadrature.", rule.span);
   const named = call.args.find((argument) => argument.name)?.name;
   if (named)
     return typer.error("arguments", "Only distributions take named arguments.", named.span);
@@ -123,7 +124,7 @@ function typeOfFamily(typer: ExpressionTyper, call: ExpressionOf<"call">, locals
     return typer.error("arguments", { message, fix: fixForArguments(call) }, span);
   }
   if (rule && !isContinuousFamily(form.op)) {
-    typer.error("arguments", `\`${name.text}\` is discrete, so it needs no rule.`, rule.span);
+    typer.error("arguments", `\`${name.text}\` is discrete, so it needs no quadrature.`, rule.span);
   } else if (rule?.kind === "rounded") {
     if (typer.set(rule.set, locals).kind === "label")
       typer.error("type", "A draw can be rounded only to numbers.", rule.set.span);

@@ -103,7 +103,7 @@ function priorOf({ graph, unknowns, believed }: Model): Summation | undefined {
   if (unruled)
     fail(
       "needs-rule",
-      `Beliefs about \`${unruled.name}\` need a finite list of values. Give its prior a rule, such as \`nodes 7\` or \`quantiles 9\`.`,
+      `Beliefs about \`${unruled.name}\` need a finite list of values. Give its prior a quadrature, such as \`nodes 7\` or \`quantiles 9\`.`,
       unruled.span,
     );
   return believed

@@ -266,7 +266,7 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
     const degree = shapes.degree(node);
     if (member && degree > 0 && directly(node)) {
       const advice =
-        "Declare the state with `grid`, or give the draw a rule such as `rounded to SET`.";
+        "Declare the state with `grid`, or give the draw a quadrature such as `rounded to SET`.";
       fail(
         "needs-rule",
         `\`${member}\` takes only the members of its set, but this draw makes its next value continuous. ${advice}`,
@@ -308,7 +308,7 @@ export function usageOf(graph: Graph, draw: Node, later: Node[], targets: Target
     }
     if (inner.length > 1 && kind !== "kink") {
       const names = listed([draw, ...inner].map(({ name }) => quoted(name!)));
-      const message = `${names} meet in one comparison or grid, and so many draws cannot be integrated accurately together. Give all but two a rule, such as \`quantiles 15\`.`;
+      const message = `${names} meet in one comparison or grid, and so many draws cannot be integrated accurately together. Give all but two a quadrature, such as \`quantiles 15\`.`;
       fail("needs-rule", message, draw.span);
     }
     for (const p of inner.length === 0 || kind !== "jump" ? [0.5] : BLUR) {

@@ -52,7 +52,7 @@ export interface Process {
   notes: string[];
 }
 
-/** docs/exchange.md states these. */
+/** docs/limits.md states these. */
 export const LIMITS = {
   members: 1e6,
   pairs: 2e6,

@@ -25,7 +25,7 @@ function remedy(world: Program, culprit: Discretisation, { share }: Failure): st
   }
   if (culprit.kind === "rule") {
     const count = Math.max(MANY_QUANTILES, 10 * Number(culprit.rule.split(" ")[1]));
-    return `The rule \`${culprit.rule}\` of ${listed(culprit.names.map((name) => `\`${name}\``))} has too few values. Take it out, so that mdpc integrates the draw itself, or write \`quantiles ${Math.min(count, 10_000)}\`.`;
+    return `The quadrature \`${culprit.rule}\` of ${listed(culprit.names.map((name) => `\`${name}\``))} has too few values. Take it out, so that mdpc integrates the draw itself, or write \`quantiles ${Math.min(count, 10_000)}\`.`;
   }
   if (world.definition.states[culprit.slots[0]].within)
     return `\`${culprit.names[0]}\` was given too few points. Ask for more with a smaller ${option("accuracy")}.`;

@@ -8,7 +8,7 @@ import type { Follower } from "./followers.js";
 import { unchecked } from "./unchecked.js";
 
 export interface CheckSettings {
-  /** Whether to take the grids and rules for the model itself, and skip the check. */
+  /** Whether to take the grids and draws for the model itself, and skip the check. */
   asDiscretised?: boolean;
 }
 

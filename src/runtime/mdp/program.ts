@@ -75,7 +75,7 @@ function parameterReader(definition: Definition, settings: Setting[]): Parameter
         if (data.structural && code !== values[offset]) {
           refuseSetting(
             setting,
-            `\`${data.name}\` shapes a set or a rule, so it can be changed only by compiling again.`,
+            `\`${data.name}\` shapes a set or a quadrature, so it can be changed only by compiling again.`,
           );
         }
         values[offset] = code;

@@ -40,7 +40,7 @@ export interface Unsupported {
 
 const PRICE_OFF = "Take the constraint's price off the reward instead.";
 const simulate = (): string[] => [`Use ${callOf("simulate")}.`];
-const RULE = "Give each prior a rule, such as `nodes 7`.";
+const RULE = "Give each prior a quadrature, such as `nodes 7`.";
 const ENDLESS_COUNTS =
   "Counts can be listed only under active learning with a horizon, and without stages or Poisson draws.";
 const firstConstraint = (): number => 0;

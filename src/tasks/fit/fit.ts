@@ -37,7 +37,8 @@ export function targetsOf({ parameters }: Model, asked: string[]): Targets {
         "usage",
         `\`${name}\` takes only the values in ${within.describe()}, so it cannot be estimated. Fit the model with each, and compare their AIC.`,
       );
-    if (structural) fail("usage", `\`${name}\` shapes a set or a rule, so it cannot be estimated.`);
+    if (structural)
+      fail("usage", `\`${name}\` shapes a set or a quadrature, so it cannot be estimated.`);
     const values = node.value as ArrayLike<number>;
     applySetting(
       { ...parameter, within: { low: 0, high: 0 } },

@@ -95,7 +95,7 @@ export function tuningOf(
     if (!readable.includes(name))
       fail(
         "usage",
-        `\`${name}\` cannot be tuned, since ${varied.isUnknown ? "it is an unknown" : read.some((other) => other.name === name) ? "it shapes a set or a rule" : `the policy \`${policy}\` does not read it`}.${readable.length > 0 ? ` Vary ${listed(readable.map(quoted), "or")}.` : ""}`,
+        `\`${name}\` cannot be tuned, since ${varied.isUnknown ? "it is an unknown" : read.some((other) => other.name === name) ? "it shapes a set or a quadrature" : `the policy \`${policy}\` does not read it`}.${readable.length > 0 ? ` Vary ${listed(readable.map(quoted), "or")}.` : ""}`,
       );
     const parameter = read.find((other) => other.name === name)!;
     for (let offset = 0; offset < elementCount(parameter.indices); offset++) {

@@ -22,7 +22,7 @@ import { beliefsFrom, situationsAsked } from "../session/data.js";
 import type { Session } from "../session/session.js";
 
 export interface SolveOptions extends SolvingOptions, CheckSettings, Keeping {
-  /** Whether to solve again on finer grids and rules. */
+  /** Whether to solve again on finer grids and draws. */
   refine?: boolean;
   out?: string;
   plot?: string;
@@ -77,7 +77,7 @@ function shortfall(
     ? "The bounds shown hold, but the policy may not be the best."
     : "No bounds could be found.";
   return stoppedShort(
-    `${session.reasonForStopping} short of the tolerance, after ${sweeps} sweeps. ${bounds}`,
+    `${session.reasonForStopping} short of the tolerance, after ${sweeps} iterations. ${bounds}`,
   );
 }
 
