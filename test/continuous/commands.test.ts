@@ -125,6 +125,18 @@ test("a limit is kept on lists that mdpc chooses", async () => {
   expect(Math.abs(value - (3.14 - 0.314 * 1.57))).toBeLessThan(2 * error);
 });
 
+test("lists keep off an end at which the reward has no value", async () => {
+  const text = `state s in {only}
+    action eaten within 0..1
+    next s = only
+    reward joy = log(eaten)
+    reward used = eaten
+    maximize total joy, discount 0.9
+    subject to total used <= 3.14, discount 0.9
+    start s = only`;
+  expectNear((await mdpc.solve({ text }, { asDiscretised: true })).value, 10 * Math.log(0.314));
+});
+
 test("an active learner's action is continuous too", async () => {
   // The first step reveals the target. Until then the best guess is its mean, at a cost of its variance.
   const text = `unknown target ~ categorical {0.23: 0.5, 0.71: 0.5}
@@ -139,6 +151,20 @@ test("an active learner's action is continuous too", async () => {
   const { value, converged } = await mdpc.solve({ text });
   expect(converged).toBe(true);
   expectNear(value, 3 - 0.24 ** 2);
+});
+
+test("rules on lists never take more than there is", async () => {
+  const text = `unknown growth ~ categorical {1.5: 0.5, 2: 0.5}
+    state stock within 0..10
+    action harvest within 0..stock
+    observe fast = growth > 1.7
+    next stock = min(10, growth * (stock - harvest))
+    reward catch = harvest
+    learning active, points 3
+    maximize total catch, discount 0.9
+    start stock = 4`;
+  const { chosen, optimum } = await mdpc.rules({ text }, { accuracy: 0.1, asDiscretised: true });
+  expect(chosen.value).toBeLessThan(1.001 * optimum);
 });
 
 test.each([

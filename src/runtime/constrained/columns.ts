@@ -141,7 +141,7 @@ export class Columns {
       await this.add(boxed(this.weightsOf(goal, floors, scales)), goal, scales);
     for (let round = 0, gapBefore = Infinity; ; round++) {
       scales = this.scalesOf(floors, mixture ? [...this.inUse.keys()] : reached.known);
-      mixture = await bestMixture(reached.known, goal, floors, scales);
+      mixture = await bestMixture(reached.known, goal, floors, scales, this.steps[goal]);
       if (!mixture) throw this.endless();
       this.use(mixture);
       const isStopped = await watch.stopped({

@@ -28,6 +28,8 @@ const LARGEST_ENTRY = 1e14;
 /** A floor that is missed by less than this share is met. */
 const SLACK = 1e-9;
 const URGENT = 1e9;
+/** As a share of the most that one step adds to the goal. */
+const LEAST_AT_STAKE = 1e-3;
 
 function refuse(): never {
   return fail(
@@ -45,6 +47,7 @@ export async function bestMixture(
   goal: number,
   floors: number[],
   scales: number[],
+  largestStep = 0,
 ): Promise<Mixture | undefined> {
   const highs = await linearSolver();
   const limited = [...floors.keys()].filter((k) => floors[k] > -Infinity);
@@ -97,7 +100,10 @@ export async function bestMixture(
       if (verdict === "unbounded") return undefined;
       if (verdict === "failed") refuse();
     }
-    const unit = scales[goal] * (isMet ? 1 : URGENT);
+    // The policies so far may earn next to nothing of the goal, where one that meets the floors loses much.
+    const unit = isMet
+      ? scales[goal]
+      : URGENT * Math.max(scales[goal], LEAST_AT_STAKE * largestStep);
     const { colValue, rowDual } = model.getSolution();
     const multipliers = floors.map(() => 0);
     limited.forEach((k, row) => (multipliers[k] = (Math.max(0, rowDual[row]) * unit) / scales[k]));

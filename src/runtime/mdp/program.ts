@@ -356,7 +356,9 @@ export class Program {
   /** Sets the actions of the point's stage to one of its decisions. */
   decide(x: Point, decision: number): void {
     if (decision !== AS_SET) this.decisionsIn(x).assign(x, decision);
-    if (this.equations.continuous) this.holdActions(x);
+    if (!this.equations.continuous) return;
+    // A listed value far beyond an end is not allowed, and must not pass for that end.
+    if (!this.definition.listed || this.equations.allows(x) === 1) this.holdActions(x);
   }
 
   /** NaN if an action has a value that it cannot take there. */

@@ -25,8 +25,13 @@ export interface VoiOutcome extends TaskOutcome<VoiResult> {
   weights: Weights;
 }
 
+/** With `within`, all values are on the same lists, so most of their error cancels in a difference. */
+const ACCURACY = 1e-2;
+
 async function valueInformation(session: Session, options: VoiOptions): Promise<VoiOutcome> {
-  const { program, model } = await session.compileToSolve({ believed: true }, { always: true });
+  const { accuracy = ACCURACY } = options;
+  const lists = { always: true, accuracy };
+  const { program, model } = await session.compileToSolve({ believed: true }, lists);
   requireUnseen(program, "`voi`");
   const { weights, now, warnings } = await beliefsFrom(session, program, options);
   const named = onlyAt(options.at);
@@ -36,7 +41,7 @@ async function valueInformation(session: Session, options: VoiOptions): Promise<
     at,
     weights,
     session.host,
-    { ...options, store: session.store },
+    { ...options, accuracy, store: session.store },
     session.watch,
   );
   const diagnostics = information.converged
