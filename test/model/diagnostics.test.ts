@@ -40,7 +40,7 @@ const CASES = [
   ["no-total", `${still}reward r = n\nmaximize total r`, "solve"],
   [
     "too-large",
-    `state n[1..15] in 0..9\nnext n[i in 1..15] = n[i]\nreward r = n[1]${goal}`,
+    `state n[1..15] in 0..9\nnext n[i in 1..15] = mod(n[i] + i, 10)\nreward r = n[1]${goal}`,
     "solve",
   ],
   [
