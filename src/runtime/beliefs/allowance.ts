@@ -1,9 +1,9 @@
 // How much work a step gets beside the search: more while it narrows the gap faster than all else does.
 import type { Meter } from "./shelf.js";
 
-const SHARES = { first: 0.5, least: 0.15, most: 2, change: 1.6 };
-/** A step that takes fewer nanoseconds than this is always taken, and a round counts for no less. */
-const FREE = 3e6;
+const SHARES = { first: 0.5, least: 0.05, most: 2, change: 1.6 };
+/** At first, a step that takes fewer nanoseconds than this is always taken, and a round counts for no less. */
+const FREE = { work: 3e6, until: 2e8 };
 
 export class Allowance {
   /** Of the search's work. */
@@ -25,12 +25,13 @@ export class Allowance {
   async spend(
     searched: number,
     step: (isSpent: () => boolean) => Promise<void>,
-    estimate = 0,
+    estimate = (): number => 0,
   ): Promise<void> {
     const { meter, last } = this;
-    this.searched += Math.max(searched, FREE);
+    const free = meter.work < FREE.until ? FREE.work : 0;
+    this.searched += Math.max(searched, free);
     const allowed = this.share * this.searched;
-    if (Math.max(this.cost, estimate) > FREE + allowed) return;
+    if (this.cost > free + allowed || estimate() > free + allowed) return;
     const before = { gap: this.gapNow(), work: meter.work };
     let isElastic = false;
     await step(

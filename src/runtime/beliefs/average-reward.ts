@@ -9,7 +9,6 @@ import type { Exact } from "./finite.js";
 import type { AlphaVector } from "./lower-bound.js";
 import { type Bounds, type Goal, PointBased, type Root } from "./point-based.js";
 import type { ObservedState } from "./pomdp.js";
-import { MOST_KEPT } from "./search.js";
 import { expandAll, solveSplitProcess } from "./split-process.js";
 import type { BeliefPoint } from "./upper-bound.js";
 
@@ -174,7 +173,7 @@ export class AverageReward extends PointBased {
 
   protected async round(goal: Goal): Promise<void> {
     const met = await this.search(goal, this.biasScale || this.scale, true);
-    await this.refineCells(met, 1 - MOST_KEPT);
+    await this.refineCells(met);
     await this.solveUpper();
     if (this.watch.expired) return;
     this.upper.renewAll();

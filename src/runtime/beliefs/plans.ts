@@ -14,6 +14,8 @@ const BLIND = { decisions: 12, work: 1e8, cases: 4 };
 const RUN = { least: 0.1, mostKept: 0.98, exploring: 0.05 };
 /** That finding a controller's values takes. */
 const USUAL_SWEEPS = 60;
+/** With one, the controller for noisy counts at a discount of 0.999 fell into a blind plan's loop. Four were enough. */
+const GENERATIONS = 6;
 
 /** Adds plans that heed no signal: the most hopeful for some fixed beliefs, and each decision for ever. */
 export async function addBlindPlans(
@@ -90,13 +92,18 @@ export function followPolicy(
   for (const [own, met] of path.reverse()) lower.backUp(own, met);
 }
 
-/** A controller of one backup at each of these beliefs, all made from the bound as it stands. */
+/** A controller with a node at each of these beliefs. Each generation of backups is made from the last alone. */
 function controllerAt(lower: LowerBound, points: BeliefPoint[]): Controller {
-  const generation = lower.emptied();
-  const vectors = points.map(({ site, belief }) => generation.add(lower.ahead(site.at, belief)));
-  lower.vectors.forEach((own, at) => generation.vectors[at] ?? generation.replace(at, own));
-  const controller = Controller.of(generation, vectors);
-  generation.clearShelves();
+  let [last, vectors] = [lower, [] as AlphaVector[]];
+  for (let count = 0; count < GENERATIONS; count++) {
+    const [before, generation] = [last, lower.emptied()];
+    vectors = points.map(({ site, belief }) => generation.add(before.ahead(site.at, belief)));
+    lower.vectors.forEach((own, at) => generation.vectors[at] ?? generation.replace(at, own));
+    if (before !== lower) before.clearShelves();
+    last = generation;
+  }
+  const controller = Controller.of(last, vectors);
+  last.clearShelves();
   return controller;
 }
 

@@ -55,6 +55,8 @@ const QUICK = { work: 5e7, share: 3e-5 };
  * RockSample does best with many narrow rounds, and Hallway with a few wide ones.
  */
 const GROWTH = { none: 0.02, least: 0.2, most: 0.35, many: 500 };
+/** Divided by the most branches of a decision. With a higher threshold, a noisy count's first rounds add no belief. */
+const FIRST_DEPTH = 0.3;
 /** Narrow rounds find few good plans, so some go wider. With these, RockSample passes 21 in half the time. */
 const WIDE = { depth: 0.015, every: 6 };
 /** Cells are halved once they lose this share of the gap. */
@@ -136,6 +138,12 @@ export abstract class PointBased {
         this.largestReward = Math.max(this.largestReward, largestSize(reward));
     }
     this.extent = this.scale;
+    const branches = this.upper.sites.reduce(
+      (most, { observed }) =>
+        observed.actions.reduce((own, { seen }) => Math.max(own, seen.next.length), most),
+      1,
+    );
+    this.depth = Math.min(this.depth, FIRST_DEPTH / branches);
   }
 
   /** What may hang on the tails of readings, which are cut in every step. Neither bound has it yet. */
@@ -237,8 +245,8 @@ export abstract class PointBased {
     );
   }
 
-  /** Halves the cells if a manager who reads them loses much of the gap. Each visit counts for `weight`. */
-  protected async refineCells(met: BeliefPoint[], weight: number): Promise<void> {
+  /** Halves the cells if a manager who reads them loses much of the gap. */
+  protected async refineCells(met: BeliefPoint[]): Promise<void> {
     const { lower, pomdp } = this;
     const { halvings } = pomdp.resolution;
     if (!pomdp.cuts || halvings === CUTTING.mostHalvings) return;
@@ -257,8 +265,15 @@ export abstract class PointBased {
         const [informed, seen] = [actions[action].informed(), actions[action].seen].map(
           (branches) => lower.meanAfter(branches, later, point.belief),
         );
-        lost += (k >= 8 ? stride : 1) * visits * weight * (informed - seen);
+        lost += (k >= 8 ? stride : 1) * visits * (informed - seen);
       });
+    // The flow fades sooner than a slow process does, so it gives only what one step loses.
+    const { criterion, stepDiscount } = pomdp.program;
+    const steps = pairs.reduce((sum, pair) => sum + pair!.visits, 0);
+    if (criterion === "average") lost /= steps;
+    else
+      lost *=
+        stepDiscount * (stepDiscount < 1 ? Math.max(1, (1 - MOST_KEPT) / (1 - stepDiscount)) : 1);
     const gap = this.meanGap();
     if (lost > CUTTING.share * gap && gap > 1e-7 * this.scale) await this.cutFiner(halvings + 1);
   }

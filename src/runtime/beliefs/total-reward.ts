@@ -26,6 +26,7 @@ export class TotalReward extends PointBased {
   private readonly closing = new Allowance(this.meter, () => this.meanGap());
   private readonly sweeping = new Allowance(this.meter, () => this.meanGap());
   private readonly settling = new Allowance(this.meter, () => this.meanGap());
+  private largest = 0;
 
   /** About the share of the future that one step takes away. */
   private get rest(): number {
@@ -56,10 +57,15 @@ export class TotalReward extends PointBased {
   }
 
   protected largestValue(): number {
-    let largest = 0;
-    for (const { site, row, lower } of this.upper.points)
-      if (!isEndless(lower)) largest = Math.max(largest, sizeOf({ lower, upper: site.tops[row] }));
-    return largest;
+    const { points } = this.upper;
+    // Of many beliefs, each round looks at a sample.
+    const stride = Math.ceil(points.length / MANY_MET);
+    for (let k = this.rounds % stride; k < points.length; k += stride) {
+      const { site, row, lower } = points[k];
+      if (!isEndless(lower))
+        this.largest = Math.max(this.largest, sizeOf({ lower, upper: site.tops[row] }));
+    }
+    return this.largest;
   }
 
   private backUp(point: BeliefPoint): void {
@@ -106,13 +112,13 @@ export class TotalReward extends PointBased {
       await this.settling.spend(
         searched,
         () => lowerToExact(upper, meter, watch),
-        exactWork(upper),
+        () => exactWork(upper),
       );
   }
 
   protected async round(goal: Goal): Promise<void> {
     const { lower, meter, open, uniform, watch } = this;
-    const { criterion, stepDiscount } = this.pomdp.program;
+    const { criterion } = this.pomdp.program;
     const gap = Math.min(this.gap, 2 * this.scale || 1);
     lower.precision = Math.max(1e-4 * gap * this.rest, 1e-14 * this.scale);
     const tolerance = Math.max(1e-9, (0.01 * gap) / (this.scale || 1));
@@ -138,12 +144,12 @@ export class TotalReward extends PointBased {
       await this.closing.spend(
         searched,
         () => closeLoops(lower, points, 1e-3 * gap, watch),
-        closingWork(lower, points),
+        () => closingWork(lower, points),
       );
       await this.settle(met, searched);
     }
     for (const root of open) this.backUp(root);
     this.upper.publishAll();
-    await this.refineCells(met, stepDiscount);
+    await this.refineCells(met);
   }
 }

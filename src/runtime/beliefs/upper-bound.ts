@@ -447,10 +447,11 @@ export class UpperBound {
   /** Lowers a known belief's bounds to those one step ahead, and gives how far that of its value fell. */
   backUp({ site, row, pairs, rewards, origin }: BeliefPoint): number {
     if (site.observed.terminal) return 0;
-    const before = site.tops[row];
+    const { bounds, tops, width } = site;
+    const before = tops[row];
     let last: Pair | undefined;
-    let later = 0;
-    site.set(row, (action) => {
+    let [later, top] = [0, -Infinity];
+    for (let action = 0, at = row * width; action < width; action++, at++) {
       const pair = pairs[action];
       if (pair && pair !== last) later = this.laterOf((last = pair));
       const ahead = pair
@@ -458,8 +459,10 @@ export class UpperBound {
         : origin < 0
           ? Infinity
           : this.mean(origin, action);
-      return Math.min(site.bounds[row * site.width + action], ahead);
-    });
+      if (ahead < bounds[at]) bounds[at] = ahead;
+      if (bounds[at] > top) top = bounds[at];
+    }
+    tops[row] = top;
     this.shelving.meter.work += 30 + (origin < 0 ? 0 : 2 * site.width * this.splits.count[origin]);
     return isEndless(before) ? 0 : before - site.tops[row];
   }
