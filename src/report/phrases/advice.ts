@@ -53,9 +53,11 @@ const CLOSE = 1e-3;
 export const AGREEMENT = 0.02;
 const MOST_RIVALS = 3;
 
-function situationSaid({ model, solved, asked }: Grounds, call: Call, k: number): string {
+function situationSaid({ model, solved, asked, calls }: Grounds, call: Call, k: number): string {
   const { program } = solved.manager;
-  const { seen, believed } = situationText(model, program, call);
+  const before = call.isAhead ? calls[k - 1]?.answer : undefined;
+  const told = { ...before?.state, ...before?.action };
+  const { seen, believed } = situationText(model, program, call, told);
   const stage = program.stageAt(call.x).name;
   const isOne = program.plan.beliefs
     ? startsOf(program).length === 1
@@ -70,7 +72,8 @@ function situationSaid({ model, solved, asked }: Grounds, call: Call, k: number)
   const place = stage ? `${call.isAhead ? "" : ","} in the stage “${spoken(stage)}”` : "";
   const beliefs = believed && `As far as is known, ${believed}.`;
   if (!seen && !stage) return believed && `${when}, ${believed}.`;
-  const facts = call.isAhead ? seen && `, when ${seen}` : `, ${seen || "nothing else is seen"}`;
+  const facts = call.isAhead ? seen && `, when ${seen}` : seen && `, ${seen}`;
+  if (!call.isAhead && !seen) return `${when}, the process is${place.slice(1)}. ${beliefs}`.trim();
   return `${when}${place}${facts}. ${k > 0 && call.isAhead ? "" : beliefs}`.trim();
 }
 

@@ -66,7 +66,9 @@ export function valueSaid({ units }: Terms, name: string, value: Value, digits =
   const declared = ` ${splitName(name).name}`;
   const unit = unitBeside(units, name);
   const number = Number.isInteger(value) ? exactText(value) : figure(value, digits);
-  return inUnit(number, unit?.endsWith(declared) ? unit.slice(0, -declared.length) : unit);
+  if (!unit?.endsWith(declared)) return inUnit(number, unit);
+  const size = unit.slice(0, -declared.length);
+  return size === "thousand" ? grouped(figure(1000 * Number(number), 12)) : inUnit(number, size);
 }
 
 /** With its share of the whole, where that means something. */
@@ -82,6 +84,9 @@ export function claimText(terms: Terms, name: string, value: Value): string {
   const [, clause] = /^Whether ([^,;:.\n]+)\.?$/.exec(terms.meanings.get(name) ?? "") ?? [];
   const isClause = clause?.length <= MOST_IN_CLAUSE && !/\bor\b/.test(clause);
   if (isClause && String(value) === "true") return clause;
+  // Only a plain "she is ill" can safely be turned round.
+  const [, opening, rest] = (isClause && /^((?:\S+ ){1,2}(?:is|are)) (\S+(?: \S+)?)$/.exec(clause)) || [];
+  if (rest && String(value) === "false" && !/^(not?|still)\b/.test(rest)) return `${opening} not ${rest}`;
   return `${subjectOf(terms, name)} is ${valueSaid(terms, name, value)}`;
 }
 
@@ -102,7 +107,13 @@ const indexOf = (name: string): string => splitName(name).indices.join(", ");
 function stateClauses(terms: Terms, state: Witness): string[] {
   const [flags, others] = flagsIn(state);
   return [
-    ...others.map(([name, value]) => claimText(terms, name, value)),
+    ...others.flatMap(([name, value]) => {
+      const declared = splitName(name).name;
+      const elements = others.filter(([other]) => splitName(other).name === declared);
+      if (elements.length < 2 || elements.some(([, own]) => own !== value))
+        return claimText(terms, name, value);
+      return name === elements[0][0] ? `${claimText(terms, declared, value)} for all` : [];
+    }),
     ...[...flags].flatMap(([declared, names]) => {
       if (names.length <= FEW_FLAGS)
         return names.map((name) => claimText(terms, name, state[name]));
@@ -187,18 +198,20 @@ function beliefClause(terms: Terms, aspect: LatentVariable, weights: Weights): s
   return `the chance that ${claimText(terms, name, true)} is ${chanceText(chance)}`;
 }
 
-/** What is seen, and what is believed, each as a clause or "". */
+/** What is seen, and what is believed, each as a clause or "". What has been `told` is left out. */
 export function situationText(
   terms: Terms,
   program: Program,
   { x, weights }: Situation,
+  told: Witness = {},
 ): { seen: string; believed: string } {
   const { slots, definition, timeSlot } = program;
   const clock = definition.clock ?? timeSlot;
-  const isTold = ([name]: [string, Value]): boolean =>
+  const isNews = ([name, value]: [string, Value]): boolean =>
+    told[name] !== value &&
     !(definition.stages && name === slots[0].name) &&
     !program.states.some((k) => slots[k].name === name && (k === clock || slots[k].counted));
-  const state = Object.fromEntries(Object.entries(seenState(program, x)).filter(isTold));
+  const state = Object.fromEntries(Object.entries(seenState(program, x)).filter(isNews));
   const elapsed = x[clock] > 0 ? [`the time so far is ${timeText(terms.units, x[clock])}`] : [];
   const beliefs = [
     ...program.beliefs.variables.map((aspect) => beliefClause(terms, aspect, weights)),

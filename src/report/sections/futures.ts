@@ -45,6 +45,18 @@ export function comparisons(found: Findings): string[] {
   });
 }
 
+/** Where there is no best policy to give a value. */
+export function earningsText({ model, program, optimum, simulated, asked }: Findings): string | false {
+  if (optimum || !simulated) return false;
+  const [{ name, rewards }] = simulated.simulation.policies;
+  const [reward] = program.definition.objective ? [goalOf(program)] : model.rewards;
+  if (reward === undefined) return false;
+  const under = program.actions.length > 0 ? ` under ${policyName(name)}` : "";
+  const measure = measureText(model, program, `\`${reward}\``, asked[0]?.x[program.timeSlot]);
+  const amount = said(estimateText(rewards[reward]), valueUnit(model, reward));
+  return `${inSimulation(simulated)}${under}, ${amount} can be expected for ${measure}.`;
+}
+
 export function badCaseText({ model, program, simulated }: Findings): string | false {
   if (!simulated || !program.definition.objective) return false;
   const { policies, steps, burnIn } = simulated.simulation;
@@ -173,7 +185,7 @@ export function pathContents(
       paths,
       paragraph(
         all.constants.length > 0 &&
-          `These need no chart, since they never change: ${listed(all.constants)}.`,
+          `These need no chart, since they are the same at every time that is drawn: ${listed(all.constants)}.`,
       ),
     ],
     beliefs && [

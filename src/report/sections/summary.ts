@@ -2,7 +2,7 @@
 import type { Findings } from "../../tasks/report/findings.js";
 import { type Content, list, markup, paragraph, prose } from "../html.js";
 import { cautions } from "./accuracy.js";
-import { badCaseText, comparisons } from "./futures.js";
+import { badCaseText, comparisons, earningsText } from "./futures.js";
 import { limitsSummary } from "./limits.js";
 import { changesText } from "./model.js";
 import { rulesSummary } from "./rules.js";
@@ -25,7 +25,7 @@ export function summaryContent(found: Findings): Content {
     why.map((own) => paragraph(own)),
     worth &&
       markup`<p>${worth.opening} <strong>${worth.amount}</strong>. ${prose(worth.meaning)}</p>\n`,
-    paragraph(...comparisons(found)),
+    paragraph(earningsText(found), ...comparisons(found)),
     rulesSummary(found),
   ];
   const doubts = list([
