@@ -3,8 +3,10 @@
 // bound the expected steps from any state to an anchor. Then m lies within T × |m P - m| of a
 // stationary distribution, and so within twice that of its own limit. If every state meets an anchor
 // within n steps with probability h or more, n / h will do for T. It ends when that bound is small,
-// and gives up when doubling the steps has not halved it.
+// and gives up when doubling the steps has not halved it. Where steps are slow, a Krylov method adds
+// a correction in the range of P - I, which keeps the limit.
 import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
+import { bicgstab, KRYLOV_VECTORS } from "../solvers/krylov.js";
 import { DAMPING } from "../solvers/step-control.js";
 import type { Watch } from "../context/watch.js";
 
@@ -18,6 +20,10 @@ const BUDGET = { steps: 15_000, work: 1e9, perStep: 5000 };
 const FIRST_REVIEW = 64;
 /** A step is damped, against periodicity, if the change is still this share of the last one. */
 const SLOW = 0.9;
+/** A correction is tried after this many steps, as far as rounding allows. From a herd with a yearly cycle. */
+const CORRECTION = { after: 32, residual: 1e-13, patience: 60 };
+/** Once more steps towards the anchors leave this share of T, they are taken only now and then. */
+const HITTING = { gain: 0.9, every: 4 };
 
 class Settling {
   private steps = 0;
@@ -47,6 +53,7 @@ class Settling {
     let change = Infinity;
     for (let seemsSettled = false; !seemsSettled;) {
       if (!(await this.mayStep())) return false;
+      if (this.steps === CORRECTION.after) await this.correct();
       const before = change;
       change = this.advance();
       // What is left to move, if the changes go on shrinking as they do now.
@@ -59,8 +66,12 @@ class Settling {
     let longest = Infinity;
     let reviewed = Infinity;
     let review = Math.max(FIRST_REVIEW, this.steps / 2);
-    for (let n = 1; await this.mayStep(); n++) {
-      longest = Math.min(longest, n / this.leastHit());
+    for (let n = 1, hitting = 0, isGaining = true; await this.mayStep(); n++) {
+      if (isGaining || n % HITTING.every === 0) {
+        const bound = ++hitting / this.leastHit();
+        isGaining = longest === Infinity || bound < HITTING.gain * longest;
+        longest = Math.min(longest, bound);
+      }
       change = Math.min(change, this.advance());
       const error = 2 * longest * (change + this.engine.rounding);
       if (error <= CERTIFIED) return true;
@@ -77,21 +88,44 @@ class Settling {
     return ++this.steps <= this.mostSteps && !(await this.watch.stopped(progress));
   }
 
-  /** One step. Gives |m P - m|, which no later step raises. */
-  private advance(): number {
-    const { chain, mass, out } = this;
-    const { choices } = chain;
-    chain.applyTransposed(mass, out);
-    const [earlier, last] = this.changes;
-    const step = last > SLOW * earlier ? DAMPING : 1;
+  /** Writes m P - m, where a stop keeps what it has. Gives its size. */
+  private inflowOf(mass: Float64Array, out: Float64Array): number {
+    const { choices } = this.chain;
+    this.chain.applyTransposed(mass, out);
     let change = 0;
     for (let state = 0; state < mass.length; state++) {
-      const inflow = choices[state] === STOPPED ? out[state] : out[state] - mass[state];
-      mass[state] += step * inflow;
-      change += Math.abs(inflow);
+      if (choices[state] !== STOPPED) out[state] -= mass[state];
+      change += Math.abs(out[state]);
     }
+    return change;
+  }
+
+  /** One step. Gives |m P - m|, which no later step raises. */
+  private advance(): number {
+    const { mass, out } = this;
+    const [earlier, last] = this.changes;
+    const step = last > SLOW * earlier ? DAMPING : 1;
+    const change = this.inflowOf(mass, out);
+    for (let state = 0; state < mass.length; state++) mass[state] += step * out[state];
     this.changes = [last, change];
     return change;
+  }
+
+  /** Leaves the mass as it is unless the correction is a clear gain. */
+  private async correct(): Promise<void> {
+    const { engine, mass, out, watch } = this;
+    const work = engine.vectors(KRYLOV_VECTORS);
+    if (!work) return;
+    const change = this.inflowOf(mass, out);
+    const apply = (from: Float64Array, to: Float64Array): unknown => this.inflowOf(from, to);
+    const { residual, patience } = CORRECTION;
+    await bicgstab({ apply, precision: residual / change, patience, watch }, out, work);
+    const [corrected] = work;
+    let size = 0;
+    for (let state = 0; state < mass.length; state++)
+      size += Math.abs((corrected[state] = mass[state] - corrected[state]));
+    if (size < 2 && this.inflowOf(corrected, out) < change / 2) mass.set(corrected);
+    engine.release(work);
   }
 
   /** Allows one more step for meeting an anchor, and gives the least chance of that. */
@@ -164,7 +198,7 @@ export async function iteratedShares(
   mass.set(start);
   try {
     const settled = await new Settling(engine, chain, reached, watch, mass, hits, out).settle();
-    return settled ? mass.slice() : undefined;
+    return settled ? mass.map((share) => Math.max(0, share)) : undefined;
   } finally {
     engine.release(vectors);
   }

@@ -34,9 +34,9 @@ export const HEADER = {
 
 /**
  * A frame starts with four vectors in which its thread measures a sweep. Then come the addresses at
- * which the row that it last listed starts and ends, and the counters.
+ * which the row that it last listed starts and ends, whether the rest is zeroed, and the counters.
  */
-export const FRAME = { listed: 64, counters: 72 };
+export const FRAME = { listed: 64, zeroed: 72, counters: 80 };
 
 /** An entry is a probability, then the byte offset of the slice that it weighs. */
 export const ENTRY_BYTES = 12;

@@ -41,6 +41,7 @@ export interface KernelJob {
   frameBytes: number;
   /** The address of the words by which threads keep in step. */
   controlAt: number;
+  zeroedAt: number;
   countersAt: number;
   blocks: BlockLoops[];
 }
@@ -53,11 +54,13 @@ class BlockRunner {
   private readonly frame: number;
   /** All of the frame from its counters on. */
   private readonly room: Uint8Array;
+  /** Whether the last work in the frame, of any block, was a push. */
+  private readonly isZeroed: Int32Array;
   /** The sweep whose partial sums the frame holds. */
   private sweep?: number;
 
   constructor(
-    { memory, frame, frameBytes, countersAt }: KernelJob,
+    { memory, frame, frameBytes, zeroedAt, countersAt }: KernelJob,
     private readonly control: Int32Array,
     private readonly block: BlockLoops,
     private readonly kernels: Record<string, KernelFunction>,
@@ -67,6 +70,7 @@ class BlockRunner {
     this.sums = depths.map((_, step) => kernels[`sum${step}`]);
     this.counters = new Int32Array(memory.buffer, frame + countersAt, loops.length);
     this.room = new Uint8Array(memory.buffer, frame + countersAt, frameBytes - countersAt);
+    this.isZeroed = new Int32Array(memory.buffer, frame + zeroedAt, 1);
   }
 
   tasksIn(mode: Mode, phase?: number): number {
@@ -103,7 +107,8 @@ class BlockRunner {
   }
 
   runTask(task: number, sweep: number, mode: Mode): void {
-    if (mode === "push") return this.push(task, sweep);
+    if (mode === "push") return this.push(task);
+    this.isZeroed[0] = 0;
     const { counters, kernels, sums, frame } = this;
     const { loops, taskLoops, depths, underPolicy } = this.block;
     const hasPolicy = mode === "follow" || mode === "collect";
@@ -134,11 +139,11 @@ class BlockRunner {
   }
 
   /** A sweep backwards, which carries a distribution forwards. Tasks add to it in order, and leave their frames zeroed. */
-  private push(task: number, sweep: number): void {
+  private push(task: number): void {
     const { frame, control, kernels } = this;
     const { depths, underPolicy, isFirst, pushLoops } = this.block;
-    if (sweep !== this.sweep) this.room.fill(0);
-    this.sweep = sweep;
+    if (this.isZeroed[0] === 0) this.room.fill(0);
+    this.isZeroed[0] = 1;
     this.moveTo(task, pushLoops);
     for (;;) {
       kernels.push(frame);
@@ -151,6 +156,8 @@ class BlockRunner {
       if (changing < pushLoops) break;
       this.advance(changing);
     }
+    // Another block may keep a tensor where this one has its counters.
+    this.counters.fill(0);
     Atomics.store(control, CONTROL.turn, task + 1);
     Atomics.notify(control, CONTROL.turn);
   }

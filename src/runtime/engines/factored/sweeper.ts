@@ -114,6 +114,7 @@ export class Sweeper {
       frame: framesAt,
       frameBytes,
       controlAt,
+      zeroedAt: FRAME.zeroed,
       countersAt: FRAME.counters,
       blocks: blocks.map((block, k) => loopsOf(block, this.space.program.plan.blocks[k], count)),
     };
