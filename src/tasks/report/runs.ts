@@ -7,7 +7,7 @@ import { Fault } from "../../runtime/mdp/fault.js";
 import { optimalPolicy, type PolicyData } from "../../runtime/policies/policies.js";
 import { simulate } from "../../runtime/simulation/simulate.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
-import { warmSolvesIn } from "../../runtime/solving/work.js";
+import { managersOf, rationPlans } from "./rationing.js";
 import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/simulation/trial.js";
 import { Interrupted, type Watch } from "../../runtime/context/watch.js";
 import type { PolicySource } from "../session/options.js";
@@ -106,14 +106,8 @@ export async function runsOf(
     settles: true,
   };
   const run = async (followed: PolicyData[], watch: Watch): Promise<Runs> => {
-    const managers = followed.flatMap((own) => (own.kind === "managed" ? [own.manager] : []));
-    let isHurried = false;
-    for (const manager of managers) {
-      const most =
-        manager.plans.size +
-        warmSolvesIn((PLANNING * extras.seconds) / managers.length, manager.firstSolution);
-      manager.mayPlan = () => !(isHurried ||= manager.plans.size >= most);
-    }
+    const managers = managersOf(followed);
+    const isHurried = rationPlans(managers, PLANNING * extras.seconds);
     const trial = { ...setupOf(inquiry), policies: followed, solved: true };
     try {
       const simulated = await simulate(trial, extras.host, settings, watch);
@@ -121,7 +115,7 @@ export async function runsOf(
       const isEnough = runs >= Math.min(LEAST_RUNS, simulated.design.runs);
       if (!isEnough || !managers.every(({ converged }) => converged)) throw new Interrupted();
       warnings.push(...diagnostics);
-      return { ...simulated, isHurried };
+      return { ...simulated, isHurried: isHurried() };
     } catch (thrown) {
       // One policy that cannot be followed does not spoil the others.
       const site = thrown instanceof Fault ? thrown.site : undefined;

@@ -242,9 +242,10 @@ export class Playground {
 
   private async hear(reply: Reply, isNewest: boolean): Promise<void> {
     if (reply.kind === "solved") {
-      if (isNewest) this.status.show("busy", "Simulating…");
+      const drawn = this.results.showPolicy(reply, isNewest);
+      if (isNewest) this.status.show("busy", `${this.results.gist} Simulating…`.trim());
       if (isNewest) this.sliders.show(reply.values);
-      return this.results.showPolicy(reply, isNewest);
+      return drawn;
     }
     if (!isNewest) return;
     switch (reply.kind) {

@@ -50,6 +50,7 @@ export class Results {
     part("answer").append(this.summary);
     part("figures").append(this.policy, this.paths);
     this.more.open = true;
+    addEventListener("beforeprint", () => (this.more.open = true));
     onResize(this.courses, () => void this.drawPaths());
     this.clear();
   }
@@ -99,7 +100,7 @@ export class Results {
     isNewest: boolean,
   ): Promise<void> {
     this.showSummary(summary);
-    this.mapNotes.textContent = summary.notes.join(" ");
+    this.mapNotes.replaceChildren(...prose(summary.notes.join(" ")));
     this.summary.hidden = false;
     this.policy.hidden = sheets.length === 0;
     for (const own of [this.summary, this.policy]) own.classList.toggle("stale", !isNewest);

@@ -37,7 +37,7 @@ export class Status {
     const { task, done, sweeps, gap = Infinity } = this.progress ?? {};
     const parts = [
       `${seconds} s`,
-      task && !part("status").textContent.startsWith(task) && task.toLowerCase(),
+      task && !part("status").textContent.includes(task) && task.toLowerCase(),
       done !== undefined && `${Math.floor(100 * done)}% done`,
       gap < 1
         ? `the values are known to ${Number((100 * gap).toPrecision(1))}%`

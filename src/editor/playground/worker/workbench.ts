@@ -14,13 +14,15 @@ import { atlasOf } from "../../../report/atlas.js";
 import { coursesOf, varying } from "../../../report/courses.js";
 import type { Scale, Sheet } from "../../../report/sheet.js";
 import { solveProgram, type Summarised } from "../../../tasks/solve/solve.js";
+import { managersOf, rationPlans } from "../../../tasks/report/rationing.js";
+import { BEST } from "../../../report/sections/words.js";
 import { adviceFor } from "../../../tasks/report/advice.js";
 import type { Host } from "../../../runtime/context/host.js";
 import { Program } from "../../../runtime/mdp/program.js";
 import { simulate } from "../../../runtime/simulation/simulate.js";
 import type { SolutionData } from "../../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../../runtime/solving/solve.js";
-import { valuesOf } from "../../../runtime/planning/solved-model.js";
+import { stateCountOf, valuesOf } from "../../../runtime/planning/solved-model.js";
 import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";
 import type { Watch } from "../../../runtime/context/watch.js";
 import { splitName } from "../../../base/values/domain.js";
@@ -33,7 +35,8 @@ import { TOO_LARGE, withoutCommands } from "./wording.js";
 const browser: Host = { cores: 1, memory: 1e9, startThread: () => ({ stop() {} }) };
 /** Less than a report holds, since all of it is made again at each move. */
 const ATLAS = { cells: 80_000, seconds: 0.5 };
-const PATHS = { runs: 200, steps: 60 };
+/** `seconds` is the counted work that a learner may spend on plans for new beliefs. */
+const PATHS = { runs: 200, steps: 60, seconds: 3 };
 /** Each is a chart, which the page's own thread must draw. */
 const MOST = { actions: 12, courses: 12, ownPolicies: 2 };
 
@@ -63,7 +66,8 @@ function summaryOf({ model }: Compiled, { solved, constrained }: Summarised): Su
   const advice = adviceFor(model, solved);
   const cautions = solved.check.diagnostics.slice(solved.check.contradicted ? 1 : 0);
   const notes = [
-    `The model has ${stateCountText(solved)}.`,
+    stateCountOf(solved) > 1 && `The model has ${stateCountText(solved)}.`,
+    solved.planning && "To try other beliefs, change what the text says of each `unknown`.",
     constrained &&
       "Where the policy draws lots to keep a limit, the map has the likeliest decision.",
     model.actions.length > MOST.actions && `Only the first ${MOST.actions} actions are drawn.`,
@@ -207,6 +211,7 @@ export class Workbench {
     const steps = Number.isFinite(program.horizon)
       ? program.horizon
       : PATHS.steps * program.stages.length;
+    const isHurried = rationPlans(managersOf(trial.policies), PATHS.seconds);
     const simulated = await simulate(trial, browser, { runs: PATHS.runs, steps }, watch);
     await watch.proceed("Simulating");
     const { courses, constants, ...rest } = varying(
@@ -215,7 +220,8 @@ export class Workbench {
     const notes = [
       `How ${PATHS.runs} simulated futures unfold.`,
       ...(constants.length > 0 ? [`These never change: ${listed(constants)}.`] : []),
-      ...(trial.solved ? [] : ["The policy called optimal was not solved to the tolerance."]),
+      ...(isHurried() ? ["To save time, some decisions follow the plan for nearby beliefs."] : []),
+      ...(trial.solved ? [] : ["The best policy was not solved to the tolerance."]),
       ...(courses.length > MOST.courses
         ? [`These are ${MOST.courses} of ${courses.length} quantities.`]
         : []),
@@ -223,7 +229,7 @@ export class Workbench {
     return {
       kind: "simulated",
       notes,
-      courses: { ...rest, courses: courses.slice(0, MOST.courses) },
+      courses: { ...rest, policies: rest.policies.map((name) => (name === OPTIMAL && objective ? BEST : name)), courses: courses.slice(0, MOST.courses) },
     };
   }
 
