@@ -178,7 +178,7 @@ describe.concurrent("report", () => {
     expect([bare.value, bare.parts]).toEqual([null, ["The simulation"]]);
     expect(placed.parts).toEqual([]);
     // The gambler's ruin: (1 - 1/9) / (1 - 1/81).
-    expect(placed.text).toContain("from now, gives a chance of top of 90%. ");
+    expect(placed.text).toContain("from now, puts the chance of “top” at 90%. ");
     expect(placed.text).toContain("up 0.75 (set for this report) Chance of a step up.");
   });
 
@@ -201,6 +201,30 @@ describe.concurrent("report", () => {
     );
     expect(text).toMatch(/“far” as the market, which would lose €30 /);
     expect(text).toMatch(/is worth €\d\d,\d{3}\. .* discounted at 8% a year/);
+  });
+
+  test("looks no further ahead than it can learn", async () => {
+    write(
+      "murky.mdp",
+      `unknown yield ~ categorical {1: 0.5, 2: 0.5}
+       stage sow {
+         action sown in bool
+         random rain ~ uniform(min: 0, max: 1) nodes 2
+         goto reap(grain: sown * yield * rain, straw: yield * rain ^ 2)
+       }
+       stage reap {
+         state grain in grid 0..2 by 1
+         state straw in grid 0..2 by 1
+         reward food = grain + straw
+         goto sow
+       }
+       maximize total food, discount 0.5
+       learning passive
+       start sow`,
+    );
+    const { status, text } = await report("murky.mdp --extra-time 0");
+    expect(status).toBe(0);
+    expect(text).toContain("Say yes to sown.");
   });
 
   test("tells a belief as a chance, and weighs what comes at once against what comes later", async () => {

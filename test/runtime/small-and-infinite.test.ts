@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { ENGINES, planned, refusal } from "../support/models.js";
+import { folder } from "../model/support.js";
 
 const ruin = (objective, start = 1, up = "if a then 0.3 else 0.35") => `state x in 0..40
 action a in bool
@@ -135,4 +136,20 @@ describe("a small risk in a process that takes very many steps", () => {
     expect(solution.converged).toBe(true);
     expectOwnDigits(solution, truth(up));
   });
+});
+
+test.each(["", ", horizon 200"])("the table marks no tie between tiny risks%s", async (horizon) => {
+  const { mdpc, read } = folder({
+    "m.mdp": `state n in 0..30
+      stop when n == 0 or n == 30
+      action care in {low, high}
+      random up ~ bernoulli(if care == high or n == 28 then 0.83 else 0.8)
+      next n = n + 2 * up - 1
+      terminal lost = n == 0
+      minimize total lost${horizon}
+      start n = 26`,
+  });
+  const { stdout } = await mdpc("solve m.mdp --out policy.csv");
+  expect(stdout.match(/^ *\d+ +\w+\*/gm).map((row) => parseInt(row))).toEqual([28]);
+  expect(read("policy.csv")).toMatch(/^(0,)?26,(0,)?high,.*,false\r?$/im);
 });

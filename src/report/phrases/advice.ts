@@ -51,6 +51,8 @@ export interface Grounds {
 const CLOSE = 1e-3;
 /** A simulation agrees within three standard errors and this share of the value. */
 export const AGREEMENT = 0.02;
+/** A simulation may well never meet a risk under this. */
+const RARE = 1e-3;
 const MOST_RIVALS = 3;
 
 function situationSaid({ model, solved, asked, calls }: Grounds, call: Call, k: number): string {
@@ -107,10 +109,17 @@ function aftermathText({ model, solved }: Grounds, { contrast }: Call): string |
     );
     const isDecision = program.actions.some((own) => program.slots[own].name === name);
     if (!a || !b || counted || isDecision) return [];
-    if (!("mean" in a && "mean" in b))
-      return Object.keys(a.shares!)
+    if (!("mean" in a && "mean" in b)) {
+      const labels = Object.keys(a.shares!);
+      const [usual, other] = [a, b].map(({ shares }) => labels.find((own) => shares![own] > 1 - 1e-9));
+      if (usual && other && usual !== other)
+        return [[1, `${capitalised(when)}, ${spoken(name)} would be “${other}” instead of “${usual}”.`]];
+      return labels
         .filter((label) => label !== "false")
-        .map((label) => chances(claimText(model, name, label), a.shares![label], b.shares![label]));
+        .map((label) => chances(claimText(model, name, label), a.shares![label], b.shares![label]))
+        .sort(([one], [another]) => another - one)
+        .slice(0, 1);
+    }
     const [before, after] = [a, b].map(({ mean }) =>
       valueSaid(model, name, Number(figure(mean, 3))),
     );
@@ -126,6 +135,11 @@ function aftermathText({ model, solved }: Grounds, { contrast }: Call): string |
       .map(([, text]) => text)
       .join(" ") || undefined
   );
+}
+
+/** A continuous action has no next best value, and its rivals are only examples. */
+function hasContinuum({ model }: Grounds): boolean {
+  return model.actions.some(({ within }) => within);
 }
 
 function reasonText(grounds: Grounds, call: Call): string | false {
@@ -151,7 +165,8 @@ function reasonText(grounds: Grounds, call: Call): string | false {
       : stage && grounds.asked.length < 2
         ? `In “${spoken(stage)}”, `
         : `In situation ${calls.indexOf(call) + 1}, `;
-  const opening = `${others.length > 0 ? "the next best course" : "the alternative"} is to ${orderText(model, action)}`;
+  const isOne = hasContinuum(grounds);
+  const opening = `${isOne ? "one alternative" : others.length > 0 ? "the next best course" : "the alternative"} is to ${orderText(model, action)}`;
   const sentences = [
     `${capitalised(place + opening)}, which ${losing(loss)}${loss ? " if done just this once" : ""}.`,
   ];
@@ -170,6 +185,7 @@ function reasonText(grounds: Grounds, call: Call): string | false {
             : `It would ${less} ${now} at once, and win nothing back later.`,
     );
   sentences.push(aftermathText(grounds, call) ?? "");
+  if (isOne) return sentences.filter(Boolean).join(" ");
   if (others.length >= MOST_RIVALS) sentences.push(`The other ${others.length} do no better.`);
   else
     for (const own of others)
@@ -217,7 +233,7 @@ function worthOf(grounds: Grounds, bounded: Bounded): Advice["worth"] {
   const measure = measureText(model, program, `\`${goal}\``, asked[0]?.x[program.timeSlot]);
   const amount = asWritten ? estimateText(asWritten) : figure(bounded.value, 4);
   return {
-    opening: `${subject} ${isChance ? `gives a chance of ${spoken(goal)} of` : program.sign > 0 ? "is worth" : "costs"}`,
+    opening: `${subject} ${isChance ? `puts the chance of “${spoken(goal)}” at` : program.sign > 0 ? "is worth" : "costs"}`,
     amount:
       isChance && !asWritten && bounded.value >= 1e-4
         ? chanceText(bounded.value)
@@ -234,10 +250,11 @@ function worthOf(grounds: Grounds, bounded: Bounded): Advice["worth"] {
   };
 }
 
-function closenessText({ calls, solved }: Grounds): string | false {
+function closenessText(grounds: Grounds): string | false {
+  const { calls, solved } = grounds;
   const [{ rivals = [], answer } = {} as Partial<Call>] = calls;
   const loss = rivals[0]?.loss;
-  if (!loss || rivals[0].probability !== undefined) return false;
+  if (!loss || rivals[0].probability !== undefined || hasContinuum(grounds)) return false;
   const { lower, upper, value } = rangeOf(answer!);
   const subject = calls.length > 1 ? "The first decision" : "The decision";
   if (solved.manager.program.criterion !== "average" && loss < upper - lower)
@@ -274,6 +291,8 @@ function trialText(
     return `It is a planning value, which takes today's beliefs to hold for ever.${gives ? ` In simulation, where one truth holds throughout${learning}, it comes to ${gives}.` : ""}`;
   }
   if (!trial || check.contradicted) return false;
+  if (trial.mean === 0 && value > 0 && value < RARE && isRisk(model, model.objective!))
+    return "That chance is too small to have come up in simulation.";
   return Math.abs(trial.mean - value) <= 3 * trial.se + AGREEMENT * Math.abs(value)
     ? `Simulation agrees, and gives ${gives}.`
     : `Simulation gives ${gives} instead, so treat the value with care.`;

@@ -26,7 +26,7 @@ function scaleOf(terms: Terms, { about, time }: Feature): [string, (amount: numb
   if (time === "is") return ["the time so far", (amount) => timeText(terms.units, amount)];
   if (member !== undefined) return [`the chance that ${claimText(terms, name, member)}`, percent];
   const subject = isBelief ? `the estimate of ${spoken(name)}` : subjectOf(terms, name);
-  return [subject, (amount) => valueSaid(terms, name, amount, 12)];
+  return [subject, (amount) => valueSaid(terms, name, amount)];
 }
 
 function conditionsText(terms: Terms, conditions: Condition[]): string {

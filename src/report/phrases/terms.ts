@@ -61,11 +61,13 @@ export function subjectOf({ units }: Terms, name: string): string {
 }
 
 /** A value that follows its name, so that "8 million" will do for `ducks`. */
-export function valueSaid({ units }: Terms, name: string, value: Value, digits = 6): string {
+export function valueSaid({ units }: Terms, name: string, value: Value): string {
   if (typeof value !== "number") return String(value);
   const declared = ` ${splitName(name).name}`;
   const unit = unitBeside(units, name);
-  const number = Number.isInteger(value) ? exactText(value) : figure(value, digits);
+  // A number that someone wrote is short, and one that was computed is not.
+  const isWritten = Number.isInteger(value) || Number(value.toPrecision(7)) === Number(value.toPrecision(13));
+  const number = isWritten ? exactText(value) : figure(value, 4);
   if (!unit?.endsWith(declared)) return inUnit(number, unit);
   const size = unit.slice(0, -declared.length);
   return size === "thousand" ? grouped(figure(1000 * Number(number), 12)) : inUnit(number, size);
@@ -102,18 +104,22 @@ function flagsIn(parts: Witness): [flags: Map<string, string[]>, others: [string
   return [flags, others];
 }
 
+/** The elements of a declaration that all have one value are told once, and followed by " for all". */
+function merged(parts: [string, Value][]): [name: string, value: Value, all: string][] {
+  return parts.flatMap(([name, value]): [string, Value, string][] => {
+    const declared = splitName(name).name;
+    const elements = parts.filter(([other]) => splitName(other).name === declared);
+    if (elements.length < 2 || elements.some(([, own]) => own !== value)) return [[name, value, ""]];
+    return name === elements[0][0] ? [[declared, value, " for all"]] : [];
+  });
+}
+
 const indexOf = (name: string): string => splitName(name).indices.join(", ");
 
 function stateClauses(terms: Terms, state: Witness): string[] {
   const [flags, others] = flagsIn(state);
   return [
-    ...others.flatMap(([name, value]) => {
-      const declared = splitName(name).name;
-      const elements = others.filter(([other]) => splitName(other).name === declared);
-      if (elements.length < 2 || elements.some(([, own]) => own !== value))
-        return claimText(terms, name, value);
-      return name === elements[0][0] ? `${claimText(terms, declared, value)} for all` : [];
-    }),
+    ...merged(others).map(([name, value, all]) => claimText(terms, name, value) + all),
     ...[...flags].flatMap(([declared, names]) => {
       if (names.length <= FEW_FLAGS)
         return names.map((name) => claimText(terms, name, state[name]));
@@ -136,11 +142,11 @@ export function stateText(terms: Terms, state: Witness): string {
 /** As an order, such as "choose “wait” as the treatment" or "set quota to 2 tonnes". */
 export function orderText(terms: Terms, action: Witness): string {
   const [flags, others] = flagsIn(action);
-  const numbers = others.flatMap(([name, value]) =>
-    typeof value === "number" ? `${spoken(name)} to ${valueSaid(terms, name, value)}` : [],
+  const numbers = merged(others).flatMap(([name, value, all]) =>
+    typeof value === "number" ? `${spoken(name)} to ${valueSaid(terms, name, value)}${all}` : [],
   );
-  const labels = others.flatMap(([name, value]) =>
-    typeof value === "string" ? `“${value}” as the ${spoken(name)}` : [],
+  const labels = merged(others).flatMap(([name, value, all]) =>
+    typeof value === "string" ? `“${value}” as the ${spoken(name)}${all}` : [],
   );
   const answers = [...flags].map(([declared, names]) => {
     const chosen = names.filter((name) => action[name]).map(indexOf);

@@ -68,7 +68,7 @@ export function storedEntries(solution: TabularSolution): (state: number, time: 
         : undefined;
     const { value, lower, upper } = solution.storedBounds(state, time);
     return {
-      code: codes![state],
+      code: solution.confirmed(codes![state], state, time),
       value,
       lower,
       upper,

@@ -20,6 +20,7 @@ import { forEachStart } from "../mdp/start.js";
 import type { Numbering } from "../mdp/numbering.js";
 import { StateSpace } from "../mdp/state-space.js";
 import type { Answer, Bounded, PortableSolution, Solution } from "./solution.js";
+import { codeOf, decisionIn, isTiedIn } from "../../base/values/decision-code.js";
 
 /** All of a solution, as data that can be sent to another thread. Values are those maximised. */
 export interface SolutionData {
@@ -216,6 +217,17 @@ export class TabularSolution implements Solution {
     const q = gainOptimal.reduce((most, option) => Math.max(most, option.q), -Infinity);
     // Where no total exists, no decision compares with another.
     return gainOptimal.find((option) => option.q >= q - this.tieNear(q)) ?? options[0];
+  }
+
+  /** The engines mark ties by one allowance for all states, which is too wide for those with tiny values. */
+  confirmed(code: number, state: number, time: number): number {
+    if (!isTiedIn(code) || !this.frameAt(0)?.lower || this.data.constrained) return code;
+    const value = this.frameAt(time)!.values![state];
+    const isJudged = this.program.criterion !== "horizon" || this.frameAt(time + 1)?.values;
+    if (!isJudged || this.tieNear(value) === tieAt(this.data.tie, value)) return code;
+    const x = this.program.point(time);
+    this.space.assign(x, state);
+    return codeOf(decisionIn(code), this.answer(x).tied);
   }
 
   private storedCode(x: Point): number {

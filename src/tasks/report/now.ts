@@ -14,6 +14,7 @@ import type { Answer } from "../../runtime/solving/solution.js";
 import { likeliestStart } from "../../tables/policy-slice.js";
 import { MOST_SUMMED } from "../explain/explain.js";
 import { type Outlook, outlookAt } from "../explain/outlook.js";
+import { unlessRefused } from "../../lint/subject.js";
 
 const MOST = { decisions: 4, steps: 40 };
 
@@ -89,9 +90,9 @@ function firstChoices(solved: SolvedModel, first: Call): Call[] {
   for (let [call, step] = [first, 0]; call.answer.action && step < MOST.steps; step++) {
     if (calls.has(call.x[0]) || calls.size === MOST.decisions) break;
     if (call.rivals.length > 0) calls.set(call.x[0], call);
-    const next = following(program, call);
-    // A passive learner has no plan for what it would then believe.
-    if (!manager.solutionAt(next)) break;
+    // Some steps have no likelihood to learn by, and a passive learner has no plan for new beliefs.
+    const next = unlessRefused(() => following(program, call));
+    if (!next || !manager.solutionAt(next)) break;
     call = callAt(solved, next, true);
   }
   return calls.size > 0 ? [...calls.values()] : [first];
@@ -108,6 +109,6 @@ export function callsOf(solved: SolvedModel, asked: Situation[]): Call[] {
     own.length === 1 &&
     (asked.length === 0 || own[0].rivals.length === 0);
   const calls = looksAhead ? firstChoices(solved, own[0]) : own;
-  if (calls.length === 1) calls[0].contrast = contrastOf(program, calls[0]);
+  if (calls.length === 1) calls[0].contrast = unlessRefused(() => contrastOf(program, calls[0]));
   return calls;
 }
