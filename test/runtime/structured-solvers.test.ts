@@ -140,6 +140,30 @@ describe("totals solved in place", () => {
   });
 });
 
+test("a long queue under an average starts from a policy that drains it", async () => {
+  const size = 10_000;
+  const [arriving, leaving] = [0.3, (speed) => 0.1 + 0.05 * speed];
+  const cost = (jobs, speed) => 0.01 * jobs + speed ** 2;
+  const mdp = mdpOf(size, (jobs) =>
+    range(6).map((speed) => [
+      -cost(jobs, speed),
+      [[Math.min(size - 1, jobs + 1), arriving], [Math.max(0, jobs - 1), leaving(speed)], [jobs, 1 - arriving - leaving(speed)]],
+    ]),
+  );
+  const task = { backup: new SparseBackup(mdp, 1), tolerance: 1e-6, watch };
+  const { converged, gains, choices } = await iterate(task, { average: true, patient: true });
+  // A birth and death chain has its long run in closed form.
+  let [weight, weights, costs] = [1, 0, 0];
+  for (const jobs of range(size)) {
+    const speed = choices[jobs] - mdp.pairStart[jobs];
+    if (jobs > 0) weight *= arriving / leaving(speed);
+    weights += weight;
+    costs += weight * cost(jobs, speed);
+  }
+  expect(converged).toBe(true);
+  expect(-gains).toBeCloseTo(costs / weights, 4);
+});
+
 describe("a policy's equations", () => {
   /** A walk on a square with a random drift, whose first corner is a stop. */
   function walk(seed, side) {

@@ -25,7 +25,7 @@ export const RATES = {
   stateFound: 400,
   /** Proving a run of an action's values concave, and searching it in one sweep. */
   cutPiece: 600,
-  searchedPiece: 200,
+  searchedPiece: 450,
   /** Computing one joint outcome of the draws behind a factor or an `expected`. */
   outcome: 60,
   /** Storing one entry of a sparse row, and one of a factor's table. */

@@ -199,7 +199,8 @@ function endingAt(problem: InPlaceProblem, state: number): InPlaceProblem {
 
 /**
  * Where the process never ends, the way to the best state takes the place of the way out. That state's
- * value is held at what its last change, from `values` to `swept`, would add up to.
+ * value is held at what its last change, from `values` to `swept`, would add up to. Without a discount, that
+ * change is taken for the gain.
  */
 async function guessTowardsBest(
   task: Task,
@@ -211,7 +212,9 @@ async function guessTowardsBest(
   const order = orderOutwards(ending);
   if (!order || !isDeep(order)) return false;
   const guess = swept.slice();
-  guess[best] = values[best] + (swept[best] - values[best]) / (1 - problem.discount);
+  const change = swept[best] - values[best];
+  if (problem.discount < 1) guess[best] = values[best] + change / (1 - problem.discount);
+  else ending.reward = ending.reward.map((reward) => reward - change);
   const precision = { absolute: 0, ofValue: 0, ofReward: 0 };
   if (!(await new InPlaceSolver(ending, order, guess, precision, task, true).solve())) return false;
   values.set(guess);
@@ -219,7 +222,7 @@ async function guessTowardsBest(
 }
 
 /**
- * Takes `values` close to those of a discounted problem on explicit rows, if it is layered, and says
+ * Takes `values` close to those of a discounted or average problem on explicit rows, if it is layered, and says
  * whether it did. `swept` are the same after one more sweep.
  */
 export async function guessInPlace(
@@ -228,15 +231,14 @@ export async function guessInPlace(
   largestReward: number,
 ): Promise<boolean> {
   const { sparse, discount, rounding, stops } = task.backup;
-  const order = orderOutwards(sparse!);
-  if (!order) return false;
+  const order = discount < 1 ? orderOutwards(sparse!) : undefined;
   const problem = { ...sparse!, discount };
-  if (isLayered(order)) {
+  if (order && isLayered(order)) {
     const ofValue = SHARE_OF_TOLERANCE * task.tolerance * (1 - discount) + 4 * rounding;
     const precision = { absolute: ofValue * largestReward, ofValue, ofReward: 0 };
     applyStops(stops, values);
     await solveInPlace(problem, order, values, precision, task);
-  } else if (!(await guessTowardsBest(task, problem, [values, swept]))) return false;
+  } else if (task.guess || !(await guessTowardsBest(task, problem, [values, swept]))) return false;
   task.algorithms?.add("strongly connected components");
   return true;
 }

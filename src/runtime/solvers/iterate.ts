@@ -182,7 +182,7 @@ export async function iterate(
 
     let expected = width * control.rate;
     const isEvaluating = choosing && control.evaluating;
-    const mayGuess = isEvaluating && evaluations === 0 && sparse && !average && !isCheap;
+    const mayGuess = isEvaluating && evaluations === 0 && sparse && (average ? keepsConstants : !isCheap);
     if (mayGuess && (await guessInPlace(task, [values, out], largestReward))) evaluations++;
     else if (isEvaluating) {
       for (let state = 0; state < size; state++) out[state] -= values[state];

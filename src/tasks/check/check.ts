@@ -82,7 +82,7 @@ function tablesOf(program: Program): Table[] {
 
 function costOf(program: Program, choice: EngineChoice, { cores }: Host): Cost {
   const { operations, sweep } = engineCost(program, choice);
-  const isShared = choice.kind === "factored" || (operations > ON_ALL_CORES && !program.plan.timed);
+  const isShared = choice.kind === "factored" || (operations > ON_ALL_CORES && !program.plan.timed && !choice.concave);
   return {
     engine: choice.kind,
     bytes: Math.round(PROCESS_BYTES + choice.bytes),
