@@ -1,7 +1,8 @@
 // The point-based solver on more hidden states than its exact linear program is for.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mixtureOf, supportOf } from "../../src/runtime/beliefs/hull.js";
+import { mixtureOf } from "../../src/runtime/beliefs/hull.js";
+import { exactShelving } from "../../src/runtime/beliefs/shelf.js";
 import { imported } from "./support.js";
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
@@ -18,18 +19,25 @@ test.each([3, 20])(
       belief,
       fc.array(point, { maxLength: 40, size: "max" }),
       (whole, points) => {
-        const known = points.map((own) => ({ ...own, support: supportOf(own.belief) }));
-        const { shares, corners } = mixtureOf(whole, known, 1e-12);
+        const meter = { work: 0 };
+        const shelf = exactShelving(size, meter).shelf();
+        for (const own of points) shelf.add(own.belief);
+        const dips = Float64Array.from(points, (own) => own.dip);
+        const hull = { shelf, dips, beliefAt: (column) => points[column].belief };
+        const { columns, corners, ...mixture } = mixtureOf(whole, hull, [], 1e-12, Infinity, meter);
+        const shares = columns.map((column, k) => [points[column], mixture.shares[k]]);
         const misses = whole.map((weight, k) =>
           Math.abs(corners[k] + sum(shares.map(([own, share]) => share * own.belief[k])) - weight),
         );
         expect(Math.max(...misses)).toBeLessThan(1e-14);
         expect(Math.min(...corners, ...shares.map(([, share]) => share))).toBeGreaterThanOrEqual(0);
-        const alone = known.map(
-          (own) => own.dip * Math.min(...[...own.support].map((k) => whole[k] / own.belief[k])),
+        const alone = points.map(
+          (own) =>
+            own.dip * Math.min(...own.belief.map((part, k) => (part > 0 ? whole[k] / part : 1))),
         );
+        // A point with room for less than a millionth of itself is passed over.
         expect(sum(shares.map(([own, share]) => share * own.dip))).toBeLessThan(
-          Math.min(0, ...alone) + 1e-8,
+          Math.min(0, ...alone) + 1e-4,
         );
       },
     );

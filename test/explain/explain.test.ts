@@ -131,7 +131,8 @@ describe.concurrent("the command", () => {
     "lamps.mdp": `state on[1..40] in bool
       action light in 0..2
       random noise ~ normal(mean: 0, sd: 1)
-      next on[i in 1..40] = on[i] or i <= light
+      next on[i in 1..40] = on[i] or i <= light or flicker[i]
+      random flicker[i in 1..40] ~ bernoulli(i * 1e-12)
       reward r = count(on[i] for i in 1..40) + noise * (1 + light)
       policy dark { light = 0 }
       maximize total r, horizon 4`,

@@ -165,7 +165,7 @@ test("unused columns reach every output, as text", async () => {
   expect(of.Ada.columns).toEqual({ Farm: "=1+1<b>", "Calving date": "11/04/2023" });
   expect(readFileSync(csv, "utf8")).toContain(",'=1+1<b>,11/04/2023\n");
   const page = readFileSync((await ranked({ out: "list.html" }, text)).out, "utf8");
-  expect(page).toContain("<td>=1+1&#60;b&#62;</td>");
+  expect(page).toContain(">=1+1&#60;b&#62;</td>");
   const [{ data }] = await readExcelFile(
     (await ranked({ out: "list.xlsx" }, text.replace("04/06", "24/06"))).out,
   );

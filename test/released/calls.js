@@ -12,7 +12,7 @@ const EXACT = [
   `solve std:fire ${FIRE_AT}`,
   "solve std:fire-patches",
   "solve std:anderson",
-  "solve std:anderson --refine",
+  "solve pond.mdp --refine",
   `solve std:mallard ${SURVEY}`,
   "solve std:mallard-stocks",
   "solve std:black-duck",

@@ -207,10 +207,7 @@ export const UNSUPPORTED: Unsupported[] = [
     applies: (has) => has.constraints,
     reason:
       "No method of `search` can keep to a `subject to`, since simulated runs cannot prove that a limit is kept.",
-    instead: () => [
-      ["solve", `Use ${callOf("solve")}.`],
-      "For a model too large for that, take a penalty into the reward.",
-    ],
+    instead: () => ["Take a penalty into the reward instead."],
     code: "method",
     about: firstConstraint,
   },
