@@ -22,7 +22,7 @@ export type { Columns } from "./runtime/listing/rows.js";
 export type { Evaluation } from "./runtime/evaluation/evaluate.js";
 export type { Simulation } from "./runtime/simulation/simulate.js";
 export type { Transitions } from "./runtime/library/transitions.js";
-export { Interrupted, type Progress } from "./runtime/context/watch.js";
+export { Interrupted, type Progress } from "./runtime/context/progress.js";
 
 /** The module that calls this states the model's own types, and the version that compiled it. */
 export function defineModel<Typed = Model>(

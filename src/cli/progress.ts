@@ -1,4 +1,4 @@
-import type { Progress } from "../runtime/context/watch.js";
+import type { Progress } from "../runtime/context/progress.js";
 import { stderr } from "./terminal.js";
 
 export const QUIET_MS = 1000;

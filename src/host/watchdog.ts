@@ -55,7 +55,7 @@ export class Watchdog {
     return Atomics.load(this.orders.signs, SIGNS.interrupted) === 1;
   }
 
-  /** The signal for a `Watch`. Work that reads it when it is time to stop is taken to be stopping. */
+  /** The signal for a `ProgressMonitor`. Work that reads it when it is time to stop is taken to be stopping. */
   get aborted(): boolean {
     const { wasInterrupted } = this;
     if (!this.isWindingUp && (wasInterrupted || Date.now() >= this.orders.deadline)) {

@@ -3,7 +3,7 @@ import { fail, type Witness } from "../base/diagnostics/diagnostic.js";
 import { callOf, option, optionName } from "../base/diagnostics/spelling.js";
 import { listed, suggestion } from "../base/diagnostics/wording.js";
 import { requireChoice, requireNumbers } from "../base/values/option-rules.js";
-import type { WatchOptions } from "../runtime/context/watch.js";
+import type { WatchOptions } from "../runtime/context/progress.js";
 import { settingsFrom } from "../runtime/library/model.js";
 import type { PolicyFunction, Saved } from "../runtime/library/api.js";
 import { recordsOf } from "../runtime/listing/rows.js";

@@ -1,5 +1,5 @@
 // One call of a task by a program, in this process or through `mdpc serve`.
-import type { WatchOptions } from "../runtime/context/watch.js";
+import type { WatchOptions } from "../runtime/context/progress.js";
 import type { Context } from "../tasks/session/context.js";
 import type { TaskOutcome } from "../tasks/session/task.js";
 import { type Entry, type TaskName, TASKS } from "./catalogue.js";

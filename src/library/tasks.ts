@@ -1,6 +1,6 @@
 // Each command as a function that gives the command's JSON.
 import { plainDiagnostic, type PlainDiagnostic } from "../base/diagnostics/plain.js";
-import { Watch, type WatchOptions } from "../runtime/context/watch.js";
+import { ProgressMonitor, type WatchOptions } from "../runtime/context/progress.js";
 import type { CheckOptions, CheckResult } from "../tasks/check/task.js";
 import type { ExportOptions, ExportResult } from "../tasks/exchange/export-task.js";
 import type { ImportOptions, ImportResult } from "../tasks/exchange/import-task.js";
@@ -82,11 +82,11 @@ function offered<Task>(name: TaskName): Task {
         Partial<Found>;
       // What was reached before a stop is still listed.
       const signal = given.signal?.aborted ? undefined : given.signal;
-      const watch = new Watch({ signal, onProgress: given.onProgress });
+      const monitor = new ProgressMonitor({ signal, onProgress: given.onProgress });
       return {
         ...result,
         ...(found && { found }),
-        ...(given.table && { table: await columnsOf(await table!(), watch) }),
+        ...(given.table && { table: await columnsOf(await table!(), monitor) }),
         ...(given.chart && { chart: await svgOf(charts!, system.charts) }),
         diagnostics: diagnostics.map(plainDiagnostic),
       };

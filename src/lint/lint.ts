@@ -1,6 +1,6 @@
 // Finds what a model means but its author probably did not.
 import type { Diagnostic } from "../base/diagnostics/diagnostic.js";
-import type { Watch } from "../runtime/context/watch.js";
+import type { ProgressMonitor } from "../runtime/context/progress.js";
 import { unsilenced } from "./allow.js";
 import { deadBranch } from "./rules/dead-branch.js";
 import { discountRate } from "./rules/discount-rate.js";
@@ -52,10 +52,10 @@ const RULES: Rule[] = [
 ];
 
 /** In the order of the source, the model's own file first. The elements of one declaration get one lint of a kind. */
-export async function lint(subject: Subject, watch: Watch): Promise<Diagnostic[]> {
+export async function lint(subject: Subject, monitor: ProgressMonitor): Promise<Diagnostic[]> {
   const found = new Map<string, Lint>();
   for (const [k, rule] of RULES.entries()) {
-    await watch.proceed("Checking", k / RULES.length);
+    await monitor.proceed("Checking", k / RULES.length);
     unlessRefused(() => {
       const most = found.size + MOST_OF_A_KIND;
       for (const one of rule(subject)) {

@@ -14,10 +14,10 @@ import { type Entry, takeDecision } from "../runtime/listing/policy.js";
 import type { Model, Part } from "../compiler/model/model.js";
 import type { Point } from "../runtime/mdp/definition.js";
 import { codeOf, decisionIn, isTiedIn, STOPPED } from "../base/values/decision-code.js";
-import { merged } from "../runtime/solving/lottery.js";
+import { merged } from "../runtime/solving/randomised-policy.js";
 import type { SolvedModel } from "../runtime/planning/solved-model.js";
 import { decidingWork } from "../runtime/solving/work.js";
-import { Watch } from "../runtime/context/watch.js";
+import { ProgressMonitor } from "../runtime/context/progress.js";
 import { exactText } from "../base/values/numbers.js";
 import { BeliefRanges } from "./belief-ranges.js";
 import { withoutImplied } from "./implied.js";
@@ -42,7 +42,7 @@ export interface AtlasOptions {
   seconds?: number;
   /** How many further solves may be spent on other weights of a manager who holds them fixed. */
   solves?: number;
-  watch?: Watch;
+  monitor?: ProgressMonitor;
 }
 
 /** A comment at the top of the file may stand above a declaration too, but is about the model. */
@@ -125,7 +125,7 @@ async function cellsOf(
   ranges: Range[],
   beliefs: BeliefRanges,
   isRelative: boolean,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Pick<Sheet, "codes" | "values"> & { found: Entry[] }> {
   const [numbers, found] = [new Map<number | string, number>(), [] as Entry[]];
   const [codes, values]: [Sheet["codes"], Sheet["values"]] = [[], []];
@@ -142,7 +142,7 @@ async function cellsOf(
     }
     const known = beliefs.known(believed);
     if (known === undefined || cell % 256 === 255)
-      await watch.proceed("Drawing the policy", cell / count);
+      await monitor.proceed("Drawing the policy", cell / count);
     const weights = known ?? (await beliefs.planned(believed, x));
     const entry = weights ? shown.entryAt(x, weights) : undefined;
     const code = entry?.code ?? ABSENT;
@@ -161,7 +161,13 @@ async function cellsOf(
 export async function atlasOf(
   model: Model,
   solved: SolvedModel,
-  { asked = [], cells = 250_000, seconds = 4, solves = 0, watch = new Watch() }: AtlasOptions = {},
+  {
+    asked = [],
+    cells = 250_000,
+    seconds = 4,
+    solves = 0,
+    monitor = new ProgressMonitor(),
+  }: AtlasOptions = {},
 ): Promise<Sheet[]> {
   const { manager, strategy } = solved;
   const { program } = manager;
@@ -205,7 +211,7 @@ export async function atlasOf(
       ranges,
       beliefs,
       isRelative,
-      watch,
+      monitor,
     );
     const stage = program.stageAt(anchor);
     const isAtStart =

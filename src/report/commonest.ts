@@ -20,7 +20,7 @@ export function commonestOf(
   most: number,
 ): Visit[] {
   const [{ paths, lengths }] = records;
-  const { width } = pathColumns(program, design.gauges);
+  const { width } = pathColumns(program, design.beliefSummaries);
   const visible = program.states.filter((slot) => !isBelief(program.slots[slot]));
   const seen = [...visible, ...program.actions];
   const tallies = new Map<string, { x: Float64Array; count: number }>();

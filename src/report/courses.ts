@@ -45,14 +45,14 @@ export interface Courses {
 }
 
 /** How long the first `steps` of a run last. */
-function lasting(
+function semiMarkov(
   world: Program,
   design: Design,
   records: Records,
   run: number,
   steps: number,
 ): number {
-  const { duration, width } = pathColumns(world, design.gauges);
+  const { duration, width } = pathColumns(world, design.beliefSummaries);
   const count = Math.min(steps, design.pathSteps, records.lengths[run]);
   let time = 0;
   for (let step = 0; step < count; step++)
@@ -68,7 +68,7 @@ function atTimes(
   runs: number,
   times: number[],
 ): Records {
-  const { rewards, duration, width } = pathColumns(world, design.gauges);
+  const { rewards, duration, width } = pathColumns(world, design.beliefSummaries);
   const paths = new Float64Array(runs * times.length * width);
   for (let run = 0; run < runs; run++) {
     const rowAt = (step: number): Float64Array =>
@@ -99,11 +99,11 @@ function byTime(
 ): [times: number[], summaries: StepSummary[][]] {
   const spans = records.flatMap((own) =>
     Array.from({ length: runs }, (_, run) => ({
-      shown: lasting(world, design, own, run, steps),
+      shown: semiMarkov(world, design, own, run, steps),
       known:
         own.endings[run] >= 0 && own.lengths[run] <= design.pathSteps
           ? Infinity
-          : lasting(world, design, own, run, Infinity),
+          : semiMarkov(world, design, own, run, Infinity),
     })),
   );
   const usual = spans.map(({ shown }) => shown).sort((a, b) => a - b)[
@@ -133,7 +133,7 @@ function bySteps(
 }
 
 /** "mortality:additive" in its parts. An index or a label may have a colon of its own. */
-export function splitGauge(name: string): [aspect: string, value: string] {
+export function splitSummary(name: string): [aspect: string, value: string] {
   const [, aspect, value] = /^((?:\[[^\]]*\]|[^:])*):(.*)$/s.exec(name) ?? [];
   return [aspect ?? name, value ?? ""];
 }
@@ -149,16 +149,16 @@ function labelsOf(summaries: (Summary | null)[]): string[] | undefined {
   return kept.length > 0 ? kept : undefined;
 }
 
-function titleOf(terms: Terms, part: Course["part"], name: string, isLasting: boolean): string {
+function titleOf(terms: Terms, part: Course["part"], name: string, isSemiMarkov: boolean): string {
   const { units } = terms;
   if (part === "beliefs") {
-    const [aspect, value] = splitGauge(name);
+    const [aspect, value] = splitSummary(name);
     return value === "mean"
       ? `The estimate of ${headingOf(units, aspect)}`
       : `The chance that ${claimText(terms, aspect, value)}`;
   }
   if (part === "rewards")
-    return `${labelled(name, totalUnit(units, name))}, ${isLasting ? "added up" : `in each ${periodOf(units)}`}`;
+    return `${labelled(name, totalUnit(units, name))}, ${isSemiMarkov ? "added up" : `in each ${periodOf(units)}`}`;
   const [, stage, own = name] = /^([^.[]+)\.(.*)$/s.exec(name) ?? [];
   return `${headingOf(units, own)}${stage ? ` in ${stage}` : ""}`;
 }
@@ -213,7 +213,7 @@ export function coursesOf(
     (Number.isFinite(horizon)
       ? horizon
       : Math.max(USUAL_STEPS.plain, USUAL_STEPS.forEachStage * stages.length));
-  const [times, all] = plan.lasting
+  const [times, all] = plan.semiMarkov
     ? byTime(world, simulated, most)
     : bySteps(simulated, world, most);
   const namesIn = (part: Course["part"]): string[] => [
@@ -227,7 +227,7 @@ export function coursesOf(
     rewards: namesIn("rewards"),
     // Of two weights that add up to 1, the second says all.
     beliefs: beliefs.filter((name) => {
-      const rivals = beliefs.filter((other) => splitGauge(other)[0] === splitGauge(name)[0]);
+      const rivals = beliefs.filter((other) => splitSummary(other)[0] === splitSummary(name)[0]);
       return rivals.length !== 2 || name === rivals[1];
     }),
   };
@@ -243,7 +243,7 @@ export function coursesOf(
       return {
         part,
         name,
-        title: titleOf(terms, part, name, !!plan.lasting),
+        title: titleOf(terms, part, name, !!plan.semiMarkov),
         labels: labelsOf(summaries.flat()),
         badCase,
         summaries,
@@ -251,6 +251,6 @@ export function coursesOf(
     }),
   );
   const policies = simulated.simulation.policies.map(({ name }) => name);
-  const clock = plan.lasting ? "time" : "step";
+  const clock = plan.semiMarkov ? "time" : "step";
   return { clock, ...timeScale(terms, times, clock), policies, courses };
 }

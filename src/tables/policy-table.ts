@@ -1,8 +1,13 @@
 // A policy table, as `solve --out` writes it or as a user has edited it, read for `--policy`.
+import { decisionIn } from "../base/values/decision-code.js";
 import { option } from "../base/diagnostics/spelling.js";
 import type { Table } from "../formats/table.js";
 import { type Codes, STOPPED } from "../runtime/engines/backup.js";
-import { type Chances, likeliest, type Lottery } from "../runtime/solving/lottery.js";
+import {
+  type Chances,
+  likeliest,
+  type RandomisedPolicy,
+} from "../runtime/solving/randomised-policy.js";
 import { type PolicyData } from "../runtime/policies/policies.js";
 import { ANY_TIME } from "../runtime/policies/table.js";
 import type { StateSpace } from "../runtime/mdp/state-space.js";
@@ -24,7 +29,7 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     [time, probability],
   );
   const codes = new Map<number, Codes>();
-  const lottery: Lottery = { mixed: new Map(), starts: new Map(), once: false };
+  const randomisation: RandomisedPolicy = { mixed: new Map(), starts: new Map(), once: false };
   const isContinuous = program.actions.some((slot) => slots[slot].grid);
   const amounts = isContinuous ? new Map<number, Float64Array>() : undefined;
   const lastRows = new Map<Chances, number>();
@@ -80,13 +85,14 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     const chance = cells.has(probability) ? (cells.number(row, probability) ?? 1) : 1;
     if (!(chance >= 0 && chance <= 1))
       cells.fail(row, `In column ${probability}, ${chance} is not from 0 to 1.`);
-    if (!lottery.mixed.has(at)) lottery.mixed.set(at, new Map());
-    const mixed = lottery.mixed.get(at)!;
+    if (!randomisation.mixed.has(at)) randomisation.mixed.set(at, new Map());
+    const mixed = randomisation.mixed.get(at)!;
     if (chance < 1 || mixed.has(state)) {
       const earlier = codes.get(at)![state];
-      if (!mixed.has(state)) mixed.set(state, earlier === STOPPED ? [] : [[earlier >> 1, 1]]);
+      if (!mixed.has(state))
+        mixed.set(state, earlier === STOPPED ? [] : [[decisionIn(earlier), 1]]);
       const chances = mixed.get(state)!;
-      chances.push([code >> 1, chance]);
+      chances.push([decisionIn(code), chance]);
       lastRows.set(chances, row);
       codes.get(at)![state] = 2 * likeliest(chances);
       continue;
@@ -109,7 +115,7 @@ export function readPolicyTable(table: Table, name: string, space: StateSpace): 
     numbering: space.numbering,
     codes,
     amounts,
-    lottery: lastRows.size > 0 ? lottery : undefined,
+    randomisation: lastRows.size > 0 ? randomisation : undefined,
   };
 }
 export { type Entry, hasEnded, takeDecision } from "../runtime/listing/policy.js";

@@ -9,21 +9,21 @@ import { cellsOf, freeHeading, partColumns } from "../runtime/listing/columns.js
 /** A row for each run and step. A run's last row has no decision, and its terminal rewards. */
 export function* pathRows(
   world: Program,
-  { policies, pathSteps, gauges }: Design,
+  { policies, pathSteps, beliefSummaries }: Design,
   records: Records[],
   runs: number,
 ): Rows {
   const { observations, rewards } = world.definition;
   const parts = partColumns(world);
-  const columns = pathColumns(world, gauges);
+  const columns = pathColumns(world, beliefSummaries);
   const domains = observations.map(({ domain }) => domain && new Domain(domain));
   const ours = (...wishes: string[]): string[] => wishes.map((wish) => freeHeading(wish, world));
-  const shows = (column: number): boolean => column !== columns.duration || world.plan.lasting;
+  const shows = (column: number): boolean => column !== columns.duration || world.plan.semiMarkov;
   const others = [
     ...observations.map(({ name }) => name),
     ...rewards,
     ...ours("duration"),
-    ...gauges,
+    ...beliefSummaries,
   ].filter((_, k) => shows(columns.observations + k));
   yield [...ours("policy", "run", "step"), ...parts.map(({ name }) => name), ...others];
   for (const [policy, { paths, lengths }] of records.entries()) {

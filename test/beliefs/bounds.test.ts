@@ -5,7 +5,7 @@ import { machine } from "../../src/host/machine.js";
 import { Pomdp } from "../../src/runtime/beliefs/pomdp.js";
 import { TotalReward } from "../../src/runtime/beliefs/total-reward.js";
 import { Tracking } from "../../src/runtime/beliefs/tracking.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { modelOf, solved } from "../model/support.js";
 import { expectEnclosed, expectNear } from "../support/assertions.js";
@@ -186,7 +186,7 @@ test("a grid of beliefs alone gives an upper bound that is close", async () => {
   const solver = new TotalReward(
     new Pomdp(program, new Tracking(program.beliefs)),
     { host: machine, threads: 1 },
-    new Watch(),
+    new ProgressMonitor(),
   );
   await solver.prepare();
   // After so much work the first round is a grid's, and with none to spare it is the last.

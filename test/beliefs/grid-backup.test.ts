@@ -7,7 +7,7 @@ import { BeliefMdp } from "../../src/runtime/beliefs/belief-mdp.js";
 import { GridBackup } from "../../src/runtime/beliefs/grid-backup.js";
 import { Pomdp } from "../../src/runtime/beliefs/pomdp.js";
 import { Tracking } from "../../src/runtime/beliefs/tracking.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { chooseEngine, startEngine } from "../../src/runtime/engines/choose.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { StateSpace } from "../../src/runtime/mdp/state-space.js";
@@ -16,7 +16,7 @@ import { expectNear } from "../support/assertions.js";
 import { range, Writer } from "../support/random-terms.js";
 import { bandit, doors, outbreak, pest } from "./support.js";
 
-const watch = new Watch();
+const monitor = new ProgressMonitor();
 const withPoints = (text, points) => `${text}\nlearning active, points ${points}`;
 
 test.each([
@@ -40,11 +40,11 @@ next rain ~ categorical {0: 0.3, 2: rest}`,
   const pomdp = new Program(definition);
   const tracking = new Tracking(pomdp.beliefs);
   const { program, simplex } = new BeliefMdp(pomdp, tracking);
-  const space = await StateSpace.of(program, watch);
+  const space = await StateSpace.of(program, monitor);
   const choice = chooseEngine(space, machine, { engine: "sparse" });
   const backups = [
-    await GridBackup.create(space, simplex, new Pomdp(pomdp, tracking), watch),
-    await startEngine(space, choice, 0, machine, { threads: 1 }, watch),
+    await GridBackup.create(space, simplex, new Pomdp(pomdp, tracking), monitor),
+    await startEngine(space, choice, 0, machine, { threads: 1 }, monitor),
   ];
   const { int } = new Writer(1);
   const values = Float64Array.from(range(space.size), () => int(-300, 300) / 7);

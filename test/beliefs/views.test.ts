@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { portable } from "../../src/runtime/policies/policies.js";
 import { simulate } from "../../src/runtime/simulation/simulate.js";
@@ -29,9 +29,16 @@ test.each([
 ])("a policy of %s decides alike once it is sent to another thread", async (_, source) => {
   const program = await programOf(source);
   const setup = { manager: program, world: program };
-  const trial = await prepareTrial(setup, ["optimal"], machine, { threads: 1 }, new Watch());
+  const trial = await prepareTrial(
+    setup,
+    ["optimal"],
+    machine,
+    { threads: 1 },
+    new ProgressMonitor(),
+  );
   const runsOf = async (own) =>
-    (await simulate(own, machine, { runs: 30, steps: 15, threads: 1 }, new Watch())).simulation;
+    (await simulate(own, machine, { runs: 30, steps: 15, threads: 1 }, new ProgressMonitor()))
+      .simulation;
   const first = await runsOf(trial);
   const policies = structuredClone(trial.policies.map(portable));
   expect(await runsOf({ ...trial, policies })).toEqual(first);

@@ -6,7 +6,7 @@ import * as math from "../../dist/base/math/index.js";
 import { compileSource } from "../../dist/compiler/pipeline.js";
 import { files } from "../../dist/host/files.js";
 import { Streams } from "../../dist/runtime/context/random.js";
-import { Watch } from "../../dist/runtime/context/watch.js";
+import { ProgressMonitor } from "../../dist/runtime/context/progress.js";
 import { engineCost, solveCost } from "../../dist/runtime/cost/engines.js";
 import { SAMPLING_RATES, SECOND } from "../../dist/runtime/cost/rates.js";
 import { chooseEngine, startEngine } from "../../dist/runtime/engines/choose.js";
@@ -59,7 +59,7 @@ async function measureEngine(space, kind) {
   const options = { engine: kind, threads: 1 };
   const choice = chooseEngine(space, host, options);
   const start = now();
-  const engine = await startEngine(space, choice, 0, host, options, new Watch());
+  const engine = await startEngine(space, choice, 0, host, options, new ProgressMonitor());
   note(`${kind}: starting and building`, now() - start, cost.start + cost.build);
   const [values, out] = engine.vectors(2);
   note(
@@ -71,9 +71,9 @@ async function measureEngine(space, kind) {
   if (program.plan.beliefs) return;
   const before = now();
   // A forced engine may never reach the tolerance.
-  const watch = new Watch({ timeLimit: 8 });
-  await solve(program, host, options, watch);
-  if (!watch.expired) note(`${kind}: a whole solve`, now() - before, cost.start + whole);
+  const monitor = new ProgressMonitor({ timeLimit: 8 });
+  await solve(program, host, options, monitor);
+  if (!monitor.expired) note(`${kind}: a whole solve`, now() - before, cost.start + whole);
 }
 
 function measureStep(program) {
@@ -95,7 +95,7 @@ for (const path of process.argv.length > 2 ? process.argv.slice(2) : standard) {
     const program = new Program(definition);
     if (!definition.objective || program.stateCount > 1e6) continue;
     measureStep(program);
-    const space = await StateSpace.of(program, new Watch());
+    const space = await StateSpace.of(program, new ProgressMonitor());
     for (const kind of ["sparse", "factored"]) await measureEngine(space, kind);
   } catch (thrown) {
     console.error(`Left out ${path}: ${thrown.message.split("\n")[0]}`);

@@ -5,7 +5,7 @@ import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
 import { modelOf, settingsFrom } from "../../src/runtime/library/model.js";
 import { Streams } from "../../src/runtime/context/random.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { randomModel } from "../support/random-models.js";
 
 const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 25) }, (_, seed) => seed);
@@ -20,7 +20,7 @@ async function compared(text, mostStates, params) {
     tolerance: 1e-10,
     asDiscretised: true,
   });
-  const { bound, reason, parts } = await boundOf(compiled, new Watch(), { mostStates });
+  const { bound, reason, parts } = await boundOf(compiled, new ProgressMonitor(), { mostStates });
   return { optimum: sign * value, bound: bound === null ? null : sign * bound, reason, parts };
 }
 

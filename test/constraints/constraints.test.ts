@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { solve as solveProgram } from "../../src/runtime/constrained/any.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { faultOf, folder, modelOf, rowsOf } from "../model/support.js";
 import { cow } from "../stages/support.js";
 import { expectCertified, expectNear } from "../support/assertions.js";
@@ -117,8 +117,8 @@ describe("the optimum", () => {
     const net = `${CROPS}\nreward net = water - 2\nsubject to average net <= ${limit}`;
     const priceOf = async (source) => {
       const program = new Program((await compiled(source)).definition);
-      return (await solveProgram(program, machine, {}, new Watch())).data.constrained.limits[0]
-        .price;
+      return (await solveProgram(program, machine, {}, new ProgressMonitor())).data.constrained
+        .limits[0].price;
     };
     expectNear(await priceOf(rare), 10, 1e-6);
     expectNear(await priceOf(net), 2 / 3, 1e-6);

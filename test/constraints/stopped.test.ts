@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { solve } from "../../src/runtime/constrained/any.js";
-import { Interrupted, Watch } from "../../src/runtime/context/watch.js";
+import { Interrupted, ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { compiled } from "../sweep/support.js";
 
 const pump = (limit) => `state wear in 0..5
@@ -17,19 +17,19 @@ subject to average leak <= ${limit}`;
 /** Runs out when it is asked for the nth time. */
 function watchFor(checks) {
   const stopper = new AbortController();
-  const watch = new Watch({ signal: stopper.signal });
-  const stopped = watch.stopped.bind(watch);
-  watch.stopped = (progress) => (checks-- <= 0 && stopper.abort(), stopped(progress));
-  return watch;
+  const monitor = new ProgressMonitor({ signal: stopper.signal });
+  const stopped = monitor.stopped.bind(monitor);
+  monitor.stopped = (progress) => (checks-- <= 0 && stopper.abort(), stopped(progress));
+  return monitor;
 }
 
 async function* stoppedEverywhere(source) {
   const { definition } = await compiled(source);
   for (let checks = 0; ; checks++) {
-    const watch = watchFor(checks);
-    const outcome = await solve(new Program(definition), machine, {}, watch).catch((e) => e);
+    const monitor = watchFor(checks);
+    const outcome = await solve(new Program(definition), machine, {}, monitor).catch((e) => e);
     if (!(outcome instanceof Interrupted)) yield outcome;
-    if (!watch.expired) return;
+    if (!monitor.expired) return;
   }
 }
 

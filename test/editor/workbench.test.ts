@@ -6,12 +6,12 @@ import { opened } from "../../dist/editor/playground/files.js";
 import { changedFiles, projectOf } from "../../dist/editor/playground/project.js";
 import { withoutCommands } from "../../dist/editor/playground/worker/wording.js";
 import { Workbench } from "../../dist/editor/playground/worker/workbench.js";
-import { Watch } from "../../dist/runtime/context/watch.js";
+import { ProgressMonitor } from "../../dist/runtime/context/progress.js";
 
 const encoded = (files) => Object.entries(files).map(([path, text]) => [path, btoa(text)]);
 const benchOf = (text, files = {}) =>
   new Workbench({ project: projectOf("own", text, encoded(files)), standards: { fire: "" } });
-const checked = (text, files) => benchOf(text, files).check(new Watch());
+const checked = (text, files) => benchOf(text, files).check(new ProgressMonitor());
 const REST = "\nstate s in 0..1\nnext s = s\nreward r = s\nmaximize average r\n";
 
 test("the model's own parameters come first, and a comment serves the lines under it", async () => {
@@ -49,7 +49,9 @@ test("no message sends the reader to a terminal", async () => {
   const bench =
     benchOf(`state x[1..9] in 0..99\nnext x[i in 1..9] ~ binomial(size: 99, prob: x[i] / 200 + x[1] / 200)
 action a in bool\nreward r = a * sum(x[i] for i in 1..9)\nmaximize average r`);
-  const message = await bench.solve([], new Watch()).catch((thrown) => bench.explain(thrown));
+  const message = await bench
+    .solve([], new ProgressMonitor())
+    .catch((thrown) => bench.explain(thrown));
   expect(message).toMatch(/too large[^]*Download/);
   expect(
     withoutCommands("It is 0.5. Ask with `--at`, or not.\n`mdpc search` helps. Add `start`."),

@@ -9,7 +9,7 @@ import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
 import { modelOf } from "../../src/runtime/library/model.js";
 import { Program } from "../../src/runtime/mdp/program.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 
 const bytesOf = (content) => (typeof content === "string" ? Buffer.from(content) : content);
 
@@ -42,7 +42,7 @@ export async function exported(text, format, { sparse, ...overrides } = {}) {
     new Program(definition),
     { format, sparse },
     machine,
-    new Watch(),
+    new ProgressMonitor(),
   );
   const whole = (parts) => (parts instanceof Uint8Array ? parts : [...parts].join(""));
   const beside = Object.entries(result.beside ?? {}).map(([name, lines]) => [name, whole(lines)]);

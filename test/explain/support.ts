@@ -9,7 +9,7 @@ import { situationFrom } from "../../src/runtime/beliefs/marginals.js";
 import { settingsFrom } from "../../src/runtime/library/model.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { answerAt, solveModel } from "../../src/runtime/planning/solved-model.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 
 export const near = (value, digits = 6) => expect.closeTo(value, digits);
 
@@ -25,7 +25,7 @@ export async function rulesOf(source, { params, ...settings } = {}) {
     ...(await compiled(source, params)),
     machine,
     { threads: 1, asDiscretised: true, ...settings },
-    new Watch(),
+    new ProgressMonitor(),
   );
   return rules;
 }
@@ -39,7 +39,7 @@ export async function explained(source, at) {
     undefined,
     machine,
     { threads: 1 },
-    new Watch(),
+    new ProgressMonitor(),
   );
   return explainAt(own, program, situation, { answer: answerAt(solved, situation) });
 }
@@ -47,6 +47,6 @@ export async function explained(source, at) {
 export async function refined(source, { host = machine, ...settings } = {}) {
   const [own, program] = await compiled(source);
   const all = { threads: 1, tolerance: 1e-9, wantsPolicy: true, ...settings };
-  const solved = await solveModel(program, [], undefined, machine, all, new Watch());
-  return refine(own, solved, host, all, new Watch());
+  const solved = await solveModel(program, [], undefined, machine, all, new ProgressMonitor());
+  return refine(own, solved, host, all, new ProgressMonitor());
 }

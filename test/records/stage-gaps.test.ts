@@ -38,15 +38,15 @@ stage growing {
 }
 start deciding, weedy = true`;
 
-const sightings = (...rows) => csv([["step", "stage", "seen"], ...rows]);
+const deductions = (...rows) => csv([["step", "stage", "seen"], ...rows]);
 const { json } = folder({
   "site.mdp": SITE,
   "spray.mdp": SPRAY,
-  "dry.csv": sightings([0, "spring", true], [2, "spring", ""]),
-  "wet.csv": sightings([0, "spring", true], [3, "spring", ""]),
-  "either.csv": sightings([0, "spring", true], [6, "spring", ""]),
-  "yearly.csv": sightings([2001, "spring", true], [2002, "spring", false]),
-  "springs.csv": sightings(...[0, 2, 4, 7, 9].map((step) => [step, "spring", ""])),
+  "dry.csv": deductions([0, "spring", true], [2, "spring", ""]),
+  "wet.csv": deductions([0, "spring", true], [3, "spring", ""]),
+  "either.csv": deductions([0, "spring", true], [6, "spring", ""]),
+  "yearly.csv": deductions([2001, "spring", true], [2002, "spring", false]),
+  "springs.csv": deductions(...[0, 2, 4, 7, 9].map((step) => [step, "spring", ""])),
   "sprayed.csv": csv([
     ["step", "stage", "weedy", "spray"],
     [0, "deciding", true, true],

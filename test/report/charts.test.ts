@@ -9,7 +9,7 @@ import { ABSENT, firstSelection } from "../../src/report/sheet.js";
 import { orderedColours } from "../../src/report/theme.js";
 import { simulate } from "../../src/runtime/simulation/simulate.js";
 import { prepareTrial } from "../../src/runtime/simulation/trial.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { atlas, BANDIT, compiled, CULLED, FADING, read } from "./support.js";
 
 const names = ({ dimensions }) => dimensions.map(({ name }) => name);
@@ -138,15 +138,15 @@ test("fitted means are the whole herd's, while raw ones drift up with culling", 
 
 async function courses(text, settings) {
   const { program } = await compiled(text);
-  const watch = new Watch();
+  const monitor = new ProgressMonitor();
   const trial = await prepareTrial(
     { manager: program, world: program },
     ["optimal"],
     machine,
     {},
-    watch,
+    monitor,
   );
-  return coursesOf(program, await simulate(trial, machine, { threads: 1, ...settings }, watch));
+  return coursesOf(program, await simulate(trial, machine, { threads: 1, ...settings }, monitor));
 }
 
 test("with durations, paths go by time and rewards add up", async () => {

@@ -5,7 +5,7 @@ import { atlasOf } from "../../src/report/atlas.js";
 import { cellAt } from "../../src/report/sheet.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { solveModel } from "../../src/runtime/planning/solved-model.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 
 export async function compiled(text, overrides = {}) {
   const { model, definition } = await compileSource({ path: "m.mdp", text }, files, overrides);
@@ -14,7 +14,14 @@ export async function compiled(text, overrides = {}) {
 
 export async function atlas(text, options = {}) {
   const { model, program } = await compiled(text);
-  const solved = await solveModel(program, [], undefined, machine, { threads: 1 }, new Watch());
+  const solved = await solveModel(
+    program,
+    [],
+    undefined,
+    machine,
+    { threads: 1 },
+    new ProgressMonitor(),
+  );
   return atlasOf(model, solved, { seconds: Infinity, ...options });
 }
 

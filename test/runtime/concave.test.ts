@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { chooseEngine, startEngine } from "../../src/runtime/engines/choose.js";
 import { ConcaveEngine } from "../../src/runtime/engines/concave/engine.js";
 import { Program } from "../../src/runtime/mdp/program.js";
@@ -13,16 +13,16 @@ import { planned, refusal } from "../support/models.js";
 import { seeds } from "../support/random-models.js";
 import { range, Writer } from "../support/random-terms.js";
 
-const watch = new Watch();
+const monitor = new ProgressMonitor();
 
 async function enginesOf(text, keepOpen = false) {
   const options = { thorough: true, keepOpen };
   const { definition } = await compileSource({ path: "model.mdp", text }, files, options);
-  const space = await StateSpace.of(new Program(definition), watch);
+  const space = await StateSpace.of(new Program(definition), monitor);
   const rows = chooseEngine(space, machine, { engine: "sparse" });
   return [
-    definition.plan.concave && (await ConcaveEngine.create(space, 0, machine.memory, watch)),
-    await startEngine(space, rows, 0, machine, { threads: 1 }, watch),
+    definition.plan.concave && (await ConcaveEngine.create(space, 0, machine.memory, monitor)),
+    await startEngine(space, rows, 0, machine, { threads: 1 }, monitor),
   ];
 }
 

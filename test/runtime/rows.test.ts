@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { compileSource } from "../../src/compiler/pipeline.js";
 import { files } from "../../src/host/files.js";
 import { machine } from "../../src/host/machine.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { buildRows, buildRowsNow } from "../../src/runtime/engines/rows/build.js";
 import { kernelFor } from "../../src/runtime/engines/rows/kernel.js";
 import { guessSparse, sampleSparse } from "../../src/runtime/engines/size.js";
@@ -15,13 +15,13 @@ import { CROSSINGS, crossedModel } from "../support/crossed-models.js";
 import { planned } from "../support/models.js";
 import { CRITERIA, randomModel, seeds, showing } from "../support/random-models.js";
 
-const watch = new Watch();
+const monitor = new ProgressMonitor();
 
 async function spaceOf({ source, params }, keepOpen = false) {
   const settings = settingsFrom(params);
   const overrides = keepOpen ? { keepOpen, thorough: true } : { settings, thorough: true };
   const { definition } = await compileSource({ path: "model.mdp", text: source }, files, overrides);
-  return StateSpace.of(new Program(definition, keepOpen ? settings : []), watch);
+  return StateSpace.of(new Program(definition, keepOpen ? settings : []), monitor);
 }
 
 /** All that rows say, whichever of them are shared and however their entries are ordered. */
@@ -49,7 +49,7 @@ async function expectSameRows(description, keepOpen) {
   const run = kernel.run.bind(kernel);
   const ends = [];
   kernel.run = (...args) => ends[ends.push(run(...args)) - 1];
-  const generated = numbersOf(await buildRows(space, wanted, machine, 1, watch));
+  const generated = numbersOf(await buildRows(space, wanted, machine, 1, monitor));
   const plain = numbersOf(buildRowsNow(space, wanted, machine.memory));
   expect(new Set(ends)).toEqual(new Set([true]));
   expect(generated.length).toBe(plain.length);
@@ -147,8 +147,8 @@ test.each([
       maximize total r, discount 0.9`,
   });
   const wanted = { time: 0, discount: 0.9, expected: sampleSparse(space, 0) };
-  const alone = await buildRows(space, wanted, machine, 1, watch);
-  const shared = await buildRows(space, wanted, machine, 3, watch);
+  const alone = await buildRows(space, wanted, machine, 1, monitor);
+  const shared = await buildRows(space, wanted, machine, 3, monitor);
   for (const key of ["pairStart", "decision", "row", "reward"])
     expect(shared[key].every((x, k) => x === alone[key][k])).toBe(true);
   for (const key of ["start", "next", "probability"])
@@ -170,7 +170,7 @@ test.each([
       reward r = min(a, 1)
       maximize total r, discount 0.9`,
   });
-  const engine = await SparseEngine.create(space, 0, sampleSparse(space, 0), machine, 3, watch);
+  const engine = await SparseEngine.create(space, 0, sampleSparse(space, 0), machine, 3, monitor);
   const { sparse } = engine;
   expect(sparse.sweeper.suits(sparse)).toBe(true);
   const values = new Float64Array(space.size).map((_, n) => (n % 50 < 25 ? 1 : Math.sin(n)));

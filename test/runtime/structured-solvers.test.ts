@@ -1,6 +1,6 @@
 // The solvers that use a structure, held against those that use none, on random problems with it and without.
 import { describe, expect, test } from "vitest";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { closedClasses, firstChoices } from "../../src/runtime/engines/graph.js";
 import { MdpBuilder } from "../../src/runtime/engines/mdp-builder.js";
 import { addRow, meanOver } from "../../src/runtime/engines/row-store.js";
@@ -13,7 +13,7 @@ import { solveTotalInPlace } from "../../src/runtime/solvers/total-in-place.js";
 import { seeds } from "../support/random-models.js";
 import { range, Writer } from "../support/random-terms.js";
 
-const watch = new Watch();
+const monitor = new ProgressMonitor();
 
 /** `describeState` gives a stop's value, or else for each pair its reward and its [state, weight]s. */
 function mdpOf(size, describeState) {
@@ -69,7 +69,7 @@ describe("totals solved in place", () => {
     let [finite, proved] = [0, 0];
     for (const seed of seeds(40)) {
       const mdp = randomTotal(seed, kind);
-      const task = { backup: new SparseBackup(mdp, 1), tolerance: 1e-6, watch };
+      const task = { backup: new SparseBackup(mdp, 1), tolerance: 1e-6, monitor };
       if (seed % 2 === 0) seemingCostly(task.backup);
       const found = await solveTotalInPlace(task);
       const exact = await solveTotalExactly(task).catch((thrown) => {
@@ -84,7 +84,7 @@ describe("totals solved in place", () => {
       for (const loop of closedClasses(mdp, choices)) for (const state of loop) cut[state] = -1;
       const rewards = Float64Array.from(cut, (pair) => mdp.reward[pair] ?? 0);
       rewards.set(mdp.stops.values);
-      const earned = await new Chain(mdp, cut, 1, watch).solve(rewards);
+      const earned = await new Chain(mdp, cut, 1, monitor).solve(rewards);
       const rounding = 1e-13 * largestSize(values);
       const isOutside = (value, state) =>
         earned[state] < value - below - rounding || exact.values[state] > value + above + rounding;
@@ -100,7 +100,10 @@ describe("totals solved in place", () => {
       const mdp = randomTotal(seed, "both signs");
       const algorithms = new Set();
       const solve = (backup) =>
-        iterate({ backup, tolerance: 1e-6, watch, algorithms }, { average: false, patient: true });
+        iterate(
+          { backup, tolerance: 1e-6, monitor, algorithms },
+          { average: false, patient: true },
+        );
       const plain = await solve(new SparseBackup(mdp, 0.999));
       const found = await solve(seemingCostly(new SparseBackup(mdp, 0.999)));
       expect(found.converged).toBe(true);
@@ -130,7 +133,10 @@ describe("totals solved in place", () => {
       );
       const algorithms = new Set();
       const solve = (backup) =>
-        iterate({ backup, tolerance: 1e-6, watch, algorithms }, { average: false, patient: true });
+        iterate(
+          { backup, tolerance: 1e-6, monitor, algorithms },
+          { average: false, patient: true },
+        );
       const plain = await solve(new SparseBackup(mdp, 0.999));
       const found = await solve(seemingCostly(new SparseBackup(mdp, 0.999)));
       expect(found.converged).toBe(true);
@@ -147,10 +153,14 @@ test("a long queue under an average starts from a policy that drains it", async 
   const mdp = mdpOf(size, (jobs) =>
     range(6).map((speed) => [
       -cost(jobs, speed),
-      [[Math.min(size - 1, jobs + 1), arriving], [Math.max(0, jobs - 1), leaving(speed)], [jobs, 1 - arriving - leaving(speed)]],
+      [
+        [Math.min(size - 1, jobs + 1), arriving],
+        [Math.max(0, jobs - 1), leaving(speed)],
+        [jobs, 1 - arriving - leaving(speed)],
+      ],
     ]),
   );
-  const task = { backup: new SparseBackup(mdp, 1), tolerance: 1e-6, watch };
+  const task = { backup: new SparseBackup(mdp, 1), tolerance: 1e-6, monitor };
   const { converged, gains, choices } = await iterate(task, { average: true, patient: true });
   // A birth and death chain has its long run in closed form.
   let [weight, weights, costs] = [1, 0, 0];
@@ -200,7 +210,7 @@ describe("a policy's equations", () => {
       const mdp = make(seed);
       const choices = firstChoices(mdp);
       const discount = seed % 2 === 0 ? 1 : 0.99999;
-      const chain = new Chain(mdp, choices, discount, watch);
+      const chain = new Chain(mdp, choices, discount, monitor);
       const b = Float64Array.from(choices, (_, state) => 1 + Math.sin(state));
       const [x, visits] = [await chain.solve(b.slice()), await chain.visits(b.slice())];
       const [again, arrivals] = [b.slice(), b.slice()];
@@ -212,7 +222,7 @@ describe("a policy's equations", () => {
       expect(distance(x, again)).toBeLessThan(1e-12 * largestSize(x));
       expect(distance(visits, arrivals)).toBeLessThan(1e-12 * largestSize(visits));
       expect(chain.algorithms).toEqual(algorithms);
-      const eliminated = new Chain(mdp, choices, discount, watch, { precision: 0 });
+      const eliminated = new Chain(mdp, choices, discount, monitor, { precision: 0 });
       expect(distance(x, await eliminated.solve(b.slice()))).toBeLessThan(1e-9 * largestSize(x));
       expect(eliminated.direct).toBe(true);
     }
@@ -224,7 +234,7 @@ describe("a policy's equations", () => {
       const first = (width * (Math.floor(state / width) + 1)) % (width * depth);
       return [[1, range(width).map((k) => [first + k, 1 + ((state * k) % 61) + state / 1e4])]];
     });
-    const chain = new Chain(mdp, firstChoices(mdp), 0.999, watch, { precision: 0 });
+    const chain = new Chain(mdp, firstChoices(mdp), 0.999, monitor, { precision: 0 });
     const values = await chain.solve(new Float64Array(mdp.size).fill(1));
     expect(chain.direct).toBe(true);
     expect(

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { machine } from "../../src/host/machine.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { Pool } from "../../src/runtime/threads/pool.js";
 import { expectNear } from "../support/assertions.js";
 import { model } from "../support/models.js";
@@ -65,7 +65,7 @@ test("the pool resolves pauses in the tasks' order, and throws the first task's 
         out[0] = task ** 2;
       },
   };
-  const context = { host: machine, threads: 1, watch: new Watch() };
+  const context = { host: machine, threads: 1, monitor: new ProgressMonitor() };
   const pool = new Pool(context, work, [], null, { tasks: 7, numbers: 7 });
   expect([...(await pool.map([], 7, 1))]).toEqual([0, 1, 4, 9, 16, 25, 36]);
   expect(resolved).toEqual([0, 3, 6]);

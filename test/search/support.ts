@@ -6,7 +6,7 @@ import { evaluate } from "../../src/runtime/evaluation/evaluate.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { trialOf } from "../../src/runtime/search/measure.js";
 import { asPolicy } from "../../src/runtime/search/problem.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 
 /** It is best cut when fully grown. */
 export const tree = (objective = "maximize total wood, discount 0.9", more = "") => `
@@ -32,7 +32,14 @@ export async function searched(source, method, settings = {}) {
   const fresh = () => new Program(compiled.definition);
   const all = { method: [method].flat(), effort: 0.02, runs: 20, threads: 1, ...settings };
   const result = await search(
-    planSearch({ ...compiled, program: fresh() }, [], undefined, all, machine, new Watch()),
+    planSearch(
+      { ...compiled, program: fresh() },
+      [],
+      undefined,
+      all,
+      machine,
+      new ProgressMonitor(),
+    ),
   );
   const { rewards, objective } = compiled.definition;
   return {
@@ -44,7 +51,7 @@ export async function searched(source, method, settings = {}) {
         trial,
         machine,
         { steps: 0, tolerance: 1e-9 },
-        new Watch(),
+        new ProgressMonitor(),
       );
       return policies[0].rewards[rewards[objective.reward]].mean;
     },

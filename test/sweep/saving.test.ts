@@ -12,7 +12,7 @@ import { readSolutionFile, writeSolutionFile } from "../../src/host/solution-fil
 import { Program } from "../../src/runtime/mdp/program.js";
 import { solveModel } from "../../src/runtime/planning/solved-model.js";
 import { Store } from "../../src/runtime/solving/store.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { folder } from "../model/support.js";
 import { bakery, compiled, drift } from "./support.js";
 
@@ -229,7 +229,7 @@ describe("checkpoints", () => {
         undefined,
         machine,
         { engine, store },
-        new Watch(),
+        new ProgressMonitor(),
       );
       return { headline, resumed: store.counts.resumed };
     };

@@ -3,14 +3,19 @@ import { machine } from "../../src/host/machine.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { Planner } from "../../src/runtime/planning/planner.js";
 import { solve } from "../../src/runtime/constrained/any.js";
-import { Watch } from "../../src/runtime/context/watch.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { ENGINES } from "../support/models.js";
 import { randomModel } from "../support/random-models.js";
 import { compiled } from "./support.js";
 
 async function solved(source, params, settings) {
   const { definition } = await compiled(source, { params });
-  return solve(new Program(definition), machine, { threads: 1, ...settings }, new Watch());
+  return solve(
+    new Program(definition),
+    machine,
+    { threads: 1, ...settings },
+    new ProgressMonitor(),
+  );
 }
 
 function distorted(data, scale) {
@@ -109,7 +114,13 @@ next n = mod(n + w, 500)
 reward r = 1 + move * (if soil == deep then 8 else -8)
 maximize average r`);
   const program = new Program(definition);
-  const manager = new Planner(program, "passive", machine, { engine: "sparse" }, new Watch());
+  const manager = new Planner(
+    program,
+    "passive",
+    machine,
+    { engine: "sparse" },
+    new ProgressMonitor(),
+  );
   const situations = [0.5, 1, 0].map((deep) => ({
     x: program.point(),
     weights: program.beliefs.joint(Float64Array.of(1 - deep, deep)),

@@ -9,7 +9,7 @@ import { tableText } from "./table.js";
 import { inUnit } from "../../base/values/units.js";
 import { limitUnit } from "../../report/phrases/limits.js";
 
-const MOST_TOSSES = 10;
+const MOST_RANDOMISED = 10;
 
 /** What a level is a level of, where that is not the model itself. */
 export function scopeLines({
@@ -42,7 +42,7 @@ export function describeConstraints(
     inUnit(figure(level), limitUnit(model, k)),
     figure(price, 4),
   ]);
-  const tosses = randomised.slice(0, MOST_TOSSES).map(({ state, choices }) => {
+  const randomisedRows = randomised.slice(0, MOST_RANDOMISED).map(({ state, choices }) => {
     const chances = choices.map(
       ({ action, probability }) => `${describeWitness(action)} (${percent(probability)})`,
     );
@@ -56,8 +56,10 @@ export function describeConstraints(
     `A price is by how much \`${rewards[objective!.reward]}\` improves for each unit by which that limit is loosened.`,
     ...scope,
     "",
-    tosses.length > 0 ? heading : "No decision needs to be taken by chance.",
-    ...tosses,
-    ...(randomised.length > tosses.length ? [`  (and more: ${flag("out")} writes all)`] : []),
+    randomisedRows.length > 0 ? heading : "No decision needs to be taken by chance.",
+    ...randomisedRows,
+    ...(randomised.length > randomisedRows.length
+      ? [`  (and more: ${flag("out")} writes all)`]
+      : []),
   ].join("\n");
 }

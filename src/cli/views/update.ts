@@ -8,17 +8,17 @@ import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Answer } from "../../runtime/solving/solution.js";
 import type { UpdateOptions, UpdateOutcome } from "../../tasks/records/task.js";
-import { cleanGauges, type Updated } from "../../tasks/records/update.js";
+import { cleanSummaries, type Updated } from "../../tasks/records/update.js";
 import { answerText } from "./solution.js";
 import { tableText } from "./table.js";
 
 const MOST_ROWS = 40;
 
-function shownGauges(
+function shownSummaries(
   program: Program,
 ): { name: string; text(weights: Weights, counts: Point): string }[] {
   return [
-    ...cleanGauges(program).map(({ name, read }) => ({
+    ...cleanSummaries(program).map(({ name, read }) => ({
       name,
       text: (weights: Weights) => figure(read(weights), 3),
     })),
@@ -35,16 +35,16 @@ function describeOne(
   where: string,
   time?: string,
 ): string[] {
-  const gauges = shownGauges(program);
+  const beliefSummaries = shownSummaries(program);
   const table = rows
     .slice(-MOST_ROWS)
     .map((own) => [
       String(time ? own.row.time : own.row.line),
-      ...gauges.map(({ text }) => text(own.after, own.counts)),
+      ...beliefSummaries.map(({ text }) => text(own.after, own.counts)),
     ]);
   const heading = `Beliefs after each ${rows.length > MOST_ROWS ? `of the last ${MOST_ROWS} rows` : "row"}:`;
   return [
-    `${heading}\n${tableText([[time ?? "line", ...gauges.map(({ name }) => name)], ...table])}`,
+    `${heading}\n${tableText([[time ?? "line", ...beliefSummaries.map(({ name }) => name)], ...table])}`,
     `Now: ${beliefText(program, weights, counts)}`,
     ...(now ? [answerText(now, "", where, program.definition)] : []),
   ];
@@ -56,12 +56,12 @@ function describeMany(
   answers: (Answer | undefined)[],
   by: string,
 ): string[] {
-  const gauges = shownGauges(program);
+  const beliefSummaries = shownSummaries(program);
   const rows = updated
     .slice(0, MOST_ROWS)
     .map(({ name, weights, counts }, k) => [
       name,
-      ...gauges.map(({ text }) => text(weights, counts)),
+      ...beliefSummaries.map(({ text }) => text(weights, counts)),
       describeWitness(answers[k]?.action ?? {}),
     ]);
   const more =
@@ -69,7 +69,7 @@ function describeMany(
       ? `\n  (and ${roughCount(updated.length - MOST_ROWS)} more: ${flag("json")} and ${flag("out")} give all)`
       : "";
   return [
-    `Beliefs now:\n${tableText([[by, ...gauges.map(({ name }) => name), answers.some(Boolean) ? "decision" : ""], ...rows])}${more}`,
+    `Beliefs now:\n${tableText([[by, ...beliefSummaries.map(({ name }) => name), answers.some(Boolean) ? "decision" : ""], ...rows])}${more}`,
   ];
 }
 

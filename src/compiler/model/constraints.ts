@@ -82,17 +82,17 @@ export function checkConstraints(model: Model, report: Report): void {
   if (!model.start && objective.criterion === "total")
     report.error("missing", "`subject to` is measured from the start. Add a `start`.", span);
 
-  const isLasting = steps.some(({ duration }) => fixedNumber(duration.node) !== 1);
+  const isSemiMarkov = steps.some(({ duration }) => fixedNumber(duration.node) !== 1);
   const isEndless = objective.horizon.value === Infinity;
   // The first unrolling of a staged model still has its horizon, and the second has the clock for it.
   const hasClock = model.clock || (isStaged(model) && !isEndless);
-  const keepsTime = hasClock ? objective.discount.value !== 0 : !isLasting && !isEndless;
+  const keepsTime = hasClock ? objective.discount.value !== 0 : !isSemiMarkov && !isEndless;
   for (const constraint of objective.constraints) {
     const discounts = [constraint, objective].map(({ discount }) => discount.value as number);
     const isAlike =
       constraint.criterion === objective.criterion && constraint.per === objective.per;
     const why = isAlike
-      ? `${isLasting ? "With durations" : "Without a horizon"} another discount would make the best decision depend on the time that has passed, which is no state. So`
+      ? `${isSemiMarkov ? "With durations" : "Without a horizon"} another discount would make the best decision depend on the time that has passed, which is no state. So`
       : "Two kinds of measure cannot be traded at one price. So";
     if (!isAlike || (!keepsTime && !near(discounts[0], discounts[1])))
       report.error(

@@ -24,7 +24,7 @@ import {
   type Step,
 } from "./model.js";
 import { drawsUnder, isExpectation, type Node, reachable } from "./node.js";
-import { Sightings } from "./sightings.js";
+import { Deductions } from "./deductions.js";
 
 /** What the draws of one stage add to the counts, which are the model's last states. */
 export interface StepCounts {
@@ -122,7 +122,7 @@ class Counter {
     const { model, parameters, states } = this;
     const { graph } = model;
     const zero = graph.constant(0);
-    const sightings = new Sightings(model, step, this.quantities);
+    const deductions = new Deductions(model, step, this.quantities);
     const [seen, drawn] = [parameters.map(() => zero), parameters.map(() => zero)];
     const recorded: Node[][] = [];
     const before = states.map((state) => graph.variable(state));
@@ -133,7 +133,7 @@ class Counter {
         const k = parameters.indexOf(parameter);
         return graph.apply("add", [before[k], added[k]]);
       },
-      isKnown: (node) => sightings.isKnown(node),
+      isKnown: (node) => deductions.isKnown(node),
     });
     const replaced = new Map(this.truths);
     const waiting = drawsUnder(nodesOf(clausesOf(step)));
@@ -144,7 +144,7 @@ class Counter {
       const prior = this.priorOf.get(reader.unknownIn(draw.args[0])!);
       if (!prior) return undefined;
       const { predictive, gains } = this.lessonOf(reader, draw);
-      const guard = gains.size > 0 ? sightings.guardOf(draw) : zero;
+      const guard = gains.size > 0 ? deductions.guardOf(draw) : zero;
       const name = `\`${draw.name}\``;
       if (guard === "unseen")
         refuse(
@@ -161,7 +161,7 @@ class Counter {
         );
       const added = this.listed(gains);
       const shown = added.map((gain) => graph.apply("if", [guard, gain, zero]));
-      if (gains.size > 0) recorded.push(sightings.asRecorded(shown, draw));
+      if (gains.size > 0) recorded.push(deductions.asRecorded(shown, draw));
       parameters.forEach((_, k) => {
         drawn[k] = graph.apply("add", [drawn[k], added[k]]);
         seen[k] = graph.apply("add", [seen[k], shown[k]]);

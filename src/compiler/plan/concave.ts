@@ -9,7 +9,7 @@ import { boundsOf } from "../intervals/symbolic.js";
 import type { Graph } from "../model/graph.js";
 import { isStaged, type Model, nodesOf } from "../model/model.js";
 import { isExpectation, type Node, reachable } from "../model/node.js";
-import { isLasting } from "./factoring.js";
+import { isSemiMarkov } from "./factoring.js";
 import type { Formulas } from "./formulas.js";
 import type { Slots } from "./slots.js";
 import { type Term, totalOf, termsOf } from "./sums.js";
@@ -94,7 +94,7 @@ export function concaveOf(
   if (!objective || !largest || largest.domain.size < (thorough ? 3 : WORTH_SEARCHING))
     return undefined;
   const isPlain = objective.per === undefined && objective.constraints.length === 0;
-  if (!isPlain || isStaged(model) || isLasting(model) || model.believed) return undefined;
+  if (!isPlain || isStaged(model) || isSemiMarkov(model) || model.believed) return undefined;
   const { members, size, step: spacing } = largest.domain;
   const isIncreasing = Array.isArray(members)
     ? members.every((member, k) => k === 0 || member > members[k - 1])

@@ -100,7 +100,7 @@ export class ContinuousPlanner {
     const { plan, slots } = this.planned;
     const nodes = regrouped(
       graph,
-      nodesOf([...step.next, ...(plan.lasting ? [step.duration] : [])]),
+      nodesOf([...step.next, ...(plan.semiMarkov ? [step.duration] : [])]),
     );
     const continuous = [...states, ...actions].reduce(
       (bits, { grid, bit }) => (grid ? bits | bit : bits),

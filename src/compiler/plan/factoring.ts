@@ -82,7 +82,7 @@ export function targetsOf(model: Model, nodes: Node[]): Placed[] {
   }));
 }
 
-export function isLasting({ steps }: Model): boolean {
+export function isSemiMarkov({ steps }: Model): boolean {
   return steps.some(({ duration }) => fixedNumber(duration.node) !== 1);
 }
 
@@ -151,7 +151,7 @@ function factorsOf(
 /** None where every step takes 1, since the solvers then discount and the rows must not. */
 export function durationTargets(model: Model, node: Node): Placed[] {
   const { graph, objective } = model;
-  if (!isLasting(model)) return [];
+  if (!isSemiMarkov(model)) return [];
   // A continuous draw must be integrated for `discount ^ duration`, which its mean does not give.
   const discount = graph.apply("power", [objective?.discount ?? graph.constant(1), node]);
   return discount.reads & graph.random & ~graph.unseen

@@ -4,12 +4,12 @@ import { clausesOf, isStaged, type Model, nodesOf, pairsIn, type Step } from "..
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isFiniteRange, valueCount } from "../../base/math/range.js";
 import { RATES, SAMPLING_RATES, USUAL } from "../../runtime/cost/rates.js";
-import type { Doubt, Plan } from "../../runtime/mdp/definition.js";
+import type { FinitenessCheck, Plan } from "../../runtime/mdp/definition.js";
 import { type AlikePlan, alikePlanOf } from "./alike.js";
 import { clockOf } from "./clock.js";
 import { type Concave, concaveOf } from "./concave.js";
 import { evidenceOf } from "./evidence.js";
-import { cheapestFactoring, isLasting, targetsOf } from "./factoring.js";
+import { cheapestFactoring, isSemiMarkov, targetsOf } from "./factoring.js";
 import { type Formulas, formulasOf, readsBeliefs } from "./formulas.js";
 import { jointActionsOf } from "./joint-actions.js";
 import { type Mean, meanFor } from "./means.js";
@@ -129,7 +129,7 @@ function channelsOf(model: Model, stage: Formulas, instant: boolean): (Node | un
   const isRatio =
     objective.criterion === "average" &&
     (isStaged(model) ||
-      isLasting(model) ||
+      isSemiMarkov(model) ||
       objective.per !== undefined ||
       clockOf(model) !== undefined);
   const isDivisor = isRatio && objective.per === undefined;
@@ -209,7 +209,7 @@ export function planOf(
       expectations.set(node, meanFor(model, node, postDecisions, thorough));
     return expectations.get(node)!;
   };
-  const doubtsAbout = (key: "means" | "terminals"): (Doubt | null)[] =>
+  const doubtsAbout = (key: "means" | "terminals"): (FinitenessCheck | null)[] =>
     model.rewards.map((_, reward) => {
       const nodes = inEveryStage((stage) => [stage[key][reward]]);
       const outcomes = reachable(nodes)
@@ -261,7 +261,7 @@ export function planOf(
     existsReads: plain.of(readsOf(nodesOf(model.existence))),
     restricted: model.existence.length > 0,
     prunes: pruning && true,
-    lasting: isLasting(model),
+    semiMarkov: isSemiMarkov(model),
     instant,
     timed:
       (readsOf([

@@ -3,7 +3,7 @@ import type { Courses } from "../../report/courses.js";
 import type { Advice } from "../../report/phrases/advice.js";
 import type { Sheet } from "../../report/sheet.js";
 import type { Value } from "../../base/values/domain.js";
-import type { Progress } from "../../runtime/context/watch.js";
+import type { Progress } from "../../runtime/context/progress.js";
 import type { Finding } from "../language/findings.js";
 import type { Contents, Project } from "./project.js";
 

@@ -247,7 +247,7 @@ class Reader {
     }
   }
 
-  private meanReward(action: number, state: number, next: Row, sights?: Row[]): number {
+  private meanReward(action: number, state: number, next: Row, observables?: Row[]): number {
     const { rewardReads } = this;
     const keys = (a: number, b: number): number[] =>
       [a, EVERY].flatMap((first) => [this.keyOf(first, b), this.keyOf(first, EVERY)]);
@@ -262,8 +262,8 @@ class Reader {
         }
       return last.value;
     };
-    if (rewardReads.observation && sights)
-      return meanOver(next, (to) => meanOver(sights[to], (seen) => rewardAt(to, seen)));
+    if (rewardReads.observation && observables)
+      return meanOver(next, (to) => meanOver(observables[to], (seen) => rewardAt(to, seen)));
     return rewardReads.next ? meanOver(next, (to) => rewardAt(to, 0)) : rewardAt(0, 0);
   }
 
@@ -307,16 +307,16 @@ class Reader {
       .members()
       .map((a) => listOf(states.count, (s) => this.finished("T", a, s)));
     // What would be seen in a state that the action never leads to need not be given.
-    const sightsOf = (rows: Row[], action: number): Row[] => {
+    const observablesOf = (rows: Row[], action: number): Row[] => {
       const reached = new Set(rows.flatMap(({ index }) => index));
       return rows.map((_, s) => (reached.has(s) ? this.finished("O", action, s) : certainly(0)));
     };
-    const sights = isHidden ? moves.map(sightsOf) : undefined;
+    const observables = isHidden ? moves.map(observablesOf) : undefined;
     const choices = listOf(states.count, (state) =>
       moves.map((rows, action) => ({
         action,
         next: rows[state],
-        rewards: [this.meanReward(action, state, rows[state], sights?.[action])],
+        rewards: [this.meanReward(action, state, rows[state], observables?.[action])],
       })),
     );
     return {
@@ -325,7 +325,7 @@ class Reader {
       choices,
       rewards: [goal.minimizes ? "cost" : "reward"],
       start,
-      sight: sights && { observations, rows: sights },
+      observing: observables && { observations, rows: observables },
       goal,
       notes: this.check.notes,
     };

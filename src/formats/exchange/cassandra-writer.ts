@@ -28,18 +28,18 @@ function* entryLines(table: string, action: number, rows: Row[]): Generator<stri
 }
 
 export function* cassandraLines(process: Process): Generator<string> {
-  const { description = "", notes, states, actions, choices, sight, start, goal } = process;
+  const { description = "", notes, states, actions, choices, observing, start, goal } = process;
   for (const text of [description, ...notes].filter(Boolean))
     yield `# ${text.replace(/[\s\p{Cc}]+/gu, " ")}\n`;
   yield `\ndiscount: ${decimal(goal.discount!)}\nvalues: ${goal.minimizes ? "cost" : "reward"}\n`;
   for (const [keyword, members] of Object.entries({
     states,
     actions,
-    observations: sight?.observations,
+    observations: observing?.observations,
   }))
     if (members) yield `${keyword}: ${labelsOf(members, keyword[0])?.join(" ") ?? members.count}\n`;
   const chances = new Map(start && entriesOf(start));
-  if (!sight && start?.index.length === 1) yield `start: ${start.index[0]}\n`;
+  if (!observing && start?.index.length === 1) yield `start: ${start.index[0]}\n`;
   else if (start)
     yield `start: ${listOf(states.count, (k) => decimal(chances.get(k) ?? 0)).join(" ")}\n`;
   for (let action = 0; action < actions.count; action++) {
@@ -49,11 +49,11 @@ export function* cassandraLines(process: Process): Generator<string> {
       action,
       choices.map((own) => own[action].next),
     );
-    yield* entryLines("O", action, sight?.rows[action] ?? []);
+    yield* entryLines("O", action, observing?.rows[action] ?? []);
     for (const [state, own] of choices.entries()) {
       const [reward] = own[action].rewards;
       if (reward !== 0)
-        yield `R: ${action} : ${state} : *${sight ? " : *" : ""} ${decimal(reward)}\n`;
+        yield `R: ${action} : ${state} : *${observing ? " : *" : ""} ${decimal(reward)}\n`;
     }
   }
 }

@@ -46,7 +46,7 @@ export interface Process {
   terminal?: number[];
   start?: Row;
   /** Where the state is hidden: what is seen, by action and then by the state of arrival. */
-  sight?: { observations: Members; rows: Row[][] };
+  observing?: { observations: Members; rows: Row[][] };
   goal: Goal;
   /** What the user should know about the translation, in sentences. */
   notes: string[];
@@ -118,8 +118,8 @@ export function countEntries({ choices }: Process): number {
   return sumOf(choices.map((own) => sumOf(own.map(({ next }) => next.index.length))));
 }
 
-export function sizeText({ states, actions, sight }: Process): string {
+export function sizeText({ states, actions, observing }: Process): string {
   const counted = ({ count }: Members, what: string): string =>
     `${roughCount(count)} ${what}${count === 1 ? "" : "s"}`;
-  return `${counted(states, sight ? "hidden state" : "state")} and ${counted(actions, "decision")}`;
+  return `${counted(states, observing ? "hidden state" : "state")} and ${counted(actions, "decision")}`;
 }

@@ -3,7 +3,7 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { option as optionText, snakeCase } from "../../base/diagnostics/spelling.js";
 import { plainDiagnostic } from "../../base/diagnostics/plain.js";
-import { Interrupted, Watch } from "../../runtime/context/watch.js";
+import { Interrupted, ProgressMonitor } from "../../runtime/context/progress.js";
 import { type Columns, columnsOf, recordsOf } from "../../runtime/listing/rows.js";
 import type { Context } from "../../tasks/session/context.js";
 import type { TaskOutcome } from "../../tasks/session/task.js";
@@ -149,7 +149,7 @@ export class Calls {
 }
 
 export async function outTableOf({ table }: TaskOutcome, context: Context): Promise<Columns> {
-  return columnsOf(await table!(), new Watch(context));
+  return columnsOf(await table!(), new ProgressMonitor(context));
 }
 
 /** All of an outcome but its large table and its chart. */

@@ -1,4 +1,4 @@
-import { isLasting } from "../../compiler/plan/factoring.js";
+import { isSemiMarkov } from "../../compiler/plan/factoring.js";
 import { textOf } from "../../base/diagnostics/source.js";
 import { declarationsOf } from "../../compiler/model/symbols.js";
 
@@ -34,7 +34,7 @@ export function* discountRate({ model, flattened }: Subject): Iterable<Lint> {
     if (operators.includes("^") || (operators.includes("exp") && operators.includes("*"))) continue;
     const isConverted = operators.some((operator) => ["exp", "+", "-"].includes(operator));
     const shown = shortNumber(Number(value.toPrecision(3)));
-    const period = isLasting(model) ? "unit of time" : "step";
+    const period = isSemiMarkov(model) ? "unit of time" : "step";
     const factor = `1 / (1 + ${textOf(discount.span)})`;
     yield {
       code: "discount-rate",

@@ -4,7 +4,7 @@ import { daysIn } from "../../base/values/dimensions.js";
 import { figure } from "../../base/values/numbers.js";
 import { periodOf, unitOf } from "../../base/values/units.js";
 import { unqualified } from "../../compiler/model/stage-scopes.js";
-import { isLasting } from "../../compiler/plan/factoring.js";
+import { isSemiMarkov } from "../../compiler/plan/factoring.js";
 import type { Declaration, Expression, ExpressionOf } from "../../compiler/syntax/tree.js";
 import { expressionsIn, usesIn } from "../names.js";
 import type { Lint, Subject } from "../subject.js";
@@ -39,7 +39,7 @@ class Checker {
     const { model, flattened } = subject;
     this.units = model.units;
     this.unitDays = daysIn(unitOf(model.units, "time"));
-    this.stepDays = isLasting(model) ? undefined : this.unitDays;
+    this.stepDays = isSemiMarkov(model) ? undefined : this.unitDays;
     for (const own of flattened.declarations.toReversed())
       if ("name" in own && !["next", "policy"].includes(own.kind))
         this.declared.set(own.name.text, own);

@@ -95,7 +95,7 @@ function decisionSaid({ model, solved }: Grounds, { answer: { action, choices } 
 function aftermathText({ model, solved }: Grounds, { contrast }: Call): string | undefined {
   const { program } = solved.manager;
   const [best, rival] = contrast!.outlooks;
-  const when = program.plan.lasting ? "afterwards" : `one ${periodOf(model.units)} on`;
+  const when = program.plan.semiMarkov ? "afterwards" : `one ${periodOf(model.units)} on`;
   const chances = (claim: string, a: number, b: number): [number, string] => [
     Math.abs(a - b),
     `The chance that ${claim} ${when} would be ${chanceText(b)} instead of ${chanceText(a)}.`,
@@ -111,9 +111,13 @@ function aftermathText({ model, solved }: Grounds, { contrast }: Call): string |
     if (!a || !b || counted || isDecision) return [];
     if (!("mean" in a && "mean" in b)) {
       const labels = Object.keys(a.shares!);
-      const [usual, other] = [a, b].map(({ shares }) => labels.find((own) => shares![own] > 1 - 1e-9));
+      const [usual, other] = [a, b].map(({ shares }) =>
+        labels.find((own) => shares![own] > 1 - 1e-9),
+      );
       if (usual && other && usual !== other)
-        return [[1, `${capitalised(when)}, ${spoken(name)} would be “${other}” instead of “${usual}”.`]];
+        return [
+          [1, `${capitalised(when)}, ${spoken(name)} would be “${other}” instead of “${usual}”.`],
+        ];
       return labels
         .filter((label) => label !== "false")
         .map((label) => chances(claimText(model, name, label), a.shares![label], b.shares![label]))

@@ -66,7 +66,8 @@ export function valueSaid({ units }: Terms, name: string, value: Value): string 
   const declared = ` ${splitName(name).name}`;
   const unit = unitBeside(units, name);
   // A number that someone wrote is short, and one that was computed is not.
-  const isWritten = Number.isInteger(value) || Number(value.toPrecision(7)) === Number(value.toPrecision(13));
+  const isWritten =
+    Number.isInteger(value) || Number(value.toPrecision(7)) === Number(value.toPrecision(13));
   const number = isWritten ? exactText(value) : figure(value, 4);
   if (!unit?.endsWith(declared)) return inUnit(number, unit);
   const size = unit.slice(0, -declared.length);
@@ -87,8 +88,10 @@ export function claimText(terms: Terms, name: string, value: Value): string {
   const isClause = clause?.length <= MOST_IN_CLAUSE && !/\bor\b/.test(clause);
   if (isClause && String(value) === "true") return clause;
   // Only a plain "she is ill" can safely be turned round.
-  const [, opening, rest] = (isClause && /^((?:\S+ ){1,2}(?:is|are)) (\S+(?: \S+)?)$/.exec(clause)) || [];
-  if (rest && String(value) === "false" && !/^(not?|still)\b/.test(rest)) return `${opening} not ${rest}`;
+  const [, opening, rest] =
+    (isClause && /^((?:\S+ ){1,2}(?:is|are)) (\S+(?: \S+)?)$/.exec(clause)) || [];
+  if (rest && String(value) === "false" && !/^(not?|still)\b/.test(rest))
+    return `${opening} not ${rest}`;
   return `${subjectOf(terms, name)} is ${valueSaid(terms, name, value)}`;
 }
 
@@ -109,7 +112,8 @@ function merged(parts: [string, Value][]): [name: string, value: Value, all: str
   return parts.flatMap(([name, value]): [string, Value, string][] => {
     const declared = splitName(name).name;
     const elements = parts.filter(([other]) => splitName(other).name === declared);
-    if (elements.length < 2 || elements.some(([, own]) => own !== value)) return [[name, value, ""]];
+    if (elements.length < 2 || elements.some(([, own]) => own !== value))
+      return [[name, value, ""]];
     return name === elements[0][0] ? [[declared, value, " for all"]] : [];
   });
 }
@@ -240,7 +244,7 @@ export function measureText(model: Model, program: Program, of: string, time = 0
   const { criterion, definition, discount, horizon, plan } = program;
   const { units, clock } = model;
   const per = definition.objective?.per;
-  const step = plan.lasting ? "unit of time" : "step";
+  const step = plan.semiMarkov ? "unit of time" : "step";
   if (criterion === "average")
     return `the long-run average of ${of} for each ${per === undefined ? periodOf(units, step) : `unit of \`${definition.rewards[per]}\``}`;
   const span = Number.isFinite(horizon)

@@ -46,7 +46,13 @@ export function comparisons(found: Findings): string[] {
 }
 
 /** Where there is no best policy to give a value. */
-export function earningsText({ model, program, optimum, simulated, asked }: Findings): string | false {
+export function earningsText({
+  model,
+  program,
+  optimum,
+  simulated,
+  asked,
+}: Findings): string | false {
   if (optimum || !simulated) return false;
   const [{ name, rewards }] = simulated.simulation.policies;
   const [reward] = program.definition.objective ? [goalOf(program)] : model.rewards;
@@ -61,7 +67,7 @@ export function badCaseText({ model, program, simulated }: Findings): string | f
   if (!simulated || !program.definition.objective) return false;
   const { policies, steps, burnIn } = simulated.simulation;
   const [{ name, rewards }] = policies;
-  const span = program.plan.lasting
+  const span = program.plan.semiMarkov
     ? counted(steps - burnIn, "step")
     : timeText(model.units, steps - burnIn);
   const what = program.criterion === "average" ? `the average over ${span}` : "the total";

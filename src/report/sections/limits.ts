@@ -29,7 +29,7 @@ import {
 import type { Model } from "../../compiler/model/model.js";
 import type { LimitLevel } from "../../runtime/simulation/limits.js";
 
-const MOST_TOSSES = 20;
+const MOST_RANDOMISED = 20;
 
 function simulatedLevel(model: Model, k: number, own: LimitLevel): string {
   return isRisk(model, model.objective!.constraints[k])
@@ -92,7 +92,7 @@ export function levelsContent({ model, simulated }: Findings): Content {
 export function limitsContent({ model, program, optimum }: Findings, figures: Figures): Content {
   if (!optimum?.constrained) return false;
   const { constraints, randomised, tossedOnce } = optimum.constrained;
-  const tosses = randomised.slice(0, MOST_TOSSES).map(({ state, choices }) => [
+  const randomisedRows = randomised.slice(0, MOST_RANDOMISED).map(({ state, choices }) => [
     stateText(model, state),
     listed(
       choices.map(
@@ -121,14 +121,14 @@ export function limitsContent({ model, program, optimum }: Findings, figures: Fi
       ]),
     ),
     figures.place({ specs: curves }),
-    tosses.length > 0 && [
+    randomisedRows.length > 0 && [
       heading("Where lots are drawn"),
       paragraph(
         `To meet a limit exactly, the decision in these situations is left to chance, ${tossedOnce ? "with one draw for the whole run" : "afresh at each visit"}.`,
-        randomised.length > tosses.length &&
+        randomised.length > randomisedRows.length &&
           `There are more, and ${callOf("solve", "out")} writes them all.`,
       ),
-      table(["Situation", "Decision"], tosses),
+      table(["Situation", "Decision"], randomisedRows),
     ],
   ];
 }

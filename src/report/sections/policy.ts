@@ -7,7 +7,7 @@ import type { Findings } from "../../tasks/report/findings.js";
 import type { BeliefPolicy } from "../../tasks/solve/belief-policy.js";
 import { policyFigures } from "../charts/maps.js";
 import { commonestOf } from "../commonest.js";
-import { splitGauge } from "../courses.js";
+import { splitSummary } from "../courses.js";
 import type { Figures } from "../figures.js";
 import { type Content, heading, list, markup, paragraph, prose, table } from "../html.js";
 import { graphLines } from "../phrases/beliefs.js";
@@ -30,7 +30,7 @@ function thresholdsContent(
   terms: Terms,
   { weight, states }: NonNullable<BeliefPolicy["thresholds"]>,
 ): Content {
-  const [name, value] = splitGauge(weight);
+  const [name, value] = splitSummary(weight);
   const rows = states.flatMap(({ state, stretches }) =>
     stretches.map(({ from, to, action }, k) => [
       k === 0 && stateText(terms, state),
@@ -110,7 +110,7 @@ export function policyContent(found: Findings, figures: Figures): Content {
           decision: (action) => capitalised(orderText(model, action)),
           seen: (seen) => stateText(model, seen),
           steps: (count) =>
-            program.plan.lasting ? counted(count, "step") : timeText(model.units, count),
+            program.plan.semiMarkov ? counted(count, "step") : timeText(model.units, count),
         }).map((line) => `${line}.`),
         "ol",
       ),

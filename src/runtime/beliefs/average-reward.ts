@@ -79,11 +79,11 @@ export class AverageReward extends PointBased {
   }
 
   private async solveUpper(): Promise<void> {
-    const { upper, meter, watch, roots } = this;
+    const { upper, meter, monitor, roots } = this;
     for (const site of upper.sites)
       for (let corner = 0; corner < this.pomdp.tracking.size; corner++) upper.pointAt(site, corner);
-    if (!(await expandAll(upper, upper.points, watch))) return;
-    const exact = await solveSplitProcess(upper, meter, watch);
+    if (!(await expandAll(upper, upper.points, monitor))) return;
+    const exact = await solveSplitProcess(upper, meter, monitor);
     const { values, above, firsts } = exact;
     const gain = values[firsts[roots[0].site.at] + roots[0].row];
     const ranked = ranks(exact, gain);
@@ -110,7 +110,7 @@ export class AverageReward extends PointBased {
   private async adopt(controller: Controller, isFirst: boolean): Promise<void> {
     const { lower, roots, pomdp } = this;
     const { size } = pomdp.tracking;
-    const exact = await controller.exact(this.watch);
+    const exact = await controller.exact(this.monitor);
     const vectors = controller.vectors(ranks(exact, (this.reference ??= exact.values[0])));
     vectors.forEach((vector, node) => {
       const own = exact.values.subarray(node * size, (node + 1) * size);
@@ -160,7 +160,7 @@ export class AverageReward extends PointBased {
     const { upper, lower, roots } = this;
     this.scale = this.largestReward;
     await this.solveUpper();
-    await this.watch.proceed("Bounding");
+    await this.monitor.proceed("Bounding");
     const likeliest = roots[0].belief.indexOf(roots[0].belief.reduce((a, b) => Math.max(a, b)));
     const hopeful = (at: number): number[] => [upper.sites[at].hopeAt(likeliest)];
     const isRestored = lower.vectors.length > 0;
@@ -175,7 +175,7 @@ export class AverageReward extends PointBased {
     const met = await this.search(goal, this.biasScale || this.scale, true);
     await this.refineCells(met);
     await this.solveUpper();
-    if (this.watch.expired) return;
+    if (this.monitor.expired) return;
     this.upper.renewAll();
     await this.improveController();
   }

@@ -5,7 +5,7 @@ import { certain } from "../../base/math/discrete.js";
 import { withoutRule } from "../../base/math/rules.js";
 import type { EvidenceReader, Point } from "../mdp/definition.js";
 import { slotOf } from "../mdp/quantities.js";
-import { Evidence, type Sight } from "./evidence.js";
+import { Evidence, type Observable } from "./evidence.js";
 import type { GroupTable, Reading, Tabulator } from "./group-table.js";
 
 /** In normal scores. Beyond the outermost lies a probability of 2e-8. */
@@ -39,15 +39,15 @@ export function readingBy(
   fill: Reading["fill"],
   cuts: Reading["cuts"],
 ): Reading {
-  const sights: Sight[] = [];
+  const observables: Observable[] = [];
   group.quantities.forEach(({ id, continuous, timing, least, entangled = false }, k) => {
     const own = slotOf(program, id)?.domain.values ?? cuts[k];
     if (continuous)
-      sights[id] = own
+      observables[id] = own
         ? { kind: "cells", cuts: own, curved: timing, least }
         : { kind: "nothing", entangled };
   });
-  return { fill, evidence: new Evidence(sights), cuts };
+  return { fill, evidence: new Evidence(observables), cuts };
 }
 
 /** Points that are wanted in a mesh, each with how far it may lie from the one before. */

@@ -1,6 +1,6 @@
 // Plans that go round in loops, as a finite controller (Hansen 1998). Its values are found all at
 // once, which backups alone would take for ever to do.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { bicgstab, KRYLOV_VECTORS } from "../solvers/krylov.js";
 import { boundOn, type Exact, FiniteProcess, isContracting } from "./finite.js";
 import { rowsOf } from "./informed-bound.js";
@@ -121,7 +121,7 @@ export class Controller {
   }
 
   /** Under a discount, any values less their worst residual over 1 - discount are a lower bound. */
-  private async iterated(precision: number, watch: Watch): Promise<Float64Array> {
+  private async iterated(precision: number, monitor: ProgressMonitor): Promise<Float64Array> {
     const { nodes, size, lower } = this;
     const rest = 1 - lower.pomdp.program.stepDiscount;
     const values = new Float64Array(nodes.length * size);
@@ -140,18 +140,18 @@ export class Controller {
         apply,
         precision: Math.max(1e-13, (0.1 * precision * rest) / moved),
         patience: 25,
-        watch,
+        monitor,
       };
       if (await bicgstab(task, this.advantages(values, true, values.slice()), work))
         for (let k = 0; k < values.length; k++) values[k] -= work[0][k];
     }
-    for (let sweep = 0; sweep < MOST_SWEEPS && !watch.expired; sweep++)
+    for (let sweep = 0; sweep < MOST_SWEEPS && !monitor.expired; sweep++)
       if (this.sweep(values) <= precision * rest) break;
     const worst = this.advantages(values, true, values.slice()).reduce((a, b) => Math.min(a, b), 0);
     return values.map((value) => value + worst / rest);
   }
 
-  async exact(watch: Watch): Promise<Exact> {
+  async exact(monitor: ProgressMonitor): Promise<Exact> {
     const { nodes, size, lower } = this;
     const process = new FiniteProcess(lower.pomdp.program, nodes.length * size);
     for (const { at, options } of nodes) {
@@ -173,20 +173,20 @@ export class Controller {
         process.endState();
       }
     }
-    return process.solve(1e-10, lower.meter, watch);
+    return process.solve(1e-10, lower.meter, monitor);
   }
 
   /** By node and case, values that it is sure to earn, and which are short of the true ones by about `precision`. */
-  async values(precision: number, watch: Watch): Promise<Float64Array> {
+  async values(precision: number, monitor: ProgressMonitor): Promise<Float64Array> {
     const { program } = this.lower.pomdp;
-    if (isContracting(program) && !this.lower.isTiny) return this.iterated(precision, watch);
+    if (isContracting(program) && !this.lower.isTiny) return this.iterated(precision, monitor);
     if (program.criterion === "horizon") {
       // Only blind controllers are made under a horizon, and their nodes are in the order of time.
       const values = new Float64Array(this.nodes.length * this.size);
       this.sweep(values);
       return values;
     }
-    return boundOn(await this.exact(watch), -1);
+    return boundOn(await this.exact(monitor), -1);
   }
 
   /** By node, from values by node and case. */

@@ -9,7 +9,7 @@ import { FARTHEST } from "../../base/math/tails.js";
 import { countBelow } from "../../base/math/vector.js";
 import type { EvidenceReader } from "../mdp/definition.js";
 
-export type Sight =
+export type Observable =
   /** Its value. At either end, it was held there. */
   | { kind: "value"; value: number; low: number; high: number }
   /** Nothing yet, but which of these cells it falls in is wanted. With `curved`, so is the mean of a curve in each. */
@@ -32,7 +32,7 @@ function note(quantities: number[], quantity: number): void {
 
 /** The cuts of `a + b * draw` that it can fall between, as values of the draw. */
 function cutsInReach(
-  { cuts: all, least }: Sight & { kind: "cells" },
+  { cuts: all, least }: Observable & { kind: "cells" },
   draw: Continuous,
   a: number,
   b: number,
@@ -59,7 +59,7 @@ export class Evidence implements EvidenceReader {
   private readonly lists = [this.hits, this.densities, this.withoutDensity];
 
   /** The `sights` go by quantity. */
-  constructor(private readonly sights: Sight[]) {}
+  constructor(private readonly observables: Observable[]) {}
 
   get hitCount(): number {
     return this.hits.length;
@@ -79,21 +79,22 @@ export class Evidence implements EvidenceReader {
   }
 
   observed(given: Distribution, a: number, b: number, quantity: number): Distribution {
-    const sight = this.sights[quantity];
+    const observable = this.observables[quantity];
     const draw = withoutRule(given);
     if (!Number.isFinite(a + b)) return certain(NaN);
-    if (sight.kind === "nothing") return sight.entangled ? given : certain(draw.sample(0.5));
+    if (observable.kind === "nothing")
+      return observable.entangled ? given : certain(draw.sample(0.5));
     const spreads = draw instanceof Continuous && b !== 0;
-    if (sight.kind === "cells") {
+    if (observable.kind === "cells") {
       if (!spreads) return given;
-      const cuts = cutsInReach(sight, draw, a, b);
+      const cuts = cutsInReach(observable, draw, a, b);
       const levels = b > 0 ? cuts : cuts.reverse();
-      const { values, probabilities } = sight.curved
+      const { values, probabilities } = observable.curved
         ? integrate(draw, { bends: [{ signal: (w) => w, levels }], degree: Infinity, rough: false })
-        : atConditionalMeans(draw, levels, sight.least && 0);
+        : atConditionalMeans(draw, levels, observable.least && 0);
       return new Discrete(values, probabilities);
     }
-    const { value, low, high } = sight;
+    const { value, low, high } = observable;
     if (!spreads) {
       const { values, probabilities } = given.outcomes();
       const fits = values.map(

@@ -28,7 +28,7 @@ const MOST_CARRIED = 5e6;
 const NEGLIGIBLE = 1e-200;
 
 /** What is known of one step; NaN is not known. */
-export interface Passage {
+export interface RecordedTransition {
   /** The states and actions that it starts with. */
   from: Point;
   /** Its next states, then its observations. */
@@ -101,12 +101,13 @@ export class Filter {
   }
 
   /** Gives a function from a case, as a point, to its row. */
-  rowsFor(passage: Passage): RowAt {
-    const { from } = passage;
-    if (!hasUnknownStage(this.program, from)) return this.rowsThrough(this.groupsAt(from), passage);
+  rowsFor(transition: RecordedTransition): RowAt {
+    const { from } = transition;
+    if (!hasUnknownStage(this.program, from))
+      return this.rowsThrough(this.groupsAt(from), transition);
     const byStage: RowAt[] = [];
     return (x, believing) =>
-      (byStage[x[0]] ??= this.rowsThrough(this.groupsAt(x), passage))(x, believing);
+      (byStage[x[0]] ??= this.rowsThrough(this.groupsAt(x), transition))(x, believing);
   }
 
   /** For a case, the row of some readings at each combination of the next hidden states. One hypothesis's cases share them. */
@@ -129,7 +130,7 @@ export class Filter {
     };
   }
 
-  private rowsThrough(all: Group[], { from, seen: given, blind }: Passage): RowAt {
+  private rowsThrough(all: Group[], { from, seen: given, blind }: RecordedTransition): RowAt {
     const { program, options } = this;
     const carried = this.unknownIn(given);
     // A simulated world passes its hidden states too, which the manager must not see.
@@ -217,11 +218,11 @@ export class Operator {
 
   constructor(
     private readonly filter: Filter,
-    private readonly passage: Passage,
+    private readonly transition: RecordedTransition,
   ) {
     const { program } = filter;
-    const after = filter.unknownIn(passage.seen);
-    this.before = filter.unknownIn(passage.from);
+    const after = filter.unknownIn(transition.seen);
+    this.before = filter.unknownIn(transition.from);
     this.sizes = [program.combinations(this.before), program.combinations(after)];
     if (this.sizes[1] * program.beliefs.cases.hypotheses.length > MOST_CARRIED) {
       fail(
@@ -235,8 +236,8 @@ export class Operator {
     this.hits = new Array<number>(sources).fill(0);
     this.shifts = new Array<number>(sources).fill(0);
     this.x = program.point();
-    this.isUndecided = program.actions.some((slot) => Number.isNaN(passage.from[slot]));
-    this.rowAt = filter.rowsFor(passage);
+    this.isUndecided = program.actions.some((slot) => Number.isNaN(transition.from[slot]));
+    this.rowAt = filter.rowsFor(transition);
   }
 
   /** For when the passage's values have changed, though not its stage or which of them are known. */
@@ -262,7 +263,7 @@ export class Operator {
   private fillRow(source: number, believing: Program): void {
     const { program } = this.filter;
     const { x } = this;
-    x.set(this.passage.from);
+    x.set(this.transition.from);
     program.beliefs.suppose(x, Math.floor(source / this.sizes[0]));
     program.assign(x, this.before, source % this.sizes[0]);
     // A process that had stopped would have left no further record.

@@ -1,5 +1,5 @@
 // The finite processes from which both bounds take exact values, under the POMDP's own criterion.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
 import { SparseBackup } from "../engines/sparse.js";
 import type { Program } from "../mdp/program.js";
@@ -65,7 +65,7 @@ export class FiniteProcess {
     private readonly program: Program,
     size: number,
   ) {
-    this.lapses = program.plan.lasting && program.discount < 1;
+    this.lapses = program.plan.semiMarkov && program.discount < 1;
     this.builder = new MdpBuilder(size + Number(this.lapses));
   }
 
@@ -100,7 +100,7 @@ export class FiniteProcess {
     this.endState();
   }
 
-  async solve(tolerance: number, meter: Meter, watch: Watch): Promise<Exact> {
+  async solve(tolerance: number, meter: Meter, monitor: ProgressMonitor): Promise<Exact> {
     const { program, divisors } = this;
     if (this.lapses) this.stop(0);
     const divisor = divisors.length > 0 ? Float64Array.from(divisors) : undefined;
@@ -111,7 +111,7 @@ export class FiniteProcess {
     // With nothing asked for, a total may be infinite in any state.
     const asked = program.discount === 1 && criterion === "total" ? () => [] : undefined;
     const solved = await solveInfiniteHorizon(
-      { backup, tolerance, watch, asked },
+      { backup, tolerance, monitor, asked },
       criterion,
       false,
     );
@@ -120,7 +120,7 @@ export class FiniteProcess {
       const task = {
         backup,
         tolerance: EACH_VALUE,
-        watch,
+        monitor,
         asked: (all: Float64Array) => Array.from(all),
       };
       const isEnclosed = hasFarTails(program) && values.every(Number.isFinite);

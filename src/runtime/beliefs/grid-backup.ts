@@ -1,7 +1,7 @@
 // The Bellman backup of a belief MDP without its rows. Every belief of the grid meets the same signals,
 // so each decision's are stored once, and Bayes' rule and the interpolation are worked out in the sweep.
 import { codeOf, decisionIn, isTiedIn, STOPPED } from "../../base/values/decision-code.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { applyStops, type Choices, type Codes, type Stops, tieAt } from "../engines/backup.js";
 import { type Change, changeOf } from "../engines/change.js";
 import type { Solvable } from "../engines/solvable.js";
@@ -123,13 +123,13 @@ export class GridBackup implements Solvable {
     space: StateSpace,
     simplex: Simplex,
     pomdp: Pomdp,
-    watch: Watch,
+    monitor: ProgressMonitor,
   ): Promise<GridBackup | undefined> {
     const actions: Action[][] = [];
     for (let state = 0; state < pomdp.space.size; state++) {
       actions.push(pomdp.get(state).actions);
       if (actions[state].some(({ seen }) => seen.next.includes(-1))) return undefined;
-      await watch.proceed("Listing signals", state / pomdp.space.size);
+      await monitor.proceed("Listing signals", state / pomdp.space.size);
     }
     return new GridBackup(space, simplex, actions);
   }

@@ -1,7 +1,7 @@
 // Upper bounds at many beliefs at once, from a grid of them. With few cases and many visible states or
 // decisions, the ordinary engines solve a whole grid in less time than the search takes to spread out.
 import type { Host } from "../context/host.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 import { type SolveSettings, solveUnconstrained } from "../solving/solve.js";
 import { BeliefMdp } from "./belief-mdp.js";
 import type { Pomdp } from "./pomdp.js";
@@ -63,7 +63,7 @@ export class GridBound {
   }
 
   /** Lowers the bound to that of a grid, if one is due and takes no `more` work. Says whether it did. */
-  async lower(tolerance: number, more: number, watch: Watch): Promise<boolean> {
+  async lower(tolerance: number, more: number, monitor: ProgressMonitor): Promise<boolean> {
     const { upper, meter } = this;
     const { program, tracking, resolution, kernels, count } = upper.pomdp;
     const ends = program.criterion !== "total" || program.definition.clock !== undefined;
@@ -80,7 +80,7 @@ export class GridBound {
       mdp.program,
       host,
       { threads, tolerance, times: "all" },
-      watch,
+      monitor,
     ).catch((thrown) => {
       if (!(thrown instanceof Interrupted)) throw thrown;
     });

@@ -125,7 +125,7 @@ export class GridLayout {
     return {
       targets: edges.map(({ to }) => to),
       payoff: { instructions, channels, allowed, sound: false },
-      discounts: plan.lasting,
+      discounts: plan.semiMarkov,
     };
   }
 
@@ -164,7 +164,7 @@ export class GridLayout {
       existsReads: this.slotsOf(plan.existsReads),
       restricted: plan.restricted,
       timed: plan.timed,
-      lasting: plan.lasting,
+      semiMarkov: plan.semiMarkov,
       instant: plan.instant,
       ends: plan.ends,
       startOutcomes: 0,

@@ -1,7 +1,7 @@
 // Solves a belief MDP, without its rows where the cost model finds that quicker or they do not fit.
 import { solve } from "../constrained/any.js";
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { engineCost, solveCost } from "../cost/engines.js";
 import { RATES } from "../cost/rates.js";
 import { chooseEngine } from "../engines/choose.js";
@@ -29,7 +29,7 @@ function hasFixedSignals(program: Program): boolean {
     !(
       plan.beliefs!.inProblem ||
       plan.timed ||
-      plan.lasting ||
+      plan.semiMarkov ||
       definition.stages ||
       equations.constraints
     ) &&
@@ -65,15 +65,15 @@ export async function solveGrid(
   mdp: BeliefMdp,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<TabularSolution> {
   const { program, simplex, tracking } = mdp;
-  if (isLargeGrid(pomdp, mdp, settings)) return solveLargeGrid(pomdp, mdp, host, settings, watch);
-  if (settings.engine || !hasFixedSignals(pomdp)) return solve(program, host, settings, watch);
+  if (isLargeGrid(pomdp, mdp, settings)) return solveLargeGrid(pomdp, mdp, host, settings, monitor);
+  if (settings.engine || !hasFixedSignals(pomdp)) return solve(program, host, settings, monitor);
   refuseHopeless(program, host.memory);
-  const space = await StateSpace.of(program, watch);
-  if (!isBetterWithoutRows(mdp, space, host)) return solve(program, host, settings, watch);
-  const backup = await GridBackup.create(space, simplex, new Pomdp(pomdp, tracking), watch);
-  if (!backup) return solve(program, host, settings, watch);
-  return new TabularSolution(program, await solveOn(backup, host, settings, watch, false));
+  const space = await StateSpace.of(program, monitor);
+  if (!isBetterWithoutRows(mdp, space, host)) return solve(program, host, settings, monitor);
+  const backup = await GridBackup.create(space, simplex, new Pomdp(pomdp, tracking), monitor);
+  if (!backup) return solve(program, host, settings, monitor);
+  return new TabularSolution(program, await solveOn(backup, host, settings, monitor, false));
 }

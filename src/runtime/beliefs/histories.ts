@@ -5,7 +5,13 @@ import { Refusal } from "../mdp/fault.js";
 import { Program } from "../mdp/program.js";
 import { firstWeights } from "../mdp/situation.js";
 import type { Work } from "../threads/pool.js";
-import { Filter, Operator, type Passage, type RememberedRows, resumed } from "./filter.js";
+import {
+  Filter,
+  Operator,
+  type RecordedTransition,
+  type RememberedRows,
+  resumed,
+} from "./filter.js";
 
 export interface Histories {
   /** The parameters, and for each group of evidence the positions of those that it reads. */
@@ -20,7 +26,7 @@ export interface Histories {
 /** What the histories show of some groups of evidence, or of all. Those that begin alike share the work for as long as they do. */
 export interface Strand {
   groups?: number[];
-  passages: Passage[];
+  transitions: RecordedTransition[];
   /** The visible states that they begin with. */
   firsts: Point[];
   /**
@@ -73,19 +79,21 @@ export class HistoryFilter {
   }
 
   /** The log of each step's likelihood given those before it. After one that is impossible, they are 0. */
-  private termsOf(filter: Filter, { passages, firsts, depths, steps }: Strand): Float64Array {
+  private termsOf(filter: Filter, { transitions, firsts, depths, steps }: Strand): Float64Array {
     const terms = new Float64Array(steps.length);
     const operators: Operator[] = [];
     for (let step = 0; step < steps.length; step++) {
       const depth = depths[step];
-      const passage = steps[step];
+      const transition = steps[step];
       if (depth === 0) {
-        this.weights[0] = this.firstWeights(filter, firsts[passage]);
+        this.weights[0] = this.firstWeights(filter, firsts[transition]);
         continue;
       }
       const before = this.weights[depth - 1];
       const operator =
-        passage < 0 ? undefined : (operators[passage] ??= new Operator(filter, passages[passage]));
+        transition < 0
+          ? undefined
+          : (operators[transition] ??= new Operator(filter, transitions[transition]));
       if (operator && !(depths[step + 1] > depth)) terms[step] = Math.log(operator.total(before));
       else {
         const after = operator

@@ -1,6 +1,6 @@
 // The first upper bound: what each decision is worth in each case, to a manager who learns the case one
 // step late. This is the fast informed bound (Hauskrecht 2000), iterated down from full information.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { boundOn, ENDLESS, FiniteProcess, isContracting, isEndless } from "./finite.js";
 import type { Action, Branches, ObservedState, Pomdp } from "./pomdp.js";
 import type { Meter } from "./shelf.js";
@@ -47,7 +47,11 @@ function unread(branches: Branches): Branches {
 }
 
 /** By observed state and case, the optimum of a manager who sees everything. */
-async function fullyInformed(pomdp: Pomdp, meter: Meter, watch: Watch): Promise<Float64Array> {
+async function fullyInformed(
+  pomdp: Pomdp,
+  meter: Meter,
+  monitor: ProgressMonitor,
+): Promise<Float64Array> {
   const { program, count } = pomdp;
   const { size } = pomdp.tracking;
   const process = new FiniteProcess(program, count * size);
@@ -68,9 +72,9 @@ async function fullyInformed(pomdp: Pomdp, meter: Meter, watch: Watch): Promise<
       });
       process.endState();
     }
-    await watch.proceed("Bounding", at / count);
+    await monitor.proceed("Bounding", at / count);
   }
-  return boundOn(await process.solve(1e-10, meter, watch), 1);
+  return boundOn(await process.solve(1e-10, meter, monitor), 1);
 }
 
 /** The most that any run can earn under a discount. */
@@ -160,7 +164,7 @@ export class InformedBound {
     return before ? fall : Infinity;
   }
 
-  async find(watch: Watch): Promise<void> {
+  async find(monitor: ProgressMonitor): Promise<void> {
     const { pomdp, meter } = this;
     const { program, count } = pomdp;
     const { size } = pomdp.tracking;
@@ -171,7 +175,7 @@ export class InformedBound {
       const values =
         isContracting(program) && Array.from({ length: count }, hasLevels).includes(true)
           ? new Float64Array(count * size).fill(ceilingOf(pomdp))
-          : await fullyInformed(pomdp, meter, watch);
+          : await fullyInformed(pomdp, meter, monitor);
       for (let at = 0; at < count; at++)
         this.tops[at] = values.subarray(at * size, (at + 1) * size);
     }
@@ -180,11 +184,11 @@ export class InformedBound {
       let fall = 0;
       for (let at = count - 1; at >= 0; at--) {
         fall = Math.max(fall, this.renew(at));
-        if (sweep === 0) await watch.proceed("Bounding", 1 - at / count);
+        if (sweep === 0) await monitor.proceed("Bounding", 1 - at / count);
       }
       if (sweep === 1) first = fall;
       if (hasHorizon || this.isExact) return;
-      if (fall <= SWEEPS.gain * first + 1e-12 || (await watch.stopped())) return;
+      if (fall <= SWEEPS.gain * first + 1e-12 || (await monitor.stopped())) return;
     }
   }
 }

@@ -3,7 +3,7 @@
 import { dot } from "../../base/math/vector.js";
 import { STOPPED } from "../../base/values/decision-code.js";
 import { type Host, threadCount } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { applyStops, type Stops } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
 import { Arena, arenaLimit } from "../engines/factored/arena.js";
@@ -54,7 +54,7 @@ export function isLargeGrid(
   const othersRead = new Set(plan.factors.slice(0, -1).flatMap(({ parents }) => parents));
   const isPlain =
     !definition.stages &&
-    !plan.lasting &&
+    !plan.semiMarkov &&
     !plan.restricted &&
     !equations.constraints &&
     !equations.mayAllow;
@@ -138,7 +138,7 @@ class Grid {
     private readonly mdp: BeliefMdp,
     private readonly space: StateSpace,
     readonly tables: GridTables,
-    context: { host: Host; threads: number; watch: Watch },
+    context: { host: Host; threads: number; monitor: ProgressMonitor },
   ) {
     const { program, simplex } = mdp;
     this.rounding =
@@ -199,14 +199,14 @@ async function guessFor(
   pomdp: Program,
   mdp: BeliefMdp,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Float64Array> {
   const { simplex, tracking } = mdp;
   const settings = { tolerance: GUESS_TOLERANCE, isRough: true, threads: 1 };
   const sure: TabularSolution[] = [];
   for (let hypothesis = 0; hypothesis < tracking.size; hypothesis++)
     sure.push(
-      await solveUnconstrained(pomdp.at(tracking.certainty(hypothesis)), host, settings, watch),
+      await solveUnconstrained(pomdp.at(tracking.certainty(hypothesis)), host, settings, monitor),
     );
   const beliefs = Array.from({ length: simplex.size }, (_, index) => simplex.point(index));
   const visible = new StateSpace(pomdp, { order: pomdp.states });
@@ -236,9 +236,9 @@ async function iterate(
   program: Program,
   reached: Reached,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<SolutionData> {
-  const { tolerance = DEFAULT_TOLERANCE, bookmark } = settings;
+  const { tolerance = DEFAULT_TOLERANCE, checkpoint } = settings;
   let { values } = reached;
   const reach = 1 / (1 - program.discount);
   const work = Array.from({ length: KRYLOV_VECTORS }, () => new Float64Array(values.length));
@@ -246,7 +246,7 @@ async function iterate(
   let [wanted, narrowest, fruitless] = [Infinity, Infinity, 0];
   applyStops(grid.stops, values);
   for (let { sweeps } = reached; ; sweeps++) {
-    bookmark?.leave("large grid", (): Reached => ({ values, sweeps }));
+    checkpoint?.leave("large grid", (): Reached => ({ values, sweeps }));
     const tie = wanted < Infinity ? wanted / (32 * reach) : 0;
     const out = grid.sweep(values, tie, wanted / (8 * reach));
     const { low, high, least, most } = changeOf(values, out);
@@ -269,14 +269,14 @@ async function iterate(
     wanted = tolerance * Math.min(largest, smallestSize(asked?.(data) ?? [], width));
     [narrowest, fruitless] = width < narrowest ? [width, 0] : [narrowest, fruitless + 1];
     const progress = { task: "Solving", sweeps, gap: width / largest };
-    if (width <= wanted || fruitless > FRUITLESS || (await watch.stopped(progress))) return data;
+    if (width <= wanted || fruitless > FRUITLESS || (await monitor.stopped(progress))) return data;
     const precision = Math.max(
       PRECISION.least,
       Math.min(PRECISION.most, (PRECISION.aim * wanted) / width),
     );
     const residual = out.map((value, state) => value - values[state]);
     const isEvaluated = await bicgstab(
-      { apply: grid.apply, precision, patience: PATIENCE, watch },
+      { apply: grid.apply, precision, patience: PATIENCE, monitor },
       residual,
       work,
     );
@@ -290,19 +290,19 @@ export async function solveLargeGrid(
   mdp: BeliefMdp,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<TabularSolution> {
   const { program } = mdp;
   const space = new StateSpace(program, { order: program.states });
   const threads = threadCount(host, settings.threads);
   const tables = await tablesFor(pomdp, mdp, host, threads);
-  const grid = new Grid(pomdp, mdp, space, tables, { host, threads, watch });
+  const grid = new Grid(pomdp, mdp, space, tables, { host, threads, monitor });
   try {
-    const reached = settings.bookmark?.take<Reached>("large grid") ?? {
-      values: await guessFor(pomdp, mdp, host, watch),
+    const reached = settings.checkpoint?.take<Reached>("large grid") ?? {
+      values: await guessFor(pomdp, mdp, host, monitor),
       sweeps: 1,
     };
-    return new TabularSolution(program, await iterate(grid, program, reached, settings, watch));
+    return new TabularSolution(program, await iterate(grid, program, reached, settings, monitor));
   } finally {
     grid.close();
   }

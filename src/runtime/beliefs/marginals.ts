@@ -45,7 +45,7 @@ export function beliefsAt(
 export const MOST_VALUES_LISTED = 8;
 
 /** A belief in a few numbers: a weight for each label or few values, and otherwise the mean. */
-export function gaugesOf(
+export function beliefSummariesOf(
   program: Program,
 ): { name: string; aspect: LatentVariable; read: (weights: Weights) => number }[] {
   return program.beliefs.variables.flatMap((aspect) => {

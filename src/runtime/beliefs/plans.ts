@@ -1,7 +1,7 @@
 // Three ways to better plans for the lower bound, besides backing it up where the search goes.
 import { dot } from "../../base/math/vector.js";
 import type { Uniform } from "../context/random.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { Controller } from "./controller.js";
 import type { InformedBound } from "./informed-bound.js";
 import type { AlphaVector, LowerBound } from "./lower-bound.js";
@@ -23,7 +23,7 @@ export async function addBlindPlans(
   informed: InformedBound,
   belief: Float64Array,
   precision: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<void> {
   const { pomdp, meter } = lower;
   const { count, tracking, program } = pomdp;
@@ -52,9 +52,9 @@ export async function addBlindPlans(
   const random = program.criterion === "total" ? [(at: number) => [...actionsAt(at).keys()]] : [];
   for (const choose of [...random, ...hopeful, ...fixed]) {
     const controller = Controller.blind(lower, choose);
-    for (const vector of controller.vectors(await controller.values(precision, watch)))
+    for (const vector of controller.vectors(await controller.values(precision, monitor)))
       if (!lower.isDominated(vector)) lower.add(vector);
-    if (meter.work > limit || watch.expired) return;
+    if (meter.work > limit || monitor.expired) return;
   }
 }
 
@@ -129,10 +129,10 @@ export async function closeLoops(
   lower: LowerBound,
   points: BeliefPoint[] | undefined,
   precision: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<void> {
   const controller = points ? controllerAt(lower, points) : Controller.of(lower, inUse(lower));
   if (controller.nodes.length === 0) return;
-  const vectors = controller.vectors(await controller.values(precision, watch));
+  const vectors = controller.vectors(await controller.values(precision, monitor));
   for (const vector of vectors.filter((own) => lower.isBetter(own))) lower.add(vector);
 }

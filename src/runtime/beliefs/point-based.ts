@@ -1,7 +1,7 @@
 // Bounds on a problem with beliefs, whose value is convex in the belief, with the visible states
 // factored out (Ong et al. 2010). Each round searches from the roots, and then improves both bounds in
 // the criterion's own way. The bounds hold at every moment, so the work can end after any step.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Point } from "../mdp/definition.js";
 import { largestSize, meets } from "../solvers/solved.js";
 import type { VectorData } from "./alpha-vectors.js";
@@ -99,7 +99,7 @@ export abstract class PointBased {
   constructor(
     public pomdp: Pomdp,
     protected readonly machine: Machine,
-    protected readonly watch: Watch,
+    protected readonly monitor: ProgressMonitor,
   ) {
     this.shelving = exactShelving(pomdp.tracking.size, this.meter);
     this.upper = new UpperBound(pomdp, this.shelving);
@@ -121,10 +121,10 @@ export abstract class PointBased {
 
   /** Lists the POMDP, and finds the first upper bound. */
   async prepare(): Promise<void> {
-    const { pomdp, watch } = this;
+    const { pomdp, monitor } = this;
     for (let at = 0; at < pomdp.count; at++) {
       pomdp.get(at);
-      await watch.proceed("Listing signals", at / pomdp.count);
+      await monitor.proceed("Listing signals", at / pomdp.count);
     }
     requireTimeToPass(pomdp);
     await this.boundCorners();
@@ -236,7 +236,7 @@ export abstract class PointBased {
     const finer = new Pomdp(program, tracking, { ...resolution, halvings });
     for (let at = 0; at < count; at++) {
       for (const action of finer.get(at).actions) action.informed();
-      if (await this.watch.stopped()) return;
+      if (await this.monitor.stopped()) return;
     }
     this.meter.work += finer.listingWork;
     this.pomdp = this.lower.pomdp = finer;
@@ -290,7 +290,7 @@ export abstract class PointBased {
     const limit =
       meter.work + Math.max(5e7, Math.min(0.5 * meter.work, this.deadline - meter.work));
     const isOver = (): boolean => meter.work > limit || this.bytes > goal.bytes;
-    await search.flow(isOver, this.watch);
+    await search.flow(isOver, this.monitor);
     if (isWide) return search.met;
     // A round that meets many beliefs must add more of them, since it pays for all.
     const growth =
@@ -329,7 +329,7 @@ export abstract class PointBased {
     goal: Goal,
     afterRound?: () => void,
   ): Promise<BeliefPoint[]> {
-    const { upper, lower, watch, meter } = this;
+    const { upper, lower, monitor, meter } = this;
     this.asked = asked;
     this.open = this.roots = asked.map((root) => this.pointFor(root));
     this.seeds = upper.sites
@@ -345,7 +345,11 @@ export abstract class PointBased {
       lower.prune((at) => upper.sites[at].points.flatMap((point) => (point ? [point.belief] : [])));
       if (this.gap < 0.999 * this.record) [this.record, this.stalled] = [this.gap, 0];
       else this.stalled++;
-      const isStopped = await watch.stopped({ task: "Solving", sweeps: ++this.rounds, gap: share });
+      const isStopped = await monitor.stopped({
+        task: "Solving",
+        sweeps: ++this.rounds,
+        gap: share,
+      });
       isOver = isStopped || this.isStalled || meter.work > goal.work || this.bytes > goal.bytes;
       if (isOver) this.judge(goal, true);
       isOver ||= this.converged && !this.isUnsettled();

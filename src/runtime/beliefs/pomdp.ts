@@ -128,7 +128,11 @@ export class Pomdp {
 
   private kernelsOf(stage: number, isInformed: boolean): Kernels {
     const { program, tracking, resolution } = this;
-    const options = { discounts: program.plan.lasting, halvings: resolution.halvings, isInformed };
+    const options = {
+      discounts: program.plan.semiMarkov,
+      halvings: resolution.halvings,
+      isInformed,
+    };
     return new Kernels(program, tracking, stage, { ...options, mayUseLevels: true });
   }
 
@@ -231,14 +235,14 @@ export class Pomdp {
     const own = this.branchesOf(this.kernels[stage], x, moves, isOnGrid);
     const twin = earlier.slice(-MOST_COMPARED).find(({ seen }) => areAlike(seen, own));
     const seen = twin?.seen ?? own;
-    const isRatio = criterion === "average" && (plan.lasting || per !== undefined);
+    const isRatio = criterion === "average" && (plan.semiMarkov || per !== undefined);
     const point = this.kernels[stage].cuts ? x.slice() : undefined;
     let informed = point ? undefined : seen;
     const informing = (): Kernels => (this.informed[stage] ??= this.kernelsOf(stage, true));
     return {
       decision,
       reward: this.byTracked(x, (own) => sign * meanReward(supposing, own, reward)),
-      duration: plan.lasting ? this.byTracked(x, supposing.equations.duration) : undefined,
+      duration: plan.semiMarkov ? this.byTracked(x, supposing.equations.duration) : undefined,
       divisor: isRatio ? this.byTracked(x, (own) => meanDivisor(supposing, own)) : undefined,
       seen,
       informed:

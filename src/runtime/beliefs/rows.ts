@@ -1,7 +1,7 @@
 // Where one case goes in one step, weighted by the likelihood of what was seen.
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
-import { Evidence, matches, type Sight } from "./evidence.js";
+import { Evidence, matches, type Observable } from "./evidence.js";
 import { spreadOver } from "../mdp/placing.js";
 import { type Group, quantityFault, slotOf } from "../mdp/quantities.js";
 
@@ -166,7 +166,7 @@ export function groupRows(
   const slots = moving.map((k) => held[k]!);
   const strides = moving.map((k) => strideOf(program, carried, quantities[k].id));
   const mustMatch = quantities.map(({ id, continuous }) => !continuous && !Number.isNaN(seen[id]));
-  const sights = quantities.map(({ id, entangled = false }, k): Sight => {
+  const observables = quantities.map(({ id, entangled = false }, k): Observable => {
     // A count is never cut into cells, and has far too many members to list.
     const grid = held[k]?.counted ? undefined : held[k]?.domain;
     if (!Number.isNaN(seen[id]))
@@ -178,8 +178,8 @@ export function groupRows(
       };
     return grid ? { kind: "cells", cuts: grid.values } : { kind: "nothing", entangled };
   });
-  const byQuantity: Sight[] = [];
-  quantities.forEach(({ id }, k) => (byQuantity[id] = sights[k]));
+  const byQuantity: Observable[] = [];
+  quantities.forEach(({ id }, k) => (byQuantity[id] = observables[k]));
   const evidence = new Evidence(byQuantity);
   const offsetOf = (combination: number): number =>
     slots.reduceRight((offset, { size }, k) => {
@@ -225,9 +225,9 @@ export function groupRows(
 
   return (x, believing) => {
     point = x;
-    for (let k = 0; k < sights.length; k++) {
-      const sight = sights[k];
-      if (sight.kind === "value") sight.value = seen[quantities[k].id];
+    for (let k = 0; k < observables.length; k++) {
+      const observable = observables[k];
+      if (observable.kind === "value") observable.value = seen[quantities[k].id];
     }
     evidence.forget();
     do {

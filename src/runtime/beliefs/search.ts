@@ -2,7 +2,7 @@
 // of how often it is met times what splitting it overstates, or what a backup there would gain. So
 // many trials are followed at once, as a flow from the roots. A next belief becomes known where that
 // product is large, the flow goes on through it, and both bounds are then backed up from the far end.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { isEndless } from "./finite.js";
 import type { LowerBound } from "./lower-bound.js";
 import type { BeliefPoint, Pair, UpperBound } from "./upper-bound.js";
@@ -147,11 +147,11 @@ export class Search {
   }
 
   /** Follows what has been sent, until it fades or `isOver` says so. */
-  async flow(isOver: () => boolean, watch: Watch): Promise<void> {
+  async flow(isOver: () => boolean, monitor: ProgressMonitor): Promise<void> {
     const { upper, queue } = this;
     const { splits } = upper;
     for (let next = 0; next < queue.length; next++) {
-      if (next % 16 === 15 && (isOver() || (await watch.stopped()))) return;
+      if (next % 16 === 15 && (isOver() || (await monitor.stopped()))) return;
       const pair = queue[next];
       const passed = -pair.waiting;
       pair.waiting = 0;

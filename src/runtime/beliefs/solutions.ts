@@ -22,7 +22,7 @@ export class GridSolution implements Solution {
   readonly converged: boolean;
   readonly sweeps: number;
   readonly chances: Solution["chances"];
-  readonly tossesOnce?: boolean;
+  readonly isMixture?: boolean;
   private visible?: StateSpace;
 
   constructor(
@@ -31,10 +31,10 @@ export class GridSolution implements Solution {
   ) {
     this.converged = grid.table.converged;
     this.sweeps = grid.table.sweeps;
-    const { chances, tossesOnce } = grid.table;
+    const { chances, isMixture } = grid.table;
     this.chances =
       chances && ((x, weights = program.weights) => chances(grid.mdp.pointOf({ x, weights })));
-    this.tossesOnce = tossesOnce;
+    this.isMixture = isMixture;
   }
 
   get space(): StateSpace {

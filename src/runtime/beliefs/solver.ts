@@ -1,6 +1,6 @@
 // Solves a POMDP: by α-vectors, whose bounds hold for all beliefs, or on a grid of beliefs.
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { refuseHopeless } from "../engines/size.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Program } from "../mdp/program.js";
@@ -42,14 +42,14 @@ export class PomdpSolver {
     private readonly learns: boolean,
     private readonly host: Host,
     private readonly settings: SolveSettings,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
     private readonly limits?: Limits,
   ) {}
 
   private async check(): Promise<void> {
-    const { program, host, watch } = this;
+    const { program, host, monitor } = this;
     refuseHopeless(program, host.memory);
-    await validate(await StateSpace.of(program, watch), { budget: Infinity }, watch);
+    await validate(await StateSpace.of(program, monitor), { budget: Infinity }, monitor);
     this.isChecked = true;
   }
 
@@ -93,7 +93,7 @@ export class PomdpSolver {
       key,
       mdp.program,
       { ...this.settings, ...limits, asked },
-      (settings) => solveGrid(this.program.at(weights), mdp, this.host, settings, this.watch),
+      (settings) => solveGrid(this.program.at(weights), mdp, this.host, settings, this.monitor),
     );
     return new GridSolution(this.program.at(weights), { mdp, table });
   }
@@ -120,7 +120,7 @@ export class PomdpSolver {
       const solver = new (program.criterion === "average" ? AverageReward : TotalReward)(
         pomdp,
         { host: this.host, threads: this.settings.threads },
-        this.watch,
+        this.monitor,
       );
       await solver.prepare();
       if (!own(situations).every((one) => solver.isFiniteAt(rootOf(pomdp, one)))) return undefined;
@@ -143,14 +143,14 @@ export class PomdpSolver {
     situations: Situation[],
     explained: Situation[],
   ): Promise<SolvedRoot[]> {
-    const { watch, host } = this;
+    const { monitor, host } = this;
     const { store, tolerance } = this.settings;
     const { pomdp } = solver;
     const rootsOf = (list: Situation[]): Root[] => list.map((one) => rootOf(pomdp, one));
     const goal = {
       tolerance: tolerance ?? DEFAULT_TOLERANCE,
       rough: tolerance === undefined ? ROUGH : undefined,
-      work: watch.isLimited ? Infinity : MOST_WORK,
+      work: monitor.isLimited ? Infinity : MOST_WORK,
       bytes: Math.min(host.memory / 2, MOST_BYTES),
     };
     const asked = [...rootsOf(situations), ...followersOf(pomdp, rootsOf(explained))];

@@ -1,6 +1,6 @@
 // The upper bound's process, solved exactly. Sweeps would take for ever where the future counts for
 // nearly as much as the present, and would never leave a loop that pays nothing.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { dot } from "../../base/math/vector.js";
 import { boundOn, type Exact, FiniteProcess } from "./finite.js";
 import type { Meter } from "./shelf.js";
@@ -13,11 +13,11 @@ const BRANCH_WORK = { expanding: 500, solving: 100 };
 export async function expandAll(
   upper: UpperBound,
   points: BeliefPoint[],
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<boolean> {
   for (const point of points) {
     if (point.site.observed.actions.every((_, action) => point.pairs[action])) continue;
-    if (await watch.stopped()) return false;
+    if (await monitor.stopped()) return false;
     point.site.observed.actions.forEach((_, action) => upper.expand(point, action));
   }
   return true;
@@ -30,7 +30,7 @@ export async function expandAll(
 export async function solveSplitProcess(
   upper: UpperBound,
   meter: Meter,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Exact & { firsts: number[] }> {
   const { sites, splits, pomdp } = upper;
   let size = 0;
@@ -56,7 +56,7 @@ export async function solveSplitProcess(
       }
       process.endState();
     }
-  return { ...(await process.solve(1e-10, meter, watch)), firsts };
+  return { ...(await process.solve(1e-10, meter, monitor)), firsts };
 }
 
 function searchedOf({ points }: UpperBound): BeliefPoint[] {
@@ -74,9 +74,13 @@ export function exactWork(upper: UpperBound): number {
   return work;
 }
 
-export async function lowerToExact(upper: UpperBound, meter: Meter, watch: Watch): Promise<void> {
-  if (!(await expandAll(upper, searchedOf(upper), watch))) return;
-  const exact = await solveSplitProcess(upper, meter, watch);
+export async function lowerToExact(
+  upper: UpperBound,
+  meter: Meter,
+  monitor: ProgressMonitor,
+): Promise<void> {
+  if (!(await expandAll(upper, searchedOf(upper), monitor))) return;
+  const exact = await solveSplitProcess(upper, meter, monitor);
   const bounds = boundOn(exact, 1);
   for (const { site, row } of upper.points) {
     const value = bounds[exact.firsts[site.at] + row];

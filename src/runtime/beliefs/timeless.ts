@@ -8,7 +8,7 @@ import type { Pomdp } from "./pomdp.js";
 export function requireTimeToPass(pomdp: Pomdp): void {
   const { program, tracking, count } = pomdp;
   const { size } = tracking;
-  if (!program.plan.lasting && program.definition.objective!.per === undefined) return;
+  if (!program.plan.semiMarkov && program.definition.objective!.per === undefined) return;
   const builder = new MdpBuilder(count * size);
   const [durations, divisors]: number[][] = [[], []];
   for (let at = 0; at < count; at++) {

@@ -40,7 +40,7 @@ export class TotalReward extends PointBased {
   }
 
   protected async boundCorners(): Promise<void> {
-    await this.informed.find(this.watch);
+    await this.informed.find(this.monitor);
     this.upper.hasExactCorners = this.informed.isExact;
   }
 
@@ -82,7 +82,7 @@ export class TotalReward extends PointBased {
   protected async begin(): Promise<void> {
     const { lower, roots } = this;
     if (lower.vectors.length === 0)
-      await addBlindPlans(lower, this.informed, roots[0].belief, 1e-8 * this.scale, this.watch);
+      await addBlindPlans(lower, this.informed, roots[0].belief, 1e-8 * this.scale, this.monitor);
     for (const root of roots) this.backUpRoot(root);
   }
 
@@ -101,7 +101,7 @@ export class TotalReward extends PointBased {
 
   /** Carries the upper bound's gains round its loops. */
   private async settle(met: BeliefPoint[], searched: number): Promise<void> {
-    const { upper, meter, watch } = this;
+    const { upper, meter, monitor } = this;
     const { program } = this.pomdp;
     let isSettled = this.sweep(met, searched);
     await this.sweeping.spend(
@@ -111,18 +111,18 @@ export class TotalReward extends PointBased {
     if (program.criterion === "total" || (this.isSlow && !isSettled))
       await this.settling.spend(
         searched,
-        () => lowerToExact(upper, meter, watch),
+        () => lowerToExact(upper, meter, monitor),
         () => exactWork(upper),
       );
   }
 
   protected async round(goal: Goal): Promise<void> {
-    const { lower, meter, open, uniform, watch } = this;
+    const { lower, meter, open, uniform, monitor } = this;
     const { criterion } = this.pomdp.program;
     const gap = Math.min(this.gap, 2 * this.scale || 1);
     lower.precision = Math.max(1e-4 * gap * this.rest, 1e-14 * this.scale);
     const tolerance = Math.max(1e-9, (0.01 * gap) / (this.scale || 1));
-    if (await this.grid.lower(tolerance, this.deadline - meter.work, watch))
+    if (await this.grid.lower(tolerance, this.deadline - meter.work, monitor))
       return open.forEach((root) => this.backUpRoot(root));
     const began = meter.work;
     const met = await this.search(goal, gap * Math.min(1, this.rest / (1 - MOST_KEPT)), false);
@@ -130,20 +130,20 @@ export class TotalReward extends PointBased {
     for (let k = met.length - 1; k >= 0; k--) {
       if ((k + this.rounds) % stride === 0) this.backUp(met[k]);
       else this.upper.backUp(met[k]);
-      if (k % 16 === 15 && (await watch.stopped())) return;
+      if (k % 16 === 15 && (await monitor.stopped())) return;
     }
     const searched = meter.work - began;
     await this.following.spend(searched, async (isSpent) => {
-      for (let run = 0; run < met.length && !isSpent() && !(await watch.stopped()); run++) {
+      for (let run = 0; run < met.length && !isSpent() && !(await monitor.stopped()); run++) {
         const { site, belief } = open[Math.floor(uniform() * open.length)];
         followPolicy(lower, site.at, belief, uniform);
       }
     });
-    if (criterion !== "horizon" && !watch.expired) {
+    if (criterion !== "horizon" && !monitor.expired) {
       const points = this.isSlow ? met : undefined;
       await this.closing.spend(
         searched,
-        () => closeLoops(lower, points, 1e-3 * gap, watch),
+        () => closeLoops(lower, points, 1e-3 * gap, monitor),
         () => closingWork(lower, points),
       );
       await this.settle(met, searched);

@@ -1,5 +1,5 @@
 // The part of a model's state that is seen.
-import { finished } from "../context/watch.js";
+import { finished } from "../context/progress.js";
 import type { PartData } from "../mdp/definition.js";
 import { Program } from "../mdp/program.js";
 import { StateSpace } from "../mdp/state-space.js";

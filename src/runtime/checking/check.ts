@@ -4,7 +4,7 @@
 // runs of the discretised model on the same draws. That second comparison is what keeps a rare
 // event, a slow start or a run that was cut from being taken for the grid's fault.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Program } from "../mdp/program.js";
 import type { SimulatedPolicy } from "../simulation/statistics.js";
 import type { Estimate } from "../simulation/summary.js";
@@ -111,7 +111,7 @@ interface Look {
 function fullLength({ world, measures, steps }: Subject): number {
   if (steps !== undefined || world.criterion === "horizon") return steps ?? world.horizon;
   const discount = Math.max(...measures.map((measure) => measure.discount));
-  return discount < 1 && !world.plan.lasting
+  return discount < 1 && !world.plan.semiMarkov
     ? Math.ceil(Math.log(NEGLIGIBLE) / Math.log(discount)) + 1
     : Infinity;
 }
@@ -129,7 +129,7 @@ class Checker {
   constructor(
     private readonly subject: Subject,
     private readonly claim: Claim,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {}
 
   private walker(follower: Follower, chosen: Discretisation[]): Walker {
@@ -155,7 +155,7 @@ class Checker {
     follower: Follower,
     length: number,
     work: number,
-    watch?: Watch,
+    monitor?: ProgressMonitor,
   ): Promise<Look> {
     const { subject, claim } = this;
     const walker = this.walker(follower, []);
@@ -163,7 +163,7 @@ class Checker {
       walker,
       length,
       { steps: work / stepCost(subject, follower) },
-      watch,
+      monitor,
     );
     const estimates = claim.values.map((_, k) => earned(runs, k));
     const gaps = claim.values.map(({ lower, upper }, k) =>
@@ -226,7 +226,7 @@ class Checker {
         this.walker(follower, [one]),
         look.length,
         { runs: written.length },
-        this.watch,
+        this.monitor,
       );
       const { mean, se } = difference(own, written, measure);
       moves.push(Math.max(0, Math.abs(mean) - 2 * se));
@@ -237,12 +237,12 @@ class Checker {
 
   /** Looks until the claim is borne out or contradicted, or the work is spent. */
   private async test(follower: Follower, first: number, last: number): Promise<Look | undefined> {
-    const { subject, claim, watch } = this;
+    const { subject, claim, monitor } = this;
     for (let round = 0, work = first; ; round++, work *= GROWTH) {
       const length = this.lengthFor(follower, work, round);
       if (round === 0 && !this.canAfford(follower, length, last)) return undefined;
       // The first look is brief, and is made even if the time is up.
-      const look = await this.look(follower, length, work, round > 0 ? watch : undefined);
+      const look = await this.look(follower, length, work, round > 0 ? monitor : undefined);
       const { runs, gaps, sizes, held, verdict } = look;
       if (!verdict.estimates.every(({ mean }) => Number.isFinite(mean))) return undefined;
       const isLast = work * GROWTH > last;
@@ -261,7 +261,7 @@ class Checker {
         return look;
       }
       const walker = this.walker(follower, subject.discretisations);
-      const rounded = await sampleOf(walker, length, { runs: runs.length }, watch);
+      const rounded = await sampleOf(walker, length, { runs: runs.length }, monitor);
       const moves = off.map((k) => {
         const move = difference(rounded, runs, k);
         const toward = Math.sign(claim.values[k].value - verdict.estimates[k].mean) * move.mean;
@@ -305,7 +305,7 @@ class Checker {
       last / GROWTH,
       look.runs.length * length * stepCost(this.subject, careful),
     );
-    const second = await this.look(careful, length, work, this.watch);
+    const second = await this.look(careful, length, work, this.monitor);
     const { verdict, held, runs, gaps, sizes } = second;
     const { measure } = failure;
     if (measure === undefined) return held.length > 0 ? look.verdict : verdict;
@@ -326,12 +326,12 @@ export async function checkClaims(
   claims: Claim[],
   followers: Follower[],
   work: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Verdict[]> {
   const verdicts: Verdict[] = [];
   const last = Math.max(LAST_LOOK, GROWTH * work);
   for (const claim of claims) {
-    const checker = new Checker(subject, { ...claim, values: claim.values.map(rangeOf) }, watch);
+    const checker = new Checker(subject, { ...claim, values: claim.values.map(rangeOf) }, monitor);
     const verdict = await checker.verdict(followers, work / claims.length, last / claims.length);
     if (!verdict) break;
     verdicts.push({ ...verdict, claim });

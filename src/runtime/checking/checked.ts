@@ -1,7 +1,7 @@
 // What a check comes to, in the form that every command reports.
 import { type Diagnostic, DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { splitName } from "../../base/values/domain.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 import { adviceOn } from "./advice.js";
 import { type AsWritten, checkClaims, type Claim, type Subject, type Verdict } from "./check.js";
 import type { Follower } from "./followers.js";
@@ -32,11 +32,11 @@ export async function checked(
   claims: Claim[],
   followers: Follower[],
   { work, policy }: { work: number; policy?: string },
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Checked> {
   if (claims.length === 0) return unchecked();
   try {
-    const verdicts = await checkClaims(subject, claims, followers, work, watch);
+    const verdicts = await checkClaims(subject, claims, followers, work, monitor);
     if (verdicts.length === 0) return unchecked("Its runs would take too long, so try `simulate`.");
     const [first, verdict] = [verdicts[0], verdicts.find(({ failure }) => failure) ?? verdicts[0]];
     const { failure } = verdict;

@@ -2,7 +2,7 @@
 import type { Weights } from "../mdp/belief-space.js";
 import { ContinuousSolution } from "../continuous/solution.js";
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import {
   evaluate,
   type EvaluatedPolicy,
@@ -75,7 +75,7 @@ async function checkPolicy(
   trial: Trial,
   policy: PolicyData,
   evaluated: EvaluatedPolicy,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<[CheckedPolicy, Checked]> {
   const { manager, world, from } = trial;
   const { objective, rewards: names, learning } = world.definition;
@@ -109,7 +109,7 @@ async function checkPolicy(
     [{ starts, from: from && seenState(manager, from), values }],
     followers,
     { work: FIRST_LOOK, policy: policy.name },
-    watch,
+    monitor,
   );
   const { asWritten, contradicted } = check;
   if (!contradicted) return [{ ...evaluated, asWritten }, check];
@@ -125,10 +125,10 @@ export async function evaluateChecked(
   trial: Trial,
   host: Host,
   settings: EvaluateSettings & CheckSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ evaluation: CheckedEvaluation; checks: Checked[]; where: string }> {
   const { manager, world } = trial;
-  const evaluation: CheckedEvaluation = await evaluate(trial, host, settings, watch);
+  const evaluation: CheckedEvaluation = await evaluate(trial, host, settings, monitor);
   const hasHidden = manager.slots.some(({ hidden }) => hidden);
   const where = provedWhere(world, hasHidden || learnsIn(trial));
   const checks: Checked[] = [];
@@ -138,7 +138,7 @@ export async function evaluateChecked(
         trial,
         policy,
         evaluation.policies[k],
-        watch,
+        monitor,
       );
   evaluation.converged &&= checks.every(({ stands }) => stands);
   return { evaluation, checks, where };

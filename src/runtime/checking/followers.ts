@@ -49,12 +49,12 @@ function tableOf({ program, data }: TabularSolution): Policy {
 }
 
 /** Reads the table at the nearest state, and the nearest belief if it has several. */
-function nearestOf(program: Program, { table, grid, chances, tossesOnce }: Solution): Policy {
+function nearestOf(program: Program, { table, grid, chances, isMixture }: Solution): Policy {
   if (!grid) return tableOf(table!);
   const lowered = tableOf(grid.table);
   return {
     chances,
-    tossesOnce,
+    isMixture,
     decide: (x, weights = program.weights) => lowered.decide(grid.mdp.pointNear({ x, weights })),
     fault: (x) => deadEnd(program, x),
   };

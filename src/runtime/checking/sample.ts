@@ -1,5 +1,5 @@
 // As many runs as a given amount of work allows, and what they come to.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { SimulatedPolicy } from "../simulation/statistics.js";
 import { type Estimate, estimateOf } from "../simulation/summary.js";
 import type { Program } from "../mdp/program.js";
@@ -17,7 +17,7 @@ export async function sampleOf(
   walker: Walker,
   length: number,
   until: { runs: number } | { steps: number },
-  watch?: Watch,
+  monitor?: ProgressMonitor,
 ): Promise<Run[]> {
   const runs: Run[] = [];
   let steps = 0;
@@ -27,7 +27,7 @@ export async function sampleOf(
     const run = runs[0]?.isCertain ? runs[0] : walker.run(runs.length, length);
     runs.push(run);
     steps += run.steps + BEGINNING;
-    if (watch && !run.isCertain) await watch.proceed("Checking on the model as written");
+    if (monitor && !run.isCertain) await monitor.proceed("Checking on the model as written");
   }
   return runs;
 }

@@ -1,6 +1,6 @@
 // The check of a solution: from the start, and from the states that were asked about.
 import type { Weights } from "../mdp/belief-space.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { withoutCounting } from "../mdp/posterior.js";
 import { rangeWarnings } from "../continuous/ranges.js";
 import { exists, stopAt } from "../mdp/formulas.js";
@@ -92,7 +92,7 @@ export async function checkSolution(
   solved: SolvedModel,
   asked: Situation[],
   weights: Weights | undefined,
-  watch: Watch,
+  monitor: ProgressMonitor,
   isBrief = false,
 ): Promise<Checked> {
   const { manager, strategy } = solved;
@@ -123,7 +123,7 @@ export async function checkSolution(
     claimsOf(solved, asked, weights),
     followers,
     { work },
-    watch,
+    monitor,
   );
   if (!program.equations.continuous || !check.asWritten) return check;
   const { claim, asWritten } = check.contradicted ?? check.verdicts[0];

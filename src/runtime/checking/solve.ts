@@ -1,7 +1,7 @@
 // What it is to solve a model: to plan, and then to check the plan on the model as written.
 import type { Weights } from "../mdp/belief-space.js";
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import type { Bounded } from "../solving/solution.js";
@@ -60,7 +60,7 @@ export async function solveChecked(
   weights: Weights | undefined,
   host: Host,
   settings: CheckedSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<CheckedModel> {
   const solved = await solveModel(
     program,
@@ -68,7 +68,7 @@ export async function solveChecked(
     weights,
     host,
     settingsForCheck(program, settings),
-    watch,
+    monitor,
   );
   const { manager, strategy } = solved;
   // A warm start comes from a like model, which has had the full check.
@@ -77,7 +77,7 @@ export async function solveChecked(
     manager.converged && !settings.asDiscretised && isApproximate(program, strategy.grid?.mdp)
       ? await (
           await import("./solution.js")
-        ).checkSolution(solved, settings.checksFrom ?? asked, weights, watch, hasNeighbour)
+        ).checkSolution(solved, settings.checksFrom ?? asked, weights, monitor, hasNeighbour)
       : unchecked();
   return {
     ...solved,

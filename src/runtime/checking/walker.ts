@@ -10,7 +10,7 @@ import { ontoGrid } from "../mdp/placing.js";
 import type { Program } from "../mdp/program.js";
 import type { Situation } from "../mdp/situation.js";
 import { placeStates } from "../mdp/start.js";
-import { tossed } from "../solving/lottery.js";
+import { sampledDecision } from "../solving/randomised-policy.js";
 import type { Policy } from "../policies/policy.js";
 import { byRule } from "../simulation/discretised.js";
 import { Learner } from "../simulation/learner.js";
@@ -111,7 +111,7 @@ export class Walker {
     return (this.uniform ??= this.streams.stream(this.number))();
   }
 
-  private toss(): number {
+  private uniformDraw(): number {
     return (this.coin ??= this.coins.stream(this.number))();
   }
 
@@ -156,9 +156,9 @@ export class Walker {
   private roundBeliefs(x: Point, { simplex, tracking }: BeliefGrid): void {
     const count = simplex.split(tracking.project(this.belief!), 1);
     if (count === 1) return;
-    const vertex = simplex.vertices[picked(simplex.shares.subarray(0, count), this.toss())];
+    const vertex = simplex.vertices[picked(simplex.shares.subarray(0, count), this.uniformDraw())];
     this.belief = tracking.expand(simplex.point(vertex));
-    this.drawUnseen(x, true, this.toss());
+    this.drawUnseen(x, true, this.uniformDraw());
   }
 
   /** Takes one decided step, and gives its duration. */
@@ -181,7 +181,7 @@ export class Walker {
     if (learner) this.belief = learner.update(this.belief!, x, after, stepper.quantities).weights;
     for (const slot of this.grids)
       if (world.has(after, slot))
-        after[slot] = ontoGrid(world.slots[slot].domain, after[slot], this.toss());
+        after[slot] = ontoGrid(world.slots[slot].domain, after[slot], this.uniformDraw());
     if (beliefGrid) this.roundBeliefs(after, beliefGrid);
     return duration;
   }
@@ -200,14 +200,16 @@ export class Walker {
     };
     const [first, decider] = this.begin();
     let [x, after]: Point[] = [first, first.slice()];
-    let [step, divisor, toss, heaviest] = [0, 0, 0, 1];
+    let [step, divisor, uniformDraw, heaviest] = [0, 0, 0, 1];
     let isStopped = stopAt(world.writtenAt(this.belief), x) >= 0;
 
     while (!isStopped && x[timeSlot] < world.horizon && step < steps && heaviest >= NEGLIGIBLE) {
       this.drawn.length = 0;
       const chances = decider.chances?.(x, this.belief);
-      if (chances && (step === 0 || !decider.tossesOnce)) toss = this.luck();
-      const decision = chances?.length ? tossed(chances, toss) : decider.decide(x, this.belief);
+      if (chances && (step === 0 || !decider.isMixture)) uniformDraw = this.luck();
+      const decision = chances?.length
+        ? sampledDecision(chances, uniformDraw)
+        : decider.decide(x, this.belief);
       if (decision < 0) throw decider.fault(x, this.belief);
       world.decide(x, decision);
       const duration = this.advance(x, after);

@@ -4,10 +4,10 @@
 // those multipliers then gives a better policy, or shows that there is none. For any multipliers, its
 // value less the weighted floors bounds the optimum from above.
 import { dot } from "../../base/math/vector.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 import { refuseSize } from "../mdp/too-large.js";
 import { loopFault } from "../engines/loops.js";
-import { type Bookmark, EndlessLoop, largestSize } from "../solvers/solved.js";
+import { type Checkpoint, EndlessLoop, largestSize } from "../solvers/solved.js";
 import { type Lagrangian, type MarkovPolicy, type Relaxed, Unsettled } from "./lagrangian.js";
 import { payingLoop } from "./loops.js";
 import { bestMixture, type Candidate, type Mixture } from "./master.js";
@@ -91,25 +91,25 @@ export class Columns {
     /** By measure: a total below this is what rounding leaves of gains and losses that cancel. */
     private readonly noise: number[],
     private readonly room: number,
-    private readonly watch: Watch,
-    private readonly bookmark?: Bookmark,
+    private readonly monitor: ProgressMonitor,
+    private readonly checkpoint?: Checkpoint,
   ) {
-    this.reached = bookmark?.take<Reached>("columns") ?? { known: [], bounds: [], sweeps: 0 };
+    this.reached = checkpoint?.take<Reached>("columns") ?? { known: [], bounds: [], sweeps: 0 };
   }
 
   static async of(
     problem: Lagrangian,
     memory: number,
-    watch: Watch,
-    bookmark?: Bookmark,
+    monitor: ProgressMonitor,
+    checkpoint?: Checkpoint,
   ): Promise<Columns> {
     const room = roomFor(problem, memory);
-    const extremes = await problem.extremes(watch);
+    const extremes = await problem.extremes(monitor);
     const steps = extremes.map(largestSize);
     const noise = extremes.map((both, k) =>
       both.includes(0) ? 0 : LEAST_SCALE.largest * steps[k],
     );
-    return new Columns(problem, steps, noise, room, watch, bookmark);
+    return new Columns(problem, steps, noise, room, monitor, checkpoint);
   }
 
   get sweeps(): number {
@@ -123,7 +123,7 @@ export class Columns {
 
   /** `floors` are by measure, and -∞ where there is none. `near` are the multipliers of a problem like this one. */
   async maximise(goal: number, floors: number[], near: number[] = []): Promise<Optimum> {
-    const { problem, reached, watch } = this;
+    const { problem, reached, monitor } = this;
     let boxes = reached.known.length === 0 ? BOXES : [];
     const boxed = (weights: number[]): number[] => {
       const [factor] = boxes;
@@ -144,7 +144,7 @@ export class Columns {
       mixture = await bestMixture(reached.known, goal, floors, scales, this.steps[goal]);
       if (!mixture) throw this.endless();
       this.use(mixture);
-      const isStopped = await watch.stopped({
+      const isStopped = await monitor.stopped({
         task: "Pricing the constraints",
         sweeps: this.sweeps,
       });
@@ -198,7 +198,7 @@ export class Columns {
   /** For answers that have no bounds to show that they were cut short. */
   async settle(goal: number, floors: number[]): Promise<Optimum> {
     const optimum = await this.maximise(goal, floors);
-    if (this.watch.expired) throw new Interrupted();
+    if (this.monitor.expired) throw new Interrupted();
     if (!this.isSure) throw new Unsettled();
     return optimum;
   }
@@ -239,7 +239,7 @@ export class Columns {
   }
 
   private leave(pending = (): Reached["pending"] => undefined): void {
-    this.bookmark?.leave("columns", (): Reached => ({
+    this.checkpoint?.leave("columns", (): Reached => ({
       ...this.reached,
       known: this.reached.known.map((own) => (own.isLoop ? own : { ...own, visits: undefined })),
       pending: pending(),
@@ -288,11 +288,11 @@ export class Columns {
   }
 
   /** Lets the relaxation's own solver leave its state within that of the rounds. */
-  private innerBookmark(weights: number[]): Bookmark | undefined {
+  private innerCheckpoint(weights: number[]): Checkpoint | undefined {
     const { pending } = this.reached;
     this.reached.pending = undefined;
     return (
-      this.bookmark && {
+      this.checkpoint && {
         take: <State>(solver: string) =>
           pending?.solver === solver ? (pending.state as State) : undefined,
         leave: (solver, state) => this.leave(() => ({ weights, solver, state: state() })),
@@ -302,19 +302,19 @@ export class Columns {
 
   /** Those of the policy in use that is nearest to being best for these weights. */
   private visitsNear(weights: number[]): Float64Array[] | undefined {
-    const worth = ({ totals }: Column): number => dot(weights, totals);
-    return [...this.inUse.keys()].sort((a, b) => worth(b) - worth(a))[0]?.visits;
+    const lagrangian = ({ totals }: Column): number => dot(weights, totals);
+    return [...this.inUse.keys()].sort((a, b) => lagrangian(b) - lagrangian(a))[0]?.visits;
   }
 
   /** The best column for these weights. */
   private async columnFor(weights: number[], goal: number, scales: number[]): Promise<Column> {
-    const { problem, watch, reached } = this;
+    const { problem, monitor, reached } = this;
     try {
       const isNear = reached.bounds.at(-1)?.weights.every((old, k) => old <= FAR * weights[k]);
-      const relaxed = await problem.solve(weights, watch, {
+      const relaxed = await problem.solve(weights, monitor, {
         goalShare: scales[goal] / dot(weights, scales),
         near: isNear ? reached.latest : undefined,
-        bookmark: this.innerBookmark(weights),
+        checkpoint: this.innerCheckpoint(weights),
       });
       const { policy, value, below, above } = (reached.latest = relaxed);
       reached.sweeps += relaxed.sweeps;
@@ -322,8 +322,8 @@ export class Columns {
       const allowed = problem.options.tolerance * Math.max(dot(weights, scales), Math.abs(value));
       const hasRows = problem.engine.kind === "sparse";
       this.isSure = hasRows || below + above <= allowed;
-      if (!this.isSure && problem.options.hasFallback && !watch.expired) throw new Unsettled();
-      const { visits, totals } = await problem.occupancy(policy, watch, this.visitsNear(weights));
+      if (!this.isSure && problem.options.hasFallback && !monitor.expired) throw new Unsettled();
+      const { visits, totals } = await problem.occupancy(policy, monitor, this.visitsNear(weights));
       // The visits have no bounds of their own, so they are held against the value, which has.
       if (!hasRows && !(Math.abs(dot(weights, totals) - value) <= below + above + allowed))
         throw new Unsettled();
@@ -332,27 +332,28 @@ export class Columns {
       if (!(thrown instanceof EndlessLoop)) throw thrown;
       reached.loop = { states: thrown.states, kind: thrown.kind };
       if (thrown.kind !== "gains") throw this.endless();
-      return { ...(await payingLoop(problem, weights, thrown, watch)), weights, isLoop: true };
+      return { ...(await payingLoop(problem, weights, thrown, monitor)), weights, isLoop: true };
     }
   }
 
   /** Solves the relaxation, and says whether that found anything better than what was known. */
   private async add(weights: number[], goal: number, scales: number[]): Promise<boolean> {
-    const { problem, watch } = this;
+    const { problem, monitor } = this;
     if (this.tried?.every((old, k) => Math.abs(old - weights[k]) <= SAME * old)) return false;
     const column = await this.columnFor(weights, goal, scales).catch((thrown: unknown) => {
-      if (!watch.expired || !(thrown instanceof Interrupted || thrown instanceof Unsettled))
+      if (!monitor.expired || !(thrown instanceof Interrupted || thrown instanceof Unsettled))
         throw thrown;
     });
     // Visits that were cut short would give the policy totals that it does not have.
-    if (!column || watch.expired) return false;
+    if (!column || monitor.expired) return false;
     this.tried = weights;
     const least = problem.isExact
       ? 0
       : (CLOSE_ENOUGH / 8) * problem.options.tolerance * scales[goal];
-    const worth = dot(weights, column.totals) - Math.max(least, LEAST_GAIN * dot(weights, scales));
+    const lagrangian =
+      dot(weights, column.totals) - Math.max(least, LEAST_GAIN * dot(weights, scales));
     const isBetter = this.reached.known.every(
-      ({ isLoop, totals }) => isLoop !== column.isLoop || dot(weights, totals) < worth,
+      ({ isLoop, totals }) => isLoop !== column.isLoop || dot(weights, totals) < lagrangian,
     );
     if (isBetter) this.reached.known.push(column);
     return isBetter;

@@ -1,7 +1,7 @@
 // All that column generation asks of a model: the best policy once every measure has a Lagrange
 // multiplier, and what a policy collects of each. It sees only the engine's interface.
 import { dot } from "../../base/math/vector.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import {
   type Backup,
   type Engine,
@@ -14,11 +14,11 @@ import { occupancyOf } from "../solvers/occupancy.js";
 import { terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import type { Starts } from "../mdp/start.js";
-import type { Chances } from "../solving/lottery.js";
+import type { Chances } from "../solving/randomised-policy.js";
 import { solveDerived } from "../solvers/derived.js";
 import { addTerminal } from "../solvers/induction.js";
 import { CHEAP_SWEEP } from "../solvers/iterate.js";
-import type { Bookmark, Task } from "../solvers/solved.js";
+import type { Checkpoint, Task } from "../solvers/solved.js";
 import { type Measure, measuresOf } from "./measures.js";
 import { Start } from "./start.js";
 
@@ -65,7 +65,7 @@ interface Hints {
   goalShare: number;
   /** The solution for multipliers much like these. */
   near?: Relaxed;
-  bookmark?: Bookmark;
+  checkpoint?: Checkpoint;
 }
 
 export interface LagrangianOptions {
@@ -150,9 +150,9 @@ export class Lagrangian {
   }
 
   /** By measure, the most that one step can gain of it, and lose. */
-  async extremes(watch: Watch): Promise<[gain: number, loss: number][]> {
+  async extremes(monitor: ProgressMonitor): Promise<[gain: number, loss: number][]> {
     const { engine } = this;
-    await engine.setTime(0, watch);
+    await engine.setTime(0, monitor);
     const [zeros, out] = engine.vectors(2)!;
     const most = (measure: number, sign: number): number =>
       Math.max(0, this.backupAt(0, this.only(measure, sign)).bellman(zeros, out).most);
@@ -172,7 +172,11 @@ export class Lagrangian {
    * total. Under a horizon, measures may be discounted differently, so their weights change with time.
    * Values are then in the money of the slowest discount among those that have a weight.
    */
-  solve(weights: number[], watch: Watch, { goalShare, near, bookmark }: Hints): Promise<Relaxed> {
+  solve(
+    weights: number[],
+    monitor: ProgressMonitor,
+    { goalShare, near, checkpoint }: Hints,
+  ): Promise<Relaxed> {
     const { engine, measures, program, times } = this;
     const discount = Math.max(...measures.flatMap((own, k) => (weights[k] ? own.discount : [])));
     const at = (time: number): number[] =>
@@ -185,7 +189,7 @@ export class Lagrangian {
         engine,
         {
           backupAt: async (time) => {
-            await engine.setTime(time, watch);
+            await engine.setTime(time, monitor);
             return (backup = (isSteady && backup) || this.backupAt(time, at(time), discount));
           },
           terminal: (values) => addWeighted(this.terminals, at(times), values),
@@ -193,8 +197,8 @@ export class Lagrangian {
         },
         {
           tolerance: Math.max(FINEST, SHARES.relaxation * goalShare * this.tolerance),
-          watch,
-          bookmark,
+          monitor,
+          checkpoint,
           asked: this.asking(
             (values) => this.start.best(weights, discount, { values, later: values }).value,
           ),
@@ -218,8 +222,12 @@ export class Lagrangian {
     });
   }
 
-  private async chainAt(policy: MarkovPolicy, time: number, watch: Watch): Promise<PolicyChain> {
-    await this.engine.setTime(time, watch);
+  private async chainAt(
+    policy: MarkovPolicy,
+    time: number,
+    monitor: ProgressMonitor,
+  ): Promise<PolicyChain> {
+    await this.engine.setTime(time, monitor);
     return this.engine.chain(policy.tables[time]);
   }
 
@@ -234,15 +242,23 @@ export class Lagrangian {
   }
 
   /** How often a policy is in each state, and so what it collects. `guess` are the visits of one much like it. */
-  async occupancy(policy: MarkovPolicy, watch: Watch, guess?: Float64Array[]): Promise<Occupancy> {
+  async occupancy(
+    policy: MarkovPolicy,
+    monitor: ProgressMonitor,
+    guess?: Float64Array[],
+  ): Promise<Occupancy> {
     const { engine, measures, program, times } = this;
     const { mass, later, rewards: first } = this.start.beginning(policy.starts);
     if (program.criterion !== "horizon") {
       const from = mass.slice();
       later.forEach((share, state) => (from[state] += program.stepDiscount * share));
-      const chain = await this.chainAt(policy, 0, watch);
+      const chain = await this.chainAt(policy, 0, monitor);
       const rewards = this.rewardsOf(chain, 0);
-      const iteration = { watch, precision: SHARES.occupancy * this.tolerance, guess: guess?.[0] };
+      const iteration = {
+        monitor,
+        precision: SHARES.occupancy * this.tolerance,
+        guess: guess?.[0],
+      };
       const visits = await occupancyOf(engine, chain, from, rewards, iteration);
       if (!visits) throw new Unsettled();
       const counted = Number(program.criterion !== "average");
@@ -259,11 +275,11 @@ export class Lagrangian {
       let [now, after] = engine.vectors(2)!;
       now.set(mass);
       for (let time = 0; time < times; time++, [now, after] = [after, now]) {
-        const chain = await this.chainAt(policy, time, watch);
+        const chain = await this.chainAt(policy, time, monitor);
         collect(time, (visits[time] = now.slice()), this.rewardsOf(chain, time));
         chain.applyTransposed(now, after);
         if (time === 0) later.forEach((share, state) => (after[state] += share));
-        await watch.proceed("Following the policy", time / times);
+        await monitor.proceed("Following the policy", time / times);
       }
       collect(times, now, this.terminals);
       return { visits, totals };
@@ -271,7 +287,7 @@ export class Lagrangian {
   }
 
   /** One measure under a policy, with proved bounds. Throws an `EndlessLoop` if it has no total. */
-  evaluate(policy: MarkovPolicy, measure: number, watch: Watch): Promise<Valued> {
+  evaluate(policy: MarkovPolicy, measure: number, monitor: ProgressMonitor): Promise<Valued> {
     const { engine, program } = this;
     const { channel, discount } = this.measures[measure];
     const values: Float64Array[] = [];
@@ -283,7 +299,7 @@ export class Lagrangian {
         engine,
         {
           backupAt: async (time) => {
-            const chain = await this.chainAt(policy, time, watch);
+            const chain = await this.chainAt(policy, time, monitor);
             return chain.backup(
               chain.rewards(channel),
               this.stopsAt(time, this.only(measure)),
@@ -296,7 +312,7 @@ export class Lagrangian {
         },
         {
           tolerance: Math.max(FINEST, SHARES.evaluation * this.tolerance),
-          watch,
+          monitor,
           asked: this.asking((own) => fromStart({ values: own })),
         },
         this.options.hasFallback,

@@ -1,7 +1,7 @@
 // With neither a discount nor a horizon, a loop that pays may be gone round until a limit forbids it.
 // Such a loop is a ray of the linear program, and enters it with its share of steps in each state.
 import { dot } from "../../base/math/vector.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import type { Codes } from "../engines/backup.js";
 import { MdpBuilder } from "../engines/mdp-builder.js";
@@ -20,7 +20,7 @@ const LOOP_TOLERANCE = 1e-10;
 async function bestLoop(
   mdp: SparseMdp,
   states: number[],
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ codes: Codes; visits: Float64Array }> {
   const { rows, row, pairStart } = mdp;
   const local = new Map(states.map((state, k) => [state, k]));
@@ -37,9 +37,9 @@ async function bestLoop(
     builder.endState();
   }
   const loop = builder.finish();
-  const task = { backup: new SparseBackup(loop, 1), tolerance: LOOP_TOLERANCE, watch };
+  const task = { backup: new SparseBackup(loop, 1), tolerance: LOOP_TOLERANCE, monitor };
   const { choices } = await solveInfiniteHorizon(task, "average", false);
-  const { classes, stationary } = await Recurrence.of(loop, choices, watch);
+  const { classes, stationary } = await Recurrence.of(loop, choices, monitor);
   const [codes, visits] = [new Int32Array(mdp.size).fill(STOPPED), new Float64Array(mdp.size)];
   for (const k of classes[0]) {
     codes[states[k]] = codeOf(mdp.decision[pairs[choices[k]]]);
@@ -52,12 +52,12 @@ async function bestLoop(
 async function foundLoop(
   { engine }: Lagrangian,
   { states, choices }: EndlessLoop,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ codes: Codes; visits: Float64Array }> {
   const [codes, mass] = [new Int32Array(engine.size).fill(STOPPED), new Float64Array(engine.size)];
   const decisions = engine.decisionsOf(choices!);
   for (const state of states) [codes[state], mass[state]] = [decisions[state], 1 / states.length];
-  const visits = await longRunShares(engine, engine.chain({ codes }), mass, watch);
+  const visits = await longRunShares(engine, engine.chain({ codes }), mass, monitor);
   if (!visits) throw new Unsettled();
   return { codes, visits };
 }
@@ -67,12 +67,12 @@ export async function payingLoop(
   problem: Lagrangian,
   weights: number[],
   loop: EndlessLoop,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Occupancy & { policy: MarkovPolicy }> {
   const { sparse } = problem.backupAt(0, weights);
   const { codes, visits } = await (sparse
-    ? bestLoop(sparse, loop.states, watch)
-    : foundLoop(problem, loop, watch));
+    ? bestLoop(sparse, loop.states, monitor)
+    : foundLoop(problem, loop, monitor));
   const rewards = problem.rewardsOf(problem.engine.chain({ codes }), 0);
   return {
     policy: { tables: [{ codes }], starts: [] },

@@ -21,7 +21,7 @@ export function measuresOf(program: Program): Measure[] {
       reward: limit.reward,
       channel: CHANNEL.firstLimit + k,
       sign: limit.atMost ? -1 : 1,
-      discount: plan.lasting || limit.scale ? stepDiscount : limit.discount,
+      discount: plan.semiMarkov || limit.scale ? stepDiscount : limit.discount,
       scale: limit.scale,
     })),
   ];

@@ -1,10 +1,10 @@
 // From a mixture of policies to one randomised policy, which takes in each state each policy's
 // decision in proportion to that policy's visits there. It then has the occupancy of the mixture.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { codeOf, decisionIn, STOPPED } from "../../base/values/decision-code.js";
 import type { Codes, TabularPolicy } from "../engines/backup.js";
 import { Refusal } from "../mdp/fault.js";
-import { type Chances, likeliest } from "../solving/lottery.js";
+import { type Chances, likeliest } from "../solving/randomised-policy.js";
 import { EndlessLoop } from "../solvers/solved.js";
 import type { Columns, Optimum } from "./columns.js";
 import { type Lagrangian, type MarkovPolicy, Unsettled, type Valued } from "./lagrangian.js";
@@ -78,16 +78,16 @@ function policyOf(
 async function evaluated(
   problem: Lagrangian,
   policy: MarkovPolicy,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Valued[] | undefined> {
   const found: Valued[] = [];
   try {
-    for (const k of problem.measures.keys()) found.push(await problem.evaluate(policy, k, watch));
+    for (const k of problem.measures.keys()) found.push(await problem.evaluate(policy, k, monitor));
   } catch (thrown) {
     if (!(thrown instanceof EndlessLoop)) throw thrown;
   }
   // An evaluation that was cut short does not show that the limits are kept.
-  await watch.proceed("Evaluating the policy");
+  await monitor.proceed("Evaluating the policy");
   return found.length === problem.measures.length ? found : undefined;
 }
 
@@ -95,11 +95,11 @@ async function evaluated(
 async function tossedOnce(
   problem: Lagrangian,
   { parts }: Optimum,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Valued[] | undefined> {
   const each: Valued[][] = [];
   for (const { column } of parts) {
-    const found = await evaluated(problem, column.policy, watch);
+    const found = await evaluated(problem, column.policy, monitor);
     if (!found) return undefined;
     each.push(found);
   }
@@ -115,17 +115,17 @@ async function tossedOnce(
   });
 }
 
-/** The policy that earns what the best mixture does. It may take a little longer than `watch` allows. */
+/** The policy that earns what the best mixture does. It may take a little longer than `monitor` allows. */
 export async function realise(
   problem: Lagrangian,
   columns: Columns,
   optimum: Optimum,
   floors: number[],
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Realised> {
   const { program, options } = problem;
   const { parts, totals, scales } = optimum;
-  const overtime = watch.withOvertime();
+  const overtime = monitor.withOvertime();
   const policies = parts.filter(({ column }) => !column.isLoop);
   const heaviest = policies.reduce((a, b) => (b.share > a.share ? b : a)).column.policy;
   // Under `average`, the states that are only passed through must lead to those that count.
@@ -156,11 +156,12 @@ export async function realise(
   if (found?.every(attains)) return proved({ policy, found, once: false });
 
   // A mixture met on the way says nothing of the best one.
-  await watch.proceed("Pricing the constraints");
+  await monitor.proceed("Pricing the constraints");
   if (options.hasFallback) throw new Unsettled();
   if (policies.length < parts.length) throw columns.endless();
-  const tossed = program.criterion === "total" && (await tossedOnce(problem, optimum, overtime));
-  if (tossed) return proved({ policy: policyOf(optimum, otherwise), found: tossed, once: true });
+  const wholeRun = program.criterion === "total" && (await tossedOnce(problem, optimum, overtime));
+  if (wholeRun)
+    return proved({ policy: policyOf(optimum, otherwise), found: wholeRun, once: true });
   if (program.criterion !== "average") throw new Unsettled();
   throw new Refusal(
     program,

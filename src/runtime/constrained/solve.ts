@@ -2,12 +2,17 @@
 import { quoted } from "../../base/diagnostics/wording.js";
 import { shortNumber } from "../../base/values/domain.js";
 import type { Host } from "../context/host.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
-import { type Chances, keyOfPoint, type Lottery } from "../solving/lottery.js";
+import { type Chances, keyOfPoint, type RandomisedPolicy } from "../solving/randomised-policy.js";
 import { largestSize, meets } from "../solvers/solved.js";
-import { bookmarkOn, DEFAULT_TOLERANCE, type SolveSettings, withEngine } from "../solving/solve.js";
+import {
+  checkpointOn,
+  DEFAULT_TOLERANCE,
+  type SolveSettings,
+  withEngine,
+} from "../solving/solve.js";
 import { type SolutionData, TabularSolution } from "../solving/tabular.js";
 import { Columns } from "./columns.js";
 import { Lagrangian, Unsettled } from "./lagrangian.js";
@@ -51,7 +56,7 @@ export async function withColumns<Result extends { converged: boolean }>(
   program: Program,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
   work: (problem: Lagrangian, columns: Columns) => Promise<Result>,
 ): Promise<Result> {
   const { tolerance = DEFAULT_TOLERANCE, starts } = settings;
@@ -59,13 +64,16 @@ export async function withColumns<Result extends { converged: boolean }>(
     program,
     host,
     settings,
-    watch,
+    monitor,
     0,
     async (engine, hasFallback) => {
       const problem = new Lagrangian(engine, { tolerance, hasFallback, starts });
-      const bookmark = bookmarkOn(engine, settings);
+      const checkpoint = checkpointOn(engine, settings);
       try {
-        const result = await work(problem, await Columns.of(problem, host.memory, watch, bookmark));
+        const result = await work(
+          problem,
+          await Columns.of(problem, host.memory, monitor, checkpoint),
+        );
         return { converged: result.converged, result };
       } catch (thrown) {
         if (thrown instanceof Unsettled) return { converged: false };
@@ -74,7 +82,7 @@ export async function withColumns<Result extends { converged: boolean }>(
     },
   );
   if (result) return result;
-  if (watch.expired) throw new Interrupted();
+  if (monitor.expired) throw new Interrupted();
   throw new Refusal(
     program,
     "objective",
@@ -83,7 +91,10 @@ export async function withColumns<Result extends { converged: boolean }>(
   );
 }
 
-function lotteryOf({ program, start }: Lagrangian, { policy, once }: Realised): Lottery {
+function randomisationOf(
+  { program, start }: Lagrangian,
+  { policy, once }: Realised,
+): RandomisedPolicy {
   const starts = start.between.flatMap(({ x }, k): [string, Chances][] =>
     policy.starts[k].length === 0 ? [] : [[keyOfPoint(program, x), policy.starts[k]]],
   );
@@ -107,7 +118,7 @@ async function solveOn(
   problem: Lagrangian,
   columns: Columns,
   { from, isLenient }: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<SolutionData> {
   const { program, engine, measures, options } = problem;
   const { space } = engine;
@@ -128,7 +139,7 @@ async function solveOn(
   const { scales } = optimum;
   const looser = floors.map((floor, k) => floor - LOOSENING * scales[k]);
   const { multipliers } = await columns.maximise(0, looser);
-  const realised = await realise(problem, columns, optimum, floors, watch);
+  const realised = await realise(problem, columns, optimum, floors, monitor);
 
   const { policy, found } = realised;
   const [{ value, values, gains, below, above }] = found;
@@ -153,7 +164,7 @@ async function solveOn(
     converged: meets(options.tolerance, upper - lower, largest, columns.steps[0] || 1, true),
     sweeps: columns.sweeps,
     constrained: {
-      lottery: lotteryOf(problem, realised),
+      randomisation: randomisationOf(problem, realised),
       fromStart: { value, below, above: upper - value },
       limits: program.equations.constraints!.map(({ reward, atMost, bound }, k) => ({
         reward: program.definition.rewards[reward],
@@ -170,10 +181,10 @@ export async function solveConstrained(
   program: Program,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<TabularSolution> {
-  const data = await withColumns(program, host, settings, watch, (problem, columns) =>
-    solveOn(problem, columns, settings, watch),
+  const data = await withColumns(program, host, settings, monitor, (problem, columns) =>
+    solveOn(problem, columns, settings, monitor),
   );
   return new TabularSolution(program, data);
 }

@@ -14,7 +14,7 @@ import {
   terminalReward,
 } from "../mdp/formulas.js";
 import { forEachStart, type Starts } from "../mdp/start.js";
-import { type Chances, keyOfPoint, likeliest } from "../solving/lottery.js";
+import { type Chances, keyOfPoint, likeliest } from "../solving/randomised-policy.js";
 import type { DerivedSolution } from "../solvers/derived.js";
 import type { Measure } from "./measures.js";
 

@@ -1,6 +1,6 @@
 // Solves on finer and finer meshes, until the estimated error of each value asked for is small enough.
 import { SECOND } from "../cost/rates.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 import type { Point } from "../mdp/definition.js";
 import { Refusal } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
@@ -122,7 +122,11 @@ interface Level {
   leastError: number;
 }
 
-async function judged(solved: Collocation, origins: Origin[], watch: Watch): Promise<Level> {
+async function judged(
+  solved: Collocation,
+  origins: Origin[],
+  monitor: ProgressMonitor,
+): Promise<Level> {
   const { mesh, layers, program, bellman } = solved;
   const errors = new Errors(solved);
   const visits = layers.map(() => new Float64Array(mesh.size));
@@ -159,7 +163,7 @@ async function judged(solved: Collocation, origins: Origin[], watch: Watch): Pro
     everywhere[node] = (unit * block.volumeAt(node)) / mesh.states.length / (sizes[node] + usual);
     visits[0][node] += (origins.length > 0 ? ANYWHERE : 1) * everywhere[node];
   }
-  await errors.estimate(visits, watch);
+  await errors.estimate(visits, monitor);
 
   const estimates = decided.map((own, k) => {
     const error = own.reduce(
@@ -219,17 +223,17 @@ async function solvedOn(
   problem: Problem,
   { mesh, order }: Pick<CollocationData, "mesh" | "order">,
   coarse: Collocation | undefined,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Collocation> {
   const [gain, isRugged] = [coarse?.bellman.gain ?? 0, coarse?.isRugged ?? false];
   const solved = new Collocation(problem, { mesh, order, gain, isRugged });
   try {
-    await solved.solve(coarse, watch);
+    await solved.solve(coarse, monitor);
     return solved;
   } catch (thrown) {
     if (!(thrown instanceof NoTable)) throw thrown;
     const inputs = mesh.inputs.with(thrown.stage, undefined);
-    return solvedOn(problem, { mesh: { ...mesh, inputs }, order: ORDERS[0] }, coarse, watch);
+    return solvedOn(problem, { mesh: { ...mesh, inputs }, order: ORDERS[0] }, coarse, monitor);
   }
 }
 
@@ -246,13 +250,17 @@ function requireTotal({ solved, estimates }: Level): void {
 }
 
 /** With no origins, the error is the mean over all states. */
-export async function adapt(problem: Problem, origins: Origin[], watch: Watch): Promise<Adapted> {
+export async function adapt(
+  problem: Problem,
+  origins: Origin[],
+  monitor: ProgressMonitor,
+): Promise<Adapted> {
   const { accuracy, goal } = problem;
   probeForFaults(problem.program);
   let level = await judged(
-    await solvedOn(problem, firstMesh(problem), undefined, watch),
+    await solvedOn(problem, firstMesh(problem), undefined, monitor),
     origins,
-    watch,
+    monitor,
   );
   let [spent, sweeps, record, sinceRecord] = [0, level.solved.iterations, Infinity, 0];
   let best = level;
@@ -277,8 +285,8 @@ export async function adapt(problem: Problem, origins: Origin[], watch: Watch): 
     wasHalved = worst <= aim;
     try {
       const finer = wasHalved ? halved(level) : refined(level, aim / 4);
-      const fine = await solvedOn(problem, finer, solved, watch);
-      const next = await judged(fine, origins, watch);
+      const fine = await solvedOn(problem, finer, solved, monitor);
+      const next = await judged(fine, origins, monitor);
       const moves = next.estimates.map(
         ({ value }, k) => Math.abs(value - level.estimates[k].value) / next.scales[k],
       );

@@ -12,7 +12,7 @@ export interface AxisData {
   slot: number;
   knots: Float64Array;
   stencils: Int32Array;
-  scale?: Scale;
+  scale?: Scale | undefined;
 }
 
 /** As a share of a range: how far from a jump its neighbouring knots lie, and from a pole its stand-in. */

@@ -1,6 +1,6 @@
 // Values on one mesh that satisfy Bellman's equation at every node: collocation (Miranda & Fackler 2002).
 // Under a horizon they come by backward induction, and otherwise by policy iteration.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { Policy } from "../policies/policy.js";
@@ -303,12 +303,12 @@ export class Collocation {
     return usual;
   }
 
-  private async induct(watch: Watch): Promise<void> {
+  private async induct(monitor: ProgressMonitor): Promise<void> {
     const { program, layers, equations } = this;
     const isTimed = program.equations.continuous!.steps.some(({ shape }) => shape.timed);
     let posts: Rows | undefined;
     for (let time = program.horizon; time >= 0; time--) {
-      await watch.proceed("Solving", 1 - time / layers.length);
+      await monitor.proceed("Solving", 1 - time / layers.length);
       if (time < program.horizon) {
         posts = isTimed || !posts ? this.postRows(time) : posts;
         this.takeMeans(time, posts);
@@ -334,7 +334,7 @@ export class Collocation {
   }
 
   /** Gives the largest residual that is left, as a share of the rewards. */
-  private async iterate(posts: Rows, most: number, watch: Watch): Promise<number> {
+  private async iterate(posts: Rows, most: number, monitor: ProgressMonitor): Promise<number> {
     const { values } = this.layers[0];
     const { accuracy, policy } = this.problem;
     const isPlain = this.maximisers.every(({ continuous }) => continuous.length < 2);
@@ -342,7 +342,7 @@ export class Collocation {
     let effort: Effort = "scan";
     this.takeMeans(0, posts);
     for (let count = 0; count < most; count++, this.iterations++) {
-      await watch.proceed("Solving");
+      await monitor.proceed("Solving");
       const wasRugged = this.isRugged;
       const [own, found] = this.improve(0, posts, effort);
       const usual = this.heed(own.rewards);
@@ -392,22 +392,22 @@ export class Collocation {
   }
 
   /** Without a `coarse` solution, all its cells are straight. */
-  async solve(coarse: Collocation | undefined, watch: Watch): Promise<void> {
+  async solve(coarse: Collocation | undefined, monitor: ProgressMonitor): Promise<void> {
     if (coarse) this.startFrom(coarse);
-    if (this.isFinite) return this.induct(watch);
+    if (this.isFinite) return this.induct(monitor);
     const { goal } = this.bellman;
     const posts = this.postRows(0);
     // A first policy that never stops would be worth so little that nothing could be learnt from it.
     for (let more = 1e5; !coarse && goal.leak > 0 && more > 1; more /= 30) {
       goal.leak = this.problem.goal.leak * more;
-      await this.iterate(posts, 4, watch);
+      await this.iterate(posts, 4, monitor);
     }
     goal.leak = this.problem.goal.leak;
     const [first, gain] = [this.layers[0].values.slice(), this.bellman.gain];
-    if ((await this.iterate(posts, MOST_ITERATIONS, watch)) <= UNSTABLE || !coarse) return;
+    if ((await this.iterate(posts, MOST_ITERATIONS, monitor)) <= UNSTABLE || !coarse) return;
     for (const axis of this.mesh.adaptive) axis.straighten();
     this.layers[0].values.set(first);
     this.bellman.gain = gain;
-    await this.iterate(this.postRows(0), MOST_ITERATIONS, watch);
+    await this.iterate(this.postRows(0), MOST_ITERATIONS, monitor);
   }
 }

@@ -2,7 +2,7 @@
 // it is tried in the middle of every cell, and with a higher order of quadrature. What it misses by is
 // carried back along the policy, as rewards are. The same misses, weighted by how often the states
 // that were asked about lead to them, say where to refine (Munos & Moore 2002; Grüne & Semmler 2004).
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Point } from "../mdp/definition.js";
 import type { Axis } from "./axis.js";
 import type { Collocation } from "./collocation.js";
@@ -219,10 +219,10 @@ export class Errors {
   }
 
   /** `visits` are those that begin at each node, by time, in proportion to how much they matter. */
-  async estimate(visits: Float64Array[], watch: Watch): Promise<void> {
+  async estimate(visits: Float64Array[], monitor: ProgressMonitor): Promise<void> {
     this.carryForwards(visits);
     for (let time = visits.length - 1; time >= 0; time--) {
-      await watch.proceed("Estimating the error");
+      await monitor.proceed("Estimating the error");
       this.data.misses[time] = this.missesAt(time);
       this.notice(this.data.misses[time]);
       this.data.errors[time] = this.errorsAt(time, visits[time]);

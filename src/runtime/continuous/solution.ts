@@ -2,7 +2,7 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import { MemberSet, roundMembers } from "../../base/math/member-set.js";
 import { AS_SET } from "../../base/values/decision-code.js";
-import { finished } from "../context/watch.js";
+import { finished } from "../context/progress.js";
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { StateSpace } from "../mdp/state-space.js";

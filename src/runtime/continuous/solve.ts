@@ -1,5 +1,5 @@
 // Solves a model with `within` in which everything is seen, or the weights are held fixed.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Program } from "../mdp/program.js";
 import type { SolveSettings } from "../solving/solve.js";
 import { DEFAULT_ACCURACY } from "./accuracy.js";
@@ -14,7 +14,7 @@ export async function solveContinuous(
   weights: string,
   program: Program,
   { accuracy = DEFAULT_ACCURACY, asked = [], store }: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<ContinuousSolution> {
   const key = `collocation ${weights}`;
   const stride = Math.ceil(asked.length / MOST_ASKED);
@@ -35,7 +35,7 @@ export async function solveContinuous(
     ...points.map((x) => [{ x, probability: 1 }]),
   ];
   const goal = goalOf(program, accuracy, program.definition.objective!.reward, program.sign);
-  const { data } = await adapt({ program, goal, accuracy }, origins, watch);
+  const { data } = await adapt({ program, goal, accuracy }, origins, monitor);
   store?.keep(key, { tolerance: accuracy, continuous: data });
   return new ContinuousSolution(program, data);
 }

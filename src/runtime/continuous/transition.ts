@@ -141,7 +141,7 @@ export class Transition {
   /** Fills `row` with the discounted weights of the outcomes last listed. False if the step has a fault. */
   weigh(row: Row, erring?: Axis): boolean {
     const { factors, lists } = this;
-    row.begin(0, this.program.plan.lasting ? 1 : this.discount);
+    row.begin(0, this.program.plan.semiMarkov ? 1 : this.discount);
     for (let k = 0; k < factors.length; k++) {
       if (!this.merge(factors[k], lists[k], erring)) return false;
       row.multiply(this.merged);

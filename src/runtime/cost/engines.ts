@@ -52,7 +52,7 @@ export function exploringCost(program: Program, outlook: Outlook): number {
 
 /** What value iteration takes to carry values across the states, or until the discount has worn them away. */
 function mixingSweeps({ discount, plan }: Program, { crossing = 0 }: SparseEstimate): number {
-  const fading = plan.lasting ? Infinity : MIXING.lifetimes / (1 - discount);
+  const fading = plan.semiMarkov ? Infinity : MIXING.lifetimes / (1 - discount);
   return Math.max(USUAL.sweeps, Math.min(MIXING.crossings * crossing, fading));
 }
 

@@ -1,7 +1,7 @@
 // Active learning by counting. The cap on the counts is pushed back, round by round, until the bounds meet.
 import { near } from "../../base/math/scalar.js";
 import type { Host } from "../context/host.js";
-import { finished, Interrupted, Watch } from "../context/watch.js";
+import { finished, Interrupted, ProgressMonitor } from "../context/progress.js";
 import { RATES, SECOND } from "../cost/rates.js";
 import { refuseHopeless } from "../engines/size.js";
 import type { Weights } from "../mdp/belief-space.js";
@@ -95,13 +95,13 @@ export class ActiveCounting implements Solution {
     );
   }
 
-  async plan(points: Point[], host: Host, watch: Watch): Promise<void> {
+  async plan(points: Point[], host: Host, monitor: ProgressMonitor): Promise<void> {
     for (const x of points) {
       const isFirst = this.lattices.length === 0;
       if (!isFirst && (this.hasEnded(x) || this.plannedFor(x))) continue;
       if (isFirst) refuseHopeless(withCountsHeld(this.program, x), host.memory);
       const table = new StepTable(this.program, x.slice());
-      if (isFirst) await validate(table.space, { budget: Infinity }, watch);
+      if (isFirst) await validate(table.space, { budget: Infinity }, monitor);
       const own = points.filter((other) => this.keyOf(other) === this.keyOf(x));
       // A plan's points between grids' own are part of it.
       const key = `counts ${this.keyOf(x)} ${own.filter((one) => table.stateAt(one) < 0).join(" ")}`;
@@ -111,10 +111,10 @@ export class ActiveCounting implements Solution {
         this.lattices.push(Lattice.restored(table, stored));
         continue;
       }
-      const rounds = this.rounds(table, own, watch);
+      const rounds = this.rounds(table, own, monitor);
       let step = rounds.next();
       while (!step.done) {
-        await watch.stopped({ task: "Solving", done: step.value || undefined });
+        await monitor.stopped({ task: "Solving", done: step.value || undefined });
         step = rounds.next();
       }
       const { lattice, gap } = step.value;
@@ -127,12 +127,12 @@ export class ActiveCounting implements Solution {
   private *rounds(
     table: StepTable,
     points: Point[],
-    watch: Watch,
+    monitor: ProgressMonitor,
   ): Generator<number, { lattice: Lattice; gap: number }> {
     const { tolerance, program } = this;
     const going = points.filter((x) => !this.hasEnded(x));
     const enough = this.settings.tolerance ?? ENOUGH;
-    const limits = { work: watch.isLimited ? Infinity : WORK.most, bytes: this.memory / 2 };
+    const limits = { work: monitor.isLimited ? Infinity : WORK.most, bytes: this.memory / 2 };
     // Under a horizon only a Poisson's counts are too many to take them all.
     const isWhole = table.lastTick > 0 && !table.predictive.hasRates;
     let last: { lattice: Lattice; gap: number; depth: number; work: number } | undefined;
@@ -145,10 +145,10 @@ export class ActiveCounting implements Solution {
       });
       const building = builder.build(going);
       let step = building.next();
-      for (; !step.done && !watch.expired; step = building.next()) yield step.value;
+      for (; !step.done && !monitor.expired; step = building.next()) yield step.value;
       const lattice = step.done ? step.value : undefined;
       if (!lattice && last) return last;
-      if (!lattice && watch.expired) throw new Interrupted();
+      if (!lattice && monitor.expired) throw new Interrupted();
       if (!lattice)
         throw new Refusal(
           program,
@@ -180,7 +180,11 @@ export class ActiveCounting implements Solution {
   private optionsFrom(x: Point): Option[] {
     const key = x.subarray(0, this.program.states.length).join() + this.keyOf(x);
     if (this.spare?.key !== key) {
-      const rounds = this.rounds(new StepTable(this.program, x.slice()), [x], new Watch());
+      const rounds = this.rounds(
+        new StepTable(this.program, x.slice()),
+        [x],
+        new ProgressMonitor(),
+      );
       this.spare = { key, lattice: finished(rounds).lattice };
     }
     return this.spare.lattice.optionsAt(x)!;

@@ -1,7 +1,7 @@
 // A manager who does not plan to learn from the counts. Each plan is an ordinary one, for a posterior that is held.
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
@@ -54,7 +54,7 @@ export class PassiveCounting implements Solution {
   }
 
   /** Plans for each point, with exactly its own posterior. */
-  async plan(points: Point[], host: Host, watch: Watch): Promise<void> {
+  async plan(points: Point[], host: Host, monitor: ProgressMonitor): Promise<void> {
     const { program, plans } = this;
     for (const x of points) {
       const key = countsKey(program, x);
@@ -66,14 +66,14 @@ export class PassiveCounting implements Solution {
       const settings = { tolerance, store, times: "all", asked } as const;
       const held = withCountsHeld(program, x);
       const solve = (own: SolveSettings): Promise<TabularSolution> =>
-        solveUnconstrained(held, host, own, watch);
+        solveUnconstrained(held, host, own, monitor);
       plans.set(key, await throughStore(`counts ${key}`, held, settings, solve));
     }
   }
 
-  async prepare(x: Point, host: Host, watch: Watch): Promise<void> {
+  async prepare(x: Point, host: Host, monitor: ProgressMonitor): Promise<void> {
     if (!this.plans.has(countsKey(this.program, x)))
-      await this.plan([withRoundedCounts(this.program, x)], host, watch);
+      await this.plan([withRoundedCounts(this.program, x)], host, monitor);
   }
 
   /** Where the plan is for a posterior near the point's own, that counts in this one step. */

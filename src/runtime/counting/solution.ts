@@ -1,6 +1,6 @@
 // The solution of a model whose only beliefs are counts, under each way of learning.
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { Answer, Solution } from "../solving/solution.js";
@@ -10,9 +10,9 @@ import type { LatticeData } from "./lattice.js";
 import { type HeldPlan, PassiveCounting } from "./passive.js";
 
 export interface CountingSolution extends Solution {
-  plan(points: Point[], host: Host, watch: Watch): Promise<void>;
+  plan(points: Point[], host: Host, monitor: ProgressMonitor): Promise<void>;
   /** Plans for a point that was `UNPLANNED`. */
-  prepare?(x: Point, host: Host, watch: Watch): Promise<void>;
+  prepare?(x: Point, host: Host, monitor: ProgressMonitor): Promise<void>;
   /** At each point that its first plan is for. */
   answers(): Iterable<[Point, Answer]>;
 }

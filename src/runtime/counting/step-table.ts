@@ -6,7 +6,7 @@ import { Refusal } from "../mdp/fault.js";
 import { forEachDecision, meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { StateSpace } from "../mdp/state-space.js";
-import { finished } from "../context/watch.js";
+import { finished } from "../context/progress.js";
 import { withCountsHeld } from "../mdp/posterior.js";
 import { Predictive } from "./predictive.js";
 
@@ -90,7 +90,7 @@ export class StepTable {
     }));
     const cutSpace = new StateSpace(cut, space.numbering);
     this.dynamics = new Dynamics(cutSpace);
-    if (program.plan.lasting) this.undiscounted = new Dynamics(cutSpace, 1);
+    if (program.plan.semiMarkov) this.undiscounted = new Dynamics(cutSpace, 1);
     const isFinite = program.criterion === "horizon";
     this.lastTick = clock ? program.slots[clock].size - 1 : isFinite ? program.horizon : 0;
 

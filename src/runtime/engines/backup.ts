@@ -2,7 +2,7 @@ import { CLOSENESS } from "../../base/math/scalar.js";
 import { STOPPED } from "../../base/values/decision-code.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Change } from "./change.js";
 import type { Transitions } from "./graph.js";
 import type { SparseMdp } from "./sparse-mdp.js";
@@ -123,9 +123,9 @@ export interface PolicyChain {
 export interface Engine extends Backup {
   readonly kind: "sparse" | "factored";
   readonly space: StateSpace;
-  setTime(time: number, watch: Watch): Promise<void>;
+  setTime(time: number, monitor: ProgressMonitor): Promise<void>;
   /** Reads the model again, or `program`, which is it under another belief. Arrays given out before are void. */
-  reload(watch: Watch, program?: Program): Promise<void>;
+  reload(monitor: ProgressMonitor, program?: Program): Promise<void>;
   /** `values` and `tie` are those that `choices` were made with. A lower gain is never a tie. */
   codesOf(
     choices: Choices,

@@ -2,7 +2,7 @@ import { type Host, threadCount } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { areCountsHeld } from "../mdp/posterior.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { engineCost, factorsCost, solveCost } from "../cost/engines.js";
 import { RATES, USUAL } from "../cost/rates.js";
 import type { Engine } from "./backup.js";
@@ -162,16 +162,16 @@ export async function startEngine(
   time: number,
   host: Host,
   options: EngineOptions,
-  watch: Watch,
+  monitor: ProgressMonitor,
   discount?: number,
 ): Promise<Engine> {
   if (choice.concave) {
     const { ConcaveEngine } = await import("./concave/engine.js");
-    return ConcaveEngine.create(space, time, host.memory, watch, discount);
+    return ConcaveEngine.create(space, time, host.memory, monitor, discount);
   }
   const threads = threadCount(host, options.threads);
   if (refuseUnfit(space.program, choice, host).kind === "sparse")
-    return SparseEngine.create(space, time, choice.sparse, host, threads, watch, discount);
+    return SparseEngine.create(space, time, choice.sparse, host, threads, monitor, discount);
   const { FactoredEngine } = await import("./factored/engine.js");
-  return FactoredEngine.create(space, time, host, threads, watch, discount);
+  return FactoredEngine.create(space, time, host, threads, monitor, discount);
 }

@@ -4,7 +4,7 @@ import type { Program } from "../mdp/program.js";
 import { refuseTimelessLoops } from "./loops.js";
 import { StateSpace } from "../mdp/state-space.js";
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import {
   applyStops,
@@ -182,7 +182,11 @@ export class SparseEngine extends SparseBackup implements Engine {
     private time: number,
     /** The bytes that the rows of other times may take. */
     private readonly room: number,
-    private readonly rebuild: (space: StateSpace, time: number, watch: Watch) => Promise<SparseMdp>,
+    private readonly rebuild: (
+      space: StateSpace,
+      time: number,
+      monitor: ProgressMonitor,
+    ) => Promise<SparseMdp>,
   ) {
     super(mdp, space.program.stepDiscount);
   }
@@ -193,11 +197,11 @@ export class SparseEngine extends SparseBackup implements Engine {
     expected: SparseEstimate,
     host: Host,
     threads: number,
-    watch: Watch,
+    monitor: ProgressMonitor,
     discount = space.program.discount,
   ): Promise<SparseEngine> {
     const builders = sparseCost(space.program, expected).build > WORTH_BUILDERS ? threads : 1;
-    const build = async (own: StateSpace, at: number, by: Watch): Promise<SparseMdp> => {
+    const build = async (own: StateSpace, at: number, by: ProgressMonitor): Promise<SparseMdp> => {
       const mdp = await buildRows(own, { time: at, discount, expected }, host, builders, by);
       refuseTimelessLoops(own, mdp);
       // The rows of one time are swept only once.
@@ -207,23 +211,23 @@ export class SparseEngine extends SparseBackup implements Engine {
     };
     // Column generation goes through the times again and again.
     const room = space.program.equations.constraints ? host.memory / 4 : 0;
-    return new SparseEngine(space, await build(space, time, watch), time, room, build);
+    return new SparseEngine(space, await build(space, time, monitor), time, room, build);
   }
 
-  async setTime(time: number, watch: Watch): Promise<void> {
+  async setTime(time: number, monitor: ProgressMonitor): Promise<void> {
     const { kept } = this;
     if (this.space.program.plan.timed && time !== this.time) {
       if ((kept.size + 1) * bytesOf(this.sparse) <= this.room) kept.set(this.time, this.sparse);
-      this.sparse = kept.get(time) ?? (await this.rebuild(this.space, time, watch));
+      this.sparse = kept.get(time) ?? (await this.rebuild(this.space, time, monitor));
     }
     this.time = time;
   }
 
-  async reload(watch: Watch, program?: Program): Promise<void> {
+  async reload(monitor: ProgressMonitor, program?: Program): Promise<void> {
     this.kept.clear();
     this.close();
     if (program) this.space = new StateSpace(program, this.space.numbering);
-    this.sparse = await this.rebuild(this.space, this.time, watch);
+    this.sparse = await this.rebuild(this.space, this.time, monitor);
   }
 
   codesOf(

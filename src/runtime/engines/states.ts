@@ -1,7 +1,7 @@
 // Which states an engine works on: all of them, or only those that can be reached.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { engineCost, exploringCost, outcomesOf, solveCost } from "../cost/engines.js";
 import { SECOND } from "../cost/rates.js";
 import { meanDecisions } from "../mdp/decisions.js";
@@ -82,7 +82,7 @@ export async function reachable(
   program: Program,
   host: Host,
   options: StateOptions,
-  watch: Watch,
+  monitor: ProgressMonitor,
   states = Infinity,
   time = LONGEST_EXPLORING,
 ): Promise<StateSpace | undefined> {
@@ -97,7 +97,7 @@ export async function reachable(
     outlook.states > states ||
     exploringCost(program, outlook) > time ||
     sparseBytes(outlook) > host.memory;
-  return explore(whole, { roots, world }, isTooMuch, watch);
+  return explore(whole, { roots, world }, isTooMuch, monitor);
 }
 
 export function isTooLarge(thrown: unknown): boolean {
@@ -112,7 +112,7 @@ export async function statesAndEngine(
   program: Program,
   host: Host,
   options: StateOptions,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<[StateSpace, EngineChoice, StateSpace?]> {
   const withEngine = (space: StateSpace): [StateSpace, EngineChoice] => [
     space,
@@ -122,9 +122,9 @@ export async function statesAndEngine(
   let whole: [StateSpace, EngineChoice];
   try {
     refuseHopeless(program, host.memory);
-    whole = withEngine(await StateSpace.of(program, watch));
+    whole = withEngine(await StateSpace.of(program, monitor));
   } catch (thrown) {
-    const space = isTooLarge(thrown) && (await reachable(program, host, options, watch));
+    const space = isTooLarge(thrown) && (await reachable(program, host, options, monitor));
     if (!space) throw thrown;
     return withEngine(space);
   }
@@ -132,6 +132,6 @@ export async function statesAndEngine(
   if (!options.reachedOnly || choice.concave || size * meanDecisions(whole[0]) < WORTH_EXPLORING)
     return whole;
   const time = MOST_SHARE.time[choice.kind] * solveCost(program, engineCost(program, choice));
-  const space = await reachable(program, host, options, watch, MOST_SHARE.states * size, time);
+  const space = await reachable(program, host, options, monitor, MOST_SHARE.states * size, time);
   return space ? [...withEngine(space), whole[0]] : whole;
 }

@@ -25,7 +25,7 @@ import { forEachStart, type Starts } from "../mdp/start.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Summary } from "../simulation/summary.js";
 import { closeTrial, type Trial } from "../simulation/trial.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { beginningOf, measuresOf } from "../solving/beginning.js";
 import { flowFrom, type Step } from "./flow.js";
 import { Fault } from "../mdp/fault.js";
@@ -112,7 +112,7 @@ class Evaluator {
     private readonly isFromStart: boolean,
     private readonly settings: EvaluateSettings,
     private readonly hasFallback: boolean,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {}
 
   private tabulationOf({ engine }: Rows, decider: Policy): Tabulation {
@@ -123,7 +123,7 @@ class Evaluator {
 
   private longRunOn(rows: Rows, decider: Policy): Promise<LongRun> {
     const beginning = beginningOf(rows.engine, decider, this.starts, rows.discount);
-    return LongRun.of(this.tabulationOf(rows, decider), beginning, this.watch);
+    return LongRun.of(this.tabulationOf(rows, decider), beginning, this.monitor);
   }
 
   private async *flow(rows: Rows, decider: Policy, steps: number): AsyncGenerator<[number, Step]> {
@@ -132,11 +132,11 @@ class Evaluator {
       this.tabulationOf(rows, decider),
       beginningOf(rows.engine, decider, this.starts, rows.discount),
       this.firstTime,
-      this.watch,
+      this.monitor,
     )) {
       yield [step, found];
       if (step++ === steps) return;
-      await this.watch.proceed("Following the policy", step / steps);
+      await this.monitor.proceed("Following the policy", step / steps);
     }
   }
 
@@ -156,7 +156,7 @@ class Evaluator {
     const last = program.criterion === "horizon" ? program.horizon - this.firstTime : shown;
     const policy: EvaluatedPolicy = { name, rewards: {}, byStep: [] };
     const measures = measuresOf(program);
-    const discounts = measures.map(({ discount }) => (program.plan.lasting ? 1 : discount));
+    const discounts = measures.map(({ discount }) => (program.plan.semiMarkov ? 1 : discount));
     const totals = measures.map(() => 0);
     const collect = (step: number, { rewards }: Step): void => {
       if (step < last || objective)
@@ -223,7 +223,7 @@ class Evaluator {
   }
 
   private async addViability(policy: EvaluatedPolicy, decider: Policy): Promise<void> {
-    const { plain, watch, settings } = this;
+    const { plain, monitor, settings } = this;
     const { space } = plain.engine;
     const longRun = await this.longRunOn({ ...plain, discount: 1 }, decider).catch(
       (thrown: unknown) => {
@@ -234,10 +234,10 @@ class Evaluator {
     );
     if (!longRun) return;
     const tolerance = settings.tolerance ?? DEFAULT_TOLERANCE;
-    policy.timeToStop = await longRun.timeToStop({ tolerance, watch });
+    policy.timeToStop = await longRun.timeToStop({ tolerance, monitor });
     // Steps of unequal length would weigh the states by visits, and not by time.
-    if (policy.timeToStop === Infinity || space.program.plan.lasting) return;
-    const found = await longRun.quasiStationary(watch);
+    if (policy.timeToStop === Infinity || space.program.plan.semiMarkov) return;
+    const found = await longRun.quasiStationary(monitor);
     policy.quasiStationary = found && {
       states: marginals(space, found.shares, true),
       hazard: found.hazard,
@@ -249,12 +249,12 @@ class Evaluator {
     longRun: LongRun,
     later?: Float64Array,
   ): Promise<void> {
-    const { plain, watch, settings } = this;
+    const { plain, monitor, settings } = this;
     const { space, stops: stopStates } = plain.engine;
     const { program } = space;
     const { rewards: names, objective } = program.definition;
 
-    const shares = await longRun.shares(watch, later);
+    const shares = await longRun.shares(monitor, later);
     if (!shares) return void (this.converged = false);
     const x = program.point();
     const stops = [...longRun.beginning.stops];
@@ -283,7 +283,7 @@ class Evaluator {
       const name = names[reward];
       const found = await longRun.valueOf(
         measure,
-        { tolerance: this.settings.tolerance ?? DEFAULT_TOLERANCE, watch: this.watch },
+        { tolerance: this.settings.tolerance ?? DEFAULT_TOLERANCE, monitor: this.monitor },
         this.hasFallback,
       );
       if (found instanceof EndlessLoop) {
@@ -310,14 +310,14 @@ async function collocate(
   from: Point | undefined,
   { rewards }: EvaluatedPolicy,
   { accuracy = DEFAULT_ACCURACY }: EvaluateSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<boolean> {
   const origin = from ? [{ x: from, probability: 1 }] : startOrigin(world);
   let isAccurate = true;
   for (const [reward, name] of world.definition.rewards.entries()) {
     if (!Number.isFinite(rewards[name].mean)) continue;
     const goal = goalOf(world, accuracy, reward, 1);
-    const found = await adapt({ program: world, goal, accuracy, policy }, [origin], watch);
+    const found = await adapt({ program: world, goal, accuracy, policy }, [origin], monitor);
     const [{ value, error }] = found.estimates;
     rewards[name] = { mean: value, se: 0, lower: NaN, upper: NaN, error };
     isAccurate &&= found.data.converged;
@@ -329,7 +329,7 @@ export async function evaluate(
   trial: Trial,
   host: Host,
   settings: EvaluateSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Evaluation> {
   const { from } = trial;
   const weights = firstBeliefOf(trial);
@@ -353,8 +353,8 @@ export async function evaluate(
   const planning =
     !lowered?.learns && ((!!lowered && onlyCounts(manager)) || hasFreeUnknowns(trial.world));
 
-  if (deciders.some(({ tossesOnce }) => tossesOnce))
-    requireSupport(manager, "evaluate", { tossesOnce: true, isFromState: true });
+  if (deciders.some(({ isMixture }) => isMixture))
+    requireSupport(manager, "evaluate", { isMixture: true, isFromState: true });
   const following = (
     world: Program,
     followed: [name: string, decider: Policy][],
@@ -364,17 +364,17 @@ export async function evaluate(
       world,
       host,
       { ...settings, engine: kind, starts },
-      watch,
+      monitor,
       builtFor,
       async (engine, hasFallback): Promise<Evaluation> => {
         const { space } = engine;
         const valued = { engine, discount: world.discount };
         const undiscounted = async (): Promise<Engine> => {
           const choice = chooseEngine(space, host, { engine: engine.kind });
-          return startEngine(space, choice, builtFor, host, settings, watch, 1);
+          return startEngine(space, choice, builtFor, host, settings, monitor, 1);
         };
         const plain =
-          world.plan.lasting && world.discount < 1
+          world.plan.semiMarkov && world.discount < 1
             ? { engine: await undiscounted(), discount: 1 }
             : valued;
         const evaluator = new Evaluator(
@@ -385,7 +385,7 @@ export async function evaluate(
           !from,
           settings,
           hasFallback,
-          watch,
+          monitor,
         );
         const policies: EvaluatedPolicy[] = [];
         try {
@@ -411,7 +411,7 @@ export async function evaluate(
       ? following(closed.program, [[name, closed.policy]], "sparse")
       : following(world, [[name, decider]]));
     if (closed && world.definition.objective && !world.equations.constraints)
-      part.converged = await collocate(world, decider, from, part.policies[0], settings, watch);
+      part.converged = await collocate(world, decider, from, part.policies[0], settings, monitor);
     parts.push(part);
   }
   return {

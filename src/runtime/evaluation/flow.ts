@@ -1,5 +1,5 @@
 // Carries the distribution of the state forwards under a policy.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { STOPPED } from "../../base/values/decision-code.js";
 import type { PolicyChain } from "../engines/backup.js";
 import { terminalReward } from "../mdp/formulas.js";
@@ -39,7 +39,7 @@ export async function* flowFrom(
   policy: Tabulation,
   beginning: Beginning,
   time: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): AsyncGenerator<Step> {
   const { engine, decider, codes, x } = policy;
   const { space, size } = engine;
@@ -77,7 +77,7 @@ export async function* flowFrom(
           rewards[k] += mass[state] * terminalReward(program, x, measures[k].reward);
       }
       if (!isHorizon) {
-        await engine.setTime(x[program.timeSlot], watch);
+        await engine.setTime(x[program.timeSlot], monitor);
         chain ??= engine.chain(policy);
         for (const k of rewards.keys())
           rewards[k] += collected(chain, mass, policy.meansOf(k, chain, mass));

@@ -1,6 +1,6 @@
 // A policy followed for ever: each reward's value, and where the process spends its time.
 import { dot } from "../../base/math/vector.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { STOPPED } from "../../base/values/decision-code.js";
 import type { Backup, Engine, PolicyChain, TabularPolicy } from "../engines/backup.js";
 import { meansUnder } from "../engines/policy-means.js";
@@ -34,7 +34,7 @@ async function reachedFrom(
   engine: Engine,
   chain: PolicyChain,
   start: Float64Array,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Uint8Array> {
   const reached = new Uint8Array(start.length);
   markWhereAboveZero(reached, start);
@@ -54,7 +54,7 @@ async function reachedFrom(
     return reached;
   }
   const [marks, after] = engine.vectors(2)!;
-  for (let grew = true; grew; await watch.proceed("Finding the states that are reached")) {
+  for (let grew = true; grew; await monitor.proceed("Finding the states that are reached")) {
     marks.set(reached);
     chain.applyTransposed(marks, after);
     grew = markWhereAboveZero(reached, after);
@@ -77,7 +77,11 @@ export class LongRun {
   }
 
   /** A state that the start cannot lead to needs no decision, and its loops do not count. */
-  static async of(tabulation: Tabulation, beginning: Beginning, watch: Watch): Promise<LongRun> {
+  static async of(
+    tabulation: Tabulation,
+    beginning: Beginning,
+    monitor: ProgressMonitor,
+  ): Promise<LongRun> {
     const { engine, decider, codes, mixed, x } = tabulation;
     const { space, size } = engine;
     const { program } = space;
@@ -86,11 +90,11 @@ export class LongRun {
     for (let state = 0; state < space.size; state++) {
       if (codes[state] === STOPPED && tabulation.enter(state) < 0 && !tabulation.decide(state))
         lacking.push(state);
-      if (state % 2 ** 16 === 0) await watch.proceed("Applying the policy", state / size);
+      if (state % 2 ** 16 === 0) await monitor.proceed("Applying the policy", state / size);
     }
     const run = new LongRun(tabulation, tabulation, beginning);
     if (lacking.length === 0 && program.criterion !== "total") return run;
-    const reached = await reachedFrom(engine, run.chain, run.start(), watch);
+    const reached = await reachedFrom(engine, run.chain, run.start(), monitor);
     const met = lacking.find((state) => reached[state]);
     if (met !== undefined) {
       space.assign(x, met);
@@ -180,8 +184,10 @@ export class LongRun {
     });
   }
 
-  quasiStationary(watch: Watch): Promise<QuasiStationary | undefined> {
-    return this.engine.scoped(() => quasiStationary(this.engine, this.chain, this.start(), watch));
+  quasiStationary(monitor: ProgressMonitor): Promise<QuasiStationary | undefined> {
+    return this.engine.scoped(() =>
+      quasiStationary(this.engine, this.chain, this.start(), monitor),
+    );
   }
 
   /** From shares of steps to shares of time, and each reward for a unit of it. */
@@ -205,7 +211,7 @@ export class LongRun {
         undiscounted ? meansOf(undiscounted[k]) : tabulation.meansOf(k, chain, shares),
       ),
     );
-    const durations = (plan.lasting || definition.clock !== undefined) && meansOf(duration);
+    const durations = (plan.semiMarkov || definition.clock !== undefined) && meansOf(duration);
     const time = durations ? dot(shares, durations) : steps;
     const scale = time > 0 ? steps / time : 1;
     return {
@@ -220,12 +226,13 @@ export class LongRun {
    * The share of the long run's steps spent in each state; undefined if it is not certain. `later` is
    * the distribution after some steps, which has the same limit and is nearer to it.
    */
-  async shares(watch: Watch, later?: Float64Array): Promise<Float64Array | undefined> {
+  async shares(monitor: ProgressMonitor, later?: Float64Array): Promise<Float64Array | undefined> {
     const { engine, chain } = this;
     const { sparse, choices } = chain;
-    if (sparse) return (await Recurrence.of(sparse, choices, watch)).longRun(this.start(), choices);
+    if (sparse)
+      return (await Recurrence.of(sparse, choices, monitor)).longRun(this.start(), choices);
     const start = later ?? this.start();
-    const reached = await reachedFrom(engine, chain, start, watch);
-    return iteratedShares(engine, chain, start, reached, watch);
+    const reached = await reachedFrom(engine, chain, start, monitor);
+    return iteratedShares(engine, chain, start, reached, monitor);
   }
 }

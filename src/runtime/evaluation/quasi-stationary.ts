@@ -1,7 +1,7 @@
 // Where a process is, given that it has gone on for long without stopping: the limit of its start
 // under damped steps m → m P, each rescaled. A small change alone could hide a rare but longer-lived
 // set of states, so it ends only when no state's share grows by more than a tiny part of itself.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
 
 const SETTLED = 1e-10;
@@ -23,7 +23,7 @@ export async function quasiStationary(
   engine: Engine,
   chain: PolicyChain,
   start: Float64Array,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<QuasiStationary | undefined> {
   const { choices } = chain;
   const [shares, after] = engine.vectors(2) ?? [];
@@ -48,7 +48,7 @@ export async function quasiStationary(
       shares[state] = (shares[state] + next) / 2;
     }
     if (isSettled) return { shares: shares.slice(), hazard };
-    if (await watch.stopped({ task: "Finding the quasi-stationary distribution", sweeps: step }))
+    if (await monitor.stopped({ task: "Finding the quasi-stationary distribution", sweeps: step }))
       break;
   }
   return undefined;

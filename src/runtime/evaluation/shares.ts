@@ -8,7 +8,7 @@
 import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
 import { bicgstab, KRYLOV_VECTORS } from "../solvers/krylov.js";
 import { DAMPING } from "../solvers/step-control.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 
 /** The shares are within this of their limit, in all. */
 const CERTIFIED = 1e-6;
@@ -36,7 +36,7 @@ class Settling {
     private readonly engine: Engine,
     private readonly chain: PolicyChain,
     private readonly reached: Uint8Array,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
     private readonly mass: Float64Array,
     private readonly hits: Float64Array,
     private readonly out: Float64Array,
@@ -85,7 +85,7 @@ class Settling {
 
   private async mayStep(): Promise<boolean> {
     const progress = { task: "Finding the long run", sweeps: this.steps };
-    return ++this.steps <= this.mostSteps && !(await this.watch.stopped(progress));
+    return ++this.steps <= this.mostSteps && !(await this.monitor.stopped(progress));
   }
 
   /** Writes m P - m, where a stop keeps what it has. Gives its size. */
@@ -113,13 +113,13 @@ class Settling {
 
   /** Leaves the mass as it is unless the correction is a clear gain. */
   private async correct(): Promise<void> {
-    const { engine, mass, out, watch } = this;
+    const { engine, mass, out, monitor } = this;
     const work = engine.vectors(KRYLOV_VECTORS);
     if (!work) return;
     const change = this.inflowOf(mass, out);
     const apply = (from: Float64Array, to: Float64Array): unknown => this.inflowOf(from, to);
     const { residual, patience } = CORRECTION;
-    await bicgstab({ apply, precision: residual / change, patience, watch }, out, work);
+    await bicgstab({ apply, precision: residual / change, patience, monitor }, out, work);
     const [corrected] = work;
     let size = 0;
     for (let state = 0; state < mass.length; state++)
@@ -189,7 +189,7 @@ export async function iteratedShares(
   chain: PolicyChain,
   start: Float64Array,
   reached: Uint8Array,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Float64Array | undefined> {
   // Looking a step ahead is discounted, so at a discount of 0 it shows nothing.
   const vectors = engine.discount > 0 ? engine.vectors(3) : undefined;
@@ -197,7 +197,7 @@ export async function iteratedShares(
   const [mass, hits, out] = vectors;
   mass.set(start);
   try {
-    const settled = await new Settling(engine, chain, reached, watch, mass, hits, out).settle();
+    const settled = await new Settling(engine, chain, reached, monitor, mass, hits, out).settle();
     return settled ? mass.map((share) => Math.max(0, share)) : undefined;
   } finally {
     engine.release(vectors);

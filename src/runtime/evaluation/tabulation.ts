@@ -7,7 +7,7 @@ import { stopAt } from "../mdp/formulas.js";
 import type { Policy } from "../policies/policy.js";
 import type { Frame } from "../solvers/horizon.js";
 import { chancesAt, decisionAt, measuresOf } from "../solving/beginning.js";
-import type { Chances } from "../solving/lottery.js";
+import type { Chances } from "../solving/randomised-policy.js";
 
 export class Tabulation implements TabularPolicy {
   /** `STOPPED` also where nothing has been decided yet. */

@@ -79,7 +79,7 @@ export async function loweredTrial(
     const isSameGrid =
       grid?.mdp.simplex.size === mdp.simplex.size && (modes[k] === "active" || !learns);
     const inner = policyOf(base, policy);
-    const { chances, tossesOnce } = inner;
+    const { chances, isMixture } = inner;
     const beliefAt = (point: Point): Weights => {
       const own = mdp.situationAt(point, x).weights;
       return modes[k] === "none" ? beliefs.joint(policy.told ?? prior, beliefs.ofHidden(own)) : own;
@@ -99,7 +99,7 @@ export async function loweredTrial(
       chances: isSameGrid
         ? grid.table.chances
         : chances && ((point) => chances(x, beliefAt(point))),
-      tossesOnce,
+      isMixture,
       fault: (point) => inner.fault(x, beliefAt(point)),
     });
   }

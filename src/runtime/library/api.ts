@@ -12,7 +12,7 @@ import type { Simulation } from "../simulation/simulate.js";
 import type { Answer, Bounded } from "../solving/solution.js";
 import type { Attained } from "../solving/tabular.js";
 import type { Transitions } from "./transitions.js";
-import type { WatchOptions } from "../context/watch.js";
+import type { WatchOptions } from "../context/progress.js";
 
 export type { Environment, PolicyFunction, Seen, Step };
 

@@ -18,7 +18,7 @@ import { answerAt, solveModel, valuesOf } from "../planning/solved-model.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { transitionsOf } from "./transitions.js";
 import type { Setup, Trial } from "../simulation/trial.js";
-import { finished, Interrupted, Watch } from "../context/watch.js";
+import { finished, Interrupted, ProgressMonitor } from "../context/progress.js";
 import { functionPolicy } from "../policies/function.js";
 import { Episodes } from "../simulation/environment.js";
 import { telling, type Told } from "./faults.js";
@@ -34,11 +34,11 @@ export function settingsFrom(params: Params = {}): Setting[] {
 function begin(
   definition: Definition,
   options: Options<Params>,
-): { program: Program; watch: Watch } {
+): { program: Program; monitor: ProgressMonitor } {
   requireNumbers(options);
   return {
     program: new Program(definition, settingsFrom(options.params)),
-    watch: new Watch(options),
+    monitor: new ProgressMonitor(options),
   };
 }
 
@@ -87,15 +87,15 @@ export function modelOf(
     options: TrialOptions<Witness, Params, string | PolicyFunction>,
     truth: Setting[],
     settings: SolveSettings = options,
-  ): Promise<[Trial, Watch]> {
-    const { program: manager, watch } = begin(definition, options);
+  ): Promise<[Trial, ProgressMonitor]> {
+    const { program: manager, monitor } = begin(definition, options);
     const { OPTIMAL, prepareTrial } = await import("../simulation/trial.js");
     const asked = [options.policy ?? OPTIMAL].flat().map((policy) => {
       if (typeof policy === "function") return functionPolicy(policy);
       return typeof policy === "string" ? policy : found(policy, manager);
     });
     const setup = setupOf(manager, options, truth);
-    return [await prepareTrial(setup, asked, host, settings, watch), watch];
+    return [await prepareTrial(setup, asked, host, settings, monitor), monitor];
   }
 
   /** The values that `truth` gives the unknowns, NaN where it gives none; and its other settings. */
@@ -115,12 +115,12 @@ export function modelOf(
     description: definition.description,
 
     async solve(options = {}) {
-      const { program, watch } = begin(definition, options);
+      const { program, monitor } = begin(definition, options);
       const weights = weightsFrom(program, options);
       const asked = [options.at ?? []]
         .flat()
         .map((state) => situationFrom(program, Object.entries(state), weights));
-      const solved = await solveChecked(program, asked, weights, host, options, watch);
+      const solved = await solveChecked(program, asked, weights, host, options, monitor);
       const { value, lower, upper, error, discretised } = headlineOf(solved);
       return {
         states: solved.strategy.space.size,
@@ -141,7 +141,7 @@ export function modelOf(
           ]);
           const onGrid = definition.learning.points !== undefined;
           if (isListable(solved, onGrid)) return columnsOf(await policyRows(solved, onGrid));
-          const anew = new Watch(options);
+          const anew = new ProgressMonitor(options);
           const whole =
             program.criterion === "horizon" || onGrid
               ? await solveModel(program, asked, weights, host, { ...options, times: "all" }, anew)
@@ -155,19 +155,19 @@ export function modelOf(
 
     async simulate(options = {}) {
       const [truths, others] = truthsFrom(options.truth);
-      const [prepared, watch] = await trial(options, others);
+      const [prepared, monitor] = await trial(options, others);
       const { simulate } = await import("../simulation/simulate.js");
-      return (await simulate(prepared, host, { ...options, truths, settles: true }, watch))
+      return (await simulate(prepared, host, { ...options, truths, settles: true }, monitor))
         .simulation;
     },
 
     async evaluate(options = {}) {
-      const [prepared, watch] = await trial(options, settingsFrom(options.truth), {
+      const [prepared, monitor] = await trial(options, settingsFrom(options.truth), {
         ...options,
         onGrid: true,
       });
       const { evaluateChecked } = await import("../checking/evaluate.js");
-      const { evaluation, checks } = await evaluateChecked(prepared, host, options, watch);
+      const { evaluation, checks } = await evaluateChecked(prepared, host, options, monitor);
       evaluation.diagnostics.push(...checks.flatMap(({ diagnostics }) => diagnostics));
       return evaluation;
     },

@@ -5,7 +5,7 @@ import type { Host } from "../context/host.js";
 import type { Program } from "../mdp/program.js";
 import { ownersOf } from "../engines/graph.js";
 import { StateSpace } from "../mdp/state-space.js";
-import { finished } from "../context/watch.js";
+import { finished } from "../context/progress.js";
 import { requireSupport } from "../mdp/supports.js";
 
 /**

@@ -1,16 +1,16 @@
 // A solution as the rows of a table.
 import { option } from "../../base/diagnostics/spelling.js";
 import { stepsFor } from "../beliefs/belief-mdp.js";
-import { gaugesOf } from "../beliefs/marginals.js";
+import { beliefSummariesOf } from "../beliefs/marginals.js";
 import { Simplex } from "../beliefs/simplex.js";
 import { Tracking } from "../beliefs/tracking.js";
 import { visibleSpace } from "../beliefs/visible.js";
-import { codeOf } from "../../base/values/decision-code.js";
+import { decisionIn, codeOf } from "../../base/values/decision-code.js";
 import type { CountingSolution } from "../counting/solution.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import { STOPPED } from "../engines/backup.js";
-import { type Chances, merged } from "../solving/lottery.js";
+import { type Chances, merged } from "../solving/randomised-policy.js";
 import type { Program } from "../mdp/program.js";
 import type { Planner } from "../planning/planner.js";
 import type { ContinuousSolution } from "../continuous/solution.js";
@@ -40,7 +40,7 @@ export function takeDecision(
   { code, decided }: Pick<Entry, "code" | "decided">,
 ): void {
   if (decided) for (const slot of program.actions) x[slot] = decided[slot];
-  else program.decide(x, code >> 1);
+  else program.decide(x, decisionIn(code));
 }
 
 function collocatedEntry(solution: ContinuousSolution, x: Point): Entry {
@@ -73,7 +73,7 @@ export function storedEntries(solution: TabularSolution): (state: number, time: 
       lower,
       upper,
       relative,
-      chances: solution.data.constrained?.lottery.mixed
+      chances: solution.data.constrained?.randomisation.mixed
         .get(program.criterion === "horizon" ? time : 0)
         ?.get(state),
     };
@@ -107,7 +107,7 @@ function* rowsOf(
   program: Program,
   lines: Iterable<Line>,
   isStored: boolean,
-  gauges: ReturnType<typeof gaugesOf> = [],
+  beliefSummaries: ReturnType<typeof beliefSummariesOf> = [],
   isEstimated = false,
 ): Rows {
   const timed = program.criterion === "horizon";
@@ -117,7 +117,7 @@ function* rowsOf(
   const isRelative = program.criterion === "average" && isStored;
   yield [
     ...(timed ? ours("time") : []),
-    ...gauges.map(({ name }) => name),
+    ...beliefSummaries.map(({ name }) => name),
     ...columns.map(({ name }) => name),
     ...(isRandomised ? ours("probability") : []),
     ...ours(
@@ -132,7 +132,7 @@ function* rowsOf(
     if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
     else takeDecision(program, x, { code: 2 * decision, decided });
     const row: Cell[] = timed ? [x[program.timeSlot]] : [];
-    for (const { read } of gauges) row.push(Number(read(weights!).toPrecision(12)));
+    for (const { read } of beliefSummaries) row.push(Number(read(weights!).toPrecision(12)));
     for (const column of columns) row.push(cellOf(program, x, column));
     if (isRandomised) row.push(chance);
     if (isEstimated) row.push(value, error!);
@@ -143,7 +143,7 @@ function* rowsOf(
   };
   for (const line of lines) {
     const { code, chances } = line[1];
-    if (!chances) yield rowOf(line, code >> 1, 1);
+    if (!chances) yield rowOf(line, decisionIn(code), 1);
     else for (const [decision, chance] of merged(chances)) yield rowOf(line, decision, chance);
   }
 }
@@ -200,7 +200,13 @@ async function beliefRows(manager: Planner, first: Weights): Promise<Rows> {
   const lines = everyState(visibleSpace(program), program, grid, (x, _, weights) =>
     entryAt(manager, x, weights!),
   );
-  return rowsOf(program, lines, false, gaugesOf(program), !!manager.firstSolution.continuous);
+  return rowsOf(
+    program,
+    lines,
+    false,
+    beliefSummariesOf(program),
+    !!manager.firstSolution.continuous,
+  );
 }
 
 /** With `onGrid`, a manager who holds the weights fixed is listed for a grid of them too. */

@@ -2,7 +2,7 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import type { Value } from "../../base/values/domain.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 
 export type Cell = Value | null;
 
@@ -49,7 +49,7 @@ class Gatherer {
   }
 }
 
-export async function columnsOf(rows: Rows, watch?: Watch): Promise<Columns> {
+export async function columnsOf(rows: Rows, monitor?: ProgressMonitor): Promise<Columns> {
   let headings: string[] | undefined;
   let gatherers: Gatherer[] = [];
   let count = 0;
@@ -62,7 +62,7 @@ export async function columnsOf(rows: Rows, watch?: Watch): Promise<Columns> {
     for (let k = 0; k < gatherers.length; k++) gatherers[k].add(row[k] ?? null);
     if (++count % ROWS_BETWEEN_PAUSES > 0) continue;
     requireRoomFor(count * row.length);
-    await watch?.proceed(`Listing row ${roughCount(count)}`);
+    await monitor?.proceed(`Listing row ${roughCount(count)}`);
   }
   const columns = new Map<string, Columns[string]>();
   headings?.forEach((heading, k) => {

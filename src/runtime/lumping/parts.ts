@@ -139,7 +139,7 @@ export class Parts {
   /** Visits the outcomes of a step from the point, or of the start. It overwrites each with the next. */
   forEachOutcome(x: Point, site: "step" | "start", reach: Reach): void {
     const shared = this.sharedStates.length;
-    const lasts = site === "step" && this.program.plan.lasting;
+    const lasts = site === "step" && this.program.plan.semiMarkov;
     const byGiven = new Map<string, Outcomes[]>();
     const addAll = (probability: number, values: number[]): void => {
       const given = values.slice(shared, shared + this.lawsOf(site).given);

@@ -1,6 +1,6 @@
 // Solves a model on the counts of its exchangeable parts, where the cost model finds that quicker.
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { factoredCost, solveCost, sparseCost } from "../cost/engines.js";
 import { RATES } from "../cost/rates.js";
 import { chooseEngine, type EngineOptions } from "../engines/choose.js";
@@ -54,9 +54,13 @@ export function lumpedMdpFor(
 }
 
 /** Throws the first fault that building the rows on counts meets. */
-export async function checkCounts(mdp: LumpedMdp, host: Host, watch: Watch): Promise<void> {
+export async function checkCounts(
+  mdp: LumpedMdp,
+  host: Host,
+  monitor: ProgressMonitor,
+): Promise<void> {
   try {
-    (await openEngine(mdp.program, host, { engine: "sparse" }, watch)).close();
+    (await openEngine(mdp.program, host, { engine: "sparse" }, monitor)).close();
   } catch (thrown) {
     throw mdp.inOwnTerms(thrown);
   }
@@ -68,7 +72,7 @@ export async function solveOnCounts(
   key: string,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<LumpedSolution> {
   const { program } = mdp.parts;
   const lumped: SolveSettings = {
@@ -82,12 +86,12 @@ export async function solveOnCounts(
   await validate(
     whole,
     { budget: SAMPLED_OUTCOMES, solving: program.definition.objective!.reward },
-    watch,
+    monitor,
   );
   try {
     const name = settings.store ? `${key} on counts ${mdp.signature}` : key;
     const { data } = await throughStore(name, mdp.program, lumped, (own) =>
-      solveUnconstrained(mdp.program, host, own, watch),
+      solveUnconstrained(mdp.program, host, own, monitor),
     );
     return new LumpedSolution(mdp, data);
   } catch (thrown) {

@@ -257,7 +257,7 @@ export interface Block {
 }
 
 /** What a formula reads and costs, where it could not be proved finite. */
-export interface Doubt {
+export interface FinitenessCheck {
   reads: number[];
   outcomes: number;
 }
@@ -302,7 +302,7 @@ export interface Plan {
   /** Whether `Equations.exists` can judge a whole box of states. */
   prunes?: boolean;
   /** Whether a step can take another time than 1. */
-  lasting: boolean;
+  semiMarkov: boolean;
   /** Whether a duration, or what an average is taken over, may be anything but a positive number. */
   instant: boolean;
   /** By reward, whether it has a terminal part. */
@@ -310,7 +310,7 @@ export interface Plan {
 
   /** The start's joint outcomes, by estimate. */
   startOutcomes: number;
-  doubts: { rewards: (Doubt | null)[]; terminals: (Doubt | null)[] };
+  doubts: { rewards: (FinitenessCheck | null)[]; terminals: (FinitenessCheck | null)[] };
   evidence: EvidenceGroup[];
   /**
    * Present where beliefs weigh the unseen. Says where an `expected` reads them: in the transition,

@@ -17,7 +17,7 @@ export interface Request {
   /** Whether the world differs from the manager's model. */
   hasOtherTruth?: boolean;
   /** Whether a policy takes one toss for a whole run. */
-  tossesOnce?: boolean;
+  isMixture?: boolean;
 }
 
 export class Features {
@@ -39,7 +39,7 @@ export class Features {
   }
 
   get stagesOrDurations(): boolean {
-    return this.program.definition.stages !== undefined || this.program.plan.lasting;
+    return this.program.definition.stages !== undefined || this.program.plan.semiMarkov;
   }
 
   get average(): boolean {
@@ -107,7 +107,7 @@ export class Features {
   /** The first `subject to` that is discounted in a way that no state can keep track of, or -1. */
   get unlikeDiscount(): number {
     const { definition, equations, criterion, plan, discount } = this.program;
-    if (criterion === "horizon" && !plan.lasting) return -1;
+    if (criterion === "horizon" && !plan.semiMarkov) return -1;
     if (definition.clock !== undefined && discount > 0) return -1;
     return equations.constraints?.findIndex((limit) => !near(limit.discount, discount)) ?? -1;
   }

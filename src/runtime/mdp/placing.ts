@@ -4,10 +4,10 @@ import { near } from "../../base/math/scalar.js";
 import type { Slot } from "./program.js";
 
 /** Moves a value to one of the two grid points around it, by its interpolation weights. `toss` is uniform. */
-export function ontoGrid(grid: MemberSet, value: number, toss: number): number {
+export function ontoGrid(grid: MemberSet, value: number, uniformDraw: number): number {
   const cell = grid.cell(value);
   const share = grid.share(cell, value);
-  return share > 0 && share < 1 ? grid.valueAt(toss < share ? cell + 1 : cell) : value;
+  return share > 0 && share < 1 ? grid.valueAt(uniformDraw < share ? cell + 1 : cell) : value;
 }
 
 /**

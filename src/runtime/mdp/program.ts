@@ -252,7 +252,7 @@ export class Program {
 
   /** What solvers discount a step by. With durations, the rows hold the discount instead. */
   get stepDiscount(): number {
-    return this.plan.lasting ? 1 : this.discount;
+    return this.plan.semiMarkov ? 1 : this.discount;
   }
 
   /** The grid states that `states where` reads. A value between their points may have a corner that does not exist. */

@@ -7,7 +7,7 @@ import { blockOrder, type Numbering } from "./numbering.js";
 import { indexFor, type Places } from "./places.js";
 import type { Program } from "./program.js";
 import { Streams } from "../context/random.js";
-import { type Watch, watched } from "../context/watch.js";
+import { type ProgressMonitor, monitored } from "../context/progress.js";
 
 /** The states of one stage. */
 export interface BlockOfStates {
@@ -203,8 +203,8 @@ export class StateSpace {
     return { states, tests };
   }
 
-  static of(program: Program, watch: Watch): Promise<StateSpace> {
-    return watched(StateSpace.listed(program), "Listing states", watch);
+  static of(program: Program, monitor: ProgressMonitor): Promise<StateSpace> {
+    return monitored(StateSpace.listed(program), "Listing states", monitor);
   }
 
   private placeOf(combination: number): number {

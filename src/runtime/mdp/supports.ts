@@ -151,7 +151,7 @@ export const UNSUPPORTED: Unsupported[] = [
   {
     tasks: ["evaluate"],
     subject: "a policy that tosses once for a whole run",
-    applies: (has) => !!has.request.tossesOnce,
+    applies: (has) => !!has.request.isMixture,
     reason:
       "This policy tosses once for a whole run, so its decision depends on the past and not on the state alone.",
     instead: simulate,

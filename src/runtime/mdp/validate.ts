@@ -2,7 +2,7 @@
 // where it fails, a whole state and decision are sought in which that matters.
 import { type Group, groupsAt, quantityFault, unobserved } from "./quantities.js";
 import { meanDecisions, MOST_DECISIONS } from "./decisions.js";
-import type { Doubt, Factor, Point } from "./definition.js";
+import type { FinitenessCheck, Factor, Point } from "./definition.js";
 import { Discounting } from "./discounting.js";
 import { Dynamics } from "./dynamics.js";
 import {
@@ -21,7 +21,7 @@ import { FactorRow } from "./row.js";
 import { startSituations } from "./situation.js";
 import { forEachStart } from "./start.js";
 import type { StateSpace } from "./state-space.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 
 export interface Scope {
   /** Outcomes to sum, past which formulas are sampled instead. */
@@ -52,7 +52,7 @@ class Validation {
     private readonly space: StateSpace,
     private readonly program: Program,
     private readonly scope: Scope,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {
     this.x = program.point();
     this.left = scope.budget;
@@ -91,7 +91,7 @@ class Validation {
 
   /** Where `isSuspect` holds, tries `confirm` on each setting of the `others`, for it to throw. */
   private async scan(
-    doubt: Doubt,
+    doubt: FinitenessCheck,
     isSuspect: () => boolean,
     others: number[],
     confirm: () => void,
@@ -119,7 +119,7 @@ class Validation {
       spent += outcomes;
       if (spent < 1e5) continue;
       spent = 0;
-      await this.watch.proceed("Checking", done);
+      await this.monitor.proceed("Checking", done);
     }
   }
 
@@ -212,7 +212,7 @@ class Validation {
   private async existingStates(): Promise<void> {
     const { program, space, x, scope } = this;
     const { plan, equations } = program;
-    const doubted = (doubts: (Doubt | null)[]): number[] =>
+    const doubted = (doubts: (FinitenessCheck | null)[]): number[] =>
       doubts.flatMap((doubt, k) => (doubt ? [k] : []));
     const rewards = doubted(plan.doubts.rewards).filter((reward) => reward !== scope.solving);
     const terminals = doubted(plan.doubts.terminals);
@@ -245,7 +245,7 @@ class Validation {
       if (program.criterion === "horizon")
         for (const reward of terminals) terminalReward(program, x, reward);
       if (index % 256 === 0 || outcomes > 1000)
-        await this.watch.proceed("Checking", index / space.size / times);
+        await this.monitor.proceed("Checking", index / space.size / times);
     }
   }
 
@@ -373,8 +373,12 @@ class Validation {
 }
 
 /** Throws the first fault found. Says whether every state and decision was covered. */
-export async function validate(space: StateSpace, scope: Scope, watch: Watch): Promise<boolean> {
-  const validation = new Validation(space, space.program, scope, watch);
+export async function validate(
+  space: StateSpace,
+  scope: Scope,
+  monitor: ProgressMonitor,
+): Promise<boolean> {
+  const validation = new Validation(space, space.program, scope, monitor);
   await validation.run();
   return validation.exhaustive;
 }

@@ -3,7 +3,7 @@
 import type { PomdpSolver } from "../beliefs/solver.js";
 import { DEFAULT_ACCURACY, isCollocated } from "../continuous/accuracy.js";
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { onlyCounts, requireListedCounts } from "../mdp/posterior.js";
 import type { CountingSolution } from "../counting/solution.js";
 import type { Engine } from "../engines/backup.js";
@@ -45,7 +45,7 @@ export class Planner {
     readonly mode: LearningMode,
     private readonly host: Host,
     private readonly settings: SolveSettings,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {
     this.plans = new Plans(program, mode);
     if (program.equations.constraints && program.plan.beliefs)
@@ -78,7 +78,7 @@ export class Planner {
     if (plans.size === 0 && all.length > 0)
       requireSupport(program, "solve", { learns: mode === "active", priors: settings.priors });
     const points = all.map(({ x }) => x);
-    if (counting) await counting.plan(points, this.host, this.watch);
+    if (counting) await counting.plan(points, this.host, this.monitor);
     else requireListedCounts(program, points);
     for (const { weights } of all) {
       if (plans.at(weights)) continue;
@@ -105,7 +105,7 @@ export class Planner {
   /** Weights that have no plan take that of the nearest point of a grid, which may be solved now. */
   async solutionNear({ x, weights }: Situation): Promise<Solution> {
     const ready = this.readyFor(weights);
-    if (ready) await this.counting?.prepare?.(x, this.host, this.watch);
+    if (ready) await this.counting?.prepare?.(x, this.host, this.monitor);
     if (ready) return ready;
     const rounded = { x: x.slice(), weights: this.plans.rounded(weights) };
     await this.plan([rounded]);
@@ -136,26 +136,26 @@ export class Planner {
   private async pomdpSolver(): Promise<PomdpSolver | undefined> {
     if (!this.isPomdp) return undefined;
     const { PomdpSolver } = await import("../beliefs/solver.js");
-    const { program, plans, host, settings, watch, limits } = this;
+    const { program, plans, host, settings, monitor, limits } = this;
     return (this.pomdp ??= new PomdpSolver(
       program,
       plans.learnsActively,
       host,
       settings,
-      watch,
+      monitor,
       limits,
     ));
   }
 
   private async withFixedWeights(key: string, weights: Weights): Promise<Solution> {
-    const { host, watch, isFirst, limits } = this;
+    const { host, monitor, isFirst, limits } = this;
     const program = this.program.at(weights);
     if (isCollocated(program))
       return (await import("../continuous/solve.js")).solveContinuous(
         key,
         program,
         this.settings,
-        watch,
+        monitor,
       );
     this.isFirst = false;
     const own = { ...this.settings, ...limits?.settingsFor(weights, ({ x }) => x) };
@@ -163,14 +163,14 @@ export class Planner {
     if (program.plan.alike && !own.store?.has(name)) {
       const { lumpedMdpFor, solveOnCounts } = await import("../lumping/solve.js");
       const counts = lumpedMdpFor(program, host, own);
-      if (counts) return solveOnCounts(counts, name, host, own, watch);
+      if (counts) return solveOnCounts(counts, name, host, own, monitor);
     }
     return throughStore(name, program, own, async (settings) => {
       const data =
         isFirst || limits || program.criterion === "horizon"
           ? undefined
           : await this.solveAgain(program.at(weights, this.memo), settings);
-      return data ? new TabularSolution(program, data) : solve(program, host, settings, watch);
+      return data ? new TabularSolution(program, data) : solve(program, host, settings, monitor);
     });
   }
 
@@ -179,12 +179,12 @@ export class Planner {
     program: Program,
     settings: SolveSettings,
   ): Promise<SolutionData | undefined> {
-    const { host, watch } = this;
-    await this.engine?.reload(watch, program);
-    this.engine ??= await openEngine(program, host, { ...settings, solves: USUAL_SOLVES }, watch);
+    const { host, monitor } = this;
+    await this.engine?.reload(monitor, program);
+    this.engine ??= await openEngine(program, host, { ...settings, solves: USUAL_SOLVES }, monitor);
     const data =
-      (await solveWarm(this.engine, host, { ...settings, from: this.last }, watch)) ??
-      (await solveOn(this.engine, host, settings, watch, true));
+      (await solveWarm(this.engine, host, { ...settings, from: this.last }, monitor)) ??
+      (await solveOn(this.engine, host, settings, monitor, true));
     if (!data.converged) return undefined;
     // The engine will write over its own arrays.
     const { values, codes } = data.frames.get(0)!;

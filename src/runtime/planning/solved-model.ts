@@ -9,7 +9,7 @@ import { Planner } from "./planner.js";
 import { type Answer, anyTableOf, type Bounded, type Solution } from "../solving/solution.js";
 import type { SolutionData } from "../solving/tabular.js";
 import type { SolveSettings } from "../solving/solve.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 
 export interface SolvedModel {
   manager: Planner;
@@ -46,11 +46,11 @@ export async function solveModel(
   weights: Weights | undefined,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<SolvedModel> {
   const starts = program.plan.beliefs || onlyCounts(program) ? startsOf(program, weights) : [];
   const asking = { ...settings, asked: [...starts, ...asked], priors: weights };
-  const manager = new Planner(program, program.definition.learning.mode, host, asking, watch);
+  const manager = new Planner(program, program.definition.learning.mode, host, asking, monitor);
   const main =
     starts.reduce((a, b) => (b.probability > a.probability ? b : a), starts[0]) ??
     anySituation(program, weights);

@@ -2,7 +2,7 @@
 // known points it lies above their chord and below their tangents. The next point is taken where
 // those are furthest apart (Rote 1992), which finds the corners exactly if there are few.
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Program } from "../mdp/program.js";
 import { Planner } from "./planner.js";
 import { hasFreeUnknowns, type SolveSettings } from "../solving/solve.js";
@@ -87,9 +87,9 @@ export async function traceLimit(
   limit: number,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<TradeOff> {
-  const planner = new Planner(model, model.definition.learning.mode, host, settings, watch);
+  const planner = new Planner(model, model.definition.learning.mode, host, settings, monitor);
   const { program, starts } = await planner.limitedProblem();
   const traded = limit + 1;
   const floors = floorsOf(program).with(traded, -Infinity);
@@ -97,7 +97,7 @@ export async function traceLimit(
     program,
     host,
     { ...settings, starts },
-    watch,
+    monitor,
     async (_, columns) => {
       const best = (goal: number, level: number, least = -Infinity): Promise<Optimum> =>
         columns.settle(goal, floors.with(0, least).with(traded, level));

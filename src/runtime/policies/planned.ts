@@ -23,7 +23,7 @@ export interface PortablePlans {
   solutions: (PortableSolution & { weights: Weights })[];
 }
 
-type Deciding = Pick<Solution, "chances" | "tossesOnce"> & {
+type Deciding = Pick<Solution, "chances" | "isMixture"> & {
   decide(x: Point, weights: Weights): number;
 };
 
@@ -37,7 +37,7 @@ function policyBy(
   return {
     decide: (x, weights = program.weights) => planFor(weights)?.decide(x, weights) ?? UNPLANNED,
     chances: program.equations.constraints && chances,
-    tossesOnce: plans.all[0]?.plan.tossesOnce,
+    isMixture: plans.all[0]?.plan.isMixture,
     fault: (x) => deadEnd(program, x),
   };
 }

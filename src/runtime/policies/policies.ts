@@ -5,7 +5,7 @@ import { AS_SET } from "../../base/values/decision-code.js";
 import type { ContinuousData } from "../continuous/adapt.js";
 import { ContinuousSolution } from "../continuous/solution.js";
 import { allows, deadEnd } from "../mdp/formulas.js";
-import { type Lottery } from "../solving/lottery.js";
+import { type RandomisedPolicy } from "../solving/randomised-policy.js";
 import { calledPolicy, type PolicyFunction } from "./function.js";
 import type { Program } from "../mdp/program.js";
 import { foundDecider, type FoundPolicy } from "./found/found.js";
@@ -41,7 +41,7 @@ export type PolicyData = {
         amounts?: Map<number, Float64Array>;
         numbering: Numbering;
         codes: Map<number, Codes>;
-        lottery?: Lottery;
+        randomisation?: RandomisedPolicy;
       }
   );
 
@@ -76,7 +76,7 @@ export function policyOf(program: Program, policy: PolicyData): Policy {
       policy.name,
       policy.numbering,
       policy.codes,
-      policy.lottery,
+      policy.randomisation,
       policy.amounts,
     );
   if (policy.kind === "found") return foundDecider(program, policy.found);
@@ -85,7 +85,7 @@ export function policyOf(program: Program, policy: PolicyData): Policy {
   const solution = policy.kind === "optimal" ? tabularOf(program, policy.solution) : undefined;
   return {
     chances: solution?.chances,
-    tossesOnce: solution?.tossesOnce,
+    isMixture: solution?.isMixture,
     storedOn: (space, time) =>
       solution &&
       !solution.chances &&
@@ -107,10 +107,10 @@ export function inWorld(manager: Program, decider: Policy): Policy {
     for (let slot = 0; slot <= manager.timeSlot; slot++) own[slot] = x[slot];
     return own;
   };
-  const { chances, tossesOnce, prepare, storedOn } = decider;
+  const { chances, isMixture, prepare, storedOn } = decider;
   return {
     chances: chances && ((x, weights) => chances(seen(x), weights)),
-    tossesOnce,
+    isMixture,
     storedOn,
     decide(x, weights) {
       const decision = decider.decide(seen(x), weights);

@@ -4,7 +4,7 @@ import type { Point } from "../mdp/definition.js";
 import type { Fault } from "../mdp/fault.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import type { Frame } from "../solvers/horizon.js";
-import type { Chances } from "../solving/lottery.js";
+import type { Chances } from "../solving/randomised-policy.js";
 
 export { UNPLANNED };
 
@@ -16,7 +16,7 @@ export interface Policy {
   prepare?(x: Point, weights?: Weights): Promise<unknown>;
   /** If it is randomised, what it may decide instead. One toss may settle a whole run. */
   chances?(x: Point, weights?: Weights): Chances;
-  tossesOnce?: boolean;
+  isMixture?: boolean;
   /** Its own table at a time, if it has one for the very same model, numbered alike. */
   storedOn?(space: StateSpace, time: number): Frame | undefined;
   /** Why it has no allowed decision. */

@@ -2,8 +2,8 @@
 import type { Point } from "../mdp/definition.js";
 import { type Codes, STOPPED } from "../engines/backup.js";
 import { Fault } from "../mdp/fault.js";
-import { chancesBy, type Lottery } from "../solving/lottery.js";
-import { AS_SET } from "../../base/values/decision-code.js";
+import { chancesBy, type RandomisedPolicy } from "../solving/randomised-policy.js";
+import { decisionIn, AS_SET } from "../../base/values/decision-code.js";
 import { spreadOver } from "../mdp/placing.js";
 import type { Program } from "../mdp/program.js";
 import type { Numbering } from "../mdp/numbering.js";
@@ -47,7 +47,7 @@ export function tablePolicy(
   name: string,
   numbering: Numbering,
   byTime: Map<number, Codes>,
-  lottery?: Lottery,
+  randomisation?: RandomisedPolicy,
   amounts?: Map<number, Float64Array>,
 ): Policy {
   const space = new StateSpace(program, numbering);
@@ -63,7 +63,7 @@ export function tablePolicy(
   const isUsable = (x: Point, state: number, { equations } = program): boolean => {
     const code = codesAt(x)?.[state] ?? STOPPED;
     if (code === STOPPED) return false;
-    program.decide(x, code >> 1);
+    program.decide(x, decisionIn(code));
     if (amounts) {
       x.set(actionsOf(x, state), program.states.length);
       program.holdActions(x);
@@ -74,10 +74,10 @@ export function tablePolicy(
     const { length } = program.actions;
     return amounts!.get(keyOf(x[program.timeSlot]))!.subarray(state * length, (state + 1) * length);
   };
-  /** From a usable decision, which stays if the points around differ in a listed action or allow no blend. */
-  const blend = (x: Point, { equations }: Program): void => {
+  /** From a usable decision, which stays if the points around differ in a listed action or allow no interpolation. */
+  const interpolate = (x: Point, { equations }: Program): void => {
     const { states, actions, slots } = program;
-    const blended = x.slice().fill(0, states.length, program.timeSlot);
+    const interpolated = x.slice().fill(0, states.length, program.timeSlot);
     const own = states.map((slot) => slots[slot]);
     spreadOver(own, Array.from(x.subarray(0, states.length)), false, (combination, share) => {
       const corner = x.slice();
@@ -86,16 +86,19 @@ export function tablePolicy(
       const isDecided = (codesAt(x)?.[state] ?? STOPPED) !== STOPPED;
       actions.forEach((slot, k) => {
         const value = isDecided ? actionsOf(x, state)[k] : NaN;
-        if (slots[slot].grid) blended[slot] += share * value;
-        else blended[slot] = value === x[slot] && !Number.isNaN(blended[slot]) ? value : NaN;
+        if (slots[slot].grid) interpolated[slot] += share * value;
+        else
+          interpolated[slot] = value === x[slot] && !Number.isNaN(interpolated[slot]) ? value : NaN;
       });
     });
-    if (actions.some((slot) => Number.isNaN(blended[slot]))) return;
-    program.holdActions(blended);
-    if (equations.allows(blended) === 1) x.set(blended);
+    if (actions.some((slot) => Number.isNaN(interpolated[slot]))) return;
+    program.holdActions(interpolated);
+    if (equations.allows(interpolated) === 1) x.set(interpolated);
   };
   return {
-    chances: lottery && chancesBy(space, lottery, (time) => [keyOf(time), byTime.get(keyOf(time))]),
+    chances:
+      randomisation &&
+      chancesBy(space, randomisation, (time) => [keyOf(time), byTime.get(keyOf(time))]),
     decide(x, weights) {
       const believing = program.writtenAt(weights);
       const first = nearest(x);
@@ -103,8 +106,8 @@ export function tablePolicy(
         ? first
         : cornersAround(space, x).find((corner) => isUsable(x, corner, believing));
       if (state === undefined) return -1;
-      if (!amounts) return codesAt(x)![state] >> 1;
-      blend(x, believing);
+      if (!amounts) return decisionIn(codesAt(x)![state]);
+      interpolate(x, believing);
       return AS_SET;
     },
     fault(x) {

@@ -112,7 +112,7 @@ function improved(problem: Problem, policy: Greedy, samples: Float64Array[]): Gr
 
 /** With `supposes`, the function is of the unknowns and hidden states too, as if they were seen. */
 export async function fitted(problem: Problem, supposes = false): Promise<Finding> {
-  const { program, seed, from, effort, watch } = problem;
+  const { program, seed, from, effort, monitor } = problem;
   const first = firstPolicy(problem, supposes);
   const least = Math.min(SAMPLES.least, BUDGET.most / first.cost);
   const affordable = effort * within(least, BUDGET.rounds / first.cost, SAMPLES.most);
@@ -141,7 +141,7 @@ export async function fitted(problem: Problem, supposes = false): Promise<Findin
       const origins = Array.from({ length: samples.length > 0 ? turns[round] : 0 }, () =>
         Array.from(samples[anyOf(samples.length, uniform)].subarray(0, size)),
       );
-      if (await watch.stopped({ task: "Fitting values", done: round / rounds })) break;
+      if (await monitor.stopped({ task: "Fitting values", done: round / rounds })) break;
       const rows = await pool.map({ policy, first: stream, origins }, tasks, width);
       if (!rows) break;
       stream += tasks;

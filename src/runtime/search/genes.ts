@@ -172,11 +172,11 @@ export async function tune(
   optimiser: Optimiser,
   uniform: Uniform,
 ): Promise<Finding & { policy: Tuned | Schedule }> {
-  const { program, survey, from, seed, effort, watch } = problem;
+  const { program, survey, from, seed, effort, monitor } = problem;
   const { genes } = encoding;
   let best = { genome: genes.map(({ first }) => first), score: -Infinity };
   const isOpenEnded =
-    program.criterion === "total" || (program.plan.lasting && program.discount < 1);
+    program.criterion === "total" || (program.plan.semiMarkov && program.discount < 1);
   const steps =
     stepsUntil(program, NEGLIGIBLE) ??
     (isOpenEnded ? Math.min(MOST_STEPS, defaultSteps(program)) : undefined);
@@ -215,7 +215,9 @@ export async function tune(
       const fresh = [...new Map(genomes.map((genome) => [genome.join(), genome]))].filter(
         ([key]) => !scores.has(key),
       );
-      if (await watch.stopped({ task: "Trying candidates", done: Math.min(1, count / candidates) }))
+      if (
+        await monitor.stopped({ task: "Trying candidates", done: Math.min(1, count / candidates) })
+      )
         break;
       const found = await pool.map(
         fresh.map(([, genome]) => genome),

@@ -29,9 +29,9 @@ export function follow(
   policies: PolicyData[],
   settings: SimulateSettings,
 ): Promise<Followed> {
-  const { program, from, host, threads, watch } = problem;
+  const { program, from, host, threads, monitor } = problem;
   const trial = trialOf(program, policies, from);
-  return simulate(trial, host, { threads, paths: "none", ...settings }, watch);
+  return simulate(trial, host, { threads, paths: "none", ...settings }, monitor);
 }
 
 export function objectiveOf(
@@ -44,7 +44,7 @@ export function objectiveOf(
 
 /** Gives the steps after which the rest is negligible, or undefined where the simulator's own choice is needed. */
 export function stepsUntil(program: Program, negligible = NEGLIGIBLE): number | undefined {
-  return program.criterion === "discounted" && !program.plan.lasting
+  return program.criterion === "discounted" && !program.plan.semiMarkov
     ? defaultSteps(program, negligible)
     : undefined;
 }
@@ -56,7 +56,7 @@ export async function runLength(
   steps?: number,
 ): Promise<number> {
   const { program, seed } = problem;
-  if (program.equations.stops.length === 0 && !(program.plan.lasting && program.discount < 1))
+  if (program.equations.stops.length === 0 && !(program.plan.semiMarkov && program.discount < 1))
     return steps ?? defaultSteps(program);
   return meanLength(await follow(problem, [policy], { runs: RUNS.pilot, seed, steps }));
 }
@@ -109,8 +109,8 @@ export async function runsFor(
 
 /** Gives the finding that earns most on the draws for learning; the first, if there is no time to tell. */
 export async function bestOf(problem: Problem, findings: Finding[]): Promise<Finding> {
-  const { program, seed, effort, watch } = problem;
-  if (findings.length === 1 || watch.expired) return findings[0];
+  const { program, seed, effort, monitor } = problem;
+  if (findings.length === 1 || monitor.expired) return findings[0];
   const steps = stepsUntil(program, 0.01);
   const cost = findings.length * (await runCost(problem, findings[0], steps, false));
   const runs = within(RUNS.least / 2, BUDGET.comparing / cost, RUNS.mostCompared) * effort;

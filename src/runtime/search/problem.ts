@@ -4,7 +4,7 @@ import type { Point } from "../mdp/definition.js";
 import type { Host } from "../context/host.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { FoundPolicy } from "../policies/found/found.js";
 import type { Store } from "../solving/store.js";
 import type { Survey } from "./survey.js";
@@ -24,7 +24,7 @@ export interface Problem {
   threads: number;
   /** A saved solution of the model. */
   store?: Store;
-  watch: Watch;
+  monitor: ProgressMonitor;
 }
 
 export interface Visits {

@@ -178,8 +178,8 @@ class Learner {
 }
 
 export async function tabular(problem: Problem, isOnPolicy: boolean): Promise<Finding> {
-  const { program, survey, seed, effort, watch } = problem;
-  const space = await StateSpace.of(program, watch);
+  const { program, survey, seed, effort, monitor } = problem;
+  const space = await StateSpace.of(program, monitor);
   const learner = new Learner(problem, space, new Streams(seed).stream(0));
   const entries = learner.values.length;
   const cost =
@@ -194,7 +194,7 @@ export async function tabular(problem: Problem, isOnPolicy: boolean): Promise<Fi
     const done = round / ROUNDS;
     const exploring = EXPLORING.first * (EXPLORING.last / EXPLORING.first) ** Math.min(1, 2 * done);
     learner.round(steps / ROUNDS, exploring, isOnPolicy, done >= 0.6);
-    if (await watch.stopped({ task: "Learning", done })) break;
+    if (await monitor.stopped({ task: "Learning", done })) break;
   }
 
   const walker = new Walker(program);

@@ -1,6 +1,6 @@
 // What is to be run, and where the results go.
 import type { Weights } from "../mdp/belief-space.js";
-import { gaugesOf } from "../beliefs/marginals.js";
+import { beliefSummariesOf } from "../beliefs/marginals.js";
 import type { Point } from "../mdp/definition.js";
 import type { PolicyData } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
@@ -30,7 +30,7 @@ export interface Design {
   truths: number[];
   /** Whether the manager's beliefs are followed, and the names of the numbers that show them. */
   tracks: boolean;
-  gauges: string[];
+  beliefSummaries: string[];
   /** How many runs, and how many steps of each, are kept in full. */
   pathRuns: number;
   pathSteps: number;
@@ -62,28 +62,28 @@ export interface Records {
 /** Where the parts of a path's row start. The states and actions come first, by slot. */
 export function pathColumns(
   { timeSlot, definition }: Program,
-  gauges: string[],
-): Record<"observations" | "rewards" | "duration" | "gauges" | "width", number> {
+  beliefSummaries: string[],
+): Record<"observations" | "rewards" | "duration" | "beliefSummaries" | "width", number> {
   const rewards = timeSlot + definition.observations.length;
   const duration = rewards + definition.rewards.length;
   return {
     observations: timeSlot,
     rewards,
     duration,
-    gauges: duration + 1,
-    width: duration + 1 + gauges.length,
+    beliefSummaries: duration + 1,
+    width: duration + 1 + beliefSummaries.length,
   };
 }
 
-export function gaugeNames(manager: Program): string[] {
-  return gaugesOf(manager).map(({ name, aspect }) =>
+export function summaryNames(manager: Program): string[] {
+  return beliefSummariesOf(manager).map(({ name, aspect }) =>
     name === aspect.name ? `${name}:mean` : name,
   );
 }
 
 export function recordBytes(
   world: Program,
-  { runs, pathRuns, pathSteps, gauges, watches }: Design,
+  { runs, pathRuns, pathSteps, beliefSummaries, watches }: Design,
 ): Record<keyof Records, number> {
   return {
     totals: 8 * runs * world.definition.rewards.length,
@@ -94,7 +94,7 @@ export function recordBytes(
     endings: 4 * runs,
     held: 8 * runs * world.states.length,
     surprises: 4 * runs,
-    paths: 8 * pathRuns * (pathSteps + 1) * pathColumns(world, gauges).width,
+    paths: 8 * pathRuns * (pathSteps + 1) * pathColumns(world, beliefSummaries).width,
   };
 }
 

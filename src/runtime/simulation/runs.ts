@@ -1,7 +1,7 @@
 // Shares runs among threads. Each run has its own stream and its own place in the records, so the
 // result is the same whoever takes it.
 import type { Host } from "../context/host.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Program } from "../mdp/program.js";
 import { portable } from "../policies/policies.js";
 import { Pool, type Work } from "../threads/pool.js";
@@ -36,7 +36,7 @@ export async function runAll(
   design: Design,
   host: Host,
   threads: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ records: Records[]; runs: number }> {
   const { runs, steps } = design;
   const records = design.policies.map(() => emptyRecords(world, design));
@@ -54,7 +54,11 @@ export async function runAll(
     return stepsLeft > 0;
   };
   const pool = new Pool(
-    { host, threads: design.policies.some(({ kind }) => kind === "function") ? 1 : threads, watch },
+    {
+      host,
+      threads: design.policies.some(({ kind }) => kind === "function") ? 1 : threads,
+      monitor,
+    },
     RUNS,
     [manager, world],
     { design, records, batchSize },

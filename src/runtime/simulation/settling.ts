@@ -10,7 +10,7 @@ import type { Program } from "../mdp/program.js";
 import { hasFreeUnknowns, hasGrids } from "../solving/solve.js";
 import { type Estimate, estimateOf } from "./summary.js";
 import type { Trial } from "./trial.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 import { CUT_SHORT, type Design, type Records } from "./records.js";
 import { samplesOf } from "./statistics.js";
 import { EARLY, LATE, MIDDLE, MOST_WATCHED, SIZE, TAIL, TREND_ROWS, trendWidth } from "./trend.js";
@@ -43,7 +43,7 @@ function noiseLimit(estimates: number, runs: number): number {
 /** One policy's sums over windows, for the runs that did not end by themselves. */
 class Trends {
   readonly going: number[];
-  private readonly watched: number;
+  private readonly monitored: number;
   private readonly width: number;
 
   constructor(
@@ -52,8 +52,8 @@ class Trends {
     runs: number,
   ) {
     this.width = trendWidth(world);
-    this.watched = Math.min(runs, MOST_WATCHED);
-    this.going = Array.from({ length: this.watched }, (_, run) => run).filter(
+    this.monitored = Math.min(runs, MOST_WATCHED);
+    this.going = Array.from({ length: this.monitored }, (_, run) => run).filter(
       (run) => records.endings[run] === CUT_SHORT,
     );
   }
@@ -65,8 +65,8 @@ class Trends {
   /** Over all runs. */
   sum(row: number, column: number): number {
     let sum = 0;
-    for (let run = 0; run < this.watched; run++) sum += this.at(run, row, column);
-    return sum / this.watched;
+    for (let run = 0; run < this.monitored; run++) sum += this.at(run, row, column);
+    return sum / this.monitored;
   }
 
   /** By run, a number with the mean and the spread of the row's pooled ratio. */
@@ -97,7 +97,7 @@ export class Settling {
     private readonly trial: Trial,
     private readonly run: (design: Design) => Promise<Round>,
     private readonly host: Host,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {
     this.sizes = trial.policies.map(() => new Array(trendWidth(trial.world)).fill(0));
   }
@@ -197,7 +197,7 @@ export class Settling {
   /** Grids may have traps that the model has not, so only the states without a grid are compared. */
   private unmet(trends: Trends, { states }: Exact): string | undefined {
     const { world } = this.trial;
-    if (!states || world.criterion !== "average" || world.plan.lasting) return undefined;
+    if (!states || world.criterion !== "average" || world.plan.semiMarkov) return undefined;
     const limit = noiseLimit(states.length, trends.going.length);
     const slot = world.states.find((own) => {
       const { grid, domain } = world.slots[own];
@@ -211,7 +211,7 @@ export class Settling {
   }
 
   private async exactResults(): Promise<Exact[] | undefined> {
-    const { trial, host, watch } = this;
+    const { trial, host, monitor } = this;
     const { world } = trial;
     const isCheap = world.stateCount <= EXACT.states && world.plan.sweepCost <= EXACT.sweepCost;
     if (!isCheap || world.plan.beliefs || hasFreeUnknowns(world)) return undefined;
@@ -234,7 +234,7 @@ export class Settling {
         trial,
         { ...host, memory: Math.min(host.memory, EXACT.memory) },
         { steps: Number(hasGrids(world)), threads: 1, observer },
-        watch,
+        monitor,
       );
       return policies.map(({ name, rewards }) => ({ rewards, states: states.get(name) }));
     } catch (thrown) {

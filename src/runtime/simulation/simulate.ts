@@ -6,12 +6,12 @@ import type { Program } from "../mdp/program.js";
 import { followsBeliefs } from "../policies/found/found.js";
 import { forEachStart } from "../mdp/start.js";
 import { closeTrial, type Trial } from "./trial.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { runAll } from "./runs.js";
 import {
   CUT_SHORT,
   type Design,
-  gaugeNames,
+  summaryNames,
   pathColumns,
   recordBytes,
   type Records,
@@ -78,7 +78,7 @@ export function defaultSteps(
 ): number {
   if (!definition.objective) return STEPS.withoutObjective;
   // Such a run ends by itself, after a number of steps that its durations decide.
-  if ((criterion === "discounted" && plan.lasting) || definition.clock !== undefined)
+  if ((criterion === "discounted" && plan.semiMarkov) || definition.clock !== undefined)
     return STEPS.mostByDefault;
   if (criterion === "discounted")
     return Math.min(
@@ -117,15 +117,15 @@ export function designOf(
           ? followsBeliefs(policy.found)
           : ["managed", "plans", "none", "function"].includes(policy.kind),
       ));
-  const gauges = tracks && paths !== "none" ? gaugeNames(manager) : [];
+  const beliefSummaries = tracks && paths !== "none" ? summaryNames(manager) : [];
   const room = Math.floor(
-    KEPT.numbers / ((pathSteps + 1) * pathColumns(world, gauges).width * policies.length),
+    KEPT.numbers / ((pathSteps + 1) * pathColumns(world, beliefSummaries).width * policies.length),
   );
   const pathRuns =
     paths === "all" ? runs : paths === "none" ? 0 : Math.max(1, Math.min(runs, room));
   const burnIn = world.criterion === "average" ? Math.floor(steps / 5) : 0;
   const negligible =
-    settings.steps === undefined && world.plan.lasting && world.criterion === "discounted"
+    settings.steps === undefined && world.plan.semiMarkov && world.criterion === "discounted"
       ? NEGLIGIBLE
       : 0;
   // A total of a chosen length needs no watching: a run that has not ended says that it leaves something out.
@@ -149,7 +149,7 @@ export function designOf(
     weights,
     truths,
     tracks,
-    gauges,
+    beliefSummaries,
     pathRuns,
     pathSteps,
   };
@@ -203,7 +203,7 @@ async function stepsNeeded(
   design: Design,
   host: Host,
   threads: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<number> {
   for (
     let steps = 64;
@@ -216,7 +216,7 @@ async function stepsNeeded(
       { ...design, steps, pathRuns: 0, pathSteps: 0 },
       host,
       threads,
-      watch,
+      monitor,
     );
     if (records.every(({ endings }) => !endings.includes(CUT_SHORT))) return steps;
   }
@@ -253,9 +253,9 @@ async function untilSettled(
   { steps, work }: SimulateSettings,
   run: (design: Design) => Promise<Round>,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Judged> {
-  const settling = new Settling(trial, run, host, watch);
+  const settling = new Settling(trial, run, host, monitor);
   let wasDoubted = false;
   for (let round = first; ;) {
     const doubt: string | undefined = await settling.doubtAbout(round);
@@ -266,7 +266,7 @@ async function untilSettled(
     const design =
       goesOn &&
       steps === undefined &&
-      !watch.expired &&
+      !monitor.expired &&
       longer(trial, round, round === first, work);
     const next = design && (await run(design));
     if (!next || next.runs < next.design.runs) return { round, doubt };
@@ -279,7 +279,7 @@ export async function simulate(
   trial: Trial,
   host: Host,
   settings: SimulateSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ simulation: Simulation; design: Design; records: Records[] }> {
   const { manager, world, policies } = trial;
   const design = designOf(trial, settings);
@@ -291,7 +291,7 @@ export async function simulate(
   const endsByItself =
     design.negligible > 0 || (world.criterion === "total" && settings.steps === undefined);
   if (settings.paths === "all" && endsByItself)
-    design.pathSteps = await stepsNeeded(trial, design, host, threads, watch);
+    design.pathSteps = await stepsNeeded(trial, design, host, threads, monitor);
   const bytes = policies.length * Object.values(recordBytes(world, design)).reduce((a, b) => a + b);
   const memory = Math.min(host.memory, 2 ** 32);
   if (bytes > memory) {
@@ -302,7 +302,7 @@ export async function simulate(
   }
   const run = async (own: Design): Promise<Round> => ({
     design: own,
-    ...(await runAll(manager, world, own, host, threads, watch)),
+    ...(await runAll(manager, world, own, host, threads, monitor)),
   });
   const isChosen = settings.steps !== undefined || settings.work !== undefined;
   // A single run has no spread to judge by.
@@ -310,7 +310,7 @@ export async function simulate(
   const { round, doubt } = await run(design)
     .then((first): Promise<Judged> | Judged =>
       isJudged(first.runs)
-        ? untilSettled(trial, first, settings, run, host, watch)
+        ? untilSettled(trial, first, settings, run, host, monitor)
         : { round: first },
     )
     .finally(() => closeTrial(trial));

@@ -1,10 +1,10 @@
 // Runs of the model as written: continuous draws, states between grid points, unknowns drawn once.
-import { gaugesOf } from "../beliefs/marginals.js";
+import { beliefSummariesOf } from "../beliefs/marginals.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Draw, Limit, Point } from "../mdp/definition.js";
 import { Fault } from "../mdp/fault.js";
 import { stopAt, terminalReward } from "../mdp/formulas.js";
-import { tossed } from "../solving/lottery.js";
+import { sampledDecision } from "../solving/randomised-policy.js";
 import { inWorld, policyOf } from "../policies/policies.js";
 import type { Program } from "../mdp/program.js";
 import { Streams, type Uniform } from "../context/random.js";
@@ -29,7 +29,7 @@ export class Simulator {
   private readonly coins: Streams;
   private readonly deciders: Policy[];
   private readonly learners: Learner[];
-  private readonly gauges: ReturnType<typeof gaugesOf>;
+  private readonly beliefSummaries: ReturnType<typeof beliefSummariesOf>;
   private readonly stepper: Stepper;
   private readonly columns: ReturnType<typeof pathColumns>;
   private readonly begin: () => Point;
@@ -58,9 +58,9 @@ export class Simulator {
     this.learners = design.tracks
       ? design.policies.map(({ mode = learning.mode, told }) => new Learner(manager, mode, told))
       : [];
-    this.gauges = design.gauges.length > 0 ? gaugesOf(manager) : [];
+    this.beliefSummaries = design.beliefSummaries.length > 0 ? beliefSummariesOf(manager) : [];
     this.stepper = new Stepper(this.world);
-    this.columns = pathColumns(world, design.gauges);
+    this.columns = pathColumns(world, design.beliefSummaries);
     this.limits = world.equations.constraints ?? [];
     this.limitWeights = new Float64Array(this.limits.length);
     this.earned = new Float64Array(rewards.length);
@@ -105,8 +105,8 @@ export class Simulator {
     const at = (run * (design.pathSteps + 1) + step) * columns.width;
     const row = paths.subarray(at, at + columns.width).fill(NaN);
     for (let slot = 0; slot < world.states.length; slot++) row[slot] = x[slot];
-    for (let k = 0; k < this.gauges.length; k++)
-      row[columns.gauges + k] = this.gauges[k].read(belief!);
+    for (let k = 0; k < this.beliefSummaries.length; k++)
+      row[columns.beliefSummaries + k] = this.beliefSummaries[k].read(belief!);
     return row;
   }
 
@@ -130,7 +130,7 @@ export class Simulator {
     let after: Point = x.slice();
     let weight = 1;
     let coin: Uniform | undefined;
-    let toss = 0;
+    let uniformDraw = 0;
     let belief = learner?.firstBelief(x, weights, !this.design.from);
 
     for (let step = 0; ; step++) {
@@ -154,15 +154,17 @@ export class Simulator {
       }
 
       let chances = decider.chances?.(x, belief);
-      if (chances && (step === 0 || !decider.tossesOnce))
-        toss = (coin ??= this.coins.stream(run))();
+      if (chances && (step === 0 || !decider.isMixture))
+        uniformDraw = (coin ??= this.coins.stream(run))();
       let decision =
         (step === 0 ? this.design.openings?.[policy] : undefined) ??
-        (chances?.length ? tossed(chances, toss) : decider.decide(x, belief));
+        (chances?.length ? sampledDecision(chances, uniformDraw) : decider.decide(x, belief));
       if (decision === UNPLANNED) {
         yield preparation(decider, x, belief);
         chances = decider.chances?.(x, belief);
-        decision = chances?.length ? tossed(chances, toss) : decider.decide(x, belief);
+        decision = chances?.length
+          ? sampledDecision(chances, uniformDraw)
+          : decider.decide(x, belief);
       }
       if (decision < 0) throw decider.fault(x, belief);
       world.decide(x, decision);

@@ -67,11 +67,11 @@ export function samplesOf(
 
 function byStep(
   world: Program,
-  { pathSteps, gauges }: Design,
+  { pathSteps, beliefSummaries }: Design,
   { paths, lengths, endings }: Records,
   runs: number,
 ): StepSummary[] {
-  const columns = pathColumns(world, gauges);
+  const columns = pathColumns(world, beliefSummaries);
   const kept = lengths.subarray(0, runs);
   const last = Math.min(
     pathSteps,
@@ -119,8 +119,8 @@ function byStep(
             : NaN,
       ),
     );
-    const beliefs = gauges.flatMap((name, k) =>
-      summary(name, (run) => paths[rowAt(run) + columns.gauges + k]),
+    const beliefs = beliefSummaries.flatMap((name, k) =>
+      summary(name, (run) => paths[rowAt(run) + columns.beliefSummaries + k]),
     );
     const running = kept.filter((length, run) => step < length || endings[run] < 0).length / runs;
     return {
@@ -129,7 +129,7 @@ function byStep(
       states: parts(states),
       actions: parts(actions),
       rewards: Object.fromEntries(rewards),
-      beliefs: gauges.length > 0 ? Object.fromEntries(beliefs) : undefined,
+      beliefs: beliefSummaries.length > 0 ? Object.fromEntries(beliefs) : undefined,
     };
   });
 }

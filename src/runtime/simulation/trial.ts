@@ -11,7 +11,7 @@ import type { Program } from "../mdp/program.js";
 import { Planner } from "../planning/planner.js";
 import type { SolveSettings } from "../solving/solve.js";
 import { anySituation } from "../planning/solved-model.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { checkTrial } from "./setup.js";
 
 export const OPTIMAL = "optimal";
@@ -39,7 +39,7 @@ export async function prepareTrial(
   asked: (string | PolicyData)[],
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Trial> {
   checkTrial(setup);
   const { manager: program, from, weights } = setup;
@@ -71,7 +71,7 @@ export async function prepareTrial(
           priors: from ? undefined : weights,
           asked: from && [{ x: from, weights: weights ?? firstWeights(program, from) }],
         },
-        watch,
+        monitor,
       );
     managers.set(mode, manager);
     const starts = !hasBeliefs

@@ -8,7 +8,7 @@ import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Choices } from "../engines/backup.js";
 import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { closedClasses, endComponents, ownersOf } from "../engines/graph.js";
 import { advantages, firstOfTies, improve, type PairReward } from "./improve.js";
 import { Recurrence } from "./recurrence.js";
@@ -54,10 +54,10 @@ function excessOver({ reward, divisor }: SparseMdp, gains: Float64Array): PairRe
 async function evaluate(
   mdp: SparseMdp,
   choices: Choices,
-  watch: Watch,
+  monitor: ProgressMonitor,
   before?: Evaluation,
 ): Promise<Evaluation> {
-  const recurrence = await Recurrence.of(mdp, choices, watch, before?.recurrence);
+  const recurrence = await Recurrence.of(mdp, choices, monitor, before?.recurrence);
   const rewards = mapped(choices, (pair) => mdp.reward[pair] ?? 0);
   const divisors = recurrence.meansOf(mapped(choices, (pair) => mdp.divisor?.[pair] ?? 1));
   const byClass = recurrence
@@ -167,20 +167,20 @@ function gainErrors(
 
 /** `start` is any policy, and is overwritten; a good one saves iterations. */
 export async function solveAverageExactly(
-  { backup, tolerance, watch, bookmark, asked }: Task,
+  { backup, tolerance, monitor, checkpoint, asked }: Task,
   start: Choices,
 ): Promise<Solved> {
   const mdp = backup.sparse!;
-  const reached = bookmark?.take<{ choices: Choices; sweeps: number }>("average policy");
+  const reached = checkpoint?.take<{ choices: Choices; sweeps: number }>("average policy");
   if (reached) start.set(reached.choices);
   let sweeps = reached?.sweeps ?? 0;
   let evaluation!: Evaluation;
   do {
-    bookmark?.leave("average policy", () => ({ choices: start, sweeps }));
-    evaluation = await evaluate(mdp, start, watch, evaluation);
+    checkpoint?.leave("average policy", () => ({ choices: start, sweeps }));
+    evaluation = await evaluate(mdp, start, monitor, evaluation);
   } while (
     ++sweeps < MOST_ITERATIONS &&
-    !(await watch.stopped({ task: "Improving the policy", sweeps })) &&
+    !(await monitor.stopped({ task: "Improving the policy", sweeps })) &&
     (await improved(mdp, start, evaluation))
   );
 
@@ -190,12 +190,12 @@ export async function solveAverageExactly(
   const wanted = Math.min(largest, smallestSize(asked?.(gains) ?? [], 0));
   const tie = Math.min(CLOSENESS * scale, Math.max((tolerance * wanted) / 8, biasNoise));
   const choices = await firstOfTies(mdp, start, biasAdvantage, bias, tie, async (candidate) => {
-    const recurrence = await Recurrence.of(mdp, candidate, watch);
+    const recurrence = await Recurrence.of(mdp, candidate, monitor);
     const postponed = recurrence.meansOf(bias);
     return recurrence.classes.filter((_, k) => postponed[k] > 1e-9 * scale);
   });
   const classes = choices === start ? evaluation.recurrence.classes : closedClasses(mdp, choices);
-  const leastDivisor = await leastMeanDivisor(mdp, watch);
+  const leastDivisor = await leastMeanDivisor(mdp, monitor);
   const [below, above] = gainErrors(mdp, choices, evaluation, classes).map(
     (error) => error / leastDivisor,
   );
@@ -203,7 +203,7 @@ export async function solveAverageExactly(
   const range = gains.reduce((a, b) => Math.max(a, b)) - gains.reduce((a, b) => Math.min(a, b));
   const error = isUniform
     ? 0
-    : Math.min(range, (await slackOf(mdp, gains, gainAdvantage, choices, 0, watch)).error);
+    : Math.min(range, (await slackOf(mdp, gains, gainAdvantage, choices, 0, monitor)).error);
   const converged = meets(
     tolerance,
     below + above + 2 * error,

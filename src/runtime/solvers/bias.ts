@@ -27,7 +27,7 @@ const NEXT_TERM = 1e-6;
  * Whether the best decisions could keep the process in either of two separate sets of states. If
  * they all lead back to one state, the relative values are unique and no reward can wait for ever.
  */
-export async function mayPostpone({ backup, watch }: Task, solved: Solved): Promise<boolean> {
+export async function mayPostpone({ backup, monitor }: Task, solved: Solved): Promise<boolean> {
   const { sparse, size } = backup;
   const { basis, choices, values, below, above } = solved;
   const margin = NEARLY_BEST * (below + above);
@@ -47,7 +47,7 @@ export async function mayPostpone({ backup, watch }: Task, solved: Solved): Prom
   if (backup.isSurelyUnichain?.()) return false;
   // The engine may have no room for more vectors, so the solution's own two are borrowed.
   const [relative, backedUp] = [basis.slice(), values.slice()];
-  const reach = new Reach(backup, watch, basis, values);
+  const reach = new Reach(backup, monitor, basis, values);
   const isForced = (avoiding: number, state: number): boolean =>
     avoiding < backedUp[state] - margin;
   try {
@@ -110,7 +110,7 @@ class LongRunAlgebra {
    * Krylov steps and sweeps from 0 both add only vectors of that kind, so the sum's mean is 0 too.
    */
   async deviation(policy: Choices, excess: Float64Array, scale: number): Promise<Float64Array> {
-    const { backup, watch } = this.task;
+    const { backup, monitor } = this.task;
     const sum = new Float64Array(excess.length);
     const size = largestSize(excess);
     if (size <= PRECISION * scale) return sum;
@@ -123,7 +123,7 @@ class LongRunAlgebra {
     }
     // A sum that dwarfs the number of steps to be taken is a Krylov step along a constant.
     if (largestSize(sum) * NOISE > size) sum.fill(0);
-    for (let sweep = 0, before = Infinity; !(await watch.stopped()); sweep++) {
+    for (let sweep = 0, before = Infinity; !(await monitor.stopped()); sweep++) {
       const residual = this.next(policy, sum).map((mean, k) => excess[k] + mean - sum[k]);
       const worst = largestSize(residual);
       if (worst <= (PRECISION + backup.rounding) * (scale + largestSize(sum))) return sum;
@@ -162,7 +162,7 @@ async function laurentTerms(
 
 /** Keeps the gains and their bounds. Ends unconverged if it cannot rank the policies that earn them. */
 export async function optimiseBias(task: Task, solved: Solved): Promise<Solved> {
-  const { backup, watch } = task;
+  const { backup, monitor } = task;
   const spare = backup.vectors(2);
   if (!spare) return { ...solved, converged: false };
   const algebra = new LongRunAlgebra(task, spare[0], spare[1]);
@@ -173,7 +173,7 @@ export async function optimiseBias(task: Task, solved: Solved): Promise<Solved> 
     for (let iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
       const rewards = algebra.rewards(policy);
       const { gains, bias, delay, scale } = await laurentTerms(algebra, policy, rewards);
-      if (algebra.hasFailed || (await watch.stopped({ task: "Improving the policy" }))) break;
+      if (algebra.hasFailed || (await monitor.stopped({ task: "Improving the policy" }))) break;
       // A policy that collects nothing has a scale of 0.
       const epsilon = scale && (NEXT_TERM * scale) / Math.max(scale, largestSize(delay) / 100);
       const ranking = bias.map((own, k) => gainWeight * gains[k] + own - epsilon * delay[k]);

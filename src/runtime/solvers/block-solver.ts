@@ -3,7 +3,7 @@
 // sparse, BiCGSTAB after Gauss-Seidel where the chain mixes quickly, the same after multilevel
 // aggregation where it mixes slowly, and elimination at any price for what is left.
 import { dot } from "../../base/math/vector.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { type Block, type Factors, eliminate, leavingOf, substitute } from "./elimination.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
 import { Level } from "./multilevel.js";
@@ -38,7 +38,7 @@ export class BlockSolver {
   constructor(
     private readonly block: Block,
     private readonly precision: number,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
     public isSlow = false,
   ) {
     const { perEntry, atLeast } = QUICK_ELIMINATION;
@@ -56,7 +56,7 @@ export class BlockSolver {
   }
 
   private eliminateSlowly(): void {
-    if (!this.factors && !this.hasTriedSlowly && !this.watch.expired)
+    if (!this.factors && !this.hasTriedSlowly && !this.monitor.expired)
       this.eliminate(SLOW_ELIMINATION, true);
     this.hasTriedSlowly = true;
   }
@@ -100,7 +100,7 @@ export class BlockSolver {
     b: Float64Array,
     patience: number,
   ): Promise<Float64Array | undefined> {
-    const { precision, watch } = this;
+    const { precision, monitor } = this;
     const { leaving } = this.scaled!;
     const divided = (vector: Float64Array): Float64Array => {
       for (let k = 0; k < vector.length; k++) vector[k] /= leaving[k];
@@ -114,7 +114,7 @@ export class BlockSolver {
         level.apply(x, out);
       },
       precondition: (r: Float64Array, x: Float64Array) => level.precondition(r, x),
-      ...{ precision, patience, watch },
+      ...{ precision, patience, monitor },
     };
     const residual = level.transposed ? b.slice() : divided(b.slice());
     const enough = ROUGH.enough ** 2 * dot(residual, residual);

@@ -1,5 +1,5 @@
 // The linear equations of one policy, solved one strongly connected block at a time.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Choices } from "../engines/backup.js";
 import { addRow, meanOver } from "../engines/row-store.js";
 import { BlockSolver, FULL_PRECISION } from "./block-solver.js";
@@ -36,13 +36,13 @@ export class Chain {
     private readonly mdp: Transitions,
     choices: Choices,
     private readonly discount: number,
-    watch: Watch,
+    monitor: ProgressMonitor,
     { precision = FULL_PRECISION, similar }: ChainOptions = {},
   ) {
     this.lumping = lumpByRows(mdp, choices);
     const own = this.lumping ?? { transitions: mdp, choices };
     const slowFrom = similar?.blocks.slowFrom ?? Infinity;
-    this.blocks = new Blocks(own.transitions, own.choices, discount, watch, precision, slowFrom);
+    this.blocks = new Blocks(own.transitions, own.choices, discount, monitor, precision, slowFrom);
   }
 
   /** Whether every solution so far came from elimination. */
@@ -99,7 +99,7 @@ class Blocks {
     private readonly mdp: Transitions,
     private readonly choices: Choices,
     private readonly discount: number,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
     private readonly precision: number,
     public slowFrom: number,
   ) {
@@ -199,13 +199,13 @@ class Blocks {
   }
 
   private async solveBlock(component: number, b: Float64Array, transposed: boolean): Promise<void> {
-    const { solvers, precision, watch } = this;
+    const { solvers, precision, monitor } = this;
     const states = listOf(this.members, component);
     if (!solvers.has(component)) {
       const block = this.blockOf(states, component);
       solvers.set(
         component,
-        new BlockSolver(block, precision, watch, states.length >= this.slowFrom),
+        new BlockSolver(block, precision, monitor, states.length >= this.slowFrom),
       );
     }
     const solver = solvers.get(component)!;

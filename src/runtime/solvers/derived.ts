@@ -44,7 +44,7 @@ export async function solveDerived(
   while (induction.time > 0) {
     induction.step(await problem.backupAt(induction.time - 1), choices);
     problem.see?.(induction.time, induction.values, choices);
-    await task.watch.proceed("Solving", 1 - induction.time / program.horizon);
+    await task.monitor.proceed("Solving", 1 - induction.time / program.horizon);
   }
   const { values, later, below, above } = induction;
   return { values, later, below, above, converged: true, sweeps: program.horizon };

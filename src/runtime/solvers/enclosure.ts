@@ -73,7 +73,7 @@ function deflation(
 
 /** Narrows a converged total's bounds, state by state, until the values asked for meet the tolerance. */
 export async function enclose(task: Task, solved: Solved): Promise<Solved> {
-  const { backup, tolerance, watch, asked } = task;
+  const { backup, tolerance, monitor, asked } = task;
   const { values, below, above, choices } = solved;
   const width = below + above;
   if (!asked || !solved.converged) return solved;
@@ -104,7 +104,7 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
   };
 
   // Sweeps would only ever approach a value of 0, so the rewards' signs settle those.
-  const reach = new Reach(backup, watch, work[0], work[1]);
+  const reach = new Reach(backup, monitor, work[0], work[1]);
   const mayGain = await reach.grow(new Uint8Array(backup.size), HUGE, (q) => q > 0);
   const mustLose = await reach.grow(new Uint8Array(backup.size), -HUGE, (q) => q < 0, {
     choices: greedy,
@@ -132,7 +132,7 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
         side,
         { free, first: choices },
         (own, best) => backUpOutwards(backup, own, side, work, best),
-        watch,
+        monitor,
       );
     const least = await exact(lower, -1);
     if (!least) return;
@@ -143,7 +143,7 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
   };
   const budget = Math.max(BUDGET.sweeps, BUDGET.work / (2 * sweepCost + 20 * size + 1000));
   let sweeps = 0;
-  for (let check = 0; sweeps < budget && !(await watch.stopped({ task: "Solving" })); sweeps++) {
+  for (let check = 0; sweeps < budget && !(await monitor.stopped({ task: "Solving" })); sweeps++) {
     if (sparse && sweeps === EXACT_AFTER) await solveExactly(sparse);
     if (sweeps >= check) {
       if (isMet()) break;
@@ -173,7 +173,7 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
     ...solved,
     values: within({ lower, upper }, values),
     enclosure: { lower, upper },
-    converged: !watch.expired && (sweeps < budget || isMet(true)),
+    converged: !monitor.expired && (sweeps < budget || isMet(true)),
     sweeps: solved.sweeps + 2 * sweeps,
   };
 }

@@ -1,7 +1,7 @@
 // Bounds by state where sweeps close in slowly. Policy iteration solves the problem with every reward
 // moved outwards by a little more than its rounding error. Elimination keeps each state's own digits,
 // so one outward backup then stays on the inner side of the result, which proves it a bound.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { type Backup, type Choices, STOPPED } from "../engines/backup.js";
 import { meanOver } from "../engines/row-store.js";
 import { Chain } from "./chain.js";
@@ -21,7 +21,7 @@ export async function exactBound(
   side: 1 | -1,
   { free, first }: { free: Int32Array; first: Choices },
   backUpOutwards: (values: Float64Array, greedy: Choices) => Float64Array,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ values: Float64Array; policy: Choices } | undefined> {
   const { discount, rounding } = backup;
   const mdp = backup.sparse!;
@@ -30,9 +30,9 @@ export async function exactBound(
   const greedy = backup.choices();
   const margins = new Float64Array(mdp.size);
 
-  for (let iteration = 0; iteration < MOST_ITERATIONS && !watch.expired; iteration++) {
+  for (let iteration = 0; iteration < MOST_ITERATIONS && !monitor.expired; iteration++) {
     if (discount === 1 && closedClasses(mdp, policy).length > 0) return undefined;
-    const chain = new Chain(mdp, policy, discount, watch, { precision: 0 });
+    const chain = new Chain(mdp, policy, discount, monitor, { precision: 0 });
     const solved = (): Promise<Float64Array> =>
       chain.solve(
         bound.map((fixed, state) =>

@@ -4,10 +4,10 @@ import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Choices, Codes } from "../engines/backup.js";
 import type { Solvable } from "../engines/solvable.js";
 import { scaleOf } from "../engines/change.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 import { backUpOutwards, isSettled, within } from "./enclosure.js";
 import { addTerminal, BackwardInduction } from "./induction.js";
-import { type Bookmark, type Enclosure, smallestSize } from "./solved.js";
+import { type Checkpoint, type Enclosure, smallestSize } from "./solved.js";
 
 /** The values and the policy at one time. */
 export interface Frame {
@@ -111,16 +111,16 @@ export async function solveHorizon(
   engine: Solvable,
   keep: Keep,
   tolerance: number,
-  watch: Watch,
-  { bookmark, asked }: { bookmark?: Bookmark; asked?: AskedOfFrames } = {},
+  monitor: ProgressMonitor,
+  { checkpoint, asked }: { checkpoint?: Checkpoint; asked?: AskedOfFrames } = {},
 ): Promise<Induction> {
-  const first = await induce(engine, keep, tolerance, watch, bookmark);
+  const first = await induce(engine, keep, tolerance, monitor, checkpoint);
   if (!asked || !first.converged) return first;
   const width = first.below + first.above;
   const size = smallestSize(asked.values(first.frames), width);
   if (width <= tolerance * size) return first;
   try {
-    const second = await induce(engine, keep, tolerance, watch, undefined, { ...asked, size });
+    const second = await induce(engine, keep, tolerance, monitor, undefined, { ...asked, size });
     return second.converged ? second : { ...first, converged: false };
   } catch (thrown) {
     if (thrown instanceof Interrupted) return { ...first, converged: false };
@@ -132,8 +132,8 @@ async function induce(
   engine: Solvable,
   keep: Keep,
   tolerance: number,
-  watch: Watch,
-  bookmark?: Bookmark,
+  monitor: ProgressMonitor,
+  checkpoint?: Checkpoint,
   narrow?: Narrowing,
 ): Promise<Induction> {
   const { space, discount, rounding } = engine;
@@ -157,9 +157,9 @@ async function induce(
   if (narrow?.times.has(horizon))
     frames.set(horizon, { ...frames.get(horizon), ...boundsAt(horizon) });
 
-  await engine.setTime(horizon - 1, watch);
+  await engine.setTime(horizon - 1, monitor);
   induction.scale = scaleOf(engine.bellman(last, induction.later));
-  const reached = bookmark?.take<Reached>("horizon");
+  const reached = checkpoint?.take<Reached>("horizon");
   if (reached && holds(reached.frames, keep, Math.max(2, reached.time), horizon)) {
     const { frames: kept, values, ...sums } = reached;
     frames = kept;
@@ -167,10 +167,10 @@ async function induce(
   }
   for (;;) {
     const time = induction.time - 1;
-    await engine.setTime(time, watch);
+    await engine.setTime(time, monitor);
     const ending =
-      time === 0 || (await watch.stopped({ task: "Solving", done: 1 - time / horizon }));
-    bookmark?.leave("horizon", (): Reached => {
+      time === 0 || (await monitor.stopped({ task: "Solving", done: 1 - time / horizon }));
+    checkpoint?.leave("horizon", (): Reached => {
       const { values, scale, below, above, largest } = induction;
       return { frames, values, time: time + 1, scale, below, above, largest };
     });

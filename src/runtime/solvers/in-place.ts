@@ -43,7 +43,7 @@ class InPlaceSolver {
     private readonly order: Outwards,
     private readonly values: Float64Array,
     precision: Precision,
-    private readonly task: Pick<Task, "watch" | "algorithms">,
+    private readonly task: Pick<Task, "monitor" | "algorithms">,
     /** Whether a few sweeps of each component will do. */
     private readonly isRough = false,
   ) {
@@ -70,7 +70,7 @@ class InPlaceSolver {
   private stopped(): Promise<boolean> {
     this.pauseAt = this.work + WORK_BETWEEN_PAUSES;
     const done = this.order.members.start[this.component] / this.problem.size;
-    return this.task.watch.stopped({ task: "Solving", done });
+    return this.task.monitor.stopped({ task: "Solving", done });
   }
 
   private sweep(first: number, end: number): number {
@@ -141,7 +141,7 @@ class InPlaceSolver {
     const { part, task } = this;
     const choices = part.choices.subarray(0, part.size + 1);
     const options = { precision: OPTIONS.precision, similar: this.chain };
-    this.chain = new Chain(part.transitions(), choices, OPTIONS.discount, task.watch, options);
+    this.chain = new Chain(part.transitions(), choices, OPTIONS.discount, task.monitor, options);
     const residual = part.residual();
     const endless = ENDLESS_STEPS * largestSize(residual);
     const correction = await this.chain.solve(residual);
@@ -164,7 +164,7 @@ export async function solveInPlace(
   order: Outwards,
   values: Float64Array,
   precision: Precision,
-  task: Pick<Task, "watch" | "algorithms">,
+  task: Pick<Task, "monitor" | "algorithms">,
 ): Promise<number | undefined> {
   const solver = new InPlaceSolver(problem, order, values, precision, task);
   return (await solver.solve()) ? solver.work : undefined;

@@ -1,5 +1,5 @@
 // Picks the solver for a problem without a horizon.
-import { Interrupted } from "../context/watch.js";
+import { Interrupted } from "../context/progress.js";
 import type { Program } from "../mdp/program.js";
 import { solveAverageExactly } from "./average-exact.js";
 import { mayPostpone, optimiseBias } from "./bias.js";
@@ -86,7 +86,7 @@ async function solveAverageBySweeps(task: Task, patient: boolean): Promise<Solve
     patient,
     async gains(own) {
       const iterated = await iterate(own, { average: true, patient });
-      return iterated.converged || own.watch.expired ? iterated : solveMultichain(own, iterated);
+      return iterated.converged || own.monitor.expired ? iterated : solveMultichain(own, iterated);
     },
     async bias(own, solved) {
       if (own.backup.isChain || !solved.converged) return solved;
@@ -100,11 +100,11 @@ async function solveAverageBySweeps(task: Task, patient: boolean): Promise<Solve
 }
 
 async function solveAverageOnRows(task: Task, patient: boolean): Promise<Solved> {
-  const { backup, watch } = task;
+  const { backup, monitor } = task;
   if (backup.sparse!.divisor)
     return solveAverageExactly(task, task.policy ?? firstChoices(backup.sparse!));
   const iterated = await iterate(task, { average: true, patient });
-  if (watch.expired) return iterated;
+  if (monitor.expired) return iterated;
   // Iteration finds the gain. Policy iteration also finds true ties, and loops that postpone a reward.
   if (iterated.converged && backup.sweepCost > CHEAP_SWEEP && !(await mayPostpone(task, iterated)))
     return iterated;

@@ -41,9 +41,9 @@ function withPairs(
   return [part, pairs];
 }
 
-function solveAverage(mdp: SparseMdp, { tolerance, watch }: Task): Promise<Solved> {
+function solveAverage(mdp: SparseMdp, { tolerance, monitor }: Task): Promise<Solved> {
   const backup = new SparseBackup(mdp, 1);
-  return solveAverageExactly({ backup, tolerance, watch }, firstChoices(mdp));
+  return solveAverageExactly({ backup, tolerance, monitor }, firstChoices(mdp));
 }
 
 /** `swinging` are states already found to lie on loops whose rewards never settle. */
@@ -94,7 +94,7 @@ export async function splitRows(task: Task, swinging: number[]): Promise<Split> 
       }
     }
     found = queue.length > 0;
-    await task.watch.proceed("Finding where the process ends");
+    await task.monitor.proceed("Finding where the process ends");
   }
 
   // Only an end component with a positive reward can gain, or have rewards that cancel.

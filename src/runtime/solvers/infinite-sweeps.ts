@@ -48,7 +48,7 @@ class Loops {
     private readonly values: Float64Array,
     private readonly out: Float64Array,
   ) {
-    this.reach = new Reach(task.backup, task.watch, values, out);
+    this.reach = new Reach(task.backup, task.monitor, values, out);
     this.greedy = task.backup.choices();
   }
 
@@ -74,7 +74,7 @@ class Loops {
   /** Sweeps the problem of staying within `core`, and gives the sign of Tv - v there. */
   async signs(core: StateSet, relative: Float64Array, sweeps: number): Promise<Int8Array> {
     const { values, out, greedy } = this;
-    const { backup, watch } = this.task;
+    const { backup, monitor } = this.task;
     const signs = new Int8Array(core.length);
     for (let sweep = 0; sweep <= sweeps; sweep++) {
       core.forEach((member, state) => (values[state] = member ? relative[state] : -HUGE));
@@ -85,7 +85,7 @@ class Loops {
         signs[state] = Math.abs(change) > 8 * backup.rounding * scale ? Math.sign(change) : 0;
         relative[state] += DAMPING * change;
       });
-      await watch.proceed("Finding where the process ends");
+      await monitor.proceed("Finding where the process ends");
     }
     return signs;
   }

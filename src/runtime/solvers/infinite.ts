@@ -38,9 +38,9 @@ export async function solveSplit(
   const isAsked = (set: Uint8Array): boolean =>
     !task.asked!(totals.map((total, state) => (set[state] ? total : 0))).every(Number.isFinite);
   if (!task.asked!(totals).every(Number.isFinite)) throw await blame(isAsked);
-  const { tolerance, watch, algorithms } = task;
+  const { tolerance, monitor, algorithms } = task;
   const asked = (values: Float64Array): number[] => task.asked!(merged(values));
-  const solved = await solve({ backup: finite, tolerance, watch, asked, algorithms });
+  const solved = await solve({ backup: finite, tolerance, monitor, asked, algorithms });
   const { values, basis, enclosure, choices } = solved;
   complete(choices);
   return {

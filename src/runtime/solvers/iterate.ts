@@ -69,7 +69,7 @@ export async function iterate(
   task: Task,
   { average, patient, offset = 0, resumed }: Iteration,
 ): Promise<Solved> {
-  const { backup, tolerance, watch, guess, bookmark, asked } = task;
+  const { backup, tolerance, monitor, guess, checkpoint, asked } = task;
   const { size, discount, rounding, sparse, stops } = backup;
   let [values, out] = resumed ? [resumed.values, resumed.basis] : backup.vectors(2)!;
   const choices = resumed?.choices ?? backup.choices();
@@ -110,7 +110,7 @@ export async function iterate(
     patience: evaluator.patience,
     rounds: policySweeps.rounds,
   });
-  const reached = bookmark?.take<Reached>("iterate");
+  const reached = checkpoint?.take<Reached>("iterate");
   if (reached) {
     ({ sweeps, choosing, tie, largestReward, evaluations, patience: evaluator.patience } = reached);
     Object.assign(control, reached.control);
@@ -120,7 +120,7 @@ export async function iterate(
   applyStops(stops, values);
 
   for (; ; sweeps++) {
-    bookmark?.leave("iterate", reaching);
+    checkpoint?.leave("iterate", reaching);
     const isModified = !isCheap && policySweeps.isDue && !control.evaluating;
     const change = choosing
       ? backup.bellman(values, out, choices, tie)
@@ -162,9 +162,9 @@ export async function iterate(
       finished ||
       (atFloor && (tie === 0 || converged)) ||
       stalled ||
-      (await watch.stopped(progress));
+      (await monitor.stopped(progress));
     if (ending && choosing) {
-      if (watch.expired) bookmark?.leave("iterate", reaching);
+      if (monitor.expired) checkpoint?.leave("iterate", reaching);
       if (!average) for (let state = 0; state < size; state++) out[state] += centre;
       applyStops(stops, out);
       return {
@@ -182,7 +182,8 @@ export async function iterate(
 
     let expected = width * control.rate;
     const isEvaluating = choosing && control.evaluating;
-    const mayGuess = isEvaluating && evaluations === 0 && sparse && (average ? keepsConstants : !isCheap);
+    const mayGuess =
+      isEvaluating && evaluations === 0 && sparse && (average ? keepsConstants : !isCheap);
     if (mayGuess && (await guessInPlace(task, [values, out], largestReward))) evaluations++;
     else if (isEvaluating) {
       for (let state = 0; state < size; state++) out[state] -= values[state];
@@ -224,7 +225,7 @@ export async function iterate(
     } else if (isModified && !ending) {
       const perSpan = width / (high - low);
       const goal = (tolerance * (wanted || largestReward)) / perSpan;
-      [values, out] = await policySweeps.follow([out, values], high - low, goal, watch);
+      [values, out] = await policySweeps.follow([out, values], high - low, goal, monitor);
       expected = perSpan * policySweeps.expected;
       control.evaluating ||= policySweeps.rounds.isSlow;
     } else {

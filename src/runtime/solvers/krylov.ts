@@ -1,7 +1,7 @@
 // BiCGSTAB (van der Vorst 1992) for A x = b, needing only products with A. Its shadow vector is
 // pseudo-random, since the usual choice of b itself breaks down when b has few non-zero entries.
 import { dot } from "../../base/math/vector.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 
 export const KRYLOV_VECTORS = 4;
 const PERIOD = 4093;
@@ -18,7 +18,7 @@ export interface KrylovTask {
   precision: number;
   /** How many iterations may pass without the residual halving. */
   patience: number;
-  watch: Watch;
+  monitor: ProgressMonitor;
 }
 
 function shadowDot(a: Float64Array): number {
@@ -55,7 +55,7 @@ function advance(
 
 /** Leaves the solution in the first of `work`, and overwrites `b`. Says whether it got there. */
 export async function bicgstab(
-  { apply, precondition, precision, patience, watch }: KrylovTask,
+  { apply, precondition, precision, patience, monitor }: KrylovTask,
   b: Float64Array,
   work: Float64Array[],
 ): Promise<boolean> {
@@ -75,7 +75,7 @@ export async function bicgstab(
     const length = dot(r, r);
     if (length <= goal) return true;
     if (length < record / 4) [record, sinceRecord] = [length, 0];
-    if (!(length < Infinity) || ++sinceRecord > patience || (await watch.stopped())) return false;
+    if (!(length < Infinity) || ++sinceRecord > patience || (await monitor.stopped())) return false;
     const previous = rho;
     rho = shadowDot(r);
     const beta = (rho / previous) * (alpha / omega);

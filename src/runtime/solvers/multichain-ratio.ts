@@ -35,7 +35,7 @@ export async function solveMultichainRatio(
   { least, most }: Divisors,
   finish: (task: Task, solved: Solved) => Promise<Solved>,
 ): Promise<Solved> {
-  const { backup: steps, tolerance, watch, asked } = task;
+  const { backup: steps, tolerance, monitor, asked } = task;
   const share = least / most;
   let ratios: Float64Array = new Float64Array(steps.size).fill(stalled.gains as number);
   let trail: Float64Array[] = [ratios];
@@ -45,7 +45,7 @@ export async function solveMultichainRatio(
     const backup = await steps.charged!(ratios, most);
     const scale = largestSize(ratios);
     const precision = ROUND_SHARE * share * tolerance * Math.min(1, wanted / scale || 1);
-    const round = { backup, tolerance: precision, watch };
+    const round = { backup, tolerance: precision, monitor };
     solved = await solveMultichain(round, { ...solved, gains: most * scale });
     const { gains: found } = solved;
     // There was no room for its vectors.
@@ -59,7 +59,7 @@ export async function solveMultichainRatio(
     strikes = error < PROGRESS * record ? 0 : strikes + 1;
     record = Math.min(record, error);
     const isPrecise = 2 * error <= tolerance * wanted || strikes > 1;
-    if ((converged && isPrecise) || strikes > FRUITLESS || watch.expired) {
+    if ((converged && isPrecise) || strikes > FRUITLESS || monitor.expired) {
       const finished = await finish(round, { ...solved, converged });
       return { ...finished, gains, below: error, above: error };
     }

@@ -5,7 +5,7 @@
 import { CLOSENESS } from "../../base/math/scalar.js";
 import type { Backup } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { DAMPING } from "./step-control.js";
 import { largestSize, meets, moveTowards, smallestSize, type Solved, type Task } from "./solved.js";
 
@@ -32,10 +32,10 @@ async function settle(
   step: () => Float64Array,
   noise: number,
   sweeps: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<void> {
   const extreme = side * bound.reduce((most, value) => Math.max(most, side * value), -Infinity);
-  for (let sweep = 0; sweep < sweeps && !(await watch.stopped()); sweep++) {
+  for (let sweep = 0; sweep < sweeps && !(await monitor.stopped()); sweep++) {
     let moved = 0;
     const means = step();
     for (let state = 0; state < bound.length; state++) {
@@ -50,7 +50,7 @@ async function settle(
 
 /** Carries on from where `iterate` stalled, for as long as the bounds keep closing. */
 export async function solveMultichain(
-  { backup, tolerance, watch, asked }: Task,
+  { backup, tolerance, monitor, asked }: Task,
   stalled: Solved,
 ): Promise<Solved> {
   const spare = backup.vectors(3);
@@ -61,7 +61,11 @@ export async function solveMultichain(
   let scale = largestSize(values);
   let wanted = Infinity;
   for (let run = FIRST_RUN, record = Infinity, span = Infinity, strikes = 0; ; run *= 2) {
-    for (let k = 0; k < run && !(await watch.stopped({ task: "Solving", sweeps })); k++, sweeps++) {
+    for (
+      let k = 0;
+      k < run && !(await monitor.stopped({ task: "Solving", sweeps }));
+      k++, sweeps++
+    ) {
       backup.bellman(values, out);
       moveTowards(values, out, DAMPING);
     }
@@ -86,7 +90,7 @@ export async function solveMultichain(
       },
       noise,
       settling,
-      watch,
+      monitor,
     );
     await settle(
       lower,
@@ -97,7 +101,7 @@ export async function solveMultichain(
       },
       noise,
       settling,
-      watch,
+      monitor,
     );
     upper.forEach((value, state) => (gains[state] = (value + lower[state]) / 2));
     const below = changeOf(lower, upper).high / 2 + backup.rounding * scale;
@@ -107,7 +111,7 @@ export async function solveMultichain(
     record = Math.min(record, below);
     if (asked && converged) wanted = smallestSize(asked(gains), 0);
     const isPrecise = below + above <= tolerance * wanted || strikes > 0;
-    if (!(converged && isPrecise) && strikes <= 3 && !watch.expired) continue;
+    if (!(converged && isPrecise) && strikes <= 3 && !monitor.expired) continue;
     backup.bellman(values, out);
     backup.release([lower, upper]);
     return { values: out, gains, below, above, choices, basis: values, tie, converged, sweeps };

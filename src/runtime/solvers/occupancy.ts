@@ -2,7 +2,7 @@
 // total or average is linear in it. Explicit rows give it by elimination, and otherwise it is the fixed
 // point of x = start + discount × Pᵀ x. No bound comes with it, so callers check what they make of it.
 import { dot } from "../../base/math/vector.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
 import { CHANNEL } from "../mdp/definition.js";
 import { Chain } from "./chain.js";
@@ -21,7 +21,7 @@ const TRANSIENT = 100;
 
 /** For finding visits without explicit rows. */
 export interface Iteration {
-  watch: Watch;
+  monitor: ProgressMonitor;
   /** The share by which they may be wrong. By default that is as little as rounding allows. */
   precision?: number;
   /** The visits of a policy much like this one. */
@@ -43,7 +43,7 @@ async function fixedPoint(
   step: (x: Float64Array, out: Float64Array) => void,
   start: Float64Array,
   isLimit: boolean,
-  { watch, precision = 0, guess = start }: Iteration,
+  { monitor, precision = 0, guess = start }: Iteration,
 ): Promise<Float64Array | undefined> {
   const [x, out] = engine.vectors(2) ?? [];
   if (!x) return undefined;
@@ -59,7 +59,7 @@ async function fixedPoint(
   x.set(guess);
   const allowed = precision * sizeOf(start);
   for (let patience = PATIENCE.first, record = Infinity; patience <= PATIENCE.most;) {
-    await watch.proceed("Following the policy");
+    await monitor.proceed("Following the policy");
     advance();
     for (let state = 0; state < x.length; state++) out[state] -= x[state];
     const residual = sizeOf(out);
@@ -68,14 +68,14 @@ async function fixedPoint(
       const noise = isLimit ? TRANSIENT * largestSize(out) : 0;
       return x.map((visits) => (visits > noise ? visits : 0));
     }
-    const task = { apply, precision: Math.min(0.1, goal / residual / 4), patience, watch };
+    const task = { apply, precision: Math.min(0.1, goal / residual / 4), patience, monitor };
     const isGaining = residual < record / 2;
     record = Math.min(record, residual);
     if (work && isGaining && (await bicgstab(task, out, work))) {
       for (let state = 0; state < x.length; state++) x[state] += work[0][state];
       continue;
     }
-    for (let k = 0; k < patience && !(await watch.stopped()); k++) {
+    for (let k = 0; k < patience && !(await monitor.stopped()); k++) {
       advance();
       moveTowards(x, out, isLimit ? DAMPING : 1);
     }
@@ -90,14 +90,14 @@ export function longRunShares(
   engine: Engine,
   chain: PolicyChain,
   start: Float64Array,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Float64Array | undefined> {
   const step = (x: Float64Array, out: Float64Array): void => {
     chain.applyTransposed(x, out);
     for (let state = 0; state < x.length; state++)
       if (chain.choices[state] === STOPPED) out[state] += x[state];
   };
-  return engine.scoped(() => fixedPoint(engine, step, start, true, { watch }));
+  return engine.scoped(() => fixedPoint(engine, step, start, true, { monitor }));
 }
 
 /** For each unit of what the average is taken over. */
@@ -105,15 +105,15 @@ async function averageVisits(
   engine: Engine,
   chain: PolicyChain,
   start: Float64Array,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Float64Array | undefined> {
   const { sparse, choices } = chain;
   if (!sparse) {
-    const shares = await longRunShares(engine, chain, start, watch);
+    const shares = await longRunShares(engine, chain, start, monitor);
     const divisor = shares && engine.isSemiMarkov ? dot(shares, chain.rewards(CHANNEL.divisor)) : 1;
     return shares?.map((share) => share / divisor);
   }
-  const recurrence = await Recurrence.of(sparse, choices, watch);
+  const recurrence = await Recurrence.of(sparse, choices, monitor);
   const shares = await recurrence.longRun(start, choices);
   if (!sparse.divisor) return shares;
   const divisors = recurrence.meansOf(chain.rewards(CHANNEL.divisor));
@@ -126,7 +126,7 @@ async function liveStates(
   engine: Engine,
   chain: PolicyChain,
   rewards: Float64Array[],
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Float64Array> {
   const [live, out] = engine.vectors(2)!;
   chain.choices.forEach((choice, state) => {
@@ -136,7 +136,7 @@ async function liveStates(
     chain.apply(live, out);
     grew = out.some((chance, state) => chance > live[state] && live[state] === 0);
     out.forEach((chance, state) => (live[state] ||= Number(chance > 0)));
-    await watch.proceed("Finding where the process ends");
+    await monitor.proceed("Finding where the process ends");
   }
   return live;
 }
@@ -150,19 +150,19 @@ export async function occupancyOf(
   chain: PolicyChain,
   start: Float64Array,
   rewards: Float64Array[],
-  { watch, precision, guess }: Iteration,
+  { monitor, precision, guess }: Iteration,
 ): Promise<Float64Array | undefined> {
   const { criterion, stepDiscount } = engine.space.program;
   const { sparse, choices } = chain;
-  if (criterion === "average") return averageVisits(engine, chain, start, watch);
+  if (criterion === "average") return averageVisits(engine, chain, start, monitor);
   if (sparse) {
     const cut = choices.slice();
     for (const states of stepDiscount === 1 ? closedClasses(sparse, choices) : [])
       for (const state of states) cut[state] = STOPPED;
-    return new Chain(sparse, cut, stepDiscount, watch).visits(start.slice());
+    return new Chain(sparse, cut, stepDiscount, monitor).visits(start.slice());
   }
   return engine.scoped(async () => {
-    const live = criterion === "total" && (await liveStates(engine, chain, rewards, watch));
+    const live = criterion === "total" && (await liveStates(engine, chain, rewards, monitor));
     const [moving] = engine.vectors(1) ?? [];
     const step = (x: Float64Array, out: Float64Array): void => {
       for (let state = 0; state < x.length; state++)
@@ -170,7 +170,7 @@ export async function occupancyOf(
       chain.applyTransposed(moving, out);
     };
     // A guess leaves traces in states that are never reached, and without a discount those could form a loop.
-    const iteration = { watch, precision, guess: live ? undefined : guess };
+    const iteration = { monitor, precision, guess: live ? undefined : guess };
     return moving && fixedPoint(engine, step, start, false, iteration);
   });
 }

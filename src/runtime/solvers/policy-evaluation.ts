@@ -41,7 +41,7 @@ export class PolicyEvaluator {
     { upToConstant, precision }: { upToConstant: boolean; precision: number },
   ): Promise<boolean> {
     const { patience } = this;
-    const { backup, watch, algorithms } = this.task;
+    const { backup, monitor, algorithms } = this.task;
     const { size, sparse, discount } = backup;
     const meanOf = (vector: Float64Array): number => (upToConstant ? sumOf(vector) / size : 0);
     this.leftOut = meanOf(residual);
@@ -50,7 +50,13 @@ export class PolicyEvaluator {
     if ((sparse || backup.rowsUnder) && (discount < 1 || upToConstant)) {
       const [rows, taken] = sparse ? [sparse, choices] : backup.rowsUnder!(choices);
       const options = { precision, similar: this.chain };
-      this.chain = new Chain(rows, taken, discount < 1 ? discount : 1 - VANISHING, watch, options);
+      this.chain = new Chain(
+        rows,
+        taken,
+        discount < 1 ? discount : 1 - VANISHING,
+        monitor,
+        options,
+      );
       await this.chain.solve(residual);
       for (const algorithm of this.chain.algorithms) algorithms?.add(algorithm);
       if (discount === 1) shift(residual, -meanOf(residual));
@@ -65,7 +71,7 @@ export class PolicyEvaluator {
       const mean = discount * meanOf(x);
       for (let state = 0; state < size; state++) out[state] = x[state] - out[state] + mean;
     };
-    const succeeded = await bicgstab({ apply, precision, patience, watch }, residual, work);
+    const succeeded = await bicgstab({ apply, precision, patience, monitor }, residual, work);
     if (succeeded) add(values, work[0]);
     else this.growPatience();
     backup.release(work);

@@ -1,7 +1,7 @@
 // Modified policy iteration (Puterman and Shin 1978): between two sweeps over all decisions, some
 // cheaper ones under the greedy policy alone. They only move the values, and prove nothing. The
 // constants were chosen by trial on the inventory problems and the two duck stocks.
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import type { Backup, Choices } from "../engines/backup.js";
 import { moveTowards } from "./solved.js";
 import { StepControl } from "./step-control.js";
@@ -90,7 +90,7 @@ export class PolicySweeps {
     [values, out]: Float64Array[],
     span: number,
     needed: number,
-    watch: Watch,
+    monitor: ProgressMonitor,
   ): Promise<Float64Array[]> {
     const { rounds, backup } = this;
     const { control } = rounds;
@@ -102,7 +102,7 @@ export class PolicySweeps {
     }
     rounds.whole = span;
     const target = Math.max(goal, span * rounds.shrinking);
-    for (let count = 1; !(await watch.stopped()); count++) {
+    for (let count = 1; !(await monitor.stopped()); count++) {
       const { low, high } = this.chain!.bellman(values, out);
       control.note((rounds.reached = high - low), goal);
       const step = control.step();

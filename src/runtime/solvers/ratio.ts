@@ -6,7 +6,7 @@ import { type Backup, weightOn } from "../engines/backup.js";
 import { CHANNEL } from "../mdp/definition.js";
 import { iterate } from "./iterate.js";
 import { type Divisors, solveMultichainRatio } from "./multichain-ratio.js";
-import type { Bookmark, Solved, Task } from "./solved.js";
+import type { Checkpoint, Solved, Task } from "./solved.js";
 
 /** A round's gain is found to this share of the last change in g, which keeps the secant true. */
 const ROUND_PRECISION = 1e-3;
@@ -51,7 +51,7 @@ async function lengthsOf(task: Task, passes: Backup): Promise<Lengths> {
   passes.release([zeros, out]);
   if (isFixed || least > most / 100) return { least, most, isFixed };
   // Where a pass may have no divisor, its least long-run mean is an average problem of its own.
-  const rough = { backup: shortest, tolerance: 0.25, watch: task.watch };
+  const rough = { backup: shortest, tolerance: 0.25, monitor: task.monitor };
   const { gains, above, values, basis } = await iterate(rough, { average: true, patient: false });
   passes.release([values, basis]);
   return { least: Math.max(least, -(gains as number) - above, Number.MIN_VALUE), most, isFixed };
@@ -87,13 +87,13 @@ interface Round {
 }
 
 async function bySecant(task: Task, patient: boolean, { least, most }: Lengths): Promise<Solved> {
-  const { backup: passes, tolerance, watch } = task;
-  const reached = task.bookmark?.take<Round & { values: Float64Array }>("ratio");
+  const { backup: passes, tolerance, monitor } = task;
+  const reached = task.checkpoint?.take<Round & { values: Float64Array }>("ratio");
   let guess = reached ? (values: Float64Array) => values.set(reached.values) : task.guess;
   let { ratio, step } = reached ?? { ratio: task.gain ?? 0, step: GUESS_ERROR * (task.gain ?? 0) };
-  const bookmark: Bookmark | undefined = task.bookmark && {
+  const checkpoint: Checkpoint | undefined = task.checkpoint && {
     take: () => undefined,
-    leave: (_, state) => task.bookmark!.leave("ratio", () => ({ ...state(), ratio, step })),
+    leave: (_, state) => task.checkpoint!.leave("ratio", () => ({ ...state(), ratio, step })),
   };
   let slope = (least + most) / 2;
   let last: Solved | undefined;
@@ -104,7 +104,7 @@ async function bySecant(task: Task, patient: boolean, { least, most }: Lengths):
     const precision = Math.max(tolerance / 4, Math.min(ROUND_PRECISION, needed));
     const backup = passes.varied!({ weights: charged(ratio), atFeedback: true });
     const solved = await iterate(
-      { backup, tolerance: precision, watch, bookmark, guess },
+      { backup, tolerance: precision, monitor, checkpoint, guess },
       { average: true, patient, offset: ratio * least, resumed: last },
     );
     const gain = solved.gains as number;
@@ -117,7 +117,7 @@ async function bySecant(task: Task, patient: boolean, { least, most }: Lengths):
     // No tolerance relative to a ratio of 0 can be met, except by a solve that starts from it.
     const mayBeZero: boolean = lower <= 0 && upper >= 0 && !hasTriedZero;
     sweeps += solved.sweeps;
-    if (converged || watch.expired || round === MOST_ROUNDS || !(solved.converged || mayBeZero)) {
+    if (converged || monitor.expired || round === MOST_ROUNDS || !(solved.converged || mayBeZero)) {
       const middle = (lower + upper) / 2;
       const bounds = { below: middle - lower, above: upper - middle };
       return { ...solved, ...bounds, gains: middle, converged, sweeps };
@@ -142,7 +142,7 @@ export async function solveRatio(task: Task, solver: AverageSolver): Promise<Sol
     ? await withFixedLength(inPasses, solver, lengths.most)
     : await bySecant(inPasses, solver.patient, lengths);
   // Explicit rows are quicker for ratios that differ between states.
-  if (!solved.converged && !lengths.isFixed && solver.patient && !task.watch.expired) {
+  if (!solved.converged && !lengths.isFixed && solver.patient && !task.monitor.expired) {
     const steps = task.backup.varied!({ weights: [1] });
     const divisors = await lengthsOf(task, steps);
     if (divisors.least > LEAST_SHARE * divisors.most)

@@ -1,7 +1,7 @@
 // Which states can reach which, without explicit rows. A backup of values so large that they drown
 // the rewards shows only where the decisions can lead.
 import type { Backup, Choices } from "../engines/backup.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 
 /** By state, 1 for a member and 0 for any other. */
 export type StateSet = Uint8Array;
@@ -25,7 +25,7 @@ export function complement(set: StateSet): StateSet {
 export class Reach {
   constructor(
     private readonly backup: Backup,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
     private readonly marks: Float64Array,
     private readonly out: Float64Array,
   ) {}
@@ -57,7 +57,7 @@ export class Reach {
         marks[state] = inside;
         grew = true;
       }
-      await this.watch.proceed("Finding where the process can go");
+      await this.monitor.proceed("Finding where the process can go");
     }
     return set;
   }

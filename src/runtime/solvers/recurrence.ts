@@ -4,7 +4,7 @@
 import { type Choices, STOPPED } from "../engines/backup.js";
 import { addRow } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { Chain } from "./chain.js";
 import { closedClasses } from "../engines/graph.js";
 
@@ -30,7 +30,7 @@ export class Recurrence {
   static async of(
     mdp: SparseMdp,
     choices: Choices,
-    watch: Watch,
+    monitor: ProgressMonitor,
     similar?: Recurrence,
   ): Promise<Recurrence> {
     const { size, rows, row } = mdp;
@@ -52,7 +52,7 @@ export class Recurrence {
         addRow(rows, row[choices[state]], 1, mass);
         cut[state] = STOPPED;
       }
-      const chain = new Chain(mdp, cut, 1, watch);
+      const chain = new Chain(mdp, cut, 1, monitor);
       weights = await chain.visits(mass);
       if (attempt < 8 && weights.some((visits) => visits > TOO_RARE)) continue;
       for (const states of classes) {

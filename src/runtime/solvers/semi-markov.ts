@@ -24,7 +24,7 @@ function rowSums(passes: Backup): [number, number] {
  * No policy takes more discounted passes than this. If at most ρ of the weight is left after k
  * passes, then all passes weigh at most what the first k do, over 1 - ρ.
  */
-async function mostPasses(passes: Backup, { watch }: Task): Promise<number> {
+async function mostPasses(passes: Backup, { monitor }: Task): Promise<number> {
   const moves = passes.varied!({ weights: [] });
   let [left, out] = moves.vectors(2)!;
   left.fill(1);
@@ -38,7 +38,7 @@ async function mostPasses(passes: Backup, { watch }: Task): Promise<number> {
     if (isSettled || (bound === Infinity && count > moves.size)) break;
     sum += most;
     [left, out] = [out, left];
-    await watch.proceed("Bounding the number of steps");
+    await monitor.proceed("Bounding the number of steps");
   }
   moves.release([left, out]);
   return bound;

@@ -6,7 +6,7 @@
 import type { Choices } from "../engines/backup.js";
 import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { Chain } from "./chain.js";
 import {
   type EndComponents,
@@ -42,10 +42,10 @@ function collapsed(
 }
 
 /** A bound on the expected steps until a state without pairs, which every policy reaches. */
-async function longestExpectedTime(mdp: SparseMdp, watch: Watch): Promise<number> {
+async function longestExpectedTime(mdp: SparseMdp, monitor: ProgressMonitor): Promise<number> {
   const choices = firstChoices(mdp);
-  for (let iteration = 0; iteration < MOST_ITERATIONS && !(await watch.stopped()); iteration++) {
-    const times = await new Chain(mdp, choices, 1, watch, { precision: 1e-8 }).solve(
+  for (let iteration = 0; iteration < MOST_ITERATIONS && !(await monitor.stopped()); iteration++) {
+    const times = await new Chain(mdp, choices, 1, monitor, { precision: 1e-8 }).solve(
       mapped(choices, (pair) => Number(pair >= 0)),
     );
     const longest = largestSize(times);
@@ -59,7 +59,7 @@ async function longestExpectedTime(mdp: SparseMdp, watch: Watch): Promise<number
 }
 
 /** A lower bound on the long-run mean of the divisor in a step, under any policy. */
-export async function leastMeanDivisor(mdp: SparseMdp, watch: Watch): Promise<number> {
+export async function leastMeanDivisor(mdp: SparseMdp, monitor: ProgressMonitor): Promise<number> {
   const { divisor } = mdp;
   if (!divisor) return 1;
   const typical = divisor.reduce((a, b) => a + b, 0) / divisor.length;
@@ -77,7 +77,7 @@ export async function leastMeanDivisor(mdp: SparseMdp, watch: Watch): Promise<nu
     pairStart: start,
     row: items.subarray(0, start[mdp.size]).map((pair) => mdp.row[pair]),
   };
-  return enough / (1 + (await longestExpectedTime(between, watch)));
+  return enough / (1 + (await longestExpectedTime(between, monitor)));
 }
 
 export interface Slack {
@@ -94,7 +94,7 @@ export async function slackOf(
   advantage: Float64Array,
   choices: Choices,
   tie: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Slack> {
   const worstChosen = choices.reduce(
     (worst, pair) => (pair >= 0 ? Math.max(worst, -advantage[pair]) : worst),
@@ -107,7 +107,7 @@ export async function slackOf(
   for (let reach = 2 * residual + tie, round = 0; round < 6; round++) {
     const isNear = (pair: number): boolean => advantage[pair] >= -reach;
     const steps =
-      1 + (await longestExpectedTime(collapsed(mdp, endComponents(mdp, isNear), isNear), watch));
+      1 + (await longestExpectedTime(collapsed(mdp, endComponents(mdp, isNear), isNear), monitor));
     const error = residual * steps;
     if (!(error < Infinity)) break;
     if (!advantage.some((own) => own < -reach && own > -error)) return { error, steps };

@@ -1,5 +1,5 @@
 import type { Backup, Choices } from "../engines/backup.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 
 /** Where to begin, instead of from nothing. */
 export interface Start {
@@ -12,7 +12,7 @@ export interface Start {
 }
 
 /** Lets a solver that was cut off go on from where it was. */
-export interface Bookmark {
+export interface Checkpoint {
   /** What it last left, once. */
   take<State>(solver: string): State | undefined;
   /** To be called between steps. Now and then the state is asked for, and written down at once. */
@@ -32,8 +32,8 @@ export interface Enclosure {
 export interface Task extends Start {
   backup: Backup;
   tolerance: number;
-  watch: Watch;
-  bookmark?: Bookmark;
+  monitor: ProgressMonitor;
+  checkpoint?: Checkpoint;
   /**
    * These meet the tolerance relative to their own sizes, and only these need be finite. Without
    * it, the tolerance is relative to the largest value, and all must be finite.

@@ -106,9 +106,9 @@ function endingLike(mdp: SparseMdp, wanted: Choices, ending: Choices): Choices {
 export async function solveTotalExactly({
   backup,
   tolerance,
-  watch,
+  monitor,
   policy,
-  bookmark,
+  checkpoint,
   asked,
 }: Task): Promise<Solved> {
   const mdp = backup.sparse!;
@@ -122,12 +122,12 @@ export async function solveTotalExactly({
     return rewards;
   };
 
-  const reached = bookmark?.take<{ choices: Choices; sweeps: number }>("total policy");
+  const reached = checkpoint?.take<{ choices: Choices; sweeps: number }>("total policy");
   if (reached) choices = reached.choices;
 
   for (let sweeps = reached?.sweeps ?? 1; ; sweeps++) {
-    bookmark?.leave("total policy", () => ({ choices, sweeps }));
-    const chain = new Chain(mdp, choices, 1, watch);
+    checkpoint?.leave("total policy", () => ({ choices, sweeps }));
+    const chain = new Chain(mdp, choices, 1, monitor);
     const values = await chain.solve(collected());
     const advantage = advantages(mdp, values, rewardOf);
     const largest = largestSize(values);
@@ -136,7 +136,8 @@ export async function solveTotalExactly({
       roundingOf(mdp) * largest;
     const better = choices.slice();
     const stopped =
-      sweeps === MOST_ITERATIONS || (await watch.stopped({ task: "Improving the policy", sweeps }));
+      sweeps === MOST_ITERATIONS ||
+      (await monitor.stopped({ task: "Improving the policy", sweeps }));
     if (!stopped && improve(mdp, values, better, rewardOf, 2 * noise)) {
       for (;;) {
         const loops = closedClasses(mdp, better);
@@ -154,7 +155,7 @@ export async function solveTotalExactly({
     }
 
     if (!stopped) refuseSwings(mdp, values, advantage, 4 * noise);
-    const slack = await slackOf(mdp, values, advantage, choices, CLOSENESS * largest, watch);
+    const slack = await slackOf(mdp, values, advantage, choices, CLOSENESS * largest, monitor);
     let { error } = slack;
     // A process may take too many steps for their rounding to be added up, yet be exactly solved.
     if (chain.direct && mdp.row.length === mdp.size - mdp.stops.states.length) {

@@ -6,7 +6,7 @@
 import { CLOSENESS } from "../../base/math/scalar.js";
 import { applyStops, type Backup, type Choices, STOPPED } from "../engines/backup.js";
 import { changeOf, scaleOf } from "../engines/change.js";
-import type { Watch } from "../context/watch.js";
+import type { ProgressMonitor } from "../context/progress.js";
 import { PolicyEvaluator } from "./policy-evaluation.js";
 import { bestMean } from "./multichain.js";
 import { largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";
@@ -23,7 +23,7 @@ async function findLive(
   backup: Backup,
   marks: Float64Array,
   out: Float64Array,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Uint8Array> {
   backup.bellman(marks.fill(0), out);
   const live = Uint8Array.from(out, (value) => Number(value !== 0));
@@ -39,7 +39,7 @@ async function findLive(
       live[state] = 1;
       grew = true;
     }
-    await watch.proceed("Finding where the process ends");
+    await monitor.proceed("Finding where the process ends");
   }
   for (const state of backup.stops.states) live[state] = 0;
   return live;
@@ -50,13 +50,13 @@ async function findLive(
  * of lasting n steps, so τ falls by enough once that is small from every state.
  */
 async function countSteps(
-  { backup, watch }: Task,
+  { backup, monitor }: Task,
   choices: Choices,
   live: Uint8Array,
   times: Float64Array,
   out: Float64Array,
 ): Promise<boolean> {
-  for (let k = 0, before = Infinity; k < mostSweeps(backup) && !(await watch.stopped()); k++) {
+  for (let k = 0, before = Infinity; k < mostSweeps(backup) && !(await monitor.stopped()); k++) {
     backup.applyPolicy(choices, times, out);
     let likeliest = 0;
     let surviving = 0;
@@ -81,12 +81,12 @@ function mostSweeps({ size }: Backup): number {
 
 /** `patient` says to go on while the policy improves, as nothing else could be tried. */
 export async function solveTotalByIteration(task: Task, patient: boolean): Promise<Solved> {
-  const { backup, tolerance, watch, bookmark, asked } = task;
+  const { backup, tolerance, monitor, checkpoint, asked } = task;
   const { stops, rounding } = backup;
   const evaluator = new PolicyEvaluator(task);
   const [values, out] = backup.vectors(2)!;
   const choices = backup.choices();
-  const live = await findLive(backup, values, out, watch);
+  const live = await findLive(backup, values, out, monitor);
   applyStops(stops, values.fill(0));
   const [times, upper] = backup.vectors(2) ?? [];
   const solved: Solved = {
@@ -119,7 +119,7 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
   const largestOnLive = (measure: (state: number) => number): number =>
     live.reduce((most, alive, state) => (alive ? Math.max(most, measure(state)) : most), -Infinity);
 
-  const reached = bookmark?.take<{ values: Float64Array; sweeps: number }>("total values");
+  const reached = checkpoint?.take<{ values: Float64Array; sweeps: number }>("total values");
   if (reached) {
     values.set(reached.values);
     solved.sweeps = reached.sweeps;
@@ -128,18 +128,18 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
   for (let round = 1, run = SWEEPS_A_ROUND; ; round++) {
     for (
       let k = 0;
-      k < run && !(await watch.stopped({ task: "Solving", sweeps: solved.sweeps }));
+      k < run && !(await monitor.stopped({ task: "Solving", sweeps: solved.sweeps }));
       k++
     ) {
       sweep(values);
       values.set(out);
-      bookmark?.leave("total values", () => ({ values, sweeps: solved.sweeps }));
+      checkpoint?.leave("total values", () => ({ values, sweeps: solved.sweeps }));
     }
     sweep(values, choices);
     const hasChanged = choices.some((choice, state) => choice !== previous[state]);
     if (patient && hasChanged && solved.sweeps < mostSweeps(backup)) round--;
     previous.set(choices);
-    if (!times || round > ROUNDS || watch.expired) return solved;
+    if (!times || round > ROUNDS || monitor.expired) return solved;
     const change = changeOf(values, out);
     const { low, high } = change;
     const [largest, noise] = [largestSize(values), rounding * scaleOf(change)];
@@ -178,7 +178,7 @@ export async function solveTotalByIteration(task: Task, patient: boolean): Promi
     if (!wasTied || Math.max(-low, high) > lift / 2) continue;
 
     upper.forEach((_, state) => (upper[state] = values[state] + live[state] * lift * times[state]));
-    for (let attempt = 0; attempt < TRIES_FOR_UPPER && !(await watch.stopped()); attempt++) {
+    for (let attempt = 0; attempt < TRIES_FOR_UPPER && !(await monitor.stopped()); attempt++) {
       sweep(upper);
       if (largestOnLive((state) => out[state] - upper[state]) < -noise) {
         const above = changeOf(values, upper).high;

@@ -7,7 +7,7 @@ import { meanReward, stopAt, terminalReward } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { FactorRow } from "../mdp/row.js";
 import type { Starts } from "../mdp/start.js";
-import { type Chances, likeliest, merged } from "./lottery.js";
+import { type Chances, likeliest, merged } from "./randomised-policy.js";
 import type { Policy } from "../policies/policy.js";
 
 /** Undefined where the decision is certain. */

@@ -9,7 +9,7 @@ import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { StateSpace } from "../mdp/state-space.js";
-import type { Chances } from "./lottery.js";
+import type { Chances } from "./randomised-policy.js";
 import type { SolutionData, TabularSolution } from "./tabular.js";
 
 export interface Bounded {
@@ -71,7 +71,7 @@ export interface Solution {
   decide(x: Point, weights?: Weights): number;
   /** Under `subject to`, all that it may decide there. One toss may settle a whole run. */
   readonly chances?: (x: Point, weights?: Weights) => Chances;
-  readonly tossesOnce?: boolean | undefined;
+  readonly isMixture?: boolean | undefined;
   answer(x: Point, weights?: Weights): Answer;
   toData(): PortableSolution;
 }

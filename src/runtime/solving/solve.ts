@@ -1,3 +1,4 @@
+import { codeOf, decisionIn, isTiedIn } from "../../base/values/decision-code.js";
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { askedTimes, askedValues, type Asking } from "./asked.js";
 import { coarserProgram, interpolateInto } from "./coarse-start.js";
@@ -20,11 +21,11 @@ import { type SolutionData, TabularSolution } from "./tabular.js";
 import { stationaryCriterion, solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import type { Solvable } from "../engines/solvable.js";
 import { type Frame, holds, type Keep, solveHorizon } from "../solvers/horizon.js";
-import { type Algorithm, type Bookmark, EndlessLoop, type Start } from "../solvers/solved.js";
+import { type Algorithm, type Checkpoint, EndlessLoop, type Start } from "../solvers/solved.js";
 import type { StateSpace } from "../mdp/state-space.js";
 import { validate } from "../mdp/validate.js";
 import { owesNothingToStart, startFrom } from "./warm-start.js";
-import { Interrupted, type Watch } from "../context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
 const COARSE_TOLERANCE = 3e-3;
@@ -55,7 +56,7 @@ export interface SolveSettings
   /** The weights that replace the priors at the start. */
   priors?: Weights;
   /** For checkpoints of this one solve. */
-  bookmark?: Bookmark;
+  checkpoint?: Checkpoint;
 }
 
 export function hasFreeUnknowns({ definition }: Program): boolean {
@@ -71,10 +72,10 @@ export async function openEngine(
   program: Program,
   host: Host,
   options: StateOptions,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Engine> {
-  const [space, choice] = await statesAndEngine(program, host, options, watch);
-  return startEngine(space, choice, 0, host, options, watch);
+  const [space, choice] = await statesAndEngine(program, host, options, monitor);
+  return startEngine(space, choice, 0, host, options, monitor);
 }
 
 /**
@@ -85,23 +86,23 @@ export async function withEngine<T extends { converged: boolean }>(
   program: Program,
   host: Host,
   options: StateOptions,
-  watch: Watch,
+  monitor: ProgressMonitor,
   firstTime: number,
   work: (engine: Engine, hasFallback: boolean, patience: number) => Promise<T>,
 ): Promise<T> {
-  const [space, choice] = await statesAndEngine(program, host, options, watch);
+  const [space, choice] = await statesAndEngine(program, host, options, monitor);
   const hasFallback =
     (choice.kind === "factored" || !!choice.concave) &&
     choice.sparseFits &&
     !options.engine &&
     program.criterion !== "horizon";
   const attempt = async (own: EngineChoice): Promise<T> => {
-    const engine = await startEngine(space, own, firstTime, host, options, watch);
+    const engine = await startEngine(space, own, firstTime, host, options, monitor);
     try {
       await validate(
         space,
         { budget: Infinity, solving: program.definition.objective?.reward ?? -1 },
-        watch,
+        monitor,
       );
       const isFirst = hasFallback && own === choice;
       return await work(engine, isFirst, isFirst ? patienceWith(program, choice) : Infinity);
@@ -109,7 +110,7 @@ export async function withEngine<T extends { converged: boolean }>(
       engine.close();
     }
   };
-  const mayRetry = (): boolean => hasFallback && !watch.expired;
+  const mayRetry = (): boolean => hasFallback && !monitor.expired;
   const result = await attempt(choice).catch((thrown: unknown) =>
     thrown instanceof Interrupted && mayRetry() ? undefined : Promise.reject(thrown),
   );
@@ -161,7 +162,7 @@ async function coarseSolution(
   program: Program,
   host: Host,
   { threads }: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<TabularSolution | undefined> {
   const coarser = coarserProgram(program);
   try {
@@ -171,7 +172,7 @@ async function coarseSolution(
         coarser,
         host,
         { threads, tolerance: COARSE_TOLERANCE, engine: "factored", isRough: true },
-        watch,
+        monitor,
       ));
     return solution?.data.converged ? solution : undefined;
   } catch (thrown) {
@@ -182,15 +183,15 @@ async function coarseSolution(
 }
 
 /** What a solver leaves is in its engine's own terms. */
-export function bookmarkOn(
+export function checkpointOn(
   { kind, space }: Solvable,
-  { bookmark }: SolveSettings,
-): Bookmark | undefined {
+  { checkpoint }: SolveSettings,
+): Checkpoint | undefined {
   const terms = `${kind} ${space.numbering.order.join()}`;
   return (
-    bookmark && {
-      take: (solver) => bookmark.take(`${terms}, ${solver}`),
-      leave: (solver, state) => bookmark.leave(`${terms}, ${solver}`, state),
+    checkpoint && {
+      take: (solver) => checkpoint.take(`${terms}, ${solver}`),
+      leave: (solver, state) => checkpoint.leave(`${terms}, ${solver}`, state),
     }
   );
 }
@@ -199,7 +200,7 @@ export async function solveOn(
   engine: Solvable,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
   hasFallback: boolean,
   start?: Start,
 ): Promise<SolutionData> {
@@ -209,7 +210,7 @@ export async function solveOn(
   const named = (): Pick<SolutionData, "algorithms"> =>
     algorithms.size > 0 ? { algorithms: [...algorithms] } : {};
   const about = { numbering: space.numbering, engine: kind, ...named() };
-  const bookmark = bookmarkOn(engine, settings);
+  const checkpoint = checkpointOn(engine, settings);
   const { criterion } = space.program;
   const valuesIn = askedValues(space.program, settings);
   const exact = { ...about, below: 0, above: 0, tie: 0, converged: true, sweeps: 0 };
@@ -222,7 +223,7 @@ export async function solveOn(
     };
     return {
       ...about,
-      ...(await solveHorizon(engine, keep, tolerance, watch, { bookmark, asked })),
+      ...(await solveHorizon(engine, keep, tolerance, monitor, { checkpoint, asked })),
     };
   }
   const asked =
@@ -235,7 +236,7 @@ export async function solveOn(
       }));
   try {
     const { values, enclosure, choices, greedy, basis, ...solved } = await solveInfiniteHorizon(
-      { backup: engine, tolerance, watch, bookmark, asked, algorithms, ...start },
+      { backup: engine, tolerance, monitor, checkpoint, asked, algorithms, ...start },
       stationaryCriterion(space.program),
       hasFallback,
     );
@@ -244,7 +245,9 @@ export async function solveOn(
     if (greedy)
       engine
         .codesOf(greedy, basis, solved.tie, solved.gains)
-        .forEach((code, state) => (codes[state] = (codes[state] & ~1) | (code & 1)));
+        .forEach(
+          (code, state) => (codes[state] = codeOf(decisionIn(codes[state]), isTiedIn(code))),
+        );
     const frames = new Map([[0, { values, codes, ...enclosure }]]);
     return {
       ...about,
@@ -262,14 +265,14 @@ export async function solveWarm(
   engine: Engine,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<SolutionData | undefined> {
   const { from, tolerance = DEFAULT_TOLERANCE } = settings;
   const start = from && startFrom(engine, from);
   if (!start) return undefined;
-  const warm = await solveOn(engine, host, settings, watch, true, start);
-  if (watch.expired || owesNothingToStart(engine, warm, tolerance)) return warm;
-  if (!engine.sparse) await engine.reload(watch);
+  const warm = await solveOn(engine, host, settings, monitor, true, start);
+  if (monitor.expired || owesNothingToStart(engine, warm, tolerance)) return warm;
+  if (!engine.sparse) await engine.reload(monitor);
   return undefined;
 }
 
@@ -278,27 +281,27 @@ export async function solveUnconstrained(
   program: Program,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<TabularSolution> {
   const firstTime = program.criterion === "horizon" ? program.horizon - 1 : 0;
   const data = await withEngine(
     program,
     host,
     settings,
-    watch,
+    monitor,
     firstTime,
     async (engine, hasFallback, patience) => {
-      const warm = await solveWarm(engine, host, settings, watch);
+      const warm = await solveWarm(engine, host, settings, monitor);
       if (warm) return warm;
       const coarse =
         engine.kind === "factored"
-          ? await coarseSolution(program, host, settings, watch)
+          ? await coarseSolution(program, host, settings, monitor)
           : undefined;
       return solveOn(
         engine,
         host,
         settings,
-        hasFallback ? watch.limitedTo(patience) : watch,
+        hasFallback ? monitor.limitedTo(patience) : monitor,
         hasFallback,
         coarse && {
           guess: (values) => interpolateInto(values, engine.space, coarse),

@@ -8,7 +8,7 @@ import type { Program } from "../mdp/program.js";
 import { askedValues, isTooCoarse } from "./asked.js";
 import { type SolutionData, TabularSolution } from "./tabular.js";
 import { DEFAULT_TOLERANCE, hasTimesFor, type SolveSettings } from "./solve.js";
-import type { Bookmark } from "../solvers/solved.js";
+import type { Checkpoint } from "../solvers/solved.js";
 import { StateSpace } from "../mdp/state-space.js";
 import { gapOf, isWithin } from "./warm-start.js";
 
@@ -69,7 +69,7 @@ export class Store {
     if (this.checkpoints) this.contents.plans.set(key, plan);
   }
 
-  private bookmark(key: string): Bookmark | undefined {
+  private checkpoint(key: string): Checkpoint | undefined {
     const { checkpoints, contents } = this;
     return (
       checkpoints && {
@@ -115,7 +115,7 @@ export class Store {
     const solution = await solve({
       ...settings,
       from: old,
-      bookmark: this.bookmark(key),
+      checkpoint: this.checkpoint(key),
       keepsAll: !!this.checkpoints,
       reachedOnly: settings.reachedOnly && !this.checkpoints,
     });
@@ -145,19 +145,20 @@ export class Store {
     ...[asked, seeds, goal]: [Root[], Float64Array[], Goal]
   ): Promise<BeliefPoint[]> {
     const { tolerance } = goal;
-    const bookmark = this.bookmark(key);
+    const checkpoint = this.checkpoint(key);
     const plan = this.contents.plans.get(key);
     const old = plan?.learnt && solver.canRestore(plan.learnt) ? plan.learnt : undefined;
-    const learnt = bookmark?.take<PointBasedProgress>("vectors") ?? old;
+    const learnt = checkpoint?.take<PointBasedProgress>("vectors") ?? old;
     if (learnt) await solver.restore(learnt);
-    const staysShort = plan && old && !bookmark && !(old.converged && plan.tolerance <= tolerance);
+    const staysShort =
+      plan && old && !checkpoint && !(old.converged && plan.tolerance <= tolerance);
     const roots = await solver.solve(asked, seeds, staysShort ? { ...goal, work: 0 } : goal, () =>
-      bookmark?.leave("vectors", () => solver.learnt()),
+      checkpoint?.leave("vectors", () => solver.learnt()),
     );
     this.counts[old ? "taken" : "made"]++;
     if (staysShort && !solver.converged)
       this.short = { tolerance: plan.tolerance, converged: old.converged };
-    if (bookmark) this.contents.plans.set(key, { tolerance, learnt: solver.learnt() });
+    if (checkpoint) this.contents.plans.set(key, { tolerance, learnt: solver.learnt() });
     return roots;
   }
 }

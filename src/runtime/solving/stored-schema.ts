@@ -10,7 +10,7 @@ import type { Scale } from "../continuous/scale.js";
 import type { PointBasedProgress } from "../beliefs/progress.js";
 import type { StoredLattice } from "../counting/lattice.js";
 import type { Numbering } from "../mdp/numbering.js";
-import type { Chances, Lottery } from "./lottery.js";
+import type { Chances, RandomisedPolicy } from "./randomised-policy.js";
 import type { Frame } from "../solvers/horizon.js";
 import type { Attained, SolutionData } from "./tabular.js";
 import type { StoredPlan } from "./store.js";
@@ -26,7 +26,7 @@ const NUMBERING = recordOf<Numbering>({
 /** Each holds a number for each state. A code is twice the decision, plus 1 for a tie; it is negative at a stop. */
 const FRAME = recordOf<Frame>({ values: "values", codes: "codes", lower: "lower", upper: "upper" });
 
-const LOTTERY = recordOf<Lottery>({
+const RANDOMISED_POLICY = recordOf<RandomisedPolicy>({
   mixed: ["mixed", mapOf(mapOf(verbatim<Chances>()))],
   starts: ["starts", mapOf(verbatim<Chances>())],
   once: "once",
@@ -41,7 +41,7 @@ const LIMIT = recordOf<Attained>({
 });
 
 const CONSTRAINED = recordOf<Constrained>({
-  lottery: ["lottery", LOTTERY],
+  randomisation: ["lottery", RANDOMISED_POLICY],
   fromStart: [
     "fromStart",
     recordOf<Constrained["fromStart"]>({ value: "value", below: "below", above: "above" }),

@@ -11,7 +11,13 @@ import {
   stopAt,
   terminalReward,
 } from "../mdp/formulas.js";
-import { type Chances, chancesBy, likeliest, type Lottery, merged } from "./lottery.js";
+import {
+  type Chances,
+  chancesBy,
+  likeliest,
+  type RandomisedPolicy,
+  merged,
+} from "./randomised-policy.js";
 import type { Program } from "../mdp/program.js";
 import type { Frame } from "../solvers/horizon.js";
 import type { Algorithm } from "../solvers/solved.js";
@@ -40,7 +46,7 @@ export interface SolutionData {
   algorithms?: Algorithm[];
   /** Under `subject to`. The values are then the policy's own, and the codes its likeliest decisions. */
   constrained?: {
-    lottery: Lottery;
+    randomisation: RandomisedPolicy;
     fromStart: { value: number; below: number; above: number };
     limits: Attained[];
   };
@@ -100,7 +106,7 @@ export class TabularSolution implements Solution {
     const keyOf = (time: number): number => (program.criterion === "horizon" ? time : 0);
     this.chances =
       data.constrained &&
-      chancesBy(this.space, data.constrained.lottery, (time) => [
+      chancesBy(this.space, data.constrained.randomisation, (time) => [
         keyOf(time),
         this.frameAt(time)?.codes,
       ]);
@@ -122,8 +128,8 @@ export class TabularSolution implements Solution {
     return { method: this.method, data: this.data };
   }
 
-  get tossesOnce(): boolean | undefined {
-    return this.data.constrained?.lottery.once;
+  get isMixture(): boolean | undefined {
+    return this.data.constrained?.randomisation.once;
   }
 
   frameAt(time: number): Frame | undefined {
@@ -244,7 +250,7 @@ export class TabularSolution implements Solution {
     if (program.plan.beliefs && weights?.some((weight, k) => !near(weight, program.weights[k])))
       return this.greedyAt(x, program.at(weights));
     const code = this.storedCode(x);
-    return code === STOPPED ? this.greedyAt(x) : code >> 1;
+    return code === STOPPED ? this.greedyAt(x) : decisionIn(code);
   }
 
   private greedyAt(x: Point, program = this.program): number {
@@ -321,7 +327,7 @@ export class TabularSolution implements Solution {
     const options = this.options(x);
     const stored = this.storedCode(x);
     const chosen =
-      options.find(({ decision }) => stored !== STOPPED && decision === stored >> 1) ??
+      options.find(({ decision }) => stored !== STOPPED && decision === decisionIn(stored)) ??
       this.bestOf(options);
     const actionOf = (decision: number): Witness => {
       program.decide(x, decision);

@@ -78,6 +78,6 @@ export function owesNothingToStart(
   const lead = advantages(sparse!, values, (pair) => sparse!.reward[pair] - gains);
   const slack = Math.max(NEARLY_BEST, 4 * tolerance) * (largestSize(values) + Math.abs(gains));
   const { inside, of } = endComponents(sparse!, (pair) => lead[pair] >= -slack);
-  const lasting = ownersOf(sparse!).filter((_, pair) => inside[pair]);
-  return lasting.every((state) => of[state] === of[lasting[0]]);
+  const semiMarkov = ownersOf(sparse!).filter((_, pair) => inside[pair]);
+  return semiMarkov.every((state) => of[state] === of[semiMarkov[0]]);
 }

@@ -2,7 +2,7 @@
 // and its own number, so it is the same whoever takes it. The main thread goes through the tasks in
 // order and does again any that failed, so the fault that it throws is that of the first task with one.
 import type { Host } from "../context/host.js";
-import type { Progress, Watch } from "../context/watch.js";
+import type { Progress, ProgressMonitor } from "../context/progress.js";
 import { dataOf, type ProgramData, programFrom } from "../mdp/portable.js";
 import type { Program } from "../mdp/program.js";
 import { NO_TASK, QUEUE_WORDS, TaskQueue } from "./queue.js";
@@ -116,7 +116,7 @@ export class Pool<Setup, Message> {
 
   /** `most` is for one round: its tasks, the numbers that they give together, and its message as JSON. */
   constructor(
-    private readonly context: { host: Host; threads: number; watch: Watch },
+    private readonly context: { host: Host; threads: number; monitor: ProgressMonitor },
     private readonly work: Work<Setup, Message>,
     private readonly programs: Program[],
     private readonly setup: Setup,
@@ -128,12 +128,12 @@ export class Pool<Setup, Message> {
       results: new Float64Array(new SharedArrayBuffer(8 * most.numbers)),
     };
     this.main = new Worker(this.shared, work.begin(programs, setup));
-    this.since = { seconds: context.watch.seconds, tasksDone: 0 };
+    this.since = { seconds: context.monitor.seconds, tasksDone: 0 };
   }
 
   private startWorkers(tasksLeft: number): void {
     const { context, work, shared, since } = this;
-    const spent = context.watch.seconds - since.seconds;
+    const spent = context.monitor.seconds - since.seconds;
     // Work in several rounds is expected to go on for as long again.
     const toGo =
       (spent * tasksLeft) / (this.tasksDone - since.tasksDone + 1) + (work.isOneRound ? 0 : spent);
@@ -164,7 +164,7 @@ export class Pool<Setup, Message> {
   private async runInTurn(task: number): Promise<void> {
     for (const prepare of this.main.start(task) ?? []) {
       await prepare();
-      this.since = { seconds: this.context.watch.seconds, tasksDone: this.tasksDone };
+      this.since = { seconds: this.context.monitor.seconds, tasksDone: this.tasksDone };
       this.isOutdated = this.threads.length > 0;
     }
     Atomics.store(this.shared.control, FIRST_STATUS + task, DONE);
@@ -210,7 +210,7 @@ export class Pool<Setup, Message> {
         continue;
       }
       const progress = title === undefined ? round.progress : { task: title, done: done / count };
-      if (this.tasksDone > 0 && (await context.watch.stopped(progress))) break;
+      if (this.tasksDone > 0 && (await context.monitor.stopped(progress))) break;
       this.startWorkers(count - done - 1);
       const task = main.queue.take();
       if (task === done) await this.runInTurn(task);

@@ -9,7 +9,7 @@ import type { Point } from "../../runtime/mdp/definition.js";
 import { forEachDecision, meanReward, stopAt, terminalReward } from "../../runtime/mdp/formulas.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { forEachStart } from "../../runtime/mdp/start.js";
-import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { lowestPoint, type Plane } from "./box-step.js";
 import { Lagrangian } from "./lagrangian.js";
@@ -52,7 +52,7 @@ function startsOf(program: Program, from?: Point): [Point, number][] {
 async function minimiseDual(
   { tabulator, pieces, constraints, constant }: Relaxation,
   solvers: PartSolver[],
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<number> {
   const lagrangian = new Lagrangian(
     tabulator.program,
@@ -70,7 +70,7 @@ async function minimiseDual(
       const slopesOf = lagrangian.penalise(table, base, multipliers, payoffs[k]);
       solvers[k].work +=
         base.length * constraints.reduce((sum, { regimes }) => sum + regimes.length, 1);
-      await solvers[k].solve(payoffs[k], (precision * scale) / pieces.length, watch);
+      await solvers[k].solve(payoffs[k], (precision * scale) / pieces.length, monitor);
       planes.push(lagrangian.planeOf(solvers[k], payoffs[k], slopesOf, PRECISION.seeking));
     }
     return planes;
@@ -95,7 +95,7 @@ async function minimiseDual(
         ++rounds / MOST_ROUNDS,
         solvers.reduce((sum, { work }) => sum + work, 0) / BUDGET.multipliers,
       );
-      if (done > 1 || (await watch.stopped({ task: "Tightening the bound", done })))
+      if (done > 1 || (await monitor.stopped({ task: "Tightening the bound", done })))
         return undefined;
       return scaled(
         await planesAt(
@@ -195,7 +195,7 @@ function valueAt(
 /** For the model as discretised, with each unknown drawn afresh in every step by its prior. */
 export async function boundOf(
   given: Compiled,
-  watch: Watch,
+  monitor: ProgressMonitor,
   { from, mostStates = MOST_STATES_IN_A_PART }: BoundSettings = {},
 ): Promise<Bound> {
   try {
@@ -208,12 +208,12 @@ export async function boundOf(
     });
     const original = new Program(definition);
     const starts = startsOf(original, from);
-    const relaxation = await relaxationOf(planned, original, starts, mostStates, watch);
+    const relaxation = await relaxationOf(planned, original, starts, mostStates, monitor);
     const { program } = relaxation.tabulator;
     const solvers = relaxation.pieces.map(
       ({ table, start, last }) => new PartSolver(table, program, start, last),
     );
-    const perStep = await minimiseDual(relaxation, solvers, watch);
+    const perStep = await minimiseDual(relaxation, solvers, monitor);
     let bound = solvers.reduce((sum, { gain }) => sum + gain, perStep);
     if (program.criterion !== "average") {
       const offsets = offsetsOf(relaxation, solvers, perStep);

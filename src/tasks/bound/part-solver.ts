@@ -3,7 +3,7 @@
 // max(Tv − v) does. A state without a pair can only be met once the process has stopped, and is worth 0.
 import { STOPPED } from "../../runtime/engines/backup.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Table } from "./tables.js";
 
 const FOLLOWED = 25;
@@ -115,7 +115,7 @@ export class PartSolver {
   }
 
   /** Until Tv − v varies by no more than `precision`, or it is told to stop. */
-  async solve(payoff: Float64Array, precision: number, watch: Watch): Promise<void> {
+  async solve(payoff: Float64Array, precision: number, monitor: ProgressMonitor): Promise<void> {
     const { values, discount } = this;
     if (this.isFinite) {
       for (let time = this.policies.length - 1; time >= 0; time--)
@@ -134,7 +134,7 @@ export class PartSolver {
       if (
         most - least <= precision ||
         sweeps === MOST_SWEEPS.improving ||
-        (await watch.stopped())
+        (await monitor.stopped())
       ) {
         this.gain = most;
         if (discount < 1) own.set(out.map((value) => value + (discount * most) / (1 - discount)));

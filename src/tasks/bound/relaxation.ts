@@ -5,7 +5,7 @@ import type { Planned } from "../../compiler/plan/plan.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { FactorRow } from "../../runtime/mdp/row.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { rangeFinder } from "./ranges.js";
 import type { CouplingConstraint } from "./lagrangian.js";
 import { type Part, Parts } from "./parts.js";
@@ -85,7 +85,7 @@ export async function relaxationOf(
   original: Program,
   starts: [Point, number][],
   mostStates: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Relaxation> {
   const {
     model,
@@ -123,7 +123,7 @@ export async function relaxationOf(
   const tabulator = new Tabulator(planned, original, parts, wanted, [...cuts, ...ends.values()]);
   const { program } = tabulator;
 
-  const pieces = (await tabulator.tables(watch)).map((table): Piece => {
+  const pieces = (await tabulator.tables(monitor)).map((table): Piece => {
     const { part, states, size, steerRow } = table;
     const base = table.amounts.get(reward.local.get(part)!) ?? new Float64Array(steerRow.length);
     for (let pair = 0; pair < base.length; pair++)

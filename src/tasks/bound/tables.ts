@@ -6,7 +6,7 @@ import type { Filling, Formula, Point } from "../../runtime/mdp/definition.js";
 import { RowStore } from "../../runtime/engines/row-store.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { FactorRow } from "../../runtime/mdp/row.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Part, Parts } from "./parts.js";
 import { Unprovable } from "./unprovable.js";
 
@@ -169,7 +169,7 @@ export class Tabulator {
     };
   }
 
-  async tables(watch: Watch): Promise<Table[]> {
+  async tables(monitor: ProgressMonitor): Promise<Table[]> {
     const { program } = this;
     const tables = this.parts.list.map((part, k) => this.outline(part, k));
     for (const [k, table] of tables.entries()) {
@@ -193,7 +193,7 @@ export class Tabulator {
           pair++;
         }
         this.spend("bytes", drift.rows.bytes + steer.rows.bytes - before, table.part);
-        await watch.proceed(
+        await monitor.proceed(
           "Cutting the model into parts",
           (k + state / table.size) / tables.length,
         );

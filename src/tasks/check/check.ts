@@ -16,7 +16,7 @@ import type { Program } from "../../runtime/mdp/program.js";
 import { openEngine } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
 import { validate } from "../../runtime/mdp/validate.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";
 
 /** Outcomes summed before `check` turns to sampling. */
@@ -82,7 +82,9 @@ function tablesOf(program: Program): Table[] {
 
 function costOf(program: Program, choice: EngineChoice, { cores }: Host): Cost {
   const { operations, sweep } = engineCost(program, choice);
-  const isShared = choice.kind === "factored" || (operations > ON_ALL_CORES && !program.plan.timed && !choice.concave);
+  const isShared =
+    choice.kind === "factored" ||
+    (operations > ON_ALL_CORES && !program.plan.timed && !choice.concave);
   return {
     engine: choice.kind,
     bytes: Math.round(PROCESS_BYTES + choice.bytes),
@@ -101,7 +103,11 @@ interface Approach {
   covered?: StateSpace;
 }
 
-async function approachTo(program: Program, host: Host, watch: Watch): Promise<Approach> {
+async function approachTo(
+  program: Program,
+  host: Host,
+  monitor: ProgressMonitor,
+): Promise<Approach> {
   try {
     if (program.definition.objective) requireSupport(program, "solve");
     const counts = program.definition.objective && lumpedMdpFor(program, host);
@@ -113,7 +119,7 @@ async function approachTo(program: Program, host: Host, watch: Watch): Promise<A
       program,
       host,
       { reachedOnly: true },
-      watch,
+      monitor,
     );
     return { cost: costOf(program, choice, host), choice, solved, covered: whole ?? solved };
   } catch (thrown) {
@@ -135,15 +141,15 @@ async function triesEveryStep(
   space: StateSpace,
   { cost, choice, counts, solved }: Approach,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<boolean> {
   const { program, numbering, size } = space;
   const { plan, horizon } = program;
   // Loops that take no time, and steps to states that are ruled out, show only in the model as a whole.
   const needsEngine = plan.instant || (plan.restricted && numbering.existing !== undefined);
   if ((counts || needsEngine) && isQuick(cost) && (counts || space === solved)) {
-    if (counts) await checkCounts(counts, host, watch);
-    else (await openEngine(program, host, {}, watch)).close();
+    if (counts) await checkCounts(counts, host, monitor);
+    else (await openEngine(program, host, {}, monitor)).close();
     return !plan.timed;
   }
   if (numbering.isExplored && !plan.restricted) return true;
@@ -151,7 +157,7 @@ async function triesEveryStep(
   const share = (size / solved!.size) * (plan.timed ? horizon : 1);
   // Otherwise each factor is tried on what it reads, as in filling its table.
   const most = Math.min(BY_KERNEL, factoredCost(program).build);
-  return share * sparseCost(program, choice.sparse).build < most && tryEveryRow(space, watch);
+  return share * sparseCost(program, choice.sparse).build < most && tryEveryRow(space, monitor);
 }
 
 /** All the states, or where they are too many to list, those that are `covered`. */
@@ -159,26 +165,26 @@ async function listed(
   program: Program,
   { covered }: Approach,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<StateSpace> {
   if (covered && (program.plan.restricted || !covered.numbering.isExplored)) return covered;
   refuseUnlistable(program, host.memory);
-  return StateSpace.of(program, watch);
+  return StateSpace.of(program, monitor);
 }
 
 /** Throws the first fault that depends on the state. The next values of the `proved` states can have none. */
 export async function check(
   program: Program,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
   proved?: number[],
 ): Promise<{ checked: Checked; space: StateSpace }> {
-  const approach = await approachTo(program, host, watch);
+  const approach = await approachTo(program, host, monitor);
   const { cost, counts, solved } = approach;
-  const space = await listed(program, approach, host, watch);
+  const space = await listed(program, approach, host, monitor);
   const covered = approach.covered ?? space;
   const { objective, observations } = program.definition;
-  const isTried = await triesEveryStep(covered, approach, host, watch);
+  const isTried = await triesEveryStep(covered, approach, host, monitor);
   const exhaustive = await validate(
     covered,
     {
@@ -186,7 +192,7 @@ export async function check(
       solving: isTried && observations.length === 0 ? objective?.reward : undefined,
       proved,
     },
-    watch,
+    monitor,
   );
   const plansBeliefs =
     program.definition.learning.mode === "active" || program.slots.some(({ hidden }) => hidden);

@@ -9,14 +9,14 @@ import type { Files } from "../../compiler/model/load.js";
 import type { Host } from "../../runtime/context/host.js";
 import { withCountsHeld } from "../../runtime/mdp/posterior.js";
 import { Program } from "../../runtime/mdp/program.js";
-import { Watch } from "../../runtime/context/watch.js";
+import { ProgressMonitor } from "../../runtime/context/progress.js";
 import { lint } from "../../lint/lint.js";
 import { Subject } from "../../lint/subject.js";
 
 export interface DiagnoseOptions extends Overrides {
   /** The source's `File.identity`, so that an import of it is recognised. */
   identity?: string;
-  watch?: Watch;
+  monitor?: ProgressMonitor;
 }
 
 export interface Diagnosis {
@@ -28,12 +28,12 @@ export interface Diagnosis {
   checked?: Checked;
 }
 
-/** A bad model gives diagnostics. Only a `watch` that expires makes this throw, with `Interrupted`. */
+/** A bad model gives diagnostics. Only a `monitor` that expires makes this throw, with `Interrupted`. */
 export async function diagnose(
   source: Source,
   files: Files,
   host: Host,
-  { identity, watch = new Watch(), ...overrides }: DiagnoseOptions = {},
+  { identity, monitor = new ProgressMonitor(), ...overrides }: DiagnoseOptions = {},
 ): Promise<Diagnosis> {
   let compiled: Compiled | undefined;
   try {
@@ -41,11 +41,11 @@ export async function diagnose(
     const { checked, space } = await check(
       withCountsHeld(new Program(compiled.definition)),
       host,
-      watch,
+      monitor,
       finiteGrids(compiled.model),
     );
     const subject = new Subject(source, compiled, space, overrides.settings ?? []);
-    return { diagnostics: await lint(subject, watch), compiled, checked };
+    return { diagnostics: await lint(subject, monitor), compiled, checked };
   } catch (thrown) {
     const traced = compiled ? withPlace(compiled.model, thrown) : thrown;
     if (!(traced instanceof DiagnosticError)) throw traced;

@@ -34,9 +34,9 @@ async function checkModel(
 }
 
 export async function diagnosisOf(session: Session): Promise<Diagnosis> {
-  const { host, watch } = session;
+  const { host, monitor } = session;
   const file = session.read(session.name);
-  const options = { ...(await session.overrides()), identity: file.identity, watch };
+  const options = { ...(await session.overrides()), identity: file.identity, monitor };
   return diagnose(sourceOf(file), session, host, options);
 }
 

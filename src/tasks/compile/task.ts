@@ -19,7 +19,7 @@ async function writeModule(
     fail("usage", `The output must end in .ts or .mjs, and ${output} does not.`);
   const compiled = await session.compile({ keepOpen: true });
   const { planned, program } = compiled;
-  await check(program, session.host, session.watch);
+  await check(program, session.host, session.monitor);
   const { javaScriptModule, typeScriptModule } = await import("../../compiler/emit/module.js");
   const { hash } = await fingerprintOf(compiled);
   const texts = new Map<string, string>();

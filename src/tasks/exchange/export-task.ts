@@ -87,7 +87,7 @@ async function exportTo(session: Session, options: ExportOptions): Promise<Expor
     content,
     beside = {},
     property,
-  } = await exportProgram(program, { ...options, format }, session.host, session.watch);
+  } = await exportProgram(program, { ...options, format }, session.host, session.monitor);
   const drafts = [
     { path: output, file: main, content },
     ...Object.entries(beside).map(([extension, lines]) => {
@@ -99,7 +99,7 @@ async function exportTo(session: Session, options: ExportOptions): Promise<Expor
     let count = 0;
     for (const part of parts instanceof Uint8Array ? [parts] : parts) {
       file.write(part);
-      if (count++ % 20_000 === 0) await session.watch.proceed("Writing");
+      if (count++ % 20_000 === 0) await session.monitor.proceed("Writing");
     }
   }
   for (const { file } of drafts) file.commit();

@@ -15,7 +15,7 @@ import { Features } from "../../runtime/mdp/features.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
-import { type Watch, watched } from "../../runtime/context/watch.js";
+import { type ProgressMonitor, monitored } from "../../runtime/context/progress.js";
 import { check } from "../check/check.js";
 import { forPrism } from "./for-prism.js";
 import { listBeliefs } from "./listing-beliefs.js";
@@ -68,7 +68,7 @@ async function spaceIfRoom(
   target: Target,
   copies: number,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<StateSpace> {
   const { stateCount, decisionCount, plan } = program;
   let space: StateSpace | undefined;
@@ -78,15 +78,15 @@ async function spaceIfRoom(
       requireRoom(stateCount, pairs, pairs * Math.min(guessedRowLength(program), stateCount));
     }
     refuseHopeless(program, host.memory);
-    space = await StateSpace.of(program, watch);
+    space = await StateSpace.of(program, monitor);
   } catch (thrown) {
-    if (isTooLarge(thrown)) space = await reachable(program, host, {}, watch, LIMITS.members);
+    if (isTooLarge(thrown)) space = await reachable(program, host, {}, monitor, LIMITS.members);
     if (!space) throw thrown;
   }
   const { pairs, allEntries } = sampleSparse(space, 0);
   requireRoom(copies * space.size, copies * pairs, copies * allEntries);
   requireDenseRoom(target, copies * space.size, copies * pairs);
-  await check(program, host, watch);
+  await check(program, host, monitor);
   return space;
 }
 
@@ -94,7 +94,7 @@ async function processFor(
   program: Program,
   target: Target,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Process> {
   const { definition, criterion, plan, beliefs } = program;
   const { format } = target;
@@ -106,11 +106,11 @@ async function processFor(
   const copies =
     (isUnrolled ? program.horizon + 1 : 1) *
     (tracking ? tracking.size / beliefs.cases.hiddenCount : 1);
-  const space = await spaceIfRoom(program, target, copies, host, watch);
-  if (tracking) return watched(listBeliefs(program, tracking), "Listing rows", watch);
-  let process = await watched(listModel(space, isUnrolled), "Listing rows", watch);
+  const space = await spaceIfRoom(program, target, copies, host, monitor);
+  if (tracking) return monitored(listBeliefs(program, tracking), "Listing rows", monitor);
+  let process = await monitored(listModel(space, isUnrolled), "Listing rows", monitor);
   if (criterion === "average") process = withEqualSteps(process);
-  else if (plan.lasting && program.discount < 1) process = withOneDiscount(process);
+  else if (plan.semiMarkov && program.discount < 1) process = withOneDiscount(process);
   if (format === "prism") return process;
   process = withoutStops(process);
   if (format === "quantecon") return process;
@@ -122,7 +122,7 @@ async function processFor(
   return withEveryAction(process);
 }
 
-function notesOn({ goal, start, sight }: Process, program: Program, format: Format): string[] {
+function notesOn({ goal, start, observing }: Process, program: Program, format: Format): string[] {
   const isArrays = format !== "cassandra" && format !== "prism";
   const error = program.definition.listed?.error;
   const notes: [boolean | undefined, string][] = [
@@ -148,11 +148,11 @@ function notesOn({ goal, start, sight }: Process, program: Program, format: Form
       `The process has ended after ${goal.horizon} steps, so that or any longer horizon gives the same.`,
     ],
     [
-      format === "cassandra" && !sight,
+      format === "cassandra" && !observing,
       "The state is seen, so the file is an MDP, without observations.",
     ],
     [
-      format === "cassandra" && !sight && start && start.index.length > 1,
+      format === "cassandra" && !observing && start && start.index.length > 1,
       "The start is a distribution, which some readers of MDPs do not take.",
     ],
   ];
@@ -163,10 +163,10 @@ export async function exportModel(
   program: Program,
   target: Target,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Exported> {
   const { format, sparse = false } = target;
-  const listed = await processFor(program, target, host, watch);
+  const listed = await processFor(program, target, host, monitor);
   const notes = [...listed.notes, ...notesOn(listed, program, format)];
   const noted = { ...listed, notes, description: program.definition.description };
   const prism = format === "prism" ? forPrism(noted) : undefined;

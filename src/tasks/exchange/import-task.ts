@@ -70,7 +70,7 @@ async function importFiles(
   });
   const { format } = await import("../../compiler/syntax/format.js");
   model.write(await format({ path: output, text }));
-  await session.watch.proceed("Writing");
+  await session.monitor.proceed("Writing");
   // The model comes last, so that it never stands without its tables.
   for (const { file } of [...tables, { file: model }]) file.commit();
 

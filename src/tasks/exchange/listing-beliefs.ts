@@ -39,8 +39,8 @@ function startOf({ program, space }: Pomdp): { x: Point; weights: Float64Array }
 }
 
 /** In the format, an observation depends only on the action and the state of arrival. Undefined if that is not so here. */
-function sightsOf({ states, actions, choices }: Process): Row[][] | undefined {
-  const sights = listOf(actions.count, (): Row[] => []);
+function observablesOf({ states, actions, choices }: Process): Row[][] | undefined {
+  const observables = listOf(actions.count, (): Row[] => []);
   for (const { action, next } of choices.flat()) {
     const byState = new Map<number, [number, number][]>();
     for (const [outcome, chance] of entriesOf(next)) {
@@ -49,7 +49,7 @@ function sightsOf({ states, actions, choices }: Process): Row[][] | undefined {
     }
     for (const [state, seen] of byState) {
       const total = sumOf(seen.map(([, chance]) => chance));
-      const { index, chance } = (sights[action][state] ??= rowOf(
+      const { index, chance } = (observables[action][state] ??= rowOf(
         seen.map(([k, own]) => [k, own / total]),
       ));
       const agrees = ([k, own]: [number, number], j: number): boolean =>
@@ -57,11 +57,11 @@ function sightsOf({ states, actions, choices }: Process): Row[][] | undefined {
       if (index.length !== seen.length || !seen.every(agrees)) return undefined;
     }
   }
-  return sights.map((rows) => listOf(states.count, (state) => rows[state] ?? certainly(0)));
+  return observables.map((rows) => listOf(states.count, (state) => rows[state] ?? certainly(0)));
 }
 
 /** Where observations depend on the state before the step too, each state also holds the last one. */
-function withSight(process: Process, observations: string[]): Process {
+function withObserving(process: Process, observations: string[]): Process {
   const { states, actions, choices, start, notes } = process;
   const seen = { count: observations.length, names: observations };
   const renumbered = (number: (outcome: number) => number): Choice[][] =>
@@ -71,12 +71,12 @@ function withSight(process: Process, observations: string[]): Process {
         next: rowOf(entriesOf(choice.next).map(([k, chance]) => [number(k), chance])),
       })),
     );
-  const rows = sightsOf(process);
+  const rows = observablesOf(process);
   if (rows)
     return {
       ...process,
       choices: renumbered((outcome) => outcome % STRIDE),
-      sight: { observations: seen, rows },
+      observing: { observations: seen, rows },
     };
 
   const numbers = new Map<number, number>();
@@ -94,7 +94,7 @@ function withSight(process: Process, observations: string[]): Process {
     states: { count: names.length, names },
     choices: outcomes.map((outcome) => before[outcome % STRIDE]),
     start: first,
-    sight: {
+    observing: {
       observations: seen,
       rows: new Array<Row[]>(actions.count).fill(lastSeen.map(certainly)),
     },
@@ -181,7 +181,7 @@ export function* listBeliefs(program: Program, tracking: Tracking): Generator<nu
     goal: goalOf(program, isUnrolled),
     notes: isUnrolled ? [TIME_NOTE] : [],
   };
-  return withSight(
+  return withObserving(
     withEveryAction(withoutStops(process)),
     observations.size > 0 ? [...observations.keys()] : ["none"],
   );

@@ -68,12 +68,12 @@ function startText(tables: Tables, outcomes: NamedSet, row: Row): string {
 
 /** The state, the action and any observation, each with its set. */
 function variablesOf(
-  { states, actions, sight }: Process,
+  { states, actions, observing }: Process,
   tables: Tables,
   rewards: string[],
 ): Index[] {
-  const kinds = [states, actions, ...(sight ? [sight.observations] : [])].map((members, k) =>
-    labelled(members, "sao"[k], rewards),
+  const kinds = [states, actions, ...(observing ? [observing.observations] : [])].map(
+    (members, k) => labelled(members, "sao"[k], rewards),
   );
   const labels = kinds.flatMap(({ members }) => members.map(String));
   tables.names.reserve(labels);
@@ -86,7 +86,7 @@ function variablesOf(
 }
 
 function drawLines(
-  { choices, sight }: Process,
+  { choices, observing }: Process,
   tables: Tables,
   [state, action, observation]: Index[],
 ): string[] {
@@ -95,8 +95,10 @@ function drawLines(
   );
   const moving = { name: "transition", what: "next state", outcomes: state.set };
   const next = `next ${state.by} ~ ${distributionText(tables, moving, [action, state], moves)}`;
-  if (!sight) return [next];
-  const sights = sight.rows.flatMap((own, a) => own.map((row, to): Placed => [[a, to], row]));
+  if (!observing) return [next];
+  const observables = observing.rows.flatMap((own, a) =>
+    own.map((row, to): Placed => [[a, to], row]),
+  );
   const seeing = {
     name: "signal",
     what: "observation in the state of arrival",
@@ -105,7 +107,7 @@ function drawLines(
   const arrival = { ...state, by: `next ${state.by}` };
   return [
     next,
-    `observe ${observation.by} ~ ${distributionText(tables, seeing, [action, arrival], sights)}`,
+    `observe ${observation.by} ~ ${distributionText(tables, seeing, [action, arrival], observables)}`,
   ];
 }
 
@@ -174,7 +176,7 @@ export function modelText(
   origin: string,
   fileFor: (title: string, text: string) => string,
 ): ModelText {
-  const { description, sight, start, goal } = process;
+  const { description, observing, start, goal } = process;
   // Rewards choose their names first, as objectives name them; then labels; then the rest.
   const names = new Names(NOT_A_NAME, [...RESERVED_WORDS, ...BUILT_IN]);
   const rewards = process.rewards.map((label) => names.add(snakeCase(label), "quantity"));
@@ -182,7 +184,7 @@ export function modelText(
   const variables = variablesOf(process, tables, rewards);
   const [state, action] = variables;
   const step = [
-    `${sight ? "hidden " : ""}state ${state.by} in ${state.set.name}`,
+    `${observing ? "hidden " : ""}state ${state.by} in ${state.set.name}`,
     `action ${action.by} in ${action.set.name}`,
     ...drawLines(process, tables, variables),
     ...pairLines(process, tables, variables, rewards),

@@ -105,7 +105,7 @@ function stepOf(program: Program, situation: Situation): Partial<Choice> {
       ]),
     ),
     estimated: estimated.length > 0 ? estimated : undefined,
-    duration: plan.lasting ? equations.duration(situation.x) : undefined,
+    duration: plan.semiMarkov ? equations.duration(situation.x) : undefined,
     outcomes: outlook,
   };
 }

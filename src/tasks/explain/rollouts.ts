@@ -11,7 +11,7 @@ import {
 import { samplesOf } from "../../runtime/simulation/statistics.js";
 import { type Estimate, estimateOf } from "../../runtime/simulation/summary.js";
 import type { Trial } from "../../runtime/simulation/trial.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 
 /** In estimated nanoseconds. */
 const BUDGET = 5e9;
@@ -38,7 +38,7 @@ export async function rollOut(
   openings: number[],
   host: Host,
   settings: SimulateSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ rollouts: Rollouts; rolled: Rolled[]; isComplete: boolean }> {
   const { manager, world } = trial;
   const policies = openings.map(() => trial.policies[0]);
@@ -60,7 +60,7 @@ export async function rollOut(
     design,
     host,
     threadCount(host, settings.threads),
-    watch,
+    monitor,
   );
   const samples = records.map(
     (own) => samplesOf(world, own, runs, world.definition.objective!.reward).pooled,

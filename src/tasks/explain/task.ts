@@ -78,7 +78,7 @@ async function solvedFor(
       weights,
       session.host,
       { ...options, store: session.store, times, reachedOnly: true },
-      session.watch,
+      session.monitor,
     );
   } catch (thrown) {
     if (!(thrown instanceof DiagnosticError) || thrown.diagnostics[0].code !== "too-large")
@@ -96,7 +96,7 @@ async function explainStates(
   options: ExplainOptions,
 ): Promise<{ explained: Explained[]; converged: boolean; planning: boolean; check?: Checked }> {
   const { program } = compiled;
-  const { watch } = session;
+  const { monitor } = session;
   const [given = OPTIMAL] = options.policy ?? [];
   const other = given === OPTIMAL ? undefined : await policyFrom(session, program, given);
   const trials: Trial[] = [];
@@ -113,7 +113,7 @@ async function explainStates(
         [other!],
         session.host,
         { ...options, store: session.store },
-        watch,
+        monitor,
       ),
     );
   }
@@ -136,7 +136,7 @@ async function explainStates(
     }
     if (trial && !solved && program.definition.objective)
       known.rollOut = async (decisions) => {
-        const result = await rollOut(trial, decisions, session.host, options, watch);
+        const result = await rollOut(trial, decisions, session.host, options, monitor);
         converged &&= result.isComplete;
         return result;
       };

@@ -4,7 +4,7 @@ import { type Diagnostic, fail } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted, suggestion } from "../../base/diagnostics/wording.js";
 import type { Model } from "../../compiler/model/model.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { splitName } from "../../base/values/domain.js";
 import { applySetting, nameOfElement } from "../../base/values/parameter.js";
 import { maximise, type Maximum } from "./maximise.js";
@@ -165,14 +165,14 @@ export function describeConfounded(names: string[]): string {
 export async function maximumOf(
   likelihood: Terms,
   targets: Targets,
-  watch: Watch,
+  monitor: ProgressMonitor,
   logPrior?: (values: number[]) => number,
 ): Promise<[Surface, Maximum]> {
   const surface = new Surface(
     targets,
     (all) => likelihood.termsAt(all),
     likelihood.counts,
-    watch,
+    monitor,
     logPrior,
   );
   const start =
@@ -181,12 +181,16 @@ export async function maximumOf(
       "usage",
       `The priors rule out the values that the parameters start from. Give others with ${option("set")}.`,
     );
-  return [surface, await maximise(surface, start, watch)];
+  return [surface, await maximise(surface, start, monitor)];
 }
 
-export async function fit(likelihood: Likelihood, targets: Targets, watch: Watch): Promise<Fit> {
+export async function fit(
+  likelihood: Likelihood,
+  targets: Targets,
+  monitor: ProgressMonitor,
+): Promise<Fit> {
   const { names } = targets;
-  const [surface, maximum] = await maximumOf(likelihood, targets, watch);
+  const [surface, maximum] = await maximumOf(likelihood, targets, monitor);
   const shape = maximum.converged ? await shapeAt(surface, maximum) : undefined;
   const { covariance, flat } = shape ?? { covariance: undefined, flat: [] };
   const { values, logDensity } = shape ? await polished(surface, maximum, shape) : maximum;

@@ -7,7 +7,7 @@ import { type Node, reachable } from "../../compiler/model/node.js";
 import type { Planned } from "../../compiler/plan/plan.js";
 import { type Histories, HistoryFilter, TERMS } from "../../runtime/beliefs/histories.js";
 import type { Host } from "../../runtime/context/host.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Pool } from "../../runtime/threads/pool.js";
 import { historiesOf } from "../records/history.js";
@@ -40,7 +40,7 @@ export class Likelihood {
     { program, planned }: { program: Program; planned: Planned },
     private readonly records: Records,
     names: string[],
-    private readonly context: { host: Host; threads: number; watch: Watch },
+    private readonly context: { host: Host; threads: number; monitor: ProgressMonitor },
   ) {
     const { evidence, model } = planned;
     const { strands, rows } = strandsOf(program, planned, historiesOf(program, records));
@@ -65,7 +65,7 @@ export class Likelihood {
   }
 
   get isEmpty(): boolean {
-    return this.histories.strands.every(({ passages }) => passages.length === 0);
+    return this.histories.strands.every(({ transitions }) => transitions.length === 0);
   }
 
   /**
@@ -101,7 +101,7 @@ export class Likelihood {
     for (let first = 0; first < all.length; first += ROUND) {
       const some = all.slice(first, first + ROUND);
       // Once it is time to stop, the pool takes no more, and this thread finishes the step at hand.
-      const joined = this.context.watch.expired
+      const joined = this.context.monitor.expired
         ? undefined
         : await this.pool.map(some, some.length, length);
       some.forEach((values, k) => {

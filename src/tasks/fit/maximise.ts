@@ -2,7 +2,7 @@
 // corrected by BFGS from the slopes met; a parameter that pushes against an edge is held on it. It
 // ends when the step promises a gain in log-likelihood that no one could care about.
 import { Matrix, solve } from "ml-matrix";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Slopes, ParameterPoint, Surface } from "./surface.js";
 
 const NO_GAIN = 2e-6;
@@ -73,7 +73,7 @@ function stepped(
 export async function maximise(
   surface: Surface,
   start: ParameterPoint,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Maximum> {
   surface.scales = start.values.map((value) => 0.01 * (Math.abs(value) || 1));
   let point = start;
@@ -96,7 +96,7 @@ export async function maximise(
     const promised = step.reduce((sum, move, k) => sum + move * gradient[k], 0) / 2;
     const maximum = (converged: boolean): Maximum => ({ ...point, ...slopes, converged, free });
     if (promised < NO_GAIN * (1 + free.length)) return maximum(true);
-    if (count === MOST_STEPS || watch.expired) return maximum(false);
+    if (count === MOST_STEPS || monitor.expired) return maximum(false);
 
     let next: ParameterPoint | undefined;
     let share = 1;

@@ -78,9 +78,9 @@ export function meansOf(program: Program, records: Records): Means[] {
     const unseen = new Discrete(Array.from(weights.keys()), Array.from(weights));
     for (let repeat = 0; repeat < repeats; repeat++) {
       beliefs.assign(x, draw(unseen));
-      for (const { passage, leaves, reaches } of legs) {
-        if (!passage) continue;
-        const { from, seen } = passage;
+      for (const { transition, leaves, reaches } of legs) {
+        if (!transition) continue;
+        const { from, seen } = transition;
         for (let slot = 0; slot <= timeSlot; slot++)
           if (slot >= states.length || !(slots[slot].hidden || Number.isNaN(from[slot])))
             x[slot] = from[slot];

@@ -8,7 +8,7 @@ import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { standardQuantile } from "../../base/math/scores.js";
 import { Streams, type Uniform } from "../../runtime/context/random.js";
 import { summaryOfSample } from "../../runtime/simulation/summary.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { diagnose } from "./chains.js";
 import { describeConfounded, shapeAt, maximumOf } from "./fit.js";
 import type { Likelihood } from "./likelihood.js";
@@ -109,7 +109,7 @@ async function move(
 async function requireProper(
   likelihood: Likelihood,
   { targets, improper }: Priors,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<void> {
   if (improper.length === 0) return;
   const own = <T>(all: T[]): T[] => improper.map((k) => all[k]);
@@ -117,7 +117,7 @@ async function requireProper(
   const [surface, maximum] = await maximumOf(
     through(likelihood, (some) => start.map((value, k) => some[improper.indexOf(k)] ?? value)),
     { names: own(names), start: own(start), low: own(low), high: own(high) },
-    watch,
+    monitor,
   );
   const [set] = maximum.converged ? (await shapeAt(surface, maximum)).flat : [];
   if (set)
@@ -132,12 +132,17 @@ export async function samplePosterior(
   priors: Priors,
   count: number,
   seed: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Posterior> {
-  await requireProper(likelihood, priors, watch);
+  await requireProper(likelihood, priors, monitor);
   const { targets, valuesAt, logPrior } = unbounded(priors);
   const { names } = targets;
-  const [surface, mode] = await maximumOf(through(likelihood, valuesAt), targets, watch, logPrior);
+  const [surface, mode] = await maximumOf(
+    through(likelihood, valuesAt),
+    targets,
+    monitor,
+    logPrior,
+  );
   const { covariance, flat } = await shapeAt(surface, mode);
   // Along a ridge the curvature says nothing of the width, so the warm-up must find it.
   for (const k of flat.flat())
@@ -151,7 +156,7 @@ export async function samplePosterior(
     draws: [] as number[][],
   }));
   const extend = async (steps: number): Promise<void> => {
-    for (let step = 0; step < steps && !(watch.expired && chains[0].draws.length >= 4); step++) {
+    for (let step = 0; step < steps && !(monitor.expired && chains[0].draws.length >= 4); step++) {
       await move(surface, proposal, chains);
       for (const { at, draws } of chains) draws.push(at.values);
     }
@@ -178,7 +183,7 @@ export async function samplePosterior(
   while (
     unsettled().length > 0 &&
     chains[0].draws.length < LONGEST * Math.max(length, 250) &&
-    !watch.expired
+    !monitor.expired
   );
 
   const all = chains.flatMap(({ draws }) => draws.map(valuesAt));

@@ -2,11 +2,11 @@
 // Each has fewer hidden states and fewer distinct steps than the whole, and reads fewer parameters.
 import { joined } from "../../compiler/plan/groups.js";
 import type { Planned } from "../../compiler/plan/plan.js";
-import type { Passage } from "../../runtime/beliefs/filter.js";
+import type { RecordedTransition } from "../../runtime/beliefs/filter.js";
 import type { Strand } from "../../runtime/beliefs/histories.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { type History, passageKey } from "../records/history.js";
+import { type History, transitionKey } from "../records/history.js";
 import type { Row } from "../records/rows.js";
 
 /** What some units' records begin with. */
@@ -32,7 +32,9 @@ function independentGroups(
     definition.counting ||
     plan.beliefs?.inProblem ||
     program.beliefs.cases.hypotheses.length > 1 ||
-    !histories.every(({ legs }) => legs.every(({ passage }) => passage && isWhole(passage.from)));
+    !histories.every(({ legs }) =>
+      legs.every(({ transition }) => transition && isWhole(transition.from)),
+    );
   if (isTied) return undefined;
   // Hidden states that begin with the same draw are tied as if one read the other.
   const bitsOf = (slot: number): bigint =>
@@ -45,8 +47,8 @@ function independentGroups(
 }
 
 /** Passages that are alike in what these groups read and give are one to them. */
-function keyFor(program: Program, groups?: number[]): (passage: Passage) => string {
-  if (!groups) return (passage) => passageKey(program, passage);
+function keyFor(program: Program, groups?: number[]): (transition: RecordedTransition) => string {
+  if (!groups) return (transition) => transitionKey(program, transition);
   const { evidence, stopsReads } = program.plan;
   const read = [...new Set([...stopsReads, ...groups.flatMap((group) => evidence[group].parents)])];
   const given = groups.flatMap((group) => evidence[group].quantities.map(({ id }) => id));
@@ -59,7 +61,7 @@ function keyFor(program: Program, groups?: number[]): (passage: Passage) => stri
 }
 
 function strandOf(program: Program, histories: History[], groups?: number[]): [Strand, Row[][]] {
-  const [firsts, passages]: [Point[], Passage[]] = [[], []];
+  const [firsts, transitions]: [Point[], RecordedTransition[]] = [[], []];
   const roots = new Map<string, Prefix>();
   const numbers = new Map<string, number>();
   const keyOf = keyFor(program, groups);
@@ -70,10 +72,10 @@ function strandOf(program: Program, histories: History[], groups?: number[]): [S
       program.plan.beliefs && remembers ? first.subarray(0, program.states.length).join() : "";
     if (!roots.has(firstKey)) roots.set(firstKey, { step: firsts.push(first) - 1, rows: [] });
     let prefix = roots.get(firstKey)!;
-    for (const { passage, row } of legs) {
-      const key = passage ? keyOf(passage) : "";
-      if (passage && !numbers.has(key)) numbers.set(key, passages.push(passage) - 1);
-      const step = passage ? numbers.get(key)! : -1;
+    for (const { transition, row } of legs) {
+      const key = transition ? keyOf(transition) : "";
+      if (transition && !numbers.has(key)) numbers.set(key, transitions.push(transition) - 1);
+      const step = transition ? numbers.get(key)! : -1;
       const children = (prefix.children ??= new Map());
       if (!children.has(step)) children.set(step, { step, rows: [] });
       children.get(step)!.rows.push(row);
@@ -92,7 +94,7 @@ function strandOf(program: Program, histories: History[], groups?: number[]): [S
       open.push({ prefix: child, depth: depth + 1 });
   }
   return [
-    { groups, passages, firsts, depths: Int32Array.from(depths), steps: Int32Array.from(steps) },
+    { groups, transitions, firsts, depths: Int32Array.from(depths), steps: Int32Array.from(steps) },
     rows,
   ];
 }

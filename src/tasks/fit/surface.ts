@@ -1,6 +1,6 @@
 // A sum of log terms over a box of parameters, with its derivatives by finite differences.
 import { Matrix } from "ml-matrix";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 
 /** Differences are taken over these shares of a parameter's standard error. */
 const STEP = { slope: 1e-3, curvature: 0.1 };
@@ -34,13 +34,13 @@ export class Surface {
     readonly box: Box,
     private readonly termsAt: (all: number[][]) => Promise<(Float64Array | undefined)[]>,
     private readonly counts: number[],
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
     private readonly logPrior: (values: number[]) => number = () => 0,
   ) {}
 
   /** They are worked out side by side. Undefined for values that make no sense. */
   async atEach(all: number[][], progress = "Fitting"): Promise<(ParameterPoint | undefined)[]> {
-    await this.watch.stopped({ task: progress });
+    await this.monitor.stopped({ task: progress });
     const { low, high } = this.box;
     const priors = all.map((values) =>
       values.every((value, k) => value >= low[k] && value <= high[k]) ? this.logPrior(values) : NaN,

@@ -82,8 +82,8 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
         options.time,
       );
     };
-  const { host, watch } = session;
-  const context = { host, watch, threads: threadCount(host, options.threads) };
+  const { host, monitor } = session;
+  const context = { host, monitor, threads: threadCount(host, options.threads) };
   const likelihoodOf = (own: Records): InstanceType<typeof Likelihood> =>
     new Likelihood({ program, planned }, own, targets.names, context);
   let likelihood = likelihoodOf(records);
@@ -111,7 +111,7 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       priorsFrom(options.prior ?? [], targets),
       count,
       options.seed ?? 1,
-      watch,
+      monitor,
     ).finally(() => likelihood.close());
     const { draws, diagnostics, ...fields } = posterior;
     const table = (): Rows => [
@@ -130,7 +130,7 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
       diagnostics: [...records.warnings, ...diagnostics],
     };
   }
-  const found = await maximise(likelihood, targets, watch).finally(() => likelihood.close());
+  const found = await maximise(likelihood, targets, monitor).finally(() => likelihood.close());
   const { diagnostics, ...fields } = found;
   const table = (): Rows => [
     ["name", "value", "se"],

@@ -6,7 +6,7 @@ import type { Node } from "../../compiler/model/node.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { LONGEST_GAP, type Records, type Row, type Unit } from "../records/rows.js";
 import { type Move, movesOf } from "./moves.js";
-import { type End, Passage, startOf } from "./passage.js";
+import { type End, Derivation, startOf } from "./derivation.js";
 
 /** A record's values, of which `known` marks those that are recorded or determined. */
 interface Position extends End {
@@ -17,7 +17,7 @@ interface Position extends End {
 export class Deriver {
   /** The states that have no column, and that complete records determine. */
   readonly slots: number[] = [];
-  private readonly passages = new Map<string, Passage>();
+  private readonly derivations = new Map<string, Derivation>();
   private readonly moves: Move[];
   private readonly clock?: number;
   private start?: Position;
@@ -44,12 +44,12 @@ export class Deriver {
     if (absent.length > 0) this.slots = this.determinedAmong(absent);
   }
 
-  private passage(from: End, to: End, ticks: number): Passage {
+  private derivation(from: End, to: End, ticks: number): Derivation {
     const isStart = from === this.start;
     const key = `${isStart} ${from.stage} ${to.stage} ${ticks} ${from.known.map(Number).join("")} ${to.known.map(Number).join("")}`;
-    if (!this.passages.has(key))
-      this.passages.set(key, new Passage(this.model, this.moves, from, to, ticks, isStart));
-    return this.passages.get(key)!;
+    if (!this.derivations.has(key))
+      this.derivations.set(key, new Derivation(this.model, this.moves, from, to, ticks, isStart));
+    return this.derivations.get(key)!;
   }
 
   private stageOf(x: ArrayLike<number>): number {
@@ -81,9 +81,8 @@ export class Deriver {
         stages.some((from) =>
           gaps.some(
             (gap) =>
-              this.passage({ stage: from, known }, { stage: to, known: recorded }, gap).determined[
-                slot
-              ],
+              this.derivation({ stage: from, known }, { stage: to, known: recorded }, gap)
+                .determined[slot],
           ),
         );
       const left = slots.filter((slot) => {
@@ -106,15 +105,15 @@ export class Deriver {
   }
 
   /** From the start, her first record is as many ticks away as its clock shows; without a clock, as few as can be. */
-  private fromStart(to: Position): [Passage, isSure: boolean] | undefined {
+  private fromStart(to: Position): [Derivation, isSure: boolean] | undefined {
     const { start, clock, model } = this;
     for (let ticks = 0; ticks <= (clock === undefined ? model.steps.length : 0); ticks++) {
-      const direct = this.passage(start!, to, ticks);
+      const direct = this.derivation(start!, to, ticks);
       const reached = direct.follow(start!.values, to.values);
       if (reached && clock === undefined) return [direct, false];
       const gap = reached ? to.time - reached[clock!] : NaN;
       if (Number.isInteger(gap) && gap >= 0 && gap <= LONGEST_GAP)
-        return [this.passage(start!, to, gap), true];
+        return [this.derivation(start!, to, gap), true];
     }
     return undefined;
   }
@@ -126,16 +125,16 @@ export class Deriver {
     let from = this.start!;
     for (const row of rows) {
       const to = this.positionOf(row);
-      const [passage, isSure] =
+      const [derivation, isSure] =
         from === this.start
           ? (this.fromStart(to) ?? [])
-          : [this.passage(from, to, Math.round(to.time - from.time)), true];
-      const reached = passage?.follow(from.values, to.values);
+          : [this.derivation(from, to, Math.round(to.time - from.time)), true];
+      const reached = derivation?.follow(from.values, to.values);
       if (!reached || (clock !== undefined && !near(reached[clock], to.values[clock]))) return;
       for (const slot of program.stages[to.stage].states.filter((own) => !to.known[own])) {
         const { domain, grid } = program.slots[slot];
         const value = reached[slot];
-        to.known[slot] = !!isSure && passage!.determined[slot];
+        to.known[slot] = !!isSure && derivation!.determined[slot];
         to.values[slot] = grid || Number.isNaN(value) ? value : domain.at(domain.nearest(value));
       }
       from = to;

@@ -3,7 +3,7 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { near } from "../../base/math/scalar.js";
-import { isUndecided, type Passage, unknownIn } from "../../runtime/beliefs/filter.js";
+import { isUndecided, type RecordedTransition, unknownIn } from "../../runtime/beliefs/filter.js";
 import {
   groupsAt,
   quantityCount,
@@ -18,11 +18,11 @@ import { addCounts, warnOfSkipped } from "./counts.js";
 import { failAtRow, forEachUnit, LONGEST_GAP, type Records, type Row, type Unit } from "./rows.js";
 import { firstWeights, type Situation, startSituations } from "../../runtime/mdp/situation.js";
 
-export interface Leg {
+export interface RecordedStep {
   /** The row whose values it weighs last, and to blame if they cannot be. */
   row: Row;
   /** Absent where nothing can be learnt, and the states are simply taken up again at `row`. */
-  passage?: Passage;
+  transition?: RecordedTransition;
   /** The row that it starts from, and the one that it ends at, where those are recorded. */
   leaves?: Row;
   reaches?: Row;
@@ -31,7 +31,7 @@ export interface Leg {
 export interface History {
   /** The visible states that the first weights go with. */
   first: Point;
-  legs: Leg[];
+  legs: RecordedStep[];
   /** The rows whose steps are passed over. */
   unused: Row[];
   /** By row, a point with the counts once its observations are in. */
@@ -181,7 +181,7 @@ function historyOf(
   }
   const recorded = (k: number): Row | undefined => all[k]?.recorded;
   const unused = all.slice(0, firstWhole).flatMap((step) => step.recorded ?? []);
-  const legs: Leg[] = [];
+  const legs: RecordedStep[] = [];
   for (let k = firstWhole; k < all.length; k++) {
     const [row, next] = [all[k], all[k + 1]];
     const { actions } = program.stages[row.stages[0]];
@@ -207,7 +207,7 @@ function historyOf(
     const blamed = next && row.observations.every(Number.isNaN) ? next : row;
     legs.push({
       row: blamed,
-      passage: { from: row.x, seen },
+      transition: { from: row.x, seen },
       leaves: recorded(k),
       reaches: recorded(k + 1),
     });
@@ -225,20 +225,22 @@ function historyOf(
 function requireSequence(
   program: Program,
   records: Records,
-  { passage, leaves, reaches }: Leg,
+  { transition, leaves, reaches }: RecordedStep,
 ): void {
-  if (!passage || !leaves || !reaches) return;
-  for (const { number, informative, parents, quantities } of groupsAt(program, passage.from)) {
+  if (!transition || !leaves || !reaches) return;
+  for (const { number, informative, parents, quantities } of groupsAt(program, transition.from)) {
     if (informative || quantities.length > 1) continue;
     const [{ id, continuous, problem }] = quantities;
     if (continuous || problem) continue;
     if (id >= program.states.length || program.slots[id].grid || program.slots[id].counted)
       continue;
-    if (Number.isNaN(parents.reduce((sum, slot) => sum + passage.from[slot], passage.seen[id])))
+    if (
+      Number.isNaN(parents.reduce((sum, slot) => sum + transition.from[slot], transition.seen[id]))
+    )
       continue;
     const outcomes: number[] = [];
     program.equations.evidence[number](
-      passage.from,
+      transition.from,
       {
         add() {},
         addAll: (_, [value]) => void outcomes.push(value),
@@ -249,13 +251,13 @@ function requireSequence(
     if (
       outcomes.length === 1 &&
       domain.contains(outcomes[0]) &&
-      !near(outcomes[0], passage.seen[id])
+      !near(outcomes[0], transition.seen[id])
     )
       failAtRow(
         records,
         reaches,
         "ruled-out",
-        `After line ${leaves.line} the model gives ${name} = ${domain.show(outcomes[0])}, but this row has ${domain.show(passage.seen[id])}. Mend it if it is mistyped. If the rows are of several animals or sites, add ${option("by")}; if they are out of order or have gaps, add ${option("time")}.`,
+        `After line ${leaves.line} the model gives ${name} = ${domain.show(outcomes[0])}, but this row has ${domain.show(transition.seen[id])}. Mend it if it is mistyped. If the rows are of several animals or sites, add ${option("by")}; if they are out of order or have gaps, add ${option("time")}.`,
       );
   }
 }
@@ -301,6 +303,6 @@ export function firstWeightsBy(program: Program, curved: boolean): (first: Point
   };
 }
 
-export function passageKey(program: Program, { from, seen }: Passage): string {
+export function transitionKey(program: Program, { from, seen }: RecordedTransition): string {
   return `${from.subarray(0, program.timeSlot + Number(program.plan.timed))} ${seen}`;
 }

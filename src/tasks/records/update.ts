@@ -3,14 +3,14 @@ import type { Rows } from "../../runtime/listing/rows.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
 import { Filter, Operator, resumed, unknownIn } from "../../runtime/beliefs/filter.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
-import { gaugesOf } from "../../runtime/beliefs/marginals.js";
+import { beliefSummariesOf } from "../../runtime/beliefs/marginals.js";
 import { countSlots } from "../../runtime/mdp/posterior.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { Domain } from "../../base/values/domain.js";
 import { normalised } from "../../runtime/mdp/situation.js";
 import { cellsOf, freeHeading, recordedColumns } from "../../runtime/listing/columns.js";
-import { firstWeightsBy, historiesOf, passageKey } from "./history.js";
+import { firstWeightsBy, historiesOf, transitionKey } from "./history.js";
 import { type RecordOptions } from "./records.js";
 import { failAtRow, forEachUnit, otherHeadings, type Records, type Row } from "./rows.js";
 
@@ -63,17 +63,17 @@ export function updateAll(program: Program, records: Records): Updated[] {
     let now = settled(program, weights, first);
     let time = first[program.timeSlot];
     const [start, before, after] = [now.weights, new Map<Row, Weights>(), new Map<Row, Weights>()];
-    for (const { row, passage, leaves, reaches } of legs) {
-      if (passage) {
-        const key = passageKey(program, passage);
-        const operator = operators.get(key) ?? new Operator(filter, passage);
+    for (const { row, transition, leaves, reaches } of legs) {
+      if (transition) {
+        const key = transitionKey(program, transition);
+        const operator = operators.get(key) ?? new Operator(filter, transition);
         if (operators.size < 1e4) operators.set(key, operator);
         // The row's own observations, without what the next row will show.
         const hasObserved = leaves?.observations.some((value) => !Number.isNaN(value));
         const alone =
           hasObserved &&
           reaches &&
-          passage.seen.map((value, k) => (k < program.states.length ? NaN : value));
+          transition.seen.map((value, k) => (k < program.states.length ? NaN : value));
         const own =
           alone &&
           program.plan.evidence.some(
@@ -83,8 +83,11 @@ export function updateAll(program: Program, records: Records): Updated[] {
           );
         const early =
           own &&
-          settled(program, new Operator(filter, { ...passage, seen: alone }).apply(weights), alone)
-            .weights;
+          settled(
+            program,
+            new Operator(filter, { ...transition, seen: alone }).apply(weights),
+            alone,
+          ).weights;
         weights = operator.apply(weights);
         if (!weights.some((weight) => weight > 0)) {
           failAtRow(
@@ -94,12 +97,12 @@ export function updateAll(program: Program, records: Records): Updated[] {
             `No hypothesis can give this row${unit.name && ` of ${unit.name}`}, after those before it. If it is mistyped, mend it or empty its cells; otherwise the model needs more noise or another hypothesis.`,
           );
         }
-        now = settled(program, (weights = normalised(weights)), passage.seen);
+        now = settled(program, (weights = normalised(weights)), transition.seen);
         if (leaves && (hasObserved || program.beliefs.cases.hidden.length > 0))
           after.set(leaves, early || now.weights);
       } else now = settled(program, (weights = resumed(program, weights)), row.x);
-      time = passage
-        ? passage.from[program.timeSlot] + Number(program.criterion === "horizon")
+      time = transition
+        ? transition.from[program.timeSlot] + Number(program.criterion === "horizon")
         : row.x[program.timeSlot];
       if (reaches) before.set(reaches, now.weights);
     }
@@ -131,8 +134,8 @@ export function updateAll(program: Program, records: Records): Updated[] {
 }
 
 /** Sums leave noise in their last digits, which shows where a mean is 0. */
-export function cleanGauges(program: Program): ReturnType<typeof gaugesOf> {
-  return gaugesOf(program).map(({ name, aspect, read }) => {
+export function cleanSummaries(program: Program): ReturnType<typeof beliefSummariesOf> {
+  return beliefSummariesOf(program).map(({ name, aspect, read }) => {
     const isMean = name === aspect.name;
     const noise = isMean ? 1e-12 * Math.min(-aspect.domain.low, aspect.domain.high) : 0;
     const cleaned = (value: number): number => (Math.abs(value) < noise ? 0 : value);
@@ -151,8 +154,8 @@ export function* updateRows(
   const counted = countSlots(program);
   const observations = readingsOf(program);
   const domains = observations.map(({ domain }) => domain && new Domain(domain));
-  const gauges = cleanGauges(program);
-  const hidden = gauges.filter(({ aspect }) => aspect.isHidden);
+  const beliefSummaries = cleanSummaries(program);
+  const hidden = beliefSummaries.filter(({ aspect }) => aspect.isHidden);
   const [hasBy, hasTime] = [by, time].map(
     (heading) =>
       heading && !columns.some(({ name }) => name.toLowerCase() === heading.toLowerCase()),
@@ -163,7 +166,7 @@ export function* updateRows(
     ...(hasBy ? [by!] : []),
     ...(hasTime ? [time!] : []),
     ...recorded,
-    ...gauges.map(({ name }) => name),
+    ...beliefSummaries.map(({ name }) => name),
     ...hidden.map(({ name }) => `next ${name}`),
     ...counted.map((slot) => program.slots[slot].name),
     ...(hasNotes ? [freeHeading("note", program)] : []),
@@ -175,7 +178,7 @@ export function* updateRows(
         Number.isNaN(value) ? null : (domains[k]?.show(value) ?? value),
       );
       const beliefs = [
-        ...gauges.map(({ aspect, read }) => read(aspect.isHidden ? before : after)),
+        ...beliefSummaries.map(({ aspect, read }) => read(aspect.isHidden ? before : after)),
         ...hidden.map(({ read }) => read(after)),
         ...counted.map((slot) => counts[slot]),
       ];

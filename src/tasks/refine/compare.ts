@@ -11,7 +11,7 @@ import type { Bounded, Solution } from "../../runtime/solving/solution.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import type { SolvedModel } from "../../runtime/planning/solved-model.js";
 import { decidingWork } from "../../runtime/solving/work.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { actionAt } from "../explain/decisions.js";
 
 const MOST = { states: 5000, examples: 5 };
@@ -57,7 +57,7 @@ export function comparingWork({ strategy }: SolvedModel): number {
 export async function compare(
   coarse: SolvedModel,
   fine: SolvedModel,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Comparison> {
   const both = [coarse, fine];
   const { program } = coarse.manager;
@@ -69,7 +69,7 @@ export async function compare(
   const changes: Change[] = [];
   let [compared, largestMove] = [0, 0];
   for (let k = 0; k < Math.min(space.size, MOST.states); k++) {
-    await watch.proceed("Comparing policies");
+    await monitor.proceed("Comparing policies");
     const state = Math.floor(k * stride) + Math.floor(uniform() * Math.floor(stride));
     const [before, after] = both.map(({ manager, main }): Situation => {
       const x = manager.program.point();
@@ -114,7 +114,7 @@ export async function tableLoss(
   { manager: { program: world }, headline }: SolvedModel,
   host: Host,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<number | undefined> {
   const { criterion, equations, definition, plan } = program;
   if (!strategy.table || !equations.start || equations.constraints) return undefined;
@@ -141,7 +141,7 @@ export async function tableLoss(
     weights: plan.beliefs && strategy.program.weights,
     solved: true,
   };
-  const { policies, converged } = await evaluate(trial, host, { ...settings, steps: 0 }, watch);
+  const { policies, converged } = await evaluate(trial, host, { ...settings, steps: 0 }, monitor);
   const { mean, lower, upper } =
     policies[0].rewards[definition.rewards[definition.objective!.reward]];
   return converged

@@ -7,7 +7,7 @@ import { isContinuous, type Model, type Part } from "../../compiler/model/model.
 import type { Compiled, Overrides } from "../../compiler/pipeline.js";
 import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import type { Host } from "../../runtime/context/host.js";
-import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import { DEFAULT_ACCURACY } from "../../runtime/continuous/accuracy.js";
 import { INSET } from "../../runtime/continuous/axis.js";
 import { breakKnots } from "../../runtime/continuous/breaks.js";
@@ -94,7 +94,7 @@ class Chooser {
     private readonly compiled: Compiled,
     private readonly settings: ListSettings,
     private readonly host: Host,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {
     const { states, actions } = compiled.model;
     // The state that holds an enclosing stage's action shares that action's list.
@@ -140,7 +140,7 @@ class Chooser {
     if (!isFirst && program.stateCount * program.decisionCount > mostPairs) return undefined;
     const asked = at.map((named) => situationFrom(program, named));
     const settings = { threads, tolerance: TOLERANCE * accuracy };
-    const solved = await solveModel(program, asked, undefined, this.host, settings, this.watch);
+    const solved = await solveModel(program, asked, undefined, this.host, settings, this.monitor);
     this.lastWork = solvingWork(solved.strategy) * (program.equations.constraints ? PRICING : 1);
     this.work += this.lastWork;
     const values = [solved.headline ?? [], asked.map((own) => answerAt(solved, own))].flat();
@@ -168,10 +168,10 @@ function moveBetween(before: Bounded[], after: Bounded[]): number {
 export async function chooseLists(
   compiled: Compiled,
   settings: ListSettings,
-  { host, watch }: { host: Host; watch: Watch },
+  { host, monitor }: { host: Host; monitor: ProgressMonitor },
 ): Promise<Overrides> {
   const { accuracy = DEFAULT_ACCURACY } = settings;
-  const chooser = new Chooser(compiled, settings, host, watch);
+  const chooser = new Chooser(compiled, settings, host, monitor);
   const kinds = chooser.kinds();
   let doublings: Doublings = Object.fromEntries(kinds.map((kind) => [kind, 0]));
   const moves = new Map(kinds.map((kind) => [kind, [] as number[]]));
@@ -215,7 +215,7 @@ export async function chooseLists(
     total() > accuracy &&
     open.size > 0 &&
     chooser.work + GROWTH * chooser.lastWork < MOST_WORK &&
-    !watch.expired
+    !monitor.expired
   ) {
     const [kind] = [...open].sort(
       (a, b) => errorOf(b) - errorOf(a) || moves.get(a)!.length - moves.get(b)!.length,

@@ -12,7 +12,7 @@ import { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { type SolvedModel, solveModel } from "../../runtime/planning/solved-model.js";
 import { solvingWork } from "../../runtime/solving/work.js";
-import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { compare, comparingWork, type Comparison, moveBetween, tableLoss } from "./compare.js";
 import { type Knob, knobsOf } from "./knobs.js";
@@ -60,11 +60,11 @@ class Refiner {
     private readonly solved: SolvedModel,
     host: Host,
     private readonly settings: RefineSettings,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {
     this.firstWork = solvingWork(solved.strategy);
-    const usual = watch.isLimited
-      ? watch.secondsLeft
+    const usual = monitor.isLimited
+      ? monitor.secondsLeft
       : Math.max(BUDGET.seconds, BUDGET.times * this.firstWork);
     this.budget = settings.seconds ?? usual;
     // The first solution is still held, and the last finer one may not have been freed yet.
@@ -92,11 +92,11 @@ class Refiner {
   }
 
   async trial(name: string, change: string, knobs: Knob[], isFinest: boolean): Promise<Refined> {
-    const { solved, host, settings, watch } = this;
+    const { solved, host, settings, monitor } = this;
     const skipped = (why: string): Refined => ({ name, change, skipped: why });
     const advice = `A longer ${option(settings.budgetOption ?? "timeLimit")} allows more.`;
     const late = `The time for refining ran out. ${advice}`;
-    if (watch.expired) return skipped(late);
+    if (monitor.expired) return skipped(late);
     if (settings.weights && knobs.some(({ isUnseen }) => isUnseen))
       return skipped("The beliefs that were given are about its present values.");
     try {
@@ -104,22 +104,22 @@ class Refiner {
       const comparing = comparingWork(solved);
       const seconds = growth * this.firstWork + comparing;
       // Under the user's own limit, the clock says what is left.
-      const isTimed = watch.isLimited && settings.seconds === undefined;
-      const left = isTimed ? watch.secondsLeft : Math.max(0, this.budget - this.spent);
+      const isTimed = monitor.isLimited && settings.seconds === undefined;
+      const left = isTimed ? monitor.secondsLeft : Math.max(0, this.budget - this.spent);
       if (seconds > left)
         return skipped(
           `It would take about ${Number(seconds.toPrecision(2))} s of work, and ${Math.round(left)} s of ${Math.round(this.budget)} s were left. ${advice}`,
         );
       const { accuracy, tolerance, threads, engine } = settings;
       const plain = { accuracy, tolerance, threads, engine, times: [] };
-      const fine = await solveModel(program, [], settings.weights, host, plain, watch);
+      const fine = await solveModel(program, [], settings.weights, host, plain, monitor);
       this.spent += solvingWork(fine.strategy) + comparing;
       if (!fine.manager.converged)
-        return skipped(watch.expired ? late : "It could not be solved to the tolerance.");
+        return skipped(monitor.expired ? late : "It could not be solved to the tolerance.");
       const [before, after] = [solved.headline, fine.headline];
-      const comparison = await compare(solved, fine, watch);
+      const comparison = await compare(solved, fine, monitor);
       const policyLoss = isFinest
-        ? await tableLoss(solved, fine, host, plain, watch).catch(
+        ? await tableLoss(solved, fine, host, plain, monitor).catch(
             (thrown) => void reasonFor(thrown, late),
           )
         : undefined;
@@ -153,7 +153,7 @@ export async function refine(
   solved: SolvedModel,
   host: Host,
   settings: RefineSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Refinement> {
   const { strategy, headline } = solved;
   const points = strategy.grid && strategy.grid.mdp.simplex.steps + 1;
@@ -161,7 +161,7 @@ export async function refine(
     ...knobsOf(compiled),
     ...(points ? [{ name: "beliefs", change: `${points} to ${2 * points - 1} points` }] : []),
   ];
-  const refiner = new Refiner(compiled, solved, host, settings, watch);
+  const refiner = new Refiner(compiled, solved, host, settings, monitor);
 
   const trials: Refined[] = [];
   for (const knob of knobs)

@@ -1,7 +1,7 @@
 // What a report can do without gets some seconds of counted work, or else is left out and said to be.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
-import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import { counted } from "../../base/values/numbers.js";
 import type { Session } from "../session/session.js";
 import type { Host } from "../../runtime/context/host.js";
@@ -36,20 +36,20 @@ export class Extras {
   /** `estimate` is the least that it will take, in counted seconds. */
   async attempt<T>(
     part: string,
-    work: (watch: Watch) => Promise<T>,
+    work: (monitor: ProgressMonitor) => Promise<T>,
     estimate = 0,
   ): Promise<T | undefined> {
     const { session, seconds } = this;
     try {
-      if (seconds === 0 || estimate > seconds || session.watch.expired) throw new Interrupted();
-      return await work(session.watch);
+      if (seconds === 0 || estimate > seconds || session.monitor.expired) throw new Interrupted();
+      return await work(session.monitor);
     } catch (thrown) {
       if (thrown instanceof DiagnosticError)
         return this.leaveOut(part, thrown.diagnostics[0].message);
       if (!(thrown instanceof Interrupted)) throw thrown;
       return this.leaveOut(
         part,
-        session.watch.expired
+        session.monitor.expired
           ? `${session.reasonForStopping}.`
           : `It needs more work than the ${counted(seconds, "second")} that ${option("extraTime")} allowed.`,
       );

@@ -100,8 +100,8 @@ export async function findingsOf(
 
   const file = session.read(session.name);
   const [source, { identity }] = [sourceOf(file), file];
-  const diagnosis = await extras.attempt("The search for common mistakes", (watch) =>
-    diagnose(source, session, session.host, { ...overrides, identity, watch }),
+  const diagnosis = await extras.attempt("The search for common mistakes", (monitor) =>
+    diagnose(source, session, session.host, { ...overrides, identity, monitor }),
   );
   const declarations = flattened((await load(source, session, identity)).declarations);
   return { ...inquiry, declarations, optimum, advice, simulated, lints: diagnosis?.diagnostics };

@@ -11,7 +11,7 @@ import { traceLimit, type TradeOff } from "../../runtime/planning/trade-off.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
 import type { SolvedModel } from "../../runtime/planning/solved-model.js";
 import { solvingWork, warmSolvesIn } from "../../runtime/solving/work.js";
-import { Interrupted } from "../../runtime/context/watch.js";
+import { Interrupted } from "../../runtime/context/progress.js";
 import { type BeliefPolicy, beliefPolicyOf } from "../solve/belief-policy.js";
 import type { Inquiry } from "./findings.js";
 import type { Lists } from "../rules/list.js";
@@ -52,15 +52,15 @@ export function keepsAllTimes({ program, extras }: Inquiry): boolean {
 async function sheetsOf(inquiry: Inquiry, solved: SolvedModel, solves?: number): Promise<Sheet[]> {
   const { session, extras, model, asked } = inquiry;
   if (solves !== undefined) {
-    const sheets = await extras.attempt("Maps for other beliefs", async (watch) => {
-      const all = await atlasOf(model, solved, { asked, solves, watch });
+    const sheets = await extras.attempt("Maps for other beliefs", async (monitor) => {
+      const all = await atlasOf(model, solved, { asked, solves, monitor });
       if (all[0].dimensions.some(({ kind, labels }) => kind === "belief" && labels.length === 1))
         throw new Interrupted();
       return all;
     });
     if (sheets) return sheets;
   }
-  return atlasOf(model, solved, { asked, watch: session.watch }).catch((thrown: unknown) => {
+  return atlasOf(model, solved, { asked, monitor: session.monitor }).catch((thrown: unknown) => {
     if (!(thrown instanceof Interrupted)) throw thrown;
     return atlasOf(model, solved, { asked, cells: 0 });
   });
@@ -72,7 +72,7 @@ async function refinementOf(
 ): Promise<Refinement | undefined> {
   const { session, extras, options, weights } = inquiry;
   const settings = { ...options, weights, seconds: extras.seconds, budgetOption: "extraTime" };
-  const found = await refine(inquiry, solved, extras.host, settings, session.watch);
+  const found = await refine(inquiry, solved, extras.host, settings, session.monitor);
   const why = found.trials.every(({ skipped }) => skipped) && found.trials[0]?.skipped;
   if (!why) return found;
   return extras.leaveOut("Solving on finer grids", why);
@@ -105,7 +105,7 @@ function rulesOf(inquiry: Inquiry, solved: SolvedModel): Promise<Optimum["rules"
   const mayAsk = (name: string): boolean => isExplained(inquiry, splitName(name).name);
   return extras.attempt(
     "Simple rules",
-    (watch) => simpleRules({ ...inquiry, mayAsk }, program, extras.host, settings, watch),
+    (monitor) => simpleRules({ ...inquiry, mayAsk }, program, extras.host, settings, monitor),
     solvingWork(solved.strategy),
   );
 }
@@ -149,7 +149,7 @@ export async function optimumOf(inquiry: Inquiry): Promise<Optimum> {
   for (const [limit, { reward }] of constrained?.constraints.slice(0, MOST.curves).entries() ?? [])
     await extras.attempt(
       `The trade-off with \`${reward}\``,
-      async (watch) => curves.push(await traceLimit(program, limit, extras.host, {}, watch)),
+      async (monitor) => curves.push(await traceLimit(program, limit, extras.host, {}, monitor)),
       CURVE * solvingWork(solved.strategy),
     );
   return {

@@ -9,7 +9,7 @@ import { simulate } from "../../runtime/simulation/simulate.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
 import { managersOf, rationPlans } from "./rationing.js";
 import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/simulation/trial.js";
-import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import type { PolicySource } from "../session/options.js";
 import { policyFrom } from "../trial/trial.js";
 import type { Inquiry } from "./findings.js";
@@ -74,7 +74,7 @@ export async function prepared(
     rivals,
     session.host,
     { ...options, store: session.store },
-    session.watch,
+    session.monitor,
   );
   if (!solved) throw new Interrupted();
   // A table's folder is no business of the reader's.
@@ -98,19 +98,20 @@ export async function runsOf(
   if (obstacle) return extras.leaveOut(part, obstacle);
 
   const { criterion, plan, stages } = program;
-  const isSlow = criterion === "average" && !plan.lasting && (hasGrids(program) || !!plan.beliefs);
+  const isSlow =
+    criterion === "average" && !plan.semiMarkov && (hasGrids(program) || !!plan.beliefs);
   const settings = {
     ...options,
     firstSteps: isSlow ? SHORT_RUN * stages.length : undefined,
     work: extras.seconds,
     settles: true,
   };
-  const run = async (followed: PolicyData[], watch: Watch): Promise<Runs> => {
+  const run = async (followed: PolicyData[], monitor: ProgressMonitor): Promise<Runs> => {
     const managers = managersOf(followed);
     const isHurried = rationPlans(managers, PLANNING * extras.seconds);
     const trial = { ...setupOf(inquiry), policies: followed, solved: true };
     try {
-      const simulated = await simulate(trial, extras.host, settings, watch);
+      const simulated = await simulate(trial, extras.host, settings, monitor);
       const { runs, diagnostics } = simulated.simulation;
       const isEnough = runs >= Math.min(LEAST_RUNS, simulated.design.runs);
       if (!isEnough || !managers.every(({ converged }) => converged)) throw new Interrupted();
@@ -122,8 +123,8 @@ export async function runsOf(
       const rest = followed.filter(({ name }) => site?.kind !== "policy" || name !== site.policy);
       if (rest.length === followed.length || rest.length === 0) throw thrown;
       extras.leaveOut("A policy that cannot be followed", (thrown as Fault).diagnostics[0].message);
-      return run(rest, watch);
+      return run(rest, monitor);
     }
   };
-  return extras.attempt(part, (watch) => run(policies, watch));
+  return extras.attempt(part, (monitor) => run(policies, monitor));
 }

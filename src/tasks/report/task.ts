@@ -36,7 +36,7 @@ async function writeReport(
     warnings: diagnostics,
   } = found;
   const converged = optimum?.converged ?? true;
-  if (!converged || session.watch.expired)
+  if (!converged || session.monitor.expired)
     diagnostics.push(
       stoppedShort(
         `${session.reasonForStopping}${converged ? "" : " short of the tolerance"}. The report has what was reached, and says so.`,

@@ -10,7 +10,7 @@ const WALKS = 600;
 const MOST_FOUND = 30;
 const HALVINGS = 30;
 
-function blend(from: Situation, to: Situation, share: number): Situation {
+function between(from: Situation, to: Situation, share: number): Situation {
   const mixed = (a: Float64Array, b: Float64Array): Float64Array =>
     a.map((value, k) => value + share * (b[k] - value));
   return { x: mixed(from.x, to.x), weights: mixed(from.weights, to.weights) };
@@ -21,10 +21,10 @@ function furthest(from: Situation, to: Situation, holds: (at: Situation) => bool
   if (holds(to)) return to;
   let [low, high] = [0, 1];
   for (let k = 0; k < HALVINGS; k++) {
-    if (holds(blend(from, to, (low + high) / 2))) low = (low + high) / 2;
+    if (holds(between(from, to, (low + high) / 2))) low = (low + high) / 2;
     else high = (low + high) / 2;
   }
-  const last = blend(from, to, low);
+  const last = between(from, to, low);
   // The edge itself is usually a round number, and may be the one value that is forbidden.
   const edge = {
     ...last,
@@ -61,7 +61,7 @@ export function straysBetween(problem: Setting, lists: Lists, known: Situation[]
       if (slot === undefined) end.weights = at.weights.map(() => 0).with(anyOf(beliefs.size), 1);
       else if (program.has(at.x, slot)) end.x[slot] = slots[slot].domain[anyOf(2) ? "low" : "high"];
       const corner = furthest(at, end, isAlike);
-      const stray = [corner, blend(at, corner, uniform())].find(isStray);
+      const stray = [corner, between(at, corner, uniform())].find(isStray);
       // The stray that is nearest to an allowed state shows where a threshold must go.
       if (stray) found.push(furthest(stray, at, isStray));
       if (stray) break;

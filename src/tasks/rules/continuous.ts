@@ -1,6 +1,6 @@
 // Rules for a model that is solved by collocation. They are fitted at states that the best policy
 // visits and at some from all over, and judged by collocation too.
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { adapt, startOrigin } from "../../runtime/continuous/adapt.js";
 import { anyStates } from "../../runtime/continuous/faults.js";
 import { visitsOf } from "../../runtime/continuous/paths.js";
@@ -30,7 +30,7 @@ export class ContinuousJudge implements Judge {
   constructor(
     private readonly setting: Setting,
     private readonly best: ContinuousSolution,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {
     this.anywhere = anyStates(best.program, STATES.fitted);
   }
@@ -91,7 +91,7 @@ export class ContinuousJudge implements Judge {
   }
 
   async judge(lists: Lists): Promise<Judged> {
-    const { best, setting, watch } = this;
+    const { best, setting, monitor } = this;
     const { program, data } = best;
     const policy = {
       decide: (x: Point) => setting.decide(lists, { x, weights: setting.weights }),
@@ -99,7 +99,7 @@ export class ContinuousJudge implements Judge {
     };
     const origins = setting.starts.length > 0 ? [startOrigin(program)] : [];
     const { goal, accuracy } = data;
-    const found = await adapt({ program, goal, accuracy, policy }, origins, watch);
+    const found = await adapt({ program, goal, accuracy, policy }, origins, monitor);
     const own = new ContinuousSolution(program, found.data, policy);
     const [start] = found.estimates;
     const judged: Judged = {

@@ -7,7 +7,7 @@ import { deadEnd } from "../../runtime/mdp/formulas.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import { solveDerived } from "../../runtime/solvers/derived.js";
 import { EndlessLoop } from "../../runtime/solvers/solved.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { type Lists, phaseAt } from "./list.js";
 import type { Problem } from "./problem.js";
 
@@ -48,7 +48,7 @@ export class Follower implements Judge {
     private readonly problem: Problem,
     private readonly engine: Engine,
     private readonly tolerance: number,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {}
 
   private get stepWork(): number {
@@ -65,11 +65,11 @@ export class Follower implements Judge {
 
   /** The chain of the rules at a time, or else of the optimal policy. Throws `Astray` if there is none. */
   private async load(lists: Lists | undefined, time: number): Promise<PolicyChain> {
-    const { engine, problem, watch } = this;
+    const { engine, problem, monitor } = this;
     const { space } = engine;
     const { program } = space;
-    await watch.proceed("Trying rules");
-    await engine.setTime(time, watch);
+    await monitor.proceed("Trying rules");
+    await engine.setTime(time, monitor);
     if (!lists) {
       this.loaded = undefined;
       return engine.chain({ codes: problem.solution.frameAt(time)!.codes! });
@@ -83,7 +83,7 @@ export class Follower implements Judge {
     const room = problem.program.point();
     const strays: number[] = [];
     for (let state = 0; state < space.size; state++) {
-      if (state % 2 ** 16 === 0) await watch.proceed("Trying rules", state / space.size);
+      if (state % 2 ** 16 === 0) await monitor.proceed("Trying rules", state / space.size);
       if (codes[state] === STOPPED) continue;
       space.assign(x, state);
       const decision = problem.decide(lists, problem.situationOf(x, room));
@@ -121,7 +121,7 @@ export class Follower implements Judge {
 
   /** Undefined if the rules have `strays`, or go round a loop that leaves them without a total. */
   async judge(lists: Lists): Promise<Judged | undefined> {
-    const { problem, engine, tolerance, watch } = this;
+    const { problem, engine, tolerance, monitor } = this;
     const { solution } = problem;
     const { program, size } = engine.space;
     const judged: Judged = {
@@ -152,14 +152,14 @@ export class Follower implements Judge {
           see: (time, values) => isFinite && compare(time, (state) => values[state]),
         },
         {
-          ...{ tolerance, watch },
+          ...{ tolerance, monitor },
           guess: (values) => values.set(optimal(0)),
           asked: program.criterion === "total" ? () => [] : undefined,
         },
         false,
       );
       const { values, gains, below, above, converged } = solved;
-      await watch.proceed("Trying rules");
+      await monitor.proceed("Trying rules");
       if (!isFinite) {
         for (let state = 0; state < size; state++) {
           if (Number.isFinite(values[state])) continue;
@@ -215,7 +215,7 @@ export class Follower implements Judge {
         step++, [mass, after] = [after, mass]
       ) {
         if (isFinite && step > 0) chain = await this.load(lists, step);
-        else await this.watch.proceed("Following rules");
+        else await this.monitor.proceed("Following rules");
         if (isFinite) see(step, mass.subarray(0, size));
         // A long run owes little to its first steps.
         const weight = program.criterion === "average" ? (2 * (step + 1)) / steps ** 2 : 1;

@@ -2,7 +2,7 @@
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import type { BeliefMdp } from "../../runtime/beliefs/belief-mdp.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
-import { gaugesOf } from "../../runtime/beliefs/marginals.js";
+import { beliefSummariesOf } from "../../runtime/beliefs/marginals.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { seenState, type Situation, startsOf } from "../../runtime/mdp/situation.js";
@@ -63,7 +63,7 @@ export class Setting {
   /** As `--at` takes it. */
   show({ x, weights }: Situation): Witness {
     const { program } = this;
-    const beliefs = this.grid ? gaugesOf(program) : [];
+    const beliefs = this.grid ? beliefSummariesOf(program) : [];
     return {
       ...seenState(program, x),
       ...(program.criterion === "horizon" && { time: x[program.timeSlot] }),

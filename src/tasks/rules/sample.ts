@@ -6,7 +6,7 @@
 import { STOPPED } from "../../runtime/engines/backup.js";
 import { guessSparse } from "../../runtime/engines/size.js";
 import { Streams } from "../../runtime/context/random.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { choicesAt, MOST_DECISIONS } from "./choices.js";
 import { type Column, columnsOf } from "./cuts.js";
 import { featuresIn, type RuleSubject } from "./features.js";
@@ -118,7 +118,7 @@ export async function sampleOf(
   compiled: RuleSubject,
   problem: Problem,
   follower: Follower,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Sample> {
   const { program, solution } = problem;
   const rows = await drawRows(problem, follower);
@@ -133,7 +133,7 @@ export async function sampleOf(
   });
   const sample = new Sample(problem, offers);
   for (const [k, row] of rows.entries()) {
-    await watch.proceed("Weighing decisions", k / rows.length);
+    await monitor.proceed("Weighing decisions", k / rows.length);
     const losses = lossesAt(problem, offers[problem.stageOf(row.x)].choices, row);
     sample.add(row, (decision) => losses.get(decision) ?? 0);
   }

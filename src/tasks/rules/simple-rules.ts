@@ -20,7 +20,7 @@ import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import { type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
 import type { SolvedModel } from "../../runtime/planning/solved-model.js";
 import { RATES, SECOND } from "../../runtime/cost/rates.js";
-import { Interrupted, type Watch } from "../../runtime/context/watch.js";
+import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import { straysBetween } from "./between.js";
 import { ContinuousJudge } from "./continuous.js";
 import type { Fitter } from "./fit.js";
@@ -102,7 +102,7 @@ class Search {
     private readonly follower: Judge,
     private readonly sample: Sample,
     private readonly optimum: number,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
     private workLeft = Infinity,
   ) {}
 
@@ -129,7 +129,7 @@ class Search {
   private async tried(lists: Lists): Promise<{ lists: Lists; isNew: boolean }> {
     const { problem, follower, sample, judged } = this;
     for (let repair = 0; repair < MOST_REPAIRS; repair++, lists = this.refitted(lists)) {
-      await this.watch.proceed("Fitting rules");
+      await this.monitor.proceed("Fitting rules");
       const key = JSON.stringify(wordedLists(problem.program, lists));
 
       if (
@@ -246,7 +246,7 @@ export async function simpleRules(
   program: Program,
   host: Host,
   settings: RuleSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<{ rules: SimpleRules; lists: Lists; check?: Checked }> {
   const { weights, rules, tolerance = DEFAULT_TOLERANCE } = settings;
   requireSupport(program, "rules", { priors: weights });
@@ -259,7 +259,7 @@ export async function simpleRules(
           weights,
           host,
           { ...settings, times: "all", onGrid: true },
-          watch,
+          monitor,
         ).catch((thrown) => {
           if (
             thrown instanceof Refusal &&
@@ -276,21 +276,21 @@ export async function simpleRules(
   let engine: Engine | undefined;
   const prepared = async (): Promise<[Judge, Sample]> => {
     if (!(problem instanceof Problem)) {
-      const judge = new ContinuousJudge(problem, continuous!, watch);
+      const judge = new ContinuousJudge(problem, continuous!, monitor);
       return [judge, judge.sample(compiled)];
     }
     const { program: solvedProgram, data } = problem.solution;
     const kind = data.algorithms?.includes("branch and bound") ? undefined : data.engine;
-    engine = await openEngine(solvedProgram, host, { ...settings, engine: kind }, watch);
-    const follower = new Follower(problem, engine, tolerance, watch);
+    engine = await openEngine(solvedProgram, host, { ...settings, engine: kind }, monitor);
+    const follower = new Follower(problem, engine, tolerance, monitor);
     // Sampling follows the optimal policy, which is wasted if no rules can then be evaluated.
     if (secondsFor(follower) > (settings.work ?? Infinity)) throw new Interrupted();
-    return [follower, await sampleOf(compiled, problem, follower, watch)];
+    return [follower, await sampleOf(compiled, problem, follower, monitor)];
   };
   let search: Search | undefined;
   let isComplete = true;
   try {
-    search = new Search(problem, ...(await prepared()), optimum, watch, settings.work);
+    search = new Search(problem, ...(await prepared()), optimum, monitor, settings.work);
     await search.run(rules);
   } catch (thrown) {
     if (!(thrown instanceof Interrupted && search?.found.length)) throw thrown;

@@ -27,13 +27,13 @@ export interface RulesOutcome extends TaskOutcome<RulesResult> {
 }
 
 export async function rulesFor(session: Session, options: RulesOptions): Promise<RulesOutcome> {
-  const { host, watch } = session;
+  const { host, monitor } = session;
   const compiled = await session.compileToSolve();
   const { program, model } = compiled;
   const { weights, warnings: diagnostics } = await beliefsFrom(session, program, options);
   const most = options.rules === true ? undefined : options.rules;
   const settings = { ...options, store: session.store, rules: most, weights };
-  const { check, rules: found } = await simpleRules(compiled, program, host, settings, watch);
+  const { check, rules: found } = await simpleRules(compiled, program, host, settings, monitor);
   if (!found.converged)
     diagnostics.push(
       stoppedShort(`${session.reasonForStopping} early, so better rules may exist.`),

@@ -11,7 +11,7 @@ import { discretisedWorld } from "../../runtime/simulation/discretised.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import { answerAt, solveModel } from "../../runtime/planning/solved-model.js";
 import { OPTIMAL } from "../../runtime/simulation/trial.js";
-import { Interrupted } from "../../runtime/context/watch.js";
+import { Interrupted } from "../../runtime/context/progress.js";
 import { boundOf } from "../bound/bound.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { isSolvable, WORTH_SOLVING } from "./methods.js";
@@ -34,7 +34,7 @@ export interface Baseline {
 }
 
 async function exactly(
-  { program, from, host, threads, store, watch }: Problem,
+  { program, from, host, threads, store, monitor }: Problem,
   learns: boolean,
   isExact: boolean,
 ): Promise<Baseline> {
@@ -45,7 +45,7 @@ async function exactly(
     undefined,
     host,
     { threads, store, times: "policy", keepsAll: true },
-    watch,
+    monitor,
   );
   const { manager, strategy } = solved;
   const { value, lower, upper } = at ? answerAt(solved, at) : solved.headline!;
@@ -64,7 +64,7 @@ async function exactly(
           : "solving stopped short",
       };
   if (!manager.converged) return proved;
-  manager.mayPlan = () => !watch.expired;
+  manager.mayPlan = () => !monitor.expired;
   const table = learns ? undefined : strategy.table;
   const policy: PolicyData = table
     ? { name: OPTIMAL, kind: "optimal", solution: table.data }
@@ -79,7 +79,7 @@ export async function baselineOf(
   learns: boolean,
   isExact: boolean,
 ): Promise<Baseline> {
-  const { program, from, host, watch } = problem;
+  const { program, from, host, monitor } = problem;
   const verdict = supports(program, "solve");
   if (verdict !== true) return { reason: `the model has ${verdict.subject}` };
   try {
@@ -89,7 +89,7 @@ export async function baselineOf(
     )
       return await exactly(problem, learns, isExact);
     if (learns) return { reason: "the model is too large to solve, and its manager learns" };
-    const relaxed = await boundOf(compiled, watch, { from });
+    const relaxed = await boundOf(compiled, monitor, { from });
     return relaxed.bound === null ? { reason: relaxed.reason } : { bound: relaxed.bound };
   } catch (thrown) {
     if (thrown instanceof Interrupted) return { reason: "there was no time for it" };
@@ -114,7 +114,7 @@ export interface Differences {
 
 /** Along the found policy's own paths on the model as discretised. */
 export function differencesOf(
-  { program, from, seed, watch }: Problem,
+  { program, from, seed, monitor }: Problem,
   found: FoundPolicy,
   solution: TabularSolution,
 ): Differences | undefined {
@@ -126,7 +126,7 @@ export function differencesOf(
     program.criterion === "horizon" ? [program.timeSlot, ...program.states] : program.states;
   const met = new Map<string, Differences["states"][number]>();
   let total = 0;
-  for (let count = 0; count < DECISIONS_COMPARED && !(count > 0 && watch.expired); count++) {
+  for (let count = 0; count < DECISIONS_COMPARED && !(count > 0 && monitor.expired); count++) {
     const x = walker.begin(draw, from);
     const last =
       count +

@@ -28,7 +28,7 @@ import { dataOf } from "../../runtime/mdp/portable.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { solve } from "../../runtime/constrained/any.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
-import { finished } from "../../runtime/context/watch.js";
+import { finished } from "../../runtime/context/progress.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { atMeans } from "./at-means.js";
@@ -121,11 +121,11 @@ async function baseOf(problem: Problem, { program, policy }: Subject): Promise<T
 }
 
 async function deterministic(
-  { host, threads, watch }: Problem,
+  { host, threads, monitor }: Problem,
   { compiled }: Subject,
 ): Promise<Finding> {
   const program = atMeans(compiled.recompile({}).model);
-  const solution = await solve(program, host, { threads, times: "policy" }, watch).catch(
+  const solution = await solve(program, host, { threads, times: "policy" }, monitor).catch(
     (thrown: unknown) => {
       if (!(thrown instanceof DiagnosticError)) throw thrown;
       return fail(

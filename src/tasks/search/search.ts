@@ -15,7 +15,7 @@ import { DEFAULT_RUNS } from "../../runtime/simulation/simulate.js";
 import { samplesOf } from "../../runtime/simulation/statistics.js";
 import { hasFreeUnknowns, hasGrids } from "../../runtime/solving/solve.js";
 import { type Estimate, estimateOf } from "../../runtime/simulation/summary.js";
-import { type Progress, Watch } from "../../runtime/context/watch.js";
+import { type Progress, ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Setting } from "../../base/values/parameter.js";
 import type { Compiled } from "../../compiler/pipeline.js";
 import { methodsFor, type Subject, SEARCH_METHODS } from "./methods.js";
@@ -78,12 +78,12 @@ export interface Plan {
 }
 
 /** A part of the time that another watch has left. */
-class Portion extends Watch {
+class Portion extends ProgressMonitor {
   wasCut = false;
   private readonly until: number;
 
   constructor(
-    private readonly whole: Watch,
+    private readonly whole: ProgressMonitor,
     timeLimit: number,
     share: number,
   ) {
@@ -123,7 +123,7 @@ export function planSearch(
   from: Point | undefined,
   settings: SearchSettings,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Plan {
   const { program, model } = compiled;
   const { vary, schedule, seed = 1, effort = 1 } = settings;
@@ -169,7 +169,7 @@ export function planSearch(
     effort,
     host,
     threads,
-    watch,
+    monitor,
   };
   return { problem, subject, methods, settings };
 }
@@ -197,12 +197,12 @@ export async function search({
   methods,
   settings,
 }: Plan): Promise<Searched> {
-  const { program, watch } = whole;
+  const { program, monitor } = whole;
   const { model } = subject.compiled;
   const portions: Portion[] = [];
   const within = (share: number): Problem => {
-    portions.push(new Portion(watch, settings.timeLimit ?? Infinity, share));
-    return { ...whole, watch: portions[portions.length - 1] };
+    portions.push(new Portion(monitor, settings.timeLimit ?? Infinity, share));
+    return { ...whole, monitor: portions[portions.length - 1] };
   };
   const findings: Finding[] = [];
   for (const [k, method] of methods.entries())

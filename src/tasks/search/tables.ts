@@ -9,7 +9,7 @@ import { timeCount } from "../../runtime/search/tabular.js";
 import { sampling, Walker } from "../../runtime/policies/found/walker.js";
 import { pathColumns } from "../../runtime/simulation/records.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
-import { finished } from "../../runtime/context/watch.js";
+import { finished } from "../../runtime/context/progress.js";
 import { Domain, type Value } from "../../base/values/domain.js";
 import { cellsOf, freeHeading, partColumns } from "../../runtime/listing/columns.js";
 
@@ -72,7 +72,7 @@ export async function traceOf(
     steps,
     truths,
   });
-  const [at, parts] = [pathColumns(program, design.gauges), partColumns(program)];
+  const [at, parts] = [pathColumns(program, design.beliefSummaries), partColumns(program)];
   const aspects = program.beliefs.variables.filter(({ isHidden }) => !isHidden);
   // A belief about a number with few values is kept as their weights, from which its mean follows.
   const averaged = aspects.filter(
@@ -85,14 +85,15 @@ export async function traceOf(
       ...rewards,
       ...aspects.map(({ name }) => name),
       ...averaged.map(({ name }) => `${name}:mean`),
-      ...design.gauges,
+      ...design.beliefSummaries,
     ],
   ];
   for (let step = 0; step <= records[0].lengths[0]; step++) {
     const row = records[0].paths.subarray(step * at.width, (step + 1) * at.width);
     const cell = (column: number): number | null =>
       Number.isNaN(row[column]) ? null : row[column];
-    const weight = (name: string): number => row[at.gauges + design.gauges.indexOf(name)];
+    const weight = (name: string): number =>
+      row[at.beliefSummaries + design.beliefSummaries.indexOf(name)];
     rows.push([
       step,
       ...cellsOf(program, row, parts),
@@ -110,7 +111,7 @@ export async function traceOf(
           0,
         ),
       ),
-      ...design.gauges.map(weight),
+      ...design.beliefSummaries.map(weight),
     ]);
   }
   return rows;

@@ -28,7 +28,7 @@ import type { Program } from "../../runtime/mdp/program.js";
 import { scheduleRows } from "../../runtime/search/genes.js";
 import { savedPolicy } from "../../runtime/search/saved.js";
 import { timeCount } from "../../runtime/search/tabular.js";
-import { Watch } from "../../runtime/context/watch.js";
+import { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Setting } from "../../base/values/parameter.js";
 import {
   type Assignments,
@@ -170,7 +170,7 @@ async function searchModel(session: Session, options: SearchOptions): Promise<Se
     from,
     options,
     session.host,
-    session.watch,
+    session.monitor,
   );
   checkOutputs(plan, options);
   const truths = model.unknowns.map(
@@ -189,7 +189,12 @@ async function searchModel(session: Session, options: SearchOptions): Promise<Se
   const learner = results.find(({ method }) => method === "posterior");
   const trace =
     learner &&
-    (await traceOf({ ...plan.problem, watch: new Watch() }, learner.policy, truths, options));
+    (await traceOf(
+      { ...plan.problem, monitor: new ProgressMonitor() },
+      learner.policy,
+      truths,
+      options,
+    ));
   const table = (): Iterable<Rows[number]> => {
     if (!trace) requireListable(program, "table");
     return trace ?? policyRows(program, best);

@@ -2,7 +2,7 @@
 import type { Files } from "../../compiler/model/load.js";
 import type { Spec } from "../../report/theme.js";
 import type { Host } from "../../runtime/context/host.js";
-import type { WatchOptions } from "../../runtime/context/watch.js";
+import type { WatchOptions } from "../../runtime/context/progress.js";
 
 /** A file that appears whole when it is committed, or else not at all. */
 export interface Draft {

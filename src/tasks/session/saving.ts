@@ -103,7 +103,7 @@ export class Saving implements Checkpoints {
   }
 
   get isDue(): boolean {
-    return Date.now() >= this.due || (this.session.watch.expired && this.due < Infinity);
+    return Date.now() >= this.due || (this.session.monitor.expired && this.due < Infinity);
   }
 
   /** A checkpoint that cannot be written does not cost the solve. */
@@ -118,7 +118,7 @@ export class Saving implements Checkpoints {
       };
       this.files.writeSolutionFile(this.checkpoint, saved);
       const pause = Math.max(CHECKPOINTS.leastMs, (Date.now() - began) / CHECKPOINTS.share);
-      this.due = this.session.watch.expired ? Infinity : Date.now() + pause;
+      this.due = this.session.monitor.expired ? Infinity : Date.now() + pause;
     } catch (thrown) {
       if (!(thrown instanceof DiagnosticError)) throw thrown;
       this.warn(this.checkpoint, `${thrown.message} The solve went on without checkpoints.`);
@@ -134,7 +134,7 @@ export class Saving implements Checkpoints {
       return;
     const saved: Saved = { model: this.model, plans: PLANS.write(plans) };
     this.files.writeSolutionFile(this.options.save, saved);
-    if (!this.session.watch.expired) this.session.context.disk.remove(this.checkpoint);
+    if (!this.session.monitor.expired) this.session.context.disk.remove(this.checkpoint);
   }
 
   /** Where the solution goes, and whether it built on an earlier run. */

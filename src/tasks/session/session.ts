@@ -16,7 +16,7 @@ import type { BeliefSpace } from "../../runtime/mdp/belief-space.js";
 import type { Definition } from "../../runtime/mdp/definition.js";
 import { Fault, Refusal } from "../../runtime/mdp/fault.js";
 import { Program } from "../../runtime/mdp/program.js";
-import { Interrupted, Watch } from "../../runtime/context/watch.js";
+import { Interrupted, ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Setting } from "../../base/values/parameter.js";
 import type { Context, Draft } from "./context.js";
 import { countsFrom } from "./data.js";
@@ -83,7 +83,7 @@ function keyOf(name: string, from?: string): string {
 export class Session implements Files {
   readonly name: string;
   readonly host: Host;
-  readonly watch: Watch;
+  readonly monitor: ProgressMonitor;
   /** Each file is read once, so a pipe works too. By the name, and the file that it was named in. */
   readonly known = new Map<string, File>();
   /** The files that will be written, by their ids. */
@@ -102,7 +102,7 @@ export class Session implements Files {
     const path = pathOf(model);
     this.name = path;
     this.host = host;
-    this.watch = new Watch({ signal, onProgress, timeLimit: options.timeLimit });
+    this.monitor = new ProgressMonitor({ signal, onProgress, timeLimit: options.timeLimit });
     this.tables = new Map(Object.entries((typeof model !== "string" && model.tables) || {}));
     if (typeof model !== "string" && model.text !== undefined) {
       const bytes = new TextEncoder().encode(model.text);
@@ -150,7 +150,7 @@ export class Session implements Files {
   /** Why work ended early, as the start of a sentence. */
   get reasonForStopping(): string {
     if (this.wasInterrupted) return `Stopped by ${this.context.signalName}`;
-    if (this.watch.expired) return "Stopped at the time limit";
+    if (this.monitor.expired) return "Stopped at the time limit";
     return this.saving?.store.short
       ? "The run that saved the solution stopped"
       : "The solver could get no further, and stopped";
@@ -304,7 +304,7 @@ export class Session implements Files {
       if (batch.push(row.slice()) === LINES_AT_ONCE) file.write(csvLines(batch.splice(0)));
       if (++count % LINES_BETWEEN_PAUSES > 0) continue;
       this.context.guard?.spare();
-      await this.watch.stopped({ task: `Writing row ${roughCount(count)}` });
+      await this.monitor.stopped({ task: `Writing row ${roughCount(count)}` });
       if (this.wasInterrupted && !wasInterrupted) throw new Interrupted();
     }
     file.write(csvLines(batch));

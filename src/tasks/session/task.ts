@@ -1,6 +1,6 @@
 // The shape of every task: a model, options and a context give the documented JSON object.
 import { type Diagnostic, DiagnosticError, error } from "../../base/diagnostics/diagnostic.js";
-import { Interrupted } from "../../runtime/context/watch.js";
+import { Interrupted } from "../../runtime/context/progress.js";
 import type { Rows } from "../../runtime/listing/rows.js";
 import type { Definition } from "../../runtime/mdp/definition.js";
 import type { Drawing } from "./plot.js";

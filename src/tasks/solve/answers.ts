@@ -30,7 +30,7 @@ export async function answersFor(
       covered: situations,
       times: situations.map(({ x }) => x[program.timeSlot]),
     }),
-    session.watch,
+    session.monitor,
   );
   const answers = new Map<Situation, Answer>();
   try {
@@ -47,7 +47,7 @@ export async function answersFor(
     const strategy = main && (await manager.solutionNear(main));
     const check =
       main && converged && !options.asDiscretised
-        ? await checkSolution({ manager, main, strategy }, situations, undefined, session.watch)
+        ? await checkSolution({ manager, main, strategy }, situations, undefined, session.monitor)
         : unchecked();
     return { answers, converged, check, where: provedWhere(program, !!strategy?.grid) };
   } finally {

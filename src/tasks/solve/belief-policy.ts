@@ -1,6 +1,6 @@
 // The readable forms that a solution over beliefs has, if it is small enough for any.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { gaugesOf } from "../../runtime/beliefs/marginals.js";
+import { beliefSummariesOf } from "../../runtime/beliefs/marginals.js";
 import { trackingOf } from "../../runtime/beliefs/tracking.js";
 import { seenState } from "../../runtime/mdp/situation.js";
 import type { SolvedModel } from "../../runtime/planning/solved-model.js";
@@ -28,7 +28,7 @@ export function beliefPolicyOf({ manager, main, strategy }: SolvedModel): Belief
   const graph = strategy.vectors && graphFrom(strategy.vectors, main);
   if (tracking.size !== 2 || space.size > MOST_STATES) return { graph };
   const [first, second] = [0, 1].map((k) => tracking.expand(tracking.certainty(k)));
-  const { name } = gaugesOf(program).findLast(
+  const { name } = beliefSummariesOf(program).findLast(
     ({ read }) => read(second) > 0.999 && read(first) < 0.001,
   ) ?? { name: "the second case" };
   const x = program.point();

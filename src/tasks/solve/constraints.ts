@@ -1,8 +1,8 @@
 // What there is to tell of a solution under `subject to`.
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
-import { type Chances, merged, pointOfKey } from "../../runtime/solving/lottery.js";
+import { type Chances, merged, pointOfKey } from "../../runtime/solving/randomised-policy.js";
 import type { Point } from "../../runtime/mdp/definition.js";
-import { gaugesOf } from "../../runtime/beliefs/marginals.js";
+import { beliefSummariesOf } from "../../runtime/beliefs/marginals.js";
 import { seenState } from "../../runtime/mdp/situation.js";
 import { anyTableOf, type Solution } from "../../runtime/solving/solution.js";
 import type { Attained } from "../../runtime/solving/tabular.js";
@@ -10,7 +10,7 @@ import type { Attained } from "../../runtime/solving/tabular.js";
 const MOST_LISTED = 1000;
 
 /** A state in which the decision is taken by chance. */
-export interface Toss {
+export interface RandomisedState {
   state: Witness;
   choices: { action: Witness; probability: number }[];
 }
@@ -18,7 +18,7 @@ export interface Toss {
 export interface Constrained {
   constraints: Attained[];
   /** The first thousand. */
-  randomised: Toss[];
+  randomised: RandomisedState[];
   /** Whether one toss at the start settles them all. */
   tossedOnce: boolean;
 }
@@ -26,7 +26,7 @@ export interface Constrained {
 /** A point of the solution's table, as `--at` takes it. */
 function shownAt({ program, grid }: Solution, point: Point): Witness {
   const { x, weights } = grid?.mdp.situationAt(point) ?? { x: point };
-  const beliefs = weights ? gaugesOf(program) : [];
+  const beliefs = weights ? beliefSummariesOf(program) : [];
   return {
     ...seenState(program, x),
     ...(program.criterion === "horizon" && { time: x[program.timeSlot] }),
@@ -40,8 +40,8 @@ export function constrainedOf(solution: Solution): Constrained | undefined {
   const table = anyTableOf(solution);
   if (!table?.data.constrained) return undefined;
   const { program, space } = table;
-  const { limits, lottery } = table.data.constrained;
-  const randomised: Toss[] = [];
+  const { limits, randomisation } = table.data.constrained;
+  const randomised: RandomisedState[] = [];
   const add = (x: Point, chances: Chances): void => {
     if (randomised.length === MOST_LISTED) return;
     const choices = merged(chances).map(([decision, probability]) => {
@@ -50,10 +50,10 @@ export function constrainedOf(solution: Solution): Constrained | undefined {
     });
     if (choices.length > 1) randomised.push({ state: shownAt(solution, x), choices });
   };
-  for (const [key, chances] of lottery.starts) add(pointOfKey(program, key), chances);
-  for (const [time, mixed] of lottery.mixed) {
+  for (const [key, chances] of randomisation.starts) add(pointOfKey(program, key), chances);
+  for (const [time, mixed] of randomisation.mixed) {
     const x = program.point(time);
     for (const [state, chances] of mixed) add((space.assign(x, state), x), chances);
   }
-  return { constraints: limits, randomised, tossedOnce: lottery.once };
+  return { constraints: limits, randomised, tossedOnce: randomisation.once };
 }

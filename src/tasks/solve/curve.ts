@@ -6,7 +6,7 @@ import { traceLimit, type TradeOff } from "../../runtime/planning/trade-off.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { type SolveSettings } from "../../runtime/solving/solve.js";
 import type { Host } from "../../runtime/context/host.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";
 
 interface CurveOptions extends Pick<SolveSettings, "engine" | "threads" | "tolerance" | "priors"> {
@@ -20,7 +20,7 @@ export async function curveOf(
   { program, recompile }: Pick<Compiled, "recompile"> & { program: Program },
   { reward: name, wanted, engine, threads, tolerance, priors }: CurveOptions,
   host: Host,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<TradeOff> {
   requireSupport(program, "solve", { priors });
   if (!program.equations.start && program.criterion !== "average")
@@ -38,10 +38,10 @@ export async function curveOf(
   const own = constraints.findIndex(
     (limit) => limit.reward === reward && wanted !== (limit.atMost ? "more" : "less"),
   );
-  if (own >= 0) return traceLimit(program, own, host, settings, watch);
+  if (own >= 0) return traceLimit(program, own, host, settings, monitor);
   if (!wanted)
     fail("usage", `Say which way \`${name}\` is wanted: "less ${name}" or "more ${name}".`);
-  const isDiscounted = program.criterion !== "horizon" || program.plan.lasting;
+  const isDiscounted = program.criterion !== "horizon" || program.plan.semiMarkov;
   const { definition } = recompile({
     slackLimit: { reward, atMost: wanted === "less", isDiscounted },
   });
@@ -50,6 +50,6 @@ export async function curveOf(
     constraints.length,
     host,
     settings,
-    watch,
+    monitor,
   );
 }

@@ -13,7 +13,7 @@ import {
   solveChecked,
 } from "../../runtime/checking/solve.js";
 import type { Host } from "../../runtime/context/host.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import { passesOf } from "../../runtime/mdp/passes.js";
@@ -65,9 +65,9 @@ export interface Summarised {
 export async function solveProgram(
   { model, program }: { model: Model; program: Program },
   { asked = [], weights, describesBeliefs, ...settings }: SolvingSettings,
-  { host, watch }: { host: Host; watch: Watch },
+  { host, monitor }: { host: Host; monitor: ProgressMonitor },
 ): Promise<Summarised> {
-  const solved = await solveChecked(program, asked, weights, host, settings, watch);
+  const solved = await solveChecked(program, asked, weights, host, settings, monitor);
   const { main, strategy, check, converged, planning } = solved;
   const hasBeliefs = program.plan.beliefs !== undefined;
   const at = asked.map((situation) => ({

@@ -139,9 +139,9 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
       solved,
       session.host,
       { ...options, weights },
-      session.watch,
+      session.monitor,
     );
-    if (session.watch.expired && refinement.trials.some(({ skipped }) => skipped))
+    if (session.monitor.expired && refinement.trials.some(({ skipped }) => skipped))
       diagnostics.push(stoppedShort(`${session.reasonForStopping} while refining.`));
   }
   return {

@@ -47,7 +47,7 @@ async function checkOf(
 ): Promise<Checked> {
   if (options.asDiscretised || discretisationsOf(program).length === 0) return unchecked();
   try {
-    return (await solveChecked(program, [], weights, session.host, options, session.watch)).check;
+    return (await solveChecked(program, [], weights, session.host, options, session.monitor)).check;
   } catch (thrown) {
     // A curve can be traced although the limit as written cannot be met.
     if (thrown instanceof DiagnosticError) return unchecked(thrown.message);
@@ -65,7 +65,7 @@ async function traceTradeOff(session: Session, options: TradeOffOptions): Promis
     compiled,
     { ...options, priors: weights },
     session.host,
-    session.watch,
+    session.monitor,
   );
   const check = await checkOf(session, program, weights, options);
   const charts: Drawing = () => [[tradeOffChart(curve, compiled.model)]];

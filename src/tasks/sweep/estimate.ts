@@ -13,7 +13,7 @@ import { onlyCounts, withCountsHeld } from "../../runtime/mdp/posterior.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { StateSpace } from "../../runtime/mdp/state-space.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Scenario } from "./scenarios.js";
 import { isOpen, ScenarioSolver, type Study } from "./solver.js";
 
@@ -42,14 +42,14 @@ async function choiceFor(
   host: Host,
   room: number,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<EngineChoice> {
   try {
-    return (await statesAndEngine(program, host, { ...settings, reachedOnly: true }, watch))[1];
+    return (await statesAndEngine(program, host, { ...settings, reachedOnly: true }, monitor))[1];
   } catch (thrown) {
     if (!isTooLarge(thrown)) throw thrown;
     refuseHopeless(program, room);
-    return chooseEngine(await StateSpace.of(program, watch), host, settings);
+    return chooseEngine(await StateSpace.of(program, monitor), host, settings);
   }
 }
 
@@ -58,7 +58,7 @@ async function estimateOf(
   host: Host,
   room: number,
   settings: SolveSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Estimate> {
   const { beliefs, definition } = own;
   const isHidden = beliefs.cases.hidden.length > 0 || onlyCounts(own);
@@ -71,7 +71,7 @@ async function estimateOf(
   const program = isGridded ? new BeliefMdp(own, new Tracking(beliefs)).program : (lumped ?? own);
   const { kind, bytes, fits, sparse, concave } = lumped
     ? chooseEngine(new StateSpace(lumped, { order: lumped.states }), host, { engine: "sparse" })
-    : await choiceFor(program, host, room, settings, watch);
+    : await choiceFor(program, host, room, settings, monitor);
   const cost = engineCost(program, { kind, sparse, concave });
   return {
     bytes: MEMORY.base + MEMORY.margin * bytes,
@@ -93,14 +93,14 @@ export async function estimate(
   list: Scenario[],
   host: Host,
   room: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Estimate> {
   const ends = study.axes.flatMap((axis, k) => {
     if (isOpen(study, axis) || axis.kind === "belief" || axis.kind === "remark") return [];
     const sorted = list.toSorted((a, b) => Number(a[k]) - Number(b[k]));
     return [sorted[0], sorted.at(-1)!];
   });
-  const solver = new ScenarioSolver(study, host, 1, watch);
+  const solver = new ScenarioSolver(study, host, 1, monitor);
   const most: Estimate = {
     bytes: MEMORY.base,
     seconds: TIME.leastSeconds,
@@ -110,7 +110,7 @@ export async function estimate(
   for (const scenario of new Set([list[0], list.at(-1)!, ...ends])) {
     try {
       const { program } = await solver.prepare(scenario, study.open);
-      const own = await estimateOf(program, host, room, solver.settings, watch);
+      const own = await estimateOf(program, host, room, solver.settings, monitor);
       if (!own.fits && own.bytes > room) continue;
       most.fits &&= own.fits;
       most.bytes = Math.max(most.bytes, own.bytes);

@@ -20,7 +20,7 @@ import { type CheckedAnswer, solveProgram } from "../solve/solve.js";
 import type { Attained, SolutionData } from "../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../runtime/solving/solve.js";
 import { valuesOf } from "../../runtime/planning/solved-model.js";
-import { Watch } from "../../runtime/context/watch.js";
+import { ProgressMonitor } from "../../runtime/context/progress.js";
 import { splitName } from "../../base/values/domain.js";
 import type { Setting } from "../../base/values/parameter.js";
 import { type Compiled, compileSource, type Overrides } from "../../compiler/pipeline.js";
@@ -120,7 +120,7 @@ export class ScenarioSolver implements Files {
     private readonly study: Study,
     private readonly host: Host,
     private readonly threads: number,
-    private readonly watch = new Watch(),
+    private readonly monitor = new ProgressMonitor(),
   ) {}
 
   read(name: string, from?: string): File {
@@ -167,8 +167,8 @@ export class ScenarioSolver implements Files {
     }
     let { compiled } = this.last;
     if (isToSolve && needsLists(compiled.model)) {
-      const [{ host, watch, threads }, { accuracy, at }] = [this, this.study];
-      const chosen = await chooseLists(compiled, { accuracy, at, threads }, { host, watch });
+      const [{ host, monitor, threads }, { accuracy, at }] = [this, this.study];
+      const chosen = await chooseLists(compiled, { accuracy, at, threads }, { host, monitor });
       compiled = compiled.recompile(chosen);
     }
     const program = new Program(
@@ -216,7 +216,7 @@ export class ScenarioSolver implements Files {
           reachedOnly: true,
           asDiscretised,
         },
-        { host: { ...this.host, memory: this.study.memory }, watch: this.watch },
+        { host: { ...this.host, memory: this.study.memory }, monitor: this.monitor },
       );
       const continuous = model.actions.flatMap(({ name, within }) => (within ? [name] : []));
       const verdicts = at.map((answer) => verdictOf(answer, continuous));

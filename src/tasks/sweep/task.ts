@@ -73,7 +73,7 @@ function troubleIn({ axes, rows }: Findings, file: string): Diagnostic[] {
 
 /** Solves the scenarios, and then locates the switches between them. */
 async function doJobs(
-  { host, watch }: Session,
+  { host, monitor }: Session,
   { compiled, scenarios, study }: Prepared,
   workplace: Workplace,
   threads?: number,
@@ -88,11 +88,11 @@ async function doJobs(
     const missing = new Map(all.flatMap((job) => (done.has(job.key) ? [] : [[job.key, job]])));
     if (missing.size === 0) return true;
     runner ??= workplace.start(
-      await estimate(study, scenarios.list, host, room, watch),
+      await estimate(study, scenarios.list, host, room, monitor),
       threadCount(host, threads),
     );
     await runner.run([...missing.values()], (left) =>
-      watch.stopped({
+      monitor.stopped({
         task: `${doing} ${counted(all.length, noun)}${workplace.status?.() ?? ""}`,
         done: 1 - left / all.length,
       }),

@@ -30,7 +30,7 @@ export interface Workplace {
   tidy?(): void;
 }
 
-export function inThisProcess({ study }: Prepared, { host, watch }: Session): Workplace {
+export function inThisProcess({ study }: Prepared, { host, monitor }: Session): Workplace {
   const done = new Map<string, Done>();
   // Each group is solved together, so only the last anchor's values are needed.
   let last: { name: string; data: unknown } | undefined;
@@ -39,7 +39,7 @@ export function inThisProcess({ study }: Prepared, { host, watch }: Session): Wo
     read: <Data>(name: string) => (last?.name === name ? (last.data as Data) : undefined),
   };
   function start(_: Estimate, threads: number): Runner {
-    const worker = new Worker(new ScenarioSolver(study, host, threads, watch), starts);
+    const worker = new Worker(new ScenarioSolver(study, host, threads, monitor), starts);
     const groupOf = (job: Job): string => (anchorOf(job) ?? job).key;
     return {
       async run(jobs, isStopped) {
@@ -48,7 +48,7 @@ export function inThisProcess({ study }: Prepared, { host, watch }: Session): Wo
           if (await isStopped(left--)) return;
           const result = await worker.perform(job);
           // A job that was cut short is not done.
-          if (!watch.expired) done.set(job.key, result);
+          if (!monitor.expired) done.set(job.key, result);
         }
       },
       close() {},

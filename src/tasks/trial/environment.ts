@@ -80,7 +80,7 @@ function readingsOf(program: Program): Reading[] {
     mayLack: true,
     ...(domain && rangeOf([new Domain(domain)], false)),
   }));
-  const duration = program.plan.lasting ? [{ name: "duration", mayLack: true, low: 0 }] : [];
+  const duration = program.plan.semiMarkov ? [{ name: "duration", mayLack: true, low: 0 }] : [];
   return [...seen, ...observed, ...duration];
 }
 

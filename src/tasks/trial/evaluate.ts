@@ -47,7 +47,7 @@ async function evaluateModel(session: Session, options: EvaluateOptions): Promis
     trial,
     session.host,
     out || options.table ? { ...options, observer } : { ...options, reachedOnly: true },
-    session.watch,
+    session.monitor,
   );
   out?.commit();
   const { diagnostics, ...result } = evaluation;

@@ -36,7 +36,7 @@ async function simulateModel(session: Session, options: SimulateOptions): Promis
     trial,
     session.host,
     { ...options, truths, paths: lists ? "all" : undefined, settles: true },
-    session.watch,
+    session.monitor,
   );
   const { simulation, design, records } = simulated;
   const { diagnostics, ...result } = simulation;

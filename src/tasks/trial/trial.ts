@@ -31,7 +31,7 @@ export async function policyFrom(
   const name = isText ? given : "policy";
   if (isText ? /\.json$/i.test(given) : !Array.isArray(given))
     return (await import("./saved-policy.js")).savedPolicyFrom(session, given, name);
-  const [space] = await statesAndEngine(manager, session.host, {}, session.watch);
+  const [space] = await statesAndEngine(manager, session.host, {}, session.monitor);
   const table = await session.table(given as TableSource, name);
   return readPolicyTable(table, name, space);
 }
@@ -70,7 +70,7 @@ export async function trialFrom(
       asked,
       session.host,
       { ...options, store: session.store, onGrid, reachedOnly: !real },
-      session.watch,
+      session.monitor,
     ),
     model,
     truths: model.unknowns.map(({ parameter }, k) =>

@@ -20,7 +20,7 @@ import {
 } from "../../runtime/simulation/simulate.js";
 import { Planner } from "../../runtime/planning/planner.js";
 import { type SolveSettings } from "../../runtime/solving/solve.js";
-import type { Watch } from "../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";
 
 /** Up to this many rows, a manager whose weights move is followed exactly on a grid of beliefs. */
@@ -88,7 +88,7 @@ class Inquiry {
     private readonly weights: Weights | undefined,
     private readonly host: Host,
     private readonly settings: SolveSettings & SimulateSettings,
-    private readonly watch: Watch,
+    private readonly monitor: ProgressMonitor,
   ) {
     const { beliefs, definition } = program;
     const { hypotheses, hiddenCount, prior } = beliefs.cases;
@@ -97,7 +97,7 @@ class Inquiry {
       definition.learning.mode,
       host,
       { ...settings, times: "policy" },
-      watch,
+      monitor,
     );
     this.prior = weights ? beliefs.ofHypotheses(weights) : prior;
     const unknowns = program.beliefs.variables.filter(({ isHidden }) => !isHidden);
@@ -141,7 +141,7 @@ class Inquiry {
   }
 
   async onGrid(): Promise<number[]> {
-    const { program, manager, host, watch } = this;
+    const { program, manager, host, monitor } = this;
     const reward = program.definition.rewards[program.definition.objective!.reward];
     const values: number[] = [];
     for (const telling of this.tellings) {
@@ -153,7 +153,7 @@ class Inquiry {
           { manager: program, world: program, policies: [policy], from: x, weights, solved: true },
           host,
           { ...this.settings, steps: 0, drawsOnce: true },
-          watch,
+          monitor,
         );
         this.converged &&= converged;
         value += probability * policies[0].rewards[reward].mean;
@@ -171,7 +171,7 @@ class Inquiry {
     const work = USUAL_RUNS * (settings.steps ?? defaultSteps(program)) * step;
     if (settings.runs === undefined && work > FIRST_TRY.seconds) {
       const first = await this.simulatedBy(FIRST_TRY.runs);
-      if (isPrecise(first) || this.watch.expired) return first;
+      if (isPrecise(first) || this.monitor.expired) return first;
       this.converged = true;
     }
     return this.simulatedBy(settings.runs ?? USUAL_RUNS);
@@ -207,7 +207,7 @@ class Inquiry {
         { manager: program, world: program, policies, from, weights: this.weights, solved: true },
         this.host,
         design,
-        this.watch,
+        this.monitor,
       );
       this.converged &&= simulation.converged;
       simulation.policies.forEach(({ rewards }, k) => {
@@ -226,7 +226,7 @@ export async function valueOfInformation(
   weights: Weights | undefined,
   host: Host,
   settings: SolveSettings & SimulateSettings,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Information> {
   const { beliefs, plan, criterion, sign } = program;
   requireSupport(program, "voi");
@@ -247,7 +247,7 @@ export async function valueOfInformation(
     at?.weights ?? weights,
     host,
     settings,
-    watch,
+    monitor,
   );
   const { manager, tellings } = inquiry;
   const rows =

@@ -42,7 +42,7 @@ async function valueInformation(session: Session, options: VoiOptions): Promise<
     weights,
     session.host,
     { ...options, accuracy, store: session.store },
-    session.watch,
+    session.monitor,
   );
   const diagnostics = information.converged
     ? warnings

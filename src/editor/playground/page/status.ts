@@ -1,5 +1,5 @@
 // What the page is doing, and its notices.
-import type { Progress } from "../../../runtime/context/watch.js";
+import type { Progress } from "../../../runtime/context/progress.js";
 import { part, prose } from "./prose.js";
 
 /** Work that is over sooner than this shows no clock. */

@@ -1,6 +1,6 @@
 // The worker: it does the newest job, and gives up any other.
 import { spellAs } from "../../../base/diagnostics/spelling.js";
-import { Interrupted, type Progress, Watch } from "../../../runtime/context/watch.js";
+import { Interrupted, type Progress, ProgressMonitor } from "../../../runtime/context/progress.js";
 import type { Job, News } from "../messages.js";
 import { Workbench } from "./workbench.js";
 import { PAGE } from "./wording.js";
@@ -13,8 +13,8 @@ const GRACE_MS = 300;
 const REST_MS = 400;
 const LISTEN_EVERY_MS = 20;
 
-/** Hears of a new job sooner than a plain `Watch` would. */
-class Listening extends Watch {
+/** Hears of a new job sooner than a plain `ProgressMonitor` would. */
+class Listening extends ProgressMonitor {
   private listened = Date.now();
 
   override async stopped(progress?: Progress): Promise<boolean> {
@@ -44,7 +44,7 @@ async function run(job: Job): Promise<void> {
   const tell = (news: News): void => postMessage({ ...news, id: job.id });
   running = { began: Date.now(), stopper: new AbortController(), isSimulating: false };
   const { signal } = running.stopper;
-  const watch = new Listening({
+  const monitor = new Listening({
     signal,
     onProgress: (progress) => tell({ kind: "progress", ...progress }),
   });
@@ -52,11 +52,11 @@ async function run(job: Job): Promise<void> {
   if (!bench || textsOf(bench.job) !== textsOf(job)) bench = new Workbench(job);
   tell({ kind: "began" });
   try {
-    if (job.kind === "check") return finish(await bench.check(watch));
-    finish(await bench.solve(job.project.settings, watch));
+    if (job.kind === "check") return finish(await bench.check(monitor));
+    finish(await bench.solve(job.project.settings, monitor));
     if (job === newest) await new Promise<void>((resume) => setTimeout((wake = resume), REST_MS));
     running.isSimulating = true;
-    if (job === newest) finish(await bench.simulate(watch));
+    if (job === newest) finish(await bench.simulate(monitor));
   } catch (thrown) {
     if (!(thrown instanceof Interrupted))
       finish({ kind: "failed", message: bench.explain(thrown) });

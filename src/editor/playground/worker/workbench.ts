@@ -24,7 +24,7 @@ import type { SolutionData } from "../../../runtime/solving/tabular.js";
 import type { SolveSettings } from "../../../runtime/solving/solve.js";
 import { stateCountOf, valuesOf } from "../../../runtime/planning/solved-model.js";
 import { OPTIMAL, prepareTrial } from "../../../runtime/simulation/trial.js";
-import type { Watch } from "../../../runtime/context/watch.js";
+import type { ProgressMonitor } from "../../../runtime/context/progress.js";
 import { splitName } from "../../../base/values/domain.js";
 import { type Finding, findingsOf, Reading } from "../../language/findings.js";
 import type { Job, News, Summary } from "../messages.js";
@@ -130,9 +130,9 @@ export class Workbench {
     return { from: this.from, solves: 50 };
   }
 
-  async check(watch: Watch): Promise<News> {
+  async check(monitor: ProgressMonitor): Promise<News> {
     const { source, files } = this;
-    const { diagnostics, compiled } = await diagnose(source, files, browser, { watch });
+    const { diagnostics, compiled } = await diagnose(source, files, browser, { monitor });
     return {
       kind: "checked",
       findings: this.findings(diagnostics),
@@ -171,7 +171,7 @@ export class Workbench {
     );
   }
 
-  async solve(moved: Project["settings"], watch: Watch): Promise<News> {
+  async solve(moved: Project["settings"], monitor: ProgressMonitor): Promise<News> {
     const program = (this.program = await this.compile(moved));
     const compiled = this.compiled!;
     const values = groupsOf(compiled, this.source).flatMap(({ controls }) =>
@@ -181,11 +181,11 @@ export class Workbench {
     if (!program.definition.objective) return { ...news, sheets: [], summary: NO_OBJECTIVE };
     const summarised = await solveProgram({ ...compiled, program }, this.solving, {
       host: browser,
-      watch,
+      monitor,
     });
     const { solved } = summarised;
     this.from = valuesOf(solved);
-    const sheets = await atlasOf(compiled.model, solved, { ...ATLAS, watch });
+    const sheets = await atlasOf(compiled.model, solved, { ...ATLAS, monitor });
     return {
       ...news,
       summary: summaryOf(compiled, summarised),
@@ -194,7 +194,7 @@ export class Workbench {
   }
 
   /** The policy that was last solved for, beside the model's own. */
-  async simulate(watch: Watch): Promise<News> {
+  async simulate(monitor: ProgressMonitor): Promise<News> {
     const program = this.program!;
     const { objective, policies } = program.definition;
     const asked = [
@@ -207,13 +207,13 @@ export class Workbench {
         notes: [`Give the model a \`${asked[0] ? "start" : "policy"}\` to see what may happen.`],
       };
     const setup = { manager: program, world: program };
-    const trial = await prepareTrial(setup, asked, browser, this.solving, watch);
+    const trial = await prepareTrial(setup, asked, browser, this.solving, monitor);
     const steps = Number.isFinite(program.horizon)
       ? program.horizon
       : PATHS.steps * program.stages.length;
     const isHurried = rationPlans(managersOf(trial.policies), PATHS.seconds);
-    const simulated = await simulate(trial, browser, { runs: PATHS.runs, steps }, watch);
-    await watch.proceed("Simulating");
+    const simulated = await simulate(trial, browser, { runs: PATHS.runs, steps }, monitor);
+    await monitor.proceed("Simulating");
     const { courses, constants, ...rest } = varying(
       coursesOf(program, simulated, undefined, this.compiled!.model),
     );
@@ -229,7 +229,11 @@ export class Workbench {
     return {
       kind: "simulated",
       notes,
-      courses: { ...rest, policies: rest.policies.map((name) => (name === OPTIMAL && objective ? BEST : name)), courses: courses.slice(0, MOST.courses) },
+      courses: {
+        ...rest,
+        policies: rest.policies.map((name) => (name === OPTIMAL && objective ? BEST : name)),
+        courses: courses.slice(0, MOST.courses),
+      },
     };
   }
 

@@ -1,5 +1,5 @@
 import { codeOf, decisionIn, STOPPED } from "../../../base/values/decision-code.js";
-import { type Watch, watched } from "../../context/watch.js";
+import { type ProgressMonitor, monitored } from "../../context/progress.js";
 import { RATES } from "../../cost/rates.js";
 import type { Program } from "../../mdp/program.js";
 import { StateSpace } from "../../mdp/state-space.js";
@@ -47,18 +47,18 @@ export class ConcaveEngine implements Engine {
     space: StateSpace,
     time: number,
     memory: number,
-    watch: Watch,
+    monitor: ProgressMonitor,
     discount = space.program.discount,
   ): Promise<ConcaveEngine> {
     const engine = new ConcaveEngine(space, time, memory, discount);
-    await engine.reload(watch);
+    await engine.reload(monitor);
     return engine;
   }
 
-  async reload(watch: Watch, program?: Program): Promise<void> {
+  async reload(monitor: ProgressMonitor, program?: Program): Promise<void> {
     if (program) this.space = new StateSpace(program, this.space.numbering);
     const { space, time, memory } = this;
-    this.mdp = await watched(buildConcave(space, time, memory), "Building rows", watch);
+    this.mdp = await monitored(buildConcave(space, time, memory), "Building rows", monitor);
     if (this.search) return;
     const { places, values } = this.mdp.cutter;
     const { length } = space.program.plan.concave!;
@@ -69,10 +69,10 @@ export class ConcaveEngine implements Engine {
     this.future = new Float64Array(places);
   }
 
-  async setTime(time: number, watch: Watch): Promise<void> {
+  async setTime(time: number, monitor: ProgressMonitor): Promise<void> {
     const isStale = this.space.program.plan.timed && time !== this.time;
     this.time = time;
-    if (isStale) await this.reload(watch);
+    if (isStale) await this.reload(monitor);
   }
 
   get stops(): Stops {

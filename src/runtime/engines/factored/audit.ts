@@ -1,5 +1,5 @@
 // Finds with the kernels what building rows would find: the states that have a fault, and loops that take no time.
-import type { Watch } from "../../context/watch.js";
+import type { ProgressMonitor } from "../../context/progress.js";
 import { CHANNEL } from "../../mdp/definition.js";
 import { Dynamics, FAR_TAILS } from "../../mdp/dynamics.js";
 import { channelAt, forEachDecision } from "../../mdp/formulas.js";
@@ -73,7 +73,7 @@ export function audit(engine: FactoredEngine, time: number, hasStrayRows: boolea
 export async function loopWithout(
   engine: FactoredEngine,
   channel: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<Int32Array | undefined> {
   const { states } = engine.stops;
   const stops = { states, values: new Float64Array(states.length).fill(-1) };
@@ -85,7 +85,7 @@ export async function loopWithout(
     isKept: (result: number) => boolean,
     kept: number,
   ): Promise<number> => {
-    for (let before = Infinity; ; await watch.proceed("Looking for loops that take no time")) {
+    for (let before = Infinity; ; await monitor.proceed("Looking for loops that take no time")) {
       step();
       let count = 0;
       for (let state = 0; state < marks.length; state++) {

@@ -1,6 +1,6 @@
 import { roughCount } from "../../../base/diagnostics/wording.js";
 import type { Host } from "../../context/host.js";
-import { type Watch, watched } from "../../context/watch.js";
+import { type ProgressMonitor, monitored } from "../../context/progress.js";
 import { CHANNEL } from "../../mdp/definition.js";
 import { MOST_DECISIONS } from "../../mdp/decisions.js";
 import { StateSpace } from "../../mdp/state-space.js";
@@ -87,7 +87,7 @@ export class FactoredEngine implements Engine {
   ) {
     const { plan } = space.program;
     this.size = space.size;
-    this.discount = plan.lasting ? 1 : discount;
+    this.discount = plan.semiMarkov ? 1 : discount;
     this.sweep = sweepOver(space);
     this.renumbering = plan.joint && new Renumbering(space);
     this.sweepCost = plan.sweepCost;
@@ -103,7 +103,7 @@ export class FactoredEngine implements Engine {
     time: number,
     host: Host,
     threads: number,
-    watch: Watch,
+    monitor: ProgressMonitor,
     discount = listed.program.discount,
   ): Promise<FactoredEngine> {
     const space = listed.reordered(listed.program.plan.stateOrder);
@@ -116,7 +116,7 @@ export class FactoredEngine implements Engine {
     const module = await compileKernels(layout);
     const engine = new FactoredEngine(space, layout, module, host, threads, discount);
     try {
-      await engine.setTime(time, watch);
+      await engine.setTime(time, monitor);
       return engine;
     } catch (thrown) {
       engine.close();
@@ -126,33 +126,33 @@ export class FactoredEngine implements Engine {
 
   get isSemiMarkov(): boolean {
     const { plan, definition } = this.space.program;
-    return this.pass.length > 1 || plan.lasting || definition.objective?.per !== undefined;
+    return this.pass.length > 1 || plan.semiMarkov || definition.objective?.per !== undefined;
   }
 
   get rounding(): number {
     return this.tables.rounding + this.lacking;
   }
 
-  async setTime(time: number, watch: Watch): Promise<void> {
+  async setTime(time: number, monitor: ProgressMonitor): Promise<void> {
     const { plan } = this.space.program;
     if (time === this.time || (!plan.timed && this.time >= 0)) return;
-    await this.load(time, Number.isNaN(this.time), watch);
+    await this.load(time, Number.isNaN(this.time), monitor);
   }
 
-  async reload(watch: Watch, program = this.space.program): Promise<void> {
+  async reload(monitor: ProgressMonitor, program = this.space.program): Promise<void> {
     this.space = new StateSpace(program, this.space.numbering);
     this.tables.program = program;
     this.spare = [...this.made];
     this.choicesGiven = 0;
-    await this.load(this.time, true, watch);
+    await this.load(this.time, true, monitor);
   }
 
-  private async load(time: number, isWhole: boolean, watch: Watch): Promise<void> {
+  private async load(time: number, isWhole: boolean, monitor: ProgressMonitor): Promise<void> {
     const { space, tables } = this;
     const { instant, blocks, factors } = space.program.plan;
     this.time = time;
     this.stops = stopsOf(space, time);
-    await watched(tables.fill(time, isWhole), "Filling tables", watch);
+    await monitored(tables.fill(time, isWhole), "Filling tables", monitor);
     this.sweeper.allowListing(tables.longestListed);
     this.constantDiscounts = blocks.map((_, block) => tables.constantDiscount(block));
     this.pass = passOver(space);
@@ -165,7 +165,7 @@ export class FactoredEngine implements Engine {
     this.lacking = audit(this, time, mayStray);
     for (const channel of instant ? [CHANNEL.duration, CHANNEL.divisor] : [])
       if (typeof blocks[0].payoff.channels[channel] === "number")
-        refuseTimelessLoop(space, channel, await loopWithout(this, channel, watch));
+        refuseTimelessLoop(space, channel, await loopWithout(this, channel, monitor));
   }
 
   vectors(count: number): Float64Array[] | undefined {

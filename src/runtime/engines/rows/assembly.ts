@@ -123,7 +123,7 @@ export class Assembly {
     const { space, rows, stops, pairStart, channels } = this;
     const { plan, discount } = space.program;
     const pairs = pairStart[space.size];
-    const absorbs = plan.lasting && discount < 1;
+    const absorbs = plan.semiMarkov && discount < 1;
     const size = space.size + Number(absorbs);
     if (absorbs) {
       pairStart[size] = pairs;

@@ -20,10 +20,10 @@ export function statesInBatch(entriesOfState: number): number {
 /** The `CHANNEL`s that explicit rows hold for this model. */
 export function channelsOf({ plan, criterion, definition, equations }: Program): number[] {
   const isRatio =
-    criterion === "average" && (plan.lasting || definition.objective?.per !== undefined);
+    criterion === "average" && (plan.semiMarkov || definition.objective?.per !== undefined);
   return [
     CHANNEL.objective,
-    ...(plan.lasting ? [CHANNEL.duration] : []),
+    ...(plan.semiMarkov ? [CHANNEL.duration] : []),
     ...(isRatio ? [CHANNEL.divisor] : []),
     ...(equations.constraints ?? []).map((_, k) => CHANNEL.firstLimit + k),
   ];

@@ -1,7 +1,7 @@
 // Builds a model's explicit rows. Any thread may work out a batch, and the main one joins them in
 // order, so the rows are the same however many threads there are.
 import type { Host } from "../../context/host.js";
-import { finished, Interrupted, type Watch, watched } from "../../context/watch.js";
+import { finished, Interrupted, type ProgressMonitor, monitored } from "../../context/progress.js";
 import type { Numbering } from "../../mdp/numbering.js";
 import { StateSpace } from "../../mdp/state-space.js";
 import { Pool, type Work } from "../../threads/pool.js";
@@ -96,7 +96,7 @@ async function together(
   space: StateSpace,
   setup: Setup,
   assembly: Assembly,
-  context: { host: Host; threads: number; watch: Watch },
+  context: { host: Host; threads: number; monitor: ProgressMonitor },
 ): Promise<SparseMdp> {
   const { capacity, discount, time } = setup;
   const tasks = BATCHES_FOR_A_THREAD * context.threads;
@@ -134,7 +134,7 @@ export async function buildRows(
   { time, discount, expected }: RowsWanted,
   host: Host,
   threads: number,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<SparseMdp> {
   const { program, numbering } = space;
   const kernel = await kernelFor(space, discount);
@@ -150,12 +150,12 @@ export async function buildRows(
     isPortable &&
     BATCHES_FOR_A_THREAD * threads * Batch.bytesFor(capacity) < host.memory / 8;
   return isShared
-    ? together(space, setup, assembly, { host, threads, watch })
-    : watched(alone(space, setup, assembly), TITLE, watch);
+    ? together(space, setup, assembly, { host, threads, monitor })
+    : monitored(alone(space, setup, assembly), TITLE, monitor);
 }
 
 /** Works out the rows of every time by the kernel and keeps none, to throw the first fault. False if there is no kernel. */
-export async function tryEveryRow(space: StateSpace, watch: Watch): Promise<boolean> {
+export async function tryEveryRow(space: StateSpace, monitor: ProgressMonitor): Promise<boolean> {
   const { plan, horizon } = space.program;
   const kernel = await kernelFor(space, 1);
   if (!kernel) return false;
@@ -165,7 +165,7 @@ export async function tryEveryRow(space: StateSpace, watch: Watch): Promise<bool
   for (let time = 0; time < times; time++)
     for (let first = 0; first < space.size; first += states) {
       batchFrom(expander.setTime(time), first, space.size);
-      await watch.proceed("Checking", (time + first / space.size) / times);
+      await monitor.proceed("Checking", (time + first / space.size) / times);
     }
   return true;
 }

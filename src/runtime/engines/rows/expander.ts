@@ -112,7 +112,7 @@ export class Expander {
     const key = equations.rowKey ? equations.rowKey(x) : NO_KEY;
     if (key >= 0 && firstSeen[key] > 0 && firstSeen[key] <= serial + 1) return ~key;
     const successors = dynamics.successors(x);
-    if (plan.lasting) successors.put(space.size, dynamics.absorbed);
+    if (plan.semiMarkov) successors.put(space.size, dynamics.absorbed);
     if (key >= 0) firstSeen[key] = serial + 1;
     return this.addRow(successors, key >= 0 ? key : NO_KEY);
   }

@@ -1,6 +1,6 @@
 // Lists the states that can be reached from some roots, under any decisions and at any time.
 import { enlarged } from "../../context/arrays.js";
-import type { Watch } from "../../context/watch.js";
+import type { ProgressMonitor } from "../../context/progress.js";
 import type { Point } from "../../mdp/definition.js";
 import { exists } from "../../mdp/formulas.js";
 import { type Places, placesAmong } from "../../mdp/places.js";
@@ -71,7 +71,7 @@ export async function explore(
   whole: StateSpace,
   { roots, world }: { roots: number[]; world?: Program },
   isTooLarge: (outlook: Outlook) => boolean,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<StateSpace | undefined> {
   const { program, numbering } = whole;
   const hasKernel = (await kernelFor(whole, 1)) !== undefined;
@@ -102,7 +102,7 @@ export async function explore(
         const scale = states / spent.states;
         const [pairs, entries] = [scale * spent.pairs, scale * spent.entries];
         if (isTooLarge({ states, pairs, entries, hasKernel })) return undefined;
-        await watch.proceed("Exploring states");
+        await monitor.proceed("Exploring states");
       }
     }
     done = end;

@@ -95,7 +95,7 @@ export async function kernelFor(
   if (!mayHaveKernel(space)) return undefined;
   if (!kernels.has(program)) kernels.set(program, new Map());
   const own = kernels.get(program)!;
-  const key = `${numbering.order} ${program.plan.lasting ? discount : 1}`;
+  const key = `${numbering.order} ${program.plan.semiMarkov ? discount : 1}`;
   if (!own.has(key)) own.set(key, await RowKernel.written(space, discount)?.assembled());
   return own.get(key);
 }

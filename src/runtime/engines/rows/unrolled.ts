@@ -183,7 +183,7 @@ class Unroller {
       const duration = values.at(-1)!;
       const isSound = terms.both(terms.apply("le", 0, duration), terms.isFinite(duration));
       let weight = probability;
-      if (space.program.plan.lasting && discount < 1) {
+      if (space.program.plan.semiMarkov && discount < 1) {
         const exponentOf = (own: number): number => (own > 0 ? Math.log(discount) * own : 0);
         const lost = terms.call((own) => -Math.expm1(exponentOf(own)), duration);
         const kept = terms.call((own) => Math.exp(exponentOf(own)), duration);

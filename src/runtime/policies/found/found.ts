@@ -10,7 +10,7 @@ import { Program } from "../../mdp/program.js";
 import type { Policy } from "../policy.js";
 import { type ProgramData, programFrom } from "../../mdp/portable.js";
 import { StateSpace } from "../../mdp/state-space.js";
-import { finished } from "../../context/watch.js";
+import { finished } from "../../context/progress.js";
 import { Chooser, stageOf, type QFunction } from "./chooser.js";
 import { Lookahead, type LookaheadData } from "./lookahead.js";
 import { type Sampling, Scenarios } from "./scenarios.js";

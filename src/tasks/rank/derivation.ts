@@ -91,7 +91,7 @@ interface Reached {
   tokens: number[];
 }
 
-export class Passage {
+export class Derivation {
   /** By state. */
   determined: boolean[] = [];
   private steps?: Formulas[];

@@ -1,4 +1,5 @@
 // A policy that takes some of its decisions by chance.
+import { decisionIn } from "../../base/values/decision-code.js";
 import type { Point } from "../mdp/definition.js";
 import { type Codes, STOPPED } from "../engines/backup.js";
 import type { Program } from "../mdp/program.js";
@@ -8,7 +9,7 @@ import type { StateSpace } from "../mdp/state-space.js";
 /** A decision may be listed more than once. */
 export type Chances = [decision: number, probability: number][];
 
-export interface Lottery {
+export interface RandomisedPolicy {
   /** By time and state, where there is more than one decision. */
   mixed: Map<number, Map<number, Chances>>;
   /** For the starts that lie between grid points. */
@@ -43,7 +44,7 @@ export function merged(chances: Chances): Chances {
 }
 
 /** The decision that a number in (0, 1) picks. */
-export function tossed(chances: Chances, uniform: number): number {
+export function sampledDecision(chances: Chances, uniform: number): number {
   return (chances.find(([, chance]) => (uniform -= chance) < 0) ?? chances.at(-1)!)[0];
 }
 
@@ -53,7 +54,7 @@ export function tossed(chances: Chances, uniform: number): number {
  */
 export function chancesBy(
   space: StateSpace,
-  { mixed, starts }: Lottery,
+  { mixed, starts }: RandomisedPolicy,
   tableAt: (time: number) => [key: number, codes?: Codes],
 ): (x: Point) => Chances {
   const { program } = space;
@@ -76,7 +77,7 @@ export function chancesBy(
       const state = space.indexOf(corners.offset(k));
       const code = codes?.[state] ?? STOPPED;
       for (const [decision, chance] of mixed.get(key)?.get(state) ??
-        (code === STOPPED ? [] : [[code >> 1, 1]])) {
+        (code === STOPPED ? [] : [[decisionIn(code), 1]])) {
         program.decide(x, decision);
         if (chance > 0 && program.equations.allows(x) === 1)
           chances.push([decision, chance * corners.weight[k]]);

@@ -6,7 +6,7 @@ import { fixedNumber, isExpectation, type Node, reachable } from "./node.js";
 import type { Operation } from "../../base/math/operations.js";
 
 /** Where `guard` holds, a node equals `value`, which reads only the point and the seen quantities. */
-interface Sighting {
+interface Deduction {
   guard: Node;
   value: Node;
 }
@@ -20,13 +20,13 @@ function isLastCell({ op, args: [distribution] }: Node): boolean {
   );
 }
 
-export class Sightings {
+export class Deductions {
   private readonly graph: Graph;
   private readonly always: Node;
   /** What is always known, with its value. */
   private readonly known = new Map<Node, Node>();
   private readonly worked = new Map<Node, Node | undefined>();
-  private readonly visits = new Map<Node, Sighting[]>();
+  private readonly visits = new Map<Node, Deduction[]>();
   /** The draws that move something seen or hidden, and cannot be told from it. */
   private readonly blurred = new Set<Node>();
 

@@ -29,7 +29,7 @@ export class Interrupted extends Error {
 }
 
 /** Lets long work report its progress and learn that it must stop. */
-export class Watch {
+export class ProgressMonitor {
   private lastPause = Date.now();
   private sweeps = 0;
 
@@ -68,12 +68,12 @@ export class Watch {
   }
 
   /** One that also expires once the work has told of more sweeps than these. */
-  limitedTo(sweeps: number): Watch {
-    return new Watch(this.options, this.began, sweeps);
+  limitedTo(sweeps: number): ProgressMonitor {
+    return new ProgressMonitor(this.options, this.began, sweeps);
   }
 
   /** For putting what was found in order. It expires a little after this one does. */
-  withOvertime(): Watch {
+  withOvertime(): ProgressMonitor {
     let deadline = Infinity;
     const isOver = (): boolean => {
       if (deadline === Infinity && this.expired)
@@ -85,7 +85,7 @@ export class Watch {
         return isOver();
       },
     };
-    return new Watch({ signal, onProgress: this.options.onProgress });
+    return new ProgressMonitor({ signal, onProgress: this.options.onProgress });
   }
 
   /** For work that is worth nothing until it is whole. */
@@ -95,14 +95,14 @@ export class Watch {
 }
 
 /** Runs work that says how far it has come, letting it be interrupted. */
-export async function watched<T>(
+export async function monitored<T>(
   work: Generator<number, T>,
   task: string,
-  watch: Watch,
+  monitor: ProgressMonitor,
 ): Promise<T> {
   for (let step = work.next(); ; step = work.next()) {
     if (step.done) return step.value;
-    await watch.proceed(task, step.value);
+    await monitor.proceed(task, step.value);
   }
 }
 
