@@ -45,12 +45,12 @@ def test_mallard(made, run):
 
 
 def test_sows(made, run):
-    records = ["--by", "sow", "--time", "parity", "--data"]
-    litters = [*records, mdpc.example("simulated-litters.csv")]
-    run("fit std:litter-size --out herd.csv --estimate", ",".join(made["unknown"]), *litters)
-    run("update std:litter-size --params herd.csv --out sows.csv", *litters)
-    at = "stage=suckling,method=insemination,diseased=false"
-    line = f"rank std:sow --params herd.csv --column potential=effect --at {at}"
-    ranking = run(line, *records, "sows.csv")["ranking"]
-    assert list(made["cull"].ranking.sow) == [int(own["name"]) for own in ranking]
+    records = "--by Sow --time Cycle --column parity=Cycle --column litter=Liveborn"
+    data = ["--data", mdpc.example("simulated-herd.csv")]
+    line = f"fit std:herd-records {records} --column reared=Weaned --out herd.csv --estimate"
+    run(line, ",".join(made["traits"]), *data)
+    line = f"rank std:sow-herd --params herd.csv {records} --column stage=Status --last"
+    last = "Event date >= 2024-06-09 and Status in {Weaned, Returned}"
+    ranking = run(line, last, *data)["ranking"]
+    assert list(made["cull"].ranking.Sow) == [int(own["name"]) for own in ranking]
     assert list(made["cull"].ranking.retention) == [own["retention"] for own in ranking]

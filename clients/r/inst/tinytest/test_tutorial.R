@@ -19,13 +19,14 @@ solved <- run("solve std:mallard --time year --data", mdp_example("simulated-sur
 expect_equal(season$choices$loss, solved$at$choices[[1]]$loss, tolerance = 1e-12)
 expect_equal(weights$beliefs$weight[1], solved$beliefs$mortality$additive, tolerance = 1e-12)
 
-records <- c("--by", "sow", "--time", "parity", "--data")
-file <- mdp_example("simulated-litters.csv")
-run("fit std:litter-size --out herd.csv --estimate", paste(unknown, collapse = ","), records, file)
-run("update std:litter-size --params herd.csv --out sows.csv", records, file)
+records <- c(
+  "--data", mdp_example("simulated-herd.csv"), "--by", "Sow", "--time", "Cycle",
+  "--column", "parity=Cycle", "--column", "litter=Liveborn"
+)
+run("fit std:herd-records --column reared=Weaned --out herd.csv --estimate", paste(traits, collapse = ","), records)
 ranking <- run(
-  "rank std:sow --params herd.csv --column potential=effect",
-  "--at", "stage=suckling,method=insemination,diseased=false", records, "sows.csv"
+  "rank std:sow-herd --params herd.csv --column stage=Status", records,
+  "--last", "Event date >= 2024-06-09 and Status in {Weaned, Returned}"
 )$ranking
-expect_identical(cull$ranking$sow, as.integer(ranking$name))
+expect_identical(cull$ranking$Sow, as.integer(ranking$name))
 expect_identical(cull$ranking$retention, ranking$retention)
