@@ -119,9 +119,9 @@ export class HistoryFilter {
     let offset = 0;
     strands.forEach((strand, k) => {
       const { groups: only } = strand;
-      const isInformative = only?.some((group) => program.plan.evidence[group].informative);
+      // The start reaches every strand, if only by rounding, and a thread's past must not show in its terms.
       const read = only
-        ? [...only.flatMap((group) => reads[group]), ...(isInformative ? startReads : [])]
+        ? [...only.flatMap((group) => reads[group]), ...startReads]
         : [...names.keys()];
       const own = recent(this.terms[k], keyOf(read), () => {
         const rows = this.rows.map((kept, group) =>
