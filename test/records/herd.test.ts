@@ -69,6 +69,23 @@ describe("what the equations determine", () => {
     await expect(ranked({}, withoutLame)).rejects.toThrow("There is no column for `lame`");
   });
 
+  test("serves `fit` too, as does the decision to keep a cow who has a later record", async () => {
+    const text = COW.replace(/normal.*/, "poisson(level * (1 + form / 20))").replace(
+      "state lactation",
+      "param level = 20\nparam memory = 0.5\n$&",
+    );
+    const data = { cow: [1, 1, 1], lactation: [1, 2, 3], yield: [28, 12, NaN], lame: [0, 0, 1] };
+    const fitted = (model, estimate) =>
+      fit({ text: model }, { data, by: "cow", time: "lactation", estimate, threads: 1 });
+    const { estimates, diagnostics } = await fitted(text, "level");
+    // Her form is 0 and then 2.
+    expect(estimates.level.value).toBeCloseTo((28 + 12) / (1 + 1.1), 3);
+    expect(diagnostics).toEqual([]);
+    await expect(fitted(text.replace("0.5 * form", "memory * form"), "memory")).rejects.toThrow(
+      "it has no `form`",
+    );
+  });
+
   test("is the Kalman estimate in the sow model, through its stages", async () => {
     const data = [16, 9, 14].map((litter, k) => ({ sow: "a", parity: k + 1, litter }));
     const given = { data, by: "sow", time: "parity", threads: 1, asDiscretised: true };
@@ -103,6 +120,12 @@ describe("an unusual animal", () => {
       note: expect.stringMatching(/line 8.*Lactation No.*5/),
     });
     expect(diagnostics.at(-1).message).toContain("Cat is set aside");
+  });
+
+  test("has her whole reason, though its heading has a full stop", async () => {
+    const text = HERD.replace("Lactation No", "No. Lactation").replace(";1;20;", ";0;20;");
+    const { of } = await ranked({ time: "No. Lactation" }, text);
+    expect(of.Bea.note).toBe("line 5: In column No. Lactation, `0` is not in 1..4.");
   });
 
   test("is set aside by `fit`, unless there are many", async () => {

@@ -35,6 +35,8 @@ export interface RecordedTransition {
   seen: Float64Array;
   /** Whether to take the next states as given, and learn nothing from them or the observations. */
   blind?: boolean;
+  /** The next states that were worked out from the rest. */
+  derived?: number[];
 }
 
 export interface FilterOptions {
@@ -130,13 +132,16 @@ export class Filter {
     };
   }
 
-  private rowsThrough(all: Group[], { from, seen: given, blind }: RecordedTransition): RowAt {
+  private rowsThrough(
+    all: Group[],
+    { from, seen: given, blind, derived }: RecordedTransition,
+  ): RowAt {
     const { program, options } = this;
     const carried = this.unknownIn(given);
     // A simulated world passes its hidden states too, which the manager must not see.
-    // Counts follow from the rest, and tell nothing themselves.
+    // Counts and derived states follow from the rest, and tell nothing themselves.
     const isIgnored = (id: number): boolean =>
-      carried.includes(id) || !!slotOf(program, id)?.counted;
+      carried.includes(id) || !!slotOf(program, id)?.counted || !!derived?.includes(id);
     const seen = given.map((value, id) => (blind || isIgnored(id) ? NaN : value));
     const unsure = unknownIn(program, from).filter((slot) => !program.slots[slot].hidden);
     const isRecorded = (id: number): boolean => !Number.isNaN(seen[id]);

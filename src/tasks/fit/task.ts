@@ -9,6 +9,7 @@ import type { Rows } from "../../runtime/listing/rows.js";
 import { threadCount } from "../../runtime/context/host.js";
 import { Program } from "../../runtime/mdp/program.js";
 import { splitName } from "../../base/values/domain.js";
+import { complete } from "../records/complete.js";
 import { recordsFrom } from "../session/data.js";
 import type { DataOptions, ModelOptions, TableSource } from "../session/options.js";
 import { stoppedShort, taskOf, type TaskOutcome } from "../session/task.js";
@@ -59,12 +60,14 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
   if (options.prior && !options.posterior)
     fail("usage", `${option("prior")} goes with ${option("posterior")}.`);
   const asked = options.estimate;
+  const estimated = asked.map((name) => splitName(name).name);
   const { program, model, planned } = await session.compile({
-    keepOpen: asked.map((name) => splitName(name).name),
+    keepOpen: estimated,
     records: true,
   });
   const targets = targetsOf(model, asked);
   const records = await recordsFrom(session, program, options);
+  complete(model, program, records, estimated);
   const isJson = options.out?.toLowerCase().endsWith(".json") && !options.posterior;
   const out = isJson ? session.create(options.out!) : session.createTable(options.out);
   const plot = openPlot(session, options.plot);

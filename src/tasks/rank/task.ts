@@ -4,7 +4,7 @@ import type { AsWritten } from "../../runtime/checking/check.js";
 import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import { freeHeading } from "../../runtime/listing/columns.js";
-import { Deriver } from "./derive.js";
+import { Deriver, type Kept } from "../records/derive.js";
 import { keepByLastRecord, keepListed } from "./present.js";
 import {
   type Candidate,
@@ -112,11 +112,11 @@ function rankingRows(
 }
 
 /** A decision that culls has one other value, which is then what an animal with a later record had. */
-function keptOf(program: Program, cull: Cull): [slots: number[], value: number] | undefined {
+function keptOf(program: Program, cull: Cull): Kept {
   const slots = program.actions.filter((slot) => program.slots[slot].name === cull.action);
   const { domain } = program.slots[slots[0]];
   const others = domain.values.filter((code) => domain.show(code) !== cull.value);
-  return others.length === 1 ? [slots, others[0]] : undefined;
+  return others.length === 1 ? slots.map((slot) => [slot, others[0]]) : [];
 }
 
 async function presentHerd(
@@ -182,7 +182,7 @@ async function rankRecords(session: Session, options: RankOptions): Promise<Rank
   const deriver = hasHistories
     ? new Deriver(model, program, records, keptOf(program, cull))
     : undefined;
-  for (const unit of records.units) deriver?.fill(unit);
+  for (const unit of records.units) deriver?.fillLast(unit);
   const candidates = candidatesOf(program, records, deriver?.slots ?? []);
   const { answers, converged, check } = await answersFor(
     session,

@@ -207,7 +207,7 @@ function historyOf(
     const blamed = next && row.observations.every(Number.isNaN) ? next : row;
     legs.push({
       row: blamed,
-      transition: { from: row.x, seen },
+      transition: { from: row.x, seen, derived: records.derived },
       leaves: recorded(k),
       reaches: recorded(k + 1),
     });

@@ -8,6 +8,8 @@ import type { Point } from "../../runtime/mdp/definition.js";
 export const LONGEST_GAP = 1000;
 /** If more of a herd than this share is unusual, it is the options or the model that are wrong. */
 const FEW = 0.2;
+/** What follows the fault in a message. A full stop alone would also cut a heading such as "No. born". */
+const ADVICE = /(?<=\.) (If|Is it|Mend it|Each visit) [^]*/;
 
 /** NaN is not recorded. */
 export interface Row {
@@ -48,6 +50,8 @@ export interface Records {
   clock?: number;
   /** The model's names that no column has. */
   absent: string[];
+  /** The slots of the states that were worked out from the other columns. */
+  derived?: number[];
   warnings: Diagnostic[];
 }
 
@@ -105,7 +109,7 @@ export function forEachUnit<Result>(
     records.setAside.push({
       unit,
       line: place!.line!,
-      reason: message.replace(/(?<=\.)\s[^]*/, ""),
+      reason: message.replace(ADVICE, ""),
     });
   const [
     {

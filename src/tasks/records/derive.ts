@@ -2,9 +2,9 @@
 import { listed, quoted } from "../../base/diagnostics/wording.js";
 import { near } from "../../base/math/scalar.js";
 import { isStaged, type Model } from "../../compiler/model/model.js";
-import type { Node } from "../../compiler/model/node.js";
+import { type Node, reachable } from "../../compiler/model/node.js";
 import type { Program } from "../../runtime/mdp/program.js";
-import { LONGEST_GAP, type Records, type Row, type Unit } from "../records/rows.js";
+import { LONGEST_GAP, type Records, type Row, type Unit } from "./rows.js";
 import { type Move, movesOf } from "./moves.js";
 import { type End, Derivation, startOf } from "./derivation.js";
 
@@ -14,6 +14,9 @@ interface Position extends End {
   time: number;
 }
 
+/** The decisions that an animal with a later record must have had. */
+export type Kept = [slot: number, value: number][];
+
 export class Deriver {
   /** The states that have no column, and that complete records determine. */
   readonly slots: number[] = [];
@@ -22,26 +25,32 @@ export class Deriver {
   private readonly clock?: number;
   private start?: Position;
 
-  /** `kept` is the decision of an animal that has a later record, where only one is not culling. */
+  /** A state whose formulas read an `estimated` parameter is not worked out. */
   constructor(
     private readonly model: Model,
     private readonly program: Program,
     private readonly records: Records,
-    kept?: [slots: number[], value: number],
+    kept: Kept,
+    estimated: string[] = [],
   ) {
     const { graph, states, actions } = model;
     const named = (names: string[]): number[] =>
       program.states.filter((slot) => names.includes(program.slots[slot].name));
     [this.clock] = named(records.timeState ? [records.timeState] : []);
-    const decided = (kept?.[0] ?? []).map((slot): [Node, Node] => [
+    const decided = kept.map(([slot, value]): [Node, Node] => [
       graph.variable(actions[slot - states.length]),
-      graph.constant(kept![1]),
+      graph.constant(value),
     ]);
     const absent = model.start
       ? named(records.absent).filter((slot) => !program.slots[slot].hidden)
       : [];
     this.moves = absent.length > 0 ? movesOf(model, states[this.clock], new Map(decided)) : [];
-    if (absent.length > 0) this.slots = this.determinedAmong(absent);
+    const isSettled = (slot: number): boolean =>
+      !reachable(
+        [model.start![slot].node, ...this.moves.map(({ next }) => next[slot])],
+        ({ op }) => op === "draw",
+      ).some(({ op, name }) => op === "parameter" && estimated.includes(name!));
+    if (absent.length > 0) this.slots = this.determinedAmong(absent.filter(isSettled));
   }
 
   private derivation(from: End, to: End, ticks: number): Derivation {
@@ -118,34 +127,50 @@ export class Deriver {
     return undefined;
   }
 
-  /** Fills in her last row, and notes there what had to be supposed. What cannot be worked out stays empty. */
-  fill({ rows }: Unit): void {
+  /** Where she is at each row, for as long as the model can follow her. */
+  private positionsOf({ rows }: Unit): Position[] {
     const { program, slots, clock } = this;
-    if (slots.length === 0) return;
-    let from = this.start!;
+    const positions: Position[] = [];
+    if (slots.length === 0) return positions;
     for (const row of rows) {
+      const from = positions.at(-1) ?? this.start!;
       const to = this.positionOf(row);
       const [derivation, isSure] =
         from === this.start
           ? (this.fromStart(to) ?? [])
           : [this.derivation(from, to, Math.round(to.time - from.time)), true];
       const reached = derivation?.follow(from.values, to.values);
-      if (!reached || (clock !== undefined && !near(reached[clock], to.values[clock]))) return;
+      if (!reached || (clock !== undefined && !near(reached[clock], to.values[clock]))) break;
       for (const slot of program.stages[to.stage].states.filter((own) => !to.known[own])) {
         const { domain, grid } = program.slots[slot];
         const value = reached[slot];
         to.known[slot] = !!isSure && derivation!.determined[slot];
         to.values[slot] = grid || Number.isNaN(value) ? value : domain.at(domain.nearest(value));
       }
-      from = to;
+      positions.push(to);
     }
-    const last = rows.at(-1)!;
+    return positions;
+  }
+
+  /** Fills in each of her rows, but only with what is certain. */
+  fillEach(unit: Unit): void {
+    this.positionsOf(unit).forEach(({ values, known }, k) => {
+      for (const slot of this.slots) if (known[slot]) unit.rows[k].x[slot] = values[slot];
+    });
+  }
+
+  /** Fills in her last row, and notes there what had to be supposed. What cannot be worked out stays empty. */
+  fillLast(unit: Unit): void {
+    const { program, slots } = this;
+    const last = unit.rows.at(-1)!;
+    const reached = this.positionsOf(unit)[unit.rows.length - 1];
+    if (!reached) return;
     const own = slots.filter(
-      (slot) => program.has(last.x, slot) && !Number.isNaN(from.values[slot]),
+      (slot) => program.has(last.x, slot) && !Number.isNaN(reached.values[slot]),
     );
-    for (const slot of own) last.x[slot] = from.values[slot];
+    for (const slot of own) last.x[slot] = reached.values[slot];
     const supposed = own
-      .filter((slot) => !from.known[slot])
+      .filter((slot) => !reached.known[slot])
       .map((slot) => quoted(program.slots[slot].name));
     if (supposed.length > 0)
       last.notes.push(`${listed(supposed)} from usual values, where her records have gaps`);
