@@ -149,3 +149,29 @@ def test_it_says_how_to_get_node(monkeypatch):
     monkeypatch.setenv("MDPC_NODE", os.devnull)
     with pytest.raises(mdpc.ProcessError, match="https://nodejs"):
         _process.command()
+
+
+def test_a_viability_study_has_its_time_to_a_stop():
+    text = """state alive in bool
+        next alive ~ bernoulli(0.9)
+        stop when not alive
+        reward years = 1
+        maximize total years
+        start alive = true"""
+    found = mdpc.Model(text).evaluate()
+    assert found.viability.time_to_stop[0] == pytest.approx(10)
+    assert found.viability.hazard[0] == pytest.approx(0.1)
+    assert found.quasi_stationary_shares.share.max() == pytest.approx(1)
+
+
+def test_columns_that_are_passed_on_keep_their_types():
+    text = """state age in 1..3
+        action fate in {keep, cull}
+        next age = if fate == cull then 1 else min(age + 1, 3)
+        reward profit = 5 - age
+        maximize total profit, discount 0.5"""
+    given = {"age": [1, 2], "kg": [61.5, None], "shorn": [True, False], "tag": ["12.1", "12.10"]}
+    herd = pd.DataFrame(given)
+    listed = mdpc.Model(text).rank(herd).ranking.sort_values("age", ignore_index=True)
+    pd.testing.assert_frame_equal(listed[["kg", "shorn"]], herd[["kg", "shorn"]])
+    assert list(listed.tag) == given["tag"]

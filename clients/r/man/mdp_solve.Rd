@@ -22,7 +22,7 @@ Each task gives a \link[=mdpc_result]{result}, with these among its fields.
 \item{\code{mdp_trade_off}}{Traces the best objective for each level of a reward, as \code{points}.}
 \item{\code{simulate}}{Follows policies through random runs: \code{rewards}, \code{by_step},
 \code{shares}, and every step in \code{paths}.}
-\item{\code{mdp_evaluate}}{Computes the same without sampling, and the states' \code{distribution}.}
+\item{\code{mdp_evaluate}}{Computes the same without sampling, and the states' \code{distribution}. With stops, it has the mean time to one in \code{viability}, and \code{quasi_stationary}.}
 \item{\code{mdp_explain}}{Says why a decision is best: \code{choices}, \code{outcomes} and \code{lets}.}
 \item{\code{mdp_rules}}{Finds a few simple \code{rules}, with their \code{loss}.}
 \item{\code{mdp_voi}}{Gives the value of \code{perfect} information, and of each unknown in \code{partial}.}

@@ -28,6 +28,7 @@ const TOTALS =
 const PROSE =
   /^\.*(note|error|message|file|why|when|then|condition|description|skipped|text|severity|code)$/;
 const WHOLE_NUMBER = /^(0|-?[1-9]\d{0,8})$/;
+const NUMBER = /^-?(0|[1-9]\d{0,8})(\.\d+)?(e[-+]?\d+)?$/;
 const WIDTHS = [Int8Array, Int16Array, Int32Array];
 
 const isEmpty = (cell: Cell): boolean => cell === null || cell !== cell;
@@ -71,8 +72,7 @@ export class Frames {
       const fits = (x: number): boolean =>
         Number.isNaN(x) || (Number.isInteger(x) && Math.abs(x) < 2 ** 31);
       if (isCount && numbers.every(fits)) return { type: "integer", size: this.whole(numbers) };
-      this.bytes.push(new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength));
-      return { type: "double", size: 8 };
+      return this.doubles(numbers);
     }
     const coded = (code: (cell: Cell) => number): number => {
       const codes = new Float64Array(list.length);
@@ -86,13 +86,20 @@ export class Frames {
         type: "text",
         values: Array.from(list, (cell) => (isEmpty(cell) ? null : String(cell))),
       };
-    // An animal's number is a name to mdpc, and must match the number in the user's own table.
-    if (
-      sets.length === 0 &&
-      !/^\.*(value|name|policy)$/.test(name) &&
-      list.every((cell) => isEmpty(cell) || WHOLE_NUMBER.test(String(cell)))
-    )
-      return { type: "integer", size: coded(Number) };
+    // An animal's number, or a column that is passed on, is text to mdpc, but must match the user's own table.
+    if (sets.length === 0 && !/^\.*(value|name|policy)$/.test(name)) {
+      const isBlank = (cell: Cell): boolean => isEmpty(cell) || cell === "" || cell === "NA";
+      const texts = [...new Set(list)].filter((cell) => !isBlank(cell)).map(String);
+      const areAll = (form: RegExp): boolean => texts.every((text) => form.test(text));
+      const numbers = (): Float64Array =>
+        Float64Array.from(list, (cell) => (isBlank(cell) ? NaN : Number(cell)));
+      if (areAll(WHOLE_NUMBER)) return { type: "integer", size: this.whole(numbers()) };
+      // Tags such as 12.1 and 12.10 must stay apart.
+      if (areAll(NUMBER) && new Set(texts.map(Number)).size === texts.length)
+        return this.doubles(numbers());
+      if (list.every((cell) => isEmpty(cell) || cell === "true" || cell === "false"))
+        return { type: "logical", size: coded((cell) => Number(cell === "true")) };
+    }
     const levels = new Map(
       [...new Set(sets.flatMap(({ labels = [] }) => labels))].map((label, k) => [label, k]),
     );
@@ -101,6 +108,11 @@ export class Frames {
       return levels.get(label) ?? levels.set(label, levels.size).size - 1;
     });
     return { type: "factor", size, levels: [...levels.keys()] };
+  }
+
+  private doubles(numbers: Float64Array): Omit<FrameColumn, "name"> {
+    this.bytes.push(new Uint8Array(numbers.buffer, numbers.byteOffset, numbers.byteLength));
+    return { type: "double", size: 8 };
   }
 
   /** Adds them in as few bytes each as will do, and says how many. */

@@ -72,6 +72,9 @@ function trialOf({ policies }: { policies: (SimulatedPolicy | EvaluatedPolicy)[]
   const [longRun, longRunShares] = summarised(
     all.map(({ name, longRun }) => [{ policy: name }, longRun]),
   );
+  const [lasting, lastingShares] = summarised(
+    all.map(({ name, quasiStationary }) => [{ policy: name }, quasiStationary?.states]),
+  );
   return {
     rewards: by(({ rewards, perTime }) =>
       Object.entries(rewards).map(([reward, own]) => ({
@@ -87,6 +90,11 @@ function trialOf({ policies }: { policies: (SimulatedPolicy | EvaluatedPolicy)[]
     shares,
     long_run: longRun,
     long_run_shares: longRunShares,
+    viability: by(({ timeToStop, quasiStationary }) =>
+      timeToStop === undefined ? [] : [{ timeToStop, hazard: quasiStationary?.hazard }],
+    ),
+    quasi_stationary: lasting,
+    quasi_stationary_shares: lastingShares,
   };
 }
 
@@ -153,13 +161,14 @@ const TIDY: { [Name in TaskName]: (result: ResultOf<Name>) => Tidied } = {
     summary: [{ ...rest, ...chosen }],
     by_size: bySize.map((own) => ({ ...own, policy: undefined })),
   }),
-  update({ units, ...only }) {
+  update({ units, setAside, ...only }) {
     const all = units ?? [only];
     const decided = all.flatMap(({ name: unit, now }) => (now ? { unit, ...now } : []));
     return {
       summary: [{}],
       beliefs: all.flatMap(({ name: unit, beliefs }) => weightsOf(beliefs, { unit })),
       now: decided,
+      set_aside: setAside?.map(({ name: unit, line, reason }) => ({ unit, line, why: reason })),
       choices: decided.flatMap(({ unit, choices }) => choices.map((own) => ({ unit, ...own }))),
     };
   },

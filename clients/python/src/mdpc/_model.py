@@ -109,6 +109,7 @@ class Model:
         """Compute what each ``policy`` earns and where it leads, without sampling.
 
         The result has ``rewards``, ``by_step``, ``long_run`` and the states' ``distribution``.
+        With stops, it has the mean time to one in ``viability``, and ``quasi_stationary``.
         """
         return self._run("evaluate", **options)
 
