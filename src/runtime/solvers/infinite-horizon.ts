@@ -89,7 +89,7 @@ async function solveAverageBySweeps(task: Task, patient: boolean): Promise<Solve
       return iterated.converged || own.monitor.expired ? iterated : solveMultichain(own, iterated);
     },
     async bias(own, solved) {
-      if (own.backup.isChain || !solved.converged) return solved;
+      if (own.isRough || own.backup.isChain || !solved.converged) return solved;
       return finishing(solved, async () =>
         (await mayPostpone(own, solved)) ? optimiseBias(own, solved) : solved,
       );

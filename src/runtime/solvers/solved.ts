@@ -39,6 +39,8 @@ export interface Task extends Start {
    * it, the tolerance is relative to the largest value, and all must be finite.
    */
   asked?: Asked;
+  /** Whether the result is only a guess for another solve, so that ties need no ranking. */
+  isRough?: boolean;
   /** Is told of each algorithm that is used. */
   algorithms?: Set<Algorithm>;
 }

@@ -205,7 +205,7 @@ export async function solveOn(
   start?: Start,
 ): Promise<SolutionData> {
   const { space, kind } = engine;
-  const { tolerance = DEFAULT_TOLERANCE } = settings;
+  const { tolerance = DEFAULT_TOLERANCE, isRough } = settings;
   const algorithms = new Set<Algorithm>(engine.rowsUnder && ["branch and bound"]);
   const named = (): Pick<SolutionData, "algorithms"> =>
     algorithms.size > 0 ? { algorithms: [...algorithms] } : {};
@@ -236,7 +236,7 @@ export async function solveOn(
       }));
   try {
     const { values, enclosure, choices, greedy, basis, ...solved } = await solveInfiniteHorizon(
-      { backup: engine, tolerance, monitor, checkpoint, asked, algorithms, ...start },
+      { backup: engine, tolerance, monitor, checkpoint, asked, algorithms, isRough, ...start },
       stationaryCriterion(space.program),
       hasFallback,
     );
