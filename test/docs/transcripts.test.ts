@@ -56,16 +56,19 @@ test.each(pages)("%s shows real output", async (page) => {
   await expect(rerun).toMatchFileSnapshot(resolve(page));
 });
 
-test.each(["README.md", "mallard.md", "sows.md"])("examples/%s quotes real models", (name) => {
-  const page = readFileSync(join("examples", name), "utf8");
-  const sections = page.split(/^## /m).filter((section) => section.includes("```mdp"));
-  expect(sections).not.toEqual([]);
-  for (const section of sections) {
-    const model = readFileSync(join("examples", /\]\((\S+\.mdp)\)/.exec(section)![1]), "utf8");
-    for (const [, quoted] of section.matchAll(/^```mdp\n([^]*?)^```$/gm))
-      for (const line of quoted.split("\n")) expect(model).toContain(line);
-  }
-});
+test.each(["README.md", "mallard.md", "survey.md", "sows.md"])(
+  "examples/%s quotes real models",
+  (name) => {
+    const page = readFileSync(join("examples", name), "utf8");
+    const sections = page.split(/^## /m).filter((section) => section.includes("```mdp"));
+    expect(sections).not.toEqual([]);
+    for (const section of sections) {
+      const model = readFileSync(join("examples", /\]\((\S+\.mdp)\)/.exec(section)![1]), "utf8");
+      for (const [, quoted] of section.matchAll(/^```mdp\n([^]*?)^```$/gm))
+        for (const line of quoted.split("\n")) expect(model).toContain(line);
+    }
+  },
+);
 
 test("the README shows the fire model's real output", () => {
   const value = outputOf("solve std:fire").split("\n").at(-1);

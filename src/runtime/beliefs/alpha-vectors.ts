@@ -3,6 +3,7 @@ import { near } from "../../base/math/scalar.js";
 import { dot } from "../../base/math/vector.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
+import { GroupedShelf } from "./grouped-shelf.js";
 import { LowerBound } from "./lower-bound.js";
 import type { ObservedState, Pomdp, Resolution } from "./pomdp.js";
 import { QuickShelving } from "./quick-shelf.js";
@@ -33,7 +34,8 @@ export class AlphaVectors {
     const shelving = data.kernels
       ? new QuickShelving(data.kernels, size, meter)
       : exactShelving(size, meter);
-    this.lower = new LowerBound(pomdp, (at) => pomdp.get(at), shelving);
+    const shelf = (): GroupedShelf => new GroupedShelf(shelving);
+    this.lower = new LowerBound(pomdp, (at) => pomdp.get(at), { meter, shelf });
     this.lower.gain = data.gain;
     for (const vector of data.vectors) this.lower.add({ ...vector, next: [], used: 0 });
   }

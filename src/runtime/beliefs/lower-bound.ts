@@ -4,7 +4,7 @@
 import { dot } from "../../base/math/vector.js";
 import { ENDLESS, isEndless } from "./finite.js";
 import type { Action, Branches, ObservedState, Pomdp } from "./pomdp.js";
-import type { Meter, Shelf, Shelving } from "./shelf.js";
+import type { Meter, SearchShelf, Shelving } from "./shelf.js";
 
 export interface AlphaVector {
   /** Its observed state. */
@@ -48,7 +48,7 @@ export class LowerBound {
   /** The bytes of the vectors when they were last counted, and of those added since. */
   private surveyed = 0;
   private unsurveyed = 0;
-  private shelves: Shelf[] = [];
+  private shelves: SearchShelf[] = [];
   private readonly pruned: number[] = [];
   /** For the branches that a belief rules out. Other beliefs still gain from a good plan after them. */
   private readonly fallbacks = new Map<Branches, AlphaVector[][]>();
@@ -57,7 +57,7 @@ export class LowerBound {
   constructor(
     public pomdp: Pomdp,
     readonly observedAt: (at: number) => ObservedState,
-    private shelving: Shelving,
+    private shelving: Shelving<SearchShelf>,
   ) {}
 
   /** Of all the vectors that are kept, at most. */

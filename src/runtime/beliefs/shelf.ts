@@ -13,9 +13,12 @@ export interface Shelf {
   peaks(factors: Float64Array): Float64Array | Float32Array;
 }
 
+/** All that a lower bound needs of a shelf. */
+export type SearchShelf = Omit<Shelf, "products" | "peaks">;
+
 /** Makes shelves, and counts the nanoseconds that their work should take. */
-export interface Shelving {
-  shelf(): Shelf;
+export interface Shelving<Kind = Shelf> {
+  shelf(): Kind;
   readonly meter: Meter;
 }
 
