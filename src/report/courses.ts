@@ -7,7 +7,8 @@ import type { Summary } from "../runtime/simulation/summary.js";
 import { headingOf, labelled, periodOf, totalUnit, unitOf } from "../base/values/units.js";
 import { DAYS_IN_YEAR, daysIn } from "../base/values/dimensions.js";
 import { figure } from "../base/values/numbers.js";
-import { claimText, type Terms } from "./phrases/terms.js";
+import { listed } from "../base/diagnostics/wording.js";
+import { chanceText, claimText, spoken, type Terms } from "./phrases/terms.js";
 
 const MOST_TIMES = 100;
 /** How far a course is followed without a horizon. */
@@ -158,7 +159,7 @@ function titleOf(terms: Terms, part: Course["part"], name: string, isSemiMarkov:
       : `The chance that ${claimText(terms, aspect, value)}`;
   }
   if (part === "rewards")
-    return `${labelled(name, totalUnit(units, name))}, ${isSemiMarkov ? "added up" : `in each ${periodOf(units)}`}`;
+    return `${labelled(spoken(name), totalUnit(units, name))}, ${isSemiMarkov ? "added up" : `in each ${periodOf(units)}`}`;
   const [, stage, own = name] = /^([^.[]+)\.(.*)$/s.exec(name) ?? [];
   return `${headingOf(units, own)}${stage ? ` in ${stage}` : ""}`;
 }
@@ -193,11 +194,16 @@ export function varying(all: Courses): Courses & { constants: string[] } {
   const constants = all.courses.flatMap((course) => {
     const value = constantOf(course);
     const { title, part } = course;
-    return value === undefined
-      ? []
-      : `${part === "beliefs" ? title.replace("The", "the") : title.replace(",", "")} is ${value}`;
+    if (value === undefined) return [];
+    if (part !== "beliefs") return `${title.replace(",", "")} is ${value}`;
+    const isChance = splitSummary(course.name)[1] !== "mean";
+    return `${title.replace("The", "the")} is ${isChance ? chanceText(Number(value)) : value}`;
   });
   return { ...all, courses: all.courses.filter((own) => constantOf(own) === undefined), constants };
+}
+
+export function constantsText(constants: string[]): string {
+  return `These need no chart, since they are the same at every time that is drawn: ${listed(constants)}.`;
 }
 
 /** `steps` is how far to follow them: by default to the horizon, or for a few dozen. */
@@ -205,7 +211,7 @@ export function coursesOf(
   world: Program,
   simulated: Simulated,
   steps?: number,
-  terms: Terms = { units: world.definition.units, meanings: new Map() },
+  terms: Terms = { units: world.definition.units, meanings: new Map(), indexSets: new Map() },
 ): Courses {
   const { plan, horizon, stages, definition, sign } = world;
   const most =

@@ -72,6 +72,6 @@ footer { margin-top: 40px; font-size: 13px; color: #55606c }
   nav, .unprinted { display: none }
   body .charts { display: block; orphans: 1; widows: 1 }
   .chart { display: inline-block; margin: 0 6px 12px 0; vertical-align: top; zoom: 0.76 }
-  p:has(+ [data-figure]) { break-after: avoid; break-inside: avoid }
+  p:has(+ [data-figure], + ul, + table, + pre) { break-after: avoid; break-inside: avoid }
 }
 `;

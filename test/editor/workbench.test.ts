@@ -7,6 +7,7 @@ import { changedFiles, projectOf } from "../../dist/editor/playground/project.js
 import { withoutCommands } from "../../dist/editor/playground/worker/wording.js";
 import { Workbench } from "../../dist/editor/playground/worker/workbench.js";
 import { ProgressMonitor } from "../../dist/runtime/context/progress.js";
+import { MURKY } from "../report/support.js";
 
 const encoded = (files) => Object.entries(files).map(([path, text]) => [path, btoa(text)]);
 const benchOf = (text, files = {}) =>
@@ -45,10 +46,25 @@ test.each([
   expect([text.slice(start, end), put]).toEqual([slip, meant]);
 });
 
+test("a learner with no likelihood is simulated with its beliefs held", async () => {
+  const [bench, monitor] = [benchOf(MURKY), new ProgressMonitor()];
+  await bench.check(monitor);
+  await bench.solve([], monitor);
+  expect((await bench.simulate(monitor)).notes.join()).toContain("Beliefs stay as they are");
+});
+
+const VAST = `state x[1..9] in 0..99\nnext x[i in 1..9] ~ binomial(size: 99, prob: x[i] / 200 + x[1] / 200)
+action a in bool\nreward r = a * sum(x[i] for i in 1..9)\nmaximize average r`;
+
+test("a model that is too large to solve still follows its own policies", async () => {
+  const bench = benchOf(`${VAST}\nstart x[1..9] = 9\npolicy always { a = true }`);
+  const { summary } = await bench.solve([], new ProgressMonitor());
+  expect(summary.now[0].situation).toMatch(/too large.*its own policies/);
+  expect((await bench.simulate(new ProgressMonitor())).courses.policies).toEqual(["always"]);
+});
+
 test("no message sends the reader to a terminal", async () => {
-  const bench =
-    benchOf(`state x[1..9] in 0..99\nnext x[i in 1..9] ~ binomial(size: 99, prob: x[i] / 200 + x[1] / 200)
-action a in bool\nreward r = a * sum(x[i] for i in 1..9)\nmaximize average r`);
+  const bench = benchOf(VAST);
   const message = await bench
     .solve([], new ProgressMonitor())
     .catch((thrown) => bench.explain(thrown));

@@ -4,7 +4,7 @@ import axe from "axe-core";
 import { describe, expect, test } from "vitest";
 import { folder, root } from "../model/support.js";
 import { describeInBrowser } from "../support/browser.js";
-import { BANDIT, CULLED, FADING, HOSTILE, hostileFiles } from "./support.js";
+import { BANDIT, CULLED, FADING, HOSTILE, hostileFiles, MURKY } from "./support.js";
 
 const WALK = `
   # Chance of a step up.
@@ -62,6 +62,23 @@ const { mdpc, node, json, path, read, list, write } = folder({
     maximize average r
     start alive = true`,
   "bandit.mdp": BANDIT,
+  "murky.mdp": MURKY,
+  "plots.mdp": `# Which plots to weed.
+    set Plot = 1..2
+    param worth[Plot] = [1, 5]
+    # Whether it rained last week.
+    state wet in bool
+    # Weeds on a square metre.
+    state weeds[Plot] in 0..1
+    # Hours of hoeing.
+    action hoe[Plot] in 0..1
+    next wet = wet
+    next weeds[p in Plot] = weeds[p]
+    reward gain = sum((worth[p] - 2) * hoe[p] for p in Plot)
+    reward hours = sum(hoe[p] for p in Plot)
+    maximize total gain, horizon 1
+    subject to total hours <= 3
+    start wet = false, weeds[Plot] = 1`,
   "staged.mdp": `
     time in "days"
     stage buy {
@@ -203,28 +220,20 @@ describe.concurrent("report", () => {
     expect(text).toMatch(/is worth €\d\d,\d{3}\. .* discounted at 8% a year/);
   });
 
-  test("looks no further ahead than it can learn", async () => {
-    write(
-      "murky.mdp",
-      `unknown yield ~ categorical {1: 0.5, 2: 0.5}
-       stage sow {
-         action sown in bool
-         random rain ~ uniform(min: 0, max: 1) nodes 2
-         goto reap(grain: sown * yield * rain, straw: yield * rain ^ 2)
-       }
-       stage reap {
-         state grain in grid 0..2 by 1
-         state straw in grid 0..2 by 1
-         reward food = grain + straw
-         goto sow
-       }
-       maximize total food, discount 0.5
-       learning passive
-       start sow`,
-    );
-    const { status, text } = await report("murky.mdp --extra-time 0");
+  test("looks no further ahead than it can learn, and simulates with the beliefs held", async () => {
+    const { status, text } = await report("murky.mdp --extra-time 1");
     expect(status).toBe(0);
     expect(text).toContain("Say yes to sown.");
+    expect(text).toContain("Beliefs stay as they are today");
+    expect(text).not.toMatch(/is learnt|with learning/);
+  });
+
+  test("the opening explains its names, names numbered members, and gives a slack limit's level", async () => {
+    const { text } = await report("plots.mdp --extra-time 0");
+    expect(text).toContain(
+      "weeds is 1 for every plot and it is not so that it rained last week. Set hoe (plot 1) to 0 and hoe (plot 2) to 1. hoe: Hours of hoeing. weeds: Weeds on a square metre. Why",
+    );
+    expect(text).toContain("would gain nothing, and the expected total of hours comes to 1.");
   });
 
   test("tells a belief as a chance, and weighs what comes at once against what comes later", async () => {

@@ -87,3 +87,21 @@ export const FADING = `
   start age = 1, gift ~ choice({-2, 2})`;
 /** The poor animal is culled after its first record. */
 export const CULLED = "animal,age,yield\na,1,11.5\na,2,10\na,3,9\nb,1,6.5\n";
+
+/** Two states read one continuous draw, so what is seen has no likelihood. */
+export const MURKY = `
+  unknown yield ~ categorical {1: 0.5, 2: 0.5}
+  stage sow {
+    action sown in bool
+    random rain ~ uniform(min: 0, max: 1) nodes 2
+    goto reap(grain: sown * yield * rain, straw: yield * rain ^ 2)
+  }
+  stage reap {
+    state grain in grid 0..2 by 1
+    state straw in grid 0..2 by 1
+    reward food = grain + straw
+    goto sow
+  }
+  maximize total food, discount 0.5
+  learning passive
+  start sow`;

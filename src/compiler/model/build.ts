@@ -17,7 +17,7 @@ import { flatten } from "./stage-scopes.js";
 import { StepBuilder } from "./steps.js";
 import { collectSymbols, declarationsOf } from "./symbols.js";
 import { Typer } from "./type-declarations.js";
-import { meaningsOf, unitsOf } from "./units.js";
+import { indexSetsOf, meaningsOf, unitsOf } from "./units.js";
 import { valueOfElement } from "./unroll-elements.js";
 import { clauseOf } from "./unroll-expressions.js";
 import { parameterOf } from "./unroll-parameters.js";
@@ -173,6 +173,7 @@ function unrolledWith(
     description: loaded.description,
     units: report.attempt(() => unitsOf(loaded)),
     meanings: meaningsOf(loaded),
+    indexSets: indexSetsOf(loaded),
     graph: unroller.graph,
     labels: unroller.labels,
     parameters,

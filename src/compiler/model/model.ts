@@ -116,6 +116,8 @@ export interface Model {
   units?: Units;
   /** By name, the comments above declarations. */
   meanings: Map<string, string>;
+  /** By name, the set that each index runs over, if that is a named one. */
+  indexSets: Map<string, (string | undefined)[]>;
   graph: Graph;
   /** Each label's name, by code. */
   labels: string[];

@@ -48,3 +48,14 @@ export function meaningsOf({ declarations, description }: Loaded): Map<string, s
   }
   return meanings;
 }
+
+export function indexSetsOf(loaded: Loaded): Map<string, (string | undefined)[]> {
+  return new Map(
+    (["state", "action", "unknown"] as const)
+      .flatMap((kind) => declarationsOf(loaded, kind))
+      .map(({ name, indices }) => [
+        unqualified(name.text),
+        indices.map(({ set }) => (set.kind === "named" ? set.name.text : undefined)),
+      ]),
+  );
+}

@@ -7,6 +7,7 @@ import { INK, labelledBy, namesAsParameters, PALETTE, quantity, type Spec } from
 import { headingOf, labelled, type Units, valueUnit } from "../../base/values/units.js";
 import type { Model } from "../../compiler/model/model.js";
 import { isRisk } from "../phrases/limits.js";
+import { spoken } from "../phrases/terms.js";
 
 /** What single runs come to under each policy. */
 export function outcomeChart(policies: SimulatedPolicy[], reward: string, unit?: string): Spec {
@@ -17,7 +18,7 @@ export function outcomeChart(policies: SimulatedPolicy[], reward: string, unit?:
   });
   const x = (field: string): object =>
     quantity(field, {
-      title: labelled(reward, unit),
+      title: labelled(spoken(reward), unit),
       scale: { zero: false },
       axis: { tickCount: 6 },
     });
@@ -27,7 +28,7 @@ export function outcomeChart(policies: SimulatedPolicy[], reward: string, unit?:
   });
   return {
     title: {
-      text: `What ${reward} comes to in a run`,
+      text: `What ${spoken(reward)} comes to in a run`,
       subtitle: "The mean (black), half of the runs (dark), and 95% of them (light)",
     },
     width: 560,
@@ -65,17 +66,17 @@ export function tradeOffChart(
     };
     const isChance = isRisk(model, measured);
     return quantity(field, {
-      title: isChance ? `chance of ${name}` : title,
+      title: isChance ? `chance of ${spoken(name)}` : title,
       scale: isShare ? { domainMin: 0 } : { zero: false },
       axis: { tickCount: 6, format: isChance ? "~%" : undefined },
     });
   };
   const { criterion } = model.objective!;
-  const [level, value] = [reward, objective].map((name) => labelled(name, valueUnit(model, name)));
+  const [level, value] = [reward, objective].map((name) => labelled(spoken(name), valueUnit(model, name)));
   const ring = { type: "point", size: 260, color: PALETTE[5], strokeWidth: 3, opacity: 1 };
   return {
     title: {
-      text: `The best ${objective} for each level of ${reward}`,
+      text: `The best ${spoken(objective)} for each level of ${spoken(reward)}`,
       subtitle: chosen && "The ring marks this policy",
     },
     width: 520,

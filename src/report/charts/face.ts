@@ -15,7 +15,7 @@ import {
 import { INK, inkOn, labelledBy, LETTER_WIDTH, namesAsParameters, type Spec } from "../theme.js";
 import { labelled } from "../../base/values/units.js";
 import { regionLabels, type Run } from "./regions.js";
-import { AXIS_ROOM, wrapped } from "./fit.js";
+import { AXIS_ROOM, legendColumns, wrapped } from "./fit.js";
 
 /** An axis with no more values than this names each of them. */
 export const FEW = 14;
@@ -189,7 +189,7 @@ export class Face {
         ...labelledBy("colourNames"),
         title: colouring.title,
         ...(this.isNarrow
-          ? { orient: "bottom", columns: labels.some(({ length }) => length > 4) ? 3 : 7 }
+          ? { orient: "bottom", columns: legendColumns(labels, Math.min(NARROW, this.room - AXIS_ROOM)) }
           : { values: [...labels.keys()].reverse() }),
       },
     };

@@ -23,10 +23,15 @@ export function wrapped(text: string, letters: number): string[] {
   }, []);
 }
 
+/** How many of these labels a legend can put side by side under a plot of this width. */
+export function legendColumns(labels: string[], width: number): number {
+  const longest = Math.max(0, ...labels.map(({ length }) => length));
+  return Math.floor(width / (LETTER_WIDTH * longest + SYMBOL_ROOM)) || 1;
+}
+
 function withGuides(spec: Spec, room: number): Spec {
   const names = (spec as Layout).params?.find(({ name }) => name === "colourNames")?.value ?? [];
-  const longest = Math.max(0, ...names.map(({ length }) => length));
-  const columns = Math.floor((room - AXIS_ROOM) / (LETTER_WIDTH * longest + SYMBOL_ROOM)) || 1;
+  const columns = legendColumns(names, room - AXIS_ROOM);
   const guides: Record<string, object> = {
     legend: { orient: "bottom", direction: "horizontal", columns, values: undefined },
     axis: { labelLimit: room / 3, titleLimit: room - AXIS_ROOM },

@@ -1,5 +1,6 @@
 // What to do now, why, and how sure that is, in sentences that a committee could read aloud.
 import { listed } from "../../base/diagnostics/wording.js";
+import { splitName } from "../../base/values/domain.js";
 import { boundsText, estimateText, figure } from "../../base/values/numbers.js";
 import { lossUnit, periodOf, valueUnit } from "../../base/values/units.js";
 import type { Model } from "../../compiler/model/model.js";
@@ -16,6 +17,7 @@ import {
   chanceText,
   claimText,
   goalOf,
+  isToldByComment,
   measureText,
   orderText,
   said,
@@ -31,6 +33,8 @@ export interface Advice {
   warnings: string[];
   /** A situation, and the decision to take in it. Either may be "". */
   now: { situation: string; decision: string }[];
+  /** What the model says of the names in those, each as "`name`: its comment". */
+  terms: string[];
   why: string[];
   /** The value, as the start of a sentence, its amount, and what that measures. */
   worth?: { opening: string; amount: string; meaning: string };
@@ -44,7 +48,7 @@ export interface Grounds {
   calls: Call[];
   limits?: Attained[];
   /** What the policy earns in a longer simulation than that of the check. */
-  simulated?: { mean: number; se: number };
+  simulated?: { mean: number; se: number; isUnlearnt?: boolean };
 }
 
 /** A loss under this share of the value is a close call. */
@@ -54,6 +58,8 @@ export const AGREEMENT = 0.02;
 /** A simulation may well never meet a risk under this. */
 const RARE = 1e-3;
 const MOST_RIVALS = 3;
+/** More terms, or longer ones, would push the reasons out of sight. They are in the model's tables. */
+const MOST_TERMS = { count: 8, letters: 200 };
 
 function situationSaid({ model, solved, asked, calls }: Grounds, call: Call, k: number): string {
   const { program } = solved.manager;
@@ -91,6 +97,20 @@ function decisionSaid({ model, solved }: Grounds, { answer: { action, choices } 
   return `Draw lots: ${listed(lots, "or")}.`;
 }
 
+function termsText({ model, solved, calls }: Grounds): string[] {
+  const actions = calls.flatMap(({ answer }) => Object.keys(answer.action ?? {}));
+  const others = [
+    ...calls.flatMap(({ answer }) => Object.keys(answer.state)),
+    ...solved.manager.program.beliefs.variables.map(({ name }) => name),
+  ].filter((name) => !isToldByComment(model, name));
+  return [...new Set([...actions, ...others].map((name) => splitName(name).name))]
+    .flatMap((name) => {
+      const meaning = model.meanings.get(name);
+      return meaning && meaning.length <= MOST_TERMS.letters ? `\`${spoken(name)}\`: ${meaning}` : [];
+    })
+    .slice(0, MOST_TERMS.count);
+}
+
 /** The next state that the best decision and its rival move furthest apart. */
 function aftermathText({ model, solved }: Grounds, { contrast }: Call): string | undefined {
   const { program } = solved.manager;
@@ -114,10 +134,12 @@ function aftermathText({ model, solved }: Grounds, { contrast }: Call): string |
       const [usual, other] = [a, b].map(({ shares }) =>
         labels.find((own) => shares![own] > 1 - 1e-9),
       );
+      const subject =
+        program.definition.stages && slot === 0
+          ? "The next stage"
+          : `${capitalised(when)}, ${subjectOf(model, name)}`;
       if (usual && other && usual !== other)
-        return [
-          [1, `${capitalised(when)}, ${spoken(name)} would be “${other}” instead of “${usual}”.`],
-        ];
+        return [[1, `${subject} would be “${spoken(other)}” instead of “${spoken(usual)}”.`]];
       return labels
         .filter((label) => label !== "false")
         .map((label) => chances(claimText(model, name, label), a.shares![label], b.shares![label]))
@@ -291,7 +313,8 @@ function trialText(
   const trial = simulated ?? checked;
   const gives = trial && said(estimateText(trial), valueUnit(model));
   if (planning) {
-    const learning = manager.program.definition.learning.mode === "none" ? "" : " and is learnt";
+    const isHeld = manager.program.definition.learning.mode === "none" || simulated?.isUnlearnt;
+    const learning = isHeld ? "" : " and is learnt";
     return `It is a planning value, which takes today's beliefs to hold for ever.${gives ? ` In simulation, where one truth holds throughout${learning}, it comes to ${gives}.` : ""}`;
   }
   if (!trial || check.contradicted) return false;
@@ -312,7 +335,7 @@ export function adviceText(grounds: Grounds): Advice {
   return {
     warnings: texts([
       !solved.manager.converged &&
-        "The model was not solved to the tolerance, so the policy shown here may not be the best.",
+        "The computing stopped short of the accuracy asked for, so the policy shown here may not be the best.",
       solved.check.contradicted && `Do not act on this. ${solved.check.diagnostics[0].message}`,
     ]),
     now:
@@ -322,6 +345,7 @@ export function adviceText(grounds: Grounds): Advice {
             situation: situationSaid(grounds, call, k),
             decision: decisionSaid(grounds, call),
           })),
+    terms: termsText(grounds),
     why: texts([...calls.map((call) => reasonText(grounds, call)), ...limitsText(grounds)]),
     worth: bounded && worthOf(grounds, bounded),
     sure: texts([

@@ -107,7 +107,8 @@ export function priceText(model: Model, k: number, own: Attained, value?: number
   const { atMost } = model.objective!.constraints[k];
   const { bound, price } = own;
   const subject = limitedText(model, k);
-  if (!(price > 0)) return `Loosening the limit on ${subject} would gain nothing.`;
+  if (!(price > 0))
+    return `Loosening the limit would gain nothing, and ${subject} comes to ${levelSaid(model, k, own.level, 3)}.`;
   const isChance = isRisk(model, model.objective!.constraints[k]);
   const size = (isChance ? Math.min(bound, 1 - bound) : Math.abs(bound)) || (isChance ? 0.05 : 5);
   const step = 10 ** Math.floor(Math.log10(size / 5) + 1e-9);

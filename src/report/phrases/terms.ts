@@ -21,7 +21,7 @@ import { seenState, type Situation } from "../../runtime/mdp/situation.js";
 import { measureOf } from "../../base/values/dimensions.js";
 
 /** What the author has said of the model's names. */
-export type Terms = Pick<Model, "units" | "meanings">;
+export type Terms = Pick<Model, "units" | "meanings" | "indexSets">;
 
 /** A comment longer than this is no clause of a sentence. */
 const MOST_IN_CLAUSE = 70;
@@ -41,6 +41,32 @@ export function spoken(name: string): string {
   return indices.length > 0 ? `${words} (${indices.join(", ")})` : words;
 }
 
+/** What one member of each of a name's index sets is called, where the set's name can say. */
+function memberNouns({ indexSets }: Terms, name: string): (string | undefined)[] {
+  return (indexSets.get(splitName(name).name) ?? []).map((set) =>
+    set && /^\p{Lu}\p{Ll}{2,}$/u.test(set) && !/[^su]s$/.test(set) ? set.toLowerCase() : undefined,
+  );
+}
+
+/** A bare number would be taken for an amount, so it follows its set's name, as in "patch 2". */
+function indexText(terms: Terms, name: string): string {
+  const nouns = memberNouns(terms, name);
+  return splitName(name)
+    .indices.map((index, k) => (nouns[k] && /^\d+$/.test(index) ? `${nouns[k]} ${index}` : index))
+    .join(", ");
+}
+
+/** As in "every patch". */
+function allText(terms: Terms, name: string): string {
+  const nouns = memberNouns(terms, name);
+  return nouns.length === 1 && nouns[0] ? `every ${nouns[0]}` : "all";
+}
+
+function elementText(terms: Terms, name: string): string {
+  const index = indexText(terms, name);
+  return spoken(splitName(name).name) + (index && ` (${index})`);
+}
+
 /** With commas between thousands, and with "0.032 million ducks" written out as "32,000 ducks". */
 export function said(numbers: string, unit: string | undefined): string {
   if (!unit || unit === "1") return grouped(numbers);
@@ -55,9 +81,9 @@ export function said(numbers: string, unit: string | undefined): string {
 }
 
 /** A name as the subject of a sentence. One that is what it counts becomes "the number of ducks". */
-export function subjectOf({ units }: Terms, name: string): string {
-  const counts = unitOf(units, name)?.split(" ").at(-1) === splitName(name).name;
-  return `${counts ? "the number of " : ""}${spoken(name)}`;
+export function subjectOf(terms: Terms, name: string): string {
+  const counts = unitOf(terms.units, name)?.split(" ").at(-1) === splitName(name).name;
+  return `${counts ? "the number of " : ""}${elementText(terms, name)}`;
 }
 
 /** A value that follows its name, so that "8 million" will do for `ducks`. */
@@ -82,17 +108,28 @@ export function amountText(amount: number, whole?: number | null, unit?: string)
   return said(figure(Math.abs(amount), 3), unit) + part;
 }
 
-/** That a name has a value. A yes-or-no one is told by its comment, if that begins with "Whether". */
-export function claimText(terms: Terms, name: string, value: Value): string {
+/** That a yes-or-no name has a value, in the words of its comment if that begins with "Whether". */
+function commentClause(terms: Terms, name: string, value: Value): string | undefined {
   const [, clause] = /^Whether ([^,;:.\n]+)\.?$/.exec(terms.meanings.get(name) ?? "") ?? [];
-  const isClause = clause?.length <= MOST_IN_CLAUSE && !/\bor\b/.test(clause);
-  if (isClause && String(value) === "true") return clause;
+  if (!(clause?.length <= MOST_IN_CLAUSE) || /\bor\b/.test(clause)) return undefined;
+  if (String(value) === "true") return clause;
+  if (String(value) !== "false") return undefined;
   // Only a plain "she is ill" can safely be turned round.
-  const [, opening, rest] =
-    (isClause && /^((?:\S+ ){1,2}(?:is|are)) (\S+(?: \S+)?)$/.exec(clause)) || [];
-  if (rest && String(value) === "false" && !/^(not?|still)\b/.test(rest))
-    return `${opening} not ${rest}`;
-  return `${subjectOf(terms, name)} is ${valueSaid(terms, name, value)}`;
+  const [, opening, rest] = /^((?:\S+ ){1,2}(?:is|are)) (\S+(?: \S+)?)$/.exec(clause) ?? [];
+  return rest && !/^(not?|still)\b/.test(rest) ? `${opening} not ${rest}` : `it is not so that ${clause}`;
+}
+
+/** That a name has a value. */
+export function claimText(terms: Terms, name: string, value: Value): string {
+  return (
+    commentClause(terms, name, value) ??
+    `${subjectOf(terms, name)} is ${valueSaid(terms, name, value)}`
+  );
+}
+
+/** Whether a sentence about this state or unknown has its comment in place of its name. */
+export function isToldByComment(terms: Terms, name: string): boolean {
+  return commentClause(terms, name, true) !== undefined;
 }
 
 /** The yes-or-no elements of each declaration, and the other entries. */
@@ -108,29 +145,27 @@ function flagsIn(parts: Witness): [flags: Map<string, string[]>, others: [string
 }
 
 /** The elements of a declaration that all have one value are told once, and followed by " for all". */
-function merged(parts: [string, Value][]): [name: string, value: Value, all: string][] {
+function merged(terms: Terms, parts: [string, Value][]): [name: string, value: Value, all: string][] {
   return parts.flatMap(([name, value]): [string, Value, string][] => {
     const declared = splitName(name).name;
     const elements = parts.filter(([other]) => splitName(other).name === declared);
     if (elements.length < 2 || elements.some(([, own]) => own !== value))
       return [[name, value, ""]];
-    return name === elements[0][0] ? [[declared, value, " for all"]] : [];
+    return name === elements[0][0] ? [[declared, value, ` for ${allText(terms, name)}`]] : [];
   });
 }
-
-const indexOf = (name: string): string => splitName(name).indices.join(", ");
 
 function stateClauses(terms: Terms, state: Witness): string[] {
   const [flags, others] = flagsIn(state);
   return [
-    ...merged(others).map(([name, value, all]) => claimText(terms, name, value) + all),
+    ...merged(terms, others).map(([name, value, all]) => claimText(terms, name, value) + all),
     ...[...flags].flatMap(([declared, names]) => {
       if (names.length <= FEW_FLAGS)
         return names.map((name) => claimText(terms, name, state[name]));
-      const holding = names.filter((name) => state[name]).map(indexOf);
+      const holding = names.filter((name) => state[name]).map((name) => indexText(terms, name));
       const which =
         holding.length === names.length
-          ? "all"
+          ? allText(terms, declared)
           : holding.length > 0
             ? `only ${listed(holding)}`
             : "none";
@@ -146,19 +181,19 @@ export function stateText(terms: Terms, state: Witness): string {
 /** As an order, such as "choose “wait” as the treatment" or "set quota to 2 tonnes". */
 export function orderText(terms: Terms, action: Witness): string {
   const [flags, others] = flagsIn(action);
-  const numbers = merged(others).flatMap(([name, value, all]) =>
-    typeof value === "number" ? `${spoken(name)} to ${valueSaid(terms, name, value)}${all}` : [],
+  const numbers = merged(terms, others).flatMap(([name, value, all]) =>
+    typeof value === "number" ? `${elementText(terms, name)} to ${valueSaid(terms, name, value)}${all}` : [],
   );
-  const labels = merged(others).flatMap(([name, value, all]) =>
-    typeof value === "string" ? `“${value}” as the ${spoken(name)}${all}` : [],
+  const labels = merged(terms, others).flatMap(([name, value, all]) =>
+    typeof value === "string" ? `“${value}” as the ${elementText(terms, name)}${all}` : [],
   );
   const answers = [...flags].map(([declared, names]) => {
-    const chosen = names.filter((name) => action[name]).map(indexOf);
+    const chosen = names.filter((name) => action[name]).map((name) => indexText(terms, name));
     const which =
       names[0] === declared
         ? ""
         : chosen.length % names.length === 0
-          ? " for all"
+          ? ` for ${allText(terms, declared)}`
           : ` for ${listed(chosen)} only`;
     return `say ${chosen.length > 0 ? "yes" : "no"} to ${spoken(declared)}${which}`;
   });

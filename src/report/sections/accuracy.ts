@@ -77,7 +77,7 @@ function trialsOf({
       tabled.se,
     ],
     whole && [
-      `Simulated in ${counted(simulated!.simulation.runs, "run")}${hasGrids(program) ? ", deciding for the exact situation" : ""}${learns ? ", with learning" : ""}`,
+      `Simulated in ${counted(simulated!.simulation.runs, "run")}${hasGrids(program) ? ", deciding for the exact situation" : ""}${learns ? `, ${simulated!.isUnlearnt ? "without" : "with"} learning` : ""}`,
       whole.mean,
       whole.se,
     ],

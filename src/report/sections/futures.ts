@@ -3,18 +3,18 @@ import { textOf } from "../../base/diagnostics/source.js";
 import { callOf } from "../../base/diagnostics/spelling.js";
 import { outcomeChart } from "../charts/curves.js";
 import { courseChart, courseKey } from "../charts/paths.js";
-import { type Course, type Courses, coursesOf, type Simulated, varying } from "../courses.js";
+import { constantsText, type Course, type Courses, coursesOf, type Simulated, varying } from "../courses.js";
 import type { Figures } from "../figures.js";
 import { type Content, markup, paragraph, table } from "../html.js";
 import { isRisk, ownMeasures } from "../phrases/limits.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "../../tasks/report/findings.js";
+import { UNLEARNT } from "../../tasks/report/unlearnt.js";
 import { breachText, levelsContent, openLevelsText } from "./limits.js";
 import { policyName, sourceText } from "./words.js";
 import { amountText, goalOf, measureText, said, spoken } from "../phrases/terms.js";
 import { grouped, labelled, timeText, valueUnit } from "../../base/values/units.js";
-import { listed } from "../../base/diagnostics/wording.js";
 
 const MOST_CHARTS = { states: 8, actions: 4, rewards: 4, beliefs: 8 };
 const MOST_REWARDS = 30;
@@ -113,6 +113,7 @@ export function outcomesContent(found: Findings, figures: Figures): Content {
         "Every policy met the same luck, so the differences are the policies' own.",
       hasFreeUnknowns(program) &&
         "Each run drew its own truth about what is unknown, by today's beliefs.",
+      simulated.isUnlearnt && UNLEARNT,
       program.criterion === "average"
         ? `Each figure is a run's average over steps ${burnIn} to ${steps}${settled === false ? "" : ", which stands in for the long run"}.`
         : `Each figure is ${measureText(model, program, "that quantity", asked[0]?.x[program.timeSlot])}.`,
@@ -190,8 +191,7 @@ export function pathContents(
       ),
       paths,
       paragraph(
-        all.constants.length > 0 &&
-          `These need no chart, since they are the same at every time that is drawn: ${listed(all.constants)}.`,
+        all.constants.length > 0 && constantsText(all.constants),
       ),
     ],
     beliefs && [

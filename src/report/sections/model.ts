@@ -155,7 +155,8 @@ export function modelContent(found: Findings): Content {
     ),
     section("What is seen", ["Name", "Values", "Unit", "Meaning"], partRows(states, units)),
     section("What is not known", ["Name", "Beliefs", "Meaning"], unseen),
-    program.beliefs.variables.some(({ isHidden }) => !isHidden) &&
+    model.actions.length > 0 &&
+      program.beliefs.variables.some(({ isHidden }) => !isHidden) &&
       paragraph(LEARNING[model.learning.mode]),
     section(
       "What is decided",

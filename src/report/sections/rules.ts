@@ -5,7 +5,7 @@ import type { Findings } from "../../tasks/report/findings.js";
 import type { RuleSet } from "../../tasks/rules/simple-rules.js";
 import { type Content, heading, list, markup, paragraph, table } from "../html.js";
 import { spokenLists } from "../phrases/rules.js";
-import { amountText, spoken, stateText } from "../phrases/terms.js";
+import { amountText, isToldByComment, spoken, stateText } from "../phrases/terms.js";
 import { short, sourceText } from "./words.js";
 
 const IN_SUMMARY = 2;
@@ -20,15 +20,19 @@ function lossText({ model, optimum }: Findings, { loss, worst }: RuleSet): strin
 /** The meaning of each name that the rules use. A `let` without a comment has its formula. */
 function glossary({ model, declarations, optimum }: Findings): string[] {
   const { lists } = optimum!.rules!;
-  const words = lists.flatMap(({ rules, otherwise }) => [
-    ...rules.flatMap(({ conditions }) => conditions.map(({ feature }) => feature.about.name)),
-    ...[otherwise, ...rules.map(({ choice }) => choice)]
+  const inConditions = lists.flatMap(({ rules }) =>
+    rules.flatMap(({ conditions }) => conditions.map(({ feature }) => feature.about.name)),
+  );
+  const inFormulas = lists.flatMap(({ rules, otherwise }) =>
+    [otherwise, ...rules.map(({ choice }) => choice)]
       .flatMap(({ values }) => values)
       .flatMap((own) =>
         typeof own === "object" ? (own.formula.match(/[\p{L}\p{M}\p{N}_]+/gu) ?? []) : [],
       ),
-  ]);
+  );
+  const words = [...inConditions, ...inFormulas];
   return [...new Set(words.map((word) => splitName(word).name))].flatMap((name) => {
+    if (isToldByComment(model, name) && !inFormulas.includes(name)) return [];
     const own = declarations.find((one) => one.kind === "let" && one.name.text === name);
     const formula = own?.kind === "let" && `This is \`${short(sourceText(own.value.span))}\`.`;
     const meaning = short(model.meanings.get(name)) || formula;

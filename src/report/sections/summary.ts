@@ -9,16 +9,23 @@ import { rulesSummary } from "./rules.js";
 import { BEST_POLICY } from "./words.js";
 
 export function summaryContent(found: Findings): Content {
-  const { advice, extras, program } = found;
+  const { advice, extras, program, simulated } = found;
   const missing = extras.leftOut.find(({ part }) => part === BEST_POLICY);
-  const { warnings = [], now = [], why = [], worth, sure = [] } = advice ?? {};
+  const { warnings = [], now = [], terms = [], why = [], worth, sure = [] } = advice ?? {};
   const isDecided = advice && program.actions.length > 0;
   const lead = [
-    missing && paragraph("This report shows what may happen, but no best policy.", missing.why),
+    missing &&
+      paragraph(
+        simulated
+          ? "This report shows what may happen, but no best policy."
+          : "This report only describes the model, and has no best policy.",
+        missing.why,
+      ),
     now.map(({ situation, decision }) => [
       paragraph(situation),
       decision && markup`<p class="big">${decision}</p>\n`,
     ]),
+    terms.length > 0 && markup`<p class="glossary">${terms.map((own) => markup`<span>${prose(own)}</span> `)}</p>\n`,
     paragraph(changesText(found)),
   ];
   const reasons = [

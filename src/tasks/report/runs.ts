@@ -8,6 +8,7 @@ import { optimalPolicy, type PolicyData } from "../../runtime/policies/policies.
 import { simulate } from "../../runtime/simulation/simulate.js";
 import { hasGrids } from "../../runtime/solving/solve.js";
 import { managersOf, rationPlans } from "./rationing.js";
+import { withoutLearning } from "./unlearnt.js";
 import { OPTIMAL, prepareTrial, type Setup } from "../../runtime/simulation/trial.js";
 import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import type { PolicySource } from "../session/options.js";
@@ -27,6 +28,8 @@ const PLANNING = 0.4;
 export interface Runs extends Simulated {
   /** Whether some decisions rest on the plan for nearby beliefs. */
   isHurried: boolean;
+  /** Whether beliefs were held, though the model would have them move. */
+  isUnlearnt?: boolean;
 }
 
 function setupOf({ program, asked, weights }: Inquiry): Setup {
@@ -118,6 +121,8 @@ export async function runsOf(
       warnings.push(...diagnostics);
       return { ...simulated, isHurried: isHurried() };
     } catch (thrown) {
+      const held = withoutLearning(program, followed, thrown);
+      if (held) return { ...(await run(held, monitor)), isUnlearnt: true };
       // One policy that cannot be followed does not spoil the others.
       const site = thrown instanceof Fault ? thrown.site : undefined;
       const rest = followed.filter(({ name }) => site?.kind !== "policy" || name !== site.policy);

@@ -4,17 +4,19 @@ import { type Compiled, compileSource } from "../../../compiler/pipeline.js";
 import { withPlace } from "../../../compiler/trace.js";
 import { type Diagnostic, DiagnosticError, fail } from "../../../base/diagnostics/diagnostic.js";
 import type { Source } from "../../../base/diagnostics/source.js";
-import { listed, suggestion } from "../../../base/diagnostics/wording.js";
+import { suggestion } from "../../../base/diagnostics/wording.js";
 import { levelSaid, limitSaid } from "../../../report/phrases/limits.js";
 import { stateCountText } from "../../../report/phrases/model.js";
 import { diagnose } from "../../../tasks/check/diagnose.js";
 import type { Files } from "../../../compiler/model/load.js";
 import { whereIs } from "../../../compiler/model/report.js";
 import { atlasOf } from "../../../report/atlas.js";
-import { coursesOf, varying } from "../../../report/courses.js";
+import { constantsText, coursesOf, type Simulated, varying } from "../../../report/courses.js";
 import type { Scale, Sheet } from "../../../report/sheet.js";
 import { solveProgram, type Summarised } from "../../../tasks/solve/solve.js";
 import { managersOf, rationPlans } from "../../../tasks/report/rationing.js";
+import { UNLEARNT, withoutLearning } from "../../../tasks/report/unlearnt.js";
+import type { PolicyData } from "../../../runtime/policies/policies.js";
 import { BEST } from "../../../report/sections/words.js";
 import { adviceFor } from "../../../tasks/report/advice.js";
 import type { Host } from "../../../runtime/context/host.js";
@@ -83,20 +85,13 @@ function summaryOf({ model }: Compiled, { solved, constrained }: Summarised): Su
   };
 }
 
-const NO_OBJECTIVE: Summary = {
-  warnings: [],
-  now: [
-    {
-      situation:
-        "The model has no aim, so there is no best decision. Give it one with a line such as `maximize total profit, discount 0.95`.",
-      decision: "",
-    },
-  ],
-  why: [],
-  sure: [],
-  limits: [],
-  notes: [],
-};
+const NO_OBJECTIVE =
+  "The model has no aim, so there is no best decision. Give it one with a line such as `maximize total profit, discount 0.95`.";
+
+function withoutAdvice(situation: string): Summary {
+  const now = [{ situation, decision: "" }];
+  return { warnings: [], now, terms: [], why: [], sure: [], limits: [], notes: [] };
+}
 
 function drawable(sheet: Sheet): Sheet {
   const brief = <Own extends Scale>(scale: Own): Own => ({
@@ -116,6 +111,7 @@ export class Workbench {
   private compiled?: Compiled & { key: string };
   private program?: Program;
   private from?: SolutionData;
+  private isSolved = false;
 
   constructor(readonly job: Job) {
     this.source = {
@@ -178,12 +174,22 @@ export class Workbench {
       controls.map(({ name, value }) => [name, value] as const),
     );
     const news = { kind: "solved" as const, values: [...new Map([...values, ...moved])] };
-    if (!program.definition.objective) return { ...news, sheets: [], summary: NO_OBJECTIVE };
-    const summarised = await solveProgram({ ...compiled, program }, this.solving, {
-      host: browser,
-      monitor,
-    });
+    const { objective, policies } = program.definition;
+    this.isSolved = false;
+    if (!objective) return { ...news, sheets: [], summary: withoutAdvice(NO_OBJECTIVE) };
+    let summarised: Summarised;
+    try {
+      const session = { host: browser, monitor };
+      summarised = await solveProgram({ ...compiled, program }, this.solving, session);
+    } catch (thrown) {
+      // A model that is too large to solve can still follow its own policies.
+      const [fault] = thrown instanceof DiagnosticError ? thrown.diagnostics : [];
+      if (fault?.code !== "too-large" || policies.length === 0) throw thrown;
+      const why = `${fault.message.split("\n")[0]} What may happen under its own policies is shown instead.`;
+      return { ...news, sheets: [], summary: withoutAdvice(withoutCommands(why)) };
+    }
     const { solved } = summarised;
+    this.isSolved = true;
     this.from = valuesOf(solved);
     const sheets = await atlasOf(compiled.model, solved, { ...ATLAS, monitor });
     return {
@@ -198,7 +204,7 @@ export class Workbench {
     const program = this.program!;
     const { objective, policies } = program.definition;
     const asked = [
-      ...(objective || program.decisionCount === 1 ? [OPTIMAL] : []),
+      ...(this.isSolved || program.decisionCount === 1 ? [OPTIMAL] : []),
       ...policies.slice(0, MOST.ownPolicies),
     ];
     if (!program.equations.start || asked.length === 0)
@@ -212,14 +218,22 @@ export class Workbench {
       ? program.horizon
       : PATHS.steps * program.stages.length;
     const isHurried = rationPlans(managersOf(trial.policies), PATHS.seconds);
-    const simulated = await simulate(trial, browser, { runs: PATHS.runs, steps }, monitor);
+    const run = (policies: PolicyData[]): Promise<Simulated> =>
+      simulate({ ...trial, policies }, browser, { runs: PATHS.runs, steps }, monitor);
+    let held: PolicyData[] | undefined;
+    const simulated = await run(trial.policies).catch((thrown: unknown) => {
+      held = withoutLearning(program, trial.policies, thrown);
+      if (!held) throw thrown;
+      return run(held);
+    });
     await monitor.proceed("Simulating");
     const { courses, constants, ...rest } = varying(
       coursesOf(program, simulated, undefined, this.compiled!.model),
     );
     const notes = [
       `How ${PATHS.runs} simulated futures unfold.`,
-      ...(constants.length > 0 ? [`These never change: ${listed(constants)}.`] : []),
+      ...(constants.length > 0 ? [constantsText(constants)] : []),
+      ...(held ? [UNLEARNT] : []),
       ...(isHurried() ? ["To save time, some decisions follow the plan for nearby beliefs."] : []),
       ...(trial.solved ? [] : ["The best policy was not solved to the tolerance."]),
       ...(courses.length > MOST.courses
