@@ -222,3 +222,17 @@ test("days become years on a long axis, and a course that never moves gets no ch
   expect([timeName, times.at(-1), constants]).toEqual(["years", 30, ["sold is false"]]);
   expect(kept.map(({ title }) => title)).toEqual(["n", "r (€), added up"]);
 });
+
+test("a legend under a narrow map wraps, so that its text need not shrink", async () => {
+  const [sheet] = await atlas(`
+    state a in 0..30
+    state b in 0..30
+    action u in 0..0.3 by 0.05
+    action v in 0..0.3 by 0.05
+    next a = a
+    next b = b
+    reward r = -(u - a / 100) ^ 2 - (v - b / 100) ^ 2
+    maximize total r, discount 0.5`);
+  const [map] = policyFigures(sheet, firstSelection(sheet), 366);
+  expect(JSON.stringify(map)).toContain('"orient":"bottom","columns":4');
+});

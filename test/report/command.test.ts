@@ -68,8 +68,8 @@ const { mdpc, node, json, path, read, list, write } = folder({
     param worth[Plot] = [1, 5]
     # Whether it rained last week.
     state wet in bool
-    # Weeds on a square metre.
-    state weeds[Plot] in 0..1
+    # Whether weeds are few.
+    state weeds[Plot] "thousand plants" in 0..1
     # Hours of hoeing.
     action hoe[Plot] in 0..1
     next wet = wet
@@ -231,7 +231,7 @@ describe.concurrent("report", () => {
   test("the opening explains its names, names numbered members, and gives a slack limit's level", async () => {
     const { text } = await report("plots.mdp --extra-time 0");
     expect(text).toContain(
-      "weeds is 1 for every plot and it is not so that it rained last week. Set hoe (plot 1) to 0 and hoe (plot 2) to 1. hoe: Hours of hoeing. weeds: Weeds on a square metre. Why",
+      "weeds is 1,000 plants for every plot and it is not so that it rained last week. Set hoe (plot 1) to 0 and hoe (plot 2) to 1. hoe: Hours of hoeing. weeds: Whether weeds are few. Why",
     );
     expect(text).toContain("would gain nothing, and the expected total of hours comes to 1.");
   });
@@ -239,6 +239,7 @@ describe.concurrent("report", () => {
   test("tells a belief as a chance, and weighs what comes at once against what comes later", async () => {
     const { text } = await report("std:sumatran-tiger --extra-time 3");
     expect(text).toContain("If the chance that tigers remain is under 9%, choose “surrender”");
+    expect(text).not.toContain("extant: Whether");
     expect(text).toMatch(/would bring \$18,800 at once, but lose \$6\d,\d00 later/);
     expect(text).toContain("tigers remain one year on would be 90% instead of 94.2%");
   });

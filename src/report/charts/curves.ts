@@ -72,7 +72,9 @@ export function tradeOffChart(
     });
   };
   const { criterion } = model.objective!;
-  const [level, value] = [reward, objective].map((name) => labelled(spoken(name), valueUnit(model, name)));
+  const [level, value] = [reward, objective].map((name) =>
+    labelled(spoken(name), valueUnit(model, name)),
+  );
   const ring = { type: "point", size: 260, color: PALETTE[5], strokeWidth: 3, opacity: 1 };
   return {
     title: {

@@ -189,7 +189,10 @@ export class Face {
         ...labelledBy("colourNames"),
         title: colouring.title,
         ...(this.isNarrow
-          ? { orient: "bottom", columns: legendColumns(labels, Math.min(NARROW, this.room - AXIS_ROOM)) }
+          ? {
+              orient: "bottom",
+              columns: legendColumns(labels, Math.min(NARROW, this.room - AXIS_ROOM)),
+            }
           : { values: [...labels.keys()].reverse() }),
       },
     };

@@ -100,13 +100,17 @@ function decisionSaid({ model, solved }: Grounds, { answer: { action, choices } 
 function termsText({ model, solved, calls }: Grounds): string[] {
   const actions = calls.flatMap(({ answer }) => Object.keys(answer.action ?? {}));
   const others = [
-    ...calls.flatMap(({ answer }) => Object.keys(answer.state)),
-    ...solved.manager.program.beliefs.variables.map(({ name }) => name),
-  ].filter((name) => !isToldByComment(model, name));
+    ...calls.flatMap(({ answer }) => Object.entries(answer.state)),
+    ...solved.manager.program.beliefs.variables.map(
+      ({ name, domain }) => [name, domain.show(domain.at(0))] as const,
+    ),
+  ].flatMap(([name, value]) => (isToldByComment(model, name, value) ? [] : name));
   return [...new Set([...actions, ...others].map((name) => splitName(name).name))]
     .flatMap((name) => {
       const meaning = model.meanings.get(name);
-      return meaning && meaning.length <= MOST_TERMS.letters ? `\`${spoken(name)}\`: ${meaning}` : [];
+      return meaning && meaning.length <= MOST_TERMS.letters
+        ? `\`${spoken(name)}\`: ${meaning}`
+        : [];
     })
     .slice(0, MOST_TERMS.count);
 }

@@ -62,7 +62,7 @@ function allText(terms: Terms, name: string): string {
   return nouns.length === 1 && nouns[0] ? `every ${nouns[0]}` : "all";
 }
 
-function elementText(terms: Terms, name: string): string {
+export function elementText(terms: Terms, name: string): string {
   const index = indexText(terms, name);
   return spoken(splitName(name).name) + (index && ` (${index})`);
 }
@@ -95,7 +95,8 @@ export function valueSaid({ units }: Terms, name: string, value: Value): string 
   const isWritten =
     Number.isInteger(value) || Number(value.toPrecision(7)) === Number(value.toPrecision(13));
   const number = isWritten ? exactText(value) : figure(value, 4);
-  if (!unit?.endsWith(declared)) return inUnit(number, unit);
+  if (!unit?.endsWith(declared))
+    return (unit?.startsWith("thousand ") ? said : inUnit)(number, unit);
   const size = unit.slice(0, -declared.length);
   return size === "thousand" ? grouped(figure(1000 * Number(number), 12)) : inUnit(number, size);
 }
@@ -116,7 +117,9 @@ function commentClause(terms: Terms, name: string, value: Value): string | undef
   if (String(value) !== "false") return undefined;
   // Only a plain "she is ill" can safely be turned round.
   const [, opening, rest] = /^((?:\S+ ){1,2}(?:is|are)) (\S+(?: \S+)?)$/.exec(clause) ?? [];
-  return rest && !/^(not?|still)\b/.test(rest) ? `${opening} not ${rest}` : `it is not so that ${clause}`;
+  return rest && !/^(not?|still)\b/.test(rest)
+    ? `${opening} not ${rest}`
+    : `it is not so that ${clause}`;
 }
 
 /** That a name has a value. */
@@ -127,9 +130,9 @@ export function claimText(terms: Terms, name: string, value: Value): string {
   );
 }
 
-/** Whether a sentence about this state or unknown has its comment in place of its name. */
-export function isToldByComment(terms: Terms, name: string): boolean {
-  return commentClause(terms, name, true) !== undefined;
+/** Whether a sentence that a name has this value has its comment in place of the name. */
+export function isToldByComment(terms: Terms, name: string, value: Value): boolean {
+  return commentClause(terms, name, value) !== undefined;
 }
 
 /** The yes-or-no elements of each declaration, and the other entries. */
@@ -145,7 +148,10 @@ function flagsIn(parts: Witness): [flags: Map<string, string[]>, others: [string
 }
 
 /** The elements of a declaration that all have one value are told once, and followed by " for all". */
-function merged(terms: Terms, parts: [string, Value][]): [name: string, value: Value, all: string][] {
+function merged(
+  terms: Terms,
+  parts: [string, Value][],
+): [name: string, value: Value, all: string][] {
   return parts.flatMap(([name, value]): [string, Value, string][] => {
     const declared = splitName(name).name;
     const elements = parts.filter(([other]) => splitName(other).name === declared);
@@ -182,7 +188,9 @@ export function stateText(terms: Terms, state: Witness): string {
 export function orderText(terms: Terms, action: Witness): string {
   const [flags, others] = flagsIn(action);
   const numbers = merged(terms, others).flatMap(([name, value, all]) =>
-    typeof value === "number" ? `${elementText(terms, name)} to ${valueSaid(terms, name, value)}${all}` : [],
+    typeof value === "number"
+      ? `${elementText(terms, name)} to ${valueSaid(terms, name, value)}${all}`
+      : [],
   );
   const labels = merged(terms, others).flatMap(([name, value, all]) =>
     typeof value === "string" ? `“${value}” as the ${elementText(terms, name)}${all}` : [],

@@ -13,7 +13,7 @@ import { sizeOfMove } from "../phrases/refinement.js";
 import { BEST } from "./words.js";
 import { representationOf } from "../../runtime/continuous/solution.js";
 import { representationText } from "../phrases/model.js";
-import { amountText, goalOf, said, spoken } from "../phrases/terms.js";
+import { amountText, elementText, goalOf, said, spoken } from "../phrases/terms.js";
 import { grouped, labelled, valueUnit } from "../../base/values/units.js";
 import { AGREEMENT } from "../phrases/advice.js";
 
@@ -229,7 +229,7 @@ export function cautions(found: Findings): string | false {
       move > AGREEMENT * Math.abs(headline.value) &&
       `finer grids move the value by ${amountText(move, headline.value, valueUnit(model))}`,
     held.length > 0 &&
-      `${listed(held.map(([name]) => `\`${spoken(name)}\``))} often ${held.length > 1 ? "reach" : "reaches"} an end of the range that the model allows`,
+      `${listed(held.map(([name]) => `\`${elementText(model, name)}\``))} often ${held.length > 1 ? "reach" : "reaches"} an end of the range that the model allows`,
     count > 0 && `there ${count > 1 ? "are" : "is"} ${counted(count, "warning")}`,
   ].filter((doubt) => typeof doubt === "string");
   return doubts.length > 0 && `Read the checks below before relying on this: ${doubts.join("; ")}.`;

@@ -3,7 +3,14 @@ import { textOf } from "../../base/diagnostics/source.js";
 import { callOf } from "../../base/diagnostics/spelling.js";
 import { outcomeChart } from "../charts/curves.js";
 import { courseChart, courseKey } from "../charts/paths.js";
-import { constantsText, type Course, type Courses, coursesOf, type Simulated, varying } from "../courses.js";
+import {
+  constantsText,
+  type Course,
+  type Courses,
+  coursesOf,
+  type Simulated,
+  varying,
+} from "../courses.js";
 import type { Figures } from "../figures.js";
 import { type Content, markup, paragraph, table } from "../html.js";
 import { isRisk, ownMeasures } from "../phrases/limits.js";
@@ -190,9 +197,7 @@ export function pathContents(
           "What belongs to one stage is summarised over the runs that are in it.",
       ),
       paths,
-      paragraph(
-        all.constants.length > 0 && constantsText(all.constants),
-      ),
+      paragraph(all.constants.length > 0 && constantsText(all.constants)),
     ],
     beliefs && [
       paragraph(

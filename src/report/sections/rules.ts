@@ -21,7 +21,9 @@ function lossText({ model, optimum }: Findings, { loss, worst }: RuleSet): strin
 function glossary({ model, declarations, optimum }: Findings): string[] {
   const { lists } = optimum!.rules!;
   const inConditions = lists.flatMap(({ rules }) =>
-    rules.flatMap(({ conditions }) => conditions.map(({ feature }) => feature.about.name)),
+    rules
+      .flatMap(({ conditions }) => conditions.map(({ feature }) => feature.about))
+      .flatMap(({ name, member = "" }) => (isToldByComment(model, name, member) ? [] : name)),
   );
   const inFormulas = lists.flatMap(({ rules, otherwise }) =>
     [otherwise, ...rules.map(({ choice }) => choice)]
@@ -32,7 +34,6 @@ function glossary({ model, declarations, optimum }: Findings): string[] {
   );
   const words = [...inConditions, ...inFormulas];
   return [...new Set(words.map((word) => splitName(word).name))].flatMap((name) => {
-    if (isToldByComment(model, name) && !inFormulas.includes(name)) return [];
     const own = declarations.find((one) => one.kind === "let" && one.name.text === name);
     const formula = own?.kind === "let" && `This is \`${short(sourceText(own.value.span))}\`.`;
     const meaning = short(model.meanings.get(name)) || formula;

@@ -25,7 +25,8 @@ export function summaryContent(found: Findings): Content {
       paragraph(situation),
       decision && markup`<p class="big">${decision}</p>\n`,
     ]),
-    terms.length > 0 && markup`<p class="glossary">${terms.map((own) => markup`<span>${prose(own)}</span> `)}</p>\n`,
+    terms.length > 0 &&
+      markup`<p class="glossary">${terms.map((own) => markup`<span>${prose(own)}</span> `)}</p>\n`,
     paragraph(changesText(found)),
   ];
   const reasons = [

@@ -95,7 +95,9 @@ export async function findingsOf(
     optimum &&
     adviceFor(compiled.model, optimum.solved, {
       asked,
-      simulated: isWhole ? { ...best.rewards[goalOf(program)], isUnlearnt: simulated!.isUnlearnt } : undefined,
+      simulated: isWhole
+        ? { ...best.rewards[goalOf(program)], isUnlearnt: simulated!.isUnlearnt }
+        : undefined,
     });
 
   const file = session.read(session.name);
