@@ -110,3 +110,6 @@ export function thresholdTable({
   );
   return [[...names, weight, "decision"], ...rows];
 }
+
+export const UNLEARNT =
+  "Beliefs stay as they are today, since the model does not give the chance of what is seen in a form that can be learnt from.";

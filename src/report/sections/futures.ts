@@ -17,7 +17,7 @@ import { isRisk, ownMeasures } from "../phrases/limits.js";
 import { hasFreeUnknowns } from "../../runtime/solving/solve.js";
 import { counted, estimateText, figure, percent } from "../../base/values/numbers.js";
 import type { Findings } from "../../tasks/report/findings.js";
-import { UNLEARNT } from "../../tasks/report/unlearnt.js";
+import { UNLEARNT } from "../phrases/beliefs.js";
 import { breachText, levelsContent, openLevelsText } from "./limits.js";
 import { policyName, sourceText } from "./words.js";
 import { amountText, goalOf, measureText, said, spoken } from "../phrases/terms.js";

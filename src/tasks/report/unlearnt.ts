@@ -3,9 +3,6 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import type { Program } from "../../runtime/mdp/program.js";
 import type { PolicyData } from "../../runtime/policies/policies.js";
 
-export const UNLEARNT =
-  "Beliefs stay as they are today, since the model does not give the chance of what is seen in a form that can be learnt from.";
-
 /** The same policies with their beliefs held, if that is the way round what was thrown. */
 export function withoutLearning(
   { definition }: Program,

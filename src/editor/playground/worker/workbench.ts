@@ -15,7 +15,8 @@ import { constantsText, coursesOf, type Simulated, varying } from "../../../repo
 import type { Scale, Sheet } from "../../../report/sheet.js";
 import { solveProgram, type Summarised } from "../../../tasks/solve/solve.js";
 import { managersOf, rationPlans } from "../../../tasks/report/rationing.js";
-import { UNLEARNT, withoutLearning } from "../../../tasks/report/unlearnt.js";
+import { UNLEARNT } from "../../../report/phrases/beliefs.js";
+import { withoutLearning } from "../../../tasks/report/unlearnt.js";
 import type { PolicyData } from "../../../runtime/policies/policies.js";
 import { BEST } from "../../../report/sections/words.js";
 import { adviceFor } from "../../../tasks/report/advice.js";
