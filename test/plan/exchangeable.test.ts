@@ -160,3 +160,19 @@ test("the solve task answers for parts whose states are too many to list", async
   const result = await solve({ text: PATCHES() });
   expect(result.algorithms).toContain("exchangeable parts");
 });
+
+test("counts that are still far too many are refused without being listed", async () => {
+  const machines = await planned(`
+set P = 1..13
+state wear[P] in 0..9
+action fix[P] in bool
+require count(fix[p] for p in P) <= 2
+random worse[P] ~ bernoulli(0.2)
+next wear[p in P] = if fix[p] then 0 else min(9, wear[p] + worse[p])
+reward cost = sum(wear[p] + 3 * fix[p] for p in P)
+minimize total cost, discount 0.9
+start wear[P] = 0`);
+  const before = process.cpuUsage();
+  expect(await refusal(machines.solve())).toBe("too-large");
+  expect(process.cpuUsage(before).user).toBeLessThan(4e6);
+});

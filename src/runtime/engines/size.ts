@@ -24,6 +24,9 @@ export const BYTES_PER_STATE = 20;
 /** Listing this many decisions takes about as long as sampling a row, so a longer list serves several tries. */
 const LISTED_FOR_A_TRY = 200;
 
+/** Longer rows are not compared in a sample, and so are taken to differ. */
+export const LONGEST_SHARED_ROW = 1000;
+
 export interface SparseEstimate {
   pairs: number;
   /** In the distinct rows, and in all rows. */
@@ -139,7 +142,7 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
       entries += count;
       work += outcomes + Math.min(count, 1000);
       movement.add(x, dynamics.sample(x, forMoves));
-      if (count > 1000) continue;
+      if (count > LONGEST_SHARED_ROW) continue;
       const row = store.add(dynamics.successors(x));
       timesMet[row] = (timesMet[row] ?? 0) + 1;
     } catch (thrown) {

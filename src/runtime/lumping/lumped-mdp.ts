@@ -8,7 +8,7 @@ import type { Definition, Equations, Formula, PartData, Plan, Point } from "../m
 import { Fault } from "../mdp/fault.js";
 import { Program } from "../mdp/program.js";
 import { forEachStart } from "../mdp/start.js";
-import { Parts, type Reach } from "./parts.js";
+import type { Parts, Reach } from "./parts.js";
 import { place, type Placement, Placements } from "./placements.js";
 
 function numbersBelow(name: string, count: number): PartData {
@@ -45,8 +45,7 @@ export class LumpedMdp {
   }
 
   /** Undefined if listing its decisions takes more steps than `budget`. */
-  static of(program: Program, budget = Infinity): LumpedMdp | undefined {
-    const parts = new Parts(program);
+  static of(parts: Parts, budget = Infinity): LumpedMdp | undefined {
     const lister = new Placements(parts);
     const all = parts.groups.reduce(
       (lists, { tallies }) =>

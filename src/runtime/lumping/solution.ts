@@ -13,6 +13,7 @@ import type { Frame } from "../solvers/horizon.js";
 import type { Answer, Bounded } from "../solving/solution.js";
 import { type Option, type Side, type SolutionData, TabularSolution } from "../solving/tabular.js";
 import { LumpedMdp } from "./lumped-mdp.js";
+import { Parts } from "./parts.js";
 
 /** A table of all the model's own states takes a few microseconds and 16 bytes for each. */
 const MOST_TABULATED = 2 ** 27;
@@ -182,6 +183,6 @@ export class LumpedSolution extends TabularSolution {
 /** The solution that some data are, whether they are by the model's own states or by counts. */
 export function tabularOf(program: Program, data: SolutionData): TabularSolution {
   return data.lumped
-    ? new LumpedSolution(LumpedMdp.of(program)!, data.lumped)
+    ? new LumpedSolution(LumpedMdp.of(new Parts(program))!, data.lumped)
     : new TabularSolution(program, data);
 }

@@ -10,7 +10,9 @@ import { StateSpace } from "../mdp/state-space.js";
 import { validate } from "../mdp/validate.js";
 import { openEngine, type SolveSettings, solveUnconstrained } from "../solving/solve.js";
 import { throughStore } from "../solving/store.js";
+import { isHopeless } from "./foresight.js";
 import { LumpedMdp } from "./lumped-mdp.js";
+import { Parts } from "./parts.js";
 import { LumpedSolution } from "./solution.js";
 import { tallyCount } from "./tallies.js";
 
@@ -47,7 +49,10 @@ export function lumpedMdpFor(
   const plain = alike.isForced ? Infinity : plainCost(program, host);
   // Each placement will take a row, whose making goes through up to all the tallies.
   const affordable = plain / (RATES.pair + RATES.sweptEntry * tallies);
-  const mdp = tallies <= affordable && LumpedMdp.of(program, Math.min(MOST_PLACEMENTS, affordable));
+  const budget = Math.min(MOST_PLACEMENTS, affordable);
+  if (tallies > budget) return undefined;
+  const parts = new Parts(program);
+  const mdp = !isHopeless(parts, budget, host.memory) && LumpedMdp.of(parts, budget);
   if (!mdp) return undefined;
   const { fits, sparse } = chooseEngine(lumpedSpace(mdp), host, { engine: "sparse" });
   return fits && solveCost(mdp.program, sparseCost(mdp.program, sparse)) < plain ? mdp : undefined;

@@ -20,7 +20,8 @@ export class Tallies {
   private readonly added: Int32Array[];
   /** By the number of parts, how many tallies they have. */
   private readonly sizes: number[];
-  private readonly scratch: Float64Array[];
+  /** Between convolutions, all the chances are 0. */
+  private readonly scratch: { reached: Int32Array; chances: Float64Array }[];
 
   constructor(
     readonly parts: number,
@@ -30,7 +31,10 @@ export class Tallies {
     this.size = this.sizes[parts];
     this.counts = new Int32Array(this.size * kinds);
     this.added = Array.from({ length: kinds }, () => new Int32Array(this.sizes[parts - 1]));
-    this.scratch = [0, 1].map(() => new Float64Array(this.size));
+    this.scratch = [0, 1].map(() => ({
+      reached: new Int32Array(this.size),
+      chances: new Float64Array(this.size),
+    }));
     this.counts[0] = parts;
     // Each tally is made once, from the one that lacks a part of its last kind.
     const origins = [{ parent: 0, last: 1 }];
@@ -66,26 +70,35 @@ export class Tallies {
   convolve(laws: Outcomes[]): Outcomes {
     const uncertain = laws.filter(({ values }) => values.length > 1);
     let [before, after] = this.scratch;
-    before[0] = 1;
-    for (const [placed, { values, probabilities }] of uncertain.entries()) {
-      const size = this.sizes[placed];
-      after.fill(0, 0, this.sizes[placed + 1]);
+    // Parts that move only to neighbouring kinds reach few of the tallies, so only those are visited.
+    let count = 1;
+    before.reached[0] = 0;
+    before.chances[0] = 1;
+    for (const { values, probabilities } of uncertain) {
+      const { reached: sources, chances: earlier } = before;
+      const { reached, chances } = after;
+      let found = 0;
       for (let k = 0; k < values.length; k++) {
         const added = this.added[values[k]];
         const probability = probabilities[k];
-        for (let tally = 0; tally < size; tally++)
-          after[added[tally]] += probability * before[tally];
+        for (let i = 0; i < count; i++) {
+          const tally = added[sources[i]];
+          const sum = chances[tally];
+          chances[tally] = sum + probability * earlier[sources[i]];
+          if (sum === 0 && chances[tally] !== 0) reached[found++] = tally;
+        }
       }
-      [before, after] = [after, before];
+      for (let i = 0; i < count; i++) earlier[sources[i]] = 0;
+      [before, after, count] = [after, before, found];
     }
     const certain = laws.flatMap(({ values }) =>
       values.length === 1 ? this.added[values[0]] : [],
     );
     const result: Outcomes = { values: [], probabilities: [] };
-    for (let tally = 0; tally < this.sizes[uncertain.length]; tally++) {
-      if (before[tally] === 0) continue;
+    for (const tally of before.reached.subarray(0, count).sort()) {
       result.values.push(certain.reduce((sum, added) => added[sum], tally));
-      result.probabilities.push(before[tally]);
+      result.probabilities.push(before.chances[tally]);
+      before.chances[tally] = 0;
     }
     return result;
   }
