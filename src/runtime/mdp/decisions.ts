@@ -16,6 +16,8 @@ export const MOST_DECISIONS = 2 ** 26;
 const MOST_TESTS = 2 ** 22;
 /** Lists are kept up to this many numbers in all, about 4 MB, with each list counting for some more. */
 const [MOST_KEPT, LIST_OVERHEAD] = [2 ** 20, 64];
+/** A search takes at least two tests for each action, and a test takes longer than trying a decision. */
+const TRIED_FOR_AN_ACTION = 2;
 /** A mean is taken over so many states, or over fewer that have so many decisions between them. */
 const SAMPLE = { states: 64, decisions: 1e5 };
 
@@ -31,6 +33,7 @@ export class Decisions {
   private lists: PointCache<{ list?: Int32Array }>;
   private kept = 0;
   private possibleOnes?: Int32Array;
+  private inAll?: { list?: Int32Array };
   private readonly box: Box;
 
   constructor(
@@ -99,23 +102,27 @@ export class Decisions {
     const { conditions, box, actions } = this;
     if (!this.program.equations.mayAllow || actions.length === 0)
       return this.combinations <= MOST_DECISIONS ? this.possible : undefined;
+    if (this.fewInAll && this.isInRange(x)) return this.fewInAll;
     if (this.kept > MOST_KEPT) [this.lists, this.kept] = [new PointCache(conditions), 0];
     const known = this.lists.get(x, () => ({}));
     if (known.list) return known.list;
     for (const slot of conditions) box.lower[slot] = box.upper[slot] = x[slot];
-    const numbers: number[] = [];
-    const isWhole = this.search(actions, box, budget, (positions) =>
-      numbers.push(this.numberOf(positions)),
-    );
-    const isNumbered = isWhole && numbers.every((number) => number < MOST_NUMBERS);
-    if (!isNumbered) return undefined;
-    this.kept += numbers.length + LIST_OVERHEAD;
-    known.list = new Int32Array(numbers);
+    known.list = this.listedIn(box, budget);
+    if (known.list) this.kept += known.list.length + LIST_OVERHEAD;
     return known.list;
   }
 
-  /** The values that some actions may take together in any state, in declared order. There are at least two. */
-  settingsOf(slots: number[]): Float64Array[] {
+  private listedIn(box: Box, budget: number): Int32Array | undefined {
+    const numbers: number[] = [];
+    const isWhole = this.search(this.actions, box, budget, (positions) =>
+      numbers.push(this.numberOf(positions)),
+    );
+    const isNumbered = isWhole && numbers.every((number) => number < MOST_NUMBERS);
+    return isNumbered ? new Int32Array(numbers) : undefined;
+  }
+
+  /** Every state and every decision of the stage. */
+  private wholeBox(): Box {
     const { program } = this;
     const box = { lower: this.point(), upper: this.point() };
     for (const slot of [...this.conditions, ...this.actions]) {
@@ -123,6 +130,31 @@ export class Decisions {
       box.lower[slot] = program.slots[slot].domain.low;
       box.upper[slot] = program.slots[slot].domain.high;
     }
+    return box;
+  }
+
+  private isInRange(x: Point): boolean {
+    const { slots } = this.program;
+    return this.conditions.every(
+      (slot) => x[slot] >= slots[slot].domain.low && x[slot] <= slots[slot].domain.high,
+    );
+  }
+
+  /** Those that any state allows, if trying them all is quicker than a search in each of many states. */
+  private get fewInAll(): Int32Array | undefined {
+    if (this.inAll) return this.inAll.list;
+    const { program, conditions, actions } = this;
+    const most = TRIED_FOR_AN_ACTION * actions.length;
+    const isWorthIt = program.combinations(conditions) * (most + LIST_OVERHEAD) > MOST_KEPT;
+    const list = isWorthIt ? this.listedIn(this.wholeBox(), 4 * most * actions.length) : undefined;
+    this.inAll = { list: list && list.length <= most ? list : undefined };
+    return this.inAll.list;
+  }
+
+  /** The values that some actions may take together in any state, in declared order. There are at least two. */
+  settingsOf(slots: number[]): Float64Array[] {
+    const { program } = this;
+    const box = this.wholeBox();
     const domains = slots.map((slot) => program.slots[slot].domain);
     const settings: Float64Array[] = [];
     const isWhole = this.search(slots, box, this.budget, (positions) =>
