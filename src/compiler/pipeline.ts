@@ -76,7 +76,12 @@ function compileLoaded(loaded: Loaded, path: string, overrides: Overrides): Comp
     },
     loaded,
     unroller,
-    recompile: (more) => compileLoaded(loaded, path, { ...overrides, ...more }),
+    recompile: (more) =>
+      compileLoaded(loaded, path, {
+        ...overrides,
+        ...more,
+        lists: { ...overrides.lists, ...more.lists },
+      }),
   };
 }
 

@@ -186,3 +186,36 @@ test.each([
     message: expect.stringMatching(message),
   });
 });
+
+test("in a range that is far too wide, courses and tables have points where the process is", async () => {
+  const text = `state wealth within 0.001..20000
+    action stake within 0..0.9
+    random wins ~ bernoulli(0.6)
+    next wealth = wealth * (if wins then 1 + stake else 1 - stake)
+    terminal joy = log(wealth)
+    maximize total joy, horizon 2
+    start wealth = 10`;
+  const kelly = Math.log(10) + 2 * (0.6 * Math.log(1.2) + 0.4 * Math.log(0.8));
+  const out = path("kelly.csv");
+  await mdpc.solve({ text }, { out, asDiscretised: true });
+  const { policies } = await mdpc.evaluate(
+    { text },
+    { policy: ["optimal", out], asDiscretised: true },
+  );
+  for (const { rewards, byStep } of policies) {
+    expectNear(rewards.joy.mean, kelly);
+    expectNear(byStep[2].states.wealth.mean, 10 * 1.04 ** 2, 0.01);
+  }
+});
+
+test("a table with chances is followed on its own points and amounts", async () => {
+  const text = `state x within 0..10
+    action effort within 0..1
+    next x = x
+    reward gain = x * effort
+    maximize total gain, horizon 1
+    start x = 3.33`;
+  const policy = [0.317, 0.613].map((effort) => ({ x: 3.33, effort, probability: 0.5 }));
+  const { policies } = await mdpc.evaluate({ text }, { policy: [policy], asDiscretised: true });
+  expectNear(policies[0].rewards.gain.mean, 3.33 * 0.465, 1e-9);
+});

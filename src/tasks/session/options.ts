@@ -17,6 +17,11 @@ export type ModelSource<Table = object[]> =
 /** The path of a CSV or xlsx file, or an object for each row. */
 export type TableSource = string | object[];
 
+export function isPolicyTable(given: PolicySource): given is TableSource {
+  if (typeof given !== "string") return Array.isArray(given);
+  return /[./\\]/.test(given) && !/\.json$/i.test(given);
+}
+
 /** A policy's name; the path of a table or of a found policy; or the contents of either. */
 export type PolicySource = TableSource | Saved | PolicyFunction;
 

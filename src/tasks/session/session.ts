@@ -20,7 +20,7 @@ import { Interrupted, ProgressMonitor } from "../../runtime/context/progress.js"
 import type { Setting } from "../../base/values/parameter.js";
 import type { Context, Draft } from "./context.js";
 import { countsFrom } from "./data.js";
-import type { ModelSource, TableSource, TrialOptions } from "./options.js";
+import { isPolicyTable, type ModelSource, type TableSource, type TrialOptions } from "./options.js";
 import type { Store } from "../../runtime/solving/store.js";
 import type { Saving } from "./saving.js";
 
@@ -221,12 +221,19 @@ export class Session implements Files {
       await compileSource(sourceOf(file), this, { ...all, ...this.lists }, file.identity),
       all,
     );
-    if (lists && !this.lists && isContinuous(compiled.model)) {
+    if (lists && !this.lists?.listed && isContinuous(compiled.model)) {
       const { chooseLists, needsLists } = await import("../refine/lists.js");
       if (lists.always || needsLists(compiled.model)) {
         this.lists = await chooseLists(compiled, { ...this.options, ...lists }, this);
         compiled = compiled.recompile(this.lists);
       }
+    }
+    const tables = (this.options.policy ?? []).filter(isPolicyTable);
+    if (!this.lists && tables.length > 0 && isContinuous(compiled.model)) {
+      const { pointsIn } = await import("./table-points.js");
+      const read = await Promise.all(tables.map((table) => this.table(table, "policy")));
+      this.lists = { lists: pointsIn(read, compiled) };
+      compiled = compiled.recompile(this.lists);
     }
     this.requireTablesRead();
     const program = new Program(compiled.definition, [], beliefs);

@@ -1,11 +1,11 @@
 // `solve`: the optimal policy, and its value with bounds.
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
-import { figure } from "../../base/values/numbers.js";
+import { counted, figure } from "../../base/values/numbers.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
-import { type Representation, representationOf } from "../../runtime/continuous/solution.js";
+import { ContinuousSolution, type Representation, representationOf } from "../../runtime/continuous/solution.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Refinement } from "../refine/refine.js";
@@ -77,7 +77,7 @@ function shortfall(
     ? "The bounds shown hold, but the policy may not be the best."
     : "No bounds could be found.";
   return stoppedShort(
-    `${session.reasonForStopping} short of the tolerance, after ${sweeps} iterations. ${bounds}`,
+    `${session.reasonForStopping} short of the tolerance, after ${counted(sweeps, "iteration")}. ${bounds}`,
   );
 }
 
@@ -122,7 +122,15 @@ async function solveFor(session: Session, options: SolveOptions): Promise<SolveO
   }
   if (!converged)
     diagnostics.push(shortfall(session, result, !!chosen, headline ?? at[0] ?? table?.bounded(0)));
-  const rows = (): Promise<Rows> => policyRows(solved, !!options.points);
+  const rows = async (): Promise<Rows> => {
+    const { continuous } = strategy;
+    if (!continuous) return policyRows(solved, !!options.points);
+    const { withCloserPoints } = await import("../refine/closer.js");
+    const from = program.equations.start ? [] : asked.map(({ x }) => x);
+    const closer = withCloserPoints(compiled, [continuous], from);
+    const listed = closer ? new ContinuousSolution(closer, continuous.data) : strategy;
+    return policyRows({ ...solved, strategy: listed }, !!options.points);
+  };
   const charts: Drawing = async () => {
     const { policyPlot } = await import("../../report/plots.js");
     return [await policyPlot(model, solved, asked)];

@@ -1,6 +1,8 @@
 // `evaluate`: what policies earn and where they lead, without sampling.
 import type { Model } from "../../compiler/model/model.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
+import { isCollocated } from "../../runtime/continuous/accuracy.js";
+import { inWorld, policyOf } from "../../runtime/policies/policies.js";
 import { csvLine } from "../../formats/csv-writer.js";
 import { type Cell, requireRoomFor } from "../../runtime/listing/rows.js";
 import { distributionHeadings, distributionRows } from "../../tables/result-tables.js";
@@ -26,7 +28,14 @@ export interface EvaluateOutcome extends TaskOutcome<EvaluateResult> {
 }
 
 async function evaluateModel(session: Session, options: EvaluateOptions): Promise<EvaluateOutcome> {
-  const { trial, model, out, warnings } = await trialFrom(session, options, true);
+  const { trial, model, compiled, out, warnings } = await trialFrom(session, options, true);
+  const { manager, world, policies, from } = trial;
+  if (isCollocated(world) && !world.plan.beliefs) {
+    const { withCloserPoints } = await import("../refine/closer.js");
+    const followed = policies.map((policy) => inWorld(manager, policyOf(manager, policy)));
+    const begun = from ? [world.point().map((own, k) => (k <= world.timeSlot ? from[k] : own))] : [];
+    trial.world = withCloserPoints({ ...compiled, program: world }, followed, begun) ?? world;
+  }
   const rows: Cell[][] = [];
   const add = (row: Cell[]): void => {
     out?.write(csvLine(row));

@@ -3,6 +3,7 @@ import { situationFrom } from "../../runtime/beliefs/marginals.js";
 import { readPolicyTable } from "../../tables/policy-table.js";
 import type { Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Model } from "../../compiler/model/model.js";
+import type { Compiled } from "../../compiler/pipeline.js";
 import { fixedValueOf } from "../../compiler/model/unroll-unknowns.js";
 import { statesAndEngine } from "../../runtime/engines/states.js";
 import { functionPolicy } from "../../runtime/policies/function.js";
@@ -12,9 +13,9 @@ import { LEARNERS, OPTIMAL, prepareTrial, type Trial } from "../../runtime/simul
 import type { Draft } from "../session/context.js";
 import { beliefsFrom } from "../session/data.js";
 import {
+  isPolicyTable,
   onlyAt,
   type PolicySource,
-  type TableSource,
   type TrialOptions,
 } from "../session/options.js";
 import { idleTruths } from "./idle-truths.js";
@@ -29,10 +30,10 @@ export async function policyFrom(
   const isText = typeof given === "string";
   if (isText && !/[./\\]/.test(given)) return given;
   const name = isText ? given : "policy";
-  if (isText ? /\.json$/i.test(given) : !Array.isArray(given))
+  if (!isPolicyTable(given))
     return (await import("./saved-policy.js")).savedPolicyFrom(session, given, name);
   const [space] = await statesAndEngine(manager, session.host, {}, session.monitor);
-  const table = await session.table(given as TableSource, name);
+  const table = await session.table(given, name);
   return readPolicyTable(table, name, space);
 }
 
@@ -43,6 +44,8 @@ export async function trialFrom(
 ): Promise<{
   trial: Trial;
   model: Model;
+  /** What the trial's world was compiled as. */
+  compiled: Compiled;
   truths: number[];
   out?: Draft;
   warnings: Diagnostic[];
@@ -50,7 +53,8 @@ export async function trialFrom(
   const solves = (options.policy ?? [OPTIMAL]).some((own) =>
     [OPTIMAL, ...LEARNERS].includes(own as string),
   );
-  const { program: manager, model } = await (solves ? session.compileToSolve() : session.compile());
+  const compiled = await (solves ? session.compileToSolve() : session.compile());
+  const { program: manager, model } = compiled;
   const { truth = [] } = options;
   const real = truth.length > 0 ? await session.compile({ truth }, manager.beliefs) : undefined;
   const world = real?.program ?? manager;
@@ -73,6 +77,7 @@ export async function trialFrom(
       session.monitor,
     ),
     model,
+    compiled: real ?? compiled,
     truths: model.unknowns.map(({ parameter }, k) =>
       manager.definition.unknowns[k].structural ? NaN : (fixedValueOf(parameter, truth) ?? NaN),
     ),
