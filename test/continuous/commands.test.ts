@@ -219,3 +219,60 @@ test("a table with chances is followed on its own points and amounts", async () 
   const { policies } = await mdpc.evaluate({ text }, { policy: [policy], asDiscretised: true });
   expectNear(policies[0].rewards.gain.mean, 3.33 * 0.465, 1e-9);
 });
+
+test.each([
+  ["an amount of none", "trade != 0"],
+  ["a size of none", "abs(trade) > 0"],
+  ["a level that stays", "held + trade != held"],
+])("a fixed cost is avoided by %s inside the range", async (_, trades) => {
+  const text = `state held within -5..5
+    action trade within -3..7
+    next held = held + trade
+    reward cost = (held + trade) ^ 2 + 2 * (${trades})
+    minimize total cost, horizon 2
+    start held = 0.3`;
+  const { value, at } = await mdpc.solve({ text }, { at: [{ held: 0.7 }], asDiscretised: true });
+  expectNear(value, 2 * 0.3 ** 2);
+  expect(at[0].action).toEqual({ trade: 0 });
+});
+
+test("runs that miss a rare loss do not contradict the value", async () => {
+  const text = `state x within -8..8
+    action isWary in bool
+    random shock ~ normal(mean: isWary, sd: 1)
+    next x = x
+    reward cost = 1 + 1e9 * (shock > 6)
+    minimize total cost, horizon 1
+    start x = 0`;
+  const { value, converged } = await mdpc.solve({ text });
+  expect(converged).toBe(true);
+  expectNear(value, 1.986588);
+});
+
+test("an action's end may be an enclosing stage's action", async () => {
+  const text = `stage plan {
+      action area within 0..1
+      goto grow
+      stage grow {
+        action sown within 0..area
+        reward profit = sown - area ^ 2
+        goto plan
+      }
+    }
+    maximize total profit, discount 0.5
+    start plan`;
+  expectNear((await mdpc.solve({ text }, { asDiscretised: true })).value, 0.5);
+});
+
+test("a start just below a tipping point is told from one above it", async () => {
+  const text = `state n within 0..1
+    action waits in bool
+    next n = n + 0.8 * n * (1 - n) * (n - 0.5)
+    reward size = n
+    maximize total size, discount 0.99
+    start n = 0.4999`;
+  let [n, truth] = [0.4999, 0];
+  for (let year = 0; year < 500; year++, n += 0.8 * n * (1 - n) * (n - 0.5))
+    truth += 0.99 ** year * n;
+  expectNear((await mdpc.solve({ text }, { asDiscretised: true })).value, truth);
+});

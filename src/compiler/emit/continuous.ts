@@ -55,7 +55,15 @@ export function continuousText(writer: Writer): string | undefined {
       ]),
     ),
   );
-  const stepText = ({ shape, ends, inputs, factors, enclosure, sketch }: PlannedStep): string =>
+  const stepText = ({
+    shape,
+    ends,
+    inputs,
+    factors,
+    enclosure,
+    sketch,
+    pins,
+  }: PlannedStep): string =>
     `{\n${[
       `shape: ${JSON.stringify(shape)}`,
       `ends: (x, out) => ${storing(ends, (k) => `out[${k}]`)}`,
@@ -63,6 +71,7 @@ export function continuousText(writer: Writer): string | undefined {
       `factors: ${list(factors.map((factor) => factorText(factor, inputs)))}`,
       `enclose: (x, upper, out) => ${storing(enclosure, (k) => `out[${k}]`, boxed)}`,
       `sketch: ${formulaText(writer, sketch)}`,
+      `pins: ${list(pins.map(({ k, signal }) => `{ k: ${k}, signal: ${formulaText(writer, signal)} }`))}`,
     ].join(",\n")}\n}`;
   const start = planner.start();
   const breaks = planner
@@ -75,6 +84,7 @@ export function continuousText(writer: Writer): string | undefined {
     `firstInput: ${firstInput}`,
     `steps: ${list(formulas.map((stage) => stepText(planner.step(stage))))}`,
     `start: ${start && factorText(start, [])}`,
+    `swing: ${planner.swing()}`,
     `breaks: ${list(breaks)}`,
   ].join(",\n")}\n}`;
 }

@@ -3,14 +3,15 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { textOf } from "../../base/diagnostics/source.js";
 import { type Members, roundMembers } from "../../base/math/member-set.js";
-import { Domain, shortNumber } from "../../base/values/domain.js";
+import { Domain, shortNumber, splitName } from "../../base/values/domain.js";
 import { fold } from "../intervals/fold.js";
 import { rangesWithin } from "../intervals/numeric.js";
 import type { DeclarationOf, Expression } from "../syntax/tree.js";
 import { elementsOf } from "./elements.js";
 import type { Graph } from "./graph.js";
 import type { Clause, Part } from "./model.js";
-import { type Node, reachable } from "./node.js";
+import { type Node, reachable, type Variable } from "./node.js";
+import { unqualified } from "./stage-scopes.js";
 import { clauseOf } from "./unroll-expressions.js";
 import type { Scope, Unroller } from "./unroller.js";
 
@@ -49,11 +50,24 @@ function endsAsWritten({ set, name, kind }: Ranged): [Expression, Expression] {
 }
 
 /** The least or the greatest that an action's end can be in any state. */
-function extremeOf(unroller: Unroller, { node, span }: Clause, side: "low" | "high"): number {
+function extremeOf(
+  unroller: Unroller,
+  symbol: Ranged,
+  { node, span }: Clause,
+  side: "low" | "high",
+): number {
   const nodes = reachable([node]);
+  const { declarations, owners } = unroller.loaded;
+  // An enclosing stage's action has been taken, and is as good as a state.
+  const taken = declarations.flatMap((other) =>
+    other.kind === "action" && owners.get(symbol)?.enclosing.includes(owners.get(other)!)
+      ? unqualified(other.name.text)
+      : [],
+  );
+  const isKnown = ({ role, unseen, name }: Variable): boolean =>
+    role === "state" ? !unseen : taken.includes(unqualified(splitName(name).name));
   const culprit = nodes.find(
-    ({ variable }) =>
-      variable && variable.bit & node.reads && (variable.role !== "state" || variable.unseen),
+    ({ variable }) => variable && variable.bit & node.reads && !isKnown(variable),
   )?.variable;
   if (culprit)
     fail(
@@ -82,7 +96,7 @@ export function rangeOfPart(
   const [first, last] = endsAsWritten(symbol).map((end) => clauseOf(unroller, end, scope));
   const [low, high] =
     symbol.kind === "action"
-      ? [extremeOf(unroller, first, "low"), extremeOf(unroller, last, "high")]
+      ? [extremeOf(unroller, symbol, first, "low"), extremeOf(unroller, symbol, last, "high")]
       : [first, last].map(({ node, span }) => unroller.valueOf(node, "An end of a state", span));
   if (!Number.isFinite(high - low))
     fail("bad-set", "The ends of a state must be finite.", symbol.set.span);

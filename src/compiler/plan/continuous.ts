@@ -3,7 +3,7 @@
 import { Domain } from "../../base/values/domain.js";
 import type { ContinuousFactor, ContinuousShape } from "../../runtime/continuous/equations.js";
 import { boundsOf } from "../intervals/symbolic.js";
-import { clausesOf, type Model, nodesOf } from "../model/model.js";
+import { clausesOf, type Model, nodesOf, type Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import type { Formulas } from "./formulas.js";
 import { joined } from "./groups.js";
@@ -15,6 +15,8 @@ import { bendsOf, type Target, tracedAt } from "./usage.js";
 
 /** Larger formulas go without intervals, which take several nodes for each of theirs. */
 const MOST_NODES_BOUNDED = 2000;
+
+const MOST_PINS = 8;
 
 export interface PlannedFactor {
   factor: ContinuousFactor;
@@ -29,6 +31,7 @@ export interface PlannedStep {
   /** As `ContinuousStep.enclose` gives them, and the reward that they are about. */
   enclosure: Node[];
   sketch: Node;
+  pins: { k: number; signal: Node }[];
 }
 
 /** A formula of one continuous state, at whose roots the model jumps or bends. */
@@ -140,7 +143,35 @@ export class ContinuousPlanner {
       factors,
       enclosure: bounds.flatMap(({ low, high }, k) => (k < 2 ? [high] : [low, high])),
       sketch,
+      pins: this.pinsOf(step),
     };
+  }
+
+  /** A fixed cost of trading is paid at every amount but one, which no search would hit upon. */
+  private pinsOf(step: Step): PlannedStep["pins"] {
+    const { graph, states, actions, time } = this.model;
+    const known = states.reduce((bits, { bit }) => bits | bit, time.bit);
+    const nodes = reachable(nodesOf(clausesOf(step)));
+    const continuous = step.actions.map((k) => actions[k]).filter(({ within }) => within);
+    return continuous.flatMap(({ bit }, k) => {
+      const bends = nodes
+        .filter(({ reads }) => (reads & ~known) === bit)
+        .flatMap((node) => bendsOf(graph, node).map((bend) => ({ ...bend, node })));
+      // `abs(a) > 0` and `a < 0 or a > 0` single out a value as `a == 0` does.
+      const jumps = bends.filter(({ kind, levels }) => kind === "jump" && Array.isArray(levels));
+      const kinks = jumps.length > 0 ? bends.filter(({ node }) => node.op === "abs") : [];
+      const signals = new Set([...jumps, ...kinks].map(({ signal }) => signal));
+      return [...signals].slice(0, MOST_PINS).map((signal) => ({ k, signal }));
+    });
+  }
+
+  swing(): number {
+    const { graph, steps, objective } = this.model;
+    const parts = objective ? steps.map(({ rewards }) => rewards[objective.reward]) : [];
+    const widths = parts
+      .flatMap(({ step, end }) => [step ?? [], end ?? []].flat())
+      .map(({ node }) => (graph.isRandom(node) ? node.range.high - node.range.low : 0));
+    return Math.max(0, ...widths);
   }
 
   start(): PlannedFactor | undefined {

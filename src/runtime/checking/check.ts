@@ -26,6 +26,8 @@ import { NEGLIGIBLE, type Run, type Setting, type Starts, Walker } from "./walke
 /** A result may be off by this share of the size of the rewards collected. */
 export const ALLOWED = 0.05;
 const MOST_STEPS = 0.5;
+/** An event that is due this many times in a sample is absent from one sample in a thousand. */
+const MISSED = 7;
 /**
  * Work is counted in estimated nanoseconds, so that no result depends on the clock. The first look
  * is what the benchmark's sow and sweep rows can spare.
@@ -55,8 +57,8 @@ export interface Subject extends Setting {
   discretisations: Discretisation[];
   /** Whether some noise gets the benefit of the doubt, as it may when a like model has had the full check. */
   isBrief?: boolean;
-  /** Whether the values come from collocation, whose errors no run on a grid would show. */
-  isCollocated?: boolean;
+  /** Present if the values come from collocation, whose errors no run on a grid would show. `swing` is what one rare event can do. */
+  collocated?: { swing: number };
   /** Without an objective, the steps that the totals are over. */
   steps?: number;
 }
@@ -253,7 +255,10 @@ class Checker {
 
       // Runs that were cut, or are too short for an average, may differ through no fault of the result.
       const isWhole = !verdict.asWritten.cutShort && subject.world.criterion !== "average";
-      if (subject.isCollocated && isLast && isWhole && off.length > 0) {
+      const unseen = runs[0].isCertain
+        ? 0
+        : (MISSED * (subject.collocated?.swing ?? 0)) / runs.length;
+      if (subject.collocated && isLast && isWhole && gaps[off[0]] > unseen) {
         const [measure] = off;
         const culprits = subject.discretisations.filter(({ kind }) => kind === "rule");
         const share = gaps[measure] / sizes[measure];
@@ -279,7 +284,8 @@ class Checker {
         return look;
       }
       // The last look is the dearest, and is kept for a difference that has begun to show.
-      if (subject.isCollocated && isWhole && !isLast) continue;
+      const mayShow = gaps[off[0]] > (unseen * work) / last;
+      if (subject.collocated && isWhole && !isLast && mayShow) continue;
       if (isLast || (work * GROWTH ** 2 > last && moves.every(({ beyond }) => beyond <= 0)))
         return look;
     }

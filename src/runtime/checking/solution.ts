@@ -109,7 +109,7 @@ export async function checkSolution(
     measures,
     discretisations,
     isBrief,
-    isCollocated: !!strategy.continuous,
+    collocated: strategy.continuous && { swing: strategy.continuous.swing },
   };
   const followers = followersOf(program, strategy, (own) =>
     own ? manager.readyFor(own)! : strategy,

@@ -25,8 +25,11 @@ const AIM = { cheap: 0.02, usual: 0.5 };
 const ANYWHERE = 0.1;
 /** Each refinement halves the cells that hold this share of the blame (Dörfler 1996). */
 const MARKED = 0.9;
-/** It gives up once so many meshes in a row have not halved the error. */
-const PATIENCE = 8;
+/**
+ * It gives up once so many meshes in a row have not halved the error. Closing in on a tipping point takes
+ * many halvings that show no gain, so there are more while less than this `work` is done.
+ */
+const PATIENCE = { usual: 8, cheap: 24, work: 0.2 };
 /** A value smaller than this share of the usual one is held to the error of one that large. */
 const SMALLEST = 1e-5;
 /** As shares of the accuracy: the leak of each step, and the least error that is ever claimed. */
@@ -281,7 +284,8 @@ export async function adapt(
     [record, sinceRecord] = worst < record / 2 ? [worst, 0] : [record, sinceRecord + 1];
     const isInDoubt: boolean =
       mayHide && work < WORK.most / 4 && !(wasHalved && level.leastError <= AIM.cheap * accuracy);
-    if ((worst <= aim && !isInDoubt) || work > WORK.most || sinceRecord > PATIENCE) break;
+    const patience = work < PATIENCE.work ? PATIENCE.cheap : PATIENCE.usual;
+    if ((worst <= aim && !isInDoubt) || work > WORK.most || sinceRecord > patience) break;
     wasHalved = worst <= aim;
     try {
       const finer = wasHalved ? halved(level) : refined(level, aim / 4);

@@ -1,4 +1,4 @@
-// Where a model jumps or bends along one continuous state.
+// Where a model jumps or bends along one continuous state or action.
 import type { Formula, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import { INSET } from "./axis.js";
@@ -28,6 +28,28 @@ function rootsOf(signal: Formula, x: Point, slot: number, low: number, high: num
     }
     return [above];
   });
+}
+
+/** Where a signal that is straight in one slot is 0, strictly between the ends. */
+export function linearRoot(
+  signal: Formula,
+  x: Point,
+  slot: number,
+  low: number,
+  high: number,
+): number | undefined {
+  const own = x[slot];
+  const at = (value: number): number => ((x[slot] = value), signal(x));
+  const [first, last] = [at(low), at(high)];
+  let root = NaN;
+  if (first * last < 0) {
+    const slope = (last - first) / (high - low);
+    root = low - first / slope;
+    // Nothing but 0 itself is equal to 0, so the rounding must go.
+    root = Math.abs(root) < 1e-14 * (high - low) ? 0 : root - at(root) / slope;
+  }
+  x[slot] = own;
+  return root > low && root < high ? root : undefined;
 }
 
 /** A bend has a knot, and a jump also one close on either side. */

@@ -48,6 +48,8 @@ export interface ContinuousStep {
   enclose(x: Point, upper: Point, out: Float64Array): void;
   /** The objective's reward as maximised, with each draw at its median. */
   sketch: Formula;
+  /** The model may jump at a single value of the k-th continuous action, which is a root of one of these. */
+  pins: { k: number; signal: Formula }[];
 }
 
 export interface ContinuousEquations {
@@ -55,6 +57,8 @@ export interface ContinuousEquations {
   /** By stage. */
   steps: ContinuousStep[];
   start?: ListingFactor;
+  /** The most by which the draws of one step can move the objective's reward. */
+  swing: number;
   /** The model jumps or bends where a signal, which reads only that slot, is 0. */
   breaks: { slot: number; isJump: boolean; signal: Formula }[];
 }

@@ -3,6 +3,7 @@
 import type { Point } from "../mdp/definition.js";
 import type { Bellman } from "./bellman.js";
 import { hiddenPeak } from "./branch-and-bound.js";
+import { linearRoot } from "./breaks.js";
 import { peakBetween } from "./line-search.js";
 import { Climber } from "./local-search.js";
 
@@ -18,6 +19,9 @@ const NEARBY = 0.01;
 
 /** A gain of a smaller share of the value may be only the rest of a climb. */
 const FOUND = 1e-6;
+
+/** Within this share of its range, an action is taken to be at a pin, which a share cannot give exactly. */
+const AT_PIN = 1e-13;
 
 function scanPoints(size: number): Float64Array[] {
   const count = SCAN[size];
@@ -52,6 +56,10 @@ export class Maximiser {
   private readonly shares: Float64Array;
   private readonly best: Float64Array;
   private readonly climber: Climber;
+  /** The values at the point in hand where the model may jump, each of the k-th action. */
+  private readonly pins: { k: number; value: number }[] = [];
+  /** The pins that a climb must keep to. */
+  private held: Maximiser["pins"] = [];
 
   /** `tolerance` is a share of an action's range. */
   constructor(
@@ -75,13 +83,30 @@ export class Maximiser {
   /** Takes a point in hand, and finds its ends. */
   enter(x: Point): void {
     this.x = x;
-    this.bellman.program.equations.continuous!.steps[this.stage].ends(x, this.ends);
+    const step = this.bellman.program.equations.continuous!.steps[this.stage];
+    step.ends(x, this.ends);
+    if (step.pins.length === 0) return;
+    this.pins.length = 0;
+    for (const { k, signal } of step.pins) {
+      const value = linearRoot(
+        signal,
+        x,
+        this.continuous[k],
+        this.ends[2 * k],
+        this.ends[2 * k + 1],
+      );
+      if (value !== undefined) this.pins.push({ k, value });
+    }
   }
 
   place(shares: Float64Array, x = this.x): void {
     const { continuous, ends } = this;
     for (let k = 0; k < continuous.length; k++)
       x[continuous[k]] = (1 - shares[k]) * ends[2 * k] + shares[k] * ends[2 * k + 1];
+    for (const { k, value } of this.pins)
+      if (Math.abs(x[continuous[k]] - value) <= AT_PIN * (ends[2 * k + 1] - ends[2 * k]))
+        x[continuous[k]] = value;
+    for (const { k, value } of this.held) x[continuous[k]] = value;
   }
 
   sharesAt(
@@ -143,6 +168,27 @@ export class Maximiser {
     return height;
   }
 
+  /** Tries each pin in turn, with the other actions climbing from `best`. Those that gain are kept to. */
+  private pinned(height: number): number {
+    const { best, shares, climber } = this;
+    let kept: Maximiser["pins"] = [];
+    for (const pin of this.pins) {
+      this.held = [...kept.filter(({ k }) => k !== pin.k), pin];
+      shares.set(best);
+      let found = this.heightAt(shares);
+      if (this.held.length < shares.length && found > -Infinity)
+        found = climber.climb(shares, found, NEARBY);
+      this.place(shares);
+      const tried = this.held;
+      this.held = [];
+      this.onPeak?.(found);
+      if (!(found > height)) continue;
+      [height, kept] = [found, tried];
+      this.sharesAt(this.x, best);
+    }
+    return height;
+  }
+
   /** With the listed actions as they are. It leaves the best continuous ones in the point. */
   overContinuous(effort: Effort, seed?: Float64Array, rival = -Infinity): number {
     const { best, climber, shares } = this;
@@ -157,6 +203,7 @@ export class Maximiser {
       best.set(seed!);
       height = climber.climb(best, seeded, NEARBY);
     }
+    height = this.pinned(height);
     // A scan may also miss all of a narrow range that a `require` leaves.
     if (effort === "global" || effort === "thorough" || Math.max(height, rival) === -Infinity) {
       const splits = SPLITS[effort === "thorough" ? effort : "global"];

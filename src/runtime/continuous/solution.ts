@@ -90,6 +90,15 @@ export class ContinuousSolution implements Solution {
     };
   }
 
+  /** About the most that one rare event can move a run's total by, through its reward or the state that it leads to. */
+  get swing(): number {
+    let [least, most] = [Infinity, -Infinity];
+    for (const { values } of this.data.layers)
+      for (const value of values.subarray(0, this.solved.mesh.stateCount))
+        if (Number.isFinite(value)) [least, most] = [Math.min(least, value), Math.max(most, value)];
+    return most - least + this.program.equations.continuous!.swing;
+  }
+
   toData(): PortableSolution {
     return { method: this.method, data: this.data };
   }

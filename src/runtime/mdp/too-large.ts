@@ -52,7 +52,8 @@ export function refuse(program: Program, reason: string, advice = USUAL_ADVICE):
     `The model is too large to solve exactly: ${reason}.`,
     `${largest.name ? `The stage ${largest.name}` : "It"} has ${describeCount(program, states, plan.restricted ? "combinations of states" : "states")}.`,
   ];
-  if (program.combinations(actions) > 1) lines.push(`It has ${describeCount(program, actions, "decisions")}.`);
+  if (program.combinations(actions) > 1)
+    lines.push(`It has ${describeCount(program, actions, "decisions")}.`);
   const widest = plan.factors.reduce(
     (a, b) =>
       program.combinations(b.parents) * b.entries > program.combinations(a.parents) * a.entries

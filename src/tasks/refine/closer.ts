@@ -38,8 +38,7 @@ function closerIn(set: MemberSet, [least, most]: [number, number]): Members | un
   if (round.length < 2) return undefined;
   const step = round[1] - round[0];
   const points = [...round];
-  for (let gap = step; gap < cell; gap *= 2)
-    points.push(round[0] - gap, round.at(-1)! + gap);
+  for (let gap = step; gap < cell; gap *= 2) points.push(round[0] - gap, round.at(-1)! + gap);
   const added = points
     .map((point) => Number(point.toPrecision(12)))
     .filter((point) => point > low && point < high)

@@ -8,7 +8,10 @@ import { Program } from "../../runtime/mdp/program.js";
 import { isBlank, memberIn, memberNear } from "../../tables/cells.js";
 
 /** By key, the lists of the parts for which some table has values that are no round numbers. */
-export function pointsIn(tables: Table[], { model, definition }: Compiled): Record<string, Members> {
+export function pointsIn(
+  tables: Table[],
+  { model, definition }: Compiled,
+): Record<string, Members> {
   const program = new Program(definition);
   const parts = [...model.states, ...model.actions];
   const columns = visibleColumns(program);

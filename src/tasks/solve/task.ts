@@ -5,7 +5,11 @@ import { counted, figure } from "../../base/values/numbers.js";
 import type { Model } from "../../compiler/model/model.js";
 import type { CheckSettings } from "../../runtime/checking/checked.js";
 import type { CheckedModel } from "../../runtime/checking/solve.js";
-import { ContinuousSolution, type Representation, representationOf } from "../../runtime/continuous/solution.js";
+import {
+  ContinuousSolution,
+  type Representation,
+  representationOf,
+} from "../../runtime/continuous/solution.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import type { Bounded } from "../../runtime/solving/solution.js";
 import type { Refinement } from "../refine/refine.js";

@@ -33,7 +33,9 @@ async function evaluateModel(session: Session, options: EvaluateOptions): Promis
   if (isCollocated(world) && !world.plan.beliefs) {
     const { withCloserPoints } = await import("../refine/closer.js");
     const followed = policies.map((policy) => inWorld(manager, policyOf(manager, policy)));
-    const begun = from ? [world.point().map((own, k) => (k <= world.timeSlot ? from[k] : own))] : [];
+    const begun = from
+      ? [world.point().map((own, k) => (k <= world.timeSlot ? from[k] : own))]
+      : [];
     trial.world = withCloserPoints({ ...compiled, program: world }, followed, begun) ?? world;
   }
   const rows: Cell[][] = [];

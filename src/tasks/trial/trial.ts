@@ -12,12 +12,7 @@ import type { Program } from "../../runtime/mdp/program.js";
 import { LEARNERS, OPTIMAL, prepareTrial, type Trial } from "../../runtime/simulation/trial.js";
 import type { Draft } from "../session/context.js";
 import { beliefsFrom } from "../session/data.js";
-import {
-  isPolicyTable,
-  onlyAt,
-  type PolicySource,
-  type TrialOptions,
-} from "../session/options.js";
+import { isPolicyTable, onlyAt, type PolicySource, type TrialOptions } from "../session/options.js";
 import { idleTruths } from "./idle-truths.js";
 import type { Session } from "../session/session.js";
 
