@@ -1,6 +1,7 @@
 // A condition on the columns of a table, such as `Farm == North and Date Farrowed >= 2020-06-01`.
 // Its names are headings as they stand, with their spaces, so it is not a formula of the language.
 import { fail } from "../base/diagnostics/diagnostic.js";
+import { suggestion } from "../base/diagnostics/wording.js";
 import { isDate, readDays } from "./dates.js";
 import { folded } from "./header.js";
 import { isPlainNumber } from "./numbers.js";
@@ -98,4 +99,18 @@ function testOf(cells: Selection, comparison: Comparison): RowTest {
 export function rowTest(cells: Selection, condition: Condition): RowTest {
   const tests = condition.map((all) => all.map((comparison) => testOf(cells, comparison)));
   return (row) => tests.some((all) => all.every((test) => test(row)));
+}
+
+/** A sentence for each word that its column never has, since a misspelt one would drop rows unnoticed. */
+export function unmetWords(cells: Selection, condition: Condition): string[] {
+  return condition.flat().flatMap(({ heading, values }) => {
+    const words = values.filter((own) => own !== "NA" && !isDate(own) && !isPlainNumber(own));
+    if (words.length === 0) return [];
+    const texts = new Set<string>();
+    for (let row = 0; row < cells.rowCount; row++) texts.add(cells.asItStands(row, heading));
+    const known = new Set([...texts].map(folded));
+    return words
+      .filter((word) => !known.has(folded(word)))
+      .map((word) => `No row has \`${word}\` in column ${heading}.${suggestion(word, [...texts])}`);
+  });
 }

@@ -152,6 +152,13 @@ describe("choosing", () => {
     [{ present: "here.csv" }, ["Bea", "Dot"]],
   ])("by %j", async (options, names) => expect(await namesIn(options)).toEqual(names));
 
+  test("warns of a word that its column never has", async () => {
+    const { diagnostics } = await ranked({ last: "Farm in {north, Suoth}" });
+    expect(diagnostics.at(-1).message).toBe(
+      "No row has `Suoth` in column Farm. Did you mean `South`?",
+    );
+  });
+
   test.each(["$3-$2-$1", "$2/$1/$3", "$1.$2.$3 08:30", "$3$2$1"])(
     "dates may be written %s",
     async (form) => {

@@ -10,7 +10,7 @@ import { recordedColumns } from "../../runtime/listing/columns.js";
 import { isBlank } from "../../tables/cells.js";
 
 import type { Model } from "../../compiler/model/model.js";
-import { type Condition, rowTest } from "../../formats/condition.js";
+import { type Condition, rowTest, unmetWords } from "../../formats/condition.js";
 import { folded } from "../../formats/header.js";
 import { RowReader } from "./row-reader.js";
 import { failAtRow, LONGEST_GAP, type Records, type Unit } from "./rows.js";
@@ -168,7 +168,9 @@ export function readRecords(
       : unit.rows.length;
     unit.rows.push(reader.read(row, when));
   }
-  if (units.size === 0) fail("missing", `No row of ${cells.file} meets ${option("where")}.`);
+  const unmet = [...where, ...alsoTested].flatMap((condition) => unmetWords(cells, condition));
+  if (units.size === 0)
+    fail("missing", [`No row of ${cells.file} meets ${option("where")}.`, ...unmet].join(" "));
   const timeSlot = program.states.find(
     (slot) => timeHeading && folded(headingOf(program.slots[slot].name)) === folded(timeHeading),
   );
@@ -178,6 +180,8 @@ export function readRecords(
     message: `${roughCount(count)} of the values of \`${name}\` lie beyond the ends of its set, and are held there, as the model holds them.`,
     place,
   }));
+  for (const message of unmet)
+    warnings.push({ severity: "warning", code: "missing", message, place });
   const records: Records = {
     file: cells.file,
     cells,
