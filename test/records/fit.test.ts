@@ -177,3 +177,17 @@ describe.concurrent("hidden states", () => {
     expect(await json("check std:sow --params alpha.csv")).toMatchObject({ status: 0 });
   });
 });
+
+test("a hidden state that drifts by less than its grid's step gains no likelihood", async () => {
+  write(
+    "drift.mdp",
+    `param mu = 0
+    hidden state effect in grid -6..6 by 1
+    observe y ~ normal(mean: mu + 1e-6 * effect, sd: 1)
+    next effect ~ normal(mean: 0.9 * effect, sd: 0.2)
+    start effect = 0`,
+  );
+  write("drift.csv", `y\n${"1\n-1\n".repeat(10)}`);
+  const { logLikelihood } = await json("fit drift.mdp --data drift.csv --estimate mu");
+  expect(logLikelihood).toBeCloseTo(-10 * (1 + Math.log(2 * Math.PI)), 5);
+});

@@ -26,6 +26,8 @@ import {
 const MOST_CARRIED = 5e6;
 /** Negative shares of a cubic split can leave this much of nothing. */
 const NEGLIGIBLE = 1e-200;
+/** The most of a likelihood that negative weights may cancel, so that an outlier stays possible. */
+const MOST_CANCELLED = 0.5;
 
 /** What is known of one step; NaN is not known. */
 export interface RecordedTransition {
@@ -291,18 +293,34 @@ export class Operator {
     let believing = readsBelief ? undefined : program;
     const factors = this.filter.scratch(weights.length);
     let mostHits = 0;
+    let hasNegative = false;
     for (let source = 0; source < weights.length; source++) {
       factors[source] = 0;
-      if (!(weights[source] > NEGLIGIBLE)) continue;
+      // A cubic split leaves some weights negative. Without them the rest would add up to more than 1.
+      if (weights[source] < -NEGLIGIBLE) hasNegative = true;
+      else if (!(weights[source] > NEGLIGIBLE)) continue;
       if (!spreads[source])
         this.fillRow(source, (believing ??= program.at(this.beliefOf(weights))));
-      if (hits[source] > mostHits) {
+      if (hits[source] > mostHits && weights[source] > 0) {
         mostHits = hits[source];
         factors.fill(0, 0, source);
       }
       if (hits[source] === mostHits) factors[source] = weights[source] * scales[source];
     }
+    if (hasNegative) this.limitNegative(factors, weights.length);
     return factors;
+  }
+
+  private limitNegative(factors: Float64Array, count: number): void {
+    let [added, cancelled] = [0, 0];
+    for (let source = 0; source < count; source++) {
+      if (factors[source] > 0) added += factors[source] * this.spreads[source]!.sum;
+      else if (factors[source] < 0) cancelled -= factors[source] * this.spreads[source]!.sum;
+    }
+    const share = (MOST_CANCELLED * added) / cancelled;
+    if (!(share < 1)) return;
+    for (let source = 0; source < count; source++)
+      if (factors[source] < 0) factors[source] *= share;
   }
 
   /** The weights after the passage, not normalised: they add up to its likelihood. */
