@@ -15,8 +15,9 @@ from mdpc._process import command
 def made():
     names = {}
     text = (resources.files("mdpc") / "tutorial.md").read_text()
-    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(block, names)
+    with pytest.warns(mdpc.ModelWarning, match="outside-set"):
+        for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+            exec(block, names)
     return names
 
 
