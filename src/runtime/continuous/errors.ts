@@ -25,6 +25,8 @@ export interface Blame {
 
 /** Errors and visits need few digits. */
 const PRECISION = 1e-4;
+/** A solver that leaves this share of the misses has stalled. */
+const STALLED = 0.1;
 /** A neighbouring decision lies this share of an action's range away, which is well past the search's own slack. */
 const NUDGE = 1e-5;
 
@@ -175,6 +177,20 @@ export class Errors {
     return bias;
   }
 
+  /** Round a long cycle the linear solver may stall. What it has left of the misses is then met in every step. */
+  private uncarried(rows: Rows, met: Float64Array, errors: Float64Array): number {
+    const ones = met.map(() => 1);
+    let [all, left, kept] = [0, 0, 0];
+    for (let node = 0; node < rows.count; node++) {
+      all += Math.abs(met[node]);
+      left += Math.abs(met[node] + rows.dot(node, errors) - errors[node]);
+      kept = Math.max(kept, rows.dot(node, ones));
+    }
+    if (!(left > STALLED * all)) return 0;
+    const stops = this.solved.program.criterion === "total" || !(kept < 1);
+    return (left / rows.count) * (stops ? rows.count : 1 / (1 - kept));
+  }
+
   private errorsAt(time: number, visits: Float64Array): Float64Array {
     const { solved } = this;
     const { mesh, program, layers, bellman } = solved;
@@ -195,6 +211,8 @@ export class Errors {
     if (!solved.isFinite) {
       const rows = states.followedBy(posts);
       solved.solveLinear(rows, met, errors, PRECISION);
+      const rest = this.uncarried(rows, met, errors);
+      if (rest > 0) errors.forEach((own, node) => (errors[node] = Math.abs(own) + rest));
       if (program.criterion === "average")
         this.leakBias(rows).forEach((bias, node) => (errors[node] += Math.abs(bias)));
     } else {
