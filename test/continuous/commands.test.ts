@@ -276,3 +276,17 @@ test("a start just below a tipping point is told from one above it", async () =>
     truth += 0.99 ** year * n;
   expectNear((await mdpc.solve({ text }, { asDiscretised: true })).value, truth);
 });
+
+test("a saved solution without a post-decision table is loaded", async () => {
+  const text = `state x within 1..20
+    action stake within 0..1
+    random wins ~ bernoulli(0.6)
+    next x = x + (if wins then stake else -stake)
+    terminal joy = log(x)
+    maximize total joy, horizon 1
+    start x = 3`;
+  const save = path("stake.solution");
+  const { value, chosen } = await mdpc.solve({ text }, { save, asDiscretised: true });
+  expect(chosen.postDecision).toBeUndefined();
+  expect((await mdpc.solve({ text }, { load: save, asDiscretised: true })).value).toBe(value);
+});

@@ -25,7 +25,8 @@ export function verbatim<T extends Plain | Record<string, Plain>>(): Schema<T> {
 export function optional<T>(schema: Schema<T>): Schema<T | undefined> {
   return {
     write: (value) => (value === undefined ? undefined : schema.write(value)),
-    read: (stored) => (stored === undefined ? undefined : schema.read(stored)),
+    // In a list, JSON writes what is absent as null.
+    read: (stored) => (stored === undefined || stored === null ? undefined : schema.read(stored)),
   };
 }
 
