@@ -217,3 +217,13 @@ test("all four traits of a herd are recovered, in spite of voluntary culling", a
   // This is the 99% point of chi-square with 15 degrees of freedom.
   expect(scores.reduce((sum, score) => sum + score ** 2, 0)).toBeLessThan(30.6);
 });
+
+test.each([
+  ["Dot;South;01/05/2022;1;?;no\n", "Yield"],
+  ["Dot;South;01/05/2022;;20;no\n", "no place in time"],
+  ["Dot;South;01/05/2022;1;20;no\nDot;South;01/05/2022;1;21;no\n", "a second row"],
+])("the slip in %j leaves only that cow unranked", async (rows, reason) => {
+  const { ranking, of } = await ranked({}, HERD + rows);
+  expect(ranking.slice(0, -1)).toEqual((await ranked()).ranking);
+  expect(of.Dot).toMatchObject({ action: null, note: expect.stringContaining(reason) });
+});

@@ -13,7 +13,7 @@ import type { Model } from "../../compiler/model/model.js";
 import { type Condition, rowTest, unmetWords } from "../../formats/condition.js";
 import { folded } from "../../formats/header.js";
 import { RowReader } from "./row-reader.js";
-import { failAtRow, LONGEST_GAP, type Records, type Unit } from "./rows.js";
+import { LONGEST_GAP, readInto, type Records, type Unit } from "./rows.js";
 
 /** A year and a month, and perhaps a day. */
 const DATE_IN_DIGITS = /^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?$/;
@@ -34,28 +34,26 @@ export interface RecordOptions {
   isListOfAnimals?: boolean;
 }
 
-function ordered(records: Records, { rows, name }: Unit, time: string): void {
+function ordered({ rows, name }: Unit, time: string): void {
   rows.sort((a, b) => a.time - b.time || a.line - b.line);
   const whose = name === "" ? "" : ` of ${name}`;
   rows.slice(1).forEach((row, k) => {
     const gap = row.time - rows[k].time;
     const earlier = `${shortNumber(rows[k].time)}, on line ${rows[k].line}`;
+    const after = (how: string): string =>
+      `In column ${time}, ${shortNumber(row.time)} is ${how} steps after ${earlier}.`;
     if (gap === 0)
-      failAtRow(records, row, "duplicate", `This is a second row${whose} with ${time} ${earlier}.`);
+      row.fault ??= {
+        code: "duplicate",
+        message: `This is a second row${whose} with ${time} ${earlier}.`,
+      };
     if (Math.abs(gap - Math.round(gap)) > 1e-9)
-      failAtRow(
-        records,
-        row,
-        "table",
-        `In column ${time}, ${shortNumber(row.time)} is not a whole number of steps after ${earlier}.`,
-      );
+      row.fault ??= { code: "table", message: after("not a whole number of") };
     if (gap > LONGEST_GAP)
-      failAtRow(
-        records,
-        row,
-        "limit",
-        `In column ${time}, ${shortNumber(row.time)} is more than ${LONGEST_GAP} steps after ${earlier}. Is it mistyped?`,
-      );
+      row.fault ??= {
+        code: "limit",
+        message: `${after(`more than ${LONGEST_GAP}`)} Is it mistyped?`,
+      };
   });
 }
 
@@ -162,11 +160,14 @@ export function readRecords(
         `\`${name}\` and \`${unit.name}\` in column ${byHeading} differ only in letter case. Spell them alike.`,
       );
     units.set(name.toLowerCase(), unit);
-    const when = timeHeading
-      ? (cells.number(row, timeHeading) ??
-        cells.fail(row, `Column ${timeHeading} is empty, so this row has no place in time.`))
-      : unit.rows.length;
-    unit.rows.push(reader.read(row, when));
+    const own = reader.read(row, unit.rows.length);
+    if (timeHeading) {
+      const empty = `Column ${timeHeading} is empty, so this row has no place in time.`;
+      const when = readInto(own, () => cells.number(row, timeHeading) ?? cells.fail(row, empty));
+      // A row without a time is at fault already, and only needs some place in the order.
+      own.time = Number.isNaN(when) ? (unit.rows.at(-1)?.time ?? 0) : when;
+    }
+    unit.rows.push(own);
   }
   const unmet = [...where, ...alsoTested].flatMap((condition) => unmetWords(cells, condition));
   if (units.size === 0)
@@ -193,6 +194,6 @@ export function readRecords(
     absent,
     warnings,
   };
-  if (timeHeading) for (const unit of records.units) ordered(records, unit, timeHeading);
+  if (timeHeading) for (const unit of records.units) ordered(unit, timeHeading);
   return records;
 }

@@ -10,7 +10,7 @@ import { recordedColumns, slotIn } from "../../runtime/listing/columns.js";
 import type { Column, Program } from "../../runtime/mdp/program.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
 import { isBlank, memberNear } from "../../tables/cells.js";
-import type { Row } from "./rows.js";
+import { readInto, type Row } from "./rows.js";
 
 const NOT_HELD: HeldEnds = { low: -Infinity, high: Infinity };
 
@@ -36,7 +36,7 @@ export class RowReader {
     }));
   }
 
-  /** NaN, with a fault on the row, for a label that the set lacks. */
+  /** NaN, with a fault on the row, for a label that the set lacks or text for a number. */
   private value(
     row: Row,
     name: string,
@@ -49,9 +49,15 @@ export class RowReader {
       const code = domain.read(cells.text(row.index, heading));
       return Number.isNaN(code) ? this.refuse(row, heading, domain) : code;
     }
-    const value = cellCode(cells, row.index, heading, domain);
-    if (!Number.isFinite(value))
-      cells.fail(row.index, `In column ${heading}, ${shortNumber(value)} is not a finite number.`);
+    const value = readInto(row, () => {
+      const code = cellCode(cells, row.index, heading, domain);
+      if (Number.isFinite(code)) return code;
+      return cells.fail(
+        row.index,
+        `In column ${heading}, ${shortNumber(code)} is not a finite number.`,
+      );
+    });
+    if (Number.isNaN(value)) return NaN;
     const held = Math.min(Math.max(value, low), high);
     if (held === value || domain?.kind === "boolean") return value;
     this.held.set(name, (this.held.get(name) ?? 0) + 1);
@@ -60,7 +66,8 @@ export class RowReader {
   }
 
   private refuse(row: Row, heading: string, domain: Domain): number {
-    row.fault ??= `In column ${heading}, ${domain.refusal(this.cells.text(row.index, heading))}`;
+    const refusal = domain.refusal(this.cells.text(row.index, heading));
+    row.fault ??= { code: "table", message: `In column ${heading}, ${refusal}` };
     return NaN;
   }
 
@@ -77,10 +84,9 @@ export class RowReader {
     }
     const isState = slot < this.program.states.length;
     const value = this.value(row, name, domain, isState ? this.ends[slot] : undefined);
+    if (Number.isNaN(value)) return NaN;
     if (grid) return domain.held(value);
-    return Number.isNaN(value)
-      ? NaN
-      : (memberNear(domain, value) ?? this.refuse(row, heading, domain));
+    return memberNear(domain, value) ?? this.refuse(row, heading, domain);
   }
 
   read(index: number, time: number): Row {

@@ -22,8 +22,8 @@ export interface Row {
   observations: Float64Array;
   /** How any of its values differ from the file's. */
   notes: string[];
-  /** Why the model cannot hold it. */
-  fault?: string;
+  /** Why it cannot be read, or the model cannot hold it. */
+  fault?: Pick<Diagnostic, "code" | "message">;
 }
 
 /** An animal or a site. */
@@ -65,6 +65,17 @@ export function failAtRow(
   message: string,
 ): never {
   throw new RowError([{ severity: "error", code, message, place: { file, line } }]);
+}
+
+/** A cell that cannot be read is a fault of its row alone, and gives NaN. */
+export function readInto(row: Pick<Row, "fault">, read: () => number): number {
+  try {
+    return read();
+  } catch (thrown) {
+    if (!(thrown instanceof DiagnosticError)) throw thrown;
+    row.fault ??= thrown.diagnostics[0];
+    return NaN;
+  }
 }
 
 export function othersOf({ others }: Records, { index }: Row): Record<string, string> | undefined {
@@ -127,7 +138,8 @@ export function forEachUnit<Result>(
 
 export function setAsideUnfit(records: Records, mostShare?: number): void {
   const requireFit = ({ rows }: Unit): void => {
-    for (const row of rows) if (row.fault) failAtRow(records, row, "table", row.fault);
+    for (const row of rows)
+      if (row.fault) failAtRow(records, row, row.fault.code, row.fault.message);
   };
   forEachUnit(records, requireFit, mostShare);
 }

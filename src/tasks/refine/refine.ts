@@ -102,7 +102,8 @@ class Refiner {
     try {
       const [program, growth] = this.finer(knobs);
       const comparing = comparingWork(solved);
-      const seconds = growth * this.firstWork + comparing;
+      // Following the first policy on the finest model takes about as long as solving that.
+      const seconds = (isFinest ? 2 : 1) * growth * this.firstWork + comparing;
       // Under the user's own limit, the clock says what is left.
       const isTimed = monitor.isLimited && settings.seconds === undefined;
       const left = isTimed ? monitor.secondsLeft : Math.max(0, this.budget - this.spent);
