@@ -196,7 +196,7 @@ export class Program {
 
   /** A copy that shares all but these fields. */
   private copiedWith(fields: object): Program {
-    return Object.assign(Object.create(Program.prototype) as Program, this, fields);
+    return Object.assign(Object.setPrototypeOf({ ...this }, Program.prototype) as Program, fields);
   }
 
   /** The belief that its equations read. */

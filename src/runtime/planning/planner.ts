@@ -27,6 +27,8 @@ const USUAL_SOLVES = 50;
 export class Planner {
   /** Once this says no, weights that have no plan take the nearest plan that there is. */
   mayPlan = (): boolean => true;
+  /** Whether plans for more weights are to be expected, so that an engine is worth keeping. */
+  replans = false;
   readonly plans: Plans<Solution>;
   /** Whether a plan must foresee how beliefs will move. */
   readonly isPomdp: boolean;
@@ -38,7 +40,6 @@ export class Planner {
   private pomdp?: PomdpSolver;
   private engine?: Engine;
   private last?: SolutionData;
-  private isFirst = true;
 
   constructor(
     readonly program: Program,
@@ -148,7 +149,7 @@ export class Planner {
   }
 
   private async withFixedWeights(key: string, weights: Weights): Promise<Solution> {
-    const { host, monitor, isFirst, limits } = this;
+    const { host, monitor, replans, limits } = this;
     const program = this.program.at(weights);
     if (isCollocated(program))
       return (await import("../continuous/solve.js")).solveContinuous(
@@ -157,7 +158,7 @@ export class Planner {
         this.settings,
         monitor,
       );
-    this.isFirst = false;
+    this.replans = true;
     const own = { ...this.settings, ...limits?.settingsFor(weights, ({ x }) => x) };
     const name = `weights ${key}`;
     if (program.plan.alike && !own.store?.has(name)) {
@@ -167,7 +168,7 @@ export class Planner {
     }
     return throughStore(name, program, own, async (settings) => {
       const data =
-        isFirst || limits || program.criterion === "horizon"
+        !replans || limits || program.criterion === "horizon"
           ? undefined
           : await this.solveAgain(program.at(weights, this.memo), settings);
       return data ? new TabularSolution(program, data) : solve(program, host, settings, monitor);
