@@ -8,6 +8,9 @@ export default defineConfig({
   resolve: { alias: [{ find: /^(\.\.\/)+src\//, replacement: `${dist}/` }] },
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/scratch.ts",
+    // Files share their processes, so that the built code is loaded and optimised only once.
+    isolate: false,
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: "100%",

@@ -1,10 +1,9 @@
 // The ways in, for the tests of the checker, the commands and the compiled modules.
 import { spawn } from "node:child_process";
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { afterAll, expect } from "vitest";
+import { expect, inject } from "vitest";
 import { compile } from "../../src/index.js";
 
 export { compile };
@@ -19,12 +18,9 @@ export const standardModels = Object.fromEntries(
     .map((file) => [file.slice(0, -4), fs.readFileSync(join(root, "stdlib-models", file), "utf8")]),
 );
 
-const scratch = fs.mkdtempSync(join(tmpdir(), "mdpc-test-"));
-afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));
-
 /** A new folder that holds these files, and in which the built command can be run. */
 export function folder(files = {}) {
-  const home = fs.mkdtempSync(join(scratch, "case-"));
+  const home = fs.mkdtempSync(join(inject("scratch"), "case-"));
   const path = (name) => join(home, name);
   const write = (name, content) => {
     fs.mkdirSync(dirname(path(name)), { recursive: true });

@@ -1,14 +1,8 @@
-import { createRequire } from "node:module";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { renderDiagnostic } from "../../src/cli/views/diagnostic.js";
 import { edited } from "../../src/base/diagnostics/edits.js";
 import { oddSpaces } from "../../src/compiler/syntax/spaces.js";
 import { declarationsOf, errorsOf, outline } from "./support.js";
-
-// Vitest unwraps a CommonJS module's `default`, which Node does not.
-vi.mock("@parcel/codeframe", () => ({
-  default: createRequire(import.meta.url)("@parcel/codeframe"),
-}));
 
 /** Follows each case, and declares the names that the cases use. */
 const REST = `
