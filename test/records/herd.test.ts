@@ -219,7 +219,7 @@ test("all four traits of a herd are recovered, in spite of voluntary culling", a
 });
 
 test.each([
-  ["Dot;South;01/05/2022;1;?;no\n", "Yield"],
+  ["Dot;South;01/05/2022;1;?;no\n", "is not a number"],
   ["Dot;South;01/05/2022;;20;no\n", "no place in time"],
   ["Dot;South;01/05/2022;1;20;no\nDot;South;01/05/2022;1;21;no\n", "a second row"],
 ])("the slip in %j leaves only that cow unranked", async (rows, reason) => {

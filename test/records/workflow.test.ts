@@ -73,6 +73,15 @@ describe.concurrent("litter records", () => {
     ["poor,2,9", "duplicate", /second row of poor with parity 2, on line 3/],
     ["poor,5,many", "table", /many.*litter/],
     ["poor,,9", "table", /parity is empty/],
+  ])("the row %s sets that sow aside, by its line", async (row, code, message) => {
+    const { status, units, diagnostics } = await updated("f.csv", `${clean}\n${row}`);
+    expect([status, units.length]).toEqual([0, 2]);
+    expect(diagnostics).toMatchObject([
+      { code, line: 10, message: expect.stringMatching(message) },
+    ]);
+  });
+
+  test.each([
     [",5,9", "table", /sow is empty/],
     ["Poor,5,9", "table", /letter case/],
   ])("the row %s is refused by its line", async (row, code, message) => {

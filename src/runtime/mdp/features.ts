@@ -38,6 +38,11 @@ export class Features {
     return this.program.decisionCount > 1;
   }
 
+  /** Whether it has more combinations of states than any engine could list. */
+  get vast(): boolean {
+    return this.program.stateCount > 2 ** 27;
+  }
+
   get stagesOrDurations(): boolean {
     return this.program.definition.stages !== undefined || this.program.plan.semiMarkov;
   }

@@ -33,7 +33,7 @@ export interface Unsupported {
   applies(has: Features): boolean;
   reason: string;
   /** It is a function, since an option's spelling depends on who is asking. */
-  instead?(): Alternative[];
+  instead?(has: Features): Alternative[];
   code: DiagnosticCode;
   about?(has: Features): Refusal["about"];
 }
@@ -207,7 +207,10 @@ export const UNSUPPORTED: Unsupported[] = [
     applies: (has) => has.constraints,
     reason:
       "No method of `search` can keep to a `subject to`, since simulated runs cannot prove that a limit is kept.",
-    instead: () => ["Take a penalty into the reward instead."],
+    instead: ({ vast }) => [
+      ...(vast ? [] : [["solve", `Use ${callOf("solve")}.`] as Alternative]),
+      "A penalty in the reward can stand in for a limit.",
+    ],
     code: "method",
     about: firstConstraint,
   },
@@ -323,7 +326,7 @@ export function requireSupport(program: Program, task: Task, request?: Request):
   const obstacle = obstacleTo(task, has);
   if (!obstacle) return;
   const { reason, instead, code, about } = obstacle;
-  const advice = (instead?.() ?? []).flatMap((other) => {
+  const advice = (instead?.(has) ?? []).flatMap((other) => {
     if (typeof other === "string") return [other];
     return obstacleTo(other[0], has) ? [] : [other[1]];
   });

@@ -74,7 +74,8 @@ export async function prepareTrial(
         monitor,
       );
     managers.set(mode, manager);
-    manager.replans ||= mode === "passive" && hasBeliefs && program.beliefs.cases.hypotheses.length > 1;
+    manager.replans ||=
+      mode === "passive" && hasBeliefs && program.beliefs.cases.hypotheses.length > 1;
     const starts = !hasBeliefs
       ? [anySituation(program)]
       : from
