@@ -11,7 +11,8 @@ export function managersOf(policies: PolicyData[]): Planner[] {
 export function rationPlans(managers: Planner[], seconds: number): () => boolean {
   let isHurried = false;
   for (const manager of managers) {
-    const most = manager.plans.size + warmSolvesIn(seconds / managers.length, manager.firstSolution);
+    const most =
+      manager.plans.size + warmSolvesIn(seconds / managers.length, manager.firstSolution);
     manager.mayPlan = () => !(isHurried ||= manager.plans.size >= most);
   }
   return () => isHurried;
