@@ -28,7 +28,7 @@ export class AuxiliaryChoice {
     private readonly roots: Node[],
     plain: Factoring,
     private readonly thorough: boolean,
-    private readonly factoringWith: (auxiliaries: Auxiliary[]) => Factoring | undefined,
+    private readonly factoringWith: (auxiliaries: Auxiliary[], costToBeat: number) => Factoring | undefined,
   ) {
     this.cheapest = plain;
     this.tried.set("", plain);
@@ -41,7 +41,7 @@ export class AuxiliaryChoice {
       .sort()
       .join();
     if (this.tried.has(key)) return this.tried.get(key);
-    const tried = this.factoringWith(auxiliaries);
+    const tried = this.factoringWith(auxiliaries, this.thorough ? Infinity : this.cheapest.cost);
     this.tried.set(key, tried);
     const isBetter = this.thorough
       ? auxiliaries.length > this.taken.length

@@ -213,13 +213,17 @@ function inOrder(factors: Factor[], firstAuxiliary: number): number[] | undefine
   return [...order, ...rest];
 }
 
-/** Adds the next stage. Undefined if an auxiliary would share its factor with a state, or nothing would read it. */
+/**
+ * Adds the next stage. Undefined if an auxiliary would share its factor with a state, or nothing would
+ * read it. It is not scheduled if filling its tables alone exceeds `costToBeat`.
+ */
 function factoringWith(
   model: Model,
   earlier: Factoring,
   outline: Outline,
   search: Search,
   chosen: Auxiliary[],
+  costToBeat = Infinity,
 ): Factoring | undefined {
   const { graph, states, actions } = model;
   const stage = earlier.blocks.length;
@@ -270,7 +274,7 @@ function factoringWith(
   );
   const factors = [...earlier.factors, ...added.factors];
   const block =
-    pairsAfter(model, earlier) > HOPELESS
+    pairsAfter(model, earlier) > HOPELESS || filling > costToBeat
       ? {
           edges: outline.targets.map((to) => ({ to, order: [[]] })),
           outer: [],
@@ -330,8 +334,8 @@ function withNextStage(
   const isEasy = plain.cost < CHEAP || pairs * rowWork < QUICK_ROWS;
   if ((isEasy && !thorough) || pairs > HOPELESS || model.believed) return plain;
 
-  const choice = new AuxiliaryChoice(model, roots, plain, thorough, (auxiliaries) =>
-    factoringWith(model, earlier, outline, search, auxiliaries),
+  const choice = new AuxiliaryChoice(model, roots, plain, thorough, (auxiliaries, costToBeat) =>
+    factoringWith(model, earlier, outline, search, auxiliaries, costToBeat),
   );
   const summations = plain.summations.slice(earlier.summations.length);
   const tails = tailsOf(transitionOf(model, roots), summations);

@@ -14,11 +14,11 @@ import type { Simplex } from "./simplex.js";
 /** Writes the mean of `values` after a decision into `means`, for the beliefs from `first` up to `end`. */
 type Lookahead = (values: Float64Array, means: Float64Array, first: number, end: number) => void;
 
-/** With two cases a belief is a point on a line, and a signal is four numbers. */
+/** With two cases a belief is a point on a line, and a signal is four numbers. `beliefs` has their weights in turn. */
 function alongLine(
   { signals: { flat }, chances, next }: Branches,
   simplex: Simplex,
-  beliefs: Float64Array[],
+  beliefs: Float64Array,
 ): Lookahead {
   const { steps, size } = simplex;
   // By branch and case: its chance, and its chance with the second case after it, times the steps.
@@ -31,22 +31,24 @@ function alongLine(
       if (flat.to[k] === 1) weights[4 * branch + 2 + flat.from[k]] += chance * steps;
     }
   }
+  // Within one branch, neighbouring beliefs read neighbouring values.
   return (values, means, first, end) => {
-    for (let belief = first; belief < end; belief++) {
-      const inFirst = beliefs[belief][0];
-      const inSecond = beliefs[belief][1];
-      let mean = 0;
-      for (let branch = 0, at = 0; branch < next.length; branch++, at += 4) {
-        const total = inFirst * weights[at] + inSecond * weights[at + 1];
-        const scaled = inFirst * weights[at + 2] + inSecond * weights[at + 3];
+    means.fill(0, first, end);
+    for (let branch = 0; branch < next.length; branch++) {
+      const [fromFirst, fromSecond] = [weights[4 * branch], weights[4 * branch + 1]];
+      const [scaledFirst, scaledSecond] = [weights[4 * branch + 2], weights[4 * branch + 3]];
+      const origin = next[branch] * size;
+      for (let belief = first; belief < end; belief++) {
+        const inFirst = beliefs[2 * belief];
+        const inSecond = beliefs[2 * belief + 1];
+        const total = inFirst * fromFirst + inSecond * fromSecond;
+        const scaled = inFirst * scaledFirst + inSecond * scaledSecond;
         if (total === 0) continue;
         let below = (scaled / total) | 0;
         if (below >= steps) below = steps - 1;
-        const state = next[branch] * size + below;
         const upper = scaled - below * total;
-        mean += (total - upper) * values[state] + upper * values[state + 1];
+        means[belief] += (total - upper) * values[origin + below] + upper * values[origin + below + 1];
       }
-      means[belief] = mean;
     }
   };
 }
@@ -102,9 +104,9 @@ export class GridBackup implements Solvable {
     this.stops = stopsOf(space, 0);
     this.beliefs = Array.from({ length: simplex.size }, (_, k) => simplex.point(k));
     const cases = this.beliefs[0].length;
-    const lookaheadOf = cases === 2 ? alongLine : overSimplex;
+    const packed = Float64Array.from(this.beliefs.flatMap((belief) => [...belief]));
     this.lookaheads = actions.map((own) =>
-      own.map(({ seen }) => lookaheadOf(seen, simplex, this.beliefs)),
+      own.map(({ seen }) => cases === 2 ? alongLine(seen, simplex, packed) : overSimplex(seen, simplex, this.beliefs)),
     );
     const lengths = actions.flat().map(({ seen }) => seen.next.length);
     const longest = lengths.reduce((most, length) => Math.max(most, length), 0);
@@ -187,14 +189,16 @@ export class GridBackup implements Solvable {
   applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void {
     const { means, discount } = this;
     const { size } = this.simplex;
-    for (let state = 0; state < this.size; state++) {
-      const [visible, belief] = [Math.floor(state / size), state % size];
-      if (choices[state] === STOPPED) out[state] = 0;
-      else {
-        this.lookaheads[visible][decisionIn(choices[state])](values, means, belief, belief + 1);
-        out[state] = discount * means[belief];
+    this.lookaheads.forEach((lookaheads, visible) => {
+      const origin = visible * size;
+      for (let first = 0, end = 0; first < size; first = end) {
+        const place = decisionIn(choices[origin + first]);
+        while (end < size && decisionIn(choices[origin + end]) === place) end++;
+        if (place === STOPPED) means.fill(0, first, end);
+        else lookaheads[place](values, means, first, end);
       }
-    }
+      for (let belief = 0; belief < size; belief++) out[origin + belief] = discount * means[belief];
+    });
   }
 
   codesOf(choices: Choices): Codes {

@@ -15,7 +15,9 @@ const STILL_GOOD = 4;
 /** A round may cost this many whole sweeps at first, and twice as many after each good policy. */
 const FIRST_BUDGET = 1.5;
 /** A last round aims for this share of what is needed, since another whole sweep costs more than a miss saves. */
-const MARGIN = 0.3;
+const MARGIN = 0.6;
+/** Past its target, a round stops waiting for an extrapolation once a sweep leaves this share of the change. */
+const SPENT = 0.8;
 /** Rounds that may leave the bounds no narrower, as they can where a policy is periodic or has several gains. */
 const MOST_SETBACKS = 3;
 /** From a cold start, greedy policies are poor until the change has shrunk to this share of the first. */
@@ -104,6 +106,7 @@ export class PolicySweeps {
     const target = Math.max(goal, span * rounds.shrinking);
     for (let count = 1; !(await monitor.stopped()); count++) {
       const { low, high } = this.chain!.bellman(values, out);
+      const isSpent = high - low > SPENT * rounds.reached && high - low < target;
       control.note((rounds.reached = high - low), goal);
       const step = control.step();
       if (step === 1) [values, out] = [out, values];
@@ -112,7 +115,7 @@ export class PolicySweeps {
       const toCome =
         (count * Math.log(rounds.reached / goal)) / Math.max(0, Math.log(span / rounds.reached));
       rounds.isSlow = count >= SLOW.round && toCome > SLOW.toCome;
-      if (control.isExtrapolating && cost < 2 * rounds.budget && this.expected > goal) continue;
+      if (!isSpent && control.isExtrapolating && cost < 2 * rounds.budget && this.expected > goal) continue;
       if (rounds.isSlow || cost >= rounds.budget || !(this.expected > target)) break;
     }
     return [values, out];

@@ -28,7 +28,8 @@ import { owesNothingToStart, startFrom } from "./warm-start.js";
 import { Interrupted, type ProgressMonitor } from "../context/progress.js";
 
 export const DEFAULT_TOLERANCE = 1e-6;
-const COARSE_TOLERANCE = 3e-3;
+/** On the two duck stocks, a tighter one saves the fine solve no sweep, and 0.2 costs it three. */
+const COARSE_TOLERANCE = 3e-2;
 /** Under a horizon, every time is kept by default if all of them together have no more states than this. */
 const ALWAYS_KEPT = 4e6;
 

@@ -7,11 +7,11 @@ import { widestOf } from "./lanes.js";
 import { type Layout, type PlacedStep, stridesOf } from "./layout.js";
 import { atClasses, Operands, rowsOf } from "./operands.js";
 import { preparePayoff } from "./payoff.js";
-import { policyKernels } from "./policy-kernels.js";
+import { markRows, policyKernels } from "./policy-kernels.js";
 import { REDUCTIONS } from "./reductions.js";
 import type { Dimension } from "./steps.js";
 import { type Cursors, get, i32, type Kernel, load, splat, type Vector } from "./wat.js";
-import { isListed } from "./work.js";
+import { isListed, policyStepOf } from "./work.js";
 
 /** In the order of what the step reads, so that neighbouring rows find their slices in the cache. */
 function loopsOf({ output, source, parents, lanes }: PlacedStep): Dimension[] {
@@ -56,28 +56,33 @@ function overRows(
   });
 }
 
+/** A step before the last: all of it, its transpose, or only the rows that a policy has `taken`. */
 function inner(
   operands: Operands,
-  name: string,
-  step: PlacedStep,
-  next: PlacedStep,
-  backwards: boolean,
+  form: "sum" | "back" | "taken",
+  number: number,
+  [step, next]: PlacedStep[],
 ): Kernel {
-  const kernel = operands.kernel(name);
+  const kernel = operands.kernel(form + number);
   const steps = [step];
-  const cursors = { ...operands.inputs(kernel, steps), out: operands.source(kernel, next) };
-  overRows(kernel, { steps, leading: step, careful: true, skips: true }, cursors, (row, rowsAt) => {
+  const cursors: Cursors = { ...operands.inputs(kernel, steps), out: operands.source(kernel, next) };
+  if (form === "taken") cursors.marks = markRows(operands, kernel);
+  const sumRow = (row: Cursors, rowsAt: (tile: Cursors) => Row[]): void =>
     kernel.tiles(step.lanes, row, (tile, vectors) => {
       const store = (results: string[]): void =>
         vectors.forEach((vector, k) => kernel.store(tile.out, vector, results[k]));
-      if (!backwards) return store(operands.sums(kernel, steps, rowsAt(tile), vectors));
+      if (form !== "back") return store(operands.sums(kernel, steps, rowsAt(tile), vectors));
       const masses = vectors.map((vector) => kernel.held(load(tile.out, vector)));
       kernel.whenAny(masses, () => {
         scatter(kernel, rowsAt(tile)[0], vectors, masses);
         store(vectors.map(() => splat(0)));
       });
     });
-  });
+  overRows(kernel, { steps, leading: step, careful: true, skips: true }, cursors, (row, rowsAt) =>
+    row.marks
+      ? kernel.when(`(i32.load8_u ${get(row.marks.at)})`, () => sumRow(row, rowsAt))
+      : sumRow(row, rowsAt),
+  );
   return kernel;
 }
 
@@ -160,14 +165,14 @@ function fused(operands: Operands, name: keyof typeof REDUCTIONS): Kernel {
 }
 
 function kernelsOf(operands: Operands): Kernel[] {
-  const pairs = operands.layout.edges.flatMap(({ steps }) =>
+  const { shape, edges, outer, marks } = operands.layout;
+  const skipping = policyStepOf(shape, edges[0].steps, outer) - 1;
+  const pairs = edges.flatMap(({ steps }) =>
     steps.slice(0, -1).map((step, k) => [step, steps[k + 1]]),
   );
   return [
-    ...pairs.flatMap(([step, next], k) => [
-      inner(operands, `sum${k}`, step, next, false),
-      inner(operands, `back${k}`, step, next, true),
-    ]),
+    ...pairs.flatMap((pair, k) => [inner(operands, "sum", k, pair), inner(operands, "back", k, pair)]),
+    ...(marks ? [inner(operands, "taken", skipping, pairs[skipping])] : []),
     clear(operands),
     measure(operands),
     ...(["best", "improve", "choose", "audit"] as const).map((name) => fused(operands, name)),

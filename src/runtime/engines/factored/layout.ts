@@ -17,6 +17,7 @@ import {
   type Term,
   varying,
 } from "./steps.js";
+import { skippableOf } from "./work.js";
 
 /**
  * Addresses of what the main thread tells the kernels about one block's sweep; the first words are
@@ -77,6 +78,8 @@ export interface BlockLayout {
   /** The tables of the payoff and of the computed places, by their numbers in the plan. */
   tables: Map<number, Tensor>;
   payoffTables: Map<number, Tensor>;
+  /** In the frame, a byte for each row of one step, which says whether a policy reads it. */
+  marks?: Tensor & { bytes: number };
 }
 
 export interface Layout {
@@ -207,7 +210,12 @@ function layOutBlock(
     for (const tensor of room) tensor.address = frameBytes;
     frameBytes += Math.max(0, ...room.map((tensor) => sizes.get(tensor)!));
   }
-  return [{ shape, outer, edges: placed, stateOrder, payoff, tables, payoffTables }, frameBytes];
+  const layout = { shape, outer, edges: placed, stateOrder, payoff, tables, payoffTables };
+  const [{ steps }] = placed;
+  const rows = placed.length === 1 && skippableOf(shape, steps, steps.map(({ lanes }) => lanes), outer);
+  if (!rows) return [layout, frameBytes];
+  const [strides, bytes] = stridesOf(shape, rows, 1);
+  return [{ ...layout, marks: { address: frameBytes, strides, bytes } }, frameBytes + aligned(bytes)];
 }
 
 export function layOut(program: Program): Layout {

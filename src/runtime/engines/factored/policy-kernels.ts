@@ -166,6 +166,20 @@ function push(operands: Operands): Kernel {
   return kernel;
 }
 
+/** Marks the rows that the slab's states read under the policy, and gives a cursor on the marks. */
+export function markRows(operands: Operands, kernel: Kernel): Cursor {
+  const { address, strides, bytes } = operands.layout.marks!;
+  const marks = operands.cursor(kernel, plus("(local.get $frame)", i32(address)), strides);
+  kernel.emit(`(memory.fill ${get(marks.at)} ${i32(0)} ${i32(bytes)})`);
+  const cursors = { marks, choices: operands.byState(kernel, "choices") };
+  kernel.loops(operands.innerStates, cursors, (state) =>
+    atDecision(operands, kernel, state, codeAt(kernel, state), (decided) =>
+      kernel.emit(`(i32.store8 ${get(decided.marks.at)} ${i32(1)})`),
+    ),
+  );
+  return marks;
+}
+
 export function policyKernels(operands: Operands): Kernel[] {
   return [backwards(operands, "follow"), backwards(operands, "collect"), push(operands)];
 }

@@ -50,6 +50,8 @@ type KernelFunction = (frame: number) => void;
 
 class BlockRunner {
   private readonly sums: KernelFunction[];
+  /** Under a policy; absent where its own kernel does the step. */
+  private readonly policySums: (KernelFunction | undefined)[];
   private readonly counters: Int32Array;
   private readonly frame: number;
   /** All of the frame from its counters on. */
@@ -65,9 +67,12 @@ class BlockRunner {
     private readonly block: BlockLoops,
     private readonly kernels: Record<string, KernelFunction>,
   ) {
-    const { loops, depths } = block;
+    const { loops, depths, underPolicy } = block;
     this.frame = frame;
     this.sums = depths.map((_, step) => kernels[`sum${step}`]);
+    this.policySums = this.sums.map((whole, step) =>
+      underPolicy[step] ? (kernels[`taken${step}`] ?? whole) : undefined,
+    );
     this.counters = new Int32Array(memory.buffer, frame + countersAt, loops.length);
     this.room = new Uint8Array(memory.buffer, frame + countersAt, frameBytes - countersAt);
     this.isZeroed = new Int32Array(memory.buffer, frame + zeroedAt, 1);
@@ -109,14 +114,15 @@ class BlockRunner {
   runTask(task: number, sweep: number, mode: Mode): void {
     if (mode === "push") return this.push(task);
     this.isZeroed[0] = 0;
-    const { counters, kernels, sums, frame } = this;
-    const { loops, taskLoops, depths, underPolicy } = this.block;
+    const { counters, kernels, frame } = this;
+    const { loops, taskLoops, depths } = this.block;
     const hasPolicy = mode === "follow" || mode === "collect";
+    const sums = hasPolicy ? this.policySums : this.sums;
     let changed = this.moveTo(task, taskLoops);
     if (sweep !== this.sweep) [changed, this.sweep] = [-1, sweep];
     for (;;) {
       for (let step = 0; step < sums.length; step++)
-        if (depths[step] > changed && (!hasPolicy || underPolicy[step])) sums[step](frame);
+        if (depths[step] > changed) sums[step]?.(frame);
       let isFirst = !hasPolicy;
       let isLast = mode !== "audit" && mode !== "follow";
       for (let loop = taskLoops; loop < loops.length; loop++) {

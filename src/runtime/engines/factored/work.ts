@@ -85,6 +85,28 @@ export function policyStepOf(shape: Shape, steps: Step[], outer: Dimension[]): n
   return workByState(shape, before, outer) < whole ? last - 1 : last;
 }
 
+/**
+ * The step before the one that a policy does state by state has rows for every decision, of which the
+ * policy reads few. These are the states and actions that tell those rows apart, if skipping them pays.
+ */
+export function skippableOf(
+  shape: Shape,
+  steps: Step[],
+  lanes: Dimension[][],
+  outer: Dimension[],
+): Dimension[] | undefined {
+  const k = policyStepOf(shape, steps, outer) - 1;
+  const [step, next] = [steps[k], steps[k + 1]];
+  if (k < 0 || step.depth < outer.length || (step.shared ?? next.shared) !== undefined)
+    return undefined;
+  const rows = step.output.filter(
+    (d) => ![...lanes[k], ...outer].includes(d) && [...shape.states, ...shape.actions].includes(d),
+  );
+  const marking = sizeOf(shape, [...new Set([...shape.states, ...outer])]) * DECIDING;
+  const pays = workOfStep(shape, step, outer) > 2 * marking;
+  return pays && rows.some((d) => shape.actions.includes(d)) ? rows : undefined;
+}
+
 /** What a first step costs more if its lanes lie apart in the values, whose `fastest` state is then not among them. */
 export function stridingOf(
   shape: Shape,
