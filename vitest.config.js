@@ -8,6 +8,8 @@ export default defineConfig({
   resolve: { alias: [{ find: /^(\.\.\/)+src\//, replacement: `${dist}/` }] },
   test: {
     include: ["test/**/*.test.ts"],
+    // These drive browsers and other programs, or rerun the manual.
+    exclude: process.env.MDPC_TESTS === "all" ? [] : ["**/*.long.test.ts"],
     globalSetup: "test/support/scratch.ts",
     // Files share their processes, so that the built code is loaded and optimised only once.
     isolate: false,

@@ -1,9 +1,13 @@
 // What the factored engine does to save work on large models, against explicit rows and closed forms.
 import { expect, test } from "vitest";
+import { machine } from "../../src/host/machine.js";
+import { ProgressMonitor } from "../../src/runtime/context/progress.js";
+import { layOut } from "../../src/runtime/engines/factored/layout.js";
 import { structuresUsed } from "../../src/runtime/engines/factored/structures.js";
 import { Program } from "../../src/runtime/mdp/program.js";
 import { isSurelyUnichain } from "../../src/runtime/mdp/unichain.js";
 import { CHEAP_SWEEP } from "../../src/runtime/solvers/iterate.js";
+import { openEngine } from "../../src/runtime/solving/solve.js";
 import { expectNear } from "../support/assertions.js";
 import { seeds, showing } from "../support/random-models.js";
 import { range, Writer } from "../support/random-terms.js";
@@ -94,4 +98,33 @@ test.each([
     {},
   );
   expect(isSurelyUnichain(new Program(definition), Infinity)).toBe(isProved);
+});
+
+test("a sweep that skips the rows which its policy never reads gives what the whole sweep did", async () => {
+  const compiled = await compiledWith(
+    `state n[1..2] in 0..29
+    state rain in 0..2
+    action take[1..2] in 0..3
+    require take[1] + take[2] < 6
+    stop when n[1] + n[2] == 0
+    next n[k in 1..2] ~ binomial(size: 29, prob: (n[k] + rain + k) / (36 + 6 * take[k]))
+    next rain ~ choice(0..2)
+    reward r = sqrt(n[1] * take[1] + n[2] * take[2])
+    maximize total r, discount 0.9
+    start n[1..2] = 12, rain = 1`,
+    {},
+  );
+  const program = new Program(compiled.definition);
+  expect(layOut(program).blocks[0].marks).toBeDefined();
+  const engine = await openEngine(program, machine, { engine: "factored" }, new ProgressMonitor());
+  const [[values, whole, followed], choices] = [engine.vectors(3), engine.choices()];
+  values.forEach((_, state) => (values[state] = 40 * Math.sin(state / 50)));
+  engine.bellman(values, whole, choices, 0);
+  expect(new Set(choices).size).toBeGreaterThan(4);
+  // The rows that the whole sweep left behind are replaced, so that a missed one would show.
+  engine.bellman(followed.fill(7), engine.vectors(1)[0]);
+  engine.under(choices).bellman(values, followed);
+  const misses = whole.map((value, state) => Math.abs(value - followed[state]));
+  engine.close();
+  expect(Math.max(...misses)).toBeLessThan(1e-12);
 });

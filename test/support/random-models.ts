@@ -15,10 +15,11 @@ import {
 
 export const CRITERIA = ["horizon", "discounted", "total", "average"];
 
-/** MDPC_CASES and MDPC_SEED ask for a longer run, or for other models. */
+/** A quick run takes a third of them. MDPC_CASES and MDPC_SEED ask for a longer run, or for other models. */
 export function seeds(count) {
   const first = Number(process.env.MDPC_SEED ?? 0);
-  return range(Number(process.env.MDPC_CASES ?? count)).map((k) => first + k);
+  const usual = process.env.MDPC_TESTS === "all" ? count : Math.ceil(count / 3);
+  return range(Number(process.env.MDPC_CASES ?? usual)).map((k) => first + k);
 }
 
 /** Adds the model to the message of a failure. */

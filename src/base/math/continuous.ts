@@ -10,8 +10,11 @@ import * as special from "./special.js";
 /** Above this score the upper tail is worked with, since 1 minus it would lose its digits. */
 const HIGH_SCORE = 3;
 
-function mapped(rule: Outcomes, transform: (x: number) => number): Outcomes {
-  return { values: rule.values.map(transform), probabilities: rule.probabilities };
+/** A copy that is written over stays an array of doubles, and takes a fraction of the time of `map`. */
+export function mapped(rule: Outcomes, transform: (x: number) => number): Outcomes {
+  const values = rule.values.slice();
+  for (let k = 0; k < values.length; k++) values[k] = transform(values[k]);
+  return { values, probabilities: rule.probabilities };
 }
 
 export abstract class Continuous implements Distribution {

@@ -1,5 +1,5 @@
 // The rules that turn a continuous distribution into finitely many outcomes for solving.
-import { Continuous } from "./continuous.js";
+import { Continuous, mapped } from "./continuous.js";
 import { Discrete } from "./discrete.js";
 import type { Distribution, Outcomes } from "./distribution.js";
 import type { MemberSet } from "./member-set.js";
@@ -39,7 +39,7 @@ export function nodes(distribution: Distribution, count: number): Distribution {
   return new Ruled(distribution, () => distribution.gauss(count), "nodes", count);
 }
 
-const midScores = new Map<number, number[]>();
+const midScores = new Map<number, Outcomes>();
 
 export function quantiles(distribution: Distribution, count: number): Distribution {
   if (!(distribution instanceof Continuous)) return distribution;
@@ -48,11 +48,11 @@ export function quantiles(distribution: Distribution, count: number): Distributi
     () => {
       let scores = midScores.get(count);
       if (!scores) {
-        scores = Array.from({ length: count }, (_, k) => standardQuantile((k + 0.5) / count));
+        const values = Array.from({ length: count }, (_, k) => standardQuantile((k + 0.5) / count));
+        scores = { values, probabilities: values.map(() => 1 / count) };
         midScores.set(count, scores);
       }
-      const values = scores.map((z) => distribution.fromScore(z));
-      return { values, probabilities: new Array<number>(count).fill(1 / count) };
+      return mapped(scores, (z) => distribution.fromScore(z));
     },
     "quantiles",
     count,

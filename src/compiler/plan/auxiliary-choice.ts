@@ -28,7 +28,10 @@ export class AuxiliaryChoice {
     private readonly roots: Node[],
     plain: Factoring,
     private readonly thorough: boolean,
-    private readonly factoringWith: (auxiliaries: Auxiliary[], costToBeat: number) => Factoring | undefined,
+    private readonly factoringWith: (
+      auxiliaries: Auxiliary[],
+      costToBeat: number,
+    ) => Factoring | undefined,
   ) {
     this.cheapest = plain;
     this.tried.set("", plain);

@@ -47,7 +47,8 @@ function alongLine(
         let below = (scaled / total) | 0;
         if (below >= steps) below = steps - 1;
         const upper = scaled - below * total;
-        means[belief] += (total - upper) * values[origin + below] + upper * values[origin + below + 1];
+        means[belief] +=
+          (total - upper) * values[origin + below] + upper * values[origin + below + 1];
       }
     }
   };
@@ -106,7 +107,9 @@ export class GridBackup implements Solvable {
     const cases = this.beliefs[0].length;
     const packed = Float64Array.from(this.beliefs.flatMap((belief) => [...belief]));
     this.lookaheads = actions.map((own) =>
-      own.map(({ seen }) => cases === 2 ? alongLine(seen, simplex, packed) : overSimplex(seen, simplex, this.beliefs)),
+      own.map(({ seen }) =>
+        cases === 2 ? alongLine(seen, simplex, packed) : overSimplex(seen, simplex, this.beliefs),
+      ),
     );
     const lengths = actions.flat().map(({ seen }) => seen.next.length);
     const longest = lengths.reduce((most, length) => Math.max(most, length), 0);

@@ -9,34 +9,7 @@ import { FactorRow } from "./row.js";
  * A factor's row at one point, under each hypothesis that has been asked for. Its outcomes are on
  * the targets' members already, so mixing them is all that a new belief needs.
  */
-class Rows {
-  readonly isKnown: boolean[] = [];
-  /** The combinations of the targets that any hypothesis leads to, and by those and hypothesis the probability. */
-  private readonly combinations: number[] = [];
-  private readonly probabilities: number[] = [];
-
-  constructor(private readonly hypotheses: number) {}
-
-  record(hypothesis: number, { count, index, weight }: FactorRow): void {
-    const { combinations, probabilities, hypotheses } = this;
-    const places = new Map(combinations.map((combination, place) => [combination, place]));
-    for (let k = 0; k < count; k++) {
-      const place = places.get(index[k]) ?? combinations.push(index[k]) - 1;
-      while (probabilities.length < combinations.length * hypotheses) probabilities.push(0);
-      probabilities[place * hypotheses + hypothesis] = weight[k];
-    }
-    this.isKnown[hypothesis] = true;
-  }
-
-  mix(weights: Float64Array, row: Sink): void {
-    const { combinations, probabilities, hypotheses } = this;
-    for (let place = 0, at = 0; place < combinations.length; place++) {
-      let sum = 0;
-      for (let k = 0; k < hypotheses; k++) sum += weights[k] * probabilities[at++];
-      if (sum > 0) row.put!(combinations[place], sum);
-    }
-  }
-}
+type Rows = ({ combinations: number[]; probabilities: number[] } | undefined)[];
 
 /** Passes outcomes on, with their probabilities multiplied by a weight. */
 class Weighted implements Sink {
@@ -69,8 +42,8 @@ export class Memo {
     return cache.get(x, () => []);
   }
 
-  rowsOf(factor: number, parents: number[], x: Point, hypotheses: number): Rows {
-    return (this.rows[factor] ??= new PointCache(parents)).get(x, () => new Rows(hypotheses));
+  rowsOf(factor: number, parents: number[], x: Point): Rows {
+    return (this.rows[factor] ??= new PointCache(parents)).get(x, () => []);
   }
 }
 
@@ -109,23 +82,33 @@ export class Expectations implements BeliefReader {
   mixed(factor: Filling, number: number, targets: () => Slot[], parents?: number[]): Filling {
     let ofHypotheses: Float64Array | undefined;
     let placing: FactorRow | undefined;
+    const placed = (x: Point, hypothesis: number): Rows[number] => {
+      this.space.suppose(x, hypothesis);
+      (placing ??= new FactorRow(targets(), [])).clear();
+      factor(x, placing);
+      const { stray, index, weight, count } = placing;
+      if (stray) return undefined;
+      return {
+        combinations: [...index.subarray(0, count)],
+        probabilities: [...weight.subarray(0, count)],
+      };
+    };
     return (x, row) => {
       const weights = (ofHypotheses ??= this.space.ofHypotheses(this.weights));
-      const rows = parents && row.put && this.memo?.rowsOf(number, parents, x, weights.length);
+      const rows = parents && row.put && this.memo?.rowsOf(number, parents, x);
       for (let hypothesis = 0; hypothesis < weights.length; hypothesis++) {
-        if (weights[hypothesis] === 0 || rows?.isKnown[hypothesis]) continue;
-        this.space.suppose(x, hypothesis);
-        if (rows) {
-          (placing ??= new FactorRow(targets(), [])).clear();
-          factor(x, placing);
-          if (!placing.stray) {
-            rows.record(hypothesis, placing);
-            continue;
-          }
+        const weight = weights[hypothesis];
+        if (weight === 0) continue;
+        const known = rows && (rows[hypothesis] ??= placed(x, hypothesis));
+        if (known) {
+          const { combinations, probabilities } = known;
+          for (let k = 0; k < combinations.length; k++)
+            row.put!(combinations[k], weight * probabilities[k]);
+        } else {
+          this.space.suppose(x, hypothesis);
+          factor(x, new Weighted(row, weight));
         }
-        factor(x, new Weighted(row, weights[hypothesis]));
       }
-      rows?.mix(weights, row);
     };
   }
 }

@@ -115,7 +115,8 @@ export class PolicySweeps {
       const toCome =
         (count * Math.log(rounds.reached / goal)) / Math.max(0, Math.log(span / rounds.reached));
       rounds.isSlow = count >= SLOW.round && toCome > SLOW.toCome;
-      if (!isSpent && control.isExtrapolating && cost < 2 * rounds.budget && this.expected > goal) continue;
+      if (!isSpent && control.isExtrapolating && cost < 2 * rounds.budget && this.expected > goal)
+        continue;
       if (rounds.isSlow || cost >= rounds.budget || !(this.expected > target)) break;
     }
     return [values, out];

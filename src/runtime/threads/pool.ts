@@ -12,6 +12,8 @@ import { NO_TASK, QUEUE_WORDS, TaskQueue } from "./queue.js";
  * gone on that long and seems to have three times as long to go.
  */
 const WORTH_WORKERS = { spent: 0.1, toGo: 0.3 };
+/** So many more of a worker's tasks may pause than finish. Each wastes only part of a task, and a new worker 0.1 s. */
+const CREDIT = 4;
 /** The system gives memory only to the pages that are written. */
 const MESSAGE_BYTES = 2 ** 23;
 /** The words of the control array after the queue's. */
@@ -95,12 +97,13 @@ class Worker<Message> {
   }
 }
 
-/** A worker thread's whole life. It ends at a pause, since its copy of the setup will be out of date. */
+/** A worker thread's whole life. It ends once most of its tasks pause, since its copy of the setup is then too old. */
 export function serve<Setup, Message>(job: PoolJob, work: Work<Setup, Message>): void {
   const first = programFrom(job.programs[0]);
   const others = job.programs.slice(1).map((data) => programFrom(data, first.beliefs));
   const worker = new Worker(job, work.begin([first, ...others], job.setup as Setup));
-  while (worker.attempt(worker.queue.next()));
+  for (let credit = CREDIT; credit > 0;)
+    credit = Math.min(CREDIT, credit + (worker.attempt(worker.queue.next()) ? 1 : -1));
   Atomics.sub(job.control, WORKERS, 1);
 }
 

@@ -65,7 +65,10 @@ function inner(
 ): Kernel {
   const kernel = operands.kernel(form + number);
   const steps = [step];
-  const cursors: Cursors = { ...operands.inputs(kernel, steps), out: operands.source(kernel, next) };
+  const cursors: Cursors = {
+    ...operands.inputs(kernel, steps),
+    out: operands.source(kernel, next),
+  };
   if (form === "taken") cursors.marks = markRows(operands, kernel);
   const sumRow = (row: Cursors, rowsAt: (tile: Cursors) => Row[]): void =>
     kernel.tiles(step.lanes, row, (tile, vectors) => {
@@ -171,7 +174,10 @@ function kernelsOf(operands: Operands): Kernel[] {
     steps.slice(0, -1).map((step, k) => [step, steps[k + 1]]),
   );
   return [
-    ...pairs.flatMap((pair, k) => [inner(operands, "sum", k, pair), inner(operands, "back", k, pair)]),
+    ...pairs.flatMap((pair, k) => [
+      inner(operands, "sum", k, pair),
+      inner(operands, "back", k, pair),
+    ]),
     ...(marks ? [inner(operands, "taken", skipping, pairs[skipping])] : []),
     clear(operands),
     measure(operands),

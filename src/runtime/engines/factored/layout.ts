@@ -212,10 +212,20 @@ function layOutBlock(
   }
   const layout = { shape, outer, edges: placed, stateOrder, payoff, tables, payoffTables };
   const [{ steps }] = placed;
-  const rows = placed.length === 1 && skippableOf(shape, steps, steps.map(({ lanes }) => lanes), outer);
+  const rows =
+    placed.length === 1 &&
+    skippableOf(
+      shape,
+      steps,
+      steps.map(({ lanes }) => lanes),
+      outer,
+    );
   if (!rows) return [layout, frameBytes];
   const [strides, bytes] = stridesOf(shape, rows, 1);
-  return [{ ...layout, marks: { address: frameBytes, strides, bytes } }, frameBytes + aligned(bytes)];
+  return [
+    { ...layout, marks: { address: frameBytes, strides, bytes } },
+    frameBytes + aligned(bytes),
+  ];
 }
 
 export function layOut(program: Program): Layout {

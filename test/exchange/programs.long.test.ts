@@ -26,7 +26,7 @@ function spawn([file, ...args], code) {
 
 /** The suite is given a function that runs code, and gives the lines printed. */
 function describeWith(name, command, probe, suite) {
-  const isMissing = spawn(command, probe).status !== 0 && process.env.MDPC_NEEDS_OUTSIDE !== "1";
+  const isMissing = spawn(command, probe).status !== 0 && process.env.MDPC_TESTS !== "all";
   if (isMissing) console.warn(`The tests with ${name} are skipped: it is not installed.`);
   describe.skipIf(isMissing)(name, () =>
     suite((code) => {

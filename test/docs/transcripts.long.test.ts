@@ -1,5 +1,5 @@
 // The output that pages show is what the built command prints. To refresh the `console` blocks:
-//   npx vitest run test/docs --update
+//   MDPC_TESTS=all npx vitest run test/docs --update
 // That writes out in full an excerpt that no longer holds; shorten it again by hand.
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";

@@ -12,7 +12,7 @@ const found = spawnSync("sh", [
   "-c",
   'PATH="$PATH:/usr/sbin"; for p in slurmctld slurmd sbatch munged; do command -v $p || exit 1; done',
 ]);
-const isSkipped = found.status !== 0 && process.env.MDPC_NEEDS_OUTSIDE !== "1";
+const isSkipped = found.status !== 0 && process.env.MDPC_TESTS !== "all";
 if (isSkipped)
   console.warn("Skipping the tests on Slurm: install slurmctld, slurmd, slurm-client and munge.");
 
