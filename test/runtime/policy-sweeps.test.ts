@@ -7,7 +7,8 @@ import { structuresUsed } from "../../src/runtime/engines/factored/structures.js
 import { Program } from "../../src/runtime/mdp/program.js";
 import { isSurelyUnichain } from "../../src/runtime/mdp/unichain.js";
 import { CHEAP_SWEEP } from "../../src/runtime/solvers/iterate.js";
-import { openEngine } from "../../src/runtime/solving/solve.js";
+import { openEngine, solveUnconstrained } from "../../src/runtime/solving/solve.js";
+import { standardModels } from "../model/support.js";
 import { expectNear } from "../support/assertions.js";
 import { seeds, showing } from "../support/random-models.js";
 import { range, Writer } from "../support/random-terms.js";
@@ -127,4 +128,18 @@ test("a sweep that skips the rows which its policy never reads gives what the wh
   const misses = whole.map((value, state) => Math.abs(value - followed[state]));
   engine.close();
   expect(Math.max(...misses)).toBeLessThan(1e-12);
+});
+
+test("on a fine grid, the decisions of the points around a state lose next to nothing", async () => {
+  const { definition } = await compiledWith(standardModels["mallard-stocks"].replace("step = 1", "step = 0.5").replace('"mallard-biology.mdp"', '"std:mallard-biology"'), {});
+  const program = new Program(definition);
+  const solution = await solveUnconstrained(program, machine, {}, new ProgressMonitor());
+  const losses = range(300).map((k) => {
+    const x = program.point();
+    x.set([2 + ((k * 0.618) % 11), 2 + ((k * 1.414) % 11), 1 + ((k * 0.27) % 7), 3.3]);
+    const options = solution.options(x.slice());
+    const decided = solution.decide(x);
+    return Math.max(...options.map(({ q }) => q)) - options.find((o) => o.decision === decided).q;
+  });
+  expect(Math.max(...losses)).toBeLessThan(1e-3);
 });

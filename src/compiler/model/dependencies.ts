@@ -32,6 +32,7 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
     what: string,
     allowed: Allowed,
     hint = "",
+    ifHidden = "",
   ): void => {
     for (const clause of clauses) {
       if (!clause) continue;
@@ -47,7 +48,7 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
           : (ROLE_WORDS[culprit.role] ?? "");
       report.error(
         "dependency",
-        `${what} cannot depend on ${role}\`${culprit.name}\`.${culprit.bit & graph.random ? hint : ""}`,
+        `${what} cannot depend on ${role}\`${culprit.name}\`.${culprit.bit & graph.random ? hint : ""}${culprit.role === "state" && culprit.unseen ? ifHidden : ""}`,
         clause.span,
       );
     }
@@ -87,7 +88,7 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
       " That was drawn in an earlier step: pass it on in a state.",
     );
   }
-  limit(model.existence, "`states where`", seen("state"));
+  limit(model.existence, "`states where`", seen("state"), "", " A belief weighs all its values, and needs no rule for those that `start` and `next` never give.");
   limit(
     model.start ?? [],
     "`start`",

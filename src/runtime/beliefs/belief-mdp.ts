@@ -57,7 +57,7 @@ function simplexFor(program: Program, weights: number): Simplex {
     program,
     "learning",
     "too-large",
-    `There are too many beliefs to put on a grid: ${size}. Use \`learning passive\`, give the unknowns fewer values, or set a coarser grid with \`points\`.`,
+    `There are too many beliefs to put on a grid: ${size}. Give the unknowns or hidden states fewer values, or set a coarser grid with \`points\`. For unknowns, \`learning passive\` needs no grid.`,
   );
 }
 

@@ -58,7 +58,7 @@ export class Evidence implements EvidenceReader {
 
   private readonly lists = [this.hits, this.densities, this.withoutDensity];
 
-  /** The `sights` go by quantity. */
+  /** The `observables` go by quantity. */
   constructor(private readonly observables: Observable[]) {}
 
   get hitCount(): number {

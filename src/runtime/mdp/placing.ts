@@ -2,8 +2,10 @@
 import type { MemberSet } from "../../base/math/member-set.js";
 import { near } from "../../base/math/scalar.js";
 import type { Slot } from "./program.js";
+import type { Point } from "./definition.js";
+import type { StateSpace } from "./state-space.js";
 
-/** Moves a value to one of the two grid points around it, by its interpolation weights. `toss` is uniform. */
+/** Moves a value to one of the two grid points around it, by its interpolation weights. `uniformDraw` is between 0 and 1. */
 export function ontoGrid(grid: MemberSet, value: number, uniformDraw: number): number {
   const cell = grid.cell(value);
   const share = grid.share(cell, value);
@@ -64,3 +66,29 @@ export function spreadOver(
   }
   return shares.length > 0;
 }
+
+/** The states at the corners of the grid cell around a point, nearest first. */
+export function cornersAround(space: StateSpace, x: Point): number[] {
+  let corners = [{ combination: 0, distance: 0 }];
+  for (const slot of space.program.states) {
+    const { domain } = space.program.slots[slot];
+    const cell = domain.cell(x[slot]);
+    const share = domain.share(cell, x[slot]);
+    const sides = domain.contains(x[slot])
+      ? [[domain.position(x[slot]), 0]]
+      : [
+          [cell, share],
+          [cell + 1, 1 - share],
+        ];
+    corners = corners.flatMap(({ combination, distance }) =>
+      sides.map(([position, gap]) => ({
+        combination: combination + position * space.strides[slot],
+        distance: distance + gap ** 2,
+      })),
+    );
+  }
+  return corners
+    .sort((a, b) => a.distance - b.distance)
+    .map(({ combination }) => space.indexOf(combination));
+}
+

@@ -4,7 +4,7 @@ import { type Codes, STOPPED } from "../engines/backup.js";
 import { Fault } from "../mdp/fault.js";
 import { chancesBy, type RandomisedPolicy } from "../solving/randomised-policy.js";
 import { decisionIn, AS_SET } from "../../base/values/decision-code.js";
-import { spreadOver } from "../mdp/placing.js";
+import { cornersAround, spreadOver } from "../mdp/placing.js";
 import type { Program } from "../mdp/program.js";
 import type { Numbering } from "../mdp/numbering.js";
 import { StateSpace } from "../mdp/state-space.js";
@@ -12,31 +12,6 @@ import type { Policy } from "./policy.js";
 
 /** In a table, the key of the decisions that hold at every time. */
 export const ANY_TIME = -1;
-
-/** The states at the corners of the grid cell around a point, nearest first. */
-function cornersAround(space: StateSpace, x: Point): number[] {
-  let corners = [{ combination: 0, distance: 0 }];
-  for (const slot of space.program.states) {
-    const { domain } = space.program.slots[slot];
-    const cell = domain.cell(x[slot]);
-    const share = domain.share(cell, x[slot]);
-    const sides = domain.contains(x[slot])
-      ? [[domain.position(x[slot]), 0]]
-      : [
-          [cell, share],
-          [cell + 1, 1 - share],
-        ];
-    corners = corners.flatMap(({ combination, distance }) =>
-      sides.map(([position, gap]) => ({
-        combination: combination + position * space.strides[slot],
-        distance: distance + gap ** 2,
-      })),
-    );
-  }
-  return corners
-    .sort((a, b) => a.distance - b.distance)
-    .map(({ combination }) => space.indexOf(combination));
-}
 
 /**
  * Between grid points, a table gives the decision of the nearest point whose decision is allowed here.

@@ -43,7 +43,7 @@ function noiseLimit(estimates: number, runs: number): number {
 /** One policy's sums over windows, for the runs that did not end by themselves. */
 class Trends {
   readonly going: number[];
-  private readonly monitored: number;
+  private readonly traced: number;
   private readonly width: number;
 
   constructor(
@@ -52,8 +52,8 @@ class Trends {
     runs: number,
   ) {
     this.width = trendWidth(world);
-    this.monitored = Math.min(runs, MOST_WATCHED);
-    this.going = Array.from({ length: this.monitored }, (_, run) => run).filter(
+    this.traced = Math.min(runs, MOST_WATCHED);
+    this.going = Array.from({ length: this.traced }, (_, run) => run).filter(
       (run) => records.endings[run] === CUT_SHORT,
     );
   }
@@ -65,8 +65,8 @@ class Trends {
   /** Over all runs. */
   sum(row: number, column: number): number {
     let sum = 0;
-    for (let run = 0; run < this.monitored; run++) sum += this.at(run, row, column);
-    return sum / this.monitored;
+    for (let run = 0; run < this.traced; run++) sum += this.at(run, row, column);
+    return sum / this.traced;
   }
 
   /** By run, a number with the mean and the spread of the row's pooled ratio. */

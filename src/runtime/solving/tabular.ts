@@ -24,6 +24,7 @@ import type { Algorithm } from "../solvers/solved.js";
 import { normalised } from "../mdp/situation.js";
 import { forEachStart } from "../mdp/start.js";
 import type { Numbering } from "../mdp/numbering.js";
+import { cornersAround } from "../mdp/placing.js";
 import { StateSpace } from "../mdp/state-space.js";
 import type { Answer, Bounded, PortableSolution, Solution } from "./solution.js";
 import { codeOf, decisionIn, isTiedIn } from "../../base/values/decision-code.js";
@@ -78,6 +79,9 @@ export interface Option {
 /** A hypothesis with less weight than this moves a Q-value by far less than the default tolerance. */
 const FAINT = 1e-8;
 
+/** On grids this fine, the points around a state nearly always span its best decision. From the two duck stocks. */
+const DEAR = { states: 1e5, entries: 2e4 };
+
 /** For the transition alone, which takes as long for a faint hypothesis as for any other. */
 function withoutFaintCases(program: Program): Program {
   const { weights, plan } = program;
@@ -96,6 +100,8 @@ export class TabularSolution implements Solution {
   /** Where exchangeable parts were counted, the solution on counts that this one reads. */
   readonly lumped?: TabularSolution;
   private readonly dynamics: Dynamics;
+  /** Whether looking ahead at every decision would make a simulation take far longer than the solve. */
+  private readonly isDear: boolean;
 
   constructor(
     readonly program: Program,
@@ -103,6 +109,12 @@ export class TabularSolution implements Solution {
   ) {
     this.space = new StateSpace(program, data.numbering);
     this.dynamics = new Dynamics(this.space);
+    const entries = program.plan.factors.reduce((all, factor) => all * factor.entries, 1);
+    this.isDear =
+      program.stages.length === 1 &&
+      !program.definition.states.some(({ internal, counted }) => internal || counted) &&
+      this.space.size > DEAR.states &&
+      entries * program.decisionCount > DEAR.entries;
     const keyOf = (time: number): number => (program.criterion === "horizon" ? time : 0);
     this.chances =
       data.constrained &&
@@ -250,15 +262,37 @@ export class TabularSolution implements Solution {
     if (program.plan.beliefs && weights?.some((weight, k) => !near(weight, program.weights[k])))
       return this.greedyAt(x, program.at(weights));
     const code = this.storedCode(x);
-    return code === STOPPED ? this.greedyAt(x) : decisionIn(code);
+    if (code !== STOPPED) return decisionIn(code);
+    return this.greedyAt(x, program, this.isDear ? this.spanAround(x) : undefined);
   }
 
-  private greedyAt(x: Point, program = this.program): number {
-    const allowed: number[] = [];
-    forEachDecision(program, x, (decision) => allowed.push(decision));
-    return allowed.length === 1
-      ? allowed[0]
-      : this.bestOf(this.options(x, undefined, undefined, program)).decision;
+  /** Tests whether each action of a decision lies between those that the grid points around `x` take. */
+  private spanAround(x: Point): ((decided: Point) => boolean) | undefined {
+    const { program, space } = this;
+    const codes = this.frameAt(x[program.timeSlot])?.codes;
+    const taken = new Set(cornersAround(space, x).map((state) => decisionIn(codes?.[state] ?? STOPPED)));
+    if (taken.has(STOPPED)) return undefined;
+    const points = [...taken].map((decision) => {
+      const corner = x.slice();
+      program.decide(corner, decision);
+      return corner;
+    });
+    return (decided) =>
+      program.actions.every(
+        (slot) =>
+          points.some((own) => own[slot] <= decided[slot]) &&
+          points.some((own) => own[slot] >= decided[slot]),
+      );
+  }
+
+  /** Among the allowed decisions that are `likely`, if there are any. */
+  private greedyAt(x: Point, program = this.program, likely?: (decided: Point) => boolean): number {
+    const tried: number[] = [];
+    forEachDecision(program, x, (decision) => (likely?.(x) ?? true) && tried.push(decision));
+    if (tried.length === 0 && likely) return this.greedyAt(x, program);
+    if (tried.length === 1) return tried[0];
+    const isWanted = likely && ((): boolean => likely(x));
+    return this.bestOf(this.options(x, isWanted, undefined, program)).decision;
   }
 
   /** Where nothing that the points around do is allowed, a randomised policy does what is best for the objective. */

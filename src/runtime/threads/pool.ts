@@ -218,7 +218,7 @@ export class Pool<Setup, Message> {
       const task = main.queue.take();
       if (task === done) await this.runInTurn(task);
       else if (task !== NO_TASK) main.attempt(task);
-      // The wait is short, so that the watch is still heard.
+      // The wait is short, so that the monitor is still heard.
       else Atomics.wait(control, FIRST_STATUS + done, WAITING, 5);
     }
     return done;
