@@ -131,7 +131,12 @@ test("a sweep that skips the rows which its policy never reads gives what the wh
 });
 
 test("on a fine grid, the decisions of the points around a state lose next to nothing", async () => {
-  const { definition } = await compiledWith(standardModels["mallard-stocks"].replace("step = 1", "step = 0.5").replace('"mallard-biology.mdp"', '"std:mallard-biology"'), {});
+  const { definition } = await compiledWith(
+    standardModels["mallard-stocks"]
+      .replace("step = 1", "step = 0.5")
+      .replace('"mallard-biology.mdp"', '"std:mallard-biology"'),
+    {},
+  );
   const program = new Program(definition);
   const solution = await solveUnconstrained(program, machine, {}, new ProgressMonitor());
   const losses = range(300).map((k) => {

@@ -88,7 +88,13 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
       " That was drawn in an earlier step: pass it on in a state.",
     );
   }
-  limit(model.existence, "`states where`", seen("state"), "", " A belief weighs all its values, and needs no rule for those that `start` and `next` never give.");
+  limit(
+    model.existence,
+    "`states where`",
+    seen("state"),
+    "",
+    " A belief weighs all its values, and needs no rule for those that `start` and `next` never give.",
+  );
   limit(
     model.start ?? [],
     "`start`",

@@ -91,4 +91,3 @@ export function cornersAround(space: StateSpace, x: Point): number[] {
     .sort((a, b) => a.distance - b.distance)
     .map(({ combination }) => space.indexOf(combination));
 }
-

@@ -91,7 +91,12 @@ export class Recurrence {
 
   /** The share of the long run spent in each state from `mass`; for a stop, the chance of ending there. */
   async longRun(mass: Float64Array, choices: Choices): Promise<Float64Array> {
-    const visits = await this.chain.visits(mass.slice());
+    const ends = [...this.renewals];
+    choices.forEach((choice, state) => choice === STOPPED && ends.push(state));
+    // With only one way to end, all the mass gets there, however long that takes.
+    const visits =
+      ends.length === 1 ? new Float64Array(mass.length) : await this.chain.visits(mass.slice());
+    if (ends.length === 1) visits[ends[0]] = mass.reduce((sum, part) => sum + part, 0);
     const shares = visits.map((count, state) => (choices[state] === STOPPED ? count : 0));
     this.classes.forEach((states, k) => {
       for (const state of states) shares[state] = visits[this.renewals[k]] * this.stationary[state];

@@ -270,7 +270,9 @@ export class TabularSolution implements Solution {
   private spanAround(x: Point): ((decided: Point) => boolean) | undefined {
     const { program, space } = this;
     const codes = this.frameAt(x[program.timeSlot])?.codes;
-    const taken = new Set(cornersAround(space, x).map((state) => decisionIn(codes?.[state] ?? STOPPED)));
+    const taken = new Set(
+      cornersAround(space, x).map((state) => decisionIn(codes?.[state] ?? STOPPED)),
+    );
     if (taken.has(STOPPED)) return undefined;
     const points = [...taken].map((decision) => {
       const corner = x.slice();
