@@ -1,4 +1,4 @@
-// Runs the rows in rows/ whose names contain an argument, or all; docs/benchmarks.md has the method.
+// Runs the rows in rows/ that the arguments name, in whole or in part, or all; docs/benchmarks.md has the method.
 // A row is either as in rows/solving.js, or has a `run` of its own that yields `{ verdict, text }`.
 import { readdirSync } from "node:fs";
 import { availableParallelism, cpus } from "node:os";
@@ -71,7 +71,10 @@ function judge(target, own, other) {
 }
 
 const filters = process.argv.slice(2);
-const matches = ({ name }, filter) => name.toLowerCase().includes(filter.toLowerCase());
+const matches = ({ name }, filter) =>
+  rows.some((row) => row.name === filter)
+    ? name === filter
+    : name.toLowerCase().includes(filter.toLowerCase());
 const stray = filters.find((filter) => !rows.some((row) => matches(row, filter)));
 if (stray !== undefined) {
   console.error(`No row matches ${stray}. The rows: ${rows.map(({ name }) => name).join(", ")}.`);
