@@ -57,7 +57,8 @@ function judge(target, own, other) {
   const kind = Object.keys(KINDS).find((name) => name in target);
   const { figure, side, unit } = KINDS[kind];
   const units = target.against ? `${unit} ${target.against.label}` : unit;
-  if (other?.missing) return { verdict: "skipped", text: `${side} ${target[kind]} ${units}` };
+  if (own.missing || other?.missing)
+    return { verdict: "skipped", text: `${side} ${target[kind]} ${units}` };
   const agrees = () =>
     Math.abs(own.value - other.value) <= target.agreeWithin * Math.abs(other.value);
   if (target.agreeWithin && !agrees())

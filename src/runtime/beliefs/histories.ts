@@ -37,15 +37,29 @@ export interface Strand {
   steps: Int32Array;
 }
 
-/** Each parameter is moved up and down in turn around one point, so a few settings serve many evaluations. */
-const SETTINGS_KEPT = 12;
+/**
+ * Each parameter is moved up and down in turn around one point, so a few settings serve many evaluations.
+ * Rows are many small objects, and keeping more of them costs the collector more than it saves.
+ */
+const SETTINGS_KEPT = { terms: 40, rows: 3 };
 
 /** The value for a key, which is made if it is not among the last few that were asked for. */
-function recent<Value>(kept: Map<string, Value>, key: string, make: () => Value): Value {
+function recent<Value>(
+  kept: Map<string, Value>,
+  most: number,
+  key: string,
+  make: () => Value,
+): Value {
   const value = kept.get(key) ?? make();
   kept.delete(key);
-  if (kept.set(key, value).size > SETTINGS_KEPT) kept.delete(kept.keys().next().value!);
+  if (kept.set(key, value).size > most) kept.delete(kept.keys().next().value!);
   return value;
+}
+
+/** The positions of the parameters that a strand's terms depend on. */
+export function readBy({ names, reads, startReads }: Histories, { groups }: Strand): number[] {
+  // The start reaches every strand, if only by rounding, and a thread's past must not show in its terms.
+  return groups ? [...groups.flatMap((group) => reads[group]), ...startReads] : [...names.keys()];
 }
 
 export class HistoryFilter {
@@ -112,22 +126,19 @@ export class HistoryFilter {
 
   /** Writes the terms of each strand in turn. */
   fill(values: number[], terms: Float64Array): void {
-    const { names, reads, startReads, strands } = this.histories;
+    const { names, reads, strands } = this.histories;
     const settings = names.map((name, k) => ({ name, value: values[k] }));
     const program = new Program(this.program.definition, settings);
     const keyOf = (positions: number[]): string => positions.map((k) => values[k]).join();
     let offset = 0;
     strands.forEach((strand, k) => {
       const { groups: only } = strand;
-      // The start reaches every strand, if only by rounding, and a thread's past must not show in its terms.
-      const read = only
-        ? [...only.flatMap((group) => reads[group]), ...startReads]
-        : [...names.keys()];
-      const own = recent(this.terms[k], keyOf(read), () => {
+      const read = readBy(this.histories, strand);
+      const own = recent(this.terms[k], SETTINGS_KEPT.terms, keyOf(read), () => {
         const rows = this.rows.map((kept, group) =>
           only?.includes(group) === false
             ? new Map()
-            : recent(kept, keyOf(reads[group]), () => new Map()),
+            : recent(kept, SETTINGS_KEPT.rows, keyOf(reads[group]), () => new Map()),
         );
         return this.termsOf(
           new Filter(program, { whole: true, repeats: true, only }, rows),

@@ -168,13 +168,7 @@ export async function maximumOf(
   monitor: ProgressMonitor,
   logPrior?: (values: number[]) => number,
 ): Promise<[Surface, Maximum]> {
-  const surface = new Surface(
-    targets,
-    (all) => likelihood.termsAt(all),
-    likelihood.counts,
-    monitor,
-    logPrior,
-  );
+  const surface = new Surface(targets, likelihood, monitor, logPrior);
   const start =
     (await surface.at(targets.start)) ??
     fail(

@@ -5,7 +5,7 @@ import { splitName } from "../../base/values/domain.js";
 import { nodesOf } from "../../compiler/model/model.js";
 import { type Node, reachable } from "../../compiler/model/node.js";
 import type { Planned } from "../../compiler/plan/plan.js";
-import { type Histories, HistoryFilter, TERMS } from "../../runtime/beliefs/histories.js";
+import { type Histories, HistoryFilter, readBy, TERMS } from "../../runtime/beliefs/histories.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import type { Program } from "../../runtime/mdp/program.js";
@@ -17,7 +17,8 @@ import { strandsOf } from "./strands.js";
 /** The most lists of values in one round of the pool, which holds all their terms. */
 const ROUND = 32;
 
-export type Terms = Pick<Likelihood, "counts" | "termsAt">;
+export type Terms = Pick<Likelihood, "counts" | "termsAt"> &
+  Partial<Pick<Likelihood, "areCoupled">>;
 
 /** The positions of the estimated names that some formulas read. */
 function readsOf(roots: Node[], names: string[]): number[] {
@@ -62,6 +63,14 @@ export class Likelihood {
       tasks: ROUND,
       numbers: ROUND * rows.length,
     });
+  }
+
+  /** Whether some term reads both parameters. If none does, their mixed derivative is 0. */
+  areCoupled(first: number, second: number): boolean {
+    const { histories } = this;
+    return histories.strands
+      .map((strand) => readBy(histories, strand))
+      .some((read) => read.includes(first) && read.includes(second));
   }
 
   get isEmpty(): boolean {

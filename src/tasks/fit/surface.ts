@@ -1,6 +1,8 @@
 // A sum of log terms over a box of parameters, with its derivatives by finite differences.
 import { Matrix } from "ml-matrix";
+import { dot } from "../../base/math/vector.js";
 import type { ProgressMonitor } from "../../runtime/context/progress.js";
+import type { Terms } from "./likelihood.js";
 
 /** Differences are taken over these shares of a parameter's standard error. */
 const STEP = { slope: 1e-3, curvature: 0.1 };
@@ -32,8 +34,7 @@ export class Surface {
 
   constructor(
     readonly box: Box,
-    private readonly termsAt: (all: number[][]) => Promise<(Float64Array | undefined)[]>,
-    private readonly counts: number[],
+    private readonly likelihood: Terms,
     private readonly monitor: ProgressMonitor,
     private readonly logPrior: (values: number[]) => number = () => 0,
   ) {}
@@ -42,15 +43,16 @@ export class Surface {
   async atEach(all: number[][], progress = "Fitting"): Promise<(ParameterPoint | undefined)[]> {
     await this.monitor.stopped({ task: progress });
     const { low, high } = this.box;
+    const { counts } = this.likelihood;
     const priors = all.map((values) =>
       values.every((value, k) => value >= low[k] && value <= high[k]) ? this.logPrior(values) : NaN,
     );
-    const found = await this.termsAt(all.filter((_, k) => Number.isFinite(priors[k])));
+    const found = await this.likelihood.termsAt(all.filter((_, k) => Number.isFinite(priors[k])));
     return all.map((values, k) => {
       const terms = Number.isFinite(priors[k]) ? found.shift() : undefined;
       if (!terms) return undefined;
       let logDensity = priors[k];
-      for (let j = 0; j < terms.length; j++) logDensity += this.counts[j] * terms[j];
+      for (let j = 0; j < terms.length; j++) logDensity += counts[j] * terms[j];
       return { values, terms, logDensity };
     });
   }
@@ -90,11 +92,8 @@ export class Surface {
       gradient.push((near.logDensity - point.logDensity) / step);
       scores.push(near.terms.map((term, j) => (term - point.terms[j]) / step));
     }
-    const information = new Matrix(
-      scores.map((a) =>
-        scores.map((b) => a.reduce((sum, score, j) => sum + this.counts[j] * score * b[j], 0)),
-      ),
-    );
+    const weighted = scores.map((own) => own.map((score, j) => this.likelihood.counts[j] * score));
+    const information = new Matrix(weighted.map((a) => scores.map((b) => dot(a, b))));
     steps.forEach((step, k) => {
       const [below, here, above] = [-step, 0, step].map((by) =>
         this.logPrior(point.values.with(k, point.values[k] + by)),
@@ -125,8 +124,11 @@ export class Surface {
       const result = new Matrix(free.length, free.length);
       const alone: number[] = [];
       for (let i = 0; i < free.length; i++) {
-        // Parameter i with each before it, and last by itself; first up and then down.
-        const sets = Array.from({ length: i + 1 }, (_, j) => (j < i ? [i, j] : [i]));
+        // Parameter i with each before it that shares a term, and last by itself; first up and then down.
+        const partners = [...Array(i).keys()].filter(
+          (j) => this.likelihood.areCoupled?.(free[i], free[j]) ?? true,
+        );
+        const sets = [...partners.map((j) => [i, j]), [i]];
         const points = await this.moved(
           centre,
           [1, -1].flatMap((sign) =>
@@ -136,11 +138,11 @@ export class Surface {
         const bend = (j: number): number =>
           2 * centre.logDensity -
           (points[j]?.logDensity ?? NaN) -
-          (points[i + 1 + j]?.logDensity ?? NaN);
-        alone[i] = bend(i);
+          (points[sets.length + j]?.logDensity ?? NaN);
+        alone[i] = bend(partners.length);
         result.set(i, i, alone[i] / steps[i] ** 2);
-        for (let j = 0; j < i; j++) {
-          const mixed = (bend(j) - alone[i] - alone[j]) / (2 * steps[i] * steps[j]);
+        for (const [place, j] of partners.entries()) {
+          const mixed = (bend(place) - alone[i] - alone[j]) / (2 * steps[i] * steps[j]);
           result.set(i, j, mixed).set(j, i, mixed);
         }
       }
