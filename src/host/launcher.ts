@@ -21,7 +21,8 @@ function maker(): Buffer {
 function run(): void {
   const stamp = maker();
   const saved = readFileSync(cache);
-  const script = new Script(readFileSync(filename, "utf8"), {
+  // The build leaves only ASCII, and Node keeps long Latin-1 text outside the heap without decoding it.
+  const script = new Script(readFileSync(filename, "latin1"), {
     filename,
     cachedData: stamp.equals(saved.subarray(0, stamp.length))
       ? saved.subarray(stamp.length)

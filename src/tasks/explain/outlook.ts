@@ -75,6 +75,7 @@ function summaryOf(weighted: [value: number, probability: number][], domain?: Do
 export function outlookAt(
   base: Program,
   { x, weights }: Situation,
+  mostSteps = STEPS.most,
 ): { outlook: Outlook; rewards: number[] } {
   const program = base.writtenAt(weights);
   const { beliefs, definition, plan, slots, states, timeSlot } = program;
@@ -101,7 +102,7 @@ export function outlookAt(
   };
   const most = Math.max(
     STEPS.least,
-    Math.min(STEPS.most, 100 * Math.floor(STEPS.work / plan.stepCost / 100)),
+    Math.min(mostSteps, 100 * Math.floor(STEPS.work / plan.stepCost / 100)),
   );
   const samples = enumerate(step, 2 * most) ? undefined : most;
   if (samples) {

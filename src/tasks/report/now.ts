@@ -37,7 +37,7 @@ function deciding(program: Program, from: Point, action: Witness): Point {
   return x;
 }
 
-function contrastOf(base: Program, { x, weights, answer, rivals }: Call): Call["contrast"] {
+function contrastOf(base: Program, { x, weights, answer, rivals }: Call, mostSteps?: number): Call["contrast"] {
   if (!rivals[0]?.loss || !Number.isFinite(rivals[0].loss)) return undefined;
   const program = base.at(weights);
   const { reward } = program.definition.objective!;
@@ -46,7 +46,7 @@ function contrastOf(base: Program, { x, weights, answer, rivals }: Call): Call["
     meanReward(program, own, reward) -
     (program.criterion === "average" ? answer.value * meanDivisor(program, own) : 0);
   const isSummed = (program.plan.doubts.rewards[reward]?.outcomes ?? 0) <= MOST_SUMMED;
-  const [best, rival] = points.map((own) => outlookAt(program, { x: own, weights }).outlook);
+  const [best, rival] = points.map((own) => outlookAt(program, { x: own, weights }, mostSteps).outlook);
   return {
     gain: isSummed ? program.sign * (earned(points[1]) - earned(points[0])) : undefined,
     outlooks: [best, rival],
@@ -99,7 +99,7 @@ function firstChoices(solved: SolvedModel, first: Call): Call[] {
 }
 
 /** At the situations that were asked about, or else from the likeliest start. */
-export function callsOf(solved: SolvedModel, asked: Situation[]): Call[] {
+export function callsOf(solved: SolvedModel, asked: Situation[], mostSteps?: number): Call[] {
   const { program } = solved.manager;
   const start = likeliestStart(solved);
   const situations = asked.length > 0 || !start ? asked : [{ ...solved.main, x: start }];
@@ -109,6 +109,6 @@ export function callsOf(solved: SolvedModel, asked: Situation[]): Call[] {
     own.length === 1 &&
     (asked.length === 0 || own[0].rivals.length === 0);
   const calls = looksAhead ? firstChoices(solved, own[0]) : own;
-  if (calls.length === 1) calls[0].contrast = unlessRefused(() => contrastOf(program, calls[0]));
+  if (calls.length === 1) calls[0].contrast = unlessRefused(() => contrastOf(program, calls[0], mostSteps));
   return calls;
 }

@@ -40,6 +40,8 @@ const browser: Host = { cores: 1, memory: 1e9, startThread: () => ({ stop() {} }
 const ATLAS = { cells: 80_000, seconds: 0.5 };
 /** `seconds` is the counted work that a learner may spend on plans for new beliefs. */
 const PATHS = { runs: 200, steps: 60, seconds: 3 };
+/** Simulated to say what a decision leads to. The report's 10,000 would take longer than solving `std:mallard` again. */
+const ADVICE_STEPS = 1000;
 /** Each is a chart, which the page's own thread must draw. */
 const MOST = { actions: 12, courses: 12, ownPolicies: 2 };
 
@@ -66,7 +68,7 @@ function filesOf({ project, standards }: Job): Files {
 }
 
 function summaryOf({ model }: Compiled, { solved, constrained }: Summarised): Summary {
-  const advice = adviceFor(model, solved);
+  const advice = adviceFor(model, solved, { mostSteps: ADVICE_STEPS });
   const cautions = solved.check.diagnostics.slice(solved.check.contradicted ? 1 : 0);
   const notes = [
     stateCountOf(solved) > 1 && `The model has ${stateCountText(solved)}.`,
