@@ -11,8 +11,19 @@ export type { Advice };
 export function adviceFor(
   model: Model,
   solved: CheckedModel,
-  { asked = [], simulated, mostSteps }: Partial<Pick<Grounds, "asked" | "simulated">> & { mostSteps?: number },
+  {
+    asked = [],
+    simulated,
+    mostSteps,
+  }: Partial<Pick<Grounds, "asked" | "simulated">> & { mostSteps?: number },
 ): Advice {
   const limits = constrainedOf(solved.strategy)?.constraints;
-  return adviceText({ model, solved, asked, simulated, limits, calls: callsOf(solved, asked, mostSteps) });
+  return adviceText({
+    model,
+    solved,
+    asked,
+    simulated,
+    limits,
+    calls: callsOf(solved, asked, mostSteps),
+  });
 }

@@ -37,7 +37,11 @@ function deciding(program: Program, from: Point, action: Witness): Point {
   return x;
 }
 
-function contrastOf(base: Program, { x, weights, answer, rivals }: Call, mostSteps?: number): Call["contrast"] {
+function contrastOf(
+  base: Program,
+  { x, weights, answer, rivals }: Call,
+  mostSteps?: number,
+): Call["contrast"] {
   if (!rivals[0]?.loss || !Number.isFinite(rivals[0].loss)) return undefined;
   const program = base.at(weights);
   const { reward } = program.definition.objective!;
@@ -46,7 +50,9 @@ function contrastOf(base: Program, { x, weights, answer, rivals }: Call, mostSte
     meanReward(program, own, reward) -
     (program.criterion === "average" ? answer.value * meanDivisor(program, own) : 0);
   const isSummed = (program.plan.doubts.rewards[reward]?.outcomes ?? 0) <= MOST_SUMMED;
-  const [best, rival] = points.map((own) => outlookAt(program, { x: own, weights }, mostSteps).outlook);
+  const [best, rival] = points.map(
+    (own) => outlookAt(program, { x: own, weights }, mostSteps).outlook,
+  );
   return {
     gain: isSummed ? program.sign * (earned(points[1]) - earned(points[0])) : undefined,
     outlooks: [best, rival],
@@ -109,6 +115,7 @@ export function callsOf(solved: SolvedModel, asked: Situation[], mostSteps?: num
     own.length === 1 &&
     (asked.length === 0 || own[0].rivals.length === 0);
   const calls = looksAhead ? firstChoices(solved, own[0]) : own;
-  if (calls.length === 1) calls[0].contrast = unlessRefused(() => contrastOf(program, calls[0], mostSteps));
+  if (calls.length === 1)
+    calls[0].contrast = unlessRefused(() => contrastOf(program, calls[0], mostSteps));
   return calls;
 }
