@@ -82,7 +82,7 @@ ${pick(["maximize", "maximize", "minimize"])} total r, discount 0.9`;
 
 test("backs up any values as trying every decision does, ties included", async () => {
   let searched = 0;
-  for (const seed of seeds(24)) {
+  for (const seed of seeds(24, 24)) {
     const text = randomModel(seed);
     const [concave, sparse] = await enginesOf(text, seed % 3 === 0);
     if (!concave) continue;

@@ -23,7 +23,7 @@ function padded({ lines, stages, starts }) {
 test("exploring finds the value that solving every state does, with every feature", async () => {
   const seen = CROSSINGS.filter((all) => !/passive|active|hidden/.test(all.join()));
   let count = 0;
-  for (const seed of seeds(24)) {
+  for (const seed of seeds(24, 24)) {
     const description = crossedModel(seed, seen[seed % seen.length]);
     const { source, params } = description;
     if (/grid|nodes|quantiles/.test(source)) continue;

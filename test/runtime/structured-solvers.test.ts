@@ -67,7 +67,7 @@ describe("totals solved in place", () => {
 
   test.each(Object.keys(REWARDS))("hold the exact values within their bounds: %s", async (kind) => {
     let [finite, proved] = [0, 0];
-    for (const seed of seeds(40)) {
+    for (const seed of seeds(40, 40)) {
       const mdp = randomTotal(seed, kind);
       const task = { backup: new SparseBackup(mdp, 1), tolerance: 1e-6, monitor };
       if (seed % 2 === 0) seemingCostly(task.backup);

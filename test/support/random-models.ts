@@ -15,10 +15,10 @@ import {
 
 export const CRITERIA = ["horizon", "discounted", "total", "average"];
 
-/** A quick run takes a third of them. MDPC_CASES and MDPC_SEED ask for a longer run, or for other models. */
-export function seeds(count) {
+/** A quick run takes only `fewest`. MDPC_CASES and MDPC_SEED ask for a longer run, or for other models. */
+export function seeds(count, fewest = Math.ceil(count / 3)) {
   const first = Number(process.env.MDPC_SEED ?? 0);
-  const usual = process.env.MDPC_TESTS === "all" ? count : Math.ceil(count / 3);
+  const usual = process.env.MDPC_TESTS === "all" ? count : fewest;
   return range(Number(process.env.MDPC_CASES ?? usual)).map((k) => first + k);
 }
 
