@@ -42,13 +42,11 @@ export function checkDependencies(model: Model, timeUse?: Span): void {
       );
       const culprit = read.find((variable) => !allowed(variable));
       if (!culprit) continue;
-      const role =
-        culprit.role === "state" && culprit.unseen
-          ? "the hidden state "
-          : (ROLE_WORDS[culprit.role] ?? "");
+      const isHidden = culprit.role === "state" && culprit.unseen;
+      const role = isHidden ? "the hidden state " : (ROLE_WORDS[culprit.role] ?? "");
       report.error(
         "dependency",
-        `${what} cannot depend on ${role}\`${culprit.name}\`.${culprit.bit & graph.random ? hint : ""}${culprit.role === "state" && culprit.unseen ? ifHidden : ""}`,
+        `${what} cannot depend on ${role}\`${culprit.name}\`.${culprit.bit & graph.random ? hint : ""}${isHidden ? ifHidden : ""}`,
         clause.span,
       );
     }

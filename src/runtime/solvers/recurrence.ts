@@ -89,14 +89,20 @@ export class Recurrence {
     return sums.map((sum, state) => sum - offsets[state]);
   }
 
-  /** The share of the long run spent in each state from `mass`; for a stop, the chance of ending there. */
-  async longRun(mass: Float64Array, choices: Choices): Promise<Float64Array> {
+  /** How much of `mass` reaches each stop and each renewal state. Other entries mean nothing. */
+  private async arrivals(mass: Float64Array, choices: Choices): Promise<Float64Array> {
     const ends = [...this.renewals];
     choices.forEach((choice, state) => choice === STOPPED && ends.push(state));
+    if (ends.length !== 1) return this.chain.visits(mass.slice());
     // With only one way to end, all the mass gets there, however long that takes.
-    const visits =
-      ends.length === 1 ? new Float64Array(mass.length) : await this.chain.visits(mass.slice());
-    if (ends.length === 1) visits[ends[0]] = mass.reduce((sum, part) => sum + part, 0);
+    const arrived = new Float64Array(mass.length);
+    arrived[ends[0]] = mass.reduce((sum, part) => sum + part, 0);
+    return arrived;
+  }
+
+  /** The share of the long run spent in each state from `mass`; for a stop, the chance of ending there. */
+  async longRun(mass: Float64Array, choices: Choices): Promise<Float64Array> {
+    const visits = await this.arrivals(mass, choices);
     const shares = visits.map((count, state) => (choices[state] === STOPPED ? count : 0));
     this.classes.forEach((states, k) => {
       for (const state of states) shares[state] = visits[this.renewals[k]] * this.stationary[state];
