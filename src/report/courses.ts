@@ -46,7 +46,7 @@ export interface Courses {
 }
 
 /** How long the first `steps` of a run last. */
-function semiMarkov(
+function timeTaken(
   world: Program,
   design: Design,
   records: Records,
@@ -100,11 +100,11 @@ function byTime(
 ): [times: number[], summaries: StepSummary[][]] {
   const spans = records.flatMap((own) =>
     Array.from({ length: runs }, (_, run) => ({
-      shown: semiMarkov(world, design, own, run, steps),
+      shown: timeTaken(world, design, own, run, steps),
       known:
         own.endings[run] >= 0 && own.lengths[run] <= design.pathSteps
           ? Infinity
-          : semiMarkov(world, design, own, run, Infinity),
+          : timeTaken(world, design, own, run, Infinity),
     })),
   );
   const usual = spans.map(({ shown }) => shown).sort((a, b) => a - b)[

@@ -68,10 +68,10 @@ function startOf(unroller: Unroller, states: Placed[]): Clause[] | undefined {
   // Where only beliefs change, the priors are the start.
   const isBeliefOnly = states.length === 0 && declarationsOf(unroller.loaded, "unknown").length > 0;
   if (starts.length === 0) return isBeliefOnly ? [] : undefined;
-  const semiMarkov = states.filter(({ symbol, owner }) => symbol && !owner);
+  const declared = states.filter(({ symbol, owner }) => symbol && !owner);
   const given = assigned(
     unroller,
-    semiMarkov,
+    declared,
     starts.flatMap(({ assignments }) => assignments),
     "start",
     starts[0].span,
@@ -90,7 +90,7 @@ function startOf(unroller: Unroller, states: Placed[]): Clause[] | undefined {
   const valueOf = (state: Placed): Clause =>
     state.part === unroller.clock
       ? { node: unroller.graph.constant(0), span: starts[0].span }
-      : (given[semiMarkov.indexOf(state)] ?? afterGoto(unroller, state, first!));
+      : (given[declared.indexOf(state)] ?? afterGoto(unroller, state, first!));
   return resolved(unroller, states, states.map(valueOf));
 }
 

@@ -149,6 +149,14 @@ export class Graph {
     });
   }
 
+  /** What was recorded of a quantity, to stand for its `node`. */
+  recorded(node: Node, quantity: number): Node {
+    const [zero, one] = [this.constant(0), this.constant(1)];
+    const given = this.observed(this.apply("normal", [zero, one]), zero, one, quantity);
+    given.range = node.range;
+    return this.draw(this.declare({ role: "draw", name: `recorded ${node.name ?? ""}` }), given);
+  }
+
   isRandom(node: Node): boolean {
     return (node.reads & this.random) !== 0n;
   }

@@ -6,6 +6,7 @@ import type { Model, Step } from "../model/model.js";
 import { drawsUnder, isExpectation, type Node, reachable, readsOf } from "../model/node.js";
 import { isContinuousFamily, type Operation } from "../../base/math/operations.js";
 import type { EvidenceGroup, EvidencePart, Quantity } from "../../runtime/mdp/definition.js";
+import { conditionalsOf, type Seen } from "./conditionals.js";
 import { joined } from "./groups.js";
 import { alternatives, isEndless } from "./outcomes.js";
 import type { Slots } from "./slots.js";
@@ -119,13 +120,6 @@ function withoutRules(graph: Graph, distribution: Node): Node {
         .map((ruled) => [ruled, ruled.args[0]]),
     ),
   )[0];
-}
-
-interface Seen {
-  /** As in `Quantity`. */
-  id: number;
-  node: Node;
-  hidden: boolean;
 }
 
 interface Likelihood {
@@ -302,15 +296,22 @@ function partsOf(
   ];
 }
 
+interface Part {
+  part: Omit<EvidencePart, "number">;
+  summation: Summation;
+}
+
 function groupsOf(
   model: Model,
   step: Step,
   slots: Slots,
+  isForRecords: boolean,
 ): {
   group: EvidenceGroup;
   summation: Summation;
   byRule?: Summation;
-  parts: { part: Omit<EvidencePart, "number">; summation: Summation }[];
+  parts: Part[];
+  conditionals: Part[];
 }[] {
   const { graph, states, steps } = model;
   const all: Seen[] = [
@@ -352,11 +353,18 @@ function groupsOf(
     const byRule = group.informative
       ? byRuleOf(model, members, { ...group, summation }, timing)
       : undefined;
-    const parts = (lasts ? [] : partsOf(model, step, members)).map(({ members, readsNext }) => {
+    const partOf = ({ members, ...fields }: { members: Seen[] }): Part => {
       const { quantities, summation } = likelihoodOf(model, members);
-      return { part: { ...described(members), quantities, readsNext }, summation };
-    });
-    return { group, summation, byRule, parts };
+      return { part: { ...described(members), quantities, ...fields }, summation };
+    };
+    const isExact = ({ id, hidden }: Seen): boolean =>
+      !hidden &&
+      !states[id]?.grid &&
+      group.quantities.some((own) => own.id === id && !own.continuous && !own.problem);
+    const parts = (lasts ? [] : partsOf(model, step, members)).map(partOf);
+    const conditionals =
+      isForRecords && !lasts ? conditionalsOf(model, members, isExact).map(partOf) : [];
+    return { group, summation, byRule, parts, conditionals };
   });
 }
 
@@ -364,17 +372,20 @@ function groupsOf(
 export function evidenceOf(
   model: Model,
   slots: Slots,
+  isForRecords: boolean,
 ): { groups: EvidenceGroup[]; summations: Summation[] } {
-  const all = model.steps.flatMap((step) => groupsOf(model, step, slots));
+  const all = model.steps.flatMap((step) => groupsOf(model, step, slots, isForRecords));
   const summations = all.map(({ summation }) => summation);
   const numberOf = (summation: Summation): number => summations.push(summation) - 1;
-  const groups = all.map(({ group, byRule, parts }) => ({
+  const numbered = (parts: Part[]): EvidencePart[] | undefined =>
+    parts.length > 0
+      ? parts.map(({ part, summation }) => ({ ...part, number: numberOf(summation) }))
+      : undefined;
+  const groups = all.map(({ group, byRule, parts, conditionals }) => ({
     ...group,
     byRule: byRule && numberOf(byRule),
-    parts:
-      parts.length > 0
-        ? parts.map(({ part, summation }) => ({ ...part, number: numberOf(summation) }))
-        : undefined,
+    parts: numbered(parts),
+    conditionals: numbered(conditionals),
   }));
   return { groups, summations };
 }

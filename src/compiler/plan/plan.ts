@@ -193,7 +193,7 @@ export function planOf(
     });
   const evidence =
     model.believed || records || model.observations.length > 0
-      ? evidenceOf(model, plain)
+      ? evidenceOf(model, plain, records)
       : { groups: [], summations: [] };
   const start = model.start && summationOf(graph, targetsOf(model, nodesOf(model.start)));
   const rowKeys = rowKeysOf(

@@ -12,6 +12,8 @@ import type { EvidenceReader } from "../mdp/definition.js";
 export type Observable =
   /** Its value. At either end, it was held there. */
   | { kind: "value"; value: number; low: number; high: number }
+  /** Its value, which is taken for granted. */
+  | { kind: "given"; value: number }
   /** Nothing yet, but which of these cells it falls in is wanted. With `curved`, so is the mean of a curve in each. */
   | { kind: "cells"; cuts: ArrayLike<number>; curved?: boolean; least?: number }
   /** Nothing. Unless something else reads its draw, one outcome can stand for all. */
@@ -24,6 +26,11 @@ const NOTHING = new Discrete([], []);
 /** Records are written with fewer digits than a float has. */
 export function matches(recorded: number, value: number): boolean {
   return Math.abs(recorded - value) <= 1e-9 * Math.max(1, Math.abs(value));
+}
+
+/** That of `a + b * draw`. It is kept finite at a pole. */
+export function densityAt(draw: Continuous, a: number, b: number, value: number): number {
+  return Math.min(draw.density((value - a) / b) / Math.abs(b), 1e100);
 }
 
 function note(quantities: number[], quantity: number): void {
@@ -80,6 +87,7 @@ export class Evidence implements EvidenceReader {
 
   observed(given: Distribution, a: number, b: number, quantity: number): Distribution {
     const observable = this.observables[quantity];
+    if (observable.kind === "given") return certain(observable.value);
     const draw = withoutRule(given);
     if (!Number.isFinite(a + b)) return certain(NaN);
     if (observable.kind === "nothing")
@@ -118,9 +126,7 @@ export class Evidence implements EvidenceReader {
           )
         : NOTHING;
     }
-    const density = this.withoutDensity.includes(quantity)
-      ? 0
-      : Math.min(draw.density(w) / Math.abs(b), 1e100);
+    const density = this.withoutDensity.includes(quantity) ? 0 : densityAt(draw, a, b, value);
     if (density > 0) note(this.densities, quantity);
     return density > 0 ? new Discrete([w], [density]) : NOTHING;
   }

@@ -1,33 +1,12 @@
 // Bayes' rule over one step. It carries a weight for each hypothesis and each combination of the
 // states that are not known: the hidden ones, and in records those whose cells are empty.
-import { fail } from "../../base/diagnostics/diagnostic.js";
-import { listed, quoted } from "../../base/diagnostics/wording.js";
-import type { Weights } from "../mdp/belief-space.js";
 import type { EvidenceGroup, Point } from "../mdp/definition.js";
 import { forEachDecision } from "../mdp/formulas.js";
 import type { Program } from "../mdp/program.js";
 import { PointCache } from "../mdp/point-cache.js";
 import { type Group, groupsAt, requireLikelihood, slotOf } from "../mdp/quantities.js";
-import { normalised } from "../mdp/situation.js";
-import {
-  addFour,
-  addSpread,
-  groupRows,
-  IMPOSSIBLE,
-  meanOf,
-  productOf,
-  type Row,
-  type RowAt,
-  type Spread,
-  strideOf,
-  weighed,
-} from "./rows.js";
-
-const MOST_CARRIED = 5e6;
-/** Negative shares of a cubic split can leave this much of nothing. */
-const NEGLIGIBLE = 1e-200;
-/** The most of a likelihood that negative weights may cancel, so that an outlier stays possible. */
-const MOST_CANCELLED = 0.5;
+import type { DenseRows } from "./dense-rows.js";
+import { groupRows, meanOf, productOf, type Row, type RowAt, strideOf, weighed } from "./rows.js";
 
 /** What is known of one step; NaN is not known. */
 export interface RecordedTransition {
@@ -47,7 +26,8 @@ export interface FilterOptions {
   /** Whether the same passages will come again. */
   repeats: boolean;
   /** The only groups of evidence to follow, where they share nothing unseen with the others. */
-  only?: number[];
+  only?: Group[];
+  dense?: DenseRows;
 }
 
 export function unknownIn(program: Program, values: ArrayLike<number>): number[] {
@@ -86,22 +66,22 @@ export class Filter {
   unknownIn(values: ArrayLike<number>): number[] {
     const { program, options } = this;
     const isMoved = (slot: number): boolean =>
-      options.only?.some((group) =>
-        program.plan.evidence[group].quantities.some(({ id }) => id === slot),
-      ) ?? true;
+      options.only?.some(({ quantities }) => quantities.some(({ id }) => id === slot)) ?? true;
     return unknownIn(program, values).filter(isMoved);
   }
 
   /** Room that the operators share. */
   scratch(length: number): Float64Array {
+    const { dense } = this.options;
+    if (dense && length <= dense.factors.length) return dense.factors;
     return this.space.length < length ? (this.space = new Float64Array(length)) : this.space;
   }
 
   private groupsAt(x: Point): Group[] {
     const { program, groups } = this;
-    return (groups[program.definition.stages ? x[0] : 0] ??= groupsAt(program, x).filter(
-      ({ number }) => this.options.only?.includes(number) ?? true,
-    ));
+    return (
+      this.options.only ?? (groups[program.definition.stages ? x[0] : 0] ??= groupsAt(program, x))
+    );
   }
 
   /** Gives a function from a case, as a point, to its row. */
@@ -174,7 +154,10 @@ export class Filter {
           group.parents.every((slot) => program.slots[slot]?.hidden || !program.slots[slot]?.grid);
       if (!recurs || program.plan.beliefs?.inMoves) return made();
       const remembered = (this.remembered[group.number] ??= new Map());
-      const key = `${group.quantities.map(({ id }) => [seen[id], strideOf(program, carried, id)])}`;
+      let key = "";
+      for (const { id } of group.quantities)
+        key += `${seen[id]},${strideOf(program, carried, id)},`;
+      for (const id of group.given ?? []) key += `${seen[id]},`;
       if (!remembered.has(key)) {
         const cache = new PointCache<Row>([...group.parents, ...program.unknowns]);
         const rowAt = made();
@@ -208,148 +191,4 @@ export function isUndecided(program: Program, from: Point, groups: EvidenceGroup
   return groups.some(({ parents }) =>
     parents.some((slot) => program.actions.includes(slot) && Number.isNaN(from[slot])),
   );
-}
-
-/** One passage as a linear map, whose rows are computed when first needed. */
-export class Operator {
-  /** Its rows, by source. They are kept in parts, since so many small objects would be slow to collect. */
-  private readonly spreads: (Spread | undefined)[];
-  private readonly scales: number[];
-  private readonly hits: number[];
-  private readonly shifts: number[];
-  private readonly rowAt: RowAt;
-  private readonly x: Point;
-  private readonly isUndecided: boolean;
-  private readonly before: number[];
-  private readonly sizes: [before: number, after: number];
-
-  constructor(
-    private readonly filter: Filter,
-    private readonly transition: RecordedTransition,
-  ) {
-    const { program } = filter;
-    const after = filter.unknownIn(transition.seen);
-    this.before = filter.unknownIn(transition.from);
-    this.sizes = [program.combinations(this.before), program.combinations(after)];
-    if (this.sizes[1] * program.beliefs.cases.hypotheses.length > MOST_CARRIED) {
-      fail(
-        "too-large",
-        `Too much is unrecorded at once: ${listed(after.map((slot) => quoted(program.slots[slot].name)))} have too many combinations to follow.`,
-      );
-    }
-    const sources = this.sizes[0] * program.beliefs.cases.hypotheses.length;
-    this.spreads = new Array<Spread | undefined>(sources).fill(undefined);
-    this.scales = new Array<number>(sources).fill(NaN);
-    this.hits = new Array<number>(sources).fill(0);
-    this.shifts = new Array<number>(sources).fill(0);
-    this.x = program.point();
-    this.isUndecided = program.actions.some((slot) => Number.isNaN(transition.from[slot]));
-    this.rowAt = filter.rowsFor(transition);
-  }
-
-  /** For when the passage's values have changed, though not its stage or which of them are known. */
-  forget(): void {
-    this.filter.changes++;
-    this.spreads.fill(undefined);
-  }
-
-  /** The belief that some weights over the sources come to. */
-  private beliefOf(weights: Float64Array): Weights {
-    const { program } = this.filter;
-    const { hidden, hiddenCount } = program.beliefs.cases;
-    const belief = new Float64Array(program.beliefs.size);
-    const x = program.point();
-    weights.forEach((weight, source) => {
-      program.assign(x, this.before, source % this.sizes[0]);
-      const hypothesis = Math.floor(source / this.sizes[0]);
-      belief[hypothesis * hiddenCount + program.combinationAt(x, hidden)] += weight;
-    });
-    return normalised(belief);
-  }
-
-  private fillRow(source: number, believing: Program): void {
-    const { program } = this.filter;
-    const { x } = this;
-    x.set(this.transition.from);
-    program.beliefs.suppose(x, Math.floor(source / this.sizes[0]));
-    program.assign(x, this.before, source % this.sizes[0]);
-    // A process that had stopped would have left no further record.
-    const row = believing.stopAt(x) >= 0 ? IMPOSSIBLE : this.rowAt(x, believing);
-    this.spreads[source] = row.spread;
-    this.scales[source] = row.scale;
-    this.hits[source] = row.scale === 0 ? 0 : row.hits;
-    this.shifts[source] = row.shift;
-  }
-
-  /** Each source's weight times its row's scale. Only the rows with the most hits count. */
-  private factors(weights: Float64Array): Float64Array {
-    const { spreads, scales, hits } = this;
-    const { program } = this.filter;
-    if (program.plan.beliefs?.inMoves) spreads.fill(undefined);
-    const { beliefs } = program.plan;
-    const readsBelief =
-      beliefs?.inMoves ||
-      (beliefs?.inProblem && (program.equations.stops.length > 0 || this.isUndecided));
-    let believing = readsBelief ? undefined : program;
-    const factors = this.filter.scratch(weights.length);
-    let mostHits = 0;
-    let hasNegative = false;
-    for (let source = 0; source < weights.length; source++) {
-      factors[source] = 0;
-      // A cubic split leaves some weights negative. Without them the rest would add up to more than 1.
-      if (weights[source] < -NEGLIGIBLE) hasNegative = true;
-      else if (!(weights[source] > NEGLIGIBLE)) continue;
-      if (!spreads[source])
-        this.fillRow(source, (believing ??= program.at(this.beliefOf(weights))));
-      if (hits[source] > mostHits && weights[source] > 0) {
-        mostHits = hits[source];
-        factors.fill(0, 0, source);
-      }
-      if (hits[source] === mostHits) factors[source] = weights[source] * scales[source];
-    }
-    if (hasNegative) this.limitNegative(factors, weights.length);
-    return factors;
-  }
-
-  private limitNegative(factors: Float64Array, count: number): void {
-    let [added, cancelled] = [0, 0];
-    for (let source = 0; source < count; source++) {
-      if (factors[source] > 0) added += factors[source] * this.spreads[source]!.sum;
-      else if (factors[source] < 0) cancelled -= factors[source] * this.spreads[source]!.sum;
-    }
-    const share = (MOST_CANCELLED * added) / cancelled;
-    if (!(share < 1)) return;
-    for (let source = 0; source < count; source++)
-      if (factors[source] < 0) factors[source] *= share;
-  }
-
-  /** The weights after the passage, not normalised: they add up to its likelihood. */
-  apply(weights: Float64Array, spare?: Float64Array): Float64Array {
-    const [before, size] = this.sizes;
-    const length = (weights.length / before) * size;
-    const after = spare?.length === length ? spare.fill(0) : new Float64Array(length);
-    const factors = this.factors(weights);
-    const { spreads, shifts } = this;
-    for (let source = 0; source < weights.length; source++) {
-      if (factors[source] === 0) continue;
-      const first = (Math.floor(source / before) * size + shifts[source]) | 0;
-      const areAlike =
-        (source % before) + 3 < before &&
-        shifts[source + 1] === shifts[source] &&
-        shifts[source + 2] === shifts[source] &&
-        shifts[source + 3] === shifts[source];
-      if (areAlike && addFour(after, first, spreads, factors, source)) source += 3;
-      else addSpread(after, first, spreads[source]!, factors[source]);
-    }
-    return after;
-  }
-
-  /** Its likelihood alone. */
-  total(weights: Float64Array): number {
-    const factors = this.factors(weights);
-    let total = 0;
-    for (let source = 0; source < weights.length; source++)
-      if (factors[source] !== 0) total += factors[source] * this.spreads[source]!.sum;
-    return total;
-  }
 }

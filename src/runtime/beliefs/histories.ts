@@ -3,15 +3,13 @@ import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import type { Point } from "../mdp/definition.js";
 import { Refusal } from "../mdp/fault.js";
 import { Program } from "../mdp/program.js";
+import type { Group } from "../mdp/quantities.js";
 import { firstWeights } from "../mdp/situation.js";
 import type { Work } from "../threads/pool.js";
-import {
-  Filter,
-  Operator,
-  type RecordedTransition,
-  type RememberedRows,
-  resumed,
-} from "./filter.js";
+import { Densities } from "./densities.js";
+import { DenseRows } from "./dense-rows.js";
+import { Filter, type RecordedTransition, type RememberedRows, resumed } from "./filter.js";
+import { Operator } from "./operator.js";
 
 export interface Histories {
   /** The parameters, and for each group of evidence the positions of those that it reads. */
@@ -21,11 +19,13 @@ export interface Histories {
   startReads: number[];
   /** The likelihood is the product of theirs. */
   strands: Strand[];
+  /** The kernel of `DenseRows`, where the work is worth it. */
+  kernel?: WebAssembly.Module;
 }
 
 /** What the histories show of some groups of evidence, or of all. Those that begin alike share the work for as long as they do. */
 export interface Strand {
-  groups?: number[];
+  groups?: Group[];
   transitions: RecordedTransition[];
   /** The visible states that they begin with. */
   firsts: Point[];
@@ -35,6 +35,8 @@ export interface Strand {
    */
   depths: Int32Array;
   steps: Int32Array;
+  /** Where many passages differ only in these `readings`: the passages without them, and by passage the number of its own. */
+  shared?: { readings: Group[]; transitions: RecordedTransition[]; numbers: number[] };
 }
 
 /**
@@ -59,7 +61,9 @@ function recent<Value>(
 /** The positions of the parameters that a strand's terms depend on. */
 export function readBy({ names, reads, startReads }: Histories, { groups }: Strand): number[] {
   // The start reaches every strand, if only by rounding, and a thread's past must not show in its terms.
-  return groups ? [...groups.flatMap((group) => reads[group]), ...startReads] : [...names.keys()];
+  return groups
+    ? [...groups.flatMap(({ number }) => reads[number]), ...startReads]
+    : [...names.keys()];
 }
 
 export class HistoryFilter {
@@ -68,11 +72,13 @@ export class HistoryFilter {
   private readonly terms: Map<string, Float64Array>[];
   /** By depth, the weights after the step at hand. */
   private readonly weights: Float64Array[] = [];
+  private readonly dense?: DenseRows;
 
   constructor(
     private readonly program: Program,
     private readonly histories: Histories,
   ) {
+    this.dense = histories.kernel && new DenseRows(histories.kernel);
     this.rows = histories.reads.map(() => new Map());
     this.terms = histories.strands.map(() => new Map());
   }
@@ -93,9 +99,17 @@ export class HistoryFilter {
   }
 
   /** The log of each step's likelihood given those before it. After one that is impossible, they are 0. */
-  private termsOf(filter: Filter, { transitions, firsts, depths, steps }: Strand): Float64Array {
+  private termsOf(
+    filter: Filter,
+    { transitions, firsts, depths, steps, shared }: Strand,
+  ): Float64Array {
     const terms = new Float64Array(steps.length);
-    const operators: Operator[] = [];
+    const operators = new Array<Operator | undefined>(transitions.length);
+    const columns = new Array<number[] | undefined>(transitions.length);
+    const densitiesOf = shared?.transitions.map(
+      (transition) =>
+        new Densities(filter.program, shared.readings, new Operator(filter, transition)),
+    );
     for (let step = 0; step < steps.length; step++) {
       const depth = depths[step];
       const transition = steps[step];
@@ -104,21 +118,25 @@ export class HistoryFilter {
         continue;
       }
       const before = this.weights[depth - 1];
-      const operator =
-        transition < 0
-          ? undefined
-          : (operators[transition] ??= new Operator(filter, transitions[transition]));
-      if (operator && !(depths[step + 1] > depth)) terms[step] = Math.log(operator.total(before));
-      else {
-        const after = operator
-          ? operator.apply(before, this.weights[depth])
-          : resumed(filter.program, before);
-        let total = 0;
-        for (let k = 0; k < after.length; k++) total += after[k];
-        for (let k = 0; k < after.length; k++) after[k] /= total;
-        this.weights[depth] = after;
-        terms[step] = Math.log(total);
+      if (transition < 0) {
+        this.weights[depth] = resumed(filter.program, before);
+        continue;
       }
+      const densities = operators[transition]
+        ? undefined
+        : densitiesOf?.[shared!.numbers[transition]];
+      const column =
+        densities && (columns[transition] ?? densities.of(transitions[transition].seen));
+      // Readings to many digits never come again.
+      if (transitions.length < steps.length / 2) columns[transition] = column;
+      const operator = column
+        ? densities.operator
+        : (operators[transition] ??= new Operator(filter, transitions[transition]));
+      const weights = column ? densities.weighed(before, column) : before;
+      if (step + 1 < steps.length && depths[step + 1] > depth)
+        this.weights[depth] = operator.apply(weights, this.weights[depth]);
+      else operator.weigh(weights);
+      terms[step] = Math.log(operator.likelihood * (column ? densities.scale : 1));
       if (!Number.isFinite(terms[step])) while (depths[step + 1] > depth) step++;
     }
     return terms;
@@ -136,12 +154,14 @@ export class HistoryFilter {
       const read = readBy(this.histories, strand);
       const own = recent(this.terms[k], SETTINGS_KEPT.terms, keyOf(read), () => {
         const rows = this.rows.map((kept, group) =>
-          only?.includes(group) === false
+          only?.every(({ number }) => number !== group)
             ? new Map()
             : recent(kept, SETTINGS_KEPT.rows, keyOf(reads[group]), () => new Map()),
         );
+        const { dense } = this;
+        dense?.clear();
         return this.termsOf(
-          new Filter(program, { whole: true, repeats: true, only }, rows),
+          new Filter(program, { whole: true, repeats: true, only, dense }, rows),
           strand,
         );
       });

@@ -86,7 +86,7 @@ class GroupTables {
   }
 
   /** By row, a number for all of it that the step carries on: the hypothesis, and what other groups read or the step has led to. */
-  private semiMarkovKinds(): number[] {
+  private lastingKinds(): number[] {
     const { program, tabulator, others } = this;
     const read = tabulator.reads.filter(
       (slot) =>
@@ -112,7 +112,7 @@ class GroupTables {
     const informs = isInformed && cuttings.length > 0;
     const cuts = cuttings.map((cutting) => cutting?.cuts.map((cut) => pointOf(cutting, cut)));
     const table = informs
-      ? informedTable(tabulator, fill, x, cuttings, this.semiMarkovKinds())
+      ? informedTable(tabulator, fill, x, cuttings, this.lastingKinds())
       : tabulator.tabulate(x, readingBy(tabulator, fill, cuts));
     const continuous = group.quantities
       .filter(({ id }) => !slotOf(program, id)?.hidden)

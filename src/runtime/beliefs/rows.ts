@@ -26,7 +26,9 @@ export class Row {
 }
 
 function spreadOf(offsets: number[], weights: number[]): Spread {
-  const order = offsets.map((_, k) => k).sort((a, b) => offsets[a] - offsets[b]);
+  const order = offsets.map((_, k) => k);
+  if (offsets.some((offset, k) => k > 0 && offset < offsets[k - 1]))
+    order.sort((a, b) => offsets[a] - offsets[b]);
   return {
     offsets: new Int32Array(order.map((k) => offsets[k])),
     weights: new Float64Array(order.map((k) => weights[k])),
@@ -156,7 +158,7 @@ export function strideOf(program: Program, carried: number[], slot: number): num
  */
 export function groupRows(
   program: Program,
-  { quantities, number }: Group,
+  { quantities, number, given }: Group,
   seen: Float64Array,
   carried: number[],
   curved: boolean,
@@ -180,6 +182,7 @@ export function groupRows(
   });
   const byQuantity: Observable[] = [];
   quantities.forEach(({ id }, k) => (byQuantity[id] = observables[k]));
+  for (const id of given ?? []) byQuantity[id] = { kind: "given", value: seen[id] };
   const evidence = new Evidence(byQuantity);
   const offsetOf = (combination: number): number =>
     slots.reduceRight((offset, { size }, k) => {
@@ -208,8 +211,11 @@ export function groupRows(
         const value = values[k];
         // Records begin at the prior, which the set of a count leaves out once they have replaced it.
         if (slot?.counted) continue;
-        if (!Number.isFinite(value) || (slot && !slot.grid && !slot.domain.contains(value)))
+        if (!Number.isFinite(value) || (slot && !slot.grid && !slot.domain.contains(value))) {
+          // The fault may be that of a record which the model cannot give.
+          if (given) return;
           throw quantityFault(program, point, quantities[k].id, value);
+        }
         if (rulesOut(k, value)) return;
       }
       likelihood += chance = probability;

@@ -207,6 +207,8 @@ export interface EvidenceGroup {
   unread?: Quantity;
   /** The same quantities in smaller groups, where some readings depend on the rest only through next hidden states. */
   parts?: EvidencePart[];
+  /** For records, the same quantities in groups of which the later are given some of the earlier. */
+  conditionals?: EvidencePart[];
 }
 
 export interface EvidencePart extends EvidenceGroup {
@@ -214,6 +216,8 @@ export interface EvidencePart extends EvidenceGroup {
   number: number;
   /** Whether it reads the hidden states after the step, which it is given in place of those before. */
   readsNext?: boolean;
+  /** The quantities whose recorded values it is given. */
+  given?: number[];
 }
 
 /** One operation of the payoff. Its arguments are earlier operations; a table's is its number. */

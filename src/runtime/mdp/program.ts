@@ -312,7 +312,9 @@ export class Program {
 
   /** The first state and decision, at `time`. */
   point(time = 0): Point {
-    const x = Float64Array.from(this.slots, ({ domain }) => domain.at(0));
+    const { slots } = this;
+    const x = new Float64Array(slots.length);
+    for (let slot = 0; slot < slots.length; slot++) x[slot] = slots[slot].domain.at(0);
     x[this.timeSlot] = time;
     return x;
   }

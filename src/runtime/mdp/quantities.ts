@@ -19,10 +19,13 @@ export function groupsAt(program: Program, x: Point): Group[] {
   return groupsIn(program, program.stages.indexOf(program.stageAt(x)));
 }
 
-export function groupsIn(program: Program, stage: number): Group[] {
-  return program.plan.evidence.flatMap((group, number) =>
+const byStage = new WeakMap<EvidenceGroup[], Group[][]>();
+
+export function groupsIn({ plan: { evidence } }: Program, stage: number): Group[] {
+  const known = byStage.get(evidence) ?? byStage.set(evidence, []).get(evidence)!;
+  return (known[stage] ??= evidence.flatMap((group, number) =>
     group.stage === stage ? [{ ...group, number }] : [],
-  );
+  ));
 }
 
 export function durationId({ states, definition }: Program): number {

@@ -1,6 +1,7 @@
 // Bayes' rule for a simulated manager. It holds no belief: each is passed in, and a new one given back.
 import type { Weights } from "../mdp/belief-space.js";
-import { Filter, Operator } from "../beliefs/filter.js";
+import { Filter } from "../beliefs/filter.js";
+import { Operator } from "../beliefs/operator.js";
 import { quantityCount } from "../mdp/quantities.js";
 import type { LearningMode, Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
@@ -62,9 +63,8 @@ export class Learner {
     const operator = (this.operators[stage] ??= new Operator(this.filter, { from, seen }));
     operator.forget();
     let weights = operator.apply(before);
-    const isPossible = weights.some((weight) => weight > 0);
+    const isPossible = operator.likelihood > 0;
     if (!isPossible) weights = new Operator(this.filter, { from, seen, blind: true }).apply(before);
-    weights = normalised(weights);
     if (this.mode === "none")
       weights = beliefs.joint(beliefs.ofHypotheses(before), beliefs.ofHidden(weights));
     return { weights, isPossible };

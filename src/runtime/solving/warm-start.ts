@@ -78,6 +78,6 @@ export function owesNothingToStart(
   const lead = advantages(sparse!, values, (pair) => sparse!.reward[pair] - gains);
   const slack = Math.max(NEARLY_BEST, 4 * tolerance) * (largestSize(values) + Math.abs(gains));
   const { inside, of } = endComponents(sparse!, (pair) => lead[pair] >= -slack);
-  const semiMarkov = ownersOf(sparse!).filter((_, pair) => inside[pair]);
-  return semiMarkov.every((state) => of[state] === of[semiMarkov[0]]);
+  const owners = ownersOf(sparse!).filter((_, pair) => inside[pair]);
+  return owners.every((state) => of[state] === of[owners[0]]);
 }

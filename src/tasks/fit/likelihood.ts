@@ -5,6 +5,7 @@ import { splitName } from "../../base/values/domain.js";
 import { nodesOf } from "../../compiler/model/model.js";
 import { type Node, reachable } from "../../compiler/model/node.js";
 import type { Planned } from "../../compiler/plan/plan.js";
+import { denseKernel } from "../../runtime/beliefs/dense-rows.js";
 import { type Histories, HistoryFilter, readBy, TERMS } from "../../runtime/beliefs/histories.js";
 import type { Host } from "../../runtime/context/host.js";
 import type { ProgressMonitor } from "../../runtime/context/progress.js";
@@ -16,6 +17,20 @@ import { strandsOf } from "./strands.js";
 
 /** The most lists of values in one round of the pool, which holds all their terms. */
 const ROUND = 32;
+
+/** The products in one pass over the records, past which loading the assembler pays. */
+const WORTH_KERNEL = 2e5;
+
+export async function kernelFor(
+  program: Program,
+  { units }: Records,
+): Promise<WebAssembly.Module | undefined> {
+  const rows = units.reduce((sum, unit) => sum + unit.rows.length, 0);
+  const { hiddenCount, hypotheses } = program.beliefs.cases;
+  return rows * hypotheses.length * hiddenCount * (hiddenCount - 1) > WORTH_KERNEL
+    ? denseKernel()
+    : undefined;
+}
 
 export type Terms = Pick<Likelihood, "counts" | "termsAt"> &
   Partial<Pick<Likelihood, "areCoupled">>;
@@ -42,6 +57,7 @@ export class Likelihood {
     private readonly records: Records,
     names: string[],
     private readonly context: { host: Host; threads: number; monitor: ProgressMonitor },
+    kernel?: WebAssembly.Module,
   ) {
     const { evidence, model } = planned;
     const { strands, rows } = strandsOf(program, planned, historiesOf(program, records));
@@ -55,6 +71,7 @@ export class Likelihood {
       reads,
       startReads: readsOf(nodesOf(model.start ?? []), names),
       strands,
+      kernel,
     };
     this.rows = rows;
     this.counts = rows.map(({ length }) => length);

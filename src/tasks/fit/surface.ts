@@ -6,6 +6,8 @@ import type { Terms } from "./likelihood.js";
 
 /** Differences are taken over these shares of a parameter's standard error. */
 const STEP = { slope: 1e-3, curvature: 0.1 };
+/** The most points whose terms are held together. */
+const AT_ONCE = 32;
 
 export interface Box {
   low: number[];
@@ -74,6 +76,7 @@ export class Surface {
 
   /** The slope, and the sum of each term's slope times itself, which estimates the information (Berndt et al. 1974). The prior adds its curvature. */
   async slopes(point: ParameterPoint): Promise<Slopes> {
+    const { counts } = this.likelihood;
     const steps: number[] = [];
     const gradient: number[] = [];
     const scores: Float64Array[] = [];
@@ -90,10 +93,16 @@ export class Surface {
       }
       steps.push(step);
       gradient.push((near.logDensity - point.logDensity) / step);
-      scores.push(near.terms.map((term, j) => (term - point.terms[j]) / step));
+      const score = new Float64Array(counts.length);
+      for (let j = 0; j < score.length; j++)
+        score[j] = (Math.sqrt(counts[j]) * (near.terms[j] - point.terms[j])) / step;
+      scores.push(score);
     }
-    const weighted = scores.map((own) => own.map((score, j) => this.likelihood.counts[j] * score));
-    const information = new Matrix(weighted.map((a) => scores.map((b) => dot(a, b))));
+    const information = new Matrix(scores.length, scores.length);
+    scores.forEach((own, i) => {
+      for (let j = 0; j <= i; j++)
+        information.set(i, j, dot(own, scores[j])).set(j, i, information.get(i, j));
+    });
     steps.forEach((step, k) => {
       const [below, here, above] = [-step, 0, step].map((by) =>
         this.logPrior(point.values.with(k, point.values[k] + by)),
@@ -121,30 +130,33 @@ export class Surface {
         ? maximum
         : await this.at(inside);
       if (!centre) continue;
-      const result = new Matrix(free.length, free.length);
-      const alone: number[] = [];
-      for (let i = 0; i < free.length; i++) {
-        // Parameter i with each before it that shares a term, and last by itself; first up and then down.
+      // Each parameter with those before it that share a term, and last by itself; first up and then down.
+      const sets = free.flatMap((_, i) => {
         const partners = [...Array(i).keys()].filter(
           (j) => this.likelihood.areCoupled?.(free[i], free[j]) ?? true,
         );
-        const sets = [...partners.map((j) => [i, j]), [i]];
+        return [1, -1].flatMap((sign) =>
+          [...partners.map((j) => [i, j]), [i]].map((set) => ({ set, sign })),
+        );
+      });
+      const bends = new Matrix(free.length, free.length);
+      for (let first = 0; first < sets.length; first += AT_ONCE) {
+        const some = sets.slice(first, first + AT_ONCE);
         const points = await this.moved(
           centre,
-          [1, -1].flatMap((sign) =>
-            sets.map((set) => set.map((k): Move => [free[k], sign * steps[k]])),
-          ),
+          some.map(({ set, sign }) => set.map((k): Move => [free[k], sign * steps[k]])),
         );
-        const bend = (j: number): number =>
-          2 * centre.logDensity -
-          (points[j]?.logDensity ?? NaN) -
-          (points[sets.length + j]?.logDensity ?? NaN);
-        alone[i] = bend(partners.length);
-        result.set(i, i, alone[i] / steps[i] ** 2);
-        for (const [place, j] of partners.entries()) {
-          const mixed = (bend(place) - alone[i] - alone[j]) / (2 * steps[i] * steps[j]);
-          result.set(i, j, mixed).set(j, i, mixed);
-        }
+        some.forEach(({ set: [i, j = i] }, k) =>
+          bends.set(i, j, bends.get(i, j) + centre.logDensity - (points[k]?.logDensity ?? NaN)),
+        );
+      }
+      const result = new Matrix(free.length, free.length);
+      for (const {
+        set: [i, j = i],
+      } of sets) {
+        const own =
+          i === j ? bends.get(i, i) : (bends.get(i, j) - bends.get(i, i) - bends.get(j, j)) / 2;
+        result.set(i, j, own / (steps[i] * steps[j])).set(j, i, own / (steps[i] * steps[j]));
       }
       if (result.to1DArray().every(Number.isFinite)) return result;
     }

@@ -53,7 +53,7 @@ function estimatesJson({ estimates }: Fit): string {
 }
 
 async function fitModel(session: Session, options: FitOptions): Promise<FitOutcome> {
-  const [{ fit: maximise, targetsOf }, { Likelihood }] = await Promise.all([
+  const [{ fit: maximise, targetsOf }, { kernelFor, Likelihood }] = await Promise.all([
     import("./fit.js"),
     import("./likelihood.js"),
   ]);
@@ -87,8 +87,9 @@ async function fitModel(session: Session, options: FitOptions): Promise<FitOutco
     };
   const { host, monitor } = session;
   const context = { host, monitor, threads: threadCount(host, options.threads) };
+  const kernel = await kernelFor(program, records);
   const likelihoodOf = (own: Records): InstanceType<typeof Likelihood> =>
-    new Likelihood({ program, planned }, own, targets.names, context);
+    new Likelihood({ program, planned }, own, targets.names, context, kernel);
   let likelihood = likelihoodOf(records);
   // Whatever is wrong at the starting values is the user's to hear about.
   if (likelihood.setsAside(targets.start)) {

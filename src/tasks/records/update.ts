@@ -1,7 +1,8 @@
 // Beliefs after each row of records.
 import type { Rows } from "../../runtime/listing/rows.js";
 import type { Weights } from "../../runtime/mdp/belief-space.js";
-import { Filter, Operator, resumed, unknownIn } from "../../runtime/beliefs/filter.js";
+import { Filter, resumed, unknownIn } from "../../runtime/beliefs/filter.js";
+import { Operator } from "../../runtime/beliefs/operator.js";
 import { readingsOf } from "../../runtime/mdp/quantities.js";
 import { beliefSummariesOf } from "../../runtime/beliefs/marginals.js";
 import { countSlots } from "../../runtime/mdp/posterior.js";
@@ -89,7 +90,7 @@ export function updateAll(program: Program, records: Records): Updated[] {
             alone,
           ).weights;
         weights = operator.apply(weights);
-        if (!weights.some((weight) => weight > 0)) {
+        if (!(operator.likelihood > 0)) {
           failAtRow(
             records,
             row,
@@ -97,7 +98,7 @@ export function updateAll(program: Program, records: Records): Updated[] {
             `No hypothesis can give this row${unit.name && ` of ${unit.name}`}, after those before it. If it is mistyped, mend it or empty its cells; otherwise the model needs more noise or another hypothesis.`,
           );
         }
-        now = settled(program, (weights = normalised(weights)), transition.seen);
+        now = settled(program, weights, transition.seen);
         if (leaves && (hasObserved || program.beliefs.cases.hidden.length > 0))
           after.set(leaves, early || now.weights);
       } else now = settled(program, (weights = resumed(program, weights)), row.x);

@@ -1,6 +1,5 @@
 // Generated WebAssembly that works out rows, for models whose steps have few outcomes.
-import { assemble } from "../../context/assemble.js";
-import { requireWasmRoom } from "../../context/wasm.js";
+import { assemble, requireWasmRoom } from "../../context/wasm.js";
 import type { Program } from "../../mdp/program.js";
 import type { StateSpace } from "../../mdp/state-space.js";
 import { Batch, channelsOf, statesInBatch } from "./batch.js";

@@ -1,6 +1,6 @@
 // Sweeps large explicit rows by kernels, on all cores. Vectors are copied in and out of the arena,
 // so that solvers may pass any, and a solution does not keep the rows alive.
-import { assemble } from "../../context/assemble.js";
+import { assemble } from "../../context/wasm.js";
 import type { Host } from "../../context/host.js";
 import type { Choices, Codes } from "../backup.js";
 import type { Arena } from "../factored/arena.js";
