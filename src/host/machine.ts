@@ -44,6 +44,6 @@ export const machine: Host = {
     if (threadsLeft < 1) return { stop() {} };
     threadsLeft--;
     const worker = startWorker("worker.cjs", job).on("exit", () => threadsLeft++);
-    return { stop: () => void worker.terminate() };
+    return { stop: () => void worker.terminate(), send: (message) => worker.postMessage(message) };
   },
 };

@@ -1,5 +1,5 @@
 // The entry point of a worker thread. It loads only what its job needs.
-import { workerData } from "node:worker_threads";
+import { parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { type KernelJob, serveKernels } from "../runtime/engines/factored/runner.js";
 import { serveSweeps, type SweepJob } from "../runtime/engines/rows/sweep-runner.js";
 import type { PoolJob, Work } from "../runtime/threads/pool.js";
@@ -15,7 +15,11 @@ const WORKS: Record<PoolJob["name"], () => Promise<unknown>> = {
 
 async function servePool(job: PoolJob): Promise<void> {
   const { serve } = await import("../runtime/threads/pool.js");
-  serve(job, (await WORKS[job.name]()) as Work<unknown, unknown>);
+  serve(
+    job,
+    (await WORKS[job.name]()) as Work<unknown, unknown>,
+    () => receiveMessageOnPort(parentPort!)?.message,
+  );
 }
 
 const job = workerData as KernelJob | SweepJob | PoolJob;

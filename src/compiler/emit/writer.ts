@@ -100,17 +100,29 @@ export class Writer {
     });
   }
 
-  /** A rounded distribution costs a distribution function for each member, so the latest are kept. */
-  private rounding(node: Node, textOf: (arg: Node) => string): string | undefined {
+  /** How many settings there are of the variables that a node reads. */
+  private settingsOf({ reads }: Node): number {
+    const { model, slots } = this.planned;
+    if (reads & model.graph.random & ~model.graph.unseen) return Infinity;
+    return slots
+      .of(reads)
+      .reduce((count, slot) => count * (slots.variables[slot].domain?.size ?? Infinity), 1);
+  }
+
+  /** A rounded distribution costs a distribution function for each member, and a rule's few recur, so the latest are kept. */
+  private keptRule(node: Node, textOf: (arg: Node) => string): string | undefined {
     const [inner, set] = node.args;
     const isKept =
       node.value === undefined &&
       isContinuousFamily(inner.op) &&
       inner.args.length === 2 &&
-      set.value instanceof Domain &&
-      set.value.size <= KEPT.values;
+      (set.value instanceof Domain
+        ? set.value.size <= KEPT.values
+        : node.reads !== 0n &&
+          (set.value as number) <= KEPT.values &&
+          this.settingsOf(node) <= KEPT.values);
     if (!isKept) return undefined;
-    const helper = this.helper(node, `rounded ${inner.op}`, (name) => {
+    const helper = this.helper(node, `${node.op} ${inner.op}`, (name) => {
       const texts = [operationText(inner, ["a", "b"], this.library), this.fixed(set)];
       return `const ${name} = ${this.library("kept")}((a, b) => ${operationText(node, texts, this.library)});`;
     });
@@ -137,8 +149,9 @@ export class Writer {
         return `belief.mean(x, ${this.expectation(node)}${reads})`;
       }
       default: {
-        const rounding = node.op === "rounded" && this.rounding(node, textOf);
-        if (rounding) return rounding;
+        const kept =
+          ["rounded", "nodes", "quantiles"].includes(node.op) && this.keptRule(node, textOf);
+        if (kept) return kept;
         const over = node.value === undefined ? this.planned.tabulatedOver(node) : undefined;
         return over
           ? `${this.table(node, over)}(${textOf(over)})`

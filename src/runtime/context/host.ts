@@ -6,7 +6,13 @@ export interface Host {
   /** The most that one WebAssembly memory may hold, where that is less than it can address. */
   wasmMemory?: number;
   /** Starts a thread that passes `job` to `serve`. Work must finish even if it never starts. */
-  startThread(job: unknown): { stop(): void };
+  startThread(job: unknown): Thread;
+}
+
+export interface Thread {
+  stop(): void;
+  /** The thread finds the message when it next looks. */
+  send?(message: unknown): void;
 }
 
 export function threadCount(host: Host, asked: number | undefined): number {

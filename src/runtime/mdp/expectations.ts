@@ -1,15 +1,10 @@
 // How a model's equations weigh what is unseen, under one belief.
 import type { BeliefSpace, Weights } from "./belief-space.js";
 import type { BeliefReader, Filling, Formula, Point, Sink } from "./definition.js";
+import { HypothesisRows } from "./hypothesis-rows.js";
 import { PointCache } from "./point-cache.js";
 import type { Slot } from "./program.js";
 import { FactorRow } from "./row.js";
-
-/**
- * A factor's row at one point, under each hypothesis that has been asked for. Its outcomes are on
- * the targets' members already, so mixing them is all that a new belief needs.
- */
-type Rows = ({ combinations: number[]; probabilities: number[] } | undefined)[];
 
 /** Passes outcomes on, with their probabilities multiplied by a weight. */
 class Weighted implements Sink {
@@ -33,7 +28,8 @@ class Weighted implements Sink {
  */
 export class Memo {
   private readonly means = new Map<Formula, PointCache<number[]>>();
-  private readonly rows: PointCache<Rows>[] = [];
+  /** By factor. */
+  readonly rows: HypothesisRows[] = [];
 
   /** By case, with gaps for those not yet worked out. */
   valuesOf(formula: Formula, reads: number[], x: Point): number[] {
@@ -41,10 +37,16 @@ export class Memo {
     if (!cache) this.means.set(formula, (cache = new PointCache(reads)));
     return cache.get(x, () => []);
   }
+}
 
-  rowsOf(factor: number, parents: number[], x: Point): Rows {
-    return (this.rows[factor] ??= new PointCache(parents)).get(x, () => []);
-  }
+/** Points that are free to use again, since a new one costs as much as a short formula. */
+const spare: Point[] = [];
+
+function copyOf(x: Point): Point {
+  const copy = spare.pop();
+  if (copy?.length !== x.length) return x.slice();
+  for (let slot = 0; slot < x.length; slot++) copy[slot] = x[slot];
+  return copy;
 }
 
 /** Takes the unknowns and hidden states to be those of the point. */
@@ -64,50 +66,53 @@ export class Expectations implements BeliefReader {
 
   mean(x: Point, formula: Formula, reads?: number[]): number {
     const { weights, memo } = this;
-    const known = reads && memo ? memo.valuesOf(formula, reads, x) : [];
+    const known = reads && memo?.valuesOf(formula, reads, x);
     let supposed: Point | undefined;
     let mean = 0;
     for (let unseen = 0; unseen < weights.length; unseen++) {
       if (weights[unseen] === 0) continue;
-      if (known[unseen] === undefined) {
-        this.space.assign((supposed ??= x.slice()), unseen);
-        known[unseen] = formula(supposed);
+      let value = known?.[unseen];
+      if (value === undefined) {
+        this.space.assign((supposed ??= copyOf(x)), unseen);
+        value = formula(supposed);
+        if (known) known[unseen] = value;
       }
-      mean += weights[unseen] * known[unseen];
+      mean += weights[unseen] * value;
     }
+    if (supposed) spare.push(supposed);
     return mean;
+  }
+
+  private rowsOf(factor: Filling, targets: Slot[], parents: number[]): HypothesisRows {
+    const { space } = this;
+    const row = new FactorRow(targets, []);
+    return new HypothesisRows(
+      parents,
+      new FactorRow(targets, []),
+      space.cases.hypotheses.length,
+      (x, hypothesis) => {
+        space.suppose(x, hypothesis);
+        row.clear();
+        factor(x, row);
+        return row.stray ? undefined : row;
+      },
+    );
   }
 
   /** A factor with the unknowns drawn afresh by the weights. One that reads no belief has `parents`. */
   mixed(factor: Filling, number: number, targets: () => Slot[], parents?: number[]): Filling {
+    const { memo, space } = this;
     let ofHypotheses: Float64Array | undefined;
-    let placing: FactorRow | undefined;
-    const placed = (x: Point, hypothesis: number): Rows[number] => {
-      this.space.suppose(x, hypothesis);
-      (placing ??= new FactorRow(targets(), [])).clear();
-      factor(x, placing);
-      const { stray, index, weight, count } = placing;
-      if (stray) return undefined;
-      return {
-        combinations: [...index.subarray(0, count)],
-        probabilities: [...weight.subarray(0, count)],
-      };
-    };
     return (x, row) => {
-      const weights = (ofHypotheses ??= this.space.ofHypotheses(this.weights));
-      const rows = parents && row.put && this.memo?.rowsOf(number, parents, x);
+      const weights = (ofHypotheses ??= space.ofHypotheses(this.weights));
+      if (parents && memo && row.put) {
+        const rows = (memo.rows[number] ??= this.rowsOf(factor, targets(), parents));
+        if (rows.mix(x, weights, row)) return;
+      }
       for (let hypothesis = 0; hypothesis < weights.length; hypothesis++) {
-        const weight = weights[hypothesis];
-        if (weight === 0) continue;
-        const known = rows && (rows[hypothesis] ??= placed(x, hypothesis));
-        if (known) {
-          const { combinations, probabilities } = known;
-          for (let k = 0; k < combinations.length; k++)
-            row.put!(combinations[k], weight * probabilities[k]);
-        } else {
-          this.space.suppose(x, hypothesis);
-          factor(x, new Weighted(row, weight));
-        }
+        if (weights[hypothesis] === 0) continue;
+        space.suppose(x, hypothesis);
+        factor(x, new Weighted(row, weights[hypothesis]));
       }
     };
   }

@@ -22,8 +22,13 @@ export class Entries {
     if (!this.dense) this.sparse.clear();
   }
 
+  /** It means nothing for an index that has no entry. */
+  placeOf(index: number): number {
+    return this.dense ? this.dense[index] : (this.sparse.get(index) ?? this.count);
+  }
+
   put(index: number, weight: number): void {
-    const place = this.dense ? this.dense[index] : (this.sparse.get(index) ?? this.count);
+    const place = this.placeOf(index);
     if (place < this.count && this.index[place] === index) this.weight[place] += weight;
     else if (weight > 0) {
       if (this.count === this.index.length) this.grow();
@@ -52,12 +57,18 @@ export class FactorRow extends Entries implements Sink {
   /** How far the value last located lies towards the next grid point. An array keeps it unboxed. */
   private readonly share = new Float64Array(1);
 
+  /** Where the first target is an even grid: its low end, its step, its cells, and the share that is surely no rounding error. */
+  private readonly even = new Float64Array(4);
+
   /** `strides` say how far each target moves the index that `offset` gives. */
   constructor(
     private readonly targets: Slot[],
     private readonly strides: number[],
   ) {
     super(targets.reduce((count, { size }) => count * size, 1));
+    if (!targets[0]?.grid || targets[0].domain.step === 0) return;
+    const { low, high, step, size } = targets[0].domain;
+    this.even.set([low, step, size - 1, (2 * CLOSENESS * Math.max(1, -low, high)) / step]);
   }
 
   override clear(): void {
@@ -68,6 +79,11 @@ export class FactorRow extends Entries implements Sink {
   /** Turns each entry's index into its offset by the strides, in units of `unit`. */
   toOffsets(unit: number): void {
     const { index, count, targets, strides } = this;
+    if (targets.length === 1) {
+      const stride = (strides[0] ?? 0) / unit;
+      for (let entry = 0; entry < count; entry++) index[entry] *= stride;
+      return;
+    }
     if (targets.length !== 2) {
       for (let entry = 0; entry < count; entry++) index[entry] = this.offset(entry) / unit;
       return;
@@ -96,9 +112,15 @@ export class FactorRow extends Entries implements Sink {
   }
 
   add(probability: number, value: number): void {
-    const below = this.locate(0, value);
-    if (below < 0) return;
-    const share = this.share[0];
+    const { even } = this;
+    const place = (value - even[0]) / even[1];
+    let below = place | 0;
+    let share = place - below;
+    if (!(place > 0 && place < even[2] && share > even[3] && share < 1 - even[3])) {
+      below = this.locate(0, value);
+      if (below < 0) return;
+      share = this.share[0];
+    }
     this.put(below, probability * (1 - share));
     if (share > 0) this.put(below + 1, probability * share);
   }

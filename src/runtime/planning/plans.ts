@@ -7,12 +7,17 @@ import type { Program } from "../mdp/program.js";
 
 /** The nearest multiples of 1 / steps that add up to 1. */
 function roundedShares(weights: Float64Array, steps: number): Float64Array {
-  const counts = weights.map((weight) => Math.floor(weight * steps));
-  const byRemainder = Array.from(weights.keys()).sort(
-    (a, b) => weights[b] * steps - counts[b] - (weights[a] * steps - counts[a]),
-  );
-  for (const k of byRemainder.slice(0, steps - counts.reduce((a, b) => a + b))) counts[k]++;
-  return counts.map((count) => count / steps);
+  const counts = new Float64Array(weights.length);
+  let left = steps;
+  for (let k = 0; k < counts.length; k++) left -= counts[k] = Math.floor(weights[k] * steps);
+  const remainder = (k: number): number => weights[k] * steps - counts[k];
+  for (; left > 0; left--) {
+    let most = 0;
+    for (let k = 1; k < counts.length; k++) if (remainder(k) > remainder(most)) most = k;
+    counts[most]++;
+  }
+  for (let k = 0; k < counts.length; k++) counts[k] /= steps;
+  return counts;
 }
 
 /** Weights are the same if they agree in these units. */
@@ -69,8 +74,11 @@ export class Plans<Plan> {
 
   add(weights: Weights, plan: Plan): void {
     const shares = this.sharesOf(weights);
+    const replaced = this.byKey.get(this.keyOf(weights))?.plan;
+    const alike = this.alike(shares, true);
+    const place = alike.findIndex((entry) => entry.plan === replaced);
+    alike[place < 0 ? alike.length : place] = { shares, plan };
     this.byKey.set(this.keyOf(weights), { weights, plan });
-    this.alike(shares, true).push({ shares, plan });
   }
 
   at(weights: Weights): Plan | undefined {

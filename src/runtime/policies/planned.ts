@@ -49,8 +49,10 @@ export function plannedPolicy(program: Program, planner: Planner): Policy {
   };
 }
 
-export function portablePlans({ mode, plans }: Planner): PortablePlans {
-  return { mode, solutions: plans.all.map(({ weights, plan }) => ({ weights, ...plan.toData() })) };
+/** Those after the `first` few. A plan for counts grows, so it is always given. */
+export function portablePlans({ mode, plans, counting }: Planner, first = 0): PortablePlans {
+  const later = plans.all.slice(counting ? 0 : first);
+  return { mode, solutions: later.map(({ weights, plan }) => ({ weights, ...plan.toData() })) };
 }
 
 function revived(
@@ -72,10 +74,15 @@ function revived(
   return new GridSolution(program, { mdp, table: new TabularSolution(mdp.program, solution.data) });
 }
 
-/** It can make no further plans. */
+/** It can make no further plans, but takes up any that are added to `solutions`. */
 export function portablePolicy(program: Program, { mode, solutions }: PortablePlans): Policy {
   const plans = new Plans<Deciding>(program, mode);
-  for (const { weights, ...solution } of solutions)
-    plans.add(weights, revived(program.at(weights), mode, plans.learnsActively, solution));
-  return policyBy(program, plans, (weights) => plans.near(weights));
+  const current = (): Plans<Deciding> => {
+    while (solutions.length > 0) {
+      const { weights, ...solution } = solutions.shift()!;
+      plans.add(weights, revived(program.at(weights), mode, plans.learnsActively, solution));
+    }
+    return plans;
+  };
+  return policyBy(program, current(), (weights) => current().near(weights));
 }

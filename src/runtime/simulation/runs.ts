@@ -3,6 +3,7 @@
 import type { Host } from "../context/host.js";
 import type { ProgressMonitor } from "../context/progress.js";
 import type { Program } from "../mdp/program.js";
+import { type PortablePlans, portablePlans } from "../policies/planned.js";
 import { portable } from "../policies/policies.js";
 import { Pool, type Work } from "../threads/pool.js";
 import { type Design, emptyRecords, type Records } from "./records.js";
@@ -19,6 +20,26 @@ export const RUNS: Work<{ design: Design; records: Records[]; batchSize: number 
     ...rest,
     design: { ...design, policies: design.policies.map(portable) },
   }),
+  updates: {
+    from({ design: { policies } }) {
+      const sizes = (): number[] =>
+        policies.map((policy) => (policy.kind === "managed" ? policy.manager.plans.size : 0));
+      let sent = sizes();
+      return () => {
+        const update = policies.map((policy, k) =>
+          policy.kind === "managed" ? portablePlans(policy.manager, sent[k]).solutions : [],
+        );
+        sent = sizes();
+        return update;
+      };
+    },
+    apply({ design: { policies } }, update) {
+      policies.forEach((policy, k) => {
+        if (policy.kind === "plans")
+          policy.plans.solutions.push(...(update as PortablePlans["solutions"][])[k]);
+      });
+    },
+  },
   begin([manager, world], { design, records, batchSize }) {
     const simulator = new Simulator(manager, world, design, records);
     return () =>

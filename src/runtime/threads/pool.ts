@@ -1,7 +1,7 @@
 // Shares rounds of numbered tasks among threads. A task's result depends only on the round's message
 // and its own number, so it is the same whoever takes it. The main thread goes through the tasks in
 // order and does again any that failed, so the fault that it throws is that of the first task with one.
-import type { Host } from "../context/host.js";
+import type { Host, Thread } from "../context/host.js";
 import type { Progress, ProgressMonitor } from "../context/progress.js";
 import { dataOf, type ProgramData, programFrom } from "../mdp/portable.js";
 import type { Program } from "../mdp/program.js";
@@ -12,12 +12,12 @@ import { NO_TASK, QUEUE_WORDS, TaskQueue } from "./queue.js";
  * gone on that long and seems to have three times as long to go.
  */
 const WORTH_WORKERS = { spent: 0.1, toGo: 0.3 };
-/** So many more of a worker's tasks may pause than finish. Each wastes only part of a task, and a new worker 0.1 s. */
-const CREDIT = 4;
+/** The most of the main thread's time that may go to bringing workers up to date. */
+const UPDATING_SHARE = 0.1;
 /** The system gives memory only to the pages that are written. */
 const MESSAGE_BYTES = 2 ** 23;
 /** The words of the control array after the queue's. */
-const [WORKERS, WIDTH, MESSAGE_LENGTH, FIRST_STATUS] = [0, 1, 2, 3].map((k) => QUEUE_WORDS + k);
+const [WIDTH, MESSAGE_LENGTH, TURNS, FIRST_STATUS] = [0, 1, 2, 3].map((k) => QUEUE_WORDS + k);
 const [WAITING, DONE, FAILED] = [0, 1, 2];
 
 /** A task pauses where it needs something done that only the main thread may do, in the tasks' order. */
@@ -31,6 +31,8 @@ export interface Work<Setup, Message> {
   isOneRound?: boolean;
   /** Gives the setup as plain data, if it is not that already. */
   portable?(setup: Setup): Setup;
+  /** For work whose pauses change the setup. Each call of what `from` gives tells the changes since the last. */
+  updates?: { from(setup: Setup): () => unknown; apply(setup: Setup, update: unknown): void };
   /** The programs share the first one's belief space. */
   begin(programs: Program[], setup: Setup): (message: Message) => Task;
 }
@@ -97,25 +99,34 @@ class Worker<Message> {
   }
 }
 
-/** A worker thread's whole life. It ends once most of its tasks pause, since its copy of the setup is then too old. */
-export function serve<Setup, Message>(job: PoolJob, work: Work<Setup, Message>): void {
+/** A worker thread's whole life. After a task that pauses, it waits until the main thread has got past a pause or a task. */
+export function serve<Setup, Message>(
+  job: PoolJob,
+  work: Work<Setup, Message>,
+  receive: () => unknown,
+): void {
   const first = programFrom(job.programs[0]);
   const others = job.programs.slice(1).map((data) => programFrom(data, first.beliefs));
   const worker = new Worker(job, work.begin([first, ...others], job.setup as Setup));
-  for (let credit = CREDIT; credit > 0;)
-    credit = Math.min(CREDIT, credit + (worker.attempt(worker.queue.next()) ? 1 : -1));
-  Atomics.sub(job.control, WORKERS, 1);
+  for (;;) {
+    for (let update = receive(); update; update = receive())
+      work.updates!.apply(job.setup as Setup, update);
+    const task = worker.queue.next();
+    if (worker.attempt(task)) continue;
+    const turns = Atomics.load(job.control, TURNS);
+    if (Atomics.load(job.control, FIRST_STATUS + task) === FAILED)
+      Atomics.wait(job.control, TURNS, turns);
+  }
 }
 
 export class Pool<Setup, Message> {
   private readonly shared: Shared;
   private readonly main: Worker<Message>;
-  private threads: { stop(): void }[] = [];
-  /** Whether a pause has changed the setup since the workers were given it. */
-  private isOutdated = false;
+  private threads: Thread[] = [];
+  private nextUpdate?: () => unknown;
+  private updatingSeconds = 0;
   private tasksDone = 0;
-  /** The time and the tasks done at the start, or at the last pause. */
-  private since: { seconds: number; tasksDone: number };
+  private readonly began: number;
 
   /** `most` is for one round: its tasks, the numbers that they give together, and its message as JSON. */
   constructor(
@@ -131,20 +142,15 @@ export class Pool<Setup, Message> {
       results: new Float64Array(new SharedArrayBuffer(8 * most.numbers)),
     };
     this.main = new Worker(this.shared, work.begin(programs, setup));
-    this.since = { seconds: context.monitor.seconds, tasksDone: 0 };
+    this.began = context.monitor.seconds;
   }
 
   private startWorkers(tasksLeft: number): void {
-    const { context, work, shared, since } = this;
-    const spent = context.monitor.seconds - since.seconds;
+    const { context, work } = this;
+    const spent = context.monitor.seconds - this.began;
     // Work in several rounds is expected to go on for as long again.
-    const toGo =
-      (spent * tasksLeft) / (this.tasksDone - since.tasksDone + 1) + (work.isOneRound ? 0 : spent);
+    const toGo = (spent * tasksLeft) / (this.tasksDone + 1) + (work.isOneRound ? 0 : spent);
     if (spent < WORTH_WORKERS.spent || toGo < WORTH_WORKERS.toGo) return;
-    if (this.isOutdated && Atomics.load(shared.control, WORKERS) === 0) {
-      this.close();
-      this.isOutdated = false;
-    }
     this.hire(Math.min(context.threads - 1, tasksLeft));
   }
 
@@ -160,17 +166,32 @@ export class Pool<Setup, Message> {
       setup: work.portable?.(setup) ?? setup,
       ...shared,
     };
-    Atomics.add(shared.control, WORKERS, wanted);
+    this.nextUpdate ??= work.updates?.from(setup);
     for (let k = 0; k < wanted; k++) this.threads.push(context.host.startThread(job));
   }
 
   private async runInTurn(task: number): Promise<void> {
+    const { control } = this.shared;
+    const turn = (): void => {
+      Atomics.add(control, TURNS, 1);
+      Atomics.notify(control, TURNS);
+    };
     for (const prepare of this.main.start(task) ?? []) {
       await prepare();
-      this.since = { seconds: this.context.monitor.seconds, tasksDone: this.tasksDone };
-      this.isOutdated = this.threads.length > 0;
+      this.update();
+      turn();
     }
-    Atomics.store(this.shared.control, FIRST_STATUS + task, DONE);
+    Atomics.store(control, FIRST_STATUS + task, DONE);
+    turn();
+  }
+
+  private update(): void {
+    const { monitor } = this.context;
+    const now = monitor.seconds;
+    if (!this.nextUpdate || this.updatingSeconds > UPDATING_SHARE * (now - this.began)) return;
+    const update = this.nextUpdate();
+    for (const thread of this.threads) thread.send?.(update);
+    this.updatingSeconds += monitor.seconds - now;
   }
 
   private open(message: Message, count: number, width: number): void {
