@@ -58,6 +58,17 @@ export function weightOn(channel: number, weight: number): number[] {
 /** In place of a `tie`: any of the best decisions will do, and none is marked as tied. Only for a backup with `under`. */
 export const IGNORING_TIES = -1;
 
+/** Sweeps under one policy, which only move the values. */
+export interface Relaxation {
+  /** The share of its first change that it can get down to. */
+  readonly floor: number;
+  sweep(): Pick<Change, "low" | "high">;
+  /** Takes this share of the last sweep's change, less `drift`. */
+  step(share: number, drift: number): void;
+  /** Gives the values and the spare vector. */
+  finish(): Float64Array[];
+}
+
 /** All that solvers know of a model. The arrays that they pass must come from the engine itself. */
 export interface Backup {
   readonly size: number;
@@ -89,6 +100,8 @@ export interface Backup {
   bellman(values: Float64Array, out: Float64Array, choices?: Choices, tie?: number): Change;
   /** The discounted mean of `values` at the next state, without rewards; 0 at a stop. */
   applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void;
+  /** Sweeps that are quicker than those `under` the choices, if there are any, for after a whole sweep from the second vector to the first. They need rows that keep constants. */
+  correcting?(choices: Choices, vectors: Float64Array[], change: Change): Relaxation | undefined;
   /** Present where there are no explicit rows. It shares this one's vectors. */
   varied?(variant: Variant): Backup;
   /** Present with `varied`. Each step also earns its state's ratio for every unit by which its divisor falls short of `length`. The last one is then void. */

@@ -225,7 +225,7 @@ export async function iterate(
     } else if (isModified && !ending) {
       const perSpan = width / (high - low);
       const goal = (tolerance * (wanted || largestReward)) / perSpan;
-      [values, out] = await policySweeps.follow([out, values], high - low, goal, monitor);
+      [values, out] = await policySweeps.follow([out, values], change, goal, monitor);
       expected = perSpan * policySweeps.expected;
       control.evaluating ||= policySweeps.rounds.isSlow;
     } else {

@@ -2,7 +2,8 @@
 // cheaper ones under the greedy policy alone. They only move the values, and prove nothing. The
 // constants were chosen by trial on the inventory problems and the two duck stocks.
 import type { ProgressMonitor } from "../context/progress.js";
-import type { Backup, Choices } from "../engines/backup.js";
+import type { Backup, Choices, Relaxation } from "../engines/backup.js";
+import type { Change } from "../engines/change.js";
 import { moveTowards } from "./solved.js";
 import { StepControl } from "./step-control.js";
 
@@ -39,13 +40,25 @@ export interface Rounds {
   control: StepControl;
 }
 
+function sweeping(chain: Backup, [values, out]: Float64Array[]): Relaxation {
+  return {
+    floor: 0,
+    sweep: () => chain.bellman(values, out),
+    step(share, drift) {
+      if (share === 1) [values, out] = [out, values];
+      else moveTowards(values, out, share, drift);
+    },
+    finish: () => [values, out],
+  };
+}
+
 export class PolicySweeps {
   readonly rounds: Rounds;
   private readonly chain?: Backup;
 
   constructor(
     private readonly backup: Backup,
-    choices: Choices,
+    private readonly choices: Choices,
     private readonly keepsConstants: boolean,
     average: boolean,
     isWarm: boolean,
@@ -87,15 +100,19 @@ export class PolicySweeps {
     Object.assign(this.rounds.control, control);
   }
 
-  /** `span` is that of the last whole sweep's change, and `needed` the one to end with. Gives the values and the spare vector. */
+  /** `change` is the last whole sweep's, and `needed` the span to end with. Gives the values and the spare vector. */
   async follow(
-    [values, out]: Float64Array[],
-    span: number,
+    vectors: Float64Array[],
+    change: Change,
     needed: number,
     monitor: ProgressMonitor,
   ): Promise<Float64Array[]> {
     const { rounds, backup } = this;
     const { control } = rounds;
+    const span = change.high - change.low;
+    const relaxation =
+      (this.keepsConstants && backup.correcting?.(this.choices, vectors, change)) ||
+      sweeping(this.chain!, vectors);
     const goal = MARGIN * needed;
     if (!(span < rounds.whole)) rounds.setbacks++;
     else if (span <= STILL_GOOD * rounds.reached) {
@@ -103,14 +120,12 @@ export class PolicySweeps {
       rounds.budget *= 2;
     }
     rounds.whole = span;
-    const target = Math.max(goal, span * rounds.shrinking);
+    const target = Math.max(goal, span * rounds.shrinking, span * relaxation.floor);
     for (let count = 1; !(await monitor.stopped()); count++) {
-      const { low, high } = this.chain!.bellman(values, out);
+      const { low, high } = relaxation.sweep();
       const isSpent = high - low > SPENT * rounds.reached && high - low < target;
       control.note((rounds.reached = high - low), goal);
-      const step = control.step();
-      if (step === 1) [values, out] = [out, values];
-      else moveTowards(values, out, step, this.keepsConstants ? (low + high) / 2 : 0);
+      relaxation.step(control.step(), this.keepsConstants ? (low + high) / 2 : 0);
       const cost = count * backup.productShare;
       const toCome =
         (count * Math.log(rounds.reached / goal)) / Math.max(0, Math.log(span / rounds.reached));
@@ -119,6 +134,6 @@ export class PolicySweeps {
         continue;
       if (rounds.isSlow || cost >= rounds.budget || !(this.expected > target)) break;
     }
-    return [values, out];
+    return relaxation.finish();
   }
 }

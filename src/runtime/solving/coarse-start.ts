@@ -8,7 +8,7 @@ import type { StateSpace } from "../mdp/state-space.js";
 import type { TabularSolution } from "./tabular.js";
 
 /** How many times fewer states to aim for, and the fewest that are worth the trouble. */
-const SHRINKING = { aim: 16, least: 6 };
+const SHRINKING = { aim: 81, least: 6 };
 const FEWEST_POINTS = 8;
 const WORTHWHILE_SWEEP = 4e8;
 
@@ -91,28 +91,25 @@ function valuesIn(coarse: TabularSolution, block: number, order: number[]): Floa
   return listed;
 }
 
-/** Along one variable, whose points lie `inner` apart in both arrays. */
+/** Along one variable, whose points lie `inner` apart. Going backwards, it overwrites only what it is done with. */
 function refine(
-  from: Float64Array,
-  to: Float64Array,
+  values: Float64Array,
+  slabs: number,
   have: Domain,
   want: Domain,
   inner: number,
 ): void {
-  const isSame = have.size === want.size;
-  const cells = Int32Array.from(want.values, (point, position) =>
-    isSame ? position : have.cell(point),
-  );
-  const shares = want.values.map((point, position) =>
-    isSame ? 0 : have.share(cells[position], point),
-  );
-  for (let slab = 0, at = 0; slab < from.length; slab += have.size * inner)
-    for (let position = 0; position < cells.length; position++) {
+  if (have.size === want.size) return;
+  const cells = Int32Array.from(want.values, (point) => have.cell(point));
+  const shares = want.values.map((point, position) => have.share(cells[position], point));
+  for (let slab = slabs - 1; slab >= 0; slab--)
+    for (let position = cells.length - 1; position >= 0; position--) {
       const share = shares[position];
-      const left = slab + cells[position] * inner;
+      const at = (slab * cells.length + position) * inner;
+      const left = (slab * have.size + cells[position]) * inner;
       const right = share === 0 ? left : left + inner;
       for (let k = 0; k < inner; k++)
-        to[at++] = from[left + k] + share * (from[right + k] - from[left + k]);
+        values[at + k] = values[left + k] + share * (values[right + k] - values[left + k]);
     }
 }
 
@@ -124,14 +121,14 @@ function interpolateBlock(
   coarse: TabularSolution,
 ): void {
   const { order } = fine.blocks[block];
-  let from = valuesIn(coarse, block, order);
+  const listed = valuesIn(coarse, block, order);
+  target.set(listed);
+  let slabs = listed.length;
   // The slowest variable goes last, so that the one pass of full size moves whole slabs.
   let inner = 1;
   for (const slot of order.toReversed()) {
     const [have, want] = [coarse.program, fine.program].map(({ slots }) => slots[slot].domain);
-    const to = slot === order[0] ? target : new Float64Array((from.length / have.size) * want.size);
-    refine(from, to, have, want, inner);
-    from = to;
+    refine(target, (slabs /= have.size), have, want, inner);
     inner *= want.size;
   }
 }

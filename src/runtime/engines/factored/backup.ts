@@ -6,6 +6,7 @@ import {
   type Choices,
   IGNORING_TIES,
   type Objective,
+  type Relaxation,
   type Stops,
   type TabularPolicy,
   type Variant,
@@ -21,6 +22,7 @@ import { channelAt } from "../../mdp/formulas.js";
 import type { Change } from "../change.js";
 import { meansUnder } from "../policy-means.js";
 import type { Branches } from "./branches.js";
+import { correcting } from "./correction.js";
 import type { FactoredEngine } from "./engine.js";
 import type { Part } from "./passes.js";
 import type { Mode } from "./runner.js";
@@ -137,6 +139,15 @@ export class FactoredBackup implements Backup {
   under(choices: Choices): Backup {
     const { engine, objective, variant } = this;
     return new FactoredBackup(engine, objective, variant, { choices });
+  }
+
+  correcting(choices: Choices, vectors: Float64Array[], change: Change): Relaxation | undefined {
+    const { engine, objective, variant, fixed } = this;
+    const isPlain = !variant.inPasses && !fixed?.branches && change.high > change.low;
+    const residual = isPlain && engine.sweeper.relaxes && engine.residual;
+    if (!residual) return undefined;
+    const discount = objective.discount * engine.constantDiscounts[0];
+    return correcting(engine.sweeper, { choices, discount, residual }, vectors, change);
   }
 
   isSurelyUnichain(): boolean {

@@ -13,6 +13,7 @@ import type {
   Engine,
   Objective,
   PolicyChain,
+  Relaxation,
   Stops,
   TabularPolicy,
   Variant,
@@ -75,7 +76,12 @@ export class FactoredEngine implements Engine {
   /** The most probability that a row lacks under `states where`. The bounds count it as rounding. */
   private lacking = 0;
   /** The arrays of the present chain, each made when it is first needed. */
-  private readonly ofChain: { first?: Choices; branch?: Choices; vector?: Float64Array } = {};
+  private readonly ofChain: {
+    first?: Choices;
+    branch?: Choices;
+    vector?: Float64Array;
+    residual?: Choices;
+  } = {};
 
   private constructor(
     public space: StateSpace,
@@ -193,6 +199,12 @@ export class FactoredEngine implements Engine {
     return (this.ofChain.branch ??= this.newChoices());
   }
 
+  /** Room for one number of single precision in each state, if there is any. */
+  get residual(): ArrayBufferView | undefined {
+    if (this.arena.fits(4 * this.size)) this.ofChain.residual ??= this.newChoices();
+    return this.ofChain.residual;
+  }
+
   get scratch(): Float64Array {
     return (this.ofChain.vector ??= this.arena.floats(
       this.arena.reserve(8 * this.size),
@@ -216,6 +228,10 @@ export class FactoredEngine implements Engine {
 
   applyPolicy(choices: Choices, values: Float64Array, out: Float64Array): void {
     this.backup.applyPolicy(choices, values, out);
+  }
+
+  correcting(choices: Choices, vectors: Float64Array[], change: Change): Relaxation | undefined {
+    return this.backup.correcting(choices, vectors, change);
   }
 
   varied(variant: Variant): Backup {

@@ -45,14 +45,15 @@ interface Entry extends Row {
   corners: Corner[];
 }
 
-const product = (a: Weight, b: Weight): Weight => (a && b ? `(f64x2.mul ${a} ${b})` : (a ?? b));
+const product = (a: Weight, b: Weight, floats = "f64x2"): Weight =>
+  a && b ? `(${floats}.mul ${a} ${b})` : (a ?? b);
 
 /** Adds in pairs, so that few additions wait for others. */
-function total(terms: string[]): string {
+function total(terms: string[], floats: string): string {
   const half = terms.length >> 1;
   return half === 0
     ? terms[0]
-    : `(f64x2.add ${total(terms.slice(0, half))} ${total(terms.slice(half))})`;
+    : `(${floats}.add ${total(terms.slice(0, half), floats)} ${total(terms.slice(half), floats)})`;
 }
 
 function weighted(kernel: Kernel, entry: Entry, weight: string): Entry {
@@ -179,16 +180,21 @@ function forEachEntry(
 export function sumsOver(kernel: Kernel, row: Row, vectors: Vector[]): string[] {
   const peeled = row.terms.filter(({ kind }) => kind === "rows").length <= 1;
   const sums = peeled ? [] : vectors.map(() => kernel.local("v128", splat(0)));
-  forEachEntry(kernel, row, peeled, ({ weight, corners, source }) =>
+  const { floats } = kernel;
+  forEachEntry(kernel, row, peeled, (entry) => {
+    const { corners, source } = entry;
+    const [weight, ...shares] = [entry, ...corners].map(
+      (own) => own.weight && kernel.narrowed(own.weight),
+    );
     vectors.forEach((vector, k) => {
-      const around = corners.map((corner) =>
-        product(load({ ...source, offset: corner.offset }, vector), corner.weight)!,
+      const around = corners.map(({ offset }, corner) =>
+        product(load({ ...source, offset }, vector), shares[corner], floats)!,
       );
-      const term = product(total(around), weight)!;
-      if (sums[k]) kernel.emit(`(local.set ${sums[k]} (f64x2.add ${get(sums[k])} ${term}))`);
+      const term = product(total(around, floats), weight, floats)!;
+      if (sums[k]) kernel.emit(`(local.set ${sums[k]} (${floats}.add ${get(sums[k])} ${term}))`);
       else sums[k] = kernel.local("v128", term);
-    }),
-  );
+    });
+  });
   return sums.map(get);
 }
 

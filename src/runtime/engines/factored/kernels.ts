@@ -2,15 +2,16 @@
 // of each edge. The last steps are fused with the payoff and the maximum, in one of several forms,
 // so that nothing of the size of states times decisions is ever stored.
 import { assemble } from "../../context/wasm.js";
+import { correctionKernels } from "./correction.js";
 import { listRow, type Row, scatter } from "./entries.js";
 import { widestOf } from "./lanes.js";
 import { type Layout, type PlacedStep, stridesOf } from "./layout.js";
 import { atClasses, Operands, rowsOf } from "./operands.js";
 import { preparePayoff } from "./payoff.js";
-import { markRows, policyKernels } from "./policy-kernels.js";
+import { backwards, markRows, policyKernels } from "./policy-kernels.js";
 import { REDUCTIONS } from "./reductions.js";
 import type { Dimension } from "./steps.js";
-import { type Cursors, get, i32, type Kernel, load, splat, type Vector } from "./wat.js";
+import { type Cursors, get, i32, type Kernel, load, splat, swapped, type Vector } from "./wat.js";
 import { isListed, policyStepOf } from "./work.js";
 
 /** In the order of what the step reads, so that neighbouring rows find their slices in the cache. */
@@ -62,8 +63,9 @@ function inner(
   form: "sum" | "back" | "taken",
   number: number,
   [step, next]: PlacedStep[],
+  isSingle = false,
 ): Kernel {
-  const kernel = operands.kernel(form + number);
+  const kernel = operands.kernel(form + number, isSingle);
   const steps = [step];
   const cursors: Cursors = {
     ...operands.inputs(kernel, steps),
@@ -121,21 +123,26 @@ function clear(operands: Operands): Kernel {
 }
 
 /** Keeps the greatest of minus the change, the change, minus the value and the value, while the slab is in the cache. */
-function measure(operands: Operands): Kernel {
-  const kernel = operands.kernel("measure");
-  const extremes = [0, 1, 2, 3].map((k) =>
-    kernel.local("v128", `(v128.load offset=${16 * k} (local.get $frame))`),
-  );
+function measure(operands: Operands, isSingle = false): Kernel {
+  const kernel = operands.kernel("measure", isSingle);
+  const { floats } = kernel;
+  const extremes = [0, 1, 2, 3].map(() => kernel.local("v128", kernel.narrowed(splat("-inf"))));
   overSlab(operands, kernel, ({ values, out }, vector) => {
     const value = kernel.held(load(out, vector));
-    const change = kernel.held(`(f64x2.sub ${value} ${load(values, vector)})`);
-    [`(f64x2.neg ${change})`, change, `(f64x2.neg ${value})`, value].forEach((measured, k) => {
-      kernel.emit(`(local.set ${extremes[k]} (f64x2.pmax ${get(extremes[k])} ${measured}))`);
-    });
+    const change = kernel.held(`(${floats}.sub ${value} ${load(values, vector)})`);
+    [`(${floats}.neg ${change})`, change, `(${floats}.neg ${value})`, value].forEach(
+      (measured, k) => {
+        kernel.emit(`(local.set ${extremes[k]} (${floats}.pmax ${get(extremes[k])} ${measured}))`);
+      },
+    );
   });
-  extremes.forEach((extreme, k) =>
-    kernel.emit(`(v128.store offset=${16 * k} (local.get $frame) ${get(extreme)})`),
-  );
+  extremes.map(get).forEach((own, k) => {
+    const at = `offset=${16 * k} (local.get $frame)`;
+    const pair = isSingle
+      ? `(f64x2.promote_low_f32x4 (f32x4.pmax ${own} ${swapped(own, 8)}))`
+      : own;
+    kernel.emit(`(v128.store ${at} (f64x2.pmax (v128.load ${at}) ${pair}))`);
+  });
   return kernel;
 }
 
@@ -167,12 +174,20 @@ function fused(operands: Operands, name: keyof typeof REDUCTIONS): Kernel {
   return kernel;
 }
 
-function kernelsOf(operands: Operands): Kernel[] {
+function kernelsOf(operands: Operands, relaxes: boolean): Kernel[] {
   const { shape, edges, outer, marks } = operands.layout;
   const skipping = policyStepOf(shape, edges[0].steps, outer) - 1;
   const pairs = edges.flatMap(({ steps }) =>
     steps.slice(0, -1).map((step, k) => [step, steps[k + 1]]),
   );
+  const inSingle = (): Kernel[] => [
+    ...pairs
+      .slice(0, skipping + 1)
+      .map((pair, k) => inner(operands, marks && k === skipping ? "taken" : "sum", k, pair, true)),
+    measure(operands, true),
+    backwards(operands, "relax"),
+    ...correctionKernels(operands),
+  ];
   return [
     ...pairs.flatMap((pair, k) => [
       inner(operands, "sum", k, pair),
@@ -183,20 +198,16 @@ function kernelsOf(operands: Operands): Kernel[] {
     measure(operands),
     ...(["best", "improve", "choose", "audit"] as const).map((name) => fused(operands, name)),
     ...policyKernels(operands),
+    ...(relaxes ? inSingle() : []),
   ];
 }
 
-/** A sweep over parameters asks for the same kernels again and again. */
-let last: { text: string; module: WebAssembly.Module } | undefined;
-
-export async function compileKernels(
-  { blocks, sourcesAt }: Layout,
+export function compileKernels(
+  { blocks, sourcesAt, relaxes }: Layout,
   isCharged = false,
 ): Promise<WebAssembly.Module> {
   const functions = blocks
-    .flatMap((block) => kernelsOf(new Operands(block, sourcesAt, isCharged)))
+    .flatMap((block) => kernelsOf(new Operands(block, sourcesAt, isCharged), relaxes && !isCharged))
     .join("\n");
-  const text = `(module (import "engine" "memory" (memory 1 65536 shared))\n${functions})`;
-  if (last?.text !== text) last = { text, module: await assemble(text) };
-  return last.module;
+  return assemble(`(module (import "engine" "memory" (memory 1 65536 shared))\n${functions})`);
 }

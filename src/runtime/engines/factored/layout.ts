@@ -28,9 +28,11 @@ export const HEADER = {
   out: 36,
   choices: 40,
   ratios: 44,
-  discount: 48,
-  tie: 56,
-  weights: 64,
+  residual: 48,
+  discount: 56,
+  tie: 64,
+  numbers: 72,
+  weights: 88,
 };
 
 /**
@@ -38,6 +40,9 @@ export const HEADER = {
  * which the row that it last listed starts and ends, whether the rest is zeroed, and the counters.
  */
 export const FRAME = { listed: 64, zeroed: 72, counters: 80 };
+
+/** The multiply-adds in a sweep from which more kernels save more time than they take to make. */
+const WORTH_SINGLE = 4e8;
 
 /** An entry is a probability, then the byte offset of the slice that it weighs. */
 export const ENTRY_BYTES = 12;
@@ -83,6 +88,8 @@ export interface BlockLayout {
 }
 
 export interface Layout {
+  /** Whether there are kernels in single precision too. */
+  relaxes: boolean;
   blocks: BlockLayout[];
   /** Where the header lists the addresses that the edges read. */
   sourcesAt: number;
@@ -230,6 +237,7 @@ function layOutBlock(
 
 export function layOut(program: Program): Layout {
   const structure = structureOf(program);
+  const { criterion } = program;
   const { blocks } = program.plan;
   const sourcesAt = HEADER.weights + 8 * blocks[0].payoff.channels.length;
   let end = aligned(sourcesAt + 4 * blocks.length);
@@ -244,6 +252,13 @@ export function layOut(program: Program): Layout {
   });
   return {
     blocks: laid.map(([block]) => block),
+    relaxes:
+      program.plan.sweepCost >= WORTH_SINGLE &&
+      (criterion === "discounted" || criterion === "average") &&
+      blocks.length === 1 &&
+      blocks[0].clock === undefined &&
+      blocks[0].outer.every((slot) => slot < program.states.length) &&
+      program.equations.stops.length === 0,
     sourcesAt,
     framesAt: end,
     frameBytes: Math.max(...laid.map(([, bytes]) => bytes)),

@@ -23,9 +23,9 @@ export class Operands {
     private readonly isCharged: boolean,
   ) {}
 
-  kernel(name: string): Kernel {
+  kernel(name: string, isSingle = false): Kernel {
     const { shape } = this.layout;
-    return new Kernel(`${shape.block} ${name}`, shape);
+    return new Kernel(`${shape.block} ${name}${isSingle ? "Single" : ""}`, shape, isSingle);
   }
 
   /** The edge that begins with this step; -1 if none does. */
@@ -47,13 +47,23 @@ export class Operands {
     return { at: kernel.local("i32", at), strides };
   }
 
+  /** As `cursor`, for values, which unless told otherwise have the kernel's own precision. */
+  private values(
+    kernel: Kernel,
+    base: string,
+    strides: Map<Dimension, number>,
+    isSingle = kernel.isSingle,
+  ): Cursor {
+    return { ...this.cursor(kernel, isSingle ? times(base, 2) : base, strides), isSingle };
+  }
+
   source(kernel: Kernel, step: PlacedStep): Cursor {
     const edge = this.edgeFrom(step);
     const base =
       edge >= 0
         ? `(i32.load ${i32(this.sourcesAt + 4 * edge)})`
         : plus("(local.get $frame)", i32(step.source.address));
-    return this.cursor(kernel, base, step.source.strides);
+    return this.values(kernel, base, step.source.strides);
   }
 
   /** What one step of each edge reads, which `rowOf` finds again among other cursors. */
@@ -81,10 +91,15 @@ export class Operands {
     return cursors;
   }
 
-  byState(kernel: Kernel, field: "before" | "out" | "choices" | "ratios"): Cursor {
+  byState(
+    kernel: Kernel,
+    field: "before" | "out" | "choices" | "ratios" | "residual",
+    isDouble = false,
+  ): Cursor {
     const { shape, stateOrder } = this.layout;
     const [strides] = stridesOf(shape, stateOrder, field === "choices" ? 4 : 8);
-    return this.cursor(kernel, `(i32.load ${i32(HEADER[field])})`, strides);
+    const base = `(i32.load ${i32(HEADER[field])})`;
+    return this.values(kernel, base, strides, kernel.isSingle && !isDouble && field !== "choices");
   }
 
   /** The states within one slab, in the order of memory. */
@@ -98,10 +113,12 @@ export class Operands {
     const byEdge = steps.map((step, edge) => {
       const sums = sumsOver(kernel, rows[edge], vectors);
       if (this.edgeFrom(step) < 0) return sums;
-      const discount = kernel.held(splatAt(HEADER.discount));
-      return sums.map((sum) => `(f64x2.mul ${sum} ${discount})`);
+      const discount = kernel.narrowed(kernel.held(splatAt(HEADER.discount)));
+      return sums.map((sum) => `(${kernel.floats}.mul ${sum} ${discount})`);
     });
-    return byEdge.reduce((sums, more) => sums.map((sum, k) => `(f64x2.add ${sum} ${more[k]})`));
+    return byEdge.reduce((sums, more) =>
+      sums.map((sum, k) => `(${kernel.floats}.add ${sum} ${more[k]})`),
+    );
   }
 }
 

@@ -3,7 +3,6 @@ import { scatter } from "./entries.js";
 import { type PlacedStep, stridesOf } from "./layout.js";
 import { atClasses, type Operands, rowsOf } from "./operands.js";
 import { preparePayoff, select } from "./payoff.js";
-import { codesAt } from "./reductions.js";
 import { type Dimension, sizeOf } from "./steps.js";
 import {
   type Cursor,
@@ -12,13 +11,18 @@ import {
   i32,
   type Kernel,
   load,
+  loadWords,
+  offsetOf,
   plus,
   splat,
+  swapped,
   times,
   type Vector,
 } from "./wat.js";
 import { policyStepOf } from "./work.js";
 
+/** In vectors. A tile is summed once for each decision that it has, so a wider one was slower on the duck stocks. */
+const RELAXED_TILE = 2;
 const ONE_LANE: Vector = [new Map()];
 
 function codeAt(kernel: Kernel, { choices }: Cursors): string {
@@ -64,10 +68,13 @@ function forEachDecision(
   body: (code: string, masks: string[]) => void,
 ): void {
   const codes = vectors.map((vector) => {
-    const own = codesAt(choices, vector);
-    const second = vector.length > 1 ? "8 9 10 11" : "0 1 2 3";
-    const doubled = `(i8x16.shuffle 0 1 2 3 0 1 2 3 ${second} ${second} ${kernel.held(own)} ${splat(0)})`;
-    return kernel.held(`(v128.and ${doubled} (i32x4.splat ${i32(~1)}))`);
+    // A lane's mask must be as wide as its value.
+    const offsets = vector.flatMap((lane) =>
+      new Array<number>(kernel.isSingle ? 1 : 2).fill(offsetOf(choices, lane)),
+    );
+    return kernel.held(
+      `(v128.and ${loadWords(get(choices.at), offsets)} (i32x4.splat ${i32(~1)}))`,
+    );
   });
   // The codes are unsigned here, so that those below `from` wrap round to the end.
   const leastFrom = (from: string): string => {
@@ -77,8 +84,8 @@ function forEachDecision(
         .map((code) => `(i32x4.sub ${code} ${shift})`)
         .reduce((a, b) => `(i32x4.min_u ${a} ${b})`),
     );
-    const swapped = `(i8x16.shuffle 8 9 10 11 12 13 14 15 0 1 2 3 4 5 6 7 ${least} ${least})`;
-    return plus(from, `(i32x4.extract_lane 0 (i32x4.min_u ${least} ${swapped}))`);
+    const half = kernel.held(`(i32x4.min_u ${least} ${swapped(least, 8)})`);
+    return plus(from, `(i32x4.extract_lane 0 (i32x4.min_u ${half} ${swapped(half, 4)}))`);
   };
   const [code, last] = [kernel.local("i32", leastFrom(i32(0))), kernel.local("i32", i32(0))];
   kernel.repeat(
@@ -107,16 +114,20 @@ function cursorsOf(operands: Operands, kernel: Kernel, steps: PlacedStep[]): Cur
   };
 }
 
-/** `follow` is P v, and `collect` adds the rewards to that. Neighbouring states mostly decide alike, and then share vectors. */
-function backwards(operands: Operands, name: "follow" | "collect"): Kernel {
+/**
+ * `follow` is P v. To that `collect` adds the rewards, and `relax` a residual in single precision.
+ * Neighbouring states mostly decide alike, and then share vectors.
+ */
+export function backwards(operands: Operands, name: "follow" | "collect" | "relax"): Kernel {
   const { shape, payoff } = operands.layout;
-  const kernel = operands.kernel(name);
+  const kernel = operands.kernel(name, name === "relax");
   const steps = policySteps(operands);
   const [{ lanes: own }] = steps;
   const lanes = own.every((d) => d < shape.stateCount) && steps.length === 1 ? own : [];
   const cursors = {
     ...cursorsOf(operands, kernel, steps),
     ...(name === "collect" && operands.payoffTables(kernel)),
+    ...(name === "relax" && { residual: operands.byState(kernel, "residual") }),
   };
   const decide = (tile: Cursors, vectors: Vector[], code: string, masks?: string[]): void => {
     const store = (values: string[]): void =>
@@ -132,6 +143,10 @@ function backwards(operands: Operands, name: "follow" | "collect"): Kernel {
       const rows = rowsOf(steps, atClasses(kernel, steps, decided), false);
       const futures = operands.sums(kernel, steps, rows, vectors);
       if (name === "follow") return store(futures);
+      if (name === "relax")
+        return store(
+          futures.map((own, k) => `(f32x4.add ${own} ${load(tile.residual, vectors[k])})`),
+        );
       const payoffAt = preparePayoff(kernel, payoff, lanes, decided, false);
       store(
         futures.map((future, k) => `(f64x2.add ${future} ${payoffAt(decided, vectors[k]).reward})`),
@@ -141,10 +156,14 @@ function backwards(operands: Operands, name: "follow" | "collect"): Kernel {
   const loops = operands.innerStates.filter((slot) => !lanes.includes(slot));
   kernel.loops(loops, cursors, (row) => {
     if (lanes.length === 0) return decide(row, [ONE_LANE], codeAt(kernel, row));
-    kernel.tiles(lanes, row, (tile, vectors) =>
-      forEachDecision(kernel, tile.choices, vectors, (code, masks) =>
-        decide(tile, vectors, code, masks),
-      ),
+    kernel.tiles(
+      lanes,
+      row,
+      (tile, vectors) =>
+        forEachDecision(kernel, tile.choices, vectors, (code, masks) =>
+          decide(tile, vectors, code, masks),
+        ),
+      name === "relax" ? RELAXED_TILE : undefined,
     );
   });
   return kernel;

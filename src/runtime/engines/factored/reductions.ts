@@ -50,7 +50,7 @@ function keepFaults(
 }
 
 /** Each lane's code, in its low half. */
-export function codesAt(choices: Cursor, vector: Vector): string {
+function codesAt(choices: Cursor, vector: Vector): string {
   const [first, second] = vector.map((lane) => offsetOf(choices, lane));
   const at = get(choices.at);
   const one = `(v128.load32_zero offset=${first} ${at})`;
@@ -76,9 +76,15 @@ function keepChoice(
   const [qValue, held] = [ifAllowed(given, payoff), load(tile.out, vector)].map((value) =>
     kernel.held(value),
   );
+  if (sizeOf(kernel.shape, kernel.shape.actions) < MANY_DECISIONS) {
+    const isClose = `(f64x2.le (f64x2.abs (f64x2.sub ${qValue} ${held})) ${splatAt(HEADER.tie)})`;
+    return kernel.when(
+      `(v128.any_true ${isClose})`,
+      () => compare(kernel, tile, vector, qValue, held),
+      () => keepGreater(kernel, tile, vector, qValue, held),
+    );
+  }
   // Among many decisions, few come near the best so far.
-  if (sizeOf(kernel.shape, kernel.shape.actions) < MANY_DECISIONS)
-    return compare(kernel, tile, vector, qValue, held);
   const isNear = `(f64x2.ge (f64x2.add ${qValue} (f64x2.add ${splatAt(HEADER.tie)} ${splatAt(HEADER.tie)})) ${held})`;
   kernel.when(`(v128.any_true ${isNear})`, () => compare(kernel, tile, vector, qValue, held));
 }
@@ -109,14 +115,22 @@ function compare(
 /** Keeps the first decision met that has the greatest value, with no thought for ties. */
 function keepGreedy(
   kernel: Kernel,
-  { out, choices, code }: Cursors,
+  tile: Cursors,
   vector: Vector,
   given: string,
   payoff: PayoffValues,
 ): void {
-  const [qValue, held] = [ifAllowed(given, payoff), load(out, vector)].map((value) =>
-    kernel.held(value),
-  );
+  const qValue = kernel.held(ifAllowed(given, payoff));
+  keepGreater(kernel, tile, vector, qValue, kernel.held(load(tile.out, vector)));
+}
+
+function keepGreater(
+  kernel: Kernel,
+  { out, choices, code }: Cursors,
+  vector: Vector,
+  qValue: string,
+  held: string,
+): void {
   kernel.store(out, vector, `(f64x2.pmax ${held} ${qValue})`);
   const takes = kernel.held(`(f64x2.gt ${qValue} ${held})`);
   const ownCode = `(i32x4.splat ${get(code.at)})`;

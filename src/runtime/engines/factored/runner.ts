@@ -3,7 +3,18 @@
 // and may last only microseconds, so it uses the pool's queue without the pool's record of each task.
 import { NO_TASK, QUEUE_WORDS, TaskQueue } from "../../threads/queue.js";
 
-export const MODES = ["best", "improve", "choose", "audit", "follow", "collect", "push"] as const;
+const SINGLE_MODES = ["narrow", "relax", "move", "widen"] as const;
+export type SingleMode = (typeof SINGLE_MODES)[number];
+const MODES = [
+  "best",
+  "improve",
+  "choose",
+  "audit",
+  "follow",
+  "collect",
+  "push",
+  ...SINGLE_MODES,
+] as const;
 export type Mode = (typeof MODES)[number];
 
 /** Positions of the words by which threads keep in step. */
@@ -52,6 +63,7 @@ class BlockRunner {
   private readonly sums: KernelFunction[];
   /** Under a policy; absent where its own kernel does the step. */
   private readonly policySums: (KernelFunction | undefined)[];
+  private readonly singleSums: (KernelFunction | undefined)[];
   private readonly counters: Int32Array;
   private readonly frame: number;
   /** All of the frame from its counters on. */
@@ -72,6 +84,9 @@ class BlockRunner {
     this.sums = depths.map((_, step) => kernels[`sum${step}`]);
     this.policySums = this.sums.map((whole, step) =>
       underPolicy[step] ? (kernels[`taken${step}`] ?? whole) : undefined,
+    );
+    this.singleSums = depths.map(
+      (_, step) => kernels[`taken${step}Single`] ?? kernels[`sum${step}Single`],
     );
     this.counters = new Int32Array(memory.buffer, frame + countersAt, loops.length);
     this.room = new Uint8Array(memory.buffer, frame + countersAt, frameBytes - countersAt);
@@ -116,23 +131,28 @@ class BlockRunner {
     this.isZeroed[0] = 0;
     const { counters, kernels, frame } = this;
     const { loops, taskLoops, depths } = this.block;
-    const hasPolicy = mode === "follow" || mode === "collect";
-    const sums = hasPolicy ? this.policySums : this.sums;
+    const isSingle = SINGLE_MODES.some((own) => own === mode);
+    const hasPolicy = isSingle || mode === "follow" || mode === "collect";
+    const sums =
+      mode === "relax" ? this.singleSums : isSingle ? [] : hasPolicy ? this.policySums : this.sums;
+    const [last, measure] = [mode, "measure"].map(
+      (name) => kernels[isSingle ? `${name}Single` : name],
+    );
     let changed = this.moveTo(task, taskLoops);
     if (sweep !== this.sweep) [changed, this.sweep] = [-1, sweep];
     for (;;) {
       for (let step = 0; step < sums.length; step++)
         if (depths[step] > changed) sums[step]?.(frame);
       let isFirst = !hasPolicy;
-      let isLast = mode !== "audit" && mode !== "follow";
+      let isLast = isSingle ? mode === "relax" : mode !== "audit" && mode !== "follow";
       for (let loop = taskLoops; loop < loops.length; loop++) {
         if (!loops[loop].isAction) continue;
         isFirst &&= counters[loop] === 0;
         isLast &&= counters[loop] === loops[loop].size - 1;
       }
       if (isFirst) kernels.clear(frame);
-      kernels[mode](frame);
-      if (isLast) kernels.measure(frame);
+      last(frame);
+      if (isLast) measure(frame);
       changed = this.nextLoop(taskLoops);
       if (changed < taskLoops) return;
       this.advance(changed);

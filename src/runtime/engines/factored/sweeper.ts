@@ -10,7 +10,14 @@ import { compileKernels } from "./kernels.js";
 import { aligned, type BlockLayout, ENTRY_BYTES, FRAME, HEADER, type Layout } from "./layout.js";
 import { Mask } from "./masks.js";
 import type { Part } from "./passes.js";
-import { type BlockLoops, CONTROL_BYTES, type KernelJob, type Mode, Runner } from "./runner.js";
+import {
+  type BlockLoops,
+  CONTROL_BYTES,
+  type KernelJob,
+  type Mode,
+  Runner,
+  type SingleMode,
+} from "./runner.js";
 import { independentLoops, sizeOf } from "./steps.js";
 import { policyStepOf } from "./work.js";
 
@@ -204,10 +211,36 @@ export class Sweeper {
     if (mode === "choose" || mode === "improve") mask?.gatherPolicy(choices!, part);
   }
 
+  /** Whether `inSingle` can be used. Its kernels double the addresses. */
+  get relaxes(): boolean {
+    return this.layout.relaxes && !this.masks[0] && this.arena.used + 4 * this.space.size < 2 ** 31;
+  }
+
+  inSingle(
+    mode: SingleMode,
+    vectors: Partial<Record<"before" | "out" | "residual" | "choices", ArrayBufferView>>,
+    numbers: number[],
+    discount = NaN,
+  ): Change {
+    const { header } = this;
+    header.setUint32(this.layout.sourcesAt, vectors.before!.byteOffset, true);
+    for (const [field, vector] of Object.entries(vectors))
+      header.setUint32(HEADER[field as keyof typeof vectors], vector.byteOffset, true);
+    numbers.forEach((number, k) => header.setFloat64(HEADER.numbers + 8 * k, number, true));
+    header.setFloat64(HEADER.discount, discount, true);
+    for (const own of this.extremes) own.fill(-Infinity);
+    this.runner.sweep(mode, 0);
+    return this.measured;
+  }
+
   /** The change in the part that was last swept. The kernels' own measure holds only if `isUntouched`. */
   changeIn({ block, states }: Part, { before, out }: Sweep, isUntouched: boolean): Change {
     if (!isUntouched || this.masks[block])
       return changeOf(before.subarray(...states), out.subarray(...states));
+    return this.measured;
+  }
+
+  private get measured(): Change {
     const largest = (k: number): number =>
       Math.max(...this.extremes.flatMap((own) => [own[2 * k], own[2 * k + 1]]));
     return { low: -largest(0), high: largest(1), least: -largest(2), most: largest(3) };
