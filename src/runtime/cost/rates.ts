@@ -57,8 +57,8 @@ export const RATES = {
   vectorDecision: 1e5,
   /** Listing and then summing one branch of a decision, at one vector of counts. */
   countedBranch: 170,
-  /** One multiply-add in evaluating a list of rules, as timed on the standard models. */
-  ruleEvaluation: 1,
+  /** Applying a list of rules in one state, and on explicit rows finding its place in the chain's graph. */
+  ruledState: { factored: 500, sparse: 2000 },
   /** One outcome under one hypothesis in a backup of α-vectors. Between grid points, no signal is met twice. */
   signal: { atState: 70, between: 1200 },
 };

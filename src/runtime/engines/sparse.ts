@@ -150,6 +150,7 @@ class ChainBackup extends SparseBackup {
 export function chainOf(whole: SparseMdp, policy: TabularPolicy, ownDiscount: number): PolicyChain {
   const chain = new ChainRows(whole, policy);
   const { mdp, choices } = chain;
+  let byRow: { used: Int32Array; masses: Float64Array } | undefined;
   return {
     choices,
     sparse: mdp,
@@ -157,9 +158,18 @@ export function chainOf(whole: SparseMdp, policy: TabularPolicy, ownDiscount: nu
     apply: (values, out) => new SparseBackup(mdp, ownDiscount).applyPolicy(choices, values, out),
     applyTransposed(mass, out) {
       out.fill(0);
+      const { rows, row } = mdp;
+      byRow ??= { used: distinct(row, rows.count), masses: new Float64Array(rows.count) };
+      const { used, masses } = byRow;
+      // States that share a row send their mass along it together.
       for (let state = 0; state < choices.length; state++)
         if (choices[state] !== STOPPED && mass[state] !== 0)
-          addRow(mdp.rows, mdp.row[choices[state]], mass[state], out);
+          masses[row[choices[state]]] += mass[state];
+      for (let k = 0; k < used.length; k++) {
+        if (masses[used[k]] === 0) continue;
+        addRow(rows, used[k], masses[used[k]], out);
+        masses[used[k]] = 0;
+      }
     },
     backup: (rewards, stops, discount = ownDiscount) =>
       new ChainBackup({ ...mdp, reward: chain.byPair(rewards), stops }, discount),

@@ -2,7 +2,7 @@
 // under damped steps m → m P, each rescaled. A small change alone could hide a rare but longer-lived
 // set of states, so it ends only when no state's share grows by more than a tiny part of itself.
 import type { ProgressMonitor } from "../context/progress.js";
-import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
+import { type Choices, type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
 
 const SETTLED = 1e-10;
 /** Smaller shares have lost their digits to underflow. */
@@ -16,6 +16,33 @@ export interface QuasiStationary {
   shares: Float64Array;
   /** The chance of stopping in one step from there. */
   hazard: number;
+}
+
+function sumsOf(mass: Float64Array, choices: Choices): [stopped: number, kept: number] {
+  let stopped = 0;
+  let kept = 0;
+  for (let state = 0; state < mass.length; state++) {
+    if (choices[state] === STOPPED) stopped += mass[state];
+    else kept += mass[state];
+  }
+  return [stopped, kept];
+}
+
+/** Takes the shares half way to those `after` a step. */
+function isSettled(
+  shares: Float64Array,
+  after: Float64Array,
+  kept: number,
+  choices: Choices,
+): boolean {
+  let hasGrown = false;
+  for (let state = 0; state < after.length; state++) {
+    if (choices[state] === STOPPED) continue;
+    const next = after[state] / kept;
+    if (next > shares[state] * (1 + SETTLED) && next > LEAST_SHARE) hasGrown = true;
+    shares[state] = (shares[state] + next) / 2;
+  }
+  return !hasGrown;
 }
 
 /** Undefined if there is none, as when every run ends by a fixed age, or if it settles too slowly. */
@@ -34,20 +61,9 @@ export async function quasiStationary(
   start.forEach((mass, k) => (shares[k] = choices[k] === STOPPED ? 0 : mass / running));
   for (let step = 0; running > 0 && step < Math.max(steps, BUDGET.steps); step++) {
     chain.applyTransposed(shares, after);
-    let [hazard, kept] = [0, 0];
-    for (let state = 0; state < after.length; state++) {
-      if (choices[state] === STOPPED) hazard += after[state];
-      else kept += after[state];
-    }
+    const [hazard, kept] = sumsOf(after, choices);
     if (kept < LEAST_KEPT) return undefined;
-    let isSettled = true;
-    for (let state = 0; state < after.length; state++) {
-      if (choices[state] === STOPPED) continue;
-      const next = after[state] / kept;
-      if (next > shares[state] * (1 + SETTLED) && next > LEAST_SHARE) isSettled = false;
-      shares[state] = (shares[state] + next) / 2;
-    }
-    if (isSettled) return { shares: shares.slice(), hazard };
+    if (isSettled(shares, after, kept, choices)) return { shares: shares.slice(), hazard };
     if (await monitor.stopped({ task: "Finding the quasi-stationary distribution", sweeps: step }))
       break;
   }

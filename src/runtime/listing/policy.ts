@@ -127,13 +127,19 @@ function* rowsOf(
       "tied",
     ),
   ];
+  // Without stages a cell follows from one value, and most are as in the row above.
+  const [shown, cells] = [new Float64Array(columns.length).fill(NaN), [] as Cell[]];
   const rowOf = ([x, entry, weights]: Line, decision: number, chance: number): Cell[] => {
     const { code, value, lower, upper, error, relative, decided } = entry;
     if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
     else takeDecision(program, x, { code: 2 * decision, decided });
     const row: Cell[] = timed ? [x[program.timeSlot]] : [];
     for (const { read } of beliefSummaries) row.push(Number(read(weights!).toPrecision(12)));
-    for (const column of columns) row.push(cellOf(program, x, column));
+    for (let k = 0; k < columns.length; k++) {
+      const value = program.definition.stages ? NaN : x[columns[k].slots[0]];
+      if (value !== shown[k]) [shown[k], cells[k]] = [value, cellOf(program, x, columns[k])];
+      row.push(cells[k]);
+    }
     if (isRandomised) row.push(chance);
     if (isEstimated) row.push(value, error!);
     else row.push(value, lower, upper);

@@ -145,18 +145,31 @@ export class LumpedSolution extends TabularSolution {
   }
 
   /** Calls `visit` with `x` set to each allowed decision, and the place of its placement among the allowed. */
-  private forEachOwn(x: Point, visit: (place: number, decision: number) => void): void {
+  private forEachOwn(
+    x: Point,
+    visit: (place: number, decision: number) => void,
+    among?: number[],
+  ): void {
     const places = new Map<string, number>();
     this.forEachPlacement(x, (place) => places.set(this.keyAt(x), place));
-    forEachDecision(this.program, x, (decision) => visit(places.get(this.keyAt(x))!, decision));
+    forEachDecision(
+      this.program,
+      x,
+      (decision) => visit(places.get(this.keyAt(x))!, decision),
+      among,
+    );
   }
 
-  override options(x: Point, isWanted?: (decision: number) => boolean, side?: Side): Option[] {
+  override options(x: Point, among?: number[], side?: Side): Option[] {
     const lumped = this.lumped.options(this.mdp.pointOf(x), undefined, side);
     const options: Option[] = [];
-    this.forEachOwn(x, (place, decision) => {
-      if (!isWanted || isWanted(decision)) options.push({ ...lumped[place], decision });
-    });
+    this.forEachOwn(
+      x,
+      (place, decision) => {
+        options.push({ ...lumped[place], decision });
+      },
+      among,
+    );
     return options;
   }
 

@@ -5,6 +5,8 @@ import type { StateSpace } from "./state-space.js";
 
 /** The joint outcomes that are worth a look in the table, and that still lie in the cache when listed. */
 const COMMON_OUTCOMES = { least: 8, most: 2 ** 13 };
+/** From this many joint outcomes, a list of some is quicker to go through than the rows. */
+const LONG_PRODUCT = 512;
 const TABLE_BITS = 13;
 const TABLE_SIZE = 2 ** TABLE_BITS;
 
@@ -62,6 +64,31 @@ export class CommonSums {
     this.own = own;
     this.list(common, 0, 0, 1);
     return true;
+  }
+
+  /** For one decision whose rows, from the `first` on, have a long product: lists about its square root. False if it is short. */
+  beginAlone(
+    factors: { row: Entries; targets: number[] }[],
+    first: number,
+    values: Float64Array,
+  ): boolean {
+    let all = 1;
+    for (let k = first; k < factors.length; k++) all *= factors[k].row.count;
+    if (all < LONG_PRODUCT) return false;
+    const { strides, program } = this.space;
+    let listed = 1;
+    const nearest = factors
+      .slice(first)
+      .sort((a, b) => strides[a.targets[0]] - strides[b.targets[0]]);
+    return this.begin(
+      nearest.map(({ row, targets }) => ({
+        row,
+        isCommon:
+          (listed *= row.count) ** 2 <= 16 * all &&
+          !(program.definition.stages && targets.includes(0)),
+      })),
+      values,
+    );
   }
 
   /** The mean of the values over the product of the rows, as they are now. */

@@ -161,9 +161,11 @@ export class Dynamics {
       let mean = 0;
       this.enter(x, under);
       this.forEachBranch(x, 0, 1, (weight) => {
-        isShared ??= sums.begin(this.parts.slice(this.auxiliaries), values);
+        const { parts, auxiliaries } = this;
+        isShared ??= sums.begin(parts.slice(auxiliaries), values);
+        const isListed = isShared || sums.beginAlone(parts, auxiliaries, values);
         mean +=
-          weight * (isShared ? sums.mean() : this.sum(x, this.auxiliaries, 0, weight, values));
+          weight * (isListed ? sums.mean() : this.sum(x, this.auxiliaries, 0, weight, values));
       });
       return mean;
     };

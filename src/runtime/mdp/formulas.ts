@@ -135,8 +135,8 @@ export function forEachDecision(
   program: Program,
   x: Point,
   visit: (decision: number) => void,
+  decisions: ArrayLike<number> = program.decisionsAt(x),
 ): void {
-  const decisions = program.decisionsAt(x);
   let any = false;
   for (let k = 0; k < decisions.length; k++) {
     program.decide(x, decisions[k]);

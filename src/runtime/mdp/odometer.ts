@@ -36,6 +36,13 @@ export class Odometer {
     else this.x[slot] = this.program.slots[slot].domain.valueAt(this.positions[k]);
   }
 
+  /** The sum of its positions, each times its stride. */
+  offset(strides: number[]): number {
+    let offset = 0;
+    for (let k = 0; k < strides.length; k++) offset += strides[k] * this.positions[k];
+    return offset;
+  }
+
   /** False once it has come round to the first combination again. */
   advance(): boolean {
     const { sizes, positions } = this;

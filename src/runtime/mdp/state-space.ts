@@ -1,3 +1,4 @@
+import { Odometer } from "./odometer.js";
 import { countBelow } from "../../base/math/vector.js";
 import type { Point } from "./definition.js";
 import { enlarged } from "../context/arrays.js";
@@ -296,6 +297,19 @@ export class StateSpace {
     this.assignPlace(x, this.placeOf(combination));
   }
 
+  private *everyCombination(x: Point, stage: number, declared: number[]): Generator<number> {
+    const { program, strides } = this;
+    const own = x.slice();
+    this.enter(own, stage);
+    const odometer = new Odometer(program, declared, own);
+    const first = this.blocks[stage].states[0];
+    const steps = declared.map((slot) => strides[slot]);
+    do {
+      for (let slot = 0; slot < program.states.length; slot++) x[slot] = own[slot];
+      yield first + odometer.offset(steps);
+    } while (odometer.advance());
+  }
+
   /** Sets `x` to each state in declared order, and gives its number. */
   *inDeclaredOrder(x: Point): Generator<number> {
     const { existing, order: own } = this.numbering;
@@ -308,18 +322,20 @@ export class StateSpace {
     }
     for (const [stage, { order, states }] of this.blocks.entries()) {
       const declared = order.toSorted((a, b) => a - b);
+      if (!existing) {
+        yield* this.everyCombination(x, stage, declared);
+        continue;
+      }
       // Where few combinations exist, only those are gone through.
-      const listed =
-        existing &&
-        new Float64Array(states[1] - states[0])
-          .map((_, k) => {
-            this.assign(x, states[0] + k);
-            return this.program.combinationAt(x, declared);
-          })
-          .sort();
-      for (let k = 0, count = listed?.length ?? this.program.combinations(order); k < count; k++) {
+      const listed = new Float64Array(states[1] - states[0])
+        .map((_, k) => {
+          this.assign(x, states[0] + k);
+          return this.program.combinationAt(x, declared);
+        })
+        .sort();
+      for (const combination of listed) {
         this.enter(x, stage);
-        this.program.assign(x, declared, listed ? listed[k] : k);
+        this.program.assign(x, declared, combination);
         yield this.indexAt(x);
       }
     }

@@ -79,7 +79,7 @@ export async function iterate(
   const isCheap = backup.sweepCost <= CHEAP_SWEEP;
   const polishing = isCheap && !average;
   const control = new StepControl(
-    isCheap ? 0 : EVALUATIONS * (1 + PRODUCTS * backup.productShare),
+    isCheap ? 0 : (backup.isChain ? 1 : EVALUATIONS) * (1 + PRODUCTS * backup.productShare),
     average,
   );
   const evaluator = new PolicyEvaluator(task);

@@ -200,28 +200,28 @@ export class TabularSolution implements Solution {
         : gains[state];
   }
 
-  options(
-    x: Point,
-    isWanted?: (decision: number) => boolean,
-    side?: Side,
-    program = this.program,
-  ): Option[] {
+  /** Of all the allowed decisions, or of those `among` some. */
+  options(x: Point, among?: number[], side?: Side, program = this.program): Option[] {
     const { dynamics } = this;
     const moving = program === this.program ? program : withoutFaintCases(program);
     const { gains = 0 } = this.data;
     const future = dynamics.expectationsOf(this.valuesAt(x[program.timeSlot] + 1, side), moving);
     const options: Option[] = [];
-    forEachDecision(program, x, (decision) => {
-      if (isWanted && !isWanted(decision)) return;
-      const reward = program.sign * meanReward(program, x, program.definition.objective!.reward);
-      const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains, moving);
-      const forgone = program.criterion === "average" ? gain * meanDivisor(program, x) : 0;
-      options.push({
-        decision,
-        gain,
-        q: reward - forgone + program.stepDiscount * future(x),
-      });
-    });
+    forEachDecision(
+      program,
+      x,
+      (decision) => {
+        const reward = program.sign * meanReward(program, x, program.definition.objective!.reward);
+        const gain = typeof gains === "number" ? gains : dynamics.expectation(x, gains, moving);
+        const forgone = program.criterion === "average" ? gain * meanDivisor(program, x) : 0;
+        options.push({
+          decision,
+          gain,
+          q: reward - forgone + program.stepDiscount * future(x),
+        });
+      },
+      among,
+    );
     return options;
   }
 
@@ -293,8 +293,7 @@ export class TabularSolution implements Solution {
     forEachDecision(program, x, (decision) => (likely?.(x) ?? true) && tried.push(decision));
     if (tried.length === 0 && likely) return this.greedyAt(x, program);
     if (tried.length === 1) return tried[0];
-    const isWanted = likely && ((): boolean => likely(x));
-    return this.bestOf(this.options(x, isWanted, undefined, program)).decision;
+    return this.bestOf(this.options(x, tried, undefined, program)).decision;
   }
 
   /** Where nothing that the points around do is allowed, a randomised policy does what is best for the objective. */

@@ -8,6 +8,7 @@ import type { Situation } from "../../runtime/mdp/situation.js";
 import { solveDerived } from "../../runtime/solvers/derived.js";
 import { EndlessLoop } from "../../runtime/solvers/solved.js";
 import type { ProgressMonitor } from "../../runtime/context/progress.js";
+import { RATES, USUAL } from "../../runtime/cost/rates.js";
 import { type Lists, phaseAt } from "./list.js";
 import type { Problem } from "./problem.js";
 
@@ -29,7 +30,7 @@ export interface Judged {
 }
 
 export interface Judge {
-  /** Roughly, in multiply-adds, for judging one set of rules. */
+  /** In counted nanoseconds, for judging one set of rules. */
   readonly work: number;
   /** States in which the rules last judged gave no allowed decision. */
   readonly strays: Situation[];
@@ -39,6 +40,17 @@ export interface Judge {
 
 /** The rules give no allowed decision in some states. */
 class Astray extends Error {}
+
+function addScaled(sums: Float64Array, weight: number, terms: Float64Array): void {
+  for (let k = 0; k < sums.length; k++) sums[k] += weight * terms[k];
+}
+
+/** Gives what is left of the mass. */
+function discounted(mass: Float64Array, discount: number): number {
+  let left = 0;
+  for (let state = 0; state < mass.length; state++) left += mass[state] *= discount;
+  return left;
+}
 
 export class Follower implements Judge {
   strays: Situation[] = [];
@@ -56,11 +68,12 @@ export class Follower implements Judge {
   }
 
   get work(): number {
-    const { size, sweepCost, space } = this.engine;
+    const { size, sweepCost, space, kind } = this.engine;
     const { criterion, horizon, plan } = space.program;
-    return criterion === "horizon"
-      ? horizon * (50 * size + (plan.timed ? 100 * sweepCost : this.stepWork))
-      : 100 * (size + this.stepWork);
+    const rate = RATES.solver[kind] * (kind === "sparse" ? RATES.sweptEntry : RATES.multiplyAdd);
+    if (criterion === "horizon")
+      return horizon * (50 * size + (plan.timed ? 100 * sweepCost : rate * this.stepWork));
+    return RATES.ruledState[kind] * size + rate * USUAL.sweeps * this.stepWork;
   }
 
   /** The chain of the rules at a time, or else of the optimal policy. Throws `Astray` if there is none. */
@@ -154,7 +167,11 @@ export class Follower implements Judge {
         {
           ...{ tolerance, monitor },
           guess: (values) => values.set(optimal(0)),
-          asked: program.criterion === "total" ? () => [] : undefined,
+          // Where every optimum is finite, the first endless loop settles the matter.
+          asked:
+            program.criterion === "total" && !optimal(0).every(Number.isFinite)
+              ? () => []
+              : undefined,
         },
         false,
       );
@@ -219,12 +236,11 @@ export class Follower implements Judge {
         if (isFinite) see(step, mass.subarray(0, size));
         // A long run owes little to its first steps.
         const weight = program.criterion === "average" ? (2 * (step + 1)) / steps ** 2 : 1;
-        for (let state = 0; state < visits.length; state++) visits[state] += weight * mass[state];
+        addScaled(visits, weight, mass);
         chain.applyTransposed(mass, after);
         if (step === 0)
           beginning.later.forEach((share, state) => (after[state] += (1 - anywhere) * share));
-        left = Number(isFinite);
-        for (let state = 0; state < size; state++) left += after[state] *= program.stepDiscount;
+        left = Number(isFinite) + discounted(after, program.stepDiscount);
       }
       if (!isFinite) see(0, visits);
     } finally {

@@ -96,9 +96,12 @@ function lossesAt(problem: Problem, choices: Choice[], row: Row): Map<number, nu
   if (choices.length === 1) return new Map();
   const x = problem.pointOf(row);
 
-  const wanted = new Set(choices.map((choice) => choice.decide(row.x, row.weights)));
   const best = solution.decide(x);
-  const options = solution.options(x, (decision) => decision === best || wanted.has(decision));
+  const wanted = new Set([best, ...choices.map((choice) => choice.decide(row.x, row.weights))]);
+  const options = solution.options(
+    x,
+    [...wanted].filter((decision) => decision >= 0),
+  );
   const chosen = options.find(({ decision }) => decision === best)!;
   // Where even the best total is infinite, no decision loses anything.
   if (!Number.isFinite(chosen.q)) return new Map();

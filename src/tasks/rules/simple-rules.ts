@@ -19,7 +19,7 @@ import {
 import type { Checked, CheckSettings } from "../../runtime/checking/checked.js";
 import { type CheckedModel, solveChecked } from "../../runtime/checking/solve.js";
 import type { SolvedModel } from "../../runtime/planning/solved-model.js";
-import { RATES, SECOND } from "../../runtime/cost/rates.js";
+import { SECOND } from "../../runtime/cost/rates.js";
 import { Interrupted, type ProgressMonitor } from "../../runtime/context/progress.js";
 import { straysBetween } from "./between.js";
 import { ContinuousJudge } from "./continuous.js";
@@ -34,10 +34,10 @@ import type { RuleSubject } from "./features.js";
 
 /** By default, this many are tried, and one more for each further stage that decides. */
 const USUAL_RULES = 6;
-/** For each number of rules: the fits that are evaluated, and the multiply-adds that those may take. */
+/** For each number of rules: the fits that are evaluated, and the nanoseconds that those may take. */
 const ROUNDS = { most: 4, work: 1e8 };
-/** Where an evaluation takes more multiply-adds than this, only one set of rules is evaluated. */
-const COSTLY = 1e10;
+/** Where an evaluation takes more nanoseconds than this, it ends at the first set of rules that has a value, or after so many tries. */
+const COSTLY = { work: 5e8, tries: 2 };
 const MOST_REPAIRS = 12;
 /** A condition must win this share of what was lost with one rule fewer. */
 const PRICE = 0.005;
@@ -88,7 +88,7 @@ interface Found extends Judged {
 
 /** The counted seconds of evaluating one set of rules. */
 function secondsFor({ work }: Judge): number {
-  return (RATES.ruleEvaluation / SECOND) * work;
+  return work / SECOND;
 }
 
 class Search {
@@ -186,7 +186,7 @@ class Search {
     const deciding = problem.program.stages.filter(({ actions }) => actions.length > 0).length;
     const usual = asked ?? Math.min(MOST_RULES, USUAL_RULES + deciding - 1);
     const rounds = Math.max(1, Math.min(ROUNDS.most, Math.floor(ROUNDS.work / follower.work)));
-    const isCostly = follower.work > COSTLY;
+    const isCostly = follower.work > COSTLY.work;
     let lists: Lists = this.fitters().map((fitter) => ({
       rules: [],
       otherwise: fitter.bestChoice(),
@@ -209,6 +209,7 @@ class Search {
         if (found.some(({ worst, error }) => isCostly || worst.loss <= error)) return;
         if (rounds > 1) await sample.follow(follower, lists);
       }
+      if (isCostly && this.judged.size >= COSTLY.tries) return;
       lists = found.slice(before).sort((a, b) => a.score - b.score)[0]?.lists ?? lists;
     }
   }

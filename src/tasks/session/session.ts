@@ -4,7 +4,7 @@ import { type Compiled, compileSource, type Overrides } from "../../compiler/pip
 import { placed } from "../../compiler/placed.js";
 import { fail, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import { roughCount, suggestion } from "../../base/diagnostics/wording.js";
-import { csvLines } from "../../formats/csv-writer.js";
+import { CsvWriter } from "../../formats/csv-writer.js";
 import type { Cell, Rows } from "../../runtime/listing/rows.js";
 import type { Layouts } from "../../formats/settings.js";
 import type { Table } from "../../formats/table.js";
@@ -24,8 +24,7 @@ import { isPolicyTable, type ModelSource, type TableSource, type TrialOptions } 
 import type { Store } from "../../runtime/solving/store.js";
 import type { Saving } from "./saving.js";
 
-/** Few enough that their cells are freed by the quick collections of young objects. */
-const LINES_AT_ONCE = 256;
+const BYTES_AT_ONCE = 2 ** 20;
 const LINES_BETWEEN_PAUSES = 20_000;
 
 function refuseOverwriting(path: string): never {
@@ -72,7 +71,9 @@ function fileOf(name: string, records: object[]): File {
   const rows = records.map((record) => new Map(Object.entries(withBlanks(record))));
   const headings = [...new Set(records.flatMap(Object.keys))];
   const lines = [headings, ...rows.map((row) => headings.map((key) => row.get(key) ?? "NA"))];
-  const bytes = new TextEncoder().encode(csvLines(lines));
+  const writer = new CsvWriter();
+  for (const line of lines) writer.add(line);
+  const bytes = writer.take();
   return { identity: `table ${name}`, path: name, bytes };
 }
 
@@ -306,15 +307,16 @@ export class Session implements Files {
   async fill(file: Draft, rows: Rows): Promise<void> {
     const wasInterrupted = this.wasInterrupted;
     let count = 0;
-    const batch: Cell[][] = [];
+    const writer = new CsvWriter();
     for (const row of rows) {
-      if (batch.push(row.slice()) === LINES_AT_ONCE) file.write(csvLines(batch.splice(0)));
+      writer.add(row);
+      if (writer.length > BYTES_AT_ONCE) file.write(writer.take());
       if (++count % LINES_BETWEEN_PAUSES > 0) continue;
       this.context.guard?.spare();
       await this.monitor.stopped({ task: `Writing row ${roughCount(count)}` });
       if (this.wasInterrupted && !wasInterrupted) throw new Interrupted();
     }
-    file.write(csvLines(batch));
+    file.write(writer.take());
     file.commit();
   }
 
