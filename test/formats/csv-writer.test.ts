@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { csvLine } from "../../src/formats/csv-writer.js";
+import { csvLine, CsvWriter } from "../../src/formats/csv-writer.js";
 import { select } from "./support.js";
 
 test("writes each kind of cell", () => {
@@ -40,4 +40,20 @@ test("what is written reads back the same", async () => {
     }),
     { numRuns: 300 },
   );
+});
+
+test("a long table has the same lines as its rows give one by one", () => {
+  const cells = ["a", "é, ü", "=1", "x".repeat(60), 0.25, -1, NaN, true, null];
+  const rows = Array.from({ length: 3000 }, (_, k) =>
+    [k >> 8, k >> 1, k >> 5, k % 7 || k, k >> 6].map((own, column) =>
+      column === 1 ? own / 7 : cells[own % cells.length],
+    ),
+  );
+  rows.splice(100, 0, ["short"], []);
+  const writer = new CsvWriter();
+  const parts = rows.flatMap((row, k) => {
+    writer.add(row);
+    return k % 999 === 0 ? [writer.take()] : [];
+  });
+  expect(Buffer.concat([...parts, writer.take()]).toString()).toBe(rows.map(csvLine).join(""));
 });

@@ -124,7 +124,7 @@ describe.each(ENGINES)("distributions on the %s engine", (engine) => {
     expectNear(byStep[2].running, 0.75, 1e-12);
   });
 
-  test("a slow leak empties its states in the long run, or that is left unsaid", async () => {
+  test("a slow leak empties its states in the long run", async () => {
     const compiled = await model(`
       state x in 0..9
       state alive in bool
@@ -135,9 +135,9 @@ describe.each(ENGINES)("distributions on the %s engine", (engine) => {
       maximize total r, discount 0.9
       start x = 0, alive = true`);
     const { converged, policies } = await compiled.evaluate({ engine });
-    if (converged || engine === "sparse")
-      expectNear(policies[0].longRun.alive.shares.true, 0, 1e-6);
-    else expect(policies[0].longRun).toBeUndefined();
+    expect(converged).toBe(true);
+    expectNear(policies[0].longRun.alive.shares.true, 0, 1e-6);
+    expectNear(policies[0].longRun.x.mean, 4.5, 1e-5);
   });
 
   test("a rare switch evens out in the long run, or that is left unsaid", async () => {

@@ -1,11 +1,14 @@
 // HiGHS, loaded once, and run so that no answer is read from a solve that failed.
-import loadHighs, { type Highs, type Model } from "highs";
+import type { Highs, Model } from "highs";
 import { requireWasmRoom } from "../context/wasm.js";
 
 export type Verdict = "optimal" | "unbounded" | "failed";
 
 /** Its declarations describe the CommonJS build, in which the function has another place. */
-const load = loadHighs as unknown as () => Promise<Highs>;
+async function load(): Promise<Highs> {
+  return ((await import("highs")).default as unknown as () => Promise<Highs>)();
+}
+
 let loading: Promise<Highs> | undefined;
 
 export function linearSolver(): Promise<Highs> {

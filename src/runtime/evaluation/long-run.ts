@@ -232,7 +232,12 @@ export class LongRun {
     if (sparse)
       return (await Recurrence.of(sparse, choices, monitor)).longRun(this.start(), choices);
     const start = later ?? this.start();
-    const reached = await reachedFrom(engine, chain, start, monitor);
-    return iteratedShares(engine, chain, start, reached, monitor);
+    return iteratedShares(
+      engine,
+      chain,
+      start,
+      (mass) => reachedFrom(engine, chain, mass, monitor),
+      monitor,
+    );
   }
 }

@@ -20,8 +20,8 @@ const BUDGET = { steps: 15_000, work: 1e9, perStep: 5000 };
 const FIRST_REVIEW = 64;
 /** A step is damped, against periodicity, if the change is still this share of the last one. */
 const SLOW = 0.9;
-/** A correction is tried after this many steps, as far as rounding allows. From a herd with a yearly cycle. */
-const CORRECTION = { after: 32, residual: 1e-13, patience: 60 };
+/** A correction is tried after this many steps, or sooner if they are slow, as far as rounding allows. From a herd with a yearly cycle. */
+const CORRECTION = { after: 32, ifSlow: 6, residual: 1e-13, patience: 60 };
 /** Once more steps towards the anchors leave this share of T, they are taken only now and then. */
 const HITTING = { gain: 0.9, every: 4 };
 
@@ -48,12 +48,20 @@ class Settling {
       if (chain.choices[state] === STOPPED) this.anchors[state] = 1;
   }
 
-  /** Moves the mass until it is certain to be near its limit. Says whether it got there. */
-  async settle(): Promise<boolean> {
+  /**
+   * Moves the mass until it is certain to be near its limit. Says whether it got there; or else gives a
+   * state from which the limit is the same, if the mass has yet to leak into the only closed class.
+   */
+  async settle(mayMove: boolean): Promise<boolean | number> {
     let change = Infinity;
-    for (let seemsSettled = false; !seemsSettled;) {
+    for (let seemsSettled = false, isCorrected = false; !seemsSettled;) {
       if (!(await this.mayStep())) return false;
-      if (this.steps === CORRECTION.after) await this.correct();
+      const [earlier, last] = this.changes;
+      const isSlow = this.steps >= CORRECTION.ifSlow && last > SLOW * earlier;
+      if (!isCorrected && (isSlow || this.steps === CORRECTION.after)) {
+        await this.correct();
+        isCorrected = true;
+      }
       const before = change;
       change = this.advance();
       // What is left to move, if the changes go on shrinking as they do now.
@@ -61,6 +69,8 @@ class Settling {
       seemsSettled = change < SEEMS_STILL || left < SEEMS_SETTLED;
     }
     if (!(await this.pickAnchors())) return false;
+    const sole = this.soleAnchor();
+    if (mayMove && sole >= 0 && this.mass.some((share) => share > this.mass[sole])) return sole;
 
     this.hits.set(this.anchors);
     let longest = Infinity;
@@ -81,6 +91,18 @@ class Settling {
       review = 2 * n;
     }
     return false;
+  }
+
+  /** -1 if there are several. */
+  private soleAnchor(): number {
+    const { anchors, reached } = this;
+    let sole = -1;
+    for (let state = -1; (state = anchors.indexOf(1, state + 1)) >= 0;) {
+      if (!reached[state]) continue;
+      if (sole >= 0) return -1;
+      sole = state;
+    }
+    return sole;
   }
 
   private async mayStep(): Promise<boolean> {
@@ -183,21 +205,29 @@ class Settling {
   }
 }
 
-/** `reached` marks the states that `start` leads to. Undefined if the limit is not certain. */
+/** `reachedFrom` marks the states that some mass leads to. Undefined if the limit is not certain. */
 export async function iteratedShares(
   engine: Engine,
   chain: PolicyChain,
   start: Float64Array,
-  reached: Uint8Array,
+  reachedFrom: (mass: Float64Array) => Promise<Uint8Array>,
   monitor: ProgressMonitor,
 ): Promise<Float64Array | undefined> {
+  let reached = await reachedFrom(start);
   // Looking a step ahead is discounted, so at a discount of 0 it shows nothing.
   const vectors = engine.discount > 0 ? engine.vectors(3) : undefined;
   if (!vectors) return undefined;
   const [mass, hits, out] = vectors;
   mass.set(start);
   try {
-    const settled = await new Settling(engine, chain, reached, monitor, mass, hits, out).settle();
+    const settle = (mayMove: boolean): Promise<boolean | number> =>
+      new Settling(engine, chain, reached, monitor, mass, hits, out).settle(mayMove);
+    let settled = await settle(true);
+    if (typeof settled === "number") {
+      mass.fill(0)[settled] = start.reduce((sum, share) => sum + share, 0);
+      reached = await reachedFrom(mass);
+      settled = await settle(false);
+    }
     return settled ? mass.map((share) => Math.max(0, share)) : undefined;
   } finally {
     engine.release(vectors);

@@ -12,6 +12,9 @@ const WARM_UP_STEPS = 20;
 /** A renewal state visited this much less than another costs too many digits. */
 const TOO_RARE = 1000;
 
+/** On a large chain the first renewal state is often rare, and a rough solution is enough to find a better one. */
+const ROUGH = { states: 1e4, precision: 1e-3 };
+
 function commonest(states: Int32Array, weights: Float64Array): number {
   return states.reduce((best, state) => (weights[state] > weights[best] ? state : best));
 }
@@ -52,8 +55,10 @@ export class Recurrence {
         addRow(rows, row[choices[state]], 1, mass);
         cut[state] = STOPPED;
       }
-      const chain = new Chain(mdp, cut, 1, monitor);
+      const isRough = attempt === 1 && !isGuided && size > ROUGH.states;
+      const chain = new Chain(mdp, cut, 1, monitor, isRough ? ROUGH : {});
       weights = await chain.visits(mass);
+      if (isRough && !chain.direct) continue;
       if (attempt < 8 && weights.some((visits) => visits > TOO_RARE)) continue;
       for (const states of classes) {
         const total = states.reduce((sum, state) => sum + weights[state], 0);
