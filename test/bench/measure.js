@@ -16,7 +16,7 @@ const env = Object.fromEntries(
 
 function spawn(file, args) {
   const stdio = ["ignore", "pipe", "pipe", "pipe"];
-  return spawnSync(file, args, { cwd: here, env, stdio, encoding: "utf8" });
+  return spawnSync(file, args, { cwd: here, env, stdio, encoding: "utf8", maxBuffer: 2 ** 28 });
 }
 
 /** A baseline cannot run on this machine. The message says how to get it. */
@@ -37,11 +37,13 @@ function pythonWith(modules) {
 const folder = mkdtempSync(join(tmpdir(), "mdpc-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 
+export const scratch = (name) => join(folder, name);
+
 /** An argument `{ name, text }` is a file that is made when it is needed. */
 function pathOf(argument) {
   if (typeof argument === "string") return argument;
-  writeFileSync(join(folder, argument.name), argument.text());
-  return join(folder, argument.name);
+  writeFileSync(scratch(argument.name), argument.text());
+  return scratch(argument.name);
 }
 
 /** Fast maths and OpenMP are for the programs that were written for them. */

@@ -109,3 +109,27 @@ test("a reading that is exact at one level outweighs any density there", async (
     density(z, q * level, 3);
   expect(logLikelihood).toEqual(near(forward(units, likelihoodOf)));
 });
+
+test("a share that was written with few digits is taken as the model's own", async () => {
+  const units = sites(5, (k) => [(1 + (k % 2)) / 3, k % 3].map((own) => Number(own.toFixed(9))));
+  const model = `
+    random hits ~ binomial(size: 3, prob: p * (1 + level) / 20)
+    observe share = hits / 3
+    observe young ~ binomial(size: 2, prob: if share >= 1 / 3 then q else 0.1)`;
+  const { p, q, logLikelihood } = await fitted("share", model, ["share", "young"], units);
+  const likelihoodOf = ([share, young], level) =>
+    binomial(Math.round(3 * share), 3, (p * (1 + level)) / 20) * binomial(young, 2, q);
+  expect(logLikelihood).toEqual(near(forward(units, likelihoodOf)));
+});
+
+test("an outlier counts where something else rules out the levels that it suits", async () => {
+  const noise = normals(5);
+  const units = sites(10, (k) => (k === 6 ? [33, 0] : [noise() + 33 * (k % 2), k % 2]));
+  const model = `
+    observe y ~ normal(mean: if level > 6 then 33 + q else p, sd: 1)
+    observe high = level > 6`;
+  const { p, q, logLikelihood } = await fitted("outlier", model, ["y", "high"], units);
+  const likelihoodOf = ([y, high], level) =>
+    Number(high === Number(level > 6)) * density(y, high ? 33 + q : p, 1);
+  expect(logLikelihood).toEqual(near(forward(units, likelihoodOf)));
+});

@@ -140,6 +140,23 @@ describe.each(ENGINES)("distributions on the %s engine", (engine) => {
     expectNear(policies[0].longRun.x.mean, 4.5, 1e-5);
   });
 
+  test("a slow race between a stop and a cycle", async () => {
+    const compiled = await model(`
+      state m in 0..2
+      state k in 0..3
+      state x in grid 0..10 by 1
+      random d ~ choice({-0.7, 0.6})
+      next m ~ if m == 0 then categorical {1: 0.0008, 2: 0.003, 0: rest} else categorical {m: 1}
+      next k = if m == 0 then 0 else mod(k + 1, 4)
+      next x = if m == 0 then x + d else if mod(k, 2) == 1 then 0.9 * x + 0.3 else x
+      stop when m == 2
+      reward r = x
+      maximize total r, discount 0.9
+      start m = 0, k = 0, x = 2.37`);
+    const { policies } = await compiled.evaluate({ engine, steps: 1, asDiscretised: true });
+    expectNear(policies[0].stops[0], 0.003 / 0.0038, 1e-6);
+  });
+
   test("a rare switch evens out in the long run, or that is left unsaid", async () => {
     const compiled = await model(`
       state x in 0..9
@@ -167,6 +184,23 @@ describe.each(ENGINES)("distributions on the %s engine", (engine) => {
     expectNear(longRun.x.mean, 0.75 * 1.5 + 0.25 * 3, 1e-5);
     expectEnclosed(rewards.r, 0.75 * 1.5 + 0.25 * 3);
   });
+});
+
+test("the long run of a large queue counts a far well that is slow to leave", async () => {
+  const compiled = await model(`
+    state x in 0..120
+    state y in 0..120
+    random e ~ categorical {1: (if x < 60 then 0.15 else 0.38), 2: 0.25, 3: 0.1, 4: 0.105, 0: rest}
+    next x = clamp(x + (e == 1) - (e == 2), 0, 120)
+    next y = clamp(y + (e == 3) - (e == 4), 0, 120)
+    reward r = x
+    maximize total r, discount 0.9
+    start x = 0, y = 0`);
+  let [share, total, sum] = [1, 0, 0];
+  for (let x = 0; x <= 120; share *= (x++ < 60 ? 0.15 : 0.38) / 0.25)
+    [total, sum] = [total + share, sum + x * share];
+  const [{ longRun }] = (await compiled.evaluate({ engine: "sparse", steps: 1 })).policies;
+  expectNear(longRun.x.mean, sum / total, 1e-6);
 });
 
 describe("simulate", () => {

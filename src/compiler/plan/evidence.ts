@@ -357,8 +357,10 @@ function groupsOf(
       const { quantities, summation } = likelihoodOf(model, members);
       return { part: { ...described(members), quantities, ...fields }, summation };
     };
-    const isExact = ({ id, hidden }: Seen): boolean =>
+    // A record of any other number may have lost digits that the model's comparisons would miss.
+    const isExact = ({ id, hidden, node }: Seen): boolean =>
       !hidden &&
+      node.range.whole &&
       !states[id]?.grid &&
       group.quantities.some((own) => own.id === id && !own.continuous && !own.problem);
     const parts = (lasts ? [] : partsOf(model, step, members)).map(partOf);

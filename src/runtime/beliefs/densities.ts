@@ -7,9 +7,8 @@ import type { Point } from "../mdp/definition.js";
 import type { Program } from "../mdp/program.js";
 import type { Group } from "../mdp/quantities.js";
 import { densityAt } from "./evidence.js";
-import type { Operator } from "./operator.js";
-
-const OUTLIER = 1e-20;
+import type { Filter, RecordedTransition } from "./filter.js";
+import { NEGLIGIBLE, Operator } from "./operator.js";
 
 /** With this chance, a reading is `a + b * draw`. */
 interface Component {
@@ -57,18 +56,19 @@ function lawAt({ equations }: Program, { number }: Group, x: Point): Component[]
 }
 
 export class Densities {
-  /** What `weighed` last divided by, so that an outlier's weights do not vanish. */
-  scale = NaN;
+  /** That of the rest of the step. It leaves out no weight, since an outlier's density may be all that is left. */
+  readonly operator: Operator;
   /** By group and source. */
   private readonly laws: Component[][][];
   private readonly weights: Float64Array;
 
-  /** The operator is that of the rest of the step. */
   constructor(
-    program: Program,
+    filter: Filter,
     private readonly groups: Group[],
-    readonly operator: Operator,
+    rest: RecordedTransition,
   ) {
+    const { program } = filter;
+    const operator = (this.operator = new Operator(filter, rest, 0));
     const { sources } = operator;
     this.laws = groups.map((group) =>
       Array.from({ length: sources }, (_, source) =>
@@ -103,11 +103,8 @@ export class Densities {
   /** The weights times their densities, which last until the next call. */
   weighed(before: Float64Array, densities: number[]): Float64Array {
     const { weights } = this;
-    let sum = 0;
     for (let k = 0; k < weights.length; k++)
-      sum += Math.abs((weights[k] = before[k] * densities[k]));
-    this.scale = sum < OUTLIER && sum > 0 ? sum : 1;
-    if (this.scale !== 1) for (let k = 0; k < weights.length; k++) weights[k] /= sum;
+      weights[k] = Math.abs(before[k]) > NEGLIGIBLE ? before[k] * densities[k] : 0;
     return weights;
   }
 }

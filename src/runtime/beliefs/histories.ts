@@ -66,6 +66,38 @@ export function readBy({ names, reads, startReads }: Histories, { groups }: Stra
     : [...names.keys()];
 }
 
+/** A strand's operators under one setting of the parameters. */
+class Operators {
+  /** What the last operator is to be given. */
+  weights: Float64Array = new Float64Array(0);
+  private readonly shared?: Densities[];
+  /** By passage: its operator if it needs one of its own, or else its densities. */
+  private readonly own: (Operator | undefined)[];
+  private readonly densities: (number[] | undefined)[];
+
+  constructor(
+    private readonly filter: Filter,
+    private readonly strand: Strand,
+  ) {
+    const { transitions, shared } = strand;
+    this.own = new Array(transitions.length);
+    this.densities = new Array(transitions.length);
+    this.shared = shared?.transitions.map((rest) => new Densities(filter, shared.readings, rest));
+  }
+
+  of(passage: number, before: Float64Array): Operator {
+    const { transitions, steps, shared } = this.strand;
+    const rest = this.own[passage] ? undefined : this.shared?.[shared!.numbers[passage]];
+    const densities = rest && (this.densities[passage] ?? rest.of(transitions[passage].seen));
+    // Readings to many digits never come again.
+    if (transitions.length < steps.length / 2) this.densities[passage] = densities;
+    this.weights = densities ? rest.weighed(before, densities) : before;
+    return densities
+      ? rest.operator
+      : (this.own[passage] ??= new Operator(this.filter, transitions[passage]));
+  }
+}
+
 export class HistoryFilter {
   /** By group of evidence or by strand, and then by the values of the parameters that it reads. */
   private readonly rows: Map<string, RememberedRows>[];
@@ -99,45 +131,24 @@ export class HistoryFilter {
   }
 
   /** The log of each step's likelihood given those before it. After one that is impossible, they are 0. */
-  private termsOf(
-    filter: Filter,
-    { transitions, firsts, depths, steps, shared }: Strand,
-  ): Float64Array {
+  private termsOf(filter: Filter, strand: Strand): Float64Array {
+    const { firsts, depths, steps } = strand;
+    const { weights } = this;
     const terms = new Float64Array(steps.length);
-    const operators = new Array<Operator | undefined>(transitions.length);
-    const columns = new Array<number[] | undefined>(transitions.length);
-    const densitiesOf = shared?.transitions.map(
-      (transition) =>
-        new Densities(filter.program, shared.readings, new Operator(filter, transition)),
-    );
+    const operators = new Operators(filter, strand);
     for (let step = 0; step < steps.length; step++) {
       const depth = depths[step];
       const transition = steps[step];
-      if (depth === 0) {
-        this.weights[0] = this.firstWeights(filter, firsts[transition]);
-        continue;
+      if (depth === 0) weights[0] = this.firstWeights(filter, firsts[transition]);
+      else if (transition < 0) weights[depth] = resumed(filter.program, weights[depth - 1]);
+      else {
+        const operator = operators.of(transition, weights[depth - 1]);
+        if (step + 1 < steps.length && depths[step + 1] > depth)
+          weights[depth] = operator.apply(operators.weights, weights[depth]);
+        else operator.weigh(operators.weights);
+        terms[step] = Math.log(operator.likelihood);
+        if (!Number.isFinite(terms[step])) while (depths[step + 1] > depth) step++;
       }
-      const before = this.weights[depth - 1];
-      if (transition < 0) {
-        this.weights[depth] = resumed(filter.program, before);
-        continue;
-      }
-      const densities = operators[transition]
-        ? undefined
-        : densitiesOf?.[shared!.numbers[transition]];
-      const column =
-        densities && (columns[transition] ?? densities.of(transitions[transition].seen));
-      // Readings to many digits never come again.
-      if (transitions.length < steps.length / 2) columns[transition] = column;
-      const operator = column
-        ? densities.operator
-        : (operators[transition] ??= new Operator(filter, transitions[transition]));
-      const weights = column ? densities.weighed(before, column) : before;
-      if (step + 1 < steps.length && depths[step + 1] > depth)
-        this.weights[depth] = operator.apply(weights, this.weights[depth]);
-      else operator.weigh(weights);
-      terms[step] = Math.log(operator.likelihood * (column ? densities.scale : 1));
-      if (!Number.isFinite(terms[step])) while (depths[step + 1] > depth) step++;
     }
     return terms;
   }

@@ -11,7 +11,7 @@ import { addFour, addSpread, IMPOSSIBLE, type RowAt, type Spread } from "./rows.
 
 const MOST_CARRIED = 5e6;
 /** Negative shares of a cubic split can leave this much of nothing. */
-const NEGLIGIBLE = 1e-200;
+export const NEGLIGIBLE = 1e-200;
 /** The most of a likelihood that negative weights may cancel, so that an outlier stays possible. */
 const MOST_CANCELLED = 0.5;
 
@@ -38,6 +38,8 @@ export class Operator {
   constructor(
     private readonly filter: Filter,
     private readonly transition: RecordedTransition,
+    /** Weights up to this size are left out. */
+    private readonly negligible = NEGLIGIBLE,
   ) {
     const { program } = filter;
     const after = filter.unknownIn(transition.seen);
@@ -114,7 +116,7 @@ export class Operator {
 
   /** Each source's weight times its row's scale. Only the rows with the most hits count. */
   private factors(weights: Float64Array): Float64Array {
-    const { scales, sums, hits, filter } = this;
+    const { scales, sums, hits, filter, negligible } = this;
     const { program } = filter;
     if (program.plan.beliefs?.inMoves) scales.fill(NaN);
     let believing = this.readsBelief ? undefined : program;
@@ -126,7 +128,7 @@ export class Operator {
     for (let source = 0; source < length; source++) {
       const weight = weights[source];
       let factor = 0;
-      if (Math.abs(weight) > NEGLIGIBLE) {
+      if (Math.abs(weight) > negligible) {
         if (Number.isNaN(scales[source]))
           this.fillRow(source, (believing ??= program.at(this.beliefOf(weights))));
         if (hits[source] > mostHits && weight > 0) {

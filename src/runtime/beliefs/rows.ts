@@ -182,7 +182,7 @@ export function groupRows(
   });
   const byQuantity: Observable[] = [];
   quantities.forEach(({ id }, k) => (byQuantity[id] = observables[k]));
-  for (const id of given ?? []) byQuantity[id] = { kind: "given", value: seen[id] };
+  for (const id of given ?? []) byQuantity[id] = { kind: "given", value: Math.round(seen[id]) };
   const evidence = new Evidence(byQuantity);
   const offsetOf = (combination: number): number =>
     slots.reduceRight((offset, { size }, k) => {

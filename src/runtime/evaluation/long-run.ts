@@ -229,8 +229,11 @@ export class LongRun {
   async shares(monitor: ProgressMonitor, later?: Float64Array): Promise<Float64Array | undefined> {
     const { engine, chain } = this;
     const { sparse, choices } = chain;
-    if (sparse)
-      return (await Recurrence.of(sparse, choices, monitor)).longRun(this.start(), choices);
+    if (sparse) {
+      const recurrence = await Recurrence.of(sparse, choices, monitor);
+      const shares = await recurrence.longRun(this.start(), choices);
+      return recurrence.isSure ? shares : undefined;
+    }
     const start = later ?? this.start();
     return iteratedShares(
       engine,

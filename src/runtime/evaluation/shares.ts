@@ -4,7 +4,8 @@
 // stationary distribution, and so within twice that of its own limit. If every state meets an anchor
 // within n steps with probability h or more, n / h will do for T. It ends when that bound is small,
 // and gives up when doubling the steps has not halved it. Where steps are slow, a Krylov method adds
-// a correction in the range of P - I, which keeps the limit.
+// a correction. Its rounding can move mass between closed classes, so it stands only where there is one.
+import { sumOf } from "../../base/math/vector.js";
 import { type Engine, type PolicyChain, STOPPED } from "../engines/backup.js";
 import { bicgstab, KRYLOV_VECTORS } from "../solvers/krylov.js";
 import { DAMPING } from "../solvers/step-control.js";
@@ -24,6 +25,11 @@ const SLOW = 0.9;
 const CORRECTION = { after: 32, ifSlow: 6, residual: 1e-13, patience: 60 };
 /** Once more steps towards the anchors leave this share of T, they are taken only now and then. */
 const HITTING = { gain: 0.9, every: 4 };
+
+/** With one closed class, mass that has yet to leak into it is better put there. Otherwise nothing may be corrected. */
+interface Retry {
+  from?: number;
+}
 
 class Settling {
   private steps = 0;
@@ -48,19 +54,17 @@ class Settling {
       if (chain.choices[state] === STOPPED) this.anchors[state] = 1;
   }
 
-  /**
-   * Moves the mass until it is certain to be near its limit. Says whether it got there; or else gives a
-   * state from which the limit is the same, if the mass has yet to leak into the only closed class.
-   */
-  async settle(mayMove: boolean): Promise<boolean | number> {
+  /** Moves the mass until it is certain to be near its limit. Says whether it got there, or else how to try again. */
+  async settle(mayCorrect: boolean, isLast: boolean): Promise<boolean | Retry> {
     let change = Infinity;
-    for (let seemsSettled = false, isCorrected = false; !seemsSettled;) {
+    let isCorrected = false;
+    for (let seemsSettled = false; !seemsSettled;) {
       if (!(await this.mayStep())) return false;
       const [earlier, last] = this.changes;
       const isSlow = this.steps >= CORRECTION.ifSlow && last > SLOW * earlier;
-      if (!isCorrected && (isSlow || this.steps === CORRECTION.after)) {
-        await this.correct();
-        isCorrected = true;
+      if (mayCorrect && (isSlow || this.steps === CORRECTION.after)) {
+        isCorrected = await this.correct();
+        mayCorrect = false;
       }
       const before = change;
       change = this.advance();
@@ -70,7 +74,9 @@ class Settling {
     }
     if (!(await this.pickAnchors())) return false;
     const sole = this.soleAnchor();
-    if (mayMove && sole >= 0 && this.mass.some((share) => share > this.mass[sole])) return sole;
+    if (sole < 0 && isCorrected) return isLast ? false : {};
+    if (!isLast && sole >= 0 && this.mass.some((share) => share > this.mass[sole]))
+      return { from: sole };
 
     this.hits.set(this.anchors);
     let longest = Infinity;
@@ -133,21 +139,24 @@ class Settling {
     return change;
   }
 
-  /** Leaves the mass as it is unless the correction is a clear gain. */
-  private async correct(): Promise<void> {
+  /** Leaves the mass as it is unless the correction is a clear gain, and says whether it was. */
+  private async correct(): Promise<boolean> {
     const { engine, mass, out, monitor } = this;
     const work = engine.vectors(KRYLOV_VECTORS);
-    if (!work) return;
+    if (!work) return false;
     const change = this.inflowOf(mass, out);
     const apply = (from: Float64Array, to: Float64Array): unknown => this.inflowOf(from, to);
     const { residual, patience } = CORRECTION;
     await bicgstab({ apply, precision: residual / change, patience, monitor }, out, work);
     const [corrected] = work;
+    const scale = sumOf(mass) / (sumOf(mass) - sumOf(corrected));
     let size = 0;
     for (let state = 0; state < mass.length; state++)
-      size += Math.abs((corrected[state] = mass[state] - corrected[state]));
-    if (size < 2 && this.inflowOf(corrected, out) < change / 2) mass.set(corrected);
+      size += Math.abs((corrected[state] = scale * (mass[state] - corrected[state])));
+    const isGain = size < 2 && this.inflowOf(corrected, out) < change / 2;
+    if (isGain) mass.set(corrected);
     engine.release(work);
+    return isGain;
   }
 
   /** Allows one more step for meeting an anchor, and gives the least chance of that. */
@@ -220,13 +229,17 @@ export async function iteratedShares(
   const [mass, hits, out] = vectors;
   mass.set(start);
   try {
-    const settle = (mayMove: boolean): Promise<boolean | number> =>
-      new Settling(engine, chain, reached, monitor, mass, hits, out).settle(mayMove);
-    let settled = await settle(true);
-    if (typeof settled === "number") {
-      mass.fill(0)[settled] = start.reduce((sum, share) => sum + share, 0);
-      reached = await reachedFrom(mass);
-      settled = await settle(false);
+    const settle = (mayCorrect: boolean, isLast: boolean): Promise<boolean | Retry> =>
+      new Settling(engine, chain, reached, monitor, mass, hits, out).settle(mayCorrect, isLast);
+    let settled = await settle(true, false);
+    if (typeof settled === "object") {
+      const { from } = settled;
+      if (from === undefined) mass.set(start);
+      else {
+        mass.fill(0)[from] = sumOf(start);
+        reached = await reachedFrom(mass);
+      }
+      settled = await settle(from !== undefined, true);
     }
     return settled ? mass.map((share) => Math.max(0, share)) : undefined;
   } finally {

@@ -17,6 +17,8 @@ const SLOW_ELIMINATION = 3e9;
 const PATIENCE = { gaussSeidel: 3, multilevel: 30, again: 100, last: 5000 };
 /** Iteration loses as many digits as the solution outgrows the right side. Beyond this, elimination is tried. */
 const MOST_GROWTH = 1e7;
+/** Visits are off by up to their residual times the longest stay, which leaves five digits at this one. */
+const SURE_STAY = 1e10;
 /** A product and its preconditioner go through the entries this often, without and with coarser levels. */
 const PASSES = { gaussSeidel: 3, multilevel: 8 };
 /** Where only a rough answer is wanted, an iteration that stalls at this share of the residual has done enough. */
@@ -27,6 +29,9 @@ export const FULL_PRECISION = 1e-14;
 export class BlockSolver {
   /** The entries that iterating has gone through. */
   work = 0;
+  /** Whether all the visits that it has given are sure to have several digits right. */
+  isSure = true;
+  private stay?: number;
   private order?: Int32Array;
   private factors?: Factors;
   private hasTriedSlowly = false;
@@ -61,7 +66,7 @@ export class BlockSolver {
     this.hasTriedSlowly = true;
   }
 
-  /** Overwrites `b` with x. A poor answer does no harm, since every solver's bounds are checked against the equations. */
+  /** Overwrites `b` with x. Poor values do no harm, since every solver's bounds are checked against the equations. */
   async solve(b: Float64Array, transposed: boolean): Promise<void> {
     let solution: Float64Array | undefined;
     if (!this.factors && this.precision > 0) {
@@ -69,10 +74,12 @@ export class BlockSolver {
         this.krylov(new Level(this.scaled!.block, transposed), b, patience);
       solution = await this.iterated(b, transposed);
       if (this.precision >= ROUGH.precision) solution ??= await plainly(PATIENCE.again);
-      const isBlurred =
-        !solution ||
-        (this.precision <= FULL_PRECISION && largestSize(solution) > MOST_GROWTH * largestSize(b));
-      if (isBlurred) this.eliminateSlowly();
+      const isFull = this.precision <= FULL_PRECISION;
+      // Visits have no bounds to check them, and a small residual can hide a rare way into states that are slow to leave.
+      const stay = isFull && transposed ? (this.stay ??= await this.longestStay()) : 0;
+      const growth = solution && isFull ? largestSize(solution) / largestSize(b) : 0;
+      if (!solution || growth > MOST_GROWTH || stay > MOST_GROWTH) this.eliminateSlowly();
+      if (!this.factors && transposed && !(solution && stay < SURE_STAY)) this.isSure = false;
       if (!this.factors) solution ??= await plainly(PATIENCE.last);
     }
     if (!this.factors) return b.set(solution ?? b);
@@ -83,24 +90,38 @@ export class BlockSolver {
     for (let k = 0; k < b.length; k++) b[order[k]] = ordered[k];
   }
 
-  private async iterated(b: Float64Array, transposed: boolean): Promise<Float64Array | undefined> {
+  /** A bound on the mean number of moves before the block is left. Half of each move may remain in the residual. */
+  private async longestStay(): Promise<number> {
+    const { leaving } = this.scaled!;
+    const moves = await this.iterated(leaving, false, 0.5 / Math.sqrt(leaving.length));
+    return moves ? 2 * largestSize(moves) : Infinity;
+  }
+
+  private async iterated(
+    b: Float64Array,
+    transposed: boolean,
+    precision = this.precision,
+  ): Promise<Float64Array | undefined> {
     this.scaled ??= normalised(this.block);
     if (!this.levels.has(transposed))
       this.levels.set(transposed, new Level(this.scaled.block, transposed));
     const level = this.levels.get(transposed)!;
-    const quick = this.isSlow ? undefined : await this.krylov(level, b, PATIENCE.gaussSeidel);
+    const quick = this.isSlow
+      ? undefined
+      : await this.krylov(level, b, PATIENCE.gaussSeidel, precision);
     if (quick) return quick;
     this.isSlow = true;
     if (!level.isCoarsened) level.coarsen();
-    return this.krylov(level, b, PATIENCE.multilevel);
+    return this.krylov(level, b, PATIENCE.multilevel, precision);
   }
 
   private async krylov(
     level: Level,
     b: Float64Array,
     patience: number,
+    precision = this.precision,
   ): Promise<Float64Array | undefined> {
-    const { precision, monitor } = this;
+    const { monitor } = this;
     const { leaving } = this.scaled!;
     const divided = (vector: Float64Array): Float64Array => {
       for (let k = 0; k < vector.length; k++) vector[k] /= leaving[k];
@@ -118,7 +139,7 @@ export class BlockSolver {
     };
     const residual = level.transposed ? b.slice() : divided(b.slice());
     const enough = ROUGH.enough ** 2 * dot(residual, residual);
-    const isRough = level.isCoarsened && precision >= ROUGH.precision;
+    const isRough = level.isCoarsened && this.precision >= ROUGH.precision;
     if (!(await bicgstab(task, residual, work)) && !(isRough && dot(residual, residual) <= enough))
       return undefined;
     return level.transposed ? divided(work[0]) : work[0];

@@ -50,6 +50,11 @@ export class Chain {
     return this.blocks.direct;
   }
 
+  /** Whether all the visits so far can be trusted. */
+  get isSure(): boolean {
+    return [...this.blocks.solvers.values()].every(({ isSure }) => isSure);
+  }
+
   /** The entries that iterating has gone through. */
   get work(): number {
     return [...this.blocks.solvers.values()].reduce((sum, { work }) => sum + work, 0);

@@ -1,3 +1,4 @@
+import { sumOf } from "../../base/math/vector.js";
 import type { Choices } from "../engines/backup.js";
 import { Chain } from "./chain.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
@@ -93,10 +94,4 @@ function shift(vector: Float64Array, amount: number): void {
 
 function add(values: Float64Array, correction: Float64Array): void {
   for (let state = 0; state < values.length; state++) values[state] += correction[state];
-}
-
-function sumOf(vector: Float64Array): number {
-  let sum = 0;
-  for (let k = 0; k < vector.length; k++) sum += vector[k];
-  return sum;
 }

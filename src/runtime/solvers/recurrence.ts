@@ -55,9 +55,9 @@ export class Recurrence {
         addRow(rows, row[choices[state]], 1, mass);
         cut[state] = STOPPED;
       }
-      const isRough = attempt === 1 && !isGuided && size > ROUGH.states;
+      const isRough = attempt === 1 && !isGuided && classes.length > 0 && size > ROUGH.states;
       const chain = new Chain(mdp, cut, 1, monitor, isRough ? ROUGH : {});
-      weights = await chain.visits(mass);
+      weights = classes.length > 0 ? await chain.visits(mass) : mass;
       if (isRough && !chain.direct) continue;
       if (attempt < 8 && weights.some((visits) => visits > TOO_RARE)) continue;
       for (const states of classes) {
@@ -66,6 +66,10 @@ export class Recurrence {
       }
       return new Recurrence(classes, weights, renewals, chain, choices.includes(STOPPED));
     }
+  }
+
+  get isSure(): boolean {
+    return this.chain.isSure;
   }
 
   /** The long-run mean of a number by state, in each class. */
