@@ -36,15 +36,22 @@ function choicesLike(mdp: SparseMdp, codeAt: (state: number) => number): Choices
   });
 }
 
+/** Without explicit rows, only the model's structure can show that. */
+function hasUniqueBias(engine: Engine): boolean {
+  const { criterion } = engine.space.program;
+  return criterion === "average" && !engine.isSemiMarkov && !!engine.isSurelyUnichain?.();
+}
+
 /** Undefined where the earlier solution is of no use. */
-export function startFrom({ space, sparse }: Engine, earlier: SolutionData): Start | undefined {
+export function startFrom(engine: Engine, earlier: SolutionData): Start | undefined {
+  const { space, sparse } = engine;
   if (earlier.lumped) return undefined;
   const { program, size, numbering } = space;
   const { values, codes } = earlier.frames.get(0)!;
   const { order } = earlier.numbering;
   if (
     program.criterion === "horizon" ||
-    (program.criterion !== "discounted" && !sparse) ||
+    (program.criterion !== "discounted" && !sparse && !hasUniqueBias(engine)) ||
     values?.length !== size ||
     order.length !== numbering.order.length ||
     !Number.isFinite(largestSize(values))
@@ -59,7 +66,10 @@ export function startFrom({ space, sparse }: Engine, earlier: SolutionData): Sta
     return Math.max(0, before.indexAt(x));
   };
   return {
-    guess: (target) => target.forEach((_, state) => (target[state] = values[placeOf(state)])),
+    guess(target) {
+      if (isAlike) target.set(values);
+      else target.forEach((_, state) => (target[state] = values[placeOf(state)]));
+    },
     policy: sparse && codes && choicesLike(sparse, (state) => codes[placeOf(state)]),
   };
 }
@@ -73,11 +83,11 @@ export function owesNothingToStart(
   if (!data.converged || !isWithin(tolerance, data)) return false;
   const { gains } = data;
   // A ratio, or gains that differ, come from policy iteration, which settles the relative values.
-  if (typeof gains !== "number" || sparse!.divisor) return true;
+  if (typeof gains !== "number" || !sparse || sparse.divisor) return true;
   const values = data.frames.get(0)!.values!;
-  const lead = advantages(sparse!, values, (pair) => sparse!.reward[pair] - gains);
+  const lead = advantages(sparse, values, (pair) => sparse.reward[pair] - gains);
   const slack = Math.max(NEARLY_BEST, 4 * tolerance) * (largestSize(values) + Math.abs(gains));
-  const { inside, of } = endComponents(sparse!, (pair) => lead[pair] >= -slack);
-  const owners = ownersOf(sparse!).filter((_, pair) => inside[pair]);
+  const { inside, of } = endComponents(sparse, (pair) => lead[pair] >= -slack);
+  const owners = ownersOf(sparse).filter((_, pair) => inside[pair]);
   return owners.every((state) => of[state] === of[owners[0]]);
 }

@@ -16,7 +16,7 @@ import type { Problem } from "./problem.js";
 export const ANYWHERE = 0.02;
 const MOST_STRAYS = 50;
 /** For following a policy without a horizon: how many steps, and how many multiply-adds in all. */
-const STEPS = { least: 30, most: 400, work: 2e7 };
+const STEPS = { least: 20, most: 400, work: 2e7 };
 
 export interface Judged {
   /** From the start, as maximised. */
@@ -114,8 +114,10 @@ export class Follower implements Judge {
 
   private async backupAt(lists: Lists, time: number): Promise<Backup> {
     const chain = await this.load(lists, time);
-    const { stops } = this.engine;
-    return (this.loaded!.backup ??= chain.backup(chain.rewards(CHANNEL.objective), stops));
+    const { engine } = this;
+    // The kernels add the rewards as they go.
+    if (engine.under && !engine.isSemiMarkov) return engine.under(chain.choices);
+    return (this.loaded!.backup ??= chain.backup(chain.rewards(CHANNEL.objective), engine.stops));
   }
 
   private beginning(lists: Lists | undefined): Beginning {
