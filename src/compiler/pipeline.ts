@@ -60,10 +60,23 @@ export function isOptionSource({ path }: Source): boolean {
   return path === optionName("objective");
 }
 
+/** A size that stayed open would hide structure from the planner, as in the neighbour `mod(s + 1, n)`. */
+function withStructureFixed(
+  loaded: Loaded,
+  path: string,
+  overrides: Overrides,
+): ReturnType<typeof unrolled> {
+  const first = unrolled(loaded, path, overrides);
+  const structural = [...first.unroller.structural];
+  return overrides.keepOpen === true && structural.length > 0
+    ? unrolled(loaded, path, { ...overrides, structural })
+    : first;
+}
+
 function compileLoaded(loaded: Loaded, path: string, overrides: Overrides): Compiled {
   const { model: written, unroller } = overrides.truth
     ? { model: withTruth(loaded, path, overrides, overrides.truth), unroller: undefined }
-    : unrolled(loaded, path, overrides);
+    : withStructureFixed(loaded, path, overrides);
   const counted = overrides.truth ? written : withCounts(written, overrides.posterior);
   const model = overrides.slackLimit ? withSlackLimit(counted, overrides.slackLimit) : counted;
   const planned = planOf(model, overrides);

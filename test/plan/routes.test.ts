@@ -1,6 +1,8 @@
 // Models in their authors' idioms, which the random ones do not write. However one is planned, it
 // has one value; and where it has no grid or rule, simulation finds that value too.
 import { expect, test } from "vitest";
+import { compileSource } from "../../src/compiler/pipeline.js";
+import { files } from "../../src/host/files.js";
 import { expectNear } from "../support/assertions.js";
 import { planned } from "../support/models.js";
 
@@ -133,4 +135,20 @@ test.each(Object.entries({ ...EXACT, ...GRIDDED }))("%s", async (name, source) =
   if (!(name in EXACT)) return;
   const { mean, se } = (await plain.simulate({ runs: 500 })).policies[0].rewards.r;
   expectNear(mean, value, 4 * se, "the simulated mean");
+});
+
+test("a size among open parameters hides no structure, and still cannot be changed", async () => {
+  const text = `
+    param n = 8
+    param spread = 0.3
+    state on[0..n - 1] in bool
+    next on[s in 0..n - 1] ~ bernoulli(0.1 + spread * on[mod(s + 1, n)])
+    reward r = on[0]
+    maximize total r, discount 0.5
+    start on[0..n - 1] = true`;
+  const { definition } = await compileSource({ path: "ring.mdp", text }, files, { keepOpen: true });
+  expect(definition.plan.factors.map(({ parents }) => parents.length)).toEqual(Array(8).fill(1));
+  const ring = await planned(text, { keepOpen: true });
+  expectNear((await ring.solve({ params: { n: 8, spread: 0 } })).value, 1.1, 1e-6);
+  await expect(ring.solve({ params: { n: 9 } })).rejects.toThrow(/only by compiling again/);
 });

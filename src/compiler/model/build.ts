@@ -29,6 +29,8 @@ export interface BuildOptions {
   settings?: Setting[];
   /** The parameters that stay arguments of the compiled model, instead of being folded into it. */
   keepOpen?: boolean | string[];
+  /** Open parameters that are known to shape the model. They stay listed, but the equations get their values. */
+  structural?: string[];
   learning?: Partial<Learning>;
   /** Whether the weights of the unknowns may be set from outside, even under `learning none`. */
   believed?: boolean;
@@ -131,6 +133,8 @@ function unrolledWith(
     options.keepOpen ?? false,
     believed,
   );
+  unroller.folded = options.structural ?? [];
+  for (const name of unroller.folded) unroller.structural.add(name);
   unroller.finer = options.finer ?? [];
   unroller.lists = options.lists ?? {};
   if (clock) setClock(unroller, clock);

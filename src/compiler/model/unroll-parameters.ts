@@ -217,7 +217,9 @@ export function lookUpParameter(
   span: Span,
 ): Node {
   const { graph } = unroller;
-  const parameter = parameterOf(unroller, symbol, span);
+  const found = parameterOf(unroller, symbol, span);
+  const isFolded = unroller.folded.includes(found.name);
+  const parameter = isFolded ? { ...found, node: found.node.args[0] } : found;
   const offset = parameter.indices.reduce((sum, domain, k) => {
     const position = graph.apply("position", [graph.constant(domain), indices[k]], span);
     return graph.apply("add", [

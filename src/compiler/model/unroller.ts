@@ -41,6 +41,8 @@ export class Unroller {
   readonly domains = new Map<string, Domain>();
   /** The names of the open parameters whose values a set or a rule has taken. */
   readonly structural = new Set<string>();
+  /** As `BuildOptions.structural`. */
+  folded: string[] = [];
   readonly labels: string[];
   /** By the name of the parameter or unknown that they set. */
   readonly settings: Map<string, Setting[]>;

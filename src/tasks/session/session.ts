@@ -5,7 +5,7 @@ import { placed } from "../../compiler/placed.js";
 import { fail, type Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import { roughCount, suggestion } from "../../base/diagnostics/wording.js";
 import { CsvWriter } from "../../formats/csv-writer.js";
-import type { Cell, Rows } from "../../runtime/listing/rows.js";
+import type { Rows } from "../../runtime/listing/rows.js";
 import type { Layouts } from "../../formats/settings.js";
 import type { Table } from "../../formats/table.js";
 import { layoutsOf } from "../../compiler/model/layouts.js";
