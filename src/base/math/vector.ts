@@ -21,3 +21,7 @@ export function sumOf(vector: Float64Array): number {
   for (let k = 0; k < vector.length; k++) sum += vector[k];
   return sum;
 }
+
+export function addScaled(sums: Float64Array, weight: number, terms: Float64Array): void {
+  for (let k = 0; k < sums.length; k++) sums[k] += weight * terms[k];
+}

@@ -10,12 +10,13 @@ function roundedShares(weights: Float64Array, steps: number): Float64Array {
   const counts = new Float64Array(weights.length);
   let left = steps;
   for (let k = 0; k < counts.length; k++) left -= counts[k] = Math.floor(weights[k] * steps);
-  const remainder = (k: number): number => weights[k] * steps - counts[k];
-  for (; left > 0; left--) {
-    let most = 0;
-    for (let k = 1; k < counts.length; k++) if (remainder(k) > remainder(most)) most = k;
-    counts[most]++;
+  const [remainders, order]: number[][] = [[], []];
+  for (let k = 0; k < counts.length; k++) {
+    remainders.push(weights[k] * steps - counts[k]);
+    order.push(k);
   }
+  order.sort((a, b) => remainders[b] - remainders[a]);
+  for (let k = 0; k < left; k++) counts[order[k]]++;
   for (let k = 0; k < counts.length; k++) counts[k] /= steps;
   return counts;
 }
@@ -74,11 +75,12 @@ export class Plans<Plan> {
 
   add(weights: Weights, plan: Plan): void {
     const shares = this.sharesOf(weights);
-    const replaced = this.byKey.get(this.keyOf(weights))?.plan;
+    const key = this.keyOf(weights);
+    const replaced = this.byKey.get(key)?.plan;
     const alike = this.alike(shares, true);
     const place = alike.findIndex((entry) => entry.plan === replaced);
     alike[place < 0 ? alike.length : place] = { shares, plan };
-    this.byKey.set(this.keyOf(weights), { weights, plan });
+    this.byKey.set(key, { weights, plan });
   }
 
   at(weights: Weights): Plan | undefined {

@@ -1,4 +1,4 @@
-import { sumOf } from "../../base/math/vector.js";
+import { addScaled, sumOf } from "../../base/math/vector.js";
 import type { Choices } from "../engines/backup.js";
 import { Chain } from "./chain.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
@@ -61,7 +61,7 @@ export class PolicyEvaluator {
       await this.chain.solve(residual);
       for (const algorithm of this.chain.algorithms) algorithms?.add(algorithm);
       if (discount === 1) shift(residual, -meanOf(residual));
-      add(values, residual);
+      addScaled(values, 1, residual);
       return true;
     }
     const work = backup.vectors(KRYLOV_VECTORS);
@@ -73,7 +73,7 @@ export class PolicyEvaluator {
       for (let state = 0; state < size; state++) out[state] = x[state] - out[state] + mean;
     };
     const succeeded = await bicgstab({ apply, precision, patience, monitor }, residual, work);
-    if (succeeded) add(values, work[0]);
+    if (succeeded) addScaled(values, 1, work[0]);
     else this.growPatience();
     backup.release(work);
     return succeeded;
@@ -90,8 +90,4 @@ export class PolicyEvaluator {
 
 function shift(vector: Float64Array, amount: number): void {
   for (let k = 0; k < vector.length; k++) vector[k] += amount;
-}
-
-function add(values: Float64Array, correction: Float64Array): void {
-  for (let state = 0; state < values.length; state++) values[state] += correction[state];
 }

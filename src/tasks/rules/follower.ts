@@ -1,4 +1,5 @@
 // Follows rules on the discretised model: what they lose in every state, and where they lead.
+import { addScaled } from "../../base/math/vector.js";
 import { CHANNEL, type Point } from "../../runtime/mdp/definition.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import type { Backup, Engine, PolicyChain } from "../../runtime/engines/backup.js";
@@ -40,10 +41,6 @@ export interface Judge {
 
 /** The rules give no allowed decision in some states. */
 class Astray extends Error {}
-
-function addScaled(sums: Float64Array, weight: number, terms: Float64Array): void {
-  for (let k = 0; k < sums.length; k++) sums[k] += weight * terms[k];
-}
 
 /** Gives what is left of the mass. */
 function discounted(mass: Float64Array, discount: number): number {

@@ -135,9 +135,8 @@ class BlockRunner {
     const hasPolicy = isSingle || mode === "follow" || mode === "collect";
     const sums =
       mode === "relax" ? this.singleSums : isSingle ? [] : hasPolicy ? this.policySums : this.sums;
-    const [last, measure] = [mode, "measure"].map(
-      (name) => kernels[isSingle ? `${name}Single` : name],
-    );
+    const last = kernels[isSingle ? `${mode}Single` : mode];
+    const measure = isSingle ? kernels.measureSingle : kernels.measure;
     let changed = this.moveTo(task, taskLoops);
     if (sweep !== this.sweep) [changed, this.sweep] = [-1, sweep];
     for (;;) {
