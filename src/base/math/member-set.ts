@@ -18,6 +18,8 @@ export class MemberSet {
   readonly step: number = 0;
   /** For a list, its positions in increasing order of their members. */
   private readonly ranked: number[] = [];
+  /** Whether it counts upwards in ones, as labels and most ranges do. */
+  private readonly isRun: boolean;
   private materialised?: Float64Array;
 
   constructor(readonly members: Members) {
@@ -27,10 +29,12 @@ export class MemberSet {
       this.low = members[this.ranked[0]];
       this.high = members[this.ranked[this.size - 1]];
       this.whole = members.every(Number.isInteger);
+      this.isRun = this.whole && members.every((member, k) => member === members[0] + k);
     } else {
       ({ low: this.low, high: this.high, count: this.size } = members);
       this.step = this.size > 1 ? (this.high - this.low) / (this.size - 1) : 1;
       this.whole = Number.isInteger(this.low) && Number.isInteger(this.step);
+      this.isRun = this.whole && this.step === 1;
     }
   }
 
@@ -42,6 +46,7 @@ export class MemberSet {
   /** As `at`, but quick when called often; NaN for no position, or one past the last member. */
   valueAt(position: number): number {
     if (!(position < this.size)) return NaN;
+    if (this.isRun) return this.low + position;
     if (this.step !== 0 && this.whole) return this.low + position * this.step;
     return this.size > LARGEST_LISTED ? this.at(position) : this.values[position];
   }
@@ -60,6 +65,13 @@ export class MemberSet {
 
   /** The position of the member equal to `x`; NaN if there is none. */
   position(x: number): number {
+    const offset = (x - this.low) | 0;
+    return this.isRun && this.low + offset === x && offset >= 0 && offset < this.size
+      ? offset
+      : this.searched(x);
+  }
+
+  private searched(x: number): number {
     const listed = this.step === 0 && this.size <= FEW ? (this.members as number[]).indexOf(x) : -1;
     if (listed >= 0) return listed;
     const nearest = this.nearest(x);

@@ -48,7 +48,12 @@ function keptFromEnds(world: Program, targets: number[], fill: Filling): (row: S
 }
 
 /** The model on its round numbers, and the policy that takes its one decision. */
-export function closedLoop(world: Program, policy: Policy): { program: Program; policy: Policy } {
+export interface ClosedLoop {
+  program: Program;
+  policy: Policy;
+}
+
+export function closedLoop(world: Program, policy: Policy): ClosedLoop {
   const { states, timeSlot, equations: own, definition, plan } = world;
   const weights = plan.beliefs && world.weights;
   const isSound = (x: Point): boolean => own.rewards.every((mean) => Number.isFinite(mean(x)));

@@ -132,7 +132,13 @@ export class SparseBackup implements Backup {
 /** Each of some whole numbers below `count`, once. */
 function distinct(numbers: Int32Array, count: number): Int32Array {
   const isSeen = new Uint8Array(count);
-  return numbers.filter((number) => !isSeen[number] && (isSeen[number] = 1));
+  const found = new Int32Array(numbers.length);
+  let length = 0;
+  for (let k = 0; k < numbers.length; k++) {
+    if (!isSeen[numbers[k]]) found[length++] = numbers[k];
+    isSeen[numbers[k]] = 1;
+  }
+  return found.subarray(0, length);
 }
 
 /** A chain shares the whole model's rows, and uses few of them. */

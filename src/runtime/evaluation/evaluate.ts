@@ -2,6 +2,7 @@
 import { type Diagnostic } from "../../base/diagnostics/diagnostic.js";
 import type { Engine } from "../engines/backup.js";
 import { chooseEngine, startEngine } from "../engines/choose.js";
+import type { StateOptions } from "../engines/states.js";
 import { stopAt } from "../mdp/formulas.js";
 import { onlyCounts } from "../mdp/posterior.js";
 import { DEFAULT_ACCURACY } from "../continuous/accuracy.js";
@@ -31,6 +32,7 @@ import { flowFrom, type Step } from "./flow.js";
 import { Fault } from "../mdp/fault.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
+import { narrowed } from "./reached.js";
 import { Tabulation } from "./tabulation.js";
 import { firstBeliefOf, loweredTrial } from "./with-beliefs.js";
 import { requireSupport } from "../mdp/supports.js";
@@ -358,12 +360,12 @@ export async function evaluate(
   const following = (
     world: Program,
     followed: [name: string, decider: Policy][],
-    kind = settings.engine,
+    own?: StateOptions,
   ): Promise<Evaluation> =>
     withEngine(
       world,
       host,
-      { ...settings, engine: kind, starts },
+      { ...settings, ...own, starts },
       monitor,
       builtFor,
       async (engine, hasFallback): Promise<Evaluation> => {
@@ -404,11 +406,16 @@ export async function evaluate(
       },
     );
   const named = trial.policies.map(({ name }, k): [string, Policy] => [name, deciders[k]]);
-  const parts: Evaluation[] = world.equations.continuous ? [] : [await following(world, named)];
+  const mayNarrow = settings.reachedOnly && !settings.engine && !lowered;
+  const loops = mayNarrow ? await narrowed(world, deciders, starts, host, monitor) : undefined;
+  const parts: Evaluation[] = [];
+  for (const [k, { program, policy, numbering }] of loops?.entries() ?? [])
+    parts.push(await following(program, [[named[k][0], policy]], { engine: "sparse", numbering }));
+  if (!loops && !world.equations.continuous) parts.push(await following(world, named));
   for (const [name, decider] of world.equations.continuous ? named : []) {
     const closed = decider.chances ? undefined : closedLoop(world, decider);
     const part = await (closed
-      ? following(closed.program, [[name, closed.policy]], "sparse")
+      ? following(closed.program, [[name, closed.policy]], { engine: "sparse" })
       : following(world, [[name, decider]]));
     if (closed && world.definition.objective && !world.equations.constraints)
       part.converged = await collocate(world, decider, from, part.policies[0], settings, monitor);

@@ -41,14 +41,15 @@ async function reachedFrom(
   const { sparse, choices } = chain;
   if (sparse) {
     const { rows, row } = sparse;
-    const queue = Array.from(reached.keys()).filter((state) => reached[state]);
-    for (const state of queue) {
-      if (choices[state] === STOPPED) continue;
-      for (const next of rows.next.subarray(
-        rows.start[row[choices[state]]],
-        rows.start[row[choices[state]] + 1],
-      )) {
-        if (!reached[next]) reached[next] = Math.sign(queue.push(next));
+    const queue = new Int32Array(reached.length);
+    let count = 0;
+    for (let state = 0; state < reached.length; state++) if (reached[state]) queue[count++] = state;
+    for (let done = 0; done < count; done++) {
+      const pair = choices[queue[done]];
+      if (pair === STOPPED) continue;
+      for (let k = rows.start[row[pair]]; k < rows.start[row[pair] + 1]; k++) {
+        if (!reached[rows.next[k]]) queue[count++] = rows.next[k];
+        reached[rows.next[k]] = 1;
       }
     }
     return reached;

@@ -11,6 +11,8 @@ const LEAST_SHARE = 1e-280;
 const LEAST_KEPT = 1e-7;
 /** About a second of multiply-adds, but at least this many steps. */
 const BUDGET = { work: 5e8, perStep: 200, steps: 300 };
+/** After this share of the steps, it is given up if its rate of settling would need so many times all of them. */
+const REVIEW = { share: 1 / 3, hopeless: 3 };
 
 export interface QuasiStationary {
   shares: Float64Array;
@@ -28,21 +30,21 @@ function sumsOf(mass: Float64Array, choices: Choices): [stopped: number, kept: n
   return [stopped, kept];
 }
 
-/** Takes the shares half way to those `after` a step. */
-function isSettled(
+/** Takes the shares half way to those `after` a step. Gives the most by which one would grow, as a part of itself. */
+function growthIn(
   shares: Float64Array,
   after: Float64Array,
   kept: number,
   choices: Choices,
-): boolean {
-  let hasGrown = false;
+): number {
+  let most = 1;
   for (let state = 0; state < after.length; state++) {
     if (choices[state] === STOPPED) continue;
     const next = after[state] / kept;
-    if (next > shares[state] * (1 + SETTLED) && next > LEAST_SHARE) hasGrown = true;
+    if (next > LEAST_SHARE && next > shares[state] * most) most = next / shares[state];
     shares[state] = (shares[state] + next) / 2;
   }
-  return !hasGrown;
+  return most - 1;
 }
 
 /** Undefined if there is none, as when every run ends by a fixed age, or if it settles too slowly. */
@@ -55,15 +57,23 @@ export async function quasiStationary(
   const { choices } = chain;
   const [shares, after] = engine.vectors(2) ?? [];
   if (!shares) return undefined;
-  const steps =
-    BUDGET.work / (engine.sweepCost * engine.productShare + 4 * engine.size + BUDGET.perStep);
+  const work = engine.sweepCost * engine.productShare + 4 * engine.size + BUDGET.perStep;
+  const steps = Math.max(BUDGET.steps, BUDGET.work / work);
+  const half = Math.round((REVIEW.share * steps) / 2);
+  let earlier = Infinity;
   const running = start.reduce((sum, mass, k) => (choices[k] === STOPPED ? sum : sum + mass), 0);
   start.forEach((mass, k) => (shares[k] = choices[k] === STOPPED ? 0 : mass / running));
-  for (let step = 0; running > 0 && step < Math.max(steps, BUDGET.steps); step++) {
+  for (let step = 0; running > 0 && step < steps; step++) {
     chain.applyTransposed(shares, after);
     const [hazard, kept] = sumsOf(after, choices);
     if (kept < LEAST_KEPT) return undefined;
-    if (isSettled(shares, after, kept, choices)) return { shares: shares.slice(), hazard };
+    const growth = growthIn(shares, after, kept, choices);
+    if (growth <= SETTLED) return { shares: shares.slice(), hazard };
+    if (step === half) earlier = growth;
+    if (step === 2 * half) {
+      const rate = Math.log(earlier / growth) / half;
+      if (!(Math.log(growth / SETTLED) < rate * REVIEW.hopeless * steps)) break;
+    }
     if (await monitor.stopped({ task: "Finding the quasi-stationary distribution", sweeps: step }))
       break;
   }

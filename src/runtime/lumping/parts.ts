@@ -70,11 +70,15 @@ export class Parts {
 
   /** All the parts, group by group, in the order that they have where the point is represented. */
   ranked(x: Point): AlikePart[] {
-    const ranked: AlikePart[] = [];
-    for (const { parts } of this.groups) {
-      const byKind: AlikePart[][] = [];
-      for (const part of parts) (byKind[this.kindOf(x, part)] ??= []).push(part);
-      byKind.forEach((own) => ranked.push(...own));
+    const ranked = this.all.slice();
+    let first = 0;
+    for (const { parts, tallies } of this.groups) {
+      const kinds = parts.map((part) => this.kindOf(x, part));
+      const places = new Array<number>(tallies.kinds + 1).fill(0);
+      for (const kind of kinds) places[kind + 1]++;
+      for (let kind = 1; kind < tallies.kinds; kind++) places[kind] += places[kind - 1];
+      for (let k = 0; k < parts.length; k++) ranked[first + places[kinds[k]]++] = parts[k];
+      first += parts.length;
     }
     return ranked;
   }

@@ -28,7 +28,7 @@ export function place(
   ranked: AlikePart[],
   { moved, named }: Placement,
 ): void {
-  for (const { actions } of ranked) program.assign(x, actions, 0);
+  for (const { actions } of ranked) if (actions.length > 0) program.assign(x, actions, 0);
   for (const { first, count, move } of moved)
     for (let rank = first; rank < first + count; rank++)
       program.assign(x, ranked[rank].actions, move);

@@ -67,27 +67,28 @@ export function spreadOver(
   return shares.length > 0;
 }
 
-/** The states at the corners of the grid cell around a point, nearest first. */
-export function cornersAround(space: StateSpace, x: Point): number[] {
-  let corners = [{ combination: 0, distance: 0 }];
-  for (const slot of space.program.states) {
+/** The states at the corners of the grid cell around a point. It adds their squared `distances` from it, in cells. */
+export function cornersOf(space: StateSpace, x: Point, distances = [0]): number[] {
+  const corners = [0];
+  for (const slot of space.program.states.toReversed()) {
     const { domain } = space.program.slots[slot];
-    const cell = domain.cell(x[slot]);
-    const share = domain.share(cell, x[slot]);
-    const sides = domain.contains(x[slot])
-      ? [[domain.position(x[slot]), 0]]
-      : [
-          [cell, share],
-          [cell + 1, 1 - share],
-        ];
-    corners = corners.flatMap(({ combination, distance }) =>
-      sides.map(([position, gap]) => ({
-        combination: combination + position * space.strides[slot],
-        distance: distance + gap ** 2,
-      })),
-    );
+    const [position, stride] = [domain.position(x[slot]), space.strides[slot]];
+    const cell = position >= 0 ? position : domain.cell(x[slot]);
+    const share = position >= 0 ? 0 : domain.share(cell, x[slot]);
+    for (let k = 0, count = corners.length; k < count; k++) {
+      corners[k] += cell * stride;
+      if (position >= 0) continue;
+      corners.push(corners[k] + stride);
+      distances.push(distances[k] + (1 - share) ** 2);
+      distances[k] += share ** 2;
+    }
   }
-  return corners
-    .sort((a, b) => a.distance - b.distance)
-    .map(({ combination }) => space.indexOf(combination));
+  return corners.map((combination) => space.indexOf(combination));
+}
+
+/** The same, nearest first. */
+export function cornersAround(space: StateSpace, x: Point): number[] {
+  const distances = [0];
+  const corners = cornersOf(space, x, distances);
+  return [...corners.keys()].sort((a, b) => distances[a] - distances[b]).map((k) => corners[k]);
 }

@@ -332,9 +332,9 @@ export class Program {
   /** The inverse of `assign`; NaN if a value is not a member of its set. */
   combinationAt(x: Point, slots: number[]): number {
     let combination = 0;
-    for (const slot of slots) {
-      const { domain, size } = this.slots[slot];
-      combination = combination * size + domain.position(x[slot]);
+    for (let k = 0; k < slots.length; k++) {
+      const { domain, size } = this.slots[slots[k]];
+      combination = combination * size + domain.position(x[slots[k]]);
     }
     return combination;
   }

@@ -21,6 +21,8 @@ import { stepWork } from "./step-work.js";
 import { type SimulatedPolicy, statisticsOf } from "./statistics.js";
 
 export const DEFAULT_RUNS = 1000;
+/** A discount that makes every run longer than this gets fewer runs by default, which would otherwise take minutes. */
+const LONG_RUNS = { steps: 20_000, runs: 100 };
 const STEPS = { withoutObjective: 100, average: 500, mostByDefault: 100_000, untilStop: 10_000 };
 /** By default a discounted run goes on until what is left weighs less than this. */
 const NEGLIGIBLE = 1e-6;
@@ -92,12 +94,19 @@ export function defaultSteps(
       : STEPS.untilStop;
 }
 
+function defaultRuns(world: Program, { steps }: SimulateSettings): number {
+  const { criterion, plan, definition, equations } = world;
+  const mayEndSooner = plan.semiMarkov || definition.clock !== undefined || equations.stops.length > 0;
+  const isLong = criterion === "discounted" && !mayEndSooner && defaultSteps(world) > LONG_RUNS.steps;
+  return isLong && steps === undefined ? LONG_RUNS.runs : DEFAULT_RUNS;
+}
+
 export function designOf(
   { manager, world, policies, from, weights }: Trial,
   settings: SimulateSettings,
 ): Design {
   const {
-    runs = DEFAULT_RUNS,
+    runs = defaultRuns(world, settings),
     seed = 1,
     paths,
     truths = world.definition.unknowns.map(() => NaN),

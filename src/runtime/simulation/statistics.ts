@@ -1,3 +1,4 @@
+import type { Domain } from "../../base/values/domain.js";
 import { type LimitLevel, limitLevel, measuringLimit } from "./limits.js";
 import type { Column, Program } from "../mdp/program.js";
 import { type Estimate, estimateOf, type Summary, summaryOfSample } from "./summary.js";
@@ -65,6 +66,13 @@ export function samplesOf(
   };
 }
 
+/** Moves those that are not NaN to the front, and gives them. */
+function defined(numbers: Float64Array): Float64Array {
+  let count = 0;
+  for (let k = 0; k < numbers.length; k++) if (!Number.isNaN(numbers[k])) numbers[count++] = numbers[k];
+  return numbers.subarray(0, count);
+}
+
 function byStep(
   world: Program,
   { pathSteps, beliefSummaries }: Design,
@@ -78,25 +86,20 @@ function byStep(
     kept.reduce((a, b) => Math.max(a, b), 0),
   );
   const [states, actions] = [world.columns(world.states), world.columns(world.actions)];
+  const byColumn = Array.from({ length: columns.width }, () => new Float64Array(runs));
+  const rewardColumns = world.definition.rewards.map((_, k) => columns.rewards + k);
   return Array.from({ length: runs > 0 ? last + 1 : 0 }, (_, step) => {
-    const rowAt = (run: number): number =>
-      (run * (pathSteps + 1) + Math.min(step, kept[run])) * columns.width;
-    const summary = (
-      name: string,
-      read: (run: number) => number,
-      slot?: number,
-    ): [string, Summary][] => {
-      const sample = new Float64Array(runs)
-        .map((_, run) => read(run))
-        .filter((value) => !Number.isNaN(value));
-      return sample.length > 0
-        ? [
-            [
-              name,
-              summaryOfSample(sample, slot === undefined ? undefined : world.slots[slot].domain),
-            ],
-          ]
-        : [];
+    for (let run = 0; run < runs; run++) {
+      const at = (run * (pathSteps + 1) + Math.min(step, kept[run])) * columns.width;
+      for (let column = 0; column < columns.width; column++)
+        byColumn[column][run] = world.hasIn(paths[at], column) ? paths[at + column] : NaN;
+      if (step <= kept[run]) continue;
+      for (const column of rewardColumns)
+        byColumn[column][run] = endings[run] >= 0 && step < last ? 0 : NaN;
+    }
+    const summary = (name: string, column: number, domain?: Domain): [string, Summary][] => {
+      const sample = defined(byColumn[column]);
+      return sample.length > 0 ? [[name, summaryOfSample(sample, domain)]] : [];
     };
     const parts = (all: Column[]): Record<string, Summary> =>
       Object.fromEntries(
@@ -104,24 +107,14 @@ function byStep(
           slots.flatMap((slot) =>
             summary(
               slots.length > 1 ? world.qualifiedName(slot) : name,
-              (run) => (world.hasIn(paths[rowAt(run)], slot) ? paths[rowAt(run) + slot] : NaN),
               slot,
+              world.slots[slot].domain,
             ),
           ),
         ),
       );
-    const rewards = world.definition.rewards.flatMap((name, k) =>
-      summary(name, (run) =>
-        step <= kept[run]
-          ? paths[rowAt(run) + columns.rewards + k]
-          : endings[run] >= 0 && step < last
-            ? 0
-            : NaN,
-      ),
-    );
-    const beliefs = beliefSummaries.flatMap((name, k) =>
-      summary(name, (run) => paths[rowAt(run) + columns.beliefSummaries + k]),
-    );
+    const rewards = world.definition.rewards.flatMap((name, k) => summary(name, rewardColumns[k]));
+    const beliefs = beliefSummaries.flatMap((name, k) => summary(name, columns.beliefSummaries + k));
     const running = kept.filter((length, run) => step < length || endings[run] < 0).length / runs;
     return {
       step,

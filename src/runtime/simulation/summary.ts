@@ -41,7 +41,7 @@ export function summaryOfShares(
 export function summaryOfSample(sample: Float64Array, domain?: Domain): Summary {
   if (domain && domain.kind !== "number") {
     const counts = new Float64Array(domain.size);
-    for (const code of sample) counts[domain.position(code)]++;
+    for (let k = 0; k < sample.length; k++) counts[domain.position(sample[k])]++;
     return summaryOfShares(
       domain,
       counts.map((count) => count / sample.length),

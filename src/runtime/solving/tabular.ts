@@ -18,13 +18,14 @@ import {
   type RandomisedPolicy,
   merged,
 } from "./randomised-policy.js";
-import type { Program } from "../mdp/program.js";
+import type { Program, Slot } from "../mdp/program.js";
 import type { Frame } from "../solvers/horizon.js";
 import type { Algorithm } from "../solvers/solved.js";
 import { normalised } from "../mdp/situation.js";
 import { forEachStart } from "../mdp/start.js";
 import type { Numbering } from "../mdp/numbering.js";
-import { cornersAround } from "../mdp/placing.js";
+import { PointCache } from "../mdp/point-cache.js";
+import { cornersOf } from "../mdp/placing.js";
 import { StateSpace } from "../mdp/state-space.js";
 import type { Answer, Bounded, PortableSolution, Solution } from "./solution.js";
 import { codeOf, decisionIn, isTiedIn } from "../../base/values/decision-code.js";
@@ -90,6 +91,18 @@ function withoutFaintCases(program: Program): Program {
   return program.at(normalised(weights.map((weight) => (weight < FAINT ? 0 : weight))));
 }
 
+/** Where the transition reads no grid, as when a shock is seen and then gone, a few lookaheads serve all the points between. */
+function futuresFor({ plan, slots, timeSlot, definition }: Program): PointCache<number> | undefined {
+  const parents = plan.factors.flatMap((factor) => factor.parents);
+  const reads = [...new Set([...(definition.stages ? [0] : []), ...parents, timeSlot])].filter(
+    (slot) => slot <= timeSlot,
+  );
+  const hasGrid = (some: Slot[]): boolean => some.some(({ grid }) => grid);
+  return !plan.beliefs && hasGrid(slots) && !hasGrid(reads.map((slot) => slots[slot]))
+    ? new PointCache(reads)
+    : undefined;
+}
+
 /** Answers for any point: on a state from what was stored, and between states by one Bellman step. */
 export class TabularSolution implements Solution {
   readonly method = "dynamic programming";
@@ -100,6 +113,7 @@ export class TabularSolution implements Solution {
   /** Where exchangeable parts were counted, the solution on counts that this one reads. */
   readonly lumped?: TabularSolution;
   private readonly dynamics: Dynamics;
+  private readonly futures?: PointCache<number>;
   /** Whether looking ahead at every decision would make a simulation take far longer than the solve. */
   private readonly isDear: boolean;
 
@@ -109,6 +123,7 @@ export class TabularSolution implements Solution {
   ) {
     this.space = new StateSpace(program, data.numbering);
     this.dynamics = new Dynamics(this.space);
+    this.futures = futuresFor(program);
     const entries = program.plan.factors.reduce((all, factor) => all * factor.entries, 1);
     this.isDear =
       program.stages.length === 1 &&
@@ -206,6 +221,7 @@ export class TabularSolution implements Solution {
     const moving = program === this.program ? program : withoutFaintCases(program);
     const { gains = 0 } = this.data;
     const future = dynamics.expectationsOf(this.valuesAt(x[program.timeSlot] + 1, side), moving);
+    const futures = side === undefined || side === "values" ? this.futures : undefined;
     const options: Option[] = [];
     forEachDecision(
       program,
@@ -217,7 +233,7 @@ export class TabularSolution implements Solution {
         options.push({
           decision,
           gain,
-          q: reward - forgone + program.stepDiscount * future(x),
+          q: reward - forgone + program.stepDiscount * (futures?.get(x, future) ?? future(x)),
         });
       },
       among,
@@ -230,11 +246,14 @@ export class TabularSolution implements Solution {
   }
 
   private bestOf(options: Option[]): Option {
-    const gain = options.reduce((most, option) => Math.max(most, option.gain), -Infinity);
-    const gainOptimal = options.filter((option) => !this.lowersGain(option.gain, gain));
-    const q = gainOptimal.reduce((most, option) => Math.max(most, option.q), -Infinity);
+    let [gain, q] = [-Infinity, -Infinity];
+    for (const option of options) gain = Math.max(gain, option.gain);
+    for (const option of options) if (!this.lowersGain(option.gain, gain)) q = Math.max(q, option.q);
+    const least = q - this.tieNear(q);
+    for (const option of options)
+      if (option.q >= least && !this.lowersGain(option.gain, gain)) return option;
     // Where no total exists, no decision compares with another.
-    return gainOptimal.find((option) => option.q >= q - this.tieNear(q)) ?? options[0];
+    return options[0];
   }
 
   /** The engines mark ties by one allowance for all states, which is too wide for those with tiny values. */
@@ -270,21 +289,19 @@ export class TabularSolution implements Solution {
   private spanAround(x: Point): ((decided: Point) => boolean) | undefined {
     const { program, space } = this;
     const codes = this.frameAt(x[program.timeSlot])?.codes;
-    const taken = new Set(
-      cornersAround(space, x).map((state) => decisionIn(codes?.[state] ?? STOPPED)),
-    );
-    if (taken.has(STOPPED)) return undefined;
-    const points = [...taken].map((decision) => {
-      const corner = x.slice();
-      program.decide(corner, decision);
-      return corner;
-    });
+    const { actions } = program;
+    const [least, most] = [actions.map(() => Infinity), actions.map(() => -Infinity)];
+    for (const state of cornersOf(space, x)) {
+      const code = codes?.[state] ?? STOPPED;
+      if (code === STOPPED) return undefined;
+      program.decide(x, decisionIn(code));
+      for (let k = 0; k < actions.length; k++) {
+        least[k] = Math.min(least[k], x[actions[k]]);
+        most[k] = Math.max(most[k], x[actions[k]]);
+      }
+    }
     return (decided) =>
-      program.actions.every(
-        (slot) =>
-          points.some((own) => own[slot] <= decided[slot]) &&
-          points.some((own) => own[slot] >= decided[slot]),
-      );
+      actions.every((slot, k) => least[k] <= decided[slot] && decided[slot] <= most[k]);
   }
 
   /** Among the allowed decisions that are `likely`, if there are any. */
