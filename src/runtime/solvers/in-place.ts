@@ -15,8 +15,10 @@ import { largestSize, type Task } from "./solved.js";
 const FRONT = { leastLayers: 100, step: 4, mostBehind: 800, shareBehind: 1 / 3, shortTail: 80 };
 /** An evaluation costs as much as sweeping this many entries for each of the policy's, and so many more. */
 const EVALUATION = { perEntry: 60, atLeast: 3e4 };
-/** Policy iteration is taken to need this many evaluations, and is given up after so many. */
+/** Policy iteration is taken to need this many evaluations, or with nothing to choose one, and is given up after so many. */
 const EVALUATIONS = { usual: 4, most: 200 };
+/** The rate of convergence is watched for this share of what those would cost, before they are chosen. */
+const EVIDENCE = 1 / 4;
 /** Evaluations are discounted this little, so that a policy which never ends has a value too. */
 const OPTIONS = { discount: 1 - 1e-10, precision: 1e-3 };
 /** A policy that gains for this many steps is taken never to end. */
@@ -110,6 +112,7 @@ class InPlaceSolver {
     const { part } = this;
     const { size, entries, pairs } = part;
     const evaluationCost = (EVALUATION.perEntry * size) / pairs + EVALUATION.atLeast / entries;
+    const cost = (pairs === size ? 1 : EVALUATIONS.usual) * evaluationCost;
     const excesses: number[] = [];
     await this.moveFront();
     if (this.isRough) {
@@ -122,7 +125,7 @@ class InPlaceSolver {
       excesses.push(part.excess);
       const rate = (part.excess / excesses.at(-1 - WINDOW)!) ** (1 / WINDOW);
       const remaining = rate < 1 ? Math.log(part.excess) / -Math.log(rate) : Infinity;
-      const isSlow = swept >= evaluationCost && remaining > EVALUATIONS.usual * evaluationCost;
+      const isSlow = swept >= EVIDENCE * cost && remaining > cost;
       if (evaluations === 0 ? !isSlow : swept < relaxUntil) continue;
       // A state that sweeps have not reached has no policy yet.
       if (part.values.subarray(0, size).includes(NaN)) {
