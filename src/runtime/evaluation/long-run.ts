@@ -10,7 +10,7 @@ import { solveDerived } from "../solvers/derived.js";
 import { solveInfiniteHorizon } from "../solvers/infinite-horizon.js";
 import { Recurrence } from "../solvers/recurrence.js";
 import { EndlessLoop, type Task } from "../solvers/solved.js";
-import { type Beginning, measuresOf, undecided, valueFrom } from "../solving/beginning.js";
+import { type Beginning, measuresOf, startOf, undecided, valueFrom } from "../solving/beginning.js";
 import { collected } from "./flow.js";
 import { type QuasiStationary, quasiStationary } from "./quasi-stationary.js";
 import { iteratedShares } from "./shares.js";
@@ -95,7 +95,7 @@ export class LongRun {
     }
     const run = new LongRun(tabulation, tabulation, beginning);
     if (lacking.length === 0 && program.criterion !== "total") return run;
-    const reached = await reachedFrom(engine, run.chain, run.start(), monitor);
+    const reached = await reachedFrom(engine, run.chain, startOf(beginning), monitor);
     const met = lacking.find((state) => reached[state]);
     if (met !== undefined) {
       space.assign(x, met);
@@ -103,12 +103,6 @@ export class LongRun {
     }
     const kept = codes.map((code, state) => (reached[state] ? code : STOPPED));
     return new LongRun(tabulation, { codes: kept, mixed }, beginning);
-  }
-
-  private start(): Float64Array {
-    const start = this.beginning.mass.slice();
-    this.beginning.later.forEach((share, state) => (start[state] += share));
-    return start;
   }
 
   /** One measure's value from the start, or the loop that leaves it without one. */
@@ -187,7 +181,7 @@ export class LongRun {
 
   quasiStationary(monitor: ProgressMonitor): Promise<QuasiStationary | undefined> {
     return this.engine.scoped(() =>
-      quasiStationary(this.engine, this.chain, this.start(), monitor),
+      quasiStationary(this.engine, this.chain, startOf(this.beginning), monitor),
     );
   }
 
@@ -232,10 +226,10 @@ export class LongRun {
     const { sparse, choices } = chain;
     if (sparse) {
       const recurrence = await Recurrence.of(sparse, choices, monitor);
-      const shares = await recurrence.longRun(this.start(), choices);
+      const shares = await recurrence.longRun(startOf(this.beginning), choices);
       return recurrence.isSure ? shares : undefined;
     }
-    const start = later ?? this.start();
+    const start = later ?? startOf(this.beginning);
     return iteratedShares(
       engine,
       chain,

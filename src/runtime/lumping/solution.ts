@@ -78,7 +78,14 @@ export class LumpedSolution extends TabularSolution {
     const [values, lower, upper] = [frame.values, frame.lower, frame.upper].map(
       (own) => own && new Float64Array(lumpedStates).map((state) => own[state]),
     );
-    return { values, codes: frame.codes && lumpedStates.map(nextCode), lower, upper };
+    let codes: Frame["codes"];
+    return {
+      ...{ values, lower, upper },
+      // They take far longer than the values, and are often not read.
+      get codes() {
+        return (codes ??= frame.codes && lumpedStates.map(nextCode));
+      },
+    };
   }
 
   /** The code at one of the model's states, from the code at the state that counts it. */

@@ -96,8 +96,10 @@ export function defaultSteps(
 
 function defaultRuns(world: Program, { steps }: SimulateSettings): number {
   const { criterion, plan, definition, equations } = world;
-  const mayEndSooner = plan.semiMarkov || definition.clock !== undefined || equations.stops.length > 0;
-  const isLong = criterion === "discounted" && !mayEndSooner && defaultSteps(world) > LONG_RUNS.steps;
+  const mayEndSooner =
+    plan.semiMarkov || definition.clock !== undefined || equations.stops.length > 0;
+  const isLong =
+    criterion === "discounted" && !mayEndSooner && defaultSteps(world) > LONG_RUNS.steps;
   return isLong && steps === undefined ? LONG_RUNS.runs : DEFAULT_RUNS;
 }
 

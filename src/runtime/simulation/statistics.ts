@@ -69,7 +69,8 @@ export function samplesOf(
 /** Moves those that are not NaN to the front, and gives them. */
 function defined(numbers: Float64Array): Float64Array {
   let count = 0;
-  for (let k = 0; k < numbers.length; k++) if (!Number.isNaN(numbers[k])) numbers[count++] = numbers[k];
+  for (let k = 0; k < numbers.length; k++)
+    if (!Number.isNaN(numbers[k])) numbers[count++] = numbers[k];
   return numbers.subarray(0, count);
 }
 
@@ -114,7 +115,9 @@ function byStep(
         ),
       );
     const rewards = world.definition.rewards.flatMap((name, k) => summary(name, rewardColumns[k]));
-    const beliefs = beliefSummaries.flatMap((name, k) => summary(name, columns.beliefSummaries + k));
+    const beliefs = beliefSummaries.flatMap((name, k) =>
+      summary(name, columns.beliefSummaries + k),
+    );
     const running = kept.filter((length, run) => step < length || endings[run] < 0).length / runs;
     return {
       step,

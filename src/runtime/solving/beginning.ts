@@ -123,6 +123,13 @@ export function beginningOf(
   return beginning;
 }
 
+/** By state, where it begins, or is a step after a start between grid points. */
+export function startOf({ mass, later }: Beginning): Float64Array {
+  const start = mass.slice();
+  later.forEach((share, state) => (start[state] += share));
+  return start;
+}
+
 /**
  * The value from the start, given those of the states now and a step `later`. `first` is what the
  * starts between grid points collect in their first step, which counts for nothing in a long-run gain.

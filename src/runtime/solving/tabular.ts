@@ -92,7 +92,12 @@ function withoutFaintCases(program: Program): Program {
 }
 
 /** Where the transition reads no grid, as when a shock is seen and then gone, a few lookaheads serve all the points between. */
-function futuresFor({ plan, slots, timeSlot, definition }: Program): PointCache<number> | undefined {
+function futuresFor({
+  plan,
+  slots,
+  timeSlot,
+  definition,
+}: Program): PointCache<number> | undefined {
   const parents = plan.factors.flatMap((factor) => factor.parents);
   const reads = [...new Set([...(definition.stages ? [0] : []), ...parents, timeSlot])].filter(
     (slot) => slot <= timeSlot,
@@ -248,7 +253,8 @@ export class TabularSolution implements Solution {
   private bestOf(options: Option[]): Option {
     let [gain, q] = [-Infinity, -Infinity];
     for (const option of options) gain = Math.max(gain, option.gain);
-    for (const option of options) if (!this.lowersGain(option.gain, gain)) q = Math.max(q, option.q);
+    for (const option of options)
+      if (!this.lowersGain(option.gain, gain)) q = Math.max(q, option.q);
     const least = q - this.tieNear(q);
     for (const option of options)
       if (option.q >= least && !this.lowersGain(option.gain, gain)) return option;

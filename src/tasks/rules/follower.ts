@@ -3,21 +3,30 @@ import { addScaled } from "../../base/math/vector.js";
 import { CHANNEL, type Point } from "../../runtime/mdp/definition.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import type { Backup, Engine, PolicyChain } from "../../runtime/engines/backup.js";
-import { type Beginning, beginningOf, valueFrom } from "../../runtime/solving/beginning.js";
+import {
+  type Beginning,
+  beginningOf,
+  startOf,
+  valueFrom,
+} from "../../runtime/solving/beginning.js";
 import { deadEnd } from "../../runtime/mdp/formulas.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import { solveDerived } from "../../runtime/solvers/derived.js";
 import { EndlessLoop } from "../../runtime/solvers/solved.js";
 import type { ProgressMonitor } from "../../runtime/context/progress.js";
+import { Streams } from "../../runtime/context/random.js";
 import { RATES, USUAL } from "../../runtime/cost/rates.js";
 import { type Lists, phaseAt } from "./list.js";
 import type { Problem } from "./problem.js";
+import { Walks } from "./walks.js";
 
 /** Rules should make sense everywhere, so this share of their score comes from beginning anywhere. */
 export const ANYWHERE = 0.02;
 const MOST_STRAYS = 50;
 /** For following a policy without a horizon: how many steps, and how many multiply-adds in all. */
-const STEPS = { least: 20, most: 400, work: 2e7 };
+const STEPS = { least: 20, few: 100, most: 400, work: 2e7 };
+/** Strays are first looked for among this many states, spread over all. */
+const PROBED = 2e4;
 
 export interface Judged {
   /** From the start, as maximised. */
@@ -36,7 +45,6 @@ export interface Judge {
   /** States in which the rules last judged gave no allowed decision. */
   readonly strays: Situation[];
   judge(lists: Lists): Promise<Judged | undefined>;
-  visits?: Follower["visits"];
 }
 
 /** The rules give no allowed decision in some states. */
@@ -52,22 +60,47 @@ function discounted(mass: Float64Array, discount: number): number {
 export class Follower implements Judge {
   strays: Situation[] = [];
   private loaded?: { lists: Lists; phase: string; chain: PolicyChain; backup?: Backup };
+  /** Where only a few steps of the whole distribution could be afforded, these take their place. */
+  readonly walks?: Walks;
 
   constructor(
     private readonly problem: Problem,
     private readonly engine: Engine,
     private readonly tolerance: number,
     private readonly monitor: ProgressMonitor,
-  ) {}
+  ) {
+    if (STEPS.work / this.stepWork < STEPS.few)
+      this.walks = Walks.within(engine.space, STEPS.least * this.rate * this.stepWork);
+  }
+
+  /** Those that end the process. */
+  get stopStates(): Int32Array {
+    return this.engine.stops.states;
+  }
 
   private get stepWork(): number {
     return this.engine.size + this.engine.sweepCost * this.engine.productShare;
   }
 
+  /** In nanoseconds, for one multiply-add. */
+  private get rate(): number {
+    const { kind } = this.engine;
+    return RATES.solver[kind] * (kind === "sparse" ? RATES.sweptEntry : RATES.multiplyAdd);
+  }
+
+  /** In nanoseconds, what `qValues` takes for one decision in each state at every time. */
+  get sweepWork(): number {
+    const { engine, problem } = this;
+    const { criterion, horizon, plan } = engine.space.program;
+    const isPlain = !engine.isSemiMarkov && typeof problem.solution.data.gains !== "object";
+    if (!engine.under || !isPlain || plan.timed) return Infinity;
+    return (criterion === "horizon" ? horizon : 1) * this.rate * (this.stepWork + 20 * engine.size);
+  }
+
   get work(): number {
     const { size, sweepCost, space, kind } = this.engine;
     const { criterion, horizon, plan } = space.program;
-    const rate = RATES.solver[kind] * (kind === "sparse" ? RATES.sweptEntry : RATES.multiplyAdd);
+    const { rate } = this;
     if (criterion === "horizon")
       return horizon * (50 * size + (plan.timed ? 100 * sweepCost : rate * this.stepWork));
     return RATES.ruledState[kind] * size + rate * USUAL.sweeps * this.stepWork;
@@ -92,13 +125,20 @@ export class Follower implements Judge {
     const x = program.point(time);
     const room = problem.program.point();
     const strays: number[] = [];
-    for (let state = 0; state < space.size; state++) {
-      if (state % 2 ** 16 === 0) await monitor.proceed("Trying rules", state / space.size);
-      if (codes[state] === STOPPED) continue;
+    const decideAt = (state: number): void => {
+      if (codes[state] === STOPPED) return;
       space.assign(x, state);
       const decision = problem.decide(lists, problem.situationOf(x, room));
       codes[state] = codeOf(decision);
       if (decision < 0) strays.push(state);
+    };
+    const uniform = new Streams(1).stream(0);
+    for (let k = 0; k < PROBED && space.size > 10 * PROBED; k++)
+      decideAt(Math.floor(uniform() * space.size));
+    const end = strays.length > 0 ? 0 : space.size;
+    for (let state = 0; state < end; state++) {
+      if (state % 2 ** 16 === 0) await monitor.proceed("Trying rules", state / space.size);
+      decideAt(state);
     }
     const stride = Math.ceil(strays.length / MOST_STRAYS);
     this.strays = strays
@@ -117,11 +157,34 @@ export class Follower implements Judge {
     return (this.loaded!.backup ??= chain.backup(chain.rewards(CHANNEL.objective), engine.stops));
   }
 
+  /** By state, the Q-value of each of its decisions, up to a constant. Each sweep gives one for every state. */
+  qValues(time: number, states: number[], decisions: number[][]): Promise<number[][]> {
+    const { engine, problem, monitor } = this;
+    return engine.scoped(async () => {
+      const [values, out] = engine.vectors(2)!;
+      values.set(problem.solution.frameAt(time + 1)!.values!);
+      const codes = new Int32Array(engine.size).fill(STOPPED);
+      const found = states.map((): number[] => []);
+      this.loaded = undefined;
+      for (let k = 0; decisions.some(({ length }) => k < length); k++) {
+        await monitor.proceed("Weighing decisions");
+        states.forEach((state, own) => (codes[state] = codeOf(decisions[own][k] ?? STOPPED)));
+        engine.under!(engine.chain({ codes }).choices).bellman(values, out);
+        states.forEach((state, own) => k < decisions[own].length && found[own].push(out[state]));
+      }
+      return found;
+    });
+  }
+
+  private decide(lists: Lists | undefined, x: Point): number {
+    const { problem } = this;
+    return lists ? problem.decide(lists, problem.situationOf(x)) : problem.solution.decide(x);
+  }
+
   private beginning(lists: Lists | undefined): Beginning {
     const { problem, engine } = this;
     const { program } = engine.space;
-    const decide = (x: Point): number =>
-      lists ? problem.decide(lists, problem.situationOf(x)) : problem.solution.decide(x);
+    const decide = (x: Point): number => this.decide(lists, x);
     return beginningOf(
       engine,
       { decide, fault: (x) => deadEnd(program, x) },
@@ -216,8 +279,12 @@ export class Follower implements Judge {
     const steps = isFinite
       ? program.horizon
       : Math.max(STEPS.least, Math.min(STEPS.most, STEPS.work / this.stepWork));
-    const beginning = this.beginning(lists);
     const anywhere = this.problem.starts.length > 0 ? ANYWHERE : 1;
+    const beginning = this.beginning(lists);
+    if (this.walks) {
+      const decide = (x: Point): number => this.decide(lists, x);
+      return see(0, this.walks.visits({ decide, start: startOf(beginning), anywhere }));
+    }
     const vectors = engine.vectors(2)!;
     const visits = new Float64Array(isFinite ? 0 : size);
     try {

@@ -27,7 +27,8 @@ import type { Fitter } from "./fit.js";
 import { ANYWHERE, Follower, type Judge, type Judged } from "./follower.js";
 import { conditionsIn, countOf, type Lists } from "./list.js";
 import { isWhole, Problem, Setting } from "./problem.js";
-import { type Sample, sampleOf } from "./sample.js";
+import { Drawing } from "./drawing.js";
+import type { Sample } from "./sample.js";
 import { policyBlock, type WordedList, wordedLists } from "./wording.js";
 import { requireSupport } from "../../runtime/mdp/supports.js";
 import type { RuleSubject } from "./features.js";
@@ -38,6 +39,8 @@ const USUAL_RULES = 6;
 const ROUNDS = { most: 4, work: 1e8 };
 /** Where an evaluation takes more nanoseconds than this, it ends at the first set of rules that has a value, or after so many tries. */
 const COSTLY = { work: 5e8, tries: 2 };
+/** Before that, rules that seem to lose under this share of the value are fitted again while they lose so many times more where they lead. */
+const REHEARSALS = { most: 6, promising: 0.1, excess: 1.5 };
 const MOST_REPAIRS = 12;
 /** A condition must win this share of what was lost with one rule fewer. */
 const PRICE = 0.005;
@@ -101,6 +104,7 @@ class Search {
     private readonly problem: Setting,
     private readonly follower: Judge,
     private readonly sample: Sample,
+    private readonly drawing: Drawing | undefined,
     private readonly optimum: number,
     private readonly monitor: ProgressMonitor,
     private workLeft = Infinity,
@@ -108,6 +112,10 @@ class Search {
 
   private fitters(): Fitter[] {
     return this.sample.fitters(this.price);
+  }
+
+  private withoutRules(): Lists {
+    return this.fitters().map((fitter) => ({ rules: [], otherwise: fitter.bestChoice() }));
   }
 
   /** Adds a rule to the stage where that gains most. */
@@ -125,6 +133,10 @@ class Search {
     return this.fitters().map((fitter, stage) => fitter.refitted(lists[stage]));
   }
 
+  private isAllowed(lists: Lists): boolean {
+    return this.fitters().every((fitter, stage) => fitter.isAllowed(lists[stage]));
+  }
+
   /** Mends the rules until their decisions are all allowed, if they can be, and evaluates them. */
   private async tried(lists: Lists): Promise<{ lists: Lists; isNew: boolean }> {
     const { problem, follower, sample, judged } = this;
@@ -132,12 +144,8 @@ class Search {
       await this.monitor.proceed("Fitting rules");
       const key = JSON.stringify(wordedLists(problem.program, lists));
 
-      if (
-        judged.has(key) ||
-        !this.fitters().every((fitter, stage) => fitter.isAllowed(lists[stage]))
-      )
-        break;
-      let strays = straysBetween(problem, lists, sample.situations);
+      if (judged.has(key) || !this.isAllowed(lists)) break;
+      let strays = straysBetween(problem, lists, sample.rows);
       if (strays.length === 0) {
         this.workLeft -= secondsFor(follower);
         if (this.workLeft < 0) throw new Interrupted();
@@ -168,31 +176,49 @@ class Search {
   }
 
   /** Adds rules by the fit alone, for as long as each wins this share of what those before it did. */
-  private grownUpTo(lists: Lists, most: number, share: number): Lists {
+  private grownUpTo(most: number, share: number): Lists {
+    let lists = this.withoutRules();
     const first = this.fittedLoss(lists);
     for (let count = 0; count < most; count++) {
       const loss = this.fittedLoss(lists);
+      if (loss < NEGLIGIBLE * Math.abs(this.optimum) && this.isAllowed(lists)) break;
       this.price = PRICE * loss;
       const grown = this.grown(lists);
-      if (loss - this.fittedLoss(grown) < share * (first - loss)) break;
+      if (this.isAllowed(lists) && loss - this.fittedLoss(grown) < share * (first - loss)) break;
       lists = grown;
     }
     return lists;
   }
 
+  /** The lists that lose least on their own walks, each fitted also to where the ones before it led. */
+  private async rehearsed(most: number, share: number): Promise<Lists> {
+    const { drawing } = this;
+    let lists = this.grownUpTo(most, share);
+    const value = Math.abs(this.optimum);
+    if (!drawing?.canRehearse || !(this.fittedLoss(lists) < REHEARSALS.promising * value))
+      return lists;
+    let best = { lists, loss: Infinity };
+    for (let round = 1; ; round++) {
+      const fitted = this.fittedLoss(lists);
+      const loss = await drawing.rehearse(lists);
+      if (loss <= best.loss) best = { lists, loss };
+      const fair = REHEARSALS.excess * fitted + WORTH_READING.ofValue * value;
+      if (loss <= fair || round === REHEARSALS.most) break;
+      // The rule that ends a loop wins so much that the others would not seem worth adding.
+      lists = this.grownUpTo(most, 0);
+    }
+    return best.lists;
+  }
+
   /** Unless a number is `asked` for, it goes on past the usual one while no rules are allowed everywhere. */
   async run(asked?: number): Promise<void> {
-    const { problem, follower, sample, found } = this;
+    const { problem, follower, found } = this;
     const deciding = problem.program.stages.filter(({ actions }) => actions.length > 0).length;
     const usual = asked ?? Math.min(MOST_RULES, USUAL_RULES + deciding - 1);
     const rounds = Math.max(1, Math.min(ROUNDS.most, Math.floor(ROUNDS.work / follower.work)));
     const isCostly = follower.work > COSTLY.work;
-    let lists: Lists = this.fitters().map((fitter) => ({
-      rules: [],
-      otherwise: fitter.bestChoice(),
-    }));
-    if (isCostly)
-      lists = this.grownUpTo(lists, usual, asked === undefined ? WORTH_READING.ofGain : 0);
+    const share = asked === undefined ? WORTH_READING.ofGain : 0;
+    let lists = isCostly ? await this.rehearsed(usual, share) : this.withoutRules();
     for (
       let count = countOf(lists);
       count <= (found.length > 0 ? usual : (asked ?? MOST_RULES));
@@ -207,7 +233,7 @@ class Search {
         ({ lists } = tried);
         if (!tried.isNew) break;
         if (found.some(({ worst, error }) => isCostly || worst.loss <= error)) return;
-        if (rounds > 1) await sample.follow(follower, lists);
+        if (rounds > 1) await this.drawing?.follow(lists);
       }
       if (isCostly && this.judged.size >= COSTLY.tries) return;
       lists = found.slice(before).sort((a, b) => a.score - b.score)[0]?.lists ?? lists;
@@ -275,10 +301,10 @@ export async function simpleRules(
   const { starts } = problem;
   const optimum = program.sign * (solved.headline?.value ?? NaN);
   let engine: Engine | undefined;
-  const prepared = async (): Promise<[Judge, Sample]> => {
+  const prepared = async (): Promise<[Judge, Sample, Drawing | undefined]> => {
     if (!(problem instanceof Problem)) {
       const judge = new ContinuousJudge(problem, continuous!, monitor);
-      return [judge, judge.sample(compiled)];
+      return [judge, judge.sample(compiled), undefined];
     }
     const { program: solvedProgram, data } = problem.solution;
     const kind = data.algorithms?.includes("branch and bound") ? undefined : data.engine;
@@ -286,7 +312,8 @@ export async function simpleRules(
     const follower = new Follower(problem, engine, tolerance, monitor);
     // Sampling follows the optimal policy, which is wasted if no rules can then be evaluated.
     if (secondsFor(follower) > (settings.work ?? Infinity)) throw new Interrupted();
-    return [follower, await sampleOf(compiled, problem, follower, monitor)];
+    const drawing = await Drawing.of(compiled, problem, follower, monitor);
+    return [follower, drawing.sample, drawing];
   };
   let search: Search | undefined;
   let isComplete = true;
