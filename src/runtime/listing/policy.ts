@@ -5,7 +5,7 @@ import { beliefSummariesOf } from "../beliefs/marginals.js";
 import { Simplex } from "../beliefs/simplex.js";
 import { Tracking } from "../beliefs/tracking.js";
 import { visibleSpace } from "../beliefs/visible.js";
-import { decisionIn, codeOf } from "../../base/values/decision-code.js";
+import { decisionIn, codeOf, isTiedIn } from "../../base/values/decision-code.js";
 import type { CountingSolution } from "../counting/solution.js";
 import type { Weights } from "../mdp/belief-space.js";
 import type { Point } from "../mdp/definition.js";
@@ -60,12 +60,10 @@ export function hasEnded({ code }: Entry): boolean {
 
 export function storedEntries(solution: TabularSolution): (state: number, time: number) => Entry {
   const { program } = solution;
+  const isAverage = program.criterion === "average";
   return (state, time) => {
     const { values, codes } = solution.frameAt(time)!;
-    const relative =
-      program.criterion === "average"
-        ? program.sign * (values![state] - values![0]) + 0
-        : undefined;
+    const relative = isAverage ? program.sign * (values![state] - values![0]) + 0 : undefined;
     const { value, lower, upper } = solution.storedBounds(state, time);
     return {
       code: solution.confirmed(codes![state], state, time),
@@ -128,24 +126,29 @@ function* rowsOf(
     ),
   ];
   // Without stages a cell follows from one value, and most are as in the row above.
-  const [shown, cells] = [new Float64Array(columns.length).fill(NaN), [] as Cell[]];
+  const shown = new Float64Array(columns.length).fill(NaN);
+  const slots = columns.map(({ slots: [slot] }) => slot);
+  const isStaged = program.definition.stages !== undefined;
+  const row: Cell[] = [];
   const rowOf = ([x, entry, weights]: Line, decision: number, chance: number): Cell[] => {
     const { code, value, lower, upper, error, relative, decided } = entry;
     if (code === STOPPED) x.fill(NaN, program.states.length, program.timeSlot);
     else takeDecision(program, x, { code: 2 * decision, decided });
-    const row: Cell[] = timed ? [x[program.timeSlot]] : [];
-    for (const { read } of beliefSummaries) row.push(Number(read(weights!).toPrecision(12)));
-    for (let k = 0; k < columns.length; k++) {
-      const value = program.definition.stages ? NaN : x[columns[k].slots[0]];
-      if (value !== shown[k]) [shown[k], cells[k]] = [value, cellOf(program, x, columns[k])];
-      row.push(cells[k]);
+    let at = 0;
+    if (timed) row[at++] = x[program.timeSlot];
+    for (const { read } of beliefSummaries) row[at++] = Number(read(weights!).toPrecision(12));
+    for (let k = 0; k < slots.length; k++, at++) {
+      if (x[slots[k]] === shown[k] && !isStaged) continue;
+      shown[k] = x[slots[k]];
+      row[at] = cellOf(program, x, columns[k]);
     }
-    if (isRandomised) row.push(chance);
-    if (isEstimated) row.push(value, error!);
-    else row.push(value, lower, upper);
-    if (isRelative) row.push(relative!);
-    row.push(code % 2 === 1);
-    return row;
+    if (isRandomised) row[at++] = chance;
+    row[at++] = value;
+    row[at++] = isEstimated ? error! : lower;
+    if (!isEstimated) row[at++] = upper;
+    if (isRelative) row[at++] = relative!;
+    row[at] = isTiedIn(code);
+    return row.slice();
   };
   for (const line of lines) {
     const { code, chances } = line[1];
