@@ -51,8 +51,13 @@ export function estimateText({ mean, se }: { mean: number; se: number }): string
 
 /** At most `most` of the items, evenly spaced from the first. */
 export function thinned<T>(items: T[], most: number): T[] {
-  const stride = Math.max(1, Math.ceil((items.length - 1) / (most - 1)));
-  return items.filter((_, k) => k % stride === 0);
+  return thinnedBelow(items.length, most).map((k) => items[k]);
+}
+
+/** At most so many of the whole numbers below `count`, evenly spaced from 0. */
+export function thinnedBelow(count: number, most: number): number[] {
+  const stride = Math.max(1, Math.ceil((count - 1) / (most - 1)));
+  return Array.from({ length: Math.ceil(count / stride) }, (_, k) => k * stride);
 }
 
 /** `where` is "on the grid" or the like, and is empty only if the model is solved as it is written. */

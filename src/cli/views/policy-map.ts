@@ -8,7 +8,7 @@ import { type Entry, hasEnded, takeDecision } from "../../tables/policy-table.js
 import { listed } from "../../base/diagnostics/wording.js";
 import type { Point } from "../../runtime/mdp/definition.js";
 
-import { figure, thinned, valueText } from "../../base/values/numbers.js";
+import { figure, thinned, thinnedBelow, valueText } from "../../base/values/numbers.js";
 import { stdout } from "../terminal.js";
 import type { LumpedRows } from "../../tables/lumped-policy.js";
 import { tableText, tableWidth } from "./table.js";
@@ -63,8 +63,9 @@ function roundPositions(domain: Domain): number[] {
       domain.position(value),
     ),
   );
-  const all = Array.from({ length: domain.size }, (_, position) => position);
-  return positions.find((own) => own.every((position) => position >= 0)) ?? thinned(all, 13);
+  return (
+    positions.find((own) => own.every((position) => position >= 0)) ?? thinnedBelow(domain.size, 13)
+  );
 }
 
 /** The heading of a state or an action, or without one of the value. */
@@ -178,6 +179,7 @@ class PolicyMap {
   }
 }
 
+/** It ends early once there are too many to show. */
 function merged(bands: Band[], contents: (band: Band) => string): Band[] {
   const result: Band[] = [];
   let before: string | undefined;
@@ -186,6 +188,7 @@ function merged(bands: Band[], contents: (band: Band) => string): Band[] {
     if (own === before) result[result.length - 1].last = band.last;
     else result.push({ ...band });
     before = own;
+    if (result.length > MOST_ROWS) break;
   }
   return result;
 }
@@ -224,10 +227,7 @@ function stateList(shown: Shown, anchor: Point, states: number[]): string {
   const x = anchor.slice();
   const isFlat = hasOneSlice(shown);
   const count = isFlat ? space.size : program.combinations(states);
-  const rows = thinned(
-    Array.from({ length: count }, (_, k) => k),
-    MOST_ROWS,
-  ).flatMap((k) => {
+  const rows = thinnedBelow(count, MOST_ROWS).flatMap((k) => {
     if (isFlat) space.assign(x, k);
     else program.assign(x, states, k);
     const entry = shown.entryAt(x);

@@ -10,3 +10,10 @@ export function enlarged<T extends Int32Array | Float32Array | Float64Array>(
   larger.set(array);
   return larger;
 }
+
+/** The whole numbers below `length`, in order. */
+export function counting(length: number): Int32Array {
+  const numbers = new Int32Array(length);
+  for (let k = 0; k < length; k++) numbers[k] = k;
+  return numbers;
+}

@@ -97,61 +97,57 @@ export interface Components {
   of: Int32Array;
 }
 
-/** Strongly connected components, by Tarjan's algorithm with a stack of its own. */
+/** Strongly connected components, by Tarjan's algorithm with a stack of its own, and one mark for each state (Pearce 2016). */
 export function components(
   { size, row, rows }: Transitions,
   { start, items }: Subgraph,
 ): Components {
-  const of = new Int32Array(size).fill(-1);
-  const found = new Int32Array(size);
-  const low = new Int32Array(size);
+  // A state's mark is 0 until it is found, then its place among the open states, and in a component a number above those.
+  const marks = new Int32Array(size);
   const open = new Int32Array(size);
-  // By depth: the state, and the pair and the entry of its row to go on from.
-  const path = new Int32Array(size);
-  const pairs = new Int32Array(size);
-  const entries = new Int32Array(size);
+  // By depth: the state, the earliest open state that it leads to, and the pair and the entry to go on from.
+  const path = new Int32Array(4 * size);
   const { start: rowStart, next: successors } = rows;
   let count = 0;
-  let clock = 0;
   let openCount = 0;
   for (let root = 0; root < size; root++) {
-    if (found[root] !== 0) continue;
-    for (let depth = -1, entering = root; depth >= 0 || entering >= 0;) {
+    for (let top = -4, entering = marks[root] === 0 ? root : -1; top >= 0 || entering >= 0;) {
       if (entering >= 0) {
-        found[entering] = low[entering] = ++clock;
-        open[openCount++] = path[++depth] = entering;
-        pairs[depth] = start[entering];
-        entries[depth] = 0;
+        path[(top += 4)] = open[openCount++] = entering;
+        path[top + 1] = marks[entering] = openCount;
+        path[top + 2] = start[entering];
+        path[top + 3] = 0;
         entering = -1;
       }
-      const state = path[depth];
-      let lowest = low[state];
+      const state = path[top];
+      let lowest = path[top + 1];
       for (
-        let item = pairs[depth], skipped = entries[depth];
-        item < start[state + 1] && entering < 0;
+        let item = path[top + 2], skipped = path[top + 3], last = start[state + 1];
+        item < last && entering < 0;
         item++, skipped = 0
       ) {
         const own = row[items[item]];
-        for (let at = rowStart[own] + skipped; at < rowStart[own + 1]; at++) {
-          const next = successors[at];
-          if (found[next] === 0) {
-            entering = next;
-            pairs[depth] = item;
-            entries[depth] = at + 1 - rowStart[own];
+        for (let at = rowStart[own] + skipped, end = rowStart[own + 1]; at < end; at++) {
+          const mark = marks[successors[at]];
+          if (mark === 0) {
+            entering = successors[at];
+            path[top + 2] = item;
+            path[top + 3] = at + 1 - rowStart[own];
             break;
           }
-          if (found[next] < lowest && of[next] < 0) lowest = found[next];
+          if (mark < lowest) lowest = mark;
         }
       }
-      low[state] = lowest;
+      path[top + 1] = lowest;
       if (entering >= 0) continue;
-      if (--depth >= 0 && lowest < low[path[depth]]) low[path[depth]] = lowest;
-      if (lowest !== found[state]) continue;
-      while (of[state] < 0) of[open[--openCount]] = count;
+      if ((top -= 4) >= 0 && lowest < path[top + 1]) path[top + 1] = lowest;
+      if (lowest !== marks[state]) continue;
+      for (let member = -1; member !== state;) marks[(member = open[--openCount])] = size - count;
       count++;
     }
   }
-  return { count, of };
+  for (let state = 0; state < size; state++) marks[state] = size - marks[state];
+  return { count, of: marks };
 }
 
 export function membersOf({ count, of }: Components): Lists {

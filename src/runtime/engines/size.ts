@@ -118,6 +118,8 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   let states = 0;
   let allowed = 0;
   let entries = 0;
+  let inLongRows = 0;
+  let longRows = 0;
   const timesMet: number[] = [];
   const [movement, forMoves] = [new Movement(space), new Streams(1).stream(1)];
   let work = 0;
@@ -142,7 +144,11 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
       entries += count;
       work += outcomes + Math.min(count, 1000);
       movement.add(x, dynamics.sample(x, forMoves));
-      if (count > LONGEST_SHARED_ROW) continue;
+      if (count > LONGEST_SHARED_ROW) {
+        inLongRows += count;
+        longRows++;
+        continue;
+      }
       const row = store.add(dynamics.successors(x));
       timesMet[row] = (timesMet[row] ?? 0) + 1;
     } catch (thrown) {
@@ -155,12 +161,16 @@ export function sampleSparse(space: StateSpace, time: number): SparseEstimate {
   const hasKernel = length <= MOST_KERNEL_OUTCOMES && mayHaveKernel(space);
   const isShared =
     !hasKernel || length > SHORT_ROW || program.decisionCount > MOST_UNROLLED.decisions;
-  const distinct = isShared ? distinctRows(timesMet, pairs) : pairs;
+  const longPairs = (pairs * longRows) / Math.max(1, allowed);
+  const shortRows = isShared ? distinctRows(timesMet, pairs - longPairs) : pairs - longPairs;
+  const stored =
+    shortRows * Math.max(1, (entries - inLongRows) / Math.max(1, allowed - longRows)) +
+    (longPairs * inLongRows) / Math.max(1, longRows);
   return {
     pairs,
-    entries: distinct * length,
+    entries: stored,
     allEntries: pairs * length,
-    bytes: 16 * pairs + distinct * ((isShared ? 20 : 4) + 12 * length),
+    bytes: 16 * pairs + (shortRows + longPairs) * (isShared ? 20 : 4) + 12 * stored,
     hasKernel,
     crossing: movement.crossing,
   };

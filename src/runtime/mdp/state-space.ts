@@ -144,28 +144,44 @@ export class StateSpace {
   /** Goes through the states one inside another, and passes over each box in which none exists. */
   private *existingPlaces(): Generator<number, Float64Array> {
     const { program } = this;
-    let found = new Float64Array(64);
-    let count = 0;
+    const found = { places: new Float64Array(64), count: 0 };
     let tried = 0;
     for (const [stage, { order, first }] of this.blocks.entries()) {
       const box = this.boxOf(stage);
       const strides = order.map((slot) => this.strides[slot]);
       const size = program.combinations(order);
+      // The slot that changes fastest makes a line, whose states are tested one by one.
+      const last = order.findLast((slot) => program.slots[slot].size > 1) ?? order[0];
+      const line = Math.min(size, program.slots[last]?.size ?? 1);
       for (let place = 0; place < size;) {
         program.assign(box.point, order, place);
         // Only the boxes that begin at this place have not been tested yet.
         let depth = strides.findIndex((stride) => place % stride === 0);
-        while (depth >= 0 && strides[depth] > 1 && box.mayHold(depth + 1)) depth++;
-        const stride = strides[depth] ?? 1;
-        if (stride === 1 && exists(program, box.point)) {
-          found = enlarged(found, count + 1);
-          found[count++] = first + place;
-        }
-        place += stride;
-        if (++tried % 2 ** 18 === 0) yield (first + place) / this.size;
+        while (strides[depth] >= line && line > 1 && box.mayHold(depth + 1)) depth++;
+        const isLine = !(strides[depth] >= line && line > 1);
+        if (isLine) this.addLine(box.point, last, line, first + place, found);
+        place += isLine ? line : strides[depth];
+        if ((tried += isLine ? line : 1) < 2 ** 18) continue;
+        tried = 0;
+        yield (first + place) / this.size;
       }
     }
-    return found.slice(0, count);
+    return found.places.slice(0, found.count);
+  }
+
+  private addLine(
+    x: Point,
+    slot: number,
+    length: number,
+    first: number,
+    found: { places: Float64Array; count: number },
+  ): void {
+    const { program } = this;
+    found.places = enlarged(found.places, found.count + length);
+    for (let position = 0; position < length; position++) {
+      if (position > 0) x[slot] = program.slots[slot].domain.valueAt(position);
+      if (exists(program, x)) found.places[found.count++] = first + position;
+    }
   }
 
   private boxOf(stage: number): Box {

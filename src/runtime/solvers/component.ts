@@ -1,6 +1,7 @@
 // One strongly connected component as an MDP of its own, copied so that a sweep goes through memory
 // in order. What leaves it goes to one last state, and what that is worth is added to the reward.
 // A pair that may stay where it is becomes one that repeats until it moves.
+import { counting } from "../context/arrays.js";
 import { STOPPED } from "../engines/backup.js";
 import type { Transitions } from "../engines/graph.js";
 import type { Outwards, Pairs } from "./outwards.js";
@@ -34,7 +35,7 @@ export class Component {
   private readonly probability: Float64Array;
   /** By state of the whole, its place among all components' members. */
   private readonly place: Int32Array;
-  private ownRows = new Int32Array(0);
+  private ownRows: Int32Array = new Int32Array(0);
 
   /** There is room for any component, which costs no memory until it is written. */
   constructor(
@@ -180,7 +181,7 @@ export class Component {
 
   transitions(): Transitions {
     const { size, pairs, start, next, probability } = this;
-    if (this.ownRows.length < pairs) this.ownRows = new Int32Array(pairs).map((_, pair) => pair);
+    if (this.ownRows.length < pairs) this.ownRows = counting(pairs);
     return { size: size + 1, row: this.ownRows, rows: { count: pairs, start, next, probability } };
   }
 }

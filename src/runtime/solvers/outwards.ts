@@ -1,5 +1,6 @@
 // The order in which sweeps in place take the states: strongly connected components after those that
 // they lead to, and within each, by the fewest steps to where the process ends or settles.
+import { counting } from "../context/arrays.js";
 import { type Components, components, type Lists } from "../engines/graph.js";
 import type { Rows } from "../engines/row-store.js";
 import type { SparseMdp } from "../engines/sparse-mdp.js";
@@ -60,8 +61,7 @@ function reversed({ start, items }: Lists): Lists {
 
 function componentsOf({ start, items }: Lists): Components {
   const size = start.length - 1;
-  const own = new Int32Array(size + 1);
-  for (let state = 0; state <= size; state++) own[state] = state;
+  const own = counting(size + 1);
   const rows: Rows = { count: size, start, next: items, probability: new Float64Array(0) };
   return components({ size, row: own, rows }, { start: own, items: own });
 }
@@ -100,13 +100,37 @@ function sortedByComponent(queue: Int32Array, { count, of }: Components): Lists 
   return { start, items };
 }
 
+/** 1 if no step leads to an earlier state, -1 if none leads to a later one, and else 0. */
+function directionOf({ size, pairStart, row, rows: { start, next } }: Pairs): number {
+  let [rises, falls] = [false, false];
+  for (let state = 0; state < size && !(rises && falls); state++)
+    for (let pair = pairStart[state]; pair < pairStart[state + 1]; pair++)
+      for (let k = start[row[pair]], end = start[row[pair] + 1]; k < end; k++) {
+        rises ||= next[k] > state;
+        falls ||= next[k] < state;
+      }
+  return rises && falls ? 0 : falls ? -1 : 1;
+}
+
+/** Where each state is a component of its own, so that distances are of no use. */
+function oneByOne(of: Int32Array, entries: number): Outwards {
+  const count = of.length;
+  const members = { start: counting(count + 1), items: new Int32Array(count) };
+  for (let state = 0; state < count; state++) members.items[of[state]] = state;
+  return { count, of, members, distance: new Int32Array(count), entries };
+}
+
 /** Undefined where pairs share their rows so much that it would not pay to take them one by one. */
 export function orderOutwards(mdp: Pairs): Outwards | undefined {
   const { rows, row } = mdp;
   const entries = unsharedEntries(mdp);
   if (entries > MOST_UNSHARING * (rows.start[rows.count] + row.length)) return undefined;
+  const direction = directionOf(mdp);
+  if (direction !== 0)
+    return oneByOne(direction < 0 ? counting(mdp.size) : counting(mdp.size).reverse(), entries);
   const successors = successorsOf(mdp, entries);
   const found = componentsOf(successors);
+  if (found.count === mdp.size) return oneByOne(found.of, entries);
   const isOpen = openComponents(successors, found);
   const queue = new Int32Array(mdp.size);
   let closedStates = 0;
