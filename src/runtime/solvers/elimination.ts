@@ -11,8 +11,9 @@ export interface Block extends Rows {
 
 class Triangle implements Rows {
   readonly start: Int32Array;
-  next = new Int32Array(64);
-  probability = new Float64Array(64);
+  // V8 keeps arrays of up to 64 bytes on its heap, where a chain's many small blocks get them far sooner.
+  next = new Int32Array(8);
+  probability = new Float64Array(8);
   length = 0;
 
   constructor(readonly count: number) {
