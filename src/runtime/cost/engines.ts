@@ -44,6 +44,11 @@ function rowsCost(program: Program, pairs: number, entries: number, hasKernel?: 
   );
 }
 
+/** What making one policy's rows takes, and solving its equations on them. */
+export function policyRowsCost(program: Program, states: number, entries: number): number {
+  return rowsCost(program, states, entries) + USUAL.evaluationPasses * RATES.sweptEntry * entries;
+}
+
 export function exploringCost(program: Program, outlook: Outlook): number {
   const { states, pairs, entries, hasKernel } = outlook;
   const times = program.plan.timed ? program.horizon : 1;

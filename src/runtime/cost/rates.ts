@@ -93,6 +93,8 @@ export const USUAL = {
   sweeps: 60,
   /** Where decisions are searched, each policy is evaluated on its rows, for about one more sweep's time. */
   searchedSweeps: 25,
+  /** How often solving one policy's equations goes through its rows. */
+  evaluationPasses: 60,
   /** The solves that `subject to` needs. */
   constrainedSolves: 20,
   /** The values of a count, such as a Poisson draw, whose parameters vary. */

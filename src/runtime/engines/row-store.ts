@@ -41,15 +41,21 @@ function hashOf({ count, index, weight }: Listed, from: number): number {
   return hashed(hashed(hashed(count, weights), indices), both);
 }
 
-/** Keeps each distinct row once. Many decisions lead to the same distribution of the next state. */
+/**
+ * In a large index each lookup misses the cache. So while under a share of the rows in a sample are
+ * found, only that sample is looked up. It goes by the hashes, which takes equal rows in together.
+ */
+const SAMPLE = { fromRows: 2 ** 16, bits: 4, length: 1024, found: 1 / 8 };
+
+/** Keeps each distinct row once, where that pays. Many decisions lead to the same distribution of the next state. */
 export abstract class RowIndex {
   count = 0;
   longest = 0;
   /** How many of the rows can be found by their entries. */
   protected indexed = 0;
-  private hashes = new Int32Array(64);
-  /** Open addressing; holds a row's number plus 1. */
-  private buckets = new Int32Array(128);
+  /** Open addressing; each holds a row's number plus 1, and then its hash. */
+  private buckets = new Int32Array(256);
+  private readonly sample = { tried: 0, found: 0, isAll: true };
 
   protected abstract holds(row: number, entries: Listed, from: number): boolean;
   protected abstract append(entries: Listed, from: number): void;
@@ -61,33 +67,48 @@ export abstract class RowIndex {
 
   /** The same, for entries that begin at `from` in their arrays. */
   protected find(entries: Listed, from: number): number {
-    const { count } = entries;
     const hash = hashOf(entries, from);
-    const mask = this.buckets.length - 1;
-    let bucket = hash & mask;
-    for (; this.buckets[bucket] !== 0; bucket = (bucket + 1) & mask) {
-      const row = this.buckets[bucket] - 1;
-      if (this.hashes[row] === hash && this.holds(row, entries, from)) return row;
-    }
+    const isSampled = hash >>> (32 - SAMPLE.bits) === 0;
+    const known = isSampled || this.sample.isAll ? this.lookUp(hash, entries, from) : -1;
+    if (isSampled) this.note(known >= 0);
+    if (known >= 0) return known;
     this.append(entries, from);
-    this.hashes = enlarged(this.hashes, this.count + 1);
-    this.hashes[this.count] = hash;
-    this.buckets[bucket] = ++this.count;
-    this.longest = Math.max(this.longest, count);
-    if (2 * ++this.indexed > mask) this.rehash();
-    return this.count - 1;
+    this.longest = Math.max(this.longest, entries.count);
+    return this.count++;
+  }
+
+  /** -1 for a new row, which it enters as the next. */
+  private lookUp(hash: number, entries: Listed, from: number): number {
+    const { buckets } = this;
+    const mask = buckets.length - 2;
+    let at = (hash << 1) & mask;
+    for (; buckets[at] !== 0; at = (at + 2) & mask)
+      if (buckets[at + 1] === hash && this.holds(buckets[at] - 1, entries, from))
+        return buckets[at] - 1;
+    buckets[at] = this.count + 1;
+    buckets[at + 1] = hash;
+    if (4 * ++this.indexed > mask) this.rehash();
+    return -1;
+  }
+
+  private note(isFound: boolean): void {
+    const { sample } = this;
+    if (isFound) sample.found++;
+    if (++sample.tried < SAMPLE.length) return;
+    sample.isAll = this.indexed < SAMPLE.fromRows || sample.found >= SAMPLE.found * sample.tried;
+    sample.tried = sample.found = 0;
   }
 
   private rehash(): void {
     const old = this.buckets;
     const buckets = (this.buckets = new Int32Array(2 * old.length));
-    const mask = buckets.length - 1;
-    for (let k = 0; k < old.length; k++) {
-      const row = old[k] - 1;
-      if (row < 0) continue;
-      let bucket = this.hashes[row] & mask;
-      while (buckets[bucket] !== 0) bucket = (bucket + 1) & mask;
-      buckets[bucket] = row + 1;
+    const mask = buckets.length - 2;
+    for (let k = 0; k < old.length; k += 2) {
+      if (old[k] === 0) continue;
+      let at = (old[k + 1] << 1) & mask;
+      while (buckets[at] !== 0) at = (at + 2) & mask;
+      buckets[at] = old[k];
+      buckets[at + 1] = old[k + 1];
     }
   }
 }
@@ -107,7 +128,7 @@ export class RowStore extends RowIndex implements Rows {
   }
 
   get bytes(): number {
-    return 12 * this.entryCount + 4 * this.count + 16 * this.indexed;
+    return 12 * this.entryCount + 4 * this.count + 24 * this.indexed;
   }
 
   /** The number of a row that lies among others. */

@@ -18,6 +18,8 @@ export const CHEAP_SWEEP = 2e5;
 /** Policy iteration takes about this many steps, each with this many products. */
 const EVALUATIONS = 6;
 const PRODUCTS = 60;
+/** An engine offers a policy's rows only where a product on them takes at most about this share of a sweep. */
+const SHARE_ON_ROWS = 0.03;
 /** Below this, an exact step of policy iteration takes no longer than V8 needs to warm up. */
 const FEW_STATES = 1000;
 /** Evaluations may fail this often before the solver gives up: with explicit rows, with a fallback, and without. */
@@ -78,8 +80,9 @@ export async function iterate(
   const tail = average ? 1 : discount * reach;
   const isCheap = backup.sweepCost <= CHEAP_SWEEP;
   const polishing = isCheap && !average;
+  const productShare = Math.min(backup.productShare, backup.rowsUnder ? SHARE_ON_ROWS : 1);
   const control = new StepControl(
-    isCheap ? 0 : (backup.isChain ? 1 : EVALUATIONS) * (1 + PRODUCTS * backup.productShare),
+    isCheap ? 0 : (backup.isChain ? 1 : EVALUATIONS) * (1 + PRODUCTS * productShare),
     average,
   );
   const evaluator = new PolicyEvaluator(task);
@@ -158,9 +161,17 @@ export async function iterate(
     const finished =
       converged && isPrecise && (!polishing || control.sinceRecord > 1 || sweeps > MOST_POLISHING);
     const progress = { task: "Solving", sweeps, gap: (below + above) / largest };
+    // Rounding must not decide between true ties, however small the values that were asked for.
+    const share = tolerance / (32 * reach);
+    const allowed = Math.min(
+      CLOSENESS * scale,
+      share * (largest || largestReward),
+      Math.max(share * wanted, rounding * scale),
+    );
+    const isTieTooWide = !isPrecise && allowed < tie / 2;
     ending ||=
       finished ||
-      (atFloor && (tie === 0 || converged)) ||
+      (atFloor && (tie === 0 || (converged && !isTieTooWide))) ||
       stalled ||
       (await monitor.stopped(progress));
     if (ending && choosing) {
@@ -239,12 +250,6 @@ export async function iterate(
 
     choosing =
       ending || control.evaluating || meets(tolerance, expected, wanted, largestReward, false);
-    // Rounding must not decide between true ties, however small the values that were asked for.
-    const share = tolerance / (32 * reach);
-    const allowed = Math.min(
-      share * (largest || largestReward),
-      Math.max(share * wanted, rounding * scale),
-    );
-    tie = atFloor && !converged ? 0 : Math.min(CLOSENESS * scale, allowed);
+    tie = atFloor && !converged ? 0 : allowed;
   }
 }

@@ -207,7 +207,8 @@ export async function solveOn(
 ): Promise<SolutionData> {
   const { space, kind } = engine;
   const { tolerance = DEFAULT_TOLERANCE, isRough } = settings;
-  const algorithms = new Set<Algorithm>(engine.rowsUnder && ["branch and bound"]);
+  const isSearching = kind === "sparse" && engine.rowsUnder;
+  const algorithms = new Set<Algorithm>(isSearching ? ["branch and bound"] : []);
   const named = (): Pick<SolutionData, "algorithms"> =>
     algorithms.size > 0 ? { algorithms: [...algorithms] } : {};
   const about = { numbering: space.numbering, engine: kind, ...named() };

@@ -25,6 +25,7 @@ import type { Branches } from "./branches.js";
 import { correcting } from "./correction.js";
 import type { FactoredEngine } from "./engine.js";
 import type { Part } from "./passes.js";
+import { paysToListPolicies, policyRows } from "./policy-rows.js";
 import type { Mode } from "./runner.js";
 import type { Sweep } from "./sweeper.js";
 
@@ -75,6 +76,7 @@ export class FactoredBackup implements Backup {
   readonly stops: Stops;
   readonly sweepCost: number;
   readonly productShare: number;
+  readonly rowsUnder?: Backup["rowsUnder"];
   private readonly pass: Part[];
   /** How many parts' errors can add up in one value. */
   private readonly depth: number;
@@ -97,6 +99,8 @@ export class FactoredBackup implements Backup {
     this.stops = stops ?? { ...ownStops, values: ownStops.values.map((end) => weight * end) };
     this.sweepCost = engine.sweepCost * (fixed ? engine.productShare : 1);
     this.productShare = fixed ? 1 : engine.productShare;
+    if (!fixed && paysToListPolicies(engine))
+      this.rowsUnder = (choices) => policyRows(engine, choices);
     this.pass = inPasses ? engine.pass : engine.sweep;
     this.depth = 1 + this.pass.filter(({ isFeedback }) => !isFeedback).length;
     this.stopsByPart = new Map(this.pass.map((part) => [part, stopsWithin(this.stops, part)]));

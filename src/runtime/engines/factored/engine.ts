@@ -135,6 +135,10 @@ export class FactoredEngine implements Engine {
     return this.pass.length > 1 || plan.semiMarkov || definition.objective?.per !== undefined;
   }
 
+  get rowsUnder(): Backup["rowsUnder"] {
+    return this.backup.rowsUnder;
+  }
+
   get rounding(): number {
     return this.tables.rounding + this.lacking;
   }
