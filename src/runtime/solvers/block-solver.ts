@@ -2,7 +2,7 @@
 // that could do, and moves on when progress shows that it will not: elimination where that stays
 // sparse, BiCGSTAB after Gauss-Seidel where the chain mixes quickly, the same after multilevel
 // aggregation where it mixes slowly, and elimination at any price for what is left.
-import { dot } from "../../base/math/vector.js";
+import { addScaled, dot } from "../../base/math/vector.js";
 import type { ProgressMonitor } from "../context/progress.js";
 import { type Block, type Factors, eliminate, leavingOf, substitute } from "./elimination.js";
 import { bicgstab, KRYLOV_VECTORS } from "./krylov.js";
@@ -31,6 +31,8 @@ export class BlockSolver {
   work = 0;
   /** Whether all the visits that it has given are sure to have several digits right. */
   isSure = true;
+  /** The share of the present right side that the precision is relative to. */
+  private share = 1;
   private stay?: number;
   private order?: Int32Array;
   private factors?: Factors;
@@ -64,6 +66,23 @@ export class BlockSolver {
     if (!this.factors && !this.hasTriedSlowly && !this.monitor.expired)
       this.eliminate(SLOW_ELIMINATION, true);
     this.hasTriedSlowly = true;
+  }
+
+  /**
+   * As `solve`, where most of `b` may be the values of the states that the block leads to, and its own
+   * part is at most `own`. A rough answer must be good beside that, however large those values are.
+   */
+  async solveBeside(b: Float64Array, own: number): Promise<void> {
+    if (this.factors || this.precision <= FULL_PRECISION || !(largestSize(b) > own))
+      return this.solve(b, false);
+    const { leak } = this.block;
+    // What they have in common is what the block's own values have, and needs no solving.
+    const common = dot(b, leak) / dot(leak, leak) || 0;
+    addScaled(b, -common, leak);
+    this.share = Math.min(1, Math.max(own / largestSize(b), FULL_PRECISION / this.precision));
+    await this.solve(b, false);
+    this.share = 1;
+    for (let k = 0; k < b.length; k++) b[k] += common;
   }
 
   /** Overwrites `b` with x. Poor values do no harm, since every solver's bounds are checked against the equations. */
@@ -135,10 +154,10 @@ export class BlockSolver {
         level.apply(x, out);
       },
       precondition: (r: Float64Array, x: Float64Array) => level.precondition(r, x),
-      ...{ precision, patience, monitor },
+      ...{ precision: this.share * precision, patience, monitor },
     };
     const residual = level.transposed ? b.slice() : divided(b.slice());
-    const enough = ROUGH.enough ** 2 * dot(residual, residual);
+    const enough = (this.share * ROUGH.enough) ** 2 * dot(residual, residual);
     const isRough = level.isCoarsened && this.precision >= ROUGH.precision;
     if (!(await bicgstab(task, residual, work)) && !(isRough && dot(residual, residual) <= enough))
       return undefined;

@@ -14,7 +14,7 @@ import {
   type Transitions,
 } from "../engines/graph.js";
 import { lumpByRows, type Lumping } from "./lumping.js";
-import type { Algorithm } from "./solved.js";
+import { type Algorithm, largestSize } from "./solved.js";
 
 /** A block that mixed slowly speaks for later ones from this share of its size. */
 const SIMILAR_SIZE = 0.8;
@@ -115,10 +115,11 @@ class Blocks {
 
   async solve(b: Float64Array): Promise<Float64Array> {
     const known = new Float64Array(b.length);
+    const own = largestSize(b);
     for (let component = 0; ; component++) {
       component = this.substitute(component, b, known);
       if (component === this.found.count) return b;
-      await this.solveBlock(component, b, false);
+      await this.solveBlock(component, b, (solver, part) => solver.solveBeside(part, own));
       for (const state of listOf(this.members, component)) known[state] = b[state];
     }
   }
@@ -145,7 +146,8 @@ class Blocks {
     const { start, items } = this.members;
     const visits = new Float64Array(mass.length);
     for (let component = this.found.count - 1; component >= 0; component--) {
-      if (start[component + 1] - start[component] > 1) await this.solveBlock(component, mass, true);
+      if (start[component + 1] - start[component] > 1)
+        await this.solveBlock(component, mass, (solver, part) => solver.solve(part, true));
       else this.solveAlone(items[start[component]], mass);
       for (let k = start[component]; k < start[component + 1]; k++)
         visits[items[k]] = mass[items[k]];
@@ -203,7 +205,11 @@ class Blocks {
     return block;
   }
 
-  private async solveBlock(component: number, b: Float64Array, transposed: boolean): Promise<void> {
+  private async solveBlock(
+    component: number,
+    b: Float64Array,
+    solve: (solver: BlockSolver, part: Float64Array) => Promise<void>,
+  ): Promise<void> {
     const { solvers, precision, monitor } = this;
     const states = listOf(this.members, component);
     if (!solvers.has(component)) {
@@ -216,7 +222,7 @@ class Blocks {
     const solver = solvers.get(component)!;
     const own = new Float64Array(states.length);
     for (let k = 0; k < own.length; k++) own[k] = b[states[k]];
-    await solver.solve(own, transposed);
+    await solve(solver, own);
     for (let k = 0; k < own.length; k++) b[states[k]] = own[k];
     if (solver.isDirect) return;
     this.direct = false;
