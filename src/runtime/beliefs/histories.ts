@@ -1,5 +1,6 @@
 // The likelihood of recorded histories, for values of some parameters. It is plain data, so that threads can share the values out.
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
+import { recent } from "../context/recent.js";
 import type { Point } from "../mdp/definition.js";
 import { Refusal } from "../mdp/fault.js";
 import { Program } from "../mdp/program.js";
@@ -44,19 +45,6 @@ export interface Strand {
  * Rows are many small objects, and keeping more of them costs the collector more than it saves.
  */
 const SETTINGS_KEPT = { terms: 40, rows: 3 };
-
-/** The value for a key, which is made if it is not among the last few that were asked for. */
-function recent<Value>(
-  kept: Map<string, Value>,
-  most: number,
-  key: string,
-  make: () => Value,
-): Value {
-  const value = kept.get(key) ?? make();
-  kept.delete(key);
-  if (kept.set(key, value).size > most) kept.delete(kept.keys().next().value!);
-  return value;
-}
 
 /** The positions of the parameters that a strand's terms depend on. */
 export function readBy({ names, reads, startReads }: Histories, { groups }: Strand): number[] {

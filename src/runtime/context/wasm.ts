@@ -1,4 +1,5 @@
 import { fail } from "../../base/diagnostics/diagnostic.js";
+import { recent } from "./recent.js";
 
 /** The command starts Node so that there is room. A program that uses the library must do so itself. */
 export function requireWasmRoom(): void {
@@ -24,10 +25,8 @@ export async function assemble(text: string): Promise<WebAssembly.Module> {
   const wabt = await (await import("wabt")).default();
   const parsed = wabt.parseWat("kernels.wat", text, { simd: true, threads: true });
   try {
-    const module = new WebAssembly.Module(parsed.toBinary({}).buffer as Uint8Array<ArrayBuffer>);
-    if (modules.size === KEPT) modules.delete(modules.keys().next().value!);
-    modules.set(text, module);
-    return module;
+    const binary = parsed.toBinary({}).buffer as Uint8Array<ArrayBuffer>;
+    return recent(modules, KEPT, text, () => new WebAssembly.Module(binary));
   } finally {
     parsed.destroy();
   }

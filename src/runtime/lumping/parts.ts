@@ -5,7 +5,7 @@ import type { Point } from "../mdp/definition.js";
 import { strayValue } from "../mdp/fault.js";
 import type { Program } from "../mdp/program.js";
 import { FactorRow } from "../mdp/row.js";
-import { Tallies } from "./tallies.js";
+import { type Following, Tallies } from "./tallies.js";
 
 export interface Group {
   parts: AlikePart[];
@@ -18,6 +18,14 @@ export interface Group {
 /** Takes an outcome: the states that are not counted, each group's tally, and with durations the step's. */
 export type Reach = (probability: number, outcome: number[]) => void;
 
+function swap(x: Point, some: number[], others: number[]): void {
+  for (let k = 0; k < some.length; k++) {
+    const value = x[some[k]];
+    x[some[k]] = x[others[k]];
+    x[others[k]] = value;
+  }
+}
+
 export class Parts {
   readonly groups: Group[];
   /** The parts of one group after those of another. */
@@ -26,6 +34,7 @@ export class Parts {
   /** The slots that belong to no part and name none. */
   readonly sharedStates: number[];
   readonly sharedActions: number[];
+  private swapped?: Point;
 
   constructor(readonly program: Program) {
     const { groups, pointers } = program.plan.alike!;
@@ -104,12 +113,10 @@ export class Parts {
       parts: [first],
       row,
     } = this.groups[group];
-    const swapped = x.slice();
-    for (const own of ["states", "actions"] as const)
-      part[own].forEach((slot, k) => {
-        swapped[slot] = x[first[own][k]];
-        swapped[first[own][k]] = x[slot];
-      });
+    const swapped = (this.swapped ??= x.slice());
+    swapped.set(x);
+    swap(swapped, part.states, first.states);
+    swap(swapped, part.actions, first.actions);
     pointers.forEach((slot, k) => {
       if (x[slot] === part.codes[k]) swapped[slot] = first.codes[k];
       else if (x[slot] === first.codes[k]) swapped[slot] = part.codes[k];
@@ -118,10 +125,12 @@ export class Parts {
     this.lawsOf(site).parts[group](swapped, row, given);
     if (row.stray)
       throw strayValue(program, { kind: site }, x, part.states[row.stray.target], row.stray.value);
-    const [values, probabilities] = [row.index, row.weight].map((own) =>
-      Array.from(own.subarray(0, row.count)),
-    );
-    return { values, probabilities };
+    const law: Outcomes = { values: [], probabilities: [] };
+    for (let k = 0; k < row.count; k++) {
+      law.values.push(row.index[k]);
+      law.probabilities.push(row.weight[k]);
+    }
+    return law;
   }
 
   private lawsOf(site: "step" | "start"): AlikeLaw {
@@ -130,13 +139,14 @@ export class Parts {
 
   private nextTallies(x: Point, site: "step" | "start", given: number[]): Outcomes[] {
     return this.groups.map((group, number) => {
-      const byRole = new Map<number, Outcomes>();
-      const laws = group.parts.map((part) => {
+      const byRole = new Map<number, Following>();
+      for (const part of group.parts) {
         const role = this.roleOf(x, part, group);
-        if (!byRole.has(role)) byRole.set(role, this.lawOf(x, site, number, part, given));
-        return byRole.get(role)!;
-      });
-      return group.tallies.convolve(laws);
+        const known = byRole.get(role);
+        if (known) known.parts++;
+        else byRole.set(role, { law: this.lawOf(x, site, number, part, given), parts: 1 });
+      }
+      return group.tallies.after([...byRole.values()]);
     });
   }
 

@@ -1,5 +1,15 @@
 // The ways in which some exchangeable parts can be spread over their local states.
 import type { Outcomes } from "../../base/math/distribution.js";
+import { recent } from "../context/recent.js";
+
+/** The convolutions that are kept hold at most about this many outcomes, or 32 MB. */
+const KEPT_OUTCOMES = 2e6;
+
+/** Some parts, each of which follows the same law independently. */
+export interface Following {
+  law: Outcomes;
+  parts: number;
+}
 
 /** How many tallies there are. */
 export function tallyCount(parts: number, kinds: number): number {
@@ -22,6 +32,7 @@ export class Tallies {
   private readonly sizes: number[];
   /** Between convolutions, all the chances are 0. */
   private readonly scratch: { reached: Int32Array; chances: Float64Array }[];
+  private readonly convolved = new Map<string, Outcomes>();
 
   constructor(
     readonly parts: number,
@@ -66,8 +77,21 @@ export class Tallies {
     return this.added[kind][tally];
   }
 
-  /** The tallies that can come about where each part independently follows its law. */
-  convolve(laws: Outcomes[]): Outcomes {
+  /** The tallies that can come about. Many decisions leave the same laws, as when a mended part is like a new one. */
+  after(all: Following[]): Outcomes {
+    const byLaw = new Map<string, Following>();
+    for (const { law, parts } of all) {
+      const text = `${law.values} ${law.probabilities}`;
+      byLaw.set(text, { law, parts: parts + (byLaw.get(text)?.parts ?? 0) });
+    }
+    const sorted = [...byLaw].sort(([a], [b]) => (a < b ? -1 : 1));
+    const key = sorted.map(([text, { parts }]) => `${parts} ${text}`).join(";");
+    return recent(this.convolved, KEPT_OUTCOMES / this.size, key, () =>
+      this.convolve(sorted.flatMap(([, { law, parts }]) => new Array<Outcomes>(parts).fill(law))),
+    );
+  }
+
+  private convolve(laws: Outcomes[]): Outcomes {
     const uncertain = laws.filter(({ values }) => values.length > 1);
     let [before, after] = this.scratch;
     // Parts that move only to neighbouring kinds reach few of the tallies, so only those are visited.

@@ -12,8 +12,8 @@ import { type Enclosure, largestSize, type Solved, type Task } from "./solved.js
 
 /** Sweeps go on for this many multiply-adds, some seconds' worth, but for no fewer than this. */
 const BUDGET = { work: 1e9, sweeps: 2000 };
-/** Explicit rows are solved exactly after this many sweeps, which cost about as much. */
-const EXACT_AFTER = 200;
+/** Explicit rows are solved exactly after this many sweeps, which cost about as much, or once a few show that those would not do. */
+const EXACT_AFTER = { sweeps: 200, few: 16 };
 /** A sweep that narrows no state's bounds by this share of their width has met rounding. */
 const PROGRESS = 1e-5;
 /** Shared bounds narrower than this share of the largest value are those of rounding alone. */
@@ -142,9 +142,24 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
     if (most) for (const state of free) upper[state] = Math.min(upper[state], most.values[state]);
   };
   const budget = Math.max(BUDGET.sweeps, BUDGET.work / (2 * sweepCost + 20 * size + 1000));
+  /** How many times too wide the bounds of the values asked for are. */
+  const excess = (): number => {
+    const [least, most] = [asked(lower), asked(upper)];
+    return least.reduce(
+      (worst, bound, k) =>
+        Math.max(worst, (most[k] - bound) / (tolerance * Math.max(-bound, most[k])) || 0),
+      0,
+    );
+  };
+  const firstExcess = excess();
+  let exactAt = EXACT_AFTER.sweeps;
   let sweeps = 0;
   for (let check = 0; sweeps < budget && !(await monitor.stopped({ task: "Solving" })); sweeps++) {
-    if (sparse && sweeps === EXACT_AFTER) await solveExactly(sparse);
+    if (sweeps === EXACT_AFTER.few) {
+      const left = excess();
+      if (left * (left / firstExcess) ** (EXACT_AFTER.sweeps / sweeps) > 1) exactAt = sweeps;
+    }
+    if (sparse && sweeps === exactAt) await solveExactly(sparse);
     if (sweeps >= check) {
       if (isMet()) break;
       check = 1.25 * sweeps + 2;

@@ -32,7 +32,9 @@ const RELAXING = { least: 10, most: 40, needless: 0.25 };
  * took much `work`, sweeps for a part of that time do both jobs, and save most of the evaluations.
  */
 export function relaxingSweeps(work: number, sweepCost: number): number {
-  return work === 0 ? 0 : Math.min(RELAXING.most, Math.ceil(RELAXING.least + work / sweepCost));
+  return work < sweepCost
+    ? 0
+    : Math.min(RELAXING.most, Math.ceil(RELAXING.least + work / sweepCost));
 }
 
 export class StepControl {
