@@ -3,9 +3,11 @@ import type { ProgressMonitor } from "../../context/progress.js";
 import { CHANNEL } from "../../mdp/definition.js";
 import { Dynamics, FAR_TAILS } from "../../mdp/dynamics.js";
 import { channelAt, forEachDecision } from "../../mdp/formulas.js";
+import type { Program } from "../../mdp/program.js";
 import { weightOn } from "../backup.js";
 import type { FactoredEngine } from "./engine.js";
 import type { Mode } from "./runner.js";
+import type { Tables } from "./tables.js";
 
 /** Throws the fault that the kernels found in a state. */
 function confirm({ space }: FactoredEngine, time: number, state: number): never {
@@ -43,11 +45,36 @@ function flag(
   return most;
 }
 
+/** Whether some state may have a fault. Unless it `isFirst`, another time has been found to have none. */
+export function mayHaveFault(
+  { plan, timeSlot }: Program,
+  tables: Tables,
+  isFirst: boolean,
+): boolean {
+  const { blocks, factors, allowsReads, stopsReads } = plan;
+  const isComputed = factors.some(({ computed }) => computed);
+  const isUnsound = blocks.some(({ payoff }) => !payoff.sound);
+  const isRestricted = blocks.some(({ payoff }) => payoff.allowed !== undefined);
+  if (!tables.hasStrayRows && !isComputed && !isUnsound && !isRestricted) return false;
+  // An auxiliary decides which rows and rewards are used.
+  const mattering = [
+    allowsReads,
+    stopsReads,
+    ...factors.flatMap(({ targets, parents, computed }) =>
+      computed || targets.some((slot) => slot > timeSlot || (slot === 0 && blocks.length > 1))
+        ? [parents]
+        : [],
+    ),
+    ...(isUnsound ? plan.tables : []),
+  ];
+  return isFirst || tables.hasNewStrayRows || mattering.some((reads) => reads.includes(timeSlot));
+}
+
 /** Gives the most probability that far tails put on states which are ruled out, and which a row therefore lacks. */
-export function audit(engine: FactoredEngine, time: number, hasStrayRows: boolean): number {
+export function audit(engine: FactoredEngine, time: number, mayFail: boolean): number {
   const { blocks, instant, factors, timed } = engine.space.program.plan;
   const { channels } = blocks[0].payoff;
-  if (hasStrayRows || blocks.some(({ payoff }) => !payoff.sound || payoff.allowed !== undefined))
+  if (mayFail)
     flag(
       engine,
       time,

@@ -22,7 +22,7 @@ import type { Change } from "../change.js";
 import { refuse } from "../../mdp/too-large.js";
 import { stopsOf } from "../stops.js";
 import { Arena, arenaLimit } from "./arena.js";
-import { audit, loopWithout } from "./audit.js";
+import { audit, loopWithout, mayHaveFault } from "./audit.js";
 import { FactoredBackup } from "./backup.js";
 import { FactoredChain } from "./chain.js";
 import { Renumbering } from "./joint-actions.js";
@@ -159,7 +159,7 @@ export class FactoredEngine implements Engine {
 
   private async load(time: number, isWhole: boolean, monitor: ProgressMonitor): Promise<void> {
     const { space, tables } = this;
-    const { instant, blocks, factors } = space.program.plan;
+    const { instant, blocks } = space.program.plan;
     this.time = time;
     this.stops = stopsOf(space, time);
     await monitored(tables.fill(time, isWhole), "Filling tables", monitor);
@@ -171,8 +171,7 @@ export class FactoredEngine implements Engine {
       stops: this.stops,
       discount: this.discount,
     });
-    const mayStray = tables.hasStrayRows || factors.some(({ computed }) => computed);
-    this.lacking = audit(this, time, mayStray);
+    this.lacking = audit(this, time, mayHaveFault(space.program, tables, isWhole));
     for (const channel of instant ? [CHANNEL.duration, CHANNEL.divisor] : [])
       if (typeof blocks[0].payoff.channels[channel] === "number")
         refuseTimelessLoop(space, channel, await loopWithout(this, channel, monitor));

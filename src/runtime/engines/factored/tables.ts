@@ -31,6 +31,8 @@ function sortByIndex({ count, index, weight }: Entries): void {
 export class Tables {
   /** Whether some row is undefined. That is a fault only if an allowed decision uses it. */
   hasStrayRows = false;
+  /** The same, among the rows that were last filled. */
+  hasNewStrayRows = false;
   /** By term: the entries of its longest row, and the memory that its rows lie in. */
   private readonly longest = new Map<PlacedTerm, number>();
   private readonly chunks = new Map<PlacedTerm, { address: number; bytes: number }[]>();
@@ -87,6 +89,7 @@ export class Tables {
   /** Unless `isFirst`, only what reads the time is filled again. */
   *fill(time: number, isFirst: boolean): Generator<number, void> {
     const { plan, timeSlot } = this.program;
+    this.hasNewStrayRows = false;
     const isDue = (reads: number[]): boolean => isFirst || reads.includes(timeSlot);
     for (const { shape, edges, tables } of this.layout.blocks) {
       const start = (): Point => this.pointIn(shape.block, time);
@@ -138,7 +141,7 @@ export class Tables {
     return () => {
       row.clear();
       if (!knowsIfAllowed || equations.allows(x) !== 0) factor(x, sink);
-      if (row.stray) this.hasStrayRows = true;
+      if (row.stray) this.hasStrayRows = this.hasNewStrayRows = true;
     };
   }
 

@@ -119,6 +119,18 @@ export class Assembly {
       refuseSize(space.program, (bytes * space.size) / this.states, room.memory);
   }
 
+  /** An array that has outgrown its place in the arena gets a new one, since only there can kernels sweep it. */
+  private housed<T extends Int32Array | Float64Array>(array: T, length: number): T {
+    const { arena } = this;
+    const bytes = array.BYTES_PER_ELEMENT * length;
+    if (!arena || arena.holds(array) || !arena.fits(bytes)) return array;
+    const address = arena.reserve(bytes);
+    const moved =
+      array instanceof Int32Array ? arena.words(address, length) : arena.floats(address, length);
+    moved.set(array.subarray(0, length));
+    return moved as T;
+  }
+
   finish(): SparseMdp {
     const { space, rows, stops, pairStart, channels } = this;
     const { plan, discount } = space.program;
@@ -130,12 +142,15 @@ export class Assembly {
       stops.states.push(space.size);
       stops.values.push(0);
     }
-    const rewards = this.rewards.map((own) => own.subarray(0, pairs));
+    const rewards = this.rewards.map((own) => this.housed(own, pairs).subarray(0, pairs));
+    rows.start = this.housed(rows.start, rows.count + 1);
+    rows.next = this.housed(rows.next, rows.entryCount);
+    rows.probability = this.housed(rows.probability, rows.entryCount);
     return {
       size,
       pairStart: pairStart.subarray(0, size + 1),
-      decision: this.decision.subarray(0, pairs),
-      row: this.row.subarray(0, pairs),
+      decision: this.housed(this.decision, pairs).subarray(0, pairs),
+      row: this.housed(this.row, pairs).subarray(0, pairs),
       reward: rewards[0],
       duration: rewards[channels.indexOf(CHANNEL.duration)],
       divisor: rewards[channels.indexOf(CHANNEL.divisor)],
