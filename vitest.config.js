@@ -8,7 +8,7 @@ export default defineConfig({
   resolve: { alias: [{ find: /^(\.\.\/)+src\//, replacement: `${dist}/` }] },
   test: {
     include: ["test/**/*.test.ts"],
-    // These drive browsers and other programs, or rerun the manual.
+    // These drive browsers and other programs, rerun the manual, or need large or many models.
     exclude: process.env.MDPC_TESTS === "all" ? [] : ["**/*.long.test.ts"],
     globalSetup: "test/support/scratch.ts",
     // Files share their processes, so that the built code is loaded and optimised only once.

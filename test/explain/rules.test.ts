@@ -171,3 +171,22 @@ test("what has no rules is refused", async () => {
   const tangled = `${chain}\naction a in 0..40\nrequire a == mod(n ^ 2, 41)`;
   expect(await refusal(rulesOf(tangled, { rules: 2 }))).toBe("not-supported");
 });
+
+test.each(["total r, discount 0.9", "total r, horizon 6", "average r"])(
+  "the engine's sweeps weigh decisions as each state's own sum does: %s",
+  async (objective) => {
+    const source = `state stock in 0..30
+      action order in 0..30
+      require stock + order <= 30
+      random demand ~ poisson(5)
+      next stock = max(stock + order - demand, 0)
+      reward r = 4 * min(stock + order, demand) - order - 0.2 * stock - 7 * (order > 0)
+      maximize ${objective}
+      start stock = 0`;
+    const [swept, summed] = [
+      await rulesOf(source, { engine: "factored" }),
+      await rulesOf(source, { engine: "sparse" }),
+    ];
+    expect(swept.chosen.policy).toBe(summed.chosen.policy);
+  },
+);

@@ -1,7 +1,7 @@
 // What happens between grid points, by one route against another.
 import { expect, test } from "vitest";
 import { expectNear } from "../support/assertions.js";
-import { model } from "../support/models.js";
+import { model, planned } from "../support/models.js";
 
 test.each([
   ["one step", (step) => step],
@@ -56,4 +56,28 @@ test("both engines give the share of a cell's missing corner to the same neighbo
     value,
     1e-9,
   );
+});
+
+test("a shock that is seen and then gone has each state's and time's own future", async () => {
+  const offers = await planned(`state left in 0..2
+    state offer in grid 0..1 by 0.5
+    action sell in bool
+    require not sell or left > 0
+    next left = left - sell
+    next offer ~ choice(0..1)
+    reward r = sell * offer
+    maximize total r, horizon 3
+    start left = 2, offer = 0`);
+  const solution = await offers.solve({ times: "all", asDiscretised: true });
+  // With one to sell, waiting is worth 3/4, 1/2 and 0. With two, selling leaves those, and waiting 1, 1/2 and 0.
+  for (const [left, time, offer, value] of [
+    [1, 0, 0.7, 0.75],
+    [1, 1, 0.7, 0.7],
+    [1, 1, 0.3, 0.5],
+    [2, 0, 0.7, 1.45],
+    [2, 0, 0.2, 1],
+    [2, 1, 0.2, 0.7],
+    [1, 0, 0.8, 0.8],
+  ])
+    expect(solution.at({ left, offer, time }).value).toBeCloseTo(value, 9);
 });

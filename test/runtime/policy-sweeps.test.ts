@@ -148,3 +148,25 @@ test("on a fine grid, the decisions of the points around a state lose next to no
   });
   expect(Math.max(...losses)).toBeLessThan(1e-3);
 });
+
+// The last times are sound, and are audited first.
+test.each([
+  ["a `require`", "require time < 2 or x + step <= 9", ""],
+  ["a stop", "", "stop when x == 9 and time >= 2"],
+  ["a reward", "require x + step <= 9", "reward extra = 0"],
+])("a fault that %s lets through only at early times is found", async (kind, guard, more) => {
+  const model = await compiledWith(
+    `state x in 0..9
+    action step in 0..1
+    ${guard}
+    ${more}
+    next x = x + step
+    reward r = ${kind === "a reward" ? "log(x + time)" : "x"}
+    maximize total r, horizon 5
+    start x = 0`,
+    {},
+  );
+  const fault = await outcomeOf(model, { engine: "sparse" });
+  expect(fault).toBeTypeOf("string");
+  expect(await outcomeOf(model, { engine: "factored" })).toBe(fault);
+});

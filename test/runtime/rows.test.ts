@@ -6,10 +6,12 @@ import { machine } from "../../src/host/machine.js";
 import { ProgressMonitor } from "../../src/runtime/context/progress.js";
 import { buildRows, buildRowsNow } from "../../src/runtime/engines/rows/build.js";
 import { kernelFor } from "../../src/runtime/engines/rows/kernel.js";
+import { RowStore } from "../../src/runtime/engines/row-store.js";
 import { guessSparse, sampleSparse } from "../../src/runtime/engines/size.js";
 import { SparseEngine } from "../../src/runtime/engines/sparse.js";
 import { settingsFrom } from "../../src/runtime/library/model.js";
 import { Program } from "../../src/runtime/mdp/program.js";
+import { Entries } from "../../src/runtime/mdp/row.js";
 import { StateSpace } from "../../src/runtime/mdp/state-space.js";
 import { CROSSINGS, crossedModel } from "../support/crossed-models.js";
 import { planned } from "../support/models.js";
@@ -190,4 +192,30 @@ test.each([
   engine.close();
   engine.sparse = { ...sparse, sweeper: undefined };
   expect(byKernels === results()).toBe(true);
+});
+
+test("rows that come again only after very many others are kept at most twice", () => {
+  const [store, entries, count] = [new RowStore(), new Entries(2e5), 1e5];
+  for (let k = 0; k < 4 * count; k++) {
+    entries.clear();
+    entries.put(k % count, 1);
+    const row = store.add(entries);
+    if (store.next[store.start[row]] !== k % count) expect.fail(`row ${k} leads elsewhere`);
+  }
+  expect(store.count).toBeLessThanOrEqual(2 * count);
+});
+
+test("long rows that differ are not judged by short ones that are shared", async () => {
+  const text = `state x in 0..1199
+    action stay in bool
+    random drawn ~ choice(0..1199)
+    random leaves ~ bernoulli(0.1)
+    next x = if not stay then 0 else if leaves then drawn else x
+    reward r = x
+    maximize total r, discount 0.9`;
+  const { definition } = await compileSource({ path: "model.mdp", text }, files, {});
+  const program = new Program(definition);
+  const { entries } = sampleSparse(new StateSpace(program, { order: program.states }), 0);
+  expect(entries / 1200 ** 2).toBeGreaterThan(0.5);
+  expect(entries / 1200 ** 2).toBeLessThan(2);
 });

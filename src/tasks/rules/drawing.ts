@@ -30,7 +30,12 @@ function rowLength({ solution }: Problem): number {
 }
 
 /** By where the rules lead, or else the optimal policy. */
-async function drawRows(problem: Problem, follower: Follower, lists?: Lists): Promise<Row[]> {
+async function drawRows(
+  problem: Problem,
+  follower: Follower,
+  lists?: Lists,
+  most = ROWS.most,
+): Promise<Row[]> {
   const { solution, program } = problem;
   const { space } = solution;
   const times = program.criterion === "horizon" ? program.horizon : 1;
@@ -38,7 +43,7 @@ async function drawRows(problem: Problem, follower: Follower, lists?: Lists): Pr
   const { discount } = program;
   const length = discount < 1 ? (1 - discount ** times) / (1 - discount) : times;
   const outcomes = rowLength(problem) * Math.min(program.decisionCount, MOST_DECISIONS);
-  const wanted = Math.max(ROWS.least, Math.min(ROWS.most, ROWS.outcomes / outcomes));
+  const wanted = Math.max(ROWS.least, Math.min(most, ROWS.outcomes / outcomes));
   const uniform = new Streams(1).stream(0);
   const rows: Row[] = [];
   await follower.visits(lists, (time, visits) => {
@@ -181,14 +186,16 @@ export class Drawing {
   }
 
   /** Gives half the weight to new rows, where these rules lead. It estimates their loss from those. */
-  async rehearse(lists: Lists): Promise<number> {
-    const rows = await drawRows(this.problem, this.follower, lists);
+  async rehearse(lists: Lists, mostRows?: number): Promise<number> {
+    const rows = await drawRows(this.problem, this.follower, lists, mostRows);
     for (const row of [...this.sample.rows, ...rows]) row.weight /= 2;
     return 2 * (await this.add(rows, lists));
   }
 
   /** Moves the weights half way to where these rules lead; all the way could swing back and forth. */
   async follow(lists: Lists): Promise<void> {
+    // Walks would seldom meet the rows that there are.
+    if (this.follower.walks) return void (await this.rehearse(lists, ROWS.least));
     const rows = byTime(this.problem, this.sample.rows);
     await this.follower.visits(lists, (time, visits) => {
       for (const row of rows.get(time) ?? [])

@@ -69,8 +69,10 @@ export class Follower implements Judge {
     private readonly tolerance: number,
     private readonly monitor: ProgressMonitor,
   ) {
-    if (STEPS.work / this.stepWork < STEPS.few)
-      this.walks = Walks.within(engine.space, STEPS.least * this.rate * this.stepWork);
+    const { space } = engine;
+    // Without a discount, late steps count as much as early ones.
+    if (this.steps < (space.program.criterion === "total" ? STEPS.most : STEPS.few))
+      this.walks = Walks.within(space, this.steps * this.rate * this.stepWork);
   }
 
   /** Those that end the process. */
@@ -80,6 +82,11 @@ export class Follower implements Judge {
 
   private get stepWork(): number {
     return this.engine.size + this.engine.sweepCost * this.engine.productShare;
+  }
+
+  /** For how many the whole distribution can be carried, without a horizon. */
+  private get steps(): number {
+    return Math.max(STEPS.least, Math.min(STEPS.most, STEPS.work / this.stepWork));
   }
 
   /** In nanoseconds, for one multiply-add. */
@@ -276,9 +283,7 @@ export class Follower implements Judge {
     const { engine } = this;
     const { program, size } = engine.space;
     const isFinite = program.criterion === "horizon";
-    const steps = isFinite
-      ? program.horizon
-      : Math.max(STEPS.least, Math.min(STEPS.most, STEPS.work / this.stepWork));
+    const steps = isFinite ? program.horizon : this.steps;
     const anywhere = this.problem.starts.length > 0 ? ANYWHERE : 1;
     const beginning = this.beginning(lists);
     if (this.walks) {

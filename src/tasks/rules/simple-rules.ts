@@ -233,7 +233,7 @@ class Search {
         ({ lists } = tried);
         if (!tried.isNew) break;
         if (found.some(({ worst, error }) => isCostly || worst.loss <= error)) return;
-        if (rounds > 1) await this.drawing?.follow(lists);
+        if (rounds > 1 || this.drawing?.canRehearse) await this.drawing?.follow(lists);
       }
       if (isCostly && this.judged.size >= COSTLY.tries) return;
       lists = found.slice(before).sort((a, b) => a.score - b.score)[0]?.lists ?? lists;
