@@ -101,6 +101,26 @@ test.each(["total r, discount 0.97", "average r"])(
   },
 );
 
+test("policy iteration does not circle among gains that differ by rounding", async () => {
+  const { sweeps, lower, upper } = await solvedOn(
+    `state x in 0..39
+    state y in 0..19
+    action a in 0..39 by 3
+    action b in 0..39 by 3
+    random u ~ categorical {1: 0.05 + a / 1000, -1: 0.12 - b / 1000, 0: rest}
+    random z ~ categorical {1: 0.01, -1: 0.01, 0: rest}
+    next x = x + (0 < x < 39) * u
+    next y = clamp(y + z, 0, 19)
+    reward r = (x == 39) * y
+    minimize average r
+    start x = 1, y = 3`,
+    "sparse",
+  );
+  const byGamblersRuin = (9.5 * 1.4) / (2.4 ** 39 - 1);
+  expect([lower <= byGamblersRuin, byGamblersRuin <= upper, upper < 1e-8]).not.toContain(false);
+  expect(sweeps).toBeLessThan(100);
+});
+
 test("rules for a long way across many states lose little", async () => {
   const { optimum, chosen } = await rulesOf(`state x in 1..400
     state y in 1..400
@@ -114,4 +134,23 @@ test("rules for a long way across many states lose little", async () => {
     minimize total steps
     start x = 1, y = 1`);
   expect(chosen.loss).toBeLessThan(0.05 * optimum);
+});
+
+test("rules are judged where one action's values are searched", async () => {
+  const source = `state stock in -50..1500
+    action order in 0..1500
+    require stock + order <= 1500
+    random demand ~ poisson(40)
+    next stock = max(stock + order - demand, -50)
+    let left = stock + order - demand
+    reward cost = 900 * (order > 0) + order + 0.3 * max(left, 0) + 9 * max(-left, 0)
+    minimize total cost, discount 0.99
+    start stock = 0`;
+  const model = await planned(source);
+  expect((await model.solve(QUIET)).algorithms).toContain("branch and bound");
+  const { optimum, chosen } = await rulesOf(source);
+  const pasted = await planned(`${source}\n${chosen.policy}`);
+  const [{ rewards }] = (await pasted.evaluate({ ...QUIET, policy: "simple", steps: 1 })).policies;
+  expectNear(chosen.value, rewards.cost.mean, 1e-5 * optimum);
+  expect(chosen.loss).toBeLessThan(1e-3 * optimum);
 });

@@ -289,3 +289,17 @@ test("transitions lists a row for each allowed state and decision", async () => 
     terminal: [7],
   });
 });
+
+test("the last step's reward counts the runs that have stopped, and is absent where others are cut off", async () => {
+  const source = (objective) => `state dead in bool
+    next dead ~ bernoulli(0.1)
+    stop when dead
+    reward r = 0
+    terminal r = 100
+    maximize ${objective}
+    start dead = false`;
+  const lastOf = async (objective, steps) =>
+    (await (await model(source(objective))).simulate({ steps, runs: 4000 })).policies[0].byStep[3];
+  expectNear((await lastOf("total r, horizon 3")).rewards.r.mean, 81, 2.5);
+  expect((await lastOf("total r", 3)).rewards).toEqual({});
+});

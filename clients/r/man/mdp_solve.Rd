@@ -47,7 +47,7 @@ mdp_sweep(model, vary = NULL, ...)
 \arguments{
 \item{model, a, object}{From \code{\link{mdp_model}}. A \code{model} may also be its path or text.}
 \item{b}{The same as the option \code{params}.}
-\item{nsim, seed}{The number of runs, 1,000 by default, and the seed, 1 by default.}
+\item{nsim, seed}{The number of runs, usually 1,000 by default, and the seed, 1 by default.}
 \item{reward, wanted}{A reward's name, and \code{"less"} or \code{"more"}.}
 \item{at}{A state as a named list, perhaps with \code{time}, \code{stage} and weights such as
 \code{"spray:good"}; or a data frame of states.}

@@ -12,7 +12,7 @@ export function addSimulate(mdpc: Command, finish: Finish): void {
     "write every step of every run",
   )
     .description("run a policy on the model as written")
-    .option("--runs <n>", `(default: ${DEFAULT_RUNS})`, numeric("runs"))
+    .option("--runs <n>", `(default: ${DEFAULT_RUNS}, unless they are very long)`, numeric("runs"))
     .option("--seed <n>", "(default: 1)", numeric("seed"))
     .option("--plot <file.svg|png>", "draw the paths, with their bands")
     .action(

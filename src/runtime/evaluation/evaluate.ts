@@ -32,7 +32,7 @@ import { flowFrom, type Step } from "./flow.js";
 import { Fault } from "../mdp/fault.js";
 import { LongRun } from "./long-run.js";
 import { marginals } from "./marginals.js";
-import { narrowed } from "./reached.js";
+import { onReachedStates } from "./reached.js";
 import { Tabulation } from "./tabulation.js";
 import { firstBeliefOf, loweredTrial } from "./with-beliefs.js";
 import { requireSupport } from "../mdp/supports.js";
@@ -407,11 +407,12 @@ export async function evaluate(
     );
   const named = trial.policies.map(({ name }, k): [string, Policy] => [name, deciders[k]]);
   const mayNarrow = settings.reachedOnly && !settings.engine && !lowered;
-  const loops = mayNarrow ? await narrowed(world, deciders, starts, host, monitor) : undefined;
-  const parts: Evaluation[] = [];
-  for (const [k, { program, policy, numbering }] of loops?.entries() ?? [])
-    parts.push(await following(program, [[named[k][0], policy]], { engine: "sparse", numbering }));
-  if (!loops && !world.equations.continuous) parts.push(await following(world, named));
+  const onReached =
+    mayNarrow &&
+    (await onReachedStates(world, deciders, { starts, host, monitor }, (loop, numbering, k) =>
+      following(loop.program, [[named[k][0], loop.policy]], { engine: "sparse", numbering }),
+    ));
+  const parts = onReached || (world.equations.continuous ? [] : [await following(world, named)]);
   for (const [name, decider] of world.equations.continuous ? named : []) {
     const closed = decider.chances ? undefined : closedLoop(world, decider);
     const part = await (closed

@@ -16,36 +16,33 @@ const WORTH_NARROWING = 1e5;
 /** A state found so costs several times what it does in the whole model's kernels. The time is in nanoseconds. */
 const MOST = { share: 1 / 25, time: 0.2 * SECOND };
 
-export interface Narrowed extends ClosedLoop {
-  numbering: Numbering;
-}
-
-/** Each policy's own loop, on the states that it reaches. Undefined unless those are few for all of them. */
-export async function narrowed(
+/** Does the `work` on each policy's own loop, with the states that it reaches. Undefined unless those are few for all of them. */
+export async function onReachedStates<Result>(
   world: Program,
   policies: Policy[],
-  starts: Starts,
-  host: Host,
-  monitor: ProgressMonitor,
-): Promise<Narrowed[] | undefined> {
+  { starts, host, monitor }: { starts: Starts; host: Host; monitor: ProgressMonitor },
+  work: (loop: ClosedLoop, numbering: Numbering, policy: number) => Promise<Result>,
+): Promise<Result[] | undefined> {
   const { stateCount, criterion, plan, definition } = world;
   const isStationary = definition.objective && criterion !== "horizon" && !plan.timed;
   if (stateCount < WORTH_NARROWING || !isStationary || plan.beliefs || hasGrids(world))
     return undefined;
-  const loops: Narrowed[] = [];
+  if (policies.some(({ chances }) => chances)) return undefined;
+  const loops = policies.map((policy) => closedLoop(world, policy));
+  const most = MOST.share * stateCount;
   try {
-    for (const policy of policies) {
-      if (policy.chances) return undefined;
-      const loop = closedLoop(world, policy);
-      const most = MOST.share * stateCount;
-      const space = await reachable(loop.program, host, { starts }, monitor, most, MOST.time);
+    const numberings: Numbering[] = [];
+    for (const { program } of loops) {
+      const space = await reachable(program, host, { starts }, monitor, most, MOST.time);
       if (!space) return undefined;
-      loops.push({ ...loop, numbering: space.numbering });
+      numberings.push(space.numbering);
     }
+    const results: Result[] = [];
+    for (const [k, loop] of loops.entries()) results.push(await work(loop, numberings[k], k));
+    return results;
   } catch (thrown) {
-    // The whole model meets the fault too, and can say under which decision.
+    // The whole model meets the fault too, and can give its place and its decision.
     if (thrown instanceof DiagnosticError) return undefined;
     throw thrown;
   }
-  return loops;
 }

@@ -95,9 +95,12 @@ function byStep(
       for (let column = 0; column < columns.width; column++)
         byColumn[column][run] = world.hasIn(paths[at], column) ? paths[at + column] : NaN;
       if (step <= kept[run]) continue;
-      for (const column of rewardColumns)
-        byColumn[column][run] = endings[run] >= 0 && step < last ? 0 : NaN;
+      for (const column of rewardColumns) byColumn[column][run] = endings[run] >= 0 ? 0 : NaN;
     }
+    // Runs that are cut off take no last step, and those that have stopped cannot speak for them.
+    for (const column of step === last ? rewardColumns : [])
+      if (kept.some((length, run) => length === last && Number.isNaN(byColumn[column][run])))
+        byColumn[column].fill(NaN);
     const summary = (name: string, column: number, domain?: Domain): [string, Summary][] => {
       const sample = defined(byColumn[column]);
       return sample.length > 0 ? [[name, summaryOfSample(sample, domain)]] : [];

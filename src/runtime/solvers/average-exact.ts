@@ -5,6 +5,7 @@
 // For a ratio to a divisor q, such as the duration, r - g q takes the place of r - g: nothing is
 // divided by q, which is often 0, and the bounds are divided by its least long-run mean.
 import { CLOSENESS } from "../../base/math/scalar.js";
+import { sumOf } from "../../base/math/vector.js";
 import type { Choices } from "../engines/backup.js";
 import { mapped } from "../engines/row-store.js";
 import { roundingOf, type SparseMdp } from "../engines/sparse-mdp.js";
@@ -16,6 +17,8 @@ import { leastMeanDivisor, slackOf } from "./slack.js";
 import { largestSize, meets, smallestSize, type Solved, type Task } from "./solved.js";
 
 const MOST_ITERATIONS = 500;
+/** A better bias may cost a gain too small to tell from rounding, which later steps win back, and so on for ever. */
+const MOST_SETBACKS = 3;
 /** Classes whose gains differ by a smaller share than this are ranked by their bias instead. */
 const SAME_GAIN = 1e-11;
 const TIGHT = 1e-11;
@@ -175,11 +178,20 @@ export async function solveAverageExactly(
   if (reached) start.set(reached.choices);
   let sweeps = reached?.sweeps ?? 0;
   let evaluation!: Evaluation;
+  let [record, setbacks] = [-Infinity, 0];
+  let isCircling = false;
   do {
     checkpoint?.leave("average policy", () => ({ choices: start, sweeps }));
     evaluation = await evaluate(mdp, start, monitor, evaluation);
+    const { gains, gainAdvantage, gainNoise } = evaluation;
+    const sum = sumOf(gains);
+    const mayGain = gainAdvantage.some((advantage) => advantage > gainNoise);
+    if (sum > record) [record, setbacks] = [sum, 0];
+    else if (mayGain && sum < record) setbacks++;
+    isCircling = setbacks >= MOST_SETBACKS && !mayGain;
   } while (
     ++sweeps < MOST_ITERATIONS &&
+    !isCircling &&
     !(await monitor.stopped({ task: "Improving the policy", sweeps })) &&
     (await improved(mdp, start, evaluation))
   );

@@ -59,7 +59,7 @@ export class BlockSolver {
 
   private eliminate(budget: number, dissects: boolean): void {
     this.order = eliminationOrder(this.block, dissects);
-    this.factors = eliminate(reordered(this.block, this.order), budget);
+    this.factors = eliminate(reordered(this.block, this.order), budget, this.monitor);
   }
 
   private eliminateSlowly(): void {

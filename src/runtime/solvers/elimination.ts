@@ -65,6 +65,8 @@ class MinHeap {
 const MOST_ENTRIES = 6e7;
 /** Later rows fill in more, so work that runs this far ahead of the rows done will not keep to its budget. */
 const AHEAD = { start: 0.05, factor: 2 };
+/** The clock is looked at after so many multiply-adds, about a tenth of a second. */
+const WORK_BETWEEN_LOOKS = 5e7;
 
 export interface Factors {
   lower: Rows;
@@ -80,8 +82,12 @@ export function leavingOf({ count, start, probability, leak }: Block): Float64Ar
   return leaving;
 }
 
-/** Eliminates the states in their order. Undefined if that takes more than `budget` multiply-adds. */
-export function eliminate(block: Block, budget: number): Factors | undefined {
+/** Eliminates the states in their order. Undefined if that takes more than `budget` multiply-adds, or its time runs out. */
+export function eliminate(
+  block: Block,
+  budget: number,
+  time?: { expired: boolean },
+): Factors | undefined {
   const { count } = block;
   const [lower, upper] = [new Triangle(count), new Triangle(count)];
   const [pivot, leak, work] = [
@@ -93,6 +99,7 @@ export function eliminate(block: Block, budget: number): Factors | undefined {
   const earlier = new MinHeap(count);
   const later: number[] = [];
   let spent = 0;
+  let lookAt = WORK_BETWEEN_LOOKS;
   for (let row = 0; row < count; row++) {
     const gather = ({ start, next, probability }: Rows, from: number, amount: number): void => {
       spent += start[from + 1] - start[from] + 8;
@@ -125,6 +132,9 @@ export function eliminate(block: Block, budget: number): Factors | undefined {
     upper.start[row + 1] = upper.length;
     const allowed = budget * Math.min(1, AHEAD.start + (AHEAD.factor * (row + 1)) / count);
     if (spent > allowed || lower.length + upper.length > MOST_ENTRIES) return undefined;
+    if (spent < lookAt) continue;
+    if (time?.expired) return undefined;
+    lookAt = spent + WORK_BETWEEN_LOOKS;
   }
   return { lower, upper, pivot };
 }

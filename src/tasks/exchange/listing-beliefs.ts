@@ -1,5 +1,6 @@
 // A model with beliefs as a POMDP. Its states are the visible ones with each unseen case, and its
 // observations are the next visible state with the signal that came with it.
+import { sumOf } from "../../base/math/vector.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import {
   certainly,
@@ -12,7 +13,6 @@ import {
   type Process,
   type Row,
   rowOf,
-  sumOf,
 } from "../../formats/exchange/process.js";
 import { type Action, Pomdp } from "../../runtime/beliefs/pomdp.js";
 import type { Tracking } from "../../runtime/beliefs/tracking.js";

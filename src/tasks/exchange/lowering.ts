@@ -1,4 +1,5 @@
 // Ways to do without what a format lacks. Each keeps the value of every state and the best decisions.
+import { sumOf } from "../../base/math/vector.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import {
   certainly,
@@ -9,7 +10,6 @@ import {
   type Process,
   type Row,
   rowOf,
-  sumOf,
 } from "../../formats/exchange/process.js";
 import { cannot } from "./listing.js";
 

@@ -16,7 +16,7 @@ import { failAtRow, forEachUnit, type Records, type Row } from "../records/rows.
 import { strandsOf } from "./strands.js";
 
 /** The most lists of values in one round of the pool, which holds all their terms. */
-const ROUND = 32;
+export const ROUND = 32;
 
 /** The products in one pass over the records, past which loading the assembler pays. */
 const WORTH_KERNEL = 2e5;

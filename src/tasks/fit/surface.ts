@@ -2,12 +2,10 @@
 import { Matrix } from "ml-matrix";
 import { dot } from "../../base/math/vector.js";
 import type { ProgressMonitor } from "../../runtime/context/progress.js";
-import type { Terms } from "./likelihood.js";
+import { ROUND, type Terms } from "./likelihood.js";
 
 /** Differences are taken over these shares of a parameter's standard error. */
 const STEP = { slope: 1e-3, curvature: 0.1 };
-/** The most points whose terms are held together. */
-const AT_ONCE = 32;
 
 export interface Box {
   low: number[];
@@ -140,8 +138,8 @@ export class Surface {
         );
       });
       const bends = new Matrix(free.length, free.length);
-      for (let first = 0; first < sets.length; first += AT_ONCE) {
-        const some = sets.slice(first, first + AT_ONCE);
+      for (let first = 0; first < sets.length; first += ROUND) {
+        const some = sets.slice(first, first + ROUND);
         const points = await this.moved(
           centre,
           some.map(({ set, sign }) => set.map((k): Move => [free[k], sign * steps[k]])),

@@ -15,6 +15,7 @@ import type { Follower } from "./follower.js";
 import type { Lists } from "./list.js";
 import type { Problem } from "./problem.js";
 import { type Offer, type Row, Sample } from "./sample.js";
+import { Visits } from "./visits.js";
 
 /** How many states to draw, and how many outcomes their decisions may have in all. */
 const ROWS = { least: 1000, most: 4000, outcomes: 1.5e8 };
@@ -32,7 +33,7 @@ function rowLength({ solution }: Problem): number {
 /** By where the rules lead, or else the optimal policy. */
 async function drawRows(
   problem: Problem,
-  follower: Follower,
+  visiting: Visits,
   lists?: Lists,
   most = ROWS.most,
 ): Promise<Row[]> {
@@ -46,9 +47,9 @@ async function drawRows(
   const wanted = Math.max(ROWS.least, Math.min(most, ROWS.outcomes / outcomes));
   const uniform = new Streams(1).stream(0);
   const rows: Row[] = [];
-  await follower.visits(lists, (time, visits) => {
+  await visiting.under(lists, (time, visits) => {
     const isStop = new Uint8Array(visits.length);
-    for (const state of follower.stopStates) isStop[state] = 1;
+    for (const state of visiting.follower.engine.stops.states) isStop[state] = 1;
     let total = 0;
     for (let state = 0; state < visits.length; state++) if (!isStop[state]) total += visits[state];
     const scale = total && ((1 - EVENLY) * discount ** time) / length / total;
@@ -101,7 +102,7 @@ export class Drawing {
 
   private constructor(
     private readonly problem: Problem,
-    private readonly follower: Follower,
+    private readonly visits: Visits,
     private readonly offers: Offer[],
     private readonly monitor: ProgressMonitor,
   ) {
@@ -115,7 +116,8 @@ export class Drawing {
     monitor: ProgressMonitor,
   ): Promise<Drawing> {
     const { program, solution } = problem;
-    const rows = [...(await drawRows(problem, follower)), ...startsBetween(problem)];
+    const visits = new Visits(follower, monitor);
+    const rows = [...(await drawRows(problem, visits)), ...startsBetween(problem)];
     const offers = program.stages.map((_, stage): Offer => {
       const point = program.point();
       if (program.definition.stages) point[0] = stage;
@@ -125,7 +127,7 @@ export class Drawing {
         .map((row) => ({ ...row, best: solution.decide(problem.pointOf(row)) }));
       return { features, choices: choicesAt(program, point, features, examples) };
     });
-    const drawing = new Drawing(problem, follower, offers, monitor);
+    const drawing = new Drawing(problem, visits, offers, monitor);
     await drawing.add(rows);
     return drawing;
   }
@@ -142,7 +144,8 @@ export class Drawing {
 
   /** By row, from the engine's sweeps, if those are quicker than summing over each row's next states. */
   private async swept(rows: Row[]): Promise<Map<Row, Option[]>> {
-    const { problem, follower } = this;
+    const { problem } = this;
+    const { follower } = this.visits;
     const { program } = problem.solution;
     const summing = RATES.outcome * outcomesOf(program) + RATES.sweptEntry * rowLength(problem);
     const found = new Map<Row, Option[]>();
@@ -182,22 +185,26 @@ export class Drawing {
 
   /** Whether it is quick to see where rules lead, and they may end up far from where the best policy does. */
   get canRehearse(): boolean {
-    return !!this.follower.walks && this.problem.program.criterion === "total";
+    return !!this.visits.walks && this.visits.isFarSighted;
   }
 
   /** Gives half the weight to new rows, where these rules lead. It estimates their loss from those. */
   async rehearse(lists: Lists, mostRows?: number): Promise<number> {
-    const rows = await drawRows(this.problem, this.follower, lists, mostRows);
+    const rows = await drawRows(this.problem, this.visits, lists, mostRows);
     for (const row of [...this.sample.rows, ...rows]) row.weight /= 2;
     return 2 * (await this.add(rows, lists));
   }
 
-  /** Moves the weights half way to where these rules lead; all the way could swing back and forth. */
-  async follow(lists: Lists): Promise<void> {
-    // Walks would seldom meet the rows that there are.
-    if (this.follower.walks) return void (await this.rehearse(lists, ROWS.least));
+  /**
+   * Moves the weights half way to where these rules lead; all the way could swing back and forth. Rules
+   * that go `astray` seldom meet the rows that there are, and neither do walks, so those get new ones.
+   */
+  async follow(lists: Lists, astray: boolean): Promise<void> {
+    const isPartial = this.sample.rows.some(({ drawn }) => drawn && drawn.chance < 1);
+    if ((astray && isPartial) || this.visits.walks)
+      return void (await this.rehearse(lists, ROWS.least));
     const rows = byTime(this.problem, this.sample.rows);
-    await this.follower.visits(lists, (time, visits) => {
+    await this.visits.under(lists, (time, visits) => {
       for (const row of rows.get(time) ?? [])
         row.weight = (row.weight + visits[row.drawn!.state] / row.drawn!.chance) / 2;
     });

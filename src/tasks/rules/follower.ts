@@ -1,14 +1,8 @@
-// Follows rules on the discretised model: what they lose in every state, and where they lead.
-import { addScaled } from "../../base/math/vector.js";
+// Follows rules on the discretised model, to find what they lose in every state.
 import { CHANNEL, type Point } from "../../runtime/mdp/definition.js";
 import { codeOf, STOPPED } from "../../base/values/decision-code.js";
 import type { Backup, Engine, PolicyChain } from "../../runtime/engines/backup.js";
-import {
-  type Beginning,
-  beginningOf,
-  startOf,
-  valueFrom,
-} from "../../runtime/solving/beginning.js";
+import { type Beginning, beginningOf, valueFrom } from "../../runtime/solving/beginning.js";
 import { deadEnd } from "../../runtime/mdp/formulas.js";
 import type { Situation } from "../../runtime/mdp/situation.js";
 import { solveDerived } from "../../runtime/solvers/derived.js";
@@ -18,13 +12,10 @@ import { Streams } from "../../runtime/context/random.js";
 import { RATES, USUAL } from "../../runtime/cost/rates.js";
 import { type Lists, phaseAt } from "./list.js";
 import type { Problem } from "./problem.js";
-import { Walks } from "./walks.js";
 
 /** Rules should make sense everywhere, so this share of their score comes from beginning anywhere. */
 export const ANYWHERE = 0.02;
 const MOST_STRAYS = 50;
-/** For following a policy without a horizon: how many steps, and how many multiply-adds in all. */
-const STEPS = { least: 20, few: 100, most: 400, work: 2e7 };
 /** Strays are first looked for among this many states, spread over all. */
 const PROBED = 2e4;
 
@@ -50,47 +41,24 @@ export interface Judge {
 /** The rules give no allowed decision in some states. */
 class Astray extends Error {}
 
-/** Gives what is left of the mass. */
-function discounted(mass: Float64Array, discount: number): number {
-  let left = 0;
-  for (let state = 0; state < mass.length; state++) left += mass[state] *= discount;
-  return left;
-}
-
 export class Follower implements Judge {
   strays: Situation[] = [];
   private loaded?: { lists: Lists; phase: string; chain: PolicyChain; backup?: Backup };
-  /** Where only a few steps of the whole distribution could be afforded, these take their place. */
-  readonly walks?: Walks;
 
   constructor(
-    private readonly problem: Problem,
-    private readonly engine: Engine,
+    readonly problem: Problem,
+    readonly engine: Engine,
     private readonly tolerance: number,
     private readonly monitor: ProgressMonitor,
-  ) {
-    const { space } = engine;
-    // Without a discount, late steps count as much as early ones.
-    if (this.steps < (space.program.criterion === "total" ? STEPS.most : STEPS.few))
-      this.walks = Walks.within(space, this.steps * this.rate * this.stepWork);
-  }
+  ) {}
 
-  /** Those that end the process. */
-  get stopStates(): Int32Array {
-    return this.engine.stops.states;
-  }
-
-  private get stepWork(): number {
+  /** The multiply-adds of one step under a policy. */
+  get stepWork(): number {
     return this.engine.size + this.engine.sweepCost * this.engine.productShare;
   }
 
-  /** For how many the whole distribution can be carried, without a horizon. */
-  private get steps(): number {
-    return Math.max(STEPS.least, Math.min(STEPS.most, STEPS.work / this.stepWork));
-  }
-
   /** In nanoseconds, for one multiply-add. */
-  private get rate(): number {
+  get rate(): number {
     const { kind } = this.engine;
     return RATES.solver[kind] * (kind === "sparse" ? RATES.sweptEntry : RATES.multiplyAdd);
   }
@@ -100,7 +68,7 @@ export class Follower implements Judge {
     const { engine, problem } = this;
     const { criterion, horizon, plan } = engine.space.program;
     const isPlain = !engine.isSemiMarkov && typeof problem.solution.data.gains !== "object";
-    if (!engine.under || !isPlain || plan.timed) return Infinity;
+    if (engine.kind !== "factored" || !isPlain || plan.timed) return Infinity;
     return (criterion === "horizon" ? horizon : 1) * this.rate * (this.stepWork + 20 * engine.size);
   }
 
@@ -114,7 +82,7 @@ export class Follower implements Judge {
   }
 
   /** The chain of the rules at a time, or else of the optimal policy. Throws `Astray` if there is none. */
-  private async load(lists: Lists | undefined, time: number): Promise<PolicyChain> {
+  async load(lists: Lists | undefined, time: number): Promise<PolicyChain> {
     const { engine, problem, monitor } = this;
     const { space } = engine;
     const { program } = space;
@@ -160,7 +128,7 @@ export class Follower implements Judge {
     const chain = await this.load(lists, time);
     const { engine } = this;
     // The kernels add the rewards as they go.
-    if (engine.under && !engine.isSemiMarkov) return engine.under(chain.choices);
+    if (engine.kind === "factored" && !engine.isSemiMarkov) return engine.under!(chain.choices);
     return (this.loaded!.backup ??= chain.backup(chain.rewards(CHANNEL.objective), engine.stops));
   }
 
@@ -183,12 +151,12 @@ export class Follower implements Judge {
     });
   }
 
-  private decide(lists: Lists | undefined, x: Point): number {
+  decide(lists: Lists | undefined, x: Point): number {
     const { problem } = this;
     return lists ? problem.decide(lists, problem.situationOf(x)) : problem.solution.decide(x);
   }
 
-  private beginning(lists: Lists | undefined): Beginning {
+  beginning(lists: Lists | undefined): Beginning {
     const { problem, engine } = this;
     const { program } = engine.space;
     const decide = (x: Point): number => this.decide(lists, x);
@@ -269,53 +237,5 @@ export class Follower implements Judge {
       if (thrown instanceof EndlessLoop || thrown instanceof Astray) return undefined;
       throw thrown;
     });
-  }
-
-  /**
-   * Shows `see` the discounted number of visits to each state, under the rules or the optimal policy:
-   * for each time, or without a horizon once for all. Then it only covers the first steps, as it
-   * merely guides the fit.
-   */
-  async visits(
-    lists: Lists | undefined,
-    see: (time: number, visits: Float64Array) => void,
-  ): Promise<void> {
-    const { engine } = this;
-    const { program, size } = engine.space;
-    const isFinite = program.criterion === "horizon";
-    const steps = isFinite ? program.horizon : this.steps;
-    const anywhere = this.problem.starts.length > 0 ? ANYWHERE : 1;
-    const beginning = this.beginning(lists);
-    if (this.walks) {
-      const decide = (x: Point): number => this.decide(lists, x);
-      return see(0, this.walks.visits({ decide, start: startOf(beginning), anywhere }));
-    }
-    const vectors = engine.vectors(2)!;
-    const visits = new Float64Array(isFinite ? 0 : size);
-    try {
-      let [mass, after] = vectors;
-      let chain = await this.load(lists, 0);
-      for (let state = 0; state < size; state++)
-        mass[state] = (1 - anywhere) * beginning.mass[state] + anywhere / size;
-      for (
-        let step = 0, left = 1;
-        step < steps && left > 1e-4;
-        step++, [mass, after] = [after, mass]
-      ) {
-        if (isFinite && step > 0) chain = await this.load(lists, step);
-        else await this.monitor.proceed("Following rules");
-        if (isFinite) see(step, mass.subarray(0, size));
-        // A long run owes little to its first steps.
-        const weight = program.criterion === "average" ? (2 * (step + 1)) / steps ** 2 : 1;
-        addScaled(visits, weight, mass);
-        chain.applyTransposed(mass, after);
-        if (step === 0)
-          beginning.later.forEach((share, state) => (after[state] += (1 - anywhere) * share));
-        left = Number(isFinite) + discounted(after, program.stepDiscount);
-      }
-      if (!isFinite) see(0, visits);
-    } finally {
-      engine.release(vectors);
-    }
   }
 }

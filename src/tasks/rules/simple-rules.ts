@@ -41,6 +41,8 @@ const ROUNDS = { most: 4, work: 1e8 };
 const COSTLY = { work: 5e8, tries: 2 };
 /** Before that, rules that seem to lose under this share of the value are fitted again while they lose so many times more where they lead. */
 const REHEARSALS = { most: 6, promising: 0.1, excess: 1.5 };
+/** As a share of the value: a loss beyond the fitted one that is worth following the rules for. */
+const ASTRAY = 0.03;
 const MOST_REPAIRS = 12;
 /** A condition must win this share of what was lost with one rule fewer. */
 const PRICE = 0.005;
@@ -210,6 +212,13 @@ class Search {
     return best.lists;
   }
 
+  /** Whether the rules just judged lose much, and far more than in the sample, which then lacks where they lead. */
+  private losesMoreThanFitted(lists: Lists): boolean {
+    const loss = this.found.find((own) => own.lists === lists)?.score ?? Infinity;
+    const fair = REHEARSALS.excess * this.fittedLoss(lists);
+    return loss > fair + ASTRAY * Math.abs(this.optimum);
+  }
+
   /** Unless a number is `asked` for, it goes on past the usual one while no rules are allowed everywhere. */
   async run(asked?: number): Promise<void> {
     const { problem, follower, found } = this;
@@ -232,10 +241,13 @@ class Search {
         const tried = await this.tried(lists);
         ({ lists } = tried);
         if (!tried.isNew) break;
-        if (found.some(({ worst, error }) => isCostly || worst.loss <= error)) return;
-        if (rounds > 1 || this.drawing?.canRehearse) await this.drawing?.follow(lists);
+        const goesAstray = this.losesMoreThanFitted(lists);
+        if (found.some(({ worst, error }) => (isCostly && !goesAstray) || worst.loss <= error))
+          return;
+        if (isCostly && this.judged.size >= COSTLY.tries) return;
+        if (rounds > 1 || goesAstray) await this.drawing?.follow(lists, goesAstray);
+        if (isCostly) lists = this.grownUpTo(usual, 0);
       }
-      if (isCostly && this.judged.size >= COSTLY.tries) return;
       lists = found.slice(before).sort((a, b) => a.score - b.score)[0]?.lists ?? lists;
     }
   }
