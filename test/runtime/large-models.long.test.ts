@@ -146,8 +146,7 @@ test("rules are judged where one action's values are searched", async () => {
     reward cost = 900 * (order > 0) + order + 0.3 * max(left, 0) + 9 * max(-left, 0)
     minimize total cost, discount 0.99
     start stock = 0`;
-  const model = await planned(source);
-  expect((await model.solve(QUIET)).algorithms).toContain("branch and bound");
+  expect((await solvedOn(source)).algorithms).toContain("branch and bound");
   const { optimum, chosen } = await rulesOf(source);
   const pasted = await planned(`${source}\n${chosen.policy}`);
   const [{ rewards }] = (await pasted.evaluate({ ...QUIET, policy: "simple", steps: 1 })).policies;
