@@ -126,13 +126,16 @@ export class FactorRow extends Entries implements Sink {
   }
 
   addAll(probability: number, values: number[], target = 0, index = 0): void {
-    if (target === this.targets.length) return this.put(index, probability);
-    const below = this.locate(target, values[target]);
-    if (below < 0) return;
-    const share = this.share[0];
-    const first = index * this.targets[target].size + below;
-    this.addAll(probability * (1 - share), values, target + 1, first);
-    if (share > 0) this.addAll(probability * share, values, target + 1, first + 1);
+    for (const { targets } = this; target < targets.length; target++) {
+      const below = this.locate(target, values[target]);
+      if (below < 0) return;
+      const share = this.share[0];
+      index = index * targets[target].size + below;
+      if (!(share > 0)) continue;
+      this.addAll(probability * (1 - share), values, target + 1, index++);
+      probability *= share;
+    }
+    this.put(index, probability);
   }
 
   /** The position of a value's member, or of the grid point below it; -1 if it has none. */

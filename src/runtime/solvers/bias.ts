@@ -33,7 +33,8 @@ export async function mayPostpone({ backup, monitor }: Task, solved: Solved): Pr
   const margin = NEARLY_BEST * (below + above);
   if (sparse) {
     const classes = closedClasses(sparse, choices);
-    if (classes.length !== 1) return classes.length > 1;
+    const hasChoice = sparse.row.length + sparse.stops.states.length > size;
+    if (classes.length !== 1 || !hasChoice) return classes.length > 1;
     const advantage = advantages(
       sparse,
       basis,
