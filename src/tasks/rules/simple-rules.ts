@@ -37,7 +37,7 @@ import type { RuleSubject } from "./features.js";
 const USUAL_RULES = 6;
 /** For each number of rules: the fits that are evaluated, and the nanoseconds that those may take. */
 const ROUNDS = { most: 4, work: 1e8 };
-/** Where an evaluation takes more nanoseconds than this, it ends at the first set of rules that has a value, or after so many tries. */
+/** Where an evaluation takes more nanoseconds than this, there are at most so many. */
 const COSTLY = { work: 5e8, tries: 2 };
 /** Before that, rules that seem to lose under this share of the value are fitted again while they lose so many times more where they lead. */
 const REHEARSALS = { most: 6, promising: 0.1, excess: 1.5 };
@@ -212,11 +212,29 @@ class Search {
     return best.lists;
   }
 
-  /** Whether the rules just judged lose much, and far more than in the sample, which then lacks where they lead. */
-  private losesMoreThanFitted(lists: Lists): boolean {
-    const loss = this.found.find((own) => own.lists === lists)?.score ?? Infinity;
-    const fair = REHEARSALS.excess * this.fittedLoss(lists);
-    return loss > fair + ASTRAY * Math.abs(this.optimum);
+  /** Whether the rules just judged have no value, or lose far more than in the sample, which then lacks where they lead. */
+  private goesAstray(lists: Lists): boolean {
+    const judged = this.found.find((own) => own.lists === lists);
+    const fair = REHEARSALS.excess * this.fittedLoss(lists) + ASTRAY * Math.abs(this.optimum);
+    return !judged || judged.score > fair;
+  }
+
+  /** Where evaluating is costly: one set of rules, and another only if that goes astray. */
+  private async tryFew(usual: number, asked?: number): Promise<void> {
+    const { drawing, judged } = this;
+    let lists = await this.rehearsed(usual, asked === undefined ? WORTH_READING.ofGain : 0);
+    for (let count = countOf(lists); count <= (asked ?? MOST_RULES); count++) {
+      this.price = PRICE * this.fittedLoss(lists);
+      if (countOf(lists) < count) lists = this.grown(lists);
+      const tried = await this.tried(lists);
+      ({ lists } = tried);
+      if (!tried.isNew) continue;
+      if (judged.size >= COSTLY.tries || !this.goesAstray(lists)) return;
+      if (this.found.length === 0) continue;
+      await drawing?.follow(lists, true);
+      lists = this.grownUpTo(usual, 0);
+      count = countOf(lists) - 1;
+    }
   }
 
   /** Unless a number is `asked` for, it goes on past the usual one while no rules are allowed everywhere. */
@@ -225,14 +243,9 @@ class Search {
     const deciding = problem.program.stages.filter(({ actions }) => actions.length > 0).length;
     const usual = asked ?? Math.min(MOST_RULES, USUAL_RULES + deciding - 1);
     const rounds = Math.max(1, Math.min(ROUNDS.most, Math.floor(ROUNDS.work / follower.work)));
-    const isCostly = follower.work > COSTLY.work;
-    const share = asked === undefined ? WORTH_READING.ofGain : 0;
-    let lists = isCostly ? await this.rehearsed(usual, share) : this.withoutRules();
-    for (
-      let count = countOf(lists);
-      count <= (found.length > 0 ? usual : (asked ?? MOST_RULES));
-      count++
-    ) {
+    if (follower.work > COSTLY.work) return this.tryFew(usual, asked);
+    let lists = this.withoutRules();
+    for (let count = 0; count <= (found.length > 0 ? usual : (asked ?? MOST_RULES)); count++) {
       const before = found.length;
       this.price = PRICE * this.fittedLoss(lists);
       for (let round = 0; round < rounds; round++) {
@@ -241,12 +254,9 @@ class Search {
         const tried = await this.tried(lists);
         ({ lists } = tried);
         if (!tried.isNew) break;
-        const goesAstray = this.losesMoreThanFitted(lists);
-        if (found.some(({ worst, error }) => (isCostly && !goesAstray) || worst.loss <= error))
-          return;
-        if (isCostly && this.judged.size >= COSTLY.tries) return;
+        if (found.some(({ worst, error }) => worst.loss <= error)) return;
+        const goesAstray = this.goesAstray(lists);
         if (rounds > 1 || goesAstray) await this.drawing?.follow(lists, goesAstray);
-        if (isCostly) lists = this.grownUpTo(usual, 0);
       }
       lists = found.slice(before).sort((a, b) => a.score - b.score)[0]?.lists ?? lists;
     }
