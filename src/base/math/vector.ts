@@ -16,7 +16,7 @@ export function countBelow(increasing: ArrayLike<number>, limit: number): number
   return first;
 }
 
-export function sumOf(vector: ArrayLike<number>): number {
+export function sumOf(vector: Float64Array): number {
   let sum = 0;
   for (let k = 0; k < vector.length; k++) sum += vector[k];
   return sum;

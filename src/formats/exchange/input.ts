@@ -1,10 +1,9 @@
 // What the readers share: saying where a file is wrong, and holding it to the limits.
-import { sumOf } from "../../base/math/vector.js";
 import { DiagnosticError } from "../../base/diagnostics/diagnostic.js";
 import { positionOf, type Span } from "../../base/diagnostics/source.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 import { checkLimit } from "../failure.js";
-import { entriesOf, LIMITS, type Row, rowOf } from "./process.js";
+import { entriesOf, LIMITS, type Row, rowOf, sumOf } from "./process.js";
 
 /** A binary file has only its name for a place. */
 export type Where = string | Span;

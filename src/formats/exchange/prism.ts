@@ -1,7 +1,14 @@
 // PRISM's explicit files, for a process with neither discount nor stops.
-import { sumOf } from "../../base/math/vector.js";
 import { Names, NOT_ASCII_WORD } from "./names.js";
-import { type Choice, countEntries, entriesOf, listOf, nameOf, type Process } from "./process.js";
+import {
+  type Choice,
+  countEntries,
+  entriesOf,
+  listOf,
+  nameOf,
+  type Process,
+  sumOf,
+} from "./process.js";
 
 /** A line for each transition of the choices that `value` has one for. */
 function* transitionLines(

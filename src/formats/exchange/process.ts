@@ -1,5 +1,4 @@
 // A decision process with every state listed: what other tools' files hold, coming or going.
-import { sumOf } from "../../base/math/vector.js";
 import { roughCount } from "../../base/diagnostics/wording.js";
 
 /** The chances of some members of a set. Rows may be shared, and are never changed. */
@@ -68,6 +67,10 @@ export const LIMITS = {
 
 export function listOf<T>(length: number, item: (k: number) => T): T[] {
   return Array.from({ length }, (_, k) => item(k));
+}
+
+export function sumOf(numbers: number[]): number {
+  return numbers.reduce((a, b) => a + b, 0);
 }
 
 export function certainly(member: number): Row {

@@ -1,12 +1,11 @@
 // A model in another tool's format, with the same optimum, or the reason why there is none.
-import { sumOf } from "../../base/math/vector.js";
 import { fail } from "../../base/diagnostics/diagnostic.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import { roughCount, roughBytes } from "../../base/diagnostics/wording.js";
 import { percent } from "../../base/values/numbers.js";
 import { cassandraLines } from "../../formats/exchange/cassandra-writer.js";
 import { prismFiles } from "../../formats/exchange/prism.js";
-import { countEntries, LIMITS, type Process } from "../../formats/exchange/process.js";
+import { countEntries, LIMITS, type Process, sumOf } from "../../formats/exchange/process.js";
 import { pairArrays, toolboxArrays } from "../../formats/exchange/toolbox-writer.js";
 import { Tracking } from "../../runtime/beliefs/tracking.js";
 import { guessedRowLength, refuseHopeless, sampleSparse } from "../../runtime/engines/size.js";

@@ -1,6 +1,5 @@
 // A model with beliefs as a POMDP. Its states are the visible ones with each unseen case, and its
 // observations are the next visible state with the signal that came with it.
-import { sumOf } from "../../base/math/vector.js";
 import type { Witness } from "../../base/diagnostics/diagnostic.js";
 import {
   certainly,
@@ -13,6 +12,7 @@ import {
   type Process,
   type Row,
   rowOf,
+  sumOf,
 } from "../../formats/exchange/process.js";
 import { type Action, Pomdp } from "../../runtime/beliefs/pomdp.js";
 import type { Tracking } from "../../runtime/beliefs/tracking.js";

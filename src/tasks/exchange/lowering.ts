@@ -1,5 +1,4 @@
 // Ways to do without what a format lacks. Each keeps the value of every state and the best decisions.
-import { sumOf } from "../../base/math/vector.js";
 import { option } from "../../base/diagnostics/spelling.js";
 import {
   certainly,
@@ -10,6 +9,7 @@ import {
   type Process,
   type Row,
   rowOf,
+  sumOf,
 } from "../../formats/exchange/process.js";
 import { cannot } from "./listing.js";
 
