@@ -153,12 +153,13 @@ export class StateSpace {
       // The slot that changes fastest makes a line, whose states are tested one by one.
       const last = order.findLast((slot) => program.slots[slot].size > 1) ?? order[0];
       const line = Math.min(size, program.slots[last]?.size ?? 1);
+      const holdsLines = (depth: number): boolean => line > 1 && strides[depth] >= line;
       for (let place = 0; place < size;) {
         program.assign(box.point, order, place);
         // Only the boxes that begin at this place have not been tested yet.
         let depth = strides.findIndex((stride) => place % stride === 0);
-        while (strides[depth] >= line && line > 1 && box.mayHold(depth + 1)) depth++;
-        const isLine = !(strides[depth] >= line && line > 1);
+        while (holdsLines(depth) && box.mayHold(depth + 1)) depth++;
+        const isLine = !holdsLines(depth);
         if (isLine) this.addLine(box.point, last, line, first + place, found);
         place += isLine ? line : strides[depth];
         if ((tried += isLine ? line : 1) < 2 ** 18) continue;

@@ -152,14 +152,12 @@ export async function enclose(task: Task, solved: Solved): Promise<Solved> {
     );
   };
   const firstExcess = excess();
-  let exactAt = EXACT_AFTER.sweeps;
+  const isSlow = (left = excess()): boolean =>
+    left * (left / firstExcess) ** (EXACT_AFTER.sweeps / EXACT_AFTER.few) > 1;
   let sweeps = 0;
   for (let check = 0; sweeps < budget && !(await monitor.stopped({ task: "Solving" })); sweeps++) {
-    if (sweeps === EXACT_AFTER.few) {
-      const left = excess();
-      if (left * (left / firstExcess) ** (EXACT_AFTER.sweeps / sweeps) > 1) exactAt = sweeps;
-    }
-    if (sparse && sweeps === exactAt) await solveExactly(sparse);
+    if (sparse && (sweeps === EXACT_AFTER.sweeps || (sweeps === EXACT_AFTER.few && isSlow())))
+      await solveExactly(sparse);
     if (sweeps >= check) {
       if (isMet()) break;
       check = 1.25 * sweeps + 2;
