@@ -84,12 +84,17 @@ export function guessedRowLength({ plan, stages }: Program): number {
   return Math.max(...stages.map((_, stage) => lengthIn(stage)));
 }
 
+/** The same, but no longer than there are states. */
+export function guessedRowLengthIn({ program, size }: StateSpace): number {
+  return Math.min(size, guessedRowLength(program));
+}
+
 /** From the plan's own guesses, which are never far too low. */
 export function guessSparse(space: StateSpace): SparseEstimate {
   const { program, size } = space;
   const pairs = size * meanDecisions(space);
   if (pairs === Infinity) refuse(program, TOO_MANY_DECISIONS);
-  const entries = pairs * Math.min(size, guessedRowLength(program));
+  const entries = pairs * guessedRowLengthIn(space);
   return { pairs, entries, allEntries: entries, bytes: 16 * pairs + 12 * entries };
 }
 

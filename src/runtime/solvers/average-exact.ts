@@ -33,6 +33,8 @@ interface Evaluation {
   /** What rounding and the linear solver leave uncertain in each. */
   gainNoise: number;
   biasNoise: number;
+  /** Whether some pair raises the gain by more than that. */
+  mayGain: boolean;
 }
 
 function worstOn(choices: Choices, advantage: Float64Array): number {
@@ -82,7 +84,8 @@ async function evaluate(
     2 *
     (worstOn(choices, biasAdvantage) +
       roundingOf(mdp) * (largestSize(bias) + largestSize(rewards)));
-  return { recurrence, gains, bias, gainAdvantage, biasAdvantage, gainNoise, biasNoise };
+  const mayGain = gainAdvantage.some((advantage) => advantage > gainNoise);
+  return { recurrence, gains, bias, gainAdvantage, biasAdvantage, gainNoise, biasNoise, mayGain };
 }
 
 async function improved(
@@ -90,13 +93,8 @@ async function improved(
   choices: Choices,
   evaluation: Evaluation,
 ): Promise<boolean> {
-  const { recurrence, gains, bias, gainAdvantage, biasAdvantage, gainNoise, biasNoise } =
-    evaluation;
-  if (
-    gainAdvantage.some((advantage) => advantage > gainNoise) &&
-    improve(mdp, gains, choices, () => 0, gainNoise)
-  )
-    return true;
+  const { recurrence, gains, bias, biasAdvantage, gainNoise, biasNoise, mayGain } = evaluation;
+  if (mayGain && improve(mdp, gains, choices, () => 0, gainNoise)) return true;
   const plain = excessOver(mdp, gains);
   const excess: PairReward = (pair, state) =>
     biasAdvantage[pair] === -Infinity ? -Infinity : plain(pair, state);
@@ -183,9 +181,8 @@ export async function solveAverageExactly(
   do {
     checkpoint?.leave("average policy", () => ({ choices: start, sweeps }));
     evaluation = await evaluate(mdp, start, monitor, evaluation);
-    const { gains, gainAdvantage, gainNoise } = evaluation;
+    const { gains, mayGain } = evaluation;
     const sum = sumOf(gains);
-    const mayGain = gainAdvantage.some((advantage) => advantage > gainNoise);
     if (sum > record) [record, setbacks] = [sum, 0];
     else if (mayGain && sum < record) setbacks++;
     isCircling = setbacks >= MOST_SETBACKS && !mayGain;

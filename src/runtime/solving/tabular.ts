@@ -18,7 +18,7 @@ import {
   type RandomisedPolicy,
   merged,
 } from "./randomised-policy.js";
-import type { Program, Slot } from "../mdp/program.js";
+import type { Program } from "../mdp/program.js";
 import type { Frame } from "../solvers/horizon.js";
 import type { Algorithm } from "../solvers/solved.js";
 import { normalised } from "../mdp/situation.js";
@@ -98,14 +98,12 @@ function futuresFor({
   timeSlot,
   definition,
 }: Program): PointCache<number> | undefined {
+  if (plan.beliefs || !slots.some(({ grid }) => grid)) return undefined;
   const parents = plan.factors.flatMap((factor) => factor.parents);
   const reads = [...new Set([...(definition.stages ? [0] : []), ...parents, timeSlot])].filter(
     (slot) => slot <= timeSlot,
   );
-  const hasGrid = (some: Slot[]): boolean => some.some(({ grid }) => grid);
-  return !plan.beliefs && hasGrid(slots) && !hasGrid(reads.map((slot) => slots[slot]))
-    ? new PointCache(reads)
-    : undefined;
+  return reads.some((slot) => slots[slot].grid) ? undefined : new PointCache(reads);
 }
 
 /** Answers for any point: on a state from what was stored, and between states by one Bellman step. */

@@ -7,7 +7,7 @@ import type { ProgressMonitor } from "../../runtime/context/progress.js";
 import { Streams } from "../../runtime/context/random.js";
 import { outcomesOf } from "../../runtime/cost/engines.js";
 import { RATES } from "../../runtime/cost/rates.js";
-import { guessSparse } from "../../runtime/engines/size.js";
+import { guessedRowLengthIn } from "../../runtime/engines/size.js";
 import type { Option } from "../../runtime/solving/tabular.js";
 import { choicesAt, MOST_DECISIONS } from "./choices.js";
 import { featuresIn, type RuleSubject } from "./features.js";
@@ -25,11 +25,6 @@ const MOST_STARTS = 200;
 /** A decision that lowers the long run does so for about as many steps as visits are counted for. */
 const LONG_RUN = 400;
 
-function rowLength({ solution }: Problem): number {
-  const { entries, pairs } = guessSparse(solution.space);
-  return entries / pairs;
-}
-
 /** By where the rules lead, or else the optimal policy. */
 async function drawRows(
   problem: Problem,
@@ -43,7 +38,7 @@ async function drawRows(
   const count = space.size * times;
   const { discount } = program;
   const length = discount < 1 ? (1 - discount ** times) / (1 - discount) : times;
-  const outcomes = rowLength(problem) * Math.min(program.decisionCount, MOST_DECISIONS);
+  const outcomes = guessedRowLengthIn(space) * Math.min(program.decisionCount, MOST_DECISIONS);
   const wanted = Math.max(ROWS.least, Math.min(most, ROWS.outcomes / outcomes));
   const uniform = new Streams(1).stream(0);
   const rows: Row[] = [];
@@ -146,8 +141,9 @@ export class Drawing {
   private async swept(rows: Row[]): Promise<Map<Row, Option[]>> {
     const { problem } = this;
     const { follower } = this.visits;
-    const { program } = problem.solution;
-    const summing = RATES.outcome * outcomesOf(program) + RATES.sweptEntry * rowLength(problem);
+    const { program, space } = problem.solution;
+    const summing =
+      RATES.outcome * outcomesOf(program) + RATES.sweptEntry * guessedRowLengthIn(space);
     const found = new Map<Row, Option[]>();
     if (rows.length * summing <= follower.sweepWork) return found;
     for (const [time, own] of byTime(problem, rows)) {

@@ -129,10 +129,11 @@ export class Search {
     const first = this.fittedLoss(lists);
     for (let count = 0; count < most; count++) {
       const loss = this.fittedLoss(lists);
-      if (loss < NEGLIGIBLE * Math.abs(this.optimum) && this.isAllowed(lists)) break;
+      const isAllowed = this.isAllowed(lists);
+      if (isAllowed && loss < NEGLIGIBLE * Math.abs(this.optimum)) break;
       this.price = PRICE * loss;
       const grown = this.grown(lists);
-      if (this.isAllowed(lists) && loss - this.fittedLoss(grown) < share * (first - loss)) break;
+      if (isAllowed && loss - this.fittedLoss(grown) < share * (first - loss)) break;
       lists = grown;
     }
     return lists;

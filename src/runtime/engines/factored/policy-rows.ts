@@ -7,7 +7,7 @@ import { Dynamics } from "../../mdp/dynamics.js";
 import type { Choices } from "../backup.js";
 import type { Transitions } from "../graph.js";
 import { RowStore } from "../row-store.js";
-import { guessedRowLength } from "../size.js";
+import { guessedRowLengthIn } from "../size.js";
 import type { FactoredEngine } from "./engine.js";
 
 /** In whole sweeps, the most that a policy's rows and their solving may take. */
@@ -15,7 +15,7 @@ const MOST_SWEEPS = 2;
 
 export function paysToListPolicies({ space, sweepCost, isSemiMarkov }: FactoredEngine): boolean {
   const { program, size } = space;
-  const entries = size * Math.min(size, guessedRowLength(program));
+  const entries = size * guessedRowLengthIn(space);
   const sweep = RATES.multiplyAdd * sweepCost;
   return !isSemiMarkov && policyRowsCost(program, size, entries) <= MOST_SWEEPS * sweep;
 }
